@@ -1,0 +1,149 @@
+//! The RunnerFleet document, and the fields of `spec`.
+#![allow(dead_code, reason = "a field that stays a tree is here for the schema")]
+
+use std::collections::BTreeMap;
+
+use k8s_openapi::api::core::v1::LocalObjectReference;
+use k8s_openapi::api::rbac::v1::PolicyRule;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::pod::{Labels, Tree};
+use super::{Controller, Settings};
+
+/// Runner scale sets for GitHub's Actions Runner Controller, and all that they need.
+#[derive(JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct RunnerFleet {
+    /// The version of this file's format.
+    #[schemars(extend("enum" = [super::API_VERSION]))]
+    api_version: String,
+    /// What this file is.
+    #[schemars(extend("enum" = [super::KIND]))]
+    kind: String,
+    /// `name` starts the names of shared objects. `namespace` is the runners' default.
+    metadata: ObjectMeta,
+    /// The fleet.
+    spec: Spec,
+}
+
+/// The fleet.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+#[schemars(extend("required" = ["arcVersion"]))]
+pub struct Spec {
+    /// The controller's version, `X.Y.Z`, 0.9.0 or later. The controller deletes sets that state another.
+    pub arc_version: Option<String>,
+    /// The cluster's version, such as `"1.28"`. Default: recent. Native sidecars need 1.29, the guard 1.30.
+    pub kubernetes_version: Option<String>,
+    /// On every object and pod, and on all that the controller makes.
+    labels: Tree<Labels>,
+    /// On every object and pod, and from ARC 0.14 on all that the controller makes.
+    annotations: Tree<Labels>,
+    /// Where the controller runs, and whether to emit it.
+    pub controller: Controller,
+    /// Accounts that runners and job pods may use, emitted in each namespace that uses them.
+    pub service_accounts: BTreeMap<String, Account>,
+    /// Roles that accounts may hold. One with a built-in's name adds to it.
+    pub roles: BTreeMap<String, Role>,
+    /// Inline GitHub credentials, for files that are decrypted or substituted before they are rendered.
+    secrets: Tree<BTreeMap<String, Secret>>,
+    /// Emit each Namespace used. Default: false.
+    pub create_namespaces: bool,
+    /// The level of each rule, by name.
+    pub checks: BTreeMap<String, CheckLevel>,
+    /// Order of applying, and safety when deleting.
+    pub lifecycle: Lifecycle,
+    /// The lowest layer, beneath every scope.
+    defaults: Tree<Settings>,
+    /// The highest layer, over every runner.
+    overrides: Tree<Settings>,
+    /// Named layers, for `extends`.
+    profiles: Tree<BTreeMap<String, Settings>>,
+    /// Scopes, by `owner/repo` or URL.
+    repositories: Tree<BTreeMap<String, Settings>>,
+    /// Scopes, by organization or URL.
+    organizations: Tree<BTreeMap<String, Settings>>,
+    /// Scopes, by enterprise slug or URL.
+    enterprises: Tree<BTreeMap<String, Settings>>,
+}
+
+/// A ServiceAccount.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Account {
+    /// False for one that exists already; it then gets only the roles that it lists. Default: true.
+    pub create: Option<bool>,
+    /// On the account.
+    labels: Tree<Labels>,
+    /// On the account: a cloud identity, for one.
+    annotations: Tree<Labels>,
+    /// Registry credentials for its pods.
+    pub image_pull_secrets: Option<Vec<LocalObjectReference>>,
+    /// Whether its pods get a token.
+    pub automount_service_account_token: Option<bool>,
+    /// Keys of `spec.roles`, or built-in roles, bound in each namespace that has the account.
+    pub roles: Vec<String>,
+    /// Existing ClusterRoles, bound in each namespace that has the account.
+    pub cluster_roles: Vec<String>,
+}
+
+impl Account {
+    pub fn is_created(&self) -> bool {
+        self.create.unwrap_or(true)
+    }
+}
+
+/// A Role.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Role {
+    /// Kubernetes' policy rules.
+    pub rules: Vec<PolicyRule>,
+    /// On the Role and its RoleBinding.
+    labels: Tree<Labels>,
+    /// On the Role and its RoleBinding.
+    annotations: Tree<Labels>,
+}
+
+/// A Secret with GitHub credentials. The values appear in it and in no message, hash or other output.
+#[derive(Debug, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct Secret {
+    /// `github_token`, or `github_app_id`, `github_app_installation_id` and `github_app_private_key`.
+    string_data: BTreeMap<String, String>,
+    /// On the Secret.
+    labels: Option<Labels>,
+    /// On the Secret.
+    annotations: Option<Labels>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum CheckLevel {
+    Ignore,
+    Warn,
+    Error,
+}
+
+/// Order of applying, and safety when deleting.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Lifecycle {
+    /// The Argo CD wave of shared objects. Namespaces are at -2 from it, the controller at -1, sets at +1. Default: 0.
+    pub sync_wave: i32,
+    /// Emit admission policies that refuse to delete what a set still needs. Default: `controller.install`.
+    pub guard: Option<bool>,
+    /// How the controller gets its rights beside the runners: one Role a namespace (the default), one a set, or none.
+    pub manager_role: ManagerRole,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum ManagerRole {
+    #[default]
+    Shared,
+    PerScaleSet,
+    None,
+}

@@ -1,0 +1,128 @@
+//! Where a misplaced key belongs, above all for people who come from the charts.
+
+use super::{Record, Shape};
+use crate::diagnostic::{Diagnostic, Step, kind, nearest, one_of};
+use crate::yaml::Node;
+
+const MODE_CLAIM: &str = "write `workVolumeClaim` beside `containerMode`";
+const SHARED_METADATA: &str =
+    "these objects are shared: set `labels` and `annotations` on their entry in `spec.serviceAccounts`, `spec.roles` or `spec.secrets`";
+
+/// The types, keys that they lack, and the new home of those keys.
+const HOMES: &[(&[&str], &[&str], &str)] = &[
+    (
+        &["Spec", "Settings"],
+        &["template"],
+        "write `containers`, `initContainers` and `volumes` directly, and the rest of the pod under `pod`",
+    ),
+    (
+        &["Spec", "Settings"],
+        &["githubConfigUrl"],
+        "the URL is the scope's key: `repositories: {owner/repo: ...}`, `organizations` or `enterprises`",
+    ),
+    (&["Spec", "Settings"], &["runnerScaleSetName"], "write `runsOn`; `name` names the object"),
+    (&["Spec", "Settings"], &["runnerScaleSetLabels"], "write `scaleSetLabels`"),
+    (&["Spec", "Settings"], &["listenerTemplate"], "write `listener`, with `containers`, `volumes` and `pod`"),
+    (&["Spec", "Settings"], &["vaultConfig"], "write `keyVault`"),
+    (&["Spec", "Settings"], &["kubernetesModeWorkVolumeClaim"], MODE_CLAIM),
+    (
+        &["Spec", "Settings"],
+        &["controllerServiceAccount"],
+        "write `spec.controller.namespace` and `spec.controller.serviceAccount.name`",
+    ),
+    (&["Spec", "Settings", "Controller"], &["namespaceOverride"], "write `namespace`"),
+    (&["Spec", "Settings", "Controller"], &["nameOverride", "fullnameOverride"], "write `name`"),
+    (&["Settings", "Controller", "Listener", "Job"], &["podLabels"], "write `pod.labels`"),
+    (&["Settings", "Controller", "Listener", "Job"], &["podAnnotations"], "write `pod.annotations`"),
+    (&["Settings", "Controller", "Listener", "Job"], &["podSecurityContext"], "write `pod.securityContext`"),
+    (&["Spec", "Controller"], &["replicaCount"], "write `spec.controller.replicas`"),
+    (
+        &["Listener", "Job", "Pod"],
+        &["spec", "metadata"],
+        "leave this level out: `containers` and `volumes` stand beside `pod`, which holds `labels`, `annotations` and the rest",
+    ),
+    (&["Pod"], &["containers", "initContainers", "volumes"], "move it up, beside `pod`"),
+    (
+        &["Pod", "Settings", "Job"],
+        &["serviceAccountName", "serviceAccount"],
+        "write `serviceAccountName` beside `pod`, and declare the account in `spec.serviceAccounts`",
+    ),
+    (&["Listener"], &["serviceAccountName"], "remove it: the controller makes the listener's account"),
+    (&["Job"], &["initContainers"], "remove it: it would replace the hook's own init container"),
+    (&["Container"], &["before"], "only init containers are ordered; move the container to `initContainers`"),
+    (&["Dind"], &["image", "resources", "env", "args", "securityContext"], "the daemon is a container: write it in `containers.dind`"),
+    (&["AzureKeyVault"], &["secretKey"], "remove it: `githubConfigSecret` is the name in the vault"),
+    (
+        &["ResourceMeta"],
+        &[
+            "githubConfigSecret",
+            "kubernetesModeRole",
+            "kubernetesModeRoleBinding",
+            "kubernetesModeServiceAccount",
+            "managerRole",
+            "managerRoleBinding",
+            "noPermissionServiceAccount",
+        ],
+        SHARED_METADATA,
+    ),
+];
+
+/// Where to look for a key that a type lacks: the type, and paths from it.
+const NEARBY: &[(&str, &[&[&str]])] = &[
+    ("RunnerFleet", &[&["spec"], &["spec", "defaults"]]),
+    ("Spec", &[&["defaults"], &["controller"], &["lifecycle"]]),
+    ("Settings", &[&["containers", "runner"], &["pod"], &["dind"]]),
+    ("Listener", &[&["containers", "listener"], &["pod"]]),
+    ("Job", &[&["containers", "job"], &["pod"]]),
+    ("Controller", &[&["containers", "manager"], &["pod"], &["flags"], &["metrics"]]),
+    ("Container", &[&["resources"], &["securityContext"]]),
+    ("InitContainer", &[&["resources"], &["securityContext"]]),
+    ("ContainerDefaults", &[&["resources"], &["securityContext"]]),
+    ("Pod", &[&["securityContext"]]),
+];
+
+pub(super) fn unknown_field(shape: &Shape, key: &str, value: &Node) -> Diagnostic {
+    let help = shape.record().map(|record| advice(shape, record, key, value)).unwrap_or_default();
+    kind::UNKNOWN_FIELD.at(&value.origin, format!("unknown field `{key}`"), help)
+}
+
+fn advice(shape: &Shape, record: &Record, key: &str, value: &Node) -> String {
+    let name = record.name.rsplit('.').next().unwrap_or_default();
+    let fields = || record.fields.keys().map(String::as_str);
+    if let Some((.., home)) = HOMES.iter().find(|(types, keys, _)| types.contains(&name) && keys.contains(&key)) {
+        return (*home).to_owned();
+    }
+    let has_key = |path: &&&[&str]| {
+        let place = path.iter().try_fold(shape, |shape, key| shape.child(key));
+        place.and_then(Shape::record).is_some_and(|record| record.fields.contains_key(key))
+    };
+    let nearby = NEARBY.iter().filter(|(owner, _)| *owner == name).flat_map(|(_, paths)| *paths);
+    let homes: Vec<_> = nearby.filter(has_key).map(|path| format!("{}.{key}", path.join("."))).collect();
+    match nearest(key, fields()) {
+        _ if !homes.is_empty() => format!("it belongs at {}", one_of(homes.iter().map(String::as_str))),
+        Some(field) => format!("did you mean `{field}`?"),
+        None if name == "Settings" && is_spec_field(key) => format!("it belongs at `spec.{key}`"),
+        None if name == "Settings" && value.is_map() => format!("if this is a runner, write it as `runners.{key}`"),
+        None if name.ends_with("ResourceRequirements") => "amounts go under `requests` or `limits`".to_owned(),
+        None if record.fields.len() <= 10 => format!("write {}", one_of(fields())),
+        None => "remove it, or look the field up with `runner-fleet schema`".to_owned(),
+    }
+}
+
+fn is_spec_field(key: &str) -> bool {
+    super::Schema::get().fleet.child("spec").and_then(|spec| spec.child(key)).is_some()
+}
+
+/// Advice for a value that has the shape that the chart wants.
+pub(super) fn for_shape(node: &Node) -> Option<&'static str> {
+    Some(match (node.origin.path().0.last().and_then(Step::key)?, node.is_map()) {
+        ("containerMode", true) => {
+            "write `containerMode: dind`, not `containerMode.type`; `kubernetesModeWorkVolumeClaim` is `workVolumeClaim` \
+             beside it, and `kubernetesModeAdditionalRoleRules` go in `spec.roles.<fleet>-kube-mode.rules`"
+        }
+        ("githubConfigSecret", true) => "write a Secret's name here; inline credentials go in `spec.secrets.<name>.stringData`",
+        ("image", true) => "write `image: repository:tag`; the pull policy is the container's `imagePullPolicy`",
+        ("runners", false) => "key the runners by name: `runners: {small: {}, large: {}}`",
+        _ => return None,
+    })
+}

@@ -1,0 +1,84 @@
+//! The JSON Schema for editors. It is printed from the shapes that the reader walks, so the two agree.
+
+use serde_json::{Map, Value as Json, json};
+
+use super::{Record, Schema, Shape};
+
+/// `rules` are the names that `checks` takes.
+pub fn json_schema<'a>(rules: impl Iterator<Item = &'a str>) -> Json {
+    let mut definitions = Map::new();
+    let mut root = Schema::get().fleet.record().map(|fleet| record(fleet, &mut definitions)).unwrap_or_default();
+    root["$schema"] = json!("http://json-schema.org/draft-07/schema#");
+    root["title"] = json!(super::KIND);
+    root["type"] = json!("object");
+    root["required"] = json!(["apiVersion", "kind", "metadata", "spec"]);
+    root["definitions"] = definitions.into();
+    let spec = &mut root["definitions"]["Spec"];
+    spec["required"] = json!(["arcVersion"]);
+    spec["properties"]["checks"]["propertyNames"] = json!({"enum": rules.collect::<Vec<_>>()});
+    root
+}
+
+/// Nothing is required of a layer, since another may set it.
+fn record(record: &Record, definitions: &mut Map<String, Json>) -> Json {
+    let mut properties = Map::new();
+    for (name, field) in &record.fields {
+        let mut json = shape(&field.shape, definitions);
+        if json.get("$ref").is_some() {
+            // Draft 7 ignores whatever stands beside a reference.
+            json = json!({"allOf": [json]});
+        }
+        json["description"] = json!(summary(record, &field.description));
+        properties.insert(name.clone(), json);
+    }
+    let description = summary(record, &record.description);
+    json!({"description": description, "type": ["object", "null"], "properties": properties, "additionalProperties": false})
+}
+
+/// Kubernetes' descriptions run to pages; their first paragraph is what an editor has room for.
+fn summary(record: &Record, description: &str) -> String {
+    match description.split("\n\n").next().filter(|paragraph| !paragraph.is_empty()) {
+        Some(paragraph) => paragraph.replace('\n', " "),
+        None => format!("See Kubernetes' {}.", record.name.rsplit('.').next().unwrap_or_default()),
+    }
+}
+
+fn shape(of: &Shape, definitions: &mut Map<String, Json>) -> Json {
+    let text = || json!({"type": ["string", "integer", "boolean", "null"]});
+    match of {
+        Shape::Any => json!({}),
+        Shape::Text => text(),
+        Shape::Choice(values) => json!({"enum": values.iter().map(Some).chain([None]).collect::<Vec<_>>()}),
+        Shape::Quantity => json!({
+            "type": ["string", "number", "null"],
+            "minimum": 0,
+            "pattern": r"^\+?(\d+\.?\d*|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d+)?$",
+        }),
+        Shape::IntOrText => json!({"type": ["string", "integer", "null"]}),
+        Shape::Integer { min, max } => {
+            json!({"type": ["integer", "string", "null"], "pattern": r"^-?(0|[1-9]\d*)$", "minimum": min, "maximum": max})
+        }
+        Shape::Number => json!({"type": ["number", "string", "null"], "pattern": r"^-?\d*\.?\d+$"}),
+        Shape::Flag => json!({
+            "type": ["boolean", "string", "null"],
+            "pattern": "^([yYnN]|[Yy]es|YES|[Nn]o|NO|[Oo]n|ON|[Oo]ff|OFF|[Tt]rue|TRUE|[Ff]alse|FALSE)$",
+        }),
+        Shape::List { item, .. } => json!({"type": ["array", "null"], "items": shape(item, definitions)}),
+        Shape::Map(value) => json!({"type": ["object", "null"], "additionalProperties": shape(value, definitions)}),
+        Shape::Keyed(keyed) => {
+            let entry = shape(&keyed.entry, definitions);
+            let value = if keyed.short_form.is_some() { json!({"anyOf": [entry, text()]}) } else { entry.clone() };
+            let item = json!({"allOf": [entry], "required": [keyed.key]});
+            json!({"type": ["object", "array", "null"], "additionalProperties": value, "items": item})
+        }
+        Shape::Record(_) => of.record().map_or(json!({}), |named| {
+            if !definitions.contains_key(&named.name) {
+                // Reserve the name first: Settings holds Settings.
+                definitions.insert(named.name.clone(), Json::Null);
+                let json = record(named, definitions);
+                definitions.insert(named.name.clone(), json);
+            }
+            json!({"$ref": format!("#/definitions/{}", named.name)})
+        }),
+    }
+}

@@ -1,0 +1,22 @@
+//! The labels and annotations that this tool writes.
+
+pub const PREFIX: &str = "runnerfleet.dev/";
+
+/// The value of `app.kubernetes.io/managed-by`.
+pub const TOOL: &str = "runner-fleet";
+/// Label: the fleet that made an object.
+pub const FLEET: &str = "runnerfleet.dev/fleet";
+/// On a runner pod template: a hash of all that should roll it and otherwise would not.
+pub const STAMP: &str = "runnerfleet.dev/stamp";
+/// On a set: the shared manager Role that it needs.
+pub const MANAGER_ROLE: &str = "runnerfleet.dev/manager-role";
+/// Set to `true` by a user, lets an object past the guard.
+pub const ALLOW_DELETE: &str = "runnerfleet.dev/allow-delete";
+/// Under kpt: the file, in the same package, of the fleet that made an object.
+pub const SOURCE: &str = "runnerfleet.dev/source";
+
+pub const SYNC_WAVE: &str = "argocd.argoproj.io/sync-wave";
+pub const SYNC_OPTIONS: &str = "argocd.argoproj.io/sync-options";
+pub const COMPARE_OPTIONS: &str = "argocd.argoproj.io/compare-options";
+pub const LOCAL_CONFIG: &str = "config.kubernetes.io/local-config";
+pub const FUNCTION: &str = "config.kubernetes.io/function";

@@ -1,0 +1,42 @@
+//! What ARC is: its types, keys and rights, and the one table of what differs between its versions.
+
+pub mod key;
+pub mod metrics;
+pub mod rights;
+mod types;
+mod version;
+
+pub use types::{KeyVault, ListenerMetrics, Metadata, Proxy, ServerTls};
+pub use version::{Feature, POD_FIELDS, Version};
+
+pub const GROUP: &str = "actions.github.com";
+pub const API_VERSION: &str = "actions.github.com/v1alpha1";
+pub const SET_KIND: &str = "AutoscalingRunnerSet";
+pub const RESOURCES: [&str; 4] =
+    ["autoscalinglisteners", "autoscalingrunnersets", "ephemeralrunners", "ephemeralrunnersets"];
+
+pub const CONTROLLER_IMAGE: &str = "ghcr.io/actions/gha-runner-scale-set-controller";
+pub const RUNNER_IMAGE: &str = "ghcr.io/actions/actions-runner:latest";
+pub const DEFAULT_GROUP: &str = "Default";
+pub const MAX_SET_NAME: usize = 45;
+
+/// The variable through which the container hooks find the template for job pods.
+pub const HOOK_TEMPLATE_VARIABLE: &str = "ACTIONS_RUNNER_CONTAINER_HOOK_TEMPLATE";
+
+/// The scale set at GitHub that a set adopts. Sets with equal identities share one, and delete it for each other.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct ScaleSetIdentity {
+    pub url: String,
+    pub group: String,
+    pub name: String,
+}
+
+impl ScaleSetIdentity {
+    pub fn new(url: &str, group: Option<&str>, name: &str) -> Self {
+        Self {
+            url: url.trim_end_matches('/').to_lowercase(),
+            group: group.filter(|group| !group.is_empty()).unwrap_or(DEFAULT_GROUP).to_lowercase(),
+            name: name.to_lowercase(),
+        }
+    }
+}

@@ -1,0 +1,85 @@
+//! The RBAC rules that the controller and the container hooks need.
+
+use k8s_openapi::api::rbac::v1::PolicyRule;
+
+use super::{Feature, GROUP, Version};
+
+const CORE: &str = "";
+const RBAC: &str = "rbac.authorization.k8s.io";
+
+/// `resources` and `verbs` are separated by spaces.
+fn allow(group: &str, resources: &str, verbs: &str) -> PolicyRule {
+    let words = |text: &str| text.split(' ').map(str::to_owned).collect();
+    PolicyRule {
+        api_groups: Some(vec![group.to_owned()]),
+        resources: Some(words(resources)),
+        verbs: words(verbs),
+        ..PolicyRule::default()
+    }
+}
+
+/// The controller's, in each namespace that has runners.
+pub fn manager() -> Vec<PolicyRule> {
+    vec![
+        allow(CORE, "pods", "create delete get"),
+        allow(CORE, "pods/status", "get"),
+        allow(CORE, "secrets serviceaccounts", "create delete get list patch update"),
+        allow(RBAC, "rolebindings roles", "create delete get patch update"),
+        // Always, not just for TLS: a set that is being deleted may still need its certificate.
+        allow(CORE, "configmaps", "get"),
+    ]
+}
+
+/// A runner's, to start job pods. With a work volume, the hooks run container steps as Jobs.
+pub fn container_hooks(with_volume: bool) -> Vec<PolicyRule> {
+    let mut rules = vec![
+        allow(CORE, "pods secrets", "get list create delete"),
+        allow(CORE, "pods/exec", "get create"),
+        allow(CORE, "pods/log", "get list watch"),
+    ];
+    rules.extend(with_volume.then(|| allow("batch", "jobs", "get list create delete")));
+    rules
+}
+
+/// The controller's, in its own namespace.
+pub fn listeners() -> Vec<PolicyRule> {
+    vec![
+        allow(CORE, "pods", "create delete get"),
+        allow(CORE, "pods/status", "get"),
+        allow(CORE, "secrets serviceaccounts", "create delete get patch update"),
+    ]
+}
+
+pub fn leader_election(version: Version) -> Vec<PolicyRule> {
+    let mut rules = vec![allow("coordination.k8s.io", "leases", "get watch list delete update create")];
+    rules.extend(version.has(Feature::LeaderElectionEvents).then(|| allow(CORE, "events", "create patch")));
+    rules
+}
+
+/// The controller's, everywhere.
+pub fn cluster_wide() -> Vec<PolicyRule> {
+    [reconcile(&super::RESOURCES), vec![allow(RBAC, "roles", "patch")]].concat()
+}
+
+/// In its own namespace, for a controller that watches one other.
+pub fn own_namespace() -> Vec<PolicyRule> {
+    let watch = allow(GROUP, "autoscalingrunnersets ephemeralrunnersets ephemeralrunners", "list watch");
+    [reconcile(&["autoscalinglisteners"]), vec![watch]].concat()
+}
+
+/// In the one namespace that a controller watches.
+pub fn watched_namespace() -> Vec<PolicyRule> {
+    let rest = vec![allow(GROUP, "autoscalinglisteners", "list watch"), allow(RBAC, "roles", "patch")];
+    [reconcile(&["autoscalingrunnersets", "ephemeralrunnersets", "ephemeralrunners"]), rest].concat()
+}
+
+fn reconcile(resources: &[&str]) -> Vec<PolicyRule> {
+    let each = |suffix: &str| resources.iter().map(|name| format!("{name}{suffix}")).collect::<Vec<_>>().join(" ");
+    vec![
+        allow(GROUP, &each(""), "create delete get list patch update watch"),
+        allow(GROUP, &each("/finalizers"), "patch update"),
+        allow(GROUP, &each("/status"), "get patch update"),
+        allow(CORE, "pods serviceaccounts", "list watch"),
+        allow(RBAC, "rolebindings roles", "list watch"),
+    ]
+}

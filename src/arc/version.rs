@@ -1,0 +1,153 @@
+//! ARC's versions, and what each one brought.
+
+use std::fmt;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Version(pub u32, pub u32, pub u32);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Feature {
+    /// The controller copies a set's labels to what it makes.
+    LabelPropagation,
+    ExcludeLabelPrefixFlag,
+    ConcurrencyFlags,
+    /// The chart passes `--runner-max-concurrent-reconciles` unasked.
+    DefaultConcurrency,
+    ListenerMetrics,
+    LeaderElectionEvents,
+    /// `init-dind-externals` copies without `-v`.
+    QuietExternalsCopy,
+    KeyVault,
+    NativeDindSidecar,
+    /// A listener falls back on metrics of its own.
+    DefaultListenerMetrics,
+    /// The version label has to match by major and minor only.
+    MinorVersionMatch,
+    NoVolumeMode,
+    /// The listener's name hashes the group and URL as well as the namespace.
+    ListenerNamedByGroup,
+    ScaleSetLabels,
+    MetadataFields,
+    /// The listener has the node selector `kubernetes.io/os: linux`.
+    LinuxListener,
+    DiagnosticFlags,
+}
+
+impl Feature {
+    pub const fn since(self) -> Version {
+        match self {
+            Self::LabelPropagation => Version(0, 9, 2),
+            Self::ExcludeLabelPrefixFlag => Version(0, 9, 3),
+            Self::ConcurrencyFlags => Version(0, 10, 0),
+            Self::DefaultConcurrency => Version(0, 10, 1),
+            Self::ListenerMetrics | Self::LeaderElectionEvents | Self::QuietExternalsCopy => Version(0, 11, 0),
+            Self::KeyVault | Self::NativeDindSidecar | Self::DefaultListenerMetrics | Self::MinorVersionMatch => {
+                Version(0, 12, 0)
+            }
+            Self::NoVolumeMode => Version(0, 13, 0),
+            Self::ListenerNamedByGroup => Version(0, 13, 1),
+            Self::ScaleSetLabels | Self::MetadataFields | Self::LinuxListener => Version(0, 14, 0),
+            Self::DiagnosticFlags => Version(0, 14, 2),
+        }
+    }
+}
+
+/// Pod fields that the CRD gained after 0.9.0; an older CRD drops them without a word.
+///
+/// `*` is any entry, and `containers` stands for init containers too.
+pub const POD_FIELDS: &[(Version, &[&str])] = &[
+    (
+        Version(0, 11, 0),
+        &[
+            "containers.*.lifecycle.*.sleep",
+            "containers.*.resources.claims.*.request",
+            "containers.*.securityContext.appArmorProfile",
+            "containers.*.volumeMounts.*.recursiveReadOnly",
+            "pod.affinity.*.*.*.matchLabelKeys",
+            "pod.affinity.*.*.*.mismatchLabelKeys",
+            "pod.affinity.*.*.*.podAffinityTerm.matchLabelKeys",
+            "pod.affinity.*.*.*.podAffinityTerm.mismatchLabelKeys",
+            "pod.resourceClaims.*.resourceClaimName",
+            "pod.resourceClaims.*.resourceClaimTemplateName",
+            "pod.resources",
+            "pod.securityContext.appArmorProfile",
+            "pod.securityContext.seLinuxChangePolicy",
+            "pod.securityContext.supplementalGroupsPolicy",
+            "volumes.*.ephemeral.volumeClaimTemplate.spec.volumeAttributesClassName",
+            "volumes.*.image",
+            "volumes.*.projected.sources.*.clusterTrustBundle",
+        ],
+    ),
+    (
+        Version(0, 13, 0),
+        &[
+            "containers.*.env.*.valueFrom.fileKeyRef",
+            "containers.*.lifecycle.stopSignal",
+            "containers.*.restartPolicyRules",
+            "pod.hostnameOverride",
+            "volumes.*.projected.sources.*.podCertificate",
+        ],
+    ),
+    (Version(0, 14, 0), &["pod.workloadRef", "volumes.*.projected.sources.*.podCertificate.userAnnotations"]),
+];
+
+impl Version {
+    pub const OLDEST: Self = Self(0, 9, 0);
+    pub const NEWEST: Self = Self(0, 14, 2);
+
+    /// `X.Y.Z`, with or without a leading `v`.
+    pub fn parse(text: &str) -> Option<Self> {
+        let mut parts = text.strip_prefix('v').unwrap_or(text).split('.');
+        let mut number = || parts.next().filter(|part| !part.starts_with('+'))?.parse().ok();
+        let version = Self(number()?, number()?, number()?);
+        parts.next().is_none().then_some(version)
+    }
+
+    /// The version that an image's tag names, as `0.14.2` and `v0.14.2-patched` do.
+    pub fn of_image(image: &str) -> Option<Self> {
+        Self::parse(Self::tag_of(image)?.split(['-', '_']).next()?)
+    }
+
+    pub fn tag_of(image: &str) -> Option<&str> {
+        let name = image.split('@').next()?.rsplit('/').next()?;
+        name.split_once(':').map(|(_, tag)| tag)
+    }
+
+    pub fn has(self, feature: Feature) -> bool {
+        self >= feature.since()
+    }
+
+    /// Whether a controller of this version spares a set with this version label. It deletes any other.
+    pub fn spares(self, label: &str) -> bool {
+        let major_and_minor = format!("{}.{}", self.0, self.1);
+        let same_minor = label.strip_prefix(&major_and_minor).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'));
+        label == self.to_string() || self.has(Feature::MinorVersionMatch) && same_minor
+    }
+}
+
+impl fmt::Display for Version {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}.{}.{}", self.0, self.1, self.2)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Version;
+
+    #[test]
+    fn patch_versions_match_only_from_0_12() {
+        assert!(Version(0, 12, 0).spares("0.12.1"));
+        assert!(Version(0, 10, 1).spares("0.10.1"));
+        assert!(!Version(0, 10, 1).spares("0.10.0"));
+        for label in ["0.13.1", "0.140.0", "v0.14.2", ""] {
+            assert!(!Version(0, 14, 2).spares(label), "{label}");
+        }
+    }
+
+    #[test]
+    fn a_registry_port_is_no_tag() {
+        assert_eq!(Version::tag_of("registry:5000/arc"), None);
+        assert_eq!(Version::of_image("registry:5000/arc:v0.13.1-fips@sha256:00"), Some(Version(0, 13, 1)));
+    }
+}

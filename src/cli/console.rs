@@ -1,0 +1,34 @@
+//! The standard streams. Data goes to stdout, and all else to stderr.
+
+use std::io::{self, ErrorKind, IsTerminal, Write};
+
+use crate::diagnostic::{Diagnostic, Diagnostics, Origin, Severity, kind, print};
+
+/// A closed pipe means that the reader has seen enough, which is no error.
+pub(super) fn print(text: &str) -> Result<(), Diagnostic> {
+    let mut stdout = io::stdout().lock();
+    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+            Err(kind::IO.at(&Origin::named("standard output"), format!("cannot write: {error}"), "what was written is incomplete"))
+        }
+        _ => Ok(()),
+    }
+}
+
+pub(super) fn say(line: &str) {
+    // With stderr gone there is nowhere left to complain.
+    let _ = writeln!(anstream::stderr(), "{line}");
+}
+
+pub(super) fn report(diagnostics: &Diagnostics) {
+    let counts = [Severity::Error, Severity::Warning].map(|severity| (diagnostics.count(severity), severity.as_str()));
+    let counts: Vec<_> = counts.iter().filter(|(count, _)| *count > 0).map(|(count, what)| plural(*count, what)).collect();
+    if !counts.is_empty() {
+        let colour = io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
+        say(&format!("{}{}", print::text(diagnostics, colour), counts.join(", ")));
+    }
+}
+
+pub(super) fn plural(count: usize, what: &str) -> String {
+    format!("{count} {what}{}", if count == 1 { "" } else { "s" })
+}

@@ -1,0 +1,29 @@
+use std::path::PathBuf;
+
+use clap::Args;
+
+use super::{Output, input};
+use crate::diagnostic::{Diagnostics, kind};
+use crate::render::crd_kustomization;
+use crate::yaml::{self, Style};
+
+/// Print the kustomization that pins ARC's CRDs to a fleet's arcVersion
+#[derive(Args)]
+#[command(after_help = "Example:\n  mkdir -p crds && runner-fleet crds fleet.yaml > crds/kustomization.yaml")]
+pub(super) struct Crds {
+    /// A file, a folder, or - for standard input
+    path: PathBuf,
+}
+
+impl Crds {
+    pub(super) fn run(self, diagnostics: &mut Diagnostics) -> Option<Output> {
+        let fleets = input::render(&[self.path], diagnostics)?.fleets;
+        let fleet = fleets.iter().find(|fleet| fleet.spec.controller.install).or(fleets.first())?;
+        if let Some(other) = fleets.iter().find(|other| other.version != fleet.version) {
+            let message = format!("the fleet `{}` is for ARC {}, and `{}` for {}", other.name, other.version, fleet.name, fleet.version);
+            diagnostics.push(kind::CRD_VERSION.at(&other.written()["arcVersion"].origin, message, "a cluster has one version: name one fleet"));
+            return None;
+        }
+        Some(yaml::to_yaml(&crd_kustomization(fleet), Style::Ordered).into())
+    }
+}

@@ -1,0 +1,33 @@
+//! No command: the KRM function, and kustomize's legacy plugin convention.
+
+use std::env;
+use std::io::{self, IsTerminal};
+use std::path::{Path, PathBuf};
+
+use clap::CommandFactory;
+
+use super::{Cli, Output, input};
+use crate::diagnostic::Diagnostics;
+use crate::krm;
+
+pub(super) fn run(diagnostics: &mut Diagnostics) -> Option<Output> {
+    if io::stdin().is_terminal() {
+        return Some(Cli::command().render_long_help().to_string().into());
+    }
+    let resource_list = diagnostics.ok(input::read(Path::new("-")))?;
+    Some(krm::run(&resource_list, diagnostics).into())
+}
+
+/// The config's path, if kustomize is calling us as a legacy plugin.
+pub(super) fn legacy_config() -> Option<PathBuf> {
+    env::var_os("KUSTOMIZE_PLUGIN_CONFIG_ROOT")?;
+    // A plugin that wraps this program inherits the variable, and passes a command.
+    let argument = env::args_os().nth(1).filter(|argument| Cli::command().find_subcommand(argument).is_none())?;
+    Some(PathBuf::from(argument)).filter(|path| path.is_file())
+}
+
+pub(super) fn legacy(config: &Path, diagnostics: &mut Diagnostics) -> Option<Output> {
+    let config = diagnostics.ok(input::read(config))?;
+    let manifests = if io::stdin().is_terminal() { Vec::new() } else { diagnostics.ok(input::read(Path::new("-")))? };
+    krm::run_legacy(&config, &manifests, diagnostics).map(Output::from)
+}

@@ -1,0 +1,116 @@
+//! The command line: one file a command, each thin over the modules that do the work.
+
+mod argocd;
+mod check;
+mod completions;
+#[cfg(feature = "cluster")]
+mod connection;
+mod console;
+mod crds;
+#[cfg(feature = "cluster")]
+mod doctor;
+mod explain;
+mod function;
+mod init;
+mod input;
+mod install_plugin;
+mod list;
+mod output_dir;
+mod plan;
+mod render;
+mod schema;
+#[cfg(feature = "cluster")]
+mod teardown;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::diagnostic::Diagnostics;
+
+/// Renders GitHub Actions Runner Controller objects from RunnerFleet files.
+///
+/// With no command it is a KRM function for kustomize and kpt: a ResourceList on standard input, and one on
+/// standard output.
+#[derive(Parser)]
+#[command(name = "runner-fleet", version)]
+#[command(after_help = "Examples:
+  runner-fleet init https://github.com/acme/web
+  runner-fleet render fleet.yaml
+  kustomize build --enable-alpha-plugins --enable-exec .
+
+Exit status: 0 on success, 1 for a bad fleet or a failed check, 2 for bad usage.")]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Init(init::Init),
+    Render(render::Render),
+    Check(check::Check),
+    List(list::List),
+    Explain(explain::Explain),
+    Plan(plan::Plan),
+    #[cfg(feature = "cluster")]
+    Doctor(doctor::Doctor),
+    #[cfg(feature = "cluster")]
+    Teardown(teardown::Teardown),
+    Argocd(argocd::Argocd),
+    Crds(crds::Crds),
+    Schema(schema::Schema),
+    InstallPlugin(install_plugin::InstallPlugin),
+    Completions(completions::Completions),
+}
+
+/// What a command has for standard output. One that failed outright has nothing, and has said why in a diagnostic.
+struct Output {
+    text: String,
+    /// False when the answer itself is bad news.
+    passed: bool,
+}
+
+impl From<String> for Output {
+    fn from(text: String) -> Self {
+        Self { text, passed: true }
+    }
+}
+
+impl Command {
+    fn run(self, diagnostics: &mut Diagnostics) -> Option<Output> {
+        match self {
+            Self::Init(command) => command.run(diagnostics),
+            Self::Render(command) => command.run(diagnostics),
+            Self::Check(command) => Some(command.run()),
+            Self::List(command) => command.run(diagnostics),
+            Self::Explain(command) => command.run(diagnostics),
+            Self::Plan(command) => command.run(diagnostics),
+            #[cfg(feature = "cluster")]
+            Self::Doctor(command) => command.run(diagnostics),
+            #[cfg(feature = "cluster")]
+            Self::Teardown(command) => command.run(diagnostics),
+            Self::Argocd(command) => Some(command.run()),
+            Self::Crds(command) => command.run(diagnostics),
+            Self::Schema(command) => Some(command.run()),
+            Self::InstallPlugin(command) => command.run(diagnostics),
+            Self::Completions(command) => Some(command.run()),
+        }
+    }
+}
+
+/// Runs the program on this process's arguments and standard streams.
+pub fn main() -> ExitCode {
+    let mut diagnostics = Diagnostics::default();
+    let output = match function::legacy_config() {
+        Some(config) => function::legacy(&config, &mut diagnostics),
+        None => match Cli::parse().command {
+            Some(command) => command.run(&mut diagnostics),
+            None => function::run(&mut diagnostics),
+        },
+    };
+    let written = output.as_ref().map_or(Ok(()), |output| console::print(&output.text));
+    diagnostics.ok(written);
+    console::report(&diagnostics);
+    ExitCode::from(u8::from(diagnostics.has_errors() || !output.is_some_and(|output| output.passed)))
+}

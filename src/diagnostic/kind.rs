@@ -1,0 +1,80 @@
+//! The findings of reading, merging and writing. `checks` cannot change them; those of `rules` it often can.
+
+use super::{Diagnostic, Origin, Severity};
+
+/// A stable rule name and its severity.
+#[derive(Clone, Copy, Debug)]
+pub struct Kind {
+    pub name: &'static str,
+    pub severity: Severity,
+}
+
+impl Kind {
+    pub fn at(self, origin: &Origin, message: impl AsRef<str>, help: impl AsRef<str>) -> Diagnostic {
+        Diagnostic::new(self.name, self.severity, origin, message.as_ref(), help.as_ref())
+    }
+}
+
+macro_rules! kinds {
+    ($(#[doc = $doc:literal] $constant:ident = $severity:ident $name:literal;)*) => {
+        $(#[doc = $doc] pub const $constant: Kind = Kind { name: $name, severity: Severity::$severity };)*
+
+        /// Every kind, with its line in the rule reference.
+        pub const ALL: &[(Kind, &str)] = &[$(($constant, $doc)),*];
+    };
+}
+
+kinds! {
+    /// A file cannot be read or written, or is not UTF-8 or UTF-16.
+    IO = Error "io";
+    /// The text is not YAML or JSON. A tab indent is the usual cause.
+    SYNTAX = Error "syntax";
+    /// A map, or a list keyed by name, has one key twice.
+    DUPLICATE_KEY = Error "duplicate-key";
+    /// The input is over one of the [limits](limits.md).
+    LIMIT = Error "limit";
+    /// The input holds no RunnerFleet, or is not the ResourceList that a host sends.
+    NO_FLEET = Error "no-fleet";
+    /// A key is not in the schema. The message gives the nearest key, or the place where this one belongs.
+    UNKNOWN_FIELD = Error "unknown-field";
+    /// A value has the wrong type: a list for a map, a float for text.
+    WRONG_TYPE = Error "wrong-type";
+    /// A value is out of range, or is not one of those allowed.
+    INVALID_VALUE = Error "invalid-value";
+    /// An amount is not a Kubernetes quantity: `4GB` for `4G` or `4Gi`.
+    INVALID_QUANTITY = Error "invalid-quantity";
+    /// No layer sets a required field.
+    MISSING_FIELD = Error "missing-field";
+    /// A null stands over an inherited value, or for a runner or scope. Null never removes; `unset` does.
+    NULL_VALUE = Error "null-value";
+    /// An `unset` path is malformed or outside the schema.
+    INVALID_UNSET = Error "invalid-unset";
+    /// `extends` names a profile that is not declared.
+    UNKNOWN_PROFILE = Error "unknown-profile";
+    /// Profiles extend each other in a circle.
+    PROFILE_CYCLE = Error "profile-cycle";
+    /// A field stands in a layer that cannot use it: `runners` in a runner, `dind` among the init containers.
+    MISPLACED_FIELD = Error "misplaced-field";
+    /// A key of `repositories`, `organizations` or `enterprises` does not name one.
+    INVALID_SCOPE = Error "invalid-scope";
+    /// `arcVersion` or `kubernetesVersion` is malformed or too old.
+    INVALID_VERSION = Error "invalid-version";
+    /// `before` names no init container, or init containers wait for each other in a circle.
+    INVALID_ORDER = Error "invalid-order";
+    /// `checks` names no rule, or a rule whose level is fixed.
+    INVALID_CHECK = Error "invalid-check";
+    /// Two different objects have one kind, namespace and name: from two fleets, or from a fleet and the user.
+    OBJECT_CLASH = Error "object-clash";
+    /// `check` on a folder: a kustomization there pins ARC's CRDs to another version than `arcVersion`.
+    CRD_VERSION = Error "crd-version";
+    /// An argument names no runner, field or scope.
+    INVALID_ARGUMENT = Error "invalid-argument";
+    /// `doctor`, `teardown`: there is no kubeconfig, or the cluster cannot be reached or refuses a request.
+    CLUSTER = Error "cluster";
+    /// `import`: a release cannot be read, or has no equivalent that Kubernetes would accept.
+    NOT_IMPORTED = Error "not-imported";
+    /// `import`: the chart ignored a value, or the fleet leaves it out.
+    VALUE_LEFT_OUT = Warning "value-left-out";
+    /// `import`: something had to be assumed, or needs a step by hand.
+    IMPORT_NOTE = Warning "import-note";
+}

@@ -1,0 +1,99 @@
+//! One type for errors and warnings, and its printers.
+
+pub mod kind;
+mod origin;
+mod path;
+pub mod print;
+mod redact;
+mod suggest;
+
+use std::collections::HashSet;
+
+pub use origin::{Origin, Source, Span};
+pub use path::{Path, Step};
+pub use redact::redact;
+pub use suggest::{nearest, one_of, suggest};
+
+/// Whether a finding stops the run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Severity {
+    Error,
+    Warning,
+}
+
+impl Severity {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Error => "error",
+            Self::Warning => "warning",
+        }
+    }
+}
+
+/// What is wrong, where, and what to write instead.
+#[derive(Clone, Debug)]
+pub struct Diagnostic {
+    pub rule: &'static str,
+    pub severity: Severity,
+    pub origin: Origin,
+    pub message: String,
+    pub help: String,
+}
+
+impl Diagnostic {
+    /// Every finding is built here, so that none can carry a credential.
+    pub fn new(rule: &'static str, severity: Severity, origin: &Origin, message: &str, help: &str) -> Self {
+        Self { rule, severity, origin: origin.clone(), message: redact(message), help: redact(help) }
+    }
+}
+
+/// The findings of one run. Equal findings from one origin count once.
+#[derive(Debug, Default)]
+pub struct Diagnostics {
+    found: Vec<Diagnostic>,
+    seen: HashSet<(&'static str, String, String)>,
+}
+
+impl Diagnostics {
+    pub fn push(&mut self, diagnostic: Diagnostic) {
+        if self.seen.insert((diagnostic.rule, diagnostic.origin.to_string(), diagnostic.message.clone())) {
+            self.found.push(diagnostic);
+        }
+    }
+
+    /// The value of `result`, or nothing once its error is recorded.
+    pub fn ok<T>(&mut self, result: Result<T, Diagnostic>) -> Option<T> {
+        result.map_err(|diagnostic| self.push(diagnostic)).ok()
+    }
+
+    pub fn count(&self, severity: Severity) -> usize {
+        self.found.iter().filter(|found| found.severity == severity).count()
+    }
+
+    pub fn has_errors(&self) -> bool {
+        self.count(Severity::Error) > 0
+    }
+
+    /// Whether a finding is at `field` or points to it, so that its absence needs no second one.
+    pub fn mention(&self, field: &str) -> bool {
+        self.found.iter().any(|found| found.help.contains(field) || found.origin.path().keys().last() == Some(&field))
+    }
+
+    /// In reading order where lines are known, else by path: hosts sort keys, and kpt saves the order.
+    pub fn sorted(&self) -> Vec<&Diagnostic> {
+        let mut sorted: Vec<_> = self.found.iter().collect();
+        sorted.sort_by_cached_key(|found| {
+            let origin = &found.origin;
+            (origin.source().map(|source| source.name.clone()), origin.position(), origin.path().to_string(), found.rule)
+        });
+        sorted
+    }
+}
+
+impl From<Diagnostic> for Diagnostics {
+    fn from(diagnostic: Diagnostic) -> Self {
+        let mut diagnostics = Self::default();
+        diagnostics.push(diagnostic);
+        diagnostics
+    }
+}

@@ -1,0 +1,177 @@
+//! Where a value was written: its source, path and span.
+
+use std::cell::OnceCell;
+use std::fmt;
+use std::ops::Range;
+use std::rc::Rc;
+
+use super::{Path, Step};
+
+/// A file, or a document that a host passed on.
+#[derive(Debug)]
+pub struct Source {
+    pub name: String,
+    /// Absent when the user never saw this text, so that its lines would mislead.
+    text: Option<Rc<str>>,
+    line_starts: OnceCell<Vec<usize>>,
+}
+
+impl Source {
+    pub fn file(name: impl Into<String>, text: Rc<str>) -> Rc<Self> {
+        Rc::new(Self { name: name.into(), text: Some(text), line_starts: OnceCell::new() })
+    }
+
+    pub fn named(name: impl Into<String>) -> Rc<Self> {
+        Rc::new(Self { name: name.into(), text: None, line_starts: OnceCell::new() })
+    }
+
+    pub fn text(&self) -> Option<&str> {
+        self.text.as_deref()
+    }
+
+    fn excerpt(&self, span: Span) -> Option<Excerpt<'_>> {
+        let text = self.text()?;
+        let starts = self
+            .line_starts
+            .get_or_init(|| [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect());
+        let span = span.range();
+        let number = starts.partition_point(|&start| start <= span.start);
+        let start = *starts.get(number.checked_sub(1)?)?;
+        let end = starts.get(number).copied().unwrap_or(text.len());
+        let line = text.get(start..end)?.trim_end_matches(['\r', '\n']);
+        let clip = |offset: usize| line.floor_char_boundary(offset.saturating_sub(start));
+        Some(Excerpt { number, line, marked: clip(span.start)..clip(span.end.max(span.start)) })
+    }
+}
+
+/// The line on which a span starts.
+pub struct Excerpt<'a> {
+    pub number: usize,
+    pub line: &'a str,
+    pub marked: Range<usize>,
+}
+
+/// Byte offsets. Input is capped far below 4 GiB, and every node holds one of these.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Span(u32, u32);
+
+impl Span {
+    pub fn range(self) -> Range<usize> {
+        self.0 as usize..self.1 as usize
+    }
+}
+
+impl From<Range<usize>> for Span {
+    fn from(range: Range<usize>) -> Self {
+        let narrow = |offset| u32::try_from(offset).unwrap_or(u32::MAX);
+        Self(narrow(range.start), narrow(range.end))
+    }
+}
+
+#[derive(Debug)]
+enum Place {
+    Root { source: Rc<Source>, span: Option<Span> },
+    Child { parent: Origin, step: Step, span: Option<Span> },
+}
+
+/// Cheap to clone. The default is the origin of whatever this tool made itself.
+#[derive(Clone, Debug, Default)]
+pub struct Origin(Option<Rc<Place>>);
+
+impl Origin {
+    pub const BUILT_IN: Self = Self(None);
+
+    pub fn root(source: &Rc<Source>, span: Option<Span>) -> Self {
+        Self(Some(Rc::new(Place::Root { source: source.clone(), span })))
+    }
+
+    /// A file or object as a whole.
+    pub fn named(name: impl Into<String>) -> Self {
+        Self::root(&Source::named(name), None)
+    }
+
+    pub fn child(&self, step: Step, span: Option<Span>) -> Self {
+        Self(self.0.as_ref().map(|_| Rc::new(Place::Child { parent: self.clone(), step, span })))
+    }
+
+    /// The same place, with paths starting from it.
+    pub fn as_root(&self) -> Self {
+        self.source().map(|source| Self::root(source, self.span())).unwrap_or_default()
+    }
+
+    pub fn is_built_in(&self) -> bool {
+        self.0.is_none()
+    }
+
+    /// This origin if the user wrote it, else `fallback`.
+    pub fn or<'a>(&'a self, fallback: &'a Self) -> &'a Self {
+        if self.is_built_in() { fallback } else { self }
+    }
+
+    /// The map that this value is an entry of; nothing for an item of a list.
+    pub fn parent_map(&self) -> Option<&Self> {
+        match self.0.as_deref()? {
+            Place::Child { parent, step: Step::Key(_), .. } => Some(parent),
+            _ => None,
+        }
+    }
+
+    pub fn is(&self, other: &Self) -> bool {
+        matches!((&self.0, &other.0), (Some(one), Some(other)) if Rc::ptr_eq(one, other))
+    }
+
+    fn places(&self) -> impl Iterator<Item = &Place> {
+        std::iter::successors(self.0.as_deref(), |place| match place {
+            Place::Root { .. } => None,
+            Place::Child { parent, .. } => parent.0.as_deref(),
+        })
+    }
+
+    pub fn source(&self) -> Option<&Rc<Source>> {
+        self.places().find_map(|place| match place {
+            Place::Root { source, .. } => Some(source),
+            Place::Child { .. } => None,
+        })
+    }
+
+    pub fn path(&self) -> Path {
+        let mut steps: Vec<_> = self
+            .places()
+            .filter_map(|place| match place {
+                Place::Root { .. } => None,
+                Place::Child { step, .. } => Some(step.clone()),
+            })
+            .collect();
+        steps.reverse();
+        Path(steps)
+    }
+
+    pub fn span(&self) -> Option<Span> {
+        self.places().find_map(|(Place::Root { span, .. } | Place::Child { span, .. })| *span)
+    }
+
+    pub fn excerpt(&self) -> Option<Excerpt<'_>> {
+        self.source()?.excerpt(self.span()?)
+    }
+
+    /// Line and column, from 1.
+    pub fn position(&self) -> Option<(usize, usize)> {
+        let excerpt = self.excerpt()?;
+        Some((excerpt.number, excerpt.line.get(..excerpt.marked.start)?.chars().count() + 1))
+    }
+}
+
+/// `fleet.yaml:12:7: spec.defaults.maxRunners`, less what is not known.
+impl fmt::Display for Origin {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Some(source) = self.source() else { return f.write_str("the preset") };
+        f.write_str(&source.name)?;
+        if let Some((line, column)) = self.position() {
+            write!(f, ":{line}:{column}")?;
+        }
+        match self.path() {
+            path if path.0.is_empty() => Ok(()),
+            path => write!(f, ": {path}"),
+        }
+    }
+}

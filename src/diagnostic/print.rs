@@ -1,0 +1,99 @@
+//! Findings as text, JSON and GitHub workflow commands.
+
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use serde_json::json;
+
+use super::redact::may_quote;
+use super::{Diagnostic, Diagnostics, Severity, redact};
+
+/// A longer line is machine-written, and quoting it helps nobody.
+const LONGEST_QUOTED_LINE: usize = 400;
+
+/// In rustc's style. The colours are ANSI codes, which the caller strips where they are unwanted.
+pub fn text(diagnostics: &Diagnostics, colour: bool) -> String {
+    let renderer = if colour { Renderer::styled() } else { Renderer::plain() };
+    let mut text = String::new();
+    for diagnostic in diagnostics.sorted() {
+        text += &renderer.render(&[group(diagnostic)]);
+        text += "\n\n";
+    }
+    text
+}
+
+fn group(diagnostic: &Diagnostic) -> Group<'_> {
+    let level = match diagnostic.severity {
+        Severity::Error => Level::ERROR,
+        Severity::Warning => Level::WARNING,
+    };
+    let origin = &diagnostic.origin;
+    let mut group = Group::with_title(level.primary_title(&diagnostic.message).id(diagnostic.rule));
+    let quoted = origin
+        .excerpt()
+        .filter(|excerpt| excerpt.line.len() <= LONGEST_QUOTED_LINE && may_quote(origin, excerpt.line));
+    if let Some(source) = origin.source() {
+        group = match (quoted, origin.position()) {
+            (Some(excerpt), _) => group.element(
+                Snippet::source(excerpt.line)
+                    .path(&source.name)
+                    .line_start(excerpt.number)
+                    .annotation(AnnotationKind::Primary.span(excerpt.marked)),
+            ),
+            (None, Some((line, column))) => {
+                group.element(annotate_snippets::Origin::path(&source.name).line(line).char_column(column))
+            }
+            (None, None) => group.element(annotate_snippets::Origin::path(&source.name)),
+        };
+    }
+    if let Some(path) = field(diagnostic) {
+        group = group.element(Level::NOTE.with_name("at").message(printable(&path)));
+    }
+    group.element(Level::HELP.message(printable(&diagnostic.help)))
+}
+
+/// The renderer trusts messages to be styled already; ours may quote a user's control characters.
+fn printable(text: &str) -> String {
+    text.replace(|c: char| c.is_control() && c != '\n', "\u{fffd}")
+}
+
+/// The path of the field that caused a finding, if it is about one.
+pub fn field(diagnostic: &Diagnostic) -> Option<String> {
+    Some(redact(&diagnostic.origin.path().to_string())).filter(|path| !path.is_empty())
+}
+
+/// One array, with an object for each finding.
+pub fn json(diagnostics: &Diagnostics) -> String {
+    let findings = diagnostics.sorted().into_iter().map(|diagnostic| {
+        let (line, column) = diagnostic.origin.position().unzip();
+        json!({
+            "rule": diagnostic.rule,
+            "severity": diagnostic.severity.as_str(),
+            "message": diagnostic.message,
+            "help": diagnostic.help,
+            "path": field(diagnostic),
+            "file": diagnostic.origin.source().map(|source| &source.name),
+            "line": line,
+            "column": column,
+        })
+    });
+    format!("{:#}\n", serde_json::Value::from_iter(findings))
+}
+
+/// Workflow commands, which GitHub Actions shows on the lines of a pull request.
+pub fn github(diagnostics: &Diagnostics) -> String {
+    let data = |text: &str| text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
+    let mut text = String::new();
+    for diagnostic in diagnostics.sorted() {
+        let mut properties = Vec::new();
+        if let Some(source) = diagnostic.origin.source() {
+            properties.push(format!("file={}", data(&source.name).replace(':', "%3A").replace(',', "%2C")));
+        }
+        if let Some((line, column)) = diagnostic.origin.position() {
+            properties.push(format!("line={line},col={column}"));
+        }
+        properties.push(format!("title={}", diagnostic.rule));
+        let at = field(diagnostic).map(|path| format!("{path}: ")).unwrap_or_default();
+        let message = data(&format!("{at}{}\nhelp: {}", diagnostic.message, diagnostic.help));
+        text += &format!("::{} {}::{message}\n", diagnostic.severity.as_str(), properties.join(","));
+    }
+    text
+}

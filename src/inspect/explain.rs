@@ -1,0 +1,120 @@
+//! Each final value of one runner, and the layer that set it.
+
+use crate::api::{Schema, Shape};
+use crate::diagnostic::{Diagnostic, Origin, Path, Step, kind, one_of, redact, suggest};
+use crate::resolve::{Fleet, Runner};
+use crate::yaml::{self, Node, Style, node};
+
+/// `runner` is an object's name, `scope/key`, a key or a `runs-on` name. `field` narrows the answer to one path.
+pub fn explain(fleets: &[Fleet], runner: &str, field: Option<&str>) -> Result<String, Diagnostic> {
+    let runner = find(fleets, runner)?;
+    let invalid = |message: String, help: &str| kind::INVALID_ARGUMENT.at(&Origin::BUILT_IN, message, help);
+    let path = field.map_or(Ok(Path::default()), str::parse::<Path>);
+    let path = path.map_err(|error| invalid(format!("the field {error}"), "write it like `containers.runner.image`"))?;
+    let (mut shape, mut keys) = (&Schema::get().settings, Vec::new());
+    for key in path.keys() {
+        let fields = shape.record().into_iter().flat_map(|record| record.fields.keys().map(String::as_str));
+        keys.push(if let Shape::Keyed(keyed) = shape { keyed.canonical(key) } else { key });
+        shape = shape.child(key).ok_or_else(|| invalid(format!("there is no field `{key}` here"), &suggest(key, fields, "leave the field out to see them all")))?;
+    }
+    let (values, derived) = final_values(runner);
+    let mut rows = vec![["FIELD", "VALUE", "SET BY"].map(str::to_owned)];
+    collect(shape, values.dig(&keys), &mut Path::of(keys.iter().copied()), &mut |path, node| {
+        let is_derived = path.keys().first().is_some_and(|field| derived.has(field));
+        let value = if node.is_null() { "(not set)".to_owned() } else { redact(&yaml::to_yaml(node, Style::Line)) };
+        let layer = match &node.origin {
+            _ if node.is_null() => String::new(),
+            origin if origin.is_built_in() => if is_derived { "default" } else { "preset" }.to_owned(),
+            origin => layer_of(origin),
+        };
+        rows.push([path.to_string(), value, layer]);
+    });
+    Ok(super::table(&rows))
+}
+
+fn find<'a>(fleets: &'a [Fleet], wanted: &str) -> Result<&'a Runner, Diagnostic> {
+    let runners = || fleets.iter().flat_map(|fleet| &fleet.runners);
+    let object = |runner: &Runner| format!("{}/{}", runner.namespace, runner.name);
+    let mut found: Vec<_> = runners().filter(|runner| [&runner.name, &object(runner), &runner.title()].contains(&&wanted.to_owned())).collect();
+    if found.is_empty() {
+        found = runners().filter(|runner| runner.key == wanted || runner.runs_on == wanted).collect();
+    }
+    let (message, help) = match found.as_slice() {
+        [runner] => return Ok(runner),
+        [] => {
+            let names = runners().flat_map(|runner| [runner.name.as_str(), &runner.key]);
+            (format!("there is no runner `{wanted}`"), suggest(wanted, names, "`runner-fleet list` shows them; a disabled one is not among them"))
+        }
+        several => {
+            let objects: Vec<_> = several.iter().take(10).map(|runner| object(runner)).collect();
+            (format!("{} runners go by `{wanted}`", several.len()), format!("name the object: {}", one_of(objects.iter().map(String::as_str))))
+        }
+    };
+    Err(kind::INVALID_ARGUMENT.at(&Origin::BUILT_IN, message, help))
+}
+
+/// The runner's tree with what is worked out from it, and that part alone.
+fn final_values(runner: &Runner) -> (Node, Node) {
+    let worked_out = |field, value: &str| Node::from(value).at(&runner.tree[field].origin);
+    let derived = node!({
+        "name": (worked_out("name", &runner.name)),
+        "runsOn": (worked_out("runsOn", &runner.runs_on)),
+        "namespace": (worked_out("namespace", &runner.namespace)),
+        "serviceAccountName": (worked_out("serviceAccountName", &runner.account)),
+        "containerMode": (worked_out("containerMode", runner.mode().as_str())),
+        "labels": (runner.labels.clone().or_absent()),
+        "annotations": (runner.annotations.clone().or_absent()),
+    });
+    let mut values = runner.tree.overlaid(&derived);
+    if !runner.has_listener_template {
+        values.remove(&["listener"]);
+    }
+    (values, derived)
+}
+
+fn collect(shape: &Shape, node: &Node, path: &mut Path, row: &mut impl FnMut(&Path, &Node)) {
+    let mut descend = |step, shape, child: &Node| {
+        path.0.push(step);
+        collect(shape, child, path, row);
+        path.0.pop();
+    };
+    match shape {
+        // Each item of these may come from another layer.
+        Shape::List { item, adds: true } if !node.is_empty() => {
+            node.items().iter().enumerate().for_each(|(index, child)| descend(Step::Index(index), item, child));
+        }
+        _ if node.is_map() && !node.is_empty() => {
+            let mut entries: Vec<_> = node.entries().collect();
+            entries.sort_by_key(|(key, _)| *key);
+            for (key, child) in entries {
+                let mut child = child.clone();
+                if let Shape::Keyed(keyed) = shape {
+                    child.remove(&[&keyed.key]);
+                }
+                descend(Step::Key(key.clone()), shape.child(key).unwrap_or(&Shape::Any), &child);
+            }
+        }
+        _ => row(path, node),
+    }
+}
+
+/// `profiles.large (fleet.yaml:31)`.
+fn layer_of(origin: &Origin) -> String {
+    let path = origin.path();
+    let keys = path.keys();
+    let keys = keys.get(1..).unwrap_or_default();
+    let mut length = match keys {
+        ["labels" | "annotations", ..] => return format!("spec{}", line_of(origin)),
+        ["defaults" | "overrides", ..] => 1,
+        _ => 2,
+    };
+    if keys.get(length) == Some(&"runners") {
+        length += 2;
+    }
+    length = keys.iter().skip(length).take(2).position(|key| *key == "containerDefaults").map_or(length, |at| length + at + 1);
+    format!("{}{}", Path::of(keys.iter().copied().take(length)), line_of(origin))
+}
+
+fn line_of(origin: &Origin) -> String {
+    origin.source().zip(origin.position()).map(|(source, (line, _))| format!(" ({}:{line})", source.name)).unwrap_or_default()
+}

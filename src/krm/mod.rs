@@ -1,0 +1,58 @@
+//! The KRM function: a ResourceList in, a ResourceList out.
+
+mod package;
+mod request;
+mod response;
+
+use std::collections::{HashMap, HashSet};
+
+use request::{Item, Request};
+use response::Output;
+
+use crate::api::key as ours;
+use crate::arc::key;
+use crate::diagnostic::{Diagnostics, kind};
+use crate::pipeline::{self, Rendered};
+use crate::render::ObjectId;
+use crate::yaml::Node;
+
+/// The ResourceList to answer with. After an error it holds the results, and the items as they came.
+pub fn run(input: &[u8], diagnostics: &mut Diagnostics) -> String {
+    let Some(request) = Request::read(input, diagnostics) else { return response::write(Vec::new(), diagnostics) };
+    let rendered = pipeline::run(&request.fleets, diagnostics);
+    let output = rendered.as_ref().map(|rendered| combine(&request, rendered, diagnostics));
+    let output = output.filter(|_| !diagnostics.has_errors());
+    response::write(output.unwrap_or_else(|| request.passed_on().map(Output::Item).collect()), diagnostics)
+}
+
+/// kustomize's older convention: the config in a file, and plain manifests in and out. Nothing after an error.
+pub fn run_legacy(config: &[u8], manifests: &[u8], diagnostics: &mut Diagnostics) -> Option<String> {
+    let request = Request::read_legacy(config, manifests, diagnostics)?;
+    let rendered = pipeline::run(&request.fleets, diagnostics)?;
+    let output = combine(&request, &rendered, diagnostics);
+    (!diagnostics.has_errors()).then(|| response::write_legacy(output))
+}
+
+/// The items that stay, and then the objects. What an earlier run made is replaced, or dropped if it is no longer made.
+fn combine<'a>(request: &'a Request, rendered: &Rendered, diagnostics: &mut Diagnostics) -> Vec<Output<'a>> {
+    let fleets: HashSet<_> = rendered.fleets.iter().map(|fleet| fleet.name.as_str()).collect();
+    let is_earlier_output = |item: &&Item| {
+        let metadata = &item.node["metadata"];
+        let is_from_package = request.is_package && metadata["annotations"].has(ours::SOURCE);
+        metadata["labels"][key::MANAGED_BY].text() == ours::TOOL
+            && (fleets.contains(metadata["labels"][ours::FLEET].text()) || is_from_package)
+    };
+    let (earlier, kept): (Vec<_>, Vec<_>) = request.passed_on().partition(is_earlier_output);
+    let theirs: HashMap<_, &Node> = kept.iter().map(|item| (ObjectId::of(&item.node), &item.node)).collect();
+    for (object, item) in rendered.objects.iter().filter_map(|object| Some((object, theirs.get(&object.id)?))) {
+        let place = package::path_of(item).map(|path| format!(" in {path}")).unwrap_or_default();
+        let message = format!("the fleet `{}` makes {}, and there is one already{place} that it did not make", object.fleet, object.id);
+        let help = "remove that one, or rename one of the two; for an account, write `create: false`";
+        diagnostics.push(kind::OBJECT_CLASH.at(&object.origin, message, help));
+    }
+    let objects = match request.is_package {
+        true => package::place(request, rendered, &earlier, &theirs),
+        false => rendered.objects.iter().map(|object| object.manifest.clone()).collect(),
+    };
+    kept.into_iter().map(Output::Item).chain(objects.into_iter().map(Output::Object)).collect()
+}

@@ -1,0 +1,83 @@
+//! What a host asks for.
+
+use super::package;
+use crate::{api, pipeline};
+use crate::diagnostic::{Diagnostics, Origin, Source, kind};
+use crate::render::ObjectId;
+use crate::yaml::{self, Dialect, Node};
+
+pub(super) const INPUT: &str = "standard input";
+
+pub(super) struct Item {
+    pub node: Node,
+    /// As the host wrote it, where that can be passed on.
+    pub text: Option<String>,
+}
+
+pub(super) struct Request {
+    items: Vec<Item>,
+    /// The config and the RunnerFleets among the items, each once.
+    pub fleets: Vec<Node>,
+    /// Whether the output replaces a folder of files, as under kpt, rather than going to a stream.
+    pub is_package: bool,
+}
+
+impl Request {
+    pub fn read(input: &[u8], diagnostics: &mut Diagnostics) -> Option<Self> {
+        let text = diagnostics.ok(yaml::decode(INPUT, input))?;
+        let documents = yaml::parse(&Source::named(INPUT), &text, Dialect::Kustomize, diagnostics)?;
+        let is_list = |root: &Node| root["kind"].text() == "ResourceList" && (root["items"].is_list() || root["items"].is_null());
+        let Some(document) = documents.first().filter(|document| documents.len() == 1 && is_list(&document.root)) else {
+            let help = "with no arguments this is a function for kustomize or kpt; to render a file, run `runner-fleet render FILE`";
+            diagnostics.push(kind::NO_FLEET.at(&Origin::named(INPUT), "the input is not a ResourceList", help));
+            return None;
+        };
+        let (config, listed) = (&document.root["functionConfig"], &document.root["items"]);
+        if !config.is_empty() && !api::is_fleet(config) {
+            check_other_config(config, diagnostics);
+        }
+        // kustomize gives generated items a path too, but only kustomize gives them its own id.
+        let is_kustomize = listed.items().iter().any(|item| item["metadata"]["annotations"].has("kustomize.config.k8s.io/id"));
+        let is_package = !is_kustomize && listed.items().iter().chain([config]).any(|item| package::path_of(item).is_some());
+        let texts = yaml::verbatim_items(&text, document, listed);
+        let items = listed.items().iter().zip(texts).map(|(node, text)| Item { node: node.clone(), text }).collect();
+        Some(Self { items, fleets: fleets(config, listed.items(), is_package), is_package })
+    }
+
+    /// `manifests` is empty for a generator.
+    pub fn read_legacy(config: &[u8], manifests: &[u8], diagnostics: &mut Diagnostics) -> Option<Self> {
+        let config = pipeline::fleets_in("the plugin's config", config, diagnostics).into_iter().next()?;
+        let listed = yaml::parse_file(INPUT, manifests, Dialect::Kustomize, diagnostics)?;
+        let fleets = fleets(&config, &listed, false);
+        Some(Self { items: listed.into_iter().map(|node| Item { node, text: None }).collect(), fleets, is_package: false })
+    }
+
+    /// A package loses any file that is not returned, the fleet's own too. kustomize would print a fleet or, worse,
+    /// let it swallow a patch.
+    pub fn passed_on(&self) -> impl Iterator<Item = &Item> {
+        self.items.iter().filter(|item| self.is_package || !api::is_fleet(&item.node))
+    }
+}
+
+fn check_other_config(config: &Node, diagnostics: &mut Diagnostics) {
+    if config["kind"].text() != "ConfigMap" {
+        let help = "write `kind: RunnerFleet`; or pass a ConfigMap or no config, to render the fleets among the items";
+        diagnostics.push(kind::NO_FLEET.at(&config.origin, "the function's config is not a RunnerFleet", help));
+    }
+    for (key, value) in config["data"].entries() {
+        diagnostics.push(kind::UNKNOWN_FIELD.at(&value.origin, format!("unknown field `{key}`"), "remove it: a ConfigMap as config sets nothing"));
+    }
+}
+
+fn fleets(config: &Node, items: &[Node], is_package: bool) -> Vec<Node> {
+    let is_config = |item: &Node| ObjectId::of(item) == ObjectId::of(config) && (is_package || item["spec"] == config["spec"]);
+    let listed: Vec<_> = items.iter().filter(|item| api::is_fleet(item)).collect();
+    // In a package the item is the config as earlier functions left it, and knows its file.
+    let config = Some(config).filter(|config| api::is_fleet(config) && !listed.iter().any(|item| is_config(item)));
+    let with_own_paths = |fleet: &Node| {
+        let file = package::path_of(fleet).filter(|_| is_package).map(str::to_owned);
+        let name = file.unwrap_or_else(|| format!("{}/{}", api::KIND, fleet["metadata"]["name"].text()));
+        fleet.moved_to(Origin::named(name))
+    };
+    config.into_iter().chain(listed).map(with_own_paths).collect()
+}

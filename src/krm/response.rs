@@ -1,0 +1,49 @@
+//! The ResourceList that goes back to the host.
+
+use super::request::Item;
+use crate::diagnostic::{Diagnostic, Diagnostics, print};
+use crate::yaml::{self, Node, Style, node};
+
+pub(super) enum Output<'a> {
+    Item(&'a Item),
+    Object(Node),
+}
+
+pub(super) fn write(items: Vec<Output<'_>>, diagnostics: &Diagnostics) -> String {
+    let mut text = String::from("apiVersion: config.kubernetes.io/v1\nkind: ResourceList\n");
+    text += if items.is_empty() { "items: []\n" } else { "items:\n" };
+    for item in items {
+        match item {
+            Output::Item(Item { text: Some(verbatim), .. }) => text += verbatim,
+            Output::Item(Item { node, .. }) => yaml::write_item(&mut text, node, Style::Ordered),
+            Output::Object(manifest) => yaml::write_item(&mut text, &manifest, Style::Manifest),
+        }
+    }
+    let results: Node = diagnostics.sorted().into_iter().map(result).collect();
+    if !results.is_empty() {
+        text += &yaml::to_yaml(&node!({"results": results}), Style::Ordered);
+    }
+    text
+}
+
+pub(super) fn write_legacy(items: Vec<Output<'_>>) -> String {
+    let document = |item| match item {
+        Output::Item(Item { node, .. }) => format!("---\n{}", yaml::to_yaml(node, Style::Ordered)),
+        Output::Object(manifest) => format!("---\n{}", yaml::to_yaml(&manifest, Style::Manifest)),
+    };
+    items.into_iter().map(document).collect()
+}
+
+fn result(diagnostic: &Diagnostic) -> Node {
+    let source = diagnostic.origin.source().map(|source| source.name.as_str());
+    let fleet = source.and_then(|name| name.strip_prefix("RunnerFleet/"));
+    let file = source.filter(|name| fleet.is_none() && *name != super::request::INPUT);
+    node!({
+        "message": (format!("{}; {}", diagnostic.message, diagnostic.help)),
+        "severity": (diagnostic.severity.as_str()),
+        "resourceRef": (fleet.map(|name| node!({"apiVersion": (crate::api::API_VERSION), "kind": (crate::api::KIND), "name": name}))),
+        "field": (print::field(diagnostic).map(|path| node!({"path": path}))),
+        "file": (file.map(|path| node!({"path": path}))),
+        "tags": {"rule": (diagnostic.rule)},
+    })
+}

@@ -1,0 +1,5 @@
+//! The `runner-fleet` program.
+
+fn main() -> std::process::ExitCode {
+    runner_fleet::main()
+}

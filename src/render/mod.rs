@@ -1,0 +1,64 @@
+//! From a [`Fleet`] to objects: one file a kind of object.
+
+mod access;
+mod config_map;
+mod controller;
+mod crds;
+mod guard;
+mod namespace;
+mod needs;
+mod object;
+mod pod_monitor;
+mod rbac;
+mod scale_set;
+mod secret;
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+
+pub use crds::{crd_kustomization, pinned_crd_versions};
+pub use needs::needs;
+pub use object::{Object, ObjectId, Stage};
+
+use crate::diagnostic::{Diagnostics, kind};
+use crate::resolve::Fleet;
+
+/// The objects of all the fleets, in the order in which to apply them.
+///
+/// What two fleets both make is made once if it is the same, and is an error if not.
+pub fn objects(fleets: &[Fleet], diagnostics: &mut Diagnostics) -> Vec<Object> {
+    let mut objects: Vec<Object> = Vec::new();
+    let mut positions = HashMap::new();
+    for object in fleets.iter().flat_map(of_fleet) {
+        match positions.entry(object.id.clone()) {
+            Entry::Vacant(vacant) => {
+                vacant.insert(objects.len());
+                objects.push(object);
+            }
+            Entry::Occupied(first) if objects[*first.get()].is_same_but_for_fleet(&object) => {}
+            Entry::Occupied(first) => {
+                let first = &objects[*first.get()];
+                let message = format!(
+                    "{} is made twice, and differently: by the fleet `{}` and by the fleet `{}`",
+                    object.id, first.fleet, object.fleet
+                );
+                let help = format!("make it the same in both, labels included, or rename one; the other is at {}", first.origin);
+                diagnostics.push(kind::OBJECT_CLASH.at(&object.origin, message, help));
+            }
+        }
+    }
+    objects.sort_by(|one, other| one.order().cmp(&other.order()));
+    objects
+}
+
+fn of_fleet(fleet: &Fleet) -> Vec<Object> {
+    let mut objects = namespace::objects(fleet);
+    objects.extend(controller::objects(fleet));
+    objects.extend(pod_monitor::objects(fleet));
+    objects.extend(guard::objects(fleet));
+    objects.extend(access::objects(fleet));
+    objects.extend(secret::objects(fleet));
+    objects.extend(config_map::objects(fleet));
+    objects.extend(fleet.runners.iter().map(|runner| scale_set::object(fleet, runner)));
+    objects
+}

@@ -1,0 +1,175 @@
+//! A rendered object, and the metadata that all of them share.
+
+use std::fmt;
+
+use k8s_openapi::Resource;
+use serde::Serialize;
+use smol_str::SmolStr;
+
+use crate::api::key as ours;
+use crate::arc::key;
+use crate::diagnostic::Origin;
+use crate::resolve::Fleet;
+use crate::yaml::{Node, node};
+
+/// What tells one object from another in a cluster.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ObjectId {
+    /// Empty for an object that has none.
+    pub namespace: SmolStr,
+    pub kind: SmolStr,
+    pub name: SmolStr,
+    pub group: SmolStr,
+}
+
+impl ObjectId {
+    pub fn new(api_version: &str, kind: &str, namespace: &str, name: &str) -> Self {
+        let group = api_version.split_once('/').map_or("", |(group, _)| group);
+        Self { namespace: namespace.into(), kind: kind.into(), name: name.into(), group: group.into() }
+    }
+
+    pub fn of(manifest: &Node) -> Self {
+        let metadata = &manifest["metadata"];
+        Self::new(manifest["apiVersion"].text(), manifest["kind"].text(), metadata["namespace"].text(), metadata["name"].text())
+    }
+
+    /// A place for the object in a folder of manifests.
+    pub fn file_name(&self) -> String {
+        let directory = if self.namespace.is_empty() { "_cluster" } else { &self.namespace };
+        // RBAC names may hold what Windows refuses in a file's.
+        let safe = |c: char| if c.is_ascii_alphanumeric() || "-._".contains(c) { c.to_string() } else { format!("%{:02X}", u32::from(c)) };
+        format!("{directory}/{}_{}.yaml", self.kind.to_lowercase(), self.name.chars().map(safe).collect::<String>())
+    }
+}
+
+impl fmt::Display for ObjectId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let slash = if self.namespace.is_empty() { "" } else { "/" };
+        write!(f, "{} {}{slash}{}", self.kind, self.namespace, self.name)
+    }
+}
+
+/// When an object is applied. Deletion runs backwards.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Stage {
+    Namespaces,
+    Controller,
+    Shared,
+    Sets,
+}
+
+impl Stage {
+    /// Its Argo CD wave.
+    pub fn wave(self, fleet: &Fleet) -> String {
+        let offset = match self {
+            Self::Namespaces => -2,
+            Self::Controller => -1,
+            Self::Shared => 0,
+            Self::Sets => 1,
+        };
+        (i64::from(fleet.spec.lifecycle.sync_wave) + offset).to_string()
+    }
+}
+
+pub struct Object {
+    pub id: ObjectId,
+    pub stage: Stage,
+    pub manifest: Node,
+    pub fleet: SmolStr,
+    /// What in the fleet caused it.
+    pub origin: Origin,
+}
+
+impl Object {
+    /// Within a stage, as kubectl needs them: a binding after its role, a Deployment after its account.
+    pub(super) fn order(&self) -> (Stage, bool, &ObjectId) {
+        (self.stage, self.id.kind.ends_with("Binding") || self.id.kind == "Deployment", &self.id)
+    }
+
+    pub(super) fn is_same_but_for_fleet(&self, other: &Self) -> bool {
+        let anonymous = |object: &Self| {
+            let mut manifest = object.manifest.clone();
+            manifest.remove(&["metadata", "labels", ours::FLEET]);
+            manifest
+        };
+        anonymous(self) == anonymous(other)
+    }
+}
+
+/// An object's metadata, on its way to becoming the object.
+#[derive(Clone)]
+pub(super) struct Draft<'a> {
+    fleet: &'a Fleet,
+    stage: Stage,
+    pub namespace: &'a str,
+    pub name: String,
+    origin: Origin,
+    pub labels: Node,
+    pub annotations: Node,
+    finalizers: Node,
+}
+
+impl<'a> Draft<'a> {
+    /// With the fleet's labels and annotations, and this tool's.
+    pub fn new(fleet: &'a Fleet, stage: Stage, namespace: &'a str, name: &str) -> Self {
+        let labels = node!({(key::MANAGED_BY): (ours::TOOL), (ours::FLEET): (&fleet.name)});
+        Self {
+            fleet,
+            stage,
+            namespace,
+            name: name.to_owned(),
+            origin: fleet.document.origin.clone(),
+            labels: fleet.written()["labels"].overlaid(&labels),
+            annotations: fleet.written()["annotations"].clone(),
+            finalizers: Node::default(),
+        }
+    }
+
+    /// Adds the `labels` and `annotations` of `written`, which is also what caused the object.
+    pub fn declared_by(mut self, written: &Node) -> Self {
+        self.annotations = self.annotations.overlaid(&written["annotations"]);
+        self.labelled(&written["labels"]).caused_by(&written.origin)
+    }
+
+    pub fn caused_by(mut self, origin: &Origin) -> Self {
+        self.origin = origin.or(&self.origin).clone();
+        self
+    }
+
+    pub fn labelled(mut self, labels: &Node) -> Self {
+        self.labels = self.labels.overlaid(labels);
+        self
+    }
+
+    pub fn with_finalizer(mut self, finalizer: &str) -> Self {
+        self.finalizers = node!([finalizer]);
+        self
+    }
+
+    pub fn typed<R: Resource + Serialize>(self, resource: &R) -> Object {
+        self.finish(R::API_VERSION, R::KIND, Node::from_typed(resource))
+    }
+
+    /// `body` holds the fields beside `metadata`.
+    pub fn finish(mut self, api_version: &str, kind: &str, body: Node) -> Object {
+        self.annotations.set(&[ours::SYNC_WAVE], self.stage.wave(self.fleet));
+        let head = node!({
+            "apiVersion": api_version,
+            "kind": kind,
+            "metadata": {
+                "name": (&self.name),
+                "namespace": (Some(self.namespace).filter(|namespace| !namespace.is_empty())),
+                "labels": (self.labels),
+                "annotations": (self.annotations),
+                "finalizers": (self.finalizers),
+            },
+        });
+        Object {
+            id: ObjectId::new(api_version, kind, self.namespace, &self.name),
+            stage: self.stage,
+            manifest: body.overlaid(&head),
+            fleet: self.fleet.name.as_str().into(),
+            origin: self.origin,
+        }
+    }
+}

@@ -1,0 +1,111 @@
+//! The AutoscalingRunnerSet.
+
+use super::access::own_manager_name;
+use super::object::{Draft, Object, Stage};
+use crate::api::{CHILD_KINDS, ManagerRole, key as ours};
+use crate::arc::{self, Feature, key};
+use crate::resolve::{BuiltIn, Fleet, Runner};
+use crate::yaml::{Node, digest, node};
+
+/// The metadata fields that a change of would not roll the runners by itself.
+const EPHEMERAL_METADATA: [&str; 3] =
+    ["ephemeralRunnerSetMetadata", "ephemeralRunnerMetadata", "ephemeralRunnerConfigSecretMetadata"];
+
+pub(super) fn object(fleet: &Fleet, runner: &Runner) -> Object {
+    let mut draft = Draft::new(fleet, Stage::Sets, &runner.namespace, &runner.name)
+        .declared_by(&runner.tree)
+        .declared_by(&runner.tree["resourceMeta"]["autoscalingRunnerSet"])
+        .caused_by(&runner.origin);
+    draft.labels = node!({(key::NAME): (&runner.name)}).overlaid(&draft.labels).overlaid(&node!({
+        (key::COMPONENT): "autoscaling-runner-set",
+        (key::PART_OF): "gha-rs",
+        (key::VERSION): (fleet.version.to_string()),
+        (key::SET_NAME): (&runner.name),
+        (key::SET_NAMESPACE): (&runner.namespace),
+    }));
+    let mut spec = spec(fleet, runner);
+    let stamp = stamp(fleet, &draft.labels, &spec);
+    spec.set(&["template", "metadata", "annotations", ours::STAMP], stamp);
+    let values = node!({"labels": (&draft.labels), "annotations": (draft.annotations.clone().or_absent()), "spec": (&spec)});
+    draft.annotations.set(&[key::VALUES_HASH], digest(&values, 63));
+    match fleet.spec.lifecycle.manager_role {
+        ManagerRole::Shared => draft.annotations.set(&[ours::MANAGER_ROLE], BuiltIn::Manager.name(&fleet.name)),
+        ManagerRole::PerScaleSet => {
+            draft.annotations.set(&[key::CLEANUP_MANAGER_ROLE], own_manager_name(runner));
+            draft.annotations.set(&[key::CLEANUP_MANAGER_BINDING], own_manager_name(runner));
+        }
+        ManagerRole::None => {}
+    }
+    draft.finish(arc::API_VERSION, arc::SET_KIND, node!({"spec": spec}))
+}
+
+fn spec(fleet: &Fleet, runner: &Runner) -> Node {
+    let (settings, tree) = (&runner.settings, &runner.tree);
+    let certificate = tree["githubServerTLS"].get("certificateFrom");
+    let mut spec = node!({
+        "githubConfigUrl": (&runner.url),
+        "githubConfigSecret": (&settings.github_config_secret),
+        "runnerGroup": (settings.runner_group.as_ref().filter(|group| !group.is_empty())),
+        "runnerScaleSetName": (&runner.runs_on),
+        "runnerScaleSetLabels": (tree["scaleSetLabels"].clone().or_absent()),
+        "minRunners": (settings.min_runners),
+        "maxRunners": (settings.max_runners),
+        "proxy": (tree["proxy"].clone().or_absent()),
+        "githubServerTLS": (certificate.map(|from| node!({"certificateFrom": from}))),
+        "vaultConfig": (&tree["keyVault"]),
+        "listenerMetrics": (tree["listenerMetrics"].clone().or_absent()),
+        "listenerTemplate": (runner.has_listener_template.then(|| runner.listener.template())),
+        "template": (runner.pod.template()),
+    });
+    if fleet.version.has(Feature::MetadataFields) {
+        for (kind, field) in CHILD_KINDS {
+            spec.set(&[field], child_metadata(fleet, runner, kind));
+        }
+    }
+    spec
+}
+
+/// What the controller should put on one kind of child, beyond the set's labels that it copies anyway.
+fn child_metadata(fleet: &Fleet, runner: &Runner, kind: &str) -> Node {
+    let own = &runner.tree["resourceMeta"][kind];
+    let inherited = if kind.ends_with("Secret") { &runner.labels } else { Node::ABSENT };
+    let labels = inherited.overlaid(&own["labels"]).or_absent();
+    let mut annotations = runner.annotations.overlaid(&own["annotations"]).or_absent();
+    match kind {
+        // These have no owner, so under label tracking Argo CD would take them for its own and prune them.
+        "autoscalingListener" | "listenerRole" | "listenerRoleBinding" => {
+            add_option(&mut annotations, ours::COMPARE_OPTIONS, "IgnoreExtraneous");
+            add_option(&mut annotations, ours::SYNC_OPTIONS, "Prune=false");
+        }
+        // Without an annotation, the controller writes to a nil map here and panics.
+        "ephemeralRunnerSet" | "ephemeralRunner" if annotations.is_null() && !labels.is_null() => {
+            annotations.set(&[ours::FLEET], &fleet.name);
+        }
+        _ => {}
+    }
+    if labels.is_null() && annotations.is_null() { Node::default() } else { node!({"labels": labels, "annotations": annotations}) }
+}
+
+/// Adds to one of Argo CD's comma lists, unless the user has set that option.
+fn add_option(annotations: &mut Node, annotation: &str, option: &str) {
+    let name = |option: &str| option.trim().split('=').next().map(str::to_owned);
+    match annotations[annotation].as_str() {
+        Some(options) if options.split(',').any(|own| name(own) == name(option)) => {}
+        Some(options) => annotations.set(&[annotation], format!("{options},{option}")),
+        None => annotations.set(&[annotation], option),
+    }
+}
+
+/// ARC rolls runners only for a new pod template, so the template carries a hash of what else should roll them.
+///
+/// Its inputs are a promise: another one here would roll every runner of every user.
+fn stamp(fleet: &Fleet, labels: &Node, spec: &Node) -> String {
+    let stamped = node!({
+        "arcVersion": (fleet.version.to_string()),
+        "image": (&fleet.controller.image),
+        "labels": labels,
+        "keyVault": (&spec["vaultConfig"]),
+        "metadata": (Node::map(EPHEMERAL_METADATA.map(|field| (field.into(), spec[field].clone())))),
+    });
+    digest(&stamped, 16)
+}

@@ -1,0 +1,162 @@
+//! The controller: where it runs, its image, and its pod if the fleet installs it.
+
+use super::layer::Layer;
+use super::merge::Merged;
+use super::pod::{Pod, PodRole, Recipe};
+use super::preset;
+use crate::api::{self, Flags, Schema};
+use crate::arc::{self, Feature, Version, key};
+use crate::diagnostic::Diagnostics;
+use crate::yaml::{Node, node};
+
+const MANAGER: &str = "manager";
+/// Copied from a set to its listener, these make Argo CD take the listener for its own and prune it.
+const TRACKING_LABELS: [&str; 2] = [key::INSTANCE, "argocd.argoproj.io/instance"];
+
+pub struct Controller {
+    pub name: String,
+    pub namespace: String,
+    pub account: String,
+    pub image: String,
+    pub pins_listeners: bool,
+    pub replicas: u32,
+    pub selector: Node,
+    /// The fleet's and the controller's own.
+    pub labels: Node,
+    pub annotations: Node,
+    /// Present if the fleet installs it.
+    pub pod: Option<Pod>,
+}
+
+/// An address to listen on, such as `:8080`.
+#[derive(Clone, Copy)]
+pub struct Listen<'a>(pub &'a str);
+
+impl Listen<'_> {
+    pub fn port(self) -> Option<u32> {
+        self.0.rsplit_once(':')?.1.parse::<u16>().ok().filter(|port| *port > 0).map(u32::from)
+    }
+}
+
+impl Controller {
+    pub const DEFAULT_NAME: &str = "arc-gha-rs-controller";
+    pub const DEFAULT_NAMESPACE: &str = "arc-systems";
+
+    /// The chart's selector. A Deployment's can never change, so ours has to match it.
+    pub fn chart_selector(chart: &str, namespace: &str, release: &str) -> Node {
+        node!({(key::NAME): chart, "app.kubernetes.io/namespace": namespace, (key::INSTANCE): release})
+    }
+
+    /// `spec` is the fleet's, with its nulls.
+    pub(super) fn resolve(settings: &api::Controller, spec: &Node, version: Version, diagnostics: &mut Diagnostics) -> Self {
+        let shape = &Schema::get().controller;
+        let layer = Layer::new(shape, &spec["controller"], diagnostics);
+        let mut merged = Merged::new(shape, [&layer], diagnostics);
+        // The container's image is the controller's: it goes to listeners and stamps too, and gets the same tag.
+        let in_container = merged.tree.remove(&["containers", MANAGER, "image"]);
+        let image = settings.image.as_deref().or(in_container.as_str());
+        let user = &merged.tree;
+        let name = settings.name.as_deref().unwrap_or(Self::DEFAULT_NAME);
+        let namespace = settings.namespace.as_deref().unwrap_or(Self::DEFAULT_NAMESPACE);
+        let mut controller = Self {
+            name: name.to_owned(),
+            namespace: namespace.to_owned(),
+            account: settings.service_account.name.as_deref().unwrap_or(name).to_owned(),
+            image: tagged(image.unwrap_or(arc::CONTROLLER_IMAGE), version),
+            pins_listeners: settings.install || image.is_some(),
+            replicas: settings.replicas.unwrap_or(1),
+            selector: match &user["selector"] {
+                selector if selector.is_empty() => Self::chart_selector(key::CONTROLLER_PART, namespace, "arc"),
+                selector => selector.clone(),
+            },
+            labels: spec["labels"].without_nulls().overlaid(&user["labels"]),
+            annotations: spec["annotations"].without_nulls().overlaid(&user["annotations"]),
+            pod: None,
+        };
+        if settings.install {
+            let mut tree = merged.over(&preset::layered(shape, [controller.preset(settings, user, version)]));
+            api::require_fields(shape, &mut tree, &layer.values.origin, diagnostics);
+            let (labels, annotations, account) = (&controller.labels, &controller.annotations, Some(controller.account.clone()));
+            let recipe = Recipe { role: PodRole::Controller, labels, annotations, account, dind_sidecar: false, merged: &merged };
+            controller.pod = Some(Pod::finish(&mut tree, recipe, diagnostics));
+            merged.check_nulls(&tree, diagnostics);
+        }
+        controller
+    }
+
+    fn preset(&self, settings: &api::Controller, user: &Node, version: Version) -> Node {
+        let metrics = settings.metrics.enabled.then(|| metrics_address(&settings.metrics.controller_manager_addr));
+        let port = |name, address: Option<&str>| {
+            Some(node!({"name": name, "containerPort": (Listen(address?).port()?), "protocol": "TCP"}))
+        };
+        let probe = |path, delay: u32, period: u32| {
+            let port = Listen(settings.flags.health_probe_bind_address.as_deref()?).port()?;
+            Some(node!({"httpGet": {"path": path, "port": port}, "initialDelaySeconds": delay, "periodSeconds": period}))
+        };
+        node!({
+            "containers": {MANAGER: {
+                "image": (&self.image),
+                "imagePullPolicy": (Some("IfNotPresent").filter(|_| !user["containerDefaults"].has("imagePullPolicy"))),
+                "command": ["/manager"],
+                "args": (self.arguments(settings, user, version)),
+                "ports": (node!([(port("metrics", metrics)), (port("pprof", settings.pprof.addr.as_deref()))]).or_absent()),
+                "livenessProbe": (probe("/healthz", 15, 20)),
+                "readinessProbe": (probe("/readyz", 5, 10)),
+                "env": {
+                    "CONTROLLER_MANAGER_CONTAINER_IMAGE": (&self.image),
+                    "CONTROLLER_MANAGER_POD_NAMESPACE": {"valueFrom": {"fieldRef": {"fieldPath": "metadata.namespace"}}},
+                },
+                "volumeMounts": {"/tmp": "tmp"},
+            }},
+            "volumes": {"tmp": {"emptyDir": {}}},
+            "pod": {
+                "annotations": {"kubectl.kubernetes.io/default-container": MANAGER},
+                "terminationGracePeriodSeconds": 10,
+            },
+        })
+    }
+
+    /// A controller exits on a flag that it does not know, so none is added unasked where the version may lack it.
+    fn arguments(&self, settings: &api::Controller, user: &Node, version: Version) -> Node {
+        let Flags { log_level, log_format, update_strategy, exclude_label_propagation_prefixes: excluded, .. } = &settings.flags;
+        let (flags, metrics) = (&settings.flags, &settings.metrics);
+        let mut arguments = vec!["--auto-scaling-runner-set-only".to_owned()];
+        arguments.extend((self.replicas > 1).then(|| "--enable-leader-election".to_owned()));
+        let mut add = |flag: &str, value: Option<&str>| arguments.extend(value.map(|value| format!("--{flag}={value}")));
+        let number = |number: Option<u32>| number.map(|number| number.to_string());
+        add("leader-election-id", (self.replicas > 1).then_some(&self.name));
+        for secret in user["pod"]["imagePullSecrets"].items() {
+            add("auto-scaler-image-pull-secrets", secret["name"].as_str());
+        }
+        add("log-level", log_level.as_deref().or(Some("debug")));
+        add("log-format", log_format.as_deref().or(Some("text")));
+        add("watch-single-namespace", flags.watch_single_namespace.as_deref());
+        let concurrency = flags.runner_max_concurrent_reconciles.or(version.has(Feature::DefaultConcurrency).then_some(2));
+        add("runner-max-concurrent-reconciles", number(concurrency).as_deref());
+        add("update-strategy", update_strategy.as_deref().or((version <= Version::NEWEST).then_some("immediate")));
+        let if_enabled = |value, otherwise| Some(if metrics.enabled { value } else { otherwise });
+        add("listener-metrics-addr", if_enabled(metrics_address(&metrics.listener_addr), "0"));
+        add("listener-metrics-endpoint", if_enabled(metrics.endpoint(), ""));
+        add("metrics-addr", if_enabled(metrics_address(&metrics.controller_manager_addr), "0"));
+        add("pprof-addr", settings.pprof.addr.as_deref());
+        let tracking = TRACKING_LABELS.into_iter().filter(|label| {
+            version.has(Feature::ExcludeLabelPrefixFlag) && !excluded.iter().any(|prefix| prefix == label)
+        });
+        for prefix in excluded.iter().map(String::as_str).chain(tracking) {
+            add("exclude-label-propagation-prefix", Some(prefix));
+        }
+        add("k8s-client-rate-limiter-qps", number(flags.client_qps).as_deref());
+        add("k8s-client-rate-limiter-burst", number(flags.client_burst).as_deref());
+        add("workqueue-rate-limiter", flags.rate_limiter.name.as_deref());
+        add("health-probe-bind-address", flags.health_probe_bind_address.as_deref());
+        arguments.into_iter().collect()
+    }
+}
+
+fn metrics_address(written: &Option<String>) -> &str {
+    written.as_deref().unwrap_or(":8080")
+}
+
+fn tagged(image: &str, version: Version) -> String {
+    if Version::tag_of(image).is_some() || image.contains('@') { image.to_owned() } else { format!("{image}:{version}") }
+}

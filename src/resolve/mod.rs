@@ -1,0 +1,24 @@
+//! From a RunnerFleet document to a complete [`Fleet`]: short forms, layers, presets and names.
+
+mod container_defaults;
+mod controller;
+mod fleet;
+mod layer;
+mod merge;
+mod names;
+mod order;
+mod pod;
+mod preset;
+mod runner;
+mod scope;
+mod stack;
+
+pub use container_defaults::is_overcommittable;
+pub use controller::{Controller, Listen};
+pub use fleet::{BuiltIn, Fleet, KubernetesVersion, resolve};
+pub use layer::Layer;
+pub use names::default_name;
+pub use pod::{Container, Pod, PodRole};
+pub use preset::{DIND, JOB_TEMPLATE, RUNNER};
+pub use runner::{ConfigFile, DEFAULT_NAMESPACE, Runner};
+pub use scope::{GITHUB, Scope, ScopeKind};

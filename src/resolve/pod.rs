@@ -1,0 +1,203 @@
+//! A finished pod. Its parts stay trees: checked by the schema, shared between runners, and with their origins.
+
+use std::ops::Deref;
+
+use super::merge::Merged;
+use super::preset::{DIND, DIND_CONTAINERS};
+use super::{container_defaults, order};
+use crate::api::Amount;
+use crate::diagnostic::Diagnostics;
+use crate::yaml::{Node, node};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PodRole {
+    Runner,
+    Listener,
+    Job,
+    Controller,
+}
+
+impl PodRole {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Runner => "runner",
+            Self::Listener => "listener",
+            Self::Job => "job",
+            Self::Controller => "controller",
+        }
+    }
+
+    /// Where its fields stand in their layer.
+    pub fn section(self) -> &'static [&'static str] {
+        match self {
+            Self::Listener => &["listener"],
+            Self::Job => &["job"],
+            Self::Runner | Self::Controller => &[],
+        }
+    }
+}
+
+/// A container, with `env` and `volumeMounts` still keyed.
+#[derive(Clone, Debug)]
+pub struct Container(Node);
+
+impl Deref for Container {
+    type Target = Node;
+
+    fn deref(&self) -> &Node {
+        &self.0
+    }
+}
+
+impl Container {
+    pub fn name(&self) -> &str {
+        self["name"].text()
+    }
+
+    pub fn image(&self) -> Option<&str> {
+        self["image"].as_str().filter(|image| !image.is_empty())
+    }
+
+    pub fn limit(&self, resource: &str) -> Option<Amount> {
+        self["resources"]["limits"][resource].as_str().and_then(Amount::parse)
+    }
+
+    /// As Kubernetes has it: a limit stands in for a missing request.
+    pub fn request(&self, resource: &str) -> Option<Amount> {
+        self["resources"]["requests"][resource].as_str().and_then(Amount::parse).or_else(|| self.limit(resource))
+    }
+
+    /// Whether an init container keeps running beside the others.
+    pub fn is_sidecar(&self) -> bool {
+        self["restartPolicy"].text() == "Always"
+    }
+
+    fn to_manifest(&self) -> Node {
+        let field = |key: &str, value: &Node| match key {
+            "before" => Node::default(),
+            "env" | "volumeMounts" => value.values().collect::<Node>().or_absent(),
+            "resources" => without_empty(value),
+            "securityContext" => value.clone().or_absent(),
+            _ => value.clone(),
+        };
+        Node::map(self.entries().map(|(key, value)| (key.clone(), field(key, value))))
+    }
+}
+
+/// `unset` leaves empty maps behind. Kubernetes would not mind, but a reader would.
+fn without_empty(map: &Node) -> Node {
+    if map.values().any(Node::is_empty) {
+        return Node::map(map.entries().map(|(key, value)| (key.clone(), value.clone().or_absent()))).or_absent();
+    }
+    map.clone().or_absent()
+}
+
+pub struct Pod {
+    pub role: PodRole,
+    /// The final ones, from `spec` up to `pod`.
+    pub labels: Node,
+    pub annotations: Node,
+    pub account: Option<String>,
+    pub containers: Vec<Container>,
+    pub init_containers: Vec<Container>,
+    /// Keyed by name.
+    pub volumes: Node,
+    /// `pod`, less its labels and annotations.
+    pub fields: Node,
+    /// Two init containers whose order only their names decide.
+    pub ordered_by_name: Option<[Container; 2]>,
+    /// A variable that refers to itself through others.
+    pub env_circle: Option<Node>,
+}
+
+/// What a pod is made of, besides its own tree.
+pub(super) struct Recipe<'a> {
+    pub role: PodRole,
+    pub labels: &'a Node,
+    pub annotations: &'a Node,
+    pub account: Option<String>,
+    /// Whether `containers.dind` is the daemon and becomes a native sidecar.
+    pub dind_sidecar: bool,
+    pub merged: &'a Merged<'a>,
+}
+
+impl Pod {
+    /// Fills `containerDefaults` into `layer`, which then holds every final value, and makes the pod of it.
+    pub(super) fn finish(layer: &mut Node, recipe: Recipe<'_>, diagnostics: &mut Diagnostics) -> Self {
+        let section = recipe.role.section();
+        let mut tree = layer.dig(section).clone();
+        let mut env_circle = None;
+        let [mut containers, mut declared] = ["containers", "initContainers"].map(|collection| {
+            let names: Vec<_> = tree[collection].entries().map(|(name, _)| name.clone()).collect();
+            let finish = |name: &smol_str::SmolStr| {
+                let mut container = tree[collection][name].clone();
+                if !tree["containerDefaults"].is_empty() {
+                    let path = [section, &[collection, name]].concat();
+                    let unset = recipe.merged.unset().iter();
+                    let unset: Vec<_> = unset.filter_map(|unset| Some(unset.keys().strip_prefix(&*path)?.to_vec())).collect();
+                    container_defaults::apply(&mut container, &tree["containerDefaults"], &unset);
+                    tree.set(&[collection, name], &container);
+                }
+                if let Some((env, circle)) = order::order_env(&container["env"]) {
+                    container.set(&["env"], env);
+                    env_circle = env_circle.take().or(circle);
+                }
+                Container(container)
+            };
+            names.iter().map(finish).collect::<Vec<_>>()
+        });
+        if let Some(at) = containers.iter().position(|container| recipe.dind_sidecar && container.name() == DIND) {
+            let after_built_in = declared.iter().take_while(|init| DIND_CONTAINERS.contains(&init.name())).count();
+            declared.insert(after_built_in, containers.remove(at));
+        }
+        let init_containers = order::order_init(&declared, &DIND_CONTAINERS, diagnostics);
+        let mut fields = tree["pod"].clone();
+        let pod = Self {
+            role: recipe.role,
+            labels: recipe.labels.overlaid(&fields.remove(&["labels"])),
+            annotations: recipe.annotations.overlaid(&fields.remove(&["annotations"])),
+            account: recipe.account,
+            ordered_by_name: order::decided_by_name(&declared, &init_containers, &DIND_CONTAINERS),
+            env_circle,
+            containers,
+            init_containers,
+            volumes: tree["volumes"].clone(),
+            fields,
+        };
+        layer.set(section, tree);
+        pod
+    }
+
+    pub fn all_containers(&self) -> impl Iterator<Item = &Container> {
+        self.init_containers.iter().chain(&self.containers)
+    }
+
+    pub fn container(&self, name: &str) -> Option<&Container> {
+        self.all_containers().find(|container| container.name() == name)
+    }
+
+    /// Whether ARC or the hooks make this container, so that the template only patches it.
+    pub fn only_patches(&self, container: &Container) -> bool {
+        match self.role {
+            PodRole::Listener => container.name() == "listener",
+            PodRole::Job => container.name().starts_with('$'),
+            PodRole::Runner | PodRole::Controller => false,
+        }
+    }
+
+    /// The PodTemplateSpec.
+    pub fn template(&self) -> Node {
+        let list = |containers: &[Container]| containers.iter().map(Container::to_manifest).collect::<Node>();
+        let own = node!({
+            "serviceAccountName": (self.account.as_ref()),
+            "containers": (list(&self.containers)),
+            "initContainers": (list(&self.init_containers).or_absent()),
+            "volumes": (self.volumes.values().collect::<Node>().or_absent()),
+        });
+        let metadata = node!({
+            "labels": (self.labels.clone().or_absent()),
+            "annotations": (self.annotations.clone().or_absent()),
+        });
+        node!({"metadata": (metadata.or_absent()), "spec": (without_empty(&self.fields).overlaid(&own))})
+    }
+}

@@ -1,0 +1,149 @@
+//! The presets of `dind` and `dind-rootless`.
+
+use super::{Inputs, RUNNER, WORK_DIRECTORY};
+use crate::api::{ContainerMode, Dind};
+use crate::arc::Feature;
+use crate::yaml::{Node, node};
+
+pub const DIND: &str = "dind";
+const INIT_EXTERNALS: &str = "init-dind-externals";
+const INIT_ROOTLESS: &str = "init-dind-rootless";
+pub const DIND_CONTAINERS: [&str; 3] = [INIT_EXTERNALS, INIT_ROOTLESS, DIND];
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Daemon {
+    pub sidecar: bool,
+    group: u32,
+    user: u32,
+    mtu: Option<u16>,
+    /// The ConfigMap with its daemon.json.
+    config: Option<String>,
+}
+
+impl Daemon {
+    pub fn new(dind: &Dind, sidecar_by_default: bool, config: Option<String>) -> Self {
+        Self {
+            sidecar: dind.sidecar.unwrap_or(sidecar_by_default),
+            group: dind.group_id.unwrap_or(123),
+            user: dind.user_id.unwrap_or(1001),
+            mtu: dind.mtu,
+            config,
+        }
+    }
+
+    /// The keys of daemon.json that `dind.mtu` stands for. `mtu` alone would miss the networks that jobs create.
+    pub fn mtu_settings(mtu: u16) -> Node {
+        node!({
+            "mtu": (u32::from(mtu)),
+            "default-network-opts": {"bridge": {"com.docker.network.driver.mtu": (mtu.to_string())}},
+        })
+    }
+}
+
+pub(super) fn fragments(inputs: &Inputs) -> Vec<Node> {
+    let daemon = &inputs.daemon;
+    let (mut fragments, config_path) = match inputs.mode {
+        ContainerMode::DindRootless => (
+            vec![common(inputs, &format!("/run/user/{}", daemon.user)), rootless(daemon)],
+            "/home/runner/.config/docker/daemon.json",
+        ),
+        _ => (vec![common(inputs, "/var/run"), rootful(daemon)], "/etc/docker/daemon.json"),
+    };
+    fragments.extend(daemon.sidecar.then(sidecar));
+    fragments.extend(daemon.config.as_ref().map(|name| {
+        node!({
+            "containers": {DIND: {"volumeMounts": {(config_path): {"name": "dind-config", "subPath": "daemon.json", "readOnly": true}}}},
+            "volumes": {"dind-config": {"configMap": {"name": name}}},
+        })
+    }));
+    fragments
+}
+
+fn socket(directory: &str) -> String {
+    format!("unix://{directory}/docker.sock")
+}
+
+fn common(inputs: &Inputs, socket_directory: &str) -> Node {
+    let verbose = (!inputs.version.has(Feature::QuietExternalsCopy)).then_some("-v");
+    node!({
+        "initContainers": {INIT_EXTERNALS: {
+            "image": (&inputs.runner_image),
+            "command": ["cp"],
+            "args": ["-r", verbose, "/home/runner/externals/.", "/home/runner/tmpDir/"],
+            "volumeMounts": {"/home/runner/tmpDir": "dind-externals"},
+        }},
+        "containers": {
+            RUNNER: {
+                "env": {"DOCKER_HOST": (socket(socket_directory)), "RUNNER_WAIT_FOR_DOCKER_IN_SECONDS": "120"},
+                "volumeMounts": {WORK_DIRECTORY: "work", (socket_directory): "dind-sock"},
+            },
+            DIND: {
+                "securityContext": {"privileged": true},
+                "volumeMounts": {
+                    WORK_DIRECTORY: "work",
+                    (socket_directory): "dind-sock",
+                    "/home/runner/externals": "dind-externals",
+                },
+            },
+        },
+        "volumes": {"dind-externals": {"emptyDir": {}}, "dind-sock": {"emptyDir": {}}, "work": {"emptyDir": {}}},
+    })
+}
+
+fn rootful(daemon: &Daemon) -> Node {
+    node!({"containers": {DIND: {
+        "image": "docker:dind",
+        "args": ["dockerd", (format!("--host={}", socket("/var/run"))), "--group=$(DOCKER_GROUP_GID)"],
+        "env": {"DOCKER_GROUP_GID": (daemon.group)},
+    }}})
+}
+
+/// The image does not know the runner's user, so an init container adds it to a copy of `/etc` and gives it a home.
+fn rootless(daemon: &Daemon) -> Node {
+    const IMAGE: &str = "docker:dind-rootless";
+    let user = daemon.user;
+    let host = socket(&format!("/run/user/{user}"));
+    let as_user = node!({"privileged": true, "runAsUser": user, "runAsGroup": user});
+    let script = format!(
+        "cp -a /etc/. /dind-etc/\n\
+         chmod 755 /dind-etc\n\
+         echo runner:x:{user}:{user}:runner:/home/runner:/bin/sh >>/dind-etc/passwd\n\
+         echo runner:x:{user}: >>/dind-etc/group\n\
+         echo runner:100000:65536 | tee -a /dind-etc/subuid >>/dind-etc/subgid\n\
+         mkdir -p /dind-home/.config/docker\n\
+         chmod 2755 /dind-home\n\
+         chown -R {user}:{user} /dind-home\n"
+    );
+    node!({
+        "initContainers": {INIT_ROOTLESS: {
+            "image": IMAGE,
+            "command": ["sh", "-ec", script],
+            "securityContext": {"runAsUser": 0},
+            "volumeMounts": {"/dind-etc": "dind-etc", "/dind-home": "dind-home"},
+        }},
+        "containers": {
+            RUNNER: {"securityContext": (&as_user)},
+            DIND: {
+                "image": IMAGE,
+                "args": ["dockerd", (format!("--host={host}"))],
+                // The start-up probe needs the host too. RootlessKit has a network of its own around the daemon's.
+                "env": {"DOCKER_HOST": host, "DOCKERD_ROOTLESS_ROOTLESSKIT_MTU": (daemon.mtu.map(u32::from))},
+                "securityContext": as_user,
+                "volumeMounts": {"/etc": "dind-etc", "/home/runner": "dind-home"},
+            },
+        },
+        "volumes": {"dind-etc": {"emptyDir": {}}, "dind-home": {"emptyDir": {}}},
+    })
+}
+
+fn sidecar() -> Node {
+    node!({"containers": {DIND: {
+        "restartPolicy": "Always",
+        "startupProbe": {
+            "exec": {"command": ["docker", "info"]},
+            "initialDelaySeconds": 0,
+            "failureThreshold": 24,
+            "periodSeconds": 5,
+        },
+    }}})
+}

@@ -1,0 +1,118 @@
+//! The lowest layer, worked out from the user's merged ones. It is written as a user would write it.
+
+mod dind;
+mod kubernetes;
+
+use std::collections::HashMap;
+
+use super::merge::merge;
+use crate::api::{self, ContainerMode, Os, Schema, Shape};
+use crate::arc::{self, Version};
+use crate::diagnostic::Diagnostics;
+use crate::yaml::{Node, node};
+
+pub use dind::{DIND, DIND_CONTAINERS, Daemon};
+pub use kubernetes::JOB_TEMPLATE;
+
+pub const RUNNER: &str = "runner";
+const WORK_DIRECTORY: &str = "/home/runner/_work";
+const OS_LABEL: &str = "kubernetes.io/os";
+
+/// All that a preset depends on.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) struct Inputs {
+    pub version: Version,
+    pub mode: ContainerMode,
+    pub os: Os,
+    pub runner_image: String,
+    pub daemon: Daemon,
+    pub certificate: Option<Certificate>,
+    /// The ConfigMap with the template for job pods.
+    pub job_template: Option<String>,
+    pub listener_image: Option<String>,
+    pub listener_on_linux: bool,
+    pub listener_metrics: bool,
+}
+
+/// A certificate authority to mount in the runner.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) struct Certificate {
+    pub config_map: String,
+    pub key: String,
+    pub directory: String,
+}
+
+/// Most runners of a fleet have one of a few presets, and share its tree.
+#[derive(Default)]
+pub(super) struct Presets(HashMap<Inputs, Node>);
+
+impl Presets {
+    pub fn get(&mut self, inputs: Inputs) -> Node {
+        self.0.entry(inputs).or_insert_with_key(build).clone()
+    }
+}
+
+/// `fragments`, in short forms, read and merged like layers.
+pub(super) fn layered(shape: &Shape, fragments: impl IntoIterator<Item = Node>) -> Node {
+    let mut preset = Node::default();
+    for fragment in fragments {
+        let mut diagnostics = Diagnostics::default();
+        merge(shape, &mut preset, &api::read(shape, &fragment, &mut diagnostics).unwrap_or_default());
+        debug_assert!(!diagnostics.has_errors(), "{diagnostics:?}");
+    }
+    preset
+}
+
+fn build(inputs: &Inputs) -> Node {
+    let mut fragments = vec![runner(inputs.os), listener(inputs)];
+    match inputs.mode {
+        ContainerMode::None => {}
+        ContainerMode::Dind | ContainerMode::DindRootless => fragments.extend(dind::fragments(inputs)),
+        ContainerMode::Kubernetes | ContainerMode::KubernetesNovolume => fragments.extend(kubernetes::fragments(inputs)),
+    }
+    fragments.extend(inputs.certificate.as_ref().map(certificate));
+    layered(&Schema::get().settings, fragments)
+}
+
+pub(super) fn job(has_security_context: bool) -> Node {
+    layered(&Schema::get().settings, [kubernetes::job(has_security_context)])
+}
+
+fn runner(os: Os) -> Node {
+    match os {
+        Os::Linux => node!({
+            "containers": {RUNNER: {"image": (arc::RUNNER_IMAGE), "command": ["/home/runner/run.sh"]}},
+            "pod": {"restartPolicy": "Never"},
+        }),
+        Os::Windows => node!({
+            "containers": {RUNNER: {"command": ["run.cmd"]}},
+            "pod": {"restartPolicy": "Never", "nodeSelector": {OS_LABEL: "windows"}},
+        }),
+    }
+}
+
+/// Any listener template wipes the controller's own grace period, and a node selector replaces its own.
+fn listener(inputs: &Inputs) -> Node {
+    node!({
+        "listenerMetrics": (inputs.listener_metrics.then(arc::metrics::defaults)),
+        "listener": {
+            "containers": {"listener": {"image": (inputs.listener_image.as_ref())}},
+            "pod": {
+                "terminationGracePeriodSeconds": 60,
+                "nodeSelector": (inputs.listener_on_linux.then(|| node!({OS_LABEL: "linux"}))),
+            },
+        },
+    })
+}
+
+fn certificate(Certificate { config_map, key, directory }: &Certificate) -> Node {
+    const VOLUME: &str = "github-server-tls-cert";
+    let file = format!("{}/{key}", directory.trim_end_matches('/'));
+    node!({
+        "containers": {RUNNER: {
+            "env": {"NODE_EXTRA_CA_CERTS": (&file), "RUNNER_UPDATE_CA_CERTS": "1"},
+            "volumeMounts": {(&file): {"name": VOLUME, "subPath": key}},
+        }},
+        "volumes": {VOLUME: {"configMap": {"name": config_map, "items": [{"key": key, "path": key}]}}},
+    })
+}

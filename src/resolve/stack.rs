@@ -1,0 +1,247 @@
+//! Which layers each runner has, lowest first. Nothing is merged here, so the limits are met before the work is done.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::rc::Rc;
+
+use smol_str::SmolStr;
+
+use super::layer::Layer;
+use super::merge::null_over_value;
+use super::scope::{Scope, ScopeKind};
+use crate::api::Schema;
+use crate::diagnostic::{Diagnostic, Diagnostics, Origin, Path, kind, suggest};
+use crate::yaml::Node;
+
+const MAX_RUNNERS: usize = 20_000;
+const MAX_PROFILE_DEPTH: usize = 128;
+/// In [`Node::weight`], over the layers of all runners.
+const MAX_WEIGHT: usize = 256 << 20;
+
+pub(super) struct Stack {
+    pub scope: Rc<Scope>,
+    pub key: SmolStr,
+    /// The runner's highest entry.
+    pub origin: Origin,
+    pub layers: Vec<Rc<Layer>>,
+}
+
+#[derive(Default)]
+pub(super) struct Stacks {
+    pub runners: Vec<Stack>,
+    pub layers: Vec<Rc<Layer>>,
+    pub used_profiles: HashSet<SmolStr>,
+    pub empty_scopes: Vec<Origin>,
+}
+
+/// Nothing if a limit is exceeded.
+pub(super) fn build(spec: &Node, diagnostics: &mut Diagnostics) -> Option<Stacks> {
+    let mut builder = Builder { spec, diagnostics, profiles: HashMap::new(), weight: 0, stacks: Stacks::default() };
+    let built = builder.build().map(|()| builder.stacks);
+    diagnostics.ok(built)
+}
+
+struct Builder<'a> {
+    spec: &'a Node,
+    diagnostics: &'a mut Diagnostics,
+    profiles: HashMap<&'a str, Rc<Layer>>,
+    weight: usize,
+    stacks: Stacks,
+}
+
+/// A runner's entries in one scope, and the origin of the highest.
+type Entries = BTreeMap<SmolStr, (Vec<Rc<Layer>>, Origin)>;
+
+impl Builder<'_> {
+    fn build(&mut self) -> Result<(), Diagnostic> {
+        let spec = self.spec;
+        for (name, profile) in spec["profiles"].entries().filter(|(_, profile)| !profile.is_null()) {
+            let layer = self.layer(profile);
+            self.profiles.insert(name, layer);
+        }
+        self.check_profiles()?;
+        let defaults = self.layer(&spec["defaults"]);
+        let defaults = self.expand(&defaults)?;
+        let overrides = self.layer(&spec["overrides"]);
+        let overrides = self.expand(&overrides)?;
+        overrides.iter().for_each(|layer| layer.refuse_runners("`overrides`", self.diagnostics));
+        for kind in ScopeKind::ALL {
+            for (key, written) in spec[kind.field()].entries() {
+                let layer = self.layer(written);
+                let own = self.expand(&layer)?;
+                if written.is_null() {
+                    let help = format!("write `{key}: {{}}` to take the runners of `defaults`");
+                    self.diagnostics.push(kind::NULL_VALUE.at(&written.origin, format!("the scope `{key}` is null"), help));
+                } else if let Some(scope) = self.diagnostics.ok(Scope::of_kind(kind, key, &written.origin)) {
+                    self.scope(&Rc::new(scope), &defaults, &own, &overrides)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn layer(&mut self, written: &Node) -> Rc<Layer> {
+        let layer = Rc::new(Layer::new(&Schema::get().settings, written, self.diagnostics));
+        self.stacks.layers.push(layer.clone());
+        self.stacks.layers.extend(layer.runners.iter().map(|(_, runner)| runner.clone()));
+        layer
+    }
+
+    /// Finds cycles and unknown names in profiles that nothing uses, too.
+    fn check_profiles(&mut self) -> Result<(), Diagnostic> {
+        for (name, profile) in self.spec["profiles"].entries() {
+            if let Some(layer) = self.profiles.get(name.as_str()).cloned() {
+                self.charge(layer.weight, &profile.origin)?;
+                self.descend(&layer, &mut vec![name.clone()], &mut HashSet::new(), &mut Vec::new())?;
+                for (_, runner) in &layer.runners {
+                    self.descend(runner, &mut Vec::new(), &mut HashSet::new(), &mut Vec::new())?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn scope(
+        &mut self,
+        scope: &Rc<Scope>,
+        defaults: &[Rc<Layer>],
+        own: &[Rc<Layer>],
+        overrides: &[Rc<Layer>],
+    ) -> Result<(), Diagnostic> {
+        let inherit = |layer: &Rc<Layer>| if scope.kind == ScopeKind::Repository { without_group(layer) } else { layer.clone() };
+        let mut entries = Entries::new();
+        for layer in defaults {
+            self.add_entries(layer, &mut entries, inherit)?;
+        }
+        for layer in own {
+            self.add_entries(layer, &mut entries, Rc::clone)?;
+        }
+        for layer in overrides {
+            self.add_entries(layer, &mut entries, Rc::clone)?;
+        }
+        if entries.is_empty() {
+            self.stacks.empty_scopes.push(scope.origin.clone());
+        }
+        if self.stacks.runners.len() + entries.len() > MAX_RUNNERS {
+            return Err(too_many_runners(&scope.origin));
+        }
+        let beneath: Vec<_> = defaults.iter().map(inherit).chain(own.iter().cloned()).collect();
+        // Every runner has a copy of the fleet's labels on each of its pods.
+        let shared = 4 * (self.spec["labels"].weight() + self.spec["annotations"].weight())
+            + beneath.iter().chain(overrides).map(|layer| layer.weight).sum::<usize>();
+        self.charge(shared.saturating_mul(entries.len().max(1)), &scope.origin)?;
+        for (key, (entries, origin)) in entries {
+            let layers = [&beneath, &entries, overrides].concat();
+            self.stacks.runners.push(Stack { scope: scope.clone(), key, origin, layers });
+        }
+        Ok(())
+    }
+
+    fn add_entries(
+        &mut self,
+        layer: &Layer,
+        entries: &mut Entries,
+        adapt: impl Fn(&Rc<Layer>) -> Rc<Layer>,
+    ) -> Result<(), Diagnostic> {
+        for path in &layer.unset {
+            match path.keys().as_slice() {
+                ["runners"] => entries.clear(),
+                ["runners", key] => drop(entries.remove(*key)),
+                ["runners", key, rest @ ..] => {
+                    let unsetting = Rc::new(Layer::unsetting(Path::of(rest.iter().copied())));
+                    entries.get_mut(*key).into_iter().for_each(|(layers, _)| layers.push(unsetting.clone()));
+                }
+                _ => {}
+            }
+        }
+        for (path, origin) in layer.nulls.iter().filter(|(path, _)| !entries.is_empty() && path.keys() == ["runners"]) {
+            self.diagnostics.push(null_over_value(path, origin));
+        }
+        if layer.runners.len() > MAX_RUNNERS {
+            return Err(too_many_runners(&layer.runners_origin));
+        }
+        for (key, runner) in &layer.runners {
+            let expanded = self.expand(runner)?;
+            expanded.iter().for_each(|layer| layer.refuse_runners("a runner", self.diagnostics));
+            let (layers, origin) = entries.entry(key.clone()).or_default();
+            layers.extend(expanded.iter().map(&adapt));
+            *origin = runner.values.origin.clone();
+        }
+        Ok(())
+    }
+
+    /// The layer's profiles and then the layer.
+    fn expand(&mut self, layer: &Rc<Layer>) -> Result<Vec<Rc<Layer>>, Diagnostic> {
+        let (mut seen, mut layers) = (HashSet::new(), Vec::new());
+        self.charge(layer.weight, &layer.values.origin)?;
+        self.descend(layer, &mut Vec::new(), &mut seen, &mut layers)?;
+        self.stacks.used_profiles.extend(seen);
+        layers.push(layer.clone());
+        Ok(layers)
+    }
+
+    fn descend(
+        &mut self,
+        layer: &Layer,
+        trail: &mut Vec<SmolStr>,
+        seen: &mut HashSet<SmolStr>,
+        layers: &mut Vec<Rc<Layer>>,
+    ) -> Result<(), Diagnostic> {
+        for extended in layer.extends.items() {
+            let name = SmolStr::new(extended.text());
+            let Some(profile) = self.profiles.get(name.as_str()).cloned() else {
+                self.unknown_profile(extended)?;
+                continue;
+            };
+            if trail.contains(&name) {
+                // Each member of the circle finds it; the one with the first name reports it.
+                if trail.first() == Some(&name) && trail.iter().min() == Some(&name) {
+                    let message = format!("profiles extend each other: {} -> {name}", trail.join(" -> "));
+                    self.diagnostics.push(kind::PROFILE_CYCLE.at(&extended.origin, message, "remove one of these links"));
+                }
+            } else if trail.len() >= MAX_PROFILE_DEPTH {
+                let message = format!("profiles extend each other past the depth limit of {MAX_PROFILE_DEPTH}");
+                return Err(kind::LIMIT.at(&extended.origin, message, "shorten the chain"));
+            } else if seen.insert(name.clone()) {
+                self.charge(profile.weight, &extended.origin)?;
+                trail.push(name);
+                self.descend(&profile, trail, seen, layers)?;
+                trail.pop();
+                layers.push(profile);
+            }
+        }
+        Ok(())
+    }
+
+    fn unknown_profile(&mut self, extended: &Node) -> Result<(), Diagnostic> {
+        let name = extended.text();
+        let declared = self.spec["profiles"].keys().filter(|declared| self.profiles.contains_key(declared));
+        let help = suggest(name, declared, &format!("declare it: `spec.profiles.{name}: {{}}`"));
+        self.diagnostics.push(kind::UNKNOWN_PROFILE.at(&extended.origin, format!("there is no profile `{name}`"), help));
+        // Looking for the nearest name is work too.
+        self.charge(self.profiles.len().min(500) * 16, &extended.origin)
+    }
+
+    fn charge(&mut self, weight: usize, origin: &Origin) -> Result<(), Diagnostic> {
+        self.weight = self.weight.saturating_add(weight);
+        if self.weight <= MAX_WEIGHT {
+            return Ok(());
+        }
+        let message = "the runners' layers and profiles expand to more than the limit of 256 MiB";
+        Err(kind::LIMIT.at(origin.or(&self.spec.origin), message, "extend fewer profiles, or split the fleet"))
+    }
+}
+
+fn too_many_runners(origin: &Origin) -> Diagnostic {
+    kind::LIMIT.at(origin, "the fleet has more runners than the limit of 20,000", "split it into several fleets")
+}
+
+/// Repositories have no runner groups, so they drop the one that `defaults` gives to organizations.
+fn without_group(layer: &Rc<Layer>) -> Rc<Layer> {
+    if !layer.values.has("runnerGroup") {
+        return layer.clone();
+    }
+    let mut layer = Layer::clone(layer);
+    layer.runners.clear();
+    layer.values.remove(&["runnerGroup"]);
+    Rc::new(layer)
+}

@@ -1,0 +1,25 @@
+use super::{Report, rule};
+use crate::resolve::{Fleet, Listen};
+
+rule! {
+    /// An address for metrics, profiling or probes has no port.
+    ///
+    /// ```yaml
+    /// controller:
+    ///   install: true
+    ///   metrics: {enabled: true, listenerAddr: "8080"}
+    /// ```
+    "invalid-address", Fixed, Fleet
+}
+
+fn check(fleet: &Fleet, report: &mut Report<'_>) {
+    let controller = &fleet.written()["controller"];
+    let metrics = &controller["metrics"];
+    // `0` turns one of the two metrics servers off.
+    let servers = [&metrics["controllerManagerAddr"], &metrics["listenerAddr"]].into_iter().filter(|address| address.text() != "0");
+    for address in servers.chain([&controller["pprof"]["addr"], &controller["flags"]["healthProbeBindAddress"]]) {
+        if address.as_str().is_some_and(|address| Listen(address).port().is_none()) {
+            report.at(&address.origin, "this is not an address to listen on", "write a colon and a port, in quotes: \":8080\"");
+        }
+    }
+}

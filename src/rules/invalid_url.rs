@@ -1,0 +1,30 @@
+use super::syntax::split_url;
+use super::{Report, rule, sites};
+use crate::api::has_placeholder;
+use crate::resolve::{Fleet, Runner};
+use crate::yaml::Node;
+
+rule! {
+    /// The URL of the GitHub server, a proxy or a vault is malformed.
+    ///
+    /// ```yaml
+    /// defaults: {githubServerUrl: github.example.com}
+    /// ```
+    "invalid-url", Fixed, Runner
+}
+
+fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
+    let mut require = |url: &Node, is_valid: &dyn Fn(&str) -> bool, help: &str| {
+        if url.as_str().is_some_and(|url| !is_valid(url) && !has_placeholder(url)) {
+            report.at(&url.origin, "this is not a valid URL here", help);
+        }
+    };
+    let is_server = |url: &str| split_url(url, &["https", "http"]).is_some_and(|(host, path)| !host.contains('@') && matches!(path, "" | "/"));
+    require(&runner.tree["githubServerUrl"], &is_server, "write just the server: `https://github.example.com`");
+    for server in sites::proxy_servers(runner) {
+        let is_proxy = |url: &str| split_url(url, &["http", "https", "socks5"]).is_some();
+        require(&server["url"], &is_proxy, "write it with its scheme: `http://proxy.example.com:3128`");
+    }
+    let is_vault = |url: &str| split_url(url, &["https"]).is_some();
+    require(&runner.tree["keyVault"]["azureKeyVault"]["url"], &is_vault, "write `https://name.vault.azure.net`");
+}

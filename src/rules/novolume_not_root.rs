@@ -1,0 +1,22 @@
+use super::{Report, rule};
+use crate::api::ContainerMode;
+use crate::resolve::{Fleet, RUNNER, Runner};
+
+rule! {
+    /// A `kubernetes-novolume` runner does not run as root. GitHub's manual requires that, for the hooks to copy files to
+    /// and from job pods; the preset, like the chart, leaves the decision to you.
+    ///
+    /// ```yaml
+    /// defaults: {containerMode: kubernetes-novolume}
+    /// ```
+    "novolume-not-root", Warn, Runner
+}
+
+fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
+    let Some(container) = runner.pod.container(RUNNER).filter(|_| runner.mode() == ContainerMode::KubernetesNovolume) else { return };
+    let user = container["securityContext"]["runAsUser"].as_int().or(runner.pod.fields["securityContext"]["runAsUser"].as_int());
+    if user != Some(0) {
+        let help = "give `containers.runner` `securityContext: {runAsUser: 0}` and `env: {RUNNER_ALLOW_RUNASROOT: 1}`";
+        report.at(&runner.tree["containerMode"].origin, "in this mode the runner must run as root", help);
+    }
+}

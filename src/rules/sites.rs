@@ -1,0 +1,44 @@
+//! The places in a fleet that several rules look at.
+
+use crate::resolve::{Fleet, Runner};
+use crate::yaml::Node;
+
+/// Something written with `labels` and `annotations`.
+pub struct MetadataSite<'a> {
+    pub node: &'a Node,
+    pub is_pod: bool,
+}
+
+/// Every such place, in layers that nothing uses too.
+pub fn metadata(fleet: &Fleet) -> Vec<MetadataSite<'_>> {
+    let spec = fleet.written();
+    let mut objects = vec![spec, &spec["controller"], &spec["controller"]["serviceAccount"]];
+    objects.extend(["serviceAccounts", "roles", "secrets"].iter().flat_map(|field| spec[field].values()));
+    let mut pods = vec![&spec["controller"]["pod"]];
+    for layer in fleet.layers.iter().map(|layer| &layer.values) {
+        objects.extend(layer["resourceMeta"].values().chain([layer]));
+        pods.extend([&layer["pod"], &layer["listener"]["pod"], &layer["job"]["pod"]]);
+    }
+    let objects = objects.into_iter().map(|node| MetadataSite { node, is_pod: false });
+    objects.chain(pods.into_iter().map(|node| MetadataSite { node, is_pod: true })).collect()
+}
+
+/// Each `serviceAccountName` in any layer.
+pub fn account_names(fleet: &Fleet) -> impl Iterator<Item = &Node> {
+    let names = fleet.layers.iter().flat_map(|layer| [&layer.values["serviceAccountName"], &layer.values["job"]["serviceAccountName"]]);
+    names.filter(|name| !name.is_null())
+}
+
+/// The proxy servers on the way to GitHub and to the vault.
+pub fn proxy_servers(runner: &Runner) -> impl Iterator<Item = &Node> {
+    let proxies = [&runner.tree["proxy"], &runner.tree["keyVault"]["proxy"]];
+    proxies.into_iter().flat_map(|proxy| [&proxy["http"], &proxy["https"]]).filter(|server| !server.is_null())
+}
+
+/// The names of objects that a runner needs and the fleet does not make.
+pub fn references(runner: &Runner) -> impl Iterator<Item = &Node> {
+    let secret = runner.secret().map(|_| &runner.tree["githubConfigSecret"]);
+    let certificate = &runner.tree["githubServerTLS"]["certificateFrom"]["configMapKeyRef"]["name"];
+    let names = proxy_servers(runner).map(|server| &server["credentialSecretRef"]).chain(secret).chain([certificate]);
+    names.filter(|name| !name.text().is_empty())
+}

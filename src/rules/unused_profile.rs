@@ -1,0 +1,18 @@
+use super::{Report, rule};
+use crate::resolve::Fleet;
+
+rule! {
+    /// Nothing extends a profile, so what it says applies to no runner.
+    ///
+    /// ```yaml
+    /// profiles:
+    ///   large: {maxRunners: 2}
+    /// ```
+    "unused-profile", Warn, Fleet
+}
+
+fn check(fleet: &Fleet, report: &mut Report<'_>) {
+    for (name, profile) in fleet.written()["profiles"].entries().filter(|(name, _)| !fleet.used_profiles.contains(*name)) {
+        report.at(&profile.origin, format!("nothing extends the profile `{name}`"), format!("write `extends: [{name}]` on a runner, or remove it"));
+    }
+}

@@ -1,0 +1,21 @@
+use std::collections::HashSet;
+
+use super::{Report, rule};
+use crate::resolve::{Fleet, Runner};
+
+rule! {
+    /// No runner uses a declared Secret, so it is emitted nowhere.
+    ///
+    /// ```yaml
+    /// secrets:
+    ///   other: {stringData: {github_token: "${TOKEN}"}}
+    /// ```
+    "unused-secret", Warn, Fleet
+}
+
+fn check(fleet: &Fleet, report: &mut Report<'_>) {
+    let used: HashSet<_> = fleet.runners.iter().filter_map(Runner::secret).collect();
+    for (name, secret) in fleet.written()["secrets"].entries().filter(|(name, _)| !used.contains(name.as_str())) {
+        report.at(&secret.origin, format!("no runner uses the Secret `{name}`"), format!("write `githubConfigSecret: {name}`, or remove it"));
+    }
+}

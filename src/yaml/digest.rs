@@ -1,0 +1,51 @@
+//! Content hashes. They end up in names and stamps, so this encoding must never change.
+
+use sha2::{Digest, Sha256};
+
+use super::write::sorted_entries;
+use super::{Node, Value};
+
+/// SHA-256 in lower-case hex.
+pub fn sha256_hex(bytes: &[u8]) -> String {
+    let nibbles = Sha256::digest(bytes).into_iter().flat_map(|byte| [byte >> 4, byte & 15]);
+    nibbles.filter_map(|nibble| char::from_digit(nibble.into(), 16)).collect()
+}
+
+/// The first `length` hex digits of a hash of the tree's value, whatever its key order or YAML style.
+pub fn digest(node: &Node, length: usize) -> String {
+    let mut bytes = Vec::with_capacity(4096);
+    encode(node, &mut bytes);
+    let mut hash = sha256_hex(&bytes);
+    hash.truncate(length);
+    hash
+}
+
+fn encode(node: &Node, bytes: &mut Vec<u8>) {
+    match &node.value {
+        Value::Null => bytes.push(b'n'),
+        Value::Bool(flag) => bytes.push(if *flag { b'y' } else { b'x' }),
+        Value::Int(number) => tagged(b'i', &number.to_be_bytes(), bytes),
+        Value::Float(number) => tagged(b'f', &number.to_be_bytes(), bytes),
+        Value::Text(_) | Value::Date(_) => tagged(b't', node.text().as_bytes(), bytes),
+        Value::List(items) => {
+            bytes.push(b'[');
+            items.iter().for_each(|item| encode(item, bytes));
+            bytes.push(b']');
+        }
+        Value::Map(_) => {
+            bytes.push(b'{');
+            for (key, value) in sorted_entries(node) {
+                tagged(b'k', key.as_bytes(), bytes);
+                encode(value, bytes);
+            }
+            bytes.push(b'}');
+        }
+    }
+}
+
+/// No UTF-8 text holds the closing byte, and numbers have a fixed width.
+fn tagged(tag: u8, content: &[u8], bytes: &mut Vec<u8>) {
+    bytes.push(tag);
+    bytes.extend_from_slice(content);
+    bytes.push(0xff);
+}

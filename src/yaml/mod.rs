@@ -1,0 +1,19 @@
+//! Text to a tree and back. Each node knows its origin.
+
+mod decode;
+mod digest;
+mod node;
+mod parse;
+mod scalar;
+mod typed;
+mod verbatim;
+mod write;
+
+pub use decode::{MAX_INPUT_BYTES, decode, too_large};
+pub use digest::{digest, sha256_hex};
+pub(crate) use node::node;
+pub use node::{Map, Node, Value};
+pub use parse::{Document, parse, parse_file};
+pub use scalar::{Dialect, yaml_1_1_flag};
+pub use verbatim::verbatim_items;
+pub use write::{Style, to_json, to_yaml, write_item};

@@ -1,0 +1,251 @@
+//! Parser events to trees, with anchors and merge keys expanded, within fixed limits.
+
+use std::collections::HashMap;
+use std::ops::Range;
+use std::rc::Rc;
+
+use granit_parser::{ErrorKind, Event, Parser, ScalarStyle, ScanError, StrInput, Tag};
+use smol_str::SmolStr;
+
+use super::scalar::{self, Dialect};
+use super::{Map, Node, Value, decode};
+use crate::diagnostic::{Diagnostic, Diagnostics, Origin, Source, Step, kind};
+
+const MAX_DEPTH: usize = 128;
+const MAX_NODES: usize = 1_500_000;
+/// In [`Node::weight`], over all aliases of one input.
+const MAX_ALIASED_WEIGHT: usize = 16 << 20;
+
+pub struct Document {
+    pub root: Node,
+    /// The offset of each alias, and of the node that it copies.
+    pub(super) aliases: Vec<(usize, usize)>,
+}
+
+/// The documents of a user's file, less the empty ones; nothing if it is not YAML.
+pub fn parse_file(name: &str, bytes: &[u8], dialect: Dialect, diagnostics: &mut Diagnostics) -> Option<Vec<Node>> {
+    let text = diagnostics.ok(decode(name, bytes))?;
+    let documents = parse(&Source::file(name, text.clone()), &text, dialect, diagnostics)?;
+    Some(documents.into_iter().map(|document| document.root).collect())
+}
+
+pub fn parse(source: &Rc<Source>, text: &str, dialect: Dialect, diagnostics: &mut Diagnostics) -> Option<Vec<Document>> {
+    let mut builder = Builder {
+        events: Parser::new_from_str(text),
+        text,
+        source,
+        dialect,
+        diagnostics,
+        anchors: HashMap::new(),
+        aliases: Vec::new(),
+        nodes: 0,
+        aliased_weight: 0,
+    };
+    let documents = builder.documents();
+    diagnostics.ok(documents)
+}
+
+struct Builder<'a> {
+    events: Parser<'a, StrInput<'a>>,
+    text: &'a str,
+    source: &'a Rc<Source>,
+    dialect: Dialect,
+    diagnostics: &'a mut Diagnostics,
+    anchors: HashMap<usize, (Node, usize)>,
+    aliases: Vec<(usize, usize)>,
+    nodes: usize,
+    aliased_weight: usize,
+}
+
+type Spanned<'a> = (Event<'a>, Range<usize>);
+
+impl<'a> Builder<'a> {
+    fn documents(&mut self) -> Result<Vec<Document>, Diagnostic> {
+        let mut documents = Vec::new();
+        loop {
+            match self.next()? {
+                (Event::StreamEnd { .. }, _) => return Ok(documents),
+                (event, span) if event.is_node() => {
+                    let root = self.node((event, span.clone()), self.place(span), 1)?;
+                    let aliases = std::mem::take(&mut self.aliases);
+                    if !root.is_null() {
+                        documents.push(Document { root, aliases });
+                    }
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn next(&mut self) -> Result<Spanned<'a>, Diagnostic> {
+        match self.events.next_event() {
+            Some(Ok((event, span))) => Ok((event, span.byte_range().unwrap_or_default())),
+            Some(Err(error)) => Err(self.syntax_error(&error)),
+            None => Err(kind::SYNTAX.at(&self.place(0..0), "the text ends early", "complete the document")),
+        }
+    }
+
+    fn place(&self, span: Range<usize>) -> Origin {
+        Origin::root(self.source, Some(span.into()))
+    }
+
+    fn node(&mut self, (event, span): Spanned<'a>, origin: Origin, depth: usize) -> Result<Node, Diagnostic> {
+        self.nodes += 1;
+        if self.nodes > MAX_NODES {
+            let message = format!("the input has more values than the limit of {MAX_NODES}");
+            return Err(kind::LIMIT.at(&Origin::root(self.source, None), message, "split it into several runs"));
+        }
+        let anchor = event.anchor_id();
+        if let Some(tag) = event.tag().filter(|tag| !is_plain_data(tag)) {
+            let message = format!("the tag `{}` is not supported", tag.original());
+            self.diagnostics.push(kind::SYNTAX.at(&origin, message, "remove it, or quote text that starts with `!`"));
+        }
+        let value = match event {
+            Event::Alias { anchor_id, .. } => return self.alias(anchor_id, span, origin, depth),
+            Event::Scalar { value, style, tag, .. } => {
+                let is_text = tag.map_or(!is_plain(style), |tag| tag.is_yaml_core_schema_tag("str"));
+                if is_text { Value::Text(value.into()) } else { scalar::resolve(&value, self.dialect) }
+            }
+            _ if depth > MAX_DEPTH => return Err(too_deep(&self.place(span))),
+            Event::SequenceStart { .. } => self.list(&origin, depth)?,
+            _ => self.map(&origin, depth)?,
+        };
+        let node = Node { value, origin };
+        if let Some(id) = anchor {
+            self.anchors.insert(id, (node.clone(), span.start));
+        }
+        Ok(node)
+    }
+
+    fn alias(&mut self, id: usize, span: Range<usize>, origin: Origin, depth: usize) -> Result<Node, Diagnostic> {
+        let Some((anchored, start)) = self.anchors.get(&id) else {
+            return Err(kind::SYNTAX.at(&origin, "an alias refers to the value that holds it", "remove the alias"));
+        };
+        self.aliased_weight += anchored.weight();
+        if self.aliased_weight > MAX_ALIASED_WEIGHT {
+            let message = "aliases expand to more than the limit of 16 MiB";
+            return Err(kind::LIMIT.at(&self.place(span), message, "share settings through `profiles` instead"));
+        }
+        if depth + height(anchored) > MAX_DEPTH + 1 {
+            return Err(too_deep(&self.place(span)));
+        }
+        self.aliases.push((span.start, *start));
+        Ok(anchored.moved_to(origin))
+    }
+
+    fn list(&mut self, origin: &Origin, depth: usize) -> Result<Value, Diagnostic> {
+        let mut items = Vec::new();
+        loop {
+            let (event, span) = self.next()?;
+            if !event.is_node() {
+                items.shrink_to_fit();
+                return Ok(Value::List(Rc::new(items)));
+            }
+            let origin = origin.child(Step::Index(items.len()), Some(span.clone().into()));
+            items.push(self.node((event, span), origin, depth + 1)?);
+        }
+    }
+
+    fn map(&mut self, origin: &Origin, depth: usize) -> Result<Value, Diagnostic> {
+        let mut map = Map::with_capacity_and_hasher(1, Default::default());
+        let mut merged = Vec::new();
+        while let Some((key, merges, key_span)) = self.key()? {
+            let (event, span) = self.next()?;
+            let marked = if event.scalar().is_some() { key_span.start..span.end.max(key_span.end) } else { key_span };
+            let node = self.node((event, span), origin.child(Step::Key(key.clone()), Some(marked.into())), depth + 1)?;
+            if merges {
+                merged.push(node);
+            } else if let (at, Some(_)) = map.insert_full(key, node) {
+                self.repeated(&map[at].origin);
+            }
+        }
+        for node in &merged {
+            merge_into(&mut map, node, origin)?;
+        }
+        Ok(Value::Map(Rc::new(map)))
+    }
+
+    /// The next key, and whether it is `<<`; nothing at the end of the map.
+    fn key(&mut self) -> Result<Option<(SmolStr, bool, Range<usize>)>, Diagnostic> {
+        let (event, span) = self.next()?;
+        let key = match &event {
+            Event::Scalar { value, style, .. } => {
+                let key = SmolStr::new(value);
+                if let Some(id) = event.anchor_id() {
+                    self.anchors.insert(id, (Value::Text(key.clone()).into(), span.start));
+                }
+                return Ok(Some((key, value == "<<" && is_plain(*style), span)));
+            }
+            Event::Alias { anchor_id, .. } => self.alias(*anchor_id, span.clone(), self.place(span.clone()), 1)?,
+            _ if event.is_node() => Node::default(),
+            _ => return Ok(None),
+        };
+        let help = "quote text that starts with `{` or `[`, such as `{runner}` or `{{ template }}`";
+        match key.as_str() {
+            Some(key) => Ok(Some((key.into(), false, span))),
+            None => Err(kind::SYNTAX.at(&self.place(span), "a key must be text", help)),
+        }
+    }
+
+    fn repeated(&mut self, origin: &Origin) {
+        let path = origin.path();
+        let key = path.0.last().and_then(Step::key).unwrap_or_default();
+        self.diagnostics.push(match self.dialect {
+            Dialect::Kustomize => {
+                kind::DUPLICATE_KEY.at(origin, format!("the key `{key}` is repeated"), "keep one, or merge the two")
+            }
+            Dialect::Helm => kind::VALUE_LEFT_OUT.at(
+                origin,
+                format!("the key `{key}` is repeated, and Helm used only this one"),
+                "add what the earlier one said to the fleet, if you meant it",
+            ),
+        });
+    }
+
+    fn syntax_error(&self, error: &ScanError) -> Diagnostic {
+        let at = error.marker().byte_offset().unwrap_or_default();
+        let origin = self.place(at..at + 1);
+        let line_start = self.text.get(..at).and_then(|before| before.rfind('\n')).map_or(0, |newline| newline + 1);
+        let mut indent = self.text.get(line_start..).unwrap_or_default().chars().take_while(|c| matches!(c, ' ' | '\t'));
+        let (line, reason) = (error.marker().line(), error.kind().to_string());
+        if *error.kind() == ErrorKind::RecursionLimitExceeded {
+            too_deep(&origin)
+        } else if indent.any(|c| c == '\t') || reason.split(' ').any(|word| matches!(word, "tab" | "tabs")) {
+            kind::SYNTAX.at(&origin, format!("line {line} is indented with a tab"), "YAML is indented with spaces")
+        } else {
+            let help = "check the indentation and brackets here and just above; quote text that holds `: ` or ` #`";
+            kind::SYNTAX.at(&origin, format!("invalid YAML on line {line}: {reason}"), help)
+        }
+    }
+}
+
+fn is_plain(style: ScalarStyle) -> bool {
+    matches!(style, ScalarStyle::Plain { .. })
+}
+
+fn is_plain_data(tag: &Tag) -> bool {
+    matches!(tag.core_suffix(), Some("str" | "int" | "float" | "bool" | "null" | "map" | "seq"))
+}
+
+/// Applies `<<`: the map's own keys win, then those merged first.
+fn merge_into(map: &mut Map, merged: &Node, origin: &Origin) -> Result<(), Diagnostic> {
+    for source in if merged.is_list() { merged.items() } else { std::slice::from_ref(merged) } {
+        if !source.is_map() {
+            return Err(kind::SYNTAX.at(&source.origin, "`<<` merges maps only", "write `<<: *anchor`"));
+        }
+        for (key, node) in source.entries() {
+            let moved = || node.moved_to(origin.child(Step::Key(key.clone()), node.origin.span()));
+            map.entry(key.clone()).or_insert_with(moved);
+        }
+    }
+    Ok(())
+}
+
+fn height(node: &Node) -> usize {
+    let below = node.items().iter().chain(node.values()).map(height).max().unwrap_or(0);
+    below + usize::from(node.is_map() || node.is_list())
+}
+
+fn too_deep(origin: &Origin) -> Diagnostic {
+    kind::LIMIT.at(origin, format!("the nesting is over the depth limit of {MAX_DEPTH}"), "flatten the document")
+}

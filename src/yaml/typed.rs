@@ -1,0 +1,93 @@
+//! Trees to and from Rust types, through serde.
+
+use serde::de::value::{Error, MapDeserializer, SeqDeserializer};
+use serde::de::{DeserializeOwned, IntoDeserializer, Visitor};
+use serde::{Deserializer, Serialize, Serializer, forward_to_deserialize_any};
+
+use super::write::sorted_entries;
+use super::{Node, Value};
+
+impl Node {
+    pub fn to_typed<T: DeserializeOwned>(&self) -> Result<T, Error> {
+        T::deserialize(self)
+    }
+
+    /// For Kubernetes' and our own types, whose keys are all text and which therefore always convert.
+    pub fn from_typed(value: &impl Serialize) -> Self {
+        serde_json::to_value(value).map(Self::from).unwrap_or_default()
+    }
+}
+
+impl From<serde_json::Value> for Node {
+    fn from(json: serde_json::Value) -> Self {
+        use serde_json::Value as Json;
+        match json {
+            Json::Null => Self::default(),
+            Json::Bool(flag) => flag.into(),
+            Json::Number(number) => number.as_i64().map(Value::Int).or(number.as_f64().map(Value::Float)).into(),
+            Json::String(text) => text.into(),
+            Json::Array(items) => items.into_iter().collect(),
+            Json::Object(map) => Self::map(map.into_iter().map(|(key, json)| (key.into(), json.into()))),
+        }
+    }
+}
+
+impl Serialize for Node {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match &self.value {
+            Value::Null => serializer.serialize_unit(),
+            Value::Bool(flag) => serializer.serialize_bool(*flag),
+            Value::Int(number) => serializer.serialize_i64(*number),
+            Value::Float(number) => serializer.serialize_f64(*number),
+            Value::Text(_) | Value::Date(_) => serializer.serialize_str(self.text()),
+            Value::List(items) => serializer.collect_seq(items.iter()),
+            Value::Map(_) => serializer.collect_map(sorted_entries(self).into_iter().map(|(k, v)| (k.as_str(), v))),
+        }
+    }
+}
+
+impl<'de> Deserializer<'de> for &'de Node {
+    type Error = Error;
+
+    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+        match &self.value {
+            Value::Null => visitor.visit_unit(),
+            Value::Bool(flag) => visitor.visit_bool(*flag),
+            Value::Int(number) => visitor.visit_i64(*number),
+            Value::Float(number) => visitor.visit_f64(*number),
+            Value::Text(_) | Value::Date(_) => visitor.visit_borrowed_str(self.text()),
+            Value::List(items) => visitor.visit_seq(SeqDeserializer::new(items.iter())),
+            Value::Map(map) => visitor.visit_map(MapDeserializer::new(map.iter().map(|(k, v)| (k.as_str(), v)))),
+        }
+    }
+
+    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+        if self.is_null() { visitor.visit_none() } else { visitor.visit_some(self) }
+    }
+
+    fn deserialize_enum<V: Visitor<'de>>(
+        self,
+        _name: &'static str,
+        _variants: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, Error> {
+        visitor.visit_enum(self.text().into_deserializer())
+    }
+
+    fn deserialize_ignored_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+        visitor.visit_unit()
+    }
+
+    forward_to_deserialize_any! {
+        bool i8 i16 i32 i64 u8 u16 u32 u64 f32 f64 char str string bytes byte_buf unit unit_struct newtype_struct
+        seq tuple tuple_struct map struct identifier
+    }
+}
+
+impl<'de> IntoDeserializer<'de, Error> for &'de Node {
+    type Deserializer = Self;
+
+    fn into_deserializer(self) -> Self {
+        self
+    }
+}

@@ -1,0 +1,218 @@
+//! Trees to text. Text is quoted unless YAML 1.1 and 1.2 both read it back as the same text.
+
+use std::fmt::Write;
+
+use smol_str::SmolStr;
+
+use super::{Node, Value, yaml_1_1_flag};
+
+const WIDTH: usize = 100;
+/// YAML allows 1024 characters between the start of a plain key and its colon; an escape takes up to six.
+const LONGEST_SIMPLE_KEY: usize = 160;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Style {
+    /// Block YAML with sorted keys: a manifest that does not depend on how its input was ordered.
+    Manifest,
+    /// Block YAML with keys as they stand.
+    Ordered,
+    /// Keys as they stand, and short collections on one line, as a person would write.
+    Compact,
+    /// All on one line.
+    Line,
+}
+
+pub fn to_yaml(node: &Node, style: Style) -> String {
+    let mut text = String::new();
+    match style {
+        Style::Line => write_flow(&mut text, node),
+        _ => Writer { text: &mut text, style }.block(node, 0),
+    }
+    text
+}
+
+/// Appends `node` as an item of a list that starts in the first column.
+pub fn write_item(text: &mut String, node: &Node, style: Style) {
+    text.push_str("- ");
+    Writer { text, style }.block(node, 2);
+}
+
+/// Indented, with sorted keys.
+pub fn to_json(node: &Node) -> String {
+    // A tree has only text keys, so this cannot fail.
+    serde_json::to_string_pretty(node).unwrap_or_default() + "\n"
+}
+
+/// A map's entries by key, with `name` first since it says what the rest is about.
+pub(super) fn sorted_entries(node: &Node) -> Vec<(&SmolStr, &Node)> {
+    let mut entries: Vec<_> = node.entries().collect();
+    entries.sort_unstable_by_key(|(key, _)| (*key != "name", key.as_str()));
+    entries
+}
+
+struct Writer<'a> {
+    text: &'a mut String,
+    style: Style,
+}
+
+impl Writer<'_> {
+    /// Writes `node` from the cursor, which is at column `indent`, to the end of its last line.
+    fn block(&mut self, node: &Node, indent: usize) {
+        if node.is_empty() || !(node.is_map() || node.is_list()) {
+            return self.leaf(node, indent.max(2));
+        }
+        for (position, item) in node.items().iter().enumerate() {
+            self.indent(if position == 0 { 0 } else { indent });
+            self.text.push_str("- ");
+            if !self.one_line(item, "") {
+                self.block(item, indent + 2);
+            }
+        }
+        let entries = if self.style == Style::Manifest { sorted_entries(node) } else { node.entries().collect() };
+        for (position, (key, value)) in entries.into_iter().enumerate() {
+            self.indent(if position == 0 { 0 } else { indent });
+            self.entry(key, value, indent);
+        }
+    }
+
+    fn entry(&mut self, key: &str, value: &Node, indent: usize) {
+        if key.len() > LONGEST_SIMPLE_KEY {
+            self.text.push_str("? ");
+            write_text(self.text, key, false);
+            self.text.push('\n');
+            self.indent(indent);
+        } else {
+            write_text(self.text, key, false);
+        }
+        self.text.push(':');
+        if value.is_empty() || !(value.is_map() || value.is_list()) {
+            self.text.push(' ');
+            self.leaf(value, indent + 2);
+        } else if !self.one_line(value, " ") {
+            let inner = if value.is_list() && self.style != Style::Compact { indent } else { indent + 2 };
+            self.text.push('\n');
+            self.indent(inner);
+            self.block(value, inner);
+        }
+    }
+
+    /// In the compact style, finishes the line with `node` if it is flat and fits.
+    fn one_line(&mut self, node: &Node, gap: &str) -> bool {
+        let is_flat = |node: &Node| node.values().chain(node.items()).all(|child| child.is_empty() || !child.is_map());
+        if self.style != Style::Compact || !(node.is_list() || node.is_map()) || !is_flat(node) {
+            return false;
+        }
+        let mut line = gap.to_owned();
+        write_flow(&mut line, node);
+        let column = self.text.len() - self.text.rfind('\n').map_or(0, |newline| newline + 1);
+        let fits = column + line.len() <= WIDTH && !line.contains("\\n");
+        if fits {
+            self.text.extend([&line, "\n"]);
+        }
+        fits
+    }
+
+    fn leaf(&mut self, node: &Node, indent: usize) {
+        match node.as_str() {
+            Some(text) if suits_literal_block(text) => {
+                self.text.push_str(if text.ends_with('\n') { "|\n" } else { "|-\n" });
+                for line in text.lines() {
+                    self.indent(if line.is_empty() { 0 } else { indent });
+                    self.text.extend([line, "\n"]);
+                }
+                return;
+            }
+            Some(text) => write_text(self.text, text, false),
+            None => write_flow(self.text, node),
+        }
+        self.text.push('\n');
+    }
+
+    fn indent(&mut self, columns: usize) {
+        self.text.extend(std::iter::repeat_n(' ', columns));
+    }
+}
+
+fn write_flow(out: &mut String, node: &Node) {
+    // Writing to a string cannot fail.
+    let _ = match &node.value {
+        Value::Null => write!(out, "null"),
+        Value::Bool(flag) => write!(out, "{flag}"),
+        Value::Int(number) => write!(out, "{number}"),
+        Value::Float(number) if number.is_nan() => write!(out, ".nan"),
+        Value::Float(number) if number.is_infinite() => write!(out, "{}.inf", if *number < 0.0 { "-" } else { "" }),
+        // Never with an exponent, which YAML 1.1 reads only after a dot.
+        Value::Float(number) => write!(out, "{number}{}", if number.fract() == 0.0 { ".0" } else { "" }),
+        Value::Text(_) | Value::Date(_) => return write_text(out, node.text(), true),
+        Value::List(items) => {
+            out.push('[');
+            for (position, item) in items.iter().enumerate() {
+                out.push_str(if position == 0 { "" } else { ", " });
+                write_flow(out, item);
+            }
+            write!(out, "]")
+        }
+        Value::Map(map) => {
+            out.push('{');
+            for (position, (key, value)) in map.iter().enumerate() {
+                out.push_str(if position == 0 { "" } else { ", " });
+                write_text(out, key, true);
+                out.push_str(": ");
+                write_flow(out, value);
+            }
+            write!(out, "}}")
+        }
+    };
+}
+
+fn write_text(out: &mut String, text: &str, in_flow: bool) {
+    if stays_text(text, in_flow) {
+        return out.push_str(text);
+    }
+    out.push('"');
+    for c in text.chars() {
+        match c {
+            '"' | '\\' => out.extend(['\\', c]),
+            '\n' => out.push_str("\\n"),
+            '\t' => out.push_str("\\t"),
+            _ if needs_escape(c) => out.push_str(&format!("\\u{:04x}", u32::from(c))),
+            _ => out.push(c),
+        }
+    }
+    out.push('"');
+}
+
+/// Control characters, and what YAML 1.1 takes for a line break or refuses.
+fn needs_escape(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
+}
+
+fn stays_text(text: &str, in_flow: bool) -> bool {
+    let starts_well = match text.as_bytes() {
+        [b'a'..=b'z' | b'A'..=b'Z' | b'/' | b'$', ..] => {
+            yaml_1_1_flag(text).is_none() && !matches!(text, "null" | "Null" | "NULL")
+        }
+        [b'-', b'-', b'a'..=b'z', ..] => true,
+        // Quantities and three-part versions; any other leading digit may be a number or a date to some reader.
+        [b'0'..=b'9', ..] => {
+            let unit = text.trim_start_matches(|c: char| c.is_ascii_digit());
+            let is_version = text.bytes().all(|b| b.is_ascii_digit() || b == b'.') && text.matches('.').count() == 2;
+            is_version || matches!(unit, "m" | "Ki" | "Mi" | "Gi" | "Ti" | "M" | "G")
+        }
+        _ => false,
+    };
+    let is_safe = |byte: u8| match byte {
+        b'.' | b'_' | b'/' | b'-' | b'=' | b'$' | b'(' | b')' | b'@' | b'+' | b' ' | b':' => true,
+        b',' => !in_flow,
+        _ => byte.is_ascii_alphanumeric(),
+    };
+    starts_well && text.bytes().all(is_safe) && !text.ends_with([' ', ':']) && !text.contains(": ")
+}
+
+fn suits_literal_block(text: &str) -> bool {
+    text.contains('\n')
+        && !text.starts_with([' ', '\n'])
+        && !text.ends_with("\n\n")
+        && !text.contains(|c| c != '\n' && needs_escape(c))
+        && !text.lines().any(|line| line.ends_with(' '))
+}
