@@ -35,13 +35,19 @@ mod render;
 
 mod pipeline;
 
+mod files;
+
 mod argocd;
 #[cfg(feature = "cluster")]
 mod cluster;
+mod import;
 mod inspect;
 mod krm;
 
 mod cli;
+
+#[cfg(test)]
+mod manual;
 
 
 pub use cli::main;

@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 
 use clap::CommandFactory;
 
-use super::{Cli, Output, input};
+use super::{Cli, Output};
+use crate::files;
 use crate::diagnostic::Diagnostics;
 use crate::krm;
 
@@ -14,7 +15,7 @@ pub(super) fn run(diagnostics: &mut Diagnostics) -> Option<Output> {
     if io::stdin().is_terminal() {
         return Some(Cli::command().render_long_help().to_string().into());
     }
-    let resource_list = diagnostics.ok(input::read(Path::new("-")))?;
+    let resource_list = diagnostics.ok(files::read(Path::new("-")))?;
     Some(krm::run(&resource_list, diagnostics).into())
 }
 
@@ -27,7 +28,7 @@ pub(super) fn legacy_config() -> Option<PathBuf> {
 }
 
 pub(super) fn legacy(config: &Path, diagnostics: &mut Diagnostics) -> Option<Output> {
-    let config = diagnostics.ok(input::read(config))?;
-    let manifests = if io::stdin().is_terminal() { Vec::new() } else { diagnostics.ok(input::read(Path::new("-")))? };
+    let config = diagnostics.ok(files::read(config))?;
+    let manifests = if io::stdin().is_terminal() { Vec::new() } else { diagnostics.ok(files::read(Path::new("-")))? };
     krm::run_legacy(&config, &manifests, diagnostics).map(Output::from)
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::input::{io_error, name};
+use crate::files::{io_error, name};
 use super::schema::Schema;
 use super::{Output, console};
 use crate::api::has_placeholder;

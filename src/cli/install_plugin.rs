@@ -3,7 +3,7 @@ use std::{env, fs, io};
 
 use clap::Args;
 
-use super::input::io_error;
+use crate::files::io_error;
 use super::{Output, console};
 use crate::api;
 use crate::diagnostic::{Diagnostics, Origin, kind};

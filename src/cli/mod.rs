@@ -11,6 +11,7 @@ mod crds;
 mod doctor;
 mod explain;
 mod function;
+mod import;
 mod init;
 mod input;
 mod install_plugin;
@@ -53,6 +54,7 @@ enum Command {
     List(list::List),
     Explain(explain::Explain),
     Plan(plan::Plan),
+    Import(import::Import),
     #[cfg(feature = "cluster")]
     Doctor(doctor::Doctor),
     #[cfg(feature = "cluster")]
@@ -86,6 +88,7 @@ impl Command {
             Self::List(command) => command.run(diagnostics),
             Self::Explain(command) => command.run(diagnostics),
             Self::Plan(command) => command.run(diagnostics),
+            Self::Import(command) => command.run(diagnostics),
             #[cfg(feature = "cluster")]
             Self::Doctor(command) => command.run(diagnostics),
             #[cfg(feature = "cluster")]

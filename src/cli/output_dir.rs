@@ -6,7 +6,7 @@ use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 
 use super::console::{plural, say};
-use super::input::{files_in, io_error, name};
+use crate::files::{files_in, io_error, name};
 use crate::diagnostic::{Diagnostic, Diagnostics, Origin, kind};
 use crate::pipeline::Rendered;
 use crate::yaml::{self, Style};

@@ -5,6 +5,7 @@ use clap::Args;
 use super::{Output, input};
 use crate::api::{self, key as ours};
 use crate::arc::{self, key};
+use crate::files;
 use crate::diagnostic::{Diagnostics, Origin, kind};
 use crate::yaml::{self, Dialect, Node};
 use crate::{inspect, pipeline};
@@ -35,19 +36,19 @@ impl Plan {
 fn manifests(path: &Path, diagnostics: &mut Diagnostics) -> Option<Vec<Node>> {
     let is_folder = path.is_dir();
     let mut documents = Vec::new();
-    for file in if is_folder { input::files_in(path, input::YAML, diagnostics) } else { vec![path.to_owned()] } {
-        let bytes = diagnostics.ok(input::read(&file))?;
+    for file in if is_folder { files::files_in(path, files::YAML, diagnostics) } else { vec![path.to_owned()] } {
+        let bytes = diagnostics.ok(files::read(&file))?;
         let is_fleet = input::mentions_fleet(&bytes);
         if is_fleet || !is_folder || String::from_utf8_lossy(&bytes).contains("apiVersion") {
             let dialect = if is_fleet { Dialect::Kustomize } else { Dialect::Helm };
-            documents.extend(pipeline::flatten(yaml::parse_file(&input::name(&file), &bytes, dialect, diagnostics)?));
+            documents.extend(pipeline::flatten(yaml::parse_file(&files::name(&file), &bytes, dialect, diagnostics)?));
         }
     }
     let (fleets, mut manifests): (Vec<_>, Vec<_>) = documents.into_iter().partition(api::is_fleet);
     let has_arc = |manifest: &Node| manifest["kind"].text() == arc::SET_KIND || manifest["kind"].text() == "Deployment";
     if fleets.is_empty() && !manifests.is_empty() && !manifests.iter().any(has_arc) {
         let message = "there is no RunnerFleet here, and no manifest of ARC's";
-        diagnostics.push(kind::NO_FLEET.at(&Origin::named(input::name(path)), message, "give a fleet or rendered manifests, not Helm values"));
+        diagnostics.push(kind::NO_FLEET.at(&Origin::named(files::name(path)), message, "give a fleet or rendered manifests, not Helm values"));
         return None;
     }
     // Beside a fleet, our own objects are its last output and may be stale.

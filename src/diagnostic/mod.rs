@@ -9,7 +9,7 @@ mod suggest;
 
 use std::collections::HashSet;
 
-pub use origin::{Origin, Source, Span};
+pub use origin::{Origin, Source};
 pub use path::{Path, Step};
 pub use redact::redact;
 pub use suggest::{nearest, one_of, suggest};
@@ -90,10 +90,17 @@ impl Diagnostics {
     }
 }
 
-impl From<Diagnostic> for Diagnostics {
-    fn from(diagnostic: Diagnostic) -> Self {
-        let mut diagnostics = Self::default();
-        diagnostics.push(diagnostic);
-        diagnostics
+impl IntoIterator for Diagnostics {
+    type Item = Diagnostic;
+    type IntoIter = std::vec::IntoIter<Diagnostic>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.found.into_iter()
+    }
+}
+
+impl Extend<Diagnostic> for Diagnostics {
+    fn extend<I: IntoIterator<Item = Diagnostic>>(&mut self, diagnostics: I) {
+        diagnostics.into_iter().for_each(|diagnostic| self.push(diagnostic));
     }
 }

@@ -44,7 +44,7 @@ impl fmt::Display for Path {
         for (position, step) in self.0.iter().enumerate() {
             match step {
                 Step::Index(index) => write!(f, "[{index}]")?,
-                Step::Key(key) if key.is_empty() || key.contains(is_special) => {
+                Step::Key(key) if key.is_empty() || key.starts_with('/') || key.contains(is_special) => {
                     write!(f, "[{}]", serde_json::Value::from(key.as_str()))?;
                 }
                 Step::Key(key) if position == 0 => f.write_str(key)?,

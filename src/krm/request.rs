@@ -3,10 +3,10 @@
 use super::package;
 use crate::{api, pipeline};
 use crate::diagnostic::{Diagnostics, Origin, Source, kind};
+use crate::files::STANDARD_INPUT;
 use crate::render::ObjectId;
 use crate::yaml::{self, Dialect, Node};
 
-pub(super) const INPUT: &str = "standard input";
 
 pub(super) struct Item {
     pub node: Node,
@@ -24,12 +24,12 @@ pub(super) struct Request {
 
 impl Request {
     pub fn read(input: &[u8], diagnostics: &mut Diagnostics) -> Option<Self> {
-        let text = diagnostics.ok(yaml::decode(INPUT, input))?;
-        let documents = yaml::parse(&Source::named(INPUT), &text, Dialect::Kustomize, diagnostics)?;
+        let text = diagnostics.ok(yaml::decode(STANDARD_INPUT, input))?;
+        let documents = yaml::parse(&Source::named(STANDARD_INPUT), &text, Dialect::Kustomize, diagnostics)?;
         let is_list = |root: &Node| root["kind"].text() == "ResourceList" && (root["items"].is_list() || root["items"].is_null());
         let Some(document) = documents.first().filter(|document| documents.len() == 1 && is_list(&document.root)) else {
             let help = "with no arguments this is a function for kustomize or kpt; to render a file, run `runner-fleet render FILE`";
-            diagnostics.push(kind::NO_FLEET.at(&Origin::named(INPUT), "the input is not a ResourceList", help));
+            diagnostics.push(kind::NO_FLEET.at(&Origin::named(STANDARD_INPUT), "the input is not a ResourceList", help));
             return None;
         };
         let (config, listed) = (&document.root["functionConfig"], &document.root["items"]);
@@ -47,7 +47,7 @@ impl Request {
     /// `manifests` is empty for a generator.
     pub fn read_legacy(config: &[u8], manifests: &[u8], diagnostics: &mut Diagnostics) -> Option<Self> {
         let config = pipeline::fleets_in("the plugin's config", config, diagnostics).into_iter().next()?;
-        let listed = yaml::parse_file(INPUT, manifests, Dialect::Kustomize, diagnostics)?;
+        let listed = yaml::parse_file(STANDARD_INPUT, manifests, Dialect::Kustomize, diagnostics)?;
         let fleets = fleets(&config, &listed, false);
         Some(Self { items: listed.into_iter().map(|node| Item { node, text: None }).collect(), fleets, is_package: false })
     }

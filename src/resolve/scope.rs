@@ -5,7 +5,7 @@ use crate::diagnostic::{Diagnostic, Origin, kind};
 
 pub const GITHUB: &str = "https://github.com";
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum ScopeKind {
     Repository,
     Organization,

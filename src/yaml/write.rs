@@ -6,7 +6,7 @@ use smol_str::SmolStr;
 
 use super::{Node, Value, yaml_1_1_flag};
 
-const WIDTH: usize = 100;
+const WIDTH: usize = 120;
 /// YAML allows 1024 characters between the start of a plain key and its colon; an escape takes up to six.
 const LONGEST_SIMPLE_KEY: usize = 160;
 
@@ -64,7 +64,7 @@ impl Writer<'_> {
         for (position, item) in node.items().iter().enumerate() {
             self.indent(if position == 0 { 0 } else { indent });
             self.text.push_str("- ");
-            if !self.one_line(item, "") {
+            if !self.one_line(item, "", indent) {
                 self.block(item, indent + 2);
             }
         }
@@ -88,7 +88,7 @@ impl Writer<'_> {
         if value.is_empty() || !(value.is_map() || value.is_list()) {
             self.text.push(' ');
             self.leaf(value, indent + 2);
-        } else if !self.one_line(value, " ") {
+        } else if !self.one_line(value, " ", indent) {
             let inner = if value.is_list() && self.style != Style::Compact { indent } else { indent + 2 };
             self.text.push('\n');
             self.indent(inner);
@@ -96,10 +96,11 @@ impl Writer<'_> {
         }
     }
 
-    /// In the compact style, finishes the line with `node` if it is flat and fits.
-    fn one_line(&mut self, node: &Node, gap: &str) -> bool {
-        let is_flat = |node: &Node| node.values().chain(node.items()).all(|child| child.is_empty() || !child.is_map());
-        if self.style != Style::Compact || !(node.is_list() || node.is_map()) || !is_flat(node) {
+    /// In the compact style, finishes the line with `node` if it fits and is not part of the document's outline.
+    fn one_line(&mut self, node: &Node, gap: &str, indent: usize) -> bool {
+        let is_flat = node.values().chain(node.items()).all(|child| child.is_empty() || !child.is_map());
+        let is_outline = indent < 4 || indent < 8 && !is_flat;
+        if self.style != Style::Compact || !(node.is_list() || node.is_map()) || is_outline {
             return false;
         }
         let mut line = gap.to_owned();

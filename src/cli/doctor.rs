@@ -1,0 +1,45 @@
+use std::path::PathBuf;
+
+use clap::Args;
+
+use super::connection::Connection;
+use super::{Output, console, input};
+use crate::cluster::doctor::{self, Repairs};
+use crate::diagnostic::Diagnostics;
+
+/// Find what is wrong with ARC in a cluster, with the cause and cure of each finding
+///
+/// Exits with 1 if a finding is left. Changes nothing without --fix.
+#[derive(Args)]
+#[command(after_help = "Examples:\n  runner-fleet doctor\n  runner-fleet doctor fleet.yaml --context ci --fix")]
+pub(super) struct Doctor {
+    /// Read only this fleet's namespaces, and compare its version with the cluster's
+    path: Option<PathBuf>,
+    /// Make the safe repairs
+    #[arg(long)]
+    fix: bool,
+    /// Also strip ARC's finalizers where no controller is left to; scale sets may then remain at GitHub
+    #[arg(long, requires = "fix")]
+    force: bool,
+    #[command(flatten)]
+    connection: Connection,
+}
+
+impl Doctor {
+    pub(super) fn run(self, diagnostics: &mut Diagnostics) -> Option<Output> {
+        let fleets = match self.path {
+            Some(path) => input::render(&[path], diagnostics)?.fleets,
+            None => Vec::new(),
+        };
+        let repairs = match (self.fix, self.force) {
+            (false, _) => Repairs::None,
+            (true, false) => Repairs::Safe,
+            (true, true) => Repairs::Forced,
+        };
+        let cluster = self.connection.open(diagnostics)?;
+        let findings = doctor::run(&cluster, &fleets, repairs, |repair| console::say(&format!("fixed {repair}")));
+        let findings = diagnostics.ok(findings.map_err(|error| cluster.diagnostic(&error)))?;
+        let text: String = findings.iter().map(|finding| format!("{finding}\n")).collect();
+        Some(Output { text: format!("{text}{}\n", console::plural(findings.len(), "finding")), passed: findings.is_empty() })
+    }
+}

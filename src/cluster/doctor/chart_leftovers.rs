@@ -1,0 +1,57 @@
+//! The chart's `cleanup-*` annotations and `cleanup-protection` finalizers, where they have lost their purpose.
+
+use std::collections::HashSet;
+
+use serde_json::{Map, Value as Json, json};
+
+use super::finding::Action;
+use super::{Finding, Patient, Repairs};
+use crate::api::key as ours;
+use crate::arc::key;
+use crate::cluster::live::{Kind, Live};
+use crate::render;
+
+const ANNOTATIONS: [(&str, Kind); 7] = [
+    (key::CLEANUP_MANAGER_ROLE, Kind::ROLE),
+    (key::CLEANUP_MANAGER_BINDING, Kind::BINDING),
+    ("actions.github.com/cleanup-github-secret-name", Kind::SECRET),
+    ("actions.github.com/cleanup-kubernetes-mode-role-binding-name", Kind::BINDING),
+    ("actions.github.com/cleanup-kubernetes-mode-role-name", Kind::ROLE),
+    ("actions.github.com/cleanup-kubernetes-mode-service-account-name", Kind::ACCOUNT),
+    ("actions.github.com/cleanup-no-permission-service-account-name", Kind::ACCOUNT),
+];
+
+pub(super) fn check(patient: &Patient<'_>) -> Vec<Finding> {
+    let sets = || patient.snapshot.of(Kind::SET);
+    let named: HashSet<_> = sets().flat_map(|set| ANNOTATIONS.map(|(annotation, kind)| kind.id(&set.id.namespace, set.annotation(annotation)))).collect();
+    let needed: HashSet<_> = sets().flat_map(|set| render::needs(set)).collect();
+    let protected = patient.snapshot.all().filter(|object| object.finalizers().any(|finalizer| finalizer == key::CLEANUP_PROTECTION));
+    let abandoned = protected.filter(|object| patient.snapshot.sees(Kind::SET, &object.id.namespace) && !named.contains(&object.id));
+    let finalizers = abandoned.map(|object| finalizer(object, needed.contains(&object.id)));
+    sets().filter_map(annotations).chain(finalizers).collect()
+}
+
+/// A set that a fleet has taken over keeps whatever of Helm's the fleet does not set.
+fn annotations(set: &Live) -> Option<Finding> {
+    let shares_manager = !set.annotation(ours::MANAGER_ROLE).is_empty();
+    let is_leftover = |annotation: &&str| {
+        let is_manager = [key::CLEANUP_MANAGER_ROLE, key::CLEANUP_MANAGER_BINDING].contains(annotation);
+        !set.annotation(annotation).is_empty() && (shares_manager || !is_manager)
+    };
+    let leftovers = ANNOTATIONS.iter().map(|(annotation, _)| *annotation).filter(is_leftover);
+    let removal: Map<_, _> = leftovers.map(|annotation| (annotation.to_owned(), Json::Null)).collect();
+    (set.label(key::MANAGED_BY) == ours::TOOL && !set.is_terminating() && !removal.is_empty()).then(|| {
+        let cause = "the chart's cleanup-* annotations name objects that the fleet does not make";
+        let finding = Finding::new("chart-leftover", Some(&set.id), cause, "`--fix` removes them, and then those objects' finalizers");
+        finding.repaired_by(Repairs::Safe, set, Action::metadata(set, json!({"annotations": removal})), "cleanup-* annotations removed")
+    })
+}
+
+fn finalizer(object: &Live, is_needed: bool) -> Finding {
+    let finding = |cause: &str, cure| Finding::new("orphaned-finalizer", Some(&object.id), format!("{cause} {}", key::CLEANUP_PROTECTION), cure);
+    if is_needed && object.is_terminating() {
+        return finding("it has been deleted while a set still uses it, and all that keeps it is", "copy it under a new name, and point the fleet at the copy");
+    }
+    let strip = Action::strip_finalizers(object, |finalizer| finalizer == key::CLEANUP_PROTECTION);
+    finding("no set names it, so nothing will ever remove its finalizer", "`--fix` removes the finalizer").repaired_by(Repairs::Safe, object, strip, "finalizer removed")
+}

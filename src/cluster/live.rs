@@ -1,0 +1,156 @@
+//! Objects as the API server has them, and the kinds that we ask it for.
+
+use std::ops::Deref;
+
+use k8s_openapi::jiff::Timestamp;
+
+use crate::arc::{self, Version, key};
+use crate::render::ObjectId;
+use crate::yaml::Node;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Kind {
+    pub api_version: &'static str,
+    pub name: &'static str,
+}
+
+const RBAC: &str = "rbac.authorization.k8s.io/v1";
+
+impl Kind {
+    pub const SET: Self = Self { api_version: arc::API_VERSION, name: arc::SET_KIND };
+    pub const LISTENER: Self = Self { api_version: arc::API_VERSION, name: "AutoscalingListener" };
+    pub const EPHEMERAL_SET: Self = Self { api_version: arc::API_VERSION, name: "EphemeralRunnerSet" };
+    pub const RUNNER: Self = Self { api_version: arc::API_VERSION, name: "EphemeralRunner" };
+    pub const ARC: [Self; 4] = [Self::SET, Self::LISTENER, Self::EPHEMERAL_SET, Self::RUNNER];
+
+    pub const ACCOUNT: Self = Self { api_version: "v1", name: "ServiceAccount" };
+    pub const BINDING: Self = Self { api_version: RBAC, name: "RoleBinding" };
+    pub const CONFIG_MAP: Self = Self { api_version: "v1", name: "ConfigMap" };
+    pub const CRD: Self = Self { api_version: "apiextensions.k8s.io/v1", name: "CustomResourceDefinition" };
+    pub const DEPLOYMENT: Self = Self { api_version: "apps/v1", name: "Deployment" };
+    pub const NAMESPACE: Self = Self { api_version: "v1", name: "Namespace" };
+    pub const ROLE: Self = Self { api_version: RBAC, name: "Role" };
+    pub const SECRET: Self = Self { api_version: "v1", name: "Secret" };
+
+    pub fn id(self, namespace: &str, name: &str) -> ObjectId {
+        ObjectId::new(self.api_version, self.name, namespace, name)
+    }
+
+    /// For one of ARC's kinds.
+    pub fn crd_name(self) -> String {
+        format!("{}.{}", plural(self.name), arc::GROUP)
+    }
+}
+
+/// Right for every kind that a fleet or ARC makes.
+pub fn plural(kind: &str) -> String {
+    let kind = kind.to_lowercase();
+    kind.strip_suffix('y').map_or_else(|| format!("{kind}s"), |stem| format!("{stem}ies"))
+}
+
+#[derive(Clone, Debug)]
+pub struct Live {
+    pub id: ObjectId,
+    manifest: Node,
+}
+
+impl Deref for Live {
+    type Target = Node;
+
+    fn deref(&self) -> &Node {
+        &self.manifest
+    }
+}
+
+impl Live {
+    pub fn new(manifest: Node) -> Self {
+        Self { id: ObjectId::of(&manifest), manifest }
+    }
+
+    pub fn label(&self, key: &str) -> &str {
+        self["metadata"]["labels"][key].text()
+    }
+
+    pub fn annotation(&self, key: &str) -> &str {
+        self["metadata"]["annotations"][key].text()
+    }
+
+    pub fn finalizers(&self) -> impl Iterator<Item = &str> {
+        self["metadata"]["finalizers"].items().iter().map(Node::text)
+    }
+
+    pub fn is_terminating(&self) -> bool {
+        self["metadata"].has("deletionTimestamp")
+    }
+
+    pub fn terminating_since(&self) -> Option<Timestamp> {
+        self["metadata"]["deletionTimestamp"].as_str()?.parse().ok()
+    }
+
+    /// The set that one of ARC's objects is, or belongs to.
+    pub fn set(&self) -> Option<ObjectId> {
+        let (namespace, name) = match self.id.kind.as_str() {
+            arc::SET_KIND => return Some(self.id.clone()),
+            "AutoscalingListener" => (self["spec"]["autoscalingRunnerSetNamespace"].text(), self["spec"]["autoscalingRunnerSetName"].text()),
+            _ => (self.id.namespace.as_str(), self.owner(Kind::SET).unwrap_or(self.label(key::SET_NAME))),
+        };
+        (!name.is_empty()).then(|| Kind::SET.id(namespace, name))
+    }
+
+    pub fn owner(&self, kind: Kind) -> Option<&str> {
+        self["metadata"]["ownerReferences"].items().iter().find(|owner| owner["kind"].text() == kind.name)?["name"].as_str()
+    }
+}
+
+/// A Deployment of ARC's controller.
+#[derive(Clone, Copy)]
+pub struct Controller<'a>(pub &'a Live);
+
+impl<'a> Controller<'a> {
+    /// By its flag as well as its label, since `--force` must not overlook a hand-made one.
+    pub fn of(deployment: &'a Live) -> Option<Self> {
+        let controller = Self(deployment);
+        let is_arc = deployment.label(key::PART_OF) == key::CONTROLLER_PART
+            || controller.arguments().any(|argument| argument.starts_with("--auto-scaling-runner-set-only"));
+        is_arc.then_some(controller)
+    }
+
+    fn pod(self) -> &'a Node {
+        &self.0["spec"]["template"]["spec"]
+    }
+
+    fn arguments(self) -> impl Iterator<Item = &'a str> {
+        self.pod()["containers"].items().iter().flat_map(|container| container["args"].items()).map(Node::text)
+    }
+
+    pub fn flag(self, name: &'a str) -> impl Iterator<Item = &'a str> {
+        self.arguments().filter_map(move |argument| argument.strip_prefix(name)?.strip_prefix('='))
+    }
+
+    pub fn image(self) -> &'a str {
+        let containers = self.pod()["containers"].items();
+        containers.iter().find(|container| container["name"].text() == "manager").or(containers.first()).map_or("", |manager| manager["image"].text())
+    }
+
+    pub fn version(self) -> Option<Version> {
+        Version::of_image(self.image()).or_else(|| Version::parse(self.0.label(key::VERSION)))
+    }
+
+    pub fn account(self) -> &'a str {
+        self.pod()["serviceAccountName"].text()
+    }
+
+    pub fn serves(self, namespace: &str) -> bool {
+        self.flag("--watch-single-namespace").all(|watched| watched.is_empty() || watched == namespace)
+    }
+
+    /// Whether it has pods, or is meant to.
+    pub fn is_active(self) -> bool {
+        let has_pods = self.0["status"]["replicas"].as_int().is_some_and(|pods| pods > 0);
+        has_pods || !self.0.is_terminating() && self.0["spec"]["replicas"].as_int() != Some(0)
+    }
+
+    pub fn is_ready(self) -> bool {
+        self.0["status"]["readyReplicas"].as_int().is_some_and(|ready| ready > 0)
+    }
+}

@@ -1,0 +1,56 @@
+//! Credentials that stand in the values. They stay out of the fleet unless the user asks for them.
+
+use super::values::Values;
+use crate::api::has_placeholder;
+use crate::diagnostic::{kind, redact};
+use crate::import::Options;
+use crate::import::release::Release;
+use crate::yaml::{Node, node};
+
+/// The Secret's name, and its declaration if the fleet is to make it. `name` is the one that the chart would give it.
+pub(super) fn github_secret(values: &mut Values<'_>, release: &Release, options: &Options, name: &str, namespace: &str) -> Option<(Node, Node)> {
+    let written = values.take("githubConfigSecret");
+    if written.as_str().is_some() {
+        return Some((written, Node::default()));
+    }
+    let data = Node::map(written.entries().filter(|(_, value)| value.as_str() != Some("")).map(|(key, value)| (key.clone(), value.clone())));
+    if data.is_empty() && !release.has_unread_credentials {
+        let help = "if it is given on Helm's command line, put it in a file and pass that as `--base`";
+        return values.refuse(&written.origin, "`githubConfigSecret` is not set, so Helm would refuse these values", help);
+    }
+    let is_placeholder = ["github_token", "github_app_private_key"].iter().filter_map(|key| data.get(key)).all(|value| has_placeholder(value.text()));
+    let is_complete = data.has("github_token") || data.has("github_app_private_key");
+    if is_complete && (options.with_secrets || is_placeholder) {
+        let labels = values.take_metadata("resourceMeta.githubConfigSecret.labels", false);
+        let annotations = values.take_metadata("resourceMeta.githubConfigSecret.annotations", false);
+        let secret = node!({"stringData": (data.at(&written.origin)), "labels": labels, "annotations": annotations});
+        return Some((name.into(), secret.at(&written.origin)));
+    }
+    let help = format!(
+        "keep the chart's Secret: `kubectl annotate secret {name} -n {namespace} helm.sh/resource-policy=keep \
+         argocd.argoproj.io/sync-options=Prune=false,Delete=false`; or pass `--with-secrets`"
+    );
+    let message = format!("the credentials are left out; the fleet names the Secret that the chart made, `{name}`");
+    values.diagnostics.push(kind::IMPORT_NOTE.at(written.origin.or(&release.origin), message, help));
+    Some((name.into(), Node::default()))
+}
+
+/// Takes out of `tree` each variable that holds a GitHub token or a URL's password, and the password of each `url`.
+pub(super) fn scrub(values: &mut Values<'_>, tree: &Node) -> Node {
+    let holds_credential = |node: &Node| node.as_str().is_some_and(|text| redact(text) != text && !has_placeholder(text));
+    let mut scrubbed = tree.clone();
+    for (key, child) in tree.entries() {
+        if child.has("name") && holds_credential(&child["value"]) {
+            let help = "move it to a Secret and use `valueFrom`, or pass `--with-secrets`";
+            values.left_out(&child["value"].origin, format!("`{key}` holds a credential, and is left out"), help);
+            scrubbed.remove(&[key]);
+        } else if key == "url" && holds_credential(child) {
+            let help = "move them to a Secret named by `credentialSecretRef`, or pass `--with-secrets`";
+            values.left_out(&child.origin, "the credentials in this URL are left out", help);
+            scrubbed.set(&[key], Node::from(redact(child.text()).replace("***@", "")).at(&child.origin));
+        } else if child.is_map() {
+            scrubbed.set(&[key], scrub(values, child));
+        }
+    }
+    scrubbed
+}

@@ -1,0 +1,11 @@
+//! What each chart makes of its values, said in a fleet's fields.
+
+mod controller;
+mod credentials;
+mod pod;
+mod set;
+mod values;
+
+pub(super) use controller::controller;
+pub(super) use pod::keyed;
+pub(super) use set::{Set, set};

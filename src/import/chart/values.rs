@@ -1,0 +1,152 @@
+//! A release's values. Each is taken as the chart reads it, and whatever is left over is reported.
+
+use crate::api::{self, Shape};
+use crate::arc::Version;
+use crate::diagnostic::{Diagnostic, Diagnostics, Origin, kind, nearest};
+use crate::import::Options;
+use crate::import::release::{Chart, Release};
+use crate::rules;
+use crate::yaml::{Node, Value};
+
+pub(super) struct Values<'a> {
+    release: &'a Release,
+    /// The chart's.
+    pub version: Version,
+    rest: Node,
+    pub diagnostics: &'a mut Diagnostics,
+}
+
+impl<'a> Values<'a> {
+    pub fn new(release: &'a Release, options: &Options, fleet_version: Version, diagnostics: &'a mut Diagnostics) -> Self {
+        let version = options.arc_version.or(release.version).unwrap_or(fleet_version).max(Version::OLDEST);
+        Self { release, version, rest: release.values.without_nulls(), diagnostics }
+    }
+
+    pub fn peek(&self, path: &str) -> &Node {
+        self.rest.dig(&path.split('.').collect::<Vec<_>>())
+    }
+
+    /// The value as it stands.
+    pub fn take_exactly(&mut self, path: &str) -> Node {
+        self.rest.remove(&path.split('.').collect::<Vec<_>>())
+    }
+
+    /// As a template's `with` has it: null for what is empty, zero or false.
+    pub fn take(&mut self, path: &str) -> Node {
+        let value = self.take_exactly(path);
+        let is_blank = value.as_str() == Some("") || matches!(value.value, Value::Int(0) | Value::Bool(false));
+        if is_blank { Node::default() } else { value.or_absent() }
+    }
+
+    /// Only if the chart's version reads it.
+    pub fn take_since(&mut self, since: Version, path: &str) -> Node {
+        if self.version >= since { self.take(path) } else { Node::default() }
+    }
+
+    /// Only if it has the type that the chart checks for.
+    pub fn take_if(&mut self, path: &str, has_type: impl Fn(&Node) -> bool) -> Node {
+        if has_type(self.peek(path)) { self.take_exactly(path) } else { Node::default() }
+    }
+
+    /// Labels or annotations, less those that a fleet cannot set.
+    pub fn take_metadata(&mut self, path: &str, is_pod: bool) -> Node {
+        let metadata = self.take(path);
+        self.without_reserved(&metadata, path.to_lowercase().ends_with("labels"), is_pod)
+    }
+
+    pub fn without_reserved(&mut self, metadata: &Node, is_labels: bool, is_pod: bool) -> Node {
+        let mut kept = metadata.clone();
+        for (name, value) in metadata.entries() {
+            let reserved = if is_labels { rules::reserved_label(name, is_pod) } else { rules::reserved_annotation(name, is_pod) };
+            if let Some(help) = reserved {
+                kept.remove(&[name]);
+                self.left_out(&value.origin, format!("`{name}` is reserved in a fleet, and is left out"), help);
+            } else if let Value::Float(number) = value.value {
+                kept.set(&[name], Node::from(number.to_string()).at(&value.origin));
+            }
+        }
+        kept.or_absent()
+    }
+
+    pub fn namespace(&mut self, default: &str) -> Node {
+        const SINCE: Version = Version(0, 11, 0);
+        let written = self.take_since(SINCE, "namespaceOverride");
+        match &self.release.namespace {
+            _ if !written.is_null() => written,
+            Some(namespace) => Node::from(namespace).at(&self.release.origin),
+            None => {
+                self.assumed(&format!("namespace, so `{default}`"), "--namespace");
+                default.into()
+            }
+        }
+    }
+
+    pub fn release_name(&mut self) -> String {
+        if self.release.is_name_guessed {
+            self.assumed(&format!("release's name, so `{}`", self.release.name), "--release");
+        }
+        self.release.name.clone()
+    }
+
+    fn assumed(&mut self, what: &str, flag: &str) {
+        let help = format!("if that is wrong, pass `{flag}`: a set under another name would take over the live one's scale set");
+        self.diagnostics.push(kind::IMPORT_NOTE.at(&self.release.origin, format!("nothing states the {what} is assumed"), help));
+    }
+
+    pub fn left_out(&mut self, origin: &Origin, message: impl AsRef<str>, help: impl AsRef<str>) {
+        self.diagnostics.push(kind::VALUE_LEFT_OUT.at(origin.or(&self.release.origin), message, help));
+    }
+
+    pub fn refuse<T>(&mut self, origin: &Origin, message: impl AsRef<str>, help: impl AsRef<str>) -> Option<T> {
+        self.diagnostics.push(kind::NOT_IMPORTED.at(origin.or(&self.release.origin), message, help));
+        None
+    }
+
+    /// `tree` as a fleet's layer holds it. The API server drops unknown fields, so here they are only left out.
+    pub fn read(&mut self, shape: &Shape, tree: &Node) -> Node {
+        let mut found = Diagnostics::default();
+        let read = api::read(shape, tree, &mut found).unwrap_or_default().without_nulls();
+        for finding in found {
+            let origin = finding.origin.or(&self.release.origin);
+            if finding.rule == kind::UNKNOWN_FIELD.name {
+                self.left_out(origin, format!("{}: Kubernetes drops it, and so does the fleet", finding.message), &finding.help);
+            } else {
+                self.diagnostics.push(Diagnostic { origin: origin.clone(), ..finding });
+            }
+        }
+        read
+    }
+
+    /// Reports what the chart never read.
+    pub fn finish(mut self) {
+        self.take("global");
+        let rest = self.rest.clone();
+        for (key, value) in rest.entries() {
+            if self.release.chart.keys().any(|known| known == key) {
+                self.ignored(key, value);
+            } else {
+                let help = match nearest(key, self.release.chart.keys()) {
+                    Some(known) => format!("it had no effect; `{known}` would have"),
+                    None if self.release.chart == Chart::Set && key.starts_with("kubernetesMode") => "it had no effect; the chart wants it under `containerMode`".into(),
+                    None => "it had no effect, so it is left out; add what you meant to the fleet".into(),
+                };
+                let inner: Vec<_> = value.keys().take(8).map(|inner| format!("{key}.{inner}")).collect();
+                let inner = if inner.is_empty() { String::new() } else { format!(" ({})", inner.join(", ")) };
+                self.left_out(&value.origin, format!("`{key}` is not a key of this chart{inner}"), help);
+            }
+        }
+    }
+
+    fn ignored(&mut self, path: &str, value: &Node) {
+        if value.is_map() {
+            return value.entries().for_each(|(key, value)| self.ignored(&format!("{path}.{key}"), value));
+        }
+        let reason = match value.as_str() {
+            _ if value.is_empty() => return,
+            Some("") => return,
+            Some(text) if api::has_placeholder(text) => "it is a placeholder where the chart wants something else",
+            _ => "the chart has no such key in this version or mode, or wants another type",
+        };
+        self.left_out(&value.origin, format!("chart {} ignores `{path}`", self.version), format!("{reason}; add what you meant to the fleet"));
+    }
+}

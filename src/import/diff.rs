@@ -1,0 +1,38 @@
+//! The smallest layer that turns one tree into another.
+
+use crate::api::{Merge, Shape};
+use crate::diagnostic::Path;
+use crate::yaml::Node;
+
+/// What to set and what to unset, over `base`, to get `target`.
+pub(super) fn diff(shape: &Shape, base: &Node, target: &Node) -> (Node, Vec<Path>) {
+    let mut unset = Vec::new();
+    (descend(shape, base, target, &mut Vec::new(), &mut unset), unset)
+}
+
+fn descend<'a>(shape: &Shape, base: &'a Node, target: &'a Node, path: &mut Vec<&'a str>, unset: &mut Vec<Path>) -> Node {
+    if base == target || target.is_null() && base.is_empty() {
+        return Node::default();
+    }
+    if base.is_null() || !(base.is_map() || target.is_null()) || shape.replaces() && !target.is_null() {
+        return target.clone();
+    }
+    let has_other_handler = shape.record().is_some_and(|record| record.merge == Merge::ByHandler)
+        && target.entries().any(|(key, value)| value.is_map() && !base.has(key));
+    if has_other_handler {
+        return target.clone();
+    }
+    // Removing a whole collection would also remove what the preset gains in other modes.
+    let is_collection = matches!(shape, Shape::Keyed(_)) || path.ends_with(&["pod"]) || path.ends_with(&["pod", "securityContext"]);
+    if target.is_null() && !is_collection {
+        unset.push(Path::of(path.iter().copied()));
+        return Node::default();
+    }
+    let mut changes = Node::default();
+    for (key, _) in target.entries().chain(base.entries().filter(|(key, _)| !target.has(key))) {
+        path.push(key);
+        changes.set(&[key], descend(shape.child(key).unwrap_or(&Shape::Any), &base[key], &target[key], path, unset));
+        path.pop();
+    }
+    changes.at(&target.origin)
+}

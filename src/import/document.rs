@@ -1,0 +1,158 @@
+//! Puts the fleet together, and checks it before anyone sees it.
+
+use std::collections::{BTreeMap, HashSet};
+
+use super::chart::Set;
+use super::release::layer;
+use super::trial::{self, Trial};
+use super::{Options, fit, lift, short_form};
+use crate::api::{Schema, key};
+use crate::arc::Version;
+use crate::diagnostic::{Diagnostic, Diagnostics, Origin, Severity, kind};
+use crate::resolve::{BuiltIn, Controller, DEFAULT_NAMESPACE, GITHUB, Scope, ScopeKind, default_name};
+use crate::yaml::{self, Node, Style, node};
+use crate::{pipeline, rules};
+
+/// A runner's place in the fleet, and its layer.
+#[derive(Clone)]
+struct Entry {
+    scope: (ScopeKind, String),
+    key: String,
+    settings: Node,
+}
+
+pub(super) fn write(options: &Options, version: Version, controller: Option<Node>, sets: Vec<Set>, diagnostics: &mut Diagnostics) -> Option<String> {
+    let controller = controller_for(controller, &sets, diagnostics);
+    let entries = entries(&sets, &Trial::new(options, version, controller["metrics"].has("enabled")), diagnostics);
+    let declarations = sets.iter().fold(Node::map([]), |all, set| if set.declarations.is_map() { layer(&all, &set.declarations) } else { all });
+    refuse_built_in_names(&options.name, &declarations, diagnostics);
+    if diagnostics.has_errors() {
+        return None;
+    }
+    let mut head = node!({
+        "arcVersion": (version.to_string()),
+        "kubernetesVersion": (options.kubernetes_version.as_ref()),
+        "controller": (short_form::shorten(&Schema::get().controller, &controller).or_absent()),
+    });
+    head = head.overlaid(&declarations);
+    let document = |head: &Node, layers: Node| {
+        let annotations = node!({(key::LOCAL_CONFIG): "true", (key::FUNCTION): "exec:\n  path: runner-fleet\n"});
+        trial::fleet(node!({"name": (&options.name), "annotations": annotations}), head.overlaid(&layers))
+    };
+
+    // Checked while each value still knows the file that it came from.
+    let plain = layers(entries.clone(), false);
+    let mut found = Diagnostics::default();
+    pipeline::check(&[document(&head, plain.clone())], &mut found);
+    for finding in found {
+        let is_tolerable = finding.severity == Severity::Error && rules::configurable().any(|rule| rule == finding.rule);
+        if is_tolerable {
+            head.set(&["checks", finding.rule], "warn");
+        }
+        let severity = if is_tolerable { Severity::Warning } else { finding.severity };
+        diagnostics.push(Diagnostic { severity, ..finding });
+    }
+    if diagnostics.has_errors() {
+        return None;
+    }
+    let [plain, lifted] = [plain, layers(entries, true)].map(|layers| yaml::to_yaml(&document(&head, layers), Style::Compact));
+    let expected = manifests(&plain).map_err(|found| diagnostics.extend(found)).ok()?;
+    // Lifting is only a matter of style, so it is not worth a failure.
+    Some(if manifests(&lifted).is_ok_and(|manifests| manifests == expected) { lifted } else { plain })
+}
+
+fn manifests(fleet: &str) -> Result<String, Diagnostics> {
+    let mut found = Diagnostics::default();
+    let documents = pipeline::fleets_in("the imported fleet", fleet.as_bytes(), &mut found);
+    pipeline::run(&documents, &mut found).map(|rendered| pipeline::manifests(&rendered.objects)).ok_or(found)
+}
+
+/// The controller's release if there is one, else where the sets say that it runs.
+fn controller_for(release: Option<Node>, sets: &[Set], diagnostics: &mut Diagnostics) -> Node {
+    let mut stated = sets.iter().map(|set| &set.controller_account).filter(|account| !account.is_empty());
+    let controller = release.or_else(|| {
+        let account = stated.next()?;
+        let unless = |field: &str, default| account.get(field).filter(|value| value.text() != default);
+        let name = unless("name", Controller::DEFAULT_NAME).map(|name| node!({"name": name}));
+        Some(node!({"namespace": (unless("namespace", Controller::DEFAULT_NAMESPACE)), "serviceAccount": name}))
+    });
+    let Some(controller) = controller else {
+        let message = format!("the chart looked the controller up, so {}/{} is assumed", Controller::DEFAULT_NAMESPACE, Controller::DEFAULT_NAME);
+        let help = "if its account is another, set `controller.namespace` and `controller.serviceAccount.name`, or import its release too";
+        diagnostics.push(kind::IMPORT_NOTE.at(&Origin::BUILT_IN, message, help));
+        return Node::default();
+    };
+    let name = controller["serviceAccount"]["name"].as_str().or(controller["name"].as_str()).unwrap_or(Controller::DEFAULT_NAME);
+    let namespace = controller["namespace"].as_str().unwrap_or(Controller::DEFAULT_NAMESPACE);
+    for account in stated {
+        let differs = [("name", name), ("namespace", namespace)].iter().find_map(|(field, own)| account.get(field).filter(|stated| stated.text() != *own));
+        if let Some(stated) = differs {
+            let message = format!("this release is for another controller than {namespace}/{name}, and a fleet has one");
+            diagnostics.push(kind::NOT_IMPORTED.at(&stated.origin, message, "import each controller's releases separately, or correct `controllerServiceAccount`"));
+        }
+    }
+    controller
+}
+
+/// An existing account of that name would be taken for the built-in, and given to every runner.
+fn refuse_built_in_names(fleet: &str, declarations: &Node, diagnostics: &mut Diagnostics) {
+    for built_in in [BuiltIn::Runner, BuiltIn::KubeMode, BuiltIn::KubeNoVolume].map(|account| account.name(fleet)) {
+        if let Some(account) = declarations["serviceAccounts"].get(&built_in) {
+            diagnostics.push(kind::NOT_IMPORTED.at(&account.origin, format!("`{built_in}` is the name of a built-in account"), "name the fleet otherwise, with `--name`"));
+        }
+    }
+}
+
+fn entries(sets: &[Set], trial: &Trial, diagnostics: &mut Diagnostics) -> Vec<Entry> {
+    let server = |scope: &Scope| scope.server.clone().unwrap_or_else(|| GITHUB.to_owned());
+    let has_other_server = sets.iter().any(|set| server(&set.scope) != GITHUB);
+    let has_other_namespace = sets.iter().any(|set| set.settings["namespace"].text() != DEFAULT_NAMESPACE);
+    let mut taken = HashSet::new();
+    let entry = |set: &Set| {
+        let help = "check its pod template against Kubernetes' rules, or write this runner by hand";
+        let settings = fit::settings(set, trial).ok_or_else(|| kind::NOT_IMPORTED.at(&set.origin, "no fleet gives this release's pods", help));
+        let mut settings = diagnostics.ok(settings)?;
+        let scope = (set.scope.kind, set.scope.key.clone());
+        // The key is the `runs-on` name, or the object's where two groups share one.
+        let keys = [set.runs_on.clone(), set.name.text().to_owned()].into_iter().chain((2..).map(|number| format!("{}-{number}", set.runs_on)));
+        let key = keys.into_iter().find(|key| taken.insert((scope.clone(), key.clone())))?;
+        let name = if set.name.text() == key { Node::from("{runner}").at(&set.name.origin) } else { set.name.clone() };
+        settings.set(&["name"], (set.name.text() != default_name(&set.scope, &key)).then_some(name));
+        settings.set(&["runsOn"], (set.runs_on != key).then_some(&set.runs_on));
+        settings.set(&["githubServerUrl"], has_other_server.then(|| Node::from(server(&set.scope)).at(&set.scope.origin)));
+        if !has_other_namespace {
+            settings.remove(&["namespace"]);
+        }
+        Some(Entry { scope, key, settings: settings.at(&set.origin) })
+    };
+    sets.iter().filter_map(entry).collect()
+}
+
+/// `defaults` and the scopes.
+fn layers(mut entries: Vec<Entry>, lifts: bool) -> Node {
+    let shape = &Schema::get().settings;
+    let lift_from = |entries: &mut [Entry], kept: &[&str]| {
+        let mut layers: Vec<_> = entries.iter().map(|entry| entry.settings.clone()).collect();
+        let kept: Vec<_> = layers.iter_mut().map(|layer| Node::map(kept.iter().map(|field| ((*field).into(), layer.remove(&[field]))))).collect();
+        let common = if lifts { lift::lift(shape, &mut layers) } else { Node::default() };
+        for ((entry, layer), kept) in entries.iter_mut().zip(layers).zip(kept) {
+            entry.settings = layer.overlaid(&kept).at(&layer.origin);
+        }
+        common
+    };
+    // Repositories would drop a group from `defaults`.
+    let has_repository = entries.iter().any(|entry| entry.scope.0 == ScopeKind::Repository);
+    let defaults = lift_from(&mut entries, if has_repository { &["runnerGroup"] } else { &[] });
+    let mut spec = node!({"defaults": (short_form::shorten(shape, &defaults).or_absent())});
+    let mut scopes: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for entry in entries {
+        scopes.entry(entry.scope.clone()).or_default().push(entry);
+    }
+    for ((kind, key), mut entries) in scopes {
+        let mut scope = lift_from(&mut entries, &[]);
+        entries.iter().for_each(|entry| scope.set(&["runners", &entry.key], &entry.settings));
+        let origin = entries.first().map(|entry| entry.settings.origin.clone()).unwrap_or_default();
+        spec.set(&[kind.field(), &key], short_form::shorten(shape, &scope).at(&origin));
+    }
+    spec
+}

@@ -1,0 +1,113 @@
+//! Says a deployed pod as a mode and its differences, and proves that this gives the pod back.
+
+use super::chart::{Set, keyed};
+use super::trial::Trial;
+use super::{diff, short_form};
+use crate::api::{self, ContainerMode, Schema};
+use crate::diagnostic::Diagnostics;
+use crate::resolve::{DIND, DIND_CONTAINERS, Pod, RUNNER, Runner};
+use crate::yaml::{Node, node};
+
+/// The runner's layer, as `api::read` would give it; nothing if no mode reproduces the pods.
+pub(super) fn settings(set: &Set, trial: &Trial) -> Option<Node> {
+    let fits = modes(set).into_iter().filter_map(|mode| fit(set, mode, trial));
+    // A pod that has to undo much of a mode is no copy of it, however short that comes out.
+    fits.min_by_key(|settings| settings.weight() + settings["unset"].weight())
+}
+
+/// The modes that the pod may be a copy of, and that would give its account the same rights.
+fn modes(set: &Set) -> Vec<ContainerMode> {
+    if set.mode != ContainerMode::None {
+        return vec![set.mode];
+    }
+    let has_daemon = set.pods["containers"].has(DIND) || set.pods["initContainers"].has(DIND);
+    let has_hooks = set.has_own_account && set.pods["containers"][RUNNER]["env"].has("ACTIONS_RUNNER_CONTAINER_HOOKS");
+    let is_possible = |mode: &ContainerMode| *mode == ContainerMode::None || mode.is_dind() && has_daemon || mode.is_kubernetes() && has_hooks;
+    ContainerMode::ALL.into_iter().filter(is_possible).collect()
+}
+
+fn fit(set: &Set, mode: ContainerMode, trial: &Trial) -> Option<Node> {
+    let shape = &Schema::get().settings;
+    let mut target = set.pods.clone();
+    let mut head = node!({"containerMode": ((mode != ContainerMode::None).then_some(mode.as_str()))});
+    if mode.is_dind() {
+        head.set(&["dind"], daemon_settings(&mut target, &head, trial)?.or_absent());
+    }
+    // The preset depends on these, so they are part of the trial; the diff decides whether to write them.
+    let image = &target["containers"][RUNNER]["image"];
+    let inputs = node!({
+        "githubServerTLS": (&set.settings["githubServerTLS"]),
+        "containers": {RUNNER: {"image": image}},
+        "listener": (target["listener"]["pod"].get("nodeSelector").map(|selector| node!({"pod": {"nodeSelector": selector}}))),
+    });
+    let tree = trial.runner(&head.overlaid(&inputs))?.tree;
+    let mut base = Node::map(["containers", "initContainers", "volumes", "pod"].map(|field| (field.into(), tree[field].clone())));
+    base.set(&["containers", RUNNER, "image"], crate::arc::RUNNER_IMAGE);
+    if target.has("listener") {
+        target.set(&["listener", "containers", "listener", "name"], "listener");
+        base.set(&["listener"], &tree["listener"]);
+        for (label, _) in target["listener"]["pod"]["nodeSelector"].entries() {
+            base.remove(&["listener", "pod", "nodeSelector", label]);
+        }
+    }
+    if !set.settings.has("listenerMetrics") {
+        base.set(&["listenerMetrics"], &tree["listenerMetrics"]);
+    }
+    let claim = &target["volumes"]["work"]["ephemeral"]["volumeClaimTemplate"];
+    if mode == ContainerMode::Kubernetes && claim.keys().eq(["spec"]) {
+        target.set(&["workVolumeClaim"], claim["spec"].clone());
+        target.set(&["volumes", "work"], &base["volumes"]["work"]);
+        base.set(&["workVolumeClaim"], &tree["workVolumeClaim"]);
+    }
+    let (mut changes, unset) = diff::diff(shape, &base, &target);
+    if mode.is_dind() {
+        keep_init_order(&mut changes, &set.pods["initContainers"]);
+    }
+    head.set(&["unset"], unset.iter().map(ToString::to_string).collect::<Node>().or_absent());
+    let settings = set.settings.overlaid(&head).overlaid(&changes);
+    // Labels add a job template, which is no difference that counts.
+    let mut unlabelled = settings.clone();
+    unlabelled.remove(&["labels"]);
+    unlabelled.remove(&["annotations"]);
+    reproduces(&trial.runner(&short_form::shorten(shape, &unlabelled))?, &set.pods).then_some(settings)
+}
+
+/// `dind`, for the daemon in `target`, which is moved to where a layer has it.
+fn daemon_settings(target: &mut Node, head: &Node, trial: &Trial) -> Option<Node> {
+    let sidecar = target.remove(&["initContainers", DIND]);
+    let is_sidecar = !sidecar.is_null();
+    target.set(&["containers", DIND], sidecar);
+    let is_default = trial.runner(head)?.pod.init_containers.iter().any(|init| init.name() == DIND) == is_sidecar;
+    let daemon = &target["containers"][DIND];
+    let is_rootless = head["containerMode"].text() == ContainerMode::DindRootless.as_str();
+    let group = daemon["env"]["DOCKER_GROUP_GID"]["value"].text().parse::<u16>().ok().filter(|group| !is_rootless && *group != 123);
+    let user = daemon["securityContext"]["runAsUser"].as_int().filter(|user| is_rootless && ![0, 1001].contains(user));
+    Some(node!({"sidecar": ((!is_default).then_some(is_sidecar)), "groupID": (group.map(u32::from)), "userID": user}))
+}
+
+/// The built-in init containers come first unless another says otherwise.
+fn keep_init_order(changes: &mut Node, deployed: &Node) {
+    let names: Vec<_> = deployed.keys().collect();
+    let own = |(_, name): &(usize, &&str)| !DIND_CONTAINERS.contains(name);
+    for (at, name) in names.iter().enumerate().filter(own) {
+        let next_built_in = names.iter().skip(at).find(|later| DIND_CONTAINERS.contains(later));
+        changes.set(&["initContainers", name, "before"], next_built_in.map(|later| node!([(*later)])));
+    }
+}
+
+fn reproduces(runner: &Runner, deployed: &Node) -> bool {
+    let is_same = |pod: &Pod, deployed: &Node| {
+        let mut layer = keyed(&pod.template()["spec"]);
+        layer.set(&["pod", "labels"], pod.labels.clone().or_absent());
+        layer.set(&["pod", "annotations"], pod.annotations.clone().or_absent());
+        let rendered = api::read(&Schema::get().settings, &layer, &mut Diagnostics::default()).unwrap_or_default();
+        let (missing, surplus) = diff::diff(&Schema::get().settings, &rendered, deployed);
+        let is_blank = |node: &Node| node.values().all(Node::is_empty);
+        is_blank(&missing) && surplus.is_empty() && rendered["initContainers"].keys().eq(deployed["initContainers"].keys())
+    };
+    let mut own = deployed.clone();
+    let mut listener = own.remove(&["listener"]);
+    let has_listener = !listener.is_null();
+    listener.set(&["containers", "listener", "name"], "listener");
+    is_same(&runner.pod, &own) && (!has_listener || is_same(&runner.listener, &listener))
+}

@@ -1,0 +1,85 @@
+//! From Helm releases to one fleet that means the same.
+//!
+//! `sources` finds the releases and their values. `chart` works out what Helm deployed for each. `fit` says that as
+//! differences from a preset, `lift` moves what is common down, and `document` writes the fleet and checks it.
+
+mod chart;
+mod diff;
+mod document;
+mod fit;
+mod lift;
+mod release;
+mod short_form;
+mod sources;
+mod trial;
+
+use std::path::PathBuf;
+
+pub use release::Chart;
+use release::Release;
+
+use crate::arc::Version;
+use crate::diagnostic::{Diagnostics, Origin, kind};
+
+/// What the files do not say.
+pub struct Options {
+    /// The fleet's.
+    pub name: String,
+    pub chart: Option<Chart>,
+    pub bases: Vec<PathBuf>,
+    pub release: Option<String>,
+    pub namespace: Option<String>,
+    /// Stands in for every release's chart version.
+    pub arc_version: Option<Version>,
+    pub kubernetes_version: Option<String>,
+    pub with_secrets: bool,
+}
+
+pub struct Imported {
+    pub text: String,
+    pub releases: usize,
+}
+
+/// Nothing unless every release could be imported: a fleet that lacks one would prune it.
+pub fn import(paths: &[PathBuf], options: &Options, diagnostics: &mut Diagnostics) -> Option<Imported> {
+    let releases = sources::releases(paths, options, diagnostics);
+    let version = fleet_version(&releases, options, diagnostics);
+    let (controllers, sets): (Vec<_>, Vec<_>) = releases.iter().partition(|release| release.chart == Chart::Controller);
+    if let [first, second, ..] = controllers.as_slice() {
+        let message = format!("a fleet has one controller, and there is another at {}", first.origin);
+        diagnostics.push(kind::NOT_IMPORTED.at(&second.origin, message, "import each controller with its own runners"));
+    }
+    let controller = controllers.first().map(|release| chart::controller(release, options, version, diagnostics));
+    let sets: Vec<_> = sets.iter().filter_map(|release| chart::set(release, options, version, diagnostics)).collect();
+    if diagnostics.has_errors() {
+        return None;
+    }
+    let text = document::write(options, version, controller, sets, diagnostics)?;
+    Some(Imported { text, releases: releases.len() })
+}
+
+/// The controller's version decides, since it deletes every set of another.
+fn fleet_version(releases: &[Release], options: &Options, diagnostics: &mut Diagnostics) -> Version {
+    let controller = releases.iter().find(|release| release.chart == Chart::Controller);
+    let tagged = controller.and_then(|release| Version::of_image(&format!(":{}", release.values["image"]["tag"].text())));
+    let stated = controller.and_then(|release| release.version).or(releases.iter().filter_map(|release| release.version).max());
+    let Some(version) = tagged.or(options.arc_version).or(stated) else {
+        if !releases.is_empty() {
+            let message = format!("nothing states ARC's version, so {} is assumed", Version::NEWEST);
+            let help = "pass `--arc-version`: the controller deletes any set of another version than its own";
+            diagnostics.push(kind::IMPORT_NOTE.at(&Origin::BUILT_IN, message, help));
+        }
+        return Version::NEWEST;
+    };
+    for (release, own) in releases.iter().filter_map(|release| Some((release, release.version?))) {
+        if version < Version::OLDEST {
+            let message = format!("`{}` is ARC {own}, and a fleet needs {} or later", release.name, Version::OLDEST);
+            diagnostics.push(kind::NOT_IMPORTED.at(&release.origin, message, "pass `--arc-version` with the version to upgrade to"));
+        } else if own != version {
+            let message = format!("version skew: `{}` states chart {own}, and the fleet has one version, {version}", release.name);
+            let help = "applying the fleet moves it to that version; `runner-fleet plan` says what that does";
+            diagnostics.push(kind::IMPORT_NOTE.at(&release.origin, message, help));
+        }
+    }
+    version
+}

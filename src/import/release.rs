@@ -1,0 +1,85 @@
+//! A Helm release, and values as Helm layers them.
+
+use crate::arc::Version;
+use crate::diagnostic::Origin;
+use crate::yaml::{Map, Node};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Chart {
+    Set,
+    Controller,
+}
+
+impl Chart {
+    /// From a chart's name, path or URL.
+    pub(super) fn named(text: &str) -> Option<Self> {
+        match text.trim_end_matches('/').rsplit('/').next()? {
+            "gha-runner-scale-set" => Some(Self::Set),
+            "gha-runner-scale-set-controller" => Some(Self::Controller),
+            _ => None,
+        }
+    }
+
+    /// The top-level keys that the chart reads.
+    pub(super) fn keys(self) -> impl Iterator<Item = &'static str> {
+        let keys = match self {
+            Self::Set => {
+                "annotations containerMode controllerServiceAccount githubConfigSecret githubConfigUrl githubServerTLS keyVault \
+                 labels listenerMetrics listenerTemplate maxRunners minRunners nameOverride namespaceOverride proxy resourceMeta \
+                 runnerGroup runnerScaleSetName scaleSetLabels template"
+            }
+            Self::Controller => {
+                "affinity env flags fullnameOverride image imagePullSecrets labels metrics nameOverride namespaceOverride \
+                 nodeSelector podAnnotations podLabels podSecurityContext pprof priorityClassName replicaCount resources \
+                 securityContext serviceAccount tolerations topologySpreadConstraints volumeMounts volumes"
+            }
+        };
+        keys.split_whitespace()
+    }
+
+    /// The chart that only values with these keys can be for.
+    pub(super) fn recognise(values: &Node) -> Option<Self> {
+        let set_keys = ["githubConfigUrl", "githubConfigSecret", "runnerScaleSetName", "containerMode", "maxRunners", "minRunners", "listenerTemplate"];
+        let has_runner = values["template"]["spec"]["containers"].items().iter().any(|container| container["name"].text() == "runner");
+        let flags = ["logLevel", "logFormat", "updateStrategy", "watchSingleNamespace", "runnerMaxConcurrentReconciles"];
+        if has_runner || set_keys.iter().any(|key| values.has(key)) {
+            Some(Self::Set)
+        } else {
+            let is_controller = flags.iter().any(|flag| values["flags"].has(flag))
+                || values["metrics"].has("listenerAddr")
+                || Self::named(values["image"]["repository"].text()) == Some(Self::Controller);
+            is_controller.then_some(Self::Controller)
+        }
+    }
+}
+
+pub(super) struct Release {
+    pub chart: Chart,
+    pub name: String,
+    /// Whether `name` is only a guess, from a file's name.
+    pub is_name_guessed: bool,
+    pub namespace: Option<String>,
+    pub version: Option<Version>,
+    /// The user's, layered, with the nulls that delete a chart's default.
+    pub values: Node,
+    /// Whether credentials come from somewhere that could not be read.
+    pub has_unread_credentials: bool,
+    pub origin: Origin,
+}
+
+/// As Helm layers values: maps merge, and anything else replaces, null included.
+pub(super) fn layer(lower: &Node, higher: &Node) -> Node {
+    if !(lower.is_map() && higher.is_map()) {
+        return higher.clone();
+    }
+    let mut map: Map = lower.entries().map(|(key, node)| (key.clone(), node.clone())).collect();
+    for (key, node) in higher.entries() {
+        map.insert(key.clone(), layer(&lower[key], node));
+    }
+    Node::from(map).at(higher.origin.or(&lower.origin))
+}
+
+/// Several files or blocks of values, lowest first. An empty one changes nothing.
+pub(super) fn layered<'a>(layers: impl IntoIterator<Item = &'a Node>) -> Node {
+    layers.into_iter().filter(|values| values.is_map()).fold(Map::default().into(), |lower, higher| layer(&lower, higher))
+}

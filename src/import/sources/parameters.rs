@@ -1,0 +1,72 @@
+//! Helm's `--set`, which Argo CD's `parameters` and Flux's `targetPath` use.
+
+use std::rc::Rc;
+
+use crate::diagnostic::{Diagnostic, Step, kind};
+use crate::yaml::{Node, Value};
+
+/// Far above any real list, and far below what would hurt to fill with nulls.
+const MAX_INDEX: usize = 1024;
+const MAX_STEPS: usize = 64;
+
+/// Sets the value at `name`, such as `a.b[0].c\.d`.
+pub(super) fn set(values: &mut Node, name: &Node, value: Node) -> Result<(), Diagnostic> {
+    let help = "write it like `template.spec.containers[0].image`";
+    let steps = steps(name.text()).ok_or_else(|| kind::NOT_IMPORTED.at(&name.origin, "this is not a path that Helm takes", help))?;
+    insert(values, &steps, value);
+    Ok(())
+}
+
+/// What `--set` makes of `text`: a list in braces, a boolean, null, a whole number, or else text.
+pub(super) fn typed(text: &Node) -> Node {
+    let scalar = |word: &str| match word.to_lowercase().as_str() {
+        "true" => Value::Bool(true),
+        "false" => Value::Bool(false),
+        "null" => Value::Null,
+        _ => word.parse().ok().filter(|_| word == "0" || !word.starts_with('0')).map_or_else(|| Value::Text(word.into()), Value::Int),
+    };
+    let Some(written) = text.as_str() else { return text.clone() };
+    match written.strip_prefix('{').and_then(|rest| rest.strip_suffix('}')).filter(|items| !items.starts_with('{')) {
+        Some(items) => items.split(',').map(|item| Node::new(scalar(item), &text.origin)).collect::<Node>().at(&text.origin),
+        None => Node::new(scalar(written), &text.origin),
+    }
+}
+
+fn steps(name: &str) -> Option<Vec<Step>> {
+    let (mut steps, mut key) = (Vec::new(), String::new());
+    let mut characters = name.chars().chain(['.']);
+    while let Some(character) = characters.next() {
+        match character {
+            '\\' => key.push(characters.next()?),
+            '.' | '[' if !key.is_empty() => steps.push(Step::Key(std::mem::take(&mut key).into())),
+            '.' | '[' => {}
+            other => key.push(other),
+        }
+        if character == '[' {
+            let index = characters.by_ref().take_while(|digit| *digit != ']').collect::<String>().parse().ok();
+            steps.push(Step::Index(index.filter(|index| *index <= MAX_INDEX)?));
+        }
+    }
+    (matches!(steps.first(), Some(Step::Key(_))) && steps.len() <= MAX_STEPS).then_some(steps)
+}
+
+fn insert(node: &mut Node, steps: &[Step], value: Node) {
+    let Some((step, rest)) = steps.split_first() else { return *node = value };
+    node.origin = node.origin.or(&value.origin).clone();
+    match step {
+        Step::Key(key) => {
+            if !node.is_map() {
+                node.value = Value::Map(Rc::default());
+            }
+            if let Some(map) = node.map_mut() {
+                insert(map.entry(key.clone()).or_default(), rest, value);
+            }
+        }
+        Step::Index(index) => {
+            let mut items = node.items().to_vec();
+            items.resize(items.len().max(index + 1), Node::default());
+            insert(&mut items[*index], rest, value);
+            node.value = Value::List(Rc::new(items));
+        }
+    }
+}

@@ -1,0 +1,36 @@
+//! A fleet of one runner, resolved by the real code, to see what some settings give.
+
+use super::Options;
+use crate::api;
+use crate::arc::Version;
+use crate::diagnostic::{Diagnostics, Origin};
+use crate::resolve::{self, Runner};
+use crate::yaml::{Node, node};
+
+pub(super) struct Trial {
+    spec: Node,
+}
+
+/// A RunnerFleet around `spec`.
+pub(super) fn fleet(metadata: Node, spec: Node) -> Node {
+    node!({"apiVersion": (api::API_VERSION), "kind": (api::KIND), "metadata": metadata, "spec": spec})
+}
+
+impl Trial {
+    pub fn new(options: &Options, version: Version, has_metrics: bool) -> Self {
+        let spec = node!({
+            "arcVersion": (version.to_string()),
+            "kubernetesVersion": (options.kubernetes_version.as_ref()),
+            "controller": {"metrics": {"enabled": has_metrics}},
+        });
+        Self { spec }
+    }
+
+    /// What is wrong with `settings` is not reported: the finished fleet is checked as a whole.
+    pub fn runner(&self, settings: &Node) -> Option<Runner> {
+        let spec = self.spec.overlaid(&node!({"organizations": {"trial": {"runners": {"trial": settings}}}}));
+        // Presets tell a user's values from their own by origin.
+        let fleet = fleet(node!({"name": "trial"}), spec).moved_to(Origin::named("trial"));
+        resolve::resolve(&fleet, &mut Diagnostics::default())?.runners.pop()
+    }
+}
