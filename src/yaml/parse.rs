@@ -204,18 +204,23 @@ impl<'a> Builder<'a> {
 
     fn syntax_error(&self, error: &ScanError) -> Diagnostic {
         let at = error.marker().byte_offset().unwrap_or_default();
-        let origin = self.place(at..at + 1);
-        let line_start = self.text.get(..at).and_then(|before| before.rfind('\n')).map_or(0, |newline| newline + 1);
-        let mut indent = self.text.get(line_start..).unwrap_or_default().chars().take_while(|c| matches!(c, ' ' | '\t'));
-        let (line, reason) = (error.marker().line(), error.kind().to_string());
         if *error.kind() == ErrorKind::RecursionLimitExceeded {
-            too_deep(&origin)
-        } else if indent.any(|c| c == '\t') || reason.split(' ').any(|word| matches!(word, "tab" | "tabs")) {
-            kind::SYNTAX.at(&origin, format!("line {line} is indented with a tab"), "YAML is indented with spaces")
-        } else {
-            let help = "check the indentation and brackets here and just above; quote text that holds `: ` or ` #`";
-            kind::SYNTAX.at(&origin, format!("invalid YAML on line {line}: {reason}"), help)
+            return too_deep(&self.place(at..at + 1));
         }
+        // The parser may stop at the value before the tab, which it took to go on in the next line.
+        let line_start = self.text.get(..at).and_then(|before| before.rfind('\n')).map_or(0, |newline| newline + 1);
+        let mut offset = line_start;
+        let lines = self.text.get(line_start..).unwrap_or_default().split_inclusive('\n');
+        for (number, line) in (error.marker().line()..).zip(lines).take(2) {
+            if line.trim_start_matches(' ').starts_with('\t') {
+                let message = format!("line {number} is indented with a tab");
+                return kind::SYNTAX.at(&self.place(offset..offset + 1), message, "YAML is indented with spaces");
+            }
+            offset += line.len();
+        }
+        let help = "check the indentation and brackets here and just above; quote text that holds `: ` or ` #`";
+        let message = format!("invalid YAML on line {}: {}", error.marker().line(), error.kind());
+        kind::SYNTAX.at(&self.place(at..at + 1), message, help)
     }
 }
 

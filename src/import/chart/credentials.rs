@@ -49,7 +49,10 @@ pub(super) fn scrub(values: &mut Values<'_>, tree: &Node) -> Node {
             values.left_out(&child.origin, "the credentials in this URL are left out", help);
             scrubbed.set(&[key], Node::from(redact(child.text()).replace("***@", "")).at(&child.origin));
         } else if child.is_map() {
-            scrubbed.set(&[key], scrub(values, child));
+            match scrub(values, child) {
+                emptied if emptied.is_empty() && !child.is_empty() => drop(scrubbed.remove(&[key])),
+                rest => scrubbed.set(&[key], rest),
+            }
         }
     }
     scrubbed

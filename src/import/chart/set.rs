@@ -186,7 +186,10 @@ fn pods(values: &mut Values<'_>, spec: &Node, mode: ContainerMode, settings: &No
         }
         pods.set(&["listener"], with_metadata(values, "listenerTemplate", &spec));
     }
-    Some(values.read(&Schema::get().settings, &pods))
+    let shape = &Schema::get().settings;
+    let mut pods = values.read(shape, &pods);
+    crate::api::require_fields(shape, &mut pods, &spec.origin, values.diagnostics);
+    Some(pods)
 }
 
 fn with_metadata(values: &mut Values<'_>, template: &str, spec: &Node) -> Node {

@@ -1,0 +1,15 @@
+# yaml-language-server: $schema=../../../function-config/runnerfleet.schema.json
+apiVersion: runnerfleet.dev/v1alpha1
+kind: RunnerFleet
+# With no function annotation, kustomize looks for the legacy plugin.
+metadata:
+  name: ci
+spec:
+  arcVersion: 0.14.2
+  defaults:
+    githubConfigSecret: github-app
+  repositories:
+    acme/web:
+      runners:
+        small: {}
+        build: {containerMode: dind}

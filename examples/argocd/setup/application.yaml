@@ -1,0 +1,34 @@
+# runner-fleet argocd application --repo https://github.com/acme/gitops --path runners
+apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata:
+  name: runner-fleet
+  namespace: argocd
+  finalizers:
+  - resources-finalizer.argocd.argoproj.io
+spec:
+  project: default
+  source:
+    repoURL: https://github.com/acme/gitops
+    targetRevision: HEAD
+    path: runners
+  destination:
+    server: https://kubernetes.default.svc
+  ignoreDifferences:
+  - group: actions.github.com
+    kind: AutoscalingRunnerSet
+    jsonPointers:
+    - /metadata/annotations/runner-scale-set-id
+    - "/metadata/annotations/actions.github.com~1change-hash"
+    - "/metadata/annotations/actions.github.com~1runner-group-name"
+    - "/metadata/annotations/actions.github.com~1runner-scale-set-name"
+    - "/metadata/labels/actions.github.com~1enterprise"
+    - "/metadata/labels/actions.github.com~1organization"
+    - "/metadata/labels/actions.github.com~1repository"
+  syncPolicy:
+    automated:
+      prune: true
+      selfHeal: true
+    syncOptions:
+    - ServerSideApply=true
+    - RespectIgnoreDifferences=true

@@ -1,0 +1,91 @@
+# runner-fleet argocd config
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: argocd-cm
+  namespace: argocd
+  labels:
+    app.kubernetes.io/part-of: argocd
+data:
+  resource.customizations.health.actions.github.com_AutoscalingListener: |
+    -- A listener has no status. Its pod, which Argo CD shows beneath it, has a health of its own.
+    return { status = "Healthy", message = "See the listener's pod" }
+  resource.customizations.health.actions.github.com_AutoscalingRunnerSet: |
+    -- Runners come and go with jobs, so pending ones must not hold a sync, nor one failure among working ones fail it.
+    local function health_by_counts(status, current)
+      local running = status.runningEphemeralRunners or 0
+      local pending = status.pendingEphemeralRunners or 0
+      local failed = status.failedEphemeralRunners or 0
+      local counts = (current or 0) .. " runners: " .. running .. " running, " .. pending .. " pending, " .. failed .. " failed"
+      if status.phase == "Outdated" then
+        return { status = "Degraded", message = "Outdated: GitHub refused the runner's version; update its image. " .. counts }
+      elseif status.phase == "Pending" then
+        return { status = "Progressing", message = "Waiting for the listener. " .. counts }
+      elseif failed > 0 and running == 0 and pending == 0 then
+        return { status = "Degraded", message = counts }
+      end
+      return { status = "Healthy", message = counts }
+    end
+
+    local status = obj.status or {}
+    local labels = obj.metadata and obj.metadata.labels or {}
+
+    -- From ARC 0.14 the controller always writes a phase; before, an idle set may have no status at all.
+    -- There is no string library here, so versions are compared as text, where 0.9 sorts after 0.14.
+    local version = labels["app.kubernetes.io/version"] or ""
+    local writes_phase = version >= "0.14" and not (version >= "0.9." and version < "0.9/")
+    if writes_phase and obj.status == nil then
+      return { status = "Progressing", message = "Waiting for the controller" }
+    end
+    return health_by_counts(status, status.currentRunners)
+  resource.customizations.health.actions.github.com_EphemeralRunner: |
+    local status = obj.status or {}
+    local message = status.phase or ""
+    for _, detail in ipairs({ status.reason or "", status.message or "" }) do
+      if detail ~= "" then
+        message = message .. (message == "" and "" or ": ") .. detail
+      end
+    end
+
+    if status.phase == "Failed" or status.phase == "Outdated" then
+      return { status = "Degraded", message = message }
+    elseif status.phase == "Succeeded" or (status.phase == "Running" and status.ready) then
+      return { status = "Healthy", message = message }
+    end
+    return { status = "Progressing", message = message == "" and "Waiting for the pod" or message }
+  resource.customizations.health.actions.github.com_EphemeralRunnerSet: |
+    -- Runners come and go with jobs, so pending ones must not hold a sync, nor one failure among working ones fail it.
+    local function health_by_counts(status, current)
+      local running = status.runningEphemeralRunners or 0
+      local pending = status.pendingEphemeralRunners or 0
+      local failed = status.failedEphemeralRunners or 0
+      local counts = (current or 0) .. " runners: " .. running .. " running, " .. pending .. " pending, " .. failed .. " failed"
+      if status.phase == "Outdated" then
+        return { status = "Degraded", message = "Outdated: GitHub refused the runner's version; update its image. " .. counts }
+      elseif status.phase == "Pending" then
+        return { status = "Progressing", message = "Waiting for the listener. " .. counts }
+      elseif failed > 0 and running == 0 and pending == 0 then
+        return { status = "Degraded", message = counts }
+      end
+      return { status = "Healthy", message = counts }
+    end
+
+    local status = obj.status or {}
+    return health_by_counts(status, status.currentReplicas)
+  resource.customizations.health.actions.summerwind.dev_Runner: |
+    local status = obj.status or {}
+    if status.phase == "Running" and status.ready then
+      return { status = "Healthy", message = "Running" }
+    elseif status.phase == "Failed" then
+      return { status = "Degraded", message = status.message or "Failed" }
+    end
+    return { status = "Progressing", message = status.message or status.phase or "Waiting for the controller" }
+  resource.customizations.ignoreDifferences.actions.github.com_AutoscalingRunnerSet: |
+    jsonPointers:
+    - /metadata/annotations/runner-scale-set-id
+    - "/metadata/annotations/actions.github.com~1change-hash"
+    - "/metadata/annotations/actions.github.com~1runner-group-name"
+    - "/metadata/annotations/actions.github.com~1runner-scale-set-name"
+    - "/metadata/labels/actions.github.com~1enterprise"
+    - "/metadata/labels/actions.github.com~1organization"
+    - "/metadata/labels/actions.github.com~1repository"

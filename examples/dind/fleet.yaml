@@ -1,0 +1,37 @@
+# yaml-language-server: $schema=../../function-config/runnerfleet.schema.json
+apiVersion: runnerfleet.dev/v1alpha1
+kind: RunnerFleet
+metadata:
+  name: ci
+  annotations:
+    config.kubernetes.io/local-config: "true"
+    config.kubernetes.io/function: |
+      exec:
+        path: runner-fleet
+spec:
+  arcVersion: 0.14.2
+  defaults:
+    githubConfigSecret: github-app
+    githubServerUrl: https://github.example.com
+    githubServerTLS:
+      certificateFrom: {configMapKeyRef: {name: corp-ca, key: ca.crt}}
+      runnerMountPath: /usr/local/share/ca-certificates
+    proxy:
+      http: {url: &proxy "http://proxy.example.com:3128"}
+      https: {url: *proxy}
+      noProxy: [.example.com, .svc]
+    dind:
+      mtu: 1400
+      daemon:
+        registry-mirrors: ["https://mirror.example.com"]
+    containers:
+      # ARC gives neither the proxy nor the certificate to the daemon.
+      dind:
+        env: {HTTP_PROXY: *proxy, HTTPS_PROXY: *proxy, NO_PROXY: .example.com}
+        volumeMounts:
+          /etc/ssl/certs/corp-ca.crt: {name: github-server-tls-cert, subPath: ca.crt}
+  organizations:
+    acme:
+      runners:
+        docker: {containerMode: dind}
+        rootless: {containerMode: dind-rootless}

@@ -1,0 +1,17 @@
+# yaml-language-server: $schema=../../function-config/runnerfleet.schema.json
+apiVersion: runnerfleet.dev/v1alpha1
+kind: RunnerFleet
+metadata:
+  name: ci
+  annotations:
+    config.kubernetes.io/local-config: "true"
+    config.kubernetes.io/function: |
+      exec:
+        path: runner-fleet
+spec:
+  arcVersion: 0.14.2
+  repositories:
+    acme/web:
+      githubConfigSecret: github-app
+      runners:
+        small: {maxRunners: 5} # runs-on: small

@@ -1,0 +1,574 @@
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: arc-gha-rs-controller
+  annotations:
+    argocd.argoproj.io/sync-wave: "-1"
+  labels:
+    app.kubernetes.io/managed-by: runner-fleet
+    app.kubernetes.io/part-of: gha-rs-controller
+    app.kubernetes.io/version: 0.14.2
+    runnerfleet.dev/fleet: ci
+rules:
+- apiGroups:
+  - actions.github.com
+  resources:
+  - autoscalinglisteners
+  - autoscalingrunnersets
+  - ephemeralrunners
+  - ephemeralrunnersets
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - patch
+  - update
+  - watch
+- apiGroups:
+  - actions.github.com
+  resources:
+  - autoscalinglisteners/finalizers
+  - autoscalingrunnersets/finalizers
+  - ephemeralrunners/finalizers
+  - ephemeralrunnersets/finalizers
+  verbs:
+  - patch
+  - update
+- apiGroups:
+  - actions.github.com
+  resources:
+  - autoscalinglisteners/status
+  - autoscalingrunnersets/status
+  - ephemeralrunners/status
+  - ephemeralrunnersets/status
+  verbs:
+  - get
+  - patch
+  - update
+- apiGroups:
+  - ""
+  resources:
+  - pods
+  - serviceaccounts
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - rbac.authorization.k8s.io
+  resources:
+  - rolebindings
+  - roles
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - rbac.authorization.k8s.io
+  resources:
+  - roles
+  verbs:
+  - patch
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: ci-guard-controller
+  annotations:
+    argocd.argoproj.io/sync-wave: "-1"
+  labels:
+    app.kubernetes.io/managed-by: runner-fleet
+    runnerfleet.dev/fleet: ci
+spec:
+  failurePolicy: Ignore
+  matchConditions:
+  - name: guarded
+    expression: "oldObject != null && (request.kind.kind + \"/\" + oldObject.metadata.?namespace.orValue(\"\") + \"/\" + oldObject.metadata.name) in [\"Namespace//arc-systems\", \"Deployment/arc-systems/arc-gha-rs-controller\", \"ServiceAccount/arc-systems/arc-gha-rs-controller\", \"ClusterRole//arc-gha-rs-controller\", \"ClusterRoleBinding//arc-gha-rs-controller\", \"Role/arc-systems/arc-gha-rs-controller-listener\", \"RoleBinding/arc-systems/arc-gha-rs-controller-listener\"]"
+  - name: not-the-controller
+    expression: "request.userInfo.username != \"system:serviceaccount:arc-systems:arc-gha-rs-controller\""
+  - name: not-allowed
+    expression: "oldObject != null && oldObject.metadata.?annotations[?\"runnerfleet.dev/allow-delete\"].orValue(\"\") != \"true\""
+  matchConstraints:
+    matchPolicy: Equivalent
+    namespaceSelector: {}
+    objectSelector: {}
+    resourceRules:
+    - apiGroups:
+      - ""
+      apiVersions:
+      - v1
+      operations:
+      - DELETE
+      resources:
+      - namespaces
+      - serviceaccounts
+      scope: "*"
+    - apiGroups:
+      - apps
+      apiVersions:
+      - v1
+      operations:
+      - DELETE
+      resources:
+      - deployments
+      scope: "*"
+    - apiGroups:
+      - rbac.authorization.k8s.io
+      apiVersions:
+      - v1
+      operations:
+      - DELETE
+      resources:
+      - clusterrolebindings
+      - clusterroles
+      - rolebindings
+      - roles
+      scope: "*"
+  paramKind:
+    apiVersion: actions.github.com/v1alpha1
+    kind: AutoscalingRunnerSet
+  validations:
+  - expression: "!(true)"
+    message: "A runner scale set still needs this. Delete the runner scale sets first and wait for them (`runner-fleet teardown` does), or annotate this object runnerfleet.dev/allow-delete=true."
+    messageExpression: "\"the AutoscalingRunnerSet \" + params.metadata.namespace + \"/\" + params.metadata.name + \" still needs this, and would hang without it. Delete the runner scale sets first and wait for them (`runner-fleet teardown` does), or annotate this object runnerfleet.dev/allow-delete=true.\""
+    reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: ci-guard-controller-tenants
+  annotations:
+    argocd.argoproj.io/sync-wave: "-1"
+  labels:
+    app.kubernetes.io/managed-by: runner-fleet
+    runnerfleet.dev/fleet: ci
+spec:
+  failurePolicy: Ignore
+  matchConditions:
+  - name: guarded
+    expression: "oldObject != null && (request.kind.kind + \"/\" + oldObject.metadata.?namespace.orValue(\"\") + \"/\" + oldObject.metadata.name) in [\"Namespace//arc-systems\", \"Deployment/arc-systems/arc-gha-rs-controller\", \"ServiceAccount/arc-systems/arc-gha-rs-controller\", \"ClusterRole//arc-gha-rs-controller\", \"ClusterRoleBinding//arc-gha-rs-controller\", \"Role/arc-systems/arc-gha-rs-controller-listener\", \"RoleBinding/arc-systems/arc-gha-rs-controller-listener\"]"
+  - name: not-the-controller
+    expression: "request.userInfo.username != \"system:serviceaccount:arc-systems:arc-gha-rs-controller\""
+  - name: not-allowed
+    expression: "oldObject != null && oldObject.metadata.?annotations[?\"runnerfleet.dev/allow-delete\"].orValue(\"\") != \"true\""
+  matchConstraints:
+    matchPolicy: Equivalent
+    namespaceSelector: {}
+    objectSelector: {}
+    resourceRules:
+    - apiGroups:
+      - ""
+      apiVersions:
+      - v1
+      operations:
+      - DELETE
+      resources:
+      - namespaces
+      - serviceaccounts
+      scope: "*"
+    - apiGroups:
+      - apps
+      apiVersions:
+      - v1
+      operations:
+      - DELETE
+      resources:
+      - deployments
+      scope: "*"
+    - apiGroups:
+      - rbac.authorization.k8s.io
+      apiVersions:
+      - v1
+      operations:
+      - DELETE
+      resources:
+      - clusterrolebindings
+      - clusterroles
+      - rolebindings
+      - roles
+      scope: "*"
+  paramKind:
+    apiVersion: actions.github.com/v1alpha1
+    kind: AutoscalingListener
+  validations:
+  - expression: "!(true)"
+    message: "A runner scale set still needs this. Delete the runner scale sets first and wait for them (`runner-fleet teardown` does), or annotate this object runnerfleet.dev/allow-delete=true."
+    messageExpression: "\"the AutoscalingListener \" + params.metadata.namespace + \"/\" + params.metadata.name + \" still needs this, and would hang without it. Delete the runner scale sets first and wait for them (`runner-fleet teardown` does), or annotate this object runnerfleet.dev/allow-delete=true.\""
+    reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: ci-guard-credentials
+  annotations:
+    argocd.argoproj.io/sync-wave: "-1"
+  labels:
+    app.kubernetes.io/managed-by: runner-fleet
+    runnerfleet.dev/fleet: ci
+spec:
+  failurePolicy: Ignore
+  matchConditions:
+  - name: guarded
+    expression: "oldObject != null && !(\"actions.github.com/cleanup-protection\" in oldObject.metadata.?finalizers.orValue([]))"
+  - name: not-the-controller
+    expression: "request.userInfo.username != \"system:serviceaccount:arc-systems:arc-gha-rs-controller\""
+  - name: not-allowed
+    expression: "oldObject != null && oldObject.metadata.?annotations[?\"runnerfleet.dev/allow-delete\"].orValue(\"\") != \"true\""
+  matchConstraints:
+    matchPolicy: Equivalent
+    namespaceSelector: {}
+    objectSelector: {}
+    resourceRules:
+    - apiGroups:
+      - ""
+      apiVersions:
+      - v1
+      operations:
+      - DELETE
+      resources:
+      - configmaps
+      - secrets
+      scope: "*"
+  paramKind:
+    apiVersion: actions.github.com/v1alpha1
+    kind: AutoscalingRunnerSet
+  validations:
+  - expression: "!(request.kind.kind == \"ConfigMap\" ? params.spec.?githubServerTLS.?certificateFrom.?configMapKeyRef.?name.orValue(\"\") == oldObject.metadata.name : !has(params.spec.vaultConfig) && params.spec.?githubConfigSecret.orValue(\"\") == oldObject.metadata.name || params.spec.?proxy.?http.?credentialSecretRef.orValue(\"\") == oldObject.metadata.name || params.spec.?proxy.?https.?credentialSecretRef.orValue(\"\") == oldObject.metadata.name)"
+    message: "A runner scale set still needs this. Delete the runner scale sets first and wait for them (`runner-fleet teardown` does), or annotate this object runnerfleet.dev/allow-delete=true."
+    messageExpression: "\"the AutoscalingRunnerSet \" + params.metadata.namespace + \"/\" + params.metadata.name + \" still needs this, and would hang without it. Delete the runner scale sets first and wait for them (`runner-fleet teardown` does), or annotate this object runnerfleet.dev/allow-delete=true.\""
+    reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: ci-guard-credentials-draining
+  annotations:
+    argocd.argoproj.io/sync-wave: "-1"
+  labels:
+    app.kubernetes.io/managed-by: runner-fleet
+    runnerfleet.dev/fleet: ci
+spec:
+  failurePolicy: Ignore
+  matchConditions:
+  - name: guarded
+    expression: "oldObject != null && !(\"actions.github.com/cleanup-protection\" in oldObject.metadata.?finalizers.orValue([]))"
+  - name: not-the-controller
+    expression: "request.userInfo.username != \"system:serviceaccount:arc-systems:arc-gha-rs-controller\""
+  - name: not-allowed
+    expression: "oldObject != null && oldObject.metadata.?annotations[?\"runnerfleet.dev/allow-delete\"].orValue(\"\") != \"true\""
+  matchConstraints:
+    matchPolicy: Equivalent
+    namespaceSelector: {}
+    objectSelector: {}
+    resourceRules:
+    - apiGroups:
+      - ""
+      apiVersions:
+      - v1
+      operations:
+      - DELETE
+      resources:
+      - configmaps
+      - secrets
+      scope: "*"
+  paramKind:
+    apiVersion: actions.github.com/v1alpha1
+    kind: EphemeralRunnerSet
+  validations:
+  - expression: "!(request.kind.kind == \"ConfigMap\" ? params.spec.ephemeralRunnerSpec.?githubServerTLS.?certificateFrom.?configMapKeyRef.?name.orValue(\"\") == oldObject.metadata.name : !has(params.spec.ephemeralRunnerSpec.vaultConfig) && params.spec.ephemeralRunnerSpec.?githubConfigSecret.orValue(\"\") == oldObject.metadata.name || params.spec.ephemeralRunnerSpec.?proxy.?http.?credentialSecretRef.orValue(\"\") == oldObject.metadata.name || params.spec.ephemeralRunnerSpec.?proxy.?https.?credentialSecretRef.orValue(\"\") == oldObject.metadata.name)"
+    message: "A runner scale set still needs this. Delete the runner scale sets first and wait for them (`runner-fleet teardown` does), or annotate this object runnerfleet.dev/allow-delete=true."
+    messageExpression: "\"the EphemeralRunnerSet \" + params.metadata.namespace + \"/\" + params.metadata.name + \" still needs this, and would hang without it. Delete the runner scale sets first and wait for them (`runner-fleet teardown` does), or annotate this object runnerfleet.dev/allow-delete=true.\""
+    reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: ci-guard-manager
+  annotations:
+    argocd.argoproj.io/sync-wave: "-1"
+  labels:
+    app.kubernetes.io/managed-by: runner-fleet
+    runnerfleet.dev/fleet: ci
+spec:
+  failurePolicy: Ignore
+  matchConditions:
+  - name: guarded
+    expression: "oldObject != null && oldObject.metadata.?labels[?\"app.kubernetes.io/component\"].orValue(\"\") == \"shared-manager-role\""
+  - name: not-the-controller
+    expression: "request.userInfo.username != \"system:serviceaccount:arc-systems:arc-gha-rs-controller\""
+  - name: not-allowed
+    expression: "oldObject != null && oldObject.metadata.?annotations[?\"runnerfleet.dev/allow-delete\"].orValue(\"\") != \"true\""
+  matchConstraints:
+    matchPolicy: Equivalent
+    namespaceSelector: {}
+    objectSelector: {}
+    resourceRules:
+    - apiGroups:
+      - rbac.authorization.k8s.io
+      apiVersions:
+      - v1
+      operations:
+      - DELETE
+      resources:
+      - rolebindings
+      - roles
+      scope: "*"
+  paramKind:
+    apiVersion: actions.github.com/v1alpha1
+    kind: AutoscalingRunnerSet
+  validations:
+  - expression: "!(params.metadata.?annotations[?\"runnerfleet.dev/manager-role\"].orValue(\"\") == oldObject.metadata.name)"
+    message: "A runner scale set still needs this. Delete the runner scale sets first and wait for them (`runner-fleet teardown` does), or annotate this object runnerfleet.dev/allow-delete=true."
+    messageExpression: "\"the AutoscalingRunnerSet \" + params.metadata.namespace + \"/\" + params.metadata.name + \" still needs this, and would hang without it. Delete the runner scale sets first and wait for them (`runner-fleet teardown` does), or annotate this object runnerfleet.dev/allow-delete=true.\""
+    reason: Forbidden
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: arc-gha-rs-controller-listener
+  annotations:
+    argocd.argoproj.io/sync-wave: "-1"
+  labels:
+    app.kubernetes.io/managed-by: runner-fleet
+    app.kubernetes.io/part-of: gha-rs-controller
+    app.kubernetes.io/version: 0.14.2
+    runnerfleet.dev/fleet: ci
+  namespace: arc-systems
+rules:
+- apiGroups:
+  - ""
+  resources:
+  - pods
+  verbs:
+  - create
+  - delete
+  - get
+- apiGroups:
+  - ""
+  resources:
+  - pods/status
+  verbs:
+  - get
+- apiGroups:
+  - ""
+  resources:
+  - secrets
+  - serviceaccounts
+  verbs:
+  - create
+  - delete
+  - get
+  - patch
+  - update
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: arc-gha-rs-controller
+  annotations:
+    argocd.argoproj.io/sync-wave: "-1"
+  labels:
+    app.kubernetes.io/managed-by: runner-fleet
+    app.kubernetes.io/part-of: gha-rs-controller
+    app.kubernetes.io/version: 0.14.2
+    runnerfleet.dev/fleet: ci
+  namespace: arc-systems
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: arc-gha-rs-controller
+  annotations:
+    argocd.argoproj.io/sync-wave: "-1"
+  labels:
+    app.kubernetes.io/managed-by: runner-fleet
+    app.kubernetes.io/part-of: gha-rs-controller
+    app.kubernetes.io/version: 0.14.2
+    runnerfleet.dev/fleet: ci
+roleRef:
+  name: arc-gha-rs-controller
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+subjects:
+- name: arc-gha-rs-controller
+  kind: ServiceAccount
+  namespace: arc-systems
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: ci-guard-controller-tenants.arc-systems
+  annotations:
+    argocd.argoproj.io/sync-wave: "-1"
+  labels:
+    app.kubernetes.io/managed-by: runner-fleet
+    runnerfleet.dev/fleet: ci
+spec:
+  paramRef:
+    namespace: arc-systems
+    parameterNotFoundAction: Allow
+    selector: {}
+  policyName: ci-guard-controller-tenants
+  validationActions:
+  - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: ci-guard-controller.arc-systems
+  annotations:
+    argocd.argoproj.io/sync-wave: "-1"
+  labels:
+    app.kubernetes.io/managed-by: runner-fleet
+    runnerfleet.dev/fleet: ci
+spec:
+  paramRef:
+    namespace: arc-systems
+    parameterNotFoundAction: Allow
+    selector: {}
+  policyName: ci-guard-controller
+  validationActions:
+  - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: ci-guard-credentials
+  annotations:
+    argocd.argoproj.io/sync-wave: "-1"
+  labels:
+    app.kubernetes.io/managed-by: runner-fleet
+    runnerfleet.dev/fleet: ci
+spec:
+  paramRef:
+    parameterNotFoundAction: Allow
+    selector: {}
+  policyName: ci-guard-credentials
+  validationActions:
+  - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: ci-guard-credentials-draining
+  annotations:
+    argocd.argoproj.io/sync-wave: "-1"
+  labels:
+    app.kubernetes.io/managed-by: runner-fleet
+    runnerfleet.dev/fleet: ci
+spec:
+  paramRef:
+    parameterNotFoundAction: Allow
+    selector: {}
+  policyName: ci-guard-credentials-draining
+  validationActions:
+  - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: ci-guard-manager
+  annotations:
+    argocd.argoproj.io/sync-wave: "-1"
+  labels:
+    app.kubernetes.io/managed-by: runner-fleet
+    runnerfleet.dev/fleet: ci
+spec:
+  paramRef:
+    parameterNotFoundAction: Allow
+    selector: {}
+  policyName: ci-guard-manager
+  validationActions:
+  - Deny
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: arc-gha-rs-controller
+  annotations:
+    argocd.argoproj.io/sync-wave: "-1"
+  labels:
+    actions.github.com/controller-service-account-name: arc-gha-rs-controller
+    actions.github.com/controller-service-account-namespace: arc-systems
+    app.kubernetes.io/managed-by: runner-fleet
+    app.kubernetes.io/part-of: gha-rs-controller
+    app.kubernetes.io/version: 0.14.2
+    runnerfleet.dev/fleet: ci
+  namespace: arc-systems
+spec:
+  replicas: 1
+  selector:
+    matchLabels:
+      app.kubernetes.io/instance: arc
+      app.kubernetes.io/name: gha-rs-controller
+      app.kubernetes.io/namespace: arc-systems
+  strategy:
+    rollingUpdate:
+      maxSurge: 0
+      maxUnavailable: "100%"
+    type: RollingUpdate
+  template:
+    metadata:
+      annotations:
+        kubectl.kubernetes.io/default-container: manager
+      labels:
+        app.kubernetes.io/component: controller-manager
+        app.kubernetes.io/instance: arc
+        app.kubernetes.io/name: gha-rs-controller
+        app.kubernetes.io/namespace: arc-systems
+        app.kubernetes.io/part-of: gha-rs-controller
+        app.kubernetes.io/version: 0.14.2
+    spec:
+      containers:
+      - name: manager
+        args:
+        - --auto-scaling-runner-set-only
+        - --log-level=debug
+        - --log-format=text
+        - --runner-max-concurrent-reconciles=2
+        - --update-strategy=immediate
+        - --listener-metrics-addr=0
+        - --listener-metrics-endpoint=
+        - --metrics-addr=0
+        - --exclude-label-propagation-prefix=app.kubernetes.io/instance
+        - --exclude-label-propagation-prefix=argocd.argoproj.io/instance
+        command:
+        - /manager
+        env:
+        - name: CONTROLLER_MANAGER_CONTAINER_IMAGE
+          value: ghcr.io/actions/gha-runner-scale-set-controller:0.14.2
+        - name: CONTROLLER_MANAGER_POD_NAMESPACE
+          valueFrom:
+            fieldRef:
+              fieldPath: metadata.namespace
+        image: ghcr.io/actions/gha-runner-scale-set-controller:0.14.2
+        imagePullPolicy: IfNotPresent
+        volumeMounts:
+        - name: tmp
+          mountPath: /tmp
+      serviceAccountName: arc-gha-rs-controller
+      terminationGracePeriodSeconds: 10
+      volumes:
+      - name: tmp
+        emptyDir: {}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: arc-gha-rs-controller-listener
+  annotations:
+    argocd.argoproj.io/sync-wave: "-1"
+  labels:
+    app.kubernetes.io/managed-by: runner-fleet
+    app.kubernetes.io/part-of: gha-rs-controller
+    app.kubernetes.io/version: 0.14.2
+    runnerfleet.dev/fleet: ci
+  namespace: arc-systems
+roleRef:
+  name: arc-gha-rs-controller-listener
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+subjects:
+- name: arc-gha-rs-controller
+  kind: ServiceAccount
+  namespace: arc-systems

@@ -1,0 +1,936 @@
+---
+apiVersion: v1
+data:
+  template.yaml: |
+    metadata:
+      annotations:
+        owner: platform
+      labels:
+        team: platform
+    spec:
+      containers:
+      - name: $job
+        resources:
+          limits:
+            cpu: "4"
+kind: ConfigMap
+metadata:
+  name: ci-job-c34ab988dd
+  annotations:
+    argocd.argoproj.io/sync-wave: "0"
+    owner: platform
+  labels:
+    app.kubernetes.io/managed-by: runner-fleet
+    runnerfleet.dev/fleet: ci
+    team: platform
+  namespace: arc-jobs
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: ci-kube-mode
+  annotations:
+    argocd.argoproj.io/sync-wave: "0"
+    owner: platform
+  labels:
+    app.kubernetes.io/managed-by: runner-fleet
+    runnerfleet.dev/fleet: ci
+    team: platform
+  namespace: arc-jobs
+rules:
+- apiGroups:
+  - ""
+  resources:
+  - pods
+  - secrets
+  verbs:
+  - get
+  - list
+  - create
+  - delete
+- apiGroups:
+  - ""
+  resources:
+  - pods/exec
+  verbs:
+  - get
+  - create
+- apiGroups:
+  - ""
+  resources:
+  - pods/log
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - batch
+  resources:
+  - jobs
+  verbs:
+  - get
+  - list
+  - create
+  - delete
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: ci-manager
+  annotations:
+    argocd.argoproj.io/sync-wave: "0"
+    owner: platform
+  labels:
+    app.kubernetes.io/component: shared-manager-role
+    app.kubernetes.io/managed-by: runner-fleet
+    runnerfleet.dev/fleet: ci
+    team: platform
+  namespace: arc-jobs
+rules:
+- apiGroups:
+  - ""
+  resources:
+  - pods
+  verbs:
+  - create
+  - delete
+  - get
+- apiGroups:
+  - ""
+  resources:
+  - pods/status
+  verbs:
+  - get
+- apiGroups:
+  - ""
+  resources:
+  - secrets
+  - serviceaccounts
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - patch
+  - update
+- apiGroups:
+  - rbac.authorization.k8s.io
+  resources:
+  - rolebindings
+  - roles
+  verbs:
+  - create
+  - delete
+  - get
+  - patch
+  - update
+- apiGroups:
+  - ""
+  resources:
+  - configmaps
+  verbs:
+  - get
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: ci-kube-mode
+  annotations:
+    argocd.argoproj.io/sync-wave: "0"
+    owner: platform
+  labels:
+    app.kubernetes.io/managed-by: runner-fleet
+    runnerfleet.dev/fleet: ci
+    team: platform
+  namespace: arc-jobs
+---
+apiVersion: v1
+data:
+  daemon.json: |
+    {
+      "default-network-opts": {
+        "bridge": {
+          "com.docker.network.driver.mtu": "1400"
+        }
+      },
+      "mtu": 1400,
+      "registry-mirrors": [
+        "https://mirror.example.com"
+      ]
+    }
+kind: ConfigMap
+metadata:
+  name: ci-dind-5c99cb4b87
+  annotations:
+    argocd.argoproj.io/sync-wave: "0"
+    owner: platform
+  labels:
+    app.kubernetes.io/managed-by: runner-fleet
+    runnerfleet.dev/fleet: ci
+    team: platform
+  namespace: arc-runners
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: ci-manager
+  annotations:
+    argocd.argoproj.io/sync-wave: "0"
+    owner: platform
+  labels:
+    app.kubernetes.io/component: shared-manager-role
+    app.kubernetes.io/managed-by: runner-fleet
+    runnerfleet.dev/fleet: ci
+    team: platform
+  namespace: arc-runners
+rules:
+- apiGroups:
+  - ""
+  resources:
+  - pods
+  verbs:
+  - create
+  - delete
+  - get
+- apiGroups:
+  - ""
+  resources:
+  - pods/status
+  verbs:
+  - get
+- apiGroups:
+  - ""
+  resources:
+  - secrets
+  - serviceaccounts
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - patch
+  - update
+- apiGroups:
+  - rbac.authorization.k8s.io
+  resources:
+  - rolebindings
+  - roles
+  verbs:
+  - create
+  - delete
+  - get
+  - patch
+  - update
+- apiGroups:
+  - ""
+  resources:
+  - configmaps
+  verbs:
+  - get
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: deploy
+  annotations:
+    argocd.argoproj.io/sync-wave: "0"
+    owner: platform
+  labels:
+    app.kubernetes.io/managed-by: runner-fleet
+    runnerfleet.dev/fleet: ci
+    team: platform
+  namespace: arc-runners
+rules:
+- apiGroups:
+  - apps
+  resources:
+  - deployments
+  verbs:
+  - get
+  - patch
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: ci-runner
+  annotations:
+    argocd.argoproj.io/sync-wave: "0"
+    owner: platform
+  labels:
+    app.kubernetes.io/managed-by: runner-fleet
+    runnerfleet.dev/fleet: ci
+    team: platform
+  namespace: arc-runners
+---
+apiVersion: v1
+imagePullSecrets:
+- name: registry
+kind: ServiceAccount
+metadata:
+  name: deployer
+  annotations:
+    argocd.argoproj.io/sync-wave: "0"
+    owner: platform
+  labels:
+    app.kubernetes.io/managed-by: runner-fleet
+    runnerfleet.dev/fleet: ci
+    team: platform
+  namespace: arc-runners
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: ci-kube-mode
+  annotations:
+    argocd.argoproj.io/sync-wave: "0"
+    owner: platform
+  labels:
+    app.kubernetes.io/managed-by: runner-fleet
+    runnerfleet.dev/fleet: ci
+    team: platform
+  namespace: arc-jobs
+roleRef:
+  name: ci-kube-mode
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+subjects:
+- name: ci-kube-mode
+  kind: ServiceAccount
+  namespace: arc-jobs
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: ci-manager
+  annotations:
+    argocd.argoproj.io/sync-wave: "0"
+    owner: platform
+  labels:
+    app.kubernetes.io/component: shared-manager-role
+    app.kubernetes.io/managed-by: runner-fleet
+    runnerfleet.dev/fleet: ci
+    team: platform
+  namespace: arc-jobs
+roleRef:
+  name: ci-manager
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+subjects:
+- name: arc-gha-rs-controller
+  kind: ServiceAccount
+  namespace: arc-systems
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: ci-clusterrole-view
+  annotations:
+    argocd.argoproj.io/sync-wave: "0"
+    owner: platform
+  labels:
+    app.kubernetes.io/managed-by: runner-fleet
+    runnerfleet.dev/fleet: ci
+    team: platform
+  namespace: arc-runners
+roleRef:
+  name: view
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+subjects:
+- name: deployer
+  kind: ServiceAccount
+  namespace: arc-runners
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: ci-manager
+  annotations:
+    argocd.argoproj.io/sync-wave: "0"
+    owner: platform
+  labels:
+    app.kubernetes.io/component: shared-manager-role
+    app.kubernetes.io/managed-by: runner-fleet
+    runnerfleet.dev/fleet: ci
+    team: platform
+  namespace: arc-runners
+roleRef:
+  name: ci-manager
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+subjects:
+- name: arc-gha-rs-controller
+  kind: ServiceAccount
+  namespace: arc-systems
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: ci-role-deploy
+  annotations:
+    argocd.argoproj.io/sync-wave: "0"
+    owner: platform
+  labels:
+    app.kubernetes.io/managed-by: runner-fleet
+    runnerfleet.dev/fleet: ci
+    team: platform
+  namespace: arc-runners
+roleRef:
+  name: deploy
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+subjects:
+- name: deployer
+  kind: ServiceAccount
+  namespace: arc-runners
+---
+apiVersion: actions.github.com/v1alpha1
+kind: AutoscalingRunnerSet
+metadata:
+  name: acme-jobs-with-a-name-too-lo-b78c5e
+  annotations:
+    actions.github.com/values-hash: da3eaa5bbf7067fdc1c84b4ec5b6120c4d12882072785f0c09b5667f6ae33c5
+    argocd.argoproj.io/sync-wave: "1"
+    owner: platform
+    runnerfleet.dev/manager-role: ci-manager
+  labels:
+    actions.github.com/scale-set-name: acme-jobs-with-a-name-too-lo-b78c5e
+    actions.github.com/scale-set-namespace: arc-jobs
+    app.kubernetes.io/component: autoscaling-runner-set
+    app.kubernetes.io/managed-by: runner-fleet
+    app.kubernetes.io/name: acme-jobs-with-a-name-too-lo-b78c5e
+    app.kubernetes.io/part-of: gha-rs
+    app.kubernetes.io/version: 0.14.2
+    runnerfleet.dev/fleet: ci
+    team: platform
+  namespace: arc-jobs
+spec:
+  autoscalingListener:
+    annotations:
+      argocd.argoproj.io/compare-options: IgnoreExtraneous
+      argocd.argoproj.io/sync-options: Prune=false
+      owner: platform
+  ephemeralRunnerConfigSecretMetadata:
+    annotations:
+      owner: platform
+    labels:
+      team: platform
+  ephemeralRunnerMetadata:
+    annotations:
+      owner: platform
+  ephemeralRunnerSetMetadata:
+    annotations:
+      owner: platform
+  githubConfigSecret: github-app
+  githubConfigUrl: https://github.example.com/enterprises/acme
+  githubServerTLS:
+    certificateFrom:
+      configMapKeyRef:
+        name: corp-ca
+        key: ca.crt
+  listenerConfigSecretMetadata:
+    annotations:
+      owner: platform
+    labels:
+      team: platform
+  listenerMetrics:
+    histograms:
+      gha_job_startup_duration_seconds:
+        buckets:
+        - 0.5
+        - 1
+        - 10
+        labels:
+        - repository
+  listenerRoleBindingMetadata:
+    annotations:
+      argocd.argoproj.io/compare-options: IgnoreExtraneous
+      argocd.argoproj.io/sync-options: Prune=false
+      owner: platform
+  listenerRoleMetadata:
+    annotations:
+      argocd.argoproj.io/compare-options: IgnoreExtraneous
+      argocd.argoproj.io/sync-options: Prune=false
+      owner: platform
+  listenerServiceAccountMetadata:
+    annotations:
+      owner: platform
+  listenerTemplate:
+    metadata:
+      annotations:
+        owner: platform
+      labels:
+        team: platform
+    spec:
+      containers:
+      - name: listener
+        image: registry.example.com/arc:0.14.2
+      terminationGracePeriodSeconds: 60
+  proxy:
+    https:
+      url: http://proxy.example.com:3128
+    noProxy:
+    - ".svc"
+  runnerGroup: shared
+  runnerScaleSetLabels:
+  - linux
+  runnerScaleSetName: jobs-with-a-name-too-long-to-keep
+  template:
+    metadata:
+      annotations:
+        owner: platform
+        runnerfleet.dev/stamp: e69228eca6eb535e
+      labels:
+        team: platform
+    spec:
+      containers:
+      - name: runner
+        command:
+        - /home/runner/run.sh
+        env:
+        - name: ACTIONS_RUNNER_CONTAINER_HOOKS
+          value: /home/runner/k8s/index.js
+        - name: ACTIONS_RUNNER_POD_NAME
+          valueFrom:
+            fieldRef:
+              fieldPath: metadata.name
+        - name: ACTIONS_RUNNER_REQUIRE_JOB_CONTAINER
+          value: "true"
+        - name: ACTIONS_RUNNER_CONTAINER_HOOK_TEMPLATE
+          value: /etc/runner-fleet/template.yaml
+        - name: NODE_EXTRA_CA_CERTS
+          value: /certs/ca.crt
+        - name: RUNNER_UPDATE_CA_CERTS
+          value: "1"
+        - name: ZONE
+          value: b
+        - name: URL
+          value: https://$(ZONE).example.com
+        image: ghcr.io/actions/actions-runner:latest
+        resources:
+          limits:
+            memory: 1Gi
+        volumeMounts:
+        - name: work
+          mountPath: /home/runner/_work
+        - name: job-template
+          mountPath: /etc/runner-fleet
+          readOnly: true
+        - name: github-server-tls-cert
+          mountPath: /certs/ca.crt
+          subPath: ca.crt
+        - name: cache
+          mountPath: /cache
+      restartPolicy: Never
+      securityContext:
+        fsGroup: 1001
+      serviceAccountName: ci-kube-mode
+      volumes:
+      - name: work
+        ephemeral:
+          volumeClaimTemplate:
+            spec:
+              accessModes:
+              - ReadWriteOnce
+              resources:
+                requests:
+                  storage: 1Gi
+              storageClassName: fast
+      - name: job-template
+        configMap:
+          name: ci-job-c34ab988dd
+      - name: github-server-tls-cert
+        configMap:
+          name: corp-ca
+          items:
+          - key: ca.crt
+            path: ca.crt
+      - name: cache
+        emptyDir:
+          sizeLimit: 1Gi
+  vaultConfig:
+    azureKeyVault:
+      certificatePath: /akv/cert.pfx
+      clientId: c
+      tenantId: t
+      url: https://vault.example.com
+    type: azure_key_vault
+---
+apiVersion: actions.github.com/v1alpha1
+kind: AutoscalingRunnerSet
+metadata:
+  name: web-build
+  annotations:
+    actions.github.com/values-hash: fb4c9c73367540c49aa0a97bdb2171cd9bc1798d66db4506d9fc1a9a8e962fb
+    argocd.argoproj.io/sync-wave: "1"
+    owner: platform
+    runnerfleet.dev/manager-role: ci-manager
+  labels:
+    actions.github.com/scale-set-name: web-build
+    actions.github.com/scale-set-namespace: arc-runners
+    app.kubernetes.io/component: autoscaling-runner-set
+    app.kubernetes.io/managed-by: runner-fleet
+    app.kubernetes.io/name: web-build
+    app.kubernetes.io/part-of: gha-rs
+    app.kubernetes.io/version: 0.14.2
+    runnerfleet.dev/fleet: ci
+    team: platform
+    tier: build
+  namespace: arc-runners
+spec:
+  autoscalingListener:
+    annotations:
+      argocd.argoproj.io/compare-options: IgnoreExtraneous
+      argocd.argoproj.io/sync-options: Prune=false
+      owner: platform
+  ephemeralRunnerConfigSecretMetadata:
+    annotations:
+      owner: platform
+    labels:
+      team: platform
+      tier: build
+  ephemeralRunnerMetadata:
+    annotations:
+      owner: platform
+  ephemeralRunnerSetMetadata:
+    annotations:
+      owner: platform
+  githubConfigSecret: github-app
+  githubConfigUrl: https://github.com/acme/web
+  listenerConfigSecretMetadata:
+    annotations:
+      owner: platform
+    labels:
+      team: platform
+      tier: build
+  listenerRoleBindingMetadata:
+    annotations:
+      argocd.argoproj.io/compare-options: IgnoreExtraneous
+      argocd.argoproj.io/sync-options: Prune=false
+      owner: platform
+  listenerRoleMetadata:
+    annotations:
+      argocd.argoproj.io/compare-options: IgnoreExtraneous
+      argocd.argoproj.io/sync-options: Prune=false
+      owner: platform
+  listenerServiceAccountMetadata:
+    annotations:
+      owner: platform
+  listenerTemplate:
+    metadata:
+      annotations:
+        owner: platform
+      labels:
+        team: platform
+        tier: build
+    spec:
+      containers:
+      - name: listener
+        image: registry.example.com/arc:0.14.2
+      terminationGracePeriodSeconds: 60
+  maxRunners: 5
+  minRunners: 1
+  runnerScaleSetName: build
+  template:
+    metadata:
+      annotations:
+        owner: platform
+        runnerfleet.dev/stamp: "0fdd0f194fbc4564"
+      labels:
+        team: platform
+        tier: build
+    spec:
+      containers:
+      - name: runner
+        command:
+        - /home/runner/run.sh
+        env:
+        - name: DOCKER_HOST
+          value: unix:///var/run/docker.sock
+        - name: RUNNER_WAIT_FOR_DOCKER_IN_SECONDS
+          value: "120"
+        - name: ZONE
+          value: b
+        - name: URL
+          value: https://$(ZONE).example.com
+        image: ghcr.io/actions/actions-runner:latest
+        resources:
+          limits:
+            memory: 1Gi
+        volumeMounts:
+        - name: work
+          mountPath: /home/runner/_work
+        - name: dind-sock
+          mountPath: /var/run
+        - name: cache
+          mountPath: /cache
+      initContainers:
+      - name: init-dind-externals
+        args:
+        - "-r"
+        - /home/runner/externals/.
+        - /home/runner/tmpDir/
+        command:
+        - cp
+        image: ghcr.io/actions/actions-runner:latest
+        resources:
+          limits:
+            memory: 1Gi
+        volumeMounts:
+        - name: dind-externals
+          mountPath: /home/runner/tmpDir
+      - name: dind
+        args:
+        - dockerd
+        - --host=unix:///var/run/docker.sock
+        - --group=$(DOCKER_GROUP_GID)
+        env:
+        - name: DOCKER_GROUP_GID
+          value: "123"
+        image: docker:dind
+        resources:
+          limits:
+            memory: 1Gi
+        restartPolicy: Always
+        securityContext:
+          privileged: true
+        startupProbe:
+          exec:
+            command:
+            - docker
+            - info
+          failureThreshold: 24
+          initialDelaySeconds: 0
+          periodSeconds: 5
+        volumeMounts:
+        - name: work
+          mountPath: /home/runner/_work
+        - name: dind-externals
+          mountPath: /home/runner/externals
+        - name: dind-sock
+          mountPath: /var/run
+        - name: dind-config
+          mountPath: /etc/docker/daemon.json
+          readOnly: true
+          subPath: daemon.json
+      - name: warm
+        image: busybox:1.37
+        resources:
+          limits:
+            memory: 1Gi
+      - name: check
+        image: busybox:1.37
+        resources:
+          limits:
+            memory: 1Gi
+      restartPolicy: Never
+      serviceAccountName: ci-runner
+      volumes:
+      - name: dind-externals
+        emptyDir: {}
+      - name: dind-sock
+        emptyDir: {}
+      - name: work
+        emptyDir: {}
+      - name: dind-config
+        configMap:
+          name: ci-dind-5c99cb4b87
+      - name: cache
+        emptyDir:
+          sizeLimit: 1Gi
+---
+apiVersion: actions.github.com/v1alpha1
+kind: AutoscalingRunnerSet
+metadata:
+  name: web-rootless
+  annotations:
+    actions.github.com/values-hash: "9290c32d3d690667e67bdc76a78c9377d60599b4e57ddd5783608437ad64ec3"
+    argocd.argoproj.io/sync-wave: "1"
+    owner: platform
+    runnerfleet.dev/manager-role: ci-manager
+  labels:
+    actions.github.com/scale-set-name: web-rootless
+    actions.github.com/scale-set-namespace: arc-runners
+    app.kubernetes.io/component: autoscaling-runner-set
+    app.kubernetes.io/managed-by: runner-fleet
+    app.kubernetes.io/name: web-rootless
+    app.kubernetes.io/part-of: gha-rs
+    app.kubernetes.io/version: 0.14.2
+    runnerfleet.dev/fleet: ci
+    team: platform
+  namespace: arc-runners
+spec:
+  autoscalingListener:
+    annotations:
+      argocd.argoproj.io/compare-options: IgnoreExtraneous
+      argocd.argoproj.io/sync-options: Prune=false
+      owner: platform
+  ephemeralRunnerConfigSecretMetadata:
+    annotations:
+      owner: platform
+    labels:
+      team: platform
+  ephemeralRunnerMetadata:
+    annotations:
+      owner: platform
+  ephemeralRunnerSetMetadata:
+    annotations:
+      owner: platform
+  githubConfigSecret: github-app
+  githubConfigUrl: https://github.com/acme/web
+  listenerConfigSecretMetadata:
+    annotations:
+      owner: platform
+    labels:
+      team: platform
+  listenerRoleBindingMetadata:
+    annotations:
+      argocd.argoproj.io/compare-options: IgnoreExtraneous
+      argocd.argoproj.io/sync-options: Prune=false
+      owner: platform
+  listenerRoleMetadata:
+    annotations:
+      argocd.argoproj.io/compare-options: IgnoreExtraneous
+      argocd.argoproj.io/sync-options: Prune=false
+      owner: platform
+  listenerServiceAccountMetadata:
+    annotations:
+      owner: platform
+  listenerTemplate:
+    metadata:
+      annotations:
+        owner: platform
+      labels:
+        team: platform
+    spec:
+      containers:
+      - name: listener
+        image: registry.example.com/arc:0.14.2
+      terminationGracePeriodSeconds: 60
+  runnerScaleSetName: rootless
+  template:
+    metadata:
+      annotations:
+        owner: platform
+        runnerfleet.dev/stamp: de9837d7a18815b1
+      labels:
+        team: platform
+    spec:
+      containers:
+      - name: runner
+        command:
+        - /home/runner/run.sh
+        env:
+        - name: DOCKER_HOST
+          value: unix:///run/user/1001/docker.sock
+        - name: RUNNER_WAIT_FOR_DOCKER_IN_SECONDS
+          value: "120"
+        - name: ZONE
+          value: b
+        - name: URL
+          value: https://$(ZONE).example.com
+        image: ghcr.io/actions/actions-runner:latest
+        resources:
+          limits:
+            memory: 1Gi
+        securityContext:
+          privileged: true
+          runAsGroup: 1001
+          runAsUser: 1001
+        volumeMounts:
+        - name: work
+          mountPath: /home/runner/_work
+        - name: dind-sock
+          mountPath: /run/user/1001
+        - name: cache
+          mountPath: /cache
+      initContainers:
+      - name: init-dind-externals
+        args:
+        - "-r"
+        - /home/runner/externals/.
+        - /home/runner/tmpDir/
+        command:
+        - cp
+        image: ghcr.io/actions/actions-runner:latest
+        resources:
+          limits:
+            memory: 1Gi
+        volumeMounts:
+        - name: dind-externals
+          mountPath: /home/runner/tmpDir
+      - name: init-dind-rootless
+        command:
+        - sh
+        - "-ec"
+        - |
+          cp -a /etc/. /dind-etc/
+          chmod 755 /dind-etc
+          echo runner:x:1001:1001:runner:/home/runner:/bin/sh >>/dind-etc/passwd
+          echo runner:x:1001: >>/dind-etc/group
+          echo runner:100000:65536 | tee -a /dind-etc/subuid >>/dind-etc/subgid
+          mkdir -p /dind-home/.config/docker
+          chmod 2755 /dind-home
+          chown -R 1001:1001 /dind-home
+        image: docker:dind-rootless
+        resources:
+          limits:
+            memory: 1Gi
+        securityContext:
+          runAsUser: 0
+        volumeMounts:
+        - name: dind-etc
+          mountPath: /dind-etc
+        - name: dind-home
+          mountPath: /dind-home
+      - name: dind
+        args:
+        - dockerd
+        - --host=unix:///run/user/1001/docker.sock
+        env:
+        - name: DOCKER_HOST
+          value: unix:///run/user/1001/docker.sock
+        image: docker:dind-rootless
+        resources:
+          limits:
+            memory: 1Gi
+        restartPolicy: Always
+        securityContext:
+          privileged: true
+          runAsGroup: 1001
+          runAsUser: 1001
+        startupProbe:
+          exec:
+            command:
+            - docker
+            - info
+          failureThreshold: 24
+          initialDelaySeconds: 0
+          periodSeconds: 5
+        volumeMounts:
+        - name: work
+          mountPath: /home/runner/_work
+        - name: dind-externals
+          mountPath: /home/runner/externals
+        - name: dind-sock
+          mountPath: /run/user/1001
+        - name: dind-etc
+          mountPath: /etc
+        - name: dind-home
+          mountPath: /home/runner
+      restartPolicy: Never
+      serviceAccountName: deployer
+      volumes:
+      - name: dind-externals
+        emptyDir: {}
+      - name: dind-sock
+        emptyDir: {}
+      - name: work
+        emptyDir: {}
+      - name: dind-etc
+        emptyDir: {}
+      - name: dind-home
+        emptyDir: {}
+      - name: cache
+        emptyDir:
+          sizeLimit: 1Gi

@@ -1,0 +1,101 @@
+//! What errors and warnings say.
+
+use crate::support::*;
+
+fn findings(fleet: &str) -> Vec<Value> {
+    serde_json::from_str(&run(&["check", "--format", "json", "-"], fleet).stdout).unwrap()
+}
+
+/// The examples of the rule reference are the rules' fixtures.
+#[test]
+fn each_rule_finds_its_own_example() {
+    let reference = read("docs/rules.md");
+    let sections: Vec<_> = reference.split("\n### ").skip(1).collect();
+    assert!(sections.len() > 40);
+    for section in sections {
+        let (rule, example) = (section.lines().next().unwrap(), code_blocks(section)[0].1);
+        let found = findings(&to_yaml(&fleet(example)));
+        assert!(found.iter().any(|finding| finding["rule"] == rule), "{rule}: {found:?}");
+        insta::assert_snapshot!(rule, run(&["check", "-"], to_yaml(&fleet(example))).stderr, "");
+
+        let mut ignored = fleet(example);
+        ignored["spec"]["checks"][rule] = json!("ignore");
+        let rules: Vec<_> = findings(&to_yaml(&ignored)).iter().map(|finding| text(&finding["rule"]).to_owned()).collect();
+        let is_fixed = section.contains("Always an error.");
+        assert_eq!([rule, "invalid-check"].map(|name| rules.iter().any(|found| found == name)), [is_fixed; 2], "{rule}");
+    }
+}
+
+#[test]
+fn an_inherited_mistake_is_reported_once_at_its_layer() {
+    let found = findings(&to_yaml(&fleet("{profiles: {p: {containers: {runner: {volumeMounts: {/x: x}}}}}, defaults: {extends: [p], runners: {a: {}, b: {}}}}")));
+    assert_eq!(found.iter().map(|finding| text(&finding["path"])).collect::<Vec<_>>(), [r#"spec.profiles.p.containers.runner.volumeMounts["/x"]"#]);
+}
+
+#[test]
+fn a_misplaced_key_is_told_its_place() {
+    for (settings, advice) in [
+        ("{maxRuners: 1}", "did you mean `maxRunners`?"),
+        ("{nodeSelector: {a: b}}", "`pod.nodeSelector`"),
+        ("{image: x}", "`containers.runner.image`"),
+        ("{resources: {}}", "`containers.runner.resources`"),
+        ("{template: {}}", "the rest of the pod under `pod`"),
+        ("{githubConfigUrl: x}", "the scope's key"),
+        ("{runnerScaleSetName: x}", "`runsOn`"),
+        ("{listenerTemplate: {}}", "write `listener`"),
+        ("{controllerServiceAccount: {}}", "spec.controller.serviceAccount.name"),
+        ("{containerMode: {type: dind}}", "write `containerMode: dind`"),
+        ("{githubConfigSecret: {github_token: x}}", "spec.secrets"),
+        ("{pod: {containers: []}}", "beside `pod`"),
+        ("{containers: {runner: {imagePullPolicy: always}}}", "did you mean `Always`?"),
+        ("{containers: {runner: {resources: {limits: {memory: 4GB}}}}}", "did you mean `4Gi`?"),
+        ("{unset: [containers.runner.resorces]}", "did you mean `resources`?"),
+        ("{extends: [larg]}", "there is no profile `larg`"),
+        ("{keyVault: {type: azure_key_vault}}", "`azureKeyVault` is required"),
+    ] {
+        render(&format!("{{defaults: {settings}}}")).refused(&[advice, "spec.defaults"]);
+    }
+}
+
+#[test]
+fn a_layer_that_nothing_uses_is_checked_too() {
+    render("{profiles: {idle: {pod: {nodeSelecter: {}}, extends: [idle]}}}").refused(&["spec.profiles.idle.pod.nodeSelecter", "idle -> idle"]);
+}
+
+#[test]
+fn strict_fails_on_warnings_and_formats_go_to_stdout() {
+    let fleet = to_yaml(&fleet("{profiles: {'a,b%': {}}}"));
+    assert_eq!(run(&["check", "-"], &fleet).ok().stdout, "");
+    run(&["check", "--strict", "-"], &fleet).refused(&["unused-profile"]);
+    let annotation = run(&["check", "--format", "github", "-"], &fleet).ok().stdout;
+    assert!(annotation.starts_with("::warning file=standard input,line=10,col=5,title=unused-profile::spec.profiles.a,b%25: "), "{annotation}");
+    assert_eq!(annotation.lines().count(), 1);
+}
+
+#[test]
+fn no_message_holds_a_credential() {
+    let head = "apiVersion: runnerfleet.dev/v1alpha1\nkind: RunnerFleet\nmetadata: {name: ci}\nspec:\n  arcVersion: 0.14.2\n  organizations: {acme: {runners: {a: {}}}}\n";
+    for rest in [
+        "  secrets: {s: {stringData: {github_token: hunter2}}}\n",
+        "  secrets:\n    s:\n      github_token: hunter2\n",
+        "  secrets:\n    s:\n      stringData: hunter2\n",
+        "  secrets:\n    s: hunter2\n",
+        "  secrets:\n    s:\n      stringData:\n        github_app_private_key: |\n          first\n  hunter2\n    x: y\n",
+        "  defaults:\n    githubConfigSecret: ghp_hunter2\n",
+        "  defaults:\n    githubConfigSecret: Hunter2 hunter2\n",
+        "  defaults:\n    githubConfigSecret:\n      github_token: hunter2\n",
+        "  defaults:\n    proxy: {http: {url: 'me:hunter2@proxy'}}\n",
+        "  repositories: {'https://me:hunter2@github.com/acme/web': {}}\n",
+    ] {
+        for format in ["text", "json", "github"] {
+            let run = run(&["check", "--format", format, "-"], format!("{head}{rest}")).exits(1);
+            assert!(!run.stdout.contains("hunter2") && !run.stderr.contains("hunter2"), "{}{}", run.stdout, run.stderr);
+        }
+    }
+}
+
+#[test]
+fn there_is_no_colour_off_a_terminal() {
+    let run = Run::of(command(BINARY).args(["check", "-"]).env("CLICOLOR_FORCE", "1"), "kind: RunnerFleet\n\"\\e[31m\": 1\n").exits(1);
+    assert!(!run.stderr.contains('\u{1b}'), "{:?}", run.stderr);
+}

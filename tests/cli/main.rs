@@ -1,0 +1,20 @@
+//! The tests that need nothing but the binary.
+#![allow(clippy::unwrap_used, clippy::panic, reason = "a test's helpers fail by panicking")]
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod argocd;
+mod cases;
+mod commands;
+mod controller;
+mod diagnostics;
+mod docs;
+mod files;
+mod function;
+mod import;
+mod layers;
+mod limits;
+mod objects;
+mod plan;
+mod properties;

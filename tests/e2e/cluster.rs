@@ -1,0 +1,151 @@
+//! A throw-away etcd and kube-apiserver on loopback, for one test.
+
+use std::fs::File;
+use std::net::TcpListener;
+use std::process::{Child, Command, Stdio};
+use std::sync::Mutex;
+use std::thread::sleep;
+use std::time::Duration;
+
+use crate::support::*;
+
+/// Held from choosing ports until the servers have them.
+static STARTING: Mutex<()> = Mutex::new(());
+
+pub struct Cluster {
+    servers: Vec<Child>,
+    pub folder: Folder,
+}
+
+impl Drop for Cluster {
+    fn drop(&mut self) {
+        for server in &mut self.servers {
+            let _ = server.kill();
+            let _ = server.wait();
+        }
+    }
+}
+
+/// Polls until `is_so`, for a minute at most.
+#[track_caller]
+pub fn eventually(what: &str, mut is_so: impl FnMut() -> bool) {
+    for _ in 0..300 {
+        if is_so() {
+            return;
+        }
+        sleep(Duration::from_millis(200));
+    }
+    panic!("it never came true that {what}");
+}
+
+impl Cluster {
+    /// With the CRDs of ARC 0.14.2.
+    pub fn start() -> Self {
+        let cluster = Self::without_crds();
+        cluster.install_crds("0.14.2");
+        cluster
+    }
+
+    pub fn without_crds() -> Self {
+        let _starting = STARTING.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
+        let [api, etcd, peer] = [(); 3].map(|()| TcpListener::bind("127.0.0.1:0").unwrap()).map(|socket| socket.local_addr().unwrap().port());
+        let mut cluster = Self { servers: Vec::new(), folder: Folder::with(&[("tokens", "admin,admin,admin,system:masters\nguest,guest,guest\n")]) };
+        cluster.folder.exec("openssl", &["genrsa", "-out", "key", "2048"]).ok();
+        let user = |name| json!({"name": name, "user": {"token": name}});
+        let context = |name| json!({"name": name, "context": {"cluster": "test", "user": name}});
+        let server = json!({"name": "test", "cluster": {"server": format!("https://127.0.0.1:{api}"), "insecure-skip-tls-verify": true}});
+        let kubeconfig = json!({"apiVersion": "v1", "kind": "Config", "current-context": "admin", "clusters": [server],
+            "users": [user("admin"), user("guest")], "contexts": [context("admin"), context("guest")]});
+        cluster.folder.write("kubeconfig", kubeconfig.to_string());
+        let (etcd, peer) = (format!("http://127.0.0.1:{etcd}"), format!("http://127.0.0.1:{peer}"));
+        cluster.spawn(&format!(
+            "etcd --unsafe-no-fsync --listen-client-urls={etcd} --advertise-client-urls={etcd} --listen-peer-urls={peer} \
+             --initial-advertise-peer-urls={peer} --initial-cluster=default={peer}"
+        ));
+        cluster.spawn(&format!(
+            "kube-apiserver --etcd-servers={etcd} --bind-address=127.0.0.1 --advertise-address=127.0.0.1 --secure-port={api} \
+             --endpoint-reconciler-type=none --cert-dir=certs --token-auth-file=tokens --authorization-mode=RBAC --allow-privileged \
+             --service-cluster-ip-range=127.1.0.0/24 --service-account-key-file=key --service-account-signing-key-file=key \
+             --service-account-issuer=https://127.0.0.1"
+        ));
+        eventually("the API server is ready", || cluster.kubectl("get --raw /readyz").code == 0);
+        cluster
+    }
+
+    fn spawn(&mut self, line: &str) {
+        let (program, arguments) = line.split_once(' ').unwrap();
+        let log = File::create(self.folder.path().join(format!("{program}.log"))).unwrap();
+        let mut command = Command::new(program);
+        command.args(arguments.split_whitespace()).current_dir(self.folder.path()).stdin(Stdio::null()).stdout(Stdio::null()).stderr(log);
+        self.servers.push(command.spawn().unwrap_or_else(|error| panic!("cannot start {program}: {error}")));
+    }
+
+    pub fn install_crds(&self, version: &str) {
+        let folder = crate::setting("ARC_CRDS").join(version);
+        self.kubectl_with(&["apply", "--server-side", "-f", folder.to_str().unwrap()], "").ok();
+        self.kubectl("wait crd --all --for=condition=Established").ok();
+    }
+
+    pub fn kubectl_with(&self, arguments: &[&str], input: impl AsRef<[u8]>) -> Run {
+        Run::of(command("kubectl").args(["--kubeconfig=kubeconfig", "--cache-dir=cache"]).args(arguments).current_dir(self.folder.path()), input)
+    }
+
+    /// `line` is split at spaces.
+    pub fn kubectl(&self, line: &str) -> Run {
+        self.kubectl_with(&line.split(' ').collect::<Vec<_>>(), "")
+    }
+
+    pub fn send(&self, line: &str, objects: &[Value]) -> Run {
+        let list = json!({"apiVersion": "v1", "kind": "List", "items": objects});
+        self.kubectl_with(&format!("{line} -f -").split(' ').collect::<Vec<_>>(), list.to_string())
+    }
+
+    /// Makes the namespaces that `objects` are in, with the `default` account that a real cluster would add.
+    pub fn prepare(&self, objects: &[Value]) {
+        let namespaces = objects.iter().filter_map(|object| object["metadata"]["namespace"].as_str()).chain(["arc-systems"]);
+        let needed = std::collections::BTreeSet::from_iter(namespaces).into_iter().flat_map(|name| {
+            [
+                json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}}),
+                json!({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": "default", "namespace": name}}),
+            ]
+        });
+        self.send("apply --server-side --field-manager=setup", &needed.collect::<Vec<_>>()).ok();
+    }
+
+    /// Server-side, with strict validation.
+    #[track_caller]
+    pub fn apply(&self, objects: &[Value]) {
+        self.prepare(objects);
+        self.send("apply --server-side --force-conflicts --validate=strict", objects).ok();
+    }
+
+    /// `what` is kubectl's words for one object.
+    #[track_caller]
+    pub fn get(&self, what: &str) -> Value {
+        serde_json::from_str(&self.kubectl(&format!("get {what} -o json")).ok().stdout).unwrap()
+    }
+
+    #[track_caller]
+    pub fn has(&self, what: &str) -> bool {
+        !self.kubectl(&format!("get {what} --ignore-not-found -o name")).ok().stdout.is_empty()
+    }
+
+    #[track_caller]
+    pub fn patch(&self, what: &str, patch: &Value) {
+        self.kubectl(&format!("patch {what} --type=merge --field-manager=manager -p {patch}")).ok();
+    }
+
+    /// The binary, against this cluster, in its folder.
+    pub fn tool(&self, line: &str) -> Run {
+        self.folder.run(&format!("{line} --kubeconfig kubeconfig").split(' ').collect::<Vec<_>>())
+    }
+
+    /// Applies a fleet, and keeps it as `file` for `tool`.
+    #[track_caller]
+    pub fn apply_fleet(&self, file: &str, fleet: &Value) -> Vec<Value> {
+        self.folder.write(file, to_yaml(fleet));
+        let objects = self.folder.run(&["render", file]).objects();
+        self.apply(&objects);
+        objects
+    }
+}

@@ -1,0 +1,50 @@
+//! Nothing that we emit is rewritten by the API server or the controller.
+
+use crate::arc;
+use crate::cluster::Cluster;
+use crate::support::*;
+
+/// Whether `live` has every value of `desired`, to the letter.
+fn holds(live: &Value, desired: &Value) -> bool {
+    match desired {
+        Value::Object(fields) => live.is_object() && fields.iter().all(|(key, value)| holds(&live[key], value)),
+        Value::Array(list) => items(live).len() == list.len() && items(live).iter().zip(list).all(|(live, desired)| holds(live, desired)),
+        scalar => live == scalar,
+    }
+}
+
+#[test]
+fn after_the_controllers_edits_a_diff_is_empty_and_a_real_change_is_not() {
+    let cluster = Cluster::start();
+    let mut fleet = yaml(&read("tests/cases/everything/fleet.yaml"));
+    merge(&mut fleet["spec"], &yaml("{createNamespaces: true, controller: {install: true, replicas: 2}, secrets: {github-app: {stringData: {github_token: t}}}}"));
+    let objects = cluster.apply_fleet("fleet.yaml", &fleet);
+    arc::reconcile(&cluster, &objects);
+    assert_eq!(cluster.send("diff --server-side", &objects).ok().stdout, "");
+    let live = yaml(&cluster.send("get -o yaml", &objects).ok().stdout);
+    for (live, desired) in items(&live["items"]).iter().zip(&objects) {
+        assert!(holds(live, desired), "{}", arc::address(desired));
+    }
+    fleet["spec"]["defaults"]["containers"]["runner"]["image"] = json!("other:1");
+    cluster.send("diff --server-side", &run(&["render", "-"], fleet.to_string()).objects()).exits(1).says(&["other:1"]);
+}
+
+#[test]
+fn the_argo_cd_set_up_merges_into_an_installation() {
+    let cluster = Cluster::without_crds();
+    let pod = "{containers: [{name: argocd-repo-server, image: argocd}], initContainers: [{name: copyutil, image: argocd}], volumes: [{name: var-files}, {name: plugins}]}";
+    cluster.apply(&documents(&format!(
+        "{{apiVersion: v1, kind: ConfigMap, metadata: {{name: argocd-cm, namespace: argocd}}, data: {{url: kept}}}}\n---\n\
+         {{apiVersion: apps/v1, kind: Deployment, metadata: {{name: argocd-repo-server, namespace: argocd}},
+           spec: {{selector: {{matchLabels: {{a: b}}}}, template: {{metadata: {{labels: {{a: b}}}}, spec: {pod}}}}}}}"
+    )));
+    let merge_in = |manager: &str, arguments: &[&str]| cluster.send(&format!("apply --server-side --field-manager={manager}"), &run(arguments, "").objects()).ok();
+    merge_in("runner-fleet-health", &["argocd", "config"]);
+    merge_in("runner-fleet-plugin", &["argocd", "plugin"]);
+    let settings = cluster.get("configmap argocd-cm -n argocd")["data"].clone();
+    assert_eq!((settings.as_object().unwrap().len(), &settings["url"]), (8, &json!("kept")));
+    let containers = |field: &str| names(&cluster.get("deployment argocd-repo-server -n argocd")["spec"]["template"]["spec"][field]).join(" ");
+    assert_eq!(containers("initContainers"), "copyutil runner-fleet");
+    merge_in("runner-fleet-plugin", &["argocd", "plugin", "--sidecar"]);
+    assert_eq!([containers("initContainers"), containers("containers")], ["copyutil", "argocd-repo-server runner-fleet"]);
+}

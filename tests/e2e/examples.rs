@@ -1,0 +1,94 @@
+//! The examples, built by kustomize and judged by the API server.
+
+use std::path::{Path, PathBuf};
+
+use crate::arc;
+use crate::cluster::{Cluster, eventually};
+use crate::support::*;
+
+pub fn kustomize(program: impl AsRef<std::ffi::OsStr>, folder: &Path) -> Run {
+    Run::of(command(program).args(["build", "--enable-alpha-plugins", "--enable-exec"]).arg(folder), "")
+}
+
+/// Those that run the function through its annotation.
+pub fn examples() -> Vec<PathBuf> {
+    let is_buildable = |file: &PathBuf| file.ends_with("kustomization.yaml") && read(file).contains("generators:") && !file.starts_with(root().join("examples/argocd"));
+    let examples: Vec<_> = files(&root().join("examples")).into_iter().filter(is_buildable).map(|file| file.parent().unwrap().to_owned()).collect();
+    assert!(examples.len() >= 13);
+    examples
+}
+
+pub fn example(name: &str) -> Vec<Value> {
+    kustomize("kustomize", &root().join("examples").join(name)).objects()
+}
+
+#[test]
+fn every_example_is_accepted_and_so_are_its_pods() {
+    let cluster = Cluster::start();
+    for example in examples() {
+        let objects = kustomize("kustomize", &example).objects();
+        assert!(of_kind(&objects, SET).count() > 0 && of_kind(&objects, "RunnerFleet").count() == 0, "{}", example.display());
+        cluster.apply(&objects);
+        cluster.send("create --dry-run=server --validate=strict", &arc::pods(&objects)).ok();
+    }
+}
+
+#[test]
+fn each_account_may_do_its_own_work_and_no_more() {
+    let cluster = Cluster::start();
+    cluster.apply(&example("many-repositories"));
+    for (account, action, expected) in [
+        ("arc-runners:deployer", "patch deployments -n arc-runners", "yes"),
+        ("arc-runners:deployer", "delete deployments -n arc-runners", "no"),
+        ("arc-runners:deployer", "patch deployments -n arc-jobs", "no"),
+        ("arc-runners:deployer", "get secrets -n arc-runners", "no"),
+        ("arc-runners:ci-runner", "get secrets -n arc-runners", "no"),
+        ("arc-runners:ci-runner", "create pods -n arc-runners", "no"),
+        ("arc-jobs:ci-kube-mode", "create pods -n arc-jobs", "yes"),
+        ("arc-jobs:ci-kube-mode", "create pods --subresource=exec -n arc-jobs", "yes"),
+        ("arc-jobs:ci-kube-mode", "create jobs -n arc-jobs", "yes"),
+        ("arc-jobs:ci-kube-mode", "get secrets -n arc-runners", "no"),
+        ("arc-systems:arc-gha-rs-controller", "create secrets -n arc-runners", "yes"),
+        ("arc-systems:arc-gha-rs-controller", "get configmaps -n arc-jobs", "yes"),
+        ("arc-systems:arc-gha-rs-controller", "get secrets -n default", "no"),
+    ] {
+        assert_eq!(cluster.kubectl(&format!("auth can-i {action} --as=system:serviceaccount:{account}")).stdout.trim(), expected, "{account}: {action}");
+    }
+}
+
+#[test]
+fn every_container_of_every_pod_passes_a_policy_on_limits_and_labels() {
+    let cluster = Cluster::start();
+    let (compliant, careless) = (example("limits"), example("minimal"));
+    cluster.apply(&compliant);
+    cluster.apply(&documents(
+        r#"
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata: {name: limits}
+spec:
+  matchConstraints: {resourceRules: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods]}]}
+  validations:
+    - expression: "'team' in object.metadata.?labels.orValue({})"
+    - expression: "(object.spec.containers + object.spec.?initContainers.orValue([])).all(c, ['cpu', 'memory'].all(r, r in c.resources.?limits.orValue({})))"
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata: {name: limits}
+spec: {policyName: limits, validationActions: [Deny]}
+"#,
+    ));
+    eventually("the policy acts", || cluster.send("create --dry-run=server", &arc::pods(&careless)).stderr.contains("denied request"));
+    // Four runners with their listeners, a job pod and the controller.
+    assert_eq!(cluster.send("create --dry-run=server", &arc::pods(&compliant)).ok().stdout.lines().count(), 10);
+}
+
+#[test]
+fn the_restricted_example_passes_pod_security() {
+    let cluster = Cluster::start();
+    let objects = example("restricted");
+    cluster.apply(&objects);
+    cluster.kubectl("label namespace arc-systems arc-runners arc-jobs pod-security.kubernetes.io/enforce=restricted").ok();
+    cluster.send("create --dry-run=server", &arc::pods(&example("minimal"))).exits(1).says(&["violates PodSecurity"]);
+    assert_eq!(cluster.send("create --dry-run=server", &arc::pods(&objects)).ok().stdout.lines().count(), 6);
+}

@@ -1,0 +1,90 @@
+//! The admission policies, on the API server.
+
+use crate::arc::{self, CONTROLLER};
+use crate::cluster::{Cluster, eventually};
+use crate::support::*;
+
+const CONTROLLERS: [&str; 8] = [
+    "deployment arc-gha-rs-controller -n arc-systems",
+    "serviceaccount arc-gha-rs-controller -n arc-systems",
+    "clusterrole arc-gha-rs-controller",
+    "clusterrolebinding arc-gha-rs-controller",
+    "role arc-gha-rs-controller-listener -n arc-systems",
+    "rolebinding arc-gha-rs-controller-listener -n arc-systems",
+    "role arc-gha-rs-controller-leader-election -n arc-systems",
+    "namespace arc-systems",
+];
+const OWN: [&str; 5] = ["role ci-manager", "rolebinding ci-manager", "secret github-app", "secret proxy", "configmap corp-ca"];
+const TENANTS: [&str; 3] = ["role tenant-manager -n tenant", "rolebinding tenant-manager -n tenant", "secret github-app -n tenant"];
+
+fn is_refused(cluster: &Cluster, what: &str) -> bool {
+    let deleted = cluster.kubectl(&format!("delete {what} --dry-run=server --wait=false"));
+    assert!(deleted.code == 0 || deleted.stderr.contains("runnerfleet.dev/allow-delete=true"), "{what}: {}", deleted.stderr);
+    deleted.code != 0
+}
+
+#[track_caller]
+fn assert_refused(cluster: &Cluster, objects: &[impl AsRef<str>], expected: bool) {
+    for what in objects.iter().map(AsRef::as_ref) {
+        eventually(&format!("refusing {what} is {expected}"), || is_refused(cluster, what) == expected);
+    }
+}
+
+#[test]
+fn it_refuses_what_a_set_needs_and_then_lets_go() {
+    let cluster = Cluster::start();
+    let own = OWN.map(|what| format!("{what} -n arc-runners"));
+    let platform = cluster.apply_fleet("platform.yaml", &fleet(
+        "{controller: {install: true, replicas: 2}, defaults: {proxy: {https: {url: 'http://p', credentialSecretRef: proxy}},
+          githubServerTLS: {certificateFrom: {configMapKeyRef: {name: corp-ca, key: ca}}}}}",
+    ));
+    let tenant = cluster.apply_fleet("tenant.yaml", &arc::tenant());
+    assert!(tenant.iter().all(|object| object["metadata"]["namespace"] == "tenant"));
+    cluster.apply(&[arc::secret("arc-runners", "github-app"), arc::secret("arc-runners", "proxy"), arc::secret("arc-runners", "unused"), arc::secret("tenant", "github-app")]);
+    cluster.kubectl("create configmap corp-ca -n arc-runners").ok();
+    let (platform_set, tenant_set) = (find(&platform, SET, "web-small"), find(&tenant, SET, "web-small"));
+    arc::reconcile(&cluster, &platform);
+    assert_refused(&cluster, &[&own[..], &CONTROLLERS.map(str::to_owned), &TENANTS.map(str::to_owned)].concat(), true);
+    cluster.kubectl("delete --raw /apis/rbac.authorization.k8s.io/v1/namespaces/tenant/roles").exits(1).says(&["tenant/web-small still needs this"]);
+
+    // Neither what no set needs, nor the controller's own deletes, nor an object that says so.
+    cluster.kubectl("create role old-manager -n arc-runners --verb=get --resource=pods").ok();
+    cluster.kubectl("label role old-manager -n arc-runners app.kubernetes.io/component=shared-manager-role").ok();
+    let as_controller = format!("secret github-app -n arc-runners --as={CONTROLLER}");
+    assert_refused(&cluster, &["secret unused -n arc-runners", "serviceaccount ci-runner -n arc-runners", "role old-manager -n arc-runners", "role web-small-listener -n arc-runners", &as_controller], false);
+    cluster.kubectl("annotate secret proxy -n arc-runners runnerfleet.dev/allow-delete=true").ok();
+    assert_refused(&cluster, &["secret proxy -n arc-runners"], false);
+    cluster.kubectl("annotate secret proxy -n arc-runners runnerfleet.dev/allow-delete-").ok();
+
+    // A terminating set, whose listener has already gone.
+    cluster.kubectl("delete autoscalingrunnerset web-small -n arc-runners --wait=false").ok();
+    cluster.kubectl("delete autoscalinglistener web-small-listener -n arc-systems --wait=false").ok();
+    arc::release(&cluster, &arc::children(platform_set)[0]);
+    assert_refused(&cluster, &[&own[..], &CONTROLLERS.map(str::to_owned)].concat(), true);
+    arc::finalize(&cluster, platform_set);
+    assert_refused(&cluster, &own, false);
+
+    // Only the tenant is left, in a namespace that the platform has never heard of.
+    arc::reconcile(&cluster, &tenant);
+    assert_refused(&cluster, &CONTROLLERS, true);
+    cluster.kubectl("delete autoscalingrunnerset web-small -n tenant --wait=false").ok();
+    assert_refused(&cluster, &[&TENANTS[..], &CONTROLLERS].concat(), true);
+
+    // Runners that drain keep their Secret, even once the set names it no more.
+    arc::release(&cluster, tenant_set);
+    assert_refused(&cluster, &TENANTS[..2], false);
+    assert_refused(&cluster, &TENANTS[2..], true);
+    cluster.apply_fleet("tenant.yaml", &arc::tenant());
+    cluster.kubectl("delete autoscalingrunnerset web-small -n tenant").ok();
+    arc::finalize(&cluster, tenant_set);
+    assert_refused(&cluster, &[&TENANTS[..], &CONTROLLERS].concat(), false);
+}
+
+#[test]
+fn it_lets_go_when_the_crds_are_gone() {
+    let cluster = Cluster::start();
+    cluster.apply_fleet("fleet.yaml", &fleet("{controller: {install: true}}"));
+    assert_refused(&cluster, &CONTROLLERS[..1], true);
+    cluster.kubectl("delete crd --all").ok();
+    assert_refused(&cluster, &CONTROLLERS[..1], false);
+}
