@@ -12,11 +12,19 @@ use crate::yaml::MAX_INPUT_BYTES;
 pub const STANDARD_INPUT: &str = "standard input";
 
 pub fn io_error(path: &Path, action: &str, error: &io::Error) -> Diagnostic {
-    kind::IO.at(&Origin::named(name(path)), format!("cannot {action} `{}`: {error}", name(path)), "check the path and its permissions")
+    kind::IO.at(
+        &Origin::named(name(path)),
+        format!("cannot {action} `{}`: {error}", name(path)),
+        "check the path and its permissions",
+    )
 }
 
 pub fn name(path: &Path) -> String {
-    if path == Path::new("-") { STANDARD_INPUT.to_owned() } else { path.strip_prefix(".").unwrap_or(path).display().to_string() }
+    if path == Path::new("-") {
+        STANDARD_INPUT.to_owned()
+    } else {
+        path.strip_prefix(".").unwrap_or(path).display().to_string()
+    }
 }
 
 /// A file, or standard input for `-`. It stops just past the limit, which the decoder then reports.
@@ -25,23 +33,31 @@ pub fn read(path: &Path) -> Result<Vec<u8>, Diagnostic> {
         let mut bytes = Vec::new();
         reader.take(MAX_INPUT_BYTES as u64 + 1).read_to_end(&mut bytes).map(|_| bytes)
     };
-    let bytes = if path == Path::new("-") { bounded(&mut io::stdin()) } else { fs::File::open(path).and_then(|mut file| bounded(&mut file)) };
+    let bytes = if path == Path::new("-") {
+        bounded(&mut io::stdin())
+    } else {
+        fs::File::open(path).and_then(|mut file| bounded(&mut file))
+    };
     bytes.map_err(|error| io_error(path, "read", &error))
 }
 
 /// The files below `folder` with one of `extensions`, in a fixed order. Hidden files and folders are passed over.
 pub fn files_in(folder: &Path, extensions: &[&str], diagnostics: &mut Diagnostics) -> Vec<PathBuf> {
-    let is_visible = |entry: &walkdir::DirEntry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".");
+    let is_visible =
+        |entry: &walkdir::DirEntry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".");
     let mut files = Vec::new();
     for entry in WalkDir::new(folder).sort_by_file_name().into_iter().filter_entry(is_visible) {
         match entry {
             Ok(entry) => files.push(entry.into_path()),
-            Err(error) => diagnostics.push(io_error(error.path().unwrap_or(folder).to_owned().as_path(), "read", &error.into())),
+            Err(error) => {
+                diagnostics.push(io_error(error.path().unwrap_or(folder).to_owned().as_path(), "read", &error.into()))
+            }
         }
     }
-    let is_wanted = |path: &PathBuf| path.extension().is_some_and(|own| extensions.iter().any(|wanted| own.eq_ignore_ascii_case(wanted)));
+    let is_wanted = |path: &PathBuf| {
+        path.extension().is_some_and(|own| extensions.iter().any(|wanted| own.eq_ignore_ascii_case(wanted)))
+    };
     files.into_iter().filter(|path| is_wanted(path) && path.is_file()).collect()
 }
 
 pub const YAML: &[&str] = &["yaml", "yml", "json"];
-

@@ -49,7 +49,6 @@ mod cli;
 #[cfg(test)]
 mod manual;
 
-
 pub use cli::main;
 
 use diagnostic::Diagnostics;

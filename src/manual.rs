@@ -14,7 +14,10 @@ fn assert_current(page: &str, title: &str, body: &str) {
     if std::env::var_os("UPDATE").is_some() {
         fs::write(&path, &text).unwrap();
     }
-    assert!(fs::read_to_string(&path).is_ok_and(|stored| stored == text), "docs/{page} is stale: run `UPDATE=1 cargo test`");
+    assert!(
+        fs::read_to_string(&path).is_ok_and(|stored| stored == text),
+        "docs/{page} is stale: run `UPDATE=1 cargo test`"
+    );
 }
 
 fn is_ours(record: &Record) -> bool {
@@ -57,7 +60,8 @@ fn reference_is_current() {
     let mut next = 0;
     while let Some(record) = records.get(next).copied() {
         next += 1;
-        body += &format!("\n## {}\n\n{}\n\n| Field | Type | Meaning |\n|---|---|---|\n", record.name, record.description);
+        body +=
+            &format!("\n## {}\n\n{}\n\n| Field | Type | Meaning |\n|---|---|---|\n", record.name, record.description);
         let own: &[&str] = match record.name.as_str() {
             "Pod" => &["labels", "annotations"],
             "InitContainer" => &["before"],
@@ -65,7 +69,11 @@ fn reference_is_current() {
         };
         for (name, field) in record.fields.iter().filter(|(name, _)| own.is_empty() || own.contains(&name.as_str())) {
             let required = if record.required.contains(name) { "Required. " } else { "" };
-            body += &format!("| `{name}` | {} | {required}{} |\n", type_name(&field.shape, &mut records), field.description.replace('\n', " "));
+            body += &format!(
+                "| `{name}` | {} | {required}{} |\n",
+                type_name(&field.shape, &mut records),
+                field.description.replace('\n', " ")
+            );
         }
     }
     assert_current("reference.md", "RunnerFleet reference", &body);
@@ -89,7 +97,8 @@ fn rules_are_current() {
             Level::Warn => "Default: `warn`.",
             Level::Ignore => "Default: `ignore`.",
         };
-        let doc: String = rule.doc.lines().map(|line| format!("{}\n", line.strip_prefix(' ').unwrap_or(line))).collect();
+        let doc: String =
+            rule.doc.lines().map(|line| format!("{}\n", line.strip_prefix(' ').unwrap_or(line))).collect();
         body += &format!("\n### {}\n\n{level} {doc}", rule.name);
     }
     assert_current("rules.md", "Rules", &body);
@@ -112,7 +121,8 @@ fn presets_are_current() {
     ];
     for settings in modes.iter().chain(&others) {
         let spec = node!({"arcVersion": (arc::Version::NEWEST.to_string()), "organizations": {"acme": {"runners": {"one": settings}}}});
-        let fleet = yaml::to_yaml(&node!({"kind": "RunnerFleet", "metadata": {"name": "ci"}, "spec": spec}), Style::Ordered);
+        let fleet =
+            yaml::to_yaml(&node!({"kind": "RunnerFleet", "metadata": {"name": "ci"}, "spec": spec}), Style::Ordered);
         let diagnostics = &mut Diagnostics::default();
         let fleets = pipeline::check(&pipeline::fleets_in("preset", fleet.as_bytes(), diagnostics), diagnostics);
         let runner = &fleets[0].runners[0];

@@ -22,7 +22,8 @@ impl Checker<'_> {
         if let Shape::List { item: shape, .. } = shape {
             let pruned: Vec<_> = node.items().iter().map(|item| self.prune(shape, item)).collect();
             let changed = pruned.iter().any(Option::is_some);
-            let items = pruned.into_iter().zip(node.items()).map(|(pruned, item)| pruned.unwrap_or_else(|| item.clone()));
+            let items =
+                pruned.into_iter().zip(node.items()).map(|(pruned, item)| pruned.unwrap_or_else(|| item.clone()));
             return changed.then(|| Node::list(items).at(&node.origin));
         }
         let mut pruned: Option<Node> = None;

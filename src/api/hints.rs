@@ -5,8 +5,7 @@ use crate::diagnostic::{Diagnostic, Step, kind, nearest, one_of};
 use crate::yaml::Node;
 
 const MODE_CLAIM: &str = "write `workVolumeClaim` beside `containerMode`";
-const SHARED_METADATA: &str =
-    "these objects are shared: set `labels` and `annotations` on their entry in `spec.serviceAccounts`, `spec.roles` or `spec.secrets`";
+const SHARED_METADATA: &str = "these objects are shared: set `labels` and `annotations` on their entry in `spec.serviceAccounts`, `spec.roles` or `spec.secrets`";
 
 /// The types, keys that they lack, and the new home of those keys.
 const HOMES: &[(&[&str], &[&str], &str)] = &[
@@ -50,7 +49,11 @@ const HOMES: &[(&[&str], &[&str], &str)] = &[
     (&["Listener"], &["serviceAccountName"], "remove it: the controller makes the listener's account"),
     (&["Job"], &["initContainers"], "remove it: it would replace the hook's own init container"),
     (&["Container"], &["before"], "only init containers are ordered; move the container to `initContainers`"),
-    (&["Dind"], &["image", "resources", "env", "args", "securityContext"], "the daemon is a container: write it in `containers.dind`"),
+    (
+        &["Dind"],
+        &["image", "resources", "env", "args", "securityContext"],
+        "the daemon is a container: write it in `containers.dind`",
+    ),
     (&["AzureKeyVault"], &["secretKey"], "remove it: `githubConfigSecret` is the name in the vault"),
     (
         &["ResourceMeta"],
@@ -120,7 +123,9 @@ pub(super) fn for_shape(node: &Node) -> Option<&'static str> {
             "write `containerMode: dind`, not `containerMode.type`; `kubernetesModeWorkVolumeClaim` is `workVolumeClaim` \
              beside it, and `kubernetesModeAdditionalRoleRules` go in `spec.roles.<fleet>-kube-mode.rules`"
         }
-        ("githubConfigSecret", true) => "write a Secret's name here; inline credentials go in `spec.secrets.<name>.stringData`",
+        ("githubConfigSecret", true) => {
+            "write a Secret's name here; inline credentials go in `spec.secrets.<name>.stringData`"
+        }
         ("image", true) => "write `image: repository:tag`; the pull policy is the container's `imagePullPolicy`",
         ("runners", false) => "key the runners by name: `runners: {small: {}, large: {}}`",
         _ => return None,

@@ -2,6 +2,9 @@
 
 use super::shape::{Keyed, Merge, Record, Shape};
 
+/// What a probe or hook does: exactly one of these.
+pub const HANDLERS: [&str; 5] = ["exec", "grpc", "httpGet", "sleep", "tcpSocket"];
+
 const CONTAINERS: &[&str] = &["Container", "InitContainer"];
 const PULL_POLICIES: &[&str] = &["Always", "IfNotPresent", "Never"];
 const SELECTOR_OPERATORS: &[&str] = &["In", "NotIn", "Exists", "DoesNotExist"];

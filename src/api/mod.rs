@@ -23,6 +23,7 @@ pub use complete::require_fields;
 pub use controller::{Controller, Flags};
 pub use fleet::{Account, CheckLevel, ManagerRole, Spec};
 pub use json_schema::json_schema;
+pub use kubernetes::HANDLERS;
 pub use placeholder::has_placeholder;
 pub use quantity::Amount;
 pub use read::read;

@@ -11,11 +11,17 @@ pub enum Shape {
     Choice(Vec<String>),
     Quantity,
     IntOrText,
-    Integer { min: i64, max: i64 },
+    Integer {
+        min: i64,
+        max: i64,
+    },
     Number,
     Flag,
     /// With `adds`, layers append to it instead of replacing it.
-    List { item: Box<Shape>, adds: bool },
+    List {
+        item: Box<Shape>,
+        adds: bool,
+    },
     Map(Box<Shape>),
     Keyed(Keyed),
     Record(RecordId),

@@ -120,7 +120,8 @@ impl Version {
     /// Whether a controller of this version spares a set with this version label. It deletes any other.
     pub fn spares(self, label: &str) -> bool {
         let major_and_minor = format!("{}.{}", self.0, self.1);
-        let same_minor = label.strip_prefix(&major_and_minor).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'));
+        let same_minor =
+            label.strip_prefix(&major_and_minor).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'));
         label == self.to_string() || self.has(Feature::MinorVersionMatch) && same_minor
     }
 }

@@ -18,7 +18,9 @@ const HEALTH: [(&str, &str); 5] = [
 ];
 
 pub fn config(namespace: &str) -> Node {
-    let mut data = Node::map(HEALTH.map(|(kind, script)| (format!("resource.customizations.health.{kind}").into(), script.into())));
+    let mut data = Node::map(
+        HEALTH.map(|(kind, script)| (format!("resource.customizations.health.{kind}").into(), script.into())),
+    );
     let ignored = yaml::to_yaml(&node!({"jsonPointers": (written_by_controller())}), Style::Ordered);
     data.set(&[&format!("resource.customizations.ignoreDifferences.{}_{}", arc::GROUP, arc::SET_KIND)], ignored);
     super::settings(namespace, data)

@@ -6,10 +6,11 @@ use crate::yaml::{self, Node, Style, node};
 /// Where the image has the program.
 const PROGRAM: &str = "/runner-fleet";
 
-/// kustomize's legacy plugin convention: it runs only what is installed, so it needs no `--enable-exec`.
+/// kustomize's legacy plugin convention: it needs `--enable-alpha-plugins` but no `--enable-exec`.
 pub fn legacy_plugin(namespace: &str, image: &str) -> Vec<Node> {
     const PLUGIN_HOME: &str = "/kustomize-plugins";
-    let mount = |read_only: bool| node!([{"name": PLUGIN, "mountPath": PLUGIN_HOME, "readOnly": (read_only.then_some(true))}]);
+    let mount =
+        |read_only: bool| node!([{"name": PLUGIN, "mountPath": PLUGIN_HOME, "readOnly": (read_only.then_some(true))}]);
     let pod = node!({
         "initContainers": [{
             "name": PLUGIN,
@@ -25,7 +26,10 @@ pub fn legacy_plugin(namespace: &str, image: &str) -> Vec<Node> {
         }],
         "volumes": [{"name": PLUGIN, "emptyDir": {}}],
     });
-    vec![super::settings(namespace, node!({"kustomize.buildOptions": "--enable-alpha-plugins"})), repo_server(namespace, pod)]
+    vec![
+        super::settings(namespace, node!({"kustomize.buildOptions": "--enable-alpha-plugins"})),
+        repo_server(namespace, pod),
+    ]
 }
 
 /// A config management plugin. It has no discovery rule, so only an Application that names it uses it.

@@ -6,7 +6,9 @@ use crate::yaml::{self, Style};
 
 /// Print what Argo CD needs
 #[derive(Args)]
-#[command(after_help = "Example:\n  runner-fleet argocd config | kubectl apply --server-side --field-manager runner-fleet-health -f -")]
+#[command(
+    after_help = "Example:\n  runner-fleet argocd config | kubectl apply --server-side --field-manager runner-fleet-health -f -"
+)]
 pub(super) struct Argocd {
     #[command(subcommand)]
     command: Command,
@@ -18,10 +20,14 @@ pub(super) struct Argocd {
 #[derive(Subcommand)]
 enum Command {
     /// Health checks and ignore rules, as a ConfigMap to merge into argocd-cm
-    #[command(after_help = "Example:\n  runner-fleet argocd config | kubectl apply --server-side --field-manager runner-fleet-health -f -")]
+    #[command(
+        after_help = "Example:\n  runner-fleet argocd config | kubectl apply --server-side --field-manager runner-fleet-health -f -"
+    )]
     Config,
     /// An Application that does not drift
-    #[command(after_help = "Example:\n  runner-fleet argocd application --repo https://github.com/acme/gitops --path runners")]
+    #[command(
+        after_help = "Example:\n  runner-fleet argocd application --repo https://github.com/acme/gitops --path runners"
+    )]
     Application {
         /// The git repository's URL
         #[arg(long, value_name = "URL")]
@@ -44,9 +50,9 @@ enum Command {
     },
     /// The repo-server's set-up, as partial objects to merge into Argo CD's
     ///
-    /// By default this installs a legacy kustomize plugin, which lets every repository run runner-fleet and the other
-    /// installed plugins, and nothing of its own. The sidecar runs `runner-fleet render` for an Application that names
-    /// it, and changes nothing for the others.
+    /// By default this installs a legacy kustomize plugin and turns on --enable-alpha-plugins for every repository, so
+    /// use it only where you trust them all with the repo-server. The sidecar runs `runner-fleet render` for an
+    /// Application that names it, and changes nothing for the others.
     #[command(after_help = "Example:
   runner-fleet argocd plugin --image registry.example.com/runner-fleet:1 |
     kubectl apply --server-side --field-manager runner-fleet-plugin -f -")]
@@ -66,11 +72,19 @@ impl Argocd {
         let manifests = match &self.command {
             Command::Config => vec![argocd::config(namespace)],
             Command::Application { repo, path, revision, name, project, sidecar } => {
-                vec![Application { name, namespace, project, repository: repo, revision, path, uses_sidecar: *sidecar }.manifest()]
+                vec![
+                    Application { name, namespace, project, repository: repo, revision, path, uses_sidecar: *sidecar }
+                        .manifest(),
+                ]
             }
             Command::Plugin { image, sidecar: false } => argocd::legacy_plugin(namespace, image),
             Command::Plugin { image, sidecar: true } => argocd::sidecar_plugin(namespace, image),
         };
-        manifests.iter().map(|manifest| yaml::to_yaml(manifest, Style::Ordered)).collect::<Vec<_>>().join("---\n").into()
+        manifests
+            .iter()
+            .map(|manifest| yaml::to_yaml(manifest, Style::Ordered))
+            .collect::<Vec<_>>()
+            .join("---\n")
+            .into()
     }
 }

@@ -56,8 +56,11 @@ impl Check {
 
 fn check_crd_pins(found: &Found, diagnostics: &mut Diagnostics) {
     for stated in found.fleets.iter().map(|fleet| &fleet["spec"]["arcVersion"]) {
-        let differs = |(_, pinned): &(_, Version)| Version::parse(stated.text()).is_some_and(|stated| stated != *pinned);
-        for (url, pinned) in found.kustomizations.iter().filter_map(|kustomization| pinned_crd_versions(kustomization).find(differs)) {
+        let differs =
+            |(_, pinned): &(_, Version)| Version::parse(stated.text()).is_some_and(|stated| stated != *pinned);
+        for (url, pinned) in
+            found.kustomizations.iter().filter_map(|kustomization| pinned_crd_versions(kustomization).find(differs))
+        {
             let message = format!("the CRDs are pinned to {pinned}, and `arcVersion` is {}", stated.text());
             let help = format!("rewrite this file with `runner-fleet crds`; the version is at {}", stated.origin);
             diagnostics.push(kind::CRD_VERSION.at(&url.origin, message, help));

@@ -8,9 +8,11 @@ use crate::diagnostic::{Diagnostic, Diagnostics, Origin, Severity, kind, print};
 pub(super) fn print(text: &str) -> Result<(), Diagnostic> {
     let mut stdout = io::stdout().lock();
     match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
-            Err(kind::IO.at(&Origin::named("standard output"), format!("cannot write: {error}"), "what was written is incomplete"))
-        }
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(kind::IO.at(
+            &Origin::named("standard output"),
+            format!("cannot write: {error}"),
+            "what was written is incomplete",
+        )),
         _ => Ok(()),
     }
 }
@@ -22,7 +24,8 @@ pub(super) fn say(line: &str) {
 
 pub(super) fn report(diagnostics: &Diagnostics) {
     let counts = [Severity::Error, Severity::Warning].map(|severity| (diagnostics.count(severity), severity.as_str()));
-    let counts: Vec<_> = counts.iter().filter(|(count, _)| *count > 0).map(|(count, what)| plural(*count, what)).collect();
+    let counts: Vec<_> =
+        counts.iter().filter(|(count, _)| *count > 0).map(|(count, what)| plural(*count, what)).collect();
     if !counts.is_empty() {
         let colour = io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
         say(&format!("{}{}", print::text(diagnostics, colour), counts.join(", ")));

@@ -20,8 +20,15 @@ impl Crds {
         let fleets = input::render(&[self.path], diagnostics)?.fleets;
         let fleet = fleets.iter().find(|fleet| fleet.spec.controller.install).or(fleets.first())?;
         if let Some(other) = fleets.iter().find(|other| other.version != fleet.version) {
-            let message = format!("the fleet `{}` is for ARC {}, and `{}` for {}", other.name, other.version, fleet.name, fleet.version);
-            diagnostics.push(kind::CRD_VERSION.at(&other.written()["arcVersion"].origin, message, "a cluster has one version: name one fleet"));
+            let message = format!(
+                "the fleet `{}` is for ARC {}, and `{}` for {}",
+                other.name, other.version, fleet.name, fleet.version
+            );
+            diagnostics.push(kind::CRD_VERSION.at(
+                &other.written()["arcVersion"].origin,
+                message,
+                "a cluster has one version: name one fleet",
+            ));
             return None;
         }
         Some(yaml::to_yaml(&crd_kustomization(fleet), Style::Ordered).into())

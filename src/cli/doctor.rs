@@ -40,6 +40,9 @@ impl Doctor {
         let findings = doctor::run(&cluster, &fleets, repairs, |repair| console::say(&format!("fixed {repair}")));
         let findings = diagnostics.ok(findings.map_err(|error| cluster.diagnostic(&error)))?;
         let text: String = findings.iter().map(|finding| format!("{finding}\n")).collect();
-        Some(Output { text: format!("{text}{}\n", console::plural(findings.len(), "finding")), passed: findings.is_empty() })
+        Some(Output {
+            text: format!("{text}{}\n", console::plural(findings.len(), "finding")),
+            passed: findings.is_empty(),
+        })
     }
 }

@@ -2,8 +2,8 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::input::Found;
 use super::Output;
+use super::input::Found;
 use crate::diagnostic::Diagnostics;
 use crate::{inspect, pipeline};
 

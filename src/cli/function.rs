@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use clap::CommandFactory;
 
 use super::{Cli, Output};
-use crate::files;
 use crate::diagnostic::Diagnostics;
+use crate::files;
 use crate::krm;
 
 pub(super) fn run(diagnostics: &mut Diagnostics) -> Option<Output> {

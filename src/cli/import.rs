@@ -55,7 +55,9 @@ enum Chart {
 }
 
 fn arc_version(text: &str) -> Result<Version, String> {
-    Version::parse(text).filter(|version| *version >= Version::OLDEST).ok_or_else(|| format!("write X.Y.Z, {} or later", Version::OLDEST))
+    Version::parse(text)
+        .filter(|version| *version >= Version::OLDEST)
+        .ok_or_else(|| format!("write X.Y.Z, {} or later", Version::OLDEST))
 }
 
 fn kubernetes_version(text: &str) -> Result<String, &'static str> {
@@ -78,7 +80,10 @@ impl Import {
             with_secrets: self.with_secrets,
         };
         let imported = import::import(&self.paths, &options, diagnostics)?;
-        console::say(&format!("imported {}; before you apply, compare with `runner-fleet plan`", console::plural(imported.releases, "release")));
+        console::say(&format!(
+            "imported {}; before you apply, compare with `runner-fleet plan`",
+            console::plural(imported.releases, "release")
+        ));
         Some(imported.text.into())
     }
 }

@@ -4,12 +4,12 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use crate::files::{io_error, name};
 use super::schema::Schema;
 use super::{Output, console};
 use crate::api::has_placeholder;
 use crate::arc::Version;
 use crate::diagnostic::{Diagnostic, Diagnostics, Origin, kind};
+use crate::files::{io_error, name};
 use crate::resolve::{GITHUB, Scope};
 use crate::yaml::{self, Style};
 
@@ -27,7 +27,10 @@ pub(super) struct Init {
 impl Init {
     pub(super) fn run(self, diagnostics: &mut Diagnostics) -> Option<Output> {
         diagnostics.ok(self.write())?;
-        console::say(&format!("Wrote fleet.yaml, kustomization.yaml and runnerfleet.schema.json in {}\n", self.dir.display()));
+        console::say(&format!(
+            "Wrote fleet.yaml, kustomization.yaml and runnerfleet.schema.json in {}\n",
+            self.dir.display()
+        ));
         console::say(include_str!("init/next-steps.txt").trim_end());
         Some(String::new().into())
     }
@@ -47,7 +50,9 @@ impl Init {
         fs::create_dir_all(&self.dir).map_err(|error| io_error(&self.dir, "create", &error))?;
         files.iter().try_for_each(|(file, text)| {
             let path = self.dir.join(file);
-            fs::File::create_new(&path).and_then(|mut file| file.write_all(text.as_bytes())).map_err(|error| io_error(&path, "write", &error))
+            fs::File::create_new(&path)
+                .and_then(|mut file| file.write_all(text.as_bytes()))
+                .map_err(|error| io_error(&path, "write", &error))
         })
     }
 
@@ -57,7 +62,10 @@ impl Init {
             kind::INVALID_ARGUMENT.at(&Origin::BUILT_IN, message, "write its URL, such as https://github.com/acme/web")
         })?;
         let quoted = |text: &str| yaml::to_yaml(&text.into(), Style::Line);
-        let server = scope.server.filter(|server| server != GITHUB).map(|server| format!("\n      githubServerUrl: {}", quoted(&server)));
+        let server = scope
+            .server
+            .filter(|server| server != GITHUB)
+            .map(|server| format!("\n      githubServerUrl: {}", quoted(&server)));
         Ok(include_str!("init/fleet.yaml.in")
             .replace("%VERSION%", &Version::NEWEST.to_string())
             .replace("%FIELD%", scope.kind.field())

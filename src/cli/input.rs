@@ -26,7 +26,8 @@ impl Found {
                 if !found.add_folder(path, diagnostics) && !diagnostics.has_errors() {
                     diagnostics.push(pipeline::no_fleet(&path.display().to_string(), false));
                 }
-            } else if let Some(bytes) = diagnostics.ok(read(path)).filter(|bytes| found.admit(path, bytes, diagnostics)) {
+            } else if let Some(bytes) = diagnostics.ok(read(path)).filter(|bytes| found.admit(path, bytes, diagnostics))
+            {
                 found.fleets.extend(pipeline::fleets_in(&name(path), &bytes, diagnostics));
             }
         }
@@ -52,7 +53,9 @@ impl Found {
         let mut patches = HashSet::new();
         for file in files.iter().filter(|file| file.file_stem().is_some_and(|stem| stem == "kustomization")) {
             let bytes = diagnostics.ok(read(file)).unwrap_or_default();
-            for kustomization in yaml::parse_file(&name(file), &bytes, Dialect::Kustomize, &mut Diagnostics::default()).unwrap_or_default() {
+            for kustomization in yaml::parse_file(&name(file), &bytes, Dialect::Kustomize, &mut Diagnostics::default())
+                .unwrap_or_default()
+            {
                 let listed = kustomization["patches"].items().iter().map(|patch| &patch["path"]);
                 let listed = listed.chain(kustomization["patchesStrategicMerge"].items()).filter_map(Node::as_str);
                 patches.extend(listed.filter_map(|patch| file.with_file_name(patch).canonicalize().ok()));
@@ -65,7 +68,8 @@ impl Found {
             if file.canonicalize().is_ok_and(|file| patches.contains(&file)) {
                 super::console::say(&format!("note: {} is a patch, which only kustomize applies", name(file)));
             } else if self.admit(file, &bytes, diagnostics) {
-                let documents = yaml::parse_file(&name(file), &bytes, Dialect::Kustomize, diagnostics).unwrap_or_default();
+                let documents =
+                    yaml::parse_file(&name(file), &bytes, Dialect::Kustomize, diagnostics).unwrap_or_default();
                 let before = self.fleets.len();
                 self.fleets.extend(pipeline::flatten(documents).into_iter().filter(crate::api::is_fleet));
                 has_fleet |= self.fleets.len() > before;

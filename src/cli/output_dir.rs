@@ -6,8 +6,8 @@ use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 
 use super::console::{plural, say};
-use crate::files::{files_in, io_error, name};
 use crate::diagnostic::{Diagnostic, Diagnostics, Origin, kind};
+use crate::files::{files_in, io_error, name};
 use crate::pipeline::Rendered;
 use crate::yaml::{self, Style};
 
@@ -25,16 +25,24 @@ fn author(directory: &Path, file: &str) -> Option<String> {
 
 pub(super) fn write(directory: &Path, rendered: &Rendered) -> Result<(), Diagnostic> {
     let files: BTreeMap<_, _> = rendered.objects.iter().map(|object| (object.id.file_name(), object)).collect();
-    if let Some(file) = files.keys().find(|file| directory.join(file).symlink_metadata().is_ok() && author(directory, file).is_none()) {
+    if let Some(file) =
+        files.keys().find(|file| directory.join(file).symlink_metadata().is_ok() && author(directory, file).is_none())
+    {
         let origin = Origin::named(name(&directory.join(file)));
-        return Err(kind::IO.at(&origin, "this file is in the way, and runner-fleet did not write it", "move it; nothing was changed"));
+        return Err(kind::IO.at(
+            &origin,
+            "this file is in the way, and runner-fleet did not write it",
+            "move it; nothing was changed",
+        ));
     }
-    let folders: BTreeSet<_> = files.keys().filter_map(|file| Some(directory.join(file).parent()?.to_owned())).collect();
+    let folders: BTreeSet<_> =
+        files.keys().filter_map(|file| Some(directory.join(file).parent()?.to_owned())).collect();
     for folder in folders.iter().map(AsRef::as_ref).chain([directory]) {
         fs::create_dir_all(folder).map_err(|error| io_error(folder, "create", &error))?;
     }
     for (file, object) in &files {
-        let text = format!("{}{}\n{}", header_start(file), object.fleet, yaml::to_yaml(&object.manifest, Style::Manifest));
+        let text =
+            format!("{}{}\n{}", header_start(file), object.fleet, yaml::to_yaml(&object.manifest, Style::Manifest));
         let path = directory.join(file);
         fs::write(&path, text).map_err(|error| io_error(&path, "write", &error))?;
     }

@@ -5,8 +5,8 @@ use clap::Args;
 use super::{Output, input};
 use crate::api::{self, key as ours};
 use crate::arc::{self, key};
-use crate::files;
 use crate::diagnostic::{Diagnostics, Origin, kind};
+use crate::files;
 use crate::yaml::{self, Dialect, Node};
 use crate::{inspect, pipeline};
 
@@ -48,11 +48,18 @@ fn manifests(path: &Path, diagnostics: &mut Diagnostics) -> Option<Vec<Node>> {
     let has_arc = |manifest: &Node| manifest["kind"].text() == arc::SET_KIND || manifest["kind"].text() == "Deployment";
     if fleets.is_empty() && !manifests.is_empty() && !manifests.iter().any(has_arc) {
         let message = "there is no RunnerFleet here, and no manifest of ARC's";
-        diagnostics.push(kind::NO_FLEET.at(&Origin::named(files::name(path)), message, "give a fleet or rendered manifests, not Helm values"));
+        diagnostics.push(kind::NO_FLEET.at(
+            &Origin::named(files::name(path)),
+            message,
+            "give a fleet or rendered manifests, not Helm values",
+        ));
         return None;
     }
     // Beside a fleet, our own objects are its last output and may be stale.
-    manifests.retain(|manifest| manifest["metadata"].has("name") && (fleets.is_empty() || manifest["metadata"]["labels"][key::MANAGED_BY].text() != ours::TOOL));
+    manifests.retain(|manifest| {
+        manifest["metadata"].has("name")
+            && (fleets.is_empty() || manifest["metadata"]["labels"][key::MANAGED_BY].text() != ours::TOOL)
+    });
     manifests.extend(pipeline::run(&fleets, diagnostics)?.objects.into_iter().map(|object| object.manifest));
     Some(manifests)
 }

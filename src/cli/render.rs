@@ -42,6 +42,8 @@ impl Render {
                 yaml::to_json(&node!({"apiVersion": "v1", "kind": "List", "items": items}))
             }
         };
+        // The process is about to end, and freeing the trees one by one would take a fifth of the run.
+        std::mem::forget(rendered);
         Some(text.into())
     }
 }

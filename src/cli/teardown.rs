@@ -13,7 +13,9 @@ use crate::diagnostic::Diagnostics;
 /// Without --yes it only prints the steps. It never deletes CRDs, namespaces or what another fleet needs, and exits
 /// with 1 if it could not finish; a second run carries on.
 #[derive(Args)]
-#[command(after_help = "Examples:\n  runner-fleet teardown fleet.yaml\n  runner-fleet teardown fleet.yaml --yes --timeout 30m")]
+#[command(
+    after_help = "Examples:\n  runner-fleet teardown fleet.yaml\n  runner-fleet teardown fleet.yaml --yes --timeout 30m"
+)]
 pub(super) struct Teardown {
     /// A file, a folder, or - for standard input
     path: PathBuf,
@@ -44,7 +46,9 @@ impl Teardown {
         let ending = teardown::Teardown { cluster, rendered, deadline, report: &console::say }.run();
         Some(match diagnostics.ok(ending.map_err(|error| cluster.diagnostic(&error)))? {
             Ending::Done => "The fleet is gone. Its namespaces and ARC's CRDs remain.\n".to_owned().into(),
-            Ending::Unfinished(holding) => Output { text: format!("{holding}Run this again to carry on.\n"), passed: false },
+            Ending::Unfinished(holding) => {
+                Output { text: format!("{holding}Run this again to carry on.\n"), passed: false }
+            }
         })
     }
 }

@@ -63,20 +63,28 @@ pub struct Cluster {
 impl Cluster {
     /// Never from the pod's own account: a tool that deletes must be told which cluster is meant.
     pub fn connect(kubeconfig: Option<&Path>, context: Option<&str>) -> Result<Self, Diagnostic> {
-        let origin = Origin::named(kubeconfig.map_or_else(|| "the kubeconfig".to_owned(), |path| path.display().to_string()));
-        let failed = |message: String| kind::CLUSTER.at(&origin, message, "name a cluster with `--kubeconfig` and `--context`");
+        let origin =
+            Origin::named(kubeconfig.map_or_else(|| "the kubeconfig".to_owned(), |path| path.display().to_string()));
+        let failed =
+            |message: String| kind::CLUSTER.at(&origin, message, "name a cluster with `--kubeconfig` and `--context`");
         let unusable = |error: KubeconfigError| match error {
             // A parser's message quotes the line, which may be a token.
             KubeconfigError::Parse(_) => failed("the kubeconfig is malformed".to_owned()),
             other => failed(format!("cannot use the kubeconfig: {other}")),
         };
         let kubeconfig = kubeconfig.map_or_else(Kubeconfig::read, Kubeconfig::read_from).map_err(unusable)?;
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(|error| failed(error.to_string()))?;
+        let runtime = tokio::runtime::Builder::new_current_thread()
+            .enable_all()
+            .build()
+            .map_err(|error| failed(error.to_string()))?;
         let options = KubeConfigOptions { context: context.map(str::to_owned), ..KubeConfigOptions::default() };
-        let mut config = runtime.block_on(kube::Config::from_custom_kubeconfig(kubeconfig, &options)).map_err(unusable)?;
+        let mut config =
+            runtime.block_on(kube::Config::from_custom_kubeconfig(kubeconfig, &options)).map_err(unusable)?;
         config.connect_timeout = Some(CONNECT_TIMEOUT);
         let server = config.cluster_url.to_string();
-        let client = runtime.block_on(async { kube::Client::try_from(config) }).map_err(|error| failed(Error::from(error).to_string()))?;
+        let client = runtime
+            .block_on(async { kube::Client::try_from(config) })
+            .map_err(|error| failed(Error::from(error).to_string()))?;
         let cluster = Self { runtime, client, server };
         match cluster.wait(cluster.client.apiserver_version(), CONNECT_TIMEOUT) {
             Ok(_) | Err(Error::Forbidden(_)) => Ok(cluster),
@@ -112,7 +120,11 @@ impl Cluster {
         let mut params = ListParams::default().limit(PAGE);
         let mut objects = Vec::new();
         loop {
-            let page = self.send(if kind == Kind::SECRET { collection.list_metadata(&params) } else { collection.list(&params) })?;
+            let page = self.send(if kind == Kind::SECRET {
+                collection.list_metadata(&params)
+            } else {
+                collection.list(&params)
+            })?;
             objects.extend(page["items"].items().iter().map(|item| live(kind.api_version, kind.name, item.clone())));
             match page["metadata"]["continue"].text() {
                 "" => return Ok(objects),
@@ -124,7 +136,11 @@ impl Cluster {
     pub fn get(&self, api_version: &str, id: &ObjectId) -> Result<Option<Live>, Error> {
         let collection = collection(api_version, &id.kind, &id.namespace);
         let params = GetParams::default();
-        let request = if id.kind == Kind::SECRET.name { collection.get_metadata(&id.name, &params) } else { collection.get(&id.name, &params) };
+        let request = if id.kind == Kind::SECRET.name {
+            collection.get_metadata(&id.name, &params)
+        } else {
+            collection.get(&id.name, &params)
+        };
         match self.send(request) {
             Err(Error::NotFound) => Ok(None),
             other => other.map(|manifest| Some(live(api_version, &id.kind, manifest))),
@@ -135,7 +151,8 @@ impl Cluster {
     pub fn patch(&self, object: &Live, patch: &Json) -> Result<(), Error> {
         let mut patch = patch.clone();
         patch["metadata"]["resourceVersion"] = object["metadata"]["resourceVersion"].text().into();
-        let request = collection_of(object).patch_metadata(&object.id.name, &PatchParams::default(), &Patch::Merge(patch));
+        let request =
+            collection_of(object).patch_metadata(&object.id.name, &PatchParams::default(), &Patch::Merge(patch));
         unless_gone(self.send(request))
     }
 

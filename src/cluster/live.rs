@@ -91,14 +91,17 @@ impl Live {
     pub fn set(&self) -> Option<ObjectId> {
         let (namespace, name) = match self.id.kind.as_str() {
             arc::SET_KIND => return Some(self.id.clone()),
-            "AutoscalingListener" => (self["spec"]["autoscalingRunnerSetNamespace"].text(), self["spec"]["autoscalingRunnerSetName"].text()),
+            "AutoscalingListener" => {
+                (self["spec"]["autoscalingRunnerSetNamespace"].text(), self["spec"]["autoscalingRunnerSetName"].text())
+            }
             _ => (self.id.namespace.as_str(), self.owner(Kind::SET).unwrap_or(self.label(key::SET_NAME))),
         };
         (!name.is_empty()).then(|| Kind::SET.id(namespace, name))
     }
 
     pub fn owner(&self, kind: Kind) -> Option<&str> {
-        self["metadata"]["ownerReferences"].items().iter().find(|owner| owner["kind"].text() == kind.name)?["name"].as_str()
+        self["metadata"]["ownerReferences"].items().iter().find(|owner| owner["kind"].text() == kind.name)?["name"]
+            .as_str()
     }
 }
 
@@ -129,7 +132,11 @@ impl<'a> Controller<'a> {
 
     pub fn image(self) -> &'a str {
         let containers = self.pod()["containers"].items();
-        containers.iter().find(|container| container["name"].text() == "manager").or(containers.first()).map_or("", |manager| manager["image"].text())
+        containers
+            .iter()
+            .find(|container| container["name"].text() == "manager")
+            .or(containers.first())
+            .map_or("", |manager| manager["image"].text())
     }
 
     pub fn version(self) -> Option<Version> {

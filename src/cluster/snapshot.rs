@@ -7,8 +7,16 @@ use super::live::{Controller, Kind, Live};
 use crate::render::ObjectId;
 
 /// Children come before their owners: one whose owner is missing from the snapshot has then really lost it.
-const NAMESPACED: [Kind; 8] =
-    [Kind::ROLE, Kind::BINDING, Kind::ACCOUNT, Kind::SECRET, Kind::RUNNER, Kind::EPHEMERAL_SET, Kind::LISTENER, Kind::SET];
+const NAMESPACED: [Kind; 8] = [
+    Kind::ROLE,
+    Kind::BINDING,
+    Kind::ACCOUNT,
+    Kind::SECRET,
+    Kind::RUNNER,
+    Kind::EPHEMERAL_SET,
+    Kind::LISTENER,
+    Kind::SET,
+];
 
 #[derive(Default)]
 pub struct Snapshot {

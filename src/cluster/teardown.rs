@@ -47,7 +47,10 @@ impl Step {
 
 /// What [`Teardown::run`] would do. It needs no cluster.
 pub fn steps(rendered: &Rendered) -> String {
-    let steps = Step::ALL.iter().map(|(step, title)| (title, step.objects(rendered))).filter(|(_, objects)| !objects.is_empty());
+    let steps = Step::ALL
+        .iter()
+        .map(|(step, title)| (title, step.objects(rendered)))
+        .filter(|(_, objects)| !objects.is_empty());
     let mut text = String::new();
     for (number, (title, objects)) in (1..).zip(steps) {
         text += &format!("{number}. {title}:\n");
@@ -81,7 +84,9 @@ impl Teardown<'_> {
         let others = self.served_by_controller()?;
         if !others.is_empty() {
             let others: String = others.iter().map(|id| format!("  {id}\n")).collect();
-            return Ok(Ending::Unfinished(format!("The controller and its guard stay, since these still need them:\n{others}")));
+            return Ok(Ending::Unfinished(format!(
+                "The controller and its guard stay, since these still need them:\n{others}"
+            )));
         }
         self.delete(Step::Guard, &HashSet::new())?;
         self.delete(Step::Controller, &HashSet::new())?;
@@ -98,10 +103,18 @@ impl Teardown<'_> {
 
     fn delete(&self, step: Step, needed: &HashSet<ObjectId>) -> Result<(), Error> {
         for object in step.objects(self.rendered) {
-            match self.cluster.get(object.manifest["apiVersion"].text(), &object.id)?.filter(|live| !live.is_terminating()) {
+            match self
+                .cluster
+                .get(object.manifest["apiVersion"].text(), &object.id)?
+                .filter(|live| !live.is_terminating())
+            {
                 None => {}
-                Some(live) if !self.is_ours(&live) => (self.report)(&format!("kept {}: this fleet did not apply it", live.id)),
-                Some(live) if needed.contains(&live.id) => (self.report)(&format!("kept {}: another set needs it", live.id)),
+                Some(live) if !self.is_ours(&live) => {
+                    (self.report)(&format!("kept {}: this fleet did not apply it", live.id))
+                }
+                Some(live) if needed.contains(&live.id) => {
+                    (self.report)(&format!("kept {}: another set needs it", live.id))
+                }
                 Some(live) => self.delete_past_guard(&live)?,
             }
         }
@@ -147,7 +160,9 @@ impl Teardown<'_> {
             let waiting: Vec<_> = sets.iter().chain(&ephemeral).filter(is_going).collect();
             let Some(first) = waiting.first() else {
                 let reapplied = sets.iter().find(|set| ours.contains(&set.id) && self.is_ours(set));
-                return Ok(reapplied.map(|set| format!("{} is back. Stop whatever applies the fleet, such as Argo CD's self-heal.\n", set.id)));
+                return Ok(reapplied.map(|set| {
+                    format!("{} is back. Stop whatever applies the fleet, such as Argo CD's self-heal.\n", set.id)
+                }));
             };
             if self.is_late() {
                 return self.holding(&waiting).map(Some);
@@ -164,11 +179,16 @@ impl Teardown<'_> {
         for object in waiting {
             let running = object["status"]["runningEphemeralRunners"].as_int().filter(|running| *running > 0);
             let running = running.map(|running| format!(", with {running} running runners")).unwrap_or_default();
-            text += &format!("  {}, held by [{}]{running}\n", object.id, object.finalizers().collect::<Vec<_>>().join(", "));
+            text += &format!(
+                "  {}, held by [{}]{running}\n",
+                object.id,
+                object.finalizers().collect::<Vec<_>>().join(", ")
+            );
         }
         let fleets = &self.rendered.fleets;
         let findings = doctor::examine(&Snapshot::read(self.cluster, doctor::scope(fleets))?, fleets, Timestamp::now());
-        let is_relevant = |finding: &&doctor::Finding| waiting.iter().any(|object| finding.object.as_ref() == Some(&object.id));
+        let is_relevant =
+            |finding: &&doctor::Finding| waiting.iter().any(|object| finding.object.as_ref() == Some(&object.id));
         Ok(findings.iter().filter(is_relevant).fold(text, |text, finding| format!("{text}{finding}")))
     }
 
@@ -180,12 +200,18 @@ impl Teardown<'_> {
         }
         let shared = Step::Shared.objects(self.rendered);
         // A set of this fleet that its file no longer lists may use any of them.
-        let with_strays: HashSet<_> = sets.iter().filter(|set| self.is_ours(set)).map(|set| &set.id.namespace).collect();
-        needed.extend(shared.iter().filter(|object| with_strays.contains(&object.id.namespace)).map(|object| object.id.clone()));
-        for config_map in self.list_beside_sets(Kind::CONFIG_MAP)?.iter().filter(|config_map| !self.is_ours(config_map)) {
+        let with_strays: HashSet<_> =
+            sets.iter().filter(|set| self.is_ours(set)).map(|set| &set.id.namespace).collect();
+        needed.extend(
+            shared.iter().filter(|object| with_strays.contains(&object.id.namespace)).map(|object| object.id.clone()),
+        );
+        for config_map in self.list_beside_sets(Kind::CONFIG_MAP)?.iter().filter(|config_map| !self.is_ours(config_map))
+        {
             let lines = config_map["data"].values().flat_map(|file| file.text().lines());
             let job_accounts = lines.filter_map(|line| line.trim().strip_prefix("serviceAccountName: "));
-            needed.extend(job_accounts.map(|account| Kind::ACCOUNT.id(&config_map.id.namespace, account.trim_matches('"'))));
+            needed.extend(
+                job_accounts.map(|account| Kind::ACCOUNT.id(&config_map.id.namespace, account.trim_matches('"'))),
+            );
         }
         for binding in self.list_beside_sets(Kind::BINDING)?.iter().filter(|binding| !self.is_ours(binding)) {
             needed.insert(Kind::ROLE.id(&binding.id.namespace, binding["roleRef"]["name"].text()));
@@ -198,7 +224,11 @@ impl Teardown<'_> {
         let mut served = Vec::new();
         for fleet in self.rendered.fleets.iter().filter(|fleet| fleet.spec.controller.install) {
             let watched = fleet.spec.controller.flags.watch_single_namespace.as_deref().unwrap_or_default();
-            let places = [(Kind::SET, watched), (Kind::EPHEMERAL_SET, watched), (Kind::LISTENER, fleet.controller.namespace.as_str())];
+            let places = [
+                (Kind::SET, watched),
+                (Kind::EPHEMERAL_SET, watched),
+                (Kind::LISTENER, fleet.controller.namespace.as_str()),
+            ];
             for (kind, namespace) in places {
                 served.extend(self.list(kind, namespace)?.into_iter().map(|object| object.id));
             }

@@ -47,18 +47,32 @@ impl Diagnostic {
     }
 }
 
+/// Of each severity. Nobody reads more, and finding each one's line would take hostile input minutes.
+const MAX_FINDINGS: usize = 1000;
+
 /// The findings of one run. Equal findings from one origin count once.
 #[derive(Debug, Default)]
 pub struct Diagnostics {
     found: Vec<Diagnostic>,
     seen: HashSet<(&'static str, String, String)>,
+    errors: usize,
 }
 
 impl Diagnostics {
     pub fn push(&mut self, diagnostic: Diagnostic) {
-        if self.seen.insert((diagnostic.rule, diagnostic.origin.to_string(), diagnostic.message.clone())) {
-            self.found.push(diagnostic);
+        let (severity, count) = (diagnostic.severity, self.count(diagnostic.severity));
+        if count > MAX_FINDINGS
+            || !self.seen.insert((diagnostic.rule, diagnostic.origin.to_string(), diagnostic.message.clone()))
+        {
+            return;
         }
+        self.errors += usize::from(severity == Severity::Error);
+        self.found.push(if count < MAX_FINDINGS {
+            diagnostic
+        } else {
+            let message = format!("only the first {MAX_FINDINGS} {}s are shown", severity.as_str());
+            Diagnostic::new(kind::LIMIT.name, severity, &Origin::BUILT_IN, &message, "correct these, and run again")
+        });
     }
 
     /// The value of `result`, or nothing once its error is recorded.
@@ -67,16 +81,20 @@ impl Diagnostics {
     }
 
     pub fn count(&self, severity: Severity) -> usize {
-        self.found.iter().filter(|found| found.severity == severity).count()
+        match severity {
+            Severity::Error => self.errors,
+            Severity::Warning => self.found.len() - self.errors,
+        }
     }
 
     pub fn has_errors(&self) -> bool {
         self.count(Severity::Error) > 0
     }
 
-    /// Whether a finding is at `field` or points to it, so that its absence needs no second one.
+    /// Whether an error is at `field` or points to it, so that its absence needs no second one.
     pub fn mention(&self, field: &str) -> bool {
-        self.found.iter().any(|found| found.help.contains(field) || found.origin.path().keys().last() == Some(&field))
+        let mut errors = self.found.iter().filter(|found| found.severity == Severity::Error);
+        errors.any(|found| found.help.contains(field) || found.origin.path().keys().last() == Some(&field))
     }
 
     /// In reading order where lines are known, else by path: hosts sort keys, and kpt saves the order.
@@ -84,7 +102,12 @@ impl Diagnostics {
         let mut sorted: Vec<_> = self.found.iter().collect();
         sorted.sort_by_cached_key(|found| {
             let origin = &found.origin;
-            (origin.source().map(|source| source.name.clone()), origin.position(), origin.path().to_string(), found.rule)
+            (
+                origin.source().map(|source| source.name.clone()),
+                origin.position(),
+                origin.path().to_string(),
+                found.rule,
+            )
         });
         sorted
     }

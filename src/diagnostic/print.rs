@@ -27,9 +27,8 @@ fn group(diagnostic: &Diagnostic) -> Group<'_> {
     };
     let origin = &diagnostic.origin;
     let mut group = Group::with_title(level.primary_title(&diagnostic.message).id(diagnostic.rule));
-    let quoted = origin
-        .excerpt()
-        .filter(|excerpt| excerpt.line.len() <= LONGEST_QUOTED_LINE && may_quote(origin, excerpt.line));
+    let quoted =
+        origin.excerpt().filter(|excerpt| excerpt.line.len() <= LONGEST_QUOTED_LINE && may_quote(origin, excerpt.line));
     if let Some(source) = origin.source() {
         group = match (quoted, origin.position()) {
             (Some(excerpt), _) => group.element(

@@ -15,9 +15,7 @@ pub fn redact(text: &str) -> String {
             rest.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(rest.len())
         });
     }
-    mask_after(&text, "://", |rest| {
-        rest.split(char::is_whitespace).next().and_then(|url| url.rfind('@')).unwrap_or(0)
-    })
+    mask_after(&text, "://", |rest| rest.split(char::is_whitespace).next().and_then(|url| url.rfind('@')).unwrap_or(0))
 }
 
 fn mask_after(text: &str, marker: &str, secret_length: impl Fn(&str) -> usize) -> String {

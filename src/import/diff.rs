@@ -1,6 +1,6 @@
 //! The smallest layer that turns one tree into another.
 
-use crate::api::{Merge, Shape};
+use crate::api::{HANDLERS, Merge, Shape};
 use crate::diagnostic::Path;
 use crate::yaml::Node;
 
@@ -10,7 +10,13 @@ pub(super) fn diff(shape: &Shape, base: &Node, target: &Node) -> (Node, Vec<Path
     (descend(shape, base, target, &mut Vec::new(), &mut unset), unset)
 }
 
-fn descend<'a>(shape: &Shape, base: &'a Node, target: &'a Node, path: &mut Vec<&'a str>, unset: &mut Vec<Path>) -> Node {
+fn descend<'a>(
+    shape: &Shape,
+    base: &'a Node,
+    target: &'a Node,
+    path: &mut Vec<&'a str>,
+    unset: &mut Vec<Path>,
+) -> Node {
     if base == target || target.is_null() && base.is_empty() {
         return Node::default();
     }
@@ -18,12 +24,13 @@ fn descend<'a>(shape: &Shape, base: &'a Node, target: &'a Node, path: &mut Vec<&
         return target.clone();
     }
     let has_other_handler = shape.record().is_some_and(|record| record.merge == Merge::ByHandler)
-        && target.entries().any(|(key, value)| value.is_map() && !base.has(key));
+        && HANDLERS.iter().any(|handler| target.has(handler) && !base.has(handler));
     if has_other_handler {
         return target.clone();
     }
     // Removing a whole collection would also remove what the preset gains in other modes.
-    let is_collection = matches!(shape, Shape::Keyed(_)) || path.ends_with(&["pod"]) || path.ends_with(&["pod", "securityContext"]);
+    let is_collection =
+        matches!(shape, Shape::Keyed(_)) || path.ends_with(&["pod"]) || path.ends_with(&["pod", "securityContext"]);
     if target.is_null() && !is_collection {
         unset.push(Path::of(path.iter().copied()));
         return Node::default();

@@ -21,10 +21,18 @@ struct Entry {
     settings: Node,
 }
 
-pub(super) fn write(options: &Options, version: Version, controller: Option<Node>, sets: Vec<Set>, diagnostics: &mut Diagnostics) -> Option<String> {
+pub(super) fn write(
+    options: &Options,
+    version: Version,
+    controller: Option<Node>,
+    sets: Vec<Set>,
+    diagnostics: &mut Diagnostics,
+) -> Option<String> {
     let controller = controller_for(controller, &sets, diagnostics);
     let entries = entries(&sets, &Trial::new(options, version, controller["metrics"].has("enabled")), diagnostics);
-    let declarations = sets.iter().fold(Node::map([]), |all, set| if set.declarations.is_map() { layer(&all, &set.declarations) } else { all });
+    let declarations = sets
+        .iter()
+        .fold(Node::map([]), |all, set| if set.declarations.is_map() { layer(&all, &set.declarations) } else { all });
     refuse_built_in_names(&options.name, &declarations, diagnostics);
     if diagnostics.has_errors() {
         return None;
@@ -45,7 +53,8 @@ pub(super) fn write(options: &Options, version: Version, controller: Option<Node
     let mut found = Diagnostics::default();
     pipeline::check(&[document(&head, plain.clone())], &mut found);
     for finding in found {
-        let is_tolerable = finding.severity == Severity::Error && rules::configurable().any(|rule| rule == finding.rule);
+        let is_tolerable =
+            finding.severity == Severity::Error && rules::configurable().any(|rule| rule == finding.rule);
         if is_tolerable {
             head.set(&["checks", finding.rule], "warn");
         }
@@ -55,7 +64,8 @@ pub(super) fn write(options: &Options, version: Version, controller: Option<Node
     if diagnostics.has_errors() {
         return None;
     }
-    let [plain, lifted] = [plain, layers(entries, true)].map(|layers| yaml::to_yaml(&document(&head, layers), Style::Compact));
+    let [plain, lifted] =
+        [plain, layers(entries, true)].map(|layers| yaml::to_yaml(&document(&head, layers), Style::Compact));
     let expected = manifests(&plain).map_err(|found| diagnostics.extend(found)).ok()?;
     // Lifting is only a matter of style, so it is not worth a failure.
     Some(if manifests(&lifted).is_ok_and(|manifests| manifests == expected) { lifted } else { plain })
@@ -77,18 +87,32 @@ fn controller_for(release: Option<Node>, sets: &[Set], diagnostics: &mut Diagnos
         Some(node!({"namespace": (unless("namespace", Controller::DEFAULT_NAMESPACE)), "serviceAccount": name}))
     });
     let Some(controller) = controller else {
-        let message = format!("the chart looked the controller up, so {}/{} is assumed", Controller::DEFAULT_NAMESPACE, Controller::DEFAULT_NAME);
+        let message = format!(
+            "the chart looked the controller up, so {}/{} is assumed",
+            Controller::DEFAULT_NAMESPACE,
+            Controller::DEFAULT_NAME
+        );
         let help = "if its account is another, set `controller.namespace` and `controller.serviceAccount.name`, or import its release too";
         diagnostics.push(kind::IMPORT_NOTE.at(&Origin::BUILT_IN, message, help));
         return Node::default();
     };
-    let name = controller["serviceAccount"]["name"].as_str().or(controller["name"].as_str()).unwrap_or(Controller::DEFAULT_NAME);
+    let name = controller["serviceAccount"]["name"]
+        .as_str()
+        .or(controller["name"].as_str())
+        .unwrap_or(Controller::DEFAULT_NAME);
     let namespace = controller["namespace"].as_str().unwrap_or(Controller::DEFAULT_NAMESPACE);
     for account in stated {
-        let differs = [("name", name), ("namespace", namespace)].iter().find_map(|(field, own)| account.get(field).filter(|stated| stated.text() != *own));
+        let differs = [("name", name), ("namespace", namespace)]
+            .iter()
+            .find_map(|(field, own)| account.get(field).filter(|stated| stated.text() != *own));
         if let Some(stated) = differs {
-            let message = format!("this release is for another controller than {namespace}/{name}, and a fleet has one");
-            diagnostics.push(kind::NOT_IMPORTED.at(&stated.origin, message, "import each controller's releases separately, or correct `controllerServiceAccount`"));
+            let message =
+                format!("this release is for another controller than {namespace}/{name}, and a fleet has one");
+            diagnostics.push(kind::NOT_IMPORTED.at(
+                &stated.origin,
+                message,
+                "import each controller's releases separately, or correct `controllerServiceAccount`",
+            ));
         }
     }
     controller
@@ -98,7 +122,11 @@ fn controller_for(release: Option<Node>, sets: &[Set], diagnostics: &mut Diagnos
 fn refuse_built_in_names(fleet: &str, declarations: &Node, diagnostics: &mut Diagnostics) {
     for built_in in [BuiltIn::Runner, BuiltIn::KubeMode, BuiltIn::KubeNoVolume].map(|account| account.name(fleet)) {
         if let Some(account) = declarations["serviceAccounts"].get(&built_in) {
-            diagnostics.push(kind::NOT_IMPORTED.at(&account.origin, format!("`{built_in}` is the name of a built-in account"), "name the fleet otherwise, with `--name`"));
+            diagnostics.push(kind::NOT_IMPORTED.at(
+                &account.origin,
+                format!("`{built_in}` is the name of a built-in account"),
+                "name the fleet otherwise, with `--name`",
+            ));
         }
     }
 }
@@ -110,16 +138,20 @@ fn entries(sets: &[Set], trial: &Trial, diagnostics: &mut Diagnostics) -> Vec<En
     let mut taken = HashSet::new();
     let entry = |set: &Set| {
         let help = "check its pod template against Kubernetes' rules, or write this runner by hand";
-        let settings = fit::settings(set, trial).ok_or_else(|| kind::NOT_IMPORTED.at(&set.origin, "no fleet gives this release's pods", help));
+        let settings = fit::settings(set, trial)
+            .ok_or_else(|| kind::NOT_IMPORTED.at(&set.origin, "no fleet gives this release's pods", help));
         let mut settings = diagnostics.ok(settings)?;
         let scope = (set.scope.kind, set.scope.key.clone());
         // The key is the `runs-on` name, or the object's where two groups share one.
-        let keys = [set.runs_on.clone(), set.name.text().to_owned()].into_iter().chain((2..).map(|number| format!("{}-{number}", set.runs_on)));
+        let keys = [set.runs_on.clone(), set.name.text().to_owned()]
+            .into_iter()
+            .chain((2..).map(|number| format!("{}-{number}", set.runs_on)));
         let key = keys.into_iter().find(|key| taken.insert((scope.clone(), key.clone())))?;
         let name = if set.name.text() == key { Node::from("{runner}").at(&set.name.origin) } else { set.name.clone() };
         settings.set(&["name"], (set.name.text() != default_name(&set.scope, &key)).then_some(name));
         settings.set(&["runsOn"], (set.runs_on != key).then_some(&set.runs_on));
-        settings.set(&["githubServerUrl"], has_other_server.then(|| Node::from(server(&set.scope)).at(&set.scope.origin)));
+        settings
+            .set(&["githubServerUrl"], has_other_server.then(|| Node::from(server(&set.scope)).at(&set.scope.origin)));
         if !has_other_namespace {
             settings.remove(&["namespace"]);
         }
@@ -133,7 +165,10 @@ fn layers(mut entries: Vec<Entry>, lifts: bool) -> Node {
     let shape = &Schema::get().settings;
     let lift_from = |entries: &mut [Entry], kept: &[&str]| {
         let mut layers: Vec<_> = entries.iter().map(|entry| entry.settings.clone()).collect();
-        let kept: Vec<_> = layers.iter_mut().map(|layer| Node::map(kept.iter().map(|field| ((*field).into(), layer.remove(&[field]))))).collect();
+        let kept: Vec<_> = layers
+            .iter_mut()
+            .map(|layer| Node::map(kept.iter().map(|field| ((*field).into(), layer.remove(&[field])))))
+            .collect();
         let common = if lifts { lift::lift(shape, &mut layers) } else { Node::default() };
         for ((entry, layer), kept) in entries.iter_mut().zip(layers).zip(kept) {
             entry.settings = layer.overlaid(&kept).at(&layer.origin);

@@ -22,7 +22,9 @@ fn modes(set: &Set) -> Vec<ContainerMode> {
     }
     let has_daemon = set.pods["containers"].has(DIND) || set.pods["initContainers"].has(DIND);
     let has_hooks = set.has_own_account && set.pods["containers"][RUNNER]["env"].has("ACTIONS_RUNNER_CONTAINER_HOOKS");
-    let is_possible = |mode: &ContainerMode| *mode == ContainerMode::None || mode.is_dind() && has_daemon || mode.is_kubernetes() && has_hooks;
+    let is_possible = |mode: &ContainerMode| {
+        *mode == ContainerMode::None || mode.is_dind() && has_daemon || mode.is_kubernetes() && has_hooks
+    };
     ContainerMode::ALL.into_iter().filter(is_possible).collect()
 }
 
@@ -41,7 +43,8 @@ fn fit(set: &Set, mode: ContainerMode, trial: &Trial) -> Option<Node> {
         "listener": (target["listener"]["pod"].get("nodeSelector").map(|selector| node!({"pod": {"nodeSelector": selector}}))),
     });
     let tree = trial.runner(&head.overlaid(&inputs))?.tree;
-    let mut base = Node::map(["containers", "initContainers", "volumes", "pod"].map(|field| (field.into(), tree[field].clone())));
+    let mut base =
+        Node::map(["containers", "initContainers", "volumes", "pod"].map(|field| (field.into(), tree[field].clone())));
     base.set(&["containers", RUNNER, "image"], crate::arc::RUNNER_IMAGE);
     if target.has("listener") {
         target.set(&["listener", "containers", "listener", "name"], "listener");
@@ -80,7 +83,11 @@ fn daemon_settings(target: &mut Node, head: &Node, trial: &Trial) -> Option<Node
     let is_default = trial.runner(head)?.pod.init_containers.iter().any(|init| init.name() == DIND) == is_sidecar;
     let daemon = &target["containers"][DIND];
     let is_rootless = head["containerMode"].text() == ContainerMode::DindRootless.as_str();
-    let group = daemon["env"]["DOCKER_GROUP_GID"]["value"].text().parse::<u16>().ok().filter(|group| !is_rootless && *group != 123);
+    let group = daemon["env"]["DOCKER_GROUP_GID"]["value"]
+        .text()
+        .parse::<u16>()
+        .ok()
+        .filter(|group| !is_rootless && *group != 123);
     let user = daemon["securityContext"]["runAsUser"].as_int().filter(|user| is_rootless && ![0, 1001].contains(user));
     Some(node!({"sidecar": ((!is_default).then_some(is_sidecar)), "groupID": (group.map(u32::from)), "userID": user}))
 }
@@ -103,7 +110,9 @@ fn reproduces(runner: &Runner, deployed: &Node) -> bool {
         let rendered = api::read(&Schema::get().settings, &layer, &mut Diagnostics::default()).unwrap_or_default();
         let (missing, surplus) = diff::diff(&Schema::get().settings, &rendered, deployed);
         let is_blank = |node: &Node| node.values().all(Node::is_empty);
-        is_blank(&missing) && surplus.is_empty() && rendered["initContainers"].keys().eq(deployed["initContainers"].keys())
+        is_blank(&missing)
+            && surplus.is_empty()
+            && rendered["initContainers"].keys().eq(deployed["initContainers"].keys())
     };
     let mut own = deployed.clone();
     let mut listener = own.remove(&["listener"]);

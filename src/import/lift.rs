@@ -26,7 +26,9 @@ fn merges_by_key(shape: &Shape, node: &Node) -> bool {
 }
 
 fn common(shape: &Shape, nodes: &[&Node]) -> Node {
-    let Some(first) = nodes.first().filter(|_| nodes.iter().all(|node| !node.is_null())) else { return Node::default() };
+    let Some(first) = nodes.first().filter(|_| nodes.iter().all(|node| !node.is_null())) else {
+        return Node::default();
+    };
     if nodes.iter().all(|node| node == first && node.keys().eq(first.keys())) {
         return (*first).clone();
     }
@@ -36,7 +38,9 @@ fn common(shape: &Shape, nodes: &[&Node]) -> Node {
     let of_key = |key: &str| match key {
         "unset" => shared_items(&nodes.iter().map(|node| &node[key]).collect::<Vec<_>>()),
         // Their order counts, and is kept by one list in one layer.
-        "initContainers" if nodes.iter().any(|node| node[key].entries().len() > 1) => all_equal(&nodes.iter().map(|node| &node[key]).collect::<Vec<_>>()),
+        "initContainers" if nodes.iter().any(|node| node[key].entries().len() > 1) => {
+            all_equal(&nodes.iter().map(|node| &node[key]).collect::<Vec<_>>())
+        }
         _ => common(shape.child(key).unwrap_or(&Shape::Any), &nodes.iter().map(|node| &node[key]).collect::<Vec<_>>()),
     };
     let entries = match shape {
@@ -50,8 +54,13 @@ fn common(shape: &Shape, nodes: &[&Node]) -> Node {
 fn leading_entries(nodes: &[&Node], key_field: &str, of_key: impl Fn(&str) -> Node) -> Vec<(smol_str::SmolStr, Node)> {
     let keys: BTreeSet<_> = nodes.iter().flat_map(|node| node.keys()).collect();
     let is_worthwhile = |entry: &Node| entry.keys().any(|field| field != key_field);
-    let (placed, others): (Vec<_>, Vec<_>) = keys.into_iter().partition(|key| PLACED_BY_PRESET.contains(key) && key_field == "name");
-    let mut run: Vec<_> = others.into_iter().take_while(|key| nodes.iter().all(|node| node.has(key))).map(|key| (key, of_key(key))).collect();
+    let (placed, others): (Vec<_>, Vec<_>) =
+        keys.into_iter().partition(|key| PLACED_BY_PRESET.contains(key) && key_field == "name");
+    let mut run: Vec<_> = others
+        .into_iter()
+        .take_while(|key| nodes.iter().all(|node| node.has(key)))
+        .map(|key| (key, of_key(key)))
+        .collect();
     while run.pop_if(|(_, entry)| !is_worthwhile(entry)).is_some() {}
     // An entry that differs everywhere holds its place with one of its values, which the others replace.
     let hold_place = |(key, entry): (_, Node)| (key, if entry.is_null() { nodes[0][key].clone() } else { entry });
@@ -66,7 +75,8 @@ fn all_equal(nodes: &[&Node]) -> Node {
 
 /// The value of most layers, if the others can replace it.
 fn majority(shape: &Shape, nodes: &[&Node]) -> Node {
-    let is_replaced = !matches!(shape, Shape::List { adds: true, .. }) && shape.record().is_none_or(|record| record.merge == Merge::Whole);
+    let is_replaced = !matches!(shape, Shape::List { adds: true, .. })
+        && shape.record().is_none_or(|record| record.merge == Merge::Whole);
     let has_majority = |candidate: &&&Node| 2 * nodes.iter().filter(|node| node == candidate).count() > nodes.len();
     // A majority has a member among any run of just over half.
     nodes.iter().take(nodes.len() / 2 + 1).filter(|_| is_replaced).find(has_majority).copied().into()
@@ -86,7 +96,10 @@ fn without(shape: &Shape, node: &Node, lifted: &Node) -> Option<Node> {
         return Some(node.clone());
     }
     let rest = |(key, value): (&smol_str::SmolStr, &Node)| match key.as_str() {
-        "unset" => Some((key.clone(), value.items().iter().filter(|path| !lifted[key].items().contains(path)).collect::<Node>().or_absent())),
+        "unset" => Some((
+            key.clone(),
+            value.items().iter().filter(|path| !lifted[key].items().contains(path)).collect::<Node>().or_absent(),
+        )),
         _ => Some((key.clone(), without(shape.child(key).unwrap_or(&Shape::Any), value, &lifted[key])?)),
     };
     Some(Node::map(node.entries().filter_map(rest)).at(&node.origin)).filter(|rest| !rest.is_empty())

@@ -61,8 +61,10 @@ pub fn import(paths: &[PathBuf], options: &Options, diagnostics: &mut Diagnostic
 /// The controller's version decides, since it deletes every set of another.
 fn fleet_version(releases: &[Release], options: &Options, diagnostics: &mut Diagnostics) -> Version {
     let controller = releases.iter().find(|release| release.chart == Chart::Controller);
-    let tagged = controller.and_then(|release| Version::of_image(&format!(":{}", release.values["image"]["tag"].text())));
-    let stated = controller.and_then(|release| release.version).or(releases.iter().filter_map(|release| release.version).max());
+    let tagged =
+        controller.and_then(|release| Version::of_image(&format!(":{}", release.values["image"]["tag"].text())));
+    let stated =
+        controller.and_then(|release| release.version).or(releases.iter().filter_map(|release| release.version).max());
     let Some(version) = tagged.or(options.arc_version).or(stated) else {
         if !releases.is_empty() {
             let message = format!("nothing states ARC's version, so {} is assumed", Version::NEWEST);
@@ -74,9 +76,16 @@ fn fleet_version(releases: &[Release], options: &Options, diagnostics: &mut Diag
     for (release, own) in releases.iter().filter_map(|release| Some((release, release.version?))) {
         if version < Version::OLDEST {
             let message = format!("`{}` is ARC {own}, and a fleet needs {} or later", release.name, Version::OLDEST);
-            diagnostics.push(kind::NOT_IMPORTED.at(&release.origin, message, "pass `--arc-version` with the version to upgrade to"));
+            diagnostics.push(kind::NOT_IMPORTED.at(
+                &release.origin,
+                message,
+                "pass `--arc-version` with the version to upgrade to",
+            ));
         } else if own != version {
-            let message = format!("version skew: `{}` states chart {own}, and the fleet has one version, {version}", release.name);
+            let message = format!(
+                "version skew: `{}` states chart {own}, and the fleet has one version, {version}",
+                release.name
+            );
             let help = "applying the fleet moves it to that version; `runner-fleet plan` says what that does";
             diagnostics.push(kind::IMPORT_NOTE.at(&release.origin, message, help));
         }

@@ -39,9 +39,21 @@ impl Chart {
 
     /// The chart that only values with these keys can be for.
     pub(super) fn recognise(values: &Node) -> Option<Self> {
-        let set_keys = ["githubConfigUrl", "githubConfigSecret", "runnerScaleSetName", "containerMode", "maxRunners", "minRunners", "listenerTemplate"];
-        let has_runner = values["template"]["spec"]["containers"].items().iter().any(|container| container["name"].text() == "runner");
-        let flags = ["logLevel", "logFormat", "updateStrategy", "watchSingleNamespace", "runnerMaxConcurrentReconciles"];
+        let set_keys = [
+            "githubConfigUrl",
+            "githubConfigSecret",
+            "runnerScaleSetName",
+            "containerMode",
+            "maxRunners",
+            "minRunners",
+            "listenerTemplate",
+        ];
+        let has_runner = values["template"]["spec"]["containers"]
+            .items()
+            .iter()
+            .any(|container| container["name"].text() == "runner");
+        let flags =
+            ["logLevel", "logFormat", "updateStrategy", "watchSingleNamespace", "runnerMaxConcurrentReconciles"];
         if has_runner || set_keys.iter().any(|key| values.has(key)) {
             Some(Self::Set)
         } else {
@@ -81,5 +93,8 @@ pub(super) fn layer(lower: &Node, higher: &Node) -> Node {
 
 /// Several files or blocks of values, lowest first. An empty one changes nothing.
 pub(super) fn layered<'a>(layers: impl IntoIterator<Item = &'a Node>) -> Node {
-    layers.into_iter().filter(|values| values.is_map()).fold(Map::default().into(), |lower, higher| layer(&lower, higher))
+    layers
+        .into_iter()
+        .filter(|values| values.is_map())
+        .fold(Map::default().into(), |lower, higher| layer(&lower, higher))
 }

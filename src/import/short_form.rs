@@ -12,12 +12,23 @@ pub(super) fn shorten(shape: &Shape, node: &Node) -> Node {
     let shortened = match shape {
         Shape::Keyed(keyed) if node.is_map() => collection(keyed, node),
         Shape::List { item, .. } if node.is_list() => node.items().iter().map(|node| shorten(item, node)).collect(),
-        Shape::Quantity => node.text().parse().ok().filter(|number: &i64| number.to_string() == node.text()).map_or_else(|| node.clone(), Node::from),
+        Shape::Quantity => node
+            .text()
+            .parse()
+            .ok()
+            .filter(|number: &i64| number.to_string() == node.text())
+            .map_or_else(|| node.clone(), Node::from),
         _ if node.is_map() => {
             let mut entries: Vec<_> = node.entries().collect();
-            let rank = |key: &str| LEADING.split_whitespace().position(|field| field == key).filter(|_| shape.record().is_some());
+            let rank = |key: &str| {
+                LEADING.split_whitespace().position(|field| field == key).filter(|_| shape.record().is_some())
+            };
             entries.sort_by_cached_key(|(key, _)| (*key == "runners", rank(key).unwrap_or(usize::MAX), *key));
-            Node::map(entries.into_iter().map(|(key, value)| (key.clone(), shorten(shape.child(key).unwrap_or(&Shape::Any), value))))
+            Node::map(
+                entries
+                    .into_iter()
+                    .map(|(key, value)| (key.clone(), shorten(shape.child(key).unwrap_or(&Shape::Any), value))),
+            )
         }
         _ => node.clone(),
     };
@@ -25,9 +36,12 @@ pub(super) fn shorten(shape: &Shape, node: &Node) -> Node {
 }
 
 fn collection(keyed: &Keyed, entries: &Node) -> Node {
-    let is_ordered = keyed.entry.child("before").is_some() && entries.keys().filter(|name| !DIND_CONTAINERS.contains(name)).count() > 1;
+    let is_ordered = keyed.entry.child("before").is_some()
+        && entries.keys().filter(|name| !DIND_CONTAINERS.contains(name)).count() > 1;
     if is_ordered {
-        let item = |(name, entry): (&smol_str::SmolStr, &Node)| shorten(&keyed.entry, &entry.overlaid(&node!({(&keyed.key): (name.as_str())})).at(&entry.origin));
+        let item = |(name, entry): (&smol_str::SmolStr, &Node)| {
+            shorten(&keyed.entry, &entry.overlaid(&node!({(&keyed.key): (name.as_str())})).at(&entry.origin))
+        };
         return entries.entries().map(item).collect();
     }
     let entry = |entry: &Node| {

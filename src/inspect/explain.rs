@@ -10,12 +10,18 @@ pub fn explain(fleets: &[Fleet], runner: &str, field: Option<&str>) -> Result<St
     let runner = find(fleets, runner)?;
     let invalid = |message: String, help: &str| kind::INVALID_ARGUMENT.at(&Origin::BUILT_IN, message, help);
     let path = field.map_or(Ok(Path::default()), str::parse::<Path>);
-    let path = path.map_err(|error| invalid(format!("the field {error}"), "write it like `containers.runner.image`"))?;
+    let path =
+        path.map_err(|error| invalid(format!("the field {error}"), "write it like `containers.runner.image`"))?;
     let (mut shape, mut keys) = (&Schema::get().settings, Vec::new());
     for key in path.keys() {
         let fields = shape.record().into_iter().flat_map(|record| record.fields.keys().map(String::as_str));
         keys.push(if let Shape::Keyed(keyed) = shape { keyed.canonical(key) } else { key });
-        shape = shape.child(key).ok_or_else(|| invalid(format!("there is no field `{key}` here"), &suggest(key, fields, "leave the field out to see them all")))?;
+        shape = shape.child(key).ok_or_else(|| {
+            invalid(
+                format!("there is no field `{key}` here"),
+                &suggest(key, fields, "leave the field out to see them all"),
+            )
+        })?;
     }
     let (values, derived) = final_values(runner);
     let mut rows = vec![["FIELD", "VALUE", "SET BY"].map(str::to_owned)];
@@ -35,7 +41,9 @@ pub fn explain(fleets: &[Fleet], runner: &str, field: Option<&str>) -> Result<St
 fn find<'a>(fleets: &'a [Fleet], wanted: &str) -> Result<&'a Runner, Diagnostic> {
     let runners = || fleets.iter().flat_map(|fleet| &fleet.runners);
     let object = |runner: &Runner| format!("{}/{}", runner.namespace, runner.name);
-    let mut found: Vec<_> = runners().filter(|runner| [&runner.name, &object(runner), &runner.title()].contains(&&wanted.to_owned())).collect();
+    let mut found: Vec<_> = runners()
+        .filter(|runner| [&runner.name, &object(runner), &runner.title()].contains(&&wanted.to_owned()))
+        .collect();
     if found.is_empty() {
         found = runners().filter(|runner| runner.key == wanted || runner.runs_on == wanted).collect();
     }
@@ -43,11 +51,17 @@ fn find<'a>(fleets: &'a [Fleet], wanted: &str) -> Result<&'a Runner, Diagnostic>
         [runner] => return Ok(runner),
         [] => {
             let names = runners().flat_map(|runner| [runner.name.as_str(), &runner.key]);
-            (format!("there is no runner `{wanted}`"), suggest(wanted, names, "`runner-fleet list` shows them; a disabled one is not among them"))
+            (
+                format!("there is no runner `{wanted}`"),
+                suggest(wanted, names, "`runner-fleet list` shows them; a disabled one is not among them"),
+            )
         }
         several => {
             let objects: Vec<_> = several.iter().take(10).map(|runner| object(runner)).collect();
-            (format!("{} runners go by `{wanted}`", several.len()), format!("name the object: {}", one_of(objects.iter().map(String::as_str))))
+            (
+                format!("{} runners go by `{wanted}`", several.len()),
+                format!("name the object: {}", one_of(objects.iter().map(String::as_str))),
+            )
         }
     };
     Err(kind::INVALID_ARGUMENT.at(&Origin::BUILT_IN, message, help))
@@ -111,10 +125,19 @@ fn layer_of(origin: &Origin) -> String {
     if keys.get(length) == Some(&"runners") {
         length += 2;
     }
-    length = keys.iter().skip(length).take(2).position(|key| *key == "containerDefaults").map_or(length, |at| length + at + 1);
+    length = keys
+        .iter()
+        .skip(length)
+        .take(2)
+        .position(|key| *key == "containerDefaults")
+        .map_or(length, |at| length + at + 1);
     format!("{}{}", Path::of(keys.iter().copied().take(length)), line_of(origin))
 }
 
 fn line_of(origin: &Origin) -> String {
-    origin.source().zip(origin.position()).map(|(source, (line, _))| format!(" ({}:{line})", source.name)).unwrap_or_default()
+    origin
+        .source()
+        .zip(origin.position())
+        .map(|(source, (line, _))| format!(" ({}:{line})", source.name))
+        .unwrap_or_default()
 }

@@ -4,9 +4,10 @@ use crate::api::Amount;
 use crate::resolve::{Container, Fleet, Pod, Runner};
 
 type Measure = fn(&Container) -> Option<Amount>;
+type Show = fn(u128) -> String;
 
 /// A missing request reserves nothing; a missing limit is no limit.
-const MEASURES: [(&str, Measure, fn(u128) -> String); 4] = [
+const MEASURES: [(&str, Measure, Show); 4] = [
     ("CPU-REQUEST", |container| Some(container.request("cpu").unwrap_or_default()), cores),
     ("CPU-LIMIT", |container| container.limit("cpu"), cores),
     ("MEMORY-REQUEST", |container| Some(container.request("memory").unwrap_or_default()), bytes),
@@ -28,7 +29,7 @@ pub fn list(fleets: &[Fleet]) -> String {
 }
 
 fn row(names: [&str; 4], runners: &[&Runner]) -> [String; 10] {
-    let total = |of: &dyn Fn(&Runner) -> Option<u128>, show: fn(u128) -> String| {
+    let total = |of: &dyn Fn(&Runner) -> Option<u128>, show: Show| {
         let sum = runners.iter().try_fold(0, |sum: u128, runner| Some(sum.saturating_add(of(runner)?)));
         sum.map_or_else(|| "unlimited".to_owned(), show)
     };
@@ -42,7 +43,8 @@ fn row(names: [&str; 4], runners: &[&Runner]) -> [String; 10] {
 /// `maxRunners` runner pods, each with a job pod in the kubernetes modes.
 fn at_full_scale(runner: &Runner, measure: Measure) -> Option<u128> {
     let job = runner.job.as_ref().map_or(Some(0), |job| of_pod(job, measure));
-    match (of_pod(&runner.pod, measure).zip(job).map(|(pod, job)| pod.saturating_add(job)), runner.settings.max_runners) {
+    match (of_pod(&runner.pod, measure).zip(job).map(|(pod, job)| pod.saturating_add(job)), runner.settings.max_runners)
+    {
         (Some(0), _) | (_, Some(0)) => Some(0),
         (each, count) => Some(each?.saturating_mul(count?.into())),
     }
@@ -58,7 +60,8 @@ fn of_pod(pod: &Pod, measure: Measure) -> Option<u128> {
             running = with_init;
         }
     }
-    let running = pod.containers.iter().try_fold(running, |sum, container| Some(measure(container)?.0.saturating_add(sum)))?;
+    let running =
+        pod.containers.iter().try_fold(running, |sum, container| Some(measure(container)?.0.saturating_add(sum)))?;
     Some(running.max(peak))
 }
 

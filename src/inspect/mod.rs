@@ -11,7 +11,8 @@ pub use plan::plan;
 /// Rows in columns, two spaces apart. A long cell pushes its own row out and no other.
 fn table<const N: usize>(rows: &[[String; N]]) -> String {
     const WIDEST: usize = 64;
-    let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).filter(|width| *width <= WIDEST).max();
+    let width =
+        |column: usize| rows.iter().map(|row| row[column].chars().count()).filter(|width| *width <= WIDEST).max();
     let widths: [usize; N] = std::array::from_fn(|column| width(column).unwrap_or(0));
     let line = |row: &[String; N]| {
         let cells: Vec<_> = row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}")).collect();

@@ -8,8 +8,15 @@ use crate::render::ObjectId;
 use crate::yaml::Node;
 
 /// The fields of a set that the controller hashes to decide on new runners.
-const ROLLING_FIELDS: [&str; 7] =
-    ["githubConfigUrl", "githubConfigSecret", "runnerGroup", "runnerScaleSetName", "proxy", "githubServerTLS", "template"];
+const ROLLING_FIELDS: [&str; 7] = [
+    "githubConfigUrl",
+    "githubConfigSecret",
+    "runnerGroup",
+    "runnerScaleSetName",
+    "proxy",
+    "githubServerTLS",
+    "template",
+];
 
 pub struct Plan {
     pub text: String,
@@ -48,14 +55,18 @@ type Change = (Action, Vec<String>);
 type Objects = BTreeMap<ObjectId, Node>;
 
 pub fn plan(old: &[Node], new: &[Node]) -> Plan {
-    let index = |manifests: &[Node]| manifests.iter().map(|manifest| (ObjectId::of(manifest), manifest.without_nulls())).collect::<Objects>();
+    let index = |manifests: &[Node]| {
+        manifests.iter().map(|manifest| (ObjectId::of(manifest), manifest.without_nulls())).collect::<Objects>()
+    };
     let (old, new) = (index(old), index(new));
     let is_set = |(id, _): &(&ObjectId, &Node)| id.kind == arc::SET_KIND;
     let owners: HashMap<_, _> = old.iter().filter(is_set).map(|(id, set)| (identity(set), id)).collect();
     let mut changes: BTreeMap<_, Change> = old.iter().filter(is_set).map(|(id, _)| (id, deletion())).collect();
     for (id, set) in new.iter().filter(is_set) {
         let change = match (owners.get(&identity(set)).filter(|owner| **owner != id), old.get(id)) {
-            (Some(owner), before) if before.is_none_or(|before| identity(before) != identity(set)) => takeover(owner, set),
+            (Some(owner), before) if before.is_none_or(|before| identity(before) != identity(set)) => {
+                takeover(owner, set)
+            }
             (_, Some(before)) => change(before, set),
             (_, None) => (Action::Create, Vec::new()),
         };
@@ -100,7 +111,12 @@ fn two_steps(first: &str) -> String {
 
 fn takeover(owner: &ObjectId, set: &Node) -> Change {
     let notes = vec![
-        format!("It would adopt the scale set `{}` of {}/{}, whose deletion then removes it from GitHub for both.", runs_on(set), owner.namespace, owner.name),
+        format!(
+            "It would adopt the scale set `{}` of {}/{}, whose deletion then removes it from GitHub for both.",
+            runs_on(set),
+            owner.namespace,
+            owner.name
+        ),
         two_steps("Give the old runner `enabled: false`"),
         format!("Or keep the object as it is: `name: {}`, `namespace: {}`.", owner.name, owner.namespace),
     ];
@@ -115,7 +131,10 @@ fn change(before: &Node, after: &Node) -> Change {
         return (Action::Unsafe, vec![cause, two_steps("Give the runner `enabled: false` at its old URL")]);
     }
     if was.group != is.group && new["runnerGroup"].text().is_empty() {
-        let cause = format!("Its runner group is removed, but the scale set would stay in `{}` at GitHub.", old["runnerGroup"].text());
+        let cause = format!(
+            "Its runner group is removed, but the scale set would stay in `{}` at GitHub.",
+            old["runnerGroup"].text()
+        );
         return (Action::Unsafe, vec![cause, "Safe steps: write `runnerGroup: Default`, which moves it.".to_owned()]);
     }
     let [old_label, new_label] = [before, after].map(|set| set["metadata"]["labels"][key::VERSION].text());
@@ -124,15 +143,25 @@ fn change(before: &Node, after: &Node) -> Change {
         return (Action::Recreate, vec![format!("ARC {old_label} becomes {new_label}, which needs a second apply.")]);
     }
     let changed: BTreeSet<_> = old.keys().chain(new.keys()).filter(|field| old[field] != new[field]).collect();
-    let mut notes = Vec::from_iter((!changed.is_empty()).then(|| format!("Changed: {}.", Vec::from_iter(changed.iter().copied()).join(", "))));
+    let mut notes = Vec::from_iter(
+        (!changed.is_empty()).then(|| format!("Changed: {}.", Vec::from_iter(changed.iter().copied()).join(", "))),
+    );
     if was.name != is.name {
-        notes.push(format!("It is renamed at GitHub: workflows must say `runs-on: {}` in place of `{}`.", runs_on(after), runs_on(before)));
+        notes.push(format!(
+            "It is renamed at GitHub: workflows must say `runs-on: {}` in place of `{}`.",
+            runs_on(after),
+            runs_on(before)
+        ));
     }
     if changed.contains("runnerScaleSetLabels") {
-        notes.push("GitHub takes scale set labels only when a scale set is first made, so this one keeps its own.".to_owned());
+        notes.push(
+            "GitHub takes scale set labels only when a scale set is first made, so this one keeps its own.".to_owned(),
+        );
     }
     let is_named_by_group = Version::parse(new_label).is_some_and(|version| version.has(Feature::ListenerNamedByGroup));
-    if is_named_by_group && (changed.contains("runnerGroup") || changed.contains("githubConfigUrl")) || crosses_listener_rename(old_label, new_label) {
+    if is_named_by_group && (changed.contains("runnerGroup") || changed.contains("githubConfigUrl"))
+        || crosses_listener_rename(old_label, new_label)
+    {
         notes.push("Its old listener is left behind: run `runner-fleet doctor --fix` afterwards.".to_owned());
     }
     let [old_hash, new_hash] = [before, after].map(|set| &set["metadata"]["annotations"][key::VALUES_HASH]);
@@ -150,7 +179,8 @@ fn change(before: &Node, after: &Node) -> Change {
 
 /// A patch upgrade keeps the set, but the new controller looks for its listener under another name.
 fn crosses_listener_rename(old: &str, new: &str) -> bool {
-    let [old, new] = [old, new].map(|label| Version::parse(label).map(|version| version.has(Feature::ListenerNamedByGroup)));
+    let [old, new] =
+        [old, new].map(|label| Version::parse(label).map(|version| version.has(Feature::ListenerNamedByGroup)));
     old != new
 }
 
@@ -159,11 +189,14 @@ fn is_controller(id: &ObjectId, manifest: &Node) -> bool {
 }
 
 fn controller(old: &Objects, new: &Objects) -> String {
-    let ids: BTreeSet<_> = old.iter().chain(new).filter(|(id, manifest)| is_controller(id, manifest)).map(|(id, _)| id).collect();
+    let ids: BTreeSet<_> =
+        old.iter().chain(new).filter(|(id, manifest)| is_controller(id, manifest)).map(|(id, _)| id).collect();
     let line = |id: &ObjectId| {
         let action = match (old.get(id).map(|before| &before["spec"]), new.get(id).map(|after| &after["spec"])) {
             (None, _) => "create",
-            (_, None) => "no longer rendered. If it is pruned while a set is left, that set hangs: see `runner-fleet teardown`",
+            (_, None) => {
+                "no longer rendered. If it is pruned while a set is left, that set hangs: see `runner-fleet teardown`"
+            }
             (Some(before), Some(after)) if before["selector"] != after["selector"] => {
                 "refused, since a selector cannot change. Write the old one as `controller.selector`"
             }
@@ -179,9 +212,16 @@ fn others(old: &Objects, new: &Objects) -> String {
     let is_other = |(id, manifest): &(&ObjectId, &Node)| id.kind != arc::SET_KIND && !is_controller(id, manifest);
     let counts = [
         (new.iter().filter(is_other).filter(|(id, _)| !old.contains_key(id)).count(), "new"),
-        (new.iter().filter(is_other).filter(|(id, after)| old.get(id).is_some_and(|before| before != *after)).count(), "changed"),
+        (
+            new.iter()
+                .filter(is_other)
+                .filter(|(id, after)| old.get(id).is_some_and(|before| before != *after))
+                .count(),
+            "changed",
+        ),
         (old.iter().filter(is_other).filter(|(id, _)| !new.contains_key(id)).count(), "no longer rendered"),
     ];
-    let counts: Vec<_> = counts.iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!("{count} {what}")).collect();
+    let counts: Vec<_> =
+        counts.iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!("{count} {what}")).collect();
     if counts.is_empty() { String::new() } else { format!("Other objects: {}.\n", counts.join(", ")) }
 }

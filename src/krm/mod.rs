@@ -46,7 +46,10 @@ fn combine<'a>(request: &'a Request, rendered: &Rendered, diagnostics: &mut Diag
     let theirs: HashMap<_, &Node> = kept.iter().map(|item| (ObjectId::of(&item.node), &item.node)).collect();
     for (object, item) in rendered.objects.iter().filter_map(|object| Some((object, theirs.get(&object.id)?))) {
         let place = package::path_of(item).map(|path| format!(" in {path}")).unwrap_or_default();
-        let message = format!("the fleet `{}` makes {}, and there is one already{place} that it did not make", object.fleet, object.id);
+        let message = format!(
+            "the fleet `{}` makes {}, and there is one already{place} that it did not make",
+            object.fleet, object.id
+        );
         let help = "remove that one, or rename one of the two; for an account, write `create: false`";
         diagnostics.push(kind::OBJECT_CLASH.at(&object.origin, message, help));
     }

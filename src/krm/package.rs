@@ -21,15 +21,24 @@ pub(super) fn path_of(item: &Node) -> Option<&str> {
 
 /// What the host needs to put an item back where it was, with its comments.
 fn is_bookkeeping(annotation: &str) -> bool {
-    annotation.starts_with("internal.config.") || annotation == "config.k8s.io/id" || PATH.contains(&annotation) || INDEX.contains(&annotation)
+    annotation.starts_with("internal.config.")
+        || annotation == "config.k8s.io/id"
+        || PATH.contains(&annotation)
+        || INDEX.contains(&annotation)
 }
 
 /// The manifests of `rendered`. `earlier` is what the last run made, and `theirs` all else in the package.
-pub(super) fn place(request: &Request, rendered: &Rendered, earlier: &[&Item], theirs: &HashMap<ObjectId, &Node>) -> Vec<Node> {
+pub(super) fn place(
+    request: &Request,
+    rendered: &Rendered,
+    earlier: &[&Item],
+    theirs: &HashMap<ObjectId, &Node>,
+) -> Vec<Node> {
     let earlier: HashMap<_, _> = earlier.iter().map(|item| (ObjectId::of(&item.node), &item.node)).collect();
     let mut taken: HashSet<_> = request.passed_on().filter_map(|item| path_of(&item.node)).map(str::to_owned).collect();
     let dependencies = Dependencies::new(rendered, theirs);
-    let sources: HashMap<_, _> = rendered.fleets.iter().map(|fleet| (fleet.name.as_str(), theirs.get(&ObjectId::of(&fleet.document)))).collect();
+    let sources: HashMap<_, _> =
+        rendered.fleets.iter().map(|fleet| (fleet.name.as_str(), theirs.get(&ObjectId::of(&fleet.document)))).collect();
     let placed = |object: &Object| {
         let mut manifest = object.manifest.clone();
         let mut annotate = |key: &str, value: Node| manifest.set(&["metadata", "annotations", key], value);
@@ -54,7 +63,8 @@ pub(super) fn place(request: &Request, rendered: &Rendered, earlier: &[&Item], t
 
 /// A file under `generated/`, beside the fleet's, that nothing else in the package has.
 fn free_path(source: Option<&str>, object: &Object, taken: &mut HashSet<String>) -> String {
-    let directory = source.and_then(|path| path.rsplit_once('/')).map(|(directory, _)| format!("{directory}/")).unwrap_or_default();
+    let directory =
+        source.and_then(|path| path.rsplit_once('/')).map(|(directory, _)| format!("{directory}/")).unwrap_or_default();
     let mut path = format!("{directory}generated/{}", object.id.file_name());
     while !taken.insert(path.clone()) {
         path = format!("{}_.yaml", path.trim_end_matches(".yaml"));
@@ -72,7 +82,9 @@ struct Dependencies<'a> {
 
 impl<'a> Dependencies<'a> {
     fn new(rendered: &'a Rendered, theirs: &'a HashMap<ObjectId, &Node>) -> Self {
-        let is_applied = |item: &Node| item["metadata"]["annotations"][ours::LOCAL_CONFIG].as_str().is_none_or(|value| value == "false");
+        let is_applied = |item: &Node| {
+            item["metadata"]["annotations"][ours::LOCAL_CONFIG].as_str().is_none_or(|value| value == "false")
+        };
         let theirs = theirs.iter().filter(|(_, item)| is_applied(item)).map(|(id, _)| id);
         let applied = rendered.objects.iter().map(|object| &object.id).chain(theirs).collect();
         let mut dependencies = Self { controller: Vec::new(), shared: HashMap::new(), applied };
@@ -81,7 +93,9 @@ impl<'a> Dependencies<'a> {
             let serves_all = object.id.kind.starts_with("Role") && !object.manifest["metadata"].has("finalizers");
             match object.stage {
                 Stage::Controller => dependencies.controller.push(&object.id),
-                Stage::Shared if serves_all => dependencies.shared.entry((&object.fleet, &object.id.namespace)).or_default().push(&object.id),
+                Stage::Shared if serves_all => {
+                    dependencies.shared.entry((&object.fleet, &object.id.namespace)).or_default().push(&object.id)
+                }
                 _ => {}
             }
         }
@@ -96,7 +110,8 @@ impl<'a> Dependencies<'a> {
         if object.stage == Stage::Sets {
             let shared = self.shared.get(&(object.fleet.as_str(), object.id.namespace.as_str()));
             targets.extend(shared.into_iter().flatten().copied().map(reference));
-            targets.extend(render::needs(&object.manifest).iter().filter(|id| self.applied.contains(id)).map(reference));
+            targets
+                .extend(render::needs(&object.manifest).iter().filter(|id| self.applied.contains(id)).map(reference));
         }
         let own = object.manifest["metadata"]["annotations"][DEPENDS_ON].text().split(',').map(str::trim);
         targets.extend(own.filter(|target| !target.is_empty()).map(str::to_owned));
@@ -105,5 +120,9 @@ impl<'a> Dependencies<'a> {
 }
 
 fn reference(ObjectId { namespace, kind, name, group }: &ObjectId) -> String {
-    if namespace.is_empty() { format!("{group}/{kind}/{name}") } else { format!("{group}/namespaces/{namespace}/{kind}/{name}") }
+    if namespace.is_empty() {
+        format!("{group}/{kind}/{name}")
+    } else {
+        format!("{group}/namespaces/{namespace}/{kind}/{name}")
+    }
 }

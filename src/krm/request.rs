@@ -1,12 +1,11 @@
 //! What a host asks for.
 
 use super::package;
-use crate::{api, pipeline};
 use crate::diagnostic::{Diagnostics, Origin, Source, kind};
 use crate::files::STANDARD_INPUT;
 use crate::render::ObjectId;
 use crate::yaml::{self, Dialect, Node};
-
+use crate::{api, pipeline};
 
 pub(super) struct Item {
     pub node: Node,
@@ -26,10 +25,16 @@ impl Request {
     pub fn read(input: &[u8], diagnostics: &mut Diagnostics) -> Option<Self> {
         let text = diagnostics.ok(yaml::decode(STANDARD_INPUT, input))?;
         let documents = yaml::parse(&Source::named(STANDARD_INPUT), &text, Dialect::Kustomize, diagnostics)?;
-        let is_list = |root: &Node| root["kind"].text() == "ResourceList" && (root["items"].is_list() || root["items"].is_null());
-        let Some(document) = documents.first().filter(|document| documents.len() == 1 && is_list(&document.root)) else {
+        let is_list =
+            |root: &Node| root["kind"].text() == "ResourceList" && (root["items"].is_list() || root["items"].is_null());
+        let Some(document) = documents.first().filter(|document| documents.len() == 1 && is_list(&document.root))
+        else {
             let help = "with no arguments this is a function for kustomize or kpt; to render a file, run `runner-fleet render FILE`";
-            diagnostics.push(kind::NO_FLEET.at(&Origin::named(STANDARD_INPUT), "the input is not a ResourceList", help));
+            diagnostics.push(kind::NO_FLEET.at(
+                &Origin::named(STANDARD_INPUT),
+                "the input is not a ResourceList",
+                help,
+            ));
             return None;
         };
         let (config, listed) = (&document.root["functionConfig"], &document.root["items"]);
@@ -37,8 +42,10 @@ impl Request {
             check_other_config(config, diagnostics);
         }
         // kustomize gives generated items a path too, but only kustomize gives them its own id.
-        let is_kustomize = listed.items().iter().any(|item| item["metadata"]["annotations"].has("kustomize.config.k8s.io/id"));
-        let is_package = !is_kustomize && listed.items().iter().chain([config]).any(|item| package::path_of(item).is_some());
+        let is_kustomize =
+            listed.items().iter().any(|item| item["metadata"]["annotations"].has("kustomize.config.k8s.io/id"));
+        let is_package =
+            !is_kustomize && listed.items().iter().chain([config]).any(|item| package::path_of(item).is_some());
         let texts = yaml::verbatim_items(&text, document, listed);
         let items = listed.items().iter().zip(texts).map(|(node, text)| Item { node: node.clone(), text }).collect();
         Some(Self { items, fleets: fleets(config, listed.items(), is_package), is_package })
@@ -49,7 +56,11 @@ impl Request {
         let config = pipeline::fleets_in("the plugin's config", config, diagnostics).into_iter().next()?;
         let listed = yaml::parse_file(STANDARD_INPUT, manifests, Dialect::Kustomize, diagnostics)?;
         let fleets = fleets(&config, &listed, false);
-        Some(Self { items: listed.into_iter().map(|node| Item { node, text: None }).collect(), fleets, is_package: false })
+        Some(Self {
+            items: listed.into_iter().map(|node| Item { node, text: None }).collect(),
+            fleets,
+            is_package: false,
+        })
     }
 
     /// A package loses any file that is not returned, the fleet's own too. kustomize would print a fleet or, worse,
@@ -65,12 +76,17 @@ fn check_other_config(config: &Node, diagnostics: &mut Diagnostics) {
         diagnostics.push(kind::NO_FLEET.at(&config.origin, "the function's config is not a RunnerFleet", help));
     }
     for (key, value) in config["data"].entries() {
-        diagnostics.push(kind::UNKNOWN_FIELD.at(&value.origin, format!("unknown field `{key}`"), "remove it: a ConfigMap as config sets nothing"));
+        diagnostics.push(kind::UNKNOWN_FIELD.at(
+            &value.origin,
+            format!("unknown field `{key}`"),
+            "remove it: a ConfigMap as config sets nothing",
+        ));
     }
 }
 
 fn fleets(config: &Node, items: &[Node], is_package: bool) -> Vec<Node> {
-    let is_config = |item: &Node| ObjectId::of(item) == ObjectId::of(config) && (is_package || item["spec"] == config["spec"]);
+    let is_config =
+        |item: &Node| ObjectId::of(item) == ObjectId::of(config) && (is_package || item["spec"] == config["spec"]);
     let listed: Vec<_> = items.iter().filter(|item| api::is_fleet(item)).collect();
     // In a package the item is the config as earlier functions left it, and knows its file.
     let config = Some(config).filter(|config| api::is_fleet(config) && !listed.iter().any(|item| is_config(item)));

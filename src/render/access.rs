@@ -46,7 +46,8 @@ pub(super) fn objects(fleet: &Fleet) -> Vec<Object> {
     for runner in &fleet.runners {
         namespaces.entry(&runner.namespace).or_default().add(fleet, runner);
     }
-    let mut objects: Vec<_> = namespaces.into_iter().flat_map(|(name, usage)| of_namespace(fleet, name, usage)).collect();
+    let mut objects: Vec<_> =
+        namespaces.into_iter().flat_map(|(name, usage)| of_namespace(fleet, name, usage)).collect();
     if fleet.spec.lifecycle.manager_role == ManagerRole::PerScaleSet {
         objects.extend(fleet.runners.iter().flat_map(|runner| own_manager(fleet, runner)));
     }
@@ -55,7 +56,8 @@ pub(super) fn objects(fleet: &Fleet) -> Vec<Object> {
 
 fn of_namespace(fleet: &Fleet, namespace: &str, mut usage: Usage<'_>) -> Vec<Object> {
     let draft = |name: &str| Draft::new(fleet, Stage::Shared, namespace, name);
-    let subjects = |accounts: &BTreeSet<&str>| accounts.iter().map(|name| rbac::account(namespace, name)).collect::<Vec<_>>();
+    let subjects =
+        |accounts: &BTreeSet<&str>| accounts.iter().map(|name| rbac::account(namespace, name)).collect::<Vec<_>>();
     let mut objects: Vec<_> = usage.accounts.iter().filter_map(|name| service_account(fleet, draft(name))).collect();
     let shares_manager = fleet.spec.lifecycle.manager_role == ManagerRole::Shared;
     if shares_manager {
@@ -86,7 +88,9 @@ fn of_namespace(fleet: &Fleet, namespace: &str, mut usage: Usage<'_>) -> Vec<Obj
 fn service_account(fleet: &Fleet, draft: Draft<'_>) -> Option<Object> {
     let declared = fleet.spec.service_accounts.get(&draft.name);
     let account = ServiceAccount {
-        image_pull_secrets: declared.and_then(|account| account.image_pull_secrets.clone()).filter(|secrets| !secrets.is_empty()),
+        image_pull_secrets: declared
+            .and_then(|account| account.image_pull_secrets.clone())
+            .filter(|secrets| !secrets.is_empty()),
         automount_service_account_token: declared.and_then(|account| account.automount_service_account_token),
         ..ServiceAccount::default()
     };

@@ -34,12 +34,16 @@ pub(super) fn grants(fleet: &Fleet) -> Vec<Grant<'_>> {
         ],
     };
     grants.push(grant(own, "-listener", rights::listeners()));
-    grants.extend((controller.replicas > 1).then(|| grant(own, "-leader-election", rights::leader_election(fleet.version))));
+    grants.extend(
+        (controller.replicas > 1).then(|| grant(own, "-leader-election", rights::leader_election(fleet.version))),
+    );
     grants
 }
 
 pub(super) fn draft<'a>(fleet: &'a Fleet, namespace: &'a str, name: &str) -> Draft<'a> {
-    Draft::new(fleet, Stage::Controller, namespace, name).declared_by(&fleet.written()["controller"]).labelled(&identity(fleet))
+    Draft::new(fleet, Stage::Controller, namespace, name)
+        .declared_by(&fleet.written()["controller"])
+        .labelled(&identity(fleet))
 }
 
 fn identity(fleet: &Fleet) -> Node {
@@ -52,7 +56,11 @@ pub(super) fn objects(fleet: &Fleet) -> Vec<Object> {
     let mut objects = vec![deployment(fleet, pod)];
     if fleet.spec.controller.service_account.create.unwrap_or(true) {
         let written = &fleet.written()["controller"]["serviceAccount"];
-        objects.push(draft(fleet, &controller.namespace, &controller.account).declared_by(written).typed(&ServiceAccount::default()));
+        objects.push(
+            draft(fleet, &controller.namespace, &controller.account)
+                .declared_by(written)
+                .typed(&ServiceAccount::default()),
+        );
     }
     for Grant { namespace, name, rules } in grants(fleet) {
         objects.extend(rbac::grant(draft(fleet, namespace, &name), rules, rbac::controller_account(fleet)));

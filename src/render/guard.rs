@@ -56,7 +56,12 @@ fn quoted(text: &str) -> String {
     serde_json::Value::from(text).to_string()
 }
 
-fn controller_policy<'a>(fleet: &Fleet, name: &'static str, witness: &'static str, namespaces: BTreeSet<&'a str>) -> Policy<'a> {
+fn controller_policy<'a>(
+    fleet: &Fleet,
+    name: &'static str,
+    witness: &'static str,
+    namespaces: BTreeSet<&'a str>,
+) -> Policy<'a> {
     let controller = &fleet.controller;
     let id = |kind: &str, namespace: &str, name: &str| quoted(&format!("{kind}/{namespace}/{name}"));
     let mut guarded = vec![
@@ -65,11 +70,13 @@ fn controller_policy<'a>(fleet: &Fleet, name: &'static str, witness: &'static st
         id("ServiceAccount", &controller.namespace, &controller.account),
     ];
     for grant in grants(fleet) {
-        let kinds = if grant.namespace.is_empty() { ["ClusterRole", "ClusterRoleBinding"] } else { ["Role", "RoleBinding"] };
+        let kinds =
+            if grant.namespace.is_empty() { ["ClusterRole", "ClusterRoleBinding"] } else { ["Role", "RoleBinding"] };
         guarded.extend(kinds.map(|kind| id(kind, grant.namespace, &grant.name)));
     }
     // The request's own name is empty when a collection is deleted.
-    let deleted = "request.kind.kind + \"/\" + oldObject.metadata.?namespace.orValue(\"\") + \"/\" + oldObject.metadata.name";
+    let deleted =
+        "request.kind.kind + \"/\" + oldObject.metadata.?namespace.orValue(\"\") + \"/\" + oldObject.metadata.name";
     Policy {
         name,
         witness,
@@ -90,8 +97,15 @@ fn manager_policy() -> Policy<'static> {
         witness: arc::SET_KIND,
         namespaces: None,
         resources: &[(RBAC, &["rolebindings", "roles"])],
-        applies: format!("oldObject.metadata.?labels[?{}].orValue(\"\") == {}", quoted(key::COMPONENT), quoted(MANAGER_COMPONENT)),
-        needed: format!("params.metadata.?annotations[?{}].orValue(\"\") == oldObject.metadata.name", quoted(ours::MANAGER_ROLE)),
+        applies: format!(
+            "oldObject.metadata.?labels[?{}].orValue(\"\") == {}",
+            quoted(key::COMPONENT),
+            quoted(MANAGER_COMPONENT)
+        ),
+        needed: format!(
+            "params.metadata.?annotations[?{}].orValue(\"\") == oldObject.metadata.name",
+            quoted(ours::MANAGER_ROLE)
+        ),
     }
 }
 
@@ -125,10 +139,15 @@ impl Policy<'_> {
                 "paramRef": {"namespace": namespace, "selector": {}, "parameterNotFoundAction": "Allow"},
             });
             let name = namespace.map_or_else(|| name.clone(), |namespace| format!("{name}.{namespace}"));
-            draft(&name).finish(ValidatingAdmissionPolicyBinding::API_VERSION, ValidatingAdmissionPolicyBinding::KIND, node!({"spec": spec}))
+            draft(&name).finish(
+                ValidatingAdmissionPolicyBinding::API_VERSION,
+                ValidatingAdmissionPolicyBinding::KIND,
+                node!({"spec": spec}),
+            )
         };
         let body = node!({"spec": (self.spec(fleet))});
-        let mut objects = vec![draft(&name).finish(ValidatingAdmissionPolicy::API_VERSION, ValidatingAdmissionPolicy::KIND, body)];
+        let mut objects =
+            vec![draft(&name).finish(ValidatingAdmissionPolicy::API_VERSION, ValidatingAdmissionPolicy::KIND, body)];
         match &self.namespaces {
             Some(namespaces) => objects.extend(namespaces.iter().copied().map(Some).map(binding)),
             None => objects.push(binding(None)),
@@ -152,7 +171,8 @@ impl Policy<'_> {
             quoted(&format!("the {} ", self.witness)),
             quoted(&format!(" still needs this, and would hang without it. {advice}")),
         );
-        let allowed = format!("oldObject.metadata.?annotations[?{}].orValue(\"\") != \"true\"", quoted(ours::ALLOW_DELETE));
+        let allowed =
+            format!("oldObject.metadata.?annotations[?{}].orValue(\"\") != \"true\"", quoted(ours::ALLOW_DELETE));
         node!({
             // Once the CRD is gone the policy cannot be evaluated, and nothing is left to protect.
             "failurePolicy": "Ignore",

@@ -42,7 +42,10 @@ pub fn objects(fleets: &[Fleet], diagnostics: &mut Diagnostics) -> Vec<Object> {
                     "{} is made twice, and differently: by the fleet `{}` and by the fleet `{}`",
                     object.id, first.fleet, object.fleet
                 );
-                let help = format!("make it the same in both, labels included, or rename one; the other is at {}", first.origin);
+                let help = format!(
+                    "make it the same in both, labels included, or rename one; the other is at {}",
+                    first.origin
+                );
                 diagnostics.push(kind::OBJECT_CLASH.at(&object.origin, message, help));
             }
         }

@@ -22,5 +22,8 @@ pub fn needs(set: &Node) -> Vec<ObjectId> {
     ];
     named.extend(pod["volumes"].items().iter().map(|volume| ("v1", "ConfigMap", &volume["configMap"]["name"])));
     let namespace = set["metadata"]["namespace"].text();
-    named.into_iter().filter_map(|(api_version, kind, name)| Some(ObjectId::new(api_version, kind, namespace, name.as_str()?))).collect()
+    named
+        .into_iter()
+        .filter_map(|(api_version, kind, name)| Some(ObjectId::new(api_version, kind, namespace, name.as_str()?)))
+        .collect()
 }

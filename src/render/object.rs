@@ -30,14 +30,25 @@ impl ObjectId {
 
     pub fn of(manifest: &Node) -> Self {
         let metadata = &manifest["metadata"];
-        Self::new(manifest["apiVersion"].text(), manifest["kind"].text(), metadata["namespace"].text(), metadata["name"].text())
+        Self::new(
+            manifest["apiVersion"].text(),
+            manifest["kind"].text(),
+            metadata["namespace"].text(),
+            metadata["name"].text(),
+        )
     }
 
     /// A place for the object in a folder of manifests.
     pub fn file_name(&self) -> String {
         let directory = if self.namespace.is_empty() { "_cluster" } else { &self.namespace };
         // RBAC names may hold what Windows refuses in a file's.
-        let safe = |c: char| if c.is_ascii_alphanumeric() || "-._".contains(c) { c.to_string() } else { format!("%{:02X}", u32::from(c)) };
+        let safe = |c: char| {
+            if c.is_ascii_alphanumeric() || "-._".contains(c) {
+                c.to_string()
+            } else {
+                format!("%{:02X}", u32::from(c))
+            }
+        };
         format!("{directory}/{}_{}.yaml", self.kind.to_lowercase(), self.name.chars().map(safe).collect::<String>())
     }
 }

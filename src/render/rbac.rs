@@ -7,7 +7,12 @@ use super::object::{Draft, Object};
 use crate::resolve::Fleet;
 
 pub(super) fn account(namespace: &str, name: &str) -> Subject {
-    Subject { kind: "ServiceAccount".to_owned(), name: name.to_owned(), namespace: Some(namespace.to_owned()), api_group: None }
+    Subject {
+        kind: "ServiceAccount".to_owned(),
+        name: name.to_owned(),
+        namespace: Some(namespace.to_owned()),
+        api_group: None,
+    }
 }
 
 pub(super) fn controller_account(fleet: &Fleet) -> Subject {

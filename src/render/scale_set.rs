@@ -26,7 +26,8 @@ pub(super) fn object(fleet: &Fleet, runner: &Runner) -> Object {
     let mut spec = spec(fleet, runner);
     let stamp = stamp(fleet, &draft.labels, &spec);
     spec.set(&["template", "metadata", "annotations", ours::STAMP], stamp);
-    let values = node!({"labels": (&draft.labels), "annotations": (draft.annotations.clone().or_absent()), "spec": (&spec)});
+    let values =
+        node!({"labels": (&draft.labels), "annotations": (draft.annotations.clone().or_absent()), "spec": (&spec)});
     draft.annotations.set(&[key::VALUES_HASH], digest(&values, 63));
     match fleet.spec.lifecycle.manager_role {
         ManagerRole::Shared => draft.annotations.set(&[ours::MANAGER_ROLE], BuiltIn::Manager.name(&fleet.name)),
@@ -83,7 +84,11 @@ fn child_metadata(fleet: &Fleet, runner: &Runner, kind: &str) -> Node {
         }
         _ => {}
     }
-    if labels.is_null() && annotations.is_null() { Node::default() } else { node!({"labels": labels, "annotations": annotations}) }
+    if labels.is_null() && annotations.is_null() {
+        Node::default()
+    } else {
+        node!({"labels": labels, "annotations": annotations})
+    }
 }
 
 /// Adds to one of Argo CD's comma lists, unless the user has set that option.

@@ -9,11 +9,13 @@ use super::object::{Draft, Object, Stage};
 use crate::resolve::Fleet;
 
 pub(super) fn objects(fleet: &Fleet) -> Vec<Object> {
-    let used: BTreeSet<_> = fleet.runners.iter().filter_map(|runner| Some((&runner.namespace, runner.secret()?))).collect();
+    let used: BTreeSet<_> =
+        fleet.runners.iter().filter_map(|runner| Some((&runner.namespace, runner.secret()?))).collect();
     let object = |(namespace, name): (&String, &str)| {
         let declared = fleet.written()["secrets"].get(name)?;
         // The API server would rewrite `stringData` to this, and Argo CD would see drift.
-        let data = declared["stringData"].entries().map(|(key, value)| (key.to_string(), ByteString(value.text().into())));
+        let data =
+            declared["stringData"].entries().map(|(key, value)| (key.to_string(), ByteString(value.text().into())));
         let secret = Secret { data: Some(data.collect()), type_: Some("Opaque".to_owned()), ..Secret::default() };
         Some(Draft::new(fleet, Stage::Shared, namespace, name).declared_by(declared).typed(&secret))
     };

@@ -48,7 +48,12 @@ impl Controller {
     }
 
     /// `spec` is the fleet's, with its nulls.
-    pub(super) fn resolve(settings: &api::Controller, spec: &Node, version: Version, diagnostics: &mut Diagnostics) -> Self {
+    pub(super) fn resolve(
+        settings: &api::Controller,
+        spec: &Node,
+        version: Version,
+        diagnostics: &mut Diagnostics,
+    ) -> Self {
         let shape = &Schema::get().controller;
         let layer = Layer::new(shape, &spec["controller"], diagnostics);
         let mut merged = Merged::new(shape, [&layer], diagnostics);
@@ -76,8 +81,16 @@ impl Controller {
         if settings.install {
             let mut tree = merged.over(&preset::layered(shape, [controller.preset(settings, user, version)]));
             api::require_fields(shape, &mut tree, &layer.values.origin, diagnostics);
-            let (labels, annotations, account) = (&controller.labels, &controller.annotations, Some(controller.account.clone()));
-            let recipe = Recipe { role: PodRole::Controller, labels, annotations, account, dind_sidecar: false, merged: &merged };
+            let (labels, annotations, account) =
+                (&controller.labels, &controller.annotations, Some(controller.account.clone()));
+            let recipe = Recipe {
+                role: PodRole::Controller,
+                labels,
+                annotations,
+                account,
+                dind_sidecar: false,
+                merged: &merged,
+            };
             controller.pod = Some(Pod::finish(&mut tree, recipe, diagnostics));
             merged.check_nulls(&tree, diagnostics);
         }
@@ -91,7 +104,9 @@ impl Controller {
         };
         let probe = |path, delay: u32, period: u32| {
             let port = Listen(settings.flags.health_probe_bind_address.as_deref()?).port()?;
-            Some(node!({"httpGet": {"path": path, "port": port}, "initialDelaySeconds": delay, "periodSeconds": period}))
+            Some(
+                node!({"httpGet": {"path": path, "port": port}, "initialDelaySeconds": delay, "periodSeconds": period}),
+            )
         };
         node!({
             "containers": {MANAGER: {
@@ -118,11 +133,13 @@ impl Controller {
 
     /// A controller exits on a flag that it does not know, so none is added unasked where the version may lack it.
     fn arguments(&self, settings: &api::Controller, user: &Node, version: Version) -> Node {
-        let Flags { log_level, log_format, update_strategy, exclude_label_propagation_prefixes: excluded, .. } = &settings.flags;
+        let Flags { log_level, log_format, update_strategy, exclude_label_propagation_prefixes: excluded, .. } =
+            &settings.flags;
         let (flags, metrics) = (&settings.flags, &settings.metrics);
         let mut arguments = vec!["--auto-scaling-runner-set-only".to_owned()];
         arguments.extend((self.replicas > 1).then(|| "--enable-leader-election".to_owned()));
-        let mut add = |flag: &str, value: Option<&str>| arguments.extend(value.map(|value| format!("--{flag}={value}")));
+        let mut add =
+            |flag: &str, value: Option<&str>| arguments.extend(value.map(|value| format!("--{flag}={value}")));
         let number = |number: Option<u32>| number.map(|number| number.to_string());
         add("leader-election-id", (self.replicas > 1).then_some(&self.name));
         for secret in user["pod"]["imagePullSecrets"].items() {
@@ -131,7 +148,8 @@ impl Controller {
         add("log-level", log_level.as_deref().or(Some("debug")));
         add("log-format", log_format.as_deref().or(Some("text")));
         add("watch-single-namespace", flags.watch_single_namespace.as_deref());
-        let concurrency = flags.runner_max_concurrent_reconciles.or(version.has(Feature::DefaultConcurrency).then_some(2));
+        let concurrency =
+            flags.runner_max_concurrent_reconciles.or(version.has(Feature::DefaultConcurrency).then_some(2));
         add("runner-max-concurrent-reconciles", number(concurrency).as_deref());
         add("update-strategy", update_strategy.as_deref().or((version <= Version::NEWEST).then_some("immediate")));
         let if_enabled = |value, otherwise| Some(if metrics.enabled { value } else { otherwise });
@@ -158,5 +176,9 @@ fn metrics_address(written: &Option<String>) -> &str {
 }
 
 fn tagged(image: &str, version: Version) -> String {
-    if Version::tag_of(image).is_some() || image.contains('@') { image.to_owned() } else { format!("{image}:{version}") }
+    if Version::tag_of(image).is_some() || image.contains('@') {
+        image.to_owned()
+    } else {
+        format!("{image}:{version}")
+    }
 }

@@ -172,7 +172,9 @@ fn arc_version(written: &Node, diagnostics: &mut Diagnostics) -> Version {
     let (message, help) = match written.as_str().map(Version::parse) {
         None => return Version::NEWEST,
         Some(Some(version)) if version >= Version::OLDEST => return version,
-        Some(Some(version)) => (format!("ARC {version} is too old"), format!("upgrade to {} or later", Version::OLDEST)),
+        Some(Some(version)) => {
+            (format!("ARC {version} is too old"), format!("upgrade to {} or later", Version::OLDEST))
+        }
         Some(None) => ("this is not an ARC version".into(), format!("write X.Y.Z, such as {}", Version::NEWEST)),
     };
     diagnostics.push(kind::INVALID_VERSION.at(&written.origin, message, help));
@@ -181,7 +183,11 @@ fn arc_version(written: &Node, diagnostics: &mut Diagnostics) -> Version {
 
 fn kubernetes_version(written: &Node, diagnostics: &mut Diagnostics) -> KubernetesVersion {
     let parsed = written.as_str().map_or(Some(KubernetesVersion::RECENT), KubernetesVersion::parse).ok_or_else(|| {
-        kind::INVALID_VERSION.at(&written.origin, "this is not a Kubernetes version", "write it like \"1.30\", in quotes")
+        kind::INVALID_VERSION.at(
+            &written.origin,
+            "this is not a Kubernetes version",
+            "write it like \"1.30\", in quotes",
+        )
     });
     diagnostics.ok(parsed).unwrap_or(KubernetesVersion::RECENT)
 }

@@ -77,7 +77,8 @@ fn collect_nulls<'a>(shape: &Shape, node: &'a Node, path: &mut Vec<&'a str>, nul
 }
 
 fn unset_path(written: &Node) -> Result<Path, Diagnostic> {
-    const QUOTING: &str = "separate keys with dots, and quote a key that has its own: pod.nodeSelector[\"kubernetes.io/arch\"]";
+    const QUOTING: &str =
+        "separate keys with dots, and quote a key that has its own: pod.nodeSelector[\"kubernetes.io/arch\"]";
     const MAX_KEYS: usize = 128;
     let invalid = |message: String, help: &str| kind::INVALID_UNSET.at(&written.origin, message, help);
     let path: Path = written.text().parse().map_err(|error| invalid(format!("this path {error}"), QUOTING))?;

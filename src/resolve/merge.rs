@@ -5,11 +5,9 @@ use std::collections::HashSet;
 use serde::de::DeserializeOwned;
 
 use super::layer::Layer;
-use crate::api::{Merge, Shape};
+use crate::api::{HANDLERS, Merge, Shape};
 use crate::diagnostic::{Diagnostic, Diagnostics, Origin, Path, kind};
 use crate::yaml::{Map, Node, digest};
-
-const HANDLERS: [&str; 5] = ["exec", "grpc", "httpGet", "sleep", "tcpSocket"];
 
 /// The user's layers, merged. The preset depends on them, so it goes beneath them afterwards.
 pub(super) struct Merged<'a> {
@@ -71,7 +69,8 @@ pub(super) fn null_over_value(path: &Path, origin: &Origin) -> Diagnostic {
 
 /// The schema has checked the tree, so a failure here is a fault of ours; it still must not be a panic.
 pub(super) fn deserialize<T: DeserializeOwned>(tree: &Node) -> Result<T, Diagnostic> {
-    tree.to_typed().map_err(|error| kind::WRONG_TYPE.at(&tree.origin, error.to_string(), "correct the other errors first"))
+    tree.to_typed()
+        .map_err(|error| kind::WRONG_TYPE.at(&tree.origin, error.to_string(), "correct the other errors first"))
 }
 
 pub(super) fn merge(shape: &Shape, lower: &mut Node, higher: &Node) {
@@ -103,13 +102,19 @@ pub(super) fn merge(shape: &Shape, lower: &mut Node, higher: &Node) {
 /// Whether `node` holds a list that may have repeats to drop, and so cannot be taken as it is.
 fn has_added_list(shape: &Shape, node: &Node) -> bool {
     matches!(shape, Shape::List { adds: true, .. }) && node.items().len() > 1
-        || node.entries().any(|(key, child)| !child.is_empty() && shape.child(key).is_some_and(|shape| has_added_list(shape, child)))
+        || node
+            .entries()
+            .any(|(key, child)| !child.is_empty() && shape.child(key).is_some_and(|shape| has_added_list(shape, child)))
 }
 
 fn replaces(shape: &Shape, lower: &Node, higher: &Node) -> bool {
     match shape.record().map(|record| record.merge) {
         // An entry that holds only its key was written `{}`, which merges nothing.
-        Some(Merge::Whole) => !lower.is_map() || higher.keys().any(|key| key != "name" && key != "mountPath") || higher.entries().len() > 1,
+        Some(Merge::Whole) => {
+            !lower.is_map()
+                || higher.keys().any(|key| key != "name" && key != "mountPath")
+                || higher.entries().len() > 1
+        }
         Some(Merge::ByHandler) => HANDLERS.iter().any(|handler| higher.has(handler) && !lower.has(handler)),
         Some(Merge::ByField) | None => false,
     }

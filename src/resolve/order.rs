@@ -73,7 +73,11 @@ pub(super) fn order_init(containers: &[Container], optional: &[&str], diagnostic
                 None => diagnostics.push(kind::INVALID_ORDER.at(
                     &later.origin,
                     format!("there is no init container `{}`", later.text()),
-                    suggest(later.text(), names(), "name another init container; all of them run before the other containers"),
+                    suggest(
+                        later.text(),
+                        names(),
+                        "name another init container; all of them run before the other containers",
+                    ),
                 )),
             }
         }

@@ -134,7 +134,8 @@ impl Pod {
                 if !tree["containerDefaults"].is_empty() {
                     let path = [section, &[collection, name]].concat();
                     let unset = recipe.merged.unset().iter();
-                    let unset: Vec<_> = unset.filter_map(|unset| Some(unset.keys().strip_prefix(&*path)?.to_vec())).collect();
+                    let unset: Vec<_> =
+                        unset.filter_map(|unset| Some(unset.keys().strip_prefix(&*path)?.to_vec())).collect();
                     container_defaults::apply(&mut container, &tree["containerDefaults"], &unset);
                     tree.set(&[collection, name], &container);
                 }

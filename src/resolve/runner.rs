@@ -55,7 +55,11 @@ impl ConfigFile {
     }
 
     pub fn text(&self) -> String {
-        if self.key.ends_with(".json") { yaml::to_json(&self.content) } else { yaml::to_yaml(&self.content, Style::Manifest) }
+        if self.key.ends_with(".json") {
+            yaml::to_json(&self.content)
+        } else {
+            yaml::to_yaml(&self.content, Style::Manifest)
+        }
     }
 }
 
@@ -85,7 +89,12 @@ impl Runner {
 }
 
 /// Nothing for a runner that is not enabled.
-pub(super) fn resolve(fleet: &Fleet, stack: &Stack, presets: &mut Presets, diagnostics: &mut Diagnostics) -> Option<Runner> {
+pub(super) fn resolve(
+    fleet: &Fleet,
+    stack: &Stack,
+    presets: &mut Presets,
+    diagnostics: &mut Diagnostics,
+) -> Option<Runner> {
     let shape = &Schema::get().settings;
     let mut merged = Merged::new(shape, stack.layers.iter().map(Rc::as_ref), diagnostics);
     if merged.tree["enabled"] == false.into() {
@@ -100,7 +109,14 @@ pub(super) fn resolve(fleet: &Fleet, stack: &Stack, presets: &mut Presets, diagn
     let labels = fleet.written()["labels"].overlaid(&user["labels"]);
     let annotations = fleet.written()["annotations"].overlaid(&user["annotations"]);
     let is_labelled = !labels.is_empty() || !annotations.is_empty();
-    let recipe = |role, account| Recipe { role, labels: &labels, annotations: &annotations, account, dind_sidecar: false, merged };
+    let recipe = |role, account| Recipe {
+        role,
+        labels: &labels,
+        annotations: &annotations,
+        account,
+        dind_sidecar: false,
+        merged,
+    };
 
     // The runner pod names the job template by its hash, so the job pod comes first.
     let makes_jobs = mode.is_kubernetes() && !user["containers"][RUNNER]["env"].has(HOOK_TEMPLATE_VARIABLE);
@@ -136,7 +152,10 @@ pub(super) fn resolve(fleet: &Fleet, stack: &Stack, presets: &mut Presets, diagn
         key: key.clone(),
         scope: scope.clone(),
         origin: stack.origin.clone(),
-        name: settings.name.as_ref().map_or_else(|| names::default_name(scope, key), |name| names::fill(name, scope, key)),
+        name: settings
+            .name
+            .as_ref()
+            .map_or_else(|| names::default_name(scope, key), |name| names::fill(name, scope, key)),
         runs_on: settings.runs_on.as_ref().map_or_else(|| key.to_string(), |name| names::fill(name, scope, key)),
         namespace: namespace.unwrap_or(DEFAULT_NAMESPACE).to_owned(),
         url: scope.url(scope.server.as_deref().or(settings.github_server_url.as_deref()).unwrap_or(GITHUB)),
@@ -157,7 +176,8 @@ pub(super) fn resolve(fleet: &Fleet, stack: &Stack, presets: &mut Presets, diagn
 fn settle_dind_containers(user: &mut Node, mode: ContainerMode, diagnostics: &mut Diagnostics) {
     let is_built_in = |name| mode == ContainerMode::DindRootless || mode.is_dind() && name != "init-dind-rootless";
     for name in DIND_CONTAINERS {
-        let (home, elsewhere) = if name == DIND { ("containers", "initContainers") } else { ("initContainers", "containers") };
+        let (home, elsewhere) =
+            if name == DIND { ("containers", "initContainers") } else { ("initContainers", "containers") };
         if !is_built_in(name) {
             for collection in [home, elsewhere] {
                 if !user[collection][name].has("image") {

@@ -47,9 +47,15 @@ impl Scope {
             _ => return None,
         };
         let is_name = |part: &str| {
-            part.contains(|c| c != '.') && part.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte))
+            part.contains(|c| c != '.')
+                && part.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte))
         };
-        key.split('/').all(|part| is_name(part) || has_placeholder(part)).then(|| Self { kind, key: key.to_owned(), server, origin: Origin::BUILT_IN })
+        key.split('/').all(|part| is_name(part) || has_placeholder(part)).then(|| Self {
+            kind,
+            key: key.to_owned(),
+            server,
+            origin: Origin::BUILT_IN,
+        })
     }
 
     /// Reads a key of `kind`'s field.
@@ -59,7 +65,9 @@ impl Scope {
             (Some(scope), ScopeKind::Enterprise) if scope.kind == ScopeKind::Organization && scope.server.is_none() => {
                 return Ok(Self { kind, origin: origin.clone(), ..scope });
             }
-            (Some(scope), ScopeKind::Repository) => format!("write `owner/repo`, or move it to `spec.{}`", scope.kind.field()),
+            (Some(scope), ScopeKind::Repository) => {
+                format!("write `owner/repo`, or move it to `spec.{}`", scope.kind.field())
+            }
             (Some(scope), _) => format!("move it to `spec.{}`", scope.kind.field()),
             (None, ScopeKind::Repository) => "write `owner/repo`, or the repository's URL".to_owned(),
             (None, _) => "write its name as it stands in its URL, or the URL".to_owned(),

@@ -70,7 +70,11 @@ impl Builder<'_> {
                 let own = self.expand(&layer)?;
                 if written.is_null() {
                     let help = format!("write `{key}: {{}}` to take the runners of `defaults`");
-                    self.diagnostics.push(kind::NULL_VALUE.at(&written.origin, format!("the scope `{key}` is null"), help));
+                    self.diagnostics.push(kind::NULL_VALUE.at(
+                        &written.origin,
+                        format!("the scope `{key}` is null"),
+                        help,
+                    ));
                 } else if let Some(scope) = self.diagnostics.ok(Scope::of_kind(kind, key, &written.origin)) {
                     self.scope(&Rc::new(scope), &defaults, &own, &overrides)?;
                 }
@@ -107,7 +111,8 @@ impl Builder<'_> {
         own: &[Rc<Layer>],
         overrides: &[Rc<Layer>],
     ) -> Result<(), Diagnostic> {
-        let inherit = |layer: &Rc<Layer>| if scope.kind == ScopeKind::Repository { without_group(layer) } else { layer.clone() };
+        let inherit =
+            |layer: &Rc<Layer>| if scope.kind == ScopeKind::Repository { without_group(layer) } else { layer.clone() };
         let mut entries = Entries::new();
         for layer in defaults {
             self.add_entries(layer, &mut entries, inherit)?;
@@ -196,7 +201,11 @@ impl Builder<'_> {
                 // Each member of the circle finds it; the one with the first name reports it.
                 if trail.first() == Some(&name) && trail.iter().min() == Some(&name) {
                     let message = format!("profiles extend each other: {} -> {name}", trail.join(" -> "));
-                    self.diagnostics.push(kind::PROFILE_CYCLE.at(&extended.origin, message, "remove one of these links"));
+                    self.diagnostics.push(kind::PROFILE_CYCLE.at(
+                        &extended.origin,
+                        message,
+                        "remove one of these links",
+                    ));
                 }
             } else if trail.len() >= MAX_PROFILE_DEPTH {
                 let message = format!("profiles extend each other past the depth limit of {MAX_PROFILE_DEPTH}");
@@ -216,7 +225,11 @@ impl Builder<'_> {
         let name = extended.text();
         let declared = self.spec["profiles"].keys().filter(|declared| self.profiles.contains_key(declared));
         let help = suggest(name, declared, &format!("declare it: `spec.profiles.{name}: {{}}`"));
-        self.diagnostics.push(kind::UNKNOWN_PROFILE.at(&extended.origin, format!("there is no profile `{name}`"), help));
+        self.diagnostics.push(kind::UNKNOWN_PROFILE.at(
+            &extended.origin,
+            format!("there is no profile `{name}`"),
+            help,
+        ));
         // Looking for the nearest name is work too.
         self.charge(self.profiles.len().min(500) * 16, &extended.origin)
     }

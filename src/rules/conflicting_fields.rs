@@ -1,4 +1,5 @@
 use super::{Report, rule};
+use crate::api::HANDLERS;
 use crate::diagnostic::one_of;
 use crate::resolve::{Container, Fleet, Pod};
 use crate::yaml::Node;
@@ -14,13 +15,15 @@ rule! {
     "conflicting-fields", Fixed, Pod
 }
 
-const HANDLERS: [&str; 5] = ["exec", "httpGet", "tcpSocket", "grpc", "sleep"];
+const PROBES: [&str; 3] = ["livenessProbe", "readinessProbe", "startupProbe"];
 
 fn check(_: &Fleet, pod: &Pod, report: &mut Report<'_>) {
     for volume in pod.volumes.values() {
         at_most_one(volume, volume.keys().filter(|key| *key != "name"), report);
         let claim = &volume["ephemeral"]["volumeClaimTemplate"]["spec"];
-        if volume.has("ephemeral") && (claim["accessModes"].is_empty() || !claim["resources"]["requests"].has("storage")) {
+        if volume.has("ephemeral")
+            && (claim["accessModes"].is_empty() || !claim["resources"]["requests"].has("storage"))
+        {
             let help = "write `accessModes: [ReadWriteOnce]` and `resources: {requests: {storage: 1Gi}}`";
             report.at(claim.origin.or(&volume.origin), "a volume claim needs an access mode and a size", help);
         }
@@ -28,9 +31,19 @@ fn check(_: &Fleet, pod: &Pod, report: &mut Report<'_>) {
     for toleration in pod.fields["tolerations"].items() {
         let exists = toleration["operator"].text() == "Exists";
         if exists && !toleration["value"].text().is_empty() {
-            report.at(&toleration.origin, "a toleration with `operator: Exists` cannot have a value", "remove one of the two");
+            report.at(
+                &toleration.origin,
+                "a toleration with `operator: Exists` cannot have a value",
+                "remove one of the two",
+            );
         } else if !exists && toleration["key"].text().is_empty() {
             report.at(&toleration.origin, "a toleration without a key needs `operator: Exists`", "add one of the two");
+        }
+    }
+    for init in pod.init_containers.iter().filter(|init| !init.is_sidecar()) {
+        for field in PROBES.into_iter().chain(["lifecycle"]).filter(|field| init.has(field)) {
+            let message = format!("only a sidecar among the init containers may have `{field}`");
+            report.at(&init[field].origin, message, "add `restartPolicy: Always`, or remove this");
         }
     }
     pod.all_containers().for_each(|container| check_container(container, report));
@@ -42,8 +55,10 @@ fn check_container(container: &Container, report: &mut Report<'_>) {
         at_most_one(variable, variable["valueFrom"].keys().chain(value), report);
     }
     let lifecycle = &container["lifecycle"];
-    let actions = ["livenessProbe", "readinessProbe", "startupProbe"].map(|probe| &container[probe]);
-    for action in actions.into_iter().chain([&lifecycle["postStart"], &lifecycle["preStop"]]).filter(|action| !action.is_null()) {
+    let actions = PROBES.map(|probe| &container[probe]);
+    for action in
+        actions.into_iter().chain([&lifecycle["postStart"], &lifecycle["preStop"]]).filter(|action| !action.is_null())
+    {
         let mut handlers = HANDLERS.into_iter().filter(|handler| action.has(handler)).peekable();
         if handlers.peek().is_none() {
             report.at(&action.origin, "this has no handler", "add `exec`, `httpGet` or `tcpSocket`");

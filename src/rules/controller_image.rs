@@ -22,7 +22,11 @@ fn check(fleet: &Fleet, report: &mut Report<'_>) {
     for image in listeners.chain([image, in_container]) {
         if let Some(tagged) = Version::of_image(image.text()).filter(|tagged| *tagged != fleet.version) {
             let message = format!("this image is ARC {tagged}, and `arcVersion` is {}", fleet.version);
-            report.at(&image.origin, message, "write `controller.image` without a tag: it gets `arcVersion`, and listeners follow");
+            report.at(
+                &image.origin,
+                message,
+                "write `controller.image` without a tag: it gets `arcVersion`, and listeners follow",
+            );
         }
     }
 }

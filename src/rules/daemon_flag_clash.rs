@@ -36,10 +36,17 @@ fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
     let dind = &runner.tree["dind"];
     for argument in daemon["command"].items().iter().chain(daemon["args"].items()) {
         let flag = argument.text().split('=').next().unwrap_or_default();
-        let Some(key) = KEYS.iter().find(|(name, _)| *name == flag).map(|(_, key)| *key).or(flag.strip_prefix("--")) else { continue };
+        let Some(key) = KEYS.iter().find(|(name, _)| *name == flag).map(|(_, key)| *key).or(flag.strip_prefix("--"))
+        else {
+            continue;
+        };
         let from_mtu = dind.get("mtu").filter(|_| matches!(key, "mtu" | "default-network-opts"));
         if let Some(setting) = dind["daemon"].get(key).or(from_mtu) {
-            let help = if key == "group" { "write `dind.groupID` instead" } else { "remove this, or write `containers.dind.args` without the flag" };
+            let help = if key == "group" {
+                "write `dind.groupID` instead"
+            } else {
+                "remove this, or write `containers.dind.args` without the flag"
+            };
             report.at(&setting.origin, format!("`{key}` in daemon.json clashes with dockerd's flag `{flag}`"), help);
         }
     }

@@ -16,9 +16,15 @@ rule! {
 
 fn check(fleet: &Fleet, report: &mut Report<'_>) {
     for prefix in fleet.written()["controller"]["flags"]["excludeLabelPropagationPrefixes"].items() {
-        let mut needed = [key::VERSION, key::COMPONENT, key::PART_OF, key::SET_NAME].into_iter().chain(fleet.written()["labels"].keys());
+        let mut needed = [key::VERSION, key::COMPONENT, key::PART_OF, key::SET_NAME]
+            .into_iter()
+            .chain(fleet.written()["labels"].keys());
         if let Some(label) = needed.find(|label| label.starts_with(prefix.text())) {
-            report.at(&prefix.origin, format!("this keeps `{label}` off what the controller makes"), "write a longer prefix");
+            report.at(
+                &prefix.origin,
+                format!("this keeps `{label}` off what the controller makes"),
+                "write a longer prefix",
+            );
         }
     }
 }

@@ -18,6 +18,10 @@ fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
     let (claim, work) = (&runner.tree["workVolumeClaim"], &runner.pod.volumes["work"]);
     let is_hand_made = work.entries().any(|(field, source)| field != "name" && !source.origin.is_built_in());
     if runner.mode() == ContainerMode::Kubernetes && is_hand_made && !claim.origin.is_built_in() {
-        report.at(&work.origin, "`volumes.work` hides `workVolumeClaim`", format!("remove it, or remove the claim at {}", claim.origin.path()));
+        report.at(
+            &work.origin,
+            "`volumes.work` hides `workVolumeClaim`",
+            format!("remove it, or remove the claim at {}", claim.origin.path()),
+        );
     }
 }

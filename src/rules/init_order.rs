@@ -17,6 +17,10 @@ rule! {
 fn check(_: &Fleet, pod: &Pod, report: &mut Report<'_>) {
     if let Some([first, second]) = &pod.ordered_by_name {
         let message = format!("`{}` runs before `{}` only because of its name", first.name(), second.name());
-        report.at(&first.origin, message, format!("write `before: [{}]` on it, or write the init containers as a list", second.name()));
+        report.at(
+            &first.origin,
+            message,
+            format!("write `before: [{}]` on it, or write the init containers as a list", second.name()),
+        );
     }
 }

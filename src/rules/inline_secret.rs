@@ -14,10 +14,21 @@ rule! {
 
 fn check(fleet: &Fleet, report: &mut Report<'_>) {
     for (name, secret) in fleet.written()["secrets"].entries() {
-        let help = "create the Secret some other way and keep only its name here, or write `checks: {inline-secret: ignore}`";
+        let help =
+            "create the Secret some other way and keep only its name here, or write `checks: {inline-secret: ignore}`";
         report.at(&secret.origin, format!("the credentials of `{name}` are written in the fleet"), help);
     }
-    for url in fleet.runners.iter().flat_map(sites::proxy_servers).map(|server| &server["url"]).filter(|url| url.text().contains('@')) {
-        report.at(&url.origin, "this URL holds credentials, which anyone who can read the set will see", "put them in a Secret, named by `credentialSecretRef`");
+    for url in fleet
+        .runners
+        .iter()
+        .flat_map(sites::proxy_servers)
+        .map(|server| &server["url"])
+        .filter(|url| url.text().contains('@'))
+    {
+        report.at(
+            &url.origin,
+            "this URL holds credentials, which anyone who can read the set will see",
+            "put them in a Secret, named by `credentialSecretRef`",
+        );
     }
 }

@@ -16,10 +16,16 @@ fn check(fleet: &Fleet, report: &mut Report<'_>) {
     let controller = &fleet.written()["controller"];
     let metrics = &controller["metrics"];
     // `0`, or nothing, turns one of the two metrics servers off.
-    let servers = [&metrics["controllerManagerAddr"], &metrics["listenerAddr"]].into_iter().filter(|address| !matches!(address.text(), "0" | ""));
+    let servers = [&metrics["controllerManagerAddr"], &metrics["listenerAddr"]]
+        .into_iter()
+        .filter(|address| !matches!(address.text(), "0" | ""));
     for address in servers.chain([&controller["pprof"]["addr"], &controller["flags"]["healthProbeBindAddress"]]) {
         if address.as_str().is_some_and(|address| Listen(address).port().is_none()) {
-            report.at(&address.origin, "this is not an address to listen on", "write a colon and a port, in quotes: \":8080\"");
+            report.at(
+                &address.origin,
+                "this is not an address to listen on",
+                "write a colon and a port, in quotes: \":8080\"",
+            );
         }
     }
 }

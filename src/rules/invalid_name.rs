@@ -54,14 +54,20 @@ fn check_runner(runner: &Runner, report: &mut Report<'_>) {
     if runs_on.trim().is_empty() || runs_on.len() > 255 || runs_on.contains(char::is_control) {
         report.at(origin("runsOn"), "this is not a valid `runs-on` name", "write one line of 1 to 255 characters");
     } else if runs_on.contains(['{', '}']) && !has_placeholder(runs_on) {
-        report.at(origin("runsOn"), "`runsOn` holds an unknown placeholder", "only `{runner}` and `{scope}` are filled in");
+        report.at(
+            origin("runsOn"),
+            "`runsOn` holds an unknown placeholder",
+            "only `{runner}` and `{scope}` are filled in",
+        );
     }
     for label in runner.tree["scaleSetLabels"].items() {
         require(label, |label| (1..256).contains(&label.len()), "write 1 to 255 characters", report);
     }
     require(&runner.tree["namespace"], is_dns_label, LABEL_NAME, report);
     // Not quoted: what stands in place of a Secret's name is often its content.
-    for reference in sites::references(runner).filter(|name| !is_dns_subdomain(name.text()) && !has_placeholder(name.text())) {
+    for reference in
+        sites::references(runner).filter(|name| !is_dns_subdomain(name.text()) && !has_placeholder(name.text()))
+    {
         report.at(&reference.origin, "this is not the name of a Secret or ConfigMap", OBJECT_NAME);
     }
     runner.pods().for_each(|pod| check_pod(pod, report));
@@ -73,10 +79,20 @@ fn check_pod(pod: &Pod, report: &mut Report<'_>) {
     }
     for container in pod.all_containers() {
         let is_patch = pod.only_patches(container);
-        require(&container["name"], |name| is_dns_label(name.strip_prefix('$').filter(|_| is_patch).unwrap_or(name)), LABEL_NAME, report);
-        let is_variable = |name: &str| !name.is_empty() && name.bytes().all(|byte| matches!(byte, b' '..=b'~') && byte != b'=');
+        require(
+            &container["name"],
+            |name| is_dns_label(name.strip_prefix('$').filter(|_| is_patch).unwrap_or(name)),
+            LABEL_NAME,
+            report,
+        );
+        let is_variable =
+            |name: &str| !name.is_empty() && name.bytes().all(|byte| matches!(byte, b' '..=b'~') && byte != b'=');
         for variable in container["env"].values().filter(|variable| !is_variable(variable["name"].text())) {
-            report.at(&variable.origin, "this is not a valid name for a variable", "write `NAME: value`, with no `=` in the name");
+            report.at(
+                &variable.origin,
+                "this is not a valid name for a variable",
+                "write `NAME: value`, with no `=` in the name",
+            );
         }
     }
 }

@@ -19,7 +19,9 @@ fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
             report.at(&url.origin, "this is not a valid URL here", help);
         }
     };
-    let is_server = |url: &str| split_url(url, &["https", "http"]).is_some_and(|(host, path)| !host.contains('@') && matches!(path, "" | "/"));
+    let is_server = |url: &str| {
+        split_url(url, &["https", "http"]).is_some_and(|(host, path)| !host.contains('@') && matches!(path, "" | "/"))
+    };
     require(&runner.tree["githubServerUrl"], &is_server, "write just the server: `https://github.example.com`");
     for server in sites::proxy_servers(runner) {
         let is_proxy = |url: &str| split_url(url, &["http", "https", "socks5"]).is_some();

@@ -19,8 +19,15 @@ fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
     if runner.pod.container(RUNNER).is_some_and(|container| container["env"].has("ACTIONS_RUNNER_USE_KUBE_SCHEDULER")) {
         return;
     }
-    for (label, value) in job.fields["nodeSelector"].entries().filter(|(label, value)| runner.pod.fields["nodeSelector"][label] != **value) {
+    for (label, value) in job.fields["nodeSelector"]
+        .entries()
+        .filter(|(label, value)| runner.pod.fields["nodeSelector"][label] != **value)
+    {
         let help = "give `pod.nodeSelector` the same label, or use `kubernetes-novolume`, whose job pods run anywhere";
-        report.at(&value.origin, format!("job pods run on their runner's node, which need not have this `{label}`"), help);
+        report.at(
+            &value.origin,
+            format!("job pods run on their runner's node, which need not have this `{label}`"),
+            help,
+        );
     }
 }

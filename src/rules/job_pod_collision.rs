@@ -14,6 +14,10 @@ rule! {
 
 fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
     if runner.mode().is_kubernetes() && runner.name.len() >= ALWAYS_COLLIDES {
-        report.at(&runner.tree["name"].origin, format!("the job pods of `{}` all get the same name", runner.name), HELP);
+        report.at(
+            &runner.tree["name"].origin,
+            format!("the job pods of `{}` all get the same name", runner.name),
+            HELP,
+        );
     }
 }

@@ -13,10 +13,15 @@ rule! {
 
 pub(super) const MAY_COLLIDE: usize = 36;
 pub(super) const ALWAYS_COLLIDES: usize = 40;
-pub(super) const HELP: &str = "shorten `name` to 35 characters; `runner-fleet plan` shows the safe steps for a live set";
+pub(super) const HELP: &str =
+    "shorten `name` to 35 characters; `runner-fleet plan` shows the safe steps for a live set";
 
 fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
     if runner.mode().is_kubernetes() && (MAY_COLLIDE..ALWAYS_COLLIDES).contains(&runner.name.len()) {
-        report.at(&runner.tree["name"].origin, format!("the job pods of `{}` may get the same name", runner.name), HELP);
+        report.at(
+            &runner.tree["name"].origin,
+            format!("the job pods of `{}` may get the same name", runner.name),
+            HELP,
+        );
     }
 }

@@ -16,7 +16,8 @@ rule! {
 fn check(_: &Fleet, pod: &Pod, report: &mut Report<'_>) {
     let secrets = &pod.fields["imagePullSecrets"];
     if pod.role == PodRole::Job && !secrets.is_empty() {
-        let help = "put `imagePullSecrets` on an account in `spec.serviceAccounts`, and name it in `job.serviceAccountName`";
+        let help =
+            "put `imagePullSecrets` on an account in `spec.serviceAccounts`, and name it in `job.serviceAccountName`";
         report.at(&secrets.origin, "these replace the workflow's own registry credentials", help);
     }
 }

@@ -13,7 +13,8 @@ rule! {
 
 fn check(fleet: &Fleet, report: &mut Report<'_>) {
     if fleet.has_guard() && !fleet.kubernetes.has_admission_policies() {
-        let help = "write `lifecycle: {guard: false, managerRole: perScaleSet}`, which protects the roles with finalizers";
+        let help =
+            "write `lifecycle: {guard: false, managerRole: perScaleSet}`, which protects the roles with finalizers";
         report.at(&fleet.written()["lifecycle"]["guard"].origin, "the guard needs Kubernetes 1.30", help);
     }
     for runner in fleet.runners.iter().filter(|_| !fleet.kubernetes.has_native_sidecars()) {

@@ -16,11 +16,17 @@ rule! {
 
 fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
     let meta = &runner.tree["resourceMeta"];
-    let children = CHILD_KINDS.iter().filter(|(kind, _)| !kind.ends_with("Secret")).map(|(kind, _)| &meta[kind]["labels"]);
-    for (name, value) in children.chain([&runner.tree["listener"]["pod"]["labels"]]).flat_map(|labels| labels.entries()) {
+    let children =
+        CHILD_KINDS.iter().filter(|(kind, _)| !kind.ends_with("Secret")).map(|(kind, _)| &meta[kind]["labels"]);
+    for (name, value) in children.chain([&runner.tree["listener"]["pod"]["labels"]]).flat_map(|labels| labels.entries())
+    {
         let on_set = meta["autoscalingRunnerSet"]["labels"].get(name).or(runner.labels.get(name));
         if on_set.is_some_and(|on_set| on_set != value) {
-            report.at(&value.origin, format!("the controller overwrites `{name}` with the set's value"), "use a key that the set does not have");
+            report.at(
+                &value.origin,
+                format!("the controller overwrites `{name}` with the set's value"),
+                "use a key that the set does not have",
+            );
         }
     }
 }

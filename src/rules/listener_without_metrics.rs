@@ -16,6 +16,10 @@ rule! {
 fn check(fleet: &Fleet, runner: &Runner, report: &mut Report<'_>) {
     let needs_them = fleet.version.has(Feature::ListenerMetrics) && !fleet.version.has(Feature::DefaultListenerMetrics);
     if needs_them && fleet.spec.controller.metrics.enabled && runner.tree["listenerMetrics"].is_empty() {
-        report.at(&runner.origin, "this version's listener crashes without `listenerMetrics`", "stop unsetting it, or turn metrics off");
+        report.at(
+            &runner.origin,
+            "this version's listener crashes without `listenerMetrics`",
+            "stop unsetting it, or turn metrics off",
+        );
     }
 }

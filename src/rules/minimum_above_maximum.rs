@@ -11,8 +11,14 @@ rule! {
 }
 
 fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
-    if let Some((min, max)) = runner.settings.min_runners.zip(runner.settings.max_runners).filter(|(min, max)| min > max) {
+    if let Some((min, max)) =
+        runner.settings.min_runners.zip(runner.settings.max_runners).filter(|(min, max)| min > max)
+    {
         let help = format!("lower it, or raise the maximum at {}", runner.tree["maxRunners"].origin.path());
-        report.at(&runner.tree["minRunners"].origin, format!("`minRunners` is {min}, above `maxRunners`, which is {max}"), help);
+        report.at(
+            &runner.tree["minRunners"].origin,
+            format!("`minRunners` is {min}, above `maxRunners`, which is {max}"),
+            help,
+        );
     }
 }

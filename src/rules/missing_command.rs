@@ -13,7 +13,14 @@ rule! {
 
 fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
     let Some(container) = runner.pod.container(RUNNER) else { return };
-    if container["image"].text().contains("actions/actions-runner") && container["command"].is_empty() && container["args"].is_empty() {
-        report.at(&container["command"].origin, "the runner has no command", "keep the preset's: `command: [/home/runner/run.sh]`");
+    if container["image"].text().contains("actions/actions-runner")
+        && container["command"].is_empty()
+        && container["args"].is_empty()
+    {
+        report.at(
+            &container["command"].origin,
+            "the runner has no command",
+            "keep the preset's: `command: [/home/runner/run.sh]`",
+        );
     }
 }

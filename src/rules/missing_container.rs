@@ -13,7 +13,11 @@ rule! {
 fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
     for (pod, name) in [(&runner.pod, RUNNER), (&runner.listener, "listener")] {
         if !pod.containers.iter().any(|container| container.name() == name) {
-            report.at(&runner.origin, format!("the pod has no container `{name}`"), "unset the container's fields, not the container");
+            report.at(
+                &runner.origin,
+                format!("the pod has no container `{name}`"),
+                "unset the container's fields, not the container",
+            );
         }
     }
 }

@@ -21,8 +21,10 @@ fn check(_: &Fleet, pod: &Pod, report: &mut Report<'_>) {
             Some(_) => report.at(&container["image"].origin, "the image has white space around it", "remove it"),
             None => {
                 let others = pod.all_containers().map(|other| other.name()).filter(|other| *other != name);
-                let help = nearest(name, others)
-                    .map_or_else(|| "add `image: repository:tag` to it".to_owned(), |other| format!("did you mean the container `{other}`?"));
+                let help = nearest(name, others).map_or_else(
+                    || "add `image: repository:tag` to it".to_owned(),
+                    |other| format!("did you mean the container `{other}`?"),
+                );
                 report.at(&container.origin, format!("the container `{name}` has no image"), help);
             }
         }

@@ -11,7 +11,8 @@ rule! {
     "missing-resources", Ignore, Pod
 }
 
-const WANTED: [(&str, &str); 4] = [("requests", "cpu"), ("requests", "memory"), ("limits", "cpu"), ("limits", "memory")];
+const WANTED: [(&str, &str); 4] =
+    [("requests", "cpu"), ("requests", "memory"), ("limits", "cpu"), ("limits", "memory")];
 
 fn check(fleet: &Fleet, pod: &Pod, report: &mut Report<'_>) {
     let defaults = match pod.role {
@@ -26,8 +27,17 @@ fn check(fleet: &Fleet, pod: &Pod, report: &mut Report<'_>) {
         if !missing.is_empty() {
             // A container that only the preset mentions is the same mistake in every runner: report it once.
             let origin = container.origin.or(&fleet.written()["checks"][RULE.name].origin);
-            let message = format!("the container `{}` of the {} pod lacks {}", container.name(), pod.role.as_str(), missing.join(", "));
-            report.at(origin, message, format!("set them in its `resources`, or for all in `{defaults}.containerDefaults.resources`"));
+            let message = format!(
+                "the container `{}` of the {} pod lacks {}",
+                container.name(),
+                pod.role.as_str(),
+                missing.join(", ")
+            );
+            report.at(
+                origin,
+                message,
+                format!("set them in its `resources`, or for all in `{defaults}.containerDefaults.resources`"),
+            );
         }
     }
 }

@@ -41,6 +41,7 @@ mod newer_version;
 mod no_runners;
 mod novolume_not_root;
 mod placeholder;
+mod plain_restart_policy;
 mod proxy_hides_api_server;
 mod repository_runner_group;
 mod request_above_limit;
@@ -48,7 +49,6 @@ mod reserved_key;
 mod runs_on_clash;
 mod shared_account;
 mod shared_namespace;
-mod sidecar_field;
 mod unknown_account;
 mod unknown_role;
 mod unpinned_image;
@@ -106,6 +106,7 @@ pub const ALL: &[Rule] = &[
     no_runners::RULE,
     novolume_not_root::RULE,
     placeholder::RULE,
+    plain_restart_policy::RULE,
     proxy_hides_api_server::RULE,
     repository_runner_group::RULE,
     request_above_limit::RULE,
@@ -113,7 +114,6 @@ pub const ALL: &[Rule] = &[
     runs_on_clash::RULE,
     shared_account::RULE,
     shared_namespace::RULE,
-    sidecar_field::RULE,
     unknown_account::RULE,
     unknown_role::RULE,
     unpinned_image::RULE,
@@ -137,8 +137,13 @@ pub fn check(fleets: &[Fleet], diagnostics: &mut Diagnostics) {
         let is_fixed = ALL.iter().any(|rule| rule.name == name) || kind::ALL.iter().any(|(kind, _)| kind.name == name);
         let (message, help) = match configurable().any(|rule| rule == name) {
             true => continue,
-            false if is_fixed => (format!("the level of `{name}` is fixed"), "remove this line: no working objects would result".into()),
-            false => (format!("there is no rule `{name}`"), suggest(name, configurable(), "findings show their rule's name in brackets")),
+            false if is_fixed => {
+                (format!("the level of `{name}` is fixed"), "remove this line: no working objects would result".into())
+            }
+            false => (
+                format!("there is no rule `{name}`"),
+                suggest(name, configurable(), "findings show their rule's name in brackets"),
+            ),
         };
         diagnostics.push(kind::INVALID_CHECK.at(&level.origin, message, help));
     }

@@ -19,11 +19,17 @@ fn check(_: &Fleet, pod: &Pod, report: &mut Report<'_>) {
         PodRole::Job => &["work", "externals", "github"],
         PodRole::Runner | PodRole::Controller => &[],
     };
-    let mounts = pod.all_containers().flat_map(|container| container["volumeMounts"].values().chain(container["volumeDevices"].items()));
+    let mounts = pod
+        .all_containers()
+        .flat_map(|container| container["volumeMounts"].values().chain(container["volumeDevices"].items()));
     for mount in mounts {
         let name = mount["name"].text();
         if !pod.volumes.has(name) && !added_later.contains(&name) {
-            let help = suggest(name, pod.volumes.keys(), &format!("declare it beside `containers`: `volumes: {{{name}: {{emptyDir: {{}}}}}}`"));
+            let help = suggest(
+                name,
+                pod.volumes.keys(),
+                &format!("declare it beside `containers`: `volumes: {{{name}: {{emptyDir: {{}}}}}}`"),
+            );
             report.at(&mount.origin, format!("the {} pod has no volume `{name}`", pod.role.as_str()), help);
         }
     }

@@ -14,7 +14,12 @@ rule! {
 
 fn check(fleet: &Fleet, report: &mut Report<'_>) {
     if fleet.version > Version::NEWEST {
-        let message = format!("ARC {} is newer than {}, the newest that this tool knows", fleet.version, Version::NEWEST);
-        report.at(&fleet.written()["arcVersion"].origin, message, "upgrade runner-fleet, or compare the output with that version's charts");
+        let message =
+            format!("ARC {} is newer than {}, the newest that this tool knows", fleet.version, Version::NEWEST);
+        report.at(
+            &fleet.written()["arcVersion"].origin,
+            message,
+            "upgrade runner-fleet, or compare the output with that version's charts",
+        );
     }
 }

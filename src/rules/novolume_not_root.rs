@@ -13,8 +13,13 @@ rule! {
 }
 
 fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
-    let Some(container) = runner.pod.container(RUNNER).filter(|_| runner.mode() == ContainerMode::KubernetesNovolume) else { return };
-    let user = container["securityContext"]["runAsUser"].as_int().or(runner.pod.fields["securityContext"]["runAsUser"].as_int());
+    let Some(container) = runner.pod.container(RUNNER).filter(|_| runner.mode() == ContainerMode::KubernetesNovolume)
+    else {
+        return;
+    };
+    let user = container["securityContext"]["runAsUser"]
+        .as_int()
+        .or(runner.pod.fields["securityContext"]["runAsUser"].as_int());
     if user != Some(0) {
         let help = "give `containers.runner` `securityContext: {runAsUser: 0}` and `env: {RUNNER_ALLOW_RUNASROOT: 1}`";
         report.at(&runner.tree["containerMode"].origin, "in this mode the runner must run as root", help);

@@ -29,6 +29,10 @@ fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
     let has_server = proxy.http.is_some() || proxy.https.is_some();
     if has_server && !proxy.no_proxy.iter().flat_map(|entry| entry.split(',')).map(str::trim).any(may_be_api_server) {
         let help = "add its address, from `kubectl get service kubernetes -n default`, and `.svc` to `proxy.noProxy`";
-        report.at(&runner.tree["proxy"].origin, "the container hooks would reach the API server through the proxy", help);
+        report.at(
+            &runner.tree["proxy"].origin,
+            "the container hooks would reach the API server through the proxy",
+            help,
+        );
     }
 }

@@ -15,7 +15,14 @@ rule! {
 
 fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
     let group = &runner.tree["runnerGroup"];
-    if runner.scope.kind == ScopeKind::Repository && !group.text().is_empty() && !group.text().eq_ignore_ascii_case(DEFAULT_GROUP) {
-        report.at(&group.origin, "a repository has no runner groups", "remove it, or set it on the organization or in `defaults`");
+    if runner.scope.kind == ScopeKind::Repository
+        && !group.text().is_empty()
+        && !group.text().eq_ignore_ascii_case(DEFAULT_GROUP)
+    {
+        report.at(
+            &group.origin,
+            "a repository has no runner groups",
+            "remove it, or set it on the organization or in `defaults`",
+        );
     }
 }

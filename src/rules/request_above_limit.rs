@@ -24,7 +24,11 @@ fn check(_: &Fleet, pod: &Pod, report: &mut Report<'_>) {
                 let message = format!("the {name} request, {}, is above the limit, {}", request.text(), limit.text());
                 report.at(&request.origin, message, format!("lower it, or raise the limit at {}", limit.origin.path()));
             } else if !is_overcommittable(name) && amount(request) != amount(limit) {
-                report.at(&request.origin, format!("a request for {name} needs an equal limit"), "write it under `limits` alone");
+                report.at(
+                    &request.origin,
+                    format!("a request for {name} needs an equal limit"),
+                    "write it under `limits` alone",
+                );
             }
         }
     }

@@ -26,7 +26,11 @@ fn check(fleet: &Fleet, report: &mut Report<'_>) {
         }
     }
     let Some(pod) = &fleet.controller.pod else { return };
-    for (name, value) in pod.labels.entries().filter(|(name, value)| fleet.controller.selector.get(name).is_some_and(|own| own != *value)) {
+    for (name, value) in pod
+        .labels
+        .entries()
+        .filter(|(name, value)| fleet.controller.selector.get(name).is_some_and(|own| own != *value))
+    {
         let help = "choose another key, or move it to `defaults.labels`, which the controller does not get";
         report.at(&value.origin, format!("`{name}` is in the controller's selector, with another value"), help);
     }
@@ -35,7 +39,9 @@ fn check(fleet: &Fleet, report: &mut Report<'_>) {
 /// What to do instead, if the label is reserved.
 pub fn reserved_label(name: &str, is_pod: bool) -> Option<&'static str> {
     match name {
-        key::VERSION => Some("remove it: it is set from `arcVersion`, and the controller deletes a set that has another"),
+        key::VERSION => {
+            Some("remove it: it is set from `arcVersion`, and the controller deletes a set that has another")
+        }
         key::COMPONENT | key::PART_OF | key::MANAGED_BY if !is_pod => Some(OTHER_KEY),
         "actions-ephemeral-runner" | "pod-template-hash" | "runner-pod" => Some(OTHER_KEY),
         _ => (name.starts_with(key::PREFIX) || name.starts_with(ours::PREFIX)).then_some(OTHER_KEY),

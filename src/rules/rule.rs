@@ -76,7 +76,10 @@ impl Rule {
         let rule = self.name;
         if let Check::Runners(check) = self.check {
             let runners: Vec<_> = fleets.iter().flat_map(|fleet| &fleet.runners).collect();
-            return check(&runners, &mut Report { rule, severity: Severity::Error, subject: &Origin::BUILT_IN, diagnostics });
+            return check(
+                &runners,
+                &mut Report { rule, severity: Severity::Error, subject: &Origin::BUILT_IN, diagnostics },
+            );
         }
         for fleet in fleets {
             let Some(severity) = self.severity(fleet) else { continue };

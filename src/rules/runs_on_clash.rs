@@ -20,7 +20,12 @@ fn check(runners: &[&Runner], report: &mut Report<'_>) {
     for runner in runners {
         let identity = ScaleSetIdentity::new(&runner.url, runner.settings.runner_group.as_deref(), &runner.runs_on);
         if let Some(first) = seen.insert(identity, runner) {
-            let message = format!("`{}` and `{}` both have `runs-on: {}` in one scope and group", first.title(), runner.title(), runner.runs_on);
+            let message = format!(
+                "`{}` and `{}` both have `runs-on: {}` in one scope and group",
+                first.title(),
+                runner.title(),
+                runner.runs_on
+            );
             report.at(&runner.origin, message, format!("give one another `runsOn`; the other is at {}", first.origin));
         }
     }

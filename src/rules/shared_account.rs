@@ -24,8 +24,15 @@ fn check(fleet: &Fleet, report: &mut Report<'_>) {
         bound.entry((&runner.namespace, &runner.account)).or_insert(runner);
     }
     for runner in &fleet.runners {
-        if let Some(holder) = bound.get(&(&runner.namespace, &runner.account)).filter(|holder| holder.mode() != runner.mode()) {
-            let message = format!("`{}` has the {} mode's rights for `{}`, and a runner of another mode shares them", runner.account, holder.mode().as_str(), holder.title());
+        if let Some(holder) =
+            bound.get(&(&runner.namespace, &runner.account)).filter(|holder| holder.mode() != runner.mode())
+        {
+            let message = format!(
+                "`{}` has the {} mode's rights for `{}`, and a runner of another mode shares them",
+                runner.account,
+                holder.mode().as_str(),
+                holder.title()
+            );
             let help = format!("give `{}` another account or namespace", runner.title());
             report.at(runner.tree["serviceAccountName"].origin.or(&runner.origin), message, help);
         }

@@ -39,7 +39,11 @@ fn check(fleet: &Fleet, report: &mut Report<'_>) {
         let account = account.map(|(name, user)| format!("start pods as `{name}`, the account of `{}`", user.title()));
         for reach in secret.into_iter().chain(account) {
             let message = format!("in {}, the jobs of a kubernetes-mode runner can {reach}", runner.namespace);
-            report.at(&runner.tree["containerMode"].origin, message, "give the kubernetes-mode runners a `namespace` of their own");
+            report.at(
+                &runner.tree["containerMode"].origin,
+                message,
+                "give the kubernetes-mode runners a `namespace` of their own",
+            );
         }
     }
 }

@@ -25,7 +25,10 @@ pub fn metadata(fleet: &Fleet) -> Vec<MetadataSite<'_>> {
 
 /// Each `serviceAccountName` in any layer.
 pub fn account_names(fleet: &Fleet) -> impl Iterator<Item = &Node> {
-    let names = fleet.layers.iter().flat_map(|layer| [&layer.values["serviceAccountName"], &layer.values["job"]["serviceAccountName"]]);
+    let names = fleet
+        .layers
+        .iter()
+        .flat_map(|layer| [&layer.values["serviceAccountName"], &layer.values["job"]["serviceAccountName"]]);
     names.filter(|name| !name.is_null())
 }
 

@@ -1,7 +1,8 @@
 //! The syntax of Kubernetes' names and of URLs.
 
 pub const LABEL_NAME: &str = "use at most 63 lower-case letters, digits and dashes, with no dash at either end";
-pub const OBJECT_NAME: &str = "use lower-case letters, digits, dashes and dots, starting and ending with a letter or digit";
+pub const OBJECT_NAME: &str =
+    "use lower-case letters, digits, dashes and dots, starting and ending with a letter or digit";
 
 fn is_word(text: &str, longest: usize, edge: fn(&u8) -> bool, inner: &[u8]) -> bool {
     let bytes = text.as_bytes();
@@ -43,6 +44,8 @@ pub fn is_label_value(text: &str) -> bool {
 pub fn split_url<'a>(text: &'a str, schemes: &[&str]) -> Option<(&'a str, &'a str)> {
     let (scheme, rest) = text.split_once("://")?;
     let (authority, path) = rest.split_at(rest.find(['/', '?', '#']).unwrap_or(rest.len()));
-    let is_valid = schemes.contains(&scheme) && !authority.is_empty() && !text.contains(|c: char| c.is_whitespace() || c.is_control());
+    let is_valid = schemes.contains(&scheme)
+        && !authority.is_empty()
+        && !text.contains(|c: char| c.is_whitespace() || c.is_control());
     is_valid.then_some((authority, path))
 }

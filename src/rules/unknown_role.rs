@@ -19,7 +19,11 @@ fn check(fleet: &Fleet, report: &mut Report<'_>) {
     let listed = fleet.written()["serviceAccounts"].values().flat_map(|account| account["roles"].items());
     for role in listed.filter(|role| !is_known(role.text())) {
         let known = built_in.iter().chain(fleet.spec.roles.keys()).map(String::as_str);
-        let help = suggest(role.text(), known, "declare it in `spec.roles`, or list an existing ClusterRole under `clusterRoles`");
+        let help = suggest(
+            role.text(),
+            known,
+            "declare it in `spec.roles`, or list an existing ClusterRole under `clusterRoles`",
+        );
         report.at(&role.origin, format!("there is no role `{}`", role.text()), help);
     }
 }

@@ -15,8 +15,11 @@ rule! {
     "unsupported-field", Fixed, Fleet
 }
 
-const SETTINGS: [(&str, Feature); 3] =
-    [("listenerMetrics", Feature::ListenerMetrics), ("keyVault", Feature::KeyVault), ("scaleSetLabels", Feature::ScaleSetLabels)];
+const SETTINGS: [(&str, Feature); 3] = [
+    ("listenerMetrics", Feature::ListenerMetrics),
+    ("keyVault", Feature::KeyVault),
+    ("scaleSetLabels", Feature::ScaleSetLabels),
+];
 
 const CONTROLLER: [(&str, Feature); 7] = [
     ("flags.excludeLabelPropagationPrefixes", Feature::ExcludeLabelPrefixFlag),

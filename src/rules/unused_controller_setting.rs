@@ -21,9 +21,15 @@ fn check(fleet: &Fleet, report: &mut Report<'_>) {
     if !written.has("install") {
         let flags = written["flags"].entries().filter(|(flag, _)| *flag != "watchSingleNamespace");
         let monitor = written["metrics"].entries().filter(|(field, value)| *field == "podMonitor" && value.is_true());
-        for (field, value) in written.entries().filter(|(field, _)| !DESCRIPTIVE.contains(&field.as_str())).chain(flags).chain(monitor) {
+        for (field, value) in
+            written.entries().filter(|(field, _)| !DESCRIPTIVE.contains(&field.as_str())).chain(flags).chain(monitor)
+        {
             let help = "add `controller.install: true`; or `install: false` to say that another fleet installs it";
-            report.at(&value.origin, format!("`{field}` has no effect, since this fleet does not install the controller"), help);
+            report.at(
+                &value.origin,
+                format!("`{field}` has no effect, since this fleet does not install the controller"),
+                help,
+            );
         }
     }
 }

@@ -12,7 +12,13 @@ rule! {
 }
 
 fn check(fleet: &Fleet, report: &mut Report<'_>) {
-    for (name, profile) in fleet.written()["profiles"].entries().filter(|(name, _)| !fleet.used_profiles.contains(*name)) {
-        report.at(&profile.origin, format!("nothing extends the profile `{name}`"), format!("write `extends: [{name}]` on a runner, or remove it"));
+    for (name, profile) in
+        fleet.written()["profiles"].entries().filter(|(name, _)| !fleet.used_profiles.contains(*name))
+    {
+        report.at(
+            &profile.origin,
+            format!("nothing extends the profile `{name}`"),
+            format!("write `extends: [{name}]` on a runner, or remove it"),
+        );
     }
 }

@@ -13,11 +13,17 @@ rule! {
 }
 
 fn check(fleet: &Fleet, report: &mut Report<'_>) {
-    let listed: HashSet<_> = fleet.spec.service_accounts.values().flat_map(|account| &account.roles).map(String::as_str).collect();
-    let is_bound_unasked = |role| role == BuiltIn::Manager || fleet.runners.iter().any(|runner| BuiltIn::of(runner.mode()) == role);
+    let listed: HashSet<_> =
+        fleet.spec.service_accounts.values().flat_map(|account| &account.roles).map(String::as_str).collect();
+    let is_bound_unasked =
+        |role| role == BuiltIn::Manager || fleet.runners.iter().any(|runner| BuiltIn::of(runner.mode()) == role);
     for (name, role) in fleet.written()["roles"].entries() {
         if !listed.contains(name.as_str()) && !fleet.built_in_role(name).is_some_and(is_bound_unasked) {
-            report.at(&role.origin, format!("no account holds the role `{name}`"), format!("write `roles: [{name}]` on an account, or remove it"));
+            report.at(
+                &role.origin,
+                format!("no account holds the role `{name}`"),
+                format!("write `roles: [{name}]` on an account, or remove it"),
+            );
         }
     }
 }

@@ -29,7 +29,12 @@ pub fn parse_file(name: &str, bytes: &[u8], dialect: Dialect, diagnostics: &mut 
     Some(documents.into_iter().map(|document| document.root).collect())
 }
 
-pub fn parse(source: &Rc<Source>, text: &str, dialect: Dialect, diagnostics: &mut Diagnostics) -> Option<Vec<Document>> {
+pub fn parse(
+    source: &Rc<Source>,
+    text: &str,
+    dialect: Dialect,
+    diagnostics: &mut Diagnostics,
+) -> Option<Vec<Document>> {
     let mut builder = Builder {
         events: Parser::new_from_str(text),
         text,
@@ -152,7 +157,8 @@ impl<'a> Builder<'a> {
         while let Some((key, merges, key_span)) = self.key()? {
             let (event, span) = self.next()?;
             let marked = if event.scalar().is_some() { key_span.start..span.end.max(key_span.end) } else { key_span };
-            let node = self.node((event, span), origin.child(Step::Key(key.clone()), Some(marked.into())), depth + 1)?;
+            let node =
+                self.node((event, span), origin.child(Step::Key(key.clone()), Some(marked.into())), depth + 1)?;
             if merges {
                 merged.push(node);
             } else if let (at, Some(_)) = map.insert_full(key, node) {

@@ -27,7 +27,12 @@ fn each_status_has_its_health() {
     let config = config();
     for (kind, status, expected, message) in [
         (SET_HEALTH, "{phase: Running, currentRunners: 0}", "Healthy", "0 runners"),
-        (SET_HEALTH, "{currentRunners: 6, runningEphemeralRunners: 3, pendingEphemeralRunners: 2, failedEphemeralRunners: 1}", "Healthy", "6 runners: 3 running, 2 pending, 1 failed"),
+        (
+            SET_HEALTH,
+            "{currentRunners: 6, runningEphemeralRunners: 3, pendingEphemeralRunners: 2, failedEphemeralRunners: 1}",
+            "Healthy",
+            "6 runners: 3 running, 2 pending, 1 failed",
+        ),
         (SET_HEALTH, "{phase: Pending}", "Progressing", "listener"),
         (SET_HEALTH, "{phase: Outdated}", "Degraded", "runner's version"),
         (SET_HEALTH, "{phase: Running, currentRunners: 2, failedEphemeralRunners: 2}", "Degraded", "2 failed"),
@@ -54,22 +59,49 @@ fn each_status_has_its_health() {
 #[test]
 fn no_status_is_idle_only_before_0_14() {
     let config = config();
-    for (version, expected) in [("0.9.3", "Healthy"), ("0.10.1", "Healthy"), ("0.13.1", "Healthy"), ("0.14.0", "Progressing"), ("0.20.0", "Progressing"), ("1.0.0", "Progressing")] {
-        assert_eq!(health(&config, SET_HEALTH, &json!({"metadata": {"labels": {"app.kubernetes.io/version": version}}})).0, expected, "{version}");
+    for (version, expected) in [
+        ("0.9.3", "Healthy"),
+        ("0.10.1", "Healthy"),
+        ("0.13.1", "Healthy"),
+        ("0.14.0", "Progressing"),
+        ("0.20.0", "Progressing"),
+        ("1.0.0", "Progressing"),
+    ] {
+        assert_eq!(
+            health(&config, SET_HEALTH, &json!({"metadata": {"labels": {"app.kubernetes.io/version": version}}})).0,
+            expected,
+            "{version}"
+        );
     }
-    assert_eq!([SET_HEALTH, EPHEMERAL_SET, LISTENER, RUNNER, LEGACY].map(|kind| health(&config, kind, &json!({})).0), ["Healthy", "Healthy", "Healthy", "Progressing", "Progressing"]);
+    assert_eq!(
+        [SET_HEALTH, EPHEMERAL_SET, LISTENER, RUNNER, LEGACY].map(|kind| health(&config, kind, &json!({})).0),
+        ["Healthy", "Healthy", "Healthy", "Progressing", "Progressing"]
+    );
 }
 
 #[test]
 fn no_missing_field_breaks_a_script() {
     let config = config();
-    let fields = yaml("{ready: true, reason: r, message: m, currentRunners: 1, currentReplicas: 1, failedEphemeralRunners: 1, runningEphemeralRunners: 1}");
-    for phase in [None, Some(""), Some("Pending"), Some("Running"), Some("Succeeded"), Some("Failed"), Some("Outdated")] {
+    let fields = yaml(
+        "{ready: true, reason: r, message: m, currentRunners: 1, currentReplicas: 1, failedEphemeralRunners: 1, runningEphemeralRunners: 1}",
+    );
+    for phase in [None, Some(""), Some("Pending"), Some("Running"), Some("Succeeded"), Some("Failed"), Some("Outdated")]
+    {
         for present in 0..1 << 7 {
-            let chosen = fields.as_object().unwrap().clone().into_iter().enumerate().filter(|(bit, _)| present >> bit & 1 == 1).map(|(_, field)| field);
+            let chosen = fields
+                .as_object()
+                .unwrap()
+                .clone()
+                .into_iter()
+                .enumerate()
+                .filter(|(bit, _)| present >> bit & 1 == 1)
+                .map(|(_, field)| field);
             let status: Value = chosen.chain(phase.map(|phase| ("phase".to_owned(), json!(phase)))).collect();
             for kind in [SET_HEALTH, EPHEMERAL_SET, RUNNER, LEGACY] {
-                assert!(["Healthy", "Progressing", "Degraded"].contains(&health(&config, kind, &json!({"status": status})).0.as_str()));
+                assert!(
+                    ["Healthy", "Progressing", "Degraded"]
+                        .contains(&health(&config, kind, &json!({"status": status})).0.as_str())
+                );
             }
         }
     }
@@ -77,7 +109,8 @@ fn no_missing_field_breaks_a_script() {
 
 #[test]
 fn nothing_that_we_emit_is_ignored() {
-    let ignored = yaml(text(&config()["resource.customizations.ignoreDifferences.actions.github.com_AutoscalingRunnerSet"]));
+    let ignored =
+        yaml(text(&config()["resource.customizations.ignoreDifferences.actions.github.com_AutoscalingRunnerSet"]));
     let set = set("{labels: {a: b}, annotations: {c: d}}");
     assert_eq!(items(&ignored["jsonPointers"]).len(), 7);
     assert!(items(&ignored["jsonPointers"]).iter().all(|pointer| set.pointer(text(pointer)).is_none()));
@@ -97,6 +130,9 @@ fn the_example_is_current() {
         ("application-sidecar.yaml", &format!("{application} --sidecar")),
     ] {
         let printed = run(&["argocd"].into_iter().chain(arguments.split(' ')).collect::<Vec<_>>(), "").ok().stdout;
-        assert_stored(format!("examples/argocd/setup/{file}"), &format!("# runner-fleet argocd {arguments}\n{printed}"));
+        assert_stored(
+            format!("examples/argocd/setup/{file}"),
+            &format!("# runner-fleet argocd {arguments}\n{printed}"),
+        );
     }
 }

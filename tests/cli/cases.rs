@@ -23,8 +23,17 @@ fn names_and_stamps_never_change() {
     let templates = of_kind(&objects, SET).map(|set| {
         let template = &set["spec"]["template"];
         let hash = <sha2::Sha256 as sha2::Digest>::digest(template.to_string());
-        format!("{} {} {:02x?}", text(&set["metadata"]["name"]), text(&template["metadata"]["annotations"]["runnerfleet.dev/stamp"]), &hash[..4])
+        format!(
+            "{} {} {:02x?}",
+            text(&set["metadata"]["name"]),
+            text(&template["metadata"]["annotations"]["runnerfleet.dev/stamp"]),
+            &hash[..4]
+        )
     });
-    let promised = ["acme-jobs-with-a-name-too-lo-b78c5e e69228eca6eb535e [be, b4, 32, bd]", "web-build 0fdd0f194fbc4564 [e1, a0, 10, dd]", "web-rootless de9837d7a18815b1 [9d, 58, b7, b7]"];
+    let promised = [
+        "acme-jobs-with-a-name-too-lo-b78c5e e69228eca6eb535e [be, b4, 32, bd]",
+        "web-build 0fdd0f194fbc4564 [e1, a0, 10, dd]",
+        "web-rootless de9837d7a18815b1 [9d, 58, b7, b7]",
+    ];
     assert_eq!(templates.collect::<Vec<_>>(), promised);
 }

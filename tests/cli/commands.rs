@@ -27,11 +27,18 @@ fn json_holds_the_same_objects() {
 
 #[test]
 fn init_writes_a_clean_fleet_and_overwrites_nothing() {
-    for (url, expected) in [("git@github.com:acme/web.git", "https://github.com/acme/web"), ("123", "https://github.com/123"), ("https://ghe.example.com/enterprises/e/", "https://ghe.example.com/enterprises/e")] {
+    for (url, expected) in [
+        ("git@github.com:acme/web.git", "https://github.com/acme/web"),
+        ("123", "https://github.com/123"),
+        ("https://ghe.example.com/enterprises/e/", "https://ghe.example.com/enterprises/e"),
+    ] {
         let folder = Folder::with(&[]);
         folder.run(&["init", url, "--dir", "new"]).ok().says(&["kubectl create secret", "--enable-exec"]);
         folder.run(&["check", "--strict", "new"]).ok();
-        assert_eq!(of_kind(&folder.run(&["render", "new"]).objects(), SET).next().unwrap()["spec"]["githubConfigUrl"], expected);
+        assert_eq!(
+            of_kind(&folder.run(&["render", "new"]).objects(), SET).next().unwrap()["spec"]["githubConfigUrl"],
+            expected
+        );
         folder.write("new/fleet.yaml", folder.read("new/fleet.yaml").replace("install: false", "install: true"));
         folder.run(&["check", "--strict", "new"]).ok();
     }
@@ -46,7 +53,10 @@ fn list_adds_up_pods_as_the_scheduler_does() {
     let table = run(&["list", EXAMPLE], "").ok().stdout;
     let row = |object| cells(table.lines().find(|line| line.contains(object)).unwrap());
     // Runner and sidecar, ten times: the init container has finished by then.
-    assert_eq!(row("web-build"), ["build", "arc-runners/web-build", "acme/web", "dind", "0", "10", "2", "90", "2.5Gi", "200Gi"]);
+    assert_eq!(
+        row("web-build"),
+        ["build", "arc-runners/web-build", "acme/web", "dind", "0", "10", "2", "90", "2.5Gi", "200Gi"]
+    );
     assert_eq!(row("acme-jobs")[6..], ["1", "unlimited", "1.25Gi", "unlimited"]);
     assert_eq!(row("TOTAL")[..3], ["TOTAL", "0", "82"]);
 }
@@ -65,7 +75,10 @@ fn explain_names_the_layer_of_each_value() {
     ] {
         assert!(row(field)[1] == value && row(field)[2].starts_with(layer), "{:?}", row(field));
     }
-    assert_eq!(run(&["explain", EXAMPLE, "web-build", "containers.runner.resources.limits"], "").ok().stdout.lines().count(), 3);
+    assert_eq!(
+        run(&["explain", EXAMPLE, "web-build", "containers.runner.resources.limits"], "").ok().stdout.lines().count(),
+        3
+    );
     run(&["explain", EXAMPLE, "build"], "").refused(&["arc-runners/api-build", "arc-runners/web-build"]);
     run(&["explain", EXAMPLE, "web-biuld"], "").refused(&["did you mean `web-build`?"]);
     run(&["explain", EXAMPLE, "web-build", "maxRuners"], "").refused(&["did you mean `maxRunners`?"]);
@@ -73,14 +86,21 @@ fn explain_names_the_layer_of_each_value() {
 
 #[test]
 fn output_dir_removes_only_its_own_stale_files() {
-    let folder = Folder::with(&[("fleet.yaml", &to_yaml(&fleet("{defaults: {runners: {gone: {namespace: old}}}}"))), ("out/mine.yaml", "kind: Mine")]);
+    let folder = Folder::with(&[
+        ("fleet.yaml", &to_yaml(&fleet("{defaults: {runners: {gone: {namespace: old}}}}"))),
+        ("out/mine.yaml", "kind: Mine"),
+    ]);
     folder.run(&["render", "fleet.yaml", "--output-dir", "out"]).ok();
     folder.write("out/copy.yaml", folder.read("out/old/autoscalingrunnerset_web-gone.yaml"));
     folder.write("fleet.yaml", to_yaml(&fleet("")));
     folder.run(&["render", "fleet.yaml", "--output-dir", "out"]).ok().says(&["removed 4"]);
-    let (generated, others): (Vec<_>, Vec<_>) = folder.files().into_iter().partition(|file| file.starts_with("out/arc-runners/"));
+    let (generated, others): (Vec<_>, Vec<_>) =
+        folder.files().into_iter().partition(|file| file.starts_with("out/arc-runners/"));
     assert_eq!(others, ["fleet.yaml", "out/copy.yaml", "out/mine.yaml"]);
-    assert_eq!(in_order(generated.iter().map(|file| yaml(&folder.read(file))).collect()), in_order(render("").objects()));
+    assert_eq!(
+        in_order(generated.iter().map(|file| yaml(&folder.read(file))).collect()),
+        in_order(render("").objects())
+    );
 
     folder.write(&generated[0], "kind: Mine");
     folder.run(&["render", "fleet.yaml", "--output-dir", "out"]).refused(&["did not write it"]);
@@ -104,14 +124,28 @@ fn the_installed_plugin_follows_the_legacy_convention() {
 fn cluster_commands_need_a_kubeconfig_and_say_so() {
     // A port that was just ours, and is now closed.
     let port = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
-    let in_pod = Run::of(command(BINARY).arg("doctor").env("KUBERNETES_SERVICE_HOST", "127.0.0.1").env("KUBERNETES_SERVICE_PORT", port.to_string()), "");
+    let in_pod = Run::of(
+        command(BINARY)
+            .arg("doctor")
+            .env("KUBERNETES_SERVICE_HOST", "127.0.0.1")
+            .env("KUBERNETES_SERVICE_PORT", port.to_string()),
+        "",
+    );
     in_pod.refused(&["cannot use the kubeconfig"]);
     let kubeconfig = json!({"current-context": "c", "contexts": [{"name": "c", "context": {"cluster": "c", "user": "u"}}],
         "clusters": [{"name": "c", "cluster": {"server": format!("http://127.0.0.1:{port}")}}], "users": [{"name": "u", "user": {"token": "hunter2"}}]});
-    let folder = Folder::with(&[("closed", &kubeconfig.to_string()), ("broken", "users: hunter2: x"), ("fleet.yaml", &to_yaml(&fleet("")))]);
+    let folder = Folder::with(&[
+        ("closed", &kubeconfig.to_string()),
+        ("broken", "users: hunter2: x"),
+        ("fleet.yaml", &to_yaml(&fleet(""))),
+    ]);
     for (file, cause) in [("closed", "cannot reach the cluster"), ("broken", "malformed")] {
         assert!(!folder.run(&["doctor", "--kubeconfig", file]).refused(&[cause]).stderr.contains("hunter2"));
     }
     folder.run(&["doctor", "--kubeconfig", "closed", "--context", "other"]).refused(&["other"]);
-    folder.run(&["teardown", "fleet.yaml"]).ok().says(&["1. Delete the sets", "AutoscalingRunnerSet arc-runners/web-small", "--yes"]);
+    folder.run(&["teardown", "fleet.yaml"]).ok().says(&[
+        "1. Delete the sets",
+        "AutoscalingRunnerSet arc-runners/web-small",
+        "--yes",
+    ]);
 }

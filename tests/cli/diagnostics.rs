@@ -20,16 +20,26 @@ fn each_rule_finds_its_own_example() {
 
         let mut ignored = fleet(example);
         ignored["spec"]["checks"][rule] = json!("ignore");
-        let rules: Vec<_> = findings(&to_yaml(&ignored)).iter().map(|finding| text(&finding["rule"]).to_owned()).collect();
+        let rules: Vec<_> =
+            findings(&to_yaml(&ignored)).iter().map(|finding| text(&finding["rule"]).to_owned()).collect();
         let is_fixed = section.contains("Always an error.");
-        assert_eq!([rule, "invalid-check"].map(|name| rules.iter().any(|found| found == name)), [is_fixed; 2], "{rule}");
+        assert_eq!(
+            [rule, "invalid-check"].map(|name| rules.iter().any(|found| found == name)),
+            [is_fixed; 2],
+            "{rule}"
+        );
     }
 }
 
 #[test]
 fn an_inherited_mistake_is_reported_once_at_its_layer() {
-    let found = findings(&to_yaml(&fleet("{profiles: {p: {containers: {runner: {volumeMounts: {/x: x}}}}}, defaults: {extends: [p], runners: {a: {}, b: {}}}}")));
-    assert_eq!(found.iter().map(|finding| text(&finding["path"])).collect::<Vec<_>>(), [r#"spec.profiles.p.containers.runner.volumeMounts["/x"]"#]);
+    let found = findings(&to_yaml(&fleet(
+        "{profiles: {p: {containers: {runner: {volumeMounts: {/x: x}}}}}, defaults: {extends: [p], runners: {a: {}, b: {}}}}",
+    )));
+    assert_eq!(
+        found.iter().map(|finding| text(&finding["path"])).collect::<Vec<_>>(),
+        [r#"spec.profiles.p.containers.runner.volumeMounts["/x"]"#]
+    );
 }
 
 #[test]
@@ -59,7 +69,8 @@ fn a_misplaced_key_is_told_its_place() {
 
 #[test]
 fn a_layer_that_nothing_uses_is_checked_too() {
-    render("{profiles: {idle: {pod: {nodeSelecter: {}}, extends: [idle]}}}").refused(&["spec.profiles.idle.pod.nodeSelecter", "idle -> idle"]);
+    render("{profiles: {idle: {pod: {nodeSelecter: {}}, extends: [idle]}}}")
+        .refused(&["spec.profiles.idle.pod.nodeSelecter", "idle -> idle"]);
 }
 
 #[test]
@@ -68,7 +79,11 @@ fn strict_fails_on_warnings_and_formats_go_to_stdout() {
     assert_eq!(run(&["check", "-"], &fleet).ok().stdout, "");
     run(&["check", "--strict", "-"], &fleet).refused(&["unused-profile"]);
     let annotation = run(&["check", "--format", "github", "-"], &fleet).ok().stdout;
-    assert!(annotation.starts_with("::warning file=standard input,line=10,col=5,title=unused-profile::spec.profiles.a,b%25: "), "{annotation}");
+    assert!(
+        annotation
+            .starts_with("::warning file=standard input,line=10,col=5,title=unused-profile::spec.profiles.a,b%25: "),
+        "{annotation}"
+    );
     assert_eq!(annotation.lines().count(), 1);
 }
 
@@ -96,6 +111,8 @@ fn no_message_holds_a_credential() {
 
 #[test]
 fn there_is_no_colour_off_a_terminal() {
-    let run = Run::of(command(BINARY).args(["check", "-"]).env("CLICOLOR_FORCE", "1"), "kind: RunnerFleet\n\"\\e[31m\": 1\n").exits(1);
+    let run =
+        Run::of(command(BINARY).args(["check", "-"]).env("CLICOLOR_FORCE", "1"), "kind: RunnerFleet\n\"\\e[31m\": 1\n")
+            .exits(1);
     assert!(!run.stderr.contains('\u{1b}'), "{:?}", run.stderr);
 }

@@ -5,11 +5,15 @@ use std::path::PathBuf;
 use crate::support::*;
 
 fn pages() -> Vec<PathBuf> {
-    files(&root().join("docs")).into_iter().chain([root().join("README.md"), root().join("examples/README.md")]).collect()
+    files(&root().join("docs"))
+        .into_iter()
+        .chain([root().join("README.md"), root().join("examples/README.md")])
+        .collect()
 }
 
 fn example_fleets() -> Vec<PathBuf> {
-    let fleets: Vec<_> = files(&root().join("examples")).into_iter().filter(|file| file.ends_with("fleet.yaml")).collect();
+    let fleets: Vec<_> =
+        files(&root().join("examples")).into_iter().filter(|file| file.ends_with("fleet.yaml")).collect();
     assert!(fleets.len() > 10);
     fleets
 }
@@ -21,15 +25,36 @@ fn the_schema_is_current_and_alone_judges_a_fleet() {
     let schema: Value = serde_json::from_str(&printed).unwrap();
     let validator = jsonschema::validator_for(&schema).unwrap();
     for file in example_fleets().into_iter().chain([root().join("tests/cases/everything/fleet.yaml")]) {
-        assert_eq!(validator.validate(&yaml(&read(&file))).map_err(|error| error.to_string()), Ok(()), "{}", file.display());
+        assert_eq!(
+            validator.validate(&yaml(&read(&file))).map_err(|error| error.to_string()),
+            Ok(()),
+            "{}",
+            file.display()
+        );
     }
     for settings in [
-        "{maxRuners: 1}", "{maxRunners: -1}", "{maxRunners: '4'}", "{maxRunners: many}", "{containerMode: dnid}", "{enabled: 'yes'}", "{enabled: maybe}", "{pod: {containers: []}}",
-        "{containers: {runner: {env: {A: 1.5}}}}", "{containers: {runner: {env: {A: 1}}}}", "{containers: [{image: i}]}", "{containers: [{name: runner}]}",
-        "{containerDefaults: {resources: {limits: {memory: 4GB}}}}", "{containerDefaults: {resources: {limits: {cpu: 0.5}}}}", "{labels: null}",
+        "{maxRuners: 1}",
+        "{maxRunners: -1}",
+        "{maxRunners: '4'}",
+        "{maxRunners: many}",
+        "{containerMode: dnid}",
+        "{enabled: 'yes'}",
+        "{enabled: maybe}",
+        "{pod: {containers: []}}",
+        "{containers: {runner: {env: {A: 1.5}}}}",
+        "{containers: {runner: {env: {A: 1}}}}",
+        "{containers: [{image: i}]}",
+        "{containers: [{name: runner}]}",
+        "{containerDefaults: {resources: {limits: {memory: 4GB}}}}",
+        "{containerDefaults: {resources: {limits: {cpu: 0.5}}}}",
+        "{labels: null}",
     ] {
         let spec = format!("{{overrides: {{enabled: false}}, defaults: {settings}}}");
-        assert_eq!(validator.is_valid(&fleet(&spec)), render(&spec).code == 0, "the schema and the reader disagree on {settings}");
+        assert_eq!(
+            validator.is_valid(&fleet(&spec)),
+            render(&spec).code == 0,
+            "the schema and the reader disagree on {settings}"
+        );
     }
 }
 
@@ -44,7 +69,9 @@ fn every_example_is_free_of_warnings() {
 #[test]
 fn the_yaml_in_the_manual_renders() {
     for page in pages().iter().filter(|page| !page.ends_with("rules.md")) {
-        for (language, block) in code_blocks(&read(page)).into_iter().filter(|(language, _)| language.starts_with("yaml")) {
+        for (language, block) in
+            code_blocks(&read(page)).into_iter().filter(|(language, _)| language.starts_with("yaml"))
+        {
             let parsed = yaml(&format!("{block}\n"));
             if language == "yaml" {
                 let fleet = if parsed["kind"] == "RunnerFleet" { parsed } else { fleet(block) };
@@ -61,9 +88,13 @@ fn the_commands_in_the_manual_exist() {
     let mut checked = 0;
     for page in pages() {
         let text = read(&page);
-        let scripts = code_blocks(&text).into_iter().filter(|(language, _)| *language == "sh").map(|(_, script)| script.replace("\\\n", " "));
+        let scripts = code_blocks(&text)
+            .into_iter()
+            .filter(|(language, _)| *language == "sh")
+            .map(|(_, script)| script.replace("\\\n", " "));
         for script in scripts {
-            for call in script.split(['\n', '|', ';', '&']).filter_map(|call| call.trim().strip_prefix("runner-fleet ")) {
+            for call in script.split(['\n', '|', ';', '&']).filter_map(|call| call.trim().strip_prefix("runner-fleet "))
+            {
                 let words: Vec<_> = call.split(['>', '#']).next().unwrap().split_whitespace().collect();
                 let command = &words[..if words[0] == "argocd" { 2 } else { 1 }];
                 let flags: Vec<_> = words.iter().copied().filter(|word| word.starts_with("--")).collect();
@@ -90,12 +121,21 @@ fn the_transcripts_in_the_manual_are_true() {
 #[test]
 fn links_lead_somewhere_and_the_readme_lists_every_page() {
     for page in pages() {
-        for target in read(&page).split("](").skip(1).map(|rest| rest.split([')', '#']).next().unwrap()).filter(|target| !target.is_empty() && !target.starts_with("http")) {
+        for target in read(&page)
+            .split("](")
+            .skip(1)
+            .map(|rest| rest.split([')', '#']).next().unwrap())
+            .filter(|target| !target.is_empty() && !target.starts_with("http"))
+        {
             assert!(page.with_file_name(target).exists(), "{}: {target}", page.display());
         }
     }
     for page in files(&root().join("docs")) {
-        assert!(read("README.md").contains(&format!("](docs/{})", page.file_name().unwrap().display())), "{}", page.display());
+        assert!(
+            read("README.md").contains(&format!("](docs/{})", page.file_name().unwrap().display())),
+            "{}",
+            page.display()
+        );
     }
 }
 
@@ -104,7 +144,11 @@ fn the_set_reference_covers_all_that_we_emit() {
     let reference = read("docs/autoscalingrunnerset.md");
     for set in of_kind(&run(&["render", "tests/cases/everything/fleet.yaml"], "").objects(), SET) {
         let maps = [&set["spec"], &set["metadata"]["labels"], &set["metadata"]["annotations"]];
-        for key in maps.iter().flat_map(|map| map.as_object().unwrap().keys()).filter(|key| !["team", "owner", "tier"].contains(&key.as_str())) {
+        for key in maps
+            .iter()
+            .flat_map(|map| map.as_object().unwrap().keys())
+            .filter(|key| !["team", "owner", "tier"].contains(&key.as_str()))
+        {
             assert!(reference.contains(&format!("`{key}`")), "{key}");
         }
     }
@@ -118,8 +162,11 @@ fn no_module_imports_from_one_below_it() {
         let folder = root().join("src").join(module);
         for file in if folder.is_dir() { files(&folder) } else { vec![folder.with_extension("rs")] } {
             for path in read(&file).split("crate::").skip(1) {
-                let end = if path.starts_with('{') { path.find('}') } else { path.find(|c: char| !c.is_ascii_lowercase()) };
-                let backwards = path[..end.unwrap()].split(|c: char| !c.is_ascii_lowercase()).find(|used| modules[position + 1..].contains(used));
+                let end =
+                    if path.starts_with('{') { path.find('}') } else { path.find(|c: char| !c.is_ascii_lowercase()) };
+                let backwards = path[..end.unwrap()]
+                    .split(|c: char| !c.is_ascii_lowercase())
+                    .find(|used| modules[position + 1..].contains(used));
                 assert_eq!(backwards, None, "{}", file.display());
             }
         }

@@ -31,7 +31,10 @@ fn package(fleet: &Value) -> Vec<Value> {
         in_file(yaml("{apiVersion: kpt.dev/v1, kind: Kptfile, metadata: {name: p}}"), "Kptfile"),
         in_file(fleet.clone(), "fleet.yaml"),
         in_file(yaml("{apiVersion: kustomize.config.k8s.io/v1beta1, kind: Kustomization}"), "kustomization.yaml"),
-        in_file(yaml("{apiVersion: v1, kind: Secret, metadata: {name: github-app, namespace: arc-runners}}"), "secret.yaml"),
+        in_file(
+            yaml("{apiVersion: v1, kind: Secret, metadata: {name: github-app, namespace: arc-runners}}"),
+            "secret.yaml",
+        ),
     ]
 }
 
@@ -51,12 +54,16 @@ fn items_that_cannot_be_copied_as_text_keep_their_values() {
     let listed = "- {kind: A, data: &shared {x: '1', y: 1.5, z: null}}\n- {kind: B, data: *shared}\n";
     let expected = yaml(listed);
     assert_eq!(yaml(&run(&[], format!("kind: ResourceList\nitems:\n{listed}")).ok().stdout)["items"], expected);
-    assert_eq!(yaml(&run(&[], json!({"kind": "ResourceList", "items": expected}).to_string()).ok().stdout)["items"], expected);
+    assert_eq!(
+        yaml(&run(&[], json!({"kind": "ResourceList", "items": expected}).to_string()).ok().stdout)["items"],
+        expected
+    );
 }
 
 #[test]
 fn each_fleet_among_the_items_is_rendered_once_and_dropped() {
-    let (fleets, config_map) = ([fleet(""), other_fleet("")], yaml("{apiVersion: v1, kind: ConfigMap, metadata: {name: c}}"));
+    let (fleets, config_map) =
+        ([fleet(""), other_fleet("")], yaml("{apiVersion: v1, kind: ConfigMap, metadata: {name: c}}"));
     let expected = function(&Value::Null, &fleets);
     assert_eq!((of_kind(&expected, SET).count(), of_kind(&expected, "RunnerFleet").count()), (2, 0));
     assert_eq!(function(&config_map, &fleets), expected);
@@ -66,7 +73,11 @@ fn each_fleet_among_the_items_is_rendered_once_and_dropped() {
 
 #[test]
 fn identical_shared_objects_merge_and_a_clash_names_both() {
-    let spec = |account| format!("{{createNamespaces: true, serviceAccounts: {{shared: {account}}}, defaults: {{serviceAccountName: shared}}}}");
+    let spec = |account| {
+        format!(
+            "{{createNamespaces: true, serviceAccounts: {{shared: {account}}}, defaults: {{serviceAccountName: shared}}}}"
+        )
+    };
     let merged = function(&fleet(&spec("{}")), &[other_fleet(&spec("{}"))]);
     assert_eq!(["ServiceAccount", "Namespace"].map(|kind| of_kind(&merged, kind).count()), [1, 1]);
     let clash = resource_list(&fleet(&spec("{}")), &[other_fleet(&spec("{labels: {a: b}}"))]);
@@ -79,7 +90,10 @@ fn findings_go_to_stderr_and_results() {
     let run = run(&[], resource_list(&bad, std::slice::from_ref(&bad))).exits(1);
     assert!(run.stderr.contains("spec.defaults.maxRuners") && run.stderr.contains("spec.profiles.idle"));
     let output = yaml(&run.stdout);
-    let results: Vec<_> = items(&output["results"]).iter().map(|result| [&result["severity"], &result["field"]["path"], &result["resourceRef"]["name"]].map(text)).collect();
+    let results: Vec<_> = items(&output["results"])
+        .iter()
+        .map(|result| [&result["severity"], &result["field"]["path"], &result["resourceRef"]["name"]].map(text))
+        .collect();
     assert_eq!(results, [["error", "spec.defaults.maxRuners", "ci"], ["warning", "spec.profiles.idle", "ci"]]);
     assert_eq!(output["items"], json!([]));
 }
@@ -92,7 +106,8 @@ fn other_input_is_told_what_to_run() {
 
 #[test]
 fn a_package_is_rendered_in_place() {
-    let config = fleet("{controller: {install: true}, defaults: {runners: {docker: {containerMode: dind, dind: {mtu: 1400}}}}}");
+    let config =
+        fleet("{controller: {install: true}, defaults: {runners: {docker: {containerMode: dind, dind: {mtu: 1400}}}}}");
     let first = function(&config, &package(&config));
     assert_eq!(first[..4], package(&config));
     assert_eq!(function(&config, &first), first);
@@ -100,7 +115,11 @@ fn a_package_is_rendered_in_place() {
     let annotations = &find(&first, SET, "web-small")["metadata"]["annotations"];
     assert_eq!(annotations[PATH], "generated/arc-runners/autoscalingrunnerset_web-small.yaml");
     let targets: Vec<_> = text(&annotations["config.kubernetes.io/depends-on"]).split(',').collect();
-    for target in ["/namespaces/arc-runners/Secret/github-app", "rbac.authorization.k8s.io/namespaces/arc-runners/Role/ci-manager", "apps/namespaces/arc-systems/Deployment/arc-gha-rs-controller"] {
+    for target in [
+        "/namespaces/arc-runners/Secret/github-app",
+        "rbac.authorization.k8s.io/namespaces/arc-runners/Role/ci-manager",
+        "apps/namespaces/arc-systems/Deployment/arc-gha-rs-controller",
+    ] {
         assert_eq!(targets.iter().filter(|listed| **listed == target).count(), 1, "{target}");
     }
 
@@ -117,13 +136,20 @@ fn a_package_is_rendered_in_place() {
 fn a_renamed_fleet_leaves_nothing_behind_in_a_package() {
     let mut listed = function(&fleet(""), &package(&fleet("")));
     listed[1] = in_file(other_fleet(""), "fleet.yaml");
-    assert!(function(&other_fleet(""), &listed).iter().all(|item| item["metadata"]["labels"]["runnerfleet.dev/fleet"] != "ci"));
+    assert!(
+        function(&other_fleet(""), &listed)
+            .iter()
+            .all(|item| item["metadata"]["labels"]["runnerfleet.dev/fleet"] != "ci")
+    );
 }
 
 #[test]
 fn the_users_own_object_is_never_overwritten() {
     let mut listed = package(&fleet(""));
-    listed.push(in_file(yaml("{apiVersion: v1, kind: ServiceAccount, metadata: {name: ci-runner, namespace: arc-runners}}"), "mine.yaml"));
+    listed.push(in_file(
+        yaml("{apiVersion: v1, kind: ServiceAccount, metadata: {name: ci-runner, namespace: arc-runners}}"),
+        "mine.yaml",
+    ));
     let run = run(&[], resource_list(&fleet(""), &listed)).exits(1).says(&["object-clash", "mine.yaml"]);
     assert_eq!(items(&yaml(&run.stdout)["items"]), listed);
 }

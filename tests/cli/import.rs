@@ -5,7 +5,10 @@ use crate::support::*;
 const VALUES: &str = "githubConfigUrl: https://github.com/acme/web\ngithubConfigSecret: app\n";
 
 fn import(values: &str) -> Run {
-    run(&["import", "--release", "web", "--namespace", "ci", "--arc-version", "0.14.2", "-"], format!("{VALUES}{values}"))
+    run(
+        &["import", "--release", "web", "--namespace", "ci", "--arc-version", "0.14.2", "-"],
+        format!("{VALUES}{values}"),
+    )
 }
 
 fn sets(import: Run) -> Vec<Value> {
@@ -14,7 +17,14 @@ fn sets(import: Run) -> Vec<Value> {
 
 /// `namespace/name maxRunners` of each set in a folder.
 fn summary(files: &[(&str, &str)]) -> Vec<String> {
-    let describe = |set: &Value| format!("{}/{} {}", text(&set["metadata"]["namespace"]), text(&set["metadata"]["name"]), set["spec"]["maxRunners"]);
+    let describe = |set: &Value| {
+        format!(
+            "{}/{} {}",
+            text(&set["metadata"]["namespace"]),
+            text(&set["metadata"]["name"]),
+            set["spec"]["maxRunners"]
+        )
+    };
     sets(Folder::with(files).run(&["import", "."])).iter().map(describe).collect()
 }
 
@@ -24,15 +34,24 @@ fn runner(import: Run) -> Value {
 
 #[test]
 fn argo_cd_layers_files_then_values_then_parameters() {
-    let application = |helm: &str| format!(
+    let application = |helm: &str| {
+        format!(
         "{{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {{name: web}}, spec: {{destination: {{namespace: ci}}, sources: [{{ref: git}},
           {{chart: gha-runner-scale-set, targetRevision: 0.13.1, helm: {{valueFiles: [$git/values/web.yaml], {helm}}}}}]}}}}"
-    );
+    )
+    };
     let values = format!("{VALUES}maxRunners: 1");
-    for (helm, expected) in [("", "ci/web 1"), ("values: 'maxRunners: 2'", "ci/web 2"), ("valuesObject: {maxRunners: 3}, releaseName: other", "ci/other 3"), ("valuesObject: {maxRunners: 3}, parameters: [{name: maxRunners, value: '4'}]", "ci/web 4")] {
+    for (helm, expected) in [
+        ("", "ci/web 1"),
+        ("values: 'maxRunners: 2'", "ci/web 2"),
+        ("valuesObject: {maxRunners: 3}, releaseName: other", "ci/other 3"),
+        ("valuesObject: {maxRunners: 3}, parameters: [{name: maxRunners, value: '4'}]", "ci/web 4"),
+    ] {
         assert_eq!(summary(&[("apps/web.yaml", &application(helm)), ("values/web.yaml", &values)]), [expected]);
     }
-    Folder::with(&[("web.yaml", &application(""))]).run(&["import", "web.yaml"]).refused(&["`$git/values/web.yaml` could not be read"]);
+    Folder::with(&[("web.yaml", &application(""))])
+        .run(&["import", "web.yaml"])
+        .refused(&["`$git/values/web.yaml` could not be read"]);
 }
 
 #[test]
@@ -41,9 +60,15 @@ fn flux_takes_its_version_namespace_and_values_from_the_files_beside_it() {
         valuesFrom: [{kind: ConfigMap, name: generated}, {kind: Secret, name: size, valuesKey: max, targetPath: maxRunners}], values: {maxRunners: 1}}}";
     let files = [
         ("release.yaml", release),
-        ("chart.yaml", "{apiVersion: v1, kind: OCIRepository, metadata: {name: chart}, spec: {url: 'oci://x/gha-runner-scale-set', ref: {tag: 0.12.1}}}"),
+        (
+            "chart.yaml",
+            "{apiVersion: v1, kind: OCIRepository, metadata: {name: chart}, spec: {url: 'oci://x/gha-runner-scale-set', ref: {tag: 0.12.1}}}",
+        ),
         ("secret.yaml", "{apiVersion: v1, kind: Secret, metadata: {name: size}, data: {max: Nw==}}"),
-        ("kustomization.yaml", "{apiVersion: v1, namespace: ci, configMapGenerator: [{name: generated, files: [values.yaml=common.yaml]}]}"),
+        (
+            "kustomization.yaml",
+            "{apiVersion: v1, namespace: ci, configMapGenerator: [{name: generated, files: [values.yaml=common.yaml]}]}",
+        ),
         ("common.yaml", VALUES),
     ];
     assert_eq!(summary(&files), ["ci/web 7"]);
@@ -53,8 +78,13 @@ fn flux_takes_its_version_namespace_and_values_from_the_files_beside_it() {
 #[test]
 fn kustomize_merges_as_it_is_told() {
     for (how, expected) in [("override", "ci/web 2"), ("merge", "ci/web 1")] {
-        let kustomization = format!("{{namespace: ci, helmCharts: [{{name: gha-runner-scale-set, releaseName: web, valuesFile: v.yaml, valuesInline: {{maxRunners: 2}}, valuesMerge: {how}}}]}}");
-        assert_eq!(summary(&[("kustomization.yaml", &kustomization), ("v.yaml", &format!("{VALUES}maxRunners: 1"))]), [expected]);
+        let kustomization = format!(
+            "{{namespace: ci, helmCharts: [{{name: gha-runner-scale-set, releaseName: web, valuesFile: v.yaml, valuesInline: {{maxRunners: 2}}, valuesMerge: {how}}}]}}"
+        );
+        assert_eq!(
+            summary(&[("kustomization.yaml", &kustomization), ("v.yaml", &format!("{VALUES}maxRunners: 1"))]),
+            [expected]
+        );
     }
 }
 
@@ -70,31 +100,58 @@ fn an_umbrella_has_a_release_under_each_alias() {
 #[test]
 fn values_are_read_as_helm_reads_them() {
     let folder = Folder::with(&[
-        ("base.yaml", "minRunners: 1\ntemplate: {spec: {hostNetwork: on, nodeSelector: {a: b, c: d}, containers: [{name: runner, image: base, args: [x]}]}}"),
-        ("web.yaml", &format!("USER-SUPPLIED VALUES:\n{VALUES}minRunners: null\ntemplate: {{spec: {{nodeSelector: {{a: null}}, containers: [{{name: runner, image: mine}}]}}}}")),
+        (
+            "base.yaml",
+            "minRunners: 1\ntemplate: {spec: {hostNetwork: on, nodeSelector: {a: b, c: d}, containers: [{name: runner, image: base, args: [x]}]}}",
+        ),
+        (
+            "web.yaml",
+            &format!(
+                "USER-SUPPLIED VALUES:\n{VALUES}minRunners: null\ntemplate: {{spec: {{nodeSelector: {{a: null}}, containers: [{{name: runner, image: mine}}]}}}}"
+            ),
+        ),
     ]);
     let expected = "{name: '{runner}', githubConfigSecret: app, unset: [containers.runner.command], containers: {runner: {image: mine}}, pod: {hostNetwork: true, nodeSelector: {c: d}}}";
-    assert_eq!(runner(folder.run(&["import", "--base", "base.yaml", "web.yaml"]).says(&["so `web` is assumed"])), yaml(expected));
+    assert_eq!(
+        runner(folder.run(&["import", "--base", "base.yaml", "web.yaml"]).says(&["so `web` is assumed"])),
+        yaml(expected)
+    );
 }
 
 #[test]
 fn a_hand_copied_mode_becomes_that_mode_and_its_differences() {
     for (mode, account) in [("dind", ""), ("dind-rootless", ""), ("kubernetes", "mine")] {
-        let mut copy = pod(&format!("{{defaults: {{containerMode: {mode}, initContainers: {{first: {{image: i, before: [init-dind-externals]}}}}}}}}"));
+        let mut copy = pod(&format!(
+            "{{defaults: {{containerMode: {mode}, initContainers: {{first: {{image: i, before: [init-dind-externals]}}}}}}}}"
+        ));
         copy["serviceAccountName"] = json!(account);
         let mut settings = runner(import(&to_yaml(&json!({"template": {"spec": copy}}))));
-        settings.as_object_mut().unwrap().retain(|field, _| !["name", "namespace", "githubConfigSecret", "serviceAccountName"].contains(&field.as_str()));
-        let first = if account.is_empty() { json!({"image": "i", "before": ["init-dind-externals"]}) } else { json!({"image": "i"}) };
+        settings.as_object_mut().unwrap().retain(|field, _| {
+            !["name", "namespace", "githubConfigSecret", "serviceAccountName"].contains(&field.as_str())
+        });
+        let first = if account.is_empty() {
+            json!({"image": "i", "before": ["init-dind-externals"]})
+        } else {
+            json!({"image": "i"})
+        };
         assert_eq!(settings, json!({"containerMode": mode, "initContainers": {"first": first}}));
     }
 }
 
 #[test]
 fn an_older_chart_keeps_its_own_defaults_beside_a_newer_controller() {
-    let release = |name: &str, chart: &str, version: &str, values: &str| format!(
-        "---\n{{apiVersion: v2, kind: HelmRelease, metadata: {{name: {name}, namespace: ci}}, spec: {{chart: {{spec: {{chart: {chart}, version: {version}}}}}, values: {values}}}}}\n"
-    );
-    let releases = release("arc", "gha-runner-scale-set-controller", "0.14.2", "{}") + &release("web", "gha-runner-scale-set", "0.11.0", &yaml(&format!("{VALUES}containerMode: {{type: dind}}\nscaleSetLabels: [a]")).to_string());
+    let release = |name: &str, chart: &str, version: &str, values: &str| {
+        format!(
+            "---\n{{apiVersion: v2, kind: HelmRelease, metadata: {{name: {name}, namespace: ci}}, spec: {{chart: {{spec: {{chart: {chart}, version: {version}}}}}, values: {values}}}}}\n"
+        )
+    };
+    let releases = release("arc", "gha-runner-scale-set-controller", "0.14.2", "{}")
+        + &release(
+            "web",
+            "gha-runner-scale-set",
+            "0.11.0",
+            &yaml(&format!("{VALUES}containerMode: {{type: dind}}\nscaleSetLabels: [a]")).to_string(),
+        );
     let imported = run(&["import", "-"], releases).says(&["version skew", "chart 0.11.0 ignores `scaleSetLabels`"]);
     assert_eq!(runner(imported)["dind"], json!({"sidecar": false}));
 }
@@ -109,25 +166,36 @@ fn nothing_is_lost_in_silence() {
         ("labels: {app.kubernetes.io/version: '1'}", "is reserved"),
         ("resourceMeta: {managerRole: {labels: {a: b}}}", "`resourceMeta.managerRole` is left out"),
         ("minRunners: 1\nminRunners: 2", "is repeated"),
-        ("containerMode: {type: dind}\ntemplate: {spec: {containers: [{name: runner, image: i}, {name: dind, image: 'docker:27'}]}}", "image: docker:27"),
+        (
+            "containerMode: {type: dind}\ntemplate: {spec: {containers: [{name: runner, image: i}, {name: dind, image: 'docker:27'}]}}",
+            "image: docker:27",
+        ),
     ] {
         assert!(import(values).ok().stderr.contains(report), "{values}");
     }
     assert_eq!(runner(import("runnerGroup: ${GROUP}"))["runnerGroup"], "${GROUP}");
-    import("template: {spec: {securityContext: {runAsUser: <ID>}}}").refused(&["template.spec.securityContext.runAsUser"]);
+    import("template: {spec: {securityContext: {runAsUser: <ID>}}}")
+        .refused(&["template.spec.securityContext.runAsUser"]);
 }
 
 #[test]
 fn an_account_with_a_cloud_identity_keeps_its_name() {
     let fleet = yaml(&import("annotations: {eks.amazonaws.com/role-arn: arn}").ok().stdout);
-    assert_eq!(fleet["spec"]["serviceAccounts"], yaml("{web-gha-rs-no-permission: {annotations: {eks.amazonaws.com/role-arn: arn}}}"));
+    assert_eq!(
+        fleet["spec"]["serviceAccounts"],
+        yaml("{web-gha-rs-no-permission: {annotations: {eks.amazonaws.com/role-arn: arn}}}")
+    );
 }
 
 #[test]
 fn literal_credentials_are_left_out_unless_asked_for() {
     let values = "githubConfigUrl: https://github.com/acme\ngithubConfigSecret: {github_token: hunter2}\nproxy: {http: {url: 'http://me:hunter2@proxy'}}\n\
         template: {spec: {containers: [{name: runner, image: i, env: [{name: T, value: ghp_hunter2}]}]}}";
-    let without = run(&["import", "--release", "web", "-"], values).ok().says(&["web-gha-rs-github-secret", "helm.sh/resource-policy=keep", "http://proxy"]);
+    let without = run(&["import", "--release", "web", "-"], values).ok().says(&[
+        "web-gha-rs-github-secret",
+        "helm.sh/resource-policy=keep",
+        "http://proxy",
+    ]);
     assert!(!without.stdout.contains("hunter2") && !without.stderr.contains("hunter2"), "{without:?}");
     let with = run(&["import", "--with-secrets", "-"], values).ok();
     assert!(with.stdout.matches("hunter2").count() == 3 && !with.stderr.contains("hunter2"), "{with:?}");
@@ -152,7 +220,10 @@ fn ten_sizes_come_out_at_under_a_third_of_their_lines() {
         let resources = json!({"requests": {"cpu": size, "memory": format!("{size}Gi")}, "limits": {"cpu": 2 * size, "memory": format!("{}Gi", 2 * size)}});
         let runner = json!({"name": "runner", "image": "registry.example.com/runner:2", "command": ["/home/runner/run.sh"], "resources": resources});
         let mut values = yaml(VALUES);
-        merge(&mut values, &json!({"runnerScaleSetName": format!("size-{size}"), "maxRunners": 20 - size, "containerMode": {"type": "dind"}, "template": {"spec": {"containers": [runner]}}}));
+        merge(
+            &mut values,
+            &json!({"runnerScaleSetName": format!("size-{size}"), "maxRunners": 20 - size, "containerMode": {"type": "dind"}, "template": {"spec": {"containers": [runner]}}}),
+        );
         lines += to_yaml(&values).lines().count();
         folder.write(format!("{size}.yaml"), to_yaml(&values));
     }

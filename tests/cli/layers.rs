@@ -14,8 +14,15 @@ fn two_layers(lower: &str, higher: &str) -> String {
 #[test]
 fn each_layer_wins_over_those_beneath_it() {
     let layers = [
-        "profiles.under-defaults", "defaults", "profiles.under-scope", "repositories.acme/web", "defaults.runners.small",
-        "profiles.under-runner", "repositories.acme/web.runners.small", "profiles.under-overrides", "overrides",
+        "profiles.under-defaults",
+        "defaults",
+        "profiles.under-scope",
+        "repositories.acme/web",
+        "defaults.runners.small",
+        "profiles.under-runner",
+        "repositories.acme/web.runners.small",
+        "profiles.under-overrides",
+        "overrides",
     ];
     let mut spec = yaml(
         "{profiles: {under-defaults: {}, under-scope: {}, under-runner: {}, under-overrides: {}}, defaults: {extends: [under-defaults]},
@@ -31,7 +38,10 @@ fn each_layer_wins_over_those_beneath_it() {
 fn repeats_are_dropped_within_one_expansion_only() {
     let profiles = "profiles: {base: {maxRunners: 1}, a: {extends: [base], maxRunners: 2}, b: {extends: [base]}}";
     assert_eq!(set(&format!("{{{profiles}, defaults: {{extends: [a, b]}}}}"))["spec"]["maxRunners"], 2);
-    assert_eq!(set(&format!("{{{profiles}, defaults: {{extends: [a]}}, overrides: {{extends: [b]}}}}"))["spec"]["maxRunners"], 1);
+    assert_eq!(
+        set(&format!("{{{profiles}, defaults: {{extends: [a]}}, overrides: {{extends: [b]}}}}"))["spec"]["maxRunners"],
+        1
+    );
 }
 
 #[test]
@@ -82,7 +92,9 @@ fn a_shared_list_of_runners_can_be_thinned() {
     let spec = "{defaults: {runners: {a: {maxRunners: 1}, b: {}, c: {}}},
         repositories: {acme/web: {unset: [runners.b, runners.a.maxRunners], runners: {c: {enabled: no}}}, acme/api: {}}}";
     let objects = render(spec).objects();
-    let sets: Vec<_> = of_kind(&objects, SET).map(|set| (text(&set["metadata"]["name"]), set["spec"]["maxRunners"].as_i64())).collect();
+    let sets: Vec<_> = of_kind(&objects, SET)
+        .map(|set| (text(&set["metadata"]["name"]), set["spec"]["maxRunners"].as_i64()))
+        .collect();
     assert_eq!(sets, [("api-a", Some(1)), ("api-b", None), ("api-c", None), ("web-a", None), ("web-small", None)]);
 }
 
@@ -92,7 +104,8 @@ fn null_never_removes() {
     render("{defaults: {containers: {runner: {command: null}}}}").refused(&["unset: ['containers.runner.command']"]);
     let over_default = "{containerDefaults: {resources: {limits: {cpu: 1}}}, containers: {runner: {resources: {limits: {cpu: null}}}}}";
     render(&format!("{{defaults: {over_default}}}")).refused(&["null-value"]);
-    render("{repositories: {acme/web: {runners: {big: null}}, acme/api: null}}").refused(&["`big: {}`", "`acme/api: {}`"]);
+    render("{repositories: {acme/web: {runners: {big: null}}, acme/api: null}}")
+        .refused(&["`big: {}`", "`acme/api: {}`"]);
     assert_eq!(set("{labels: null, defaults: {maxRunners: null, pod: {nodeSelector: null}}}"), set(""));
 }
 
@@ -101,7 +114,10 @@ fn container_defaults_fill_gaps_and_never_make_a_container_invalid() {
     let pod = pod("{defaults: {containerMode: dind-rootless, unset: [initContainers.init-dind-externals.resources.limits.cpu],
         containerDefaults: {resources: {requests: {cpu: 2, memory: 1Gi}, limits: {cpu: 4, memory: 2Gi}}, securityContext: {runAsNonRoot: true, allowPrivilegeEscalation: false}},
         containers: {runner: {resources: {limits: {cpu: 500m}, requests: {memory: 8Gi}}}}}}");
-    assert_eq!(pod["containers"][0]["resources"], yaml("{requests: {cpu: 500m, memory: 8Gi}, limits: {cpu: 500m, memory: 8Gi}}"));
+    assert_eq!(
+        pod["containers"][0]["resources"],
+        yaml("{requests: {cpu: 500m, memory: 8Gi}, limits: {cpu: 500m, memory: 8Gi}}")
+    );
     let init = |name| named(&pod["initContainers"], name);
     assert_eq!(init("init-dind-externals")["resources"]["limits"], json!({"memory": "2Gi"}));
     assert_eq!(init("init-dind-externals")["securityContext"]["runAsNonRoot"], true);
@@ -116,18 +132,26 @@ fn dind_is_the_daemon_wherever_it_ends_up() {
     assert_eq!(names(&sidecar["initContainers"]), ["init-dind-externals", "ca", "dind"]);
     assert_eq!(sidecar["initContainers"][0]["image"], "mine:1");
     let plain = pod(&format!("{{kubernetesVersion: '1.28', defaults: {{containerMode: dind, {settings}}}}}"));
-    assert_eq!(named(&plain["containers"], "dind")["resources"], named(&sidecar["initContainers"], "dind")["resources"]);
+    assert_eq!(
+        named(&plain["containers"], "dind")["resources"],
+        named(&sidecar["initContainers"], "dind")["resources"]
+    );
     assert_eq!(names(&pod(&format!("{{defaults: {{{settings}}}}}"))["containers"]), ["runner"]);
-    assert_eq!(names(&pod("{defaults: {containers: {dind: {image: docker:28-dind}}}}")["containers"]), ["runner", "dind"]);
+    assert_eq!(
+        names(&pod("{defaults: {containers: {dind: {image: docker:28-dind}}}}")["containers"]),
+        ["runner", "dind"]
+    );
 }
 
 #[test]
 fn only_an_order_that_names_decide_gets_a_warning() {
-    let warns = |init: &str| render(&format!("{{defaults: {{initContainers: {init}}}}}")).ok().stderr.contains("init-order");
+    let warns =
+        |init: &str| render(&format!("{{defaults: {{initContainers: {init}}}}}")).ok().stderr.contains("init-order");
     assert!(warns("{b: {image: i}, a: {image: i}}"));
     assert!(!warns("{b: {image: i, before: [a]}, a: {image: i}}"));
     assert!(!warns("[{name: b, image: i}, {name: a, image: i}]"));
-    render("{defaults: {initContainers: {a: {image: i, before: [b]}, b: {image: i, before: [a]}}}}").refused(&["invalid-order", "circle"]);
+    render("{defaults: {initContainers: {a: {image: i, before: [b]}, b: {image: i, before: [a]}}}}")
+        .refused(&["invalid-order", "circle"]);
 }
 
 #[test]
@@ -139,7 +163,10 @@ fn a_repository_drops_the_group_of_defaults() {
 
 #[test]
 fn default_names_are_valid_and_depend_on_nothing_else() {
-    let objects = render("{repositories: {Acme/My_Repo.js: {runners: {'Big One!': {}, a-very-long-runner--key-that-goes-on: {}}}}}").objects();
+    let objects = render(
+        "{repositories: {Acme/My_Repo.js: {runners: {'Big One!': {}, a-very-long-runner--key-that-goes-on: {}}}}}",
+    )
+    .objects();
     assert_eq!(find(&objects, SET, "my-repo-js-big-one")["spec"]["runnerScaleSetName"], "Big One!");
     let hash = <sha2::Sha256 as sha2::Digest>::digest("Acme/My_Repo.js/a-very-long-runner--key-that-goes-on");
     find(&objects, SET, &format!("my-repo-js-a-very-long-runne-{:02x}{:02x}{:02x}", hash[0], hash[1], hash[2]));

@@ -35,22 +35,40 @@ fn aliases() {
 
 #[test]
 fn runners_are_counted_before_they_are_expanded() {
-    refused(&json!({"defaults": {"runners": numbered(1000, |_| json!({}))}, "organizations": numbered(1000, |_| json!({}))}), "20,000");
+    refused(
+        &json!({"defaults": {"runners": numbered(1000, |_| json!({}))}, "organizations": numbered(1000, |_| json!({}))}),
+        "20,000",
+    );
 }
 
 #[test]
 fn profiles() {
     let chain = numbered(5000, |number| json!({"extends": [format!("n{}", (number + 1) % 5000)]}));
     refused(&json!({"profiles": chain}), "depth limit");
-    let heavy = json!({"containers": {"runner": {"args": ["x".repeat(1 << 20)]}}, "runners": numbered(1000, |_| json!({}))});
+    let heavy =
+        json!({"containers": {"runner": {"args": ["x".repeat(1 << 20)]}}, "runners": numbered(1000, |_| json!({}))});
     refused(&json!({"defaults": heavy}), "256 MiB");
 }
 
 #[test]
+fn a_flood_of_findings_is_cut_short() {
+    refused(&json!({"defaults": numbered(1100, |_| json!(1))}), "only the first 1000 errors");
+}
+
+#[test]
 fn a_closed_pipe_ends_the_run_quietly() {
-    let folder = Folder::with(&[("fleet.json", &fleet(&json!({"defaults": {"runners": numbered(300, |_| json!({}))}}).to_string()).to_string())]);
+    let folder = Folder::with(&[(
+        "fleet.json",
+        &fleet(&json!({"defaults": {"runners": numbered(300, |_| json!({}))}}).to_string()).to_string(),
+    )]);
     for arguments in [&["render", "fleet.json"][..], &["schema"], &["completions", "bash"]] {
-        let mut child = Command::new(BINARY).args(arguments).current_dir(folder.path()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let mut child = Command::new(BINARY)
+            .args(arguments)
+            .current_dir(folder.path())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
         drop(child.stdout.take());
         let output = child.wait_with_output().unwrap();
         assert_eq!((output.status.code(), output.stderr), (Some(0), Vec::new()));

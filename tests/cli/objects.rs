@@ -4,7 +4,8 @@ use crate::support::sameness::rights;
 use crate::support::*;
 
 fn file(objects: &[Value], key: &str) -> Value {
-    let files: Vec<_> = of_kind(objects, "ConfigMap").filter_map(|config_map| config_map["data"][key].as_str()).collect();
+    let files: Vec<_> =
+        of_kind(objects, "ConfigMap").filter_map(|config_map| config_map["data"][key].as_str()).collect();
     assert_eq!(files.len(), 1);
     yaml(files[0])
 }
@@ -26,7 +27,10 @@ fn accounts_hold_what_they_list_and_the_mode_only_if_we_make_them() {
     let may = |account, right: &str| rights(&objects, "arc-runners", account).contains(&format!("arc-runners {right}"));
     assert!(may("made", "a/b c") && may("made", "/pods create") && may("made", "d/e f"));
     assert!(may("invited", "/pods create") && !may("invited", "a/b c") && !may("existing", "/pods create"));
-    assert_eq!(of_kind(&objects, "ServiceAccount").map(|account| text(&account["metadata"]["name"])).collect::<Vec<_>>(), ["ci-kube-mode", "made"]);
+    assert_eq!(
+        of_kind(&objects, "ServiceAccount").map(|account| text(&account["metadata"]["name"])).collect::<Vec<_>>(),
+        ["ci-kube-mode", "made"]
+    );
     assert_eq!(find(&objects, "RoleBinding", "ci-clusterrole-view")["roleRef"]["kind"], "ClusterRole");
 }
 
@@ -34,8 +38,14 @@ fn accounts_hold_what_they_list_and_the_mode_only_if_we_make_them() {
 fn only_a_manager_role_per_set_has_a_finalizer() {
     assert!(!render("{defaults: {containerMode: kubernetes}}").ok().stdout.contains("cleanup-"));
     let objects = render("{lifecycle: {managerRole: perScaleSet}}").objects();
-    assert_eq!(find(&objects, "Role", "web-small-gha-rs-manager")["metadata"]["finalizers"], json!(["actions.github.com/cleanup-protection"]));
-    assert_eq!(find(&objects, SET, "web-small")["metadata"]["annotations"]["actions.github.com/cleanup-manager-role-name"], "web-small-gha-rs-manager");
+    assert_eq!(
+        find(&objects, "Role", "web-small-gha-rs-manager")["metadata"]["finalizers"],
+        json!(["actions.github.com/cleanup-protection"])
+    );
+    assert_eq!(
+        find(&objects, SET, "web-small")["metadata"]["annotations"]["actions.github.com/cleanup-manager-role-name"],
+        "web-small-gha-rs-manager"
+    );
     assert_eq!(of_kind(&render("{lifecycle: {managerRole: none}}").objects(), "Role").count(), 0);
 }
 
@@ -47,14 +57,26 @@ fn fleet_labels_reach_everything_and_a_runners_only_its_own() {
     )
     .objects();
     for metadata in objects.iter().map(|object| &object["metadata"]) {
-        assert_eq!((&metadata["labels"]["team"], &metadata["annotations"]["note"]), (&json!("a"), &json!("b")), "{metadata}");
+        assert_eq!(
+            (&metadata["labels"]["team"], &metadata["annotations"]["note"]),
+            (&json!("a"), &json!("b")),
+            "{metadata}"
+        );
         assert_eq!(metadata["labels"]["own"] == "c", metadata["name"] == "web-small", "{metadata}");
     }
-    let (set, controller) = (&find(&objects, SET, "web-small")["spec"], &find(&objects, "Deployment", "arc-gha-rs-controller")["spec"]);
+    let (set, controller) =
+        (&find(&objects, SET, "web-small")["spec"], &find(&objects, "Deployment", "arc-gha-rs-controller")["spec"]);
     let job = file(&objects, "template.yaml");
-    let templates = [&set["template"], &set["listenerTemplate"], &job, &controller["template"]].map(|template| &template["metadata"]);
-    for metadata in templates.into_iter().chain([&set["listenerConfigSecretMetadata"], &set["ephemeralRunnerConfigSecretMetadata"]]) {
-        assert_eq!((&metadata["labels"]["team"], &metadata["annotations"]["note"]), (&json!("a"), &json!("b")), "{metadata}");
+    let templates = [&set["template"], &set["listenerTemplate"], &job, &controller["template"]]
+        .map(|template| &template["metadata"]);
+    for metadata in
+        templates.into_iter().chain([&set["listenerConfigSecretMetadata"], &set["ephemeralRunnerConfigSecretMetadata"]])
+    {
+        assert_eq!(
+            (&metadata["labels"]["team"], &metadata["annotations"]["note"]),
+            (&json!("a"), &json!("b")),
+            "{metadata}"
+        );
     }
     assert!(controller["selector"]["matchLabels"]["team"].is_null());
 }
@@ -62,9 +84,16 @@ fn fleet_labels_reach_everything_and_a_runners_only_its_own() {
 #[test]
 fn no_metadata_field_trips_the_nil_map_fault() {
     for meta in ["{}", "{labels: {a: b}}", "{labels: {a: b}, annotations: {}}"] {
-        let set = set(&format!("{{defaults: {{resourceMeta: {{autoscalingListener: {meta}, ephemeralRunnerSet: {meta}, ephemeralRunner: {meta}}}}}}}"));
-        for field in ["autoscalingListener", "ephemeralRunnerSetMetadata", "ephemeralRunnerMetadata"].map(|field| &set["spec"][field]) {
-            assert!(field.is_null() || field["annotations"].as_object().is_some_and(|annotations| !annotations.is_empty()), "{field}");
+        let set = set(&format!(
+            "{{defaults: {{resourceMeta: {{autoscalingListener: {meta}, ephemeralRunnerSet: {meta}, ephemeralRunner: {meta}}}}}}}"
+        ));
+        for field in ["autoscalingListener", "ephemeralRunnerSetMetadata", "ephemeralRunnerMetadata"]
+            .map(|field| &set["spec"][field])
+        {
+            assert!(
+                field.is_null() || field["annotations"].as_object().is_some_and(|annotations| !annotations.is_empty()),
+                "{field}"
+            );
             assert_eq!(field["labels"]["a"] == "b", meta != "{}");
         }
     }
@@ -81,23 +110,39 @@ fn what_is_added_unasked_is_left_out_of_older_versions() {
 
 #[test]
 fn a_listener_template_keeps_what_the_controller_would_have_set() {
-    let listener = set("{defaults: {listener: {pod: {nodeSelector: {pool: system}}}}}")["spec"]["listenerTemplate"]["spec"].clone();
-    assert_eq!(listener, yaml("{containers: [{name: listener}], terminationGracePeriodSeconds: 60, nodeSelector: {pool: system, kubernetes.io/os: linux}}"));
+    let listener =
+        set("{defaults: {listener: {pod: {nodeSelector: {pool: system}}}}}")["spec"]["listenerTemplate"]["spec"]
+            .clone();
+    assert_eq!(
+        listener,
+        yaml(
+            "{containers: [{name: listener}], terminationGracePeriodSeconds: 60, nodeSelector: {pool: system, kubernetes.io/os: linux}}"
+        )
+    );
     assert_eq!(set("")["spec"]["listenerTemplate"], Value::Null);
 }
 
 #[test]
 fn windows_runs_its_own_image_and_keeps_the_listener_on_linux() {
     render("{defaults: {os: windows}}").refused(&["missing-image"]);
-    let spec = set("{arcVersion: 0.9.3, defaults: {os: windows, containers: {runner: {image: win:1}}}}")["spec"].clone();
+    let spec =
+        set("{arcVersion: 0.9.3, defaults: {os: windows, containers: {runner: {image: win:1}}}}")["spec"].clone();
     assert_eq!(spec["template"]["spec"]["containers"][0]["command"], json!(["run.cmd"]));
-    assert_eq!(["template", "listenerTemplate"].map(|pod| text(&spec[pod]["spec"]["nodeSelector"]["kubernetes.io/os"])), ["windows", "linux"]);
+    assert_eq!(
+        ["template", "listenerTemplate"].map(|pod| text(&spec[pod]["spec"]["nodeSelector"]["kubernetes.io/os"])),
+        ["windows", "linux"]
+    );
 }
 
 #[test]
 fn the_mtu_reaches_the_networks_that_jobs_create() {
-    let objects = render("{defaults: {containerMode: dind, dind: {mtu: 1400, daemon: {debug: true}}, runners: {other: {}}}}").objects();
-    assert_eq!(file(&objects, "daemon.json"), yaml("{debug: true, mtu: 1400, default-network-opts: {bridge: {com.docker.network.driver.mtu: '1400'}}}"));
+    let objects =
+        render("{defaults: {containerMode: dind, dind: {mtu: 1400, daemon: {debug: true}}, runners: {other: {}}}}")
+            .objects();
+    assert_eq!(
+        file(&objects, "daemon.json"),
+        yaml("{debug: true, mtu: 1400, default-network-opts: {bridge: {com.docker.network.driver.mtu: '1400'}}}")
+    );
     assert_eq!(of_kind(&render("{defaults: {dind: {mtu: 1400}}}").objects(), "ConfigMap").count(), 0);
 }
 
@@ -122,9 +167,14 @@ fn a_job_template_mounted_by_hand_is_left_alone() {
 
 #[test]
 fn inline_credentials_are_in_the_secret_and_nowhere_else() {
-    let with = |token: &str| render(&format!("{{secrets: {{github-app: {{stringData: {{github_token: {token}}}}}}}}}")).ok();
+    let with =
+        |token: &str| render(&format!("{{secrets: {{github-app: {{stringData: {{github_token: {token}}}}}}}}}")).ok();
     let (one, other) = (with("first-value"), with("second-value"));
-    assert!(one.stderr.contains("inline-secret") && !one.stderr.contains("first-value") && !one.stdout.contains("first-value"));
+    assert!(
+        one.stderr.contains("inline-secret")
+            && !one.stderr.contains("first-value")
+            && !one.stdout.contains("first-value")
+    );
     let (one, other) = (one.objects(), other.objects());
     assert_eq!(find(&one, "Secret", "github-app")["data"], json!({"github_token": "Zmlyc3QtdmFsdWU="}));
     assert_eq!(find(&one, SET, "web-small"), find(&other, SET, "web-small"));

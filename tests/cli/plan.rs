@@ -3,7 +3,11 @@
 use crate::support::*;
 
 fn plan(old: &str, new: &str) -> Run {
-    let folder = Folder::with(&[("old.yaml", &to_yaml(&fleet(old))), ("new.yaml", &to_yaml(&fleet(new))), ("rendered.yaml", &render(old).ok().stdout)]);
+    let folder = Folder::with(&[
+        ("old.yaml", &to_yaml(&fleet(old))),
+        ("new.yaml", &to_yaml(&fleet(new))),
+        ("rendered.yaml", &render(old).ok().stdout),
+    ]);
     let from_fleet = folder.run(&["plan", "old.yaml", "new.yaml"]);
     assert_eq!(folder.run(&["plan", "rendered.yaml", "new.yaml"]).stdout, from_fleet.stdout);
     from_fleet
@@ -26,7 +30,11 @@ fn it_says_what_arc_will_do() {
         ("{arcVersion: 0.14.1}", "", "web-small: roll runners"),
         ("{arcVersion: 0.13.0}", "{arcVersion: 0.13.1}", "old listener is left behind"),
         (IN_GROUP, &IN_GROUP.replace("one", "Default"), "old listener is left behind"),
-        ("{controller: {install: true}}", "{controller: {install: true, selector: {a: b}}}", "a selector cannot change"),
+        (
+            "{controller: {install: true}}",
+            "{controller: {install: true, selector: {a: b}}}",
+            "a selector cannot change",
+        ),
     ] {
         plan(old, new).ok().says(&[expected]);
     }
@@ -35,7 +43,9 @@ fn it_says_what_arc_will_do() {
 #[test]
 fn an_upgrade_that_deletes_the_sets_needs_a_second_apply() {
     for (old, new) in [("0.13.1", "0.14.2"), ("0.10.0", "0.10.1")] {
-        plan(&format!("{{arcVersion: {old}}}"), &format!("{{arcVersion: {new}}}")).ok().says(&["delete and re-create", "second apply"]);
+        plan(&format!("{{arcVersion: {old}}}"), &format!("{{arcVersion: {new}}}"))
+            .ok()
+            .says(&["delete and re-create", "second apply"]);
     }
 }
 
@@ -44,7 +54,11 @@ fn it_fails_with_the_safe_steps_where_a_scale_set_would_be_lost() {
     for (old, new, cause) in [
         ("", "{defaults: {name: renamed}}", "removes it from GitHub for both"),
         ("", "{defaults: {namespace: moved}}", "removes it from GitHub for both"),
-        ("", "{defaults: {runners: {small: {runsOn: tiny}, other: {runsOn: SMALL}}}}", "removes it from GitHub for both"),
+        (
+            "",
+            "{defaults: {runners: {small: {runsOn: tiny}, other: {runsOn: SMALL}}}}",
+            "removes it from GitHub for both",
+        ),
         ("", "{defaults: {githubServerUrl: 'https://ghe.example.com'}}", "keep the id"),
         (IN_GROUP, &IN_GROUP.replace("runnerGroup: one, ", ""), "runnerGroup: Default"),
     ] {

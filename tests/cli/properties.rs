@@ -19,11 +19,16 @@ fn rendered(fleet: &str) -> String {
 fn shuffled(value: &Value, choices: &mut impl Iterator<Item = u8>) -> String {
     match value {
         Value::Object(map) => {
-            let mut entries: Vec<_> = map.iter().map(|(key, value)| (choices.next(), format!("{}: {}", json!(key), shuffled(value, choices)))).collect();
+            let mut entries: Vec<_> = map
+                .iter()
+                .map(|(key, value)| (choices.next(), format!("{}: {}", json!(key), shuffled(value, choices))))
+                .collect();
             entries.sort();
             format!("{{{}}}", entries.into_iter().map(|(_, entry)| entry).collect::<Vec<_>>().join(", "))
         }
-        Value::Array(items) => format!("[{}]", items.iter().map(|item| shuffled(item, choices)).collect::<Vec<_>>().join(", ")),
+        Value::Array(items) => {
+            format!("[{}]", items.iter().map(|item| shuffled(item, choices)).collect::<Vec<_>>().join(", "))
+        }
         scalar => scalar.to_string(),
     }
 }
@@ -50,18 +55,62 @@ fn as_lists(value: &mut Value, choices: &mut impl Iterator<Item = bool>) {
 
 /// Text that YAML is likely to get wrong, and any other.
 fn tricky_text() -> impl Strategy<Value = String> {
-    let words = ["yes", "No", "~", "null", "1_000", "0o7", "1e3", ".inf", "2024-01-01", "12:30", "1.2.3", "<<", "=", "- a", "---", "a: b", "a #b", "\ta\n", "5m", "\u{85}", "\u{feff}"];
-    prop_oneof![proptest::sample::select(words.to_vec()).prop_map(str::to_owned), "[ \n\t\r:#'\"\\\\a0.,\\[{-]{0,8}", "[a \n]{0,8}", any::<String>(), "a{150,1100}"]
+    let words = [
+        "yes",
+        "No",
+        "~",
+        "null",
+        "1_000",
+        "0o7",
+        "1e3",
+        ".inf",
+        "2024-01-01",
+        "12:30",
+        "1.2.3",
+        "<<",
+        "=",
+        "- a",
+        "---",
+        "a: b",
+        "a #b",
+        "\ta\n",
+        "5m",
+        "\u{85}",
+        "\u{feff}",
+    ];
+    prop_oneof![
+        proptest::sample::select(words.to_vec()).prop_map(str::to_owned),
+        "[ \n\t\r:#'\"\\\\a0.,\\[{-]{0,8}",
+        "[a \n]{0,8}",
+        any::<String>(),
+        "a{150,1100}"
+    ]
 }
 
 /// Values for one release, drawn from few enough choices that releases have some in common.
 fn values(index: usize) -> impl Strategy<Value = Value> {
     let choices = [
         &["{}", "{maxRunners: 1}", "{maxRunners: 2}"][..],
-        &["{githubConfigUrl: 'https://github.com/acme'}", "{githubConfigUrl: 'https://github.com/acme', runnerGroup: g}", "{githubConfigUrl: 'https://github.com/acme/web'}"],
-        &["{}", "{containerMode: {type: dind}}", "{containerMode: {type: kubernetes, kubernetesModeWorkVolumeClaim: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 2Gi}}}}}"],
-        &["{}", "{template: {spec: {tolerations: [{key: a}]}}}", "{template: {spec: {tolerations: [{key: a}, {key: b}]}}}"],
-        &["{}", "{template: {spec: {initContainers: [{name: z, image: i}, {name: a, image: i}]}}}", "{template: {spec: {initContainers: [{name: a, image: i}]}}}"],
+        &[
+            "{githubConfigUrl: 'https://github.com/acme'}",
+            "{githubConfigUrl: 'https://github.com/acme', runnerGroup: g}",
+            "{githubConfigUrl: 'https://github.com/acme/web'}",
+        ],
+        &[
+            "{}",
+            "{containerMode: {type: dind}}",
+            "{containerMode: {type: kubernetes, kubernetesModeWorkVolumeClaim: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 2Gi}}}}}",
+        ],
+        &[
+            "{}",
+            "{template: {spec: {tolerations: [{key: a}]}}}",
+            "{template: {spec: {tolerations: [{key: a}, {key: b}]}}}",
+        ],
+        &[
+            "{}",
+            "{template: {spec: {initContainers: [{name: z, image: i}, {name: a, image: i}]}}}",
+            "{template: {spec: {initContainers: [{name: a, image: i}]}}}",
+        ],
         &[
             "{template: {spec: {containers: [{name: runner, image: 'a:1', env: [{name: B, value: b}, {name: C, value: c}]}]}}}",
             "{template: {spec: {containers: [{name: runner, image: 'a:1', command: [x], env: [{name: A, value: a}, {name: C, value: c}]}]}}}",
@@ -76,7 +125,8 @@ fn values(index: usize) -> impl Strategy<Value = Value> {
 }
 
 fn imported_sets(releases: &[Value]) -> (String, Vec<Value>) {
-    let umbrella: Value = releases.iter().map(|values| (text(&values["runnerScaleSetName"]).to_owned(), values.clone())).collect();
+    let umbrella: Value =
+        releases.iter().map(|values| (text(&values["runnerScaleSetName"]).to_owned(), values.clone())).collect();
     let fleet = run(&["import", "-"], umbrella.to_string()).ok().stdout;
     let sets = of_kind(&documents(&rendered(&fleet)), SET).cloned().collect();
     (fleet, sets)
@@ -137,9 +187,16 @@ proptest! {
 
 /// JSON with everything outside ASCII escaped as YAML does, and explicit keys, which have no length limit.
 fn to_flow(value: &Value) -> String {
-    let quoted = |text: &str| format!("\"{}\"", text.chars().map(|c| format!("\\U{:08x}", u32::from(c))).collect::<String>());
+    let quoted =
+        |text: &str| format!("\"{}\"", text.chars().map(|c| format!("\\U{:08x}", u32::from(c))).collect::<String>());
     match value {
-        Value::Object(map) => format!("{{{}}}", map.iter().map(|(key, value)| format!("? {} : {}", quoted(key), to_flow(value))).collect::<Vec<_>>().join(", ")),
+        Value::Object(map) => format!(
+            "{{{}}}",
+            map.iter()
+                .map(|(key, value)| format!("? {} : {}", quoted(key), to_flow(value)))
+                .collect::<Vec<_>>()
+                .join(", ")
+        ),
         Value::Array(items) => format!("[{}]", items.iter().map(to_flow).collect::<Vec<_>>().join(", ")),
         Value::String(text) => quoted(text),
         other => other.to_string(),

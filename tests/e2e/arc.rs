@@ -21,24 +21,41 @@ pub fn tenant() -> Value {
 pub fn children(set: &Value) -> Vec<Value> {
     let (name, namespace, spec) = (text(&set["metadata"]["name"]), &set["metadata"]["namespace"], &set["spec"]);
     let object = |kind: &str, suffix: &str, namespace: &Value, finalizers: &[&str], spec: Value| {
-        let finalizers: Vec<_> = finalizers.iter().map(|finalizer| finalizer.replace('*', ".actions.github.com/")).collect();
+        let finalizers: Vec<_> =
+            finalizers.iter().map(|finalizer| finalizer.replace('*', ".actions.github.com/")).collect();
         let metadata = json!({"name": format!("{name}-{suffix}"), "namespace": namespace, "labels": set["metadata"]["labels"], "finalizers": finalizers});
         json!({"apiVersion": "actions.github.com/v1alpha1", "kind": kind, "metadata": metadata, "spec": spec})
     };
     let runner = json!({"githubConfigUrl": spec["githubConfigUrl"], "githubConfigSecret": spec["githubConfigSecret"], "runnerScaleSetId": 1, "spec": spec["template"]["spec"]});
     let listener = json!({"autoscalingRunnerSetName": name, "autoscalingRunnerSetNamespace": namespace, "image": IMAGE, "template": spec["listenerTemplate"]});
     let mut labels = set["metadata"]["labels"].clone();
-    merge(&mut labels, &json!({"auto-scaling-listener-name": format!("{name}-listener"), "auto-scaling-listener-namespace": "arc-systems"}));
+    merge(
+        &mut labels,
+        &json!({"auto-scaling-listener-name": format!("{name}-listener"), "auto-scaling-listener-namespace": "arc-systems"}),
+    );
     vec![
         object("AutoscalingListener", "listener", &json!("arc-systems"), &["autoscalinglistener*finalizer"], listener),
-        object("EphemeralRunnerSet", "abcde", namespace, &["ephemeralrunner*finalizer"], json!({"patchID": 0, "ephemeralRunnerSpec": runner})),
-        object("EphemeralRunner", "abcde-runner-fghij", namespace, &["ephemeralrunner*finalizer", "ephemeralrunner*runner-registration-finalizer"], runner),
+        object(
+            "EphemeralRunnerSet",
+            "abcde",
+            namespace,
+            &["ephemeralrunner*finalizer"],
+            json!({"patchID": 0, "ephemeralRunnerSpec": runner}),
+        ),
+        object(
+            "EphemeralRunner",
+            "abcde-runner-fghij",
+            namespace,
+            &["ephemeralrunner*finalizer", "ephemeralrunner*runner-registration-finalizer"],
+            runner,
+        ),
         json!({"apiVersion": "rbac.authorization.k8s.io/v1", "kind": "Role", "metadata": {"name": format!("{name}-listener"), "namespace": namespace, "labels": labels}}),
     ]
 }
 
 pub fn address(object: &Value) -> String {
-    let namespace = object["metadata"]["namespace"].as_str().map(|namespace| format!(" -n {namespace}")).unwrap_or_default();
+    let namespace =
+        object["metadata"]["namespace"].as_str().map(|namespace| format!(" -n {namespace}")).unwrap_or_default();
     format!("{}/{}{namespace}", text(&object["kind"]), text(&object["metadata"]["name"]))
 }
 
@@ -74,7 +91,12 @@ pub fn pods(objects: &[Value]) -> Vec<Value> {
         let mut pod = json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": format!("pod-{}", pods.len()), "namespace": namespace}});
         merge(&mut pod, template);
         // These are patches; the controller and the workflow bring the image.
-        for container in pod["spec"]["containers"].as_array_mut().unwrap().iter_mut().filter(|container| container["name"] == "listener" || text(&container["name"]).starts_with('$')) {
+        for container in pod["spec"]["containers"]
+            .as_array_mut()
+            .unwrap()
+            .iter_mut()
+            .filter(|container| container["name"] == "listener" || text(&container["name"]).starts_with('$'))
+        {
             container["name"] = json!(text(&container["name"]).trim_start_matches('$'));
             container["image"] = json!(IMAGE);
         }

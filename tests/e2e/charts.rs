@@ -8,9 +8,7 @@ use crate::support::sameness::differences;
 use crate::support::*;
 
 /// The public configurations that get an error, with the file and the words that say why.
-const REFUSED: [(&str, &[&str], &str); 5] = [
-    // `restartPolicy: Always` on a plain container.
-    ("argo-dind-first-container", &["values.yaml", "input.yaml"], "makes a sidecar only of an init container"),
+const REFUSED: [(&str, &[&str], &str); 4] = [
     // The URL is a placeholder, and the work volume's size is mis-indented.
     ("kube-misindented-storage", &["values.yaml"], "it is a placeholder"),
     // A placeholder for `runAsUser`, and another for the set's name.
@@ -34,11 +32,13 @@ pub fn helm(case: &Path) -> Vec<Value> {
 }
 
 fn written_for(chart: &str, case: &Path) -> Vec<Value> {
-    let (facts, mut spec) = (yaml(&read(case.join("case.yaml"))), yaml(&read("tests/e2e/charts.yaml"))[chart][name(case)].clone());
+    let (facts, mut spec) =
+        (yaml(&read(case.join("case.yaml"))), yaml(&read("tests/e2e/charts.yaml"))[chart][name(case)].clone());
     let fields = spec.as_object_mut().unwrap_or_else(|| panic!("charts.yaml has no fleet for {}", name(case)));
     let scope = fields.remove("scope").unwrap_or(json!(["repositories", "acme/web"]));
     if let Some(web) = fields.remove("web") {
-        spec[text(&scope[0])] = json!({text(&scope[1]): {"name": "web", "githubConfigSecret": "github-app", "runners": {"web": web}}});
+        spec[text(&scope[0])] =
+            json!({text(&scope[1]): {"name": "web", "githubConfigSecret": "github-app", "runners": {"web": web}}});
     }
     merge(&mut spec, &json!({"arcVersion": facts["arcVersion"], "kubernetesVersion": facts["kubernetesVersion"]}));
     run(&["render", "-"], fleet_of(&spec).to_string()).objects()
@@ -47,8 +47,19 @@ fn written_for(chart: &str, case: &Path) -> Vec<Value> {
 pub fn import(chart: &str, case: &Path, file: &str) -> Run {
     let facts = yaml(&read(case.join("case.yaml")));
     let mut import = command(BINARY);
-    import.current_dir(case).args(["import", file, "--with-secrets", "--chart", facts["chart"].as_str().unwrap_or(chart)]);
-    for (flag, fact) in [("--release", "release"), ("--namespace", "namespace"), ("--arc-version", "arcVersion"), ("--kubernetes-version", "kubernetesVersion")] {
+    import.current_dir(case).args([
+        "import",
+        file,
+        "--with-secrets",
+        "--chart",
+        facts["chart"].as_str().unwrap_or(chart),
+    ]);
+    for (flag, fact) in [
+        ("--release", "release"),
+        ("--namespace", "namespace"),
+        ("--arc-version", "arcVersion"),
+        ("--kubernetes-version", "kubernetesVersion"),
+    ] {
         import.args([flag, text(&facts[fact])]);
     }
     Run::of(import.args(case.join("base.yaml").exists().then_some("--base=base.yaml")), "")
@@ -78,18 +89,22 @@ fn the_comparison_notices_a_change() {
         ("controller", "everything", "leases", "configmaps"),
     ] {
         let case = crate::setting("E2E_DATA").join("charts").join(chart).join(case);
-        let changed: Vec<Value> = serde_json::from_str(&json!(written_for(chart, &case)).to_string().replace(from, to)).unwrap();
+        let changed: Vec<Value> =
+            serde_json::from_str(&json!(written_for(chart, &case)).to_string().replace(from, to)).unwrap();
         assert!(!differences(&helm(&case), &changed).is_empty(), "{from} in {}", name(&case));
     }
 }
 
 #[test]
 fn import_then_render_is_the_same_as_the_chart() {
-    for (chart, folder, count) in [("set", "charts/set", 26), ("controller", "charts/controller", 14), ("", "wild", 31)] {
+    for (chart, folder, count) in [("set", "charts/set", 26), ("controller", "charts/controller", 14), ("", "wild", 31)]
+    {
         for case in cases(folder, count) {
             for file in ["values.yaml", "input.yaml"].into_iter().filter(|file| case.join(file).exists()) {
                 let imported = import(chart, &case, file);
-                if let Some((.., reason)) = REFUSED.iter().find(|(refused, files, _)| *refused == name(&case) && files.contains(&file)) {
+                if let Some((.., reason)) =
+                    REFUSED.iter().find(|(refused, files, _)| *refused == name(&case) && files.contains(&file))
+                {
                     imported.refused(&[reason]);
                     continue;
                 }
@@ -108,7 +123,8 @@ fn kubernetes_refuses_the_values_that_import_does() {
         let helm = helm(&crate::setting("E2E_DATA").join("wild").join(case));
         cluster.prepare(&helm);
         let applied = cluster.send("apply", &helm);
-        let refusal = if applied.code == 0 { cluster.send("create --dry-run=server", &arc::pods(&helm)) } else { applied };
+        let refusal =
+            if applied.code == 0 { cluster.send("create --dry-run=server", &arc::pods(&helm)) } else { applied };
         assert!(refusal.code == 1 && !refusal.stderr.contains("not found"), "{case}: {refusal:?}");
     }
 }
@@ -118,21 +134,37 @@ fn each_version_passes_its_own_crd_and_makes_valid_pods() {
     let cluster = Cluster::without_crds();
     let everything = yaml(&read("tests/cases/everything/fleet.yaml"));
     let vault = "/spec/enterprises/acme/runners/jobs-with-a-name-too-long-to-keep";
-    for (version, lacks) in [("0.9.3", &["keyVault", "listenerMetrics", "scaleSetLabels"][..]), ("0.13.1", &["scaleSetLabels"]), ("0.14.2", &[])] {
+    for (version, lacks) in [
+        ("0.9.3", &["keyVault", "listenerMetrics", "scaleSetLabels"][..]),
+        ("0.13.1", &["scaleSetLabels"]),
+        ("0.14.2", &[]),
+    ] {
         cluster.install_crds(version);
         let mut fleet = everything.clone();
         for layer in ["/spec/enterprises/acme", vault] {
-            fleet.pointer_mut(layer).unwrap().as_object_mut().unwrap().retain(|field, _| !lacks.contains(&field.as_str()));
+            fleet
+                .pointer_mut(layer)
+                .unwrap()
+                .as_object_mut()
+                .unwrap()
+                .retain(|field, _| !lacks.contains(&field.as_str()));
         }
-        merge(&mut fleet["spec"], &json!({"arcVersion": version, "controller": {"install": true, "metrics": {"enabled": true}}}));
+        merge(
+            &mut fleet["spec"],
+            &json!({"arcVersion": version, "controller": {"install": true, "metrics": {"enabled": true}}}),
+        );
         if !lacks.is_empty() {
             // The CRD does judge: it refuses what a later version would get.
             let newest = run(&["render", "-"], everything.to_string()).objects();
             cluster.prepare(&newest);
-            crate::cluster::eventually("the CRD is in force", || cluster.send("apply --dry-run=server --validate=strict", &newest).stderr.contains("unknown field"));
+            crate::cluster::eventually("the CRD is in force", || {
+                cluster.send("apply --dry-run=server --validate=strict", &newest).stderr.contains("unknown field")
+            });
         }
         let objects = run(&["render", "-"], fleet.to_string()).objects();
-        crate::cluster::eventually("the CRD takes the fleet", || cluster.send("apply --server-side --dry-run=server --validate=strict", &objects).code == 0);
+        crate::cluster::eventually("the CRD takes the fleet", || {
+            cluster.send("apply --server-side --dry-run=server --validate=strict", &objects).code == 0
+        });
         cluster.apply(&objects);
         cluster.send("create --dry-run=server --validate=strict", &arc::pods(&objects)).ok();
     }

@@ -48,8 +48,13 @@ impl Cluster {
 
     pub fn without_crds() -> Self {
         let _starting = STARTING.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
-        let [api, etcd, peer] = [(); 3].map(|()| TcpListener::bind("127.0.0.1:0").unwrap()).map(|socket| socket.local_addr().unwrap().port());
-        let mut cluster = Self { servers: Vec::new(), folder: Folder::with(&[("tokens", "admin,admin,admin,system:masters\nguest,guest,guest\n")]) };
+        let [api, etcd, peer] = [(); 3]
+            .map(|()| TcpListener::bind("127.0.0.1:0").unwrap())
+            .map(|socket| socket.local_addr().unwrap().port());
+        let mut cluster = Self {
+            servers: Vec::new(),
+            folder: Folder::with(&[("tokens", "admin,admin,admin,system:masters\nguest,guest,guest\n")]),
+        };
         cluster.folder.exec("openssl", &["genrsa", "-out", "key", "2048"]).ok();
         let user = |name| json!({"name": name, "user": {"token": name}});
         let context = |name| json!({"name": name, "context": {"cluster": "test", "user": name}});
@@ -76,18 +81,29 @@ impl Cluster {
         let (program, arguments) = line.split_once(' ').unwrap();
         let log = File::create(self.folder.path().join(format!("{program}.log"))).unwrap();
         let mut command = Command::new(program);
-        command.args(arguments.split_whitespace()).current_dir(self.folder.path()).stdin(Stdio::null()).stdout(Stdio::null()).stderr(log);
+        command
+            .args(arguments.split_whitespace())
+            .current_dir(self.folder.path())
+            .stdin(Stdio::null())
+            .stdout(Stdio::null())
+            .stderr(log);
         self.servers.push(command.spawn().unwrap_or_else(|error| panic!("cannot start {program}: {error}")));
     }
 
     pub fn install_crds(&self, version: &str) {
         let folder = crate::setting("ARC_CRDS").join(version);
         self.kubectl_with(&["apply", "--server-side", "-f", folder.to_str().unwrap()], "").ok();
-        self.kubectl("wait crd --all --for=condition=Established").ok();
+        eventually("the CRDs are served", || self.kubectl("wait crd --all --for=condition=Established").code == 0);
     }
 
     pub fn kubectl_with(&self, arguments: &[&str], input: impl AsRef<[u8]>) -> Run {
-        Run::of(command("kubectl").args(["--kubeconfig=kubeconfig", "--cache-dir=cache"]).args(arguments).current_dir(self.folder.path()), input)
+        Run::of(
+            command("kubectl")
+                .args(["--kubeconfig=kubeconfig", "--cache-dir=cache"])
+                .args(arguments)
+                .current_dir(self.folder.path()),
+            input,
+        )
     }
 
     /// `line` is split at spaces.
@@ -96,13 +112,15 @@ impl Cluster {
     }
 
     pub fn send(&self, line: &str, objects: &[Value]) -> Run {
-        let list = json!({"apiVersion": "v1", "kind": "List", "items": objects});
-        self.kubectl_with(&format!("{line} -f -").split(' ').collect::<Vec<_>>(), list.to_string())
+        // A stream, since kubectl would validate a List by itself instead of leaving that to the server.
+        let stream: String = objects.iter().map(|object| format!("{object}\n")).collect();
+        self.kubectl_with(&format!("{line} -f -").split(' ').collect::<Vec<_>>(), stream)
     }
 
     /// Makes the namespaces that `objects` are in, with the `default` account that a real cluster would add.
     pub fn prepare(&self, objects: &[Value]) {
-        let namespaces = objects.iter().filter_map(|object| object["metadata"]["namespace"].as_str()).chain(["arc-systems"]);
+        let namespaces =
+            objects.iter().filter_map(|object| object["metadata"]["namespace"].as_str()).chain(["arc-systems"]);
         let needed = std::collections::BTreeSet::from_iter(namespaces).into_iter().flat_map(|name| {
             [
                 json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}}),

@@ -9,7 +9,10 @@ const LISTENER: &str = "autoscalinglistener web-small-listener -n arc-systems";
 const EPHEMERAL_SET: &str = "ephemeralrunnerset web-small-abcde -n arc-runners";
 
 fn healthy(cluster: &Cluster) -> Vec<Value> {
-    let objects = cluster.apply_fleet("fleet.yaml", &fleet("{labels: {team: a}, controller: {install: true}, lifecycle: {guard: false}}"));
+    let objects = cluster.apply_fleet(
+        "fleet.yaml",
+        &fleet("{labels: {team: a}, controller: {install: true}, lifecycle: {guard: false}}"),
+    );
     cluster.apply(&[arc::secret("arc-runners", "github-app")]);
     objects
 }
@@ -19,7 +22,12 @@ fn healthy(cluster: &Cluster) -> Vec<Value> {
 fn findings(cluster: &Cluster) -> Vec<String> {
     let [whole, own] = ["doctor", "doctor fleet.yaml"].map(|line| cluster.tool(line));
     let names = |run: &Run| {
-        let mut names: Vec<_> = run.stdout.lines().filter(|line| line.starts_with(char::is_lowercase)).map(|line| line.split(':').next().unwrap().to_owned()).collect();
+        let mut names: Vec<_> = run
+            .stdout
+            .lines()
+            .filter(|line| line.starts_with(char::is_lowercase))
+            .map(|line| line.split(':').next().unwrap().to_owned())
+            .collect();
         assert_eq!(run.code, i32::from(!names.is_empty()), "{run:?}");
         names.dedup();
         names
@@ -48,20 +56,33 @@ fn it_finds_each_fault_and_repairs_only_what_is_safe() {
     assert_eq!(findings(&cluster), ["stale-listener"]);
     assert!(cluster.get(LISTENER)["metadata"]["deletionTimestamp"].is_null());
     cluster.tool("doctor --fix --force").ok();
-    assert_eq!(items(&cluster.get(LISTENER)["metadata"]["finalizers"]).len(), 1, "a controller is left, so nothing is forced");
+    assert_eq!(
+        items(&cluster.get(LISTENER)["metadata"]["finalizers"]).len(),
+        1,
+        "a controller is left, so nothing is forced"
+    );
     assert_eq!(findings(&cluster), ["stuck-terminating"]);
     arc::release(&cluster, &children[0]);
     let mut orphan = children[0].clone();
-    merge(&mut orphan, &json!({"metadata": {"name": "orphan", "finalizers": []}, "spec": {"autoscalingRunnerSetName": "gone"}}));
+    merge(
+        &mut orphan,
+        &json!({"metadata": {"name": "orphan", "finalizers": []}, "spec": {"autoscalingRunnerSetName": "gone"}}),
+    );
     cluster.send("create", &[children[0].clone(), orphan]).ok();
     assert_eq!(findings(&cluster), ["orphaned-listener"]);
     cluster.tool("doctor --fix").ok();
     assert!(cluster.has(LISTENER) && !cluster.has("autoscalinglistener orphan -n arc-systems"));
 
-    cluster.patch("serviceaccount default -n arc-runners", &json!({"metadata": {"finalizers": ["actions.github.com/cleanup-protection", "example.com/mine"]}}));
+    cluster.patch(
+        "serviceaccount default -n arc-runners",
+        &json!({"metadata": {"finalizers": ["actions.github.com/cleanup-protection", "example.com/mine"]}}),
+    );
     assert_eq!(findings(&cluster), ["orphaned-finalizer"]);
     cluster.tool("doctor --fix").ok();
-    assert_eq!(cluster.get("serviceaccount default -n arc-runners")["metadata"]["finalizers"], json!(["example.com/mine"]));
+    assert_eq!(
+        cluster.get("serviceaccount default -n arc-runners")["metadata"]["finalizers"],
+        json!(["example.com/mine"])
+    );
 
     // Lists come in pages, and the Secret that counts is on the last.
     let filler: Vec<_> = (0..300).map(|number| arc::secret("arc-runners", &format!("a-{number}"))).collect();
@@ -87,14 +108,22 @@ fn force_frees_what_no_controller_is_left_to() {
     old["spec"] = json!({"replicas": 1});
     eventually("the old CRD is in force", || cluster.send("create", std::slice::from_ref(&old)).code == 0);
     cluster.install_crds("0.14.2");
-    cluster.patch(THE_SET, &json!({"metadata": {"finalizers": ["autoscalingrunnerset.actions.github.com/finalizer", "example.com/mine"]}}));
+    cluster.patch(
+        THE_SET,
+        &json!({"metadata": {"finalizers": ["autoscalingrunnerset.actions.github.com/finalizer", "example.com/mine"]}}),
+    );
     cluster.kubectl("delete deployment arc-gha-rs-controller -n arc-systems").ok();
     assert_eq!(findings(&cluster), ["no-controller"]);
 
-    cluster.kubectl("delete autoscalingrunnerset/web-small ephemeralrunnerset/web-small-old -n arc-runners --wait=false").ok();
+    cluster
+        .kubectl("delete autoscalingrunnerset/web-small ephemeralrunnerset/web-small-old -n arc-runners --wait=false")
+        .ok();
     cluster.tool("doctor --fix").exits(1).says(&["stuck-terminating", "no controller is left"]);
     assert_eq!(items(&cluster.get(THE_SET)["metadata"]["finalizers"]).len(), 2);
-    cluster.tool("doctor --fix --force").exits(1).says(&["the scale set `small` may remain at GitHub", "example.com/mine, which is not ARC's"]);
+    cluster
+        .tool("doctor --fix --force")
+        .exits(1)
+        .says(&["the scale set `small` may remain at GitHub", "example.com/mine, which is not ARC's"]);
     assert_eq!(cluster.get(THE_SET)["metadata"]["finalizers"], json!(["example.com/mine"]));
     assert!(!cluster.has("ephemeralrunnerset web-small-old -n arc-runners"));
 
@@ -114,6 +143,10 @@ fn what_cannot_be_read_is_a_finding() {
     // It may change ARC's objects, but cannot see whether there is a controller, or a Secret.
     cluster.kubectl("create clusterrole arc --verb=* --resource=*.actions.github.com").ok();
     cluster.kubectl("create clusterrolebinding arc --clusterrole=arc --user=guest").ok();
-    let blind = cluster.tool("doctor --context guest --fix --force").exits(1).says(&["missing-right", "list secrets", "list deployments"]);
+    let blind = cluster.tool("doctor --context guest --fix --force").exits(1).says(&[
+        "missing-right",
+        "list secrets",
+        "list deployments",
+    ]);
     assert!(!blind.stdout.contains("missing-secret") && cluster.has(THE_SET), "{blind:?}");
 }

@@ -8,7 +8,9 @@ use crate::support::*;
 fn holds(live: &Value, desired: &Value) -> bool {
     match desired {
         Value::Object(fields) => live.is_object() && fields.iter().all(|(key, value)| holds(&live[key], value)),
-        Value::Array(list) => items(live).len() == list.len() && items(live).iter().zip(list).all(|(live, desired)| holds(live, desired)),
+        Value::Array(list) => {
+            items(live).len() == list.len() && items(live).iter().zip(list).all(|(live, desired)| holds(live, desired))
+        }
         scalar => live == scalar,
     }
 }
@@ -17,7 +19,12 @@ fn holds(live: &Value, desired: &Value) -> bool {
 fn after_the_controllers_edits_a_diff_is_empty_and_a_real_change_is_not() {
     let cluster = Cluster::start();
     let mut fleet = yaml(&read("tests/cases/everything/fleet.yaml"));
-    merge(&mut fleet["spec"], &yaml("{createNamespaces: true, controller: {install: true, replicas: 2}, secrets: {github-app: {stringData: {github_token: t}}}}"));
+    merge(
+        &mut fleet["spec"],
+        &yaml(
+            "{createNamespaces: true, controller: {install: true, replicas: 2}, secrets: {github-app: {stringData: {github_token: t}}}}",
+        ),
+    );
     let objects = cluster.apply_fleet("fleet.yaml", &fleet);
     arc::reconcile(&cluster, &objects);
     assert_eq!(cluster.send("diff --server-side", &objects).ok().stdout, "");
@@ -38,13 +45,20 @@ fn the_argo_cd_set_up_merges_into_an_installation() {
          {{apiVersion: apps/v1, kind: Deployment, metadata: {{name: argocd-repo-server, namespace: argocd}},
            spec: {{selector: {{matchLabels: {{a: b}}}}, template: {{metadata: {{labels: {{a: b}}}}, spec: {pod}}}}}}}"
     )));
-    let merge_in = |manager: &str, arguments: &[&str]| cluster.send(&format!("apply --server-side --field-manager={manager}"), &run(arguments, "").objects()).ok();
+    let merge_in = |manager: &str, arguments: &[&str]| {
+        cluster.send(&format!("apply --server-side --field-manager={manager}"), &run(arguments, "").objects()).ok()
+    };
     merge_in("runner-fleet-health", &["argocd", "config"]);
     merge_in("runner-fleet-plugin", &["argocd", "plugin"]);
     let settings = cluster.get("configmap argocd-cm -n argocd")["data"].clone();
     assert_eq!((settings.as_object().unwrap().len(), &settings["url"]), (8, &json!("kept")));
-    let containers = |field: &str| names(&cluster.get("deployment argocd-repo-server -n argocd")["spec"]["template"]["spec"][field]).join(" ");
+    let containers = |field: &str| {
+        names(&cluster.get("deployment argocd-repo-server -n argocd")["spec"]["template"]["spec"][field]).join(" ")
+    };
     assert_eq!(containers("initContainers"), "copyutil runner-fleet");
     merge_in("runner-fleet-plugin", &["argocd", "plugin", "--sidecar"]);
-    assert_eq!([containers("initContainers"), containers("containers")], ["copyutil", "argocd-repo-server runner-fleet"]);
+    assert_eq!(
+        [containers("initContainers"), containers("containers")],
+        ["copyutil", "argocd-repo-server runner-fleet"]
+    );
 }

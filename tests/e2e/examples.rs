@@ -12,8 +12,16 @@ pub fn kustomize(program: impl AsRef<std::ffi::OsStr>, folder: &Path) -> Run {
 
 /// Those that run the function through its annotation.
 pub fn examples() -> Vec<PathBuf> {
-    let is_buildable = |file: &PathBuf| file.ends_with("kustomization.yaml") && read(file).contains("generators:") && !file.starts_with(root().join("examples/argocd"));
-    let examples: Vec<_> = files(&root().join("examples")).into_iter().filter(is_buildable).map(|file| file.parent().unwrap().to_owned()).collect();
+    let is_buildable = |file: &PathBuf| {
+        file.ends_with("kustomization.yaml")
+            && read(file).contains("generators:")
+            && !file.starts_with(root().join("examples/argocd"))
+    };
+    let examples: Vec<_> = files(&root().join("examples"))
+        .into_iter()
+        .filter(is_buildable)
+        .map(|file| file.parent().unwrap().to_owned())
+        .collect();
     assert!(examples.len() >= 13);
     examples
 }
@@ -27,7 +35,11 @@ fn every_example_is_accepted_and_so_are_its_pods() {
     let cluster = Cluster::start();
     for example in examples() {
         let objects = kustomize("kustomize", &example).objects();
-        assert!(of_kind(&objects, SET).count() > 0 && of_kind(&objects, "RunnerFleet").count() == 0, "{}", example.display());
+        assert!(
+            of_kind(&objects, SET).count() > 0 && of_kind(&objects, "RunnerFleet").count() == 0,
+            "{}",
+            example.display()
+        );
         cluster.apply(&objects);
         cluster.send("create --dry-run=server --validate=strict", &arc::pods(&objects)).ok();
     }
@@ -52,7 +64,11 @@ fn each_account_may_do_its_own_work_and_no_more() {
         ("arc-systems:arc-gha-rs-controller", "get configmaps -n arc-jobs", "yes"),
         ("arc-systems:arc-gha-rs-controller", "get secrets -n default", "no"),
     ] {
-        assert_eq!(cluster.kubectl(&format!("auth can-i {action} --as=system:serviceaccount:{account}")).stdout.trim(), expected, "{account}: {action}");
+        assert_eq!(
+            cluster.kubectl(&format!("auth can-i {action} --as=system:serviceaccount:{account}")).stdout.trim(),
+            expected,
+            "{account}: {action}"
+        );
     }
 }
 
@@ -78,7 +94,9 @@ metadata: {name: limits}
 spec: {policyName: limits, validationActions: [Deny]}
 "#,
     ));
-    eventually("the policy acts", || cluster.send("create --dry-run=server", &arc::pods(&careless)).stderr.contains("denied request"));
+    eventually("the policy acts", || {
+        cluster.send("create --dry-run=server", &arc::pods(&careless)).stderr.contains("denied request")
+    });
     // Four runners with their listeners, a job pod and the controller.
     assert_eq!(cluster.send("create --dry-run=server", &arc::pods(&compliant)).ok().stdout.lines().count(), 10);
 }
@@ -88,7 +106,9 @@ fn the_restricted_example_passes_pod_security() {
     let cluster = Cluster::start();
     let objects = example("restricted");
     cluster.apply(&objects);
-    cluster.kubectl("label namespace arc-systems arc-runners arc-jobs pod-security.kubernetes.io/enforce=restricted").ok();
+    cluster
+        .kubectl("label namespace arc-systems arc-runners arc-jobs pod-security.kubernetes.io/enforce=restricted")
+        .ok();
     cluster.send("create --dry-run=server", &arc::pods(&example("minimal"))).exits(1).says(&["violates PodSecurity"]);
     assert_eq!(cluster.send("create --dry-run=server", &arc::pods(&objects)).ok().stdout.lines().count(), 6);
 }

@@ -14,12 +14,18 @@ const CONTROLLERS: [&str; 8] = [
     "role arc-gha-rs-controller-leader-election -n arc-systems",
     "namespace arc-systems",
 ];
-const OWN: [&str; 5] = ["role ci-manager", "rolebinding ci-manager", "secret github-app", "secret proxy", "configmap corp-ca"];
-const TENANTS: [&str; 3] = ["role tenant-manager -n tenant", "rolebinding tenant-manager -n tenant", "secret github-app -n tenant"];
+const OWN: [&str; 5] =
+    ["role ci-manager", "rolebinding ci-manager", "secret github-app", "secret proxy", "configmap corp-ca"];
+const TENANTS: [&str; 3] =
+    ["role tenant-manager -n tenant", "rolebinding tenant-manager -n tenant", "secret github-app -n tenant"];
 
 fn is_refused(cluster: &Cluster, what: &str) -> bool {
     let deleted = cluster.kubectl(&format!("delete {what} --dry-run=server --wait=false"));
-    assert!(deleted.code == 0 || deleted.stderr.contains("runnerfleet.dev/allow-delete=true"), "{what}: {}", deleted.stderr);
+    assert!(
+        deleted.code == 0 || deleted.stderr.contains("runnerfleet.dev/allow-delete=true"),
+        "{what}: {}",
+        deleted.stderr
+    );
     deleted.code != 0
 }
 
@@ -40,18 +46,36 @@ fn it_refuses_what_a_set_needs_and_then_lets_go() {
     ));
     let tenant = cluster.apply_fleet("tenant.yaml", &arc::tenant());
     assert!(tenant.iter().all(|object| object["metadata"]["namespace"] == "tenant"));
-    cluster.apply(&[arc::secret("arc-runners", "github-app"), arc::secret("arc-runners", "proxy"), arc::secret("arc-runners", "unused"), arc::secret("tenant", "github-app")]);
+    cluster.apply(&[
+        arc::secret("arc-runners", "github-app"),
+        arc::secret("arc-runners", "proxy"),
+        arc::secret("arc-runners", "unused"),
+        arc::secret("tenant", "github-app"),
+    ]);
     cluster.kubectl("create configmap corp-ca -n arc-runners").ok();
     let (platform_set, tenant_set) = (find(&platform, SET, "web-small"), find(&tenant, SET, "web-small"));
     arc::reconcile(&cluster, &platform);
     assert_refused(&cluster, &[&own[..], &CONTROLLERS.map(str::to_owned), &TENANTS.map(str::to_owned)].concat(), true);
-    cluster.kubectl("delete --raw /apis/rbac.authorization.k8s.io/v1/namespaces/tenant/roles").exits(1).says(&["tenant/web-small still needs this"]);
+    cluster
+        .kubectl("delete --raw /apis/rbac.authorization.k8s.io/v1/namespaces/tenant/roles")
+        .exits(1)
+        .says(&["tenant/web-small still needs this"]);
 
     // Neither what no set needs, nor the controller's own deletes, nor an object that says so.
     cluster.kubectl("create role old-manager -n arc-runners --verb=get --resource=pods").ok();
     cluster.kubectl("label role old-manager -n arc-runners app.kubernetes.io/component=shared-manager-role").ok();
     let as_controller = format!("secret github-app -n arc-runners --as={CONTROLLER}");
-    assert_refused(&cluster, &["secret unused -n arc-runners", "serviceaccount ci-runner -n arc-runners", "role old-manager -n arc-runners", "role web-small-listener -n arc-runners", &as_controller], false);
+    assert_refused(
+        &cluster,
+        &[
+            "secret unused -n arc-runners",
+            "serviceaccount ci-runner -n arc-runners",
+            "role old-manager -n arc-runners",
+            "role web-small-listener -n arc-runners",
+            &as_controller,
+        ],
+        false,
+    );
     cluster.kubectl("annotate secret proxy -n arc-runners runnerfleet.dev/allow-delete=true").ok();
     assert_refused(&cluster, &["secret proxy -n arc-runners"], false);
     cluster.kubectl("annotate secret proxy -n arc-runners runnerfleet.dev/allow-delete-").ok();

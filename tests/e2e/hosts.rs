@@ -18,7 +18,12 @@ fn rendered(path: &str) -> Vec<Value> {
 fn kustomize_old_and_new_give_what_render_does() {
     for example in examples() {
         let built = in_order(kustomize("kustomize", &example).objects());
-        assert_eq!(in_order(kustomize(crate::setting("KUSTOMIZE_5_4"), &example).objects()), built, "{}", example.display());
+        assert_eq!(
+            in_order(kustomize(crate::setting("KUSTOMIZE_5_4"), &example).objects()),
+            built,
+            "{}",
+            example.display()
+        );
         if example.join("fleet.yaml").exists() && !example.ends_with("name-prefix") {
             assert_eq!(built, rendered(example.to_str().unwrap()), "{}", example.display());
         }
@@ -37,11 +42,16 @@ fn a_forgotten_flag_fails_the_build() {
 
 #[test]
 fn overlays_and_prefixes_do_what_they_say() {
-    let (staging, production, prefixed) = (example("overlays/staging"), example("overlays/production"), example("name-prefix"));
-    assert_eq!(of_kind(&staging, SET).map(|set| text(&set["spec"]["runnerScaleSetName"])).collect::<Vec<_>>(), ["staging-small"]);
+    let (staging, production, prefixed) =
+        (example("overlays/staging"), example("overlays/production"), example("name-prefix"));
+    assert_eq!(
+        of_kind(&staging, SET).map(|set| text(&set["spec"]["runnerScaleSetName"])).collect::<Vec<_>>(),
+        ["staging-small"]
+    );
     assert_eq!(find(&production, SET, "web-build")["spec"]["maxRunners"], 50);
     let set = find(&prefixed, SET, "blue-web-build");
     let pod = &set["spec"]["template"]["spec"];
+    assert!(!json!(staging).to_string().contains("depends-on"), "an overlay is not a kpt package");
     find(&prefixed, "Secret", text(&set["spec"]["githubConfigSecret"]));
     find(&prefixed, "ServiceAccount", text(&pod["serviceAccountName"]));
     find(&prefixed, "ConfigMap", text(&named(&pod["volumes"], "dind-config")["configMap"]["name"]));
@@ -63,14 +73,22 @@ fn one_base_moves_the_platform_and_its_tenants() {
 #[test]
 fn a_transformer_renders_its_config_and_the_fleets_among_the_resources() {
     let other = yaml("{apiVersion: v1, kind: ConfigMap, metadata: {name: other}, data: {a: '0644'}}");
-    let folder = Folder::with(&[("other.yaml", &to_yaml(&other)), ("fleet.yaml", &as_function(fleet(""))), ("config.yaml", &as_function(yaml("{apiVersion: v1, kind: ConfigMap, metadata: {name: c}}")))]);
+    let folder = Folder::with(&[
+        ("other.yaml", &to_yaml(&other)),
+        ("fleet.yaml", &as_function(fleet(""))),
+        ("config.yaml", &as_function(yaml("{apiVersion: v1, kind: ConfigMap, metadata: {name: c}}"))),
+    ]);
     for kustomization in [
         "{resources: [other.yaml], transformers: [fleet.yaml]}",
         "{resources: [other.yaml, fleet.yaml], transformers: [fleet.yaml]}",
         "{resources: [other.yaml, fleet.yaml], transformers: [config.yaml]}",
     ] {
         folder.write("kustomization.yaml", kustomization);
-        assert_eq!(in_order(kustomize("kustomize", folder.path()).objects()), in_order([render("").objects(), vec![other.clone()]].concat()), "{kustomization}");
+        assert_eq!(
+            in_order(kustomize("kustomize", folder.path()).objects()),
+            in_order([render("").objects(), vec![other.clone()]].concat()),
+            "{kustomization}"
+        );
     }
 }
 
@@ -78,8 +96,14 @@ fn a_transformer_renders_its_config_and_the_fleets_among_the_resources() {
 fn a_file_means_the_same_through_kustomize_and_its_faults_are_shown() {
     let head = as_function(fleet(""));
     let settings = "  overrides:\n    <<: {maxRunners: 010, enabled: yes}\n    containers: {runner: {env: {A: on, B: 0x10, C: 1_000, D: 12:30, E: \"a\\nb\"}, resources: {limits: {cpu: 1.0, memory: 1e9}}}}\n";
-    let folder = Folder::with(&[("kustomization.yaml", "generators: [fleet.yaml]"), ("fleet.yaml", &format!("{head}{settings}"))]);
-    assert_eq!(in_order(kustomize("kustomize", folder.path()).objects()), in_order(folder.run(&["render", "."]).objects()));
+    let folder = Folder::with(&[
+        ("kustomization.yaml", "generators: [fleet.yaml]"),
+        ("fleet.yaml", &format!("{head}{settings}")),
+    ]);
+    assert_eq!(
+        in_order(kustomize("kustomize", folder.path()).objects()),
+        in_order(folder.run(&["render", "."]).objects())
+    );
     folder.write("fleet.yaml", format!("{head}  overrides: {{maxRuners: 1}}\n"));
     kustomize("kustomize", folder.path()).refused(&["spec.overrides.maxRuners"]);
 }
@@ -87,7 +111,8 @@ fn a_file_means_the_same_through_kustomize_and_its_faults_are_shown() {
 /// `kustomize fn run` is built on the library that kpt's runner is.
 #[test]
 fn rendering_in_place_is_idempotent_and_keeps_comments() {
-    let mine = "# Mine.\napiVersion: v1\nkind: Secret\nmetadata:\n  name: github-app # beside\n  namespace: arc-runners\n";
+    let mine =
+        "# Mine.\napiVersion: v1\nkind: Secret\nmetadata:\n  name: github-app # beside\n  namespace: arc-runners\n";
     let folder = Folder::with(&[("Kptfile", &read("examples/kpt/exec/Kptfile")), ("secret.yaml", mine)]);
     let function = "    config.kubernetes.io/function: |\n      exec:\n        path: runner-fleet\n";
     let fleet = read("examples/kpt/exec/fleet.yaml").replace("spec:\n", &format!("{function}spec: # the fleet\n"));
@@ -104,7 +129,10 @@ fn rendering_in_place_is_idempotent_and_keeps_comments() {
     folder.write(set, format!("# Noted.\n{}", folder.read(set)));
     folder.write("fleet.yaml", fleet.replace("        build: {containerMode: dind}\n", ""));
     assert_eq!(render().len(), first.len() - 1);
-    assert!(folder.read(set).starts_with("# Noted.\n") && folder.read(set).contains("/namespaces/arc-runners/Secret/github-app"));
+    assert!(
+        folder.read(set).starts_with("# Noted.\n")
+            && folder.read(set).contains("/namespaces/arc-runners/Secret/github-app")
+    );
 }
 
 /// `path` in a container whose root is `folder`.
@@ -114,10 +142,16 @@ fn inside(folder: &Folder, path: &Value) -> std::path::PathBuf {
 
 fn run_in(folder: &Folder, line: &Value) -> assert_cmd::Command {
     if !inside(folder, &line[0]).exists() {
-        std::fs::hard_link(BINARY, inside(folder, &line[0])).or_else(|_| std::os::unix::fs::symlink(BINARY, inside(folder, &line[0]))).unwrap();
+        std::fs::hard_link(BINARY, inside(folder, &line[0]))
+            .or_else(|_| std::os::unix::fs::symlink(BINARY, inside(folder, &line[0])))
+            .unwrap();
     }
     let mut command = command(inside(folder, &line[0]));
-    command.args(items(line)[1..].iter().map(|word| if text(word).starts_with('/') { inside(folder, word) } else { text(word).into() }));
+    command.args(
+        items(line)[1..]
+            .iter()
+            .map(|word| if text(word).starts_with('/') { inside(folder, word) } else { text(word).into() }),
+    );
     command
 }
 
@@ -129,11 +163,20 @@ fn the_legacy_plugin_works_as_the_repo_server_would_run_it() {
     let home = &named(&server["env"], "KUSTOMIZE_PLUGIN_HOME")["value"];
     assert_eq!([&init["volumeMounts"][0]["mountPath"], &server["volumeMounts"][0]["mountPath"]], [home; 2]);
     let options = text(&find(&setup, "ConfigMap", "argocd-cm")["data"]["kustomize.buildOptions"]);
-    let build = |program: &str, verb| Run::of(command(program).args([verb, "examples/argocd/app", options]).env("KUSTOMIZE_PLUGIN_HOME", inside(&pod_root, home)), "");
+    let build = |program: &str, verb| {
+        Run::of(
+            command(program)
+                .args([verb, "examples/argocd/app", options])
+                .env("KUSTOMIZE_PLUGIN_HOME", inside(&pod_root, home)),
+            "",
+        )
+    };
     build("kustomize", "build").exits(1);
 
     Run::of(&mut run_in(&pod_root, &init["command"]), "").ok();
-    for (program, verb) in [("kustomize", "build"), (crate::setting("KUSTOMIZE_5_4").to_str().unwrap(), "build"), ("kubectl", "kustomize")] {
+    for (program, verb) in
+        [("kustomize", "build"), (crate::setting("KUSTOMIZE_5_4").to_str().unwrap(), "build"), ("kubectl", "kustomize")]
+    {
         assert_eq!(in_order(build(program, verb).objects()), rendered("examples/argocd/app"), "{program}");
     }
 }
@@ -143,8 +186,25 @@ fn the_sidecars_command_renders_the_apps_folder() {
     let setup = run(&["argocd", "plugin", "--sidecar"], "").objects();
     let plugin = yaml(text(&find(&setup, "ConfigMap", "runner-fleet-plugin")["data"]["plugin.yaml"]));
     let pod_root = Folder::with(&[]);
-    let generated = Run::of(run_in(&pod_root, &plugin["spec"]["generate"]["command"]).current_dir(root().join("examples/argocd/app")), "");
+    let generated = Run::of(
+        run_in(&pod_root, &plugin["spec"]["generate"]["command"]).current_dir(root().join("examples/argocd/app")),
+        "",
+    );
     assert_eq!(in_order(generated.objects()), rendered("examples/argocd/app"));
     let application = yaml(&read("examples/argocd/setup/application-sidecar.yaml"));
     assert_eq!(application["spec"]["source"]["plugin"]["name"], plugin["metadata"]["name"]);
+}
+
+#[test]
+fn a_terminal_gets_help_and_colour_unless_told_not_to() {
+    let on_terminal = |line: &str| {
+        Run::of(
+            command("script").args(["--quiet", "--return", "--command", line, "/dev/null"]).env("TERM", "xterm"),
+            "",
+        )
+    };
+    on_terminal("runner-fleet").ok().says(&["Usage:"]);
+    let check = "runner-fleet check tests/cases/many-mistakes";
+    assert!(on_terminal(check).exits(1).stdout.contains('\u{1b}'));
+    assert!(!on_terminal(&format!("NO_COLOR=1 {check}")).exits(1).stdout.contains('\u{1b}'));
 }

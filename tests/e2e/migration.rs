@@ -11,10 +11,14 @@ fn the_fleet_takes_helms_objects_over_in_place() {
     let charts = crate::setting("E2E_DATA").join("charts");
     let (mut deployed, mut releases) = (Vec::new(), String::new());
     for (case, chart) in [("controller/everything", "-controller"), ("set/kubernetes", ""), ("set/organization", "")] {
-        let (facts, values) = (yaml(&read(charts.join(case).join("case.yaml"))), yaml(&read(charts.join(case).join("values.yaml"))));
+        let (facts, values) =
+            (yaml(&read(charts.join(case).join("case.yaml"))), yaml(&read(charts.join(case).join("values.yaml"))));
         let chart = json!({"spec": {"chart": format!("gha-runner-scale-set{chart}"), "version": facts["arcVersion"]}});
         let metadata = json!({"name": facts["release"], "namespace": facts["namespace"]});
-        releases += &format!("---\n{}\n", json!({"apiVersion": "helm.toolkit.fluxcd.io/v2", "kind": "HelmRelease", "metadata": metadata, "spec": {"chart": chart, "values": values}}));
+        releases += &format!(
+            "---\n{}\n",
+            json!({"apiVersion": "helm.toolkit.fluxcd.io/v2", "kind": "HelmRelease", "metadata": metadata, "spec": {"chart": chart, "values": values}})
+        );
         deployed.extend(helm(&charts.join(case)));
     }
     cluster.prepare(&deployed);
@@ -26,7 +30,9 @@ fn the_fleet_takes_helms_objects_over_in_place() {
 
     let imported = run(&["import", "-"], releases).ok().stdout;
     cluster.folder.write("fleet.yaml", &imported);
-    cluster.folder.write("helm.yaml", deployed.iter().map(|object| format!("---\n{}", to_yaml(object))).collect::<String>());
+    cluster
+        .folder
+        .write("helm.yaml", deployed.iter().map(|object| format!("---\n{}", to_yaml(object))).collect::<String>());
     let plan = cluster.folder.run(&["plan", "helm.yaml", "fleet.yaml"]).ok().says(&["Sets: 2 roll runners."]);
     assert!(!plan.stdout.contains("delete"), "{}", plan.stdout);
     let ours = cluster.apply_fleet("fleet.yaml", &yaml(&imported));
@@ -35,7 +41,11 @@ fn the_fleet_takes_helms_objects_over_in_place() {
     cluster.tool("doctor").exits(1).says(&["chart-leftover"]);
     cluster.tool("doctor --fix").ok();
     assert!(!cluster.get(&workloads[0]).to_string().contains("/cleanup-manager-role-name\":\""));
-    let unused: Vec<_> = deployed.iter().filter(|object| ours.iter().all(|own| arc::address(own) != arc::address(object))).cloned().collect();
+    let unused: Vec<_> = deployed
+        .iter()
+        .filter(|object| ours.iter().all(|own| arc::address(own) != arc::address(object)))
+        .cloned()
+        .collect();
     assert_eq!(unused.len(), 8);
     cluster.send("delete --timeout=20s", &unused).ok();
     cluster.tool("doctor").ok();

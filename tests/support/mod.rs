@@ -26,7 +26,10 @@ pub struct Run {
 
 impl Run {
     pub fn of(command: &mut assert_cmd::Command, input: impl AsRef<[u8]>) -> Self {
-        let output = command.write_stdin(input.as_ref()).output().unwrap_or_else(|error| panic!("cannot run {command:?}: {error}"));
+        let output = command
+            .write_stdin(input.as_ref())
+            .output()
+            .unwrap_or_else(|error| panic!("cannot run {command:?}: {error}"));
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
         Self { code: output.status.code().unwrap(), stdout: text(&output.stdout), stderr: text(&output.stderr) }
     }
@@ -47,7 +50,12 @@ impl Run {
     #[track_caller]
     pub fn says(self, words: &[&str]) -> Self {
         for word in words {
-            assert!(self.stderr.contains(word) || self.stdout.contains(word), "no {word:?} in:\n{}\n{}", self.stdout, self.stderr);
+            assert!(
+                self.stderr.contains(word) || self.stdout.contains(word),
+                "no {word:?} in:\n{}\n{}",
+                self.stdout,
+                self.stderr
+            );
         }
         self
     }
@@ -79,11 +87,15 @@ pub fn run(arguments: &[&str], input: impl AsRef<[u8]>) -> Run {
 }
 
 pub fn documents(text: &str) -> Vec<Value> {
-    let documents = serde_yaml::Deserializer::from_str(text).map(|document| serde_yaml::Value::deserialize(document).unwrap());
-    documents.filter(|document| !document.is_null()).map(|mut document| {
-        document.apply_merge().unwrap();
-        serde_json::to_value(document).unwrap()
-    }).collect()
+    let documents =
+        serde_yaml::Deserializer::from_str(text).map(|document| serde_yaml::Value::deserialize(document).unwrap());
+    documents
+        .filter(|document| !document.is_null())
+        .map(|mut document| {
+            document.apply_merge().unwrap();
+            serde_json::to_value(document).unwrap()
+        })
+        .collect()
 }
 
 pub fn yaml(text: &str) -> Value {
@@ -92,7 +104,9 @@ pub fn yaml(text: &str) -> Value {
 
 pub fn merge(lower: &mut Value, higher: &Value) {
     match (lower.as_object_mut(), higher.as_object()) {
-        (Some(lower), Some(higher)) => higher.iter().for_each(|(key, value)| merge(lower.entry(key).or_insert(Value::Null), value)),
+        (Some(lower), Some(higher)) => {
+            higher.iter().for_each(|(key, value)| merge(lower.entry(key).or_insert(Value::Null), value))
+        }
         _ => *lower = higher.clone(),
     }
 }
@@ -104,7 +118,9 @@ pub fn fleet_of(spec: &Value) -> Value {
 
 /// The fleet `ci`, with the runner `small` in `acme/web`, and `spec` merged over that.
 pub fn fleet(spec: &str) -> Value {
-    let mut base = yaml("{arcVersion: 0.14.2, defaults: {githubConfigSecret: github-app}, repositories: {acme/web: {runners: {small: {}}}}}");
+    let mut base = yaml(
+        "{arcVersion: 0.14.2, defaults: {githubConfigSecret: github-app}, repositories: {acme/web: {runners: {small: {}}}}}",
+    );
     if !spec.is_empty() {
         merge(&mut base, &yaml(spec));
     }
@@ -121,7 +137,10 @@ pub fn render(spec: &str) -> Run {
 
 #[track_caller]
 pub fn find<'a>(objects: &'a [Value], kind: &str, name: &str) -> &'a Value {
-    objects.iter().find(|object| object["kind"] == kind && object["metadata"]["name"] == name).unwrap_or_else(|| panic!("no {kind} {name}"))
+    objects
+        .iter()
+        .find(|object| object["kind"] == kind && object["metadata"]["name"] == name)
+        .unwrap_or_else(|| panic!("no {kind} {name}"))
 }
 
 pub fn of_kind<'a>(objects: &'a [Value], kind: &'a str) -> impl Iterator<Item = &'a Value> {
@@ -159,12 +178,16 @@ pub fn pod(spec: &str) -> Value {
 
 /// Sorted, so that two hosts' output can be compared.
 pub fn in_order(mut objects: Vec<Value>) -> Vec<Value> {
-    objects.sort_by_key(|object| [&object["kind"], &object["metadata"]["namespace"], &object["metadata"]["name"]].map(ToString::to_string));
+    objects.sort_by_key(|object| {
+        [&object["kind"], &object["metadata"]["namespace"], &object["metadata"]["name"]].map(ToString::to_string)
+    });
     objects
 }
 
 pub fn resource_list(config: &Value, items: &[Value]) -> String {
-    to_yaml(&json!({"apiVersion": "config.kubernetes.io/v1", "kind": "ResourceList", "items": items, "functionConfig": config}))
+    to_yaml(
+        &json!({"apiVersion": "config.kubernetes.io/v1", "kind": "ResourceList", "items": items, "functionConfig": config}),
+    )
 }
 
 /// The files below `folder`, in order.
@@ -223,7 +246,10 @@ impl Folder {
     }
 
     pub fn files(&self) -> Vec<String> {
-        files(self.path()).iter().map(|file| file.strip_prefix(self.path()).unwrap().to_str().unwrap().to_owned()).collect()
+        files(self.path())
+            .iter()
+            .map(|file| file.strip_prefix(self.path()).unwrap().to_str().unwrap().to_owned())
+            .collect()
     }
 
     pub fn run(&self, arguments: &[&str]) -> Run {

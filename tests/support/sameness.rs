@@ -14,7 +14,9 @@ pub fn differences(helm: &[Value], ours: &[Value]) -> Vec<String> {
     let workloads: Vec<_> = of_kind(helm, SET).chain(of_kind(helm, "Deployment")).collect();
     assert!(!workloads.is_empty(), "the release has nothing to compare");
     for theirs in workloads {
-        let identity = |object: &Value| [&object["kind"], &object["metadata"]["namespace"], &object["metadata"]["name"]].map(Value::clone);
+        let identity = |object: &Value| {
+            [&object["kind"], &object["metadata"]["namespace"], &object["metadata"]["name"]].map(Value::clone)
+        };
         let Some(own) = ours.iter().find(|object| identity(object) == identity(theirs)) else {
             found.push(format!("{:?} is missing", identity(theirs)));
             continue;
@@ -26,21 +28,29 @@ pub fn differences(helm: &[Value], ours: &[Value]) -> Vec<String> {
 }
 
 fn compare(path: &str, theirs: &Value, ours: &Value, found: &mut Vec<String>) {
-    let is_metadata = (path.ends_with("/labels") || path.ends_with("/annotations")) && !theirs.is_array() && !ours.is_array();
+    let is_metadata =
+        (path.ends_with("/labels") || path.ends_with("/annotations")) && !theirs.is_array() && !ours.is_array();
     if path.ends_with("/emptyDir") && theirs.is_null() != ours.is_null() {
         found.push(format!("{path}: only one has it"));
     } else if (theirs.is_object() || theirs.is_null()) && (ours.is_object() || ours.is_null()) {
-        let keys = |value: &Value| value.as_object().into_iter().flatten().map(|(key, _)| key.clone()).collect::<BTreeSet<_>>();
+        let keys = |value: &Value| {
+            value.as_object().into_iter().flatten().map(|(key, _)| key.clone()).collect::<BTreeSet<_>>()
+        };
         for key in if is_metadata { keys(theirs) } else { &keys(theirs) | &keys(ours) } {
             compare(&format!("{path}/{key}"), &theirs[&key], &ours[&key], found);
         }
-    } else if items(theirs).len() == items(ours).len() && (theirs.is_array() || theirs.is_null()) && (ours.is_array() || ours.is_null()) {
+    } else if items(theirs).len() == items(ours).len()
+        && (theirs.is_array() || theirs.is_null())
+        && (ours.is_array() || ours.is_null())
+    {
         for (index, (theirs, ours)) in items(theirs).iter().zip(items(ours)).enumerate() {
             compare(&format!("{path}/{index}"), theirs, ours, found);
         }
     } else {
         let is_amount = path.contains("/resources/") || path.ends_with("/sizeLimit");
-        let same_number = theirs.as_f64().is_some_and(|number| ours.as_f64() == Some(number) || is_amount && text(ours).parse() == Ok(number));
+        let same_number = theirs
+            .as_f64()
+            .is_some_and(|number| ours.as_f64() == Some(number) || is_amount && text(ours).parse() == Ok(number));
         let same_nothing = [theirs, ours].iter().all(|value| value.is_null() || *value == "");
         if theirs != ours && !same_number && !same_nothing {
             found.push(format!("{path}: the chart has {theirs}, we have {ours}"));
@@ -64,18 +74,38 @@ fn meaning(object: &Value, all: &[Value], release: &Value, helm: &[Value]) -> Va
             spec["runnerScaleSetName"] = object["metadata"]["name"].clone();
         }
         normalize_listener(&mut spec["listenerTemplate"], &release["spec"]["listenerTemplate"]);
-        let controller = &of_kind(helm, "RoleBinding").find(|binding| text(&binding["metadata"]["name"]).ends_with("-manager")).unwrap()["subjects"][0];
-        let beside_set: Vec<_> = all.iter().filter(|object| text(&object["metadata"]["name"]).ends_with("-manager") && object["metadata"]["namespace"] == namespace).cloned().collect();
+        let controller = &of_kind(helm, "RoleBinding")
+            .find(|binding| text(&binding["metadata"]["name"]).ends_with("-manager"))
+            .unwrap()["subjects"][0];
+        let beside_set: Vec<_> = all
+            .iter()
+            .filter(|object| {
+                text(&object["metadata"]["name"]).ends_with("-manager") && object["metadata"]["namespace"] == namespace
+            })
+            .cloned()
+            .collect();
         let mut manager = rights(&beside_set, text(&controller["namespace"]), text(&controller["name"]));
         manager.retain(|right| !right.ends_with(" /configmaps get"));
         meaning["manager"] = json!(manager);
-        meaning["secret"] = of_kind(all, "Secret").find(|secret| secret["metadata"]["name"] == spec["githubConfigSecret"]).map_or(Value::Null, |secret| secret["data"].clone());
+        meaning["secret"] = of_kind(all, "Secret")
+            .find(|secret| secret["metadata"]["name"] == spec["githubConfigSecret"])
+            .map_or(Value::Null, |secret| secret["data"].clone());
     } else {
         spec["strategy"] = Value::Null;
         let arguments = spec["template"]["spec"]["containers"]["manager"]["args"].as_array_mut().unwrap();
-        arguments.retain(|argument| !(text(argument).starts_with("--exclude-label-propagation-prefix=") && text(argument).ends_with("/instance")));
+        arguments.retain(|argument| {
+            !(text(argument).starts_with("--exclude-label-propagation-prefix=")
+                && text(argument).ends_with("/instance"))
+        });
         meaning["account"] = generated.map_or(Value::Null, own_metadata);
-        meaning["rights"] = json!(rights(&all.iter().filter(|object| !text(&object["metadata"]["name"]).ends_with("-manager")).cloned().collect::<Vec<_>>(), namespace, &account));
+        meaning["rights"] = json!(rights(
+            &all.iter()
+                .filter(|object| !text(&object["metadata"]["name"]).ends_with("-manager"))
+                .cloned()
+                .collect::<Vec<_>>(),
+            namespace,
+            &account
+        ));
     }
     meaning["spec"] = spec;
     meaning
@@ -83,16 +113,25 @@ fn meaning(object: &Value, all: &[Value], release: &Value, helm: &[Value]) -> Va
 
 /// The labels and annotations that are not a tool's, and the one that the controller goes by.
 fn own_metadata(object: &Value) -> Value {
-    let mut metadata = json!({"labels": object["metadata"]["labels"], "annotations": object["metadata"]["annotations"]});
+    let mut metadata =
+        json!({"labels": object["metadata"]["labels"], "annotations": object["metadata"]["annotations"]});
     for map in metadata.as_object_mut().unwrap().values_mut().filter_map(Value::as_object_mut) {
-        map.retain(|key, _| key == "app.kubernetes.io/version" || !["app.kubernetes.io/", "actions.github.com/", "helm.sh/"].iter().any(|tool| key.starts_with(tool)));
+        map.retain(|key, _| {
+            key == "app.kubernetes.io/version"
+                || !["app.kubernetes.io/", "actions.github.com/", "helm.sh/"].iter().any(|tool| key.starts_with(tool))
+        });
     }
     metadata
 }
 
 fn key_by(list: &mut Value, field: &str) {
-    let is_job_template = |item: &&Value| item["name"] == "job-template" || item["value"] == "/etc/runner-fleet/template.yaml";
-    *list = items(list).iter().filter(|item| !is_job_template(item)).map(|item| (text(&item[field]).to_owned(), item.clone())).collect();
+    let is_job_template =
+        |item: &&Value| item["name"] == "job-template" || item["value"] == "/etc/runner-fleet/template.yaml";
+    *list = items(list)
+        .iter()
+        .filter(|item| !is_job_template(item))
+        .map(|item| (text(&item[field]).to_owned(), item.clone()))
+        .collect();
 }
 
 fn key_pod(pod: &mut Value) {
@@ -114,7 +153,10 @@ fn normalize_listener(template: &mut Value, release: &Value) {
     key_pod(&mut template["spec"]);
     let listener = &mut template["spec"]["containers"]["listener"];
     listener["name"] = json!("listener");
-    if items(&release["spec"]["containers"]).iter().all(|container| container["name"] != "listener" || container["image"].is_null()) {
+    if items(&release["spec"]["containers"])
+        .iter()
+        .all(|container| container["name"] != "listener" || container["image"].is_null())
+    {
         listener["image"] = Value::Null;
     }
 }
@@ -122,14 +164,27 @@ fn normalize_listener(template: &mut Value, release: &Value) {
 /// `namespace group/resource verb`, for all that the bindings among `objects` give an account.
 pub fn rights(objects: &[Value], namespace: &str, account: &str) -> BTreeSet<String> {
     let mut rights = BTreeSet::new();
-    let binds = |binding: &&Value| items(&binding["subjects"]).iter().any(|subject| subject["name"] == account && subject["namespace"] == namespace);
+    let binds = |binding: &&Value| {
+        items(&binding["subjects"])
+            .iter()
+            .any(|subject| subject["name"] == account && subject["namespace"] == namespace)
+    };
     for binding in objects.iter().filter(binds) {
         let (place, reference) = (&binding["metadata"]["namespace"], &binding["roleRef"]);
-        let is_role = |role: &&Value| role["metadata"]["name"] == reference["name"] && role["metadata"]["namespace"] == *place;
+        let is_role =
+            |role: &&Value| role["metadata"]["name"] == reference["name"] && role["metadata"]["namespace"] == *place;
         for rule in of_kind(objects, text(&reference["kind"])).filter(is_role).flat_map(|role| items(&role["rules"])) {
-            for (group, resource) in items(&rule["apiGroups"]).iter().flat_map(|group| items(&rule["resources"]).iter().map(move |resource| (group, resource))) {
-                let names = items(&rule["resourceNames"]).iter().map(|name| format!(" {}", text(name))).collect::<String>();
-                rights.extend(items(&rule["verbs"]).iter().map(|verb| format!("{} {}/{} {}{names}", text(place), text(group), text(resource), text(verb))));
+            for (group, resource) in items(&rule["apiGroups"])
+                .iter()
+                .flat_map(|group| items(&rule["resources"]).iter().map(move |resource| (group, resource)))
+            {
+                let names =
+                    items(&rule["resourceNames"]).iter().map(|name| format!(" {}", text(name))).collect::<String>();
+                rights.extend(
+                    items(&rule["verbs"]).iter().map(|verb| {
+                        format!("{} {}/{} {}{names}", text(place), text(group), text(resource), text(verb))
+                    }),
+                );
             }
         }
     }

@@ -23,10 +23,16 @@ const ANNOTATIONS: [(&str, Kind); 7] = [
 
 pub(super) fn check(patient: &Patient<'_>) -> Vec<Finding> {
     let sets = || patient.snapshot.of(Kind::SET);
-    let named: HashSet<_> = sets().flat_map(|set| ANNOTATIONS.map(|(annotation, kind)| kind.id(&set.id.namespace, set.annotation(annotation)))).collect();
+    let named: HashSet<_> = sets()
+        .flat_map(|set| ANNOTATIONS.map(|(annotation, kind)| kind.id(&set.id.namespace, set.annotation(annotation))))
+        .collect();
     let needed: HashSet<_> = sets().flat_map(|set| render::needs(set)).collect();
-    let protected = patient.snapshot.all().filter(|object| object.finalizers().any(|finalizer| finalizer == key::CLEANUP_PROTECTION));
-    let abandoned = protected.filter(|object| patient.snapshot.sees(Kind::SET, &object.id.namespace) && !named.contains(&object.id));
+    let protected = patient
+        .snapshot
+        .all()
+        .filter(|object| object.finalizers().any(|finalizer| finalizer == key::CLEANUP_PROTECTION));
+    let abandoned = protected
+        .filter(|object| patient.snapshot.sees(Kind::SET, &object.id.namespace) && !named.contains(&object.id));
     let finalizers = abandoned.map(|object| finalizer(object, needed.contains(&object.id)));
     sets().filter_map(annotations).chain(finalizers).collect()
 }
@@ -42,16 +48,36 @@ fn annotations(set: &Live) -> Option<Finding> {
     let removal: Map<_, _> = leftovers.map(|annotation| (annotation.to_owned(), Json::Null)).collect();
     (set.label(key::MANAGED_BY) == ours::TOOL && !set.is_terminating() && !removal.is_empty()).then(|| {
         let cause = "the chart's cleanup-* annotations name objects that the fleet does not make";
-        let finding = Finding::new("chart-leftover", Some(&set.id), cause, "`--fix` removes them, and then those objects' finalizers");
-        finding.repaired_by(Repairs::Safe, set, Action::metadata(set, json!({"annotations": removal})), "cleanup-* annotations removed")
+        let finding = Finding::new(
+            "chart-leftover",
+            Some(&set.id),
+            cause,
+            "`--fix` removes them, and then those objects' finalizers",
+        );
+        finding.repaired_by(
+            Repairs::Safe,
+            set,
+            Action::metadata(set, json!({"annotations": removal})),
+            "cleanup-* annotations removed",
+        )
     })
 }
 
 fn finalizer(object: &Live, is_needed: bool) -> Finding {
-    let finding = |cause: &str, cure| Finding::new("orphaned-finalizer", Some(&object.id), format!("{cause} {}", key::CLEANUP_PROTECTION), cure);
+    let finding = |cause: &str, cure| {
+        Finding::new("orphaned-finalizer", Some(&object.id), format!("{cause} {}", key::CLEANUP_PROTECTION), cure)
+    };
     if is_needed && object.is_terminating() {
-        return finding("it has been deleted while a set still uses it, and all that keeps it is", "copy it under a new name, and point the fleet at the copy");
+        return finding(
+            "it has been deleted while a set still uses it, and all that keeps it is",
+            "copy it under a new name, and point the fleet at the copy",
+        );
     }
     let strip = Action::strip_finalizers(object, |finalizer| finalizer == key::CLEANUP_PROTECTION);
-    finding("no set names it, so nothing will ever remove its finalizer", "`--fix` removes the finalizer").repaired_by(Repairs::Safe, object, strip, "finalizer removed")
+    finding("no set names it, so nothing will ever remove its finalizer", "`--fix` removes the finalizer").repaired_by(
+        Repairs::Safe,
+        object,
+        strip,
+        "finalizer removed",
+    )
 }

@@ -14,7 +14,8 @@ pub(super) fn of_set(patient: &Patient<'_>, set: &Live) -> Vec<Finding> {
     let needs = render::needs(set);
     let missing = |kind: Kind| needs.iter().filter(move |id| id.kind == kind.name && patient.snapshot.lacks(kind, id));
     let secret = |id: &ObjectId| {
-        let cause = format!("{id} does not exist, so the controller cannot reach GitHub for this set, not even to delete it");
+        let cause =
+            format!("{id} does not exist, so the controller cannot reach GitHub for this set, not even to delete it");
         Finding::new("missing-secret", Some(&set.id), cause, "create the Secret again, under that name")
     };
     let role = match missing(Kind::ROLE).chain(missing(Kind::BINDING)).next() {
@@ -34,13 +35,24 @@ fn unbound_controller(patient: &Patient<'_>, set: &Live, named: Option<&ObjectId
     let controller = patient.controller(namespace).filter(|_| patient.snapshot.sees(Kind::BINDING, namespace))?;
     let binds_controller = |binding: &Live| {
         let mut subjects = binding["subjects"].items().iter();
-        subjects.any(|subject| subject["name"].text() == controller.account() && subject["namespace"].text() == controller.0.id.namespace)
+        subjects.any(|subject| {
+            subject["name"].text() == controller.account() && subject["namespace"].text() == controller.0.id.namespace
+        })
     };
     let is_bound = match named {
         Some(id) => patient.snapshot.get(id).is_some_and(binds_controller),
         // `managerRole: none` says that the rights come from elsewhere.
         None if set.label(key::MANAGED_BY) == ours::TOOL => true,
-        None => patient.snapshot.of(Kind::BINDING).any(|binding| binding.id.namespace == *namespace && binds_controller(binding)),
+        None => patient
+            .snapshot
+            .of(Kind::BINDING)
+            .any(|binding| binding.id.namespace == *namespace && binds_controller(binding)),
     };
-    (!is_bound).then(|| format!("no manager RoleBinding in {namespace} names the account {}/{}", controller.0.id.namespace, controller.account()))
+    (!is_bound).then(|| {
+        format!(
+            "no manager RoleBinding in {namespace} names the account {}/{}",
+            controller.0.id.namespace,
+            controller.account()
+        )
+    })
 }

@@ -31,11 +31,22 @@ pub(super) enum Action {
 }
 
 impl Finding {
-    pub(super) fn new(name: &'static str, object: Option<&ObjectId>, cause: impl Into<String>, cure: impl Into<String>) -> Self {
+    pub(super) fn new(
+        name: &'static str,
+        object: Option<&ObjectId>,
+        cause: impl Into<String>,
+        cure: impl Into<String>,
+    ) -> Self {
         Self { name, object: object.cloned(), cause: cause.into(), cure: cure.into(), repair: None }
     }
 
-    pub(super) fn repaired_by(mut self, needs: Repairs, object: &Live, action: Action, outcome: impl Into<String>) -> Self {
+    pub(super) fn repaired_by(
+        mut self,
+        needs: Repairs,
+        object: &Live,
+        action: Action,
+        outcome: impl Into<String>,
+    ) -> Self {
         self.repair = Some(Repair { object: object.clone(), action, needs, outcome: outcome.into() });
         self
     }

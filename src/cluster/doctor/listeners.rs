@@ -20,10 +20,17 @@ pub(super) fn check(patient: &Patient<'_>) -> Vec<Finding> {
             *best = child;
         }
     }
-    let has_newer = |child: &Live| newest.get(&(child.set(), &child.id.kind)).is_some_and(|best| created(best) > created(child));
-    let mut findings: Vec<_> = living(Kind::LISTENER).filter_map(|listener| of_listener(patient, listener, has_newer(listener))).collect();
-    findings.extend(living(Kind::EPHEMERAL_SET).filter(|ephemeral| !has_newer(ephemeral)).filter_map(|ephemeral| old_labels(patient, ephemeral)));
-    findings.extend(living(Kind::ROLE).chain(living(Kind::BINDING)).filter_map(|rights| orphaned_rights(patient, rights)));
+    let has_newer =
+        |child: &Live| newest.get(&(child.set(), &child.id.kind)).is_some_and(|best| created(best) > created(child));
+    let mut findings: Vec<_> =
+        living(Kind::LISTENER).filter_map(|listener| of_listener(patient, listener, has_newer(listener))).collect();
+    findings.extend(
+        living(Kind::EPHEMERAL_SET)
+            .filter(|ephemeral| !has_newer(ephemeral))
+            .filter_map(|ephemeral| old_labels(patient, ephemeral)),
+    );
+    findings
+        .extend(living(Kind::ROLE).chain(living(Kind::BINDING)).filter_map(|rights| orphaned_rights(patient, rights)));
     findings
 }
 
@@ -33,20 +40,31 @@ fn created(object: &Live) -> &str {
 }
 
 fn listener_image(template: &Node) -> Option<&str> {
-    template["spec"]["containers"].items().iter().find(|container| container["name"].text() == "listener")?["image"].as_str()
+    template["spec"]["containers"].items().iter().find(|container| container["name"].text() == "listener")?["image"]
+        .as_str()
 }
 
 fn of_listener(patient: &Patient<'_>, listener: &Live, has_newer: bool) -> Option<Finding> {
     let deleting = |name, cause: String, cure| {
-        Some(Finding::new(name, Some(&listener.id), cause, cure).repaired_by(Repairs::Safe, listener, Action::Delete, "deleted"))
+        Some(Finding::new(name, Some(&listener.id), cause, cure).repaired_by(
+            Repairs::Safe,
+            listener,
+            Action::Delete,
+            "deleted",
+        ))
     };
     let set_id = listener.set()?;
     if patient.snapshot.lacks(Kind::SET, &set_id) {
-        return deleting("orphaned-listener", format!("{set_id} is gone, and nothing owns a listener"), "`--fix` deletes it");
+        return deleting(
+            "orphaned-listener",
+            format!("{set_id} is gone, and nothing owns a listener"),
+            "`--fix` deletes it",
+        );
     }
     let set = patient.snapshot.get(&set_id).filter(|set| !set.is_terminating())?;
     if has_newer {
-        let cause = format!("{set_id} has a newer listener; this one was left behind by a change of group, URL or ARC version");
+        let cause =
+            format!("{set_id} has a newer listener; this one was left behind by a change of group, URL or ARC version");
         return deleting("orphaned-listener", cause, "`--fix` deletes it");
     }
     let controller = patient.controller(&set_id.namespace)?;
@@ -54,34 +72,61 @@ fn of_listener(patient: &Patient<'_>, listener: &Live, has_newer: bool) -> Optio
     let pinned = listener_image(&set["spec"]["listenerTemplate"]);
     let cause = format!("it runs {running}, and the controller {}", controller.image());
     if running != pinned.unwrap_or(controller.image()) {
-        return deleting("stale-listener", cause, "`--fix` deletes it, and the controller makes a new one; running jobs are not touched");
+        return deleting(
+            "stale-listener",
+            cause,
+            "`--fix` deletes it, and the controller makes a new one; running jobs are not touched",
+        );
     }
-    let is_old = Version::of_image(running).zip(controller.version()).is_some_and(|(own, controller)| own != controller);
-    is_old.then(|| Finding::new("stale-listener", Some(&listener.id), cause, "its set pins that image: give the set's fleet the controller's `arcVersion`, and apply"))
+    let is_old =
+        Version::of_image(running).zip(controller.version()).is_some_and(|(own, controller)| own != controller);
+    is_old.then(|| {
+        Finding::new(
+            "stale-listener",
+            Some(&listener.id),
+            cause,
+            "its set pins that image: give the set's fleet the controller's `arcVersion`, and apply",
+        )
+    })
 }
 
 fn old_labels(patient: &Patient<'_>, ephemeral: &Live) -> Option<Finding> {
     let set = patient.snapshot.get(&ephemeral.set()?).filter(|set| !set.is_terminating())?;
-    let excluded: Vec<_> = patient.controllers.iter().flat_map(|controller| controller.flag("--exclude-label-propagation-prefix")).collect();
-    let copies_all = Version::parse(set.label(key::VERSION)).is_some_and(|version| version.has(Feature::LabelPropagation));
+    let excluded: Vec<_> = patient
+        .controllers
+        .iter()
+        .flat_map(|controller| controller.flag("--exclude-label-propagation-prefix"))
+        .collect();
+    let copies_all =
+        Version::parse(set.label(key::VERSION)).is_some_and(|version| version.has(Feature::LabelPropagation));
     let is_copied = |name: &str| {
         let is_rewritten = name.starts_with(key::PREFIX) || [key::COMPONENT, key::PART_OF].contains(&name);
         (copies_all || name == key::VERSION) && !is_rewritten && !excluded.iter().any(|prefix| name.starts_with(prefix))
     };
-    let stale = set["metadata"]["labels"].entries().filter(|(name, value)| is_copied(name) && ephemeral["metadata"]["labels"][name] != **value);
+    let stale = set["metadata"]["labels"]
+        .entries()
+        .filter(|(name, value)| is_copied(name) && ephemeral["metadata"]["labels"][name] != **value);
     let stale: Map<_, _> = stale.map(|(name, value)| (name.to_string(), value.text().into())).collect();
     let names = Some(stale.keys().cloned().collect::<Vec<_>>().join(", ")).filter(|names| !names.is_empty())?;
     let cause = format!("its set has other values for {names}; a change of labels alone rolls nothing");
-    let finding = Finding::new("stale-labels", Some(&ephemeral.id), cause, "`--fix` copies the labels, and new runners get them");
-    Some(finding.repaired_by(Repairs::Safe, ephemeral, Action::metadata(ephemeral, json!({"labels": stale})), "labels updated"))
+    let finding =
+        Finding::new("stale-labels", Some(&ephemeral.id), cause, "`--fix` copies the labels, and new runners get them");
+    Some(finding.repaired_by(
+        Repairs::Safe,
+        ephemeral,
+        Action::metadata(ephemeral, json!({"labels": stale})),
+        "labels updated",
+    ))
 }
 
 /// A listener's Role and RoleBinding are in another namespace than the listener, so it cannot own them.
 fn orphaned_rights(patient: &Patient<'_>, rights: &Live) -> Option<Finding> {
-    let (namespace, name) = (rights.label("auto-scaling-listener-namespace"), rights.label("auto-scaling-listener-name"));
+    let (namespace, name) =
+        (rights.label("auto-scaling-listener-namespace"), rights.label("auto-scaling-listener-name"));
     let listener = Kind::LISTENER.id(namespace, name);
     (!name.is_empty() && patient.snapshot.lacks(Kind::LISTENER, &listener)).then(|| {
-        let finding = Finding::new("orphaned-listener", Some(&rights.id), format!("{listener} is gone"), "`--fix` deletes it");
+        let finding =
+            Finding::new("orphaned-listener", Some(&rights.id), format!("{listener} is gone"), "`--fix` deletes it");
         finding.repaired_by(Repairs::Safe, rights, Action::Delete, "deleted")
     })
 }

@@ -14,8 +14,8 @@ use std::collections::{BTreeSet, HashSet};
 
 use k8s_openapi::jiff::Timestamp;
 
-pub use finding::Finding;
 use finding::Action;
+pub use finding::Finding;
 
 use super::client::{Cluster, Error};
 use super::live::{Controller, Kind};
@@ -55,7 +55,14 @@ impl<'a> Patient<'a> {
 
 pub(super) fn examine(snapshot: &Snapshot, fleets: &[Fleet], now: Timestamp) -> Vec<Finding> {
     let patient = Patient { snapshot, fleets, controllers: snapshot.controllers(), now };
-    let checks = [visibility::check, versions::check, dependencies::check, listeners::check, chart_leftovers::check, terminating::check];
+    let checks = [
+        visibility::check,
+        versions::check,
+        dependencies::check,
+        listeners::check,
+        chart_leftovers::check,
+        terminating::check,
+    ];
     checks.into_iter().flat_map(|check| check(&patient)).collect()
 }
 
@@ -67,14 +74,25 @@ pub(super) fn scope(fleets: &[Fleet]) -> Option<BTreeSet<String>> {
 }
 
 /// The findings that are left. `report` is told of each repair once it is made.
-pub fn run(cluster: &Cluster, fleets: &[Fleet], repairs: Repairs, mut report: impl FnMut(&str)) -> Result<Vec<Finding>, Error> {
+pub fn run(
+    cluster: &Cluster,
+    fleets: &[Fleet],
+    repairs: Repairs,
+    mut report: impl FnMut(&str),
+) -> Result<Vec<Finding>, Error> {
     let mut deleted = HashSet::new();
     let mut round = 0;
     loop {
         let mut findings = examine(&Snapshot::read(cluster, scope(fleets))?, fleets, Timestamp::now());
         // What we have only just deleted is not stuck; it waits for the controller like anything else.
-        findings.retain(|finding| finding.repair.is_some() || !finding.object.as_ref().is_some_and(|id| deleted.contains(id)));
-        let due: Vec<_> = findings.iter().filter_map(|finding| finding.repair.as_ref()).filter(|repair| repair.needs <= repairs).collect();
+        findings.retain(|finding| {
+            finding.repair.is_some() || !finding.object.as_ref().is_some_and(|id| deleted.contains(id))
+        });
+        let due: Vec<_> = findings
+            .iter()
+            .filter_map(|finding| finding.repair.as_ref())
+            .filter(|repair| repair.needs <= repairs)
+            .collect();
         round += 1;
         if due.is_empty() || round > MOST_ROUNDS {
             return Ok(findings);

@@ -20,43 +20,79 @@ const NAME: &str = "stuck-terminating";
 pub(super) fn check(patient: &Patient<'_>) -> Vec<Finding> {
     let snapshot = patient.snapshot;
     let arc_objects = || Kind::ARC.into_iter().flat_map(|kind| snapshot.of(kind));
-    let mut findings: Vec<_> = arc_objects().filter(|object| object.is_terminating()).filter_map(|object| stuck(patient, object)).collect();
-    findings.extend(arc_objects().filter(|object| !object.is_terminating()).filter_map(|object| abandoned(patient, object)));
-    let protected = snapshot.all().filter(|object| object.finalizers().any(|finalizer| finalizer == key::CLEANUP_PROTECTION));
+    let mut findings: Vec<_> =
+        arc_objects().filter(|object| object.is_terminating()).filter_map(|object| stuck(patient, object)).collect();
+    findings.extend(
+        arc_objects().filter(|object| !object.is_terminating()).filter_map(|object| abandoned(patient, object)),
+    );
+    let protected =
+        snapshot.all().filter(|object| object.finalizers().any(|finalizer| finalizer == key::CLEANUP_PROTECTION));
     let held: HashSet<_> = arc_objects().chain(protected).map(|object| &object.id.namespace).collect();
     let namespaces = snapshot.of(Kind::NAMESPACE).filter(|namespace| held.contains(&namespace.id.name));
     for container in namespaces.chain(snapshot.of(Kind::CRD)).filter(|container| container.is_terminating()) {
         let cure = "deal with the findings about what is in it; never remove its own finalizers";
-        findings.push(Finding::new(NAME, Some(&container.id), "it waits for ARC's objects in it, which have finalizers", cure));
+        findings.push(Finding::new(
+            NAME,
+            Some(&container.id),
+            "it waits for ARC's objects in it, which have finalizers",
+            cure,
+        ));
     }
     findings
 }
 
 fn stuck(patient: &Patient<'_>, object: &Live) -> Option<Finding> {
     let finding = |cause: String, cure: &str| Some(Finding::new(NAME, Some(&object.id), cause, cure));
-    let (own, foreign): (Vec<_>, Vec<_>) = object.finalizers().partition(|finalizer| ARC_FINALIZERS.contains(finalizer));
+    let (own, foreign): (Vec<_>, Vec<_>) =
+        object.finalizers().partition(|finalizer| ARC_FINALIZERS.contains(finalizer));
     if own.is_empty() {
-        return finding(format!("it is held by {}, which is not ARC's", foreign.join(", ")), "look at whatever added that finalizer");
+        return finding(
+            format!("it is held by {}, which is not ARC's", foreign.join(", ")),
+            "look at whatever added that finalizer",
+        );
     }
     let set = object.set();
     let namespace = set.as_ref().map_or(&object.id.namespace, |set| &set.namespace);
     if patient.has_no_controller(namespace) {
-        let cure = "install the controller again and let it finish; or `--fix --force`, which leaves things behind at GitHub";
+        let cure =
+            "install the controller again and let it finish; or `--fix --force`, which leaves things behind at GitHub";
         let strip = Action::strip_finalizers(object, |finalizer| ARC_FINALIZERS.contains(&finalizer));
         let finding = finding(format!("no controller is left to remove {}", own.join(", ")), cure)?;
-        return Some(finding.repaired_by(Repairs::Forced, object, strip, format!("ARC's finalizers removed{}", left_at_github(object))));
+        return Some(finding.repaired_by(
+            Repairs::Forced,
+            object,
+            strip,
+            format!("ARC's finalizers removed{}", left_at_github(object)),
+        ));
     }
-    let lacking = set.as_ref().and_then(|set| patient.snapshot.get(set)).and_then(|set| dependencies::of_set(patient, set).into_iter().next());
+    let lacking = set
+        .as_ref()
+        .and_then(|set| patient.snapshot.get(set))
+        .and_then(|set| dependencies::of_set(patient, set).into_iter().next());
     let waited = patient.now.as_second() - object.terminating_since()?.as_second();
     match (lacking, patient.controller(namespace).filter(|controller| !controller.is_ready())) {
         (Some(lacking), _) => finding(lacking.cause, &lacking.cure),
-        (_, Some(controller)) => finding(format!("it waits for the controller, {}, which has no ready pod", controller.0.id), "look at that Deployment's events and logs"),
+        (_, Some(controller)) => finding(
+            format!("it waits for the controller, {}, which has no ready pod", controller.0.id),
+            "look at that Deployment's events and logs",
+        ),
         _ if waited < GRACE_SECONDS => None,
         _ if object.id.kind == Kind::EPHEMERAL_SET.name && !object["spec"].has("patchID") => {
-            let finding = finding("it predates `spec.patchID`, so the CRD refuses the controller's patches".to_owned(), "`--fix` sets that field")?;
-            Some(finding.repaired_by(Repairs::Safe, object, Action::metadata(object, serde_json::json!({})), "patchID set"))
+            let finding = finding(
+                "it predates `spec.patchID`, so the CRD refuses the controller's patches".to_owned(),
+                "`--fix` sets that field",
+            )?;
+            Some(finding.repaired_by(
+                Repairs::Safe,
+                object,
+                Action::metadata(object, serde_json::json!({})),
+                "patchID set",
+            ))
         }
-        _ => finding(format!("the controller has not removed {} in {waited} s", own.join(", ")), "a running job holds it until it ends; otherwise see the controller's logs"),
+        _ => finding(
+            format!("the controller has not removed {} in {waited} s", own.join(", ")),
+            "a running job holds it until it ends; otherwise see the controller's logs",
+        ),
     }
 }
 
@@ -83,7 +119,13 @@ fn abandoned(patient: &Patient<'_>, object: &Live) -> Option<Finding> {
         },
         _ => None,
     };
-    let (_, owner) = owner.filter(|(kind, id)| patient.snapshot.lacks(*kind, id) && patient.has_no_controller(namespace))?;
-    let finding = Finding::new("orphaned-runners", Some(&object.id), format!("{owner} is gone, and so is the controller"), "`--fix --force` deletes it");
+    let (_, owner) =
+        owner.filter(|(kind, id)| patient.snapshot.lacks(*kind, id) && patient.has_no_controller(namespace))?;
+    let finding = Finding::new(
+        "orphaned-runners",
+        Some(&object.id),
+        format!("{owner} is gone, and so is the controller"),
+        "`--fix --force` deletes it",
+    );
     Some(finding.repaired_by(Repairs::Forced, object, Action::Delete, "deleted"))
 }

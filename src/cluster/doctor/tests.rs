@@ -1,0 +1,106 @@
+//! The analysis, on stored objects. The end-to-end tests stage the common faults on an API server.
+
+use super::{Repairs, examine};
+use crate::cluster::live::Live;
+use crate::cluster::snapshot::Snapshot;
+use crate::diagnostic::Diagnostics;
+use crate::yaml::{self, Dialect};
+
+const SET: &str = "  name: web\n";
+const JUST_DELETED: &str = "  name: web\n  deletionTimestamp: '2026-02-01T11:59:50Z'\n";
+const LONG_DELETED: &str = "  name: web\n  deletionTimestamp: '2026-02-01T11:00:00Z'\n";
+const PROTECTED: &str = "finalizers: [actions.github.com/cleanup-protection]";
+
+/// Each finding, and the flags that repair it, once `edits` are made to a healthy installation.
+#[track_caller]
+fn findings(edits: &[(&str, &str)]) -> Vec<String> {
+    let edit = |text: String, (from, to): &(&str, &str)| {
+        assert!(text.contains(from), "{from}");
+        text.replacen(from, to, 1)
+    };
+    let text = edits.iter().fold(include_str!("healthy.yaml").to_owned(), edit);
+    let objects = yaml::parse_file("stored", text.as_bytes(), Dialect::Kustomize, &mut Diagnostics::default()).unwrap();
+    let mut snapshot = Snapshot::default();
+    snapshot.extend(objects.into_iter().map(Live::new));
+    let flags = |repairs| if repairs == Repairs::Safe { " --fix" } else { " --force" };
+    let found = examine(&snapshot, &[], "2026-02-01T12:00:00Z".parse().unwrap());
+    found
+        .iter()
+        .map(|finding| format!("{}{}", finding.name, finding.repair.as_ref().map_or("", |repair| flags(repair.needs))))
+        .collect()
+}
+
+#[test]
+fn a_healthy_installation_has_none() {
+    assert_eq!(findings(&[]), [""; 0]);
+    assert_eq!(findings(&[("githubConfigSecret: app", "githubConfigSecret: in-vault, vaultConfig: {}")]), [""; 0]);
+}
+
+#[test]
+fn a_patch_upgrade_leaves_listeners_stale_and_a_minor_one_deletes_sets() {
+    assert_eq!(findings(&[("arc:0.14.2", "arc:0.14.3")]), ["stale-listener --fix"]);
+    assert_eq!(findings(&[("arc:0.14.2", "arc:0.15.0")]), ["version-mismatch", "stale-listener --fix"]);
+}
+
+#[test]
+fn deleting_a_listener_does_not_help_while_its_set_pins_the_old_image() {
+    let template = "{spec: {containers: [{name: listener, image: 'arc:0.14.1'}]}}";
+    let set = format!("githubConfigSecret: app, listenerTemplate: {template}");
+    let listener = format!("template: {template}, autoscalingRunnerSetName");
+    assert_eq!(
+        findings(&[("githubConfigSecret: app", &set), ("autoscalingRunnerSetName", &listener)]),
+        ["stale-listener"]
+    );
+}
+
+#[test]
+fn the_older_of_two_listeners_was_left_behind() {
+    let older = "---\napiVersion: actions.github.com/v1alpha1\nkind: AutoscalingListener\n\
+        metadata: {name: old, namespace: system, creationTimestamp: '2026-01-01T00:00:00Z'}\n\
+        spec: {autoscalingRunnerSetName: web, autoscalingRunnerSetNamespace: ci}\n---\n";
+    assert_eq!(findings(&[("---\n", older)]), ["orphaned-listener --fix"]);
+}
+
+#[test]
+fn a_label_that_the_controller_excludes_is_not_stale() {
+    let label = ("labels: {", "labels: {example.com/tracking: a, ");
+    assert_eq!(findings(&[label]), ["stale-labels --fix"]);
+    assert_eq!(findings(&[label, ("args: [", "args: [--exclude-label-propagation-prefix=example.com/, ")]), [""; 0]);
+}
+
+#[test]
+fn a_binding_for_another_account_is_no_manager_role() {
+    assert_eq!(findings(&[("ServiceAccount, name: arc", "ServiceAccount, name: other")]), ["missing-manager-role"]);
+}
+
+#[test]
+fn a_deletion_is_stuck_when_it_is_slow_or_cannot_finish() {
+    assert_eq!(findings(&[(SET, JUST_DELETED)]), [""; 0]);
+    assert_eq!(findings(&[(SET, LONG_DELETED)]), ["stuck-terminating"]);
+    assert_eq!(
+        findings(&[(SET, JUST_DELETED), ("name: app,", "name: other,")]),
+        ["missing-secret", "stuck-terminating"]
+    );
+    assert_eq!(
+        findings(&[("{name: ci}", "{name: ci, deletionTimestamp: '2026-02-01T11:00:00Z'}")]),
+        ["stuck-terminating"]
+    );
+    let old = "  name: web-abcde\n  deletionTimestamp: '2026-02-01T11:00:00Z'\n";
+    assert_eq!(findings(&[("  name: web-abcde\n", old)]), ["stuck-terminating --fix"]);
+}
+
+#[test]
+fn force_is_offered_only_where_no_controller_serves_the_namespace() {
+    assert_eq!(findings(&[(SET, LONG_DELETED), ("readyReplicas: 1", "readyReplicas: 0")]), ["stuck-terminating"]);
+    assert_eq!(
+        findings(&[(SET, LONG_DELETED), ("args: [", "args: [--watch-single-namespace=other, ")]),
+        ["stuck-terminating --force"]
+    );
+}
+
+#[test]
+fn a_finalizer_that_alone_keeps_a_needed_secret_is_not_removed() {
+    assert_eq!(findings(&[("name: app,", &format!("name: app, {PROTECTED},"))]), ["orphaned-finalizer --fix"]);
+    let deleted = format!("name: app, {PROTECTED}, deletionTimestamp: '2026-02-01T11:00:00Z',");
+    assert_eq!(findings(&[("name: app,", &deleted)]), ["orphaned-finalizer"]);
+}

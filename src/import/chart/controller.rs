@@ -55,7 +55,11 @@ pub fn controller(release: &Release, options: &Options, fleet_version: Version, 
 }
 
 fn unless(value: Node, default: &str) -> Node {
-    if value.as_str() == Some(default) || value.as_int().is_some_and(|number| number.to_string() == default) { Node::default() } else { value }
+    if value.as_str() == Some(default) || value.as_int().is_some_and(|number| number.to_string() == default) {
+        Node::default()
+    } else {
+        value
+    }
 }
 
 /// The name, namespace and selector, none of which an apply can change.
@@ -92,7 +96,9 @@ fn metrics(values: &mut Values<'_>) -> Node {
         return Node::default();
     }
     let mut metrics = node!({"enabled": true});
-    for (field, default) in [("controllerManagerAddr", ":8080"), ("listenerAddr", ":8080"), ("listenerEndpoint", "/metrics")] {
+    for (field, default) in
+        [("controllerManagerAddr", ":8080"), ("listenerAddr", ":8080"), ("listenerEndpoint", "/metrics")]
+    {
         let value = values.take(&format!("metrics.{field}"));
         metrics.set(&[field], if value.is_null() { "".into() } else { unless(value, default) });
     }

@@ -8,17 +8,35 @@ use crate::import::release::Release;
 use crate::yaml::{Node, node};
 
 /// The Secret's name, and its declaration if the fleet is to make it. `name` is the one that the chart would give it.
-pub(super) fn github_secret(values: &mut Values<'_>, release: &Release, options: &Options, name: &str, namespace: &str) -> Option<(Node, Node)> {
+pub(super) fn github_secret(
+    values: &mut Values<'_>,
+    release: &Release,
+    options: &Options,
+    name: &str,
+    namespace: &str,
+) -> Option<(Node, Node)> {
     let written = values.take("githubConfigSecret");
     if written.as_str().is_some() {
         return Some((written, Node::default()));
     }
-    let data = Node::map(written.entries().filter(|(_, value)| value.as_str() != Some("")).map(|(key, value)| (key.clone(), value.clone())));
+    let data = Node::map(
+        written
+            .entries()
+            .filter(|(_, value)| value.as_str() != Some(""))
+            .map(|(key, value)| (key.clone(), value.clone())),
+    );
     if data.is_empty() && !release.has_unread_credentials {
         let help = "if it is given on Helm's command line, put it in a file and pass that as `--base`";
-        return values.refuse(&written.origin, "`githubConfigSecret` is not set, so Helm would refuse these values", help);
+        return values.refuse(
+            &written.origin,
+            "`githubConfigSecret` is not set, so Helm would refuse these values",
+            help,
+        );
     }
-    let is_placeholder = ["github_token", "github_app_private_key"].iter().filter_map(|key| data.get(key)).all(|value| has_placeholder(value.text()));
+    let is_placeholder = ["github_token", "github_app_private_key"]
+        .iter()
+        .filter_map(|key| data.get(key))
+        .all(|value| has_placeholder(value.text()));
     let is_complete = data.has("github_token") || data.has("github_app_private_key");
     if is_complete && (options.with_secrets || is_placeholder) {
         let labels = values.take_metadata("resourceMeta.githubConfigSecret.labels", false);
@@ -37,7 +55,8 @@ pub(super) fn github_secret(values: &mut Values<'_>, release: &Release, options:
 
 /// Takes out of `tree` each variable that holds a GitHub token or a URL's password, and the password of each `url`.
 pub(super) fn scrub(values: &mut Values<'_>, tree: &Node) -> Node {
-    let holds_credential = |node: &Node| node.as_str().is_some_and(|text| redact(text) != text && !has_placeholder(text));
+    let holds_credential =
+        |node: &Node| node.as_str().is_some_and(|text| redact(text) != text && !has_placeholder(text));
     let mut scrubbed = tree.clone();
     for (key, child) in tree.entries() {
         if child.has("name") && holds_credential(&child["value"]) {

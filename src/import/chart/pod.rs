@@ -20,12 +20,23 @@ fn completed(own: &Node, added: &Node) -> Node {
 }
 
 /// The runner's PodSpec. `preset` is ours for the same mode, which equals what the chart adds.
-pub(super) fn runner_spec(values: &mut Values<'_>, written: &Node, mode: ContainerMode, preset: &Node, claim: &Node) -> Option<Node> {
+pub(super) fn runner_spec(
+    values: &mut Values<'_>,
+    written: &Node,
+    mode: ContainerMode,
+    preset: &Node,
+    claim: &Node,
+) -> Option<Node> {
     let preset_runner = named(&preset["containers"], RUNNER)?;
-    let default = node!([{"name": RUNNER, "image": (crate::arc::RUNNER_IMAGE), "command": (&preset_runner["command"])}]);
+    let default =
+        node!([{"name": RUNNER, "image": (crate::arc::RUNNER_IMAGE), "command": (&preset_runner["command"])}]);
     let listed = written.get("containers").unwrap_or(&default);
     let Some(mut runner) = named(listed, RUNNER).cloned() else {
-        return values.refuse(&listed.origin, "no container is called `runner`, so ARC could not use this release", "rename it in the values");
+        return values.refuse(
+            &listed.origin,
+            "no container is called `runner`, so ARC could not use this release",
+            "rename it in the values",
+        );
     };
     for field in ["env", "volumeMounts"] {
         let items = completed(&runner[field], &preset_runner[field]);
@@ -38,11 +49,16 @@ pub(super) fn runner_spec(values: &mut Values<'_>, written: &Node, mode: Contain
         report_dropped_daemon(values, dropped, preset);
     }
     let is_other = |container: &&Node| container["name"].text() != RUNNER && Some(*container) != dropped;
-    let containers = [&runner].into_iter().chain(preset["containers"].items().iter().chain(listed.items()).filter(is_other));
+    let containers =
+        [&runner].into_iter().chain(preset["containers"].items().iter().chain(listed.items()).filter(is_other));
 
     let own_work = named(&written["volumes"], "work");
     if own_work.is_some() && !claim.is_null() {
-        values.left_out(&claim.origin, "the chart ignores this claim, since the template has a volume `work`", "the fleet keeps that volume");
+        values.left_out(
+            &claim.origin,
+            "the chart ignores this claim, since the template has a volume `work`",
+            "the fleet keeps that volume",
+        );
     }
     let claimed = node!({"name": "work", "ephemeral": {"volumeClaimTemplate": {"spec": (if claim.is_null() { node!({}) } else { claim.clone() })}}});
     let added_volumes = preset["volumes"].items().iter().filter_map(|volume| match volume["name"].text() {
@@ -51,7 +67,9 @@ pub(super) fn runner_spec(values: &mut Values<'_>, written: &Node, mode: Contain
         _ => Some(volume),
     });
     let both = |field: &str, added: Vec<&Node>| match &written[field] {
-        own if own.is_list() || own.is_empty() => added.into_iter().chain(own.items()).collect::<Node>().at(&own.origin),
+        own if own.is_list() || own.is_empty() => {
+            added.into_iter().chain(own.items()).collect::<Node>().at(&own.origin)
+        }
         malformed => malformed.clone(),
     };
     let assembled = node!({
@@ -64,13 +82,19 @@ pub(super) fn runner_spec(values: &mut Values<'_>, written: &Node, mode: Contain
 
 fn report_dropped_daemon(values: &mut Values<'_>, dropped: &Node, preset: &Node) {
     let shape = &Schema::get().settings;
-    let read = |container: &Node| crate::api::read(shape, &node!({"containers": [container]}), &mut Diagnostics::default()).unwrap_or_default();
-    let built_in = named(&preset["initContainers"], DIND).or(named(&preset["containers"], DIND)).unwrap_or(Node::ABSENT);
+    let read = |container: &Node| {
+        crate::api::read(shape, &node!({"containers": [container]}), &mut Diagnostics::default()).unwrap_or_default()
+    };
+    let built_in =
+        named(&preset["initContainers"], DIND).or(named(&preset["containers"], DIND)).unwrap_or(Node::ABSENT);
     let mut meant = read(dropped).without_nulls();
     meant.remove(&["containers", DIND, "restartPolicy"]);
     let lines = short_form::shorten(shape, &diff::diff(shape, &read(built_in), &meant).0);
     let lines = yaml::to_yaml(&lines, Style::Compact);
-    let help = format!("the fleet has what Helm deployed. To get what this says, add to the runner (an MTU is `dind: {{mtu: N}}`):\n{}", lines.trim_end());
+    let help = format!(
+        "the fleet has what Helm deployed. To get what this says, add to the runner (an MTU is `dind: {{mtu: N}}`):\n{}",
+        lines.trim_end()
+    );
     values.left_out(&dropped.origin, "in dind mode the chart drops a container called `dind`, so this never ran", help);
 }
 
@@ -81,10 +105,19 @@ pub(super) fn without_repeated_env(values: &mut Values<'_>, spec: &Node) -> Node
         let mut containers = spec[field].items().to_vec();
         for container in containers.iter_mut().filter(|container| container["env"].is_list()) {
             let env = container["env"].clone();
-            let last: HashMap<_, _> = env.items().iter().enumerate().map(|(at, variable)| (variable["name"].text(), at)).collect();
-            let (kept, repeated): (Vec<_>, Vec<_>) = env.items().iter().enumerate().partition(|(at, variable)| last.get(variable["name"].text()) == Some(at));
+            let last: HashMap<_, _> =
+                env.items().iter().enumerate().map(|(at, variable)| (variable["name"].text(), at)).collect();
+            let (kept, repeated): (Vec<_>, Vec<_>) = env
+                .items()
+                .iter()
+                .enumerate()
+                .partition(|(at, variable)| last.get(variable["name"].text()) == Some(at));
             for (_, variable) in repeated {
-                values.left_out(&variable.origin, format!("`{}` is set again further down", variable["name"].text()), "the fleet keeps the last, as Kubernetes does");
+                values.left_out(
+                    &variable.origin,
+                    format!("`{}` is set again further down", variable["name"].text()),
+                    "the fleet keeps the last, as Kubernetes does",
+                );
             }
             container.set(&["env"], kept.into_iter().map(|(_, variable)| variable).collect::<Node>().at(&env.origin));
         }
@@ -97,10 +130,14 @@ pub(super) fn without_repeated_env(values: &mut Values<'_>, spec: &Node) -> Node
 
 /// A PodSpec in a layer's fields, with the account and what is empty left out.
 pub fn keyed(spec: &Node) -> Node {
-    let compact = |node: &Node| Node::map(node.entries().map(|(key, value)| (key.clone(), value.clone().or_absent()))).at(&node.origin);
-    let container = |container: &Node| match container.is_map() {
+    let compact = |node: &Node| {
+        Node::map(node.entries().map(|(key, value)| (key.clone(), value.clone().or_absent()))).at(&node.origin)
+    };
+    let container = |container: &Node| {
+        match container.is_map() {
         true => compact(&container.overlaid(&node!({"resources": (container.get("resources").filter(|resources| resources.is_map()).map(compact))})).at(&container.origin)),
         false => container.clone(),
+    }
     };
     let mut pod = compact(&spec.without_nulls());
     pod.remove(&["serviceAccountName"]);

@@ -5,9 +5,9 @@ use super::{credentials, pod};
 use crate::api::{CHILD_KINDS, ContainerMode, Schema};
 use crate::arc::{self, Feature, Version};
 use crate::diagnostic::{Diagnostics, Origin};
+use crate::import::Options;
 use crate::import::release::Release;
 use crate::import::trial::Trial;
-use crate::import::Options;
 use crate::resolve::{DEFAULT_NAMESPACE, RUNNER, Scope};
 use crate::yaml::{Node, Value, node};
 
@@ -43,20 +43,33 @@ pub fn set(release: &Release, options: &Options, fleet_version: Version, diagnos
     let name = runs_on.text().replace('_', "-");
     let namespace = values.namespace(DEFAULT_NAMESPACE);
     let scope = scope(&mut values);
-    let secret = credentials::github_secret(&mut values, release, options, &format!("{name}-gha-rs-github-secret"), namespace.text());
+    let secret = credentials::github_secret(
+        &mut values,
+        release,
+        options,
+        &format!("{name}-gha-rs-github-secret"),
+        namespace.text(),
+    );
     let mode = mode(&mut values);
     let mut settings = plain_settings(&mut values);
     let mut spec = values.take("template.spec");
-    let own_account = [spec.remove(&["serviceAccountName"]), spec.remove(&["serviceAccount"])].into_iter().next().filter(|name| !name.text().is_empty());
+    let own_account = [spec.remove(&["serviceAccountName"]), spec.remove(&["serviceAccount"])]
+        .into_iter()
+        .next()
+        .filter(|name| !name.text().is_empty());
     let (account, mut declarations) = match &own_account {
-        Some(account) => (account.clone(), node!({"serviceAccounts": {(account.text()): (node!({"create": false}).at(&account.origin))}})),
+        Some(account) => (
+            account.clone(),
+            node!({"serviceAccounts": {(account.text()): (node!({"create": false}).at(&account.origin))}}),
+        ),
         None => generated_account(&mut values, &name, mode, &settings["annotations"]),
     };
     let pods = pods(&mut values, &spec, mode, &settings, options);
     let controller_account = node!({"name": (values.take("controllerServiceAccount.name")), "namespace": (values.take("controllerServiceAccount.namespace"))});
     let ((secret_name, secret), scope, mut pods) = (secret?, scope?, pods?);
     declarations.set(&["secrets", secret_name.text()], secret);
-    settings = settings.overlaid(&node!({"namespace": namespace, "githubConfigSecret": secret_name, "serviceAccountName": account}));
+    settings = settings
+        .overlaid(&node!({"namespace": namespace, "githubConfigSecret": secret_name, "serviceAccountName": account}));
     settings = values.read(&Schema::get().settings, &settings);
     if !options.with_secrets {
         (settings, pods) = (credentials::scrub(&mut values, &settings), credentials::scrub(&mut values, &pods));
@@ -80,8 +93,12 @@ fn scope(values: &mut Values<'_>) -> Option<Scope> {
     let url = values.take("githubConfigUrl");
     let help = match Scope::parse(url.text()).filter(|_| url.text().contains("://")) {
         Some(scope) => return Some(Scope { origin: url.origin, ..scope }),
-        None if url.is_null() => "it is not set; if it is given on Helm's command line, put it in a file and pass that as `--base`",
-        None if crate::api::has_placeholder(url.text()) => "it is a placeholder, and a fleet needs to know which kind of scope it is; fill it in",
+        None if url.is_null() => {
+            "it is not set; if it is given on Helm's command line, put it in a file and pass that as `--base`"
+        }
+        None if crate::api::has_placeholder(url.text()) => {
+            "it is a placeholder, and a fleet needs to know which kind of scope it is; fill it in"
+        }
         None => "write it like https://github.com/owner/repo",
     };
     values.refuse(&url.origin, "`githubConfigUrl` is not the URL of a repository, organization or enterprise", help)
@@ -109,7 +126,8 @@ fn plain_settings(values: &mut Values<'_>) -> Node {
         let parent = path.rsplit_once('.').map(|(parent, _)| (parent, values.peek(parent).origin.clone()));
         settings.set(&path.split('.').collect::<Vec<_>>(), values.take_since(since, path));
         // A missing field is then reported where its siblings were written.
-        let map = parent.and_then(|(parent, origin)| Some((parent.split('.').try_fold(&mut settings, Node::get_mut)?, origin)));
+        let map = parent
+            .and_then(|(parent, origin)| Some((parent.split('.').try_fold(&mut settings, Node::get_mut)?, origin)));
         map.into_iter().for_each(|(map, origin)| map.origin = origin);
     };
     for (path, since) in lists {
@@ -123,12 +141,21 @@ fn plain_settings(values: &mut Values<'_>) -> Node {
     always.split_whitespace().for_each(|path| copy(values, Version::OLDEST, path));
     copy(values, Feature::ListenerMetrics.since(), "listenerMetrics");
     if !values.peek("keyVault.type").text().is_empty() {
-        for field in ["type", "proxy", "azureKeyVault.url", "azureKeyVault.tenantId", "azureKeyVault.clientId", "azureKeyVault.certificatePath"] {
+        for field in [
+            "type",
+            "proxy",
+            "azureKeyVault.url",
+            "azureKeyVault.tenantId",
+            "azureKeyVault.clientId",
+            "azureKeyVault.certificatePath",
+        ] {
             copy(values, Feature::KeyVault.since(), &format!("keyVault.{field}"));
         }
     }
     let children = CHILD_KINDS.map(|(kind, _)| (Some(kind), Feature::MetadataFields.since()));
-    for (kind, since) in [(None, METADATA_SINCE), (Some("autoscalingRunnerSet"), METADATA_SINCE)].into_iter().chain(children) {
+    for (kind, since) in
+        [(None, METADATA_SINCE), (Some("autoscalingRunnerSet"), METADATA_SINCE)].into_iter().chain(children)
+    {
         for field in ["labels", "annotations"].into_iter().filter(|_| values.version >= since).collect::<Vec<_>>() {
             let path = kind.map_or(vec![field], |kind| vec!["resourceMeta", kind, field]);
             settings.set(&path, values.take_metadata(&path.join("."), false));
@@ -141,23 +168,37 @@ fn plain_settings(values: &mut Values<'_>) -> Node {
 ///
 /// It keeps the chart's name, since a cloud's trust is tied to that.
 fn generated_account(values: &mut Values<'_>, set: &str, mode: ContainerMode, annotations: &Node) -> (Node, Node) {
-    let (kind, suffix) = if mode.is_kubernetes() { ("kubernetesModeServiceAccount", "kube-mode") } else { ("noPermissionServiceAccount", "no-permission") };
+    let (kind, suffix) = if mode.is_kubernetes() {
+        ("kubernetesModeServiceAccount", "kube-mode")
+    } else {
+        ("noPermissionServiceAccount", "no-permission")
+    };
     let metadata = if values.version >= METADATA_SINCE { "resourceMeta" } else { "containerMode" };
-    let identity = annotations.entries().filter(|(name, _)| IDENTITY_PREFIXES.iter().any(|prefix| name.starts_with(prefix)));
+    let identity =
+        annotations.entries().filter(|(name, _)| IDENTITY_PREFIXES.iter().any(|prefix| name.starts_with(prefix)));
     let identity = Node::map(identity.map(|(name, value)| (name.clone(), value.clone())));
-    let rules = if mode.is_kubernetes() { values.take_since(EXTRA_RULES_SINCE, "containerMode.kubernetesModeAdditionalRoleRules") } else { Node::default() };
+    let rules = if mode.is_kubernetes() {
+        values.take_since(EXTRA_RULES_SINCE, "containerMode.kubernetesModeAdditionalRoleRules")
+    } else {
+        Node::default()
+    };
     let role = format!("{set}-extra-rules");
     let account = node!({
         "labels": (values.take_metadata(&format!("{metadata}.{kind}.labels"), false)),
         "annotations": (identity.overlaid(&values.take_metadata(&format!("{metadata}.{kind}.annotations"), false)).or_absent()),
         "roles": ((!rules.is_null()).then(|| node!([(&role)]))),
     });
-    let shared = ["githubConfigSecret", "kubernetesModeRole", "kubernetesModeRoleBinding", "managerRole", "managerRoleBinding"];
+    let shared =
+        ["githubConfigSecret", "kubernetesModeRole", "kubernetesModeRoleBinding", "managerRole", "managerRoleBinding"];
     for kind in shared.into_iter().filter(|_| values.version >= METADATA_SINCE).collect::<Vec<_>>() {
         let metadata = values.take(&format!("resourceMeta.{kind}"));
         if !metadata.is_null() {
             let help = "set its labels and annotations in `spec.roles`, `spec.secrets` or `spec.labels`";
-            values.left_out(&metadata.origin, format!("`resourceMeta.{kind}` is left out, since a fleet shares that object"), help);
+            values.left_out(
+                &metadata.origin,
+                format!("`resourceMeta.{kind}` is left out, since a fleet shares that object"),
+                help,
+            );
         }
     }
     if account.is_empty() {
@@ -176,13 +217,24 @@ fn pods(values: &mut Values<'_>, spec: &Node, mode: ContainerMode, settings: &No
         "containers": {RUNNER: {"image": (runner.map_or(Some(arc::RUNNER_IMAGE), |runner| runner["image"].as_str()))}},
     });
     let preset = Trial::new(options, values.version, false).runner(&head)?.pod.template();
-    let claim = if mode == ContainerMode::Kubernetes { values.take("containerMode.kubernetesModeWorkVolumeClaim") } else { Node::default() };
+    let claim = if mode == ContainerMode::Kubernetes {
+        values.take("containerMode.kubernetesModeWorkVolumeClaim")
+    } else {
+        Node::default()
+    };
     let spec = pod::runner_spec(values, spec, mode, &preset["spec"], &claim)?;
     let mut pods = with_metadata(values, "template", &spec);
     if !values.peek("listenerTemplate").is_empty() {
         let mut spec = values.take("listenerTemplate.spec");
-        for account in [spec.remove(&["serviceAccountName"]), spec.remove(&["serviceAccount"])].iter().filter(|account| !account.is_null()) {
-            values.left_out(&account.origin, "the controller ignores a listener's account", "it makes one for each listener");
+        for account in [spec.remove(&["serviceAccountName"]), spec.remove(&["serviceAccount"])]
+            .iter()
+            .filter(|account| !account.is_null())
+        {
+            values.left_out(
+                &account.origin,
+                "the controller ignores a listener's account",
+                "it makes one for each listener",
+            );
         }
         pods.set(&["listener"], with_metadata(values, "listenerTemplate", &spec));
     }

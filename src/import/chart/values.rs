@@ -17,7 +17,12 @@ pub(super) struct Values<'a> {
 }
 
 impl<'a> Values<'a> {
-    pub fn new(release: &'a Release, options: &Options, fleet_version: Version, diagnostics: &'a mut Diagnostics) -> Self {
+    pub fn new(
+        release: &'a Release,
+        options: &Options,
+        fleet_version: Version,
+        diagnostics: &'a mut Diagnostics,
+    ) -> Self {
         let version = options.arc_version.or(release.version).unwrap_or(fleet_version).max(Version::OLDEST);
         Self { release, version, rest: release.values.without_nulls(), diagnostics }
     }
@@ -57,7 +62,8 @@ impl<'a> Values<'a> {
     pub fn without_reserved(&mut self, metadata: &Node, is_labels: bool, is_pod: bool) -> Node {
         let mut kept = metadata.clone();
         for (name, value) in metadata.entries() {
-            let reserved = if is_labels { rules::reserved_label(name, is_pod) } else { rules::reserved_annotation(name, is_pod) };
+            let reserved =
+                if is_labels { rules::reserved_label(name, is_pod) } else { rules::reserved_annotation(name, is_pod) };
             if let Some(help) = reserved {
                 kept.remove(&[name]);
                 self.left_out(&value.origin, format!("`{name}` is reserved in a fleet, and is left out"), help);
@@ -89,8 +95,14 @@ impl<'a> Values<'a> {
     }
 
     fn assumed(&mut self, what: &str, flag: &str) {
-        let help = format!("if that is wrong, pass `{flag}`: a set under another name would take over the live one's scale set");
-        self.diagnostics.push(kind::IMPORT_NOTE.at(&self.release.origin, format!("nothing states the {what} is assumed"), help));
+        let help = format!(
+            "if that is wrong, pass `{flag}`: a set under another name would take over the live one's scale set"
+        );
+        self.diagnostics.push(kind::IMPORT_NOTE.at(
+            &self.release.origin,
+            format!("nothing states the {what} is assumed"),
+            help,
+        ));
     }
 
     pub fn left_out(&mut self, origin: &Origin, message: impl AsRef<str>, help: impl AsRef<str>) {
@@ -109,7 +121,11 @@ impl<'a> Values<'a> {
         for finding in found {
             let origin = finding.origin.or(&self.release.origin);
             if finding.rule == kind::UNKNOWN_FIELD.name {
-                self.left_out(origin, format!("{}: Kubernetes drops it, and so does the fleet", finding.message), &finding.help);
+                self.left_out(
+                    origin,
+                    format!("{}: Kubernetes drops it, and so does the fleet", finding.message),
+                    &finding.help,
+                );
             } else {
                 self.diagnostics.push(Diagnostic { origin: origin.clone(), ..finding });
             }
@@ -127,7 +143,9 @@ impl<'a> Values<'a> {
             } else {
                 let help = match nearest(key, self.release.chart.keys()) {
                     Some(known) => format!("it had no effect; `{known}` would have"),
-                    None if self.release.chart == Chart::Set && key.starts_with("kubernetesMode") => "it had no effect; the chart wants it under `containerMode`".into(),
+                    None if self.release.chart == Chart::Set && key.starts_with("kubernetesMode") => {
+                        "it had no effect; the chart wants it under `containerMode`".into()
+                    }
                     None => "it had no effect, so it is left out; add what you meant to the fleet".into(),
                 };
                 let inner: Vec<_> = value.keys().take(8).map(|inner| format!("{key}.{inner}")).collect();
@@ -147,6 +165,10 @@ impl<'a> Values<'a> {
             Some(text) if api::has_placeholder(text) => "it is a placeholder where the chart wants something else",
             _ => "the chart has no such key in this version or mode, or wants another type",
         };
-        self.left_out(&value.origin, format!("chart {} ignores `{path}`", self.version), format!("{reason}; add what you meant to the fleet"));
+        self.left_out(
+            &value.origin,
+            format!("chart {} ignores `{path}`", self.version),
+            format!("{reason}; add what you meant to the fleet"),
+        );
     }
 }

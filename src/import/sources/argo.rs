@@ -8,9 +8,15 @@ use crate::diagnostic::{Diagnostics, kind};
 use crate::import::release::{Chart, layered};
 use crate::yaml::Node;
 
-pub(super) fn installs(workspace: &Workspace, file: &File, application: &Node, diagnostics: &mut Diagnostics) -> Vec<Install> {
+pub(super) fn installs(
+    workspace: &Workspace,
+    file: &File,
+    application: &Node,
+    diagnostics: &mut Diagnostics,
+) -> Vec<Install> {
     let spec = &application["spec"];
-    let sources = if spec["sources"].is_empty() { std::slice::from_ref(&spec["source"]) } else { spec["sources"].items() };
+    let sources =
+        if spec["sources"].is_empty() { std::slice::from_ref(&spec["source"]) } else { spec["sources"].items() };
     let install = |source: &Node| {
         // What is wrong with another chart's values is none of our business.
         let mut found = Diagnostics::default();
@@ -25,12 +31,20 @@ pub(super) fn installs(workspace: &Workspace, file: &File, application: &Node, d
 }
 
 /// Lowest first: the chart's own values, `valueFiles`, `valuesObject` or else `values`, `parameters`.
-fn install(workspace: &Workspace, file: &File, application: &Node, source: &Node, diagnostics: &mut Diagnostics) -> Install {
+fn install(
+    workspace: &Workspace,
+    file: &File,
+    application: &Node,
+    source: &Node,
+    diagnostics: &mut Diagnostics,
+) -> Install {
     let helm = &source["helm"];
     let chart = ["chart", "path", "repoURL"].iter().find_map(|field| Chart::named(source[field].text()));
     let chart_path = Path::new(source["path"].text());
-    let local_chart = workspace::locate(&chart_path.join("Chart.yaml"), file).filter(|_| chart.is_none() && source.has("path"));
-    let own_values = local_chart.as_ref().map(|chart| chart.with_file_name("values.yaml")).filter(|path| path.is_file());
+    let local_chart =
+        workspace::locate(&chart_path.join("Chart.yaml"), file).filter(|_| chart.is_none() && source.has("path"));
+    let own_values =
+        local_chart.as_ref().map(|chart| chart.with_file_name("values.yaml")).filter(|path| path.is_file());
     let mut layers = Vec::from_iter(own_values.and_then(|path| workspace.values_file(&path, diagnostics)));
     for reference in helm["valueFiles"].items() {
         let path = match reference.text().strip_prefix('$').and_then(|rest| rest.split_once('/')) {
@@ -40,17 +54,31 @@ fn install(workspace: &Workspace, file: &File, application: &Node, source: &Node
         layers.extend(workspace.referenced(reference, &path, file, diagnostics));
     }
     layers.push(match (&helm["valuesObject"], &helm["values"]) {
-        (object, values) if object.is_null() => if values.is_map() { values.clone() } else { workspace::embedded(values, diagnostics) },
+        (object, values) if object.is_null() => {
+            if values.is_map() {
+                values.clone()
+            } else {
+                workspace::embedded(values, diagnostics)
+            }
+        }
         (object, values) => {
             if !values.is_null() {
-                diagnostics.push(kind::VALUE_LEFT_OUT.at(&values.origin, "Argo CD ignores `values` beside `valuesObject`", "move what you meant into the fleet"));
+                diagnostics.push(kind::VALUE_LEFT_OUT.at(
+                    &values.origin,
+                    "Argo CD ignores `values` beside `valuesObject`",
+                    "move what you meant into the fleet",
+                ));
             }
             object.clone()
         }
     });
     let mut values = layered(&layers);
     for parameter in helm["parameters"].items() {
-        let value = if parameter["forceString"].is_true() { parameter["value"].clone() } else { parameters::typed(&parameter["value"]) };
+        let value = if parameter["forceString"].is_true() {
+            parameter["value"].clone()
+        } else {
+            parameters::typed(&parameter["value"])
+        };
         diagnostics.ok(parameters::set(&mut values, &parameter["name"], value));
     }
     for parameter in helm["fileParameters"].items() {
@@ -65,12 +93,18 @@ fn install(workspace: &Workspace, file: &File, application: &Node, source: &Node
         version: if chart.is_some() { chart_version(&source["targetRevision"]) } else { Node::default() },
         values,
         dependencies: directory.map(|directory| workspace.dependencies(directory, diagnostics)).unwrap_or_default(),
-        has_unread_credentials: helm["fileParameters"].items().iter().any(|parameter| parameter["name"].text().contains("githubConfigSecret.")),
+        has_unread_credentials: helm["fileParameters"]
+            .items()
+            .iter()
+            .any(|parameter| parameter["name"].text().contains("githubConfigSecret.")),
         origin: source.origin.clone(),
     }
 }
 
 /// From ARC's git repository, the revision is a tag that ends in the version.
 fn chart_version(revision: &Node) -> Node {
-    revision.text().strip_prefix("gha-runner-scale-set-").map_or_else(|| revision.clone(), |version| Node::from(version).at(&revision.origin))
+    revision
+        .text()
+        .strip_prefix("gha-runner-scale-set-")
+        .map_or_else(|| revision.clone(), |version| Node::from(version).at(&revision.origin))
 }

@@ -10,7 +10,12 @@ use crate::diagnostic::{Diagnostics, kind};
 use crate::import::release::{Chart, layered};
 use crate::yaml::Node;
 
-pub(super) fn install(workspace: &Workspace, file: &File, release: &Node, diagnostics: &mut Diagnostics) -> Option<Install> {
+pub(super) fn install(
+    workspace: &Workspace,
+    file: &File,
+    release: &Node,
+    diagnostics: &mut Diagnostics,
+) -> Option<Install> {
     let spec = &release["spec"];
     // What is wrong with another chart's values is none of our business.
     let mut found = Diagnostics::default();
@@ -21,11 +26,20 @@ pub(super) fn install(workspace: &Workspace, file: &File, release: &Node, diagno
     }
     diagnostics.extend(found);
     if spec.has("postRenderers") {
-        diagnostics.push(kind::VALUE_LEFT_OUT.at(&spec["postRenderers"].origin, "post-renderers are not imported", "write what they change in the fleet"));
+        diagnostics.push(kind::VALUE_LEFT_OUT.at(
+            &spec["postRenderers"].origin,
+            "post-renderers are not imported",
+            "write what they change in the fleet",
+        ));
     }
     let target = text(&spec["targetNamespace"]);
-    let default_name = text(&release["metadata"]["name"]).map(|name| target.as_ref().map_or(name.clone(), |target| format!("{target}-{name}")));
-    let from_kustomize = workspace.kustomizations_over(file).iter().rev().find_map(|(_, kustomization)| text(&kustomization["namespace"]));
+    let default_name = text(&release["metadata"]["name"])
+        .map(|name| target.as_ref().map_or(name.clone(), |target| format!("{target}-{name}")));
+    let from_kustomize = workspace
+        .kustomizations_over(file)
+        .iter()
+        .rev()
+        .find_map(|(_, kustomization)| text(&kustomization["namespace"]));
     Some(Install {
         chart,
         name: text(&spec["releaseName"]).or(default_name),
@@ -40,9 +54,16 @@ pub(super) fn install(workspace: &Workspace, file: &File, release: &Node, diagno
 
 fn chart(workspace: &Workspace, file: &File, release: &Node, values: &Node) -> (Option<Chart>, Node) {
     let reference = &release["spec"]["chartRef"];
-    let (name, version) = match workspace.object(reference["kind"].text(), reference["name"].text(), file).map(|source| &source["spec"]) {
-        _ if reference.is_null() => (&release["spec"]["chart"]["spec"]["chart"], &release["spec"]["chart"]["spec"]["version"]),
-        Some(source) if source.has("url") => (&source["url"], source["ref"].get("tag").unwrap_or(&source["ref"]["semver"])),
+    let (name, version) = match workspace
+        .object(reference["kind"].text(), reference["name"].text(), file)
+        .map(|source| &source["spec"])
+    {
+        _ if reference.is_null() => {
+            (&release["spec"]["chart"]["spec"]["chart"], &release["spec"]["chart"]["spec"]["version"])
+        }
+        Some(source) if source.has("url") => {
+            (&source["url"], source["ref"].get("tag").unwrap_or(&source["ref"]["semver"]))
+        }
         Some(source) => (&source["chart"], &source["version"]),
         // The source is elsewhere, and its name is only a hint.
         None => return (Chart::recognise(values).or(Chart::named(reference["name"].text())), Node::default()),
@@ -63,10 +84,20 @@ fn values(workspace: &Workspace, file: &File, spec: &Node, diagnostics: &mut Dia
             None => match generated(workspace, file, reference, key, diagnostics).filter(|_| target.is_null()) {
                 Some(values) => layers.push(values),
                 None => {
-                    has_unread_credentials |= target.text().starts_with("githubConfigSecret.") || target.is_null() && reference["kind"].text() == "Secret";
-                    let what = target.as_str().map_or_else(|| "what it says".to_owned(), |target| format!("`{target}`"));
-                    let message = format!("valuesFrom the {} `{}` could not be read, so the fleet lacks {what}", reference["kind"].text(), reference["name"].text());
-                    diagnostics.push(kind::VALUE_LEFT_OUT.at(&reference.origin, message, "import its manifest too, or pass its values as `--base`"));
+                    has_unread_credentials |= target.text().starts_with("githubConfigSecret.")
+                        || target.is_null() && reference["kind"].text() == "Secret";
+                    let what =
+                        target.as_str().map_or_else(|| "what it says".to_owned(), |target| format!("`{target}`"));
+                    let message = format!(
+                        "valuesFrom the {} `{}` could not be read, so the fleet lacks {what}",
+                        reference["kind"].text(),
+                        reference["name"].text()
+                    );
+                    diagnostics.push(kind::VALUE_LEFT_OUT.at(
+                        &reference.origin,
+                        message,
+                        "import its manifest too, or pass its values as `--base`",
+                    ));
                 }
             },
         }
@@ -80,7 +111,9 @@ fn values(workspace: &Workspace, file: &File, spec: &Node, diagnostics: &mut Dia
 
 /// The text under `key` in a ConfigMap or Secret among the files.
 fn stored(workspace: &Workspace, file: &File, reference: &Node, key: &str) -> Option<Node> {
-    let object = workspace.object(reference["kind"].text(), reference["name"].text(), file).filter(|object| !object.has("sops"))?;
+    let object = workspace
+        .object(reference["kind"].text(), reference["name"].text(), file)
+        .filter(|object| !object.has("sops"))?;
     let data = &object["data"][key];
     match object["stringData"].get(key) {
         Some(text) => Some(text.clone()),
@@ -90,7 +123,13 @@ fn stored(workspace: &Workspace, file: &File, reference: &Node, key: &str) -> Op
 }
 
 /// The values in the file that a kustomization makes the ConfigMap or Secret from.
-fn generated(workspace: &Workspace, file: &File, reference: &Node, key: &str, diagnostics: &mut Diagnostics) -> Option<Node> {
+fn generated(
+    workspace: &Workspace,
+    file: &File,
+    reference: &Node,
+    key: &str,
+    diagnostics: &mut Diagnostics,
+) -> Option<Node> {
     let field = if reference["kind"].text() == "Secret" { "secretGenerator" } else { "configMapGenerator" };
     workspace.kustomizations_over(file).into_iter().find_map(|(owner, kustomization)| {
         let generator = kustomization[field].items().iter().find(|generator| generator["name"] == reference["name"])?;

@@ -18,7 +18,8 @@ use crate::diagnostic::{Diagnostics, Origin, kind};
 use crate::files;
 use crate::yaml::Node;
 
-const GET_VALUES: &str = "`helm get values RELEASE -n NAMESPACE | runner-fleet import --release RELEASE --namespace NAMESPACE -`";
+const GET_VALUES: &str =
+    "`helm get values RELEASE -n NAMESPACE | runner-fleet import --release RELEASE --namespace NAMESPACE -`";
 
 /// Something that installs a chart, which may be ARC's, an umbrella over it, or neither.
 #[derive(Default)]
@@ -55,14 +56,22 @@ pub(super) fn releases(paths: &[PathBuf], options: &Options, diagnostics: &mut D
             let found = umbrella::releases(install, &base, options, Some(&file.path), diagnostics);
             if found.is_empty() && file.is_named && !diagnostics.has_errors() {
                 let help = "say which chart they are for, with `--chart set` or `--chart controller`";
-                diagnostics.push(kind::NOT_IMPORTED.at(&Origin::named(files::name(&file.path)), "these values could be any chart's", help));
+                diagnostics.push(kind::NOT_IMPORTED.at(
+                    &Origin::named(files::name(&file.path)),
+                    "these values could be any chart's",
+                    help,
+                ));
             }
             releases.extend(found);
         }
     }
     if releases.is_empty() && !diagnostics.has_errors() {
         let origin = Origin::named(paths.first().map(|path| files::name(path)).unwrap_or_default());
-        diagnostics.push(kind::NOT_IMPORTED.at(&origin, "there is no release of ARC's charts here", format!("from a cluster, run {GET_VALUES}")));
+        diagnostics.push(kind::NOT_IMPORTED.at(
+            &origin,
+            "there is no release of ARC's charts here",
+            format!("from a cluster, run {GET_VALUES}"),
+        ));
     }
     releases
 }
@@ -70,14 +79,20 @@ pub(super) fn releases(paths: &[PathBuf], options: &Options, diagnostics: &mut D
 fn installs(workspace: &Workspace, file: &File, document: &Node, diagnostics: &mut Diagnostics) -> Vec<Install> {
     let mut refuse = |what: &str, how: &str| {
         if mentions_arc(document) {
-            diagnostics.push(kind::NOT_IMPORTED.at(&document.origin, format!("{what} holds templates, which only its own tool can fill in"), how));
+            diagnostics.push(kind::NOT_IMPORTED.at(
+                &document.origin,
+                format!("{what} holds templates, which only its own tool can fill in"),
+                how,
+            ));
         }
         Vec::new()
     };
     match document["kind"].text() {
         "Application" => argo::installs(workspace, file, document, diagnostics),
         "HelmRelease" => flux::install(workspace, file, document, diagnostics).into_iter().collect(),
-        "ApplicationSet" => refuse("an ApplicationSet", "import what it generates: `kubectl get applications -n argocd -o yaml`"),
+        "ApplicationSet" => {
+            refuse("an ApplicationSet", "import what it generates: `kubectl get applications -n argocd -o yaml`")
+        }
         _ if document["helmCharts"].is_list() => kustomize::installs(workspace, file, document, diagnostics),
         _ if document["releases"].is_list() => refuse("a helmfile", workspace::HELMFILE_HELP),
         _ => Vec::new(),
@@ -92,10 +107,18 @@ fn mentions_arc(node: &Node) -> bool {
 }
 
 fn is_values(document: &Node) -> bool {
-    document.is_map() && !document.has("apiVersion") && !document["helmCharts"].is_list() && !document["releases"].is_list()
+    document.is_map()
+        && !document.has("apiVersion")
+        && !document["helmCharts"].is_list()
+        && !document["releases"].is_list()
 }
 
-fn plain_values(workspace: &Workspace, file: &File, options: &Options, diagnostics: &mut Diagnostics) -> Option<Install> {
+fn plain_values(
+    workspace: &Workspace,
+    file: &File,
+    options: &Options,
+    diagnostics: &mut Diagnostics,
+) -> Option<Install> {
     if !file.documents.iter().all(is_values) || file.documents.is_empty() && !file.is_named {
         return None;
     }

@@ -12,7 +12,8 @@ const MAX_STEPS: usize = 64;
 /// Sets the value at `name`, such as `a.b[0].c\.d`.
 pub(super) fn set(values: &mut Node, name: &Node, value: Node) -> Result<(), Diagnostic> {
     let help = "write it like `template.spec.containers[0].image`";
-    let steps = steps(name.text()).ok_or_else(|| kind::NOT_IMPORTED.at(&name.origin, "this is not a path that Helm takes", help))?;
+    let steps = steps(name.text())
+        .ok_or_else(|| kind::NOT_IMPORTED.at(&name.origin, "this is not a path that Helm takes", help))?;
     insert(values, &steps, value);
     Ok(())
 }
@@ -23,11 +24,17 @@ pub(super) fn typed(text: &Node) -> Node {
         "true" => Value::Bool(true),
         "false" => Value::Bool(false),
         "null" => Value::Null,
-        _ => word.parse().ok().filter(|_| word == "0" || !word.starts_with('0')).map_or_else(|| Value::Text(word.into()), Value::Int),
+        _ => word
+            .parse()
+            .ok()
+            .filter(|_| word == "0" || !word.starts_with('0'))
+            .map_or_else(|| Value::Text(word.into()), Value::Int),
     };
     let Some(written) = text.as_str() else { return text.clone() };
     match written.strip_prefix('{').and_then(|rest| rest.strip_suffix('}')).filter(|items| !items.starts_with('{')) {
-        Some(items) => items.split(',').map(|item| Node::new(scalar(item), &text.origin)).collect::<Node>().at(&text.origin),
+        Some(items) => {
+            items.split(',').map(|item| Node::new(scalar(item), &text.origin)).collect::<Node>().at(&text.origin)
+        }
         None => Node::new(scalar(written), &text.origin),
     }
 }

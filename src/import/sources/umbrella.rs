@@ -25,16 +25,23 @@ fn subcharts<'a>(values: &'a Node, dependencies: &'a Node) -> Vec<Subchart<'a>> 
         return declared;
     }
     // Without a Chart.yaml the aliases have to be told by their content, and these keys only hold anchors.
-    let is_scaffold = |key: &str| key.starts_with(['.', '_']) || key.starts_with("x-") || ["common", "defaults", "global"].contains(&key);
+    let is_scaffold = |key: &str| {
+        key.starts_with(['.', '_']) || key.starts_with("x-") || ["common", "defaults", "global"].contains(&key)
+    };
     let recognised = values.entries().filter(|(key, _)| !is_scaffold(key)).filter_map(|(key, values)| {
-        let chart = Chart::named(key).or_else(|| Chart::recognise(values)).or(key.ends_with("controller").then_some(Chart::Controller).filter(|_| {
-            values.is_map() && values.keys().all(|key| Chart::Controller.keys().any(|known| known == key))
-        }))?;
+        let chart = Chart::named(key).or_else(|| Chart::recognise(values)).or(key
+            .ends_with("controller")
+            .then_some(Chart::Controller)
+            .filter(|_| {
+                values.is_map() && values.keys().all(|key| Chart::Controller.keys().any(|known| known == key))
+            }))?;
         Some(Subchart { key, chart, version: Node::ABSENT })
     });
     let recognised: Vec<_> = recognised.collect();
     // Any chart may have a key called `controller`.
-    let is_arc = |subchart: &Subchart<'_>| Chart::named(subchart.key).or_else(|| Chart::recognise(&values[subchart.key])).is_some();
+    let is_arc = |subchart: &Subchart<'_>| {
+        Chart::named(subchart.key).or_else(|| Chart::recognise(&values[subchart.key])).is_some()
+    };
     if recognised.iter().any(is_arc) { recognised } else { Vec::new() }
 }
 
@@ -50,7 +57,13 @@ fn is_wrapper(values: &Node, depth: usize) -> bool {
 }
 
 /// `file` is the values file, if that is all there is.
-pub(super) fn releases(install: Install, base: &Node, options: &Options, file: Option<&Path>, diagnostics: &mut Diagnostics) -> Vec<Release> {
+pub(super) fn releases(
+    install: Install,
+    base: &Node,
+    options: &Options,
+    file: Option<&Path>,
+    diagnostics: &mut Diagnostics,
+) -> Vec<Release> {
     let Install { values, dependencies, origin, .. } = &install;
     let release = |chart, values: Node, version| {
         let name = install.name.clone().or(options.release.clone());
@@ -67,23 +80,37 @@ pub(super) fn releases(install: Install, base: &Node, options: &Options, file: O
     };
     if install.chart.is_none() && !values.has("githubConfigUrl") && is_wrapper(values, 0) {
         let message = "these values are for a home-made wrapper chart, whose templates decide what they mean";
-        let help = format!("get plain values for each set: {GET_VALUES}; or import what `helm template` makes of the wrapper");
+        let help =
+            format!("get plain values for each set: {GET_VALUES}; or import what `helm template` makes of the wrapper");
         diagnostics.push(kind::NOT_IMPORTED.at(origin, message, help));
         return Vec::new();
     }
-    if let Some(chart) = install.chart.or_else(|| Chart::recognise(values).filter(|_| !is_umbrella(values, dependencies))) {
+    if let Some(chart) =
+        install.chart.or_else(|| Chart::recognise(values).filter(|_| !is_umbrella(values, dependencies)))
+    {
         return vec![release(chart, layered([&own_part(base, chart), values]), version(&install.version, diagnostics))];
     }
     let subcharts = subcharts(values, dependencies);
-    for (key, other) in values.entries().filter(|(key, _)| !subcharts.is_empty() && subcharts.iter().all(|subchart| subchart.key != *key)) {
-        diagnostics.push(kind::VALUE_LEFT_OUT.at(&other.origin, format!("`{key}` is not for one of ARC's charts"), "keep what it makes beside the fleet"));
+    for (key, other) in values
+        .entries()
+        .filter(|(key, _)| !subcharts.is_empty() && subcharts.iter().all(|subchart| subchart.key != *key))
+    {
+        diagnostics.push(kind::VALUE_LEFT_OUT.at(
+            &other.origin,
+            format!("`{key}` is not for one of ARC's charts"),
+            "keep what it makes beside the fleet",
+        ));
     }
     let mut releases = Vec::new();
     for Subchart { key, chart, version: stated } in subcharts {
         let mut values = layered([base.get(key).unwrap_or(&own_part(base, chart)), &values[key]]);
         let enabled = values.remove(&["enabled"]);
         if enabled == false.into() {
-            diagnostics.push(kind::IMPORT_NOTE.at(&enabled.origin, format!("`{key}` is not enabled, so it is left out"), "enable it to import it"));
+            diagnostics.push(kind::IMPORT_NOTE.at(
+                &enabled.origin,
+                format!("`{key}` is not enabled, so it is left out"),
+                "enable it to import it",
+            ));
         } else {
             releases.push(release(chart, values, version(stated, diagnostics)));
         }
@@ -95,7 +122,12 @@ pub(super) fn releases(install: Install, base: &Node, options: &Options, file: O
 fn own_part(base: &Node, chart: Chart) -> Node {
     let other = if chart == Chart::Set { Chart::Controller } else { Chart::Set };
     let is_others = |key: &str| other.keys().any(|known| known == key) && chart.keys().all(|known| known != key);
-    Node::from(base.entries().filter(|(key, _)| !is_others(key)).map(|(key, node)| (key.clone(), node.clone())).collect::<crate::yaml::Map>())
+    Node::from(
+        base.entries()
+            .filter(|(key, _)| !is_others(key))
+            .map(|(key, node)| (key.clone(), node.clone()))
+            .collect::<crate::yaml::Map>(),
+    )
 }
 
 /// `web.yaml`, `values-web.yaml` and `web/values.yaml` are all taken for the release `web`.

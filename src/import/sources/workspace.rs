@@ -56,7 +56,8 @@ pub(super) fn embedded(text: &Node, diagnostics: &mut Diagnostics) -> Node {
 
 impl Workspace {
     pub fn load(paths: &[PathBuf], diagnostics: &mut Diagnostics) -> Self {
-        let mut workspace = Self { folders: paths.iter().filter(|path| path.is_dir()).cloned().collect(), ..Self::default() };
+        let mut workspace =
+            Self { folders: paths.iter().filter(|path| path.is_dir()).cloned().collect(), ..Self::default() };
         let named = paths.iter().filter(|path| !path.is_dir()).map(|path| (path.clone(), true));
         let extensions = [files::YAML, &TEMPLATES].concat();
         let found = workspace.folders.iter().flat_map(|folder| files::files_in(folder, &extensions, diagnostics));
@@ -80,13 +81,18 @@ impl Workspace {
 
     /// A Kubernetes object among the files, the one nearest to `from` if there are several.
     pub fn object(&self, kind: &str, name: &str, from: &File) -> Option<&Node> {
-        let objects = self.documents().filter(|(_, object)| object["kind"].text() == kind && object["metadata"]["name"].text() == name);
+        let objects = self
+            .documents()
+            .filter(|(_, object)| object["kind"].text() == kind && object["metadata"]["name"].text() == name);
         objects.max_by_key(|(file, _)| shared_prefix(&file.path, &from.path)).map(|(_, object)| object)
     }
 
     /// The kustomizations in `file`'s folder and above it, nearest first.
     pub fn kustomizations_over(&self, file: &File) -> Vec<(&File, &Node)> {
-        let is_over = |other: &File| other.path.file_stem().is_some_and(|stem| stem == "kustomization") && identity(&file.path).starts_with(identity(other.directory()));
+        let is_over = |other: &File| {
+            other.path.file_stem().is_some_and(|stem| stem == "kustomization")
+                && identity(&file.path).starts_with(identity(other.directory()))
+        };
         let mut over: Vec<_> = self.documents().filter(|(other, _)| is_over(other)).collect();
         over.sort_by_key(|(other, _)| std::cmp::Reverse(identity(&other.path).components().count()));
         over
@@ -105,16 +111,28 @@ impl Workspace {
     }
 
     /// The values in the file that `reference` names. `path` is relative to `from`'s folder, or to one above it.
-    pub fn referenced(&self, reference: &Node, path: &Path, from: &File, diagnostics: &mut Diagnostics) -> Option<Node> {
+    pub fn referenced(
+        &self,
+        reference: &Node,
+        path: &Path,
+        from: &File,
+        diagnostics: &mut Diagnostics,
+    ) -> Option<Node> {
         if let Some(exact) = locate(path, from).filter(|exact| exact.is_file()) {
             return self.values_file(&exact, diagnostics);
         }
         let Some(guess) = self.guess(path, from) else {
-            let message = format!("the values file `{}` could not be read, so the fleet lacks what it says", reference.text());
-            diagnostics.push(kind::VALUE_LEFT_OUT.at(&reference.origin, message, "import from a checkout that has it, or pass it as `--base`"));
+            let message =
+                format!("the values file `{}` could not be read, so the fleet lacks what it says", reference.text());
+            diagnostics.push(kind::VALUE_LEFT_OUT.at(
+                &reference.origin,
+                message,
+                "import from a checkout that has it, or pass it as `--base`",
+            ));
             return None;
         };
-        let message = format!("`{}` is not at that path, so `{}` is taken for it", reference.text(), files::name(&guess));
+        let message =
+            format!("`{}` is not at that path, so `{}` is taken for it", reference.text(), files::name(&guess));
         diagnostics.push(kind::IMPORT_NOTE.at(&reference.origin, message, "check that this is the right file"));
         self.values_file(&guess, diagnostics)
     }
@@ -125,8 +143,10 @@ impl Workspace {
         let given = self.files.iter().map(|file| (file.path.clone(), file.is_named));
         let score = |(candidate, is_named): (PathBuf, bool)| {
             let full = identity(&candidate);
-            let shared = full.components().rev().zip(path.components().rev()).take_while(|(one, other)| one == other).count();
-            (shared > 0 && full != identity(&from.path)).then(|| ((shared, is_named, full.components().count()), candidate))
+            let shared =
+                full.components().rev().zip(path.components().rev()).take_while(|(one, other)| one == other).count();
+            (shared > 0 && full != identity(&from.path))
+                .then(|| ((shared, is_named, full.components().count()), candidate))
         };
         let scored: Vec<_> = given.chain(nearby.into_iter().map(|path| (path, false))).filter_map(score).collect();
         let (best, guess) = scored.iter().max_by_key(|(score, _)| *score)?;
@@ -150,7 +170,9 @@ pub(super) fn locate(path: &Path, from: &File) -> Option<PathBuf> {
     let height = start.ancestors().position(|folder| folder.join(".git").exists()).map_or(usize::MAX, |at| at + 1);
     // A bare file name found far above would be a coincidence.
     let height = if relative.components().count() > 1 || height < usize::MAX { height } else { 1 };
-    beside.or_else(|| start.ancestors().take(height).map(|folder| folder.join(&relative)).find(|candidate| candidate.exists()))
+    beside.or_else(|| {
+        start.ancestors().take(height).map(|folder| folder.join(&relative)).find(|candidate| candidate.exists())
+    })
 }
 
 fn shared_prefix(one: &Path, other: &Path) -> usize {
@@ -167,13 +189,21 @@ fn read(path: &Path, is_named: bool, diagnostics: &mut Diagnostics) -> Option<Ve
     let is_template = path.extension().is_some_and(|extension| TEMPLATES.iter().any(|template| extension == *template));
     let origin = Origin::named(&name);
     if text.contains("{{") && (is_template || documents.is_none()) && is_relevant {
-        diagnostics.push(kind::NOT_IMPORTED.at(&origin, "this is a template, which only its own tool can fill in", HELMFILE_HELP));
+        diagnostics.push(kind::NOT_IMPORTED.at(
+            &origin,
+            "this is a template, which only its own tool can fill in",
+            HELMFILE_HELP,
+        ));
         diagnostics.extend(found);
         return None;
     } else if is_relevant {
         diagnostics.extend(found);
     } else if documents.is_none() && !is_template {
-        diagnostics.push(kind::IMPORT_NOTE.at(&origin, "this file could not be read as YAML", "it does not mention ARC, so it is passed over"));
+        diagnostics.push(kind::IMPORT_NOTE.at(
+            &origin,
+            "this file could not be read as YAML",
+            "it does not mention ARC, so it is passed over",
+        ));
     }
     documents.map(pipeline::flatten)
 }

@@ -68,7 +68,9 @@ fn build(inputs: &Inputs) -> Node {
     match inputs.mode {
         ContainerMode::None => {}
         ContainerMode::Dind | ContainerMode::DindRootless => fragments.extend(dind::fragments(inputs)),
-        ContainerMode::Kubernetes | ContainerMode::KubernetesNovolume => fragments.extend(kubernetes::fragments(inputs)),
+        ContainerMode::Kubernetes | ContainerMode::KubernetesNovolume => {
+            fragments.extend(kubernetes::fragments(inputs))
+        }
     }
     fragments.extend(inputs.certificate.as_ref().map(certificate));
     layered(&Schema::get().settings, fragments)

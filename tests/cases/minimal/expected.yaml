@@ -91,7 +91,7 @@ kind: AutoscalingRunnerSet
 metadata:
   name: web-small
   annotations:
-    actions.github.com/values-hash: "6ad13707f68f9162c01686f09dfc5d10c369f245acf1667ac0e2ff33a9b9ad2"
+    actions.github.com/values-hash: "1fc017bfd31419a44608a040ba556f8e5027dc7c2cdccdc2305c0501aeff7ef"
     argocd.argoproj.io/sync-wave: "1"
     runnerfleet.dev/manager-role: ci-manager
   labels:
@@ -119,6 +119,7 @@ spec:
     annotations:
       argocd.argoproj.io/compare-options: IgnoreExtraneous
       argocd.argoproj.io/sync-options: Prune=false
+  maxRunners: 5
   runnerScaleSetName: small
   template:
     metadata:

@@ -4,4 +4,4 @@ metadata: {name: ci}
 spec:
   arcVersion: 0.14.2
   repositories:
-    acme/web: {githubConfigSecret: github-app, runners: {small: {}}}
+    acme/web: {githubConfigSecret: github-app, runners: {small: {maxRunners: 5}}}

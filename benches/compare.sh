@@ -1,0 +1,85 @@
+#!/usr/bin/env bash
+# Measures runner-fleet against Helm in one run, and prints the tables of docs/performance.md.
+# Usage: benches/compare.sh PATH/TO/charts/gha-runner-scale-set
+# Needs helm, kustomize, hyperfine and GNU time.
+set -euo pipefail
+chart=$(realpath "${1:?give the folder of the chart gha-runner-scale-set}")
+version=$(sed -n 's/^version: *//p' "$chart/Chart.yaml")
+cd "$(dirname "$0")/.."
+cargo build --quiet --locked --release
+PATH="$(realpath "${CARGO_TARGET_DIR:-target}/release"):$PATH"
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+cd "$work"
+
+# Both sides describe the same dind sets, each with a maximum and a memory limit of its own.
+values() {
+  echo "{githubConfigUrl: 'https://github.com/acme/r$1', githubConfigSecret: app, runnerScaleSetName: r$1-build, maxRunners: $1," \
+    "containerMode: {type: dind}, controllerServiceAccount: {name: arc-gha-rs-controller, namespace: arc-systems}," \
+    "template: {spec: {containers: [{name: runner, image: 'ghcr.io/actions/actions-runner:latest', command: [/home/runner/run.sh]," \
+    "resources: {limits: {memory: $1Mi}}}]}}}"
+}
+fleet() {
+  mkdir "fleet-$1"
+  echo "generators: [fleet.yaml]" >"fleet-$1/kustomization.yaml"
+  {
+    echo "{apiVersion: runnerfleet.dev/v1alpha1, kind: RunnerFleet,"
+    echo " metadata: {name: ci, annotations: {config.kubernetes.io/function: 'exec: {path: runner-fleet}'}},"
+    echo " spec: {arcVersion: $version, defaults: {githubConfigSecret: app, containerMode: dind}, repositories: {"
+    seq "$1" | sed 's|.*|  acme/r&: {runners: {build: {maxRunners: &, containers: {runner: {resources: {limits: {memory: &Mi}}}}}}},|'
+    echo " }}}"
+  } >"fleet-$1/fleet.yaml"
+}
+resource_list() {
+  printf 'kind: ResourceList\nfunctionConfig:\n'
+  sed 's/^/  /' fleet-1/fleet.yaml
+  echo "items:"
+  seq "$1" | sed 's|.*|- apiVersion: v1\n  kind: ConfigMap\n  metadata:\n    name: item-&\n  data:\n    key: value|'
+}
+
+for count in 1 100 1000 10000; do fleet $count; done
+for count in 10000 100000; do resource_list $count >"items-$count.yaml"; done
+values 1 >values.yaml
+mkdir -p umbrella/charts inflated/charts
+cp -r "$chart" umbrella/charts/gha-runner-scale-set
+cp -r "$chart" inflated/charts/gha-runner-scale-set
+printf 'apiVersion: v2\nname: umbrella\nversion: 1.0.0\ndependencies:\n' >umbrella/Chart.yaml
+echo "helmCharts:" >inflated/kustomization.yaml
+for n in $(seq 100); do
+  echo "- {name: gha-runner-scale-set, version: $version, alias: r$n}" >>umbrella/Chart.yaml
+  echo "r$n: $(values "$n")" >>umbrella/values.yaml
+  echo "- {name: gha-runner-scale-set, releaseName: r$n, namespace: arc-runners, valuesMerge: replace, valuesInline: $(values "$n")}" >>inflated/kustomization.yaml
+done
+
+# milliseconds EXPECTED-SETS COMMAND: the median, once the command is seen to do the whole job.
+milliseconds() {
+  local made
+  made=$(sh -c "$2" | grep -c '^ *kind: AutoscalingRunnerSet$')
+  [ "$made" = "$1" ] || { echo "$2 made $made sets, not $1" >&2; exit 1; }
+  local shell=none
+  [[ $2 == *"<"* ]] && shell=default
+  hyperfine --shell "$shell" --warmup 1 --min-runs 5 --style none --export-csv times.csv "$2" >/dev/null 2>&1
+  awk -F, 'NR == 2 { printf "%.1f", $4 * 1000 }' times.csv
+}
+# row TITLE SETS COMMAND SETS COMMAND
+row() {
+  local first second
+  first=$(milliseconds "$2" "$3")
+  second=$(milliseconds "$4" "$5")
+  echo "| $1 | $first ms | $second ms | $(awk "BEGIN { printf \"%.1f\", $second / $first }") |"
+}
+shopt -s inherit_errexit
+build="kustomize build --enable-alpha-plugins --enable-exec"
+
+printf '| Job | runner-fleet | Helm | Ratio |\n|---|---|---|---|\n'
+row "Render 1 set" 1 "runner-fleet render fleet-1/fleet.yaml" 1 "helm template r1 $chart -f values.yaml"
+row "Render 100 sets" 100 "runner-fleet render fleet-100/fleet.yaml" 100 "helm template all umbrella"
+row "\`kustomize build\` of 100 sets" 100 "$build fleet-100" 100 "kustomize build --enable-helm inflated"
+
+printf '\n| Ten times the work | Before | After | Ratio |\n|---|---|---|---|\n'
+row "Render 1,000 sets, then 10,000" 1000 "runner-fleet render fleet-1000/fleet.yaml" 10000 "runner-fleet render fleet-10000/fleet.yaml"
+row "Pass on 10,000 items, then 100,000" 1 "runner-fleet <items-10000.yaml" 1 "runner-fleet <items-100000.yaml"
+row "\`kustomize build\` of 100 sets, then 1,000" 100 "$build fleet-100" 1000 "$build fleet-1000"
+
+kilobytes=$(/usr/bin/time -f %M runner-fleet render fleet-10000/fleet.yaml 2>&1 >/dev/null)
+printf '\nPeak memory for 10,000 sets: %s MB.\n' $((kilobytes * 1024 / 1000000))

@@ -1,0 +1,32 @@
+#!/usr/bin/env bash
+# Builds the Containerfile's final stage around a binary built here, and runs it as kustomize, kpt and Argo CD would.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+chmod 755 "$work"
+buildah() { command buildah --root "$work/storage" --runroot "$work/run" --storage-driver vfs "$@"; }
+
+mkdir "$work/context"
+cp -r Containerfile container "$work/context"
+container/build.sh "$work/context/runner-fleet"
+buildah build --quiet --isolation chroot --pull-never --build-arg BINARY=prebuilt --tag runner-fleet "$work/context" >/dev/null
+container=$(buildah from --pull-never runner-fleet)
+
+size=$(du -sb "$(buildah mount "$container")" | cut -f1)
+echo "the image holds $size bytes"
+[ "$size" -lt 15000000 ]
+config=$(buildah inspect --type image --format '{{.OCIv1.Config.User}} {{.OCIv1.Config.Entrypoint}} {{.OCIv1.Config.Labels}}' runner-fleet)
+[[ $config == "nobody [/runner-fleet] "*org.opencontainers.image.title:runner-fleet* ]]
+
+run() { buildah run --isolation chroot "$@"; }
+{
+  printf 'apiVersion: config.kubernetes.io/v1\nkind: ResourceList\nitems: []\nfunctionConfig:\n'
+  sed 's/^/  /' examples/minimal/fleet.yaml
+} | run --user nobody "$container" /runner-fleet >"$work/output.yaml"
+grep -q '^  kind: AutoscalingRunnerSet$' "$work/output.yaml"
+run --user nobody "$container" /runner-fleet --help | grep 'KRM function' >/dev/null
+
+mkdir -m 777 "$work/plugins"
+run --user 999 --volume "$work/plugins:/plugins" "$container" /runner-fleet install-plugin /plugins
+cmp "$work/context/runner-fleet" "$work/plugins/runnerfleet.dev/v1alpha1/runnerfleet/RunnerFleet"
