@@ -35,6 +35,7 @@ fn map(shape: &Shape, node: &Node, diagnostics: &mut Diagnostics) -> Value {
     for (key, value) in node.entries() {
         match shape.child(key) {
             Some(shape) => map.extend(read(shape, value, diagnostics).map(|value| (key.clone(), value))),
+            None if diagnostics.is_full() => {}
             None => diagnostics.push(hints::unknown_field(shape, key, value)),
         }
     }

@@ -8,6 +8,7 @@ pub struct Version(pub u32, pub u32, pub u32);
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Feature {
     /// The controller copies a set's labels to what it makes.
+    #[cfg_attr(not(feature = "cluster"), expect(dead_code, reason = "only `doctor` asks"))]
     LabelPropagation,
     ExcludeLabelPrefixFlag,
     ConcurrencyFlags,

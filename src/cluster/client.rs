@@ -175,7 +175,10 @@ fn unless_gone(answer: Result<Node, Error>) -> Result<(), Error> {
 fn live(api_version: &str, kind: &str, mut manifest: Node) -> Live {
     manifest.set(&["apiVersion"], api_version);
     manifest.set(&["kind"], kind);
-    manifest.remove(&["metadata", "managedFields"]);
+    // These are most of an object's bulk, and matter only for what a fleet takes over from Helm.
+    if ![Kind::SET.name, Kind::DEPLOYMENT.name].contains(&kind) {
+        manifest.remove(&["metadata", "managedFields"]);
+    }
     Live::new(manifest)
 }
 

@@ -87,6 +87,11 @@ impl Diagnostics {
         }
     }
 
+    /// Whether one more error would go unseen, so that advice for it is not worth working out.
+    pub fn is_full(&self) -> bool {
+        self.errors > MAX_FINDINGS
+    }
+
     pub fn has_errors(&self) -> bool {
         self.count(Severity::Error) > 0
     }

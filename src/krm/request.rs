@@ -85,10 +85,10 @@ fn check_other_config(config: &Node, diagnostics: &mut Diagnostics) {
 }
 
 fn fleets(config: &Node, items: &[Node], is_package: bool) -> Vec<Node> {
-    let is_config =
-        |item: &Node| ObjectId::of(item) == ObjectId::of(config) && (is_package || item["spec"] == config["spec"]);
+    // kustomize may have renamed or patched the config's copy among the resources.
+    let is_config = |item: &Node| ObjectId::of(item) == ObjectId::of(config) || item["spec"] == config["spec"];
     let listed: Vec<_> = items.iter().filter(|item| api::is_fleet(item)).collect();
-    // In a package the item is the config as earlier functions left it, and knows its file.
+    // The item is then the config as earlier steps left it and, in a package, knows its file.
     let config = Some(config).filter(|config| api::is_fleet(config) && !listed.iter().any(|item| is_config(item)));
     let with_own_paths = |fleet: &Node| {
         let file = package::path_of(fleet).filter(|_| is_package).map(str::to_owned);

@@ -105,6 +105,7 @@ impl Fleet {
 
 /// Goes on past errors wherever it can, so that one run reports them all. The fleet is sound only without errors.
 pub fn resolve(written: &Node, diagnostics: &mut Diagnostics) -> Option<Fleet> {
+    diagnostics.ok(stack::check_listed_runners(&written["spec"]))?;
     let schema = Schema::get();
     let with_nulls = api::read(&schema.fleet, written, diagnostics)?;
     let document = with_nulls.without_nulls();

@@ -27,7 +27,7 @@ impl Layer {
         const OVERHEAD: usize = 256;
         let mut values = written.clone();
         let listed = values.remove(&["runners"]);
-        let weight = OVERHEAD + values.weight();
+        let weight = OVERHEAD * (1 + values["extends"].items().len()) + values.weight();
         let extends = values.remove(&["extends"]);
         let unset = values.remove(&["unset"]);
         let unset = unset.items().iter().filter_map(|path| diagnostics.ok(unset_path(path))).collect();

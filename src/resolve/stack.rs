@@ -33,6 +33,14 @@ pub(super) struct Stacks {
     pub empty_scopes: Vec<Origin>,
 }
 
+/// Refuses a `spec` that lists too many runners outright, before the work of reading it.
+pub(super) fn check_listed_runners(spec: &Node) -> Result<(), Diagnostic> {
+    let scopes = ScopeKind::ALL.into_iter().flat_map(|kind| spec[kind.field()].values());
+    let listed: usize = scopes.map(|scope| scope["runners"].entries().len()).sum();
+    let shared = spec["profiles"].values().chain([&spec["defaults"]]).map(|layer| layer["runners"].entries().len());
+    if shared.chain([listed]).any(|count| count > MAX_RUNNERS) { Err(too_many_runners(&spec.origin)) } else { Ok(()) }
+}
+
 /// Nothing if a limit is exceeded.
 pub(super) fn build(spec: &Node, diagnostics: &mut Diagnostics) -> Option<Stacks> {
     let mut builder = Builder { spec, diagnostics, profiles: HashMap::new(), weight: 0, stacks: Stacks::default() };
@@ -161,9 +169,7 @@ impl Builder<'_> {
         for (path, origin) in layer.nulls.iter().filter(|(path, _)| !entries.is_empty() && path.keys() == ["runners"]) {
             self.diagnostics.push(null_over_value(path, origin));
         }
-        if layer.runners.len() > MAX_RUNNERS {
-            return Err(too_many_runners(&layer.runners_origin));
-        }
+
         for (key, runner) in &layer.runners {
             let expanded = self.expand(runner)?;
             expanded.iter().for_each(|layer| layer.refuse_runners("a runner", self.diagnostics));
@@ -197,15 +203,12 @@ impl Builder<'_> {
                 self.unknown_profile(extended)?;
                 continue;
             };
-            if trail.contains(&name) {
-                // Each member of the circle finds it; the one with the first name reports it.
-                if trail.first() == Some(&name) && trail.iter().min() == Some(&name) {
+            if trail.first() == Some(&name) {
+                // Each member of a circle finds it; the one with the first name reports it.
+                if trail.iter().min() == Some(&name) {
                     let message = format!("profiles extend each other: {} -> {name}", trail.join(" -> "));
-                    self.diagnostics.push(kind::PROFILE_CYCLE.at(
-                        &extended.origin,
-                        message,
-                        "remove one of these links",
-                    ));
+                    let help = "remove one of these links";
+                    self.diagnostics.push(kind::PROFILE_CYCLE.at(&extended.origin, message, help));
                 }
             } else if trail.len() >= MAX_PROFILE_DEPTH {
                 let message = format!("profiles extend each other past the depth limit of {MAX_PROFILE_DEPTH}");

@@ -5,7 +5,7 @@ use crate::resolve::{Fleet, Runner};
 use crate::yaml::Node;
 
 rule! {
-    /// The URL of the GitHub server, a proxy or a vault is malformed.
+    /// The URL of the GitHub server, a proxy or a vault is malformed, or contradicts the scope's.
     ///
     /// ```yaml
     /// defaults: {githubServerUrl: github.example.com}
@@ -14,6 +14,17 @@ rule! {
 }
 
 fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
+    // A scope's URL wins over a server that it inherits, but not in silence over one written in the scope itself.
+    let server = &runner.tree["githubServerUrl"];
+    let differs =
+        runner.scope.server.as_ref().zip(server.as_str()).is_some_and(|(own, set)| own != set.trim_end_matches('/'));
+    if differs && server.origin.path().0.starts_with(&runner.scope.origin.path().0) {
+        report.at(
+            &server.origin,
+            "the scope's own URL names another server",
+            "remove this, or write the scope without its server",
+        );
+    }
     let mut require = |url: &Node, is_valid: &dyn Fn(&str) -> bool, help: &str| {
         if url.as_str().is_some_and(|url| !is_valid(url) && !has_placeholder(url)) {
             report.at(&url.origin, "this is not a valid URL here", help);
@@ -22,7 +33,7 @@ fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
     let is_server = |url: &str| {
         split_url(url, &["https", "http"]).is_some_and(|(host, path)| !host.contains('@') && matches!(path, "" | "/"))
     };
-    require(&runner.tree["githubServerUrl"], &is_server, "write just the server: `https://github.example.com`");
+    require(server, &is_server, "write just the server: `https://github.example.com`");
     for server in sites::proxy_servers(runner) {
         let is_proxy = |url: &str| split_url(url, &["http", "https", "socks5"]).is_some();
         require(&server["url"], &is_proxy, "write it with its scheme: `http://proxy.example.com:3128`");

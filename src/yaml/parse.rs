@@ -12,7 +12,8 @@ use super::{Map, Node, Value, decode};
 use crate::diagnostic::{Diagnostic, Diagnostics, Origin, Source, Step, kind};
 
 const MAX_DEPTH: usize = 128;
-const MAX_NODES: usize = 1_500_000;
+/// Keys count too.
+const MAX_NODES: usize = 2_000_000;
 /// In [`Node::weight`], over all aliases of one input.
 const MAX_ALIASED_WEIGHT: usize = 16 << 20;
 
@@ -35,6 +36,11 @@ pub fn parse(
     dialect: Dialect,
     diagnostics: &mut Diagnostics,
 ) -> Option<Vec<Document>> {
+    if has_too_many_nodes(text) {
+        let message = "the input has more keys and values than the limit of 2,000,000";
+        diagnostics.push(kind::LIMIT.at(&Origin::root(source, None), message, "split it into several runs"));
+        return None;
+    }
     let mut builder = Builder {
         events: Parser::new_from_str(text),
         text,
@@ -43,11 +49,19 @@ pub fn parse(
         diagnostics,
         anchors: HashMap::new(),
         aliases: Vec::new(),
-        nodes: 0,
+
         aliased_weight: 0,
     };
     let documents = builder.documents();
     diagnostics.ok(documents)
+}
+
+/// Counts without building, which takes little memory; and only if there is enough punctuation for that many.
+fn has_too_many_nodes(text: &str) -> bool {
+    // Each of these brings at most a key and a value.
+    let separators = text.bytes().filter(|byte| matches!(byte, b':' | b',' | b'-' | b'[' | b'{' | b'?')).count();
+    let mut nodes = Parser::new_from_str(text).map_while(Result::ok).filter(|(event, _)| event.is_node());
+    2 * separators > MAX_NODES && nodes.nth(MAX_NODES).is_some()
 }
 
 struct Builder<'a> {
@@ -58,7 +72,7 @@ struct Builder<'a> {
     diagnostics: &'a mut Diagnostics,
     anchors: HashMap<usize, (Node, usize)>,
     aliases: Vec<(usize, usize)>,
-    nodes: usize,
+
     aliased_weight: usize,
 }
 
@@ -95,11 +109,6 @@ impl<'a> Builder<'a> {
     }
 
     fn node(&mut self, (event, span): Spanned<'a>, origin: Origin, depth: usize) -> Result<Node, Diagnostic> {
-        self.nodes += 1;
-        if self.nodes > MAX_NODES {
-            let message = format!("the input has more values than the limit of {MAX_NODES}");
-            return Err(kind::LIMIT.at(&Origin::root(self.source, None), message, "split it into several runs"));
-        }
         let anchor = event.anchor_id();
         if let Some(tag) = event.tag().filter(|tag| !is_plain_data(tag)) {
             let message = format!("the tag `{}` is not supported", tag.original());

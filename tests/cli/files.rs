@@ -70,6 +70,11 @@ fn or_a_message_that_names_the_cause() {
         ("github-app", "!secret app", "the tag `!secret`"),
         ("github-app", "{{ secret }}", "a key must be text"),
         ("acme/web", "acme", "move it to `spec.organizations`"),
+        (
+            "acme/web:",
+            "https://one.example.com/acme/web:\n      githubServerUrl: https://other.example.com",
+            "another server",
+        ),
         ("v1alpha1", "v1", "runnerfleet.dev/v1alpha1"),
         ("RunnerFleet", "RunnerFlet", "did you mean `RunnerFleet`?"),
     ] {

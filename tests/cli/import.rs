@@ -55,6 +55,21 @@ fn argo_cd_layers_files_then_values_then_parameters() {
 }
 
 #[test]
+fn another_charts_application_does_not_take_arcs_values() {
+    let application = |source: &str| {
+        format!(
+            "{{apiVersion: v1, kind: Application, metadata: {{name: redis}}, spec: {{source: {{{source}, helm: {{valueFiles: [values.yaml, $git/redis/values.yaml]}}}}}}}}"
+        )
+    };
+    for source in ["chart: redis", "path: charts/redis"] {
+        assert_eq!(
+            summary(&[("web/redis.yaml", &application(source)), ("web/values.yaml", VALUES)]),
+            ["arc-runners/web null"]
+        );
+    }
+}
+
+#[test]
 fn flux_takes_its_version_namespace_and_values_from_the_files_beside_it() {
     let release = "{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: web}, spec: {chartRef: {kind: OCIRepository, name: chart},
         valuesFrom: [{kind: ConfigMap, name: generated}, {kind: Secret, name: size, valuesKey: max, targetPath: maxRunners}], values: {maxRunners: 1}}}";

@@ -25,6 +25,11 @@ fn size_and_depth() {
 }
 
 #[test]
+fn values_are_counted_before_they_are_built() {
+    run(&["render", "-"], format!("[{}]", "0,".repeat(2_000_000))).refused(&["2,000,000"]);
+}
+
+#[test]
 fn aliases() {
     let levels = (1..40).map(|level| format!("l{level}: &l{level} [*l{0}, *l{0}, *l{0}]\n", level - 1));
     run(&["render", "-"], format!("l0: &l0 x\n{}", levels.collect::<String>())).refused(&["aliases expand"]);

@@ -93,6 +93,17 @@ fn a_transformer_renders_its_config_and_the_fleets_among_the_resources() {
 }
 
 #[test]
+fn a_fleet_that_is_both_config_and_resource_is_rendered_once_as_kustomize_left_it() {
+    let kustomization = "{namespace: moved, namePrefix: blue-, resources: [fleet.yaml], transformers: [fleet.yaml]}";
+    let folder = Folder::with(&[("kustomization.yaml", kustomization), ("fleet.yaml", &as_function(fleet("")))]);
+    let objects = kustomize("kustomize", folder.path()).objects();
+    assert_eq!(
+        (objects.len(), &find(&objects, "Role", "blue-ci-manager")["metadata"]["namespace"]),
+        (4, &json!("moved"))
+    );
+}
+
+#[test]
 fn a_file_means_the_same_through_kustomize_and_its_faults_are_shown() {
     let head = as_function(fleet(""));
     let settings = "  overrides:\n    <<: {maxRunners: 010, enabled: yes}\n    containers: {runner: {env: {A: on, B: 0x10, C: 1_000, D: 12:30, E: \"a\\nb\"}, resources: {limits: {cpu: 1.0, memory: 1e9}}}}\n";

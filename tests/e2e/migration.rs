@@ -50,4 +50,10 @@ fn the_fleet_takes_helms_objects_over_in_place() {
     cluster.send("delete --timeout=20s", &unused).ok();
     cluster.tool("doctor").ok();
     assert_eq!(cluster.send("diff --server-side", &ours).ok().stdout, "");
+
+    // A field that Helm once set goes when the fleet drops it.
+    let bounded = "autoscalingrunnerset linux-x64 -n elsewhere";
+    assert_eq!(cluster.get(bounded)["spec"]["maxRunners"], 20);
+    cluster.apply_fleet("fleet.yaml", &yaml(&imported.replace("maxRunners: 20", "maxRunners: null")));
+    assert_eq!(cluster.get(bounded)["spec"]["maxRunners"], Value::Null);
 }

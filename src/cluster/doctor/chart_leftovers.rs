@@ -1,4 +1,4 @@
-//! The chart's `cleanup-*` annotations and `cleanup-protection` finalizers, where they have lost their purpose.
+//! What a Helm release leaves behind: `cleanup-*` annotations, `cleanup-protection` finalizers and field ownership.
 
 use std::collections::HashSet;
 
@@ -10,6 +10,7 @@ use crate::api::key as ours;
 use crate::arc::key;
 use crate::cluster::live::{Kind, Live};
 use crate::render;
+use crate::yaml::Node;
 
 const ANNOTATIONS: [(&str, Kind); 7] = [
     (key::CLEANUP_MANAGER_ROLE, Kind::ROLE),
@@ -34,7 +35,8 @@ pub(super) fn check(patient: &Patient<'_>) -> Vec<Finding> {
     let abandoned = protected
         .filter(|object| patient.snapshot.sees(Kind::SET, &object.id.namespace) && !named.contains(&object.id));
     let finalizers = abandoned.map(|object| finalizer(object, needed.contains(&object.id)));
-    sets().filter_map(annotations).chain(finalizers).collect()
+    let owned = sets().chain(patient.controllers.iter().map(|controller| controller.0)).filter_map(helm_ownership);
+    sets().filter_map(annotations).chain(owned).chain(finalizers).collect()
 }
 
 /// A set that a fleet has taken over keeps whatever of Helm's the fleet does not set.
@@ -59,6 +61,23 @@ fn annotations(set: &Live) -> Option<Finding> {
             set,
             Action::metadata(set, json!({"annotations": removal})),
             "cleanup-* annotations removed",
+        )
+    })
+}
+
+/// Server-side apply removes a field only when its last owner drops it, and Helm never will.
+fn helm_ownership(object: &Live) -> Option<Finding> {
+    let is_helm = |entry: &&Node| ["helm", "helm-controller"].contains(&entry["manager"].text());
+    let (helms, others): (Vec<_>, Vec<_>) = object["metadata"]["managedFields"].items().iter().partition(is_helm);
+    let is_taken_over = object.label(key::MANAGED_BY) == ours::TOOL && !object.is_terminating() && !others.is_empty();
+    (is_taken_over && !helms.is_empty()).then(|| {
+        let cause = "Helm still owns some of its fields, so they would stay after you drop them from the fleet";
+        let release = Action::metadata(object, json!({"managedFields": others}));
+        Finding::new("chart-leftover", Some(&object.id), cause, "`--fix` removes Helm as their owner").repaired_by(
+            Repairs::Safe,
+            object,
+            release,
+            "Helm's ownership removed",
         )
     })
 }

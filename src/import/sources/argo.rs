@@ -49,9 +49,14 @@ fn install(
     for reference in helm["valueFiles"].items() {
         let path = match reference.text().strip_prefix('$').and_then(|rest| rest.split_once('/')) {
             Some((_, in_other_source)) => PathBuf::from(in_other_source),
+            // It is inside another chart's archive.
+            None if chart.is_none() && source.has("chart") => continue,
             None => chart_path.join(reference.text()),
         };
-        layers.extend(workspace.referenced(reference, &path, file, diagnostics));
+        // For a chart that may not be ARC's, the commonest of names is too little to guess by.
+        if chart.is_some() || !path.ends_with("values.yaml") || workspace::locate(&path, file).is_some() {
+            layers.extend(workspace.referenced(reference, &path, file, diagnostics));
+        }
     }
     layers.push(match (&helm["valuesObject"], &helm["values"]) {
         (object, values) if object.is_null() => {
