@@ -31,10 +31,20 @@ pub fn run(documents: &[Node], diagnostics: &mut Diagnostics) -> Option<Rendered
     (!diagnostics.has_errors()).then_some(Rendered { fleets, objects })
 }
 
+/// A file's documents. A tag or a repeated key is an error only in a fleet: the others are not ours to judge.
+pub fn documents_in(name: &str, file: &[u8], diagnostics: &mut Diagnostics) -> Option<Vec<Node>> {
+    let mut found = Diagnostics::default();
+    let documents = yaml::parse_file(name, file, Dialect::Kustomize, &mut found);
+    let holds_fleet = |document: &Node| api::is_fleet(document) || document["items"].items().iter().any(api::is_fleet);
+    let others: Vec<_> = documents.iter().flatten().filter(|document| !holds_fleet(document)).collect();
+    let is_ours = |finding: &Diagnostic| !others.iter().any(|other| finding.origin.is_within(&other.origin));
+    diagnostics.extend(found.into_iter().filter(is_ours));
+    documents.map(flatten)
+}
+
 /// The RunnerFleets in a file that ought to have one.
 pub fn fleets_in(name: &str, file: &[u8], diagnostics: &mut Diagnostics) -> Vec<Node> {
-    let Some(documents) = yaml::parse_file(name, file, Dialect::Kustomize, diagnostics) else { return Vec::new() };
-    let documents = flatten(documents);
+    let Some(documents) = documents_in(name, file, diagnostics) else { return Vec::new() };
     let fleets: Vec<_> = documents.iter().filter(|document| api::is_fleet(document)).cloned().collect();
     if fleets.is_empty() {
         let is_values = documents.iter().any(|document| document.has("githubConfigUrl"));

@@ -7,7 +7,7 @@ trap 'rm -rf "$work"' EXIT
 # The debug profile reuses the dependencies that the tests have built.
 export CARGO_TARGET_DIR="${CARGO_TARGET_DIR:-$PWD/target}"
 
-cargo install --quiet --locked --debug --root "$work/git" --git "file://$PWD" runner-fleet
+cargo install --quiet --locked --debug --root "$work/git" --git "file://$PWD"
 cargo package --quiet --locked --no-verify --allow-dirty --target-dir "$work/packaged"
 tar -xzf "$work"/packaged/package/runner-fleet-*.crate -C "$work"
 cargo install --quiet --locked --debug --root "$work/crate" --path "$work"/runner-fleet-*/

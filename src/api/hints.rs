@@ -4,6 +4,7 @@ use super::{Record, Shape};
 use crate::diagnostic::{Diagnostic, Step, kind, nearest, one_of};
 use crate::yaml::Node;
 
+const NO_BREAK_SPACE: (char, &str) = ('\u{a0}', "this holds a no-break space (U+00A0); replace it with a space");
 const MODE_CLAIM: &str = "write `workVolumeClaim` beside `containerMode`";
 const SHARED_METADATA: &str = "these objects are shared: set `labels` and `annotations` on their entry in `spec.serviceAccounts`, `spec.roles` or `spec.secrets`";
 
@@ -102,6 +103,7 @@ fn advice(shape: &Shape, record: &Record, key: &str, value: &Node) -> String {
     let nearby = NEARBY.iter().filter(|(owner, _)| *owner == name).flat_map(|(_, paths)| *paths);
     let homes: Vec<_> = nearby.filter(has_key).map(|path| format!("{}.{key}", path.join("."))).collect();
     match nearest(key, fields()) {
+        _ if key.contains(NO_BREAK_SPACE.0) => NO_BREAK_SPACE.1.to_owned(),
         _ if !homes.is_empty() => format!("it belongs at {}", one_of(homes.iter().map(String::as_str))),
         Some(field) => format!("did you mean `{field}`?"),
         None if name == "Settings" && is_spec_field(key) => format!("it belongs at `spec.{key}`"),
@@ -118,6 +120,9 @@ fn is_spec_field(key: &str) -> bool {
 
 /// Advice for a value that has the shape that the chart wants.
 pub(super) fn for_shape(node: &Node) -> Option<&'static str> {
+    if node.text().contains(NO_BREAK_SPACE.0) {
+        return Some(NO_BREAK_SPACE.1);
+    }
     Some(match (node.origin.path().0.last().and_then(Step::key)?, node.is_map()) {
         ("containerMode", true) => {
             "write `containerMode: dind`, not `containerMode.type`; `kubernetesModeWorkVolumeClaim` is `workVolumeClaim` \

@@ -68,10 +68,9 @@ impl Found {
             if file.canonicalize().is_ok_and(|file| patches.contains(&file)) {
                 super::console::say(&format!("note: {} is a patch, which only kustomize applies", name(file)));
             } else if self.admit(file, &bytes, diagnostics) {
-                let documents =
-                    yaml::parse_file(&name(file), &bytes, Dialect::Kustomize, diagnostics).unwrap_or_default();
+                let documents = pipeline::documents_in(&name(file), &bytes, diagnostics).unwrap_or_default();
                 let before = self.fleets.len();
-                self.fleets.extend(pipeline::flatten(documents).into_iter().filter(crate::api::is_fleet));
+                self.fleets.extend(documents.into_iter().filter(crate::api::is_fleet));
                 has_fleet |= self.fleets.len() > before;
             } else {
                 has_fleet = true;

@@ -120,6 +120,10 @@ impl Origin {
         matches!((&self.0, &other.0), (Some(one), Some(other)) if Rc::ptr_eq(one, other))
     }
 
+    pub fn is_within(&self, outer: &Self) -> bool {
+        outer.0.as_deref().is_some_and(|outer| self.places().any(|place| std::ptr::eq(place, outer)))
+    }
+
     fn places(&self) -> impl Iterator<Item = &Place> {
         std::iter::successors(self.0.as_deref(), |place| match place {
             Place::Root { .. } => None,

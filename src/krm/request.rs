@@ -1,10 +1,10 @@
 //! What a host asks for.
 
 use super::package;
-use crate::diagnostic::{Diagnostics, Origin, Source, kind};
+use crate::diagnostic::{Diagnostic, Diagnostics, Origin, Source, Step, kind};
 use crate::files::STANDARD_INPUT;
 use crate::render::ObjectId;
-use crate::yaml::{self, Dialect, Node};
+use crate::yaml::{self, Dialect, Document, Node};
 use crate::{api, pipeline};
 
 pub(super) struct Item {
@@ -24,7 +24,7 @@ pub(super) struct Request {
 impl Request {
     pub fn read(input: &[u8], diagnostics: &mut Diagnostics) -> Option<Self> {
         let text = diagnostics.ok(yaml::decode(STANDARD_INPUT, input))?;
-        let documents = yaml::parse(&Source::named(STANDARD_INPUT), &text, Dialect::Kustomize, diagnostics)?;
+        let documents = parse(&text, diagnostics)?;
         let is_list =
             |root: &Node| root["kind"].text() == "ResourceList" && (root["items"].is_list() || root["items"].is_null());
         let Some(document) = documents.first().filter(|document| documents.len() == 1 && is_list(&document.root))
@@ -68,6 +68,21 @@ impl Request {
     pub fn passed_on(&self) -> impl Iterator<Item = &Item> {
         self.items.iter().filter(|item| self.is_package || !api::is_fleet(&item.node))
     }
+}
+
+/// A tag or a repeated key in an item that is only passed on is not ours to judge.
+fn parse(text: &str, diagnostics: &mut Diagnostics) -> Option<Vec<Document>> {
+    let mut found = Diagnostics::default();
+    let documents = yaml::parse(&Source::named(STANDARD_INPUT), text, Dialect::Kustomize, &mut found);
+    let items = documents.iter().flatten().next().map_or(Node::ABSENT, |document| &document.root["items"]);
+    let is_passed_on = |finding: &Diagnostic| match finding.origin.path().0.get(1) {
+        Some(Step::Index(index)) if finding.origin.is_within(&items.origin) => {
+            items.items().get(*index).is_some_and(|item| !api::is_fleet(item))
+        }
+        _ => false,
+    };
+    diagnostics.extend(found.into_iter().filter(|finding| !is_passed_on(finding)));
+    documents
 }
 
 fn check_other_config(config: &Node, diagnostics: &mut Diagnostics) {

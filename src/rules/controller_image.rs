@@ -3,7 +3,7 @@ use crate::arc::Version;
 use crate::resolve::Fleet;
 
 rule! {
-    /// The controller's or a listener's image is tagged with another version than `arcVersion`. Such a controller deletes
+    /// The controller's image is tagged with another version than `arcVersion`. Such a controller deletes
     /// every set of the fleet.
     ///
     /// ```yaml
@@ -18,8 +18,7 @@ fn check(fleet: &Fleet, report: &mut Report<'_>) {
     if !image.is_null() && !in_container.is_null() && image != in_container {
         report.at(&in_container.origin, "the controller has two images", "keep `controller.image` alone");
     }
-    let listeners = fleet.layers.iter().map(|layer| &layer.values["listener"]["containers"]["listener"]["image"]);
-    for image in listeners.chain([image, in_container]) {
+    for image in [image, in_container] {
         if let Some(tagged) = Version::of_image(image.text()).filter(|tagged| *tagged != fleet.version) {
             let message = format!("this image is ARC {tagged}, and `arcVersion` is {}", fleet.version);
             report.at(

@@ -10,7 +10,7 @@ rule! {
     /// ```yaml
     /// defaults: {githubServerUrl: github.example.com}
     /// ```
-    "invalid-url", Fixed, Runner
+    "invalid-url", Error, Runner
 }
 
 fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {

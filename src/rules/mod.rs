@@ -29,6 +29,7 @@ mod job_setting_ignored;
 mod kubernetes_version;
 mod label_not_applied;
 mod listener_field_ignored;
+mod listener_image;
 mod listener_without_metrics;
 mod minimum_above_maximum;
 mod missing_command;
@@ -94,6 +95,7 @@ pub const ALL: &[Rule] = &[
     kubernetes_version::RULE,
     label_not_applied::RULE,
     listener_field_ignored::RULE,
+    listener_image::RULE,
     listener_without_metrics::RULE,
     minimum_above_maximum::RULE,
     missing_command::RULE,

@@ -233,7 +233,16 @@ impl<'a> Builder<'a> {
             }
             offset += line.len();
         }
-        let help = "check the indentation and brackets here and just above; quote text that holds `: ` or ` #`";
+        let so_far = self.text.get(..offset).unwrap_or_default();
+        if let Some(at) = so_far.find(":\u{a0}").map(|colon| colon + 1).or(so_far.find("\n\u{a0}").map(|line| line + 1))
+        {
+            let help = "text copied from a web page often has them; replace each with a space";
+            return kind::SYNTAX.at(&self.place(at..at + 2), "this is a no-break space (U+00A0)", help);
+        }
+        let help = match self.text.get(at..).is_some_and(|rest| rest.starts_with("```")) {
+            true => "remove the Markdown fence",
+            false => "check the indentation and brackets here and just above; quote text that holds `: ` or ` #`",
+        };
         let message = format!("invalid YAML on line {}: {}", error.marker().line(), error.kind());
         kind::SYNTAX.at(&self.place(at..at + 1), message, help)
     }

@@ -1,6 +1,7 @@
 //! The source text of a list's items, so that they can be passed on with their comments and quoting.
 
-use super::{Document, Node};
+use super::{Dialect, Document, Node, parse};
+use crate::diagnostic::{Diagnostics, Source};
 
 /// The text of each item of `list`, moved to the first column.
 ///
@@ -19,7 +20,18 @@ pub fn verbatim_items(text: &str, document: &Document, list: &Node) -> Vec<Optio
         // A missing final line break may be part of a block scalar's value.
         moved.ends_with('\n').then_some(moved)
     };
-    bounds.windows(2).map(item).collect()
+    let mut texts: Vec<_> = bounds.windows(2).map(item).collect();
+    // Each item ends where the next starts. The last one ends at a guess, which reading it back confirms.
+    if let Some((text, item)) = texts.last_mut().zip(list.items().last()) {
+        text.take_if(|text| !reads_as(text, item));
+    }
+    texts
+}
+
+fn reads_as(text: &str, item: &Node) -> bool {
+    let documents =
+        parse(&Source::named(""), text, Dialect::Kustomize, &mut Diagnostics::default()).unwrap_or_default();
+    documents.first().is_some_and(|document| document.root.items() == std::slice::from_ref(item))
 }
 
 fn indent(line: &str) -> usize {

@@ -46,7 +46,7 @@ fn they_give_the_same_result_as_a_clean_one() {
     let texts = edits.iter().map(|(from, to)| CLEAN.replace(from, to)).chain([
         format!("\u{feff}{CLEAN}"),
         with_block.replace('\n', "\r\n"),
-        format!("# comment\n---\nkind: ConfigMap\n---\n{CLEAN}---\n"),
+        format!("# comment\n---\nkind: ConfigMap\na: !Ref x\na: again\n---\n{CLEAN}---\n"),
         CLEAN.trim_end().to_owned(),
         yaml(CLEAN).to_string(),
         format!("{:#}", yaml(CLEAN)).replace("  ", "\t"),
@@ -75,6 +75,10 @@ fn or_a_message_that_names_the_cause() {
             "https://one.example.com/acme/web:\n      githubServerUrl: https://other.example.com",
             "another server",
         ),
+        ("maxRunners: 4", "maxRunners:\u{a0}4", "no-break space"),
+        ("name: ci", "name:\u{a0}ci", "no-break space"),
+        ("  name: ci", "\u{a0}\u{a0}name: ci", "no-break space"),
+        ("apiVersion", "```yaml\napiVersion", "Markdown fence"),
         ("v1alpha1", "v1", "runnerfleet.dev/v1alpha1"),
         ("RunnerFleet", "RunnerFlet", "did you mean `RunnerFleet`?"),
     ] {

@@ -40,7 +40,7 @@ fn package(fleet: &Value) -> Vec<Value> {
 
 #[test]
 fn a_transformer_passes_other_items_on_to_the_letter() {
-    let item = "# above\n- kind: ConfigMap # beside\n  metadata: {name: 'a'}\n  data:\n    mode: 0644\n    text: |+\n      # kept\n\n";
+    let item = "# above\n- kind: ConfigMap # beside\n  metadata: {name: 'a'}\n  data:\n    mode: 0644\n    tagged: !Ref x\n    text: |+\n      # kept\n\n";
     let config = to_yaml(&json!({"functionConfig": fleet("")}));
     for indent in ["", "  "] {
         let listed: String = item.split_inclusive('\n').map(|line| format!("{indent}{line}")).collect();
@@ -58,6 +58,13 @@ fn items_that_cannot_be_copied_as_text_keep_their_values() {
         yaml(&run(&[], json!({"kind": "ResourceList", "items": expected}).to_string()).ok().stdout)["items"],
         expected
     );
+}
+
+/// Found by fuzzing: the parser forgives a flow map that goes on in the first column.
+#[test]
+fn a_badly_indented_item_is_not_cut_off() {
+    let output = run(&[], "kind: ResourceList\nitems:\n- data: {a: 1,\nb: 2}\n").ok().stdout;
+    assert_eq!(yaml(&output)["items"], json!([{"data": {"a": 1, "b": 2}}]));
 }
 
 #[test]

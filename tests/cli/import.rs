@@ -205,7 +205,7 @@ fn an_account_with_a_cloud_identity_keeps_its_name() {
 #[test]
 fn literal_credentials_are_left_out_unless_asked_for() {
     let values = "githubConfigUrl: https://github.com/acme\ngithubConfigSecret: {github_token: hunter2}\nproxy: {http: {url: 'http://me:hunter2@proxy'}}\n\
-        template: {spec: {containers: [{name: runner, image: i, env: [{name: T, value: ghp_hunter2}]}]}}";
+        template: {spec: {containers: [{name: runner, image: i, env: [{name: T, value: 'ghp_hunter2 $(HOME)'}]}]}}";
     let without = run(&["import", "--release", "web", "-"], values).ok().says(&[
         "web-gha-rs-github-secret",
         "helm.sh/resource-policy=keep",

@@ -80,7 +80,7 @@ fn a_closed_pipe_ends_the_run_quietly() {
     }
 }
 
-/// Inputs that once made the fuzzers panic, or came close.
+/// Malformed input of the kind that fuzzers make.
 #[test]
 fn awkward_input_gets_an_error() {
     let inputs = files(&root().join("tests/awkward"));

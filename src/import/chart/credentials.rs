@@ -53,10 +53,15 @@ pub(super) fn github_secret(
     Some((name.into(), Node::default()))
 }
 
+/// A URL's password may be a placeholder; one elsewhere in the text does not make a credential safe.
+fn holds_credential(node: &Node) -> bool {
+    let text = node.text();
+    let user = text.split_once("://").and_then(|(_, rest)| rest.rsplit_once('@')).map_or("", |(user, _)| user);
+    redact(text) != text && !has_placeholder(user.rsplit(':').next().unwrap_or_default())
+}
+
 /// Takes out of `tree` each variable that holds a GitHub token or a URL's password, and the password of each `url`.
 pub(super) fn scrub(values: &mut Values<'_>, tree: &Node) -> Node {
-    let holds_credential =
-        |node: &Node| node.as_str().is_some_and(|text| redact(text) != text && !has_placeholder(text));
     let mut scrubbed = tree.clone();
     for (key, child) in tree.entries() {
         if child.has("name") && holds_credential(&child["value"]) {

@@ -1,0 +1,3 @@
+kind: RunnerFleet
+spec: &a
+  <<: *a

@@ -1,0 +1,2 @@
+kind: RunnerFleet
+spec: {? [a]: b, defaults: {unset: ["a[\"é"]}}
