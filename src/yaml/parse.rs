@@ -15,7 +15,7 @@ const MAX_DEPTH: usize = 128;
 /// Keys count too.
 const MAX_NODES: usize = 2_000_000;
 /// In [`Node::weight`], over all aliases of one input.
-const MAX_ALIASED_WEIGHT: usize = 16 << 20;
+const MAX_ALIASED_WEIGHT: usize = 8 << 20;
 
 pub struct Document {
     pub root: Node,
@@ -137,7 +137,7 @@ impl<'a> Builder<'a> {
         };
         self.aliased_weight += anchored.weight();
         if self.aliased_weight > MAX_ALIASED_WEIGHT {
-            let message = "aliases expand to more than the limit of 16 MiB";
+            let message = "aliases expand to more than the limit of 8 MiB";
             return Err(kind::LIMIT.at(&self.place(span), message, "share settings through `profiles` instead"));
         }
         if depth + height(anchored) > MAX_DEPTH + 1 {
