@@ -53,8 +53,10 @@ fn type_name(shape: &Shape, records: &mut Vec<&'static Record>) -> String {
 #[test]
 fn reference_is_current() {
     let mut body = String::from(
-        "Every field of a RunnerFleet. [Layers](layers.md) says how they merge. \"Required\" is asked of a runner's merged\n\
-         layers, not of each one. Kubernetes' own types are those of version 1.35; `runner-fleet schema` describes them.\n",
+        "Every field of a RunnerFleet. [Layers](layers.md) says how they merge. \"Required\" is asked of a runner's \
+            merged\n\
+         layers, not of each one. Kubernetes' own types are those of version 1.35; `runner-fleet schema` describes \
+         them.\n",
     );
     let mut records = vec![Schema::get().fleet.record().unwrap()];
     let mut next = 0;
@@ -82,14 +84,16 @@ fn reference_is_current() {
 #[test]
 fn rules_are_current() {
     let mut body = String::from(
-        "Every finding has one of these names. `spec.checks.<name>` sets a rule's level to `ignore`, `warn` or `error`, unless it\n\
+        "Every finding has one of these names. `spec.checks.<name>` sets a rule's level to `ignore`, `warn` or \
+            `error`, unless it\n\
          is fixed. `check --strict` fails on warnings too.\n\n\
          ## Reading and merging\n\nThe level of these is fixed.\n\n| Name | Level | Meaning |\n|---|---|---|\n",
     );
     for (kind, doc) in kind::ALL {
         body += &format!("| `{}` | {} |{doc} |\n", kind.name, kind.severity.as_str());
     }
-    body += "\n## The merged fleet\n\nEach example is added to the `spec` of a fleet `ci`, which has the runner `small` in `acme/web`.\n";
+    body += "\n## The merged fleet\n\nEach example is added to the `spec` of a fleet `ci`, which has the runner \
+        `small` in `acme/web`.\n";
     for rule in rules::ALL {
         let level = match rule.level {
             Level::Fixed => "Always an error.",
@@ -107,8 +111,10 @@ fn rules_are_current() {
 #[test]
 fn presets_are_current() {
     let mut body = format!(
-        "The pod that a runner gets before any layer of yours, for ARC {} on a recent Kubernetes. Any value here can be changed\n\
-         or [unset](layers.md#unset). The chart's modes are the chart's, except that `kubernetes` adds `fsGroup: 1001`.\n",
+        "The pod that a runner gets before any layer of yours, for ARC {} on a recent Kubernetes. Any value here can \
+            be changed\n\
+         or [unset](layers.md#unset). The chart's modes are the chart's, except that `kubernetes` adds `fsGroup: \
+         1001`.\n",
         arc::Version::NEWEST
     );
     let modes = ContainerMode::ALL.map(|mode| node!({"containerMode": (mode.as_str())}));

@@ -57,7 +57,8 @@ pub fn no_fleet(name: &str, is_helm_values: bool) -> Diagnostic {
     let help = match is_helm_values {
         true => "these look like Helm values: `runner-fleet import` turns them into a fleet",
         false => {
-            "a fleet starts with `apiVersion: runnerfleet.dev/v1alpha1` and `kind: RunnerFleet`; `runner-fleet init` writes one"
+            "a fleet starts with `apiVersion: runnerfleet.dev/v1alpha1` and `kind: RunnerFleet`; `runner-fleet init` \
+                writes one"
         }
     };
     kind::NO_FLEET.at(&Origin::named(name), "there is no RunnerFleet here", help)

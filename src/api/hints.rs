@@ -6,7 +6,8 @@ use crate::yaml::Node;
 
 const NO_BREAK_SPACE: (char, &str) = ('\u{a0}', "this holds a no-break space (U+00A0); replace it with a space");
 const MODE_CLAIM: &str = "write `workVolumeClaim` beside `containerMode`";
-const SHARED_METADATA: &str = "these objects are shared: set `labels` and `annotations` on their entry in `spec.serviceAccounts`, `spec.roles` or `spec.secrets`";
+const SHARED_METADATA: &str = "these objects are shared: set `labels` and `annotations` on their entry in \
+    `spec.serviceAccounts`, `spec.roles` or `spec.secrets`";
 
 /// The types, keys that they lack, and the new home of those keys.
 const HOMES: &[(&[&str], &[&str], &str)] = &[
@@ -39,7 +40,8 @@ const HOMES: &[(&[&str], &[&str], &str)] = &[
     (
         &["Listener", "Job", "Pod"],
         &["spec", "metadata"],
-        "leave this level out: `containers` and `volumes` stand beside `pod`, which holds `labels`, `annotations` and the rest",
+        "leave this level out: `containers` and `volumes` stand beside `pod`, which holds `labels`, `annotations` \
+            and the rest",
     ),
     (&["Pod"], &["containers", "initContainers", "volumes"], "move it up, beside `pod`"),
     (
@@ -125,7 +127,8 @@ pub(super) fn for_shape(node: &Node) -> Option<&'static str> {
     }
     Some(match (node.origin.path().0.last().and_then(Step::key)?, node.is_map()) {
         ("containerMode", true) => {
-            "write `containerMode: dind`, not `containerMode.type`; `kubernetesModeWorkVolumeClaim` is `workVolumeClaim` \
+            "write `containerMode: dind`, not `containerMode.type`; `kubernetesModeWorkVolumeClaim` is \
+                `workVolumeClaim` \
              beside it, and `kubernetesModeAdditionalRoleRules` go in `spec.roles.<fleet>-kube-mode.rules`"
         }
         ("githubConfigSecret", true) => {

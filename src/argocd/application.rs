@@ -35,7 +35,9 @@ impl Application<'_> {
                     "plugin": (self.uses_sidecar.then(|| node!({"name": PLUGIN}))),
                 },
                 "destination": {"server": "https://kubernetes.default.svc"},
-                "ignoreDifferences": [{"group": (arc::GROUP), "kind": (arc::SET_KIND), "jsonPointers": (written_by_controller())}],
+                "ignoreDifferences": [
+                    {"group": (arc::GROUP), "kind": (arc::SET_KIND), "jsonPointers": (written_by_controller())},
+                ],
                 "syncPolicy": {
                     // Self-heal is the second apply that a minor upgrade needs.
                     "automated": {"prune": true, "selfHeal": true},

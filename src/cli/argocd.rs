@@ -6,9 +6,8 @@ use crate::yaml::{self, Style};
 
 /// Print what Argo CD needs
 #[derive(Args)]
-#[command(
-    after_help = "Example:\n  runner-fleet argocd config | kubectl apply --server-side --field-manager runner-fleet-health -f -"
-)]
+#[command(after_help = "Example:\n  runner-fleet argocd config | kubectl apply --server-side --field-manager \
+        runner-fleet-health -f -")]
 pub(super) struct Argocd {
     #[command(subcommand)]
     command: Command,
@@ -20,9 +19,8 @@ pub(super) struct Argocd {
 #[derive(Subcommand)]
 enum Command {
     /// Health checks and ignore rules, as a ConfigMap to merge into argocd-cm
-    #[command(
-        after_help = "Example:\n  runner-fleet argocd config | kubectl apply --server-side --field-manager runner-fleet-health -f -"
-    )]
+    #[command(after_help = "Example:\n  runner-fleet argocd config | kubectl apply --server-side --field-manager \
+            runner-fleet-health -f -")]
     Config,
     /// An Application that does not drift
     #[command(

@@ -92,7 +92,8 @@ fn controller_for(release: Option<Node>, sets: &[Set], diagnostics: &mut Diagnos
             Controller::DEFAULT_NAMESPACE,
             Controller::DEFAULT_NAME
         );
-        let help = "if its account is another, set `controller.namespace` and `controller.serviceAccount.name`, or import its release too";
+        let help = "if its account is another, set `controller.namespace` and `controller.serviceAccount.name`, or \
+            import its release too";
         diagnostics.push(kind::IMPORT_NOTE.at(&Origin::BUILT_IN, message, help));
         return Node::default();
     };

@@ -40,7 +40,7 @@ fn fit(set: &Set, mode: ContainerMode, trial: &Trial) -> Option<Node> {
     let inputs = node!({
         "githubServerTLS": (&set.settings["githubServerTLS"]),
         "containers": {RUNNER: {"image": image}},
-        "listener": (target["listener"]["pod"].get("nodeSelector").map(|selector| node!({"pod": {"nodeSelector": selector}}))),
+        "listener": {"pod": {"nodeSelector": (&target["listener"]["pod"]["nodeSelector"])}},
     });
     let tree = trial.runner(&head.overlaid(&inputs))?.tree;
     let mut base =

@@ -24,13 +24,17 @@ impl Chart {
     pub(super) fn keys(self) -> impl Iterator<Item = &'static str> {
         let keys = match self {
             Self::Set => {
-                "annotations containerMode controllerServiceAccount githubConfigSecret githubConfigUrl githubServerTLS keyVault \
-                 labels listenerMetrics listenerTemplate maxRunners minRunners nameOverride namespaceOverride proxy resourceMeta \
+                "annotations containerMode controllerServiceAccount githubConfigSecret githubConfigUrl \
+                    githubServerTLS keyVault \
+                 labels listenerMetrics listenerTemplate maxRunners minRunners nameOverride namespaceOverride proxy \
+                 resourceMeta \
                  runnerGroup runnerScaleSetName scaleSetLabels template"
             }
             Self::Controller => {
-                "affinity env flags fullnameOverride image imagePullSecrets labels metrics nameOverride namespaceOverride \
-                 nodeSelector podAnnotations podLabels podSecurityContext pprof priorityClassName replicaCount resources \
+                "affinity env flags fullnameOverride image imagePullSecrets labels metrics nameOverride \
+                    namespaceOverride \
+                 nodeSelector podAnnotations podLabels podSecurityContext pprof priorityClassName replicaCount \
+                 resources \
                  securityContext serviceAccount tolerations topologySpreadConstraints volumeMounts volumes"
             }
         };

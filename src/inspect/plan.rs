@@ -86,7 +86,8 @@ pub fn plan(old: &[Node], new: &[Node]) -> Plan {
     text += &format!("Sets: {}.\n", if summary.is_empty() { "none".to_owned() } else { summary.join(", ") });
     text += &others(&old, &new);
     if counts.contains_key(&Action::Recreate) {
-        text += "The controller deletes every set of another version, whichever is applied first; running jobs finish.\n\
+        text += "The controller deletes every set of another version, whichever is applied first; running jobs \
+            finish.\n\
                  Wait until the sets are gone, then apply a second time. Argo CD's self-heal does that for you.\n\
                  Apply the new version's CRDs first: `runner-fleet crds`.\n";
     }

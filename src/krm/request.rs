@@ -29,7 +29,8 @@ impl Request {
             |root: &Node| root["kind"].text() == "ResourceList" && (root["items"].is_list() || root["items"].is_null());
         let Some(document) = documents.first().filter(|document| documents.len() == 1 && is_list(&document.root))
         else {
-            let help = "with no arguments this is a function for kustomize or kpt; to render a file, run `runner-fleet render FILE`";
+            let help = "with no arguments this is a function for kustomize or kpt; to render a file, run \
+                `runner-fleet render FILE`";
             diagnostics.push(kind::NO_FLEET.at(
                 &Origin::named(STANDARD_INPUT),
                 "the input is not a ResourceList",

@@ -1,6 +1,7 @@
 //! The ResourceList that goes back to the host.
 
 use super::request::Item;
+use crate::api::{API_VERSION, KIND};
 use crate::diagnostic::{Diagnostic, Diagnostics, print};
 use crate::yaml::{self, Node, Style, node};
 
@@ -41,7 +42,7 @@ fn result(diagnostic: &Diagnostic) -> Node {
     node!({
         "message": (format!("{}; {}", diagnostic.message, diagnostic.help)),
         "severity": (diagnostic.severity.as_str()),
-        "resourceRef": (fleet.map(|name| node!({"apiVersion": (crate::api::API_VERSION), "kind": (crate::api::KIND), "name": name}))),
+        "resourceRef": (fleet.map(|name| node!({"apiVersion": API_VERSION, "kind": KIND, "name": name}))),
         "field": (print::field(diagnostic).map(|path| node!({"path": path}))),
         "file": (file.map(|path| node!({"path": path}))),
         "tags": {"rule": (diagnostic.rule)},

@@ -15,11 +15,12 @@ pub fn crd_kustomization(fleet: &Fleet) -> Node {
         fleet.version
     );
     let files = arc::RESOURCES.iter().map(|resource| format!("{directory}/{}_{resource}.yaml", arc::GROUP));
+    let labels = &fleet.written()["labels"];
     node!({
         "apiVersion": "kustomize.config.k8s.io/v1beta1",
         "kind": "Kustomization",
         "resources": (files.collect::<Node>()),
-        "labels": (Some(&fleet.written()["labels"]).filter(|labels| !labels.is_empty()).map(|labels| node!([{"pairs": labels}]))),
+        "labels": ((!labels.is_empty()).then(|| node!([{"pairs": labels}]))),
         // Each CRD is too big for a client-side apply, and pruning one would delete every set.
         "commonAnnotations": {
             (key::SYNC_WAVE): (Stage::Namespaces.wave(fleet)),

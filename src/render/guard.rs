@@ -159,11 +159,19 @@ impl Policy<'_> {
     fn spec(&self, fleet: &Fleet) -> Node {
         let rule = |(group, resources): &(&str, &[&str])| {
             let resources: Node = resources.iter().copied().collect();
-            node!({"apiGroups": [(*group)], "apiVersions": ["v1"], "operations": ["DELETE"], "resources": resources, "scope": "*"})
+            node!({
+                "apiGroups": [(*group)],
+                "apiVersions": ["v1"],
+                "operations": ["DELETE"],
+                "resources": resources,
+                "scope": "*",
+            })
         };
         let controller = format!("system:serviceaccount:{}:{}", fleet.controller.namespace, fleet.controller.account);
+        let is_someone_else = format!("request.userInfo.username != {}", quoted(&controller));
         let advice = format!(
-            "Delete the runner scale sets first and wait for them (`runner-fleet teardown` does), or annotate this object {}=true.",
+            "Delete the runner scale sets first and wait for them (`runner-fleet teardown` does), or annotate this \
+                object {}=true.",
             ours::ALLOW_DELETE
         );
         let message = format!(
@@ -185,7 +193,7 @@ impl Policy<'_> {
             },
             "matchConditions": [
                 {"name": "guarded", "expression": (format!("oldObject != null && {}", self.applies))},
-                {"name": "not-the-controller", "expression": (format!("request.userInfo.username != {}", quoted(&controller)))},
+                {"name": "not-the-controller", "expression": is_someone_else},
                 {"name": "not-allowed", "expression": (format!("oldObject != null && {allowed}"))},
             ],
             "validations": [{

@@ -1,13 +1,11 @@
 //! How a higher layer goes over a lower one.
 
-use std::collections::HashSet;
-
 use serde::de::DeserializeOwned;
 
 use super::layer::Layer;
 use crate::api::{HANDLERS, Merge, Shape};
 use crate::diagnostic::{Diagnostic, Diagnostics, Origin, Path, kind};
-use crate::yaml::{Map, Node, digest};
+use crate::yaml::{Map, Node};
 
 /// The user's layers, merged. The preset depends on them, so it goes beneath them afterwards.
 pub(super) struct Merged<'a> {
@@ -78,21 +76,21 @@ pub(super) fn merge(shape: &Shape, lower: &mut Node, higher: &Node) {
         return;
     }
     if matches!(shape, Shape::List { adds: true, .. }) {
-        let mut seen = HashSet::new();
-        let items = lower.items().iter().chain(higher.items()).filter(|item| seen.insert(digest(item, 64)));
-        *lower = items.collect::<Node>().at(&higher.origin);
+        *lower = lower.items().iter().chain(higher.items()).collect::<Node>().without_repeats().at(&higher.origin);
     } else if !higher.is_map() || replaces(shape, lower, higher) {
         *lower = higher.clone();
     } else {
         // A map is found where the user first declared it.
         lower.origin = lower.origin.or(&higher.origin).clone();
+        if lower.is_empty() && !has_added_list(shape, higher) {
+            lower.value = higher.value.clone();
+            return;
+        }
         if !lower.is_map() {
             lower.value = Node::from(Map::default()).value;
         }
-        if lower.is_empty() && !has_added_list(shape, higher) {
-            lower.value = higher.value.clone();
-        } else if let Some(map) = Some(lower).filter(|_| !higher.is_empty()).and_then(Node::map_mut) {
-            for (key, value) in higher.entries() {
+        for (key, value) in higher.entries() {
+            if let Some(map) = lower.map_mut() {
                 merge(shape.child(key).unwrap_or(&Shape::Any), map.entry(key.clone()).or_default(), value);
             }
         }

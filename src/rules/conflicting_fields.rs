@@ -5,8 +5,8 @@ use crate::resolve::{Container, Fleet, Pod};
 use crate::yaml::Node;
 
 rule! {
-    /// Fields that Kubernetes takes only one of, or only together: two sources for a volume or variable, a probe with no
-    /// handler or two, privilege without escalation. The CRD accepts them, and every pod is then refused.
+    /// Fields that Kubernetes takes only one of, or only together: two sources for a volume or variable, a probe with
+    /// no handler or two, privilege without escalation. The CRD accepts them, and every pod is then refused.
     ///
     /// ```yaml
     /// defaults:

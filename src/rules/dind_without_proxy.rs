@@ -2,8 +2,8 @@ use super::{Report, rule};
 use crate::resolve::{DIND, Fleet, Runner};
 
 rule! {
-    /// A dind runner has a proxy, and its daemon has none. The controller gives the proxy to the runner container only, so
-    /// image pulls would go direct.
+    /// A dind runner has a proxy, and its daemon has none. The controller gives the proxy to the runner container only,
+    /// so image pulls would go direct.
     ///
     /// ```yaml
     /// defaults:

@@ -2,8 +2,8 @@ use super::{Report, rule};
 use crate::resolve::{Fleet, Pod};
 
 rule! {
-    /// Variables refer to each other in a circle. Kubernetes expands only those defined earlier, so one `$(NAME)` stays as
-    /// it is.
+    /// Variables refer to each other in a circle. Kubernetes expands only those defined earlier, so one `$(NAME)` stays
+    /// as it is.
     ///
     /// ```yaml
     /// defaults:

@@ -3,8 +3,8 @@ use crate::arc::key;
 use crate::resolve::Fleet;
 
 rule! {
-    /// A prefix in `excludeLabelPropagationPrefixes` covers a label of ARC's own or of `spec.labels`. The controller strips it
-    /// from the objects that it makes, and its metrics and `doctor` go by those labels.
+    /// A prefix in `excludeLabelPropagationPrefixes` covers a label of ARC's own or of `spec.labels`. The controller
+    /// strips it from the objects that it makes, and its metrics and `doctor` go by those labels.
     ///
     /// ```yaml
     /// controller:

@@ -2,8 +2,8 @@ use super::{Report, rule};
 use crate::resolve::{Fleet, Pod};
 
 rule! {
-    /// Only their names decide the order of two init containers. Hosts sort map keys, so the order in the file counts for
-    /// nothing.
+    /// Only their names decide the order of two init containers. Hosts sort map keys, so the order in the file counts
+    /// for nothing.
     ///
     /// ```yaml
     /// defaults:

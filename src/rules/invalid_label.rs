@@ -37,7 +37,8 @@ fn check_labels(labels: &Node, report: &mut Report<'_>) {
             report.at(&value.origin, format!("`{key}` is not a valid label key"), KEY);
         }
         if !is_label_value(value.text()) {
-            let help = "use at most 63 letters, digits, `-`, `_` and `.`, with a letter or digit at each end; or make it an annotation";
+            let help = "use at most 63 letters, digits, `-`, `_` and `.`, with a letter or digit at each end; or \
+                make it an annotation";
             report.at(&value.origin, format!("the value of `{key}` is not valid in a label"), help);
         }
     }

@@ -6,8 +6,8 @@ use crate::resolve::{Fleet, Pod, Runner};
 use crate::yaml::Node;
 
 rule! {
-    /// Kubernetes, ARC or GitHub would refuse a name. A set's has at most 45 characters; a given `name` is never altered
-    /// to fit.
+    /// Kubernetes, ARC or GitHub would refuse a name. A set's has at most 45 characters; a given `name` is never
+    /// altered to fit.
     ///
     /// ```yaml
     /// defaults: {name: "My_{runner}"}

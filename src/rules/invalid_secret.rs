@@ -19,7 +19,8 @@ fn check(fleet: &Fleet, report: &mut Report<'_>) {
         let app_keys =
             ["github_app_id", "github_app_installation_id", "github_app_private_key"].into_iter().filter(has).count();
         if !matches!((has(&"github_token"), app_keys), (true, 0) | (false, 3)) || !data.keys().all(is_key) {
-            let help = "write `github_token`, or else all of `github_app_id`, `github_app_installation_id` and `github_app_private_key`";
+            let help = "write `github_token`, or else all of `github_app_id`, `github_app_installation_id` and \
+                `github_app_private_key`";
             report.at(&data.origin, "these are not the keys that ARC needs", help);
         }
     }

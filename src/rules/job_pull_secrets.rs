@@ -2,8 +2,8 @@ use super::{Report, rule};
 use crate::resolve::{Fleet, Pod, PodRole};
 
 rule! {
-    /// `job.pod.imagePullSecrets` replaces the registry credentials that a workflow gives for its container. On the job's
-    /// account, they apply only when the workflow gives none.
+    /// `job.pod.imagePullSecrets` replaces the registry credentials that a workflow gives for its container. On the
+    /// job's account, they apply only when the workflow gives none.
     ///
     /// ```yaml
     /// defaults:

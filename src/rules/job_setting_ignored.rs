@@ -3,8 +3,8 @@ use crate::arc::HOOK_TEMPLATE_VARIABLE;
 use crate::resolve::{Fleet, Runner};
 
 rule! {
-    /// Something under `job` has no effect: the runner mounts a job template by hand, or it is the image of a container that
-    /// the workflow chooses.
+    /// Something under `job` has no effect: the runner mounts a job template by hand, or it is the image of a container
+    /// that the workflow chooses.
     ///
     /// ```yaml
     /// defaults:

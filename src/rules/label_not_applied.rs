@@ -3,8 +3,8 @@ use crate::api::CHILD_KINDS;
 use crate::resolve::{Fleet, Runner};
 
 rule! {
-    /// A label for the listener pod, or in `resourceMeta`, has a key that the set has too. The controller copies the set's
-    /// labels over those of its children, so the set's value wins.
+    /// A label for the listener pod, or in `resourceMeta`, has a key that the set has too. The controller copies the
+    /// set's labels over those of its children, so the set's value wins.
     ///
     /// ```yaml
     /// labels: {team: platform}

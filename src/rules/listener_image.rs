@@ -3,8 +3,8 @@ use crate::arc::Version;
 use crate::resolve::{Fleet, Runner};
 
 rule! {
-    /// A listener's image is tagged with another version than `arcVersion`. It wins over the controller's, so the listener
-    /// stays behind at every upgrade.
+    /// A listener's image is tagged with another version than `arcVersion`. It wins over the controller's, so the
+    /// listener stays behind at every upgrade.
     ///
     /// ```yaml
     /// defaults:

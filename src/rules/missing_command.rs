@@ -2,8 +2,8 @@ use super::{Report, rule};
 use crate::resolve::{Fleet, RUNNER, Runner};
 
 rule! {
-    /// The runner container has GitHub's image and no command. That image has no entry point, so the pod exits at once and
-    /// jobs stay queued.
+    /// The runner container has GitHub's image and no command. That image has no entry point, so the pod exits at once
+    /// and jobs stay queued.
     ///
     /// ```yaml
     /// defaults: {unset: [containers.runner.command]}

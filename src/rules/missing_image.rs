@@ -3,8 +3,8 @@ use crate::diagnostic::nearest;
 use crate::resolve::{Fleet, Pod};
 
 rule! {
-    /// A container has no image. The CRD accepts that, and every pod then fails. Often the key is a misspelt built-in's;
-    /// a Windows runner has no default image.
+    /// A container has no image. The CRD accepts that, and every pod then fails. Often the key is a misspelt
+    /// built-in's; a Windows runner has no default image.
     ///
     /// ```yaml
     /// defaults:

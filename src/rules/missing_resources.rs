@@ -2,8 +2,8 @@ use super::{Report, rule};
 use crate::resolve::{Fleet, Pod, PodRole};
 
 rule! {
-    /// A policy: every container of every pod has requests and limits for CPU and memory. That includes dind and its init
-    /// container, the listener, job pods and the controller.
+    /// A policy: every container of every pod has requests and limits for CPU and memory. That includes dind and its
+    /// init container, the listener, job pods and the controller.
     ///
     /// ```yaml
     /// checks: {missing-resources: error}

@@ -3,8 +3,8 @@ use crate::api::ContainerMode;
 use crate::resolve::{Fleet, RUNNER, Runner};
 
 rule! {
-    /// A `kubernetes-novolume` runner does not run as root. GitHub's manual requires that, for the hooks to copy files to
-    /// and from job pods; the preset, like the chart, leaves the decision to you.
+    /// A `kubernetes-novolume` runner does not run as root. GitHub's manual requires that, for the hooks to copy files
+    /// to and from job pods; the preset, like the chart, leaves the decision to you.
     ///
     /// ```yaml
     /// defaults: {containerMode: kubernetes-novolume}

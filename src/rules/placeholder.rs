@@ -3,8 +3,8 @@ use crate::api::has_placeholder;
 use crate::resolve::{Fleet, Runner};
 
 rule! {
-    /// A URL, image or reference holds `${X}`, `<X>` or `{{ X }}`. It is passed on as it is, and works only if something
-    /// fills it in after rendering, as Flux can.
+    /// A URL, image or reference holds `${X}`, `<X>` or `{{ X }}`. It is passed on as it is, and works only if
+    /// something fills it in after rendering, as Flux can.
     ///
     /// ```yaml
     /// defaults: {githubConfigSecret: "${SECRET}"}

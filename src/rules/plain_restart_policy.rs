@@ -2,8 +2,8 @@ use super::{Report, rule};
 use crate::resolve::{Fleet, Pod};
 
 rule! {
-    /// A plain container has a sidecar's `restartPolicy: Always`. It does not become a sidecar: by its version, Kubernetes
-    /// refuses the pod, drops the field, or restarts the container after the job has ended.
+    /// A plain container has a sidecar's `restartPolicy: Always`. It does not become a sidecar: by its version,
+    /// Kubernetes refuses the pod, drops the field, or restarts the container after the job has ended.
     ///
     /// ```yaml
     /// defaults:

@@ -3,8 +3,8 @@ use crate::arc::DEFAULT_GROUP;
 use crate::resolve::{Fleet, Runner, ScopeKind};
 
 rule! {
-    /// A repository's runner has a `runnerGroup` other than `Default`. Only organizations and enterprises have groups, so
-    /// the controller cannot find it. A group from `defaults` is dropped for repositories instead.
+    /// A repository's runner has a `runnerGroup` other than `Default`. Only organizations and enterprises have groups,
+    /// so the controller cannot find it. A group from `defaults` is dropped for repositories instead.
     ///
     /// ```yaml
     /// repositories:

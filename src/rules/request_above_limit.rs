@@ -4,8 +4,8 @@ use crate::resolve::{Fleet, Pod, is_overcommittable};
 use crate::yaml::Node;
 
 rule! {
-    /// A request is above its limit, or a GPU's or huge pages' differs from it. The CRD accepts that, and every pod is then
-    /// refused.
+    /// A request is above its limit, or a GPU's or huge pages' differs from it. The CRD accepts that, and every pod is
+    /// then refused.
     ///
     /// ```yaml
     /// defaults:

@@ -5,8 +5,8 @@ use crate::api::Account;
 use crate::resolve::Fleet;
 
 rule! {
-    /// An account that the fleet creates is used in one namespace by a kubernetes-mode runner and by a runner of another
-    /// mode. It is bound to the mode's Role, so the other runner's jobs could read every Secret there too.
+    /// An account that the fleet creates is used in one namespace by a kubernetes-mode runner and by a runner of
+    /// another mode. It is bound to the mode's Role, so the other runner's jobs could read every Secret there too.
     ///
     /// ```yaml
     /// serviceAccounts: {builder: {}}

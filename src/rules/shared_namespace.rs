@@ -4,8 +4,8 @@ use super::{Report, rule};
 use crate::resolve::{Fleet, Runner};
 
 rule! {
-    /// A kubernetes-mode runner shares its namespace with another scope's Secret or with a declared account. The mode's Role
-    /// lets its jobs read every Secret there, and start pods as any account.
+    /// A kubernetes-mode runner shares its namespace with another scope's Secret or with a declared account. The mode's
+    /// Role lets its jobs read every Secret there, and start pods as any account.
     ///
     /// ```yaml
     /// organizations:

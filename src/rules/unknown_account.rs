@@ -3,7 +3,8 @@ use crate::diagnostic::suggest;
 use crate::resolve::Fleet;
 
 rule! {
-    /// `serviceAccountName` is not a key of `spec.serviceAccounts`. A misspelt account would leave every pod unable to start.
+    /// `serviceAccountName` is not a key of `spec.serviceAccounts`. A misspelt account would leave every pod unable to
+    /// start.
     ///
     /// ```yaml
     /// defaults: {serviceAccountName: deployer}

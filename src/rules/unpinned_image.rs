@@ -3,8 +3,8 @@ use crate::arc::Version;
 use crate::resolve::{Fleet, Pod};
 
 rule! {
-    /// A policy: every image has a digest, or a tag with a digit in it. `latest` and `dind`, which the presets share with the
-    /// chart, change under running runners.
+    /// A policy: every image has a digest, or a tag with a digit in it. `latest` and `dind`, which the presets share
+    /// with the chart, change under running runners.
     ///
     /// ```yaml
     /// checks: {unpinned-image: warn}

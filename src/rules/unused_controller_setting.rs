@@ -2,7 +2,8 @@ use super::{Report, rule};
 use crate::resolve::Fleet;
 
 rule! {
-    /// A field of `controller` has no effect: it shapes a controller that this fleet does not install, or metrics that are off.
+    /// A field of `controller` has no effect: it shapes a controller that this fleet does not install, or metrics that
+    /// are off.
     ///
     /// ```yaml
     /// controller: {replicas: 2}

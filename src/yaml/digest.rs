@@ -1,5 +1,7 @@
 //! Content hashes. They end up in names and stamps, so this encoding must never change.
 
+use std::collections::HashSet;
+
 use sha2::{Digest, Sha256};
 
 use super::write::sorted_entries;
@@ -48,4 +50,17 @@ fn tagged(tag: u8, content: &[u8], bytes: &mut Vec<u8>) {
     bytes.push(tag);
     bytes.extend_from_slice(content);
     bytes.push(0xff);
+}
+
+impl Node {
+    /// A list with only the first of any equal items.
+    pub fn without_repeats(&self) -> Self {
+        let mut seen = HashSet::new();
+        let is_new = |item: &&Self| {
+            let mut bytes = Vec::new();
+            encode(item, &mut bytes);
+            seen.insert(bytes)
+        };
+        self.items().iter().filter(is_new).collect::<Self>().at(&self.origin)
+    }
 }

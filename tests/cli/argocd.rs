@@ -83,7 +83,8 @@ fn no_status_is_idle_only_before_0_14() {
 fn no_missing_field_breaks_a_script() {
     let config = config();
     let fields = yaml(
-        "{ready: true, reason: r, message: m, currentRunners: 1, currentReplicas: 1, failedEphemeralRunners: 1, runningEphemeralRunners: 1}",
+        "{ready: true, reason: r, message: m, currentRunners: 1, currentReplicas: 1, failedEphemeralRunners: 1, \
+            runningEphemeralRunners: 1}",
     );
     for phase in [None, Some(""), Some("Pending"), Some("Running"), Some("Succeeded"), Some("Failed"), Some("Outdated")]
     {

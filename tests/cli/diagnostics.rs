@@ -34,7 +34,8 @@ fn each_rule_finds_its_own_example() {
 #[test]
 fn an_inherited_mistake_is_reported_once_at_its_layer() {
     let found = findings(&to_yaml(&fleet(
-        "{profiles: {p: {containers: {runner: {volumeMounts: {/x: x}}}}}, defaults: {extends: [p], runners: {a: {}, b: {}}}}",
+        "{profiles: {p: {containers: {runner: {volumeMounts: {/x: x}}}}}, defaults: {extends: [p], runners: {a: {}, \
+            b: {}}}}",
     )));
     assert_eq!(
         found.iter().map(|finding| text(&finding["path"])).collect::<Vec<_>>(),
@@ -89,13 +90,15 @@ fn strict_fails_on_warnings_and_formats_go_to_stdout() {
 
 #[test]
 fn no_message_holds_a_credential() {
-    let head = "apiVersion: runnerfleet.dev/v1alpha1\nkind: RunnerFleet\nmetadata: {name: ci}\nspec:\n  arcVersion: 0.14.2\n  organizations: {acme: {runners: {a: {}}}}\n";
+    let head = "apiVersion: runnerfleet.dev/v1alpha1\nkind: RunnerFleet\nmetadata: {name: ci}\nspec:\n  arcVersion: \
+        0.14.2\n  organizations: {acme: {runners: {a: {}}}}\n";
     for rest in [
         "  secrets: {s: {stringData: {github_token: hunter2}}}\n",
         "  secrets:\n    s:\n      github_token: hunter2\n",
         "  secrets:\n    s:\n      stringData: hunter2\n",
         "  secrets:\n    s: hunter2\n",
-        "  secrets:\n    s:\n      stringData:\n        github_app_private_key: |\n          first\n  hunter2\n    x: y\n",
+        "  secrets:\n    s:\n      stringData:\n        github_app_private_key: \
+            |\n          first\n  hunter2\n    x: y\n",
         "  defaults:\n    githubConfigSecret: ghp_hunter2\n",
         "  defaults:\n    githubConfigSecret: Hunter2 hunter2\n",
         "  defaults:\n    githubConfigSecret:\n      github_token: hunter2\n",

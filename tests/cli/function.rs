@@ -40,7 +40,8 @@ fn package(fleet: &Value) -> Vec<Value> {
 
 #[test]
 fn a_transformer_passes_other_items_on_to_the_letter() {
-    let item = "# above\n- kind: ConfigMap # beside\n  metadata: {name: 'a'}\n  data:\n    mode: 0644\n    tagged: !Ref x\n    text: |+\n      # kept\n\n";
+    let item = "# above\n- kind: ConfigMap # beside\n  metadata: {name: 'a'}\n  data:\n    mode: 0644\n    tagged: \
+        !Ref x\n    text: |+\n      # kept\n\n";
     let config = to_yaml(&json!({"functionConfig": fleet("")}));
     for indent in ["", "  "] {
         let listed: String = item.split_inclusive('\n').map(|line| format!("{indent}{line}")).collect();
@@ -82,7 +83,8 @@ fn each_fleet_among_the_items_is_rendered_once_and_dropped() {
 fn identical_shared_objects_merge_and_a_clash_names_both() {
     let spec = |account| {
         format!(
-            "{{createNamespaces: true, serviceAccounts: {{shared: {account}}}, defaults: {{serviceAccountName: shared}}}}"
+            "{{createNamespaces: true, serviceAccounts: {{shared: {account}}}, defaults: {{serviceAccountName: \
+                shared}}}}"
         )
     };
     let merged = function(&fleet(&spec("{}")), &[other_fleet(&spec("{}"))]);

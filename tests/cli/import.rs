@@ -36,7 +36,8 @@ fn runner(import: Run) -> Value {
 fn argo_cd_layers_files_then_values_then_parameters() {
     let application = |helm: &str| {
         format!(
-        "{{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {{name: web}}, spec: {{destination: {{namespace: ci}}, sources: [{{ref: git}},
+        "{{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {{name: web}}, spec: \
+            {{destination: {{namespace: ci}}, sources: [{{ref: git}},
           {{chart: gha-runner-scale-set, targetRevision: 0.13.1, helm: {{valueFiles: [$git/values/web.yaml], {helm}}}}}]}}}}"
     )
     };
@@ -58,7 +59,8 @@ fn argo_cd_layers_files_then_values_then_parameters() {
 fn another_charts_application_does_not_take_arcs_values() {
     let application = |source: &str| {
         format!(
-            "{{apiVersion: v1, kind: Application, metadata: {{name: redis}}, spec: {{source: {{{source}, helm: {{valueFiles: [values.yaml, $git/redis/values.yaml]}}}}}}}}"
+            "{{apiVersion: v1, kind: Application, metadata: {{name: redis}}, spec: {{source: {{{source}, helm: \
+                {{valueFiles: [values.yaml, $git/redis/values.yaml]}}}}}}}}"
         )
     };
     for source in ["chart: redis", "path: charts/redis"] {
@@ -71,18 +73,21 @@ fn another_charts_application_does_not_take_arcs_values() {
 
 #[test]
 fn flux_takes_its_version_namespace_and_values_from_the_files_beside_it() {
-    let release = "{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: web}, spec: {chartRef: {kind: OCIRepository, name: chart},
+    let release = "{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: web}, spec: \
+        {chartRef: {kind: OCIRepository, name: chart},
         valuesFrom: [{kind: ConfigMap, name: generated}, {kind: Secret, name: size, valuesKey: max, targetPath: maxRunners}], values: {maxRunners: 1}}}";
     let files = [
         ("release.yaml", release),
         (
             "chart.yaml",
-            "{apiVersion: v1, kind: OCIRepository, metadata: {name: chart}, spec: {url: 'oci://x/gha-runner-scale-set', ref: {tag: 0.12.1}}}",
+            "{apiVersion: v1, kind: OCIRepository, metadata: {name: chart}, spec: \
+                {url: 'oci://x/gha-runner-scale-set', ref: {tag: 0.12.1}}}",
         ),
         ("secret.yaml", "{apiVersion: v1, kind: Secret, metadata: {name: size}, data: {max: Nw==}}"),
         (
             "kustomization.yaml",
-            "{apiVersion: v1, namespace: ci, configMapGenerator: [{name: generated, files: [values.yaml=common.yaml]}]}",
+            "{apiVersion: v1, namespace: ci, configMapGenerator: [{name: generated, files: \
+                [values.yaml=common.yaml]}]}",
         ),
         ("common.yaml", VALUES),
     ];
@@ -94,7 +99,8 @@ fn flux_takes_its_version_namespace_and_values_from_the_files_beside_it() {
 fn kustomize_merges_as_it_is_told() {
     for (how, expected) in [("override", "ci/web 2"), ("merge", "ci/web 1")] {
         let kustomization = format!(
-            "{{namespace: ci, helmCharts: [{{name: gha-runner-scale-set, releaseName: web, valuesFile: v.yaml, valuesInline: {{maxRunners: 2}}, valuesMerge: {how}}}]}}"
+            "{{namespace: ci, helmCharts: [{{name: gha-runner-scale-set, releaseName: web, valuesFile: v.yaml, \
+                valuesInline: {{maxRunners: 2}}, valuesMerge: {how}}}]}}"
         );
         assert_eq!(
             summary(&[("kustomization.yaml", &kustomization), ("v.yaml", &format!("{VALUES}maxRunners: 1"))]),
@@ -105,10 +111,12 @@ fn kustomize_merges_as_it_is_told() {
 
 #[test]
 fn an_umbrella_has_a_release_under_each_alias() {
-    let chart = "{apiVersion: v2, dependencies: [{name: gha-runner-scale-set, alias: a, version: 0.13.1}, {name: gha-runner-scale-set, alias: b, version: 0.13.1},
+    let chart = "{apiVersion: v2, dependencies: [{name: gha-runner-scale-set, alias: a, version: 0.13.1}, \
+        {name: gha-runner-scale-set, alias: b, version: 0.13.1},
         {name: gha-runner-scale-set, alias: off1, version: 0.13.1}]}";
     let values = "shared: &shared {githubConfigUrl: 'https://github.com/acme', githubConfigSecret: app}\n\
-        a: {<<: *shared, runnerScaleSetName: a}\nb: {<<: *shared, runnerScaleSetName: b_2, maxRunners: 2}\noff1: {enabled: no}";
+        a: {<<: *shared, runnerScaleSetName: a}\nb: {<<: *shared, runnerScaleSetName: b_2, maxRunners: 2}\noff1: \
+        {enabled: no}";
     assert_eq!(summary(&[("Chart.yaml", chart), ("values.yaml", values)]), ["arc-runners/a null", "arc-runners/b-2 2"]);
 }
 
@@ -117,16 +125,19 @@ fn values_are_read_as_helm_reads_them() {
     let folder = Folder::with(&[
         (
             "base.yaml",
-            "minRunners: 1\ntemplate: {spec: {hostNetwork: on, nodeSelector: {a: b, c: d}, containers: [{name: runner, image: base, args: [x]}]}}",
+            "minRunners: 1\ntemplate: {spec: {hostNetwork: on, nodeSelector: {a: b, c: d}, containers: \
+                [{name: runner, image: base, args: [x]}]}}",
         ),
         (
             "web.yaml",
             &format!(
-                "USER-SUPPLIED VALUES:\n{VALUES}minRunners: null\ntemplate: {{spec: {{nodeSelector: {{a: null}}, containers: [{{name: runner, image: mine}}]}}}}"
+                "USER-SUPPLIED VALUES:\n{VALUES}minRunners: null\ntemplate: {{spec: {{nodeSelector: {{a: null}}, \
+                    containers: [{{name: runner, image: mine}}]}}}}"
             ),
         ),
     ]);
-    let expected = "{name: '{runner}', githubConfigSecret: app, unset: [containers.runner.command], containers: {runner: {image: mine}}, pod: {hostNetwork: true, nodeSelector: {c: d}}}";
+    let expected = "{name: '{runner}', githubConfigSecret: app, unset: [containers.runner.command], containers: \
+        {runner: {image: mine}}, pod: {hostNetwork: true, nodeSelector: {c: d}}}";
     assert_eq!(
         runner(folder.run(&["import", "--base", "base.yaml", "web.yaml"]).says(&["so `web` is assumed"])),
         yaml(expected)
@@ -137,7 +148,8 @@ fn values_are_read_as_helm_reads_them() {
 fn a_hand_copied_mode_becomes_that_mode_and_its_differences() {
     for (mode, account) in [("dind", ""), ("dind-rootless", ""), ("kubernetes", "mine")] {
         let mut copy = pod(&format!(
-            "{{defaults: {{containerMode: {mode}, initContainers: {{first: {{image: i, before: [init-dind-externals]}}}}}}}}"
+            "{{defaults: {{containerMode: {mode}, initContainers: {{first: {{image: i, before: \
+                [init-dind-externals]}}}}}}}}"
         ));
         copy["serviceAccountName"] = json!(account);
         let mut settings = runner(import(&to_yaml(&json!({"template": {"spec": copy}}))));
@@ -157,7 +169,8 @@ fn a_hand_copied_mode_becomes_that_mode_and_its_differences() {
 fn an_older_chart_keeps_its_own_defaults_beside_a_newer_controller() {
     let release = |name: &str, chart: &str, version: &str, values: &str| {
         format!(
-            "---\n{{apiVersion: v2, kind: HelmRelease, metadata: {{name: {name}, namespace: ci}}, spec: {{chart: {{spec: {{chart: {chart}, version: {version}}}}}, values: {values}}}}}\n"
+            "---\n{{apiVersion: v2, kind: HelmRelease, metadata: {{name: {name}, namespace: ci}}, spec: \
+                {{chart: {{spec: {{chart: {chart}, version: {version}}}}}, values: {values}}}}}\n"
         )
     };
     let releases = release("arc", "gha-runner-scale-set-controller", "0.14.2", "{}")
@@ -181,8 +194,10 @@ fn nothing_is_lost_in_silence() {
         ("labels: {app.kubernetes.io/version: '1'}", "is reserved"),
         ("resourceMeta: {managerRole: {labels: {a: b}}}", "`resourceMeta.managerRole` is left out"),
         ("minRunners: 1\nminRunners: 2", "is repeated"),
+        ("template: {spec: {serviceAccount: old}}", "unknown field `serviceAccount`"),
         (
-            "containerMode: {type: dind}\ntemplate: {spec: {containers: [{name: runner, image: i}, {name: dind, image: 'docker:27'}]}}",
+            "containerMode: {type: dind}\ntemplate: {spec: {containers: [{name: runner, image: i}, {name: dind, \
+                image: 'docker:27'}]}}",
             "image: docker:27",
         ),
     ] {
@@ -191,6 +206,15 @@ fn nothing_is_lost_in_silence() {
     assert_eq!(runner(import("runnerGroup: ${GROUP}"))["runnerGroup"], "${GROUP}");
     import("template: {spec: {securityContext: {runAsUser: <ID>}}}")
         .refused(&["template.spec.securityContext.runAsUser"]);
+}
+
+#[test]
+fn what_kubernetes_reads_alike_is_no_obstacle() {
+    let containers = json!([{"name": "runner", "image": "i", "env": [{"name": "EMPTY"}], "resources": {"limits": {}}}]);
+    let spec = json!({"containers": containers, "tolerations": [{"key": "a"}, {"key": "a"}], "nodeSelector": {}});
+    let settings = runner(import(&to_yaml(&json!({"template": {"spec": spec}}))));
+    assert_eq!(settings["containers"], json!({"runner": {"image": "i", "env": {"EMPTY": ""}}}));
+    assert_eq!(settings["pod"], json!({"tolerations": [{"key": "a"}]}));
 }
 
 #[test]
@@ -204,7 +228,8 @@ fn an_account_with_a_cloud_identity_keeps_its_name() {
 
 #[test]
 fn literal_credentials_are_left_out_unless_asked_for() {
-    let values = "githubConfigUrl: https://github.com/acme\ngithubConfigSecret: {github_token: hunter2}\nproxy: {http: {url: 'http://me:hunter2@proxy'}}\n\
+    let values = "githubConfigUrl: https://github.com/acme\ngithubConfigSecret: {github_token: hunter2}\nproxy: \
+        {http: {url: 'http://me:hunter2@proxy'}}\n\
         template: {spec: {containers: [{name: runner, image: i, env: [{name: T, value: 'ghp_hunter2 $(HOME)'}]}]}}";
     let without = run(&["import", "--release", "web", "-"], values).ok().says(&[
         "web-gha-rs-github-secret",

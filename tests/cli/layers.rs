@@ -25,7 +25,8 @@ fn each_layer_wins_over_those_beneath_it() {
         "overrides",
     ];
     let mut spec = yaml(
-        "{profiles: {under-defaults: {}, under-scope: {}, under-runner: {}, under-overrides: {}}, defaults: {extends: [under-defaults]},
+        "{profiles: {under-defaults: {}, under-scope: {}, under-runner: {}, under-overrides: {}}, defaults: \
+            {extends: [under-defaults]},
           overrides: {extends: [under-overrides]}, repositories: {acme/web: {extends: [under-scope], runners: {small: {extends: [under-runner]}}}}}",
     );
     for (number, layer) in layers.iter().enumerate() {
@@ -46,8 +47,10 @@ fn repeats_are_dropped_within_one_expansion_only() {
 
 #[test]
 fn some_lists_add_up_and_the_rest_replace() {
-    let lower = "{scaleSetLabels: [a, b, a], pod: {tolerations: [{key: a}]}, containers: {runner: {args: [x], envFrom: [{secretRef: {name: a}}]}}}";
-    let higher = "{scaleSetLabels: [b, c], pod: {tolerations: [{key: b}, {key: a}]}, containers: {runner: {args: [z], envFrom: [{secretRef: {name: b}}]}}}";
+    let lower = "{scaleSetLabels: [a, b, a], pod: {tolerations: [{key: a}]}, containers: {runner: {args: [x], \
+        envFrom: [{secretRef: {name: a}}]}}}";
+    let higher = "{scaleSetLabels: [b, c], pod: {tolerations: [{key: b}, {key: a}]}, containers: \
+        {runner: {args: [z], envFrom: [{secretRef: {name: b}}]}}}";
     let spec = set(&two_layers(lower, higher))["spec"].clone();
     assert_eq!(spec["runnerScaleSetLabels"], json!(["a", "b", "c"]));
     assert_eq!(spec["template"]["spec"]["tolerations"], json!([{"key": "a"}, {"key": "b"}]));
@@ -57,10 +60,12 @@ fn some_lists_add_up_and_the_rest_replace() {
 
 #[test]
 fn entries_profiles_and_probes_replace_whole() {
-    let lower = "{volumes: {v: {emptyDir: {}}, w: {emptyDir: {medium: Memory}}}, containers: {runner: {env: {A: one}, volumeMounts: {/v: {name: v, readOnly: true}},
+    let lower = "{volumes: {v: {emptyDir: {}}, w: {emptyDir: {medium: Memory}}}, containers: {runner: {env: {A: \
+        one}, volumeMounts: {/v: {name: v, readOnly: true}},
         securityContext: {seccompProfile: {type: Localhost, localhostProfile: p}},
         livenessProbe: {exec: {command: [a]}, periodSeconds: 1}, readinessProbe: {exec: {command: [a]}, periodSeconds: 1}}}}";
-    let higher = "{volumes: {v: {hostPath: {path: /v}}, w: {}}, containers: {runner: {env: [{name: A, valueFrom: {fieldRef: {fieldPath: f}}}], volumeMounts: {/v: v},
+    let higher = "{volumes: {v: {hostPath: {path: /v}}, w: {}}, containers: {runner: {env: [{name: A, valueFrom: \
+        {fieldRef: {fieldPath: f}}}], volumeMounts: {/v: v},
         securityContext: {seccompProfile: {type: RuntimeDefault}}, livenessProbe: {tcpSocket: {port: 1}}, readinessProbe: {periodSeconds: 2}}}}";
     let pod = pod(&two_layers(lower, higher));
     let runner = &pod["containers"][0];
@@ -102,7 +107,8 @@ fn a_shared_list_of_runners_can_be_thinned() {
 fn null_never_removes() {
     render(&two_layers("{maxRunners: 1}", "{maxRunners: null}")).refused(&["null-value", "unset: ['maxRunners']"]);
     render("{defaults: {containers: {runner: {command: null}}}}").refused(&["unset: ['containers.runner.command']"]);
-    let over_default = "{containerDefaults: {resources: {limits: {cpu: 1}}}, containers: {runner: {resources: {limits: {cpu: null}}}}}";
+    let over_default = "{containerDefaults: {resources: {limits: {cpu: 1}}}, containers: \
+        {runner: {resources: {limits: {cpu: null}}}}}";
     render(&format!("{{defaults: {over_default}}}")).refused(&["null-value"]);
     render("{repositories: {acme/web: {runners: {big: null}}, acme/api: null}}")
         .refused(&["`big: {}`", "`acme/api: {}`"]);
@@ -111,7 +117,8 @@ fn null_never_removes() {
 
 #[test]
 fn container_defaults_fill_gaps_and_never_make_a_container_invalid() {
-    let pod = pod("{defaults: {containerMode: dind-rootless, unset: [initContainers.init-dind-externals.resources.limits.cpu],
+    let pod = pod("{defaults: {containerMode: dind-rootless, unset: \
+        [initContainers.init-dind-externals.resources.limits.cpu],
         containerDefaults: {resources: {requests: {cpu: 2, memory: 1Gi}, limits: {cpu: 4, memory: 2Gi}}, securityContext: {runAsNonRoot: true, allowPrivilegeEscalation: false}},
         containers: {runner: {resources: {limits: {cpu: 500m}, requests: {memory: 8Gi}}}}}}");
     assert_eq!(
@@ -127,7 +134,8 @@ fn container_defaults_fill_gaps_and_never_make_a_container_invalid() {
 
 #[test]
 fn dind_is_the_daemon_wherever_it_ends_up() {
-    let settings = "containers: {dind: {resources: {limits: {memory: 4Gi}}}, runner: {image: mine:1}}, initContainers: {ca: {image: ca:1, before: [dind]}}";
+    let settings = "containers: {dind: {resources: {limits: {memory: 4Gi}}}, runner: {image: mine:1}}, \
+        initContainers: {ca: {image: ca:1, before: [dind]}}";
     let sidecar = pod(&format!("{{defaults: {{containerMode: dind, {settings}}}}}"));
     assert_eq!(names(&sidecar["initContainers"]), ["init-dind-externals", "ca", "dind"]);
     assert_eq!(sidecar["initContainers"][0]["image"], "mine:1");

@@ -19,7 +19,8 @@ fn a_hundred_runners_are_103_objects() {
 #[test]
 fn accounts_hold_what_they_list_and_the_mode_only_if_we_make_them() {
     let objects = render(
-        "{serviceAccounts: {made: {roles: [extra], clusterRoles: [view]}, existing: {create: false}, invited: {create: false, roles: [ci-kube-mode]}},
+        "{serviceAccounts: {made: {roles: [extra], clusterRoles: [view]}, existing: {create: false}, invited: \
+            {create: false, roles: [ci-kube-mode]}},
           roles: {extra: {rules: [{apiGroups: [a], resources: [b], verbs: [c]}]}, ci-kube-mode: {rules: [{apiGroups: [d], resources: [e], verbs: [f]}]}},
           defaults: {containerMode: kubernetes, runners: {a: {serviceAccountName: made}, b: {serviceAccountName: existing}, c: {serviceAccountName: invited}}}}",
     )
@@ -52,7 +53,8 @@ fn only_a_manager_role_per_set_has_a_finalizer() {
 #[test]
 fn fleet_labels_reach_everything_and_a_runners_only_its_own() {
     let objects = render(
-        "{labels: {team: a}, annotations: {note: b}, createNamespaces: true, controller: {install: true, metrics: {enabled: true, podMonitor: true}},
+        "{labels: {team: a}, annotations: {note: b}, createNamespaces: true, controller: {install: true, metrics: \
+            {enabled: true, podMonitor: true}},
           defaults: {containerMode: kubernetes, labels: {own: c}}}",
     )
     .objects();
@@ -85,7 +87,8 @@ fn fleet_labels_reach_everything_and_a_runners_only_its_own() {
 fn no_metadata_field_trips_the_nil_map_fault() {
     for meta in ["{}", "{labels: {a: b}}", "{labels: {a: b}, annotations: {}}"] {
         let set = set(&format!(
-            "{{defaults: {{resourceMeta: {{autoscalingListener: {meta}, ephemeralRunnerSet: {meta}, ephemeralRunner: {meta}}}}}}}"
+            "{{defaults: {{resourceMeta: {{autoscalingListener: {meta}, ephemeralRunnerSet: {meta}, ephemeralRunner: \
+                {meta}}}}}}}"
         ));
         for field in ["autoscalingListener", "ephemeralRunnerSetMetadata", "ephemeralRunnerMetadata"]
             .map(|field| &set["spec"][field])
@@ -105,7 +108,11 @@ fn what_is_added_unasked_is_left_out_of_older_versions() {
     let fields: Vec<_> = set["spec"].as_object().unwrap().keys().collect();
     assert_eq!(fields, ["githubConfigSecret", "githubConfigUrl", "listenerTemplate", "runnerScaleSetName", "template"]);
     render("{arcVersion: 0.12.1, defaults: {containerMode: kubernetes-novolume}}").refused(&["needs ARC 0.13.0"]);
-    render("{arcVersion: 0.9.3, defaults: {initContainers: {a: {image: i, securityContext: {appArmorProfile: {type: Unconfined}}}}}}").refused(&["needs ARC 0.11.0"]);
+    render(
+        "{arcVersion: 0.9.3, defaults: {initContainers: {a: {image: i, securityContext: {appArmorProfile: \
+        {type: Unconfined}}}}}}",
+    )
+    .refused(&["needs ARC 0.11.0"]);
 }
 
 #[test]
@@ -116,7 +123,8 @@ fn a_listener_template_keeps_what_the_controller_would_have_set() {
     assert_eq!(
         listener,
         yaml(
-            "{containers: [{name: listener}], terminationGracePeriodSeconds: 60, nodeSelector: {pool: system, kubernetes.io/os: linux}}"
+            "{containers: [{name: listener}], terminationGracePeriodSeconds: 60, nodeSelector: {pool: system, \
+                kubernetes.io/os: linux}}"
         )
     );
     assert_eq!(set("")["spec"]["listenerTemplate"], Value::Null);
@@ -135,6 +143,15 @@ fn windows_runs_its_own_image_and_keeps_the_listener_on_linux() {
 }
 
 #[test]
+fn the_certificates_path_is_cleaned() {
+    for directory in ["/certs", "/certs/", "//certs/./"] {
+        let tls = json!({"certificateFrom": {"configMapKeyRef": {"name": "ca", "key": "ca.crt"}}, "runnerMountPath": directory});
+        let pod = pod(&json!({"defaults": {"githubServerTLS": tls}}).to_string());
+        assert_eq!(pod["containers"][0]["volumeMounts"][0]["mountPath"], "/certs/ca.crt");
+    }
+}
+
+#[test]
 fn the_mtu_reaches_the_networks_that_jobs_create() {
     let objects =
         render("{defaults: {containerMode: dind, dind: {mtu: 1400, daemon: {debug: true}}, runners: {other: {}}}}")
@@ -149,11 +166,13 @@ fn the_mtu_reaches_the_networks_that_jobs_create() {
 #[test]
 fn a_job_template_keeps_what_the_hook_sets() {
     let objects = render(
-        "{serviceAccounts: {builder: {}}, defaults: {containerMode: kubernetes, job: {serviceAccountName: builder, pod: {securityContext: {runAsUser: 5}},
+        "{serviceAccounts: {builder: {}}, defaults: {containerMode: kubernetes, job: {serviceAccountName: builder, \
+            pod: {securityContext: {runAsUser: 5}},
           containers: {job: {env: {A: a}}}}}, overrides: {job: {containers: {$job: {env: {B: b}}}}}}",
     )
     .objects();
-    let expected = "{serviceAccountName: builder, securityContext: {runAsUser: 5, fsGroup: 1001}, containers: [{name: $job, env: [{name: A, value: a}, {name: B, value: b}]}]}";
+    let expected = "{serviceAccountName: builder, securityContext: {runAsUser: 5, fsGroup: 1001}, containers: \
+        [{name: $job, env: [{name: A, value: a}, {name: B, value: b}]}]}";
     assert_eq!(file(&objects, "template.yaml")["spec"], yaml(expected));
     assert!(rights(&objects, "arc-runners", "builder").is_empty());
     find(&objects, "ServiceAccount", "builder");
@@ -161,7 +180,11 @@ fn a_job_template_keeps_what_the_hook_sets() {
 
 #[test]
 fn a_job_template_mounted_by_hand_is_left_alone() {
-    let run = render("{labels: {a: b}, defaults: {containerMode: kubernetes, containers: {runner: {env: {ACTIONS_RUNNER_CONTAINER_HOOK_TEMPLATE: /mine}}}}}").ok();
+    let run = render(
+        "{labels: {a: b}, defaults: {containerMode: kubernetes, containers: \
+        {runner: {env: {ACTIONS_RUNNER_CONTAINER_HOOK_TEMPLATE: /mine}}}}}",
+    )
+    .ok();
     assert!(!run.stdout.contains("job-template") && !run.stdout.contains("ConfigMap\n") && run.stderr.is_empty());
 }
 

@@ -99,7 +99,8 @@ fn values(index: usize) -> impl Strategy<Value = Value> {
         &[
             "{}",
             "{containerMode: {type: dind}}",
-            "{containerMode: {type: kubernetes, kubernetesModeWorkVolumeClaim: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 2Gi}}}}}",
+            "{containerMode: {type: kubernetes, kubernetesModeWorkVolumeClaim: {accessModes: [ReadWriteOnce], \
+                resources: {requests: {storage: 2Gi}}}}}",
         ],
         &[
             "{}",
@@ -112,9 +113,12 @@ fn values(index: usize) -> impl Strategy<Value = Value> {
             "{template: {spec: {initContainers: [{name: a, image: i}]}}}",
         ],
         &[
-            "{template: {spec: {containers: [{name: runner, image: 'a:1', env: [{name: B, value: b}, {name: C, value: c}]}]}}}",
-            "{template: {spec: {containers: [{name: runner, image: 'a:1', command: [x], env: [{name: A, value: a}, {name: C, value: c}]}]}}}",
-            "{template: {spec: {containers: [{name: runner, image: 'a:2', env: [{name: B, value: x}, {name: C, value: c}]}, {name: side, image: s}]}}}",
+            "{template: {spec: {containers: [{name: runner, image: 'a:1', env: [{name: B, value: b}, {name: C, \
+                value: c}]}]}}}",
+            "{template: {spec: {containers: [{name: runner, image: 'a:1', command: [x], env: [{name: A, value: a}, \
+                {name: C, value: c}]}]}}}",
+            "{template: {spec: {containers: [{name: runner, image: 'a:2', env: [{name: B, value: x}, {name: C, \
+                value: c}]}, {name: side, image: s}]}}}",
         ],
     ];
     choices.map(|options| proptest::sample::select(options.to_vec())).prop_map(move |parts| {

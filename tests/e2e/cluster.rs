@@ -64,13 +64,17 @@ impl Cluster {
         cluster.folder.write("kubeconfig", kubeconfig.to_string());
         let (etcd, peer) = (format!("http://127.0.0.1:{etcd}"), format!("http://127.0.0.1:{peer}"));
         cluster.spawn(&format!(
-            "etcd --unsafe-no-fsync --listen-client-urls={etcd} --advertise-client-urls={etcd} --listen-peer-urls={peer} \
+            "etcd --unsafe-no-fsync --listen-client-urls={etcd} --advertise-client-urls={etcd} \
+                --listen-peer-urls={peer} \
              --initial-advertise-peer-urls={peer} --initial-cluster=default={peer}"
         ));
         cluster.spawn(&format!(
-            "kube-apiserver --etcd-servers={etcd} --bind-address=127.0.0.1 --advertise-address=127.0.0.1 --secure-port={api} \
-             --endpoint-reconciler-type=none --cert-dir=certs --token-auth-file=tokens --authorization-mode=RBAC --allow-privileged \
-             --service-cluster-ip-range=127.1.0.0/24 --service-account-key-file=key --service-account-signing-key-file=key \
+            "kube-apiserver --etcd-servers={etcd} --bind-address=127.0.0.1 --advertise-address=127.0.0.1 \
+                --secure-port={api} \
+             --endpoint-reconciler-type=none --cert-dir=certs --token-auth-file=tokens --authorization-mode=RBAC \
+             --allow-privileged \
+             --service-cluster-ip-range=127.1.0.0/24 --service-account-key-file=key \
+             --service-account-signing-key-file=key \
              --service-account-issuer=https://127.0.0.1"
         ));
         eventually("the API server is ready", || cluster.kubectl("get --raw /readyz").code == 0);

@@ -22,7 +22,8 @@ fn after_the_controllers_edits_a_diff_is_empty_and_a_real_change_is_not() {
     merge(
         &mut fleet["spec"],
         &yaml(
-            "{createNamespaces: true, controller: {install: true, replicas: 2}, secrets: {github-app: {stringData: {github_token: t}}}}",
+            "{createNamespaces: true, controller: {install: true, replicas: 2}, secrets: {github-app: {stringData: \
+                {github_token: t}}}}",
         ),
     );
     let objects = cluster.apply_fleet("fleet.yaml", &fleet);
@@ -39,9 +40,11 @@ fn after_the_controllers_edits_a_diff_is_empty_and_a_real_change_is_not() {
 #[test]
 fn the_argo_cd_set_up_merges_into_an_installation() {
     let cluster = Cluster::without_crds();
-    let pod = "{containers: [{name: argocd-repo-server, image: argocd}], initContainers: [{name: copyutil, image: argocd}], volumes: [{name: var-files}, {name: plugins}]}";
+    let pod = "{containers: [{name: argocd-repo-server, image: argocd}], initContainers: [{name: copyutil, image: \
+        argocd}], volumes: [{name: var-files}, {name: plugins}]}";
     cluster.apply(&documents(&format!(
-        "{{apiVersion: v1, kind: ConfigMap, metadata: {{name: argocd-cm, namespace: argocd}}, data: {{url: kept}}}}\n---\n\
+        "{{apiVersion: v1, kind: ConfigMap, metadata: {{name: argocd-cm, namespace: argocd}}, data: \
+            {{url: kept}}}}\n---\n\
          {{apiVersion: apps/v1, kind: Deployment, metadata: {{name: argocd-repo-server, namespace: argocd}},
            spec: {{selector: {{matchLabels: {{a: b}}}}, template: {{metadata: {{labels: {{a: b}}}}, spec: {pod}}}}}}}"
     )));

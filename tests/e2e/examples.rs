@@ -86,7 +86,8 @@ spec:
   matchConstraints: {resourceRules: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods]}]}
   validations:
     - expression: "'team' in object.metadata.?labels.orValue({})"
-    - expression: "(object.spec.containers + object.spec.?initContainers.orValue([])).all(c, ['cpu', 'memory'].all(r, r in c.resources.?limits.orValue({})))"
+    - expression: "(object.spec.containers + object.spec.?initContainers.orValue([])).all(c, ['cpu', \
+        'memory'].all(r, r in c.resources.?limits.orValue({})))"
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding

@@ -41,7 +41,8 @@ fn it_refuses_what_a_set_needs_and_then_lets_go() {
     let cluster = Cluster::start();
     let own = OWN.map(|what| format!("{what} -n arc-runners"));
     let platform = cluster.apply_fleet("platform.yaml", &fleet(
-        "{controller: {install: true, replicas: 2}, defaults: {proxy: {https: {url: 'http://p', credentialSecretRef: proxy}},
+        "{controller: {install: true, replicas: 2}, defaults: {proxy: {https: {url: 'http://p', credentialSecretRef: \
+            proxy}},
           githubServerTLS: {certificateFrom: {configMapKeyRef: {name: corp-ca, key: ca}}}}}",
     ));
     let tenant = cluster.apply_fleet("tenant.yaml", &arc::tenant());

@@ -8,9 +8,16 @@ use crate::support::*;
 fn it_goes_in_order_spares_what_others_need_and_carries_on() {
     let cluster = Cluster::start();
     let shared = "serviceAccounts: {builder: {}}, secrets: {github-app: {stringData: {github_token: t}}}";
-    let platform = cluster.apply_fleet("platform.yaml", &fleet(&format!("{{{shared}, createNamespaces: true, controller: {{install: true}}, defaults: {{serviceAccountName: builder}}}}")));
+    let platform = cluster.apply_fleet(
+        "platform.yaml",
+        &fleet(&format!(
+            "{{{shared}, createNamespaces: true, \
+        controller: {{install: true}}, defaults: {{serviceAccountName: builder}}}}"
+        )),
+    );
     let mut tenant = fleet(
-        "{serviceAccounts: {builder: {create: false}}, defaults: {name: other, runsOn: other, serviceAccountName: builder}}",
+        "{serviceAccounts: {builder: {create: false}}, defaults: {name: other, runsOn: other, serviceAccountName: \
+            builder}}",
     );
     tenant["metadata"]["name"] = json!("tenant");
     let tenant = cluster.apply_fleet("tenant.yaml", &tenant);

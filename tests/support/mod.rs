@@ -119,7 +119,8 @@ pub fn fleet_of(spec: &Value) -> Value {
 /// The fleet `ci`, with the runner `small` in `acme/web`, and `spec` merged over that.
 pub fn fleet(spec: &str) -> Value {
     let mut base = yaml(
-        "{arcVersion: 0.14.2, defaults: {githubConfigSecret: github-app}, repositories: {acme/web: {runners: {small: {}}}}}",
+        "{arcVersion: 0.14.2, defaults: {githubConfigSecret: github-app}, repositories: {acme/web: \
+            {runners: {small: {}}}}}",
     );
     if !spec.is_empty() {
         merge(&mut base, &yaml(spec));

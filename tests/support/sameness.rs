@@ -1,8 +1,8 @@
 //! Whether our objects are the same as a chart release's. It shares no code with the product.
 //!
 //! These do not count: the order of containers, env, volumes and mounts; a default written out; the names of generated
-//! accounts and roles; tool labels, hashes, finalizers and stamps; labels and annotations reaching more objects, and the
-//! job template that carries them; the listener's pinned image; the manager's right to read ConfigMaps.
+//! accounts and roles; tool labels, hashes, finalizers and stamps; labels and annotations reaching more objects, and
+//! the job template that carries them; the listener's pinned image; the manager's right to read ConfigMaps.
 
 use std::collections::BTreeSet;
 

@@ -23,8 +23,10 @@ pub(super) fn of_set(patient: &Patient<'_>, set: &Live) -> Vec<Finding> {
         None => unbound_controller(patient, set, needs.iter().find(|id| id.kind == Kind::BINDING.name)),
     };
     let role = role.map(|cause| {
-        let cure = "apply the fleet again, with `controller.namespace` and `controller.serviceAccount.name` as they are in the cluster";
-        Finding::new("missing-manager-role", Some(&set.id), format!("{cause}, so the controller can neither start runners nor clean up"), cure)
+        let cure = "apply the fleet again, with `controller.namespace` and `controller.serviceAccount.name` as they \
+            are in the cluster";
+        let cause = format!("{cause}, so the controller can neither start runners nor clean up");
+        Finding::new("missing-manager-role", Some(&set.id), cause, cure)
     });
     missing(Kind::SECRET).map(secret).chain(role).collect()
 }

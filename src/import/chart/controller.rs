@@ -33,8 +33,9 @@ pub fn controller(release: &Release, options: &Options, fleet_version: Version, 
         controller.set(&path.split('.').collect::<Vec<_>>(), unless(values.take_since(since, &path), default));
     }
     controller.set(&["pprof", "addr"], values.take_since(Feature::DiagnosticFlags.since(), "pprof.addr"));
+    let name = controller["name"].as_str().unwrap_or(Controller::DEFAULT_NAME);
     let account = node!({
-        "name": (unless(values.take("serviceAccount.name"), controller["name"].as_str().unwrap_or(Controller::DEFAULT_NAME))),
+        "name": (unless(values.take("serviceAccount.name"), name)),
         "create": (Some(values.take_exactly("serviceAccount.create")).filter(|create| !create.is_true())),
         "annotations": (values.take_metadata("serviceAccount.annotations", false)),
     });

@@ -1,7 +1,9 @@
 //! What each chart makes of its values, said in a fleet's fields.
 
+mod account;
 mod controller;
 mod credentials;
+mod plain;
 mod pod;
 mod set;
 mod values;

@@ -60,7 +60,8 @@ pub(super) fn runner_spec(
             "the fleet keeps that volume",
         );
     }
-    let claimed = node!({"name": "work", "ephemeral": {"volumeClaimTemplate": {"spec": (if claim.is_null() { node!({}) } else { claim.clone() })}}});
+    let claim = node!({}).overlaid(claim).at(&claim.origin);
+    let claimed = node!({"name": "work", "ephemeral": {"volumeClaimTemplate": {"spec": claim}}});
     let added_volumes = preset["volumes"].items().iter().filter_map(|volume| match volume["name"].text() {
         "work" if own_work.is_some() => None,
         "work" if mode == ContainerMode::Kubernetes => Some(&claimed),
@@ -92,7 +93,8 @@ fn report_dropped_daemon(values: &mut Values<'_>, dropped: &Node, preset: &Node)
     let lines = short_form::shorten(shape, &diff::diff(shape, &read(built_in), &meant).0);
     let lines = yaml::to_yaml(&lines, Style::Compact);
     let help = format!(
-        "the fleet has what Helm deployed. To get what this says, add to the runner (an MTU is `dind: {{mtu: N}}`):\n{}",
+        "the fleet has what Helm deployed. To get what this says, add to the runner (an MTU is `dind: \
+            {{mtu: N}}`):\n{}",
         lines.trim_end()
     );
     values.left_out(&dropped.origin, "in dind mode the chart drops a container called `dind`, so this never ran", help);
@@ -128,22 +130,41 @@ pub(super) fn without_repeated_env(values: &mut Values<'_>, spec: &Node) -> Node
     spec
 }
 
-/// A PodSpec in a layer's fields, with the account and what is empty left out.
+/// A PodSpec in a layer's fields, without its account, and with one spelling for what Kubernetes reads alike.
 pub fn keyed(spec: &Node) -> Node {
-    let compact = |node: &Node| {
-        Node::map(node.entries().map(|(key, value)| (key.clone(), value.clone().or_absent()))).at(&node.origin)
-    };
-    let container = |container: &Node| {
-        match container.is_map() {
-        true => compact(&container.overlaid(&node!({"resources": (container.get("resources").filter(|resources| resources.is_map()).map(compact))})).at(&container.origin)),
-        false => container.clone(),
-    }
-    };
-    let mut pod = compact(&spec.without_nulls());
+    let mut pod = compact(spec);
     pod.remove(&["serviceAccountName"]);
     let [containers, init_containers] = ["containers", "initContainers"].map(|field| match pod.remove(&[field]) {
-        list if list.is_list() => list.items().iter().map(|item| container(&item.without_nulls())).collect(),
-        other => other,
+        list if list.is_list() => list.items().iter().map(compact_container).collect(),
+        malformed => malformed,
     });
-    node!({"containers": containers, "initContainers": init_containers, "volumes": (pod.remove(&["volumes"])), "pod": (pod.or_absent())})
+    let volumes = pod.remove(&["volumes"]);
+    node!({"containers": containers, "initContainers": init_containers, "volumes": volumes, "pod": (pod.or_absent())})
+}
+
+fn compact_container(container: &Node) -> Node {
+    let mut container = container.clone();
+    if let Some(resources) = container.get_mut("resources") {
+        *resources = compact(resources);
+    }
+    if let Some(env) = container.get_mut("env").filter(|env| env.is_list()) {
+        let with_value = |variable: &Node| match variable.without_nulls() {
+            bare if bare.keys().eq(["name"]) => bare.overlaid(&node!({"value": ""})).at(&variable.origin),
+            variable => variable,
+        };
+        *env = env.items().iter().map(with_value).collect::<Node>().at(&env.origin);
+    }
+    compact(&container)
+}
+
+/// A map without its empty fields, and without repeats in the lists that a fleet adds up.
+fn compact(map: &Node) -> Node {
+    if !map.is_map() {
+        return map.clone();
+    }
+    let field = |key: &str, value: &Node| match key {
+        "tolerations" | "imagePullSecrets" | "envFrom" if value.is_list() => value.without_repeats(),
+        _ => value.without_nulls(),
+    };
+    Node::map(map.entries().map(|(key, value)| (key.clone(), field(key, value).or_absent()))).at(&map.origin)
 }

@@ -1,21 +1,15 @@
 //! The chart `gha-runner-scale-set`.
 
 use super::values::Values;
-use super::{credentials, pod};
-use crate::api::{CHILD_KINDS, ContainerMode, Schema};
+use super::{account, credentials, plain, pod};
+use crate::api::{self, ContainerMode, Schema, Shape};
 use crate::arc::{self, Feature, Version};
 use crate::diagnostic::{Diagnostics, Origin};
 use crate::import::Options;
 use crate::import::release::Release;
 use crate::import::trial::Trial;
 use crate::resolve::{DEFAULT_NAMESPACE, RUNNER, Scope};
-use crate::yaml::{Node, Value, node};
-
-/// From this chart version on, the values `labels`, `annotations` and `resourceMeta` are read.
-const METADATA_SINCE: Version = Version(0, 11, 0);
-const EXTRA_RULES_SINCE: Version = Version(0, 13, 1);
-/// Annotations by which a cloud trusts an account, under its name.
-const IDENTITY_PREFIXES: [&str; 3] = ["eks.amazonaws.com/", "iam.gke.io/", "azure.workload.identity/"];
+use crate::yaml::{Node, node};
 
 /// What Helm deployed for one release.
 pub struct Set {
@@ -38,7 +32,7 @@ pub fn set(release: &Release, options: &Options, fleet_version: Version, diagnos
     let mut values = Values::new(release, options, fleet_version, diagnostics);
     let runs_on = match values.take("runnerScaleSetName") {
         name if name.is_null() => Node::from(values.release_name()).at(&release.origin),
-        name => values.read(&crate::api::Shape::Text, &name),
+        name => values.read(&Shape::Text, &name),
     };
     let name = runs_on.text().replace('_', "-");
     let namespace = values.namespace(DEFAULT_NAMESPACE);
@@ -51,21 +45,20 @@ pub fn set(release: &Release, options: &Options, fleet_version: Version, diagnos
         namespace.text(),
     );
     let mode = mode(&mut values);
-    let mut settings = plain_settings(&mut values);
+    let mut settings = plain::settings(&mut values);
     let mut spec = values.take("template.spec");
-    let own_account = [spec.remove(&["serviceAccountName"]), spec.remove(&["serviceAccount"])]
-        .into_iter()
-        .next()
-        .filter(|name| !name.text().is_empty());
+    let own_account = Some(spec.remove(&["serviceAccountName"])).filter(|name| !name.text().is_empty());
     let (account, mut declarations) = match &own_account {
         Some(account) => (
             account.clone(),
             node!({"serviceAccounts": {(account.text()): (node!({"create": false}).at(&account.origin))}}),
         ),
-        None => generated_account(&mut values, &name, mode, &settings["annotations"]),
+        None => account::generated(&mut values, &name, mode, &settings["annotations"]),
     };
     let pods = pods(&mut values, &spec, mode, &settings, options);
-    let controller_account = node!({"name": (values.take("controllerServiceAccount.name")), "namespace": (values.take("controllerServiceAccount.namespace"))});
+    let [account_name, account_namespace] =
+        ["name", "namespace"].map(|field| values.take(&format!("controllerServiceAccount.{field}")));
+    let controller_account = node!({"name": account_name, "namespace": account_namespace});
     let ((secret_name, secret), scope, mut pods) = (secret?, scope?, pods?);
     declarations.set(&["secrets", secret_name.text()], secret);
     settings = settings
@@ -96,7 +89,7 @@ fn scope(values: &mut Values<'_>) -> Option<Scope> {
         None if url.is_null() => {
             "it is not set; if it is given on Helm's command line, put it in a file and pass that as `--base`"
         }
-        None if crate::api::has_placeholder(url.text()) => {
+        None if api::has_placeholder(url.text()) => {
             "it is a placeholder, and a fleet needs to know which kind of scope it is; fill it in"
         }
         None => "write it like https://github.com/owner/repo",
@@ -114,99 +107,6 @@ fn mode(values: &mut Values<'_>) -> ContainerMode {
     };
     values.take("containerMode.type");
     mode
-}
-
-fn plain_settings(values: &mut Values<'_>) -> Node {
-    let mut settings = node!({"runnerGroup": (values.take("runnerGroup"))});
-    for bound in ["minRunners", "maxRunners"] {
-        settings.set(&[bound], values.take_if(bound, |bound| matches!(bound.value, Value::Int(_) | Value::Float(_))));
-    }
-    let lists = [("proxy.noProxy", Version::OLDEST), ("scaleSetLabels", Feature::ScaleSetLabels.since())];
-    let mut copy = |values: &mut Values<'_>, since, path: &str| {
-        let parent = path.rsplit_once('.').map(|(parent, _)| (parent, values.peek(parent).origin.clone()));
-        settings.set(&path.split('.').collect::<Vec<_>>(), values.take_since(since, path));
-        // A missing field is then reported where its siblings were written.
-        let map = parent
-            .and_then(|(parent, origin)| Some((parent.split('.').try_fold(&mut settings, Node::get_mut)?, origin)));
-        map.into_iter().for_each(|(map, origin)| map.origin = origin);
-    };
-    for (path, since) in lists {
-        if values.peek(path).is_list() {
-            copy(values, since, path);
-        }
-    }
-    let always = "proxy.http.url proxy.http.credentialSecretRef proxy.https.url proxy.https.credentialSecretRef \
-                  githubServerTLS.certificateFrom.configMapKeyRef.name githubServerTLS.certificateFrom.configMapKeyRef.key \
-                  githubServerTLS.runnerMountPath";
-    always.split_whitespace().for_each(|path| copy(values, Version::OLDEST, path));
-    copy(values, Feature::ListenerMetrics.since(), "listenerMetrics");
-    if !values.peek("keyVault.type").text().is_empty() {
-        for field in [
-            "type",
-            "proxy",
-            "azureKeyVault.url",
-            "azureKeyVault.tenantId",
-            "azureKeyVault.clientId",
-            "azureKeyVault.certificatePath",
-        ] {
-            copy(values, Feature::KeyVault.since(), &format!("keyVault.{field}"));
-        }
-    }
-    let children = CHILD_KINDS.map(|(kind, _)| (Some(kind), Feature::MetadataFields.since()));
-    for (kind, since) in
-        [(None, METADATA_SINCE), (Some("autoscalingRunnerSet"), METADATA_SINCE)].into_iter().chain(children)
-    {
-        for field in ["labels", "annotations"].into_iter().filter(|_| values.version >= since).collect::<Vec<_>>() {
-            let path = kind.map_or(vec![field], |kind| vec!["resourceMeta", kind, field]);
-            settings.set(&path, values.take_metadata(&path.join("."), false));
-        }
-    }
-    settings
-}
-
-/// The name and declarations of an account of the set's own, where the shared one would not do.
-///
-/// It keeps the chart's name, since a cloud's trust is tied to that.
-fn generated_account(values: &mut Values<'_>, set: &str, mode: ContainerMode, annotations: &Node) -> (Node, Node) {
-    let (kind, suffix) = if mode.is_kubernetes() {
-        ("kubernetesModeServiceAccount", "kube-mode")
-    } else {
-        ("noPermissionServiceAccount", "no-permission")
-    };
-    let metadata = if values.version >= METADATA_SINCE { "resourceMeta" } else { "containerMode" };
-    let identity =
-        annotations.entries().filter(|(name, _)| IDENTITY_PREFIXES.iter().any(|prefix| name.starts_with(prefix)));
-    let identity = Node::map(identity.map(|(name, value)| (name.clone(), value.clone())));
-    let rules = if mode.is_kubernetes() {
-        values.take_since(EXTRA_RULES_SINCE, "containerMode.kubernetesModeAdditionalRoleRules")
-    } else {
-        Node::default()
-    };
-    let role = format!("{set}-extra-rules");
-    let account = node!({
-        "labels": (values.take_metadata(&format!("{metadata}.{kind}.labels"), false)),
-        "annotations": (identity.overlaid(&values.take_metadata(&format!("{metadata}.{kind}.annotations"), false)).or_absent()),
-        "roles": ((!rules.is_null()).then(|| node!([(&role)]))),
-    });
-    let shared =
-        ["githubConfigSecret", "kubernetesModeRole", "kubernetesModeRoleBinding", "managerRole", "managerRoleBinding"];
-    for kind in shared.into_iter().filter(|_| values.version >= METADATA_SINCE).collect::<Vec<_>>() {
-        let metadata = values.take(&format!("resourceMeta.{kind}"));
-        if !metadata.is_null() {
-            let help = "set its labels and annotations in `spec.roles`, `spec.secrets` or `spec.labels`";
-            values.left_out(
-                &metadata.origin,
-                format!("`resourceMeta.{kind}` is left out, since a fleet shares that object"),
-                help,
-            );
-        }
-    }
-    if account.is_empty() {
-        return Default::default();
-    }
-    let name = format!("{set}-gha-rs-{suffix}");
-    let roles = (!rules.is_null()).then(|| node!({(&role): {"rules": rules}}));
-    (Node::from(&name), node!({"serviceAccounts": {(&name): account}, "roles": roles}))
 }
 
 fn pods(values: &mut Values<'_>, spec: &Node, mode: ContainerMode, settings: &Node, options: &Options) -> Option<Node> {
@@ -240,7 +140,7 @@ fn pods(values: &mut Values<'_>, spec: &Node, mode: ContainerMode, settings: &No
     }
     let shape = &Schema::get().settings;
     let mut pods = values.read(shape, &pods);
-    crate::api::require_fields(shape, &mut pods, &spec.origin, values.diagnostics);
+    api::require_fields(shape, &mut pods, &spec.origin, values.diagnostics);
     Some(pods)
 }
 

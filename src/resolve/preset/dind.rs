@@ -52,7 +52,9 @@ pub(super) fn fragments(inputs: &Inputs) -> Vec<Node> {
     fragments.extend(daemon.sidecar.then(sidecar));
     fragments.extend(daemon.config.as_ref().map(|name| {
         node!({
-            "containers": {DIND: {"volumeMounts": {(config_path): {"name": "dind-config", "subPath": "daemon.json", "readOnly": true}}}},
+            "containers": {DIND: {"volumeMounts": {
+                (config_path): {"name": "dind-config", "subPath": "daemon.json", "readOnly": true},
+            }}},
             "volumes": {"dind-config": {"configMap": {"name": name}}},
         })
     }));

@@ -1,0 +1,57 @@
+//! The account and role that the runner chart generates.
+
+use super::plain::METADATA_SINCE;
+use super::values::Values;
+use crate::api::ContainerMode;
+use crate::arc::Version;
+use crate::yaml::{Node, node};
+
+const EXTRA_RULES_SINCE: Version = Version(0, 13, 1);
+/// Annotations by which a cloud trusts an account, under its name.
+const IDENTITY_PREFIXES: [&str; 3] = ["eks.amazonaws.com/", "iam.gke.io/", "azure.workload.identity/"];
+
+/// The name and declarations of an account of the set's own, where the shared one would not do.
+///
+/// It keeps the chart's name, since a cloud's trust is tied to that.
+pub(super) fn generated(values: &mut Values<'_>, set: &str, mode: ContainerMode, annotations: &Node) -> (Node, Node) {
+    let (kind, suffix) = if mode.is_kubernetes() {
+        ("kubernetesModeServiceAccount", "kube-mode")
+    } else {
+        ("noPermissionServiceAccount", "no-permission")
+    };
+    let metadata = if values.version >= METADATA_SINCE { "resourceMeta" } else { "containerMode" };
+    let identity =
+        annotations.entries().filter(|(name, _)| IDENTITY_PREFIXES.iter().any(|prefix| name.starts_with(prefix)));
+    let identity = Node::map(identity.map(|(name, value)| (name.clone(), value.clone())));
+    let rules = if mode.is_kubernetes() {
+        values.take_since(EXTRA_RULES_SINCE, "containerMode.kubernetesModeAdditionalRoleRules")
+    } else {
+        Node::default()
+    };
+    let role = format!("{set}-extra-rules");
+    let own_annotations = values.take_metadata(&format!("{metadata}.{kind}.annotations"), false);
+    let account = node!({
+        "labels": (values.take_metadata(&format!("{metadata}.{kind}.labels"), false)),
+        "annotations": (identity.overlaid(&own_annotations).or_absent()),
+        "roles": ((!rules.is_null()).then(|| node!([(&role)]))),
+    });
+    let shared =
+        ["githubConfigSecret", "kubernetesModeRole", "kubernetesModeRoleBinding", "managerRole", "managerRoleBinding"];
+    for kind in shared.into_iter().filter(|_| values.version >= METADATA_SINCE).collect::<Vec<_>>() {
+        let metadata = values.take(&format!("resourceMeta.{kind}"));
+        if !metadata.is_null() {
+            let help = "set its labels and annotations in `spec.roles`, `spec.secrets` or `spec.labels`";
+            values.left_out(
+                &metadata.origin,
+                format!("`resourceMeta.{kind}` is left out, since a fleet shares that object"),
+                help,
+            );
+        }
+    }
+    if account.is_empty() {
+        return Default::default();
+    }
+    let name = format!("{set}-gha-rs-{suffix}");
+    let roles = (!rules.is_null()).then(|| node!({(&role): {"rules": rules}}));
+    (Node::from(&name), node!({"serviceAccounts": {(&name): account}, "roles": roles}))
+}
