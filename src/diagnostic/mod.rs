@@ -11,7 +11,7 @@ use std::collections::HashSet;
 
 pub use origin::{Origin, Source};
 pub use path::{Path, Step};
-pub use redact::redact;
+pub use redact::{redact, sounds_secret};
 pub use suggest::{nearest, one_of, suggest};
 
 /// Whether a finding stops the run.

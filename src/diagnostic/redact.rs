@@ -34,6 +34,11 @@ fn mentions(text: &str, words: &[&str]) -> bool {
     words.iter().any(|word| text.contains(word))
 }
 
+/// Whether what goes by `name` is likely to be a credential.
+pub fn sounds_secret(name: &str) -> bool {
+    mentions(name, &SUSPECT_WORDS) || mentions(name, &["secret", "_key"])
+}
+
 /// Whether the source line of a finding is safe to print.
 pub(super) fn may_quote(origin: &Origin, line: &str) -> bool {
     let path = origin.path();
@@ -47,6 +52,7 @@ pub(super) fn may_quote(origin: &Origin, line: &str) -> bool {
     let declares_secret = matches!(keys.as_slice(), ["spec", "secrets", ..]) && !line.trim_end().ends_with(':');
     !in_credentials
         && !declares_secret
+        && !keys.windows(2).any(|pair| matches!(pair, ["env", name] if sounds_secret(name)))
         && !mentions(line, &CREDENTIAL_KEYS)
         && !mentions(line, &SUSPECT_WORDS)
         && !line.contains('@')

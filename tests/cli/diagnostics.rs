@@ -100,6 +100,7 @@ fn no_message_holds_a_credential() {
         "  secrets:\n    s:\n      stringData:\n        github_app_private_key: \
             |\n          first\n  hunter2\n    x: y\n",
         "  defaults:\n    githubConfigSecret: ghp_hunter2\n",
+        "  defaults:\n    containers:\n      runner:\n        env:\n          MY_SECRET: [hunter2]\n",
         "  defaults:\n    githubConfigSecret: Hunter2 hunter2\n",
         "  defaults:\n    githubConfigSecret:\n      github_token: hunter2\n",
         "  defaults:\n    proxy: {http: {url: 'me:hunter2@proxy'}}\n",

@@ -242,6 +242,13 @@ fn literal_credentials_are_left_out_unless_asked_for() {
 }
 
 #[test]
+fn the_lines_for_a_dropped_daemon_hold_no_credential() {
+    let containers = "[{name: runner, image: i}, {name: dind, env: [{name: REGISTRY_PASSWORD, value: hunter2}]}]";
+    let imported = import(&format!("containerMode: {{type: dind}}\ntemplate: {{spec: {{containers: {containers}}}}}"));
+    assert!(!imported.ok().says(&["REGISTRY_PASSWORD"]).stderr.contains("hunter2"));
+}
+
+#[test]
 fn templates_and_wrappers_are_told_how_to_get_plain_values() {
     for input in [
         "releases: [{name: a, chart: x/gha-runner-scale-set}]",

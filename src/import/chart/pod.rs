@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::values::Values;
 use crate::api::{ContainerMode, Schema};
-use crate::diagnostic::Diagnostics;
+use crate::diagnostic::{Diagnostics, sounds_secret};
 use crate::import::{diff, short_form};
 use crate::resolve::{DIND, RUNNER};
 use crate::yaml::{self, Node, Style, node};
@@ -90,6 +90,13 @@ fn report_dropped_daemon(values: &mut Values<'_>, dropped: &Node, preset: &Node)
         named(&preset["initContainers"], DIND).or(named(&preset["containers"], DIND)).unwrap_or(Node::ABSENT);
     let mut meant = read(dropped).without_nulls();
     meant.remove(&["containers", DIND, "restartPolicy"]);
+    // These lines go into a message.
+    for variable in dropped["env"].items().iter().filter(|variable| variable.has("value")) {
+        let name = variable["name"].text();
+        if sounds_secret(name) {
+            meant.set(&["containers", DIND, "env", name, "value"], "***");
+        }
+    }
     let lines = short_form::shorten(shape, &diff::diff(shape, &read(built_in), &meant).0);
     let lines = yaml::to_yaml(&lines, Style::Compact);
     let help = format!(
