@@ -20,6 +20,8 @@ pub const RUNNER_IMAGE: &str = "ghcr.io/actions/actions-runner:latest";
 pub const DEFAULT_GROUP: &str = "Default";
 pub const MAX_SET_NAME: usize = 45;
 
+/// The controller's variable that holds the image for listeners.
+pub const LISTENER_IMAGE_VARIABLE: &str = "CONTROLLER_MANAGER_CONTAINER_IMAGE";
 /// The variable through which the container hooks find the template for job pods.
 pub const HOOK_TEMPLATE_VARIABLE: &str = "ACTIONS_RUNNER_CONTAINER_HOOK_TEMPLATE";
 

@@ -130,13 +130,21 @@ impl<'a> Controller<'a> {
         self.arguments().filter_map(move |argument| argument.strip_prefix(name)?.strip_prefix('='))
     }
 
-    pub fn image(self) -> &'a str {
+    fn manager(self) -> &'a Node {
         let containers = self.pod()["containers"].items();
-        containers
-            .iter()
-            .find(|container| container["name"].text() == "manager")
-            .or(containers.first())
-            .map_or("", |manager| manager["image"].text())
+        let named = containers.iter().find(|container| container["name"].text() == "manager");
+        named.or(containers.first()).unwrap_or(Node::ABSENT)
+    }
+
+    pub fn image(self) -> &'a str {
+        self.manager()["image"].text()
+    }
+
+    /// What it gives a listener that its set does not pin. A tool that rewrites images leaves this as it was.
+    pub fn listener_image(self) -> &'a str {
+        let mut env = self.manager()["env"].items().iter();
+        let variable = env.find(|variable| variable["name"].text() == arc::LISTENER_IMAGE_VARIABLE);
+        variable.and_then(|variable| variable["value"].as_str()).unwrap_or(self.image())
     }
 
     pub fn version(self) -> Option<Version> {

@@ -118,7 +118,7 @@ impl Controller {
                 "livenessProbe": (probe("/healthz", 15, 20)),
                 "readinessProbe": (probe("/readyz", 5, 10)),
                 "env": {
-                    "CONTROLLER_MANAGER_CONTAINER_IMAGE": (&self.image),
+                    (arc::LISTENER_IMAGE_VARIABLE): (&self.image),
                     "CONTROLLER_MANAGER_POD_NAMESPACE": {"valueFrom": {"fieldRef": {"fieldPath": "metadata.namespace"}}},
                 },
                 "volumeMounts": {"/tmp": "tmp"},

@@ -71,7 +71,7 @@ fn of_listener(patient: &Patient<'_>, listener: &Live, has_newer: bool) -> Optio
     let running = listener_image(&listener["spec"]["template"]).unwrap_or(listener["spec"]["image"].text());
     let pinned = listener_image(&set["spec"]["listenerTemplate"]);
     let cause = format!("it runs {running}, and the controller {}", controller.image());
-    if running != pinned.unwrap_or(controller.image()) {
+    if running != pinned.unwrap_or(controller.listener_image()) {
         return deleting(
             "stale-listener",
             cause,
@@ -85,7 +85,7 @@ fn of_listener(patient: &Patient<'_>, listener: &Live, has_newer: bool) -> Optio
             "stale-listener",
             Some(&listener.id),
             cause,
-            "its set pins that image: give the set's fleet the controller's `arcVersion`, and apply",
+            "a new one would get the same image: apply its fleet, and the controller's, with one `arcVersion`",
         )
     })
 }

@@ -54,6 +54,12 @@ fn deleting_a_listener_does_not_help_while_its_set_pins_the_old_image() {
 }
 
 #[test]
+fn a_mirrored_controller_image_does_not_make_listeners_stale() {
+    let env = "env: [{name: CONTROLLER_MANAGER_CONTAINER_IMAGE, value: 'arc:0.14.2'}], args";
+    assert_eq!(findings(&[("arc:0.14.2", "mirror/arc:0.14.2"), ("args", env)]), [""; 0]);
+}
+
+#[test]
 fn the_older_of_two_listeners_was_left_behind() {
     let older = "---\napiVersion: actions.github.com/v1alpha1\nkind: AutoscalingListener\n\
         metadata: {name: old, namespace: system, creationTimestamp: '2026-01-01T00:00:00Z'}\n\
