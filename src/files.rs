@@ -41,6 +41,16 @@ pub fn read(path: &Path) -> Result<Vec<u8>, Diagnostic> {
     bytes.map_err(|error| io_error(path, "read", &error))
 }
 
+/// Whether a file that may not parse holds one of some ASCII `words`. UTF-16 is ASCII with NULs between.
+pub fn mentions(bytes: &[u8], words: &[&str]) -> bool {
+    let text = String::from_utf8_lossy(bytes).replace('\0', "");
+    words.iter().any(|word| text.contains(word))
+}
+
+pub fn is_kustomization(path: &Path) -> bool {
+    path.file_stem().is_some_and(|stem| stem == "kustomization")
+}
+
 /// The files below `folder` with one of `extensions`, in a fixed order. Hidden files and folders are passed over.
 pub fn files_in(folder: &Path, extensions: &[&str], diagnostics: &mut Diagnostics) -> Vec<PathBuf> {
     let is_visible =

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use crate::diagnostic::Diagnostics;
-use crate::files::{YAML, files_in, name, read};
+use crate::files::{YAML, files_in, is_kustomization, mentions, name, read};
 use crate::pipeline::{self, Rendered};
 use crate::yaml::{self, Dialect, MAX_INPUT_BYTES, Node};
 
@@ -51,7 +51,7 @@ impl Found {
     fn add_folder(&mut self, folder: &Path, diagnostics: &mut Diagnostics) -> bool {
         let files = files_in(folder, YAML, diagnostics);
         let mut patches = HashSet::new();
-        for file in files.iter().filter(|file| file.file_stem().is_some_and(|stem| stem == "kustomization")) {
+        for file in files.iter().filter(|file| is_kustomization(file)) {
             let bytes = diagnostics.ok(read(file)).unwrap_or_default();
             for kustomization in yaml::parse_file(&name(file), &bytes, Dialect::Kustomize, &mut Diagnostics::default())
                 .unwrap_or_default()
@@ -80,10 +80,8 @@ impl Found {
     }
 }
 
-/// Whatever the encoding: UTF-16 is ASCII with NULs between.
 pub(super) fn mentions_fleet(bytes: &[u8]) -> bool {
-    let text = String::from_utf8_lossy(bytes).replace('\0', "");
-    text.contains(crate::api::KIND) || text.contains(crate::api::API_VERSION)
+    mentions(bytes, &[crate::api::KIND, crate::api::API_VERSION])
 }
 
 /// The fleets at `paths`, checked and rendered together.

@@ -3,12 +3,12 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 
 use super::{Output, input};
-use crate::api::{self, key as ours};
-use crate::arc::{self, key};
+use crate::api;
+use crate::arc;
 use crate::diagnostic::{Diagnostics, Origin, kind};
 use crate::files;
 use crate::yaml::{self, Dialect, Node};
-use crate::{inspect, pipeline};
+use crate::{inspect, pipeline, render};
 
 /// Say what ARC will do when NEW is applied over OLD
 ///
@@ -56,10 +56,7 @@ fn manifests(path: &Path, diagnostics: &mut Diagnostics) -> Option<Vec<Node>> {
         return None;
     }
     // Beside a fleet, our own objects are its last output and may be stale.
-    manifests.retain(|manifest| {
-        manifest["metadata"].has("name")
-            && (fleets.is_empty() || manifest["metadata"]["labels"][key::MANAGED_BY].text() != ours::TOOL)
-    });
+    manifests.retain(|manifest| manifest["metadata"].has("name") && (fleets.is_empty() || !render::is_ours(manifest)));
     manifests.extend(pipeline::run(&fleets, diagnostics)?.objects.into_iter().map(|object| object.manifest));
     Some(manifests)
 }

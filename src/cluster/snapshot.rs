@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::client::{Cluster, Error};
 use super::live::{Controller, Kind, Live};
+use crate::arc::key;
 use crate::render::ObjectId;
 
 /// Children come before their owners: one whose owner is missing from the snapshot has then really lost it.
@@ -86,6 +87,11 @@ impl Snapshot {
 
     pub fn of(&self, kind: Kind) -> impl Iterator<Item = &Live> {
         self.all().filter(move |object| object.id.kind == kind.name)
+    }
+
+    /// What carries the chart's `cleanup-protection` finalizer.
+    pub fn protected(&self) -> impl Iterator<Item = &Live> {
+        self.all().filter(|object| object.finalizers().any(|finalizer| finalizer == key::CLEANUP_PROTECTION))
     }
 
     pub fn controllers(&self) -> Vec<Controller<'_>> {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use super::chart::Set;
-use super::release::layer;
+use super::release::layered;
 use super::trial::{self, Trial};
 use super::{Options, fit, lift, short_form};
 use crate::api::{Schema, key};
@@ -30,9 +30,7 @@ pub(super) fn write(
 ) -> Option<String> {
     let controller = controller_for(controller, &sets, diagnostics);
     let entries = entries(&sets, &Trial::new(options, version, controller["metrics"].has("enabled")), diagnostics);
-    let declarations = sets
-        .iter()
-        .fold(Node::map([]), |all, set| if set.declarations.is_map() { layer(&all, &set.declarations) } else { all });
+    let declarations = layered(sets.iter().map(|set| &set.declarations));
     refuse_built_in_names(&options.name, &declarations, diagnostics);
     if diagnostics.has_errors() {
         return None;

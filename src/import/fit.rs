@@ -5,7 +5,7 @@ use super::trial::Trial;
 use super::{diff, short_form};
 use crate::api::{self, ContainerMode, Schema};
 use crate::diagnostic::Diagnostics;
-use crate::resolve::{DIND, DIND_CONTAINERS, Pod, RUNNER, Runner};
+use crate::resolve::{DIND, DIND_CONTAINERS, Daemon, Pod, RUNNER, Runner};
 use crate::yaml::{Node, node};
 
 /// The runner's layer, as `api::read` would give it; nothing if no mode reproduces the pods.
@@ -87,9 +87,12 @@ fn daemon_settings(target: &mut Node, head: &Node, trial: &Trial) -> Option<Node
         .text()
         .parse::<u16>()
         .ok()
-        .filter(|group| !is_rootless && *group != 123);
-    let user = daemon["securityContext"]["runAsUser"].as_int().filter(|user| is_rootless && ![0, 1001].contains(user));
-    Some(node!({"sidecar": ((!is_default).then_some(is_sidecar)), "groupID": (group.map(u32::from)), "userID": user}))
+        .map(u32::from)
+        .filter(|group| !is_rootless && *group != Daemon::DEFAULT_GROUP);
+    let user = daemon["securityContext"]["runAsUser"]
+        .as_int()
+        .filter(|user| is_rootless && ![0, Daemon::DEFAULT_USER.into()].contains(user));
+    Some(node!({"sidecar": ((!is_default).then_some(is_sidecar)), "groupID": group, "userID": user}))
 }
 
 /// The built-in init containers come first unless another says otherwise.

@@ -29,19 +29,22 @@ fn common(shape: &Shape, nodes: &[&Node]) -> Node {
     let Some(first) = nodes.first().filter(|_| nodes.iter().all(|node| !node.is_null())) else {
         return Node::default();
     };
-    if nodes.iter().all(|node| node == first && node.keys().eq(first.keys())) {
+    if are_identical(nodes) {
         return (*first).clone();
     }
     if !nodes.iter().all(|node| merges_by_key(shape, node)) {
         return majority(shape, nodes);
     }
-    let of_key = |key: &str| match key {
-        "unset" => shared_items(&nodes.iter().map(|node| &node[key]).collect::<Vec<_>>()),
-        // Their order counts, and is kept by one list in one layer.
-        "initContainers" if nodes.iter().any(|node| node[key].entries().len() > 1) => {
-            all_equal(&nodes.iter().map(|node| &node[key]).collect::<Vec<_>>())
+    let of_key = |key: &str| {
+        let children: Vec<_> = nodes.iter().map(|node| &node[key]).collect();
+        match key {
+            "unset" => shared_items(&children),
+            // Their order counts, and is kept by one list in one layer.
+            "initContainers" if children.iter().any(|child| child.entries().len() > 1) => {
+                are_identical(&children).then_some(&first[key]).into()
+            }
+            _ => common(shape.child(key).unwrap_or(&Shape::Any), &children),
         }
-        _ => common(shape.child(key).unwrap_or(&Shape::Any), &nodes.iter().map(|node| &node[key]).collect::<Vec<_>>()),
     };
     let entries = match shape {
         Shape::Keyed(keyed) => leading_entries(nodes, &keyed.key, of_key),
@@ -68,9 +71,9 @@ fn leading_entries(nodes: &[&Node], key_field: &str, of_key: impl Fn(&str) -> No
     placed.chain(run.into_iter().map(hold_place)).map(|(key, entry)| (key.into(), entry)).collect()
 }
 
-fn all_equal(nodes: &[&Node]) -> Node {
-    let first = nodes.first().filter(|first| nodes.iter().all(|node| node == *first && node.keys().eq(first.keys())));
-    first.copied().into()
+/// Equal, and with their keys in the same order.
+fn are_identical(nodes: &[&Node]) -> bool {
+    nodes.first().is_none_or(|first| nodes.iter().all(|node| node == first && node.keys().eq(first.keys())))
 }
 
 /// The value of most layers, if the others can replace it.

@@ -84,7 +84,7 @@ pub(super) struct Release {
 }
 
 /// As Helm layers values: maps merge, and anything else replaces, null included.
-pub(super) fn layer(lower: &Node, higher: &Node) -> Node {
+fn layer(lower: &Node, higher: &Node) -> Node {
     if !(lower.is_map() && higher.is_map()) {
         return higher.clone();
     }

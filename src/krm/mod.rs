@@ -10,10 +10,9 @@ use request::{Item, Request};
 use response::Output;
 
 use crate::api::key as ours;
-use crate::arc::key;
 use crate::diagnostic::{Diagnostics, kind};
 use crate::pipeline::{self, Rendered};
-use crate::render::ObjectId;
+use crate::render::{self, ObjectId};
 use crate::yaml::Node;
 
 /// The ResourceList to answer with. After an error it holds the results, and the items as they came.
@@ -39,8 +38,7 @@ fn combine<'a>(request: &'a Request, rendered: &Rendered, diagnostics: &mut Diag
     let is_earlier_output = |item: &&Item| {
         let metadata = &item.node["metadata"];
         let is_from_package = request.is_package && metadata["annotations"].has(ours::SOURCE);
-        metadata["labels"][key::MANAGED_BY].text() == ours::TOOL
-            && (fleets.contains(metadata["labels"][ours::FLEET].text()) || is_from_package)
+        render::is_ours(&item.node) && (fleets.contains(metadata["labels"][ours::FLEET].text()) || is_from_package)
     };
     let (earlier, kept): (Vec<_>, Vec<_>) = request.passed_on().partition(is_earlier_output);
     let theirs: HashMap<_, &Node> = kept.iter().map(|item| (ObjectId::of(&item.node), &item.node)).collect();

@@ -18,7 +18,7 @@ use std::collections::hash_map::Entry;
 
 pub use crds::{crd_kustomization, pinned_crd_versions};
 pub use needs::needs;
-pub use object::{Object, ObjectId, Stage};
+pub use object::{Object, ObjectId, Stage, is_ours};
 
 use crate::diagnostic::{Diagnostics, kind};
 use crate::resolve::Fleet;

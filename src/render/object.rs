@@ -184,3 +184,8 @@ impl<'a> Draft<'a> {
         }
     }
 }
+
+/// Whether a manifest carries the label that every object of a fleet gets.
+pub fn is_ours(manifest: &Node) -> bool {
+    manifest["metadata"]["labels"][key::MANAGED_BY].text() == ours::TOOL
+}

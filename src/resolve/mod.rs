@@ -18,6 +18,6 @@ pub use controller::{Controller, Listen};
 pub use fleet::{BuiltIn, Fleet, KubernetesVersion, resolve};
 pub use names::default_name;
 pub use pod::{Container, Pod, PodRole};
-pub use preset::{DIND, DIND_CONTAINERS, RUNNER};
+pub use preset::{DIND, DIND_CONTAINERS, Daemon, RUNNER};
 pub use runner::{ConfigFile, DEFAULT_NAMESPACE, Runner};
 pub use scope::{GITHUB, Scope, ScopeKind};

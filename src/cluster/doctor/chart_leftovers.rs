@@ -28,11 +28,9 @@ pub(super) fn check(patient: &Patient<'_>) -> Vec<Finding> {
         .flat_map(|set| ANNOTATIONS.map(|(annotation, kind)| kind.id(&set.id.namespace, set.annotation(annotation))))
         .collect();
     let needed: HashSet<_> = sets().flat_map(|set| render::needs(set)).collect();
-    let protected = patient
+    let abandoned = patient
         .snapshot
-        .all()
-        .filter(|object| object.finalizers().any(|finalizer| finalizer == key::CLEANUP_PROTECTION));
-    let abandoned = protected
+        .protected()
         .filter(|object| patient.snapshot.sees(Kind::SET, &object.id.namespace) && !named.contains(&object.id));
     let finalizers = abandoned.map(|object| finalizer(object, needed.contains(&object.id)));
     let owned = sets().chain(patient.controllers.iter().map(|controller| controller.0)).filter_map(helm_ownership);
@@ -48,7 +46,7 @@ fn annotations(set: &Live) -> Option<Finding> {
     };
     let leftovers = ANNOTATIONS.iter().map(|(annotation, _)| *annotation).filter(is_leftover);
     let removal: Map<_, _> = leftovers.map(|annotation| (annotation.to_owned(), Json::Null)).collect();
-    (set.label(key::MANAGED_BY) == ours::TOOL && !set.is_terminating() && !removal.is_empty()).then(|| {
+    (render::is_ours(set) && !set.is_terminating() && !removal.is_empty()).then(|| {
         let cause = "the chart's cleanup-* annotations name objects that the fleet does not make";
         let finding = Finding::new(
             "chart-leftover",
@@ -69,7 +67,7 @@ fn annotations(set: &Live) -> Option<Finding> {
 fn helm_ownership(object: &Live) -> Option<Finding> {
     let is_helm = |entry: &&Node| ["helm", "helm-controller"].contains(&entry["manager"].text());
     let (helms, others): (Vec<_>, Vec<_>) = object["metadata"]["managedFields"].items().iter().partition(is_helm);
-    let is_taken_over = object.label(key::MANAGED_BY) == ours::TOOL && !object.is_terminating() && !others.is_empty();
+    let is_taken_over = render::is_ours(object) && !object.is_terminating() && !others.is_empty();
     (is_taken_over && !helms.is_empty()).then(|| {
         let cause = "Helm still owns some of its fields, so they would stay after you drop them from the fleet";
         let release = Action::metadata(object, json!({"managedFields": others}));

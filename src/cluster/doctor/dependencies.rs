@@ -1,8 +1,6 @@
 //! What a set needs beside it, to work and to be deleted.
 
 use super::{Finding, Patient};
-use crate::api::key as ours;
-use crate::arc::key;
 use crate::cluster::live::{Kind, Live};
 use crate::render::{self, ObjectId};
 
@@ -44,7 +42,7 @@ fn unbound_controller(patient: &Patient<'_>, set: &Live, named: Option<&ObjectId
     let is_bound = match named {
         Some(id) => patient.snapshot.get(id).is_some_and(binds_controller),
         // `managerRole: none` says that the rights come from elsewhere.
-        None if set.label(key::MANAGED_BY) == ours::TOOL => true,
+        None if render::is_ours(set) => true,
         None => patient
             .snapshot
             .of(Kind::BINDING)

@@ -4,7 +4,6 @@ use std::collections::HashSet;
 
 use super::finding::Action;
 use super::{Finding, Patient, Repairs, dependencies};
-use crate::arc::key;
 use crate::cluster::live::{Kind, Live};
 
 const ARC_FINALIZERS: [&str; 4] = [
@@ -25,9 +24,7 @@ pub(super) fn check(patient: &Patient<'_>) -> Vec<Finding> {
     findings.extend(
         arc_objects().filter(|object| !object.is_terminating()).filter_map(|object| abandoned(patient, object)),
     );
-    let protected =
-        snapshot.all().filter(|object| object.finalizers().any(|finalizer| finalizer == key::CLEANUP_PROTECTION));
-    let held: HashSet<_> = arc_objects().chain(protected).map(|object| &object.id.namespace).collect();
+    let held: HashSet<_> = arc_objects().chain(snapshot.protected()).map(|object| &object.id.namespace).collect();
     let namespaces = snapshot.of(Kind::NAMESPACE).filter(|namespace| held.contains(&namespace.id.name));
     for container in namespaces.chain(snapshot.of(Kind::CRD)).filter(|container| container.is_terminating()) {
         let cure = "deal with the findings about what is in it; never remove its own finalizers";

@@ -90,8 +90,7 @@ impl Workspace {
     /// The kustomizations in `file`'s folder and above it, nearest first.
     pub fn kustomizations_over(&self, file: &File) -> Vec<(&File, &Node)> {
         let is_over = |other: &File| {
-            other.path.file_stem().is_some_and(|stem| stem == "kustomization")
-                && identity(&file.path).starts_with(identity(other.directory()))
+            files::is_kustomization(&other.path) && identity(&file.path).starts_with(identity(other.directory()))
         };
         let mut over: Vec<_> = self.documents().filter(|(other, _)| is_over(other)).collect();
         over.sort_by_key(|(other, _)| std::cmp::Reverse(identity(&other.path).components().count()));
@@ -182,13 +181,12 @@ fn shared_prefix(one: &Path, other: &Path) -> usize {
 /// A folder may hold anything, so a file there that is not YAML is an error only if it is about ARC.
 fn read(path: &Path, is_named: bool, diagnostics: &mut Diagnostics) -> Option<Vec<Node>> {
     let (name, bytes) = (files::name(path), diagnostics.ok(files::read(path))?);
-    let text = String::from_utf8_lossy(&bytes).replace('\0', "");
-    let is_relevant = is_named || text.contains("gha-runner-scale-set") || text.contains("githubConfig");
+    let is_relevant = is_named || files::mentions(&bytes, &["gha-runner-scale-set", "githubConfig"]);
     let mut found = Diagnostics::default();
     let documents = yaml::parse_file(&name, &bytes, Dialect::Helm, &mut found).filter(|_| !found.has_errors());
     let is_template = path.extension().is_some_and(|extension| TEMPLATES.iter().any(|template| extension == *template));
     let origin = Origin::named(&name);
-    if text.contains("{{") && (is_template || documents.is_none()) && is_relevant {
+    if is_relevant && (is_template || documents.is_none()) && files::mentions(&bytes, &["{{"]) {
         diagnostics.push(kind::NOT_IMPORTED.at(
             &origin,
             "this is a template, which only its own tool can fill in",

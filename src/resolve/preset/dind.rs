@@ -21,11 +21,14 @@ pub struct Daemon {
 }
 
 impl Daemon {
+    pub const DEFAULT_GROUP: u32 = 123;
+    pub const DEFAULT_USER: u32 = 1001;
+
     pub fn new(dind: &Dind, sidecar_by_default: bool, config: Option<String>) -> Self {
         Self {
             sidecar: dind.sidecar.unwrap_or(sidecar_by_default),
-            group: dind.group_id.unwrap_or(123),
-            user: dind.user_id.unwrap_or(1001),
+            group: dind.group_id.unwrap_or(Self::DEFAULT_GROUP),
+            user: dind.user_id.unwrap_or(Self::DEFAULT_USER),
             mtu: dind.mtu,
             config,
         }
