@@ -18,3 +18,4 @@ mod limits;
 mod objects;
 mod plan;
 mod properties;
+mod released;
