@@ -23,9 +23,13 @@ mod diagnostic;
 
 mod yaml;
 
+mod kubernetes;
+
 mod arc;
 
 mod api;
+
+mod references;
 
 mod resolve;
 

@@ -10,6 +10,10 @@ pub const FLEET: &str = "runnerfleet.dev/fleet";
 pub const STAMP: &str = "runnerfleet.dev/stamp";
 /// On a set: the shared manager Role that it needs.
 pub const MANAGER_ROLE: &str = "runnerfleet.dev/manager-role";
+/// The `app.kubernetes.io/component` of a shared manager Role and its binding.
+pub const MANAGER_COMPONENT: &str = "shared-manager-role";
+/// On the objects of a controller that watches one namespace: that namespace.
+pub const WATCHES: &str = "runnerfleet.dev/watches";
 /// Set to `true` by a user, lets an object past the guard.
 pub const ALLOW_DELETE: &str = "runnerfleet.dev/allow-delete";
 /// Under kpt: the file, in the same package, of the fleet that made an object.

@@ -9,9 +9,17 @@ mod version;
 pub use types::{KeyVault, ListenerMetrics, Metadata, Proxy, ServerTls};
 pub use version::{Feature, POD_FIELDS, Version};
 
+use crate::kubernetes::{Kind, ObjectId};
+use crate::yaml::Node;
+
 pub const GROUP: &str = "actions.github.com";
 pub const API_VERSION: &str = "actions.github.com/v1alpha1";
-pub const SET_KIND: &str = "AutoscalingRunnerSet";
+pub const SET: Kind<'_> = Kind::new(API_VERSION, "AutoscalingRunnerSet");
+pub const LISTENER: Kind<'_> = Kind::new(API_VERSION, "AutoscalingListener");
+pub const EPHEMERAL_SET: Kind<'_> = Kind::new(API_VERSION, "EphemeralRunnerSet");
+pub const RUNNER: Kind<'_> = Kind::new(API_VERSION, "EphemeralRunner");
+/// In the order of [`RESOURCES`].
+pub const KINDS: [Kind<'_>; 4] = [LISTENER, SET, RUNNER, EPHEMERAL_SET];
 pub const RESOURCES: [&str; 4] =
     ["autoscalinglisteners", "autoscalingrunnersets", "ephemeralrunners", "ephemeralrunnersets"];
 
@@ -41,4 +49,19 @@ impl ScaleSetIdentity {
             name: name.to_lowercase(),
         }
     }
+
+    pub fn of(set: &Node) -> Self {
+        Self::new(set["spec"]["githubConfigUrl"].text(), set["spec"]["runnerGroup"].as_str(), runs_on(set))
+    }
+}
+
+/// The name by which workflows ask for a set.
+pub fn runs_on(set: &Node) -> &str {
+    set["spec"]["runnerScaleSetName"].as_str().unwrap_or(set["metadata"]["name"].text())
+}
+
+/// The CRD of one of [`KINDS`].
+pub fn crd_of(kind: Kind<'_>) -> ObjectId {
+    let resource = KINDS.iter().zip(RESOURCES).find(|(known, _)| **known == kind).map_or("", |(_, resource)| resource);
+    Kind::CRD.id("", &format!("{resource}.{GROUP}"))
 }

@@ -3,9 +3,9 @@
 use k8s_openapi::api::rbac::v1::PolicyRule;
 
 use super::{Feature, GROUP, Version};
+use crate::kubernetes::RBAC_GROUP as RBAC;
 
 const CORE: &str = "";
-const RBAC: &str = "rbac.authorization.k8s.io";
 
 /// `resources` and `verbs` are separated by spaces.
 fn allow(group: &str, resources: &str, verbs: &str) -> PolicyRule {

@@ -36,7 +36,7 @@ impl Application<'_> {
                 },
                 "destination": {"server": "https://kubernetes.default.svc"},
                 "ignoreDifferences": [
-                    {"group": (arc::GROUP), "kind": (arc::SET_KIND), "jsonPointers": (written_by_controller())},
+                    {"group": (arc::GROUP), "kind": (arc::SET.name), "jsonPointers": (written_by_controller())},
                 ],
                 "syncPolicy": {
                     // Self-heal is the second apply that a minor upgrade needs.

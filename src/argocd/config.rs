@@ -22,7 +22,7 @@ pub fn config(namespace: &str) -> Node {
         HEALTH.map(|(kind, script)| (format!("resource.customizations.health.{kind}").into(), script.into())),
     );
     let ignored = yaml::to_yaml(&node!({"jsonPointers": (written_by_controller())}), Style::Ordered);
-    data.set(&[&format!("resource.customizations.ignoreDifferences.{}_{}", arc::GROUP, arc::SET_KIND)], ignored);
+    data.set(&[&format!("resource.customizations.ignoreDifferences.{}_{}", arc::GROUP, arc::SET.name)], ignored);
     super::settings(namespace, data)
 }
 

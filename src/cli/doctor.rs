@@ -4,6 +4,7 @@ use clap::Args;
 
 use super::connection::Connection;
 use super::{Output, console, input};
+use crate::cluster::Executor;
 use crate::cluster::doctor::{self, Repairs};
 use crate::diagnostic::Diagnostics;
 
@@ -37,7 +38,8 @@ impl Doctor {
             (true, true) => Repairs::Forced,
         };
         let cluster = self.connection.open(diagnostics)?;
-        let findings = doctor::run(&cluster, &fleets, repairs, |repair| console::say(&format!("fixed {repair}")));
+        let report = &|repair: &str| console::say(&format!("fixed: {repair}"));
+        let findings = doctor::run(&Executor { cluster: &cluster, deadline: None, report }, &fleets, repairs);
         let findings = diagnostics.ok(findings.map_err(|error| cluster.diagnostic(&error)))?;
         let text: String = findings.iter().map(|finding| format!("{finding}\n")).collect();
         Some(Output {

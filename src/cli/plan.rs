@@ -45,7 +45,7 @@ fn manifests(path: &Path, diagnostics: &mut Diagnostics) -> Option<Vec<Node>> {
         }
     }
     let (fleets, mut manifests): (Vec<_>, Vec<_>) = documents.into_iter().partition(api::is_fleet);
-    let has_arc = |manifest: &Node| manifest["kind"].text() == arc::SET_KIND || manifest["kind"].text() == "Deployment";
+    let has_arc = |manifest: &Node| manifest["kind"].text() == arc::SET.name || manifest["kind"].text() == "Deployment";
     if fleets.is_empty() && !manifests.is_empty() && !manifests.iter().any(has_arc) {
         let message = "there is no RunnerFleet here, and no manifest of ARC's";
         diagnostics.push(kind::NO_FLEET.at(

@@ -5,6 +5,7 @@ use clap::Args;
 
 use super::connection::Connection;
 use super::{Output, console, input};
+use crate::cluster::Executor;
 use crate::cluster::teardown::{self, Ending};
 use crate::diagnostic::Diagnostics;
 
@@ -43,12 +44,11 @@ impl Teardown {
         }
         let cluster = &self.connection.open(diagnostics)?;
         let deadline = Instant::now().checked_add(self.timeout);
-        let ending = teardown::Teardown { cluster, rendered, deadline, report: &console::say }.run();
-        Some(match diagnostics.ok(ending.map_err(|error| cluster.diagnostic(&error)))? {
-            Ending::Done => "The fleet is gone. Its namespaces and ARC's CRDs remain.\n".to_owned().into(),
-            Ending::Unfinished(holding) => {
-                Output { text: format!("{holding}Run this again to carry on.\n"), passed: false }
-            }
+        let ending = teardown::run(&Executor { cluster, deadline, report: &console::say }, rendered);
+        let Ending { is_finished, text } = diagnostics.ok(ending.map_err(|error| cluster.diagnostic(&error)))?;
+        Some(Output {
+            text: if is_finished { text } else { text + "Run this again to carry on.\n" },
+            passed: is_finished,
         })
     }
 }

@@ -1,63 +1,36 @@
 //! The API server, through a kubeconfig and nothing else.
 
+use std::cell::RefCell;
+use std::collections::HashMap;
 use std::path::Path;
+use std::rc::Rc;
 use std::time::Duration;
 
-use kube::api::{DeleteParams, GetParams, ListParams, Patch, PatchParams, Preconditions};
+use futures_util::{StreamExt, stream};
+use kube::api::{DeleteParams, DynamicObject, GetParams, ListParams, Patch, PatchParams, Preconditions, Resource};
 use kube::config::{KubeConfigOptions, Kubeconfig, KubeconfigError};
-use kube::core::Request;
+use kube::core::{ApiResource, GroupVersion, Request};
 use serde_json::Value as Json;
 use tokio::runtime::Runtime;
 
-use super::live::{Kind, Live, plural};
+use super::error::Error;
+use super::live::Live;
 use crate::diagnostic::{Diagnostic, Origin, kind};
-use crate::render::ObjectId;
+use crate::kubernetes::{Kind, ObjectId};
 use crate::yaml::Node;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
-const REQUEST_TIMEOUT: Duration = Duration::from_secs(20);
-const PAGE: u32 = 250;
-
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    /// The object, or its whole kind, does not exist.
-    #[error("not found")]
-    NotFound,
-    /// By RBAC or by an admission policy.
-    #[error("{0}")]
-    Forbidden(String),
-    /// Someone else changed the object since it was read.
-    #[error("{0}")]
-    Conflict(String),
-    #[error("the cluster refused a request: {0}")]
-    Refused(String),
-    #[error("cannot reach the cluster: {0}")]
-    Unreachable(String),
-}
-
-impl From<kube::Error> for Error {
-    fn from(error: kube::Error) -> Self {
-        match error {
-            kube::Error::Api(status) => match status.code {
-                404 => Self::NotFound,
-                403 => Self::Forbidden(status.message),
-                409 => Self::Conflict(status.message),
-                code => Self::Refused(format!("{} ({code})", status.message)),
-            },
-            // Its text may quote what a credential plugin printed.
-            kube::Error::Auth(_) => Self::Unreachable("the kubeconfig's credentials could not be obtained".to_owned()),
-            other => {
-                let causes = std::iter::successors(Some(&other as &dyn std::error::Error), |error| error.source());
-                Self::Unreachable(causes.last().map(ToString::to_string).unwrap_or_default())
-            }
-        }
-    }
-}
+const REQUEST_TIMEOUT: Duration = Duration::from_secs(60);
+/// Large, so that the runners of all but the biggest fleets take one request.
+const PAGE: u32 = 5000;
+const AT_ONCE: usize = 8;
 
 pub struct Cluster {
     runtime: Runtime,
     client: kube::Client,
     server: String,
+    /// The kinds of each API version, as discovery gave them.
+    discovered: RefCell<HashMap<String, Rc<[ApiResource]>>>,
 }
 
 impl Cluster {
@@ -85,8 +58,8 @@ impl Cluster {
         let client = runtime
             .block_on(async { kube::Client::try_from(config) })
             .map_err(|error| failed(Error::from(error).to_string()))?;
-        let cluster = Self { runtime, client, server };
-        match cluster.wait(cluster.client.apiserver_version(), CONNECT_TIMEOUT) {
+        let cluster = Self { runtime, client, server, discovered: RefCell::default() };
+        match cluster.runtime.block_on(within(CONNECT_TIMEOUT, cluster.client.apiserver_version())) {
             Ok(_) | Err(Error::Forbidden(_)) => Ok(cluster),
             Err(error) => Err(cluster.diagnostic(&error)),
         }
@@ -99,95 +72,124 @@ impl Cluster {
     pub fn diagnostic(&self, error: &Error) -> Diagnostic {
         let help = match error {
             Error::Unreachable(_) => "check the network, `--kubeconfig` and `--context`",
+            Error::NotServed(_) => "check `--context`; for ARC's CRDs, `runner-fleet crds` prints their kustomization",
+            Error::Unauthorized => "sign in again; running the command again is safe",
             _ => "check the account and its rights; running the command again is safe",
         };
         kind::CLUSTER.at(&Origin::named(crate::diagnostic::redact(&self.server)), error.to_string(), help)
     }
 
-    fn wait<T>(&self, request: impl Future<Output = kube::Result<T>>, timeout: Duration) -> Result<T, Error> {
-        let answer = self.runtime.block_on(async { tokio::time::timeout(timeout, request).await });
-        Ok(answer.map_err(|_| Error::Unreachable(format!("no answer in {} s", timeout.as_secs())))??)
-    }
-
-    fn send(&self, request: Result<http::Request<Vec<u8>>, kube::core::request::Error>) -> Result<Node, Error> {
-        let request = request.map_err(kube::Error::BuildRequest)?;
-        self.wait(self.client.request::<Json>(request), REQUEST_TIMEOUT).map(Node::from)
-    }
-
-    /// In one namespace, or in all if it is empty. Of a Secret, only the metadata is asked for.
-    pub fn list(&self, kind: Kind, namespace: &str) -> Result<Vec<Live>, Error> {
-        let collection = collection(kind.api_version, kind.name, namespace);
-        let mut params = ListParams::default().limit(PAGE);
-        let mut objects = Vec::new();
-        loop {
-            let page = self.send(if kind == Kind::SECRET {
-                collection.list_metadata(&params)
-            } else {
-                collection.list(&params)
-            })?;
-            objects.extend(page["items"].items().iter().map(|item| live(kind.api_version, kind.name, item.clone())));
-            match page["metadata"]["continue"].text() {
-                "" => return Ok(objects),
-                token => params = params.continue_token(token),
-            }
+    /// The kinds of one API version; none if the list of all groups confirms that it is not served.
+    fn discover(&self, api_version: &str) -> Result<Rc<[ApiResource]>, Error> {
+        if let Some(known) = self.discovered.borrow().get(api_version) {
+            return Ok(known.clone());
         }
+        let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
+        let wanted = GroupVersion::gv(group, version);
+        let resources = self.runtime.block_on(async {
+            match within(REQUEST_TIMEOUT, kube::discovery::pinned_group(&self.client, &wanted)).await {
+                Ok(found) => Ok(found.versioned_resources(version).into_iter().map(|(resource, _)| resource).collect()),
+                Err(error @ Error::Refused { code: 404, .. }) if !group.is_empty() => {
+                    let groups = within(REQUEST_TIMEOUT, self.client.list_api_groups()).await?.groups;
+                    let mut served = groups.iter().flat_map(|group| &group.versions);
+                    if served.any(|served| served.group_version == api_version) { Err(error) } else { Ok(Rc::from([])) }
+                }
+                Err(error) => Err(error),
+            }
+        })?;
+        Ok(self.discovered.borrow_mut().entry(api_version.to_owned()).or_insert(resources).clone())
     }
 
-    pub fn get(&self, api_version: &str, id: &ObjectId) -> Result<Option<Live>, Error> {
-        let collection = collection(api_version, &id.kind, &id.namespace);
-        let params = GetParams::default();
-        let request = if id.kind == Kind::SECRET.name {
+    fn collection(&self, kind: Kind<'_>, namespace: &str) -> Result<Request, Error> {
+        let resources = self.discover(kind.api_version)?;
+        let resource = resources.iter().find(|resource| resource.kind == kind.name);
+        let resource = resource.ok_or_else(|| Error::NotServed(format!("{} of {}", kind.name, kind.api_version)))?;
+        Ok(Request::new(DynamicObject::url_path(resource, (!namespace.is_empty()).then_some(namespace))))
+    }
+
+    async fn send(&self, request: Result<http::Request<Vec<u8>>, kube::core::request::Error>) -> Result<Node, Error> {
+        let request = request.map_err(kube::Error::BuildRequest)?;
+        within(REQUEST_TIMEOUT, self.client.request::<Node>(request)).await
+    }
+
+    /// The answers in the order of the requests, of which several are under way at once.
+    fn together<T>(&self, requests: impl IntoIterator<Item = impl Future<Output = T>>) -> Vec<T> {
+        self.runtime.block_on(stream::iter(requests).buffered(AT_ONCE).collect())
+    }
+
+    /// A list for each namespace; an empty one means all. Of a Secret, only the metadata is asked for.
+    pub fn list(&self, kind: Kind<'_>, namespaces: &[&str], labels: &str) -> Vec<Result<Vec<Live>, Error>> {
+        let list = async |collection: Result<Request, Error>| {
+            let collection = collection?;
+            let mut params = ListParams::default().limit(PAGE);
+            params.label_selector = (!labels.is_empty()).then(|| labels.to_owned());
+            let mut objects = Vec::new();
+            loop {
+                let request =
+                    if kind == Kind::SECRET { collection.list_metadata(&params) } else { collection.list(&params) };
+                let page = self.send(request).await?;
+                if !page["kind"].text().ends_with("List") {
+                    return Err(Error::Unreachable(format!("the answer is not a list of {}", kind.name)));
+                }
+                objects.extend(page["items"].items().iter().map(|item| live(kind, item.clone())));
+                match page["metadata"]["continue"].text() {
+                    "" => return Ok(objects),
+                    token => params = params.continue_token(token),
+                }
+            }
+        };
+        let collections: Vec<_> = namespaces.iter().map(|namespace| self.collection(kind, namespace)).collect();
+        self.together(collections.into_iter().map(list))
+    }
+
+    /// Nothing only if the API server says that there is no such object.
+    pub fn get(&self, kind: Kind<'_>, id: &ObjectId) -> Result<Option<Live>, Error> {
+        let (collection, params) = (self.collection(kind, &id.namespace)?, GetParams::default());
+        let request = if kind == Kind::SECRET {
             collection.get_metadata(&id.name, &params)
         } else {
             collection.get(&id.name, &params)
         };
-        match self.send(request) {
-            Err(Error::NotFound) => Ok(None),
-            other => other.map(|manifest| Some(live(api_version, &id.kind, manifest))),
-        }
+        Ok(self.unless_gone(request)?.map(|manifest| live(kind, manifest)))
     }
 
     /// A merge patch, which fails if the object has changed since it was read.
     pub fn patch(&self, object: &Live, patch: &Json) -> Result<(), Error> {
         let mut patch = patch.clone();
         patch["metadata"]["resourceVersion"] = object["metadata"]["resourceVersion"].text().into();
-        let request =
-            collection_of(object).patch_metadata(&object.id.name, &PatchParams::default(), &Patch::Merge(patch));
-        unless_gone(self.send(request))
+        let collection = self.collection(Kind::of(object), &object.id.namespace)?;
+        self.unless_gone(collection.patch_metadata(&object.id.name, &PatchParams::default(), &Patch::Merge(patch)))
+            .map(drop)
     }
 
-    /// Deletes this very object, not another that has taken its name since.
+    /// Deletes this very object, not another that has taken its name since. In the foreground, the garbage collector
+    /// would kill running jobs.
     pub fn delete(&self, object: &Live) -> Result<(), Error> {
-        let uid = object["metadata"]["uid"].as_str().map(str::to_owned);
+        let uid = Some(object.uid().to_owned());
         let params = DeleteParams::background().preconditions(Preconditions { uid, resource_version: None });
-        unless_gone(self.send(collection_of(object).delete(&object.id.name, &params)))
+        let collection = self.collection(Kind::of(object), &object.id.namespace)?;
+        self.unless_gone(collection.delete(&object.id.name, &params)).map(drop)
+    }
+
+    fn unless_gone(
+        &self,
+        request: Result<http::Request<Vec<u8>>, kube::core::request::Error>,
+    ) -> Result<Option<Node>, Error> {
+        match self.runtime.block_on(self.send(request)) {
+            Err(Error::Gone(_)) => Ok(None),
+            other => other.map(Some),
+        }
     }
 }
 
-fn unless_gone(answer: Result<Node, Error>) -> Result<(), Error> {
-    match answer {
-        Ok(_) | Err(Error::NotFound) => Ok(()),
-        Err(error) => Err(error),
-    }
+async fn within<T>(timeout: Duration, request: impl Future<Output = kube::Result<T>>) -> Result<T, Error> {
+    let answer = tokio::time::timeout(timeout, request).await;
+    Ok(answer.map_err(|_| Error::Unreachable(format!("no answer in {} s", timeout.as_secs())))??)
 }
 
 /// A list's items do not say what they are.
-fn live(api_version: &str, kind: &str, mut manifest: Node) -> Live {
-    manifest.set(&["apiVersion"], api_version);
-    manifest.set(&["kind"], kind);
-    // These are most of an object's bulk, and matter only for what a fleet takes over from Helm.
-    if ![Kind::SET.name, Kind::DEPLOYMENT.name].contains(&kind) {
-        manifest.remove(&["metadata", "managedFields"]);
-    }
+fn live(kind: Kind<'_>, mut manifest: Node) -> Live {
+    manifest.set(&["apiVersion"], kind.api_version);
+    manifest.set(&["kind"], kind.name);
     Live::new(manifest)
-}
-
-fn collection_of(object: &Live) -> Request {
-    collection(object["apiVersion"].text(), &object.id.kind, &object.id.namespace)
-}
-
-fn collection(api_version: &str, kind: &str, namespace: &str) -> Request {
-    let root = if api_version.contains('/') { "apis" } else { "api" };
-    let scope = if namespace.is_empty() { String::new() } else { format!("namespaces/{namespace}/") };
-    Request::new(format!("/{root}/{api_version}/{scope}{}", plural(kind)))
 }

@@ -1,52 +1,12 @@
-//! Objects as the API server has them, and the kinds that we ask it for.
+//! Objects as the API server has them.
 
 use std::ops::Deref;
 
 use k8s_openapi::jiff::Timestamp;
 
 use crate::arc::{self, Version, key};
-use crate::render::ObjectId;
+use crate::kubernetes::{Kind, ObjectId};
 use crate::yaml::Node;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Kind {
-    pub api_version: &'static str,
-    pub name: &'static str,
-}
-
-const RBAC: &str = "rbac.authorization.k8s.io/v1";
-
-impl Kind {
-    pub const SET: Self = Self { api_version: arc::API_VERSION, name: arc::SET_KIND };
-    pub const LISTENER: Self = Self { api_version: arc::API_VERSION, name: "AutoscalingListener" };
-    pub const EPHEMERAL_SET: Self = Self { api_version: arc::API_VERSION, name: "EphemeralRunnerSet" };
-    pub const RUNNER: Self = Self { api_version: arc::API_VERSION, name: "EphemeralRunner" };
-    pub const ARC: [Self; 4] = [Self::SET, Self::LISTENER, Self::EPHEMERAL_SET, Self::RUNNER];
-
-    pub const ACCOUNT: Self = Self { api_version: "v1", name: "ServiceAccount" };
-    pub const BINDING: Self = Self { api_version: RBAC, name: "RoleBinding" };
-    pub const CONFIG_MAP: Self = Self { api_version: "v1", name: "ConfigMap" };
-    pub const CRD: Self = Self { api_version: "apiextensions.k8s.io/v1", name: "CustomResourceDefinition" };
-    pub const DEPLOYMENT: Self = Self { api_version: "apps/v1", name: "Deployment" };
-    pub const NAMESPACE: Self = Self { api_version: "v1", name: "Namespace" };
-    pub const ROLE: Self = Self { api_version: RBAC, name: "Role" };
-    pub const SECRET: Self = Self { api_version: "v1", name: "Secret" };
-
-    pub fn id(self, namespace: &str, name: &str) -> ObjectId {
-        ObjectId::new(self.api_version, self.name, namespace, name)
-    }
-
-    /// For one of ARC's kinds.
-    pub fn crd_name(self) -> String {
-        format!("{}.{}", plural(self.name), arc::GROUP)
-    }
-}
-
-/// Right for every kind that a fleet or ARC makes.
-pub fn plural(kind: &str) -> String {
-    let kind = kind.to_lowercase();
-    kind.strip_suffix('y').map_or_else(|| format!("{kind}s"), |stem| format!("{stem}ies"))
-}
 
 #[derive(Clone, Debug)]
 pub struct Live {
@@ -65,6 +25,19 @@ impl Deref for Live {
 impl Live {
     pub fn new(manifest: Node) -> Self {
         Self { id: ObjectId::of(&manifest), manifest }
+    }
+
+    pub fn uid(&self) -> &str {
+        self["metadata"]["uid"].text()
+    }
+
+    pub fn is_arcs(&self) -> bool {
+        self.id.group == arc::GROUP
+    }
+
+    /// Whether a runner has been given a job. Its phase means different things in different versions.
+    pub fn has_job(&self) -> bool {
+        !self["status"]["jobId"].text().is_empty() || self["status"]["jobRequestId"].as_int().is_some_and(|id| id != 0)
     }
 
     pub fn label(&self, key: &str) -> &str {
@@ -89,17 +62,17 @@ impl Live {
 
     /// The set that one of ARC's objects is, or belongs to.
     pub fn set(&self) -> Option<ObjectId> {
-        let (namespace, name) = match self.id.kind.as_str() {
-            arc::SET_KIND => return Some(self.id.clone()),
-            "AutoscalingListener" => {
-                (self["spec"]["autoscalingRunnerSetNamespace"].text(), self["spec"]["autoscalingRunnerSetName"].text())
-            }
-            _ => (self.id.namespace.as_str(), self.owner(Kind::SET).unwrap_or(self.label(key::SET_NAME))),
+        let (namespace, name) = if self.id.is(arc::SET) {
+            return Some(self.id.clone());
+        } else if self.id.is(arc::LISTENER) {
+            (self["spec"]["autoscalingRunnerSetNamespace"].text(), self["spec"]["autoscalingRunnerSetName"].text())
+        } else {
+            (self.id.namespace.as_str(), self.owner(arc::SET).unwrap_or(self.label(key::SET_NAME)))
         };
-        (!name.is_empty()).then(|| Kind::SET.id(namespace, name))
+        (!name.is_empty()).then(|| arc::SET.id(namespace, name))
     }
 
-    pub fn owner(&self, kind: Kind) -> Option<&str> {
+    pub fn owner(&self, kind: Kind<'_>) -> Option<&str> {
         self["metadata"]["ownerReferences"].items().iter().find(|owner| owner["kind"].text() == kind.name)?["name"]
             .as_str()
     }
@@ -156,7 +129,11 @@ impl<'a> Controller<'a> {
     }
 
     pub fn serves(self, namespace: &str) -> bool {
-        self.flag("--watch-single-namespace").all(|watched| watched.is_empty() || watched == namespace)
+        self.watched_namespace().is_none_or(|watched| watched == namespace)
+    }
+
+    pub fn watched_namespace(self) -> Option<&'a str> {
+        self.flag("--watch-single-namespace").last().filter(|watched| !watched.is_empty())
     }
 
     /// Whether it has pods, or is meant to.

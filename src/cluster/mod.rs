@@ -1,9 +1,16 @@
-//! The two commands that talk to a cluster. Only `client` does I/O; what to do is decided on plain objects.
+//! The commands that talk to a cluster.
+//!
+//! Each is a pure function from a [`snapshot::Snapshot`] to steps, which the one [`Executor`] makes before it looks again.
+//! Only `client` does I/O.
 
 mod client;
 pub mod doctor;
+mod error;
+mod executor;
 mod live;
 mod snapshot;
+mod survey;
 pub mod teardown;
 
 pub use client::Cluster;
+pub use executor::Executor;

@@ -1,75 +1,47 @@
-//! All that the cluster has of ARC at one moment, as far as we may see it.
+//! What the cluster had at one moment, and how much of it could be seen.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::client::{Cluster, Error};
-use super::live::{Controller, Kind, Live};
-use crate::arc::key;
-use crate::render::ObjectId;
+use smol_str::SmolStr;
 
-/// Children come before their owners: one whose owner is missing from the snapshot has then really lost it.
-const NAMESPACED: [Kind; 8] = [
-    Kind::ROLE,
-    Kind::BINDING,
-    Kind::ACCOUNT,
-    Kind::SECRET,
-    Kind::RUNNER,
-    Kind::EPHEMERAL_SET,
-    Kind::LISTENER,
-    Kind::SET,
-];
+use super::live::{Controller, Live};
+use crate::arc::{self, key};
+use crate::kubernetes::{Kind, ObjectId};
+use crate::references::Needs;
+
+/// A kind's name and a namespace, which is empty for the whole cluster.
+pub type Place = (SmolStr, SmolStr);
 
 #[derive(Default)]
 pub struct Snapshot {
     objects: BTreeMap<ObjectId, Live>,
-    /// The namespaces that were read; nothing for all.
-    scope: Option<BTreeSet<String>>,
-    /// The kinds that we may not list, each with the namespace, or an empty one for the whole cluster.
-    pub forbidden: BTreeSet<(Kind, String)>,
-    /// ARC's kinds that the cluster does not have.
-    pub missing_crds: BTreeSet<Kind>,
+    /// The places that were listed whole.
+    seen: BTreeSet<Place>,
+    /// Those that we may not list.
+    pub forbidden: BTreeSet<Place>,
+    /// The names of the kinds that the cluster does not have.
+    pub not_served: BTreeSet<SmolStr>,
 }
 
 impl Snapshot {
-    /// Reading only some `namespaces` takes no cluster rights, and shows less.
-    pub fn read(cluster: &Cluster, namespaces: Option<BTreeSet<String>>) -> Result<Self, Error> {
-        let listed = namespaces.clone().unwrap_or_else(|| [String::new()].into());
-        let mut snapshot = Self { scope: namespaces, ..Self::default() };
-        for kind in NAMESPACED {
-            listed.iter().try_for_each(|namespace| snapshot.list(cluster, kind, namespace))?;
-        }
-        snapshot.list(cluster, Kind::DEPLOYMENT, "")?;
-        if !snapshot.sees(Kind::DEPLOYMENT, "") {
-            listed.iter().try_for_each(|namespace| snapshot.list(cluster, Kind::DEPLOYMENT, namespace))?;
-        }
-        snapshot.list(cluster, Kind::NAMESPACE, "")?;
-        for kind in Kind::ARC {
-            match cluster.get(Kind::CRD.api_version, &Kind::CRD.id("", &kind.crd_name())) {
-                Err(Error::Forbidden(_)) => snapshot.forbidden.extend([(Kind::CRD, String::new())]),
-                other => snapshot.extend(other?),
-            }
-        }
-        Ok(snapshot)
-    }
-
-    fn list(&mut self, cluster: &Cluster, kind: Kind, namespace: &str) -> Result<(), Error> {
-        match cluster.list(kind, namespace) {
-            Err(Error::Forbidden(_)) => self.forbidden.extend([(kind, namespace.to_owned())]),
-            Err(Error::NotFound) if Kind::ARC.contains(&kind) => self.missing_crds.extend([kind]),
-            other => self.extend(other?),
-        }
-        Ok(())
+    /// Adds all the objects of `kind` that there are in `namespace`.
+    pub fn add_list(&mut self, kind: Kind<'_>, namespace: &str, objects: Vec<Live>) {
+        self.seen.insert((kind.name.into(), namespace.into()));
+        self.extend(objects);
     }
 
     /// Whether an object of `kind` that is not here is not in `namespace` either. An empty one means the whole cluster.
-    pub fn sees(&self, kind: Kind, namespace: &str) -> bool {
-        let is_cluster_wide = [Kind::DEPLOYMENT, Kind::NAMESPACE].contains(&kind);
-        let is_allowed = |namespace: &str| !self.forbidden.contains(&(kind, namespace.to_owned()));
-        match &self.scope {
-            Some(_) if is_cluster_wide && is_allowed("") => true,
-            Some(scope) => scope.contains(namespace) && is_allowed(namespace),
-            None => is_allowed(""),
-        }
+    pub fn sees(&self, kind: Kind<'_>, namespace: &str) -> bool {
+        ["", namespace].into_iter().any(|namespace| self.seen.contains(&(kind.name.into(), namespace.into())))
+    }
+
+    /// Why `kinds` cannot be seen in `namespace`, unless they all can.
+    pub fn blind_spot(&self, kinds: &[Kind<'_>], namespace: &str) -> Option<String> {
+        let kind = kinds.iter().find(|kind| !self.sees(**kind, namespace))?;
+        Some(match self.not_served.contains(kind.name) {
+            true => format!("the cluster has no CRD for {}: check `--context`, or apply ARC's CRDs again", kind.name),
+            false => forbidden_to_list(kind.name, namespace),
+        })
     }
 
     pub fn get(&self, id: &ObjectId) -> Option<&Live> {
@@ -77,16 +49,21 @@ impl Snapshot {
     }
 
     /// Whether the object is known not to exist.
-    pub fn lacks(&self, kind: Kind, id: &ObjectId) -> bool {
-        self.sees(kind, &id.namespace) && self.get(id).is_none()
+    pub fn lacks(&self, id: &ObjectId) -> bool {
+        self.sees(Kind::new("", &id.kind), &id.namespace) && self.get(id).is_none()
     }
 
     pub fn all(&self) -> impl Iterator<Item = &Live> {
         self.objects.values()
     }
 
-    pub fn of(&self, kind: Kind) -> impl Iterator<Item = &Live> {
-        self.all().filter(move |object| object.id.kind == kind.name)
+    pub fn of(&self, kind: Kind<'_>) -> impl Iterator<Item = &Live> {
+        self.all().filter(move |object| object.id.is(kind))
+    }
+
+    /// Sets, listeners, ephemeral sets and runners.
+    pub fn arcs(&self) -> impl Iterator<Item = &Live> {
+        self.all().filter(|object| object.is_arcs())
     }
 
     /// What carries the chart's `cleanup-protection` finalizer.
@@ -97,6 +74,27 @@ impl Snapshot {
     pub fn controllers(&self) -> Vec<Controller<'_>> {
         self.of(Kind::DEPLOYMENT).filter_map(Controller::of).collect()
     }
+
+    /// The runners that have a job, less those whose pod is known to have ended.
+    pub fn busy_runners(&self) -> impl Iterator<Item = &Live> {
+        self.of(arc::RUNNER).filter(|runner| {
+            let id = Kind::POD.id(&runner.id.namespace, &runner.id.name);
+            let phase = self.get(&id).map_or("", |pod| pod["status"]["phase"].text());
+            runner.has_job() && !self.lacks(&id) && !matches!(phase, "Succeeded" | "Failed")
+        })
+    }
+
+    /// All that `holders` need of what is here.
+    pub fn needs<'a>(&'a self, holders: impl IntoIterator<Item = &'a Live>) -> Needs {
+        let around = self.all().filter(|object| !object.is_arcs() && !object.id.is(Kind::POD));
+        Needs::of(holders.into_iter().map(|holder| &**holder), around.map(|object| &**object))
+    }
+}
+
+pub fn forbidden_to_list(kind: &str, namespace: &str) -> String {
+    let place = if namespace.is_empty() { "across the cluster".to_owned() } else { format!("in {namespace}") };
+    // The kinds that we list by name all have regular plurals, and this is only a message.
+    format!("this account is forbidden to list {}s {place}", kind.to_lowercase())
 }
 
 impl Extend<Live> for Snapshot {

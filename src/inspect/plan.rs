@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use crate::arc::{self, Feature, ScaleSetIdentity, Version, key};
 use crate::diagnostic::redact;
-use crate::render::ObjectId;
+use crate::kubernetes::ObjectId;
 use crate::yaml::Node;
 
 /// The fields of a set that the controller hashes to decide on new runners.
@@ -59,7 +59,7 @@ pub fn plan(old: &[Node], new: &[Node]) -> Plan {
         manifests.iter().map(|manifest| (ObjectId::of(manifest), manifest.without_nulls())).collect::<Objects>()
     };
     let (old, new) = (index(old), index(new));
-    let is_set = |(id, _): &(&ObjectId, &Node)| id.kind == arc::SET_KIND;
+    let is_set = |(id, _): &(&ObjectId, &Node)| id.kind == arc::SET.name;
     let owners: HashMap<_, _> = old.iter().filter(is_set).map(|(id, set)| (identity(set), id)).collect();
     let mut changes: BTreeMap<_, Change> = old.iter().filter(is_set).map(|(id, _)| (id, deletion())).collect();
     for (id, set) in new.iter().filter(is_set) {
@@ -210,7 +210,7 @@ fn controller(old: &Objects, new: &Objects) -> String {
 }
 
 fn others(old: &Objects, new: &Objects) -> String {
-    let is_other = |(id, manifest): &(&ObjectId, &Node)| id.kind != arc::SET_KIND && !is_controller(id, manifest);
+    let is_other = |(id, manifest): &(&ObjectId, &Node)| id.kind != arc::SET.name && !is_controller(id, manifest);
     let counts = [
         (new.iter().filter(is_other).filter(|(id, _)| !old.contains_key(id)).count(), "new"),
         (

@@ -11,8 +11,9 @@ use response::Output;
 
 use crate::api::key as ours;
 use crate::diagnostic::{Diagnostics, kind};
+use crate::kubernetes::ObjectId;
 use crate::pipeline::{self, Rendered};
-use crate::render::{self, ObjectId};
+use crate::render;
 use crate::yaml::Node;
 
 /// The ResourceList to answer with. After an error it holds the results, and the items as they came.

@@ -4,8 +4,10 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::request::{Item, Request};
 use crate::api::key as ours;
+use crate::kubernetes::ObjectId;
 use crate::pipeline::Rendered;
-use crate::render::{self, Object, ObjectId, Stage};
+use crate::references;
+use crate::render::{Object, Stage};
 use crate::yaml::Node;
 
 /// kyaml reads either spelling, and fails if the two differ.
@@ -110,8 +112,8 @@ impl<'a> Dependencies<'a> {
         if object.stage == Stage::Sets {
             let shared = self.shared.get(&(object.fleet.as_str(), object.id.namespace.as_str()));
             targets.extend(shared.into_iter().flatten().copied().map(reference));
-            targets
-                .extend(render::needs(&object.manifest).iter().filter(|id| self.applied.contains(id)).map(reference));
+            let named = references::of(&object.manifest);
+            targets.extend(named.iter().map(|(id, _)| id).filter(|id| self.applied.contains(id)).map(reference));
         }
         let own = object.manifest["metadata"]["annotations"][DEPENDS_ON].text().split(',').map(str::trim);
         targets.extend(own.filter(|target| !target.is_empty()).map(str::to_owned));

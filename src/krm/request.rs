@@ -3,7 +3,7 @@
 use super::package;
 use crate::diagnostic::{Diagnostic, Diagnostics, Origin, Source, Step, kind};
 use crate::files::STANDARD_INPUT;
-use crate::render::ObjectId;
+use crate::kubernetes::ObjectId;
 use crate::yaml::{self, Dialect, Document, Node};
 use crate::{api, pipeline};
 

@@ -7,13 +7,10 @@ use k8s_openapi::api::rbac::v1::{ClusterRole, PolicyRule, Role};
 
 use super::object::{Draft, Object, Stage};
 use super::rbac;
-use crate::api::{Account, ManagerRole};
+use crate::api::{Account, ManagerRole, key as ours};
 use crate::arc::{key, rights};
 use crate::resolve::{BuiltIn, Fleet, Runner};
 use crate::yaml::node;
-
-/// The `app.kubernetes.io/component` of a shared manager Role and its binding, by which the guard knows them.
-pub(super) const MANAGER_COMPONENT: &str = "shared-manager-role";
 
 /// The accounts of one namespace, and those that hold each role.
 #[derive(Default)]
@@ -68,7 +65,7 @@ fn of_namespace(fleet: &Fleet, namespace: &str, mut usage: Usage<'_>) -> Vec<Obj
         let mut role = draft(name).declared_by(&fleet.written()["roles"][name]);
         let mut subjects = subjects(accounts);
         if shares_manager && built_in == Some(BuiltIn::Manager) {
-            role = role.labelled(&node!({(key::COMPONENT): MANAGER_COMPONENT}));
+            role = role.labelled(&node!({(key::COMPONENT): (ours::MANAGER_COMPONENT)}));
             subjects.insert(0, rbac::controller_account(fleet));
         }
         let mut binding = role.clone();

@@ -1,13 +1,13 @@
 //! The controller's Deployment, account and rights.
 
-use k8s_openapi::Resource;
-use k8s_openapi::api::apps::v1::Deployment;
 use k8s_openapi::api::core::v1::ServiceAccount;
 use k8s_openapi::api::rbac::v1::PolicyRule;
 
 use super::object::{Draft, Object, Stage};
 use super::rbac;
+use crate::api::key as ours;
 use crate::arc::{key, rights};
+use crate::kubernetes::Kind;
 use crate::resolve::{Fleet, Pod};
 use crate::yaml::{Node, node};
 
@@ -41,9 +41,11 @@ pub(super) fn grants(fleet: &Fleet) -> Vec<Grant<'_>> {
 }
 
 pub(super) fn draft<'a>(fleet: &'a Fleet, namespace: &'a str, name: &str) -> Draft<'a> {
-    Draft::new(fleet, Stage::Controller, namespace, name)
+    let mut draft = Draft::new(fleet, Stage::Controller, namespace, name)
         .declared_by(&fleet.written()["controller"])
-        .labelled(&identity(fleet))
+        .labelled(&identity(fleet));
+    draft.annotations.set(&[ours::WATCHES], fleet.watched_namespace());
+    draft
 }
 
 fn identity(fleet: &Fleet) -> Node {
@@ -88,5 +90,5 @@ fn deployment(fleet: &Fleet, pod: &Pod) -> Object {
         (key::CONTROLLER_WATCHES): (fleet.spec.controller.flags.watch_single_namespace.as_ref()),
     });
     let draft = draft(fleet, &controller.namespace, &controller.name).labelled(&discovery);
-    draft.finish(Deployment::API_VERSION, Deployment::KIND, node!({"spec": spec}))
+    draft.finish(Kind::DEPLOYMENT, node!({"spec": spec}))
 }

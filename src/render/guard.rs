@@ -5,23 +5,19 @@
 
 use std::collections::BTreeSet;
 
-use k8s_openapi::Resource;
-use k8s_openapi::api::admissionregistration::v1::{ValidatingAdmissionPolicy, ValidatingAdmissionPolicyBinding};
-
-use super::access::MANAGER_COMPONENT;
 use super::controller::grants;
 use super::object::{Draft, Object, Stage};
 use crate::api::key as ours;
 use crate::arc::{self, key};
+use crate::kubernetes::{Kind, RBAC_GROUP as RBAC};
+use crate::references::{Holder, Purpose, Reference, TABLE};
 use crate::resolve::Fleet;
 use crate::yaml::{Node, node};
-
-const RBAC: &str = "rbac.authorization.k8s.io";
 
 struct Policy<'a> {
     name: &'static str,
     /// The kind of ARC object whose existence is the reason to refuse.
-    witness: &'static str,
+    witness: Kind<'static>,
     /// Where to look for witnesses; nothing for the deleted object's own namespace.
     namespaces: Option<BTreeSet<&'a str>>,
     resources: &'static [(&'static str, &'static [&'static str])],
@@ -38,15 +34,19 @@ pub(super) fn objects(fleet: &Fleet) -> Vec<Object> {
     let controller = &fleet.controller;
     let mut known: BTreeSet<_> = fleet.runners.iter().map(|runner| runner.namespace.as_str()).collect();
     known.insert(&controller.namespace);
-    known.extend(fleet.spec.controller.flags.watch_single_namespace.as_deref());
+    known.extend(fleet.watched_namespace());
     let policies = [
-        controller_policy(fleet, "controller", arc::SET_KIND, known),
+        controller_policy(fleet, "controller", arc::SET, known),
         // Listeners live beside the controller, so they reveal sets in namespaces that this fleet has never heard of.
-        controller_policy(fleet, "controller-tenants", "AutoscalingListener", [controller.namespace.as_str()].into()),
+        controller_policy(fleet, "controller-tenants", arc::LISTENER, [controller.namespace.as_str()].into()),
         manager_policy(),
-        credentials_policy("credentials", arc::SET_KIND, "params.spec"),
-        // Old runners deregister with the Secret that they started with.
-        credentials_policy("credentials-draining", "EphemeralRunnerSet", "params.spec.ephemeralRunnerSpec"),
+        references_policy("credentials", &Holder::SET, None),
+        // Old runners deregister with the Secret that they started with. One that drains lasts as long as its jobs.
+        references_policy(
+            "credentials-draining",
+            &Holder::EPHEMERAL_SET,
+            Some("has(params.metadata.deletionTimestamp)"),
+        ),
     ];
     policies.iter().flat_map(|policy| policy.objects(fleet)).collect()
 }
@@ -59,7 +59,7 @@ fn quoted(text: &str) -> String {
 fn controller_policy<'a>(
     fleet: &Fleet,
     name: &'static str,
-    witness: &'static str,
+    witness: Kind<'static>,
     namespaces: BTreeSet<&'a str>,
 ) -> Policy<'a> {
     let controller = &fleet.controller;
@@ -77,6 +77,17 @@ fn controller_policy<'a>(
     // The request's own name is empty when a collection is deleted.
     let deleted =
         "request.kind.kind + \"/\" + oldObject.metadata.?namespace.orValue(\"\") + \"/\" + oldObject.metadata.name";
+    let (mut applies, mut needed) = (format!("({deleted}) in [{}]", guarded.join(", ")), "true".to_owned());
+    // Fleets of one name share this policy, and the last one applied wins. So it covers each of their controllers,
+    // for just the sets that each one serves.
+    if let Some(watched) = fleet.watched_namespace() {
+        let watches = format!("oldObject.metadata.?annotations[?{}]", quoted(ours::WATCHES));
+        applies += &format!(" || {watches}.hasValue() && {}", has_label(ours::FLEET, &fleet.name));
+        let namespace =
+            if witness == arc::LISTENER { "spec.autoscalingRunnerSetNamespace" } else { "metadata.namespace" };
+        applies = format!("({applies})");
+        needed = format!("{watches}.orValue({}) == params.{namespace}", quoted(watched));
+    }
     Policy {
         name,
         witness,
@@ -86,45 +97,80 @@ fn controller_policy<'a>(
             ("apps", &["deployments"]),
             (RBAC, &["clusterrolebindings", "clusterroles", "rolebindings", "roles"]),
         ],
-        applies: format!("({deleted}) in [{}]", guarded.join(", ")),
-        needed: "true".to_owned(),
+        applies,
+        needed,
     }
+}
+
+fn has_label(label: &str, value: &str) -> String {
+    format!("oldObject.metadata.?labels[?{}].orValue(\"\") == {}", quoted(label), quoted(value))
 }
 
 fn manager_policy() -> Policy<'static> {
     Policy {
         name: "manager",
-        witness: arc::SET_KIND,
+        witness: arc::SET,
         namespaces: None,
         resources: &[(RBAC, &["rolebindings", "roles"])],
-        applies: format!(
-            "oldObject.metadata.?labels[?{}].orValue(\"\") == {}",
-            quoted(key::COMPONENT),
-            quoted(MANAGER_COMPONENT)
-        ),
-        needed: format!(
-            "params.metadata.?annotations[?{}].orValue(\"\") == oldObject.metadata.name",
-            quoted(ours::MANAGER_ROLE)
-        ),
+        // The Role of a single set has the chart's finalizer instead.
+        applies: has_label(key::COMPONENT, ours::MANAGER_COMPONENT),
+        needed: names_deleted(&Holder::SET, Purpose::Manager),
     }
 }
 
-fn credentials_policy(name: &'static str, witness: &'static str, spec: &str) -> Policy<'static> {
-    let names = |field: &str| format!("{spec}.{field}.orValue(\"\") == oldObject.metadata.name");
+/// Guards what `holder` reaches GitHub with; and, while the CEL `runs_jobs` holds, what its pods use.
+///
+/// What idle pods use is left alone: nothing hangs without it, and a tool that prunes first must be able to replace it.
+fn references_policy(name: &'static str, holder: &Holder, runs_jobs: Option<&str>) -> Policy<'static> {
+    let mut needed = names_deleted(holder, Purpose::Connection);
+    if let Some(runs_jobs) = runs_jobs {
+        needed += &format!(" || {runs_jobs} && ({})", names_deleted(holder, Purpose::Pod));
+    }
     Policy {
         name,
-        witness,
+        witness: holder.kind,
         namespaces: None,
-        resources: &[("", &["configmaps", "secrets"])],
-        // The chart's own Secret has a finalizer for this, and `helm uninstall` deletes it before the set.
+        resources: match runs_jobs {
+            Some(_) => &[("", &["configmaps", "secrets", "serviceaccounts"])],
+            None => &[("", &["configmaps", "secrets"])],
+        },
+        // The chart's own objects have a finalizer for this, and `helm uninstall` deletes them before the set.
         applies: format!("!({} in oldObject.metadata.?finalizers.orValue([]))", quoted(key::CLEANUP_PROTECTION)),
-        needed: format!(
-            "request.kind.kind == \"ConfigMap\" ? {} : !has({spec}.vaultConfig) && {} || {} || {}",
-            names("?githubServerTLS.?certificateFrom.?configMapKeyRef.?name"),
-            names("?githubConfigSecret"),
-            names("?proxy.?http.?credentialSecretRef"),
-            names("?proxy.?https.?credentialSecretRef"),
-        ),
+        needed,
+    }
+}
+
+/// CEL: whether `params`, a `holder`, names the deleted object for `purpose`.
+fn names_deleted(holder: &Holder, purpose: Purpose) -> String {
+    let section = holder.section(purpose).unwrap_or_default();
+    let names = |reference: &Reference| {
+        let unless = reference
+            .unless
+            .map(|field| format!("!{}.hasValue() && ", select("params", &[section, &[field]].concat())));
+        unless.unwrap_or_default() + &is_deleted_name("params", &[section, reference.path].concat())
+    };
+    let of_kind = |kind: Kind<'_>| {
+        let rows = TABLE.iter().filter(|reference| reference.purpose == purpose && reference.kind == kind);
+        let any = rows.map(names).collect::<Vec<_>>().join(" || ");
+        (!any.is_empty()).then(|| format!("request.kind.kind == {} && ({any})", quoted(kind.name)))
+    };
+    let kinds = [Kind::SECRET, Kind::CONFIG_MAP, Kind::ACCOUNT, Kind::ROLE, Kind::BINDING];
+    kinds.into_iter().filter_map(of_kind).collect::<Vec<_>>().join(" || ")
+}
+
+/// CEL: the optional value at `path`.
+fn select(root: &str, path: &[&str]) -> String {
+    let step = |key: &&str| if key.contains('/') { format!("[?{}]", quoted(key)) } else { format!(".?{key}") };
+    root.to_owned() + &path.iter().map(step).collect::<String>()
+}
+
+fn is_deleted_name(root: &str, path: &[&str]) -> String {
+    match path.iter().position(|key| *key == "*") {
+        Some(list) => {
+            let item = is_deleted_name("item", &path[list + 1..]);
+            format!("{}.orValue([]).exists(item, {item})", select(root, &path[..list]))
+        }
+        None => format!("{}.orValue(\"\") == oldObject.metadata.name", select(root, path)),
     }
 }
 
@@ -139,15 +185,10 @@ impl Policy<'_> {
                 "paramRef": {"namespace": namespace, "selector": {}, "parameterNotFoundAction": "Allow"},
             });
             let name = namespace.map_or_else(|| name.clone(), |namespace| format!("{name}.{namespace}"));
-            draft(&name).finish(
-                ValidatingAdmissionPolicyBinding::API_VERSION,
-                ValidatingAdmissionPolicyBinding::KIND,
-                node!({"spec": spec}),
-            )
+            draft(&name).finish(Kind::POLICY_BINDING, node!({"spec": spec}))
         };
         let body = node!({"spec": (self.spec(fleet))});
-        let mut objects =
-            vec![draft(&name).finish(ValidatingAdmissionPolicy::API_VERSION, ValidatingAdmissionPolicy::KIND, body)];
+        let mut objects = vec![draft(&name).finish(Kind::POLICY, body)];
         match &self.namespaces {
             Some(namespaces) => objects.extend(namespaces.iter().copied().map(Some).map(binding)),
             None => objects.push(binding(None)),
@@ -176,7 +217,7 @@ impl Policy<'_> {
         );
         let message = format!(
             "{} + params.metadata.namespace + \"/\" + params.metadata.name + {}",
-            quoted(&format!("the {} ", self.witness)),
+            quoted(&format!("the {} ", self.witness.name)),
             quoted(&format!(" still needs this, and would hang without it. {advice}")),
         );
         let allowed =
@@ -184,7 +225,7 @@ impl Policy<'_> {
         node!({
             // Once the CRD is gone the policy cannot be evaluated, and nothing is left to protect.
             "failurePolicy": "Ignore",
-            "paramKind": {"apiVersion": (arc::API_VERSION), "kind": (self.witness)},
+            "paramKind": {"apiVersion": (self.witness.api_version), "kind": (self.witness.name)},
             "matchConstraints": {
                 "matchPolicy": "Equivalent",
                 "namespaceSelector": {},

@@ -6,7 +6,6 @@ mod controller;
 mod crds;
 mod guard;
 mod namespace;
-mod needs;
 mod object;
 mod pod_monitor;
 mod rbac;
@@ -17,8 +16,7 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
 pub use crds::{crd_kustomization, pinned_crd_versions};
-pub use needs::needs;
-pub use object::{Object, ObjectId, Stage, is_ours};
+pub use object::{Object, Stage, is_ours};
 
 use crate::diagnostic::{Diagnostics, kind};
 use crate::resolve::Fleet;

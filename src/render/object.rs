@@ -1,7 +1,5 @@
 //! A rendered object, and the metadata that all of them share.
 
-use std::fmt;
-
 use k8s_openapi::Resource;
 use serde::Serialize;
 use smol_str::SmolStr;
@@ -9,56 +7,9 @@ use smol_str::SmolStr;
 use crate::api::key as ours;
 use crate::arc::key;
 use crate::diagnostic::Origin;
+use crate::kubernetes::{Kind, ObjectId};
 use crate::resolve::Fleet;
 use crate::yaml::{Node, node};
-
-/// What tells one object from another in a cluster.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct ObjectId {
-    /// Empty for an object that has none.
-    pub namespace: SmolStr,
-    pub kind: SmolStr,
-    pub name: SmolStr,
-    pub group: SmolStr,
-}
-
-impl ObjectId {
-    pub fn new(api_version: &str, kind: &str, namespace: &str, name: &str) -> Self {
-        let group = api_version.split_once('/').map_or("", |(group, _)| group);
-        Self { namespace: namespace.into(), kind: kind.into(), name: name.into(), group: group.into() }
-    }
-
-    pub fn of(manifest: &Node) -> Self {
-        let metadata = &manifest["metadata"];
-        Self::new(
-            manifest["apiVersion"].text(),
-            manifest["kind"].text(),
-            metadata["namespace"].text(),
-            metadata["name"].text(),
-        )
-    }
-
-    /// A place for the object in a folder of manifests.
-    pub fn file_name(&self) -> String {
-        let directory = if self.namespace.is_empty() { "_cluster" } else { &self.namespace };
-        // RBAC names may hold what Windows refuses in a file's.
-        let safe = |c: char| {
-            if c.is_ascii_alphanumeric() || "-._".contains(c) {
-                c.to_string()
-            } else {
-                format!("%{:02X}", u32::from(c))
-            }
-        };
-        format!("{directory}/{}_{}.yaml", self.kind.to_lowercase(), self.name.chars().map(safe).collect::<String>())
-    }
-}
-
-impl fmt::Display for ObjectId {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let slash = if self.namespace.is_empty() { "" } else { "/" };
-        write!(f, "{} {}{slash}{}", self.kind, self.namespace, self.name)
-    }
-}
 
 /// When an object is applied. Deletion runs backwards.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -158,15 +109,21 @@ impl<'a> Draft<'a> {
     }
 
     pub fn typed<R: Resource + Serialize>(self, resource: &R) -> Object {
-        self.finish(R::API_VERSION, R::KIND, Node::from_typed(resource))
+        self.finish(Kind::new(R::API_VERSION, R::KIND), Node::from_typed(resource))
     }
 
     /// `body` holds the fields beside `metadata`.
-    pub fn finish(mut self, api_version: &str, kind: &str, body: Node) -> Object {
+    pub fn finish(mut self, kind: Kind<'_>, body: Node) -> Object {
         self.annotations.set(&[ours::SYNC_WAVE], self.stage.wave(self.fleet));
+        // Argo CD would prune an old Secret or Role before it changes the set that names it. A guard refuses that, and
+        // the sync then never gets as far as the set. A tenant's Secret may be under another fleet's guard.
+        let is_guarded = matches!(self.stage, Stage::Controller | Stage::Shared) && self.fleet.has_guard();
+        if is_guarded || kind == Kind::SECRET {
+            add_option(&mut self.annotations, ours::SYNC_OPTIONS, "PruneLast=true");
+        }
         let head = node!({
-            "apiVersion": api_version,
-            "kind": kind,
+            "apiVersion": (kind.api_version),
+            "kind": (kind.name),
             "metadata": {
                 "name": (&self.name),
                 "namespace": (Some(self.namespace).filter(|namespace| !namespace.is_empty())),
@@ -176,7 +133,7 @@ impl<'a> Draft<'a> {
             },
         });
         Object {
-            id: ObjectId::new(api_version, kind, self.namespace, &self.name),
+            id: kind.id(self.namespace, &self.name),
             stage: self.stage,
             manifest: body.overlaid(&head),
             fleet: self.fleet.name.as_str().into(),
@@ -188,4 +145,14 @@ impl<'a> Draft<'a> {
 /// Whether a manifest carries the label that every object of a fleet gets.
 pub fn is_ours(manifest: &Node) -> bool {
     manifest["metadata"]["labels"][key::MANAGED_BY].text() == ours::TOOL
+}
+
+/// Adds to one of Argo CD's comma lists, unless the user has set that option.
+pub(super) fn add_option(annotations: &mut Node, annotation: &str, option: &str) {
+    let name = |option: &str| option.trim().split('=').next().map(str::to_owned);
+    match annotations[annotation].as_str() {
+        Some(options) if options.split(',').any(|own| name(own) == name(option)) => {}
+        Some(options) => annotations.set(&[annotation], format!("{options},{option}")),
+        None => annotations.set(&[annotation], option),
+    }
 }

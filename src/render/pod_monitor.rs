@@ -3,6 +3,7 @@
 use super::controller::{POD_COMPONENT, draft};
 use super::object::Object;
 use crate::arc::key;
+use crate::kubernetes::Kind;
 use crate::resolve::Fleet;
 use crate::yaml::node;
 
@@ -18,7 +19,7 @@ pub(super) fn objects(fleet: &Fleet) -> Vec<Object> {
             "podMetricsEndpoints": [{"port": "metrics", "path": path, "honorLabels": true}],
         });
         let draft = draft(fleet, &controller.namespace, &format!("{}{suffix}", controller.name));
-        draft.finish("monitoring.coreos.com/v1", "PodMonitor", node!({"spec": spec}))
+        draft.finish(Kind::new("monitoring.coreos.com/v1", "PodMonitor"), node!({"spec": spec}))
     };
     vec![
         monitor("", key::CONTROLLER_PART, POD_COMPONENT, "/metrics"),

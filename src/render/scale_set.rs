@@ -1,7 +1,7 @@
 //! The AutoscalingRunnerSet.
 
 use super::access::own_manager_name;
-use super::object::{Draft, Object, Stage};
+use super::object::{Draft, Object, Stage, add_option};
 use crate::api::{CHILD_KINDS, ManagerRole, key as ours};
 use crate::arc::{self, Feature, key};
 use crate::resolve::{BuiltIn, Fleet, Runner};
@@ -37,27 +37,21 @@ pub(super) fn object(fleet: &Fleet, runner: &Runner) -> Object {
         }
         ManagerRole::None => {}
     }
-    draft.finish(arc::API_VERSION, arc::SET_KIND, node!({"spec": spec}))
+    draft.finish(arc::SET, node!({"spec": spec}))
 }
 
 fn spec(fleet: &Fleet, runner: &Runner) -> Node {
     let (settings, tree) = (&runner.settings, &runner.tree);
-    let certificate = tree["githubServerTLS"].get("certificateFrom");
-    let mut spec = node!({
-        "githubConfigUrl": (&runner.url),
-        "githubConfigSecret": (&settings.github_config_secret),
+    let mut spec = runner.connection().overlaid(&node!({
         "runnerGroup": (settings.runner_group.as_ref().filter(|group| !group.is_empty())),
         "runnerScaleSetName": (&runner.runs_on),
         "runnerScaleSetLabels": (tree["scaleSetLabels"].clone().or_absent()),
         "minRunners": (settings.min_runners),
         "maxRunners": (settings.max_runners),
-        "proxy": (tree["proxy"].clone().or_absent()),
-        "githubServerTLS": (certificate.map(|from| node!({"certificateFrom": from}))),
-        "vaultConfig": (&tree["keyVault"]),
         "listenerMetrics": (tree["listenerMetrics"].clone().or_absent()),
         "listenerTemplate": (runner.has_listener_template.then(|| runner.listener.template())),
         "template": (runner.pod.template()),
-    });
+    }));
     if fleet.version.has(Feature::MetadataFields) {
         for (kind, field) in CHILD_KINDS {
             spec.set(&[field], child_metadata(fleet, runner, kind));
@@ -88,16 +82,6 @@ fn child_metadata(fleet: &Fleet, runner: &Runner, kind: &str) -> Node {
         Node::default()
     } else {
         node!({"labels": labels, "annotations": annotations})
-    }
-}
-
-/// Adds to one of Argo CD's comma lists, unless the user has set that option.
-fn add_option(annotations: &mut Node, annotation: &str, option: &str) {
-    let name = |option: &str| option.trim().split('=').next().map(str::to_owned);
-    match annotations[annotation].as_str() {
-        Some(options) if options.split(',').any(|own| name(own) == name(option)) => {}
-        Some(options) => annotations.set(&[annotation], format!("{options},{option}")),
-        None => annotations.set(&[annotation], option),
     }
 }
 

@@ -98,6 +98,17 @@ impl Fleet {
         self.spec.lifecycle.guard.unwrap_or(self.spec.controller.install && self.kubernetes.has_admission_policies())
     }
 
+    /// The only namespace whose sets the controller serves, if it is so limited.
+    pub fn watched_namespace(&self) -> Option<&str> {
+        self.spec.controller.flags.watch_single_namespace.as_deref()
+    }
+
+    /// The namespace of a runner that names none.
+    pub fn default_namespace(&self) -> &str {
+        let written = self.written()["defaults"]["namespace"].as_str();
+        written.or(self.document["metadata"]["namespace"].as_str()).unwrap_or(runner::DEFAULT_NAMESPACE)
+    }
+
     pub fn built_in_role(&self, name: &str) -> Option<BuiltIn> {
         BuiltIn::ROLES.into_iter().find(|role| role.name(&self.name) == name)
     }

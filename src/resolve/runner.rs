@@ -82,6 +82,18 @@ impl Runner {
         self.settings.key_vault.is_none().then_some(&self.settings.github_config_secret)
     }
 
+    /// The fields of its set that say how to reach GitHub.
+    pub fn connection(&self) -> Node {
+        let certificate = self.tree["githubServerTLS"].get("certificateFrom");
+        node!({
+            "githubConfigUrl": (&self.url),
+            "githubConfigSecret": (&self.tree["githubConfigSecret"]),
+            "proxy": (self.tree["proxy"].clone().or_absent()),
+            "githubServerTLS": (certificate.map(|from| node!({"certificateFrom": from}))),
+            "vaultConfig": (&self.tree["keyVault"]),
+        })
+    }
+
     /// `acme/web/small`, for messages.
     pub fn title(&self) -> String {
         format!("{}/{}", self.scope.key, self.key)

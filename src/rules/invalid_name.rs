@@ -66,7 +66,7 @@ fn check_runner(runner: &Runner, report: &mut Report<'_>) {
     require(&runner.tree["namespace"], is_dns_label, LABEL_NAME, report);
     // Not quoted: what stands in place of a Secret's name is often its content.
     for reference in
-        sites::references(runner).filter(|name| !is_dns_subdomain(name.text()) && !has_placeholder(name.text()))
+        sites::references(runner).iter().filter(|name| !is_dns_subdomain(name.text()) && !has_placeholder(name.text()))
     {
         report.at(&reference.origin, "this is not the name of a Secret or ConfigMap", OBJECT_NAME);
     }

@@ -19,7 +19,8 @@ fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
     let images =
         runner.pod.all_containers().map(|container| &container["image"]).filter(|image| !image.origin.is_built_in());
     let urls = sites::proxy_servers(runner).map(|server| &server["url"]);
-    let values = fields.into_iter().chain(images).chain(urls).chain(sites::references(runner));
+    let references = sites::references(runner);
+    let values = fields.into_iter().chain(images).chain(urls).chain(&references);
     let scope = (runner.scope.key.as_str(), &runner.scope.origin);
     for (_, origin) in
         values.map(|node| (node.text(), &node.origin)).chain([scope]).filter(|(text, _)| has_placeholder(text))

@@ -1,5 +1,6 @@
 //! The places in a fleet that several rules look at.
 
+use crate::references::{Purpose, TABLE};
 use crate::resolve::{Fleet, Runner};
 use crate::yaml::Node;
 
@@ -38,10 +39,9 @@ pub fn proxy_servers(runner: &Runner) -> impl Iterator<Item = &Node> {
     proxies.into_iter().flat_map(|proxy| [&proxy["http"], &proxy["https"]]).filter(|server| !server.is_null())
 }
 
-/// The names of objects that a runner needs and the fleet does not make.
-pub fn references(runner: &Runner) -> impl Iterator<Item = &Node> {
-    let secret = runner.secret().map(|_| &runner.tree["githubConfigSecret"]);
-    let certificate = &runner.tree["githubServerTLS"]["certificateFrom"]["configMapKeyRef"]["name"];
-    let names = proxy_servers(runner).map(|server| &server["credentialSecretRef"]).chain(secret).chain([certificate]);
-    names.filter(|name| !name.text().is_empty())
+/// The names of the Secrets and ConfigMaps with which the controller reaches GitHub for a runner.
+pub fn references(runner: &Runner) -> Vec<Node> {
+    let connection = runner.connection();
+    let references = TABLE.iter().filter(|reference| reference.purpose == Purpose::Connection);
+    references.flat_map(|reference| reference.names(&connection)).cloned().collect()
 }

@@ -2,7 +2,7 @@
 
 use serde::de::value::{Error, MapDeserializer, SeqDeserializer};
 use serde::de::{DeserializeOwned, IntoDeserializer, Visitor};
-use serde::{Deserializer, Serialize, Serializer, forward_to_deserialize_any};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, forward_to_deserialize_any};
 
 use super::write::sorted_entries;
 use super::{Node, Value};
@@ -29,6 +29,13 @@ impl From<serde_json::Value> for Node {
             Json::Array(items) => items.into_iter().collect(),
             Json::Object(map) => Self::map(map.into_iter().map(|(key, json)| (key.into(), json.into()))),
         }
+    }
+}
+
+/// From JSON. As everywhere in a tree that we build, a null is left out.
+impl<'de> Deserialize<'de> for Node {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        serde_json::Value::deserialize(deserializer).map(Self::from)
     }
 }
 

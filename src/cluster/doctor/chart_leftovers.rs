@@ -4,15 +4,16 @@ use std::collections::HashSet;
 
 use serde_json::{Map, Value as Json, json};
 
-use super::finding::Action;
-use super::{Finding, Patient, Repairs};
+use super::{Context, Finding, Repairs};
 use crate::api::key as ours;
-use crate::arc::key;
-use crate::cluster::live::{Kind, Live};
+use crate::arc::{self, key};
+use crate::cluster::executor::Step;
+use crate::cluster::live::Live;
+use crate::kubernetes::{Kind, ObjectId};
 use crate::render;
 use crate::yaml::Node;
 
-const ANNOTATIONS: [(&str, Kind); 7] = [
+const ANNOTATIONS: [(&str, Kind<'_>); 7] = [
     (key::CLEANUP_MANAGER_ROLE, Kind::ROLE),
     (key::CLEANUP_MANAGER_BINDING, Kind::BINDING),
     ("actions.github.com/cleanup-github-secret-name", Kind::SECRET),
@@ -22,18 +23,21 @@ const ANNOTATIONS: [(&str, Kind); 7] = [
     ("actions.github.com/cleanup-no-permission-service-account-name", Kind::ACCOUNT),
 ];
 
-pub(super) fn check(patient: &Patient<'_>) -> Vec<Finding> {
-    let sets = || patient.snapshot.of(Kind::SET);
+pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
+    let sets = || context.snapshot.of(arc::SET);
     let named: HashSet<_> = sets()
         .flat_map(|set| ANNOTATIONS.map(|(annotation, kind)| kind.id(&set.id.namespace, set.annotation(annotation))))
         .collect();
-    let needed: HashSet<_> = sets().flat_map(|set| render::needs(set)).collect();
-    let abandoned = patient
-        .snapshot
-        .protected()
-        .filter(|object| patient.snapshot.sees(Kind::SET, &object.id.namespace) && !named.contains(&object.id));
-    let finalizers = abandoned.map(|object| finalizer(object, needed.contains(&object.id)));
-    let owned = sets().chain(patient.controllers.iter().map(|controller| controller.0)).filter_map(helm_ownership);
+    let snapshot = context.snapshot;
+    let of_sets = snapshot.needs(sets().filter(|set| !set.is_terminating()));
+    let of_any = snapshot.needs(snapshot.arcs());
+    let sees_users = |object: &Live| {
+        snapshot.blind_spot(&[arc::SET, arc::EPHEMERAL_SET, arc::RUNNER], &object.id.namespace).is_none()
+    };
+    let abandoned = snapshot.protected().filter(|object| sees_users(object) && !named.contains(&object.id));
+    let finalizers =
+        abandoned.map(|object| finalizer(object, of_sets.holder_of(&object.id), of_any.holder_of(&object.id)));
+    let owned = sets().chain(context.controllers.iter().map(|controller| controller.0)).filter_map(helm_ownership);
     sets().filter_map(annotations).chain(owned).chain(finalizers).collect()
 }
 
@@ -54,12 +58,8 @@ fn annotations(set: &Live) -> Option<Finding> {
             cause,
             "`--fix` removes them, and then those objects' finalizers",
         );
-        finding.repaired_by(
-            Repairs::Safe,
-            set,
-            Action::metadata(set, json!({"annotations": removal})),
-            "cleanup-* annotations removed",
-        )
+        let step = Step::patch_metadata(set, json!({"annotations": removal}), "cleanup-* annotations removed");
+        finding.repaired_by(Repairs::Safe, step)
     })
 }
 
@@ -70,31 +70,31 @@ fn helm_ownership(object: &Live) -> Option<Finding> {
     let is_taken_over = render::is_ours(object) && !object.is_terminating() && !others.is_empty();
     (is_taken_over && !helms.is_empty()).then(|| {
         let cause = "Helm still owns some of its fields, so they would stay after you drop them from the fleet";
-        let release = Action::metadata(object, json!({"managedFields": others}));
-        Finding::new("chart-leftover", Some(&object.id), cause, "`--fix` removes Helm as their owner").repaired_by(
-            Repairs::Safe,
-            object,
-            release,
-            "Helm's ownership removed",
-        )
+        let release = Step::patch_metadata(object, json!({"managedFields": others}), "Helm's ownership removed");
+        Finding::new("chart-leftover", Some(&object.id), cause, "`--fix` removes Helm as their owner")
+            .repaired_by(Repairs::Safe, release)
     })
 }
 
-fn finalizer(object: &Live, is_needed: bool) -> Finding {
-    let finding = |cause: &str, cure| {
+/// `set` is a live set that needs the object; `user` may also be a runner that drains.
+fn finalizer(object: &Live, set: Option<&ObjectId>, user: Option<&ObjectId>) -> Finding {
+    let finding = |cause: &str, cure: &str| {
         Finding::new("orphaned-finalizer", Some(&object.id), format!("{cause} {}", key::CLEANUP_PROTECTION), cure)
     };
-    if is_needed && object.is_terminating() {
-        return finding(
-            "it has been deleted while a set still uses it, and all that keeps it is",
+    match (set, user) {
+        (Some(set), _) if object.is_terminating() => finding(
+            &format!("it has been deleted while {set} still uses it, and all that keeps it is"),
             "copy it under a new name, and point the fleet at the copy",
-        );
+        ),
+        (None, Some(user)) => finding(
+            &format!("{user} uses it until its jobs end, and until then it keeps"),
+            "run `--fix` again once the old runners have gone",
+        ),
+        _ => {
+            let strip =
+                Step::strip_finalizers(object, |finalizer| finalizer == key::CLEANUP_PROTECTION, "finalizer removed");
+            finding("no set names it, so nothing will ever remove its finalizer", "`--fix` removes the finalizer")
+                .repaired_by(Repairs::Safe, strip)
+        }
     }
-    let strip = Action::strip_finalizers(object, |finalizer| finalizer == key::CLEANUP_PROTECTION);
-    finding("no set names it, so nothing will ever remove its finalizer", "`--fix` removes the finalizer").repaired_by(
-        Repairs::Safe,
-        object,
-        strip,
-        "finalizer removed",
-    )
 }

@@ -1,24 +1,39 @@
 //! What a set needs beside it, to work and to be deleted.
 
-use super::{Finding, Patient};
-use crate::cluster::live::{Kind, Live};
-use crate::render::{self, ObjectId};
+use super::{Context, Finding};
+use crate::cluster::live::Live;
+use crate::kubernetes::{Kind, ObjectId};
+use crate::references::{self, Purpose};
+use crate::{arc, render};
 
-pub(super) fn check(patient: &Patient<'_>) -> Vec<Finding> {
-    patient.snapshot.of(Kind::SET).flat_map(|set| of_set(patient, set)).collect()
+pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
+    let draining = context.snapshot.of(arc::EPHEMERAL_SET).filter(|ephemeral| ephemeral.is_terminating());
+    let sets = context.snapshot.of(arc::SET).flat_map(|set| of_set(context, set));
+    sets.chain(draining.flat_map(|ephemeral| missing_secrets(context, ephemeral))).collect()
 }
 
-pub(super) fn of_set(patient: &Patient<'_>, set: &Live) -> Vec<Finding> {
-    let needs = render::needs(set);
-    let missing = |kind: Kind| needs.iter().filter(move |id| id.kind == kind.name && patient.snapshot.lacks(kind, id));
-    let secret = |id: &ObjectId| {
+pub(super) fn missing_secrets(context: &Context<'_>, holder: &Live) -> Vec<Finding> {
+    let is_missing =
+        |(id, purpose): &(ObjectId, Purpose)| *purpose == Purpose::Connection && context.snapshot.lacks(id);
+    let finding = |(id, _): (ObjectId, Purpose)| {
         let cause =
             format!("{id} does not exist, so the controller cannot reach GitHub for this set, not even to delete it");
-        Finding::new("missing-secret", Some(&set.id), cause, "create the Secret again, under that name")
+        Finding::new(
+            "missing-secret",
+            Some(&holder.id),
+            cause,
+            format!("create the {} again, under that name", id.kind),
+        )
     };
-    let role = match missing(Kind::ROLE).chain(missing(Kind::BINDING)).next() {
+    references::of(holder).into_iter().filter(is_missing).map(finding).collect()
+}
+
+pub(super) fn of_set(context: &Context<'_>, set: &Live) -> Vec<Finding> {
+    let named = references::of(set);
+    let managers = || named.iter().filter(|(_, purpose)| *purpose == Purpose::Manager).map(|(id, _)| id);
+    let role = match managers().find(|id| context.snapshot.lacks(id)) {
         Some(id) => Some(format!("{id} does not exist")),
-        None => unbound_controller(patient, set, needs.iter().find(|id| id.kind == Kind::BINDING.name)),
+        None => unbound_controller(context, set, managers().find(|id| id.is(Kind::BINDING))),
     };
     let role = role.map(|cause| {
         let cure = "apply the fleet again, with `controller.namespace` and `controller.serviceAccount.name` as they \
@@ -26,13 +41,13 @@ pub(super) fn of_set(patient: &Patient<'_>, set: &Live) -> Vec<Finding> {
         let cause = format!("{cause}, so the controller can neither start runners nor clean up");
         Finding::new("missing-manager-role", Some(&set.id), cause, cure)
     });
-    missing(Kind::SECRET).map(secret).chain(role).collect()
+    missing_secrets(context, set).into_iter().chain(role).collect()
 }
 
 /// Why the controller's account has no rights beside the set, if it has none.
-fn unbound_controller(patient: &Patient<'_>, set: &Live, named: Option<&ObjectId>) -> Option<String> {
+fn unbound_controller(context: &Context<'_>, set: &Live, named: Option<&ObjectId>) -> Option<String> {
     let namespace = &set.id.namespace;
-    let controller = patient.controller(namespace).filter(|_| patient.snapshot.sees(Kind::BINDING, namespace))?;
+    let controller = context.controller(namespace).filter(|_| context.snapshot.sees(Kind::BINDING, namespace))?;
     let binds_controller = |binding: &Live| {
         let mut subjects = binding["subjects"].items().iter();
         subjects.any(|subject| {
@@ -40,10 +55,10 @@ fn unbound_controller(patient: &Patient<'_>, set: &Live, named: Option<&ObjectId
         })
     };
     let is_bound = match named {
-        Some(id) => patient.snapshot.get(id).is_some_and(binds_controller),
+        Some(id) => context.snapshot.get(id).is_some_and(binds_controller),
         // `managerRole: none` says that the rights come from elsewhere.
         None if render::is_ours(set) => true,
-        None => patient
+        None => context
             .snapshot
             .of(Kind::BINDING)
             .any(|binding| binding.id.namespace == *namespace && binds_controller(binding)),

@@ -2,12 +2,10 @@
 
 use std::fmt;
 
-use serde_json::{Value as Json, json};
-
 use super::Repairs;
-use crate::cluster::live::{Kind, Live};
+use crate::cluster::executor::Step;
 use crate::diagnostic::redact;
-use crate::render::ObjectId;
+use crate::kubernetes::ObjectId;
 
 pub struct Finding {
     pub name: &'static str,
@@ -18,16 +16,8 @@ pub struct Finding {
 }
 
 pub(super) struct Repair {
-    pub object: Live,
-    pub action: Action,
+    pub step: Step,
     pub needs: Repairs,
-    /// What to say once it is made.
-    pub outcome: String,
-}
-
-pub(super) enum Action {
-    Delete,
-    Patch(Json),
 }
 
 impl Finding {
@@ -40,31 +30,9 @@ impl Finding {
         Self { name, object: object.cloned(), cause: cause.into(), cure: cure.into(), repair: None }
     }
 
-    pub(super) fn repaired_by(
-        mut self,
-        needs: Repairs,
-        object: &Live,
-        action: Action,
-        outcome: impl Into<String>,
-    ) -> Self {
-        self.repair = Some(Repair { object: object.clone(), action, needs, outcome: outcome.into() });
+    pub(super) fn repaired_by(mut self, needs: Repairs, step: Step) -> Self {
+        self.repair = Some(Repair { step, needs });
         self
-    }
-}
-
-impl Action {
-    pub fn metadata(object: &Live, metadata: Json) -> Self {
-        let mut patch = json!({"metadata": metadata});
-        // Stored before the field was required, it refuses any patch that does not set it.
-        if object.id.kind == Kind::EPHEMERAL_SET.name && !object["spec"].has("patchID") {
-            patch["spec"] = json!({"patchID": 0});
-        }
-        Self::Patch(patch)
-    }
-
-    pub fn strip_finalizers(object: &Live, is_stripped: impl Fn(&str) -> bool) -> Self {
-        let kept: Vec<_> = object.finalizers().filter(|finalizer| !is_stripped(finalizer)).collect();
-        Self::metadata(object, json!({"finalizers": kept}))
     }
 }
 

@@ -4,17 +4,18 @@ use std::collections::HashMap;
 
 use serde_json::{Map, json};
 
-use super::finding::Action;
-use super::{Finding, Patient, Repairs};
-use crate::arc::{Feature, Version, key};
-use crate::cluster::live::{Kind, Live};
+use super::{Context, Finding, Repairs};
+use crate::arc::{self, Feature, Version, key};
+use crate::cluster::executor::Step;
+use crate::cluster::live::Live;
+use crate::kubernetes::Kind;
 use crate::yaml::Node;
 
-pub(super) fn check(patient: &Patient<'_>) -> Vec<Finding> {
-    let living = |kind| patient.snapshot.of(kind).filter(|object| !object.is_terminating());
+pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
+    let living = |kind| context.snapshot.of(kind).filter(|object| !object.is_terminating());
     // The controller acts on a set's newest child of each kind.
     let mut newest = HashMap::new();
-    for child in living(Kind::LISTENER).chain(living(Kind::EPHEMERAL_SET)) {
+    for child in living(arc::LISTENER).chain(living(arc::EPHEMERAL_SET)) {
         let best = newest.entry((child.set(), &child.id.kind)).or_insert(child);
         if created(child) > created(best) {
             *best = child;
@@ -23,14 +24,14 @@ pub(super) fn check(patient: &Patient<'_>) -> Vec<Finding> {
     let has_newer =
         |child: &Live| newest.get(&(child.set(), &child.id.kind)).is_some_and(|best| created(best) > created(child));
     let mut findings: Vec<_> =
-        living(Kind::LISTENER).filter_map(|listener| of_listener(patient, listener, has_newer(listener))).collect();
+        living(arc::LISTENER).filter_map(|listener| of_listener(context, listener, has_newer(listener))).collect();
     findings.extend(
-        living(Kind::EPHEMERAL_SET)
+        living(arc::EPHEMERAL_SET)
             .filter(|ephemeral| !has_newer(ephemeral))
-            .filter_map(|ephemeral| old_labels(patient, ephemeral)),
+            .filter_map(|ephemeral| old_labels(context, ephemeral)),
     );
     findings
-        .extend(living(Kind::ROLE).chain(living(Kind::BINDING)).filter_map(|rights| orphaned_rights(patient, rights)));
+        .extend(living(Kind::ROLE).chain(living(Kind::BINDING)).filter_map(|rights| orphaned_rights(context, rights)));
     findings
 }
 
@@ -44,30 +45,28 @@ fn listener_image(template: &Node) -> Option<&str> {
         .as_str()
 }
 
-fn of_listener(patient: &Patient<'_>, listener: &Live, has_newer: bool) -> Option<Finding> {
+fn of_listener(context: &Context<'_>, listener: &Live, has_newer: bool) -> Option<Finding> {
     let deleting = |name, cause: String, cure| {
-        Some(Finding::new(name, Some(&listener.id), cause, cure).repaired_by(
-            Repairs::Safe,
-            listener,
-            Action::Delete,
-            "deleted",
-        ))
+        Some(
+            Finding::new(name, Some(&listener.id), cause, cure)
+                .repaired_by(Repairs::Safe, Step::Delete(listener.clone())),
+        )
     };
     let set_id = listener.set()?;
-    if patient.snapshot.lacks(Kind::SET, &set_id) {
+    if context.snapshot.lacks(&set_id) {
         return deleting(
             "orphaned-listener",
             format!("{set_id} is gone, and nothing owns a listener"),
             "`--fix` deletes it",
         );
     }
-    let set = patient.snapshot.get(&set_id).filter(|set| !set.is_terminating())?;
+    let set = context.snapshot.get(&set_id).filter(|set| !set.is_terminating())?;
     if has_newer {
         let cause =
             format!("{set_id} has a newer listener; this one was left behind by a change of group, URL or ARC version");
         return deleting("orphaned-listener", cause, "`--fix` deletes it");
     }
-    let controller = patient.controller(&set_id.namespace)?;
+    let controller = context.controller(&set_id.namespace)?;
     let running = listener_image(&listener["spec"]["template"]).unwrap_or(listener["spec"]["image"].text());
     let pinned = listener_image(&set["spec"]["listenerTemplate"]);
     let cause = format!("it runs {running}, and the controller {}", controller.image());
@@ -90,9 +89,9 @@ fn of_listener(patient: &Patient<'_>, listener: &Live, has_newer: bool) -> Optio
     })
 }
 
-fn old_labels(patient: &Patient<'_>, ephemeral: &Live) -> Option<Finding> {
-    let set = patient.snapshot.get(&ephemeral.set()?).filter(|set| !set.is_terminating())?;
-    let excluded: Vec<_> = patient
+fn old_labels(context: &Context<'_>, ephemeral: &Live) -> Option<Finding> {
+    let set = context.snapshot.get(&ephemeral.set()?).filter(|set| !set.is_terminating())?;
+    let excluded: Vec<_> = context
         .controllers
         .iter()
         .flat_map(|controller| controller.flag("--exclude-label-propagation-prefix"))
@@ -111,22 +110,19 @@ fn old_labels(patient: &Patient<'_>, ephemeral: &Live) -> Option<Finding> {
     let cause = format!("its set has other values for {names}; a change of labels alone rolls nothing");
     let finding =
         Finding::new("stale-labels", Some(&ephemeral.id), cause, "`--fix` copies the labels, and new runners get them");
-    Some(finding.repaired_by(
-        Repairs::Safe,
-        ephemeral,
-        Action::metadata(ephemeral, json!({"labels": stale})),
-        "labels updated",
-    ))
+    Some(
+        finding.repaired_by(Repairs::Safe, Step::patch_metadata(ephemeral, json!({"labels": stale}), "labels updated")),
+    )
 }
 
 /// A listener's Role and RoleBinding are in another namespace than the listener, so it cannot own them.
-fn orphaned_rights(patient: &Patient<'_>, rights: &Live) -> Option<Finding> {
+fn orphaned_rights(context: &Context<'_>, rights: &Live) -> Option<Finding> {
     let (namespace, name) =
         (rights.label("auto-scaling-listener-namespace"), rights.label("auto-scaling-listener-name"));
-    let listener = Kind::LISTENER.id(namespace, name);
-    (!name.is_empty() && patient.snapshot.lacks(Kind::LISTENER, &listener)).then(|| {
+    let listener = arc::LISTENER.id(namespace, name);
+    (!name.is_empty() && context.snapshot.lacks(&listener)).then(|| {
         let finding =
             Finding::new("orphaned-listener", Some(&rights.id), format!("{listener} is gone"), "`--fix` deletes it");
-        finding.repaired_by(Repairs::Safe, rights, Action::Delete, "deleted")
+        finding.repaired_by(Repairs::Safe, Step::Delete(rights.clone()))
     })
 }

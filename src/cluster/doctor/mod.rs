@@ -4,26 +4,27 @@ mod chart_leftovers;
 mod dependencies;
 mod finding;
 mod listeners;
+mod strays;
 mod terminating;
 #[cfg(test)]
 mod tests;
 mod versions;
 mod visibility;
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
 
 use k8s_openapi::jiff::Timestamp;
 
-use finding::Action;
 pub use finding::Finding;
 
-use super::client::{Cluster, Error};
-use super::live::{Controller, Kind};
+use super::client::Cluster;
+use super::error::Error;
+use super::executor::{Executor, Next, Step};
+use super::live::Controller;
 use super::snapshot::Snapshot;
+use super::survey::{ARC_KINDS, EVERYWHERE, Survey, namespaces_of};
+use crate::kubernetes::Kind;
 use crate::resolve::Fleet;
-
-/// Each repair can uncover the next: a set goes, then its listener, then the listener's Role.
-const MOST_ROUNDS: usize = 12;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Repairs {
@@ -34,14 +35,14 @@ pub enum Repairs {
 }
 
 /// What every check looks at.
-struct Patient<'a> {
+struct Context<'a> {
     snapshot: &'a Snapshot,
     fleets: &'a [Fleet],
     controllers: Vec<Controller<'a>>,
     now: Timestamp,
 }
 
-impl<'a> Patient<'a> {
+impl<'a> Context<'a> {
     /// The running controller that acts on the sets of `namespace`.
     fn controller(&self, namespace: &str) -> Option<Controller<'a>> {
         self.controllers.iter().copied().find(|controller| controller.is_active() && controller.serves(namespace))
@@ -54,62 +55,52 @@ impl<'a> Patient<'a> {
 }
 
 pub(super) fn examine(snapshot: &Snapshot, fleets: &[Fleet], now: Timestamp) -> Vec<Finding> {
-    let patient = Patient { snapshot, fleets, controllers: snapshot.controllers(), now };
+    let context = Context { snapshot, fleets, controllers: snapshot.controllers(), now };
     let checks = [
         visibility::check,
         versions::check,
+        strays::check,
         dependencies::check,
         listeners::check,
         chart_leftovers::check,
         terminating::check,
     ];
-    checks.into_iter().flat_map(|check| check(&patient)).collect()
+    checks.into_iter().flat_map(|check| check(&context)).collect()
 }
 
-/// The namespaces that `fleets` have anything in; nothing, for the whole cluster, without a fleet.
-pub(super) fn scope(fleets: &[Fleet]) -> Option<BTreeSet<String>> {
-    let runners = fleets.iter().flat_map(|fleet| &fleet.runners).map(|runner| &runner.namespace);
-    let namespaces = runners.chain(fleets.iter().map(|fleet| &fleet.controller.namespace));
-    (!fleets.is_empty()).then(|| namespaces.cloned().collect())
+/// The findings that are left. Without a fleet it reads the whole cluster; a fleet's namespaces take fewer rights.
+pub fn run(executor: &Executor<'_>, fleets: &[Fleet], repairs: Repairs) -> Result<Vec<Finding>, Error> {
+    let decide = |snapshot: &Snapshot, made: &[Step]| next(examine(snapshot, fleets, Timestamp::now()), repairs, made);
+    executor.run(|cluster| read(cluster, fleets), decide)
 }
 
-/// The findings that are left. `report` is told of each repair once it is made.
-pub fn run(
-    cluster: &Cluster,
-    fleets: &[Fleet],
-    repairs: Repairs,
-    mut report: impl FnMut(&str),
-) -> Result<Vec<Finding>, Error> {
-    let mut deleted = HashSet::new();
-    let mut round = 0;
-    loop {
-        let mut findings = examine(&Snapshot::read(cluster, scope(fleets))?, fleets, Timestamp::now());
-        // What we have only just deleted is not stuck; it waits for the controller like anything else.
-        findings.retain(|finding| {
-            finding.repair.is_some() || !finding.object.as_ref().is_some_and(|id| deleted.contains(id))
-        });
-        let due: Vec<_> = findings
-            .iter()
-            .filter_map(|finding| finding.repair.as_ref())
-            .filter(|repair| repair.needs <= repairs)
-            .collect();
-        round += 1;
-        if due.is_empty() || round > MOST_ROUNDS {
-            return Ok(findings);
-        }
-        for repair in due {
-            let made = match &repair.action {
-                Action::Delete => {
-                    deleted.insert(repair.object.id.clone());
-                    cluster.delete(&repair.object)
-                }
-                Action::Patch(patch) => cluster.patch(&repair.object, patch),
-            };
-            match made {
-                // The next round sees the object as it is now.
-                Err(Error::Conflict(_)) => {}
-                other => other.map(|()| report(&format!("{}: {}", repair.object.id, repair.outcome)))?,
-            }
-        }
+fn read(cluster: &Cluster, fleets: &[Fleet]) -> Result<Snapshot, Error> {
+    let mut survey = Survey::new(cluster);
+    let namespaces = if fleets.is_empty() { EVERYWHERE.to_vec() } else { namespaces_of(fleets) };
+    for kind in [Kind::ROLE, Kind::BINDING, Kind::ACCOUNT, Kind::SECRET].into_iter().chain(ARC_KINDS) {
+        survey.list(kind, &namespaces)?;
     }
+    // After the runners: one whose pod is missing has then really lost it.
+    survey.list_runner_pods(&namespaces)?;
+    survey.list_widely(Kind::DEPLOYMENT, &namespaces)?;
+    survey.list(Kind::NAMESPACE, EVERYWHERE)?;
+    survey.get_crds()?;
+    Ok(survey.snapshot)
+}
+
+/// Each repair can uncover the next: a set goes, then its listener, then the listener's Role.
+fn next(mut findings: Vec<Finding>, repairs: Repairs, made: &[Step]) -> Next<Vec<Finding>> {
+    let mut repaired = HashSet::new();
+    let due = findings.iter().filter_map(|finding| finding.repair.as_ref()).filter(|repair| repair.needs <= repairs);
+    // A second patch to one object has to be worked out from what the first leaves.
+    let steps: Vec<_> =
+        due.filter(|repair| repaired.insert(repair.step.id())).map(|repair| repair.step.clone()).collect();
+    if !steps.is_empty() {
+        return Next::Do(steps);
+    }
+    // What we have only just deleted is not stuck; it waits for the controller like anything else.
+    let deleted: HashSet<_> = made.iter().filter_map(Step::deleted).map(|object| &object.id).collect();
+    findings
+        .retain(|finding| finding.repair.is_some() || !finding.object.as_ref().is_some_and(|id| deleted.contains(id)));
+    Next::End(findings)
 }

@@ -1,10 +1,12 @@
 //! Deletions that hang. Only the controller removes ARC's finalizers.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
-use super::finding::Action;
-use super::{Finding, Patient, Repairs, dependencies};
-use crate::cluster::live::{Kind, Live};
+use super::{Context, Finding, Repairs, dependencies};
+use crate::arc;
+use crate::cluster::executor::Step;
+use crate::cluster::live::Live;
+use crate::kubernetes::{Kind, ObjectId};
 
 const ARC_FINALIZERS: [&str; 4] = [
     "autoscalingrunnerset.actions.github.com/finalizer",
@@ -16,15 +18,24 @@ const ARC_FINALIZERS: [&str; 4] = [
 const GRACE_SECONDS: i64 = 60;
 const NAME: &str = "stuck-terminating";
 
-pub(super) fn check(patient: &Patient<'_>) -> Vec<Finding> {
-    let snapshot = patient.snapshot;
-    let arc_objects = || Kind::ARC.into_iter().flat_map(|kind| snapshot.of(kind));
-    let mut findings: Vec<_> =
-        arc_objects().filter(|object| object.is_terminating()).filter_map(|object| stuck(patient, object)).collect();
-    findings.extend(
-        arc_objects().filter(|object| !object.is_terminating()).filter_map(|object| abandoned(patient, object)),
-    );
-    let held: HashSet<_> = arc_objects().chain(snapshot.protected()).map(|object| &object.id.namespace).collect();
+pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
+    let snapshot = context.snapshot;
+    let jobs = running_jobs(context);
+    let finding = |object: &Live| {
+        let mut finding =
+            if object.is_terminating() { stuck(context, object, &jobs) } else { abandoned(context, object) }?;
+        let namespace = object.set().map_or(object.id.namespace.clone(), |set| set.namespace);
+        // The garbage collector follows owners down to the pod.
+        if jobs.contains_key(&object.id) || !snapshot.sees(arc::RUNNER, &namespace) {
+            finding.repair.take_if(|repair| repair.needs == Repairs::Forced);
+        }
+        if let Some(runner) = jobs.get(&object.id) {
+            finding.cure = format!("wait until the job of {runner} has ended; nothing is forced before that");
+        }
+        Some(finding)
+    };
+    let mut findings: Vec<_> = snapshot.arcs().filter_map(finding).collect();
+    let held: HashSet<_> = snapshot.arcs().chain(snapshot.protected()).map(|object| &object.id.namespace).collect();
     let namespaces = snapshot.of(Kind::NAMESPACE).filter(|namespace| held.contains(&namespace.id.name));
     for container in namespaces.chain(snapshot.of(Kind::CRD)).filter(|container| container.is_terminating()) {
         let cure = "deal with the findings about what is in it; never remove its own finalizers";
@@ -38,7 +49,22 @@ pub(super) fn check(patient: &Patient<'_>) -> Vec<Finding> {
     findings
 }
 
-fn stuck(patient: &Patient<'_>, object: &Live) -> Option<Finding> {
+/// Each busy runner, its ephemeral set and its set, with that runner.
+fn running_jobs<'a>(context: &Context<'a>) -> HashMap<ObjectId, &'a ObjectId> {
+    let mut jobs = HashMap::new();
+    for runner in context.snapshot.busy_runners() {
+        let ephemeral = runner.owner(arc::EPHEMERAL_SET).map(|name| arc::EPHEMERAL_SET.id(&runner.id.namespace, name));
+        // Without an owner, any ephemeral set of its set may be the one.
+        let siblings =
+            context.snapshot.of(arc::EPHEMERAL_SET).filter(|other| ephemeral.is_none() && other.set() == runner.set());
+        let owners: Vec<_> =
+            siblings.map(|other| other.id.clone()).chain(ephemeral.clone()).chain(runner.set()).collect();
+        jobs.extend(owners.into_iter().chain([runner.id.clone()]).map(|id| (id, &runner.id)));
+    }
+    jobs
+}
+
+fn stuck(context: &Context<'_>, object: &Live, jobs: &HashMap<ObjectId, &ObjectId>) -> Option<Finding> {
     let finding = |cause: String, cure: &str| Some(Finding::new(NAME, Some(&object.id), cause, cure));
     let (own, foreign): (Vec<_>, Vec<_>) =
         object.finalizers().partition(|finalizer| ARC_FINALIZERS.contains(finalizer));
@@ -50,55 +76,48 @@ fn stuck(patient: &Patient<'_>, object: &Live) -> Option<Finding> {
     }
     let set = object.set();
     let namespace = set.as_ref().map_or(&object.id.namespace, |set| &set.namespace);
-    if patient.has_no_controller(namespace) {
+    if context.has_no_controller(namespace) {
         let cure =
             "install the controller again and let it finish; or `--fix --force`, which leaves things behind at GitHub";
-        let strip = Action::strip_finalizers(object, |finalizer| ARC_FINALIZERS.contains(&finalizer));
+        let outcome = format!("ARC's finalizers removed{}", left_at_github(object));
+        let strip = Step::strip_finalizers(object, |finalizer| ARC_FINALIZERS.contains(&finalizer), outcome);
         let finding = finding(format!("no controller is left to remove {}", own.join(", ")), cure)?;
-        return Some(finding.repaired_by(
-            Repairs::Forced,
-            object,
-            strip,
-            format!("ARC's finalizers removed{}", left_at_github(object)),
-        ));
+        return Some(finding.repaired_by(Repairs::Forced, strip));
     }
     let lacking = set
         .as_ref()
-        .and_then(|set| patient.snapshot.get(set))
-        .and_then(|set| dependencies::of_set(patient, set).into_iter().next());
-    let waited = patient.now.as_second() - object.terminating_since()?.as_second();
-    match (lacking, patient.controller(namespace).filter(|controller| !controller.is_ready())) {
+        .and_then(|set| context.snapshot.get(set))
+        .and_then(|set| dependencies::of_set(context, set).into_iter().next())
+        .or_else(|| dependencies::missing_secrets(context, object).pop());
+    let waited = context.now.as_second() - object.terminating_since()?.as_second();
+    match (lacking, context.controller(namespace).filter(|controller| !controller.is_ready())) {
         (Some(lacking), _) => finding(lacking.cause, &lacking.cure),
         (_, Some(controller)) => finding(
             format!("it waits for the controller, {}, which has no ready pod", controller.0.id),
             "look at that Deployment's events and logs",
         ),
-        _ if waited < GRACE_SECONDS => None,
-        _ if object.id.kind == Kind::EPHEMERAL_SET.name && !object["spec"].has("patchID") => {
+        // A job may take hours, and waiting for it is what the finalizers are for.
+        _ if waited < GRACE_SECONDS || jobs.contains_key(&object.id) => None,
+        _ if object.id.kind == arc::EPHEMERAL_SET.name && !object["spec"].has("patchID") => {
             let finding = finding(
                 "it predates `spec.patchID`, so the CRD refuses the controller's patches".to_owned(),
                 "`--fix` sets that field",
             )?;
-            Some(finding.repaired_by(
-                Repairs::Safe,
-                object,
-                Action::metadata(object, serde_json::json!({})),
-                "patchID set",
-            ))
+            Some(finding.repaired_by(Repairs::Safe, Step::patch_metadata(object, serde_json::json!({}), "patchID set")))
         }
         _ => finding(
             format!("the controller has not removed {} in {waited} s", own.join(", ")),
-            "a running job holds it until it ends; otherwise see the controller's logs",
+            "see the controller's logs",
         ),
     }
 }
 
 fn left_at_github(object: &Live) -> String {
     let url = object["spec"]["githubConfigUrl"].text();
-    if object.id.kind == Kind::SET.name {
+    if object.id.kind == arc::SET.name {
         let name = object["spec"]["runnerScaleSetName"].as_str().unwrap_or(&object.id.name);
         format!("; the scale set `{name}` may remain at GitHub: remove it in the runner settings of {url}")
-    } else if object.id.kind == Kind::RUNNER.name {
+    } else if object.id.kind == arc::RUNNER.name {
         format!("; the runner may remain at GitHub, offline, in {url}")
     } else {
         String::new()
@@ -106,23 +125,20 @@ fn left_at_github(object: &Live) -> String {
 }
 
 /// The controller would have deleted these before letting their owner go.
-fn abandoned(patient: &Patient<'_>, object: &Live) -> Option<Finding> {
+fn abandoned(context: &Context<'_>, object: &Live) -> Option<Finding> {
     let namespace = &object.id.namespace;
-    let owner = match object.id.kind.as_str() {
-        kind if kind == Kind::EPHEMERAL_SET.name => Some((Kind::SET, object.set()?)),
-        kind if kind == Kind::RUNNER.name => match object.owner(Kind::EPHEMERAL_SET) {
-            Some(name) => Some((Kind::EPHEMERAL_SET, Kind::EPHEMERAL_SET.id(namespace, name))),
-            None => Some((Kind::SET, object.set()?)),
-        },
-        _ => None,
+    let owner = match object.owner(arc::EPHEMERAL_SET) {
+        Some(name) => arc::EPHEMERAL_SET.id(namespace, name),
+        None => object.set()?,
     };
-    let (_, owner) =
-        owner.filter(|(kind, id)| patient.snapshot.lacks(*kind, id) && patient.has_no_controller(namespace))?;
+    if object.id.is(arc::LISTENER) || !context.snapshot.lacks(&owner) || !context.has_no_controller(namespace) {
+        return None;
+    }
     let finding = Finding::new(
         "orphaned-runners",
         Some(&object.id),
         format!("{owner} is gone, and so is the controller"),
         "`--fix --force` deletes it",
     );
-    Some(finding.repaired_by(Repairs::Forced, object, Action::Delete, "deleted"))
+    Some(finding.repaired_by(Repairs::Forced, Step::Delete(object.clone())))
 }

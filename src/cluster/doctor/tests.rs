@@ -1,9 +1,11 @@
 //! The analysis, on stored objects. The end-to-end tests stage the common faults on an API server.
 
 use super::{Repairs, examine};
+use crate::arc;
 use crate::cluster::live::Live;
 use crate::cluster::snapshot::Snapshot;
 use crate::diagnostic::Diagnostics;
+use crate::kubernetes::Kind;
 use crate::yaml::{self, Dialect};
 
 const SET: &str = "  name: web\n";
@@ -21,6 +23,9 @@ fn findings(edits: &[(&str, &str)]) -> Vec<String> {
     let text = edits.iter().fold(include_str!("healthy.yaml").to_owned(), edit);
     let objects = yaml::parse_file("stored", text.as_bytes(), Dialect::Kustomize, &mut Diagnostics::default()).unwrap();
     let mut snapshot = Snapshot::default();
+    for kind in arc::KINDS.into_iter().chain([Kind::DEPLOYMENT, Kind::SECRET, Kind::ROLE, Kind::BINDING, Kind::POD]) {
+        snapshot.add_list(kind, "", Vec::new());
+    }
     snapshot.extend(objects.into_iter().map(Live::new));
     let flags = |repairs| if repairs == Repairs::Safe { " --fix" } else { " --force" };
     let found = examine(&snapshot, &[], "2026-02-01T12:00:00Z".parse().unwrap());
@@ -109,4 +114,18 @@ fn a_finalizer_that_alone_keeps_a_needed_secret_is_not_removed() {
     assert_eq!(findings(&[("name: app,", &format!("name: app, {PROTECTED},"))]), ["orphaned-finalizer --fix"]);
     let deleted = format!("name: app, {PROTECTED}, deletionTimestamp: '2026-02-01T11:00:00Z',");
     assert_eq!(findings(&[("name: app,", &deleted)]), ["orphaned-finalizer"]);
+}
+
+#[test]
+fn nothing_is_forced_over_a_running_job() {
+    let with_pod = |phase: &str| {
+        let runner = format!(
+            "---\n{{apiVersion: actions.github.com/v1alpha1, kind: EphemeralRunner, status: {{jobId: j}}, metadata: \
+             {{name: r, namespace: ci, labels: {{actions.github.com/scale-set-name: web}}}}}}\n---\n\
+             {{apiVersion: v1, kind: Pod, metadata: {{name: r, namespace: ci}}, status: {{phase: {phase}}}}}\n---\n"
+        );
+        findings(&[(SET, LONG_DELETED), ("args: [", "args: [--watch-single-namespace=other, "), ("---\n", &runner)])
+    };
+    assert_eq!(with_pod("Running"), ["stuck-terminating"]);
+    assert_eq!(with_pod("Succeeded"), ["stuck-terminating --force"]);
 }

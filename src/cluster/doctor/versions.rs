@@ -2,37 +2,37 @@
 
 use std::collections::BTreeSet;
 
-use super::{Finding, Patient};
-use crate::arc::{Feature, Version, key};
-use crate::cluster::live::Kind;
+use super::{Context, Finding};
+use crate::arc::{self, Feature, Version, key};
+use crate::kubernetes::Kind;
 
 /// For each kind, fields of `spec` that its CRD has from some version on.
-const CRD_FIELDS: [(Kind, &str, Version); 10] = [
-    (Kind::EPHEMERAL_SET, "patchID", Version::OLDEST),
-    (Kind::SET, "listenerMetrics", Feature::ListenerMetrics.since()),
-    (Kind::LISTENER, "metrics", Feature::ListenerMetrics.since()),
-    (Kind::SET, "vaultConfig", Feature::KeyVault.since()),
-    (Kind::LISTENER, "vaultConfig", Feature::KeyVault.since()),
-    (Kind::RUNNER, "vaultConfig", Feature::KeyVault.since()),
-    (Kind::SET, "runnerScaleSetLabels", Feature::ScaleSetLabels.since()),
-    (Kind::LISTENER, "roleMetadata", Feature::MetadataFields.since()),
-    (Kind::EPHEMERAL_SET, "ephemeralRunnerMetadata", Feature::MetadataFields.since()),
-    (Kind::RUNNER, "ephemeralRunnerConfigSecretMetadata", Feature::MetadataFields.since()),
+const CRD_FIELDS: [(Kind<'_>, &str, Version); 10] = [
+    (arc::EPHEMERAL_SET, "patchID", Version::OLDEST),
+    (arc::SET, "listenerMetrics", Feature::ListenerMetrics.since()),
+    (arc::LISTENER, "metrics", Feature::ListenerMetrics.since()),
+    (arc::SET, "vaultConfig", Feature::KeyVault.since()),
+    (arc::LISTENER, "vaultConfig", Feature::KeyVault.since()),
+    (arc::RUNNER, "vaultConfig", Feature::KeyVault.since()),
+    (arc::SET, "runnerScaleSetLabels", Feature::ScaleSetLabels.since()),
+    (arc::LISTENER, "roleMetadata", Feature::MetadataFields.since()),
+    (arc::EPHEMERAL_SET, "ephemeralRunnerMetadata", Feature::MetadataFields.since()),
+    (arc::RUNNER, "ephemeralRunnerConfigSecretMetadata", Feature::MetadataFields.since()),
 ];
 
-pub(super) fn check(patient: &Patient<'_>) -> Vec<Finding> {
-    let mut findings = live_sets(patient);
-    findings.extend(fleets(patient));
-    findings.extend(crds(patient));
+pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
+    let mut findings = live_sets(context);
+    findings.extend(fleets(context));
+    findings.extend(crds(context));
     findings
 }
 
-fn live_sets(patient: &Patient<'_>) -> Vec<Finding> {
+fn live_sets(context: &Context<'_>) -> Vec<Finding> {
     let mut findings = Vec::new();
     let mut unserved = BTreeSet::new();
-    for set in patient.snapshot.of(Kind::SET).filter(|set| !set.is_terminating()) {
+    for set in context.snapshot.of(arc::SET).filter(|set| !set.is_terminating()) {
         let (namespace, label) = (&set.id.namespace, set.label(key::VERSION));
-        let version = patient.controller(namespace).and_then(|controller| controller.version());
+        let version = context.controller(namespace).and_then(|controller| controller.version());
         if let Some(version) = version.filter(|version| !version.spares(label)) {
             let stated =
                 if label.is_empty() { "no version label".to_owned() } else { format!("the version label {label}") };
@@ -41,7 +41,7 @@ fn live_sets(patient: &Patient<'_>) -> Vec<Finding> {
                 "write `arcVersion: {version}` and apply; check that no kustomize `labels` or `images` changes either"
             );
             findings.push(Finding::new("version-mismatch", Some(&set.id), cause, cure));
-        } else if patient.has_no_controller(namespace) && unserved.insert(namespace) {
+        } else if context.has_no_controller(namespace) && unserved.insert(namespace) {
             let cause = format!(
                 "no controller runs for the sets in {namespace}, so their jobs stay queued and deleting them hangs"
             );
@@ -56,10 +56,11 @@ fn live_sets(patient: &Patient<'_>) -> Vec<Finding> {
     findings
 }
 
-fn fleets(patient: &Patient<'_>) -> Vec<Finding> {
+fn fleets(context: &Context<'_>) -> Vec<Finding> {
     let finding = |fleet: &crate::resolve::Fleet| {
-        let controller = patient
-            .controller(fleet.runners.first().map_or(&fleet.controller.namespace, |runner| &runner.namespace))?;
+        let first = fleet.runners.first().map(|runner| runner.namespace.as_str());
+        let controller =
+            context.controller(first.or(fleet.watched_namespace()).unwrap_or(&fleet.controller.namespace))?;
         let version = controller.version().filter(|version| !version.spares(&fleet.version.to_string()))?;
         let cause = format!(
             "the controller is {version} and the fleet `{}` says {}, so applying it will delete its sets",
@@ -70,15 +71,15 @@ fn fleets(patient: &Patient<'_>) -> Vec<Finding> {
         );
         Some(Finding::new("version-mismatch", Some(&controller.0.id), cause, cure))
     };
-    patient.fleets.iter().filter_map(finding).collect()
+    context.fleets.iter().filter_map(finding).collect()
 }
 
-fn crds(patient: &Patient<'_>) -> Vec<Finding> {
-    let controllers = patient.controllers.iter().filter_map(|controller| controller.version());
-    let sets = patient.snapshot.of(Kind::SET).filter_map(|set| Version::parse(set.label(key::VERSION)));
-    let wanted = controllers.chain(patient.fleets.iter().map(|fleet| fleet.version)).max().or_else(|| sets.max());
-    let finding = |kind: Kind| {
-        let (wanted, crd) = (wanted?, patient.snapshot.get(&Kind::CRD.id("", &kind.crd_name()))?);
+fn crds(context: &Context<'_>) -> Vec<Finding> {
+    let controllers = context.controllers.iter().filter_map(|controller| controller.version());
+    let sets = context.snapshot.of(arc::SET).filter_map(|set| Version::parse(set.label(key::VERSION)));
+    let wanted = controllers.chain(context.fleets.iter().map(|fleet| fleet.version)).max().or_else(|| sets.max());
+    let finding = |kind: Kind<'_>| {
+        let (wanted, crd) = (wanted?, context.snapshot.get(&arc::crd_of(kind))?);
         let fields =
             &crd["spec"]["versions"].items().first()?["schema"]["openAPIV3Schema"]["properties"]["spec"]["properties"];
         let (_, field, _) =
@@ -92,5 +93,5 @@ fn crds(patient: &Patient<'_>) -> Vec<Finding> {
             "apply what `runner-fleet crds` prints, server-side; Helm never upgrades CRDs",
         ))
     };
-    Kind::ARC.into_iter().filter_map(finding).collect()
+    arc::KINDS.into_iter().filter_map(finding).collect()
 }

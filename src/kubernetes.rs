@@ -1,0 +1,93 @@
+//! Kinds of object, and what tells one object from another.
+
+use std::fmt;
+
+use smol_str::SmolStr;
+
+use crate::yaml::Node;
+
+pub const RBAC_GROUP: &str = "rbac.authorization.k8s.io";
+const RBAC: &str = "rbac.authorization.k8s.io/v1";
+const ADMISSION: &str = "admissionregistration.k8s.io/v1";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Kind<'a> {
+    pub api_version: &'a str,
+    pub name: &'a str,
+}
+
+impl<'a> Kind<'a> {
+    pub const ACCOUNT: Self = Self::new("v1", "ServiceAccount");
+    pub const BINDING: Self = Self::new(RBAC, "RoleBinding");
+    pub const CLUSTER_BINDING: Self = Self::new(RBAC, "ClusterRoleBinding");
+    pub const CLUSTER_ROLE: Self = Self::new(RBAC, "ClusterRole");
+    pub const CONFIG_MAP: Self = Self::new("v1", "ConfigMap");
+    pub const CRD: Self = Self::new("apiextensions.k8s.io/v1", "CustomResourceDefinition");
+    pub const DEPLOYMENT: Self = Self::new("apps/v1", "Deployment");
+    pub const NAMESPACE: Self = Self::new("v1", "Namespace");
+    pub const POD: Self = Self::new("v1", "Pod");
+    pub const POLICY: Self = Self::new(ADMISSION, "ValidatingAdmissionPolicy");
+    pub const POLICY_BINDING: Self = Self::new(ADMISSION, "ValidatingAdmissionPolicyBinding");
+    pub const ROLE: Self = Self::new(RBAC, "Role");
+    pub const SECRET: Self = Self::new("v1", "Secret");
+    pub const VOLUME_CLAIM: Self = Self::new("v1", "PersistentVolumeClaim");
+
+    pub const fn new(api_version: &'a str, name: &'a str) -> Self {
+        Self { api_version, name }
+    }
+
+    pub fn of(manifest: &'a Node) -> Self {
+        Self::new(manifest["apiVersion"].text(), manifest["kind"].text())
+    }
+
+    /// Empty for the core group.
+    pub fn group(self) -> &'a str {
+        self.api_version.split_once('/').map_or("", |(group, _)| group)
+    }
+
+    pub fn id(self, namespace: &str, name: &str) -> ObjectId {
+        ObjectId { namespace: namespace.into(), kind: self.name.into(), name: name.into(), group: self.group().into() }
+    }
+}
+
+/// What tells one object from another in a cluster.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ObjectId {
+    /// Empty for an object that has none.
+    pub namespace: SmolStr,
+    pub kind: SmolStr,
+    pub name: SmolStr,
+    pub group: SmolStr,
+}
+
+impl ObjectId {
+    pub fn of(manifest: &Node) -> Self {
+        let metadata = &manifest["metadata"];
+        Kind::of(manifest).id(metadata["namespace"].text(), metadata["name"].text())
+    }
+
+    pub fn is(&self, kind: Kind<'_>) -> bool {
+        self.kind == kind.name && self.group == kind.group()
+    }
+
+    /// A place for the object in a folder of manifests.
+    pub fn file_name(&self) -> String {
+        let directory = if self.namespace.is_empty() { "_cluster" } else { &self.namespace };
+        // RBAC names may hold what Windows refuses in a file's.
+        let safe = |c: char| {
+            if c.is_ascii_alphanumeric() || "-._".contains(c) {
+                c.to_string()
+            } else {
+                format!("%{:02X}", u32::from(c))
+            }
+        };
+        format!("{directory}/{}_{}.yaml", self.kind.to_lowercase(), self.name.chars().map(safe).collect::<String>())
+    }
+}
+
+impl fmt::Display for ObjectId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let slash = if self.namespace.is_empty() { "" } else { "/" };
+        write!(f, "{} {}{slash}{}", self.kind, self.namespace, self.name)
+    }
+}

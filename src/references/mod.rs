@@ -1,0 +1,30 @@
+//! What ARC's objects refer to by name. The rules, the render, the guard, the cluster commands and kustomize's name
+//! references all read the one table here.
+
+mod needs;
+mod table;
+
+pub use needs::Needs;
+pub use table::{HOLDERS, Holder, Purpose, Reference, TABLE};
+
+use crate::arc;
+use crate::kubernetes::ObjectId;
+use crate::yaml::Node;
+
+/// The objects that `manifest` names, rendered or live, each with the reason. None for a kind that is no [`Holder`].
+pub fn of(manifest: &Node) -> Vec<(ObjectId, Purpose)> {
+    let id = ObjectId::of(manifest);
+    let Some(holder) = HOLDERS.iter().find(|holder| id.is(holder.kind)) else { return Vec::new() };
+    let mut found = Vec::new();
+    for reference in TABLE {
+        let Some(section) = holder.section(reference.purpose) else { continue };
+        // A listener runs beside the controller, and its credentials stay beside its set.
+        let namespace = match reference.purpose {
+            Purpose::Connection if id.is(arc::LISTENER) => manifest["spec"]["autoscalingRunnerSetNamespace"].text(),
+            _ => &id.namespace,
+        };
+        let names = reference.names(manifest.dig(section));
+        found.extend(names.iter().map(|name| (reference.kind.id(namespace, name.text()), reference.purpose)));
+    }
+    found
+}

@@ -1,0 +1,105 @@
+//! All that some sets and runners need, also by way of other objects.
+
+use std::collections::HashMap;
+
+use super::{Purpose, TABLE};
+use crate::api::key as ours;
+use crate::arc::{self, key};
+use crate::diagnostic::Diagnostics;
+use crate::kubernetes::{Kind, ObjectId};
+use crate::yaml::{self, Dialect, Node};
+
+/// Each needed object, with one holder that needs it.
+pub struct Needs(HashMap<ObjectId, ObjectId>);
+
+impl Needs {
+    /// `objects` are all that exist around the `holders`. Through those, a job template needs its pod's account, an
+    /// account its bindings, a binding its role, and anything its owner.
+    pub fn of<'a>(holders: impl IntoIterator<Item = &'a Node>, objects: impl IntoIterator<Item = &'a Node>) -> Self {
+        let objects: HashMap<_, _> = objects.into_iter().map(|object| (ObjectId::of(object), object)).collect();
+        let bindings = Bindings::among(&objects);
+        let mut needs = HashMap::new();
+        for holder in holders {
+            let id = ObjectId::of(holder);
+            let named = super::of(holder);
+            // A set that names no manager Role lives on whichever one its namespace has.
+            let is_unmanaged = id.is(arc::SET) && named.iter().all(|(_, purpose)| *purpose != Purpose::Manager);
+            let mut pending: Vec<_> = named.into_iter().map(|(needed, _)| needed).collect();
+            if is_unmanaged {
+                pending.extend(bindings.managers.get(id.namespace.as_str()).into_iter().flatten().cloned());
+            }
+            while let Some(needed) = pending.pop() {
+                if needs.contains_key(&needed) {
+                    continue;
+                }
+                pending.extend(objects.get(&needed).into_iter().flat_map(|object| named_by(&needed, object)));
+                pending.extend(bindings.of_account.get(&needed).into_iter().flatten().cloned());
+                needs.insert(needed, id.clone());
+            }
+        }
+        Self(needs)
+    }
+
+    pub fn holder_of(&self, id: &ObjectId) -> Option<&ObjectId> {
+        self.0.get(id)
+    }
+
+    /// Adds what `object`, which stays, names: a binding its role, for one.
+    pub fn keep(&mut self, object: &Node) {
+        let id = ObjectId::of(object);
+        for needed in named_by(&id, object) {
+            self.0.entry(needed).or_insert_with(|| id.clone());
+        }
+    }
+}
+
+#[derive(Default)]
+struct Bindings<'a> {
+    of_account: HashMap<ObjectId, Vec<ObjectId>>,
+    /// By namespace.
+    managers: HashMap<&'a str, Vec<ObjectId>>,
+}
+
+impl<'a> Bindings<'a> {
+    fn among(objects: &'a HashMap<ObjectId, &Node>) -> Self {
+        let mut bindings = Self::default();
+        for (id, binding) in objects.iter().filter(|(id, _)| id.is(Kind::BINDING) || id.is(Kind::CLUSTER_BINDING)) {
+            let accounts = binding["subjects"].items().iter().filter(|who| who["kind"].text() == Kind::ACCOUNT.name);
+            for account in accounts {
+                let namespace = account["namespace"].as_str().unwrap_or(&id.namespace);
+                let account = Kind::ACCOUNT.id(namespace, account["name"].text());
+                bindings.of_account.entry(account).or_default().push(id.clone());
+            }
+            if binding["metadata"]["labels"][key::COMPONENT].text() == ours::MANAGER_COMPONENT {
+                bindings.managers.entry(&id.namespace).or_default().push(id.clone());
+            }
+        }
+        bindings
+    }
+}
+
+fn named_by(id: &ObjectId, object: &Node) -> Vec<ObjectId> {
+    let beside = |kind: Kind<'_>, name: &Node| kind.id(&id.namespace, name.text());
+    let owners = object["metadata"]["ownerReferences"].items().iter();
+    let mut named: Vec<_> = owners.map(|owner| beside(Kind::of(owner), &owner["name"])).collect();
+    let role = &object["roleRef"];
+    if role["kind"].text() == Kind::ROLE.name {
+        named.push(beside(Kind::ROLE, &role["name"]));
+    } else if role["kind"].text() == Kind::CLUSTER_ROLE.name {
+        named.push(Kind::CLUSTER_ROLE.id("", role["name"].text()));
+    } else if id.is(Kind::ACCOUNT) {
+        named.extend(object["imagePullSecrets"].items().iter().map(|secret| beside(Kind::SECRET, &secret["name"])));
+    } else if id.is(Kind::CONFIG_MAP) {
+        for template in object["data"].values().flat_map(documents) {
+            for reference in TABLE.iter().filter(|reference| reference.purpose == Purpose::Pod) {
+                named.extend(reference.names(&template["spec"]).into_iter().map(|name| beside(reference.kind, name)));
+            }
+        }
+    }
+    named
+}
+
+/// A file that is not YAML is no template for job pods: the hooks could not read it either.
+fn documents(file: &Node) -> Vec<Node> {
+    yaml::parse_file("", file.text().as_bytes(), Dialect::Helm, &mut Diagnostics::default()).unwrap_or_default()
+}
