@@ -37,9 +37,9 @@ mod rules;
 
 mod render;
 
-mod pipeline;
+mod input;
 
-mod files;
+mod pipeline;
 
 mod argocd;
 #[cfg(feature = "cluster")]
@@ -47,6 +47,7 @@ mod cluster;
 mod import;
 mod inspect;
 mod krm;
+mod output_dir;
 
 mod cli;
 
@@ -78,7 +79,7 @@ impl Outcome {
 /// The manifests of the RunnerFleets in one file, as `runner-fleet render` prints them; none after an error.
 pub fn render(file: &[u8]) -> Outcome {
     let mut diagnostics = Diagnostics::default();
-    let documents = pipeline::fleets_in("input", file, &mut diagnostics);
+    let documents = input::fleets_in("input", file, &mut diagnostics);
     let rendered = pipeline::run(&documents, &mut diagnostics);
     Outcome::new(rendered.map(|rendered| pipeline::manifests(&rendered.objects)).unwrap_or_default(), &diagnostics)
 }

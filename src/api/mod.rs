@@ -6,6 +6,7 @@
 mod compile;
 mod complete;
 mod controller;
+pub mod credential;
 mod fleet;
 mod hints;
 mod json_schema;

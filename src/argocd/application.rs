@@ -13,6 +13,8 @@ pub struct Application<'a> {
     pub revision: &'a str,
     pub path: &'a str,
     pub uses_sidecar: bool,
+    /// Whether it runs under the guard of another fleet.
+    pub is_tenant: bool,
 }
 
 impl Application<'_> {
@@ -23,8 +25,9 @@ impl Application<'_> {
             "metadata": {
                 "name": (self.name),
                 "namespace": (self.namespace),
-                // Deleting the Application then goes down the waves, and waits for the sets.
-                "finalizers": ["resources-finalizer.argocd.argoproj.io"],
+                // Deleting the Application then goes down the waves, and waits for the sets. In the foreground,
+                // which is the default here and for pruning, the garbage collector would kill running jobs.
+                "finalizers": ["resources-finalizer.argocd.argoproj.io/background"],
             },
             "spec": {
                 "project": (self.project),
@@ -41,7 +44,14 @@ impl Application<'_> {
                 "syncPolicy": {
                     // Self-heal is the second apply that a minor upgrade needs.
                     "automated": {"prune": true, "selfHeal": true},
-                    "syncOptions": ["ServerSideApply=true", "RespectIgnoreDifferences=true"],
+                    // Not `RespectIgnoreDifferences`, which would copy a deleted set's id to the one that replaces it.
+                    "syncOptions": [
+                        "ServerSideApply=true",
+                        "PrunePropagationPolicy=background",
+                        (self.is_tenant.then_some("PruneLast=true")),
+                    ],
+                    // The guard refuses to prune what a job still uses, and GitHub lets a job run for six hours.
+                    "retry": {"limit": 40, "backoff": {"duration": "15s", "factor": 2, "maxDuration": "10m"}},
                 },
             },
         })

@@ -6,7 +6,7 @@ mod plugin;
 
 pub use application::Application;
 pub use config::config;
-pub use plugin::{legacy_plugin, sidecar_plugin};
+pub use plugin::{RepoServer, legacy_plugin, sidecar_plugin};
 
 use crate::yaml::{Node, node};
 

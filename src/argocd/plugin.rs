@@ -1,4 +1,4 @@
-//! The two ways to give the repo-server this program. Each is a set of partial objects, to apply over Argo CD's.
+//! The two ways to give the repo-server this program. Each is a set of partial objects, to patch Argo CD's with.
 
 use super::PLUGIN;
 use crate::yaml::{self, Node, Style, node};
@@ -6,8 +6,41 @@ use crate::yaml::{self, Node, Style, node};
 /// Where the image has the program.
 const PROGRAM: &str = "/runner-fleet";
 
+/// Where Argo CD's repo-server runs.
+pub struct RepoServer<'a> {
+    pub namespace: &'a str,
+    /// If Argo CD's Helm chart installed it.
+    pub helm_release: Option<&'a str>,
+}
+
+impl RepoServer<'_> {
+    fn deployment(&self) -> String {
+        match self.helm_release {
+            None => "argocd-repo-server".to_owned(),
+            Some(release) if release.contains("argocd") => format!("{release}-repo-server"),
+            Some(release) => format!("{release}-argocd-repo-server"),
+        }
+    }
+
+    fn container(&self) -> &'static str {
+        if self.helm_release.is_some() { "repo-server" } else { "argocd-repo-server" }
+    }
+
+    fn patch(&self, pod: Node) -> Node {
+        node!({
+            "apiVersion": "apps/v1",
+            "kind": "Deployment",
+            "metadata": {"name": (self.deployment()), "namespace": (self.namespace)},
+            "spec": {"template": {"spec": pod}},
+        })
+    }
+}
+
 /// kustomize's legacy plugin convention: it needs `--enable-alpha-plugins` but no `--enable-exec`.
-pub fn legacy_plugin(namespace: &str, image: &str) -> Vec<Node> {
+///
+/// The setting is one line, so a patch has to repeat the `build_options` that it holds already.
+pub fn legacy_plugin(server: &RepoServer<'_>, image: &str, build_options: &str) -> [Node; 2] {
+    const FLAG: &str = "--enable-alpha-plugins";
     const PLUGIN_HOME: &str = "/kustomize-plugins";
     let mount =
         |read_only: bool| node!([{"name": PLUGIN, "mountPath": PLUGIN_HOME, "readOnly": (read_only.then_some(true))}]);
@@ -20,20 +53,18 @@ pub fn legacy_plugin(namespace: &str, image: &str) -> Vec<Node> {
             "volumeMounts": (mount(false)),
         }],
         "containers": [{
-            "name": "argocd-repo-server",
+            "name": (server.container()),
             "env": [{"name": "KUSTOMIZE_PLUGIN_HOME", "value": PLUGIN_HOME}],
             "volumeMounts": (mount(true)),
         }],
         "volumes": [{"name": PLUGIN, "emptyDir": {}}],
     });
-    vec![
-        super::settings(namespace, node!({"kustomize.buildOptions": "--enable-alpha-plugins"})),
-        repo_server(namespace, pod),
-    ]
+    let options: Vec<_> = build_options.split_whitespace().filter(|option| *option != FLAG).chain([FLAG]).collect();
+    [super::settings(server.namespace, node!({"kustomize.buildOptions": (options.join(" "))})), server.patch(pod)]
 }
 
 /// A config management plugin. It has no discovery rule, so only an Application that names it uses it.
-pub fn sidecar_plugin(namespace: &str, image: &str) -> Vec<Node> {
+pub fn sidecar_plugin(server: &RepoServer<'_>, image: &str) -> [Node; 2] {
     const CONFIG: &str = "runner-fleet-plugin";
     const TMP: &str = "runner-fleet-tmp";
     let plugin = node!({
@@ -45,7 +76,7 @@ pub fn sidecar_plugin(namespace: &str, image: &str) -> Vec<Node> {
     let config_map = node!({
         "apiVersion": "v1",
         "kind": "ConfigMap",
-        "metadata": {"name": CONFIG, "namespace": namespace},
+        "metadata": {"name": CONFIG, "namespace": (server.namespace)},
         "data": {"plugin.yaml": (yaml::to_yaml(&plugin, Style::Ordered))},
     });
     let pod = node!({
@@ -63,7 +94,7 @@ pub fn sidecar_plugin(namespace: &str, image: &str) -> Vec<Node> {
         }],
         "volumes": [{"name": CONFIG, "configMap": {"name": CONFIG}}, {"name": TMP, "emptyDir": {}}],
     });
-    vec![config_map, repo_server(namespace, pod)]
+    [config_map, server.patch(pod)]
 }
 
 /// As Argo CD's own user, which a sidecar has to be to share its socket.
@@ -75,14 +106,5 @@ fn confined() -> Node {
         "allowPrivilegeEscalation": false,
         "capabilities": {"drop": ["ALL"]},
         "seccompProfile": {"type": "RuntimeDefault"},
-    })
-}
-
-fn repo_server(namespace: &str, pod: Node) -> Node {
-    node!({
-        "apiVersion": "apps/v1",
-        "kind": "Deployment",
-        "metadata": {"name": "argocd-repo-server", "namespace": namespace},
-        "spec": {"template": {"spec": pod}},
     })
 }

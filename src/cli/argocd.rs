@@ -1,13 +1,17 @@
-use clap::{Args, Subcommand};
+use clap::{Args, Subcommand, ValueEnum};
 
 use super::Output;
-use crate::argocd::{self, Application};
+use crate::argocd::{self, Application, RepoServer};
 use crate::yaml::{self, Style};
+
+const CONFIG_EXAMPLE: &str = "Example:
+  runner-fleet argocd config | kubectl patch configmap argocd-cm -n argocd --patch-file /dev/stdin
+
+Never apply it: an apply of a part of argocd-cm can remove all the rest.";
 
 /// Print what Argo CD needs
 #[derive(Args)]
-#[command(after_help = "Example:\n  runner-fleet argocd config | kubectl apply --server-side --field-manager \
-        runner-fleet-health -f -")]
+#[command(after_help = CONFIG_EXAMPLE)]
 pub(super) struct Argocd {
     #[command(subcommand)]
     command: Command,
@@ -18,9 +22,8 @@ pub(super) struct Argocd {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Health checks and ignore rules, as a ConfigMap to merge into argocd-cm
-    #[command(after_help = "Example:\n  runner-fleet argocd config | kubectl apply --server-side --field-manager \
-            runner-fleet-health -f -")]
+    /// Health checks and ignore rules, as a patch for argocd-cm
+    #[command(after_help = CONFIG_EXAMPLE)]
     Config,
     /// An Application that does not drift
     #[command(
@@ -45,15 +48,20 @@ enum Command {
         /// Render with the config management plugin instead of kustomize
         #[arg(long)]
         sidecar: bool,
+        /// The fleet has no guard of its own, and runs under another fleet's
+        #[arg(long)]
+        tenant: bool,
     },
-    /// The repo-server's set-up, as partial objects to merge into Argo CD's
+    /// The repo-server's set-up, as patches for Argo CD's objects
     ///
     /// By default this installs a legacy kustomize plugin and turns on --enable-alpha-plugins for every repository, so
     /// use it only where you trust them all with the repo-server. The sidecar runs `runner-fleet render` for an
     /// Application that names it, and changes nothing for the others.
     #[command(after_help = "Example:
-  runner-fleet argocd plugin --image registry.example.com/runner-fleet:1 |
-    kubectl apply --server-side --field-manager runner-fleet-plugin -f -")]
+  runner-fleet argocd plugin --image registry.example.com/runner-fleet:1 --only deployment |
+    kubectl patch deployment argocd-repo-server -n argocd --patch-file /dev/stdin
+
+Never apply a patch: an apply of a part of an object can remove all the rest.")]
     Plugin {
         /// Your build of the Containerfile; no image is published
         #[arg(long, default_value = "registry.example.com/runner-fleet:latest")]
@@ -61,7 +69,30 @@ enum Command {
         /// A config management plugin instead
         #[arg(long)]
         sidecar: bool,
+        /// The release's name, if Argo CD's Helm chart installed it; the chart has other names
+        #[arg(long, value_name = "NAME")]
+        helm_release: Option<String>,
+        /// What kustomize.buildOptions in argocd-cm holds now, to keep it
+        #[arg(
+            long,
+            value_name = "OPTIONS",
+            default_value = "",
+            allow_hyphen_values = true,
+            conflicts_with = "sidecar"
+        )]
+        build_options: String,
+        /// Print one of the two documents, as kubectl patch takes it
+        #[arg(long, value_enum, value_name = "PART")]
+        only: Option<Part>,
     },
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Part {
+    /// The patch for argocd-cm; with --sidecar, a new ConfigMap
+    Configmap,
+    /// The patch for the repo-server
+    Deployment,
 }
 
 impl Argocd {
@@ -69,14 +100,33 @@ impl Argocd {
         let namespace = &self.namespace;
         let manifests = match &self.command {
             Command::Config => vec![argocd::config(namespace)],
-            Command::Application { repo, path, revision, name, project, sidecar } => {
+            Command::Application { repo, path, revision, name, project, sidecar, tenant } => {
                 vec![
-                    Application { name, namespace, project, repository: repo, revision, path, uses_sidecar: *sidecar }
-                        .manifest(),
+                    Application {
+                        name,
+                        namespace,
+                        project,
+                        repository: repo,
+                        revision,
+                        path,
+                        uses_sidecar: *sidecar,
+                        is_tenant: *tenant,
+                    }
+                    .manifest(),
                 ]
             }
-            Command::Plugin { image, sidecar: false } => argocd::legacy_plugin(namespace, image),
-            Command::Plugin { image, sidecar: true } => argocd::sidecar_plugin(namespace, image),
+            Command::Plugin { image, sidecar, helm_release, build_options, only } => {
+                let server = &RepoServer { namespace, helm_release: helm_release.as_deref() };
+                let [config_map, deployment] = match sidecar {
+                    true => argocd::sidecar_plugin(server, image),
+                    false => argocd::legacy_plugin(server, image, build_options),
+                };
+                match only {
+                    None => vec![config_map, deployment],
+                    Some(Part::Configmap) => vec![config_map],
+                    Some(Part::Deployment) => vec![deployment],
+                }
+            }
         };
         manifests
             .iter()

@@ -2,10 +2,10 @@ use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 
-use super::input::Found;
-use super::{Output, console};
+use super::{Output, console, load};
 use crate::arc::Version;
 use crate::diagnostic::{Diagnostics, Severity, kind, print};
+use crate::input::{Input, Wanted};
 use crate::pipeline;
 use crate::render::pinned_crd_versions;
 
@@ -38,7 +38,7 @@ enum Format {
 impl Check {
     pub(super) fn run(self) -> Output {
         let diagnostics = &mut Diagnostics::default();
-        let found = Found::at(&self.paths, diagnostics);
+        let found = load::input(&self.paths, Wanted::Fleets, diagnostics);
         pipeline::run(&found.fleets, diagnostics);
         check_crd_pins(&found, diagnostics);
         let text = match self.format {
@@ -54,7 +54,7 @@ impl Check {
     }
 }
 
-fn check_crd_pins(found: &Found, diagnostics: &mut Diagnostics) {
+fn check_crd_pins(found: &Input, diagnostics: &mut Diagnostics) {
     for stated in found.fleets.iter().map(|fleet| &fleet["spec"]["arcVersion"]) {
         let differs =
             |(_, pinned): &(_, Version)| Version::parse(stated.text()).is_some_and(|stated| stated != *pinned);

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::{Output, input};
+use super::{Output, load};
 use crate::diagnostic::{Diagnostics, kind};
 use crate::render::crd_kustomization;
 use crate::yaml::{self, Style};
@@ -17,7 +17,7 @@ pub(super) struct Crds {
 
 impl Crds {
     pub(super) fn run(self, diagnostics: &mut Diagnostics) -> Option<Output> {
-        let fleets = input::render(&[self.path], diagnostics)?.fleets;
+        let fleets = load::rendered(&[self.path], diagnostics)?.fleets;
         let fleet = fleets.iter().find(|fleet| fleet.spec.controller.install).or(fleets.first())?;
         if let Some(other) = fleets.iter().find(|other| other.version != fleet.version) {
             let message = format!(

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::connection::Connection;
-use super::{Output, console, input};
+use super::{Output, console, load};
 use crate::cluster::Executor;
 use crate::cluster::doctor::{self, Repairs};
 use crate::diagnostic::Diagnostics;
@@ -29,7 +29,7 @@ pub(super) struct Doctor {
 impl Doctor {
     pub(super) fn run(self, diagnostics: &mut Diagnostics) -> Option<Output> {
         let fleets = match self.path {
-            Some(path) => input::render(&[path], diagnostics)?.fleets,
+            Some(path) => load::rendered(&[path], diagnostics)?.fleets,
             None => Vec::new(),
         };
         let repairs = match (self.fix, self.force) {

@@ -2,9 +2,9 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::Output;
-use super::input::Found;
+use super::{Output, load};
 use crate::diagnostic::Diagnostics;
+use crate::input::Wanted;
 use crate::{inspect, pipeline};
 
 /// Print each final value of a runner, and the layer that set it
@@ -24,7 +24,7 @@ pub(super) struct Explain {
 impl Explain {
     /// Answers for a fleet that breaks a rule too, since that is when one asks where a value came from.
     pub(super) fn run(self, diagnostics: &mut Diagnostics) -> Option<Output> {
-        let fleets = pipeline::check(&Found::at(&[self.path], diagnostics).fleets, diagnostics);
+        let fleets = pipeline::check(&load::input(&[self.path], Wanted::Fleets, diagnostics).fleets, diagnostics);
         if fleets.is_empty() {
             return None;
         }

@@ -8,7 +8,7 @@ use clap::CommandFactory;
 
 use super::{Cli, Output};
 use crate::diagnostic::Diagnostics;
-use crate::files;
+use crate::input::files;
 use crate::krm;
 
 pub(super) fn run(diagnostics: &mut Diagnostics) -> Option<Output> {

@@ -9,7 +9,7 @@ use super::{Output, console};
 use crate::api::has_placeholder;
 use crate::arc::Version;
 use crate::diagnostic::{Diagnostic, Diagnostics, Origin, kind};
-use crate::files::{io_error, name};
+use crate::input::files::{io_error, name};
 use crate::resolve::{GITHUB, Scope};
 use crate::yaml::{self, Style};
 

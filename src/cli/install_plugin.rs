@@ -6,7 +6,7 @@ use clap::Args;
 use super::{Output, console};
 use crate::api;
 use crate::diagnostic::{Diagnostics, Origin, kind};
-use crate::files::io_error;
+use crate::input::files::io_error;
 
 /// Copy this program to where kustomize and kubectl look for a legacy plugin
 #[derive(Args)]

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::{Output, input};
+use super::{Output, load};
 use crate::diagnostic::Diagnostics;
 use crate::inspect;
 
@@ -16,6 +16,6 @@ pub(super) struct List {
 
 impl List {
     pub(super) fn run(self, diagnostics: &mut Diagnostics) -> Option<Output> {
-        Some(inspect::list(&input::render(&[self.path], diagnostics)?.fleets).into())
+        Some(inspect::list(&load::rendered(&[self.path], diagnostics)?.fleets).into())
     }
 }

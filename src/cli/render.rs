@@ -1,11 +1,12 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
 
-use super::{Output, input, output_dir};
+use super::console::{plural, say};
+use super::{Output, load};
 use crate::diagnostic::Diagnostics;
-use crate::pipeline;
 use crate::yaml::{self, Node, node};
+use crate::{output_dir, pipeline};
 
 /// Print the manifests of one or more fleets
 #[derive(Args)]
@@ -22,6 +23,9 @@ pub(super) struct Render {
     /// Write one file for each object here, and remove those that an earlier run wrote and this one does not
     #[arg(long, value_name = "DIR", conflicts_with = "output")]
     output_dir: Option<PathBuf>,
+    /// Write nothing, and exit with 1 if the folder is not up to date
+    #[arg(long, requires = "output_dir")]
+    check: bool,
 }
 
 #[derive(Clone, Copy, Default, ValueEnum)]
@@ -33,9 +37,9 @@ enum Format {
 
 impl Render {
     pub(super) fn run(self, diagnostics: &mut Diagnostics) -> Option<Output> {
-        let rendered = input::render(&self.paths, diagnostics)?;
+        let rendered = load::rendered(&self.paths, diagnostics)?;
         let text = match (self.output_dir, self.output) {
-            (Some(directory), _) => diagnostics.ok(output_dir::write(&directory, &rendered)).map(|()| String::new())?,
+            (Some(directory), _) => return into_folder(&directory, &rendered, self.check, diagnostics),
             (None, Format::Yaml) => pipeline::manifests(&rendered.objects),
             (None, Format::Json) => {
                 let items: Node = rendered.objects.iter().map(|object| &object.manifest).collect();
@@ -46,4 +50,33 @@ impl Render {
         std::mem::forget(rendered);
         Some(text.into())
     }
+}
+
+fn into_folder(
+    directory: &Path,
+    rendered: &pipeline::Rendered,
+    only_checks: bool,
+    diagnostics: &mut Diagnostics,
+) -> Option<Output> {
+    let changes = output_dir::changes(directory, rendered, diagnostics)?;
+    changes.notes.iter().for_each(|note| say(&format!("note: {note}")));
+    if only_checks {
+        let stale = changes
+            .written
+            .keys()
+            .map(|file| ("stale", file))
+            .chain(changes.removed.iter().map(|file| ("surplus", file)));
+        let text: String =
+            stale.map(|(state, file)| format!("{state}: {}\n", directory.join(file).display())).collect();
+        say(if text.is_empty() {
+            "the folder is up to date"
+        } else {
+            "run this again without --check, and commit the result"
+        });
+        return Some(Output { passed: text.is_empty(), text });
+    }
+    diagnostics.ok(output_dir::write(directory, &changes))?;
+    let (written, removed) = (plural(changes.written.len(), "file"), changes.removed.len());
+    say(&format!("wrote {written} to {}, and removed {removed}", directory.display()));
+    Some(String::new().into())
 }

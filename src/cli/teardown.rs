@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 use clap::Args;
 
 use super::connection::Connection;
-use super::{Output, console, input};
+use super::{Output, console, load};
 use crate::cluster::Executor;
 use crate::cluster::teardown::{self, Ending};
 use crate::diagnostic::Diagnostics;
@@ -38,7 +38,7 @@ fn duration(text: &str) -> Result<Duration, String> {
 
 impl Teardown {
     pub(super) fn run(self, diagnostics: &mut Diagnostics) -> Option<Output> {
-        let rendered = &input::render(&[self.path], diagnostics)?;
+        let rendered = &load::rendered(&[self.path], diagnostics)?;
         if !self.yes {
             return Some(format!("{}Nothing was changed: add --yes to do this.\n", teardown::steps(rendered)).into());
         }

@@ -1,17 +1,18 @@
 //! One type for errors and warnings, and its printers.
 
+mod credential;
 pub mod kind;
 mod origin;
 mod path;
 pub mod print;
-mod redact;
+mod quote;
 mod suggest;
 
 use std::collections::HashSet;
 
+pub use credential::{MASK, redact, sounds_secret};
 pub use origin::{Origin, Source};
 pub use path::{Path, Step};
-pub use redact::{redact, sounds_secret};
 pub use suggest::{nearest, one_of, suggest};
 
 /// Whether a finding stops the run.
@@ -92,8 +93,12 @@ impl Diagnostics {
         self.errors > MAX_FINDINGS
     }
 
+    pub fn errors(&self) -> usize {
+        self.errors
+    }
+
     pub fn has_errors(&self) -> bool {
-        self.count(Severity::Error) > 0
+        self.errors > 0
     }
 
     /// Whether an error is at `field` or points to it, so that its absence needs no second one.

@@ -14,15 +14,21 @@ pub struct Source {
     /// Absent when the user never saw this text, so that its lines would mislead.
     text: Option<Rc<str>>,
     line_starts: OnceCell<Vec<usize>>,
+    /// Whether it was kept in a Kubernetes Secret.
+    is_secret: bool,
 }
 
 impl Source {
     pub fn file(name: impl Into<String>, text: Rc<str>) -> Rc<Self> {
-        Rc::new(Self { name: name.into(), text: Some(text), line_starts: OnceCell::new() })
+        Rc::new(Self { name: name.into(), text: Some(text), line_starts: OnceCell::new(), is_secret: false })
     }
 
     pub fn named(name: impl Into<String>) -> Rc<Self> {
-        Rc::new(Self { name: name.into(), text: None, line_starts: OnceCell::new() })
+        Rc::new(Self { name: name.into(), text: None, line_starts: OnceCell::new(), is_secret: false })
+    }
+
+    pub fn secret(name: impl Into<String>) -> Rc<Self> {
+        Rc::new(Self { name: name.into(), text: None, line_starts: OnceCell::new(), is_secret: true })
     }
 
     pub fn text(&self) -> Option<&str> {
@@ -101,6 +107,10 @@ impl Origin {
 
     pub fn is_built_in(&self) -> bool {
         self.0.is_none()
+    }
+
+    pub fn is_secret(&self) -> bool {
+        self.source().is_some_and(|source| source.is_secret)
     }
 
     /// This origin if the user wrote it, else `fallback`.

@@ -3,11 +3,7 @@
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use serde_json::json;
 
-use super::redact::may_quote;
-use super::{Diagnostic, Diagnostics, Severity, redact};
-
-/// A longer line is machine-written, and quoting it helps nobody.
-const LONGEST_QUOTED_LINE: usize = 400;
+use super::{Diagnostic, Diagnostics, Severity, quote};
 
 /// In rustc's style. The colours are ANSI codes, which the caller strips where they are unwanted.
 pub fn text(diagnostics: &Diagnostics, colour: bool) -> String {
@@ -27,10 +23,8 @@ fn group(diagnostic: &Diagnostic) -> Group<'_> {
     };
     let origin = &diagnostic.origin;
     let mut group = Group::with_title(level.primary_title(&diagnostic.message).id(diagnostic.rule));
-    let quoted =
-        origin.excerpt().filter(|excerpt| excerpt.line.len() <= LONGEST_QUOTED_LINE && may_quote(origin, excerpt.line));
     if let Some(source) = origin.source() {
-        group = match (quoted, origin.position()) {
+        group = match (quote::excerpt(diagnostic), origin.position()) {
             (Some(excerpt), _) => group.element(
                 Snippet::source(excerpt.line)
                     .path(&source.name)
@@ -56,7 +50,7 @@ fn printable(text: &str) -> String {
 
 /// The path of the field that caused a finding, if it is about one.
 pub fn field(diagnostic: &Diagnostic) -> Option<String> {
-    Some(redact(&diagnostic.origin.path().to_string())).filter(|path| !path.is_empty())
+    Some(quote::shown_path(&diagnostic.origin.path())).filter(|path| !path.is_empty())
 }
 
 /// One array, with an object for each finding.

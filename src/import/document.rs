@@ -11,7 +11,7 @@ use crate::arc::Version;
 use crate::diagnostic::{Diagnostic, Diagnostics, Origin, Severity, kind};
 use crate::resolve::{BuiltIn, Controller, DEFAULT_NAMESPACE, GITHUB, Scope, ScopeKind, default_name};
 use crate::yaml::{self, Node, Style, node};
-use crate::{pipeline, rules};
+use crate::{input, pipeline, rules};
 
 /// A runner's place in the fleet, and its layer.
 #[derive(Clone)]
@@ -71,7 +71,7 @@ pub(super) fn write(
 
 fn manifests(fleet: &str) -> Result<String, Diagnostics> {
     let mut found = Diagnostics::default();
-    let documents = pipeline::fleets_in("the imported fleet", fleet.as_bytes(), &mut found);
+    let documents = input::fleets_in("the imported fleet", fleet.as_bytes(), &mut found);
     pipeline::run(&documents, &mut found).map(|rendered| pipeline::manifests(&rendered.objects)).ok_or(found)
 }
 

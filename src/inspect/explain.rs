@@ -1,6 +1,6 @@
 //! Each final value of one runner, and the layer that set it.
 
-use crate::api::{Schema, Shape};
+use crate::api::{Schema, Shape, credential};
 use crate::diagnostic::{Diagnostic, Origin, Path, Step, kind, one_of, redact, suggest};
 use crate::resolve::{Fleet, Runner};
 use crate::yaml::{self, Node, Style, node};
@@ -79,7 +79,7 @@ fn final_values(runner: &Runner) -> (Node, Node) {
         "labels": (runner.labels.clone().or_absent()),
         "annotations": (runner.annotations.clone().or_absent()),
     });
-    let mut values = runner.tree.overlaid(&derived);
+    let mut values = credential::masked("", &runner.tree.overlaid(&derived));
     if !runner.has_listener_template {
         values.remove(&["listener"]);
     }

@@ -1,11 +1,11 @@
 //! What a host asks for.
 
 use super::package;
-use crate::diagnostic::{Diagnostic, Diagnostics, Origin, Source, Step, kind};
-use crate::files::STANDARD_INPUT;
+use crate::diagnostic::{Diagnostics, Origin, Source, kind};
+use crate::input::files::STANDARD_INPUT;
 use crate::kubernetes::ObjectId;
-use crate::yaml::{self, Dialect, Document, Node};
-use crate::{api, pipeline};
+use crate::yaml::{self, Node};
+use crate::{api, input};
 
 pub(super) struct Item {
     pub node: Node,
@@ -22,11 +22,12 @@ pub(super) struct Request {
 }
 
 impl Request {
-    pub fn read(input: &[u8], diagnostics: &mut Diagnostics) -> Option<Self> {
-        let text = diagnostics.ok(yaml::decode(STANDARD_INPUT, input))?;
-        let documents = parse(&text, diagnostics)?;
-        let is_list =
-            |root: &Node| root["kind"].text() == "ResourceList" && (root["items"].is_list() || root["items"].is_null());
+    pub fn read(bytes: &[u8], diagnostics: &mut Diagnostics) -> Option<Self> {
+        let text = diagnostics.ok(yaml::decode(STANDARD_INPUT, bytes))?;
+        let documents = input::parse(&Source::named(STANDARD_INPUT), &text, diagnostics)?;
+        let is_list = |root: &Node| {
+            root["kind"].text() == input::RESOURCE_LIST && (root["items"].is_list() || root["items"].is_null())
+        };
         let Some(document) = documents.first().filter(|document| documents.len() == 1 && is_list(&document.root))
         else {
             let help = "with no arguments this is a function for kustomize or kpt; to render a file, run \
@@ -54,8 +55,8 @@ impl Request {
 
     /// `manifests` is empty for a generator.
     pub fn read_legacy(config: &[u8], manifests: &[u8], diagnostics: &mut Diagnostics) -> Option<Self> {
-        let config = pipeline::fleets_in("the plugin's config", config, diagnostics).into_iter().next()?;
-        let listed = yaml::parse_file(STANDARD_INPUT, manifests, Dialect::Kustomize, diagnostics)?;
+        let config = input::fleets_in("the plugin's config", config, diagnostics).into_iter().next()?;
+        let listed = input::documents_in(STANDARD_INPUT, manifests, diagnostics)?;
         let fleets = fleets(&config, &listed, false);
         Some(Self {
             items: listed.into_iter().map(|node| Item { node, text: None }).collect(),
@@ -69,21 +70,6 @@ impl Request {
     pub fn passed_on(&self) -> impl Iterator<Item = &Item> {
         self.items.iter().filter(|item| self.is_package || !api::is_fleet(&item.node))
     }
-}
-
-/// A tag or a repeated key in an item that is only passed on is not ours to judge.
-fn parse(text: &str, diagnostics: &mut Diagnostics) -> Option<Vec<Document>> {
-    let mut found = Diagnostics::default();
-    let documents = yaml::parse(&Source::named(STANDARD_INPUT), text, Dialect::Kustomize, &mut found);
-    let items = documents.iter().flatten().next().map_or(Node::ABSENT, |document| &document.root["items"]);
-    let is_passed_on = |finding: &Diagnostic| match finding.origin.path().0.get(1) {
-        Some(Step::Index(index)) if finding.origin.is_within(&items.origin) => {
-            items.items().get(*index).is_some_and(|item| !api::is_fleet(item))
-        }
-        _ => false,
-    };
-    diagnostics.extend(found.into_iter().filter(|finding| !is_passed_on(finding)));
-    documents
 }
 
 fn check_other_config(config: &Node, diagnostics: &mut Diagnostics) {

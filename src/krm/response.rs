@@ -38,7 +38,7 @@ pub(super) fn write_legacy(items: Vec<Output<'_>>) -> String {
 fn result(diagnostic: &Diagnostic) -> Node {
     let source = diagnostic.origin.source().map(|source| source.name.as_str());
     let fleet = source.and_then(|name| name.strip_prefix("RunnerFleet/"));
-    let file = source.filter(|name| fleet.is_none() && *name != crate::files::STANDARD_INPUT);
+    let file = source.filter(|name| fleet.is_none() && *name != crate::input::files::STANDARD_INPUT);
     node!({
         "message": (format!("{}; {}", diagnostic.message, diagnostic.help)),
         "severity": (diagnostic.severity.as_str()),

@@ -16,7 +16,7 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
 pub use crds::{crd_kustomization, pinned_crd_versions};
-pub use object::{Object, Stage, is_ours};
+pub use object::{Object, Stage, is_ours, is_same_but_for_fleet};
 
 use crate::diagnostic::{Diagnostics, kind};
 use crate::resolve::Fleet;
@@ -27,13 +27,19 @@ use crate::resolve::Fleet;
 pub fn objects(fleets: &[Fleet], diagnostics: &mut Diagnostics) -> Vec<Object> {
     let mut objects: Vec<Object> = Vec::new();
     let mut positions = HashMap::new();
-    for object in fleets.iter().flat_map(of_fleet) {
+    let made = fleets
+        .iter()
+        .enumerate()
+        .flat_map(|(maker, fleet)| of_fleet(fleet).into_iter().map(move |object| (maker, object)));
+    for (maker, object) in made {
         match positions.entry(object.id.clone()) {
             Entry::Vacant(vacant) => {
                 vacant.insert(objects.len());
-                objects.push(object);
+                objects.push(Object { makers: vec![maker], ..object });
             }
-            Entry::Occupied(first) if objects[*first.get()].is_same_but_for_fleet(&object) => {}
+            Entry::Occupied(first) if is_same_but_for_fleet(&objects[*first.get()].manifest, &object.manifest) => {
+                objects[*first.get()].makers.push(maker);
+            }
             Entry::Occupied(first) => {
                 let first = &objects[*first.get()];
                 let message = format!(

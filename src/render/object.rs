@@ -38,6 +38,8 @@ pub struct Object {
     pub stage: Stage,
     pub manifest: Node,
     pub fleet: SmolStr,
+    /// The position of each fleet that makes it, among those of the run.
+    pub makers: Vec<usize>,
     /// What in the fleet caused it.
     pub origin: Origin,
 }
@@ -47,15 +49,16 @@ impl Object {
     pub(super) fn order(&self) -> (Stage, bool, &ObjectId) {
         (self.stage, self.id.kind.ends_with("Binding") || self.id.kind == "Deployment", &self.id)
     }
+}
 
-    pub(super) fn is_same_but_for_fleet(&self, other: &Self) -> bool {
-        let anonymous = |object: &Self| {
-            let mut manifest = object.manifest.clone();
-            manifest.remove(&["metadata", "labels", ours::FLEET]);
-            manifest
-        };
-        anonymous(self) == anonymous(other)
-    }
+/// Whether two fleets that make these may share one.
+pub fn is_same_but_for_fleet(one: &Node, other: &Node) -> bool {
+    let anonymous = |manifest: &Node| {
+        let mut manifest = manifest.clone();
+        manifest.remove(&["metadata", "labels", ours::FLEET]);
+        manifest
+    };
+    anonymous(one) == anonymous(other)
 }
 
 /// An object's metadata, on its way to becoming the object.
@@ -137,6 +140,7 @@ impl<'a> Draft<'a> {
             stage: self.stage,
             manifest: body.overlaid(&head),
             fleet: self.fleet.name.as_str().into(),
+            makers: Vec::new(),
             origin: self.origin,
         }
     }

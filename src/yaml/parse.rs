@@ -17,6 +17,20 @@ const MAX_NODES: usize = 2_000_000;
 /// In [`Node::weight`], over all aliases of one input.
 const MAX_ALIASED_WEIGHT: usize = 8 << 20;
 
+const WELL_KNOWN_TAGS: &[&str] = &[
+    "!!binary",
+    "!!timestamp",
+    "!!set",
+    "!env",
+    "!ENV",
+    "!include",
+    "!Ref",
+    "!reference",
+    "!secret",
+    "!Sub",
+    "!vault",
+];
+
 pub struct Document {
     pub root: Node,
     /// The offset of each alias, and of the node that it copies.
@@ -111,7 +125,14 @@ impl<'a> Builder<'a> {
     fn node(&mut self, (event, span): Spanned<'a>, origin: Origin, depth: usize) -> Result<Node, Diagnostic> {
         let anchor = event.anchor_id();
         if let Some(tag) = event.tag().filter(|tag| !is_plain_data(tag)) {
-            let message = format!("the tag `{}` is not supported", tag.original());
+            // Any other may be a password that starts with `!`.
+            let tag = tag.original();
+            let is_known = WELL_KNOWN_TAGS.contains(&&*tag);
+            let message = if is_known {
+                format!("the tag `{tag}` is not supported")
+            } else {
+                "a tag is not supported".to_owned()
+            };
             self.diagnostics.push(kind::SYNTAX.at(&origin, message, "remove it, or quote text that starts with `!`"));
         }
         let value = match event {

@@ -118,6 +118,9 @@ fn nothing_that_we_emit_is_ignored() {
     let application = run(&["argocd", "application", "--repo", "a: b", "--path", "yes"], "").objects().remove(0);
     assert_eq!(application["spec"]["ignoreDifferences"][0]["jsonPointers"], ignored["jsonPointers"]);
     assert_eq!(application["spec"]["source"], json!({"repoURL": "a: b", "path": "yes", "targetRevision": "HEAD"}));
+    // It would copy the id of a deleted scale set into the set that replaces it.
+    assert!(!application.to_string().contains("RespectIgnoreDifferences"));
+    assert_eq!(application["metadata"]["finalizers"], json!(["resources-finalizer.argocd.argoproj.io/background"]));
 }
 
 #[test]

@@ -85,29 +85,6 @@ fn explain_names_the_layer_of_each_value() {
 }
 
 #[test]
-fn output_dir_removes_only_its_own_stale_files() {
-    let folder = Folder::with(&[
-        ("fleet.yaml", &to_yaml(&fleet("{defaults: {runners: {gone: {namespace: old}}}}"))),
-        ("out/mine.yaml", "kind: Mine"),
-    ]);
-    folder.run(&["render", "fleet.yaml", "--output-dir", "out"]).ok();
-    folder.write("out/copy.yaml", folder.read("out/old/autoscalingrunnerset_web-gone.yaml"));
-    folder.write("fleet.yaml", to_yaml(&fleet("")));
-    folder.run(&["render", "fleet.yaml", "--output-dir", "out"]).ok().says(&["removed 4"]);
-    let (generated, others): (Vec<_>, Vec<_>) =
-        folder.files().into_iter().partition(|file| file.starts_with("out/arc-runners/"));
-    assert_eq!(others, ["fleet.yaml", "out/copy.yaml", "out/mine.yaml"]);
-    assert_eq!(
-        in_order(generated.iter().map(|file| yaml(&folder.read(file))).collect()),
-        in_order(render("").objects())
-    );
-
-    folder.write(&generated[0], "kind: Mine");
-    folder.run(&["render", "fleet.yaml", "--output-dir", "out"]).refused(&["did not write it"]);
-    assert_eq!(folder.read(&generated[0]), "kind: Mine");
-}
-
-#[test]
 fn the_installed_plugin_follows_the_legacy_convention() {
     let folder = Folder::with(&[("config", &to_yaml(&fleet("")))]);
     for _ in 0..2 {

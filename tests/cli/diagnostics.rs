@@ -89,31 +89,6 @@ fn strict_fails_on_warnings_and_formats_go_to_stdout() {
 }
 
 #[test]
-fn no_message_holds_a_credential() {
-    let head = "apiVersion: runnerfleet.dev/v1alpha1\nkind: RunnerFleet\nmetadata: {name: ci}\nspec:\n  arcVersion: \
-        0.14.2\n  organizations: {acme: {runners: {a: {}}}}\n";
-    for rest in [
-        "  secrets: {s: {stringData: {github_token: hunter2}}}\n",
-        "  secrets:\n    s:\n      github_token: hunter2\n",
-        "  secrets:\n    s:\n      stringData: hunter2\n",
-        "  secrets:\n    s: hunter2\n",
-        "  secrets:\n    s:\n      stringData:\n        github_app_private_key: \
-            |\n          first\n  hunter2\n    x: y\n",
-        "  defaults:\n    githubConfigSecret: ghp_hunter2\n",
-        "  defaults:\n    containers:\n      runner:\n        env:\n          MY_SECRET: [hunter2]\n",
-        "  defaults:\n    githubConfigSecret: Hunter2 hunter2\n",
-        "  defaults:\n    githubConfigSecret:\n      github_token: hunter2\n",
-        "  defaults:\n    proxy: {http: {url: 'me:hunter2@proxy'}}\n",
-        "  repositories: {'https://me:hunter2@github.com/acme/web': {}}\n",
-    ] {
-        for format in ["text", "json", "github"] {
-            let run = run(&["check", "--format", format, "-"], format!("{head}{rest}")).exits(1);
-            assert!(!run.stdout.contains("hunter2") && !run.stderr.contains("hunter2"), "{}{}", run.stdout, run.stderr);
-        }
-    }
-}
-
-#[test]
 fn there_is_no_colour_off_a_terminal() {
     let run =
         Run::of(command(BINARY).args(["check", "-"]).env("CLICOLOR_FORCE", "1"), "kind: RunnerFleet\n\"\\e[31m\": 1\n")

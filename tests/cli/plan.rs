@@ -65,3 +65,30 @@ fn it_fails_with_the_safe_steps_where_a_scale_set_would_be_lost() {
         plan(old, new).exits(1).says(&["UNSAFE", cause, "Safe steps"]);
     }
 }
+
+#[test]
+fn what_cannot_be_read_is_never_nothing() {
+    let old = render("").ok().stdout;
+    let utf16 = |mark: &str| format!("{mark}{old}").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
+    let mut set = set("");
+    set.as_object_mut().unwrap().retain(|field, _| field != "kind" && field != "apiVersion");
+    let list = json!({"apiVersion": "actions.github.com/v1alpha1", "kind": "AutoscalingRunnerSetList", "items": [set]});
+    for (bytes, expected) in [
+        (utf16("\u{feff}"), "UNSAFE"),
+        (list.to_string().into_bytes(), "UNSAFE"),
+        (format!("{old}---\napiVersion: v1\nkind: Other\na: !Ref a\na: again\n").into_bytes(), "UNSAFE"),
+        (utf16(""), "NUL bytes"),
+        (b"\x00GITCRYPT\x00\xff".to_vec(), "is not UTF-8"),
+        (format!("{old}\t:").into_bytes(), "syntax"),
+        (old[..old.rfind("\nspec:").unwrap()].into(), "cut off"),
+        (format!("{old}{}", old.replace("github-app", "other")).into_bytes(), "twice"),
+        (b"maxRunners: 1".to_vec(), "not Helm values"),
+    ] {
+        let folder = Folder::with(&[("new.yaml", &to_yaml(&fleet("{defaults: {name: renamed}}")))]);
+        folder.write("linked/old.yaml", bytes);
+        std::fs::create_dir(folder.path().join("old")).unwrap();
+        std::os::unix::fs::symlink("../linked", folder.path().join("old/link")).unwrap();
+        folder.run(&["plan", "old", "new.yaml"]).exits(1).says(&[expected]);
+    }
+    run(&["plan", "-", "examples/minimal"], "").ok().says(&["standard input is empty", "create"]);
+}

@@ -1,1 +1,20 @@
-//! x
+//! Scenarios against ARC's own controller. `tests/controller.sh` runs them.
+//!
+//! The API server and kube-controller-manager are real too. GitHub, the kubelet and the listener's program are stand-ins.
+#![allow(clippy::unwrap_used, clippy::panic, reason = "a test's helpers fail by panicking")]
+
+#[path = "../support/cluster.rs"]
+mod cluster;
+#[path = "../support/mod.rs"]
+mod support;
+
+mod api;
+mod github;
+mod kubelet;
+mod world;
+
+mod changes;
+mod deleting;
+mod install;
+mod repairs;
+mod upgrades;

@@ -1,14 +1,11 @@
-//! What ARC's controller and hooks would do, written from their source at 0.14.2.
+//! What ARC's controller and hooks would do, written from their source at 0.14.2. `tests/controller` runs the real one.
 
 use crate::cluster::Cluster;
+pub use crate::cluster::{address, secret};
 use crate::support::*;
 
 pub const CONTROLLER: &str = "system:serviceaccount:arc-systems:arc-gha-rs-controller";
 pub const IMAGE: &str = "ghcr.io/actions/gha-runner-scale-set-controller:0.14.2";
-
-pub fn secret(namespace: &str, name: &str) -> Value {
-    json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": name, "namespace": namespace}, "stringData": {"github_token": "test"}})
-}
 
 /// A fleet in a namespace of its own, with no cluster rights.
 pub fn tenant() -> Value {
@@ -51,12 +48,6 @@ pub fn children(set: &Value) -> Vec<Value> {
         ),
         json!({"apiVersion": "rbac.authorization.k8s.io/v1", "kind": "Role", "metadata": {"name": format!("{name}-listener"), "namespace": namespace, "labels": labels}}),
     ]
-}
-
-pub fn address(object: &Value) -> String {
-    let namespace =
-        object["metadata"]["namespace"].as_str().map(|namespace| format!(" -n {namespace}")).unwrap_or_default();
-    format!("{}/{}{namespace}", text(&object["kind"]), text(&object["metadata"]["name"]))
 }
 
 /// Takes up each set among `objects`: its own edits, and its children.

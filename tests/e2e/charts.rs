@@ -18,7 +18,7 @@ const REFUSED: [(&str, &[&str], &str); 4] = [
 ];
 
 pub fn cases(folder: &str, count: usize) -> Vec<PathBuf> {
-    let cases = folders(&crate::setting("E2E_DATA").join(folder));
+    let cases = folders(&setting("E2E_DATA").join(folder));
     assert!(cases.len() >= count, "{folder} has {} cases", cases.len());
     cases
 }
@@ -88,7 +88,7 @@ fn the_comparison_notices_a_change() {
         ("controller", "default", "--log-level=debug", "--log-level=info"),
         ("controller", "everything", "leases", "configmaps"),
     ] {
-        let case = crate::setting("E2E_DATA").join("charts").join(chart).join(case);
+        let case = setting("E2E_DATA").join("charts").join(chart).join(case);
         let changed: Vec<Value> =
             serde_json::from_str(&json!(written_for(chart, &case)).to_string().replace(from, to)).unwrap();
         assert!(!differences(&helm(&case), &changed).is_empty(), "{from} in {}", name(&case));
@@ -120,7 +120,7 @@ fn import_then_render_is_the_same_as_the_chart() {
 fn kubernetes_refuses_the_values_that_import_does() {
     let cluster = Cluster::start();
     for (case, ..) in REFUSED.iter().filter(|(_, files, _)| files.contains(&"values.yaml")) {
-        let helm = helm(&crate::setting("E2E_DATA").join("wild").join(case));
+        let helm = helm(&setting("E2E_DATA").join("wild").join(case));
         cluster.prepare(&helm);
         let applied = cluster.send("apply", &helm);
         let refusal =

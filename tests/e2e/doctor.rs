@@ -84,10 +84,6 @@ fn it_finds_each_fault_and_repairs_only_what_is_safe() {
         json!(["example.com/mine"])
     );
 
-    // Lists come in pages, and the Secret that counts is on the last.
-    let filler: Vec<_> = (0..300).map(|number| arc::secret("arc-runners", &format!("a-{number}"))).collect();
-    cluster.send("create --validate=false", &filler).ok();
-    assert_eq!(findings(&cluster), [""; 0]);
     cluster.kubectl("delete secret/github-app role/ci-manager -n arc-runners").ok();
     assert_eq!(findings(&cluster), ["missing-secret", "missing-manager-role"]);
     healthy(&cluster);

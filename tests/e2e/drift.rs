@@ -36,32 +36,3 @@ fn after_the_controllers_edits_a_diff_is_empty_and_a_real_change_is_not() {
     fleet["spec"]["defaults"]["containers"]["runner"]["image"] = json!("other:1");
     cluster.send("diff --server-side", &run(&["render", "-"], fleet.to_string()).objects()).exits(1).says(&["other:1"]);
 }
-
-#[test]
-fn the_argo_cd_set_up_merges_into_an_installation() {
-    let cluster = Cluster::without_crds();
-    let pod = "{containers: [{name: argocd-repo-server, image: argocd}], initContainers: [{name: copyutil, image: \
-        argocd}], volumes: [{name: var-files}, {name: plugins}]}";
-    cluster.apply(&documents(&format!(
-        "{{apiVersion: v1, kind: ConfigMap, metadata: {{name: argocd-cm, namespace: argocd}}, data: \
-            {{url: kept}}}}\n---\n\
-         {{apiVersion: apps/v1, kind: Deployment, metadata: {{name: argocd-repo-server, namespace: argocd}},
-           spec: {{selector: {{matchLabels: {{a: b}}}}, template: {{metadata: {{labels: {{a: b}}}}, spec: {pod}}}}}}}"
-    )));
-    let merge_in = |manager: &str, arguments: &[&str]| {
-        cluster.send(&format!("apply --server-side --field-manager={manager}"), &run(arguments, "").objects()).ok()
-    };
-    merge_in("runner-fleet-health", &["argocd", "config"]);
-    merge_in("runner-fleet-plugin", &["argocd", "plugin"]);
-    let settings = cluster.get("configmap argocd-cm -n argocd")["data"].clone();
-    assert_eq!((settings.as_object().unwrap().len(), &settings["url"]), (8, &json!("kept")));
-    let containers = |field: &str| {
-        names(&cluster.get("deployment argocd-repo-server -n argocd")["spec"]["template"]["spec"][field]).join(" ")
-    };
-    assert_eq!(containers("initContainers"), "copyutil runner-fleet");
-    merge_in("runner-fleet-plugin", &["argocd", "plugin", "--sidecar"]);
-    assert_eq!(
-        [containers("initContainers"), containers("containers")],
-        ["copyutil", "argocd-repo-server runner-fleet"]
-    );
-}

@@ -19,20 +19,10 @@ const OWN: [&str; 5] =
 const TENANTS: [&str; 3] =
     ["role tenant-manager -n tenant", "rolebinding tenant-manager -n tenant", "secret github-app -n tenant"];
 
-fn is_refused(cluster: &Cluster, what: &str) -> bool {
-    let deleted = cluster.kubectl(&format!("delete {what} --dry-run=server --wait=false"));
-    assert!(
-        deleted.code == 0 || deleted.stderr.contains("runnerfleet.dev/allow-delete=true"),
-        "{what}: {}",
-        deleted.stderr
-    );
-    deleted.code != 0
-}
-
 #[track_caller]
 fn assert_refused(cluster: &Cluster, objects: &[impl AsRef<str>], expected: bool) {
     for what in objects.iter().map(AsRef::as_ref) {
-        eventually(&format!("refusing {what} is {expected}"), || is_refused(cluster, what) == expected);
+        eventually(&format!("refusing {what} is {expected}"), || cluster.guards(what) == expected);
     }
 }
 
@@ -112,4 +102,30 @@ fn it_lets_go_when_the_crds_are_gone() {
     assert_refused(&cluster, &CONTROLLERS[..1], true);
     cluster.kubectl("delete crd --all").ok();
     assert_refused(&cluster, &CONTROLLERS[..1], false);
+}
+
+#[test]
+fn what_a_draining_runners_pod_uses_is_kept_until_it_has_gone() {
+    let cluster = Cluster::start();
+    let objects = cluster.apply_fleet(
+        "fleet.yaml",
+        &fleet(
+            "{lifecycle: {guard: true}, defaults: {containers: {runner: {envFrom: [{secretRef: {name: npm}}]}},
+          volumes: {tools: {projected: {sources: [{configMap: {name: tools}}]}}},
+          keyVault: {type: azure_key_vault, proxy: {https: {url: 'http://p', credentialSecretRef: vault-proxy}},
+            azureKeyVault: {url: 'https://v', tenantId: t, clientId: c, certificatePath: /c}}}}",
+        ),
+    );
+    cluster.apply(&["npm", "vault-proxy"].map(|name| arc::secret("arc-runners", name)));
+    cluster.kubectl("create configmap tools -n arc-runners").ok();
+    arc::reconcile(&cluster, &objects);
+    let used =
+        ["secret npm", "configmap tools", "serviceaccount ci-runner"].map(|what| format!("{what} -n arc-runners"));
+    assert_refused(&cluster, &["secret vault-proxy -n arc-runners"], true);
+    assert_refused(&cluster, &used, false);
+    cluster.kubectl("delete ephemeralrunnerset web-small-abcde -n arc-runners --wait=false").ok();
+    assert_refused(&cluster, &used, true);
+    assert_refused(&cluster, &["serviceaccount default -n arc-runners"], false);
+    arc::release(&cluster, &arc::children(find(&objects, SET, "web-small"))[1]);
+    assert_refused(&cluster, &used, false);
 }

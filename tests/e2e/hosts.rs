@@ -18,12 +18,7 @@ fn rendered(path: &str) -> Vec<Value> {
 fn kustomize_old_and_new_give_what_render_does() {
     for example in examples() {
         let built = in_order(kustomize("kustomize", &example).objects());
-        assert_eq!(
-            in_order(kustomize(crate::setting("KUSTOMIZE_5_4"), &example).objects()),
-            built,
-            "{}",
-            example.display()
-        );
+        assert_eq!(in_order(kustomize(setting("KUSTOMIZE_5_4"), &example).objects()), built, "{}", example.display());
         if example.join("fleet.yaml").exists() && !example.ends_with("name-prefix") {
             assert_eq!(built, rendered(example.to_str().unwrap()), "{}", example.display());
         }
@@ -187,7 +182,7 @@ fn the_legacy_plugin_works_as_the_repo_server_would_run_it() {
 
     Run::of(&mut run_in(&pod_root, &init["command"]), "").ok();
     for (program, verb) in
-        [("kustomize", "build"), (crate::setting("KUSTOMIZE_5_4").to_str().unwrap(), "build"), ("kubectl", "kustomize")]
+        [("kustomize", "build"), (setting("KUSTOMIZE_5_4").to_str().unwrap(), "build"), ("kubectl", "kustomize")]
     {
         assert_eq!(in_order(build(program, verb).objects()), rendered("examples/argocd/app"), "{program}");
     }

@@ -6,9 +6,12 @@
 #[path = "../support/mod.rs"]
 mod support;
 
-mod arc;
+#[path = "../support/cluster.rs"]
 mod cluster;
 
+mod arc;
+
+mod argocd;
 mod charts;
 mod doctor;
 mod drift;
@@ -17,12 +20,3 @@ mod guard;
 mod hosts;
 mod migration;
 mod teardown;
-
-use std::path::PathBuf;
-
-/// A path from the environment. Without it a test fails; it never skips.
-fn setting(name: &str) -> PathBuf {
-    let path = PathBuf::from(std::env::var_os(name).unwrap_or_else(|| panic!("{name} is not set: run tests/e2e.sh")));
-    assert!(path.exists(), "{name} is {}, which does not exist: see docs/testing.md", path.display());
-    path
-}

@@ -8,7 +8,7 @@ use crate::support::*;
 #[test]
 fn the_fleet_takes_helms_objects_over_in_place() {
     let cluster = Cluster::start();
-    let charts = crate::setting("E2E_DATA").join("charts");
+    let charts = setting("E2E_DATA").join("charts");
     let (mut deployed, mut releases) = (Vec::new(), String::new());
     for (case, chart) in [("controller/everything", "-controller"), ("set/kubernetes", ""), ("set/organization", "")] {
         let (facts, values) =

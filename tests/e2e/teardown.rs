@@ -68,3 +68,111 @@ fn it_goes_in_order_spares_what_others_need_and_carries_on() {
     assert_eq!(left(&[platform, tenant].concat()), ["namespace/arc-runners", "namespace/arc-systems"]);
     assert_eq!(items(&cluster.get("crd")["items"]).len(), 4);
 }
+
+/// Applies files of `tests/faults/cluster` in turn, and keeps them for `tool`.
+fn stage(cluster: &Cluster, files: &[&str]) {
+    for file in files {
+        let objects = documents(&read(format!("tests/faults/cluster/{file}.yaml")));
+        match objects[0]["kind"] == "RunnerFleet" {
+            true => drop(cluster.apply_fleet(file, &objects[0])),
+            false => cluster.apply(&objects),
+        }
+    }
+}
+
+#[test]
+fn a_set_that_the_file_has_dropped_is_named_and_kept() {
+    let cluster = Cluster::start();
+    stage(&cluster, &["stray-old", "stray-new"]);
+    cluster.tool("doctor stray-new").exits(1).says(&["stray-set: AutoscalingRunnerSet t1/web-small"]);
+    let ending = cluster.tool("teardown stray-new --yes").exits(1).says(&["t1/web-small", "kept Role t1/a-manager"]);
+    assert!(!ending.stdout.contains("gone") && !cluster.has("autoscalingrunnerset api-small -n t1"));
+
+    // The same fleet, moved to another namespace.
+    cluster.apply_fleet("moved", &yaml(&read("tests/faults/cluster/stray-old.yaml").replace("t1", "t2")));
+    cluster.tool("teardown moved --yes").exits(1).says(&["t1/web-small"]);
+    cluster.tool("teardown stray-old --yes").ok().says(&["The fleet is gone"]);
+}
+
+#[test]
+fn what_another_fleets_pods_use_is_kept() {
+    let cluster = Cluster::start();
+    stage(&cluster, &["acct-a", "acct-b", "envref-a", "envref-b"]);
+    cluster.tool("teardown envref-a --yes").exits(1).says(&["t4/web-small"]);
+    cluster.tool("teardown acct-a --yes").ok();
+    for kept in ["serviceaccount sa -n t4", "role deploy -n t4", "rolebinding a-role-deploy -n t4", "secret gh -n t3"] {
+        assert!(cluster.has(kept), "{kept}");
+    }
+    assert!(!cluster.has("role a-manager -n t4") && !cluster.has("role a-manager -n t3"));
+
+    // Through a job template, and with no manager Role of its own.
+    stage(&cluster, &["acct-a"]);
+    let mut tenant = yaml(&read("tests/faults/cluster/acct-b.yaml"));
+    tenant["spec"]["defaults"] = yaml("{containerMode: kubernetes, job: {serviceAccountName: sa}}");
+    tenant["spec"]["lifecycle"] = yaml("{managerRole: none}");
+    cluster.apply_fleet("acct-b", &tenant);
+    cluster.tool("teardown acct-a --yes").ok().says(&["kept Role t4/deploy", "kept Role t4/a-manager"]);
+    cluster.tool("teardown acct-b --yes").ok();
+    cluster.tool("teardown acct-a --yes").ok();
+    assert_eq!(
+        cluster.kubectl("get serviceaccounts,roles,rolebindings -n t4 -o name").ok().stdout,
+        "serviceaccount/default\n"
+    );
+}
+
+#[test]
+fn a_fleet_of_the_same_name_stays_guarded_whichever_was_applied_last() {
+    let cluster = Cluster::start();
+    let theirs = ["deployment arc-gha-rs-controller -n sys-b", "role ci-manager -n team-b", "secret gh -n team-b"];
+    for order in [["samename-a", "samename-b"], ["samename-b", "samename-a"]] {
+        stage(&cluster, &order);
+        cluster.apply(&[arc::secret("team-b", "gh")]);
+        for what in theirs.iter().chain(&["deployment arc-gha-rs-controller -n sys-a"]) {
+            eventually("both are guarded", || cluster.guards(what));
+        }
+        let ending = cluster.tool("teardown samename-a --yes").ok().says(&["team-b/web-b-small"]);
+        assert!(!cluster.has("deployment arc-gha-rs-controller -n sys-a"));
+        let deleted = ending.stderr.lines().filter_map(|line| line.strip_prefix("deleted ValidatingAdmissionPolicy"));
+        let expected = ["controller.team-a", "controller.sys-a", "controller-tenants.sys-a"]
+            .map(|name| format!("Binding ci-guard-{name}"));
+        assert_eq!(deleted.collect::<Vec<_>>(), expected);
+        assert!(theirs.iter().all(|what| cluster.guards(what)));
+    }
+    cluster.tool("teardown samename-b --yes").ok();
+    assert!(!cluster.has("validatingadmissionpolicies,validatingadmissionpolicybindings"));
+}
+
+#[test]
+fn another_controllers_listener_holds_nothing_up() {
+    let cluster = Cluster::start();
+    stage(&cluster, &["twoctl-a", "twoctl-b", "listener-b"]);
+    eventually("the guard acts", || cluster.guards("deployment arc-a -n arc-systems"));
+    cluster.kubectl("delete autoscalingrunnerset web-a-small -n team-a").ok();
+    eventually("only its own sets count", || !cluster.guards("deployment arc-a -n arc-systems"));
+    cluster.tool("teardown twoctl-a --yes --timeout 5s").ok();
+    assert!(!cluster.has("deployment arc-a -n arc-systems") && cluster.guards("deployment arc-b -n arc-systems"));
+}
+
+#[test]
+fn a_draining_sets_secret_keeps_its_finalizer() {
+    let cluster = Cluster::start();
+    stage(&cluster, &["drain-fleet", "drain-objects"]);
+    cluster.send("delete --wait=false", &documents(&read("tests/faults/cluster/drain-objects.yaml"))).ok();
+    cluster.tool("doctor drain-fleet --fix").exits(1).says(&["web-small-old uses it until its jobs end"]);
+    assert!(cluster.has("secret web-gha-rs-github-secret -n d1"));
+    cluster.patch("ephemeralrunnerset web-small-old -n d1", &json!({"metadata": {"finalizers": null}}));
+    cluster.tool("doctor drain-fleet --fix").says(&["finalizer removed"]);
+    assert!(!cluster.has("secret web-gha-rs-github-secret -n d1"));
+}
+
+#[test]
+fn what_cannot_be_read_is_not_gone() {
+    let cluster = Cluster::start();
+    let objects = cluster.apply_fleet("fleet.yaml", &fleet("{controller: {install: true}, lifecycle: {guard: false}}"));
+    cluster.tool("teardown fleet.yaml --yes --context guest").refused(&["forbidden"]);
+    cluster.tool("teardown fleet.yaml --yes --context expired").refused(&["may have expired"]);
+    cluster.kubectl("delete crd ephemeralrunnersets.actions.github.com").ok();
+    eventually("discovery follows", || !cluster.kubectl("api-resources").stdout.contains("ephemeralrunnersets"));
+    cluster.tool("teardown fleet.yaml --yes").exits(1).says(&["no CRD for EphemeralRunnerSet"]);
+    assert_eq!(cluster.send("get -o name", &objects).ok().stdout.lines().count(), objects.len());
+}

@@ -1,6 +1,7 @@
 //! Running the binary, and reading what it prints with a second YAML implementation.
 #![allow(dead_code, reason = "each test crate uses its own part")]
 
+pub mod argocd;
 pub mod sameness;
 
 use std::ffi::OsStr;
@@ -265,4 +266,12 @@ impl Folder {
 /// The fenced blocks of a Markdown page: the words after the fence, and the text.
 pub fn code_blocks(page: &str) -> Vec<(&str, &str)> {
     page.split("\n```").skip(1).step_by(2).map(|block| block.split_once('\n').unwrap()).collect()
+}
+
+/// A path from the environment. Without it a test fails; it never skips.
+pub fn setting(name: &str) -> PathBuf {
+    let path =
+        PathBuf::from(std::env::var_os(name).unwrap_or_else(|| panic!("{name} is not set: see docs/testing.md")));
+    assert!(path.exists(), "{name} is {}, which does not exist: see docs/testing.md", path.display());
+    path
 }

@@ -5,7 +5,7 @@ metadata:
   name: runner-fleet
   namespace: argocd
   finalizers:
-  - resources-finalizer.argocd.argoproj.io
+  - resources-finalizer.argocd.argoproj.io/background
 spec:
   project: default
   source:
@@ -33,4 +33,10 @@ spec:
       selfHeal: true
     syncOptions:
     - ServerSideApply=true
-    - RespectIgnoreDifferences=true
+    - PrunePropagationPolicy=background
+    retry:
+      limit: 40
+      backoff:
+        duration: "15s"
+        factor: 2
+        maxDuration: 10m

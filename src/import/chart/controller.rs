@@ -49,7 +49,7 @@ pub fn controller(release: &Release, options: &Options, fleet_version: Version, 
     }));
     controller = values.read(&Schema::get().controller, &controller).at(&release.origin);
     if !options.with_secrets {
-        controller = credentials::scrub(&mut values, &controller);
+        controller = credentials::scrub(&mut values, "", &controller);
     }
     values.finish();
     controller

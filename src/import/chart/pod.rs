@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 
 use super::values::Values;
-use crate::api::{ContainerMode, Schema};
-use crate::diagnostic::{Diagnostics, sounds_secret};
+use crate::api::{ContainerMode, Schema, credential};
+use crate::diagnostic::Diagnostics;
 use crate::import::{diff, short_form};
 use crate::resolve::{DIND, RUNNER};
 use crate::yaml::{self, Node, Style, node};
@@ -90,15 +90,8 @@ fn report_dropped_daemon(values: &mut Values<'_>, dropped: &Node, preset: &Node)
         named(&preset["initContainers"], DIND).or(named(&preset["containers"], DIND)).unwrap_or(Node::ABSENT);
     let mut meant = read(dropped).without_nulls();
     meant.remove(&["containers", DIND, "restartPolicy"]);
-    // These lines go into a message.
-    for variable in dropped["env"].items().iter().filter(|variable| variable.has("value")) {
-        let name = variable["name"].text();
-        if sounds_secret(name) {
-            meant.set(&["containers", DIND, "env", name, "value"], "***");
-        }
-    }
     let lines = short_form::shorten(shape, &diff::diff(shape, &read(built_in), &meant).0);
-    let lines = yaml::to_yaml(&lines, Style::Compact);
+    let lines = yaml::to_yaml(&credential::masked("", &lines), Style::Compact);
     let help = format!(
         "the fleet has what Helm deployed. To get what this says, add to the runner (an MTU is `dind: \
             {{mtu: N}}`):\n{}",

@@ -65,7 +65,9 @@ pub fn set(release: &Release, options: &Options, fleet_version: Version, diagnos
         .overlaid(&node!({"namespace": namespace, "githubConfigSecret": secret_name, "serviceAccountName": account}));
     settings = values.read(&Schema::get().settings, &settings);
     if !options.with_secrets {
-        (settings, pods) = (credentials::scrub(&mut values, &settings), credentials::scrub(&mut values, &pods));
+        [settings, pods] = [settings, pods].map(|tree| credentials::scrub(&mut values, "", &tree));
+        let accounts = credentials::scrub(&mut values, "", &declarations["serviceAccounts"]);
+        declarations.set(&["serviceAccounts"], accounts);
     }
     values.finish();
     Some(Set {

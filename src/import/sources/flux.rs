@@ -6,7 +6,7 @@ use k8s_openapi::ByteString;
 
 use super::workspace::{self, File, Workspace};
 use super::{Install, mentions_arc, parameters, text, umbrella};
-use crate::diagnostic::{Diagnostics, kind};
+use crate::diagnostic::{Diagnostics, Origin, Source, kind};
 use crate::import::release::{Chart, layered};
 use crate::yaml::Node;
 
@@ -78,11 +78,15 @@ fn values(workspace: &Workspace, file: &File, spec: &Node, diagnostics: &mut Dia
     for reference in spec["valuesFrom"].items() {
         let key = reference["valuesKey"].as_str().unwrap_or("values.yaml");
         let target = &reference["targetPath"];
-        match stored(workspace, file, reference, key) {
+        let marked = |values: Node| match reference["kind"].text() {
+            "Secret" => values.moved_to(Origin::root(&Source::secret(values.origin.to_string()), None)),
+            _ => values,
+        };
+        match stored(workspace, file, reference, key).map(marked) {
             Some(text) if target.is_null() => layers.push(workspace::embedded(&text, diagnostics)),
             Some(text) => targeted.push((target, text)),
             None => match generated(workspace, file, reference, key, diagnostics).filter(|_| target.is_null()) {
-                Some(values) => layers.push(values),
+                Some(values) => layers.push(marked(values)),
                 None => {
                     has_unread_credentials |= target.text().starts_with("githubConfigSecret.")
                         || target.is_null() && reference["kind"].text() == "Secret";

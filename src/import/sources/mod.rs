@@ -15,7 +15,7 @@ use super::Options;
 use super::release::{Chart, Release, layered};
 use crate::arc::Version;
 use crate::diagnostic::{Diagnostics, Origin, kind};
-use crate::files;
+use crate::input::files;
 use crate::yaml::Node;
 
 const GET_VALUES: &str =

@@ -5,9 +5,9 @@ use std::collections::HashSet;
 use std::path::{Component, Path, PathBuf};
 
 use crate::diagnostic::{Diagnostics, Origin, Source, kind};
-use crate::files;
 use crate::import::release::layered;
-use crate::pipeline;
+use crate::input;
+use crate::input::files::{self, Links, identity};
 use crate::yaml::{self, Dialect, Node};
 
 pub(super) const HELMFILE_HELP: &str =
@@ -35,10 +35,6 @@ pub(super) struct Workspace {
     claimed: RefCell<HashSet<PathBuf>>,
 }
 
-fn identity(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| path.to_owned())
-}
-
 /// The documents of a values file as one, without the heading that `helm get values` prints.
 pub(super) fn values_of(documents: &[Node]) -> Node {
     let mut values = layered(documents);
@@ -49,7 +45,8 @@ pub(super) fn values_of(documents: &[Node]) -> Node {
 
 /// Values that stand as text in another document.
 pub(super) fn embedded(text: &Node, diagnostics: &mut Diagnostics) -> Node {
-    let source = Source::named(text.origin.to_string());
+    let name = text.origin.to_string();
+    let source = if text.origin.is_secret() { Source::secret(name) } else { Source::named(name) };
     let documents = yaml::parse(&source, text.text(), Dialect::Helm, diagnostics).unwrap_or_default();
     layered(documents.iter().map(|document| &document.root))
 }
@@ -60,7 +57,10 @@ impl Workspace {
             Self { folders: paths.iter().filter(|path| path.is_dir()).cloned().collect(), ..Self::default() };
         let named = paths.iter().filter(|path| !path.is_dir()).map(|path| (path.clone(), true));
         let extensions = [files::YAML, &TEMPLATES].concat();
-        let found = workspace.folders.iter().flat_map(|folder| files::files_in(folder, &extensions, diagnostics));
+        let found = workspace
+            .folders
+            .iter()
+            .flat_map(|folder| files::files_in(folder, &extensions, Links::PassOver, diagnostics));
         let mut seen = HashSet::new();
         for (path, is_named) in named.chain(found.map(|path| (path, false))).collect::<Vec<_>>() {
             if seen.insert(identity(&path)) {
@@ -138,7 +138,7 @@ impl Workspace {
 
     /// The one file at hand whose path ends most like `path`.
     fn guess(&self, path: &Path, from: &File) -> Option<PathBuf> {
-        let nearby = files::files_in(from.directory(), files::YAML, &mut Diagnostics::default());
+        let nearby = files::files_in(from.directory(), files::YAML, Links::PassOver, &mut Diagnostics::default());
         let given = self.files.iter().map(|file| (file.path.clone(), file.is_named));
         let score = |(candidate, is_named): (PathBuf, bool)| {
             let full = identity(&candidate);
@@ -203,5 +203,5 @@ fn read(path: &Path, is_named: bool, diagnostics: &mut Diagnostics) -> Option<Ve
             "it does not mention ARC, so it is passed over",
         ));
     }
-    documents.map(pipeline::flatten)
+    documents.map(input::flatten)
 }

@@ -4,6 +4,7 @@ kind: ClusterRole
 metadata:
   name: arc-gha-rs-controller
   annotations:
+    argocd.argoproj.io/sync-options: PruneLast=true
     argocd.argoproj.io/sync-wave: "-1"
   labels:
     app.kubernetes.io/managed-by: runner-fleet
@@ -75,6 +76,7 @@ kind: ValidatingAdmissionPolicy
 metadata:
   name: ci-guard-controller
   annotations:
+    argocd.argoproj.io/sync-options: PruneLast=true
     argocd.argoproj.io/sync-wave: "-1"
   labels:
     app.kubernetes.io/managed-by: runner-fleet
@@ -138,6 +140,7 @@ kind: ValidatingAdmissionPolicy
 metadata:
   name: ci-guard-controller-tenants
   annotations:
+    argocd.argoproj.io/sync-options: PruneLast=true
     argocd.argoproj.io/sync-wave: "-1"
   labels:
     app.kubernetes.io/managed-by: runner-fleet
@@ -201,6 +204,7 @@ kind: ValidatingAdmissionPolicy
 metadata:
   name: ci-guard-credentials
   annotations:
+    argocd.argoproj.io/sync-options: PruneLast=true
     argocd.argoproj.io/sync-wave: "-1"
   labels:
     app.kubernetes.io/managed-by: runner-fleet
@@ -233,7 +237,7 @@ spec:
     apiVersion: actions.github.com/v1alpha1
     kind: AutoscalingRunnerSet
   validations:
-  - expression: "!(request.kind.kind == \"ConfigMap\" ? params.spec.?githubServerTLS.?certificateFrom.?configMapKeyRef.?name.orValue(\"\") == oldObject.metadata.name : !has(params.spec.vaultConfig) && params.spec.?githubConfigSecret.orValue(\"\") == oldObject.metadata.name || params.spec.?proxy.?http.?credentialSecretRef.orValue(\"\") == oldObject.metadata.name || params.spec.?proxy.?https.?credentialSecretRef.orValue(\"\") == oldObject.metadata.name)"
+  - expression: "!(request.kind.kind == \"Secret\" && (!params.?spec.?vaultConfig.hasValue() && params.?spec.?githubConfigSecret.orValue(\"\") == oldObject.metadata.name || params.?spec.?proxy.?http.?credentialSecretRef.orValue(\"\") == oldObject.metadata.name || params.?spec.?proxy.?https.?credentialSecretRef.orValue(\"\") == oldObject.metadata.name || params.?spec.?vaultConfig.?proxy.?http.?credentialSecretRef.orValue(\"\") == oldObject.metadata.name || params.?spec.?vaultConfig.?proxy.?https.?credentialSecretRef.orValue(\"\") == oldObject.metadata.name) || request.kind.kind == \"ConfigMap\" && (params.?spec.?githubServerTLS.?certificateFrom.?configMapKeyRef.?name.orValue(\"\") == oldObject.metadata.name))"
     message: "A runner scale set still needs this. Delete the runner scale sets first and wait for them (`runner-fleet teardown` does), or annotate this object runnerfleet.dev/allow-delete=true."
     messageExpression: "\"the AutoscalingRunnerSet \" + params.metadata.namespace + \"/\" + params.metadata.name + \" still needs this, and would hang without it. Delete the runner scale sets first and wait for them (`runner-fleet teardown` does), or annotate this object runnerfleet.dev/allow-delete=true.\""
     reason: Forbidden
@@ -243,6 +247,7 @@ kind: ValidatingAdmissionPolicy
 metadata:
   name: ci-guard-credentials-draining
   annotations:
+    argocd.argoproj.io/sync-options: PruneLast=true
     argocd.argoproj.io/sync-wave: "-1"
   labels:
     app.kubernetes.io/managed-by: runner-fleet
@@ -270,12 +275,13 @@ spec:
       resources:
       - configmaps
       - secrets
+      - serviceaccounts
       scope: "*"
   paramKind:
     apiVersion: actions.github.com/v1alpha1
     kind: EphemeralRunnerSet
   validations:
-  - expression: "!(request.kind.kind == \"ConfigMap\" ? params.spec.ephemeralRunnerSpec.?githubServerTLS.?certificateFrom.?configMapKeyRef.?name.orValue(\"\") == oldObject.metadata.name : !has(params.spec.ephemeralRunnerSpec.vaultConfig) && params.spec.ephemeralRunnerSpec.?githubConfigSecret.orValue(\"\") == oldObject.metadata.name || params.spec.ephemeralRunnerSpec.?proxy.?http.?credentialSecretRef.orValue(\"\") == oldObject.metadata.name || params.spec.ephemeralRunnerSpec.?proxy.?https.?credentialSecretRef.orValue(\"\") == oldObject.metadata.name)"
+  - expression: "!(request.kind.kind == \"Secret\" && (!params.?spec.?ephemeralRunnerSpec.?vaultConfig.hasValue() && params.?spec.?ephemeralRunnerSpec.?githubConfigSecret.orValue(\"\") == oldObject.metadata.name || params.?spec.?ephemeralRunnerSpec.?proxy.?http.?credentialSecretRef.orValue(\"\") == oldObject.metadata.name || params.?spec.?ephemeralRunnerSpec.?proxy.?https.?credentialSecretRef.orValue(\"\") == oldObject.metadata.name || params.?spec.?ephemeralRunnerSpec.?vaultConfig.?proxy.?http.?credentialSecretRef.orValue(\"\") == oldObject.metadata.name || params.?spec.?ephemeralRunnerSpec.?vaultConfig.?proxy.?https.?credentialSecretRef.orValue(\"\") == oldObject.metadata.name) || request.kind.kind == \"ConfigMap\" && (params.?spec.?ephemeralRunnerSpec.?githubServerTLS.?certificateFrom.?configMapKeyRef.?name.orValue(\"\") == oldObject.metadata.name) || has(params.metadata.deletionTimestamp) && (request.kind.kind == \"Secret\" && (params.?spec.?ephemeralRunnerSpec.?spec.?imagePullSecrets.orValue([]).exists(item, item.?name.orValue(\"\") == oldObject.metadata.name) || params.?spec.?ephemeralRunnerSpec.?spec.?containers.orValue([]).exists(item, item.?env.orValue([]).exists(item, item.?valueFrom.?secretKeyRef.?name.orValue(\"\") == oldObject.metadata.name)) || params.?spec.?ephemeralRunnerSpec.?spec.?containers.orValue([]).exists(item, item.?envFrom.orValue([]).exists(item, item.?secretRef.?name.orValue(\"\") == oldObject.metadata.name)) || params.?spec.?ephemeralRunnerSpec.?spec.?initContainers.orValue([]).exists(item, item.?env.orValue([]).exists(item, item.?valueFrom.?secretKeyRef.?name.orValue(\"\") == oldObject.metadata.name)) || params.?spec.?ephemeralRunnerSpec.?spec.?initContainers.orValue([]).exists(item, item.?envFrom.orValue([]).exists(item, item.?secretRef.?name.orValue(\"\") == oldObject.metadata.name)) || params.?spec.?ephemeralRunnerSpec.?spec.?volumes.orValue([]).exists(item, item.?secret.?secretName.orValue(\"\") == oldObject.metadata.name) || params.?spec.?ephemeralRunnerSpec.?spec.?volumes.orValue([]).exists(item, item.?projected.?sources.orValue([]).exists(item, item.?secret.?name.orValue(\"\") == oldObject.metadata.name)) || params.?spec.?ephemeralRunnerSpec.?spec.?volumes.orValue([]).exists(item, item.?azureFile.?secretName.orValue(\"\") == oldObject.metadata.name) || params.?spec.?ephemeralRunnerSpec.?spec.?volumes.orValue([]).exists(item, item.?csi.?nodePublishSecretRef.?name.orValue(\"\") == oldObject.metadata.name) || params.?spec.?ephemeralRunnerSpec.?spec.?volumes.orValue([]).exists(item, item.?cephfs.?secretRef.?name.orValue(\"\") == oldObject.metadata.name) || params.?spec.?ephemeralRunnerSpec.?spec.?volumes.orValue([]).exists(item, item.?cinder.?secretRef.?name.orValue(\"\") == oldObject.metadata.name) || params.?spec.?ephemeralRunnerSpec.?spec.?volumes.orValue([]).exists(item, item.?flexVolume.?secretRef.?name.orValue(\"\") == oldObject.metadata.name) || params.?spec.?ephemeralRunnerSpec.?spec.?volumes.orValue([]).exists(item, item.?iscsi.?secretRef.?name.orValue(\"\") == oldObject.metadata.name) || params.?spec.?ephemeralRunnerSpec.?spec.?volumes.orValue([]).exists(item, item.?rbd.?secretRef.?name.orValue(\"\") == oldObject.metadata.name) || params.?spec.?ephemeralRunnerSpec.?spec.?volumes.orValue([]).exists(item, item.?scaleIO.?secretRef.?name.orValue(\"\") == oldObject.metadata.name) || params.?spec.?ephemeralRunnerSpec.?spec.?volumes.orValue([]).exists(item, item.?storageos.?secretRef.?name.orValue(\"\") == oldObject.metadata.name)) || request.kind.kind == \"ConfigMap\" && (params.?spec.?ephemeralRunnerSpec.?spec.?containers.orValue([]).exists(item, item.?env.orValue([]).exists(item, item.?valueFrom.?configMapKeyRef.?name.orValue(\"\") == oldObject.metadata.name)) || params.?spec.?ephemeralRunnerSpec.?spec.?containers.orValue([]).exists(item, item.?envFrom.orValue([]).exists(item, item.?configMapRef.?name.orValue(\"\") == oldObject.metadata.name)) || params.?spec.?ephemeralRunnerSpec.?spec.?initContainers.orValue([]).exists(item, item.?env.orValue([]).exists(item, item.?valueFrom.?configMapKeyRef.?name.orValue(\"\") == oldObject.metadata.name)) || params.?spec.?ephemeralRunnerSpec.?spec.?initContainers.orValue([]).exists(item, item.?envFrom.orValue([]).exists(item, item.?configMapRef.?name.orValue(\"\") == oldObject.metadata.name)) || params.?spec.?ephemeralRunnerSpec.?spec.?volumes.orValue([]).exists(item, item.?configMap.?name.orValue(\"\") == oldObject.metadata.name) || params.?spec.?ephemeralRunnerSpec.?spec.?volumes.orValue([]).exists(item, item.?projected.?sources.orValue([]).exists(item, item.?configMap.?name.orValue(\"\") == oldObject.metadata.name))) || request.kind.kind == \"ServiceAccount\" && (params.?spec.?ephemeralRunnerSpec.?spec.?serviceAccountName.orValue(\"\") == oldObject.metadata.name)))"
     message: "A runner scale set still needs this. Delete the runner scale sets first and wait for them (`runner-fleet teardown` does), or annotate this object runnerfleet.dev/allow-delete=true."
     messageExpression: "\"the EphemeralRunnerSet \" + params.metadata.namespace + \"/\" + params.metadata.name + \" still needs this, and would hang without it. Delete the runner scale sets first and wait for them (`runner-fleet teardown` does), or annotate this object runnerfleet.dev/allow-delete=true.\""
     reason: Forbidden
@@ -285,6 +291,7 @@ kind: ValidatingAdmissionPolicy
 metadata:
   name: ci-guard-manager
   annotations:
+    argocd.argoproj.io/sync-options: PruneLast=true
     argocd.argoproj.io/sync-wave: "-1"
   labels:
     app.kubernetes.io/managed-by: runner-fleet
@@ -317,7 +324,7 @@ spec:
     apiVersion: actions.github.com/v1alpha1
     kind: AutoscalingRunnerSet
   validations:
-  - expression: "!(params.metadata.?annotations[?\"runnerfleet.dev/manager-role\"].orValue(\"\") == oldObject.metadata.name)"
+  - expression: "!(request.kind.kind == \"Role\" && (params.?metadata.?annotations[?\"runnerfleet.dev/manager-role\"].orValue(\"\") == oldObject.metadata.name || !params.?metadata.?annotations[?\"runnerfleet.dev/manager-role\"].hasValue() && params.?metadata.?annotations[?\"actions.github.com/cleanup-manager-role-name\"].orValue(\"\") == oldObject.metadata.name) || request.kind.kind == \"RoleBinding\" && (params.?metadata.?annotations[?\"runnerfleet.dev/manager-role\"].orValue(\"\") == oldObject.metadata.name || !params.?metadata.?annotations[?\"runnerfleet.dev/manager-role\"].hasValue() && params.?metadata.?annotations[?\"actions.github.com/cleanup-manager-role-binding\"].orValue(\"\") == oldObject.metadata.name))"
     message: "A runner scale set still needs this. Delete the runner scale sets first and wait for them (`runner-fleet teardown` does), or annotate this object runnerfleet.dev/allow-delete=true."
     messageExpression: "\"the AutoscalingRunnerSet \" + params.metadata.namespace + \"/\" + params.metadata.name + \" still needs this, and would hang without it. Delete the runner scale sets first and wait for them (`runner-fleet teardown` does), or annotate this object runnerfleet.dev/allow-delete=true.\""
     reason: Forbidden
@@ -327,6 +334,7 @@ kind: Role
 metadata:
   name: arc-gha-rs-controller-listener
   annotations:
+    argocd.argoproj.io/sync-options: PruneLast=true
     argocd.argoproj.io/sync-wave: "-1"
   labels:
     app.kubernetes.io/managed-by: runner-fleet
@@ -366,6 +374,7 @@ kind: ServiceAccount
 metadata:
   name: arc-gha-rs-controller
   annotations:
+    argocd.argoproj.io/sync-options: PruneLast=true
     argocd.argoproj.io/sync-wave: "-1"
   labels:
     app.kubernetes.io/managed-by: runner-fleet
@@ -379,6 +388,7 @@ kind: ClusterRoleBinding
 metadata:
   name: arc-gha-rs-controller
   annotations:
+    argocd.argoproj.io/sync-options: PruneLast=true
     argocd.argoproj.io/sync-wave: "-1"
   labels:
     app.kubernetes.io/managed-by: runner-fleet
@@ -399,6 +409,7 @@ kind: ValidatingAdmissionPolicyBinding
 metadata:
   name: ci-guard-controller-tenants.arc-systems
   annotations:
+    argocd.argoproj.io/sync-options: PruneLast=true
     argocd.argoproj.io/sync-wave: "-1"
   labels:
     app.kubernetes.io/managed-by: runner-fleet
@@ -417,6 +428,7 @@ kind: ValidatingAdmissionPolicyBinding
 metadata:
   name: ci-guard-controller.arc-systems
   annotations:
+    argocd.argoproj.io/sync-options: PruneLast=true
     argocd.argoproj.io/sync-wave: "-1"
   labels:
     app.kubernetes.io/managed-by: runner-fleet
@@ -435,6 +447,7 @@ kind: ValidatingAdmissionPolicyBinding
 metadata:
   name: ci-guard-credentials
   annotations:
+    argocd.argoproj.io/sync-options: PruneLast=true
     argocd.argoproj.io/sync-wave: "-1"
   labels:
     app.kubernetes.io/managed-by: runner-fleet
@@ -452,6 +465,7 @@ kind: ValidatingAdmissionPolicyBinding
 metadata:
   name: ci-guard-credentials-draining
   annotations:
+    argocd.argoproj.io/sync-options: PruneLast=true
     argocd.argoproj.io/sync-wave: "-1"
   labels:
     app.kubernetes.io/managed-by: runner-fleet
@@ -469,6 +483,7 @@ kind: ValidatingAdmissionPolicyBinding
 metadata:
   name: ci-guard-manager
   annotations:
+    argocd.argoproj.io/sync-options: PruneLast=true
     argocd.argoproj.io/sync-wave: "-1"
   labels:
     app.kubernetes.io/managed-by: runner-fleet
@@ -486,6 +501,7 @@ kind: Deployment
 metadata:
   name: arc-gha-rs-controller
   annotations:
+    argocd.argoproj.io/sync-options: PruneLast=true
     argocd.argoproj.io/sync-wave: "-1"
   labels:
     actions.github.com/controller-service-account-name: arc-gha-rs-controller
@@ -557,6 +573,7 @@ kind: RoleBinding
 metadata:
   name: arc-gha-rs-controller-listener
   annotations:
+    argocd.argoproj.io/sync-options: PruneLast=true
     argocd.argoproj.io/sync-wave: "-1"
   labels:
     app.kubernetes.io/managed-by: runner-fleet

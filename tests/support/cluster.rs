@@ -1,4 +1,5 @@
 //! A throw-away etcd and kube-apiserver on loopback, for one test.
+#![allow(dead_code, reason = "each test crate uses its own part")]
 
 use std::fs::File;
 use std::net::TcpListener;
@@ -12,9 +13,15 @@ use crate::support::*;
 /// Held from choosing ports until the servers have them.
 static STARTING: Mutex<()> = Mutex::new(());
 
+const TOKENS: &str = "admin,admin,admin,system:masters\nguest,guest,guest\nsystem,system,system,system:masters\n";
+/// What the cluster does by itself, and the stand-ins do as `system`, is left out.
+const AUDIT: &str = "{apiVersion: audit.k8s.io/v1, kind: Policy, omitStages: [RequestReceived], rules: \
+    [{level: None, users: [system, 'system:apiserver']}, {level: Metadata}]}";
+
 pub struct Cluster {
     servers: Vec<Child>,
     pub folder: Folder,
+    pub url: String,
 }
 
 impl Drop for Cluster {
@@ -53,14 +60,15 @@ impl Cluster {
             .map(|socket| socket.local_addr().unwrap().port());
         let mut cluster = Self {
             servers: Vec::new(),
-            folder: Folder::with(&[("tokens", "admin,admin,admin,system:masters\nguest,guest,guest\n")]),
+            folder: Folder::with(&[("tokens", TOKENS), ("audit.yaml", AUDIT)]),
+            url: format!("https://127.0.0.1:{api}"),
         };
         cluster.folder.exec("openssl", &["genrsa", "-out", "key", "2048"]).ok();
         let user = |name| json!({"name": name, "user": {"token": name}});
         let context = |name| json!({"name": name, "context": {"cluster": "test", "user": name}});
-        let server = json!({"name": "test", "cluster": {"server": format!("https://127.0.0.1:{api}"), "insecure-skip-tls-verify": true}});
+        let server = json!({"name": "test", "cluster": {"server": cluster.url, "insecure-skip-tls-verify": true}});
         let kubeconfig = json!({"apiVersion": "v1", "kind": "Config", "current-context": "admin", "clusters": [server],
-            "users": [user("admin"), user("guest")], "contexts": [context("admin"), context("guest")]});
+            "users": (["admin", "guest", "expired"].map(user)), "contexts": (["admin", "guest", "expired"].map(context))});
         cluster.folder.write("kubeconfig", kubeconfig.to_string());
         let (etcd, peer) = (format!("http://127.0.0.1:{etcd}"), format!("http://127.0.0.1:{peer}"));
         cluster.spawn(&format!(
@@ -72,7 +80,7 @@ impl Cluster {
             "kube-apiserver --etcd-servers={etcd} --bind-address=127.0.0.1 --advertise-address=127.0.0.1 \
                 --secure-port={api} \
              --endpoint-reconciler-type=none --cert-dir=certs --token-auth-file=tokens --authorization-mode=RBAC \
-             --allow-privileged \
+             --allow-privileged --audit-policy-file=audit.yaml --audit-log-path=audit.log \
              --service-cluster-ip-range=127.1.0.0/24 --service-account-key-file=key \
              --service-account-signing-key-file=key \
              --service-account-issuer=https://127.0.0.1"
@@ -81,7 +89,7 @@ impl Cluster {
         cluster
     }
 
-    fn spawn(&mut self, line: &str) {
+    pub fn spawn(&mut self, line: &str) {
         let (program, arguments) = line.split_once(' ').unwrap();
         let log = File::create(self.folder.path().join(format!("{program}.log"))).unwrap();
         let mut command = Command::new(program);
@@ -95,8 +103,16 @@ impl Cluster {
     }
 
     pub fn install_crds(&self, version: &str) {
-        let folder = crate::setting("ARC_CRDS").join(version);
-        self.kubectl_with(&["apply", "--server-side", "-f", folder.to_str().unwrap()], "").ok();
+        self.install_crds_from(&setting("ARC_CRDS").join(version));
+    }
+
+    /// Every request that the API server has answered, as its audit event.
+    pub fn requests(&self) -> Vec<Value> {
+        self.folder.read("audit.log").lines().filter_map(|line| serde_json::from_str(line).ok()).collect()
+    }
+
+    pub fn install_crds_from(&self, folder: &std::path::Path) {
+        self.kubectl_with(&["apply", "--server-side", "--force-conflicts", "-f", folder.to_str().unwrap()], "").ok();
         eventually("the CRDs are served", || self.kubectl("wait crd --all --for=condition=Established").code == 0);
     }
 
@@ -169,5 +185,38 @@ impl Cluster {
         let objects = self.folder.run(&["render", file]).objects();
         self.apply(&objects);
         objects
+    }
+}
+
+/// kubectl's words for an object.
+pub fn address(object: &Value) -> String {
+    let namespace =
+        object["metadata"]["namespace"].as_str().map(|namespace| format!(" -n {namespace}")).unwrap_or_default();
+    format!("{}/{}{namespace}", text(&object["kind"]), text(&object["metadata"]["name"]))
+}
+
+pub fn secret(namespace: &str, name: &str) -> Value {
+    let metadata = json!({"name": name, "namespace": namespace});
+    json!({"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "stringData": {"github_token": "test"}})
+}
+
+impl Cluster {
+    /// A script as the manual has it, against this cluster, in its folder.
+    pub fn shell(&self, script: &str) -> Run {
+        let mut shell = command("bash");
+        shell.args(["-euo", "pipefail", "-c", script]).current_dir(self.folder.path());
+        let home = self.folder.path();
+        Run::of(shell.env("KUBECONFIG", home.join("kubeconfig")).env("KUBECACHEDIR", home.join("cache")), "")
+    }
+
+    /// Whether the guard would refuse to delete `what`.
+    pub fn guards(&self, what: &str) -> bool {
+        let deleted = self.kubectl(&format!("delete {what} --dry-run=server --wait=false"));
+        assert!(
+            deleted.code == 0 || deleted.stderr.contains("runnerfleet.dev/allow-delete=true"),
+            "{what}: {}",
+            deleted.stderr
+        );
+        deleted.code != 0
     }
 }

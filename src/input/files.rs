@@ -41,9 +41,10 @@ pub fn read(path: &Path) -> Result<Vec<u8>, Diagnostic> {
     bytes.map_err(|error| io_error(path, "read", &error))
 }
 
-/// Whether a file that may not parse holds one of some ASCII `words`. UTF-16 is ASCII with NULs between.
+/// Whether a file that may not decode or parse holds one of some ASCII `words`.
 pub fn mentions(bytes: &[u8], words: &[&str]) -> bool {
-    let text = String::from_utf8_lossy(bytes).replace('\0', "");
+    // A file with NULs is refused when it is read, which it has to be if it may matter.
+    let text = encoding_rs::UTF_8.decode(bytes).0.replace('\0', "");
     words.iter().any(|word| text.contains(word))
 }
 
@@ -51,14 +52,23 @@ pub fn is_kustomization(path: &Path) -> bool {
     path.file_stem().is_some_and(|stem| stem == "kustomization")
 }
 
+/// Whether a link to a folder is searched too.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Links {
+    Follow,
+    PassOver,
+}
+
 /// The files below `folder` with one of `extensions`, in a fixed order. Hidden files and folders are passed over.
-pub fn files_in(folder: &Path, extensions: &[&str], diagnostics: &mut Diagnostics) -> Vec<PathBuf> {
+pub fn files_in(folder: &Path, extensions: &[&str], links: Links, diagnostics: &mut Diagnostics) -> Vec<PathBuf> {
     let is_visible =
         |entry: &walkdir::DirEntry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".");
     let mut files = Vec::new();
-    for entry in WalkDir::new(folder).sort_by_file_name().into_iter().filter_entry(is_visible) {
+    let walk = WalkDir::new(folder).follow_links(links == Links::Follow).sort_by_file_name();
+    for entry in walk.into_iter().filter_entry(is_visible) {
         match entry {
             Ok(entry) => files.push(entry.into_path()),
+            Err(error) if error.loop_ancestor().is_some() => {}
             Err(error) => {
                 diagnostics.push(io_error(error.path().unwrap_or(folder).to_owned().as_path(), "read", &error.into()))
             }
@@ -68,6 +78,11 @@ pub fn files_in(folder: &Path, extensions: &[&str], diagnostics: &mut Diagnostic
         path.extension().is_some_and(|own| extensions.iter().any(|wanted| own.eq_ignore_ascii_case(wanted)))
     };
     files.into_iter().filter(|path| is_wanted(path) && path.is_file()).collect()
+}
+
+/// One name for a file, however the path to it is spelt.
+pub fn identity(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| path.to_owned())
 }
 
 pub const YAML: &[&str] = &["yaml", "yml", "json"];

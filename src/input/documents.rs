@@ -1,0 +1,81 @@
+//! From text to documents, for every command and host.
+
+use std::rc::Rc;
+
+use crate::api;
+use crate::diagnostic::{Diagnostic, Diagnostics, Origin, Source, Step, kind};
+use crate::yaml::{self, Dialect, Document, Node};
+
+pub const RESOURCE_LIST: &str = "ResourceList";
+
+fn is_list(document: &Node) -> bool {
+    let kind = document["kind"].text();
+    kind == "List" || kind.ends_with("List") && document["items"].is_list()
+}
+
+/// A tag or a repeated key is an error only in a document of ours: the others are not ours to judge.
+pub fn parse(source: &Rc<Source>, text: &str, diagnostics: &mut Diagnostics) -> Option<Vec<Document>> {
+    let mut found = Diagnostics::default();
+    let documents = yaml::parse(source, text, Dialect::Kustomize, &mut found);
+    let is_ours = |finding: &Diagnostic| {
+        let mut roots = documents.iter().flatten().map(|document| &document.root);
+        let Some(root) = roots.find(|root| finding.origin.is_within(&root.origin)) else { return true };
+        match finding.origin.path().0.as_slice() {
+            _ if !is_list(root) => api::is_fleet(root),
+            [Step::Key(key), Step::Index(at), ..] if key == "items" => {
+                root["items"].items().get(*at).is_none_or(api::is_fleet)
+            }
+            _ => true,
+        }
+    };
+    diagnostics.extend(found.into_iter().filter(is_ours));
+    documents
+}
+
+/// A file's documents; nothing if it is not YAML.
+pub fn documents_in(name: &str, file: &[u8], diagnostics: &mut Diagnostics) -> Option<Vec<Node>> {
+    let text = diagnostics.ok(yaml::decode(name, file))?;
+    let documents = parse(&Source::file(name, text.clone()), &text, diagnostics)?;
+    Some(flatten(documents.into_iter().map(|document| document.root).collect()))
+}
+
+/// The RunnerFleets in a file that ought to have one.
+pub fn fleets_in(name: &str, file: &[u8], diagnostics: &mut Diagnostics) -> Vec<Node> {
+    let Some(documents) = documents_in(name, file, diagnostics) else { return Vec::new() };
+    let fleets: Vec<_> = documents.iter().filter(|document| api::is_fleet(document)).cloned().collect();
+    if fleets.is_empty() {
+        diagnostics.push(no_fleet(name, &documents));
+    }
+    fleets
+}
+
+/// `found` is what there is instead.
+pub fn no_fleet(name: &str, found: &[Node]) -> Diagnostic {
+    let help = match found.iter().any(|document| document.has("githubConfigUrl")) {
+        true => "these look like Helm values: `runner-fleet import` turns them into a fleet",
+        false => {
+            "a fleet starts with `apiVersion: runnerfleet.dev/v1alpha1` and `kind: RunnerFleet`; `runner-fleet init` \
+                writes one"
+        }
+    };
+    kind::NO_FLEET.at(&Origin::named(name), "there is no RunnerFleet here", help)
+}
+
+/// Documents with each list replaced by its items, as kubectl and kustomize read them.
+pub fn flatten(documents: Vec<Node>) -> Vec<Node> {
+    let items = |list: Node| {
+        if !is_list(&list) {
+            return vec![list];
+        }
+        let as_document = |item: &Node| {
+            let mut document = item.moved_to(item.origin.as_root());
+            // The API server says what they are only once, in the list's own kind.
+            let kind = list["kind"].text().strip_suffix("List").filter(|kind| !kind.is_empty() && !item.has("kind"));
+            document.set(&["apiVersion"], kind.and(list.get("apiVersion")));
+            document.set(&["kind"], kind);
+            document
+        };
+        flatten(list["items"].items().iter().map(as_document).collect())
+    };
+    documents.into_iter().flat_map(items).collect()
+}

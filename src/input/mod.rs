@@ -1,0 +1,112 @@
+//! Finds and reads what the paths on a command line hold. What cannot be read is an error, never "nothing".
+
+mod documents;
+pub mod files;
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+pub use documents::{RESOURCE_LIST, documents_in, flatten, fleets_in, no_fleet, parse};
+use files::{Links, YAML, files_in, identity, is_kustomization, mentions, name};
+
+use crate::api;
+use crate::diagnostic::Diagnostics;
+use crate::yaml::{self, MAX_INPUT_BYTES, Node};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Wanted {
+    /// Each path must hold one. A folder may hold anything, so only what mentions a fleet is parsed.
+    Fleets,
+    /// Fleets, or what they or the charts render. A file that is missed would be taken for objects that do not exist.
+    FleetsOrManifests,
+}
+
+#[derive(Default)]
+pub struct Input {
+    /// What the pipeline takes.
+    pub fleets: Vec<Node>,
+    /// The documents beside them.
+    pub others: Vec<Node>,
+    /// Those in folders.
+    pub kustomizations: Vec<Node>,
+    /// Files that mention a fleet, and that were passed over because a kustomization lists them as patches.
+    pub patches: Vec<PathBuf>,
+    /// Files in folders that were not parsed, since they mention nothing that is wanted.
+    pub unrelated: usize,
+    seen: HashSet<PathBuf>,
+    bytes: usize,
+}
+
+impl Input {
+    pub fn read(paths: &[PathBuf], wanted: Wanted, diagnostics: &mut Diagnostics) -> Self {
+        let mut input = Self::default();
+        for path in paths {
+            let (errors, others) = (diagnostics.errors(), input.others.len());
+            let has_fleet = match path.is_dir() {
+                true => input.add_folder(path, wanted, diagnostics),
+                false => {
+                    diagnostics.ok(files::read(path)).is_some_and(|bytes| input.add_file(path, &bytes, diagnostics))
+                }
+            };
+            if wanted == Wanted::Fleets && !has_fleet && diagnostics.errors() == errors {
+                let place = if path.is_dir() { path.display().to_string() } else { name(path) };
+                diagnostics.push(no_fleet(&place, &input.others[others..]));
+            }
+        }
+        input
+    }
+
+    /// Says whether the file has a fleet, or was read before.
+    fn add_file(&mut self, path: &Path, bytes: &[u8], diagnostics: &mut Diagnostics) -> bool {
+        if !self.seen.insert(identity(path)) {
+            return true;
+        }
+        let was_within_limit = self.bytes <= MAX_INPUT_BYTES;
+        self.bytes += bytes.len();
+        if self.bytes > MAX_INPUT_BYTES {
+            diagnostics.extend(was_within_limit.then(|| yaml::too_large(&name(path))));
+            return true;
+        }
+        let documents = documents_in(&name(path), bytes, diagnostics).unwrap_or_default();
+        let (fleets, others): (Vec<_>, Vec<_>) = documents.into_iter().partition(api::is_fleet);
+        let has_fleet = !fleets.is_empty();
+        self.fleets.extend(fleets);
+        self.others.extend(others);
+        has_fleet
+    }
+
+    fn add_folder(&mut self, folder: &Path, wanted: Wanted, diagnostics: &mut Diagnostics) -> bool {
+        let links = if wanted == Wanted::Fleets { Links::PassOver } else { Links::Follow };
+        let (kustomizations, files): (Vec<_>, Vec<_>) =
+            files_in(folder, YAML, links, diagnostics).into_iter().partition(|file| is_kustomization(file));
+        let patches: HashSet<_> =
+            kustomizations.iter().flat_map(|file| self.add_kustomization(file, diagnostics)).collect();
+        let mut has_fleet = false;
+        for file in files {
+            let Some(bytes) = diagnostics.ok(files::read(&file)) else { continue };
+            let mentions_fleet = mentions(&bytes, &[api::KIND, api::API_VERSION]);
+            let may_be_manifest = || mentions(&bytes, &["apiVersion"]) || yaml::decode("", &bytes).is_err();
+            if patches.contains(&identity(&file)) {
+                self.patches.extend(mentions_fleet.then_some(file));
+            } else if mentions_fleet || wanted == Wanted::FleetsOrManifests && may_be_manifest() {
+                has_fleet |= self.add_file(&file, &bytes, diagnostics);
+            } else {
+                self.unrelated += 1;
+            }
+        }
+        has_fleet
+    }
+
+    /// Gives the files that it lists as patches. One that is not YAML is kustomize's to refuse.
+    fn add_kustomization(&mut self, file: &Path, diagnostics: &mut Diagnostics) -> Vec<PathBuf> {
+        let bytes = diagnostics.ok(files::read(file)).unwrap_or_default();
+        let mut patches = Vec::new();
+        for kustomization in documents_in(&name(file), &bytes, &mut Diagnostics::default()).unwrap_or_default() {
+            let listed = kustomization["patches"].items().iter().map(|patch| &patch["path"]);
+            let listed = listed.chain(kustomization["patchesStrategicMerge"].items()).filter_map(Node::as_str);
+            patches.extend(listed.map(|patch| identity(&file.with_file_name(patch))));
+            self.kustomizations.push(kustomization);
+        }
+        patches
+    }
+}

@@ -1,0 +1,14 @@
+#!/usr/bin/env bash
+# Runs the scenarios against ARC's own controller, whose binaries are in $ARC_BINARIES. See docs/testing.md.
+# Arguments go to the test runner.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+: "${ARC_BINARIES:?name the folder with the controller binaries: see docs/testing.md}"
+. tests/tools.sh
+
+need kubectl kubernetes-client=1.34
+need kube-apiserver kubernetes-server=1.34
+need kube-controller-manager kubernetes-server=1.34
+need etcd etcd
+need openssl openssl
+cargo test --locked --test controller -- "$@"

@@ -1,0 +1,89 @@
+//! What we tell Argo CD's users to do, on the API server.
+
+use crate::arc;
+use crate::cluster::{Cluster, eventually};
+use crate::support::argocd::sync;
+use crate::support::*;
+
+/// As Argo CD's manual installs it: with a client-side apply.
+fn install(cluster: &Cluster, deployment: &str, container: &str) {
+    let objects = documents(&format!(
+        "{{apiVersion: v1, kind: ConfigMap, metadata: {{name: argocd-cm, namespace: argocd}},
+           data: {{url: kept, kustomize.buildOptions: --enable-helm}}}}\n---\n\
+         {{apiVersion: apps/v1, kind: Deployment, metadata: {{name: {deployment}, namespace: argocd}},
+           spec: {{selector: {{matchLabels: {{a: b}}}}, template: {{metadata: {{labels: {{a: b}}}}, spec: {{
+             containers: [{{name: {container}, image: argocd, env: [{{name: KEPT}}]}}],
+             initContainers: [{{name: copyutil, image: argocd}}], volumes: [{{name: var-files}}, {{name: plugins}}]}}}}}}}}"
+    ));
+    cluster.prepare(&objects);
+    cluster.kubectl("delete configmap/argocd-cm -n argocd --ignore-not-found").ok();
+    cluster.send("apply", &objects).ok();
+}
+
+#[test]
+fn the_manuals_commands_keep_all_that_an_installation_has() {
+    let cluster = Cluster::without_crds();
+    let page = read("docs/argocd.md");
+    let scripts: Vec<_> =
+        code_blocks(&page).into_iter().filter(|(_, script)| script.contains("kubectl patch")).collect();
+    assert_eq!(scripts.len(), 3);
+    for (deployment, container, flag) in [
+        ("argocd-repo-server", "argocd-repo-server", ""),
+        ("cd-argocd-repo-server", "repo-server", " --helm-release cd"),
+    ] {
+        install(&cluster, deployment, container);
+        for (_, script) in &scripts {
+            let script = script
+                .replace("argocd plugin", &format!("argocd plugin{flag}"))
+                .replace("argocd-repo-server", deployment);
+            cluster.shell(&script).ok();
+        }
+        let settings = cluster.get("configmap argocd-cm -n argocd")["data"].clone();
+        assert_eq!((settings.as_object().unwrap().len(), &settings["url"]), (8, &json!("kept")));
+        assert_eq!(settings["kustomize.buildOptions"], "--enable-helm --enable-alpha-plugins");
+        let pod = cluster.get(&format!("deployment {deployment} -n argocd"))["spec"]["template"]["spec"].clone();
+        let sorted = |list: &Value| Vec::from_iter(std::collections::BTreeSet::from_iter(names(list))).join(" ");
+        assert_eq!(sorted(&pod["initContainers"]), "copyutil runner-fleet");
+        assert_eq!(sorted(&pod["containers"]), format!("{container} runner-fleet"));
+        assert_eq!(sorted(&named(&pod["containers"], container)["env"]), "KEPT KUSTOMIZE_PLUGIN_HOME");
+    }
+}
+
+#[test]
+fn a_renamed_secret_account_or_role_does_not_stop_a_sync() {
+    let cluster = Cluster::start();
+    let kubectl = |line: &str, objects: &[Value]| cluster.send(line, objects);
+    let rendered = |suffix: &str, spec: &str| {
+        let mut fleet = fleet(&format!(
+            "{{secrets: {{gh-{suffix}: {{stringData: {{github_token: t}}}}}}, serviceAccounts: {{sa-{suffix}: {{}}}},
+              overrides: {{githubConfigSecret: gh-{suffix}, serviceAccountName: sa-{suffix}}}, {spec}}}"
+        ));
+        fleet["metadata"]["name"] = json!(format!("fleet-{suffix}"));
+        let objects = run(&["render", "-"], fleet.to_string()).objects();
+        cluster.prepare(&objects);
+        objects
+    };
+    let platform =
+        |suffix| rendered(suffix, &format!("controller: {{install: true, serviceAccount: {{name: arc-{suffix}}}}}"));
+    let tenant = |suffix| rendered(suffix, "defaults: {namespace: tenant, runsOn: tenant}");
+    let stale = |old: &[Value], new: &[Value]| {
+        let is_stale = |object: &&Value| new.iter().all(|other| arc::address(other) != arc::address(object));
+        old.iter().filter(is_stale).filter(|object| cluster.has(&arc::address(object))).count()
+    };
+    for (old, new, flags) in [(platform("a"), platform("b"), &[][..]), (tenant("c"), tenant("d"), &["--tenant"])] {
+        let application =
+            run(&[&["argocd", "application", "--repo=r", "--path=p"], flags].concat(), "").objects().remove(0);
+        sync(&application, &[], &old, &kubectl).unwrap();
+        let secret = arc::address(of_kind(&old, "Secret").next().unwrap());
+        eventually("the guard acts", || cluster.guards(&secret));
+
+        // Without the option, the prune comes first and no retry gets past it.
+        let plain =
+            |value: Value| serde_json::from_str::<Value>(&value.to_string().replace("PruneLast=true", "A=b")).unwrap();
+        let refusal = sync(&plain(application.clone()), items(&plain(json!(old))), &new, &kubectl).unwrap_err();
+        assert!(refusal.contains("still needs this"), "{refusal}");
+
+        eventually("the sync succeeds", || sync(&application, &old, &new, &kubectl).is_ok());
+        assert_eq!(stale(&old, &new), 0);
+    }
+}
