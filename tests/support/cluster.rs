@@ -15,7 +15,7 @@ static STARTING: Mutex<()> = Mutex::new(());
 
 const TOKENS: &str = "admin,admin,admin,system:masters\nguest,guest,guest\nsystem,system,system,system:masters\n";
 /// What the cluster does by itself, and the stand-ins do as `system`, is left out.
-const AUDIT: &str = "{apiVersion: audit.k8s.io/v1, kind: Policy, omitStages: [RequestReceived], rules: \
+const AUDIT: &str = "---\n{apiVersion: audit.k8s.io/v1, kind: Policy, omitStages: [RequestReceived], rules: \
     [{level: None, users: [system, 'system:apiserver']}, {level: Metadata}]}";
 
 pub struct Cluster {
