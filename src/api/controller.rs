@@ -1,10 +1,13 @@
 //! `spec.controller`.
 #![allow(dead_code, reason = "a field that stays a tree is here for the schema")]
 
-use schemars::JsonSchema;
+use schemars::{JsonSchema, Schema};
 use serde::Deserialize;
+use serde_json::json;
 
 use super::pod::{ContainerDefaults, Containers, InitContainers, Labels, Pod, Tree, Volumes};
+use crate::arc::Versions;
+use crate::arc::flags::{FLAGS, Values};
 
 /// ARC's controller. Without `install`, this only says where it runs and what it is.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
@@ -64,32 +67,33 @@ pub struct ControllerAccount {
 /// The controller's flags, named as in its chart.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
+#[schemars(transform = add_flags)]
 pub struct Flags {
-    /// For the controller and the listeners. Default: `debug`.
-    #[schemars(extend("enum" = ["debug", "info", "warn", "error"]))]
-    pub log_level: Option<String>,
-    /// For the controller and the listeners. Default: `text`.
-    #[schemars(extend("enum" = ["text", "json"]))]
-    pub log_format: Option<String>,
-    /// The only namespace whose sets it serves. Default: all.
     pub watch_single_namespace: Option<String>,
-    /// `eventual` lets running jobs finish before new runners start. Default: `immediate`.
-    #[schemars(extend("enum" = ["immediate", "eventual"]))]
-    pub update_strategy: Option<String>,
-    /// Runners reconciled at once. Default: 2. ARC 0.10.
-    pub runner_max_concurrent_reconciles: Option<u32>,
-    /// Labels not to copy from a set to its children. Argo CD's tracking labels are always among them. ARC 0.9.3.
     pub exclude_label_propagation_prefixes: Vec<String>,
-    /// Requests a second to the API server. ARC 0.10.
-    #[serde(rename = "k8sClientRateLimiterQPS")]
-    pub client_qps: Option<u32>,
-    /// The burst allowed over that. ARC 0.10.
-    #[serde(rename = "k8sClientRateLimiterBurst")]
-    pub client_burst: Option<u32>,
-    /// The work queue's rate limiter. ARC 0.14.2.
-    pub rate_limiter: RateLimiter,
-    /// Such as `:8081`; adds liveness and readiness probes. ARC 0.14.2.
     pub health_probe_bind_address: Option<String>,
+    /// The work queue's rate limiter. ARC 0.14.2.
+    rate_limiter: RateLimiter,
+}
+
+/// The schema of each flag comes from its row. The struct has only those that the code asks about.
+fn add_flags(schema: &mut Schema) {
+    let Some(properties) = schema.get_mut("properties").and_then(|properties| properties.as_object_mut()) else {
+        return;
+    };
+    for flag in FLAGS {
+        let ["flags", name] = flag.path()[..] else { continue };
+        let mut json = match flag.values {
+            Values::Text => json!({"type": "string"}),
+            Values::OneOf(values) => json!({"enum": values}),
+            Values::Number => json!({"type": "integer", "format": "uint32"}),
+            Values::Texts => json!({"type": "array", "items": {"type": "string"}}),
+        };
+        let default = flag.default.map(|(default, _)| format!(" Default: `{default}`.")).unwrap_or_default();
+        let versions = if flag.versions == Versions::ALL { String::new() } else { format!(" ARC {}.", flag.versions) };
+        json["description"] = format!("{}{default}{versions}", flag.meaning).into();
+        properties.insert(name.to_owned(), json);
+    }
 }
 
 /// The work queue's rate limiter.

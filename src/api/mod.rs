@@ -21,7 +21,7 @@ mod settings;
 mod shape;
 
 pub use complete::require_fields;
-pub use controller::{Controller, Flags};
+pub use controller::Controller;
 pub use fleet::{Account, CheckLevel, ManagerRole, Spec};
 pub use json_schema::json_schema;
 pub use kubernetes::HANDLERS;

@@ -77,7 +77,7 @@ fn keyed_list(keyed: &Keyed, items: &[Node], diagnostics: &mut Diagnostics) -> V
 }
 
 fn scalar_text(node: &Node) -> Node {
-    scalar::text(node).into()
+    node.to_text().map(Value::Text).into()
 }
 
 fn add(keyed: &Keyed, key: &str, written: &Node, entries: &mut Map, diagnostics: &mut Diagnostics) {

@@ -27,7 +27,7 @@ pub(super) fn convert(shape: &Shape, node: &Node) -> Result<Value, Diagnostic> {
             Ok(number) => convert(shape, &Node::new(Value::Float(number), &node.origin)),
             Err(_) => Err(mismatch(shape, node)),
         },
-        (Shape::Text, _) => text(node).ok_or_else(|| mismatch(shape, node)),
+        (Shape::Text, _) => node.to_text().map(Value::Text).ok_or_else(|| mismatch(shape, node)),
         (Shape::IntOrText, Value::Text(_)) => Ok(node.value.clone()),
         (Shape::IntOrText, _) => integer(shape, node, i32::MIN.into(), i32::MAX.into()),
         (Shape::Integer { min, max }, _) => integer(shape, node, *min, *max),
@@ -38,15 +38,6 @@ pub(super) fn convert(shape: &Shape, node: &Node) -> Result<Value, Diagnostic> {
         (Shape::Quantity, Value::Float(number)) => quantity(&number.to_string(), node),
         (Shape::Quantity, Value::Text(text)) => quantity(text, node),
         _ => Err(mismatch(shape, node)),
-    }
-}
-
-pub(super) fn text(node: &Node) -> Option<Value> {
-    match &node.value {
-        Value::Text(_) => Some(node.value.clone()),
-        Value::Int(number) => Some(Value::Text(number.to_string().into())),
-        Value::Bool(flag) => Some(Value::Text(flag.to_string().into())),
-        _ => None,
     }
 }
 

@@ -1,13 +1,16 @@
 //! What ARC is: its types, keys and rights, and the one table of what differs between its versions.
 
+pub mod flags;
 pub mod key;
 pub mod metrics;
 pub mod rights;
+mod rolling;
 mod types;
 mod version;
 
+pub use rolling::RollRules;
 pub use types::{KeyVault, ListenerMetrics, Metadata, Proxy, ServerTls};
-pub use version::{Feature, POD_FIELDS, Version};
+pub use version::{Feature, POD_FIELDS, Version, Versions};
 
 use crate::kubernetes::{Kind, ObjectId};
 use crate::yaml::Node;

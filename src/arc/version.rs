@@ -11,7 +11,9 @@ pub enum Feature {
     #[cfg_attr(not(feature = "cluster"), expect(dead_code, reason = "only `doctor` asks"))]
     LabelPropagation,
     ExcludeLabelPrefixFlag,
-    ConcurrencyFlags,
+    ClientRateFlags,
+    RunnerConcurrencyFlag,
+    UpdateStrategyFlag,
     /// The chart passes `--runner-max-concurrent-reconciles` unasked.
     DefaultConcurrency,
     ListenerMetrics,
@@ -32,21 +34,69 @@ pub enum Feature {
     /// The listener has the node selector `kubernetes.io/os: linux`.
     LinuxListener,
     DiagnosticFlags,
+    /// The controller chart reads `topologySpreadConstraints`.
+    ChartTopology,
+    /// The runner chart reads `labels`, `annotations` and `resourceMeta`, and both read `namespaceOverride`.
+    ChartMetadata,
+    /// The runner chart reads `kubernetesModeAdditionalRoleRules`.
+    ChartRoleRules,
+}
+
+/// From one version on, and perhaps only before another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Versions {
+    pub since: Version,
+    /// The first version without it.
+    pub until: Option<Version>,
+}
+
+impl Versions {
+    pub const ALL: Self = Self::since(Version::OLDEST);
+
+    pub const fn since(since: Version) -> Self {
+        Self { since, until: None }
+    }
+
+    pub fn contains(self, version: Version) -> bool {
+        version >= self.since && self.until.is_none_or(|until| version < until)
+    }
+}
+
+/// `0.10.0 or later`, or `0.10.0 to 0.14.2`.
+impl fmt::Display for Versions {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.until.and_then(|until| Version::RELEASED.iter().rfind(|released| **released < until)) {
+            Some(last) => write!(f, "{} to {last}", self.since),
+            None => write!(f, "{} or later", self.since),
+        }
+    }
 }
 
 impl Feature {
-    pub const fn since(self) -> Version {
+    pub const fn versions(self) -> Versions {
+        let until = match self {
+            Self::UpdateStrategyFlag => Some(Version(0, 14, 3)),
+            _ => None,
+        };
+        Versions { since: self.since(), until }
+    }
+
+    const fn since(self) -> Version {
         match self {
+            Self::UpdateStrategyFlag => Version::OLDEST,
+            Self::ChartTopology => Version(0, 9, 1),
             Self::LabelPropagation => Version(0, 9, 2),
             Self::ExcludeLabelPrefixFlag => Version(0, 9, 3),
-            Self::ConcurrencyFlags => Version(0, 10, 0),
+            Self::ClientRateFlags | Self::RunnerConcurrencyFlag => Version(0, 10, 0),
             Self::DefaultConcurrency => Version(0, 10, 1),
-            Self::ListenerMetrics | Self::LeaderElectionEvents | Self::QuietExternalsCopy => Version(0, 11, 0),
+            Self::ListenerMetrics | Self::LeaderElectionEvents | Self::QuietExternalsCopy | Self::ChartMetadata => {
+                Version(0, 11, 0)
+            }
             Self::KeyVault | Self::NativeDindSidecar | Self::DefaultListenerMetrics | Self::MinorVersionMatch => {
                 Version(0, 12, 0)
             }
             Self::NoVolumeMode => Version(0, 13, 0),
-            Self::ListenerNamedByGroup => Version(0, 13, 1),
+            Self::ListenerNamedByGroup | Self::ChartRoleRules => Version(0, 13, 1),
             Self::ScaleSetLabels | Self::MetadataFields | Self::LinuxListener => Version(0, 14, 0),
             Self::DiagnosticFlags => Version(0, 14, 2),
         }
@@ -56,9 +106,9 @@ impl Feature {
 /// Pod fields that the CRD gained after 0.9.0; an older CRD drops them without a word.
 ///
 /// `*` is any entry, and `containers` stands for init containers too.
-pub const POD_FIELDS: &[(Version, &[&str])] = &[
+pub const POD_FIELDS: &[(Versions, &[&str])] = &[
     (
-        Version(0, 11, 0),
+        Versions::since(Version(0, 11, 0)),
         &[
             "containers.*.lifecycle.*.sleep",
             "containers.*.resources.claims.*.request",
@@ -80,7 +130,7 @@ pub const POD_FIELDS: &[(Version, &[&str])] = &[
         ],
     ),
     (
-        Version(0, 13, 0),
+        Versions::since(Version(0, 13, 0)),
         &[
             "containers.*.env.*.valueFrom.fileKeyRef",
             "containers.*.lifecycle.stopSignal",
@@ -89,12 +139,18 @@ pub const POD_FIELDS: &[(Version, &[&str])] = &[
             "volumes.*.projected.sources.*.podCertificate",
         ],
     ),
-    (Version(0, 14, 0), &["pod.workloadRef", "volumes.*.projected.sources.*.podCertificate.userAnnotations"]),
+    (
+        Versions::since(Version(0, 14, 0)),
+        &["pod.workloadRef", "volumes.*.projected.sources.*.podCertificate.userAnnotations"],
+    ),
 ];
 
 impl Version {
     pub const OLDEST: Self = Self(0, 9, 0);
-    pub const NEWEST: Self = Self(0, 14, 2);
+    pub const NEWEST: Self = Self::RELEASED[Self::RELEASED.len() - 1];
+    /// The last of each minor version.
+    const RELEASED: &[Self] =
+        &[Self(0, 9, 3), Self(0, 10, 1), Self(0, 11, 0), Self(0, 12, 1), Self(0, 13, 1), Self(0, 14, 2)];
 
     /// `X.Y.Z`, with or without a leading `v`.
     pub fn parse(text: &str) -> Option<Self> {
@@ -115,7 +171,7 @@ impl Version {
     }
 
     pub fn has(self, feature: Feature) -> bool {
-        self >= feature.since()
+        feature.versions().contains(self)
     }
 
     /// Whether a controller of this version spares a set with this version label. It deletes any other.

@@ -2,21 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use crate::arc::{self, Feature, ScaleSetIdentity, Version, key};
+use crate::arc::{self, Feature, RollRules, ScaleSetIdentity, Version, key};
 use crate::diagnostic::redact;
 use crate::kubernetes::ObjectId;
 use crate::yaml::Node;
-
-/// The fields of a set that the controller hashes to decide on new runners.
-const ROLLING_FIELDS: [&str; 7] = [
-    "githubConfigUrl",
-    "githubConfigSecret",
-    "runnerGroup",
-    "runnerScaleSetName",
-    "proxy",
-    "githubServerTLS",
-    "template",
-];
 
 pub struct Plan {
     pub text: String,
@@ -166,12 +155,17 @@ fn change(before: &Node, after: &Node) -> Change {
         notes.push("Its old listener is left behind: run `runner-fleet doctor --fix` afterwards.".to_owned());
     }
     let [old_hash, new_hash] = [before, after].map(|set| &set["metadata"]["annotations"][key::VALUES_HASH]);
+    let rules = RollRules::of(Version::parse(new_label).unwrap_or(Version::NEWEST));
     let action = match () {
-        () if ROLLING_FIELDS.iter().any(|field| changed.contains(field)) => {
+        () if changed.iter().any(|field| rules.rolls_runners(field)) => {
             notes.push("Idle runners and the listener are replaced; running jobs finish.".to_owned());
             Action::Roll
         }
-        () if !changed.is_empty() || old_hash != new_hash => Action::RestartListener,
+        () if changed.iter().any(|field| rules.restarts_listener(field))
+            || rules.reads_values_hash && old_hash != new_hash =>
+        {
+            Action::RestartListener
+        }
         () if before["metadata"] != after["metadata"] => Action::Update,
         () => Action::Unchanged,
     };

@@ -11,10 +11,10 @@ pub use changes::Changes;
 use file::Generated;
 
 use crate::diagnostic::{Diagnostic, Diagnostics, Origin, kind};
-use crate::{arc, input};
 use crate::input::files::{self, Links, io_error, name};
 use crate::pipeline::Rendered;
 use crate::yaml::{self, Node};
+use crate::{arc, input};
 
 /// What a folder holds. Files are keyed by their paths in it.
 #[derive(Default)]

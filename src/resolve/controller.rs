@@ -4,8 +4,9 @@ use super::layer::Layer;
 use super::merge::Merged;
 use super::pod::{Pod, PodRole, Recipe};
 use super::preset;
-use crate::api::{self, Flags, Schema};
-use crate::arc::{self, Feature, Version, key};
+use crate::api::{self, Schema};
+use crate::arc::flags::FLAGS;
+use crate::arc::{self, Version, key};
 use crate::diagnostic::Diagnostics;
 use crate::yaml::{Node, node};
 
@@ -111,7 +112,7 @@ impl Controller {
         node!({
             "containers": {MANAGER: {
                 "image": (&self.image),
-                "imagePullPolicy": (Some("IfNotPresent").filter(|_| !user["containerDefaults"].has("imagePullPolicy"))),
+                "imagePullPolicy": ((!user["containerDefaults"].has("imagePullPolicy")).then_some("IfNotPresent")),
                 "command": ["/manager"],
                 "args": (self.arguments(settings, user, version)),
                 "ports": (node!([(port("metrics", metrics)), (port("pprof", settings.pprof.addr.as_deref()))]).or_absent()),
@@ -131,44 +132,40 @@ impl Controller {
         })
     }
 
-    /// A controller exits on a flag that it does not know, so none is added unasked where the version may lack it.
     fn arguments(&self, settings: &api::Controller, user: &Node, version: Version) -> Node {
-        let Flags { log_level, log_format, update_strategy, exclude_label_propagation_prefixes: excluded, .. } =
-            &settings.flags;
-        let (flags, metrics) = (&settings.flags, &settings.metrics);
         let mut arguments = vec!["--auto-scaling-runner-set-only".to_owned()];
-        arguments.extend((self.replicas > 1).then(|| "--enable-leader-election".to_owned()));
-        let mut add =
-            |flag: &str, value: Option<&str>| arguments.extend(value.map(|value| format!("--{flag}={value}")));
-        let number = |number: Option<u32>| number.map(|number| number.to_string());
-        add("leader-election-id", (self.replicas > 1).then_some(&self.name));
-        for secret in user["pod"]["imagePullSecrets"].items() {
-            add("auto-scaler-image-pull-secrets", secret["name"].as_str());
+        if self.replicas > 1 {
+            arguments.extend(["--enable-leader-election".to_owned(), format!("--leader-election-id={}", self.name)]);
         }
-        add("log-level", log_level.as_deref().or(Some("debug")));
-        add("log-format", log_format.as_deref().or(Some("text")));
-        add("watch-single-namespace", flags.watch_single_namespace.as_deref());
-        let concurrency =
-            flags.runner_max_concurrent_reconciles.or(version.has(Feature::DefaultConcurrency).then_some(2));
-        add("runner-max-concurrent-reconciles", number(concurrency).as_deref());
-        add("update-strategy", update_strategy.as_deref().or((version <= Version::NEWEST).then_some("immediate")));
-        let if_enabled = |value, otherwise| Some(if metrics.enabled { value } else { otherwise });
-        add("listener-metrics-addr", if_enabled(metrics_address(&metrics.listener_addr), "0"));
-        add("listener-metrics-endpoint", if_enabled(metrics.endpoint(), ""));
-        add("metrics-addr", if_enabled(metrics_address(&metrics.controller_manager_addr), "0"));
-        add("pprof-addr", settings.pprof.addr.as_deref());
-        let tracking = TRACKING_LABELS.into_iter().filter(|label| {
-            version.has(Feature::ExcludeLabelPrefixFlag) && !excluded.iter().any(|prefix| prefix == label)
-        });
-        for prefix in excluded.iter().map(String::as_str).chain(tracking) {
-            add("exclude-label-propagation-prefix", Some(prefix));
+        let pull_secrets = user["pod"]["imagePullSecrets"].items().iter().filter_map(|secret| secret["name"].as_str());
+        arguments.extend(pull_secrets.map(|name| format!("--auto-scaler-image-pull-secrets={name}")));
+        let values = flag_values(settings, user);
+        for flag in FLAGS.iter().filter(|flag| flag.versions.contains(version)) {
+            let default =
+                Node::from(flag.default.filter(|(_, versions)| versions.contains(version)).map(|(default, _)| default));
+            let value = Some(values.dig(&flag.path())).filter(|value| !value.is_null()).unwrap_or(&default);
+            let each = if value.is_list() { value.items() } else { std::slice::from_ref(value) };
+            arguments.extend(each.iter().filter_map(Node::to_text).map(|value| format!("--{}={value}", flag.argument)));
         }
-        add("k8s-client-rate-limiter-qps", number(flags.client_qps).as_deref());
-        add("k8s-client-rate-limiter-burst", number(flags.client_burst).as_deref());
-        add("workqueue-rate-limiter", flags.rate_limiter.name.as_deref());
-        add("health-probe-bind-address", flags.health_probe_bind_address.as_deref());
         arguments.into_iter().collect()
     }
+}
+
+/// The user's settings, with the flags that follow from others.
+fn flag_values(settings: &api::Controller, user: &Node) -> Node {
+    let (metrics, excluded) = (&settings.metrics, &settings.flags.exclude_label_propagation_prefixes);
+    let if_enabled = |value, otherwise| if metrics.enabled { value } else { otherwise };
+    let mut values = user.overlaid(&node!({"metrics": {
+        "listenerAddr": (if_enabled(metrics_address(&metrics.listener_addr), "0")),
+        "listenerEndpoint": (if_enabled(metrics.endpoint(), "")),
+        "controllerManagerAddr": (if_enabled(metrics_address(&metrics.controller_manager_addr), "0")),
+    }}));
+    let tracking = TRACKING_LABELS.into_iter().filter(|label| !excluded.iter().any(|prefix| prefix == label));
+    values.set(
+        &["flags", "excludeLabelPropagationPrefixes"],
+        excluded.iter().map(String::as_str).chain(tracking).collect::<Node>(),
+    );
+    values
 }
 
 fn metrics_address(written: &Option<String>) -> &str {

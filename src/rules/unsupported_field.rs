@@ -1,11 +1,12 @@
 use super::{Report, rule};
 use crate::api::{CHILD_KINDS, ContainerMode};
-use crate::arc::{Feature, POD_FIELDS, Version};
+use crate::arc::flags::FLAGS;
+use crate::arc::{Feature, POD_FIELDS, Version, Versions};
 use crate::resolve::{Fleet, Runner};
 use crate::yaml::Node;
 
 rule! {
-    /// A field needs a later ARC than `arcVersion`. An older CRD would drop it without a word, and an older
+    /// A field or flag is not in the ARC of `arcVersion`. Its CRD would drop the field without a word, and its
     /// controller exits on a flag that it does not know.
     ///
     /// ```yaml
@@ -21,68 +22,60 @@ const SETTINGS: [(&str, Feature); 3] = [
     ("scaleSetLabels", Feature::ScaleSetLabels),
 ];
 
-const CONTROLLER: [(&str, Feature); 7] = [
-    ("flags.excludeLabelPropagationPrefixes", Feature::ExcludeLabelPrefixFlag),
-    ("flags.runnerMaxConcurrentReconciles", Feature::ConcurrencyFlags),
-    ("flags.k8sClientRateLimiterQPS", Feature::ConcurrencyFlags),
-    ("flags.k8sClientRateLimiterBurst", Feature::ConcurrencyFlags),
-    ("flags.rateLimiter.name", Feature::DiagnosticFlags),
-    ("flags.healthProbeBindAddress", Feature::DiagnosticFlags),
-    ("pprof.addr", Feature::DiagnosticFlags),
-];
-
 fn check(fleet: &Fleet, report: &mut Report<'_>) {
-    let mut gate = Gate { version: fleet.version, report };
-    for (pattern, feature) in CONTROLLER {
-        gate.check(&fleet.written()["controller"], pattern, feature.since());
+    let mut checker = VersionCheck { version: fleet.version, report };
+    for flag in FLAGS {
+        checker.check(&fleet.written()["controller"], flag.field, flag.versions);
     }
-    fleet.runners.iter().for_each(|runner| gate.check_runner(runner));
+    fleet.runners.iter().for_each(|runner| checker.check_runner(runner));
 }
 
-struct Gate<'a, 'b> {
+struct VersionCheck<'a, 'b> {
     version: Version,
     report: &'a mut Report<'b>,
 }
 
-impl Gate<'_, '_> {
+impl VersionCheck<'_, '_> {
     fn check_runner(&mut self, runner: &Runner) {
         let tree = &runner.tree;
         for (pattern, feature) in SETTINGS {
-            self.check(tree, pattern, feature.since());
+            self.check(tree, pattern, feature.versions());
         }
         for (kind, _) in CHILD_KINDS {
-            self.check(&tree["resourceMeta"], kind, Feature::MetadataFields.since());
+            self.check(&tree["resourceMeta"], kind, Feature::MetadataFields.versions());
         }
         if runner.mode() == ContainerMode::KubernetesNovolume && !self.version.has(Feature::NoVolumeMode) {
-            self.refuse(&tree["containerMode"], runner.mode().as_str(), Feature::NoVolumeMode.since());
+            self.refuse(&tree["containerMode"], runner.mode().as_str(), Feature::NoVolumeMode.versions());
         }
         let version = self.version;
-        for (since, patterns) in POD_FIELDS.iter().filter(|(since, _)| version < *since) {
+        for (versions, patterns) in POD_FIELDS.iter().filter(|(versions, _)| !versions.contains(version)) {
             for pattern in *patterns {
                 for pod in [tree, &tree["listener"]] {
-                    self.check(pod, pattern, *since);
+                    self.check(pod, pattern, *versions);
                     if let Some(rest) = pattern.strip_prefix("containers.") {
-                        self.check(&pod["initContainers"], rest, *since);
+                        self.check(&pod["initContainers"], rest, *versions);
                     }
                 }
             }
         }
     }
 
-    fn check(&mut self, node: &Node, pattern: &str, since: Version) {
-        if self.version >= since {
+    fn check(&mut self, node: &Node, pattern: &str, versions: Versions) {
+        if versions.contains(self.version) {
             return;
         }
         match pattern.split_once('.') {
-            Some(("*", rest)) => node.values().chain(node.items()).for_each(|child| self.check(child, rest, since)),
-            Some((key, rest)) => self.check(&node[key], rest, since),
+            Some(("*", rest)) => node.values().chain(node.items()).for_each(|child| self.check(child, rest, versions)),
+            Some((key, rest)) => self.check(&node[key], rest, versions),
             None if node[pattern].is_empty() => {}
-            None => self.refuse(&node[pattern], pattern, since),
+            None => self.refuse(&node[pattern], pattern, versions),
         }
     }
 
-    fn refuse(&mut self, node: &Node, name: &str, since: Version) {
-        let message = format!("`{name}` needs ARC {since}, and `arcVersion` is {}", self.version);
-        self.report.at(&node.origin, message, format!("remove it, or upgrade to {since} or later"));
+    fn refuse(&mut self, node: &Node, name: &str, versions: Versions) {
+        let message = format!("`{name}` needs ARC {versions}, and `arcVersion` is {}", self.version);
+        let help =
+            if self.version < versions.since { "remove it, or upgrade" } else { "remove it: ARC has dropped it" };
+        self.report.at(&node.origin, message, help);
     }
 }

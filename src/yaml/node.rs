@@ -116,6 +116,16 @@ impl Node {
         self.as_str().unwrap_or_default()
     }
 
+    /// Text, an integer or a boolean, as text.
+    pub fn to_text(&self) -> Option<SmolStr> {
+        match &self.value {
+            Value::Text(text) => Some(text.clone()),
+            Value::Int(number) => Some(number.to_string().into()),
+            Value::Bool(flag) => Some(flag.to_string().into()),
+            _ => None,
+        }
+    }
+
     pub fn as_int(&self) -> Option<i64> {
         match self.value {
             Value::Int(number) => Some(number),

@@ -3,21 +3,21 @@
 use std::collections::BTreeSet;
 
 use super::{Context, Finding};
-use crate::arc::{self, Feature, Version, key};
+use crate::arc::{self, Feature, Version, Versions, key};
 use crate::kubernetes::Kind;
 
 /// For each kind, fields of `spec` that its CRD has from some version on.
-const CRD_FIELDS: [(Kind<'_>, &str, Version); 10] = [
-    (arc::EPHEMERAL_SET, "patchID", Version::OLDEST),
-    (arc::SET, "listenerMetrics", Feature::ListenerMetrics.since()),
-    (arc::LISTENER, "metrics", Feature::ListenerMetrics.since()),
-    (arc::SET, "vaultConfig", Feature::KeyVault.since()),
-    (arc::LISTENER, "vaultConfig", Feature::KeyVault.since()),
-    (arc::RUNNER, "vaultConfig", Feature::KeyVault.since()),
-    (arc::SET, "runnerScaleSetLabels", Feature::ScaleSetLabels.since()),
-    (arc::LISTENER, "roleMetadata", Feature::MetadataFields.since()),
-    (arc::EPHEMERAL_SET, "ephemeralRunnerMetadata", Feature::MetadataFields.since()),
-    (arc::RUNNER, "ephemeralRunnerConfigSecretMetadata", Feature::MetadataFields.since()),
+const CRD_FIELDS: [(Kind<'_>, &str, Versions); 10] = [
+    (arc::EPHEMERAL_SET, "patchID", Versions::ALL),
+    (arc::SET, "listenerMetrics", Feature::ListenerMetrics.versions()),
+    (arc::LISTENER, "metrics", Feature::ListenerMetrics.versions()),
+    (arc::SET, "vaultConfig", Feature::KeyVault.versions()),
+    (arc::LISTENER, "vaultConfig", Feature::KeyVault.versions()),
+    (arc::RUNNER, "vaultConfig", Feature::KeyVault.versions()),
+    (arc::SET, "runnerScaleSetLabels", Feature::ScaleSetLabels.versions()),
+    (arc::LISTENER, "roleMetadata", Feature::MetadataFields.versions()),
+    (arc::EPHEMERAL_SET, "ephemeralRunnerMetadata", Feature::MetadataFields.versions()),
+    (arc::RUNNER, "ephemeralRunnerConfigSecretMetadata", Feature::MetadataFields.versions()),
 ];
 
 pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
@@ -82,8 +82,9 @@ fn crds(context: &Context<'_>) -> Vec<Finding> {
         let (wanted, crd) = (wanted?, context.snapshot.get(&arc::crd_of(kind))?);
         let fields =
             &crd["spec"]["versions"].items().first()?["schema"]["openAPIV3Schema"]["properties"]["spec"]["properties"];
-        let (_, field, _) =
-            CRD_FIELDS.iter().find(|(owner, field, since)| *owner == kind && wanted >= *since && !fields.has(field))?;
+        let (_, field, _) = CRD_FIELDS
+            .iter()
+            .find(|(owner, field, versions)| *owner == kind && versions.contains(wanted) && !fields.has(field))?;
         let cause =
             format!("it is older than ARC {wanted}: it lacks `spec.{field}`, and drops such fields without a word");
         Some(Finding::new(

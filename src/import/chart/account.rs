@@ -1,12 +1,10 @@
 //! The account and role that the runner chart generates.
 
-use super::plain::METADATA_SINCE;
 use super::values::Values;
 use crate::api::ContainerMode;
-use crate::arc::Version;
+use crate::arc::Feature;
 use crate::yaml::{Node, node};
 
-const EXTRA_RULES_SINCE: Version = Version(0, 13, 1);
 /// Annotations by which a cloud trusts an account, under its name.
 const IDENTITY_PREFIXES: [&str; 3] = ["eks.amazonaws.com/", "iam.gke.io/", "azure.workload.identity/"];
 
@@ -19,12 +17,13 @@ pub(super) fn generated(values: &mut Values<'_>, set: &str, mode: ContainerMode,
     } else {
         ("noPermissionServiceAccount", "no-permission")
     };
-    let metadata = if values.version >= METADATA_SINCE { "resourceMeta" } else { "containerMode" };
+    let has_metadata = values.version.has(Feature::ChartMetadata);
+    let metadata = if has_metadata { "resourceMeta" } else { "containerMode" };
     let identity =
         annotations.entries().filter(|(name, _)| IDENTITY_PREFIXES.iter().any(|prefix| name.starts_with(prefix)));
     let identity = Node::map(identity.map(|(name, value)| (name.clone(), value.clone())));
     let rules = if mode.is_kubernetes() {
-        values.take_since(EXTRA_RULES_SINCE, "containerMode.kubernetesModeAdditionalRoleRules")
+        values.take_in(Feature::ChartRoleRules.versions(), "containerMode.kubernetesModeAdditionalRoleRules")
     } else {
         Node::default()
     };
@@ -37,7 +36,7 @@ pub(super) fn generated(values: &mut Values<'_>, set: &str, mode: ContainerMode,
     });
     let shared =
         ["githubConfigSecret", "kubernetesModeRole", "kubernetesModeRoleBinding", "managerRole", "managerRoleBinding"];
-    for kind in shared.into_iter().filter(|_| values.version >= METADATA_SINCE).collect::<Vec<_>>() {
+    for kind in if has_metadata { &shared[..] } else { &[] } {
         let metadata = values.take(&format!("resourceMeta.{kind}"));
         if !metadata.is_null() {
             let help = "set its labels and annotations in `spec.roles`, `spec.secrets` or `spec.labels`";

@@ -3,6 +3,7 @@
 use super::values::Values;
 use super::{credentials, pod};
 use crate::api::{Schema, Shape};
+use crate::arc::flags::FLAGS;
 use crate::arc::{self, Feature, Version, key};
 use crate::diagnostic::Diagnostics;
 use crate::import::Options;
@@ -10,29 +11,14 @@ use crate::import::release::Release;
 use crate::resolve::Controller;
 use crate::yaml::{Node, node};
 
-/// The flags, each with the chart version that first passes it on, and its default there.
-const FLAGS: [(&str, Version, &str); 10] = [
-    ("logLevel", Version::OLDEST, "debug"),
-    ("logFormat", Version::OLDEST, "text"),
-    ("updateStrategy", Version::OLDEST, "immediate"),
-    ("watchSingleNamespace", Version::OLDEST, ""),
-    ("excludeLabelPropagationPrefixes", Feature::ExcludeLabelPrefixFlag.since(), ""),
-    ("runnerMaxConcurrentReconciles", Feature::DefaultConcurrency.since(), "2"),
-    ("k8sClientRateLimiterQPS", Feature::ConcurrencyFlags.since(), ""),
-    ("k8sClientRateLimiterBurst", Feature::ConcurrencyFlags.since(), ""),
-    ("rateLimiter.name", Feature::DiagnosticFlags.since(), ""),
-    ("healthProbeBindAddress", Feature::DiagnosticFlags.since(), ""),
-];
-
 /// `spec.controller`, with nothing in it that is the default.
 pub fn controller(release: &Release, options: &Options, fleet_version: Version, diagnostics: &mut Diagnostics) -> Node {
     let mut values = Values::new(release, options, fleet_version, diagnostics);
     let mut controller = identity(&mut values);
-    for (flag, since, default) in FLAGS {
-        let path = format!("flags.{flag}");
-        controller.set(&path.split('.').collect::<Vec<_>>(), unless(values.take_since(since, &path), default));
+    for flag in FLAGS.iter().filter(|flag| flag.path()[0] != "metrics") {
+        let default = flag.default.map_or("", |(default, _)| default);
+        controller.set(&flag.path(), unless(values.take_in(flag.in_chart(), flag.field), default));
     }
-    controller.set(&["pprof", "addr"], values.take_since(Feature::DiagnosticFlags.since(), "pprof.addr"));
     let name = controller["name"].as_str().unwrap_or(Controller::DEFAULT_NAME);
     let account = node!({
         "name": (unless(values.take("serviceAccount.name"), name)),
@@ -107,7 +93,6 @@ fn metrics(values: &mut Values<'_>) -> Node {
 }
 
 fn pod(values: &mut Values<'_>) -> Node {
-    const TOPOLOGY_SINCE: Version = Version(0, 9, 1);
     let manager = node!({
         "name": "manager",
         "imagePullPolicy": (unless(values.take("image.pullPolicy"), "IfNotPresent")),
@@ -119,7 +104,7 @@ fn pod(values: &mut Values<'_>) -> Node {
     let mut spec = node!({
         "containers": ((manager.entries().len() > 1).then(|| node!([manager]))),
         "securityContext": (values.take("podSecurityContext")),
-        "topologySpreadConstraints": (values.take_since(TOPOLOGY_SINCE, "topologySpreadConstraints")),
+        "topologySpreadConstraints": (values.take_in(Feature::ChartTopology.versions(), "topologySpreadConstraints")),
         "labels": (values.take_metadata("podLabels", true)),
         "annotations": (values.take_metadata("podAnnotations", true)),
     });

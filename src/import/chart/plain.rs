@@ -2,27 +2,24 @@
 
 use super::values::Values;
 use crate::api::CHILD_KINDS;
-use crate::arc::{Feature, Version};
+use crate::arc::{Feature, Versions};
 use crate::yaml::{Node, Value};
 
-/// From this chart version on, the values `labels`, `annotations` and `resourceMeta` are read.
-pub(super) const METADATA_SINCE: Version = Version(0, 11, 0);
-
-/// Each with the chart version that first reads it.
-const PATHS: [(&str, Version); 9] = [
-    ("runnerGroup", Version::OLDEST),
-    ("proxy.http.url", Version::OLDEST),
-    ("proxy.http.credentialSecretRef", Version::OLDEST),
-    ("proxy.https.url", Version::OLDEST),
-    ("proxy.https.credentialSecretRef", Version::OLDEST),
-    ("githubServerTLS.certificateFrom.configMapKeyRef.name", Version::OLDEST),
-    ("githubServerTLS.certificateFrom.configMapKeyRef.key", Version::OLDEST),
-    ("githubServerTLS.runnerMountPath", Version::OLDEST),
-    ("listenerMetrics", Feature::ListenerMetrics.since()),
+/// Each with the versions of the chart that read it.
+const PATHS: [(&str, Versions); 9] = [
+    ("runnerGroup", Versions::ALL),
+    ("proxy.http.url", Versions::ALL),
+    ("proxy.http.credentialSecretRef", Versions::ALL),
+    ("proxy.https.url", Versions::ALL),
+    ("proxy.https.credentialSecretRef", Versions::ALL),
+    ("githubServerTLS.certificateFrom.configMapKeyRef.name", Versions::ALL),
+    ("githubServerTLS.certificateFrom.configMapKeyRef.key", Versions::ALL),
+    ("githubServerTLS.runnerMountPath", Versions::ALL),
+    ("listenerMetrics", Feature::ListenerMetrics.versions()),
 ];
 /// Read only if they are lists.
-const LISTS: [(&str, Version); 2] =
-    [("proxy.noProxy", Version::OLDEST), ("scaleSetLabels", Feature::ScaleSetLabels.since())];
+const LISTS: [(&str, Versions); 2] =
+    [("proxy.noProxy", Versions::ALL), ("scaleSetLabels", Feature::ScaleSetLabels.versions())];
 /// Read only if the first is set.
 const VAULT: [&str; 6] = [
     "keyVault.type",
@@ -37,11 +34,11 @@ pub(super) fn settings(values: &mut Values<'_>) -> Node {
     let mut paths = PATHS.to_vec();
     paths.extend(LISTS.into_iter().filter(|(path, _)| values.peek(path).is_list()));
     if !values.peek(VAULT[0]).text().is_empty() {
-        paths.extend(VAULT.map(|path| (path, Feature::KeyVault.since())));
+        paths.extend(VAULT.map(|path| (path, Feature::KeyVault.versions())));
     }
     let mut settings = metadata(values);
-    for (path, since) in paths {
-        copy(values, path, since, &mut settings);
+    for (path, versions) in paths {
+        copy(values, path, versions, &mut settings);
     }
     for bound in ["minRunners", "maxRunners"] {
         settings.set(&[bound], values.take_if(bound, |bound| matches!(bound.value, Value::Int(_) | Value::Float(_))));
@@ -49,8 +46,8 @@ pub(super) fn settings(values: &mut Values<'_>) -> Node {
     settings
 }
 
-fn copy(values: &mut Values<'_>, path: &str, since: Version, settings: &mut Node) {
-    settings.set(&path.split('.').collect::<Vec<_>>(), values.take_since(since, path));
+fn copy(values: &mut Values<'_>, path: &str, versions: Versions, settings: &mut Node) {
+    settings.set(&path.split('.').collect::<Vec<_>>(), values.take_in(versions, path));
     // A missing field is then reported where its siblings were written.
     if let Some((parent, _)) = path.rsplit_once('.')
         && let Some(map) = parent.split('.').try_fold(settings, Node::get_mut)
@@ -60,9 +57,12 @@ fn copy(values: &mut Values<'_>, path: &str, since: Version, settings: &mut Node
 }
 
 fn metadata(values: &mut Values<'_>) -> Node {
-    let mut owners = vec![(vec![], METADATA_SINCE), (vec!["resourceMeta", "autoscalingRunnerSet"], METADATA_SINCE)];
-    owners.extend(CHILD_KINDS.map(|(kind, _)| (vec!["resourceMeta", kind], Feature::MetadataFields.since())));
-    owners.retain(|(_, since)| values.version >= *since);
+    let mut owners = vec![
+        (vec![], Feature::ChartMetadata.versions()),
+        (vec!["resourceMeta", "autoscalingRunnerSet"], Feature::ChartMetadata.versions()),
+    ];
+    owners.extend(CHILD_KINDS.map(|(kind, _)| (vec!["resourceMeta", kind], Feature::MetadataFields.versions())));
+    owners.retain(|(_, versions)| versions.contains(values.version));
     let mut settings = Node::default();
     for (owner, _) in owners {
         for field in ["labels", "annotations"] {

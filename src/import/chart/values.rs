@@ -1,7 +1,7 @@
 //! A release's values. Each is taken as the chart reads it, and whatever is left over is reported.
 
 use crate::api::{self, Shape};
-use crate::arc::Version;
+use crate::arc::{Feature, Version, Versions};
 use crate::diagnostic::{Diagnostic, Diagnostics, Origin, kind, nearest};
 use crate::import::Options;
 use crate::import::release::{Chart, Release};
@@ -44,8 +44,8 @@ impl<'a> Values<'a> {
     }
 
     /// Only if the chart's version reads it.
-    pub fn take_since(&mut self, since: Version, path: &str) -> Node {
-        if self.version >= since { self.take(path) } else { Node::default() }
+    pub fn take_in(&mut self, versions: Versions, path: &str) -> Node {
+        if versions.contains(self.version) { self.take(path) } else { Node::default() }
     }
 
     /// Only if it has the type that the chart checks for.
@@ -75,8 +75,7 @@ impl<'a> Values<'a> {
     }
 
     pub fn namespace(&mut self, default: &str) -> Node {
-        const SINCE: Version = Version(0, 11, 0);
-        let written = self.take_since(SINCE, "namespaceOverride");
+        let written = self.take_in(Feature::ChartMetadata.versions(), "namespaceOverride");
         match &self.release.namespace {
             _ if !written.is_null() => written,
             Some(namespace) => Node::from(namespace).at(&self.release.origin),
