@@ -29,6 +29,8 @@ mod arc;
 
 mod api;
 
+mod schema;
+
 mod references;
 
 mod resolve;

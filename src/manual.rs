@@ -2,10 +2,11 @@
 
 use std::fs;
 
-use crate::api::{ContainerMode, Record, Schema, Shape};
+use crate::api::ContainerMode;
 use crate::diagnostic::{Diagnostics, kind, one_of};
 use crate::references::{Holder, TABLE};
 use crate::rules::{self, Level};
+use crate::schema::{Record, Schema, Shape};
 use crate::yaml::{self, Style, node};
 use crate::{arc, input, pipeline};
 

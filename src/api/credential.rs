@@ -1,6 +1,6 @@
 //! Credentials among a pod's or a layer's values.
 
-use super::has_placeholder;
+use super::placeholder::has_placeholder;
 use crate::diagnostic::{MASK, redact, sounds_secret};
 use crate::yaml::Node;
 

@@ -9,18 +9,29 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::controller::Controller;
+use super::key;
 use super::pod::{Labels, Tree};
-use super::{Controller, Settings};
+use super::settings::Settings;
+use crate::yaml::Node;
+
+pub const API_VERSION: &str = "runnerfleet.dev/v1alpha1";
+pub const KIND: &str = "RunnerFleet";
+
+/// Whether a document is meant as a fleet. One that is misspelt in part counts, so that it gets an error.
+pub fn is_fleet(document: &Node) -> bool {
+    document["kind"].text().eq_ignore_ascii_case(KIND) || document["apiVersion"].text().starts_with(key::PREFIX)
+}
 
 /// Runner scale sets for GitHub's Actions Runner Controller, and all that they need.
 #[derive(JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct RunnerFleet {
     /// The version of this file's format.
-    #[schemars(extend("enum" = [super::API_VERSION]))]
+    #[schemars(extend("enum" = [API_VERSION]))]
     api_version: String,
     /// What this file is.
-    #[schemars(extend("enum" = [super::KIND]))]
+    #[schemars(extend("enum" = [KIND]))]
     kind: String,
     /// `name` starts the names of shared objects. `namespace` is the runners' default.
     metadata: ObjectMeta,

@@ -41,7 +41,7 @@ impl Amount {
     }
 
     /// What `4GB` or `512 mi` was probably meant to be.
-    pub(super) fn respell(text: &str) -> Option<String> {
+    pub fn respell(text: &str) -> Option<String> {
         let (number, unit) = split(text);
         let letter = unit.trim().to_uppercase().trim_end_matches(['B', 'I']).to_owned();
         let respelt = format!("{number}{letter}i");

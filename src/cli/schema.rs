@@ -1,7 +1,7 @@
 use clap::Args;
 
 use super::Output;
-use crate::{api, rules};
+use crate::{rules, schema};
 
 /// Print the JSON Schema of a RunnerFleet, for editors
 #[derive(Args)]
@@ -10,6 +10,6 @@ pub(super) struct Schema;
 
 impl Schema {
     pub(super) fn run(self) -> Output {
-        format!("{:#}\n", api::json_schema(rules::configurable())).into()
+        format!("{:#}\n", schema::json_schema(rules::configurable())).into()
     }
 }

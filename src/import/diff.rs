@@ -1,7 +1,7 @@
 //! The smallest layer that turns one tree into another.
 
-use crate::api::{HANDLERS, Merge, Shape};
 use crate::diagnostic::Path;
+use crate::schema::{Policy, Shape};
 use crate::yaml::Node;
 
 /// What to set and what to unset, over `base`, to get `target`.
@@ -20,12 +20,8 @@ fn descend<'a>(
     if base == target || target.is_null() && base.is_empty() {
         return Node::default();
     }
-    if base.is_null() || !(base.is_map() || target.is_null()) || shape.replaces() && !target.is_null() {
-        return target.clone();
-    }
-    let has_other_handler = shape.record().is_some_and(|record| record.merge == Merge::ByHandler)
-        && HANDLERS.iter().any(|handler| target.has(handler) && !base.has(handler));
-    if has_other_handler {
+    let is_whole = !base.is_map() || shape.policy() == Policy::Replace || shape.replaces(base, target);
+    if base.is_null() || is_whole && !target.is_null() {
         return target.clone();
     }
     // Removing a whole collection would also remove what the preset gains in other modes.

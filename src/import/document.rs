@@ -6,10 +6,11 @@ use super::chart::Set;
 use super::release::layered;
 use super::trial::{self, Trial};
 use super::{Options, fit, lift, short_form};
-use crate::api::{Schema, key};
+use crate::api::key;
 use crate::arc::Version;
 use crate::diagnostic::{Diagnostic, Diagnostics, Origin, Severity, kind};
 use crate::resolve::{BuiltIn, Controller, DEFAULT_NAMESPACE, GITHUB, Scope, ScopeKind, default_name};
+use crate::schema::Schema;
 use crate::yaml::{self, Node, Style, node};
 use crate::{input, pipeline, rules};
 

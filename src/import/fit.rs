@@ -3,9 +3,10 @@
 use super::chart::{Set, keyed};
 use super::trial::Trial;
 use super::{diff, short_form};
-use crate::api::{self, ContainerMode, Schema};
+use crate::api::{self, ContainerMode};
 use crate::diagnostic::Diagnostics;
 use crate::resolve::{DIND, DIND_CONTAINERS, Daemon, Pod, RUNNER, Runner};
+use crate::schema::{self, Schema};
 use crate::yaml::{Node, node};
 
 /// The runner's layer, as `api::read` would give it; nothing if no mode reproduces the pods.
@@ -110,7 +111,7 @@ fn reproduces(runner: &Runner, deployed: &Node) -> bool {
         let mut layer = keyed(&pod.template()["spec"]);
         layer.set(&["pod", "labels"], pod.labels.clone().or_absent());
         layer.set(&["pod", "annotations"], pod.annotations.clone().or_absent());
-        let rendered = api::read(&Schema::get().settings, &layer, &mut Diagnostics::default()).unwrap_or_default();
+        let rendered = schema::read(&Schema::get().settings, &layer, &mut Diagnostics::default()).unwrap_or_default();
         let (missing, surplus) = diff::diff(&Schema::get().settings, &rendered, deployed);
         let is_blank = |node: &Node| node.values().all(Node::is_empty);
         is_blank(&missing)

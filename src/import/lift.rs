@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::api::{Merge, Shape};
+use crate::schema::{Policy, Shape};
 use crate::yaml::Node;
 
 /// Containers that presets declare, and so keep their place whichever layer mentions them.
@@ -22,11 +22,11 @@ pub(super) fn lift(shape: &Shape, layers: &mut [Node]) -> Node {
 
 /// Whether a higher layer's value is merged with a lower one's, key by key.
 fn merges_by_key(shape: &Shape, node: &Node) -> bool {
-    node.is_map() && shape.record().is_none_or(|record| record.merge == Merge::ByField)
+    node.is_map() && shape.policy() == Policy::ByKey
 }
 
 fn common(shape: &Shape, nodes: &[&Node]) -> Node {
-    let Some(first) = nodes.first().filter(|_| nodes.iter().all(|node| !node.is_null())) else {
+    let (Some(first), false) = (nodes.first(), nodes.iter().any(|node| node.is_null())) else {
         return Node::default();
     };
     if are_identical(nodes) {
@@ -78,11 +78,12 @@ fn are_identical(nodes: &[&Node]) -> bool {
 
 /// The value of most layers, if the others can replace it.
 fn majority(shape: &Shape, nodes: &[&Node]) -> Node {
-    let is_replaced = !matches!(shape, Shape::List { adds: true, .. })
-        && shape.record().is_none_or(|record| record.merge == Merge::Whole);
+    if !nodes.iter().all(|node| shape.replaces(Node::ABSENT, node)) || shape.policy() == Policy::ByHandler {
+        return Node::default();
+    }
     let has_majority = |candidate: &&&Node| 2 * nodes.iter().filter(|node| node == candidate).count() > nodes.len();
     // A majority has a member among any run of just over half.
-    nodes.iter().take(nodes.len() / 2 + 1).filter(|_| is_replaced).find(has_majority).copied().into()
+    nodes.iter().take(nodes.len() / 2 + 1).find(has_majority).copied().into()
 }
 
 fn shared_items(lists: &[&Node]) -> Node {

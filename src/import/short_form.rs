@@ -1,7 +1,7 @@
 //! A tree as a person would write it: maps, short forms, and the telling fields first.
 
-use crate::api::{Keyed, Shape};
 use crate::resolve::DIND_CONTAINERS;
+use crate::schema::{Keyed, Shape};
 use crate::yaml::{Node, Value, node};
 
 /// Other fields follow these, by name; `runners` comes last.

@@ -1,8 +1,9 @@
 //! Each final value of one runner, and the layer that set it.
 
-use crate::api::{Schema, Shape, credential};
+use crate::api::credential;
 use crate::diagnostic::{Diagnostic, Origin, Path, Step, kind, one_of, redact, suggest};
 use crate::resolve::{Fleet, Runner};
+use crate::schema::{Schema, Shape};
 use crate::yaml::{self, Node, Style, node};
 
 /// `runner` is an object's name, `scope/key`, a key or a `runs-on` name. `field` narrows the answer to one path.

@@ -1,5 +1,6 @@
 //! The KRM function: a ResourceList in, a ResourceList out.
 
+mod bookkeeping;
 mod package;
 mod request;
 mod response;
@@ -44,7 +45,7 @@ fn combine<'a>(request: &'a Request, rendered: &Rendered, diagnostics: &mut Diag
     let (earlier, kept): (Vec<_>, Vec<_>) = request.passed_on().partition(is_earlier_output);
     let theirs: HashMap<_, &Node> = kept.iter().map(|item| (ObjectId::of(&item.node), &item.node)).collect();
     for (object, item) in rendered.objects.iter().filter_map(|object| Some((object, theirs.get(&object.id)?))) {
-        let place = package::path_of(item).map(|path| format!(" in {path}")).unwrap_or_default();
+        let place = bookkeeping::path_of(item).map(|path| format!(" in {path}")).unwrap_or_default();
         let message = format!(
             "the fleet `{}` makes {}, and there is one already{place} that it did not make",
             object.fleet, object.id

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
+use super::bookkeeping::{INDEX, PACKAGE_PATH, PATH, is_bookkeeping, path_of};
 use super::request::{Item, Request};
 use crate::api::key as ours;
 use crate::kubernetes::ObjectId;
@@ -10,24 +11,7 @@ use crate::references;
 use crate::render::{Object, Stage};
 use crate::yaml::Node;
 
-/// kyaml reads either spelling, and fails if the two differ.
-const PATH: [&str; 2] = ["internal.config.kubernetes.io/path", "config.kubernetes.io/path"];
-const INDEX: [&str; 2] = ["internal.config.kubernetes.io/index", "config.kubernetes.io/index"];
-/// Under kpt, the package that a path is relative to.
-const PACKAGE_PATH: &str = "internal.config.kubernetes.io/package-path";
 const DEPENDS_ON: &str = "config.kubernetes.io/depends-on";
-
-pub(super) fn path_of(item: &Node) -> Option<&str> {
-    PATH.iter().find_map(|key| item["metadata"]["annotations"][key].as_str())
-}
-
-/// What the host needs to put an item back where it was, with its comments.
-fn is_bookkeeping(annotation: &str) -> bool {
-    annotation.starts_with("internal.config.")
-        || annotation == "config.k8s.io/id"
-        || PATH.contains(&annotation)
-        || INDEX.contains(&annotation)
-}
 
 /// The manifests of `rendered`. `earlier` is what the last run made, and `theirs` all else in the package.
 pub(super) fn place(

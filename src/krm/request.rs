@@ -1,6 +1,6 @@
 //! What a host asks for.
 
-use super::package;
+use super::bookkeeping::path_of;
 use crate::diagnostic::{Diagnostics, Origin, Source, kind};
 use crate::input::files::STANDARD_INPUT;
 use crate::kubernetes::ObjectId;
@@ -46,8 +46,7 @@ impl Request {
         // kustomize gives generated items a path too, but only kustomize gives them its own id.
         let is_kustomize =
             listed.items().iter().any(|item| item["metadata"]["annotations"].has("kustomize.config.k8s.io/id"));
-        let is_package =
-            !is_kustomize && listed.items().iter().chain([config]).any(|item| package::path_of(item).is_some());
+        let is_package = !is_kustomize && listed.items().iter().chain([config]).any(|item| path_of(item).is_some());
         let texts = yaml::verbatim_items(&text, document, listed);
         let items = listed.items().iter().zip(texts).map(|(node, text)| Item { node: node.clone(), text }).collect();
         Some(Self { items, fleets: fleets(config, listed.items(), is_package), is_package })
@@ -93,7 +92,7 @@ fn fleets(config: &Node, items: &[Node], is_package: bool) -> Vec<Node> {
     // The item is then the config as earlier steps left it and, in a package, knows its file.
     let config = Some(config).filter(|config| api::is_fleet(config) && !listed.iter().any(|item| is_config(item)));
     let with_own_paths = |fleet: &Node| {
-        let file = package::path_of(fleet).filter(|_| is_package).map(str::to_owned);
+        let file = path_of(fleet).filter(|_| is_package).map(str::to_owned);
         let name = file.unwrap_or_else(|| format!("{}/{}", api::KIND, fleet["metadata"]["name"].text()));
         fleet.moved_to(Origin::named(name))
     };

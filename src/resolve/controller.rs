@@ -4,10 +4,11 @@ use super::layer::Layer;
 use super::merge::Merged;
 use super::pod::{Pod, PodRole, Recipe};
 use super::preset;
-use crate::api::{self, Schema};
+use crate::api::{self};
 use crate::arc::flags::FLAGS;
 use crate::arc::{self, Version, key};
 use crate::diagnostic::Diagnostics;
+use crate::schema::{self, Schema};
 use crate::yaml::{Node, node};
 
 const MANAGER: &str = "manager";
@@ -81,7 +82,7 @@ impl Controller {
         };
         if settings.install {
             let mut tree = merged.over(&preset::layered(shape, [controller.preset(settings, user, version)]));
-            api::require_fields(shape, &mut tree, &layer.values.origin, diagnostics);
+            schema::require_fields(shape, &mut tree, &layer.values.origin, diagnostics);
             let (labels, annotations, account) =
                 (&controller.labels, &controller.annotations, Some(controller.account.clone()));
             let recipe = Recipe {

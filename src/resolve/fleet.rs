@@ -10,9 +10,10 @@ use super::layer::Layer;
 use super::preset::Presets;
 use super::runner::{self, Runner};
 use super::stack;
-use crate::api::{self, ContainerMode, Schema, Spec};
+use crate::api::{self, ContainerMode, Spec};
 use crate::arc::Version;
 use crate::diagnostic::{Diagnostics, Origin, kind};
+use crate::schema::{self, Schema};
 use crate::yaml::Node;
 
 /// Past this type, nothing that must be there is optional.
@@ -118,7 +119,7 @@ impl Fleet {
 pub fn resolve(written: &Node, diagnostics: &mut Diagnostics) -> Option<Fleet> {
     diagnostics.ok(stack::check_listed_runners(&written["spec"]))?;
     let schema = Schema::get();
-    let with_nulls = api::read(&schema.fleet, written, diagnostics)?;
+    let with_nulls = schema::read(&schema.fleet, written, diagnostics)?;
     let document = with_nulls.without_nulls();
     require_outline(written, diagnostics);
     let spec: Spec = typed_spec(&document["spec"], diagnostics)?;
@@ -174,7 +175,7 @@ fn typed_spec(written: &Node, diagnostics: &mut Diagnostics) -> Option<Spec> {
     let mut spec = written.clone();
     for field in ["serviceAccounts", "roles", "secrets"] {
         if let Some((shape, tree)) = shape.child(field).zip(spec.get_mut(field)) {
-            api::require_fields(shape, tree, &written.origin, diagnostics);
+            schema::require_fields(shape, tree, &written.origin, diagnostics);
         }
     }
     if spec.is_null() { Some(Spec::default()) } else { diagnostics.ok(super::merge::deserialize(&spec)) }

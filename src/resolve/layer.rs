@@ -4,8 +4,8 @@ use std::rc::Rc;
 
 use smol_str::SmolStr;
 
-use crate::api::{Schema, Shape};
 use crate::diagnostic::{Diagnostic, Diagnostics, Origin, Path, kind, suggest};
+use crate::schema::{Policy, Schema, Shape};
 use crate::yaml::Node;
 
 #[derive(Clone, Default)]
@@ -65,7 +65,10 @@ impl Layer {
 
 fn collect_nulls<'a>(shape: &Shape, node: &'a Node, path: &mut Vec<&'a str>, nulls: &mut Vec<(Path, Origin)>) {
     // What replaces whole inherits nothing, so a null in it hides nothing.
-    for (key, child) in node.entries().filter(|_| !shape.replaces()) {
+    if shape.policy() == Policy::Replace {
+        return;
+    }
+    for (key, child) in node.entries() {
         path.push(key);
         if child.is_null() {
             nulls.push((Path::of(path.iter().copied()), child.origin.clone()));

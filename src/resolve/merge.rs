@@ -1,10 +1,10 @@
-//! How a higher layer goes over a lower one.
+//! A stack of layers, with their `unset` and their nulls.
 
 use serde::de::DeserializeOwned;
 
 use super::layer::Layer;
-use crate::api::{HANDLERS, Merge, Shape};
 use crate::diagnostic::{Diagnostic, Diagnostics, Origin, Path, kind};
+use crate::schema::{Shape, merge};
 use crate::yaml::{Map, Node};
 
 /// The user's layers, merged. The preset depends on them, so it goes beneath them afterwards.
@@ -69,51 +69,4 @@ pub(super) fn null_over_value(path: &Path, origin: &Origin) -> Diagnostic {
 pub(super) fn deserialize<T: DeserializeOwned>(tree: &Node) -> Result<T, Diagnostic> {
     tree.to_typed()
         .map_err(|error| kind::WRONG_TYPE.at(&tree.origin, error.to_string(), "correct the other errors first"))
-}
-
-pub(super) fn merge(shape: &Shape, lower: &mut Node, higher: &Node) {
-    if higher.is_null() {
-        return;
-    }
-    if matches!(shape, Shape::List { adds: true, .. }) {
-        *lower = lower.items().iter().chain(higher.items()).collect::<Node>().without_repeats().at(&higher.origin);
-    } else if !higher.is_map() || replaces(shape, lower, higher) {
-        *lower = higher.clone();
-    } else {
-        // A map is found where the user first declared it.
-        lower.origin = lower.origin.or(&higher.origin).clone();
-        if lower.is_empty() && !has_added_list(shape, higher) {
-            lower.value = higher.value.clone();
-            return;
-        }
-        if !lower.is_map() {
-            lower.value = Node::from(Map::default()).value;
-        }
-        for (key, value) in higher.entries() {
-            if let Some(map) = lower.map_mut() {
-                merge(shape.child(key).unwrap_or(&Shape::Any), map.entry(key.clone()).or_default(), value);
-            }
-        }
-    }
-}
-
-/// Whether `node` holds a list that may have repeats to drop, and so cannot be taken as it is.
-fn has_added_list(shape: &Shape, node: &Node) -> bool {
-    matches!(shape, Shape::List { adds: true, .. }) && node.items().len() > 1
-        || node
-            .entries()
-            .any(|(key, child)| !child.is_empty() && shape.child(key).is_some_and(|shape| has_added_list(shape, child)))
-}
-
-fn replaces(shape: &Shape, lower: &Node, higher: &Node) -> bool {
-    match shape.record().map(|record| record.merge) {
-        // An entry that holds only its key was written `{}`, which merges nothing.
-        Some(Merge::Whole) => {
-            !lower.is_map()
-                || higher.keys().any(|key| key != "name" && key != "mountPath")
-                || higher.entries().len() > 1
-        }
-        Some(Merge::ByHandler) => HANDLERS.iter().any(|handler| higher.has(handler) && !lower.has(handler)),
-        Some(Merge::ByField) | None => false,
-    }
 }

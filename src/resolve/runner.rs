@@ -4,14 +4,15 @@ use std::rc::Rc;
 
 use smol_str::SmolStr;
 
-use super::merge::{Merged, deserialize, merge};
+use super::merge::{Merged, deserialize};
 use super::pod::{Pod, PodRole, Recipe};
 use super::preset::{self, Certificate, DIND, DIND_CONTAINERS, Daemon, Inputs, JOB_TEMPLATE, Presets, RUNNER};
 use super::stack::Stack;
 use super::{BuiltIn, Fleet, GITHUB, Scope, names};
-use crate::api::{self, ContainerMode, Os, Schema, Settings, Shape};
+use crate::api::{ContainerMode, Os, Settings};
 use crate::arc::{self, Feature, HOOK_TEMPLATE_VARIABLE};
 use crate::diagnostic::{Diagnostics, Origin, kind};
+use crate::schema::{self, Schema, Shape, merge};
 use crate::yaml::{self, Node, Style, node};
 
 pub const DEFAULT_NAMESPACE: &str = "arc-runners";
@@ -112,7 +113,7 @@ pub(super) fn resolve(
     if merged.tree["enabled"] == false.into() {
         return None;
     }
-    api::require_fields(shape, &mut merged.tree, &stack.origin, diagnostics);
+    schema::require_fields(shape, &mut merged.tree, &stack.origin, diagnostics);
     let settings: Settings = diagnostics.ok(deserialize(&merged.tree))?;
     let mode = settings.container_mode;
     settle_dind_containers(&mut merged.tree, mode, diagnostics);
@@ -150,7 +151,7 @@ pub(super) fn resolve(
     tree.set(&["job"], &job_tree["job"]);
     fill_work_claim(&mut tree);
     if !merged.unset().is_empty() {
-        api::require_fields(shape, &mut tree, &stack.origin, diagnostics);
+        schema::require_fields(shape, &mut tree, &stack.origin, diagnostics);
     }
     let account = settings.service_account_name.clone().unwrap_or_else(|| BuiltIn::of(mode).name(&fleet.name));
     let runner_recipe = Recipe { dind_sidecar, ..recipe(PodRole::Runner, Some(account.clone())) };

@@ -8,8 +8,8 @@ use smol_str::SmolStr;
 use super::layer::Layer;
 use super::merge::null_over_value;
 use super::scope::{Scope, ScopeKind};
-use crate::api::Schema;
 use crate::diagnostic::{Diagnostic, Diagnostics, Origin, Path, kind, suggest};
+use crate::schema::Schema;
 use crate::yaml::Node;
 
 const MAX_RUNNERS: usize = 20_000;

@@ -1,7 +1,7 @@
 use super::{Report, rule};
-use crate::api::HANDLERS;
 use crate::diagnostic::one_of;
 use crate::resolve::{Container, Fleet, Pod};
+use crate::schema::HANDLERS;
 use crate::yaml::Node;
 
 rule! {

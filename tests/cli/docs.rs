@@ -172,3 +172,21 @@ fn no_module_imports_from_one_below_it() {
         }
     }
 }
+
+#[test]
+fn the_files_of_the_core_modules_import_each_other_in_no_circle() {
+    for module in ["api", "schema", "krm"] {
+        let stem = |file: &PathBuf| file.file_stem().unwrap().to_str().unwrap().to_owned();
+        let mut left: Vec<_> =
+            files(&root().join("src").join(module)).iter().map(|file| (stem(file), read(file))).collect();
+        while !left.is_empty() {
+            let is_left = |word: &str| left.iter().any(|(name, _)| name == word);
+            let imports = |line: &str| line.split(|c: char| !c.is_alphanumeric() && c != '_').any(is_left);
+            let is_leaf = |(_, text): &(String, String)| {
+                !text.lines().filter_map(|line| line.strip_prefix("use super::")).any(imports)
+            };
+            let leaf = left.iter().position(is_leaf).unwrap_or_else(|| panic!("{module} has a circle"));
+            left.remove(leaf);
+        }
+    }
+}

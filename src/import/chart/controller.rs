@@ -2,13 +2,13 @@
 
 use super::values::Values;
 use super::{credentials, pod};
-use crate::api::{Schema, Shape};
 use crate::arc::flags::FLAGS;
 use crate::arc::{self, Feature, Version, key};
 use crate::diagnostic::Diagnostics;
 use crate::import::Options;
 use crate::import::release::Release;
 use crate::resolve::Controller;
+use crate::schema::{Schema, Shape};
 use crate::yaml::{Node, node};
 
 /// `spec.controller`, with nothing in it that is the default.

@@ -3,10 +3,11 @@
 use std::collections::HashMap;
 
 use super::values::Values;
-use crate::api::{ContainerMode, Schema, credential};
+use crate::api::{ContainerMode, credential};
 use crate::diagnostic::Diagnostics;
 use crate::import::{diff, short_form};
 use crate::resolve::{DIND, RUNNER};
+use crate::schema::{self, Policy, Schema, Shape};
 use crate::yaml::{self, Node, Style, node};
 
 fn named<'a>(list: &'a Node, name: &str) -> Option<&'a Node> {
@@ -84,7 +85,7 @@ pub(super) fn runner_spec(
 fn report_dropped_daemon(values: &mut Values<'_>, dropped: &Node, preset: &Node) {
     let shape = &Schema::get().settings;
     let read = |container: &Node| {
-        crate::api::read(shape, &node!({"containers": [container]}), &mut Diagnostics::default()).unwrap_or_default()
+        schema::read(shape, &node!({"containers": [container]}), &mut Diagnostics::default()).unwrap_or_default()
     };
     let built_in =
         named(&preset["initContainers"], DIND).or(named(&preset["containers"], DIND)).unwrap_or(Node::ABSENT);
@@ -132,7 +133,7 @@ pub(super) fn without_repeated_env(values: &mut Values<'_>, spec: &Node) -> Node
 
 /// A PodSpec in a layer's fields, without its account, and with one spelling for what Kubernetes reads alike.
 pub fn keyed(spec: &Node) -> Node {
-    let mut pod = compact(spec);
+    let mut pod = compact(&["pod"], spec);
     pod.remove(&["serviceAccountName"]);
     let [containers, init_containers] = ["containers", "initContainers"].map(|field| match pod.remove(&[field]) {
         list if list.is_list() => list.items().iter().map(compact_container).collect(),
@@ -145,7 +146,7 @@ pub fn keyed(spec: &Node) -> Node {
 fn compact_container(container: &Node) -> Node {
     let mut container = container.clone();
     if let Some(resources) = container.get_mut("resources") {
-        *resources = compact(resources);
+        *resources = compact(&["containers", RUNNER, "resources"], resources);
     }
     if let Some(env) = container.get_mut("env").filter(|env| env.is_list()) {
         let with_value = |variable: &Node| match variable.without_nulls() {
@@ -154,16 +155,17 @@ fn compact_container(container: &Node) -> Node {
         };
         *env = env.items().iter().map(with_value).collect::<Node>().at(&env.origin);
     }
-    compact(&container)
+    compact(&["containers", RUNNER], &container)
 }
 
-/// A map without its empty fields, and without repeats in the lists that a fleet adds up.
-fn compact(map: &Node) -> Node {
+/// A map without its empty fields, and without repeats in the lists that a fleet adds up at `place`.
+fn compact(place: &[&str], map: &Node) -> Node {
     if !map.is_map() {
         return map.clone();
     }
-    let field = |key: &str, value: &Node| match key {
-        "tolerations" | "imagePullSecrets" | "envFrom" if value.is_list() => value.without_repeats(),
+    let shape = place.iter().try_fold(&Schema::get().settings, |shape, key| shape.child(key));
+    let field = |key: &str, value: &Node| match shape.and_then(|shape| shape.child(key)).map(Shape::policy) {
+        Some(Policy::Add) if value.is_list() => value.without_repeats(),
         _ => value.without_nulls(),
     };
     Node::map(map.entries().map(|(key, value)| (key.clone(), field(key, value).or_absent()))).at(&map.origin)

@@ -2,13 +2,14 @@
 
 use super::values::Values;
 use super::{account, credentials, plain, pod};
-use crate::api::{self, ContainerMode, Schema, Shape};
+use crate::api::{self, ContainerMode};
 use crate::arc::{self, Feature, Version};
 use crate::diagnostic::{Diagnostics, Origin};
 use crate::import::Options;
 use crate::import::release::Release;
 use crate::import::trial::Trial;
 use crate::resolve::{DEFAULT_NAMESPACE, RUNNER, Scope};
+use crate::schema::{self, Schema, Shape};
 use crate::yaml::{Node, node};
 
 /// What Helm deployed for one release.
@@ -142,7 +143,7 @@ fn pods(values: &mut Values<'_>, spec: &Node, mode: ContainerMode, settings: &No
     }
     let shape = &Schema::get().settings;
     let mut pods = values.read(shape, &pods);
-    api::require_fields(shape, &mut pods, &spec.origin, values.diagnostics);
+    schema::require_fields(shape, &mut pods, &spec.origin, values.diagnostics);
     Some(pods)
 }
 

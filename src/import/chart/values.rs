@@ -1,11 +1,12 @@
 //! A release's values. Each is taken as the chart reads it, and whatever is left over is reported.
 
-use crate::api::{self, Shape};
+use crate::api::{self};
 use crate::arc::{Feature, Version, Versions};
 use crate::diagnostic::{Diagnostic, Diagnostics, Origin, kind, nearest};
 use crate::import::Options;
 use crate::import::release::{Chart, Release};
 use crate::rules;
+use crate::schema::{self, Shape};
 use crate::yaml::{Node, Value};
 
 pub(super) struct Values<'a> {
@@ -116,7 +117,7 @@ impl<'a> Values<'a> {
     /// `tree` as a fleet's layer holds it. The API server drops unknown fields, so here they are only left out.
     pub fn read(&mut self, shape: &Shape, tree: &Node) -> Node {
         let mut found = Diagnostics::default();
-        let read = api::read(shape, tree, &mut found).unwrap_or_default().without_nulls();
+        let read = schema::read(shape, tree, &mut found).unwrap_or_default().without_nulls();
         for finding in found {
             let origin = finding.origin.or(&self.release.origin);
             if finding.rule == kind::UNKNOWN_FIELD.name {

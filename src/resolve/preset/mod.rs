@@ -5,10 +5,10 @@ mod kubernetes;
 
 use std::collections::HashMap;
 
-use super::merge::merge;
-use crate::api::{self, ContainerMode, Os, Schema, Shape};
+use crate::api::{ContainerMode, Os};
 use crate::arc::{self, Version};
 use crate::diagnostic::Diagnostics;
+use crate::schema::{self, Schema, Shape, merge};
 use crate::yaml::{Node, node};
 
 pub use dind::{DIND, DIND_CONTAINERS, Daemon};
@@ -57,7 +57,7 @@ pub(super) fn layered(shape: &Shape, fragments: impl IntoIterator<Item = Node>) 
     let mut preset = Node::default();
     for fragment in fragments {
         let mut diagnostics = Diagnostics::default();
-        merge(shape, &mut preset, &api::read(shape, &fragment, &mut diagnostics).unwrap_or_default());
+        merge(shape, &mut preset, &schema::read(shape, &fragment, &mut diagnostics).unwrap_or_default());
         debug_assert!(!diagnostics.has_errors(), "{diagnostics:?}");
     }
     preset

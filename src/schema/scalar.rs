@@ -1,6 +1,8 @@
 //! One scalar against its shape. No message here quotes text, which could be a credential.
 
-use super::{Amount, Shape};
+use super::hints;
+use super::shape::Shape;
+use crate::api::Amount;
 use crate::diagnostic::{Diagnostic, kind, nearest, one_of};
 use crate::yaml::{Node, Value, yaml_1_1_flag};
 
@@ -108,6 +110,6 @@ pub(super) fn mismatch(shape: &Shape, node: &Node) -> Diagnostic {
         Shape::Keyed(_) => ("a map or a list", "write `name: {...}` for each entry"),
         Shape::Map(_) | Shape::Record(_) => ("a map", "write `key: value` pairs, or `{}` for none"),
     };
-    let help = super::hints::for_shape(node).unwrap_or(example);
+    let help = hints::for_shape(node).unwrap_or(example);
     kind::WRONG_TYPE.at(&node.origin, format!("expected {wanted}, found {found}"), help)
 }

@@ -1,35 +1,52 @@
 //! From the JSON that `schemars` derives to the [`Schema`].
 
 use std::collections::HashMap;
+use std::sync::{LazyLock, OnceLock};
 
 use schemars::generate::SchemaSettings;
 use serde_json::Value as Json;
 
-use super::fleet::RunnerFleet;
-use super::shape::{Field, Keyed, Merge, Record, RecordId, Schema, Shape};
-use super::{Controller, Settings, kubernetes};
+use super::kubernetes;
+use super::shape::{Field, Keyed, Policy, Record, RecordRef, Shape};
+use crate::api::{Controller, RunnerFleet, Settings};
 
-pub(super) fn compile() -> Schema {
+pub struct Schema {
+    pub fleet: Shape,
+    pub settings: Shape,
+    pub controller: Shape,
+}
+
+impl Schema {
+    pub fn get() -> &'static Self {
+        static SCHEMA: LazyLock<Schema> = LazyLock::new(compile);
+        &SCHEMA
+    }
+}
+
+fn compile() -> Schema {
     let mut generator = SchemaSettings::draft07().into_generator();
     let fleet = generator.subschema_for::<RunnerFleet>().to_value();
     let settings = generator.subschema_for::<Settings>().to_value();
     let controller = generator.subschema_for::<Controller>().to_value();
     let (records, others): (Vec<_>, Vec<_>) =
         generator.take_definitions(false).into_iter().partition(|(_, json)| json.get("properties").is_some());
+    let places: &[OnceLock<Record>] = records.iter().map(|_| OnceLock::new()).collect::<Vec<_>>().leak();
     let compiler = Compiler {
-        ids: records.iter().enumerate().map(|(index, (name, _))| (name.clone(), RecordId(index))).collect(),
+        ids: records.iter().zip(places).map(|((name, _), place)| (name.clone(), RecordRef(place))).collect(),
         others: others.into_iter().collect(),
     };
+    for ((name, json), place) in records.into_iter().zip(places) {
+        place.get_or_init(|| compiler.record(name, json));
+    }
     Schema {
         fleet: compiler.shape(&fleet),
         settings: compiler.shape(&settings),
         controller: compiler.shape(&controller),
-        records: records.into_iter().map(|(name, json)| compiler.record(name, json)).collect(),
     }
 }
 
 struct Compiler {
-    ids: HashMap<String, RecordId>,
+    ids: HashMap<String, RecordRef>,
     others: HashMap<String, Json>,
 }
 
@@ -51,7 +68,7 @@ impl Compiler {
             description: take_text(&mut json, "description"),
             fields: Default::default(),
             required: texts(&json["required"]),
-            merge: Merge::ByField,
+            policy: Policy::ByKey,
         };
         for (name, field) in json.get_mut("properties").and_then(Json::as_object_mut).into_iter().flatten() {
             let description = take_text(field, "description");

@@ -1,9 +1,6 @@
 //! What Kubernetes' own schema does not say: its enumerations, and how its types merge in a fleet.
 
-use super::shape::{Keyed, Merge, Record, Shape};
-
-/// What a probe or hook does: exactly one of these.
-pub const HANDLERS: [&str; 5] = ["exec", "grpc", "httpGet", "sleep", "tcpSocket"];
+use super::shape::{Keyed, Policy, Record, Shape};
 
 const CONTAINERS: &[&str] = &["Container", "InitContainer"];
 const PULL_POLICIES: &[&str] = &["Always", "IfNotPresent", "Never"];
@@ -78,8 +75,8 @@ pub(super) fn refine(record: &mut Record) {
             record.required.retain(|field| field != "name");
             record.required.push("name".to_owned());
         }
-        "EnvVar" | "Volume" | "VolumeMount" | "SeccompProfile" | "AppArmorProfile" => record.merge = Merge::Whole,
-        "Probe" | "LifecycleHandler" => record.merge = Merge::ByHandler,
+        "EnvVar" | "Volume" | "VolumeMount" | "SeccompProfile" | "AppArmorProfile" => record.policy = Policy::Replace,
+        "Probe" | "LifecycleHandler" => record.policy = Policy::ByHandler,
         _ => {}
     }
 }

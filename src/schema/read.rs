@@ -4,7 +4,8 @@ use std::rc::Rc;
 
 use smol_str::SmolStr;
 
-use super::{Keyed, Shape, hints, scalar};
+use super::shape::{Keyed, Shape};
+use super::{hints, scalar};
 use crate::diagnostic::{Diagnostics, kind};
 use crate::yaml::{Map, Node, Value};
 

@@ -1,6 +1,6 @@
 //! Required fields, which only a merged tree has to have.
 
-use super::Shape;
+use super::shape::Shape;
 use crate::diagnostic::{Diagnostics, Origin, kind};
 use crate::yaml::Node;
 

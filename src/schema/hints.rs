@@ -1,6 +1,7 @@
 //! Where a misplaced key belongs, above all for people who come from the charts.
 
-use super::{Record, Shape};
+use super::compile::Schema;
+use super::shape::{Record, Shape};
 use crate::diagnostic::{Diagnostic, Step, kind, nearest, one_of};
 use crate::yaml::Node;
 
@@ -117,7 +118,7 @@ fn advice(shape: &Shape, record: &Record, key: &str, value: &Node) -> String {
 }
 
 fn is_spec_field(key: &str) -> bool {
-    super::Schema::get().fleet.child("spec").and_then(|spec| spec.child(key)).is_some()
+    Schema::get().fleet.child("spec").and_then(|spec| spec.child(key)).is_some()
 }
 
 /// Advice for a value that has the shape that the chart wants.

@@ -1,8 +1,14 @@
 //! The schema in the form that reading and merging walk: what each place holds, and how layers combine there.
 
-use std::sync::LazyLock;
+use std::fmt;
+use std::sync::OnceLock;
 
 use indexmap::IndexMap;
+
+use crate::yaml::Node;
+
+/// What a probe or hook does: exactly one of these.
+pub const HANDLERS: [&str; 5] = ["exec", "grpc", "httpGet", "sleep", "tcpSocket"];
 
 #[derive(Debug)]
 pub enum Shape {
@@ -24,7 +30,7 @@ pub enum Shape {
     },
     Map(Box<Shape>),
     Keyed(Keyed),
-    Record(RecordId),
+    Record(RecordRef),
 }
 
 /// A collection written as a map or as Kubernetes' list. In a tree it is a map, whose entries also hold their key.
@@ -44,8 +50,15 @@ impl Keyed {
     }
 }
 
-#[derive(Clone, Copy, Debug)]
-pub struct RecordId(pub(super) usize);
+/// A record, which may hold itself, and so is set only once all have their places.
+#[derive(Clone, Copy)]
+pub struct RecordRef(pub(super) &'static OnceLock<Record>);
+
+impl fmt::Debug for RecordRef {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.get().map(|record| &record.name).fmt(f)
+    }
+}
 
 #[derive(Debug)]
 pub struct Record {
@@ -54,7 +67,7 @@ pub struct Record {
     pub fields: IndexMap<String, Field, foldhash::fast::RandomState>,
     /// Wanted of the merged result, not of each layer.
     pub required: Vec<String>,
-    pub merge: Merge,
+    pub policy: Policy,
 }
 
 #[derive(Debug)]
@@ -63,32 +76,21 @@ pub struct Field {
     pub description: String,
 }
 
+/// How a higher layer's value goes over a lower one's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Merge {
-    ByField,
-    Whole,
-    /// By field, unless the higher layer has another handler.
+pub enum Policy {
+    ByKey,
+    /// By key, unless the higher one has another handler.
     ByHandler,
-}
-
-pub struct Schema {
-    pub fleet: Shape,
-    pub settings: Shape,
-    pub controller: Shape,
-    pub records: Vec<Record>,
-}
-
-impl Schema {
-    pub fn get() -> &'static Self {
-        static SCHEMA: LazyLock<Schema> = LazyLock::new(super::compile::compile);
-        &SCHEMA
-    }
+    Replace,
+    /// Its items follow the lower one's, without equal repeats.
+    Add,
 }
 
 impl Shape {
     pub fn record(&self) -> Option<&'static Record> {
         match self {
-            Self::Record(RecordId(index)) => Schema::get().records.get(*index),
+            Self::Record(RecordRef(record)) => record.get(),
             _ => None,
         }
     }
@@ -103,8 +105,27 @@ impl Shape {
         }
     }
 
-    /// Whether a higher layer's value here replaces the lower one's, whatever they hold.
-    pub fn replaces(&self) -> bool {
-        self.record().is_some_and(|record| record.merge == Merge::Whole)
+    pub fn policy(&self) -> Policy {
+        match self {
+            Self::List { adds: true, .. } => Policy::Add,
+            Self::Any | Self::Map(_) | Self::Keyed(_) => Policy::ByKey,
+            _ => self.record().map_or(Policy::Replace, |record| record.policy),
+        }
+    }
+
+    /// Whether `higher` takes the place of `lower`, so that nothing of that is left.
+    pub fn replaces(&self, lower: &Node, higher: &Node) -> bool {
+        match self.policy() {
+            Policy::Add => false,
+            _ if !higher.is_map() => true,
+            Policy::ByKey => false,
+            Policy::ByHandler => HANDLERS.iter().any(|handler| higher.has(handler) && !lower.has(handler)),
+            // An entry that holds only its key was written `{}`, which merges nothing.
+            Policy::Replace => {
+                !lower.is_map()
+                    || higher.entries().len() > 1
+                    || higher.keys().any(|key| key != "name" && key != "mountPath")
+            }
+        }
     }
 }

@@ -2,14 +2,16 @@
 
 use serde_json::{Map, Value as Json, json};
 
-use super::{Record, Schema, Shape};
+use super::compile::Schema;
+use super::shape::{Record, Shape};
+use crate::api;
 
 /// `rules` are the names that `checks` takes.
 pub fn json_schema<'a>(rules: impl Iterator<Item = &'a str>) -> Json {
     let mut definitions = Map::new();
     let mut root = Schema::get().fleet.record().map(|fleet| record(fleet, &mut definitions)).unwrap_or_default();
     root["$schema"] = json!("http://json-schema.org/draft-07/schema#");
-    root["title"] = json!(super::KIND);
+    root["title"] = json!(api::KIND);
     root["type"] = json!("object");
     root["required"] = json!(["apiVersion", "kind", "metadata", "spec"]);
     root["definitions"] = definitions.into();
