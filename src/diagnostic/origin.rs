@@ -134,6 +134,16 @@ impl Origin {
         outer.0.as_deref().is_some_and(|outer| self.places().any(|place| std::ptr::eq(place, outer)))
     }
 
+    /// Tells this place from every other, for as long as it exists.
+    pub fn address(&self) -> Option<usize> {
+        self.addresses().next()
+    }
+
+    /// Its own, and then those of the places around it.
+    pub fn addresses(&self) -> impl Iterator<Item = usize> {
+        self.places().map(|place| std::ptr::from_ref(place).addr())
+    }
+
     fn places(&self) -> impl Iterator<Item = &Place> {
         std::iter::successors(self.0.as_deref(), |place| match place {
             Place::Root { .. } => None,

@@ -3,7 +3,7 @@
 use super::chart::{Set, keyed};
 use super::trial::Trial;
 use super::{diff, short_form};
-use crate::api::{self, ContainerMode};
+use crate::api::ContainerMode;
 use crate::diagnostic::Diagnostics;
 use crate::resolve::{DIND, DIND_CONTAINERS, Daemon, Pod, RUNNER, Runner};
 use crate::schema::{self, Schema};

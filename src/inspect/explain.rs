@@ -2,13 +2,18 @@
 
 use crate::api::credential;
 use crate::diagnostic::{Diagnostic, Origin, Path, Step, kind, one_of, redact, suggest};
-use crate::resolve::{Fleet, Runner};
+use crate::resolve::{Fleet, LayerIndex, Runner};
 use crate::schema::{Schema, Shape};
 use crate::yaml::{self, Node, Style, node};
 
 /// `runner` is an object's name, `scope/key`, a key or a `runs-on` name. `field` narrows the answer to one path.
 pub fn explain(fleets: &[Fleet], runner: &str, field: Option<&str>) -> Result<String, Diagnostic> {
-    let runner = find(fleets, runner)?;
+    let (fleet, runner) = find(fleets, runner)?;
+    let layers = LayerIndex::new(&fleet.parts);
+    // `profiles.large (fleet.yaml:31)`.
+    let layer_of = |origin: &Origin| {
+        format!("{}{}", layers.of(origin).map_or("metadata".to_owned(), ToString::to_string), line_of(origin))
+    };
     let invalid = |message: String, help: &str| kind::INVALID_ARGUMENT.at(&Origin::BUILT_IN, message, help);
     let path = field.map_or(Ok(Path::default()), str::parse::<Path>);
     let path =
@@ -39,26 +44,26 @@ pub fn explain(fleets: &[Fleet], runner: &str, field: Option<&str>) -> Result<St
     Ok(super::table(&rows))
 }
 
-fn find<'a>(fleets: &'a [Fleet], wanted: &str) -> Result<&'a Runner, Diagnostic> {
-    let runners = || fleets.iter().flat_map(|fleet| &fleet.runners);
+pub fn find<'a>(fleets: &'a [Fleet], wanted: &str) -> Result<(&'a Fleet, &'a Runner), Diagnostic> {
+    let runners = || fleets.iter().flat_map(|fleet| fleet.runners.iter().map(move |runner| (fleet, runner)));
     let object = |runner: &Runner| format!("{}/{}", runner.namespace, runner.name);
     let mut found: Vec<_> = runners()
-        .filter(|runner| [&runner.name, &object(runner), &runner.title()].contains(&&wanted.to_owned()))
+        .filter(|(_, runner)| [&runner.name, &object(runner), &runner.title()].contains(&&wanted.to_owned()))
         .collect();
     if found.is_empty() {
-        found = runners().filter(|runner| runner.key == wanted || runner.runs_on == wanted).collect();
+        found = runners().filter(|(_, runner)| runner.key == wanted || runner.runs_on == wanted).collect();
     }
     let (message, help) = match found.as_slice() {
-        [runner] => return Ok(runner),
+        [only] => return Ok(*only),
         [] => {
-            let names = runners().flat_map(|runner| [runner.name.as_str(), &runner.key]);
+            let names = runners().flat_map(|(_, runner)| [runner.name.as_str(), &runner.key]);
             (
                 format!("there is no runner `{wanted}`"),
                 suggest(wanted, names, "`runner-fleet list` shows them; a disabled one is not among them"),
             )
         }
         several => {
-            let objects: Vec<_> = several.iter().take(10).map(|runner| object(runner)).collect();
+            let objects: Vec<_> = several.iter().take(10).map(|(_, runner)| object(runner)).collect();
             (
                 format!("{} runners go by `{wanted}`", several.len()),
                 format!("name the object: {}", one_of(objects.iter().map(String::as_str))),
@@ -111,28 +116,6 @@ fn collect(shape: &Shape, node: &Node, path: &mut Path, row: &mut impl FnMut(&Pa
         }
         _ => row(path, node),
     }
-}
-
-/// `profiles.large (fleet.yaml:31)`.
-fn layer_of(origin: &Origin) -> String {
-    let path = origin.path();
-    let keys = path.keys();
-    let keys = keys.get(1..).unwrap_or_default();
-    let mut length = match keys {
-        ["labels" | "annotations", ..] => return format!("spec{}", line_of(origin)),
-        ["defaults" | "overrides", ..] => 1,
-        _ => 2,
-    };
-    if keys.get(length) == Some(&"runners") {
-        length += 2;
-    }
-    length = keys
-        .iter()
-        .skip(length)
-        .take(2)
-        .position(|key| *key == "containerDefaults")
-        .map_or(length, |at| length + at + 1);
-    format!("{}{}", Path::of(keys.iter().copied().take(length)), line_of(origin))
 }
 
 fn line_of(origin: &Origin) -> String {

@@ -7,6 +7,7 @@ use smol_str::SmolStr;
 
 use super::controller::Controller;
 use super::layer::Layer;
+use super::layer_id::Part;
 use super::preset::Presets;
 use super::runner::{self, Runner};
 use super::stack;
@@ -21,6 +22,8 @@ pub struct Fleet {
     pub name: String,
     /// The document as read, for the origins of what is not a runner's.
     pub document: Node,
+    /// What was merged into its `spec`, as written.
+    pub parts: Vec<(Part, Node)>,
     pub spec: Spec,
     pub version: Version,
     pub kubernetes: KubernetesVersion,
@@ -129,6 +132,7 @@ pub fn resolve(written: &Node, diagnostics: &mut Diagnostics) -> Option<Fleet> {
     let stacks = stack::build(&with_nulls["spec"], diagnostics)?;
     let mut fleet = Fleet {
         name: document["metadata"]["name"].as_str().unwrap_or("fleet").to_owned(),
+        parts: vec![(Part::Fleet, with_nulls["spec"].clone())],
         document,
         spec,
         version,

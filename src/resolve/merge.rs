@@ -23,7 +23,7 @@ impl<'a> Merged<'a> {
                 merged.tree.remove(&path.keys());
             }
             for (path, origin) in layer.nulls.iter().filter(|(path, _)| !merged.tree.dig(&path.keys()).is_null()) {
-                diagnostics.push(null_over_value(path, origin));
+                diagnostics.push(null_over_value(shape, path, origin));
             }
             merged.unset.extend(&layer.unset);
             merged.nulls.extend(&layer.nulls);
@@ -51,16 +51,17 @@ impl<'a> Merged<'a> {
             let keys = path.keys();
             let is_unset = || self.unset.iter().any(|unset| path.0.starts_with(&unset.0));
             if self.tree.dig(&keys).is_null() && !finished.dig(&keys).is_empty() && !is_unset() {
-                diagnostics.push(null_over_value(path, origin));
+                diagnostics.push(null_over_value(self.shape, path, origin));
             }
         }
     }
 }
 
-pub(super) fn null_over_value(path: &Path, origin: &Origin) -> Diagnostic {
-    let help = match origin.path().keys().get(1) {
-        Some(&"controller") => "write the value that you want, or delete this line".to_owned(),
-        _ => format!("to remove it, write `unset: ['{path}']` in this layer; to keep it, delete this line"),
+/// `shape` is that of the layer.
+pub(super) fn null_over_value(shape: &Shape, path: &Path, origin: &Origin) -> Diagnostic {
+    let help = match shape.child("unset") {
+        None => "write the value that you want, or delete this line".to_owned(),
+        Some(_) => format!("to remove it, write `unset: ['{path}']` in this layer; to keep it, delete this line"),
     };
     kind::NULL_VALUE.at(origin, "null does not remove an inherited value: kustomize patches drop nulls unseen", help)
 }

@@ -167,7 +167,7 @@ impl Builder<'_> {
             }
         }
         for (path, origin) in layer.nulls.iter().filter(|(path, _)| !entries.is_empty() && path.keys() == ["runners"]) {
-            self.diagnostics.push(null_over_value(path, origin));
+            self.diagnostics.push(null_over_value(&Schema::get().settings, path, origin));
         }
 
         for (key, runner) in &layer.runners {

@@ -18,7 +18,7 @@ fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
     let server = &runner.tree["githubServerUrl"];
     let differs =
         runner.scope.server.as_ref().zip(server.as_str()).is_some_and(|(own, set)| own != set.trim_end_matches('/'));
-    if differs && server.origin.path().0.starts_with(&runner.scope.origin.path().0) {
+    if differs && server.origin.is_within(&runner.scope.origin) {
         report.at(
             &server.origin,
             "the scope's own URL names another server",
