@@ -82,7 +82,7 @@ impl Outcome {
 pub fn render(file: &[u8]) -> Outcome {
     let mut diagnostics = Diagnostics::default();
     let documents = input::fleets_in("input", file, &mut diagnostics);
-    let rendered = pipeline::run(&documents, &mut diagnostics);
+    let rendered = pipeline::run(&documents, &Default::default(), &mut diagnostics);
     Outcome::new(rendered.map(|rendered| pipeline::manifests(&rendered.objects)).unwrap_or_default(), &diagnostics)
 }
 

@@ -132,7 +132,12 @@ fn presets_are_current() {
         let fleet =
             yaml::to_yaml(&node!({"kind": "RunnerFleet", "metadata": {"name": "ci"}, "spec": spec}), Style::Ordered);
         let diagnostics = &mut Diagnostics::default();
-        let fleets = pipeline::check(&input::fleets_in("preset", fleet.as_bytes(), diagnostics), diagnostics);
+        let fleets = pipeline::check(
+            &input::fleets_in("preset", fleet.as_bytes(), diagnostics),
+            &Default::default(),
+            diagnostics,
+        )
+        .unwrap();
         let runner = &fleets[0].runners[0];
         let pod = yaml::to_yaml(&runner.pod.template()["spec"], Style::Manifest);
         body += &format!("\n## `{}`\n\n```yaml output\n{pod}```\n", yaml::to_yaml(settings, Style::Line));

@@ -31,7 +31,7 @@ pub struct Settings {
     /// For GitHub Enterprise Server. Default: `https://github.com`.
     pub github_server_url: Option<String>,
     /// Required. The name of a Secret in the runner's namespace or, with `keyVault`, in the vault.
-    pub github_config_secret: String,
+    pub github_config_secret: Option<String>,
     /// The runner group, for organizations and enterprises. A repository drops one from `defaults`.
     pub runner_group: Option<String>,
     /// More labels for `runs-on`; they add up. GitHub takes them only when the scale set is first made. ARC 0.14.

@@ -68,3 +68,10 @@ pub fn crd_of(kind: Kind<'_>) -> ObjectId {
     let resource = KINDS.iter().zip(RESOURCES).find(|(known, _)| **known == kind).map_or("", |(_, resource)| resource);
     Kind::CRD.id("", &format!("{resource}.{GROUP}"))
 }
+
+/// Where a runner gets a certificate. Cleaned as the chart does, since the path is the key by which a layer finds the mount.
+pub fn certificate_path(directory: &str, file: &str) -> String {
+    let parts = directory.split('/').filter(|part| !matches!(*part, "" | "."));
+    let root = if directory.starts_with('/') { "/" } else { "" };
+    format!("{root}{}", parts.chain([file]).collect::<Vec<_>>().join("/"))
+}

@@ -39,7 +39,7 @@ impl Check {
     pub(super) fn run(self) -> Output {
         let diagnostics = &mut Diagnostics::default();
         let found = load::input(&self.paths, Wanted::Fleets, diagnostics);
-        pipeline::run(&found.fleets, diagnostics);
+        let _reported = pipeline::run(&found.fleets, &Default::default(), diagnostics);
         check_crd_pins(&found, diagnostics);
         let text = match self.format {
             Format::Text => {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 
 use crate::cluster::Cluster;
-use crate::diagnostic::{Diagnostics, redact};
+use crate::diagnostic::{Diagnostics, Reported, redact};
 
 #[derive(Args)]
 pub(super) struct Connection {
@@ -18,9 +18,9 @@ pub(super) struct Connection {
 }
 
 impl Connection {
-    pub(super) fn open(&self, diagnostics: &mut Diagnostics) -> Option<Cluster> {
-        let cluster = diagnostics.ok(Cluster::connect(self.kubeconfig.as_deref(), self.context.as_deref()))?;
+    pub(super) fn open(&self, diagnostics: &mut Diagnostics) -> Result<Cluster, Reported> {
+        let cluster = diagnostics.require(Cluster::connect(self.kubeconfig.as_deref(), self.context.as_deref()))?;
         super::console::say(&format!("cluster: {}", redact(cluster.server())));
-        Some(cluster)
+        Ok(cluster)
     }
 }

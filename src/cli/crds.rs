@@ -3,7 +3,8 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::{Output, load};
-use crate::diagnostic::{Diagnostics, kind};
+use crate::diagnostic::{Diagnostics, Reported, kind};
+use crate::input;
 use crate::render::crd_kustomization;
 use crate::yaml::{self, Style};
 
@@ -16,21 +17,21 @@ pub(super) struct Crds {
 }
 
 impl Crds {
-    pub(super) fn run(self, diagnostics: &mut Diagnostics) -> Option<Output> {
+    pub(super) fn run(self, diagnostics: &mut Diagnostics) -> Result<Output, Reported> {
         let fleets = load::rendered(&[self.path], diagnostics)?.fleets;
-        let fleet = fleets.iter().find(|fleet| fleet.spec.controller.install).or(fleets.first())?;
+        let fleet = fleets.iter().find(|fleet| fleet.spec.controller.install).or(fleets.first());
+        let fleet = diagnostics.require(fleet.ok_or_else(|| input::no_fleet("the input", &[])))?;
         if let Some(other) = fleets.iter().find(|other| other.version != fleet.version) {
             let message = format!(
                 "the fleet `{}` is for ARC {}, and `{}` for {}",
                 other.name, other.version, fleet.name, fleet.version
             );
-            diagnostics.push(kind::CRD_VERSION.at(
+            return Err(diagnostics.fail(kind::CRD_VERSION.at(
                 &other.written()["arcVersion"].origin,
                 message,
                 "a cluster has one version: name one fleet",
-            ));
-            return None;
+            )));
         }
-        Some(yaml::to_yaml(&crd_kustomization(fleet), Style::Ordered).into())
+        Ok(yaml::to_yaml(&crd_kustomization(fleet), Style::Ordered).into())
     }
 }

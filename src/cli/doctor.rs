@@ -6,7 +6,7 @@ use super::connection::Connection;
 use super::{Output, console, load};
 use crate::cluster::Executor;
 use crate::cluster::doctor::{self, Repairs};
-use crate::diagnostic::Diagnostics;
+use crate::diagnostic::{Diagnostics, Reported};
 
 /// Find what is wrong with ARC in a cluster, with the cause and cure of each finding
 ///
@@ -27,7 +27,7 @@ pub(super) struct Doctor {
 }
 
 impl Doctor {
-    pub(super) fn run(self, diagnostics: &mut Diagnostics) -> Option<Output> {
+    pub(super) fn run(self, diagnostics: &mut Diagnostics) -> Result<Output, Reported> {
         let fleets = match self.path {
             Some(path) => load::rendered(&[path], diagnostics)?.fleets,
             None => Vec::new(),
@@ -40,9 +40,9 @@ impl Doctor {
         let cluster = self.connection.open(diagnostics)?;
         let report = &|repair: &str| console::say(&format!("fixed: {repair}"));
         let findings = doctor::run(&Executor { cluster: &cluster, deadline: None, report }, &fleets, repairs);
-        let findings = diagnostics.ok(findings.map_err(|error| cluster.diagnostic(&error)))?;
+        let findings = diagnostics.require(findings.map_err(|error| cluster.diagnostic(&error)))?;
         let text: String = findings.iter().map(|finding| format!("{finding}\n")).collect();
-        Some(Output {
+        Ok(Output {
             text: format!("{text}{}\n", console::plural(findings.len(), "finding")),
             passed: findings.is_empty(),
         })

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::{Output, load};
-use crate::diagnostic::Diagnostics;
+use crate::diagnostic::{Diagnostics, Reported};
 use crate::input::Wanted;
 use crate::{inspect, pipeline};
 
@@ -23,11 +23,15 @@ pub(super) struct Explain {
 
 impl Explain {
     /// Answers for a fleet that breaks a rule too, since that is when one asks where a value came from.
-    pub(super) fn run(self, diagnostics: &mut Diagnostics) -> Option<Output> {
-        let fleets = pipeline::check(&load::input(&[self.path], Wanted::Fleets, diagnostics).fleets, diagnostics);
+    pub(super) fn run(self, diagnostics: &mut Diagnostics) -> Result<Output, Reported> {
+        let fleets = pipeline::check(
+            &load::input(&[self.path], Wanted::Fleets, diagnostics).fleets,
+            &Default::default(),
+            diagnostics,
+        )?;
         if fleets.is_empty() {
-            return None;
+            diagnostics.all_clear()?;
         }
-        diagnostics.ok(inspect::explain(&fleets, &self.runner, self.field.as_deref())).map(Output::from)
+        diagnostics.require(inspect::explain(&fleets, &self.runner, self.field.as_deref())).map(Output::from)
     }
 }

@@ -7,16 +7,16 @@ use std::path::{Path, PathBuf};
 use clap::CommandFactory;
 
 use super::{Cli, Output};
-use crate::diagnostic::Diagnostics;
+use crate::diagnostic::{Diagnostics, Reported};
 use crate::input::files;
 use crate::krm;
 
-pub(super) fn run(diagnostics: &mut Diagnostics) -> Option<Output> {
+pub(super) fn run(diagnostics: &mut Diagnostics) -> Result<Output, Reported> {
     if io::stdin().is_terminal() {
-        return Some(Cli::command().render_long_help().to_string().into());
+        return Ok(Cli::command().render_long_help().to_string().into());
     }
-    let resource_list = diagnostics.ok(files::read(Path::new("-")))?;
-    Some(krm::run(&resource_list, diagnostics).into())
+    let resource_list = diagnostics.require(files::read(Path::new("-")))?;
+    Ok(krm::run(&resource_list, diagnostics).into())
 }
 
 /// The config's path, if kustomize is calling us as a legacy plugin.
@@ -27,8 +27,9 @@ pub(super) fn legacy_config() -> Option<PathBuf> {
     Some(PathBuf::from(argument)).filter(|path| path.is_file())
 }
 
-pub(super) fn legacy(config: &Path, diagnostics: &mut Diagnostics) -> Option<Output> {
-    let config = diagnostics.ok(files::read(config))?;
-    let manifests = if io::stdin().is_terminal() { Vec::new() } else { diagnostics.ok(files::read(Path::new("-")))? };
+pub(super) fn legacy(config: &Path, diagnostics: &mut Diagnostics) -> Result<Output, Reported> {
+    let config = diagnostics.require(files::read(config))?;
+    let manifests =
+        if io::stdin().is_terminal() { Vec::new() } else { diagnostics.require(files::read(Path::new("-")))? };
     krm::run_legacy(&config, &manifests, diagnostics).map(Output::from)
 }

@@ -4,7 +4,7 @@ use clap::{Args, ValueEnum};
 
 use super::{Output, console};
 use crate::arc::Version;
-use crate::diagnostic::Diagnostics;
+use crate::diagnostic::{Diagnostics, Reported};
 use crate::import::{self, Options};
 use crate::resolve::KubernetesVersion;
 
@@ -65,7 +65,7 @@ fn kubernetes_version(text: &str) -> Result<String, &'static str> {
 }
 
 impl Import {
-    pub(super) fn run(self, diagnostics: &mut Diagnostics) -> Option<Output> {
+    pub(super) fn run(self, diagnostics: &mut Diagnostics) -> Result<Output, Reported> {
         let options = Options {
             name: self.name,
             chart: self.chart.map(|chart| match chart {
@@ -84,6 +84,6 @@ impl Import {
             "imported {}; before you apply, compare with `runner-fleet plan`",
             console::plural(imported.releases, "release")
         ));
-        Some(imported.text.into())
+        Ok(imported.text.into())
     }
 }

@@ -8,7 +8,7 @@ use super::schema::Schema;
 use super::{Output, console};
 use crate::api::has_placeholder;
 use crate::arc::Version;
-use crate::diagnostic::{Diagnostic, Diagnostics, Origin, kind};
+use crate::diagnostic::{Diagnostic, Diagnostics, Origin, Reported, kind};
 use crate::input::files::{io_error, name};
 use crate::resolve::{GITHUB, Scope};
 use crate::yaml::{self, Style};
@@ -25,14 +25,14 @@ pub(super) struct Init {
 }
 
 impl Init {
-    pub(super) fn run(self, diagnostics: &mut Diagnostics) -> Option<Output> {
-        diagnostics.ok(self.write())?;
+    pub(super) fn run(self, diagnostics: &mut Diagnostics) -> Result<Output, Reported> {
+        diagnostics.require(self.write())?;
         console::say(&format!(
             "Wrote fleet.yaml, kustomization.yaml and runnerfleet.schema.json in {}\n",
             self.dir.display()
         ));
         console::say(include_str!("init/next-steps.txt").trim_end());
-        Some(String::new().into())
+        Ok(String::new().into())
     }
 
     fn write(&self) -> Result<(), Diagnostic> {

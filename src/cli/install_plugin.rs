@@ -5,7 +5,7 @@ use clap::Args;
 
 use super::{Output, console};
 use crate::api;
-use crate::diagnostic::{Diagnostics, Origin, kind};
+use crate::diagnostic::{Diagnostics, Origin, Reported, kind};
 use crate::input::files::io_error;
 
 /// Copy this program to where kustomize and kubectl look for a legacy plugin
@@ -17,17 +17,17 @@ pub(super) struct InstallPlugin {
 }
 
 impl InstallPlugin {
-    pub(super) fn run(self, diagnostics: &mut Diagnostics) -> Option<Output> {
+    pub(super) fn run(self, diagnostics: &mut Diagnostics) -> Result<Output, Reported> {
         let variable = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
         let config = variable("XDG_CONFIG_HOME").or_else(|| Some(env::home_dir()?.join(".config")));
         let home =
             self.dir.or(variable("KUSTOMIZE_PLUGIN_HOME")).or(config.map(|config| config.join("kustomize/plugin")));
         let home =
             home.ok_or_else(|| kind::IO.at(&Origin::BUILT_IN, "there is no home folder", "name the plugin home"));
-        let target = diagnostics.ok(home)?.join(api::API_VERSION).join(api::KIND.to_lowercase()).join(api::KIND);
-        diagnostics.ok(install(&target).map_err(|error| io_error(&target, "write", &error)))?;
+        let target = diagnostics.require(home)?.join(api::API_VERSION).join(api::KIND.to_lowercase()).join(api::KIND);
+        diagnostics.require(install(&target).map_err(|error| io_error(&target, "write", &error)))?;
         console::say(&format!("installed {}", target.display()));
-        Some(String::new().into())
+        Ok(String::new().into())
     }
 }
 

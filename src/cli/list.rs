@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::{Output, load};
-use crate::diagnostic::Diagnostics;
+use crate::diagnostic::{Diagnostics, Reported};
 use crate::inspect;
 
 /// Print a table of the runners, with the CPU and memory that they take at full scale
@@ -15,7 +15,7 @@ pub(super) struct List {
 }
 
 impl List {
-    pub(super) fn run(self, diagnostics: &mut Diagnostics) -> Option<Output> {
-        Some(inspect::list(&load::rendered(&[self.path], diagnostics)?.fleets).into())
+    pub(super) fn run(self, diagnostics: &mut Diagnostics) -> Result<Output, Reported> {
+        Ok(inspect::list(&load::rendered(&[self.path], diagnostics)?.fleets).into())
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use super::console::say;
-use crate::diagnostic::{Diagnostics, Origin, kind};
+use crate::diagnostic::{Diagnostics, Origin, Reported, kind};
 use crate::input::files::name;
 use crate::input::{Input, Wanted};
 use crate::kubernetes::{Kind, ObjectId};
@@ -22,12 +22,12 @@ pub(super) fn input(paths: &[PathBuf], wanted: Wanted, diagnostics: &mut Diagnos
 }
 
 /// The fleets at `paths`, checked and rendered together.
-pub(super) fn rendered(paths: &[PathBuf], diagnostics: &mut Diagnostics) -> Option<Rendered> {
-    pipeline::run(&input(paths, Wanted::Fleets, diagnostics).fleets, diagnostics)
+pub(super) fn rendered(paths: &[PathBuf], diagnostics: &mut Diagnostics) -> Result<Rendered, Reported> {
+    pipeline::run(&input(paths, Wanted::Fleets, diagnostics).fleets, &Default::default(), diagnostics)
 }
 
 /// The manifests at `path`, with each fleet replaced by its objects.
-pub(super) fn manifests(path: &Path, diagnostics: &mut Diagnostics) -> Option<Vec<Node>> {
+pub(super) fn manifests(path: &Path, diagnostics: &mut Diagnostics) -> Result<Vec<Node>, Reported> {
     let Input { fleets, others, unrelated, .. } = input(&[path.to_owned()], Wanted::FleetsOrManifests, diagnostics);
     let is_arcs = |manifest: &Node| [arc::SET.name, Kind::DEPLOYMENT.name].contains(&manifest["kind"].text());
     if fleets.is_empty() && !others.iter().any(is_arcs) && !diagnostics.has_errors() {
@@ -58,6 +58,6 @@ pub(super) fn manifests(path: &Path, diagnostics: &mut Diagnostics) -> Option<Ve
             manifests.insert(id, manifest);
         }
     }
-    let objects = pipeline::run(&fleets, diagnostics)?.objects;
-    Some(manifests.into_values().chain(objects.into_iter().map(|object| object.manifest)).collect())
+    let objects = pipeline::run(&fleets, &Default::default(), diagnostics)?.objects;
+    Ok(manifests.into_values().chain(objects.into_iter().map(|object| object.manifest)).collect())
 }

@@ -26,7 +26,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use crate::diagnostic::Diagnostics;
+use crate::diagnostic::{Diagnostics, Reported};
 
 /// Renders GitHub Actions Runner Controller objects from RunnerFleet files.
 ///
@@ -79,11 +79,11 @@ impl From<String> for Output {
 }
 
 impl Command {
-    fn run(self, diagnostics: &mut Diagnostics) -> Option<Output> {
+    fn run(self, diagnostics: &mut Diagnostics) -> Result<Output, Reported> {
         match self {
             Self::Init(command) => command.run(diagnostics),
             Self::Render(command) => command.run(diagnostics),
-            Self::Check(command) => Some(command.run()),
+            Self::Check(command) => Ok(command.run()),
             Self::List(command) => command.run(diagnostics),
             Self::Explain(command) => command.run(diagnostics),
             Self::Plan(command) => command.run(diagnostics),
@@ -92,11 +92,11 @@ impl Command {
             Self::Doctor(command) => command.run(diagnostics),
             #[cfg(feature = "cluster")]
             Self::Teardown(command) => command.run(diagnostics),
-            Self::Argocd(command) => Some(command.run()),
+            Self::Argocd(command) => Ok(command.run()),
             Self::Crds(command) => command.run(diagnostics),
-            Self::Schema(command) => Some(command.run()),
+            Self::Schema(command) => Ok(command.run()),
             Self::InstallPlugin(command) => command.run(diagnostics),
-            Self::Completions(command) => Some(command.run()),
+            Self::Completions(command) => Ok(command.run()),
         }
     }
 }
@@ -114,5 +114,5 @@ pub fn main() -> ExitCode {
     let written = output.as_ref().map_or(Ok(()), |output| console::print(&output.text));
     diagnostics.ok(written);
     console::report(&diagnostics);
-    ExitCode::from(u8::from(diagnostics.has_errors() || !output.is_some_and(|output| output.passed)))
+    ExitCode::from(u8::from(diagnostics.has_errors() || !output.is_ok_and(|output| output.passed)))
 }

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::{Output, load};
-use crate::diagnostic::Diagnostics;
+use crate::diagnostic::{Diagnostics, Reported};
 use crate::inspect;
 
 /// Say what ARC will do when NEW is applied over OLD
@@ -21,9 +21,9 @@ pub(super) struct Plan {
 }
 
 impl Plan {
-    pub(super) fn run(self, diagnostics: &mut Diagnostics) -> Option<Output> {
+    pub(super) fn run(self, diagnostics: &mut Diagnostics) -> Result<Output, Reported> {
         let (old, new) = (load::manifests(&self.old, diagnostics), load::manifests(&self.new, diagnostics));
         let plan = inspect::plan(&old?, &new?);
-        Some(Output { text: plan.text, passed: plan.is_safe })
+        Ok(Output { text: plan.text, passed: plan.is_safe })
     }
 }

@@ -4,7 +4,7 @@ use clap::{Args, ValueEnum};
 
 use super::console::{plural, say};
 use super::{Output, load};
-use crate::diagnostic::Diagnostics;
+use crate::diagnostic::{Diagnostics, Reported};
 use crate::yaml::{self, Node, node};
 use crate::{output_dir, pipeline};
 
@@ -36,7 +36,7 @@ enum Format {
 }
 
 impl Render {
-    pub(super) fn run(self, diagnostics: &mut Diagnostics) -> Option<Output> {
+    pub(super) fn run(self, diagnostics: &mut Diagnostics) -> Result<Output, Reported> {
         let rendered = load::rendered(&self.paths, diagnostics)?;
         let text = match (self.output_dir, self.output) {
             (Some(directory), _) => return into_folder(&directory, &rendered, self.check, diagnostics),
@@ -48,7 +48,7 @@ impl Render {
         };
         // The process is about to end, and freeing the trees one by one would take a fifth of the run.
         std::mem::forget(rendered);
-        Some(text.into())
+        Ok(text.into())
     }
 }
 
@@ -57,7 +57,7 @@ fn into_folder(
     rendered: &pipeline::Rendered,
     only_checks: bool,
     diagnostics: &mut Diagnostics,
-) -> Option<Output> {
+) -> Result<Output, Reported> {
     let changes = output_dir::changes(directory, rendered, diagnostics)?;
     changes.notes.iter().for_each(|note| say(&format!("note: {note}")));
     if only_checks {
@@ -73,10 +73,10 @@ fn into_folder(
         } else {
             "run this again without --check, and commit the result"
         });
-        return Some(Output { passed: text.is_empty(), text });
+        return Ok(Output { passed: text.is_empty(), text });
     }
-    diagnostics.ok(output_dir::write(directory, &changes))?;
+    diagnostics.require(output_dir::write(directory, &changes))?;
     let (written, removed) = (plural(changes.written.len(), "file"), changes.removed.len());
     say(&format!("wrote {written} to {}, and removed {removed}", directory.display()));
-    Some(String::new().into())
+    Ok(String::new().into())
 }

@@ -7,7 +7,7 @@ use super::connection::Connection;
 use super::{Output, console, load};
 use crate::cluster::Executor;
 use crate::cluster::teardown::{self, Ending};
-use crate::diagnostic::Diagnostics;
+use crate::diagnostic::{Diagnostics, Reported};
 
 /// Delete a fleet from a cluster, in an order that does not hang
 ///
@@ -37,16 +37,16 @@ fn duration(text: &str) -> Result<Duration, String> {
 }
 
 impl Teardown {
-    pub(super) fn run(self, diagnostics: &mut Diagnostics) -> Option<Output> {
+    pub(super) fn run(self, diagnostics: &mut Diagnostics) -> Result<Output, Reported> {
         let rendered = &load::rendered(&[self.path], diagnostics)?;
         if !self.yes {
-            return Some(format!("{}Nothing was changed: add --yes to do this.\n", teardown::steps(rendered)).into());
+            return Ok(format!("{}Nothing was changed: add --yes to do this.\n", teardown::steps(rendered)).into());
         }
         let cluster = &self.connection.open(diagnostics)?;
         let deadline = Instant::now().checked_add(self.timeout);
         let ending = teardown::run(&Executor { cluster, deadline, report: &console::say }, rendered);
-        let Ending { is_finished, text } = diagnostics.ok(ending.map_err(|error| cluster.diagnostic(&error)))?;
-        Some(Output {
+        let Ending { is_finished, text } = diagnostics.require(ending.map_err(|error| cluster.diagnostic(&error)))?;
+        Ok(Output {
             text: if is_finished { text } else { text + "Run this again to carry on.\n" },
             passed: is_finished,
         })

@@ -11,7 +11,7 @@ mod suggest;
 use std::collections::HashSet;
 
 pub use credential::{MASK, redact, sounds_secret};
-pub use origin::{Origin, Source};
+pub use origin::{Origin, Source, SourceKind};
 pub use path::{Path, Step};
 pub use suggest::{nearest, one_of, suggest};
 
@@ -39,14 +39,24 @@ pub struct Diagnostic {
     pub origin: Origin,
     pub message: String,
     pub help: String,
+    /// The field that was probably meant here and could not be read, so that its absence needs no second error.
+    pub meant: Option<String>,
 }
 
 impl Diagnostic {
     /// Every finding is built here, so that none can carry a credential.
     pub fn new(rule: &'static str, severity: Severity, origin: &Origin, message: &str, help: &str) -> Self {
-        Self { rule, severity, origin: origin.clone(), message: redact(message), help: redact(help) }
+        Self { rule, severity, origin: origin.clone(), message: redact(message), help: redact(help), meant: None }
+    }
+
+    pub fn meaning(self, field: Option<&str>) -> Self {
+        Self { meant: field.map(str::to_owned), ..self }
     }
 }
+
+/// Proof that an error has been recorded. Only [`Diagnostics`] makes one, so nothing can fail in silence.
+#[derive(Clone, Copy, Debug)]
+pub struct Reported(());
 
 /// Of each severity. Nobody reads more, and finding each one's line would take hostile input minutes.
 const MAX_FINDINGS: usize = 1000;
@@ -76,6 +86,20 @@ impl Diagnostics {
         });
     }
 
+    pub fn fail(&mut self, error: Diagnostic) -> Reported {
+        self.push(Diagnostic { severity: Severity::Error, ..error });
+        Reported(())
+    }
+
+    pub fn require<T>(&mut self, result: Result<T, Diagnostic>) -> Result<T, Reported> {
+        result.map_err(|error| self.fail(error))
+    }
+
+    /// Fails if there has been any error.
+    pub fn all_clear(&self) -> Result<(), Reported> {
+        if self.has_errors() { Err(Reported(())) } else { Ok(()) }
+    }
+
     /// The value of `result`, or nothing once its error is recorded.
     pub fn ok<T>(&mut self, result: Result<T, Diagnostic>) -> Option<T> {
         result.map_err(|diagnostic| self.push(diagnostic)).ok()
@@ -101,10 +125,9 @@ impl Diagnostics {
         self.errors > 0
     }
 
-    /// Whether an error is at `field` or points to it, so that its absence needs no second one.
-    pub fn mention(&self, field: &str) -> bool {
-        let mut errors = self.found.iter().filter(|found| found.severity == Severity::Error);
-        errors.any(|found| found.help.contains(field) || found.origin.path().keys().last() == Some(&field))
+    /// Whether something in `document` that was meant as `field` has an error.
+    pub fn has_misread(&self, field: &str, document: &Origin) -> bool {
+        self.found.iter().any(|found| found.meant.as_deref() == Some(field) && found.origin.is_within(document))
     }
 
     /// In reading order where lines are known, else by path: hosts sort keys, and kpt saves the order.

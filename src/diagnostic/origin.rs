@@ -14,21 +14,33 @@ pub struct Source {
     /// Absent when the user never saw this text, so that its lines would mislead.
     text: Option<Rc<str>>,
     line_starts: OnceCell<Vec<usize>>,
-    /// Whether it was kept in a Kubernetes Secret.
-    is_secret: bool,
+    pub kind: SourceKind,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum SourceKind {
+    File,
+    /// An object that a host passed on, by its kind and name.
+    Object(String, String),
+    /// Values that were kept in a Kubernetes Secret.
+    Secret,
 }
 
 impl Source {
     pub fn file(name: impl Into<String>, text: Rc<str>) -> Rc<Self> {
-        Rc::new(Self { name: name.into(), text: Some(text), line_starts: OnceCell::new(), is_secret: false })
+        Rc::new(Self { name: name.into(), text: Some(text), line_starts: OnceCell::new(), kind: SourceKind::File })
+    }
+
+    pub fn new(name: impl Into<String>, kind: SourceKind) -> Rc<Self> {
+        Rc::new(Self { name: name.into(), text: None, line_starts: OnceCell::new(), kind })
     }
 
     pub fn named(name: impl Into<String>) -> Rc<Self> {
-        Rc::new(Self { name: name.into(), text: None, line_starts: OnceCell::new(), is_secret: false })
+        Self::new(name, SourceKind::File)
     }
 
     pub fn secret(name: impl Into<String>) -> Rc<Self> {
-        Rc::new(Self { name: name.into(), text: None, line_starts: OnceCell::new(), is_secret: true })
+        Self::new(name, SourceKind::Secret)
     }
 
     pub fn text(&self) -> Option<&str> {
@@ -110,7 +122,7 @@ impl Origin {
     }
 
     pub fn is_secret(&self) -> bool {
-        self.source().is_some_and(|source| source.is_secret)
+        self.source().is_some_and(|source| source.kind == SourceKind::Secret)
     }
 
     /// This origin if the user wrote it, else `fallback`.

@@ -8,7 +8,7 @@ use super::trial::{self, Trial};
 use super::{Options, fit, lift, short_form};
 use crate::api::key;
 use crate::arc::Version;
-use crate::diagnostic::{Diagnostic, Diagnostics, Origin, Severity, kind};
+use crate::diagnostic::{Diagnostic, Diagnostics, Origin, Reported, Severity, kind};
 use crate::resolve::{BuiltIn, Controller, DEFAULT_NAMESPACE, GITHUB, Scope, ScopeKind, default_name};
 use crate::schema::Schema;
 use crate::yaml::{self, Node, Style, node};
@@ -28,14 +28,13 @@ pub(super) fn write(
     controller: Option<Node>,
     sets: Vec<Set>,
     diagnostics: &mut Diagnostics,
-) -> Option<String> {
+) -> Result<String, Reported> {
     let controller = controller_for(controller, &sets, diagnostics);
     let entries = entries(&sets, &Trial::new(options, version, controller["metrics"].has("enabled")), diagnostics);
     let declarations = layered(sets.iter().map(|set| &set.declarations));
     refuse_built_in_names(&options.name, &declarations, diagnostics);
-    if diagnostics.has_errors() {
-        return None;
-    }
+    diagnostics.all_clear()?;
+    let entries = entries?;
     let mut head = node!({
         "arcVersion": (version.to_string()),
         "kubernetesVersion": (options.kubernetes_version.as_ref()),
@@ -50,7 +49,7 @@ pub(super) fn write(
     // Checked while each value still knows the file that it came from.
     let plain = layers(entries.clone(), false);
     let mut found = Diagnostics::default();
-    pipeline::check(&[document(&head, plain.clone())], &mut found);
+    let _reported = pipeline::check(&[document(&head, plain.clone())], &Default::default(), &mut found);
     for finding in found {
         let is_tolerable =
             finding.severity == Severity::Error && rules::configurable().any(|rule| rule == finding.rule);
@@ -60,20 +59,23 @@ pub(super) fn write(
         let severity = if is_tolerable { Severity::Warning } else { finding.severity };
         diagnostics.push(Diagnostic { severity, ..finding });
     }
-    if diagnostics.has_errors() {
-        return None;
-    }
+    diagnostics.all_clear()?;
     let [plain, lifted] =
         [plain, layers(entries, true)].map(|layers| yaml::to_yaml(&document(&head, layers), Style::Compact));
-    let expected = manifests(&plain).map_err(|found| diagnostics.extend(found)).ok()?;
+    let expected = manifests(&plain).map_err(|(reported, found)| {
+        diagnostics.extend(found);
+        reported
+    })?;
     // Lifting is only a matter of style, so it is not worth a failure.
-    Some(if manifests(&lifted).is_ok_and(|manifests| manifests == expected) { lifted } else { plain })
+    Ok(if manifests(&lifted).is_ok_and(|manifests| manifests == expected) { lifted } else { plain })
 }
 
-fn manifests(fleet: &str) -> Result<String, Diagnostics> {
+fn manifests(fleet: &str) -> Result<String, (Reported, Diagnostics)> {
     let mut found = Diagnostics::default();
     let documents = input::fleets_in("the imported fleet", fleet.as_bytes(), &mut found);
-    pipeline::run(&documents, &mut found).map(|rendered| pipeline::manifests(&rendered.objects)).ok_or(found)
+    pipeline::run(&documents, &Default::default(), &mut found)
+        .map(|rendered| pipeline::manifests(&rendered.objects))
+        .map_err(|reported| (reported, found))
 }
 
 /// The controller's release if there is one, else where the sets say that it runs.
@@ -131,7 +133,7 @@ fn refuse_built_in_names(fleet: &str, declarations: &Node, diagnostics: &mut Dia
     }
 }
 
-fn entries(sets: &[Set], trial: &Trial, diagnostics: &mut Diagnostics) -> Vec<Entry> {
+fn entries(sets: &[Set], trial: &Trial, diagnostics: &mut Diagnostics) -> Result<Vec<Entry>, Reported> {
     let server = |scope: &Scope| scope.server.clone().unwrap_or_else(|| GITHUB.to_owned());
     let has_other_server = sets.iter().any(|set| server(&set.scope) != GITHUB);
     let has_other_namespace = sets.iter().any(|set| set.settings["namespace"].text() != DEFAULT_NAMESPACE);
@@ -140,13 +142,13 @@ fn entries(sets: &[Set], trial: &Trial, diagnostics: &mut Diagnostics) -> Vec<En
         let help = "check its pod template against Kubernetes' rules, or write this runner by hand";
         let settings = fit::settings(set, trial)
             .ok_or_else(|| kind::NOT_IMPORTED.at(&set.origin, "no fleet gives this release's pods", help));
-        let mut settings = diagnostics.ok(settings)?;
+        let mut settings = diagnostics.require(settings)?;
         let scope = (set.scope.kind, set.scope.key.clone());
         // The key is the `runs-on` name, or the object's where two groups share one.
         let keys = [set.runs_on.clone(), set.name.text().to_owned()]
             .into_iter()
             .chain((2..).map(|number| format!("{}-{number}", set.runs_on)));
-        let key = keys.into_iter().find(|key| taken.insert((scope.clone(), key.clone())))?;
+        let key = keys.into_iter().find(|key| taken.insert((scope.clone(), key.clone()))).unwrap_or_default();
         let name = if set.name.text() == key { Node::from("{runner}").at(&set.name.origin) } else { set.name.clone() };
         settings.set(&["name"], (set.name.text() != default_name(&set.scope, &key)).then_some(name));
         settings.set(&["runsOn"], (set.runs_on != key).then_some(&set.runs_on));
@@ -155,9 +157,9 @@ fn entries(sets: &[Set], trial: &Trial, diagnostics: &mut Diagnostics) -> Vec<En
         if !has_other_namespace {
             settings.remove(&["namespace"]);
         }
-        Some(Entry { scope, key, settings: settings.at(&set.origin) })
+        Ok(Entry { scope, key, settings: settings.at(&set.origin) })
     };
-    sets.iter().filter_map(entry).collect()
+    sets.iter().map(entry).collect::<Vec<_>>().into_iter().collect()
 }
 
 /// `defaults` and the scopes.

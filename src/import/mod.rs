@@ -19,7 +19,8 @@ pub use release::Chart;
 use release::Release;
 
 use crate::arc::Version;
-use crate::diagnostic::{Diagnostics, Origin, kind};
+use crate::diagnostic::{Diagnostics, Origin, Reported, kind};
+use crate::resolve::KubernetesVersion;
 
 /// What the files do not say.
 pub struct Options {
@@ -35,13 +36,19 @@ pub struct Options {
     pub with_secrets: bool,
 }
 
+impl Options {
+    fn kubernetes(&self) -> KubernetesVersion {
+        self.kubernetes_version.as_deref().and_then(KubernetesVersion::parse).unwrap_or(KubernetesVersion::RECENT)
+    }
+}
+
 pub struct Imported {
     pub text: String,
     pub releases: usize,
 }
 
-/// Nothing unless every release could be imported: a fleet that lacks one would prune it.
-pub fn import(paths: &[PathBuf], options: &Options, diagnostics: &mut Diagnostics) -> Option<Imported> {
+/// Fails unless every release could be imported: a fleet that lacks one would prune it.
+pub fn import(paths: &[PathBuf], options: &Options, diagnostics: &mut Diagnostics) -> Result<Imported, Reported> {
     let releases = sources::releases(paths, options, diagnostics);
     let version = fleet_version(&releases, options, diagnostics);
     let (controllers, sets): (Vec<_>, Vec<_>) = releases.iter().partition(|release| release.chart == Chart::Controller);
@@ -50,12 +57,11 @@ pub fn import(paths: &[PathBuf], options: &Options, diagnostics: &mut Diagnostic
         diagnostics.push(kind::NOT_IMPORTED.at(&second.origin, message, "import each controller with its own runners"));
     }
     let controller = controllers.first().map(|release| chart::controller(release, options, version, diagnostics));
-    let sets: Vec<_> = sets.iter().filter_map(|release| chart::set(release, options, version, diagnostics)).collect();
-    if diagnostics.has_errors() {
-        return None;
-    }
+    let sets: Vec<_> = sets.iter().map(|release| chart::set(release, options, version, diagnostics)).collect();
+    diagnostics.all_clear()?;
+    let sets = sets.into_iter().collect::<Result<_, _>>()?;
     let text = document::write(options, version, controller, sets, diagnostics)?;
-    Some(Imported { text, releases: releases.len() })
+    Ok(Imported { text, releases: releases.len() })
 }
 
 /// The controller's version decides, since it deletes every set of another.

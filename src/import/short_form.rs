@@ -21,9 +21,7 @@ pub(super) fn shorten(shape: &Shape, node: &Node) -> Node {
             .map_or_else(|| node.clone(), Node::from),
         _ if node.is_map() => {
             let mut entries: Vec<_> = node.entries().collect();
-            let rank = |key: &str| {
-                LEADING.split_whitespace().position(|field| field == key).filter(|_| shape.record().is_some())
-            };
+            let rank = |key: &str| shape.record().and(LEADING.split_whitespace().position(|field| field == key));
             entries.sort_by_cached_key(|(key, _)| (*key == "runners", rank(key).unwrap_or(usize::MAX), *key));
             Node::map(
                 entries

@@ -31,6 +31,6 @@ impl Trial {
         let spec = self.spec.overlaid(&node!({"organizations": {"trial": {"runners": {"trial": settings}}}}));
         // Presets tell a user's values from their own by origin.
         let fleet = fleet(node!({"name": "trial"}), spec).moved_to(Origin::named("trial"));
-        resolve::resolve(&fleet, &mut Diagnostics::default())?.runners.pop()
+        resolve::resolve(&fleet, &mut Diagnostics::default()).ok()?.runners.pop()
     }
 }

@@ -11,7 +11,7 @@ use request::{Item, Request};
 use response::Output;
 
 use crate::api::key as ours;
-use crate::diagnostic::{Diagnostics, kind};
+use crate::diagnostic::{Diagnostics, Reported, kind};
 use crate::kubernetes::ObjectId;
 use crate::pipeline::{self, Rendered};
 use crate::render;
@@ -20,18 +20,19 @@ use crate::yaml::Node;
 /// The ResourceList to answer with. After an error it holds the results, and the items as they came.
 pub fn run(input: &[u8], diagnostics: &mut Diagnostics) -> String {
     let Some(request) = Request::read(input, diagnostics) else { return response::write(Vec::new(), diagnostics) };
-    let rendered = pipeline::run(&request.fleets, diagnostics);
-    let output = rendered.as_ref().map(|rendered| combine(&request, rendered, diagnostics));
-    let output = output.filter(|_| !diagnostics.has_errors());
-    response::write(output.unwrap_or_else(|| request.passed_on().map(Output::Item).collect()), diagnostics)
+    let output = answer(&request, diagnostics).unwrap_or_else(|_| request.passed_on().map(Output::Item).collect());
+    response::write(output, diagnostics)
 }
 
-/// kustomize's older convention: the config in a file, and plain manifests in and out. Nothing after an error.
-pub fn run_legacy(config: &[u8], manifests: &[u8], diagnostics: &mut Diagnostics) -> Option<String> {
-    let request = Request::read_legacy(config, manifests, diagnostics)?;
-    let rendered = pipeline::run(&request.fleets, diagnostics)?;
-    let output = combine(&request, &rendered, diagnostics);
-    (!diagnostics.has_errors()).then(|| response::write_legacy(output))
+/// kustomize's older convention: the config in a file, and plain manifests in and out.
+pub fn run_legacy(config: &[u8], manifests: &[u8], diagnostics: &mut Diagnostics) -> Result<String, Reported> {
+    answer(&Request::read_legacy(config, manifests, diagnostics)?, diagnostics).map(response::write_legacy)
+}
+
+fn answer<'a>(request: &'a Request, diagnostics: &mut Diagnostics) -> Result<Vec<Output<'a>>, Reported> {
+    let rendered = pipeline::run(&request.fleets, &Default::default(), diagnostics)?;
+    let output = combine(request, &rendered, diagnostics);
+    diagnostics.all_clear().map(|()| output)
 }
 
 /// The items that stay, and then the objects. What an earlier run made is replaced, or dropped if it is no longer made.

@@ -1,7 +1,7 @@
 //! What a host asks for.
 
 use super::bookkeeping::path_of;
-use crate::diagnostic::{Diagnostics, Origin, Source, kind};
+use crate::diagnostic::{Diagnostics, Origin, Reported, Source, SourceKind, kind};
 use crate::input::files::STANDARD_INPUT;
 use crate::kubernetes::ObjectId;
 use crate::yaml::{self, Node};
@@ -53,11 +53,15 @@ impl Request {
     }
 
     /// `manifests` is empty for a generator.
-    pub fn read_legacy(config: &[u8], manifests: &[u8], diagnostics: &mut Diagnostics) -> Option<Self> {
-        let config = input::fleets_in("the plugin's config", config, diagnostics).into_iter().next()?;
-        let listed = input::documents_in(STANDARD_INPUT, manifests, diagnostics)?;
+    pub fn read_legacy(config: &[u8], manifests: &[u8], diagnostics: &mut Diagnostics) -> Result<Self, Reported> {
+        let config =
+            input::fleets_in("the plugin's config", config, diagnostics).into_iter().next().unwrap_or_default();
+        let listed = input::documents_in(STANDARD_INPUT, manifests, diagnostics).unwrap_or_default();
+        if config.is_null() {
+            diagnostics.all_clear()?;
+        }
         let fleets = fleets(&config, &listed, false);
-        Some(Self {
+        Ok(Self {
             items: listed.into_iter().map(|node| Item { node, text: None }).collect(),
             fleets,
             is_package: false,
@@ -92,9 +96,12 @@ fn fleets(config: &Node, items: &[Node], is_package: bool) -> Vec<Node> {
     // The item is then the config as earlier steps left it and, in a package, knows its file.
     let config = Some(config).filter(|config| api::is_fleet(config) && !listed.iter().any(|item| is_config(item)));
     let with_own_paths = |fleet: &Node| {
-        let file = path_of(fleet).filter(|_| is_package).map(str::to_owned);
-        let name = file.unwrap_or_else(|| format!("{}/{}", api::KIND, fleet["metadata"]["name"].text()));
-        fleet.moved_to(Origin::named(name))
+        let (kind, name) = (fleet["kind"].text(), fleet["metadata"]["name"].text());
+        let source = match path_of(fleet) {
+            Some(file) if is_package => Source::named(file),
+            _ => Source::new(format!("{kind}/{name}"), SourceKind::Object(kind.to_owned(), name.to_owned())),
+        };
+        fleet.moved_to(Origin::root(&source, None))
     };
     config.into_iter().chain(listed).map(with_own_paths).collect()
 }

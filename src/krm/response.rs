@@ -1,8 +1,9 @@
 //! The ResourceList that goes back to the host.
 
 use super::request::Item;
-use crate::api::{API_VERSION, KIND};
-use crate::diagnostic::{Diagnostic, Diagnostics, print};
+use crate::api::API_VERSION;
+use crate::diagnostic::{Diagnostic, Diagnostics, SourceKind, print};
+use crate::input::files::STANDARD_INPUT;
 use crate::yaml::{self, Node, Style, node};
 
 pub(super) enum Output<'a> {
@@ -36,13 +37,17 @@ pub(super) fn write_legacy(items: Vec<Output<'_>>) -> String {
 }
 
 fn result(diagnostic: &Diagnostic) -> Node {
-    let source = diagnostic.origin.source().map(|source| source.name.as_str());
-    let fleet = source.and_then(|name| name.strip_prefix("RunnerFleet/"));
-    let file = source.filter(|name| fleet.is_none() && *name != crate::input::files::STANDARD_INPUT);
+    let (object, file) = match diagnostic.origin.source().map(|source| (&source.kind, &source.name)) {
+        Some((SourceKind::Object(kind, name), _)) => {
+            (Some(node!({"apiVersion": API_VERSION, "kind": kind, "name": name})), None)
+        }
+        Some((SourceKind::File, name)) if name != STANDARD_INPUT => (None, Some(name)),
+        _ => (None, None),
+    };
     node!({
         "message": (format!("{}; {}", diagnostic.message, diagnostic.help)),
         "severity": (diagnostic.severity.as_str()),
-        "resourceRef": (fleet.map(|name| node!({"apiVersion": API_VERSION, "kind": KIND, "name": name}))),
+        "resourceRef": object,
         "field": (print::field(diagnostic).map(|path| node!({"path": path}))),
         "file": (file.map(|path| node!({"path": path}))),
         "tags": {"rule": (diagnostic.rule)},

@@ -10,7 +10,7 @@ use std::path::Path;
 pub use changes::Changes;
 use file::Generated;
 
-use crate::diagnostic::{Diagnostic, Diagnostics, Origin, kind};
+use crate::diagnostic::{Diagnostic, Diagnostics, Origin, Reported, kind};
 use crate::input::files::{self, Links, io_error, name};
 use crate::pipeline::Rendered;
 use crate::yaml::{self, Node};
@@ -43,8 +43,8 @@ impl Contents {
             }
             let Some(documents) = input::documents_in(&name(&path), &bytes, diagnostics) else { continue };
             let text = yaml::decode(&file, &bytes).unwrap_or_default().replace("\r\n", "\n");
-            match (file::author(&file, &text).filter(|_| !path.is_symlink()), documents.as_slice()) {
-                (Some(author), [manifest]) => {
+            match (file::author(&file, &text), documents.as_slice()) {
+                (Some(author), [manifest]) if !path.is_symlink() => {
                     contents.generated.insert(file.clone(), Generated::read(author, &text, manifest.clone()));
                     contents.texts.insert(file, text);
                 }
@@ -57,12 +57,10 @@ impl Contents {
     }
 }
 
-/// What it takes to bring `directory` up to date; nothing if that would overwrite what is not these fleets'.
-pub fn changes(directory: &Path, rendered: &Rendered, diagnostics: &mut Diagnostics) -> Option<Changes> {
+/// What it takes to bring `directory` up to date. It fails if that would overwrite what is not these fleets'.
+pub fn changes(directory: &Path, rendered: &Rendered, diagnostics: &mut Diagnostics) -> Result<Changes, Reported> {
     let contents = Contents::read(directory, diagnostics);
-    if diagnostics.has_errors() {
-        return None;
-    }
+    diagnostics.all_clear()?;
     for file in rendered.objects.iter().map(|object| object.id.file_name()) {
         let path = directory.join(&file);
         if path.symlink_metadata().is_ok() && !contents.generated.contains_key(&file) {
@@ -71,7 +69,7 @@ pub fn changes(directory: &Path, rendered: &Rendered, diagnostics: &mut Diagnost
         }
     }
     let changes = Changes::between(&contents, rendered, diagnostics);
-    (!diagnostics.has_errors()).then_some(changes)
+    diagnostics.all_clear().map(|()| changes)
 }
 
 pub fn write(directory: &Path, changes: &Changes) -> Result<(), Diagnostic> {

@@ -2,7 +2,7 @@
 
 use super::layer::Layer;
 use super::merge::Merged;
-use super::pod::{Pod, PodRole, Recipe};
+use super::pod::{Pod, PodContext, PodRole};
 use super::preset;
 use crate::api::{self};
 use crate::arc::flags::FLAGS;
@@ -85,7 +85,7 @@ impl Controller {
             schema::require_fields(shape, &mut tree, &layer.values.origin, diagnostics);
             let (labels, annotations, account) =
                 (&controller.labels, &controller.annotations, Some(controller.account.clone()));
-            let recipe = Recipe {
+            let context = PodContext {
                 role: PodRole::Controller,
                 labels,
                 annotations,
@@ -93,7 +93,7 @@ impl Controller {
                 dind_sidecar: false,
                 merged: &merged,
             };
-            controller.pod = Some(Pod::finish(&mut tree, recipe, diagnostics));
+            controller.pod = Some(Pod::finish(&mut tree, context, diagnostics));
             merged.check_nulls(&tree, diagnostics);
         }
         controller

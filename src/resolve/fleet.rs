@@ -1,21 +1,18 @@
 //! The fleet as a whole.
 
 use std::collections::HashSet;
-use std::rc::Rc;
 
 use smol_str::SmolStr;
 
 use super::controller::Controller;
-use super::layer::Layer;
 use super::layer_id::Part;
-use super::preset::Presets;
-use super::runner::{self, Runner};
-use super::stack;
-use crate::api::{self, ContainerMode, Spec};
+use super::runner::Runner;
+use crate::api::{ContainerMode, Spec};
 use crate::arc::Version;
-use crate::diagnostic::{Diagnostics, Origin, kind};
-use crate::schema::{self, Schema};
+use crate::diagnostic::Origin;
 use crate::yaml::Node;
+
+pub const DEFAULT_NAMESPACE: &str = "arc-runners";
 
 /// Past this type, nothing that must be there is optional.
 pub struct Fleet {
@@ -29,8 +26,8 @@ pub struct Fleet {
     pub kubernetes: KubernetesVersion,
     pub controller: Controller,
     pub runners: Vec<Runner>,
-    /// Every layer that was written, used or not.
-    pub layers: Vec<Rc<Layer>>,
+    /// The values of every layer that was written, used or not.
+    pub layers: Vec<Node>,
     /// The profiles that some layer other than an unused profile extends.
     pub used_profiles: HashSet<SmolStr>,
     /// Scopes that list no runner.
@@ -110,101 +107,10 @@ impl Fleet {
     /// The namespace of a runner that names none.
     pub fn default_namespace(&self) -> &str {
         let written = self.written()["defaults"]["namespace"].as_str();
-        written.or(self.document["metadata"]["namespace"].as_str()).unwrap_or(runner::DEFAULT_NAMESPACE)
+        written.or(self.document["metadata"]["namespace"].as_str()).unwrap_or(DEFAULT_NAMESPACE)
     }
 
     pub fn built_in_role(&self, name: &str) -> Option<BuiltIn> {
         BuiltIn::ROLES.into_iter().find(|role| role.name(&self.name) == name)
     }
-}
-
-/// Goes on past errors wherever it can, so that one run reports them all. The fleet is sound only without errors.
-pub fn resolve(written: &Node, diagnostics: &mut Diagnostics) -> Option<Fleet> {
-    diagnostics.ok(stack::check_listed_runners(&written["spec"]))?;
-    let schema = Schema::get();
-    let with_nulls = schema::read(&schema.fleet, written, diagnostics)?;
-    let document = with_nulls.without_nulls();
-    require_outline(written, diagnostics);
-    let spec: Spec = typed_spec(&document["spec"], diagnostics)?;
-    let version = arc_version(&document["spec"]["arcVersion"], diagnostics);
-    let kubernetes = kubernetes_version(&document["spec"]["kubernetesVersion"], diagnostics);
-    let controller = Controller::resolve(&spec.controller, &with_nulls["spec"], version, diagnostics);
-    let stacks = stack::build(&with_nulls["spec"], diagnostics)?;
-    let mut fleet = Fleet {
-        name: document["metadata"]["name"].as_str().unwrap_or("fleet").to_owned(),
-        parts: vec![(Part::Fleet, with_nulls["spec"].clone())],
-        document,
-        spec,
-        version,
-        kubernetes,
-        controller,
-        runners: Vec::new(),
-        layers: stacks.layers,
-        used_profiles: stacks.used_profiles,
-        empty_scopes: stacks.empty_scopes,
-    };
-    let mut presets = Presets::default();
-    let secret_is_misspelt = diagnostics.mention("githubConfigSecret");
-    let mut runners = Vec::with_capacity(stacks.runners.len());
-    for stack in &stacks.runners {
-        let Some(runner) = runner::resolve(&fleet, stack, &mut presets, diagnostics) else { continue };
-        if runner.settings.github_config_secret.is_empty() && !secret_is_misspelt {
-            let help = "name the Secret with the GitHub credentials, here or in `spec.defaults.githubConfigSecret`";
-            let origin = runner.tree["githubConfigSecret"].origin.or(&stack.scope.origin);
-            diagnostics.push(kind::MISSING_FIELD.at(origin, "`githubConfigSecret` is required", help));
-        }
-        runners.push(runner);
-    }
-    fleet.runners = runners;
-    Some(fleet)
-}
-
-fn require_outline(document: &Node, diagnostics: &mut Diagnostics) {
-    let arc_version = format!("add the controller's version, such as `arcVersion: {}`", Version::NEWEST);
-    let outline: [(&[&str], &str); 4] = [
-        (&["apiVersion"], &format!("add `apiVersion: {}`", api::API_VERSION)),
-        (&["kind"], "add `kind: RunnerFleet`"),
-        (&["metadata", "name"], "name the fleet: `metadata: {name: ci}`"),
-        (&["spec", "arcVersion"], &arc_version),
-    ];
-    for (path, help) in outline.into_iter().filter(|(path, _)| document.dig(path).is_null()) {
-        let origin = document.dig(&path[..path.len() - 1]).origin.or(&document.origin);
-        diagnostics.push(kind::MISSING_FIELD.at(origin, format!("`{}` is required", path.join(".")), help));
-    }
-}
-
-/// The parts of `spec` that are not layers are complete as written.
-fn typed_spec(written: &Node, diagnostics: &mut Diagnostics) -> Option<Spec> {
-    let shape = Schema::get().fleet.child("spec")?;
-    let mut spec = written.clone();
-    for field in ["serviceAccounts", "roles", "secrets"] {
-        if let Some((shape, tree)) = shape.child(field).zip(spec.get_mut(field)) {
-            schema::require_fields(shape, tree, &written.origin, diagnostics);
-        }
-    }
-    if spec.is_null() { Some(Spec::default()) } else { diagnostics.ok(super::merge::deserialize(&spec)) }
-}
-
-fn arc_version(written: &Node, diagnostics: &mut Diagnostics) -> Version {
-    let (message, help) = match written.as_str().map(Version::parse) {
-        None => return Version::NEWEST,
-        Some(Some(version)) if version >= Version::OLDEST => return version,
-        Some(Some(version)) => {
-            (format!("ARC {version} is too old"), format!("upgrade to {} or later", Version::OLDEST))
-        }
-        Some(None) => ("this is not an ARC version".into(), format!("write X.Y.Z, such as {}", Version::NEWEST)),
-    };
-    diagnostics.push(kind::INVALID_VERSION.at(&written.origin, message, help));
-    Version::NEWEST
-}
-
-fn kubernetes_version(written: &Node, diagnostics: &mut Diagnostics) -> KubernetesVersion {
-    let parsed = written.as_str().map_or(Some(KubernetesVersion::RECENT), KubernetesVersion::parse).ok_or_else(|| {
-        kind::INVALID_VERSION.at(
-            &written.origin,
-            "this is not a Kubernetes version",
-            "write it like \"1.30\", in quotes",
-        )
-    });
-    diagnostics.ok(parsed).unwrap_or(KubernetesVersion::RECENT)
 }

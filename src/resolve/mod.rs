@@ -2,6 +2,7 @@
 
 mod container_defaults;
 mod controller;
+mod document;
 mod fleet;
 mod layer;
 mod layer_id;
@@ -9,17 +10,20 @@ mod merge;
 mod names;
 mod order;
 mod pod;
+mod pods;
 mod preset;
 mod runner;
 mod scope;
 mod stack;
+mod stages;
 
 pub use container_defaults::is_overcommittable;
 pub use controller::{Controller, Listen};
-pub use fleet::{BuiltIn, Fleet, KubernetesVersion, resolve};
+pub use document::resolve;
+pub use fleet::{BuiltIn, DEFAULT_NAMESPACE, Fleet, KubernetesVersion};
 pub use layer_id::LayerIndex;
 pub use names::default_name;
 pub use pod::{Container, Pod, PodRole};
 pub use preset::{DIND, DIND_CONTAINERS, Daemon, RUNNER};
-pub use runner::{ConfigFile, DEFAULT_NAMESPACE, Runner};
+pub use runner::{ConfigFile, Runner};
 pub use scope::{GITHUB, Scope, ScopeKind};

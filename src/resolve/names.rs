@@ -23,3 +23,8 @@ pub fn default_name(scope: &Scope, runner: &str) -> String {
 pub(super) fn fill(pattern: &str, scope: &Scope, runner: &str) -> String {
     pattern.replace("{scope}", scope.short_name()).replace("{runner}", runner)
 }
+
+/// The name of a runner's set, from its `name` if it has one.
+pub(super) fn object_name(pattern: Option<&str>, scope: &Scope, runner: &str) -> String {
+    pattern.map_or_else(|| default_name(scope, runner), |pattern| fill(pattern, scope, runner))
+}

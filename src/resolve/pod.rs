@@ -111,7 +111,7 @@ pub struct Pod {
 }
 
 /// What a pod is made of, besides its own tree.
-pub(super) struct Recipe<'a> {
+pub(super) struct PodContext<'a> {
     pub role: PodRole,
     pub labels: &'a Node,
     pub annotations: &'a Node,
@@ -123,8 +123,8 @@ pub(super) struct Recipe<'a> {
 
 impl Pod {
     /// Fills `containerDefaults` into `layer`, which then holds every final value, and makes the pod of it.
-    pub(super) fn finish(layer: &mut Node, recipe: Recipe<'_>, diagnostics: &mut Diagnostics) -> Self {
-        let section = recipe.role.section();
+    pub(super) fn finish(layer: &mut Node, context: PodContext<'_>, diagnostics: &mut Diagnostics) -> Self {
+        let section = context.role.section();
         let mut tree = layer.dig(section).clone();
         let mut env_circle = None;
         let [mut containers, mut declared] = ["containers", "initContainers"].map(|collection| {
@@ -133,7 +133,7 @@ impl Pod {
                 let mut container = tree[collection][name].clone();
                 if !tree["containerDefaults"].is_empty() {
                     let path = [section, &[collection, name]].concat();
-                    let unset = recipe.merged.unset().iter();
+                    let unset = context.merged.unset().iter();
                     let unset: Vec<_> =
                         unset.filter_map(|unset| Some(unset.keys().strip_prefix(&*path)?.to_vec())).collect();
                     container_defaults::apply(&mut container, &tree["containerDefaults"], &unset);
@@ -147,17 +147,17 @@ impl Pod {
             };
             names.iter().map(finish).collect::<Vec<_>>()
         });
-        if let Some(at) = containers.iter().position(|container| recipe.dind_sidecar && container.name() == DIND) {
+        if let Some(at) = containers.iter().position(|container| context.dind_sidecar && container.name() == DIND) {
             let after_built_in = declared.iter().take_while(|init| DIND_CONTAINERS.contains(&init.name())).count();
             declared.insert(after_built_in, containers.remove(at));
         }
         let init_containers = order::order_init(&declared, &DIND_CONTAINERS, diagnostics);
         let mut fields = tree["pod"].clone();
         let pod = Self {
-            role: recipe.role,
-            labels: recipe.labels.overlaid(&fields.remove(&["labels"])),
-            annotations: recipe.annotations.overlaid(&fields.remove(&["annotations"])),
-            account: recipe.account,
+            role: context.role,
+            labels: context.labels.overlaid(&fields.remove(&["labels"])),
+            annotations: context.annotations.overlaid(&fields.remove(&["annotations"])),
+            account: context.account,
             ordered_by_name: order::decided_by_name(&declared, &init_containers, &DIND_CONTAINERS),
             env_circle,
             containers,

@@ -1,5 +1,7 @@
 //! A repository, organization or enterprise.
 
+use url::{Position, Url};
+
 use crate::api::has_placeholder;
 use crate::diagnostic::{Diagnostic, Origin, kind};
 
@@ -98,6 +100,9 @@ fn split_server(text: &str) -> Option<(Option<String>, &str)> {
             None => return Some((None, text)),
         },
     };
-    let is_host = !host.is_empty() && host.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-.:".contains(&byte));
-    is_host.then(|| (Some(format!("{scheme}://{host}")), path))
+    // As it was written: the parser's spelling of it would roll the runners.
+    let server = format!("{scheme}://{host}");
+    Url::parse(&server)
+        .is_ok_and(|url| !host.contains(['@', ' ', '\\']) && &url[Position::BeforePath..] == "/")
+        .then_some((Some(server), path))
 }

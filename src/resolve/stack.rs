@@ -8,7 +8,7 @@ use smol_str::SmolStr;
 use super::layer::Layer;
 use super::merge::null_over_value;
 use super::scope::{Scope, ScopeKind};
-use crate::diagnostic::{Diagnostic, Diagnostics, Origin, Path, kind, suggest};
+use crate::diagnostic::{Diagnostic, Diagnostics, Origin, Path, Reported, kind, suggest};
 use crate::schema::Schema;
 use crate::yaml::Node;
 
@@ -41,11 +41,11 @@ pub(super) fn check_listed_runners(spec: &Node) -> Result<(), Diagnostic> {
     if shared.chain([listed]).any(|count| count > MAX_RUNNERS) { Err(too_many_runners(&spec.origin)) } else { Ok(()) }
 }
 
-/// Nothing if a limit is exceeded.
-pub(super) fn build(spec: &Node, diagnostics: &mut Diagnostics) -> Option<Stacks> {
+/// Fails if a limit is exceeded.
+pub(super) fn build(spec: &Node, diagnostics: &mut Diagnostics) -> Result<Stacks, Reported> {
     let mut builder = Builder { spec, diagnostics, profiles: HashMap::new(), weight: 0, stacks: Stacks::default() };
     let built = builder.build().map(|()| builder.stacks);
-    diagnostics.ok(built)
+    diagnostics.require(built)
 }
 
 struct Builder<'a> {

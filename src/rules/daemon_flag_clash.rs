@@ -1,5 +1,5 @@
 use super::{Report, rule};
-use crate::resolve::{DIND, Fleet, Runner};
+use crate::resolve::{Fleet, Runner};
 
 rule! {
     /// An option is both a key of daemon.json and a flag of the `dind` container. dockerd refuses to start.
@@ -32,7 +32,7 @@ const KEYS: [(&str, &str); 15] = [
 ];
 
 fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
-    let Some(daemon) = runner.pod.container(DIND).filter(|_| runner.mode().is_dind()) else { return };
+    let Some(daemon) = runner.daemon() else { return };
     let dind = &runner.tree["dind"];
     for argument in daemon["command"].items().iter().chain(daemon["args"].items()) {
         let flag = argument.text().split('=').next().unwrap_or_default();
@@ -40,7 +40,7 @@ fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
         else {
             continue;
         };
-        let from_mtu = dind.get("mtu").filter(|_| matches!(key, "mtu" | "default-network-opts"));
+        let from_mtu = if matches!(key, "mtu" | "default-network-opts") { dind.get("mtu") } else { None };
         if let Some(setting) = dind["daemon"].get(key).or(from_mtu) {
             let help = if key == "group" {
                 "write `dind.groupID` instead"

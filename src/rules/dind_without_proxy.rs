@@ -1,5 +1,5 @@
 use super::{Report, rule};
-use crate::resolve::{DIND, Fleet, Runner};
+use crate::resolve::{Fleet, Runner};
 
 rule! {
     /// A dind runner has a proxy, and its daemon has none. The controller gives the proxy to the runner container only,
@@ -14,7 +14,7 @@ rule! {
 }
 
 fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
-    let Some(daemon) = runner.pod.container(DIND).filter(|_| runner.mode().is_dind()) else { return };
+    let Some(daemon) = runner.daemon() else { return };
     let proxy = &runner.tree["proxy"];
     let is_configured = daemon["env"].keys().any(|name| name.eq_ignore_ascii_case("https_proxy"))
         || daemon.has("envFrom")

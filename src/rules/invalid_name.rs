@@ -81,7 +81,7 @@ fn check_pod(pod: &Pod, report: &mut Report<'_>) {
         let is_patch = pod.only_patches(container);
         require(
             &container["name"],
-            |name| is_dns_label(name.strip_prefix('$').filter(|_| is_patch).unwrap_or(name)),
+            |name| is_dns_label(if is_patch { name.strip_prefix('$').unwrap_or(name) } else { name }),
             LABEL_NAME,
             report,
         );

@@ -1,4 +1,6 @@
-use super::syntax::split_url;
+use url::Position;
+
+use super::syntax::parse_url;
 use super::{Report, rule, sites};
 use crate::api::has_placeholder;
 use crate::resolve::{Fleet, Runner};
@@ -31,13 +33,14 @@ fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
         }
     };
     let is_server = |url: &str| {
-        split_url(url, &["https", "http"]).is_some_and(|(host, path)| !host.contains('@') && matches!(path, "" | "/"))
+        parse_url(url, &["https", "http"])
+            .is_some_and(|url| !url.authority().contains('@') && &url[Position::BeforePath..] == "/")
     };
     require(server, &is_server, "write just the server: `https://github.example.com`");
     for server in sites::proxy_servers(runner) {
-        let is_proxy = |url: &str| split_url(url, &["http", "https", "socks5"]).is_some();
+        let is_proxy = |url: &str| parse_url(url, &["http", "https", "socks5"]).is_some();
         require(&server["url"], &is_proxy, "write it with its scheme: `http://proxy.example.com:3128`");
     }
-    let is_vault = |url: &str| split_url(url, &["https"]).is_some();
+    let is_vault = |url: &str| parse_url(url, &["https"]).is_some();
     require(&runner.tree["keyVault"]["azureKeyVault"]["url"], &is_vault, "write `https://name.vault.azure.net`");
 }

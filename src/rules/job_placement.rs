@@ -15,7 +15,7 @@ rule! {
 }
 
 fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
-    let Some(job) = runner.job.as_ref().filter(|_| runner.mode() == ContainerMode::Kubernetes) else { return };
+    let (Some(job), ContainerMode::Kubernetes) = (&runner.job, runner.mode()) else { return };
     if runner.pod.container(RUNNER).is_some_and(|container| container["env"].has("ACTIONS_RUNNER_USE_KUBE_SCHEDULER")) {
         return;
     }

@@ -17,7 +17,10 @@ fn check(fleet: &Fleet, report: &mut Report<'_>) {
             "write `lifecycle: {guard: false, managerRole: perScaleSet}`, which protects the roles with finalizers";
         report.at(&fleet.written()["lifecycle"]["guard"].origin, "the guard needs Kubernetes 1.30", help);
     }
-    for runner in fleet.runners.iter().filter(|_| !fleet.kubernetes.has_native_sidecars()) {
+    if fleet.kubernetes.has_native_sidecars() {
+        return;
+    }
+    for runner in &fleet.runners {
         for sidecar in runner.pods().flat_map(|pod| &pod.init_containers).filter(|init| init.is_sidecar()) {
             let origin = sidecar["restartPolicy"].origin.or(&runner.tree["dind"]["sidecar"].origin);
             let help = "make it a plain container; for the daemon, write `dind: {sidecar: false}`";

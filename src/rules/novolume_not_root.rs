@@ -13,8 +13,7 @@ rule! {
 }
 
 fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
-    let Some(container) = runner.pod.container(RUNNER).filter(|_| runner.mode() == ContainerMode::KubernetesNovolume)
-    else {
+    let (Some(container), ContainerMode::KubernetesNovolume) = (runner.pod.container(RUNNER), runner.mode()) else {
         return;
     };
     let user = container["securityContext"]["runAsUser"]

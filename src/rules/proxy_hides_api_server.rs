@@ -16,7 +16,7 @@ rule! {
 }
 
 fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
-    let Some(proxy) = runner.settings.proxy.as_ref().filter(|_| runner.mode().is_kubernetes()) else { return };
+    let (Some(proxy), true) = (&runner.settings.proxy, runner.mode().is_kubernetes()) else { return };
     let may_be_api_server = |entry: &str| {
         let address = entry.split('/').next().unwrap_or_default().trim_end_matches(":443");
         address.parse::<IpAddr>().is_ok_and(|address| !address.is_loopback())

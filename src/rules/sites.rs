@@ -16,7 +16,7 @@ pub fn metadata(fleet: &Fleet) -> Vec<MetadataSite<'_>> {
     let mut objects = vec![spec, &spec["controller"], &spec["controller"]["serviceAccount"]];
     objects.extend(["serviceAccounts", "roles", "secrets"].iter().flat_map(|field| spec[field].values()));
     let mut pods = vec![&spec["controller"]["pod"]];
-    for layer in fleet.layers.iter().map(|layer| &layer.values) {
+    for layer in &fleet.layers {
         objects.extend(layer["resourceMeta"].values().chain([layer]));
         pods.extend([&layer["pod"], &layer["listener"]["pod"], &layer["job"]["pod"]]);
     }
@@ -26,10 +26,8 @@ pub fn metadata(fleet: &Fleet) -> Vec<MetadataSite<'_>> {
 
 /// Each `serviceAccountName` in any layer.
 pub fn account_names(fleet: &Fleet) -> impl Iterator<Item = &Node> {
-    let names = fleet
-        .layers
-        .iter()
-        .flat_map(|layer| [&layer.values["serviceAccountName"], &layer.values["job"]["serviceAccountName"]]);
+    let names =
+        fleet.layers.iter().flat_map(|layer| [&layer["serviceAccountName"], &layer["job"]["serviceAccountName"]]);
     names.filter(|name| !name.is_null())
 }
 

@@ -1,5 +1,7 @@
 //! The syntax of Kubernetes' names and of URLs.
 
+use url::Url;
+
 pub const LABEL_NAME: &str = "use at most 63 lower-case letters, digits and dashes, with no dash at either end";
 pub const OBJECT_NAME: &str =
     "use lower-case letters, digits, dashes and dots, starting and ending with a letter or digit";
@@ -40,12 +42,9 @@ pub fn is_label_value(text: &str) -> bool {
     text.is_empty() || is_word(text, 63, u8::is_ascii_alphanumeric, b"-_.")
 }
 
-/// The authority and the rest of a URL with one of `schemes`.
-pub fn split_url<'a>(text: &'a str, schemes: &[&str]) -> Option<(&'a str, &'a str)> {
-    let (scheme, rest) = text.split_once("://")?;
-    let (authority, path) = rest.split_at(rest.find(['/', '?', '#']).unwrap_or(rest.len()));
-    let is_valid = schemes.contains(&scheme)
-        && !authority.is_empty()
-        && !text.contains(|c: char| c.is_whitespace() || c.is_control());
-    is_valid.then_some((authority, path))
+/// A URL with one of `schemes` and a host. The parser would repair white space and missing slashes, which Go's does not.
+pub fn parse_url(text: &str, schemes: &[&str]) -> Option<Url> {
+    let url = Url::parse(text).ok()?;
+    let is_as_written = text.contains("://") && !text.contains(|c: char| c.is_whitespace() || c.is_control());
+    (is_as_written && schemes.contains(&url.scheme()) && url.has_host()).then_some(url)
 }

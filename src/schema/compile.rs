@@ -8,10 +8,11 @@ use serde_json::Value as Json;
 
 use super::kubernetes;
 use super::shape::{Field, Keyed, Policy, Record, RecordRef, Shape};
-use crate::api::{Controller, RunnerFleet, Settings};
+use crate::api::{Controller, RunnerFleet, Settings, Spec};
 
 pub struct Schema {
     pub fleet: Shape,
+    pub spec: Shape,
     pub settings: Shape,
     pub controller: Shape,
 }
@@ -26,6 +27,7 @@ impl Schema {
 fn compile() -> Schema {
     let mut generator = SchemaSettings::draft07().into_generator();
     let fleet = generator.subschema_for::<RunnerFleet>().to_value();
+    let spec = generator.subschema_for::<Spec>().to_value();
     let settings = generator.subschema_for::<Settings>().to_value();
     let controller = generator.subschema_for::<Controller>().to_value();
     let (records, others): (Vec<_>, Vec<_>) =
@@ -40,6 +42,7 @@ fn compile() -> Schema {
     }
     Schema {
         fleet: compiler.shape(&fleet),
+        spec: compiler.shape(&spec),
         settings: compiler.shape(&settings),
         controller: compiler.shape(&controller),
     }

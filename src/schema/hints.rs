@@ -90,7 +90,8 @@ const NEARBY: &[(&str, &[&[&str]])] = &[
 
 pub(super) fn unknown_field(shape: &Shape, key: &str, value: &Node) -> Diagnostic {
     let help = shape.record().map(|record| advice(shape, record, key, value)).unwrap_or_default();
-    kind::UNKNOWN_FIELD.at(&value.origin, format!("unknown field `{key}`"), help)
+    let meant = shape.record().and_then(|record| nearest(key, record.fields.keys().map(String::as_str))).unwrap_or(key);
+    kind::UNKNOWN_FIELD.at(&value.origin, format!("unknown field `{key}`"), help).meaning(Some(meant))
 }
 
 fn advice(shape: &Shape, record: &Record, key: &str, value: &Node) -> String {
@@ -118,7 +119,7 @@ fn advice(shape: &Shape, record: &Record, key: &str, value: &Node) -> String {
 }
 
 fn is_spec_field(key: &str) -> bool {
-    Schema::get().fleet.child("spec").and_then(|spec| spec.child(key)).is_some()
+    Schema::get().spec.child(key).is_some()
 }
 
 /// Advice for a value that has the shape that the chart wants.

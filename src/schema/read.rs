@@ -6,14 +6,14 @@ use smol_str::SmolStr;
 
 use super::shape::{Keyed, Shape};
 use super::{hints, scalar};
-use crate::diagnostic::{Diagnostics, kind};
+use crate::diagnostic::{Diagnostics, Reported, kind};
 use crate::yaml::{Map, Node, Value};
 
 /// `node` with scalars converted, short forms written out, keyed lists made maps, and maps sorted by key.
 ///
 /// What is wrong is reported and left out, so that the rest can still be checked. Nulls in maps stay, since
 /// whether one is a mistake depends on the layers beneath it.
-pub fn read(shape: &Shape, node: &Node, diagnostics: &mut Diagnostics) -> Option<Node> {
+pub fn read(shape: &Shape, node: &Node, diagnostics: &mut Diagnostics) -> Result<Node, Reported> {
     let value = match (shape, &node.value) {
         (_, Value::Null) => Value::Null,
         (Shape::List { item, .. }, Value::List(items)) => list(item, items, diagnostics),
@@ -21,13 +21,13 @@ pub fn read(shape: &Shape, node: &Node, diagnostics: &mut Diagnostics) -> Option
         (Shape::Keyed(keyed), Value::List(items)) => keyed_list(keyed, items, diagnostics),
         (Shape::Keyed(keyed), Value::Map(_)) => keyed_map(keyed, node, diagnostics),
         (Shape::Map(_) | Shape::Record(_) | Shape::Any, Value::Map(_)) => map(shape, node, diagnostics),
-        _ => diagnostics.ok(scalar::convert(shape, node))?,
+        _ => diagnostics.require(scalar::convert(shape, node))?,
     };
-    Some(Node::new(value, &node.origin))
+    Ok(Node::new(value, &node.origin))
 }
 
 fn list(shape: &Shape, items: &[Node], diagnostics: &mut Diagnostics) -> Value {
-    let items = items.iter().filter_map(|item| read(shape, item, diagnostics));
+    let items = items.iter().filter_map(|item| read(shape, item, diagnostics).ok());
     Node::list(items.map(|item| item.without_nulls())).value
 }
 
@@ -48,7 +48,10 @@ fn keyed_map(keyed: &Keyed, node: &Node, diagnostics: &mut Diagnostics) -> Value
     let mut entries = Map::default();
     for (key, written) in node.entries() {
         let mut entry = written.clone();
-        if let Some(field) = keyed.short_form.as_ref().filter(|_| !written.is_map() && !written.is_null()) {
+        if let Some(field) = &keyed.short_form
+            && !written.is_map()
+            && !written.is_null()
+        {
             entry = Node::map([(field.into(), entry)]).at(&written.origin);
         }
         let own_key = &entry[&keyed.key];
@@ -83,7 +86,7 @@ fn scalar_text(node: &Node) -> Node {
 
 fn add(keyed: &Keyed, key: &str, written: &Node, entries: &mut Map, diagnostics: &mut Diagnostics) {
     let key = SmolStr::new(keyed.canonical(key));
-    let Some(mut entry) = read(&keyed.entry, written, diagnostics) else { return };
+    let Ok(mut entry) = read(&keyed.entry, written, diagnostics) else { return };
     if !entry.is_null() {
         let origin = written[&keyed.key].origin.or(&written.origin);
         entry.set(&[&keyed.key], Node::new(Value::Text(key.clone()), origin));

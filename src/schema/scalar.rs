@@ -111,5 +111,7 @@ pub(super) fn mismatch(shape: &Shape, node: &Node) -> Diagnostic {
         Shape::Map(_) | Shape::Record(_) => ("a map", "write `key: value` pairs, or `{}` for none"),
     };
     let help = hints::for_shape(node).unwrap_or(example);
-    kind::WRONG_TYPE.at(&node.origin, format!("expected {wanted}, found {found}"), help)
+    kind::WRONG_TYPE
+        .at(&node.origin, format!("expected {wanted}, found {found}"), help)
+        .meaning(node.origin.path().keys().last().copied())
 }

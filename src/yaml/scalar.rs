@@ -20,7 +20,7 @@ pub fn resolve(text: &str, dialect: Dialect) -> Value {
         ".nan" | ".NaN" | ".NAN" => Value::Float(f64::NAN),
         _ if dialect == Dialect::Kustomize && is_date(text) => Value::Date(text.into()),
         _ => number(text)
-            .or_else(|| yaml_1_1_flag(text).filter(|_| dialect == Dialect::Helm).map(Value::Bool))
+            .or_else(|| if dialect == Dialect::Helm { yaml_1_1_flag(text).map(Value::Bool) } else { None })
             .unwrap_or_else(|| Value::Text(text.into())),
     }
 }

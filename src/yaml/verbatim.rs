@@ -69,5 +69,5 @@ fn boundaries(text: &str, list: &Node) -> Option<(usize, Vec<usize>)> {
         [item, last].iter().all(|node| node.origin.span().is_some_and(|span| range.contains(&span.range().start)))
     };
     let agrees = bounds.len() == list.items().len() + 1 && list.items().iter().zip(bounds.windows(2)).all(holds);
-    Some((column?, bounds)).filter(|_| agrees)
+    agrees.then_some((column?, bounds))
 }

@@ -95,3 +95,18 @@ fn there_is_no_colour_off_a_terminal() {
             .exits(1);
     assert!(!run.stderr.contains('\u{1b}'), "{:?}", run.stderr);
 }
+
+#[test]
+fn each_fleet_that_lacks_its_secret_gets_an_error_unless_that_is_misspelt() {
+    let without = |name: &str, defaults: &str| {
+        let mut fleet = fleet("");
+        fleet["metadata"]["name"] = json!(name);
+        fleet["spec"]["defaults"] = yaml(&format!("{{name: {name}, runsOn: {name}, {defaults}}}"));
+        format!("---\n{}", to_yaml(&fleet))
+    };
+    let found = findings(&[without("a", "githubConfigSecrt: s"), without("b", ""), without("c", "")].concat());
+    assert_eq!(
+        found.iter().map(|finding| text(&finding["rule"])).collect::<Vec<_>>(),
+        ["unknown-field", "missing-field", "missing-field"]
+    );
+}

@@ -119,8 +119,10 @@ fn import_then_render_is_the_same_as_the_chart() {
 #[test]
 fn kubernetes_refuses_the_values_that_import_does() {
     let cluster = Cluster::start();
-    for (case, ..) in REFUSED.iter().filter(|(_, files, _)| files.contains(&"values.yaml")) {
-        let helm = helm(&setting("E2E_DATA").join("wild").join(case));
+    for (case, _, reason) in REFUSED.iter().filter(|(_, files, _)| files.contains(&"values.yaml")) {
+        let folder = setting("E2E_DATA").join("wild").join(case);
+        import("", &folder, "values.yaml").refused(&[reason]);
+        let helm = helm(&folder);
         cluster.prepare(&helm);
         let applied = cluster.send("apply", &helm);
         let refusal =

@@ -47,7 +47,10 @@ pub(super) fn of_set(context: &Context<'_>, set: &Live) -> Vec<Finding> {
 /// Why the controller's account has no rights beside the set, if it has none.
 fn unbound_controller(context: &Context<'_>, set: &Live, named: Option<&ObjectId>) -> Option<String> {
     let namespace = &set.id.namespace;
-    let controller = context.controller(namespace).filter(|_| context.snapshot.sees(Kind::BINDING, namespace))?;
+    if !context.snapshot.sees(Kind::BINDING, namespace) {
+        return None;
+    }
+    let controller = context.controller(namespace)?;
     let binds_controller = |binding: &Live| {
         let mut subjects = binding["subjects"].items().iter();
         subjects.any(|subject| {

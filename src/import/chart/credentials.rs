@@ -3,7 +3,7 @@
 use super::values::Values;
 use crate::api::credential::{follows_secret_flag, holds_credential, is_credential};
 use crate::api::has_placeholder;
-use crate::diagnostic::{kind, redact, sounds_secret};
+use crate::diagnostic::{Reported, kind, redact, sounds_secret};
 use crate::import::Options;
 use crate::import::release::Release;
 use crate::yaml::{Node, node};
@@ -15,10 +15,10 @@ pub(super) fn github_secret(
     options: &Options,
     name: &str,
     namespace: &str,
-) -> Option<(Node, Node)> {
+) -> Result<(Node, Node), Reported> {
     let written = values.take("githubConfigSecret");
     if written.as_str().is_some() {
-        return Some((written, Node::default()));
+        return Ok((written, Node::default()));
     }
     let data = Node::map(
         written
@@ -28,11 +28,11 @@ pub(super) fn github_secret(
     );
     if data.is_empty() && !release.has_unread_credentials {
         let help = "if it is given on Helm's command line, put it in a file and pass that as `--base`";
-        return values.refuse(
+        return Err(values.refuse(
             &written.origin,
             "`githubConfigSecret` is not set, so Helm would refuse these values",
             help,
-        );
+        ));
     }
     let is_placeholder = ["github_token", "github_app_private_key"]
         .iter()
@@ -43,7 +43,7 @@ pub(super) fn github_secret(
         let labels = values.take_metadata("resourceMeta.githubConfigSecret.labels", false);
         let annotations = values.take_metadata("resourceMeta.githubConfigSecret.annotations", false);
         let secret = node!({"stringData": (data.at(&written.origin)), "labels": labels, "annotations": annotations});
-        return Some((name.into(), secret.at(&written.origin)));
+        return Ok((name.into(), secret.at(&written.origin)));
     }
     let help = format!(
         "keep the chart's Secret: `kubectl annotate secret {name} -n {namespace} helm.sh/resource-policy=keep \
@@ -51,7 +51,7 @@ pub(super) fn github_secret(
     );
     let message = format!("the credentials are left out; the fleet names the Secret that the chart made, `{name}`");
     values.diagnostics.push(kind::IMPORT_NOTE.at(written.origin.or(&release.origin), message, help));
-    Some((name.into(), Node::default()))
+    Ok((name.into(), Node::default()))
 }
 
 /// Takes the credentials out of `tree`: variables, annotations and the passwords of URLs.
@@ -86,11 +86,7 @@ pub(super) fn scrub(values: &mut Values<'_>, field: &str, tree: &Node) -> Node {
             }
         } else if let Some(found) = embedded_credential(key, child) {
             let help = "move it to a Secret, and refer to that with `$(VARIABLE)`; or pass `--with-secrets`";
-            values.refuse::<()>(
-                &found.origin,
-                format!("`{key}` may hold a credential, and cannot do without it"),
-                help,
-            );
+            values.refuse(&found.origin, format!("`{key}` may hold a credential, and cannot do without it"), help);
         }
     }
     scrubbed

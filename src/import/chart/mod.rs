@@ -1,6 +1,7 @@
 //! What each chart makes of its values, said in a fleet's fields.
 
 mod account;
+mod added;
 mod controller;
 mod credentials;
 mod plain;

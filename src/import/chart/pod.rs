@@ -2,9 +2,10 @@
 
 use std::collections::HashMap;
 
+use super::added::default_runner;
 use super::values::Values;
 use crate::api::{ContainerMode, credential};
-use crate::diagnostic::Diagnostics;
+use crate::diagnostic::{Diagnostics, Reported};
 use crate::import::{diff, short_form};
 use crate::resolve::{DIND, RUNNER};
 use crate::schema::{self, Policy, Schema, Shape};
@@ -20,38 +21,37 @@ fn completed(own: &Node, added: &Node) -> Node {
     own.items().iter().chain(added).collect::<Node>().at(&own.origin)
 }
 
-/// The runner's PodSpec. `preset` is ours for the same mode, which equals what the chart adds.
+/// The runner's PodSpec. `added` is what the chart adds to it.
 pub(super) fn runner_spec(
     values: &mut Values<'_>,
     written: &Node,
     mode: ContainerMode,
-    preset: &Node,
+    added: &Node,
     claim: &Node,
-) -> Option<Node> {
-    let preset_runner = named(&preset["containers"], RUNNER)?;
-    let default =
-        node!([{"name": RUNNER, "image": (crate::arc::RUNNER_IMAGE), "command": (&preset_runner["command"])}]);
+) -> Result<Node, Reported> {
+    let added_runner = named(&added["containers"], RUNNER).unwrap_or(Node::ABSENT);
+    let default = node!([(default_runner())]);
     let listed = written.get("containers").unwrap_or(&default);
     let Some(mut runner) = named(listed, RUNNER).cloned() else {
-        return values.refuse(
+        return Err(values.refuse(
             &listed.origin,
             "no container is called `runner`, so ARC could not use this release",
             "rename it in the values",
-        );
+        ));
     };
     for field in ["env", "volumeMounts"] {
-        let items = completed(&runner[field], &preset_runner[field]);
+        let items = completed(&runner[field], &added_runner[field]);
         if runner[field].is_null() || runner[field].is_list() {
             runner.set(&[field], items);
         }
     }
-    let dropped = named(listed, DIND).filter(|_| mode.is_dind());
+    let dropped = if mode.is_dind() { named(listed, DIND) } else { None };
     if let Some(dropped) = dropped {
-        report_dropped_daemon(values, dropped, preset);
+        report_dropped_daemon(values, dropped, added);
     }
     let is_other = |container: &&Node| container["name"].text() != RUNNER && Some(*container) != dropped;
     let containers =
-        [&runner].into_iter().chain(preset["containers"].items().iter().chain(listed.items()).filter(is_other));
+        [&runner].into_iter().chain(added["containers"].items().iter().chain(listed.items()).filter(is_other));
 
     let own_work = named(&written["volumes"], "work");
     if own_work.is_some() && !claim.is_null() {
@@ -63,7 +63,7 @@ pub(super) fn runner_spec(
     }
     let claim = node!({}).overlaid(claim).at(&claim.origin);
     let claimed = node!({"name": "work", "ephemeral": {"volumeClaimTemplate": {"spec": claim}}});
-    let added_volumes = preset["volumes"].items().iter().filter_map(|volume| match volume["name"].text() {
+    let added_volumes = added["volumes"].items().iter().filter_map(|volume| match volume["name"].text() {
         "work" if own_work.is_some() => None,
         "work" if mode == ContainerMode::Kubernetes => Some(&claimed),
         _ => Some(volume),
@@ -76,19 +76,18 @@ pub(super) fn runner_spec(
     };
     let assembled = node!({
         "containers": (containers.collect::<Node>()),
-        "initContainers": (both("initContainers", preset["initContainers"].items().iter().collect())),
+        "initContainers": (both("initContainers", added["initContainers"].items().iter().collect())),
         "volumes": (both("volumes", added_volumes.collect())),
     });
-    Some(node!({"restartPolicy": "Never"}).overlaid(written).overlaid(&assembled))
+    Ok(node!({"restartPolicy": "Never"}).overlaid(written).overlaid(&assembled))
 }
 
-fn report_dropped_daemon(values: &mut Values<'_>, dropped: &Node, preset: &Node) {
+fn report_dropped_daemon(values: &mut Values<'_>, dropped: &Node, added: &Node) {
     let shape = &Schema::get().settings;
     let read = |container: &Node| {
         schema::read(shape, &node!({"containers": [container]}), &mut Diagnostics::default()).unwrap_or_default()
     };
-    let built_in =
-        named(&preset["initContainers"], DIND).or(named(&preset["containers"], DIND)).unwrap_or(Node::ABSENT);
+    let built_in = named(&added["initContainers"], DIND).or(named(&added["containers"], DIND)).unwrap_or(Node::ABSENT);
     let mut meant = read(dropped).without_nulls();
     meant.remove(&["containers", DIND, "restartPolicy"]);
     let lines = short_form::shorten(shape, &diff::diff(shape, &read(built_in), &meant).0);

@@ -1,14 +1,13 @@
 //! The chart `gha-runner-scale-set`.
 
 use super::values::Values;
-use super::{account, credentials, plain, pod};
+use super::{account, added, credentials, plain, pod};
 use crate::api::{self, ContainerMode};
-use crate::arc::{self, Feature, Version};
-use crate::diagnostic::{Diagnostics, Origin};
+use crate::arc::{Feature, Version};
+use crate::diagnostic::{Diagnostics, Origin, Reported};
 use crate::import::Options;
 use crate::import::release::Release;
-use crate::import::trial::Trial;
-use crate::resolve::{DEFAULT_NAMESPACE, RUNNER, Scope};
+use crate::resolve::{DEFAULT_NAMESPACE, Scope};
 use crate::schema::{self, Schema, Shape};
 use crate::yaml::{Node, node};
 
@@ -29,7 +28,12 @@ pub struct Set {
     pub controller_account: Node,
 }
 
-pub fn set(release: &Release, options: &Options, fleet_version: Version, diagnostics: &mut Diagnostics) -> Option<Set> {
+pub fn set(
+    release: &Release,
+    options: &Options,
+    fleet_version: Version,
+    diagnostics: &mut Diagnostics,
+) -> Result<Set, Reported> {
     let mut values = Values::new(release, options, fleet_version, diagnostics);
     let runs_on = match values.take("runnerScaleSetName") {
         name if name.is_null() => Node::from(values.release_name()).at(&release.origin),
@@ -71,7 +75,7 @@ pub fn set(release: &Release, options: &Options, fleet_version: Version, diagnos
         declarations.set(&["serviceAccounts"], accounts);
     }
     values.finish();
-    Some(Set {
+    Ok(Set {
         origin: release.origin.clone(),
         scope,
         name: Node::from(name).at(&runs_on.origin),
@@ -85,19 +89,23 @@ pub fn set(release: &Release, options: &Options, fleet_version: Version, diagnos
     })
 }
 
-fn scope(values: &mut Values<'_>) -> Option<Scope> {
+fn scope(values: &mut Values<'_>) -> Result<Scope, Reported> {
     let url = values.take("githubConfigUrl");
-    let help = match Scope::parse(url.text()).filter(|_| url.text().contains("://")) {
-        Some(scope) => return Some(Scope { origin: url.origin, ..scope }),
-        None if url.is_null() => {
+    let help = match Scope::parse(url.text()) {
+        Some(scope) if url.text().contains("://") => return Ok(Scope { origin: url.origin, ..scope }),
+        _ if url.is_null() => {
             "it is not set; if it is given on Helm's command line, put it in a file and pass that as `--base`"
         }
-        None if api::has_placeholder(url.text()) => {
+        _ if api::has_placeholder(url.text()) => {
             "it is a placeholder, and a fleet needs to know which kind of scope it is; fill it in"
         }
-        None => "write it like https://github.com/owner/repo",
+        _ => "write it like https://github.com/owner/repo",
     };
-    values.refuse(&url.origin, "`githubConfigUrl` is not the URL of a repository, organization or enterprise", help)
+    Err(values.refuse(
+        &url.origin,
+        "`githubConfigUrl` is not the URL of a repository, organization or enterprise",
+        help,
+    ))
 }
 
 /// The chart takes any other word for no mode, and that word is then reported as ignored.
@@ -112,20 +120,20 @@ fn mode(values: &mut Values<'_>) -> ContainerMode {
     mode
 }
 
-fn pods(values: &mut Values<'_>, spec: &Node, mode: ContainerMode, settings: &Node, options: &Options) -> Option<Node> {
-    let runner = spec["containers"].items().iter().find(|container| container["name"].text() == RUNNER);
-    let head = node!({
-        "containerMode": (mode.as_str()),
-        "githubServerTLS": (&settings["githubServerTLS"]),
-        "containers": {RUNNER: {"image": (runner.map_or(Some(arc::RUNNER_IMAGE), |runner| runner["image"].as_str()))}},
-    });
-    let preset = Trial::new(options, values.version, false).runner(&head)?.pod.template();
+fn pods(
+    values: &mut Values<'_>,
+    spec: &Node,
+    mode: ContainerMode,
+    settings: &Node,
+    options: &Options,
+) -> Result<Node, Reported> {
+    let added = added::pod(mode, spec, &settings["githubServerTLS"], values.version, options.kubernetes());
     let claim = if mode == ContainerMode::Kubernetes {
         values.take("containerMode.kubernetesModeWorkVolumeClaim")
     } else {
         Node::default()
     };
-    let spec = pod::runner_spec(values, spec, mode, &preset["spec"], &claim)?;
+    let spec = pod::runner_spec(values, spec, mode, &added, &claim)?;
     let mut pods = with_metadata(values, "template", &spec);
     if !values.peek("listenerTemplate").is_empty() {
         let mut spec = values.take("listenerTemplate.spec");
@@ -144,7 +152,7 @@ fn pods(values: &mut Values<'_>, spec: &Node, mode: ContainerMode, settings: &No
     let shape = &Schema::get().settings;
     let mut pods = values.read(shape, &pods);
     schema::require_fields(shape, &mut pods, &spec.origin, values.diagnostics);
-    Some(pods)
+    Ok(pods)
 }
 
 fn with_metadata(values: &mut Values<'_>, template: &str, spec: &Node) -> Node {

@@ -2,7 +2,7 @@
 
 use crate::api::{self};
 use crate::arc::{Feature, Version, Versions};
-use crate::diagnostic::{Diagnostic, Diagnostics, Origin, kind, nearest};
+use crate::diagnostic::{Diagnostic, Diagnostics, Origin, Reported, kind, nearest};
 use crate::import::Options;
 use crate::import::release::{Chart, Release};
 use crate::rules;
@@ -109,9 +109,8 @@ impl<'a> Values<'a> {
         self.diagnostics.push(kind::VALUE_LEFT_OUT.at(origin.or(&self.release.origin), message, help));
     }
 
-    pub fn refuse<T>(&mut self, origin: &Origin, message: impl AsRef<str>, help: impl AsRef<str>) -> Option<T> {
-        self.diagnostics.push(kind::NOT_IMPORTED.at(origin.or(&self.release.origin), message, help));
-        None
+    pub fn refuse(&mut self, origin: &Origin, message: impl AsRef<str>, help: impl AsRef<str>) -> Reported {
+        self.diagnostics.fail(kind::NOT_IMPORTED.at(origin.or(&self.release.origin), message, help))
     }
 
     /// `tree` as a fleet's layer holds it. The API server drops unknown fields, so here they are only left out.

@@ -24,11 +24,8 @@ pub(super) fn typed(text: &Node) -> Node {
         "true" => Value::Bool(true),
         "false" => Value::Bool(false),
         "null" => Value::Null,
-        _ => word
-            .parse()
-            .ok()
-            .filter(|_| word == "0" || !word.starts_with('0'))
-            .map_or_else(|| Value::Text(word.into()), Value::Int),
+        _ if word != "0" && word.starts_with('0') => Value::Text(word.into()),
+        _ => word.parse().map_or_else(|_| Value::Text(word.into()), Value::Int),
     };
     let Some(written) = text.as_str() else { return text.clone() };
     match written.strip_prefix('{').and_then(|rest| rest.strip_suffix('}')).filter(|items| !items.starts_with('{')) {

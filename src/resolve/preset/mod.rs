@@ -109,10 +109,7 @@ fn listener(inputs: &Inputs) -> Node {
 
 fn certificate(Certificate { config_map, key, directory }: &Certificate) -> Node {
     const VOLUME: &str = "github-server-tls-cert";
-    // Cleaned as the chart does, since the path is the key by which a user's layer finds this mount.
-    let parts = directory.split('/').filter(|part| !matches!(*part, "" | "."));
-    let root = if directory.starts_with('/') { "/" } else { "" };
-    let file = format!("{root}{}", parts.chain([key.as_str()]).collect::<Vec<_>>().join("/"));
+    let file = arc::certificate_path(directory, key);
     node!({
         "containers": {RUNNER: {
             "env": {"NODE_EXTRA_CA_CERTS": (&file), "RUNNER_UPDATE_CA_CERTS": "1"},

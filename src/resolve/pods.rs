@@ -1,0 +1,155 @@
+//! The last stage of a runner: its preset goes beneath its layers, and its pods are made.
+
+use super::fleet::{BuiltIn, Fleet};
+use super::merge::Merged;
+use super::pod::{Pod, PodContext, PodRole};
+use super::preset::{self, Certificate, DIND, DIND_CONTAINERS, Daemon, Inputs, JOB_TEMPLATE, Presets, RUNNER};
+use super::runner::ConfigFile;
+use crate::api::{ContainerMode, Os, Settings};
+use crate::arc::{self, Feature, HOOK_TEMPLATE_VARIABLE};
+use crate::diagnostic::{Diagnostics, Origin, kind};
+use crate::schema::{self, Schema, Shape, merge};
+use crate::yaml::{Node, node};
+
+/// The fields of a `Runner` that depend on the preset.
+pub(super) struct Pods {
+    pub tree: Node,
+    pub labels: Node,
+    pub annotations: Node,
+    pub account: String,
+    pub pod: Pod,
+    pub listener: Pod,
+    pub has_listener_template: bool,
+    pub job: Option<Pod>,
+    pub files: Vec<ConfigFile>,
+}
+
+pub(super) fn build(
+    fleet: &Fleet,
+    mut merged: Merged<'_>,
+    settings: &Settings,
+    origin: &Origin,
+    presets: &mut Presets,
+    diagnostics: &mut Diagnostics,
+) -> Pods {
+    let mode = settings.container_mode;
+    settle_dind_containers(&mut merged.tree, mode, diagnostics);
+    let (merged, user) = (&merged, &merged.tree);
+    let labels = fleet.written()["labels"].overlaid(&user["labels"]);
+    let annotations = fleet.written()["annotations"].overlaid(&user["annotations"]);
+    let is_labelled = !labels.is_empty() || !annotations.is_empty();
+    let context = |role, account| PodContext {
+        role,
+        labels: &labels,
+        annotations: &annotations,
+        account,
+        dind_sidecar: false,
+        merged,
+    };
+
+    // The runner pod names the job template by its hash, so the job pod comes first.
+    let makes_jobs = mode.is_kubernetes() && !user["containers"][RUNNER]["env"].has(HOOK_TEMPLATE_VARIABLE);
+    let mut job_tree = Node::default();
+    let job = makes_jobs.then(|| {
+        job_tree = merged.over(&preset::job(!user["job"]["pod"]["securityContext"].is_empty()));
+        let account = user["job"]["serviceAccountName"].as_str().map(str::to_owned);
+        Pod::finish(&mut job_tree, context(PodRole::Job, account), diagnostics)
+    });
+    let job_file = match &job {
+        Some(job) if is_labelled || !user["job"].is_empty() => {
+            Some(ConfigFile::new(&fleet.name, "job", JOB_TEMPLATE.1, job.template()))
+        }
+        _ => None,
+    };
+    let daemon_file = daemon_file(fleet, settings, user);
+
+    let inputs = preset_inputs(fleet, settings, user, daemon_file.as_ref(), job_file.as_ref());
+    let has_listener_template =
+        is_labelled || !user["listener"].is_empty() || inputs.listener_image.is_some() || inputs.listener_on_linux;
+    let dind_sidecar = mode.is_dind() && inputs.daemon.sidecar;
+    let mut tree = merged.over(&presets.get(inputs));
+    tree.set(&["job"], &job_tree["job"]);
+    fill_work_claim(&mut tree);
+    if !merged.unset().is_empty() {
+        schema::require_fields(&Schema::get().settings, &mut tree, origin, diagnostics);
+    }
+    let account = settings.service_account_name.clone().unwrap_or_else(|| BuiltIn::of(mode).name(&fleet.name));
+    let pod = Pod::finish(
+        &mut tree,
+        PodContext { dind_sidecar, ..context(PodRole::Runner, Some(account.clone())) },
+        diagnostics,
+    );
+    let listener = Pod::finish(&mut tree, context(PodRole::Listener, None), diagnostics);
+    merged.check_nulls(&tree, diagnostics);
+    let files = daemon_file.into_iter().chain(job_file).collect();
+    Pods { tree, labels, annotations, account, pod, listener, has_listener_template, job, files }
+}
+
+/// Outside its mode, a built-in's key without an image is unused, so that it can stand in `defaults`.
+fn settle_dind_containers(user: &mut Node, mode: ContainerMode, diagnostics: &mut Diagnostics) {
+    let is_built_in = |name| mode == ContainerMode::DindRootless || mode.is_dind() && name != "init-dind-rootless";
+    for name in DIND_CONTAINERS {
+        let (home, elsewhere) =
+            if name == DIND { ("containers", "initContainers") } else { ("initContainers", "containers") };
+        if !is_built_in(name) {
+            for collection in [home, elsewhere] {
+                if !user[collection][name].has("image") {
+                    user.remove(&[collection, name]);
+                }
+            }
+        } else if let Some(misplaced) = Some(user.remove(&[elsewhere, name])).filter(|node| !node.is_null()) {
+            let message = format!("in this mode `{name}` is not one of the `{elsewhere}`");
+            let help = format!("write it as `{home}.{name}`; `dind.sidecar` decides where the daemon ends up");
+            diagnostics.push(kind::MISPLACED_FIELD.at(&misplaced.origin, message, help));
+        }
+    }
+}
+
+fn daemon_file(fleet: &Fleet, settings: &Settings, user: &Node) -> Option<ConfigFile> {
+    let mut content = Node::from(settings.dind.mtu.map(Daemon::mtu_settings));
+    merge(&Shape::Any, &mut content, &user["dind"]["daemon"]);
+    let is_used = settings.container_mode.is_dind() && !content.is_empty();
+    is_used.then(|| ConfigFile::new(&fleet.name, "dind", "daemon.json", content))
+}
+
+fn preset_inputs(
+    fleet: &Fleet,
+    settings: &Settings,
+    user: &Node,
+    daemon_file: Option<&ConfigFile>,
+    job_file: Option<&ConfigFile>,
+) -> Inputs {
+    let (version, controller, mode) = (fleet.version, &fleet.controller, settings.container_mode);
+    let config_map = |file: &ConfigFile| file.config_map.clone();
+    let sidecar_by_default = version.has(Feature::NativeDindSidecar) && fleet.kubernetes.has_native_sidecars();
+    let follows_runner_image = mode.is_dind() || mode == ContainerMode::KubernetesNovolume;
+    let runner_image = if follows_runner_image { user["containers"][RUNNER]["image"].as_str() } else { None };
+    let selects_nodes = !user["listener"]["pod"]["nodeSelector"].is_empty();
+    Inputs {
+        version,
+        mode,
+        os: settings.os,
+        runner_image: runner_image.unwrap_or(arc::RUNNER_IMAGE).to_owned(),
+        daemon: Daemon::new(&settings.dind, sidecar_by_default, daemon_file.map(config_map)),
+        certificate: settings.github_server_tls.as_ref().and_then(|tls| {
+            let reference = &tls.certificate_from.config_map_key_ref;
+            let directory = tls.runner_mount_path.clone().filter(|directory| !directory.is_empty())?;
+            Some(Certificate { config_map: reference.name.clone(), key: reference.key.clone(), directory })
+        }),
+        job_template: job_file.map(config_map),
+        listener_image: controller.pins_listeners.then(|| controller.image.clone()),
+        listener_on_linux: settings.os == Os::Windows || selects_nodes && version.has(Feature::LinuxListener),
+        listener_metrics: fleet.spec.controller.metrics.enabled
+            && version.has(Feature::ListenerMetrics)
+            && user["listenerMetrics"].is_empty(),
+    }
+}
+
+/// Gives the preset's work volume its claim. One that the user wrote is left alone.
+fn fill_work_claim(tree: &mut Node) {
+    let ephemeral = &tree["volumes"]["work"]["ephemeral"];
+    if ephemeral.is_map() && ephemeral.origin.is_built_in() {
+        let template = node!({"spec": (&tree["workVolumeClaim"])});
+        tree.set(&["volumes", "work", "ephemeral", "volumeClaimTemplate"], template);
+    }
+}
