@@ -67,7 +67,7 @@ fn reference_is_current() {
         body +=
             &format!("\n## {}\n\n{}\n\n| Field | Type | Meaning |\n|---|---|---|\n", record.name, record.description);
         let own: &[&str] = match record.name.as_str() {
-            "Pod" => &["labels", "annotations"],
+            "Pod" => &["labels", "annotations", "schedulingGroup", "evictionResponders"],
             "InitContainer" => &["before"],
             _ => &[],
         };

@@ -74,6 +74,12 @@ pub struct Pod {
     labels: Option<Labels>,
     /// On the pod.
     annotations: Option<Labels>,
+    /// As in Kubernetes 1.36, and passed on unchecked. ARC 0.15.
+    #[serde(rename = "schedulingGroup")]
+    scheduling_group: Option<BTreeMap<String, serde_json::Value>>,
+    /// As in Kubernetes, and passed on unchecked. ARC 0.15.
+    #[serde(rename = "evictionResponders")]
+    eviction_responders: Option<Vec<BTreeMap<String, serde_json::Value>>>,
     #[serde(flatten)]
     spec: core::PodSpec,
 }

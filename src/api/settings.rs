@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::pod::{ContainerDefaults, Containers, InitContainers, Job, Labels, Listener, Pod, Tree, Volumes};
-use crate::arc::{KeyVault, ListenerMetrics, Metadata, Proxy, ServerTls};
+use crate::arc::{KeyVault, ListenerConfig, ListenerMetrics, Metadata, Proxy, ServerTls};
 
 /// One layer: `defaults`, a profile, a scope, a runner or `overrides`.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
@@ -50,6 +50,8 @@ pub struct Settings {
     pub github_server_tls: Option<ServerTls>,
     /// The metrics that the listener publishes. Default: all, when `controller.metrics.enabled`. ARC 0.11.
     listener_metrics: Tree<ListenerMetrics>,
+    /// Settings of the listener's program. ARC 0.15.
+    listener_config: Tree<ListenerConfig>,
     /// A vault that holds the GitHub credentials: the CRD's `vaultConfig`. ARC 0.12.
     pub key_vault: Option<KeyVault>,
     /// On these runners' own objects and pods, never on shared ones.

@@ -79,6 +79,38 @@ pub const FLAGS: &[Flag] = &[
         .with(Feature::RunnerConcurrencyFlag)
     },
     Flag::new(
+        "flags.autoscalingRunnerSetMaxConcurrentReconciles",
+        "autoscaling-runner-set-max-concurrent-reconciles",
+        Values::Number,
+        "Sets reconciled at once.",
+    )
+    .with(Feature::ConcurrencyFlags)
+    .or("2"),
+    Flag::new(
+        "flags.autoscalingListenerMaxConcurrentReconciles",
+        "autoscaling-listener-max-concurrent-reconciles",
+        Values::Number,
+        "Listeners reconciled at once.",
+    )
+    .with(Feature::ConcurrencyFlags)
+    .or("2"),
+    Flag::new(
+        "flags.ephemeralRunnerSetMaxConcurrentReconciles",
+        "ephemeral-runner-set-max-concurrent-reconciles",
+        Values::Number,
+        "Ephemeral sets reconciled at once.",
+    )
+    .with(Feature::ConcurrencyFlags)
+    .or("2"),
+    Flag::new(
+        "flags.ephemeralRunnerMaxConcurrentReconciles",
+        "ephemeral-runner-max-concurrent-reconciles",
+        Values::Number,
+        "Runners reconciled at once.",
+    )
+    .with(Feature::ConcurrencyFlags)
+    .or("4"),
+    Flag::new(
         "flags.updateStrategy",
         "update-strategy",
         Values::OneOf(&["immediate", "eventual"]),

@@ -35,6 +35,18 @@ pub const WRITTEN_ANNOTATIONS: [&str; 4] = [
 pub const WRITTEN_LABELS: [&str; 3] =
     ["actions.github.com/enterprise", "actions.github.com/organization", "actions.github.com/repository"];
 
+/// On runners and, before ARC 0.15, on ephemeral sets.
+pub const RUNNER_FINALIZER: &str = "ephemeralrunner.actions.github.com/finalizer";
+pub const EPHEMERAL_SET_FINALIZER: &str = "ephemeralrunnerset.actions.github.com/finalizer";
+/// Only the controller removes these.
+pub const FINALIZERS: [&str; 5] = [
+    "autoscalingrunnerset.actions.github.com/finalizer",
+    "autoscalinglistener.actions.github.com/finalizer",
+    EPHEMERAL_SET_FINALIZER,
+    RUNNER_FINALIZER,
+    "ephemeralrunner.actions.github.com/runner-registration-finalizer",
+];
+
 /// The controller takes this finalizer off an object when the set that names it in a `cleanup-*` annotation goes.
 pub const CLEANUP_PROTECTION: &str = "actions.github.com/cleanup-protection";
 pub const CLEANUP_MANAGER_ROLE: &str = "actions.github.com/cleanup-manager-role-name";

@@ -9,7 +9,7 @@ mod types;
 mod version;
 
 pub use rolling::RollRules;
-pub use types::{KeyVault, ListenerMetrics, Metadata, Proxy, ServerTls};
+pub use types::{KeyVault, ListenerConfig, ListenerMetrics, Metadata, Proxy, ServerTls};
 pub use version::{Feature, POD_FIELDS, Version, Versions};
 
 use crate::kubernetes::{Kind, ObjectId};
@@ -74,4 +74,9 @@ pub fn certificate_path(directory: &str, file: &str) -> String {
     let parts = directory.split('/').filter(|part| !matches!(*part, "" | "."));
     let root = if directory.starts_with('/') { "/" } else { "" };
     format!("{root}{}", parts.chain([file]).collect::<Vec<_>>().join("/"))
+}
+
+/// The seconds that the chart gives the controller's pod to stop.
+pub fn controller_grace_period(version: Version) -> u32 {
+    if version.has(Feature::LongGracePeriod) { 35 } else { 10 }
 }

@@ -42,9 +42,13 @@ pub fn container_hooks(with_volume: bool) -> Vec<PolicyRule> {
 }
 
 /// The controller's, in its own namespace.
-pub fn listeners() -> Vec<PolicyRule> {
+pub fn listeners(version: Version) -> Vec<PolicyRule> {
     vec![
-        allow(CORE, "pods", "create delete get"),
+        allow(
+            CORE,
+            "pods",
+            if version.has(Feature::ListenerPodPatches) { "create delete get patch" } else { "create delete get" },
+        ),
         allow(CORE, "pods/status", "get"),
         allow(CORE, "secrets serviceaccounts", "create delete get patch update"),
     ]

@@ -1,6 +1,6 @@
 //! What the controller replaces when a set changes.
 
-use super::Version;
+use super::{Feature, Version};
 
 /// The fields of a set's `spec` for which one generation of the controller replaces idle runners, or the listener.
 pub struct RollRules {
@@ -12,7 +12,29 @@ pub struct RollRules {
 }
 
 impl RollRules {
-    pub fn of(_version: Version) -> Self {
+    pub fn of(version: Version) -> Self {
+        if version.has(Feature::OneEphemeralSet) {
+            return Self {
+                runners: &[
+                    "githubConfigUrl",
+                    "githubConfigSecret",
+                    "proxy",
+                    "githubServerTLS",
+                    "template",
+                    "vaultConfig",
+                    "ephemeralRunnerConfigSecretMetadata",
+                ],
+                listener_ignores: &[
+                    "template",
+                    "runnerScaleSetName",
+                    "runnerScaleSetLabels",
+                    "ephemeralRunnerSetMetadata",
+                    "ephemeralRunnerMetadata",
+                    "ephemeralRunnerConfigSecretMetadata",
+                ],
+                reads_values_hash: false,
+            };
+        }
         Self {
             runners: &[
                 "githubConfigUrl",

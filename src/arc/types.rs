@@ -79,6 +79,24 @@ pub struct AzureKeyVault {
     pub certificate_path: String,
 }
 
+/// Settings of the listener's program.
+#[derive(Debug, JsonSchema)]
+pub struct ListenerConfig {
+    /// How fast it may call the API server.
+    scaler: Option<Scaler>,
+}
+
+/// A listener's limits on its requests to the API server.
+#[derive(Debug, JsonSchema)]
+struct Scaler {
+    /// Requests a second. Default: 50.
+    #[schemars(range(min = 1))]
+    qps: Option<i32>,
+    /// The burst allowed over that. Default: 100.
+    #[schemars(range(min = 1))]
+    burst: Option<i32>,
+}
+
 /// The metrics that a listener publishes, each by name. ARC 0.11 and later.
 #[derive(Debug, JsonSchema)]
 pub struct ListenerMetrics {

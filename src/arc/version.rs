@@ -34,6 +34,15 @@ pub enum Feature {
     /// The listener has the node selector `kubernetes.io/os: linux`.
     LinuxListener,
     DiagnosticFlags,
+    /// A set has one ephemeral set, named as itself and changed in place, with a finalizer of its own.
+    OneEphemeralSet,
+    ListenerConfig,
+    /// One flag for each kind that the controller reconciles.
+    ConcurrencyFlags,
+    /// The controller's pod gets 35 s to stop, and the chart has a value for that.
+    LongGracePeriod,
+    /// The controller patches its listeners' pods.
+    ListenerPodPatches,
     /// The controller chart reads `topologySpreadConstraints`.
     ChartTopology,
     /// The runner chart reads `labels`, `annotations` and `resourceMeta`, and both read `namespaceOverride`.
@@ -75,7 +84,7 @@ impl fmt::Display for Versions {
 impl Feature {
     pub const fn versions(self) -> Versions {
         let until = match self {
-            Self::UpdateStrategyFlag => Some(Version(0, 14, 3)),
+            Self::UpdateStrategyFlag | Self::RunnerConcurrencyFlag => Some(Version(0, 15, 0)),
             _ => None,
         };
         Versions { since: self.since(), until }
@@ -99,11 +108,16 @@ impl Feature {
             Self::ListenerNamedByGroup | Self::ChartRoleRules => Version(0, 13, 1),
             Self::ScaleSetLabels | Self::MetadataFields | Self::LinuxListener => Version(0, 14, 0),
             Self::DiagnosticFlags => Version(0, 14, 2),
+            Self::OneEphemeralSet
+            | Self::ListenerConfig
+            | Self::ConcurrencyFlags
+            | Self::LongGracePeriod
+            | Self::ListenerPodPatches => Version(0, 15, 0),
         }
     }
 }
 
-/// Pod fields that the CRD gained after 0.9.0; an older CRD drops them without a word.
+/// Pod fields that the CRD has only in some versions; any other drops them without a word.
 ///
 /// `*` is any entry, and `containers` stands for init containers too.
 pub const POD_FIELDS: &[(Versions, &[&str])] = &[
@@ -149,8 +163,15 @@ impl Version {
     pub const OLDEST: Self = Self(0, 9, 0);
     pub const NEWEST: Self = Self::RELEASED[Self::RELEASED.len() - 1];
     /// The last of each minor version.
-    const RELEASED: &[Self] =
-        &[Self(0, 9, 3), Self(0, 10, 1), Self(0, 11, 0), Self(0, 12, 1), Self(0, 13, 1), Self(0, 14, 2)];
+    pub const RELEASED: &[Self] = &[
+        Self(0, 9, 3),
+        Self(0, 10, 1),
+        Self(0, 11, 0),
+        Self(0, 12, 1),
+        Self(0, 13, 1),
+        Self(0, 14, 2),
+        Self(0, 15, 1),
+    ];
 
     /// `X.Y.Z`, with or without a leading `v`.
     pub fn parse(text: &str) -> Option<Self> {
@@ -172,6 +193,11 @@ impl Version {
 
     pub fn has(self, feature: Feature) -> bool {
         feature.versions().contains(self)
+    }
+
+    /// The characters that a runner pod's name has after its set's, before its own five random ones.
+    pub fn runner_name_infix(self) -> usize {
+        if self.has(Feature::OneEphemeralSet) { "-runner-".len() } else { "-xxxxx-runner-".len() }
     }
 
     /// Whether a controller of this version spares a set with this version label. It deletes any other.

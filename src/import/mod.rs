@@ -19,6 +19,7 @@ pub use release::Chart;
 use release::Release;
 
 use crate::arc::Version;
+use crate::arc::flags::{FLAGS, Flag};
 use crate::diagnostic::{Diagnostics, Origin, Reported, kind};
 use crate::resolve::KubernetesVersion;
 
@@ -72,12 +73,18 @@ fn fleet_version(releases: &[Release], options: &Options, diagnostics: &mut Diag
     let stated =
         controller.and_then(|release| release.version).or(releases.iter().filter_map(|release| release.version).max());
     let Some(version) = tagged.or(options.arc_version).or(stated) else {
+        // A flag that ARC has dropped shows that the release is older than that.
+        let reads_all = |version: &Version| {
+            let is_set = |flag: &&Flag| controller.is_some_and(|release| !release.values.dig(&flag.path()).is_null());
+            FLAGS.iter().filter(is_set).all(|flag| flag.versions.contains(*version))
+        };
+        let assumed = Version::RELEASED.iter().copied().rfind(reads_all).unwrap_or(Version::NEWEST);
         if !releases.is_empty() {
-            let message = format!("nothing states ARC's version, so {} is assumed", Version::NEWEST);
+            let message = format!("nothing states ARC's version, so {assumed} is assumed");
             let help = "pass `--arc-version`: the controller deletes any set of another version than its own";
             diagnostics.push(kind::IMPORT_NOTE.at(&Origin::BUILT_IN, message, help));
         }
-        return Version::NEWEST;
+        return assumed;
     };
     for (release, own) in releases.iter().filter_map(|release| Some((release, release.version?))) {
         if version < Version::OLDEST {

@@ -1,6 +1,7 @@
 //! A Helm release, and values as Helm layers them.
 
 use crate::arc::Version;
+use crate::arc::flags::FLAGS;
 use crate::diagnostic::Origin;
 use crate::yaml::{Map, Node};
 
@@ -26,7 +27,7 @@ impl Chart {
             Self::Set => {
                 "annotations containerMode controllerServiceAccount githubConfigSecret githubConfigUrl \
                     githubServerTLS keyVault \
-                 labels listenerMetrics listenerTemplate maxRunners minRunners nameOverride namespaceOverride proxy \
+                 labels listenerConfig listenerMetrics listenerTemplate maxRunners minRunners nameOverride namespaceOverride proxy \
                  resourceMeta \
                  runnerGroup runnerScaleSetName scaleSetLabels template"
             }
@@ -35,7 +36,7 @@ impl Chart {
                     namespaceOverride \
                  nodeSelector podAnnotations podLabels podSecurityContext pprof priorityClassName replicaCount \
                  resources \
-                 securityContext serviceAccount tolerations topologySpreadConstraints volumeMounts volumes"
+                 securityContext serviceAccount terminationGracePeriodSeconds tolerations topologySpreadConstraints volumeMounts volumes"
             }
         };
         keys.split_whitespace()
@@ -56,14 +57,12 @@ impl Chart {
             .items()
             .iter()
             .any(|container| container["name"].text() == "runner");
-        let flags =
-            ["logLevel", "logFormat", "updateStrategy", "watchSingleNamespace", "runnerMaxConcurrentReconciles"];
         if has_runner || set_keys.iter().any(|key| values.has(key)) {
             Some(Self::Set)
         } else {
-            let is_controller = flags.iter().any(|flag| values["flags"].has(flag))
-                || values["metrics"].has("listenerAddr")
-                || Self::named(values["image"]["repository"].text()) == Some(Self::Controller);
+            let is_controller =
+                FLAGS.iter().any(|flag| flag.path()[0] != "pprof" && !values.dig(&flag.path()).is_null())
+                    || Self::named(values["image"]["repository"].text()) == Some(Self::Controller);
             is_controller.then_some(Self::Controller)
         }
     }

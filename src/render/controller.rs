@@ -33,7 +33,7 @@ pub(super) fn grants(fleet: &Fleet) -> Vec<Grant<'_>> {
             grant(watched, "-single-namespace-watch", rights::watched_namespace()),
         ],
     };
-    grants.push(grant(own, "-listener", rights::listeners()));
+    grants.push(grant(own, "-listener", rights::listeners(fleet.version)));
     grants.extend(
         (controller.replicas > 1).then(|| grant(own, "-leader-election", rights::leader_election(fleet.version))),
     );

@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use super::controller::grants;
 use super::object::{Draft, Object, Stage};
 use crate::api::key as ours;
-use crate::arc::{self, key};
+use crate::arc::{self, Feature, key};
 use crate::kubernetes::{Kind, RBAC_GROUP as RBAC};
 use crate::references::{Holder, Purpose, Reference, TABLE};
 use crate::resolve::Fleet;
@@ -48,7 +48,13 @@ pub(super) fn objects(fleet: &Fleet) -> Vec<Object> {
             Some("has(params.metadata.deletionTimestamp)"),
         ),
     ];
-    policies.iter().flat_map(|policy| policy.objects(fleet)).collect()
+    // An ephemeral set that is changed in place names only the newest Secret, while busy runners need theirs.
+    let has_job = Some("params.?status.?jobId.orValue(\"\") != \"\"");
+    let running = fleet
+        .version
+        .has(Feature::OneEphemeralSet)
+        .then(|| references_policy("credentials-running", &Holder::RUNNER, has_job));
+    policies.iter().chain(&running).flat_map(|policy| policy.objects(fleet)).collect()
 }
 
 /// A CEL string. JSON's escapes are a subset of CEL's.

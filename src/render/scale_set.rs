@@ -49,6 +49,7 @@ fn spec(fleet: &Fleet, runner: &Runner) -> Node {
         "minRunners": (settings.min_runners),
         "maxRunners": (settings.max_runners),
         "listenerMetrics": (tree["listenerMetrics"].clone().or_absent()),
+        "listenerConfig": (tree["listenerConfig"].clone().or_absent()),
         "listenerTemplate": (runner.has_listener_template.then(|| runner.listener.template())),
         "template": (runner.pod.template()),
     }));

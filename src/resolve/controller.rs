@@ -128,7 +128,7 @@ impl Controller {
             "volumes": {"tmp": {"emptyDir": {}}},
             "pod": {
                 "annotations": {"kubectl.kubernetes.io/default-container": MANAGER},
-                "terminationGracePeriodSeconds": 10,
+                "terminationGracePeriodSeconds": (arc::controller_grace_period(version)),
             },
         })
     }

@@ -3,8 +3,8 @@ use crate::arc::Version;
 use crate::resolve::Fleet;
 
 rule! {
-    /// `arcVersion` is newer than this tool knows. The fleet is rendered as for the newest known version, less the
-    /// flags that upstream is dropping, but new fields and rights are unknown.
+    /// `arcVersion` is newer than this tool knows. The fleet is rendered as for the newest known version, but new
+    /// fields, flags and rights are unknown.
     ///
     /// ```yaml
     /// arcVersion: 0.99.0
@@ -14,8 +14,11 @@ rule! {
 
 fn check(fleet: &Fleet, report: &mut Report<'_>) {
     if fleet.version > Version::NEWEST {
-        let message =
-            format!("ARC {} is newer than {}, the newest that this tool knows", fleet.version, Version::NEWEST);
+        let message = format!(
+            "ARC {} is newer than {}, the newest that this tool knows, and is rendered as that",
+            fleet.version,
+            Version::NEWEST
+        );
         report.at(
             &fleet.written()["arcVersion"].origin,
             message,

@@ -16,7 +16,8 @@ rule! {
     "unsupported-field", Fixed, Fleet
 }
 
-const SETTINGS: [(&str, Feature); 3] = [
+const SETTINGS: [(&str, Feature); 4] = [
+    ("listenerConfig", Feature::ListenerConfig),
     ("listenerMetrics", Feature::ListenerMetrics),
     ("keyVault", Feature::KeyVault),
     ("scaleSetLabels", Feature::ScaleSetLabels),

@@ -42,6 +42,7 @@ fn each_status_has_its_health() {
         (RUNNER, "{phase: Running, ready: true}", "Healthy", "Running"),
         (RUNNER, "{phase: Running, ready: false}", "Progressing", "Running"),
         (RUNNER, "{phase: Pending}", "Progressing", "Pending"),
+        (RUNNER, "{phase: Pending, ready: true}", "Healthy", "Idle"),
         (RUNNER, "{phase: Succeeded}", "Healthy", "Succeeded"),
         (RUNNER, "{phase: Failed, reason: TooManyPodFailures, message: why}", "Degraded", "TooManyPodFailures: why"),
         (RUNNER, "{phase: Outdated}", "Degraded", "Outdated"),
@@ -77,6 +78,19 @@ fn no_status_is_idle_only_before_0_14() {
         [SET_HEALTH, EPHEMERAL_SET, LISTENER, RUNNER, LEGACY].map(|kind| health(&config, kind, &json!({})).0),
         ["Healthy", "Healthy", "Healthy", "Progressing", "Progressing"]
     );
+}
+
+#[test]
+fn a_0_15_set_has_no_counts_and_may_be_behind() {
+    let config = config();
+    let set = |observed: u32| json!({"metadata": {"generation": 2}, "status": {"phase": "Running", "observedGeneration": observed}});
+    assert_eq!(health(&config, SET_HEALTH, &set(1)).0, "Progressing");
+    let ephemeral =
+        json!({"metadata": {"labels": {"app.kubernetes.io/version": "0.15.1"}}, "status": {"phase": "Running"}});
+    for (status, message) in [health(&config, SET_HEALTH, &set(2)), health(&config, EPHEMERAL_SET, &ephemeral)] {
+        assert!(status == "Healthy" && !message.contains("0 runners"), "{message}");
+    }
+    assert_eq!(health(&config, LISTENER, &json!({"spec": {"phase": "Stopped"}})).0, "Suspended");
 }
 
 #[test]

@@ -4,6 +4,7 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod arc_0_15;
 mod argocd;
 mod cases;
 mod commands;

@@ -65,7 +65,8 @@ fn assert_ignored_is_what_is_written(world: &World, objects: &[Value]) {
     let ignored = items(&application["spec"]["ignoreDifferences"][0]["jsonPointers"])
         .iter()
         .map(|pointer| text(pointer).to_owned());
-    // Each version has a hash of its own, or none.
+    // Each version has a hash of its own, or none. Only the source between 0.14 and 0.15 has this one.
+    written.remove("/metadata/annotations/actions.github.com~1integrity-hash");
     let ignored: BTreeSet<_> =
         ignored.filter(|pointer| !pointer.ends_with("-hash") || written.contains(pointer)).collect();
     assert_eq!(written, ignored);
@@ -74,6 +75,11 @@ fn assert_ignored_is_what_is_written(world: &World, objects: &[Value]) {
 #[test]
 fn every_mode_runs_with_shared_accounts() {
     every_mode_runs_and_goes("0.14.2", "{}");
+}
+
+#[test]
+fn so_it_does_on_0_15() {
+    every_mode_runs_and_goes("0.15.1", "{}");
 }
 
 #[test]

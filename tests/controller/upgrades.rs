@@ -61,3 +61,39 @@ fn the_manuals_minor_upgrade_works() {
     world.until("its runners are refused", || world.controller_log().contains("RunnerScaleSetNotFoundException"));
     assert!(world.github.state().scale_sets.is_empty());
 }
+
+#[test]
+fn the_manuals_upgrade_to_0_15_works() {
+    let world = World::start("0.14.2");
+    world.install(&world.fleet(""));
+    let job = world.start_job("web-small");
+    let page = read("docs/upgrading.md");
+    let (_, steps) = code_blocks(&page).into_iter().find(|(_, script)| script.contains("kubectl delete")).unwrap();
+    std::thread::scope(|scope| {
+        let cluster: &crate::cluster::Cluster = &world;
+        let deleting = scope.spawn(move || cluster.shell(steps));
+        world.until("the set is being deleted", || world.idle_runners("web-small").is_empty());
+        assert!(!deleting.is_finished());
+        world.finish(job);
+        deleting.join().unwrap().ok();
+    });
+    world.install_crds_from(&crds("0.15.1"));
+    world.install(&world.fleet("{arcVersion: 0.15.1}"));
+    assert_all_on(&world, "0.15.1");
+}
+
+#[test]
+fn doctor_frees_what_a_careless_upgrade_to_0_15_leaves_stuck() {
+    let world = World::start("0.14.2");
+    world.install(&world.fleet(""));
+    let job = world.start_job("web-small");
+    world.install_crds_from(&crds("0.15.1"));
+    world.apply_fleet("fleet.yaml", &world.fleet("{arcVersion: 0.15.1, defaults: {enabled: false}}"));
+    world.until("it is stuck", || world.tool("doctor --fix").stdout.contains("stuck-finalizer"));
+    let ephemeral = || world.api.list(ARC, "ephemeralrunnersets");
+    assert!(is_terminating(&ephemeral()[0]) && world.pod(&job.runner).is_some());
+    // As feared, that controller does not wait for the job before it removes the scale set.
+    assert_eq!(std::mem::take(&mut world.github.state().cut_off).len(), 1);
+    world.finish(job);
+    world.until("it is freed", || world.tool("doctor --fix").code == 0 && ephemeral().is_empty());
+}

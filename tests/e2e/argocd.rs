@@ -16,7 +16,7 @@ fn install(cluster: &Cluster, deployment: &str, container: &str) {
              initContainers: [{{name: copyutil, image: argocd}}], volumes: [{{name: var-files}}, {{name: plugins}}]}}}}}}}}"
     ));
     cluster.prepare(&objects);
-    cluster.kubectl("delete configmap/argocd-cm -n argocd --ignore-not-found").ok();
+    cluster.kubectl("delete configmaps,deployments -n argocd --all").ok();
     cluster.send("apply", &objects).ok();
 }
 
@@ -32,20 +32,24 @@ fn the_manuals_commands_keep_all_that_an_installation_has() {
         ("cd-argocd-repo-server", "repo-server", " --helm-release cd"),
     ] {
         install(&cluster, deployment, container);
-        for (_, script) in &scripts {
+        let follow = |(_, script): &(&str, &str)| {
             let script = script
                 .replace("argocd plugin", &format!("argocd plugin{flag}"))
                 .replace("argocd-repo-server", deployment);
             cluster.shell(&script).ok();
-        }
+        };
+        [&scripts[0], &scripts[2]].into_iter().for_each(follow);
         let settings = cluster.get("configmap argocd-cm -n argocd")["data"].clone();
         assert_eq!((settings.as_object().unwrap().len(), &settings["url"]), (8, &json!("kept")));
         assert_eq!(settings["kustomize.buildOptions"], "--enable-helm --enable-alpha-plugins");
-        let pod = cluster.get(&format!("deployment {deployment} -n argocd"))["spec"]["template"]["spec"].clone();
+        let pod = || cluster.get(&format!("deployment {deployment} -n argocd"))["spec"]["template"]["spec"].clone();
         let sorted = |list: &Value| Vec::from_iter(std::collections::BTreeSet::from_iter(names(list))).join(" ");
-        assert_eq!(sorted(&pod["initContainers"]), "copyutil runner-fleet");
-        assert_eq!(sorted(&pod["containers"]), format!("{container} runner-fleet"));
-        assert_eq!(sorted(&named(&pod["containers"], container)["env"]), "KEPT KUSTOMIZE_PLUGIN_HOME");
+        assert_eq!(sorted(&pod()["initContainers"]), "copyutil runner-fleet");
+        assert_eq!(sorted(&named(&pod()["containers"], container)["env"]), "KEPT KUSTOMIZE_PLUGIN_HOME");
+
+        install(&cluster, deployment, container);
+        follow(&scripts[1]);
+        assert_eq!(sorted(&pod()["containers"]), format!("{container} runner-fleet"));
     }
 }
 

@@ -129,3 +129,23 @@ fn what_a_draining_runners_pod_uses_is_kept_until_it_has_gone() {
     arc::release(&cluster, &arc::children(find(&objects, SET, "web-small"))[1]);
     assert_refused(&cluster, &used, false);
 }
+
+/// 0.14's CRDs serve here, for a fleet with no set of its own.
+#[test]
+fn from_0_15_a_secret_is_kept_while_a_runner_names_it() {
+    let cluster = Cluster::start();
+    cluster.apply_fleet(
+        "fleet.yaml",
+        &fleet("{arcVersion: 0.15.1, controller: {install: true}, defaults: {enabled: false}}"),
+    );
+    let runner = arc::children(&set(
+        "{defaults: {githubConfigSecret: old, serviceAccountName: default}, serviceAccounts: {default: {}}}",
+    ))
+    .remove(2);
+    cluster.apply(&[arc::secret("arc-runners", "old"), runner.clone()]);
+    let used = ["secret old -n arc-runners", "serviceaccount default -n arc-runners"];
+    assert_refused(&cluster, &used[..1], true);
+    assert_refused(&cluster, &used[1..], false);
+    cluster.patch(&format!("{} --subresource=status", arc::address(&runner)), &json!({"status": {"jobId": "j"}}));
+    assert_refused(&cluster, &used, true);
+}

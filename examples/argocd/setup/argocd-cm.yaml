@@ -9,14 +9,28 @@ metadata:
 data:
   resource.customizations.health.actions.github.com_AutoscalingListener: |
     -- A listener has no status. Its pod, which Argo CD shows beneath it, has a health of its own.
+    if obj.spec ~= nil and obj.spec.phase == "Stopped" then
+      return { status = "Suspended", message = "Stopped by the controller: see its set" }
+    end
     return { status = "Healthy", message = "See the listener's pod" }
   resource.customizations.health.actions.github.com_AutoscalingRunnerSet: |
+    -- There is no string library here, so versions are compared as text, where 0.9 sorts after 0.14.
+    local function is_at_least(minor)
+      local labels = obj.metadata and obj.metadata.labels or {}
+      local version = labels["app.kubernetes.io/version"] or ""
+      return version >= minor and not (version >= "0.9." and version < "0.9/")
+    end
+
     -- Runners come and go with jobs, so pending ones must not hold a sync, nor one failure among working ones fail it.
     local function health_by_counts(status, current)
       local running = status.runningEphemeralRunners or 0
       local pending = status.pendingEphemeralRunners or 0
       local failed = status.failedEphemeralRunners or 0
       local counts = (current or 0) .. " runners: " .. running .. " running, " .. pending .. " pending, " .. failed .. " failed"
+      -- From ARC 0.15 a status has no counts.
+      if current == nil and (is_at_least("0.15") or status.observedGeneration ~= nil) then
+        counts = "Each runner has a health of its own"
+      end
       if status.phase == "Outdated" then
         return { status = "Degraded", message = "Outdated: GitHub refused the runner's version; update its image. " .. counts }
       elseif status.phase == "Pending" then
@@ -28,13 +42,10 @@ data:
     end
 
     local status = obj.status or {}
-    local labels = obj.metadata and obj.metadata.labels or {}
+    local generation = obj.metadata and obj.metadata.generation or 0
 
     -- From ARC 0.14 the controller always writes a phase; before, an idle set may have no status at all.
-    -- There is no string library here, so versions are compared as text, where 0.9 sorts after 0.14.
-    local version = labels["app.kubernetes.io/version"] or ""
-    local writes_phase = version >= "0.14" and not (version >= "0.9." and version < "0.9/")
-    if writes_phase and obj.status == nil then
+    if (is_at_least("0.14") and obj.status == nil) or (status.observedGeneration or generation) < generation then
       return { status = "Progressing", message = "Waiting for the controller" }
     end
     return health_by_counts(status, status.currentRunners)
@@ -49,17 +60,31 @@ data:
 
     if status.phase == "Failed" or status.phase == "Outdated" then
       return { status = "Degraded", message = message }
+    elseif status.phase == "Pending" and status.ready then
+      -- From ARC 0.15 a runner stays Pending until it gets a job.
+      return { status = "Healthy", message = "Idle" }
     elseif status.phase == "Succeeded" or (status.phase == "Running" and status.ready) then
       return { status = "Healthy", message = message }
     end
     return { status = "Progressing", message = message == "" and "Waiting for the pod" or message }
   resource.customizations.health.actions.github.com_EphemeralRunnerSet: |
+    -- There is no string library here, so versions are compared as text, where 0.9 sorts after 0.14.
+    local function is_at_least(minor)
+      local labels = obj.metadata and obj.metadata.labels or {}
+      local version = labels["app.kubernetes.io/version"] or ""
+      return version >= minor and not (version >= "0.9." and version < "0.9/")
+    end
+
     -- Runners come and go with jobs, so pending ones must not hold a sync, nor one failure among working ones fail it.
     local function health_by_counts(status, current)
       local running = status.runningEphemeralRunners or 0
       local pending = status.pendingEphemeralRunners or 0
       local failed = status.failedEphemeralRunners or 0
       local counts = (current or 0) .. " runners: " .. running .. " running, " .. pending .. " pending, " .. failed .. " failed"
+      -- From ARC 0.15 a status has no counts.
+      if current == nil and (is_at_least("0.15") or status.observedGeneration ~= nil) then
+        counts = "Each runner has a health of its own"
+      end
       if status.phase == "Outdated" then
         return { status = "Degraded", message = "Outdated: GitHub refused the runner's version; update its image. " .. counts }
       elseif status.phase == "Pending" then

@@ -8,6 +8,9 @@ end
 
 if status.phase == "Failed" or status.phase == "Outdated" then
   return { status = "Degraded", message = message }
+elseif status.phase == "Pending" and status.ready then
+  -- From ARC 0.15 a runner stays Pending until it gets a job.
+  return { status = "Healthy", message = "Idle" }
 elseif status.phase == "Succeeded" or (status.phase == "Running" and status.ready) then
   return { status = "Healthy", message = message }
 end

@@ -1,5 +1,7 @@
 //! What a set needs beside it, to work and to be deleted.
 
+use std::collections::HashSet;
+
 use super::{Context, Finding};
 use crate::cluster::live::Live;
 use crate::kubernetes::{Kind, ObjectId};
@@ -7,9 +9,14 @@ use crate::references::{self, Purpose};
 use crate::{arc, render};
 
 pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
-    let draining = context.snapshot.of(arc::EPHEMERAL_SET).filter(|ephemeral| ephemeral.is_terminating());
-    let sets = context.snapshot.of(arc::SET).flat_map(|set| of_set(context, set));
-    sets.chain(draining.flat_map(|ephemeral| missing_secrets(context, ephemeral))).collect()
+    let mut findings: Vec<_> = context.snapshot.of(arc::SET).flat_map(|set| of_set(context, set)).collect();
+    // Old runners deregister with the Secret that they started with, which their set may name no more.
+    let mut causes: HashSet<_> = findings.iter().map(|finding| finding.cause.clone()).collect();
+    let old = context.snapshot.of(arc::EPHEMERAL_SET).chain(context.snapshot.of(arc::RUNNER));
+    findings.extend(
+        old.flat_map(|holder| missing_secrets(context, holder)).filter(|finding| causes.insert(finding.cause.clone())),
+    );
+    findings
 }
 
 pub(super) fn missing_secrets(context: &Context<'_>, holder: &Live) -> Vec<Finding> {

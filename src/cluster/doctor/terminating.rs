@@ -3,20 +3,15 @@
 use std::collections::{HashMap, HashSet};
 
 use super::{Context, Finding, Repairs, dependencies};
-use crate::arc;
+use crate::arc::{self, Feature, key};
 use crate::cluster::executor::Step;
 use crate::cluster::live::Live;
 use crate::kubernetes::{Kind, ObjectId};
 
-const ARC_FINALIZERS: [&str; 4] = [
-    "autoscalingrunnerset.actions.github.com/finalizer",
-    "autoscalinglistener.actions.github.com/finalizer",
-    "ephemeralrunner.actions.github.com/finalizer",
-    "ephemeralrunner.actions.github.com/runner-registration-finalizer",
-];
 /// A ready controller gets this long before a deletion counts as stuck.
 const GRACE_SECONDS: i64 = 60;
 const NAME: &str = "stuck-terminating";
+const OTHER_VERSION: &str = "stuck-finalizer";
 
 pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
     let snapshot = context.snapshot;
@@ -27,7 +22,7 @@ pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
         let namespace = object.set().map_or(object.id.namespace.clone(), |set| set.namespace);
         // The garbage collector follows owners down to the pod.
         if jobs.contains_key(&object.id) || !snapshot.sees(arc::RUNNER, &namespace) {
-            finding.repair.take_if(|repair| repair.needs == Repairs::Forced);
+            finding.repair.take_if(|repair| repair.needs == Repairs::Forced || finding.name == OTHER_VERSION);
         }
         if let Some(runner) = jobs.get(&object.id) {
             finding.cure = format!("wait until the job of {runner} has ended; nothing is forced before that");
@@ -67,7 +62,7 @@ fn running_jobs<'a>(context: &Context<'a>) -> HashMap<ObjectId, &'a ObjectId> {
 fn stuck(context: &Context<'_>, object: &Live, jobs: &HashMap<ObjectId, &ObjectId>) -> Option<Finding> {
     let finding = |cause: String, cure: &str| Some(Finding::new(NAME, Some(&object.id), cause, cure));
     let (own, foreign): (Vec<_>, Vec<_>) =
-        object.finalizers().partition(|finalizer| ARC_FINALIZERS.contains(finalizer));
+        object.finalizers().partition(|finalizer| key::FINALIZERS.contains(finalizer));
     if own.is_empty() {
         return finding(
             format!("it is held by {}, which is not ARC's", foreign.join(", ")),
@@ -80,9 +75,22 @@ fn stuck(context: &Context<'_>, object: &Live, jobs: &HashMap<ObjectId, &ObjectI
         let cure =
             "install the controller again and let it finish; or `--fix --force`, which leaves things behind at GitHub";
         let outcome = format!("ARC's finalizers removed{}", left_at_github(object));
-        let strip = Step::strip_finalizers(object, |finalizer| ARC_FINALIZERS.contains(&finalizer), outcome);
+        let strip = Step::strip_finalizers(object, |finalizer| key::FINALIZERS.contains(&finalizer), outcome);
         let finding = finding(format!("no controller is left to remove {}", own.join(", ")), cure)?;
         return Some(finding.repaired_by(Repairs::Forced, strip));
+    }
+    let is_in_place = context
+        .controller(namespace)
+        .and_then(|controller| controller.version())
+        .map(|version| version.has(Feature::OneEphemeralSet));
+    let unknown =
+        is_in_place.map(|is_in_place| if is_in_place { key::RUNNER_FINALIZER } else { key::EPHEMERAL_SET_FINALIZER });
+    if let Some(unknown) = unknown.filter(|unknown| object.id.is(arc::EPHEMERAL_SET) && own.contains(unknown)) {
+        let cause = format!("it has {unknown} from another version of ARC, and this controller never removes that");
+        let strip =
+            Step::strip_finalizers(object, |finalizer| finalizer == unknown, "the other version's finalizer removed");
+        let finding = Finding::new(OTHER_VERSION, Some(&object.id), cause, "`--fix` removes the finalizer");
+        return Some(finding.repaired_by(Repairs::Safe, strip));
     }
     let lacking = set
         .as_ref()
@@ -98,7 +106,10 @@ fn stuck(context: &Context<'_>, object: &Live, jobs: &HashMap<ObjectId, &ObjectI
         ),
         // A job may take hours, and waiting for it is what the finalizers are for.
         _ if waited < GRACE_SECONDS || jobs.contains_key(&object.id) => None,
-        _ if object.id.kind == arc::EPHEMERAL_SET.name && !object["spec"].has("patchID") => {
+        _ if object.id.kind == arc::EPHEMERAL_SET.name
+            && !object["spec"].has("patchID")
+            && is_in_place != Some(true) =>
+        {
             let finding = finding(
                 "it predates `spec.patchID`, so the CRD refuses the controller's patches".to_owned(),
                 "`--fix` sets that field",

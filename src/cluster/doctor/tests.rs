@@ -48,6 +48,22 @@ fn a_patch_upgrade_leaves_listeners_stale_and_a_minor_one_deletes_sets() {
 }
 
 #[test]
+fn an_ephemeral_set_that_0_15_never_lets_go_is_freed_once_its_jobs_have_ended() {
+    let with_runner = |status: &str| {
+        let runner = format!(
+            "---\n{{apiVersion: actions.github.com/v1alpha1, kind: EphemeralRunner, status: {status}, metadata: \
+             {{name: r, namespace: ci, ownerReferences: [{{kind: EphemeralRunnerSet, name: web-abcde}}]}}}}\n---\n\
+             {{apiVersion: v1, kind: Pod, metadata: {{name: r, namespace: ci}}}}\n---\n"
+        );
+        let deleted = "  name: web-abcde\n  deletionTimestamp: '2026-02-01T11:59:59Z'\n";
+        let upgraded = [("0.14.2", "0.15.1"); 4];
+        findings(&[&upgraded[..], &[("  name: web-abcde\n", deleted), ("---\n", &runner)]].concat())
+    };
+    assert_eq!(with_runner("{phase: Running}"), ["stuck-finalizer --fix"]);
+    assert_eq!(with_runner("{phase: Pending, jobId: j}"), ["stuck-finalizer"]);
+}
+
+#[test]
 fn deleting_a_listener_does_not_help_while_its_set_pins_the_old_image() {
     let template = "{spec: {containers: [{name: listener, image: 'arc:0.14.1'}]}}";
     let set = format!("githubConfigSecret: app, listenerTemplate: {template}");

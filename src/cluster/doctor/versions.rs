@@ -7,7 +7,8 @@ use crate::arc::{self, Feature, Version, Versions, key};
 use crate::kubernetes::Kind;
 
 /// For each kind, fields of `spec` that its CRD has from some version on.
-const CRD_FIELDS: [(Kind<'_>, &str, Versions); 10] = [
+const CRD_FIELDS: [(Kind<'_>, &str, Versions); 11] = [
+    (arc::SET, "listenerConfig", Feature::ListenerConfig.versions()),
     (arc::EPHEMERAL_SET, "patchID", Versions::ALL),
     (arc::SET, "listenerMetrics", Feature::ListenerMetrics.versions()),
     (arc::LISTENER, "metrics", Feature::ListenerMetrics.versions()),

@@ -46,7 +46,7 @@ impl<'a> Teardown<'a> {
         self.shared()?;
         self.controller_is_free()?;
         self.guard()?;
-        let needs = self.others.needs();
+        let needs = self.others.controllers_need();
         self.delete(Phase::Controller, |_, object| Some(format!("{} needs it", needs.holder_of(&object.id)?)))
     }
 

@@ -43,9 +43,17 @@ impl<'a> Others<'a> {
         self.snapshot.controllers().into_iter().filter(|controller| !self.is_ours(controller.0))
     }
 
-    /// What the sets, runners, controllers and bindings that stay still need.
+    /// What the sets, runners and bindings that stay still need.
     pub fn needs(&self) -> Needs {
-        let holders = self.snapshot.arcs().chain(self.controllers().map(|controller| controller.0));
+        self.needs_of(self.snapshot.arcs())
+    }
+
+    /// What another controller shares with ours. It is bound to every manager Role, so this says nothing about those.
+    pub fn controllers_need(&self) -> Needs {
+        self.needs_of(self.controllers().map(|controller| controller.0))
+    }
+
+    fn needs_of(&self, holders: impl Iterator<Item = &'a Live>) -> Needs {
         let mut needs = self.snapshot.needs(holders);
         self.snapshot
             .of(Kind::BINDING)

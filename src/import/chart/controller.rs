@@ -108,6 +108,13 @@ fn pod(values: &mut Values<'_>) -> Node {
         "labels": (values.take_metadata("podLabels", true)),
         "annotations": (values.take_metadata("podAnnotations", true)),
     });
+    if values.version.has(Feature::LongGracePeriod) {
+        const FIELD: &str = "terminationGracePeriodSeconds";
+        spec.set(
+            &[FIELD],
+            unless(values.take_exactly(FIELD), &arc::controller_grace_period(values.version).to_string()),
+        );
+    }
     for field in ["affinity", "imagePullSecrets", "nodeSelector", "priorityClassName", "tolerations", "volumes"] {
         spec.set(&[field], values.take(field));
     }

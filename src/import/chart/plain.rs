@@ -6,7 +6,7 @@ use crate::arc::{Feature, Versions};
 use crate::yaml::{Node, Value};
 
 /// Each with the versions of the chart that read it.
-const PATHS: [(&str, Versions); 9] = [
+const PATHS: [(&str, Versions); 11] = [
     ("runnerGroup", Versions::ALL),
     ("proxy.http.url", Versions::ALL),
     ("proxy.http.credentialSecretRef", Versions::ALL),
@@ -16,6 +16,8 @@ const PATHS: [(&str, Versions); 9] = [
     ("githubServerTLS.certificateFrom.configMapKeyRef.key", Versions::ALL),
     ("githubServerTLS.runnerMountPath", Versions::ALL),
     ("listenerMetrics", Feature::ListenerMetrics.versions()),
+    ("listenerConfig.scaler.qps", Feature::ListenerConfig.versions()),
+    ("listenerConfig.scaler.burst", Feature::ListenerConfig.versions()),
 ];
 /// Read only if they are lists.
 const LISTS: [(&str, Versions); 2] =

@@ -6,7 +6,7 @@ mod kubernetes;
 use std::collections::HashMap;
 
 use crate::api::{ContainerMode, Os};
-use crate::arc::{self, Version};
+use crate::arc::{self, Feature, Version};
 use crate::diagnostic::Diagnostics;
 use crate::schema::{self, Schema, Shape, merge};
 use crate::yaml::{Node, node};
@@ -97,6 +97,7 @@ fn runner(os: Os) -> Node {
 fn listener(inputs: &Inputs) -> Node {
     node!({
         "listenerMetrics": (inputs.listener_metrics.then(arc::metrics::defaults)),
+        "listenerConfig": (inputs.version.has(Feature::ListenerConfig).then(|| node!({"scaler": {"qps": 50, "burst": 100}}))),
         "listener": {
             "containers": {"listener": {"image": (inputs.listener_image.as_ref())}},
             "pod": {
