@@ -16,6 +16,7 @@ pub struct Kind<'a> {
     pub name: &'a str,
 }
 
+#[cfg_attr(not(feature = "cluster"), allow(dead_code, reason = "some are only for the cluster commands"))]
 impl<'a> Kind<'a> {
     pub const ACCOUNT: Self = Self::new("v1", "ServiceAccount");
     pub const BINDING: Self = Self::new(RBAC, "RoleBinding");
@@ -28,6 +29,7 @@ impl<'a> Kind<'a> {
     pub const POD: Self = Self::new("v1", "Pod");
     pub const POLICY: Self = Self::new(ADMISSION, "ValidatingAdmissionPolicy");
     pub const POLICY_BINDING: Self = Self::new(ADMISSION, "ValidatingAdmissionPolicyBinding");
+    pub const QUOTA: Self = Self::new("v1", "ResourceQuota");
     pub const ROLE: Self = Self::new(RBAC, "Role");
     pub const SECRET: Self = Self::new("v1", "Secret");
     pub const VOLUME_CLAIM: Self = Self::new("v1", "PersistentVolumeClaim");
@@ -43,6 +45,34 @@ impl<'a> Kind<'a> {
     /// Empty for the core group.
     pub fn group(self) -> &'a str {
         self.api_version.split_once('/').map_or("", |(group, _)| group)
+    }
+
+    /// Whether it is known to have no namespace: Kubernetes' own kinds, and those that usually stand beside runners.
+    pub fn is_cluster_wide(self) -> bool {
+        match (self.group(), self.name) {
+            ("", "Namespace" | "Node" | "PersistentVolume")
+            | ("networking.k8s.io", "IngressClass" | "IPAddress" | "ServiceCIDR")
+            | ("resource.k8s.io", "DeviceClass" | "ResourceSlice")
+            | ("gateway.networking.k8s.io", "GatewayClass")
+            | ("cilium.io", "CiliumClusterwideNetworkPolicy")
+            | (
+                "karpenter.sh" | "karpenter.k8s.aws" | "node.k8s.io" | "scheduling.k8s.io",
+                "NodePool" | "NodeClaim" | "EC2NodeClass" | "RuntimeClass" | "PriorityClass",
+            )
+            | (
+                "admissionregistration.k8s.io"
+                | "apiextensions.k8s.io"
+                | "apiregistration.k8s.io"
+                | "flowcontrol.apiserver.k8s.io",
+                _,
+            )
+            | ("certificates.k8s.io", "CertificateSigningRequest" | "ClusterTrustBundle") => true,
+            ("storage.k8s.io", name) => name != "CSIStorageCapacity",
+            (RBAC_GROUP | "external-secrets.io" | "cert-manager.io" | "kyverno.io", name) => {
+                name.starts_with("Cluster")
+            }
+            _ => false,
+        }
     }
 
     pub fn id(self, namespace: &str, name: &str) -> ObjectId {

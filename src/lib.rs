@@ -43,11 +43,12 @@ mod input;
 
 mod pipeline;
 
+mod inspect;
+
 mod argocd;
 #[cfg(feature = "cluster")]
 mod cluster;
 mod import;
-mod inspect;
 mod krm;
 mod output_dir;
 

@@ -30,6 +30,7 @@ fn is_ours(record: &Record) -> bool {
 fn type_name(shape: &Shape, records: &mut Vec<&'static Record>) -> String {
     match shape {
         Shape::Any => "anything".to_owned(),
+        Shape::Scalar => "text, integer or boolean".to_owned(),
         Shape::Text | Shape::IntOrText => "text".to_owned(),
         Shape::Choice(values) => one_of(values.iter().map(String::as_str).filter(|value| !value.is_empty())),
         Shape::Quantity => "quantity".to_owned(),
@@ -55,12 +56,12 @@ fn type_name(shape: &Shape, records: &mut Vec<&'static Record>) -> String {
 #[test]
 fn reference_is_current() {
     let mut body = String::from(
-        "Every field of a RunnerFleet. [Layers](layers.md) says how they merge. \"Required\" is asked of a runner's \
+        "Every field of a RunnerFleet and a RunnerTeam. [Layers](layers.md) says how they merge. \"Required\" is asked of a runner's \
             merged\n\
          layers, not of each one. Kubernetes' own types are those of version 1.35; `runner-fleet schema` describes \
          them.\n",
     );
-    let mut records = vec![Schema::get().fleet.record().unwrap()];
+    let mut records = vec![Schema::get().fleet.record().unwrap(), Schema::get().team.record().unwrap()];
     let mut next = 0;
     while let Some(record) = records.get(next).copied() {
         next += 1;
@@ -69,6 +70,7 @@ fn reference_is_current() {
         let own: &[&str] = match record.name.as_str() {
             "Pod" => &["labels", "annotations", "schedulingGroup", "evictionResponders"],
             "InitContainer" => &["before"],
+            "Environment" => &["abstract", "extends", "unset"],
             _ => &[],
         };
         for (name, field) in record.fields.iter().filter(|(name, _)| own.is_empty() || own.contains(&name.as_str())) {

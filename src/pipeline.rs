@@ -1,8 +1,13 @@
 //! The way from documents to objects, which every command and host shares.
 
-use crate::diagnostic::{Diagnostics, Reported};
+use std::collections::BTreeSet;
+
+use indexmap::IndexMap;
+
+use crate::api;
+use crate::diagnostic::{Diagnostics, Origin, Reported, kind, one_of};
 use crate::render::{self, Object};
-use crate::resolve::{self, Fleet};
+use crate::resolve::{self, Fleet, Teams, Written};
 use crate::rules;
 use crate::yaml::{self, Node, Style};
 
@@ -14,35 +19,154 @@ pub struct Rendered {
 
 /// Which form of its fleets a run is about.
 #[derive(Clone, Debug, Default)]
-pub struct Selection {}
-
-/// Resolves RunnerFleets and checks them together. They are sound only if there is no error.
-pub fn check(
-    documents: &[Node],
-    _selection: &Selection,
-    diagnostics: &mut Diagnostics,
-) -> Result<Vec<Fleet>, Reported> {
-    let mut failure = Ok(());
-    let mut fleets = Vec::new();
-    for document in documents {
-        match resolve::resolve(document, diagnostics) {
-            Ok(fleet) => fleets.push(fleet),
-            Err(reported) => failure = Err(reported),
-        }
-    }
-    // The first fleet by name owns what several make, whatever order the host passes them in.
-    fleets.sort_by(|one, other| one.name.cmp(&other.name));
-    rules::check(&fleets, diagnostics);
-    failure.map(|()| fleets)
+pub struct Selection {
+    /// It wins over what the documents choose.
+    pub environment: Option<String>,
 }
 
 /// Renders RunnerFleets together. It fails after any error, earlier ones included.
 pub fn run(documents: &[Node], selection: &Selection, diagnostics: &mut Diagnostics) -> Result<Rendered, Reported> {
-    let fleets = check(documents, selection, diagnostics)?;
-    diagnostics.all_clear()?;
-    let objects = render::objects(&fleets, diagnostics);
-    diagnostics.all_clear()?;
-    Ok(Rendered { fleets, objects })
+    let sources = Sources::read(documents, selection, diagnostics);
+    sources.require_choice_applies(diagnostics)?;
+    sources.run(None, diagnostics)
+}
+
+/// Resolves RunnerFleets and checks them together. They are sound only if there is no error.
+pub fn check(documents: &[Node], selection: &Selection, diagnostics: &mut Diagnostics) -> Result<Vec<Fleet>, Reported> {
+    let sources = Sources::read(documents, selection, diagnostics);
+    sources.require_choice_applies(diagnostics)?;
+    sources.check(None, diagnostics)
+}
+
+/// The fleets and teams of a run, read once for all of their environments.
+pub struct Sources {
+    fleets: Vec<Written>,
+    teams: Teams,
+    /// The environment's name, if something other than a fleet chooses one.
+    chosen: Node,
+    read: Result<(), Reported>,
+}
+
+impl Sources {
+    /// `documents` are RunnerFleets, RunnerTeams, and any ConfigMap that chooses an environment.
+    pub fn read(documents: &[Node], selection: &Selection, diagnostics: &mut Diagnostics) -> Self {
+        let teams = Teams::read(documents.iter().filter(|document| api::is_team(document)), diagnostics);
+        let (mut fleets, mut read) = (Vec::new(), Ok(()));
+        for document in documents.iter().filter(|document| api::is_ours(document) && !api::is_team(document)) {
+            read = Written::read(document, diagnostics).map(|fleet| fleets.push(fleet)).and(read);
+        }
+        if read.is_ok() {
+            diagnostics.extend(teams.undeclared(&Vec::from_iter(fleets.iter().flat_map(Written::declared_teams))));
+        }
+        let chosen = match &selection.environment {
+            Some(name) => name.into(),
+            None if fleets.iter().any(Written::has_environments) => chosen_by(documents, diagnostics),
+            None => Node::default(),
+        };
+        Self { fleets, teams, chosen, read }
+    }
+
+    pub fn has_environments(&self) -> bool {
+        self.fleets.iter().any(Written::has_environments)
+    }
+
+    /// Refuses to pass over an environment that was asked for where there are none.
+    pub fn require_choice_applies(&self, diagnostics: &mut Diagnostics) -> Result<(), Reported> {
+        match self.chosen.as_str() {
+            Some(name) if self.read.is_ok() && !self.has_environments() => {
+                let message = format!("there is no environment `{name}`: no fleet here has any");
+                let help = "leave `--env` out, or declare `spec.environments`";
+                Err(diagnostics.fail(kind::INVALID_ENVIRONMENT.at(&Origin::BUILT_IN, message, help)))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// The environments among which nothing chooses, for a command that covers each in turn.
+    pub fn open_environments(&self) -> BTreeSet<&str> {
+        let fleets = if self.chosen.is_null() { self.fleets.as_slice() } else { &[] };
+        fleets.iter().flat_map(Written::open_environments).collect()
+    }
+
+    /// Resolves the fleets and checks them together. They are sound only if there is no error.
+    ///
+    /// `turn` is one of the [`Self::open_environments`]. A fleet that has only others sits it out.
+    pub fn check(&self, turn: Option<&str>, diagnostics: &mut Diagnostics) -> Result<Vec<Fleet>, Reported> {
+        let (mut fleets, mut failure) = (Vec::new(), self.read);
+        for written in &self.fleets {
+            let chosen = match turn.filter(|_| written.open_environments().next().is_some()) {
+                Some(name) if !written.has_environment(name) => continue,
+                Some(name) => name.into(),
+                None => self.chosen.clone(),
+            };
+            failure = resolve::resolve(written, &chosen, &self.teams, diagnostics)
+                .map(|fleet| fleets.push(fleet))
+                .and(failure);
+        }
+        // The first fleet by name owns what several make, whatever order the host passes them in.
+        fleets.sort_by(|one, other| one.name.cmp(&other.name));
+        rules::check(&fleets, diagnostics);
+        failure.map(|()| fleets)
+    }
+
+    /// Renders each open environment apart, so that an error in one hides nothing in the next, and gives `then` each
+    /// that renders. A finding that only some of them have says which.
+    pub fn check_each<T>(
+        &self,
+        diagnostics: &mut Diagnostics,
+        mut then: impl FnMut(&Rendered, &mut Diagnostics) -> T,
+    ) -> Vec<T> {
+        let turns = self.open_environments();
+        if turns.is_empty() {
+            return Vec::from_iter(self.run(None, diagnostics).map(|rendered| then(&rendered, diagnostics)));
+        }
+        let (mut answers, mut findings) = (Vec::new(), IndexMap::new());
+        for turn in &turns {
+            let mut found = Diagnostics::default();
+            answers.extend(self.run(Some(turn), &mut found).map(|rendered| then(&rendered, &mut found)));
+            for finding in found {
+                findings.entry(finding.identity()).or_insert((finding, Vec::new())).1.push(*turn);
+            }
+        }
+        for (mut finding, names) in findings.into_values() {
+            if names.len() < turns.len() {
+                finding.help += &format!("\nthis is with the environment {}", one_of(names.into_iter().take(5)));
+            }
+            diagnostics.push(finding);
+        }
+        answers
+    }
+
+    pub fn run(&self, turn: Option<&str>, diagnostics: &mut Diagnostics) -> Result<Rendered, Reported> {
+        let fleets = self.check(turn, diagnostics)?;
+        diagnostics.all_clear()?;
+        let objects = render::objects(&fleets, diagnostics);
+        diagnostics.all_clear()?;
+        Ok(Rendered { fleets, objects })
+    }
+}
+
+fn chosen_by(documents: &[Node], diagnostics: &mut Diagnostics) -> Node {
+    let mut chosen = Node::default();
+    for (config_map, name) in
+        documents.iter().filter_map(|document| Some((document, api::chosen_environment(document)?)))
+    {
+        for (key, value) in config_map["data"].entries().filter(|(key, _)| *key != "environment") {
+            let help = "remove it: this ConfigMap only chooses the environment";
+            diagnostics.push(kind::UNKNOWN_FIELD.at(&value.origin, format!("unknown field `{key}`"), help));
+        }
+        let name = Node::from(name.to_text().unwrap_or_default().as_str()).at(&name.origin);
+        if !chosen.is_null() && chosen != name {
+            let help = format!("keep one; the other is at {}", chosen.origin);
+            diagnostics.push(kind::INVALID_ENVIRONMENT.at(
+                &name.origin,
+                "two ConfigMaps choose different environments",
+                help,
+            ));
+        }
+        chosen = name;
+    }
+    chosen
 }
 
 /// A stream of YAML documents.

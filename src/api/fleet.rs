@@ -10,18 +10,10 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::controller::Controller;
-use super::key;
+use super::document::{API_VERSION, KIND};
 use super::pod::{Labels, Tree};
 use super::settings::Settings;
-use crate::yaml::Node;
-
-pub const API_VERSION: &str = "runnerfleet.dev/v1alpha1";
-pub const KIND: &str = "RunnerFleet";
-
-/// Whether a document is meant as a fleet. One that is misspelt in part counts, so that it gets an error.
-pub fn is_fleet(document: &Node) -> bool {
-    document["kind"].text().eq_ignore_ascii_case(KIND) || document["apiVersion"].text().starts_with(key::PREFIX)
-}
+use super::team::Team;
 
 /// Runner scale sets for GitHub's Actions Runner Controller, and all that they need.
 #[derive(JsonSchema)]
@@ -78,6 +70,34 @@ pub struct Spec {
     organizations: Tree<BTreeMap<String, Settings>>,
     /// Scopes, by enterprise slug or URL.
     enterprises: Tree<BTreeMap<String, Settings>>,
+    /// What each team may declare in a RunnerTeam of its name.
+    teams: Tree<BTreeMap<String, Team>>,
+    /// Variants of this fleet, by name. One is merged into `spec` before anything is resolved.
+    environments: Tree<BTreeMap<String, Environment>>,
+    /// The environment to use where neither `--env` nor the ConfigMap `runner-fleet` chooses one.
+    environment: Tree<String>,
+}
+
+/// Any fields of [Spec](#spec) but `environment` and `environments`, and these.
+#[derive(Debug, Default, JsonSchema)]
+#[serde(default)]
+#[schemars(transform = without_environments)]
+struct Environment {
+    /// Environments to merge just before this one, depth first and left to right.
+    extends: Vec<String>,
+    /// It can only be extended, never chosen. Default: false.
+    r#abstract: bool,
+    /// Paths in `spec` to remove before this environment is merged, such as `controller`.
+    unset: Vec<String>,
+    #[serde(flatten)]
+    spec: Spec,
+}
+
+fn without_environments(schema: &mut schemars::Schema) {
+    schema.remove("required");
+    if let Some(fields) = schema.get_mut("properties").and_then(serde_json::Value::as_object_mut) {
+        fields.retain(|name, _| !name.starts_with("environment"));
+    }
 }
 
 /// A ServiceAccount.

@@ -16,6 +16,9 @@ pub const MANAGER_COMPONENT: &str = "shared-manager-role";
 pub const WATCHES: &str = "runnerfleet.dev/watches";
 /// Set to `true` by a user, lets an object past the guard.
 pub const ALLOW_DELETE: &str = "runnerfleet.dev/allow-delete";
+/// Label: this ConfigMap is an inventory of `apply`.
+#[cfg(feature = "cluster")]
+pub const INVENTORY: &str = "runnerfleet.dev/inventory";
 /// Under kpt: the file, in the same package, of the fleet that made an object.
 pub const SOURCE: &str = "runnerfleet.dev/source";
 

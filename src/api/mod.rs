@@ -5,15 +5,20 @@
 
 mod controller;
 pub mod credential;
+mod document;
+pub mod expression;
 mod fleet;
 pub mod key;
 mod placeholder;
 mod pod;
 mod quantity;
 mod settings;
+mod team;
 
 pub use controller::Controller;
-pub use fleet::{API_VERSION, Account, CheckLevel, KIND, ManagerRole, RunnerFleet, Spec, is_fleet};
+pub use document::{API_VERSION, KIND, TEAM_KIND, chosen_environment, is_ours, is_team};
+pub use fleet::{Account, CheckLevel, ManagerRole, RunnerFleet, Spec};
 pub use placeholder::has_placeholder;
 pub use quantity::Amount;
 pub use settings::{CHILD_KINDS, ContainerMode, Dind, Os, Settings};
+pub use team::RunnerTeam;

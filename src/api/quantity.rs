@@ -1,5 +1,7 @@
 //! Kubernetes quantities, exactly enough to compare and add.
 
+use crate::yaml::{Node, Value};
+
 const UNITS: [(&str, f64); 16] = [
     ("", 1.0),
     ("n", 1e-9),
@@ -38,6 +40,25 @@ impl Amount {
         };
         let thousandths = number.parse::<f64>().ok()? * scale * 1000.0;
         thousandths.is_finite().then(|| Self(thousandths.round() as u128))
+    }
+
+    /// A manifest may have one as a number.
+    pub fn of(node: &Node) -> Option<Self> {
+        match node.value {
+            Value::Float(number) => Self::parse(&number.to_string()),
+            _ => Self::parse(&node.to_text()?),
+        }
+    }
+
+    /// For people: bytes in Mi or Gi, and anything else as a count.
+    pub fn shown(self, resource: &str) -> String {
+        let units = self.0 as f64 / 1000.0;
+        if self.0 == 0 || !(matches!(resource, "memory" | "ephemeral-storage") || resource.starts_with("hugepages-")) {
+            return units.to_string();
+        }
+        let mebibytes = units / f64::from(1 << 20);
+        let (amount, unit) = if mebibytes < 1024.0 { (mebibytes, "Mi") } else { (mebibytes / 1024.0, "Gi") };
+        format!("{}{unit}", (amount * 100.0).round() / 100.0)
     }
 
     /// What `4GB` or `512 mi` was probably meant to be.

@@ -20,6 +20,8 @@ pub struct Settings {
     extends: Tree<Vec<String>>,
     /// Paths to remove from what lower layers set, before this layer applies. Not inherited.
     unset: Tree<Vec<String>>,
+    /// Values for `<< vars.NAME >>`, which may stand in any value of Settings, these included.
+    vars: Tree<BTreeMap<String, Variable>>,
     /// A runner whose final value is false is left out. Default: true.
     pub enabled: Option<bool>,
     /// The object's name; may hold `{runner}` and `{scope}`. Default: made from `{scope}-{runner}`.
@@ -84,7 +86,13 @@ pub struct Settings {
     listener: Tree<Listener>,
     /// The pods that the kubernetes modes start. Unused in other modes.
     job: Tree<Job>,
+    /// Namespaced manifests of your own, by any key. Each is made in its own namespace, else in the runner's.
+    objects: Tree<BTreeMap<String, BTreeMap<String, serde_json::Value>>>,
 }
+
+#[derive(Debug, JsonSchema)]
+#[schemars(inline, extend("x-scalar" = true))]
+struct Variable(String);
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]

@@ -153,10 +153,9 @@ pub const POD_FIELDS: &[(Versions, &[&str])] = &[
             "volumes.*.projected.sources.*.podCertificate",
         ],
     ),
-    (
-        Versions::since(Version(0, 14, 0)),
-        &["pod.workloadRef", "volumes.*.projected.sources.*.podCertificate.userAnnotations"],
-    ),
+    (Versions::since(Version(0, 14, 0)), &["volumes.*.projected.sources.*.podCertificate.userAnnotations"]),
+    (Versions { since: Version(0, 14, 0), until: Some(Version(0, 15, 0)) }, &["pod.workloadRef"]),
+    (Versions::since(Version(0, 15, 0)), &["pod.evictionResponders", "pod.schedulingGroup"]),
 ];
 
 impl Version {

@@ -5,6 +5,9 @@ use super::config::written_by_controller;
 use crate::arc;
 use crate::yaml::{Node, node};
 
+/// The Application's variable that chooses the environment. The sidecar gets it with the prefix `ARGOCD_ENV_`.
+const ENVIRONMENT: &str = "RUNNER_FLEET_ENVIRONMENT";
+
 pub struct Application<'a> {
     pub name: &'a str,
     pub namespace: &'a str,
@@ -12,6 +15,7 @@ pub struct Application<'a> {
     pub repository: &'a str,
     pub revision: &'a str,
     pub path: &'a str,
+    pub environment: Option<&'a str>,
     pub uses_sidecar: bool,
     /// Whether it runs under the guard of another fleet.
     pub is_tenant: bool,
@@ -19,6 +23,12 @@ pub struct Application<'a> {
 
 impl Application<'_> {
     pub fn manifest(&self) -> Node {
+        // The sidecar is told the environment; under kustomize, each has a folder.
+        let variables = self.environment.map(|name| node!([{"name": ENVIRONMENT, "value": name}]));
+        let path = match self.environment {
+            Some(name) if !self.uses_sidecar => format!("{}/{name}", self.path.trim_end_matches('/')),
+            _ => self.path.to_owned(),
+        };
         node!({
             "apiVersion": "argoproj.io/v1alpha1",
             "kind": "Application",
@@ -34,8 +44,8 @@ impl Application<'_> {
                 "source": {
                     "repoURL": (self.repository),
                     "targetRevision": (self.revision),
-                    "path": (self.path),
-                    "plugin": (self.uses_sidecar.then(|| node!({"name": PLUGIN}))),
+                    "path": path,
+                    "plugin": (self.uses_sidecar.then(|| node!({"name": PLUGIN, "env": variables}))),
                 },
                 "destination": {"server": "https://kubernetes.default.svc"},
                 "ignoreDifferences": [

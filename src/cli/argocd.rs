@@ -36,6 +36,9 @@ enum Command {
         /// The fleet's folder in it
         #[arg(long)]
         path: String,
+        /// The environment: the sidecar is told it; for kustomize it is the folder of that name in --path
+        #[arg(long, value_name = "NAME")]
+        env: Option<String>,
         /// The branch, tag or commit
         #[arg(long, default_value = "HEAD")]
         revision: String,
@@ -100,7 +103,7 @@ impl Argocd {
         let namespace = &self.namespace;
         let manifests = match &self.command {
             Command::Config => vec![argocd::config(namespace)],
-            Command::Application { repo, path, revision, name, project, sidecar, tenant } => {
+            Command::Application { repo, path, env, revision, name, project, sidecar, tenant } => {
                 vec![
                     Application {
                         name,
@@ -109,6 +112,7 @@ impl Argocd {
                         repository: repo,
                         revision,
                         path,
+                        environment: env.as_deref(),
                         uses_sidecar: *sidecar,
                         is_tenant: *tenant,
                     }

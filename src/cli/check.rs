@@ -1,23 +1,23 @@
-use std::path::PathBuf;
-
 use clap::{Args, ValueEnum};
 
 use super::{Output, console, load};
 use crate::arc::Version;
 use crate::diagnostic::{Diagnostics, Severity, kind, print};
 use crate::input::{Input, Wanted};
-use crate::pipeline;
+use crate::pipeline::Sources;
 use crate::render::pinned_crd_versions;
+use crate::yaml::Node;
 
 /// Report every problem of one or more fleets, and print no manifests
+///
+/// Unless an environment is chosen, it covers each in turn.
 #[derive(Args)]
 #[command(after_help = "Examples:
   runner-fleet check fleet.yaml
   runner-fleet check --strict --format github fleets/")]
 pub(super) struct Check {
-    /// Files, folders, or - for standard input
-    #[arg(required = true, value_name = "PATH")]
-    paths: Vec<PathBuf>,
+    #[command(flatten)]
+    fleets: load::Fleets,
     /// Text goes to standard error, the others to standard output
     #[arg(long, value_enum, default_value_t)]
     format: Format,
@@ -38,9 +38,13 @@ enum Format {
 impl Check {
     pub(super) fn run(self) -> Output {
         let diagnostics = &mut Diagnostics::default();
-        let found = load::input(&self.paths, Wanted::Fleets, diagnostics);
-        let _reported = pipeline::run(&found.fleets, &Default::default(), diagnostics);
-        check_crd_pins(&found, diagnostics);
+        let found = load::input(&self.fleets.paths, Wanted::Fleets, diagnostics);
+        let sources = Sources::read(&found.fleets, &self.fleets.environment.selection(), diagnostics);
+        let _reported = sources.require_choice_applies(diagnostics);
+        let versions = sources.check_each(diagnostics, |rendered, _| {
+            Vec::from_iter(rendered.fleets.iter().map(|fleet| fleet.written()["arcVersion"].clone()))
+        });
+        check_crd_pins(&found, &versions, diagnostics);
         let text = match self.format {
             Format::Text => {
                 console::report(diagnostics);
@@ -54,13 +58,14 @@ impl Check {
     }
 }
 
-fn check_crd_pins(found: &Input, diagnostics: &mut Diagnostics) {
-    for stated in found.fleets.iter().map(|fleet| &fleet["spec"]["arcVersion"]) {
-        let differs =
-            |(_, pinned): &(_, Version)| Version::parse(stated.text()).is_some_and(|stated| stated != *pinned);
-        for (url, pinned) in
-            found.kustomizations.iter().filter_map(|kustomization| pinned_crd_versions(kustomization).find(differs))
-        {
+/// `versions` are the fleets' in each environment. A pin has to suit one of those, whose it may be.
+fn check_crd_pins(found: &Input, versions: &[Vec<Node>], diagnostics: &mut Diagnostics) {
+    let mut seen = std::collections::HashSet::new();
+    let pins = found.kustomizations.iter().flat_map(pinned_crd_versions);
+    for (url, pinned) in pins.filter(|(url, pinned)| seen.insert((url.origin.addresses().last(), *pinned))) {
+        let differs = |stated: &&Node| Version::parse(stated.text()) != Some(pinned);
+        let others: Option<Vec<_>> = versions.iter().map(|versions| versions.iter().find(differs)).collect();
+        if let Some(stated) = others.iter().flatten().next() {
             let message = format!("the CRDs are pinned to {pinned}, and `arcVersion` is {}", stated.text());
             let help = format!("rewrite this file with `runner-fleet crds`; the version is at {}", stated.origin);
             diagnostics.push(kind::CRD_VERSION.at(&url.origin, message, help));

@@ -1,5 +1,3 @@
-use std::path::PathBuf;
-
 use clap::Args;
 
 use super::{Output, load};
@@ -12,13 +10,13 @@ use crate::yaml::{self, Style};
 #[derive(Args)]
 #[command(after_help = "Example:\n  mkdir -p crds && runner-fleet crds fleet.yaml > crds/kustomization.yaml")]
 pub(super) struct Crds {
-    /// A file, a folder, or - for standard input
-    path: PathBuf,
+    #[command(flatten)]
+    fleets: load::Fleets,
 }
 
 impl Crds {
     pub(super) fn run(self, diagnostics: &mut Diagnostics) -> Result<Output, Reported> {
-        let fleets = load::rendered(&[self.path], diagnostics)?.fleets;
+        let fleets = self.fleets.render(diagnostics)?.fleets;
         let fleet = fleets.iter().find(|fleet| fleet.spec.controller.install).or(fleets.first());
         let fleet = diagnostics.require(fleet.ok_or_else(|| input::no_fleet("the input", &[])))?;
         if let Some(other) = fleets.iter().find(|other| other.version != fleet.version) {

@@ -10,12 +10,15 @@ use crate::diagnostic::{Diagnostics, Reported};
 
 /// Find what is wrong with ARC in a cluster, with the cause and cure of each finding
 ///
-/// Exits with 1 if a finding is left. Changes nothing without --fix.
+/// Exits with 1 if a finding other than at-maximum is left. Changes nothing without --fix.
 #[derive(Args)]
 #[command(after_help = "Examples:\n  runner-fleet doctor\n  runner-fleet doctor fleet.yaml --context ci --fix")]
 pub(super) struct Doctor {
-    /// Read only this fleet's namespaces, and compare its version with the cluster's
-    path: Option<PathBuf>,
+    /// A fleet and its teams: read only their namespaces, and compare its version with the cluster's
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    #[command(flatten)]
+    environment: load::Environment,
     /// Make the safe repairs
     #[arg(long)]
     fix: bool,
@@ -28,10 +31,7 @@ pub(super) struct Doctor {
 
 impl Doctor {
     pub(super) fn run(self, diagnostics: &mut Diagnostics) -> Result<Output, Reported> {
-        let fleets = match self.path {
-            Some(path) => load::rendered(&[path], diagnostics)?.fleets,
-            None => Vec::new(),
-        };
+        let fleets = load::rendered(&self.paths, &self.environment, diagnostics)?.fleets;
         let repairs = match (self.fix, self.force) {
             (false, _) => Repairs::None,
             (true, false) => Repairs::Safe,
@@ -44,7 +44,7 @@ impl Doctor {
         let text: String = findings.iter().map(|finding| format!("{finding}\n")).collect();
         Ok(Output {
             text: format!("{text}{}\n", console::plural(findings.len(), "finding")),
-            passed: findings.is_empty(),
+            passed: !findings.iter().any(|finding| finding.is_fault),
         })
     }
 }

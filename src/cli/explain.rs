@@ -1,37 +1,44 @@
-use std::path::PathBuf;
+use clap::error::ErrorKind;
+use clap::{Args, CommandFactory};
 
-use clap::Args;
-
-use super::{Output, load};
+use super::load::{self, Environment};
+use super::{Cli, Output};
 use crate::diagnostic::{Diagnostics, Reported};
 use crate::input::Wanted;
 use crate::{inspect, pipeline};
 
-/// Print each final value of a runner, and the layer that set it
+/// Print each final value of a runner, and the layer and variables that set it
 #[derive(Args)]
+#[command(override_usage = "runner-fleet explain [OPTIONS] <PATH> [TEAM_PATH]... <RUNNER> [FIELD]")]
 #[command(after_help = "Examples:
   runner-fleet explain fleet.yaml web-build
-  runner-fleet explain fleet.yaml acme/web/build containers.runner.resources")]
+  runner-fleet explain fleet.yaml teams/ acme/web/build containers.runner.resources --env staging")]
 pub(super) struct Explain {
-    /// A file, a folder, or - for standard input
-    path: PathBuf,
-    /// The object's name, the runner's key or scope/key, or its runs-on name
-    runner: String,
-    /// Only this field, written as in `unset`
-    field: Option<String>,
+    /// A file, a folder, or -; any paths of team files; the runner's object name, key, scope/key or runs-on name; and,
+    /// to see only that, a field written as in `unset`
+    #[arg(required = true, num_args = 2.., value_name = "ARGUMENT")]
+    arguments: Vec<String>,
+    #[command(flatten)]
+    environment: Environment,
 }
 
 impl Explain {
     /// Answers for a fleet that breaks a rule too, since that is when one asks where a value came from.
     pub(super) fn run(self, diagnostics: &mut Diagnostics) -> Result<Output, Reported> {
-        let fleets = pipeline::check(
-            &load::input(&[self.path], Wanted::Fleets, diagnostics).fleets,
-            &Default::default(),
-            diagnostics,
-        )?;
+        // The last one is never a path, though a runner may share its name with a team's folder.
+        let (paths, _) = load::split_paths(&self.arguments[..self.arguments.len() - 1]);
+        let (runner, field) = match &self.arguments[paths.len()..] {
+            [runner] => (runner, None),
+            [runner, field] => (runner, Some(field.as_str())),
+            _ => Cli::command()
+                .error(ErrorKind::TooManyValues, "after the paths, give a runner and at most one field")
+                .exit(),
+        };
+        let documents = load::input(&paths, Wanted::Fleets, diagnostics).fleets;
+        let fleets = pipeline::check(&documents, &self.environment.selection(), diagnostics)?;
         if fleets.is_empty() {
             diagnostics.all_clear()?;
         }
-        diagnostics.require(inspect::explain(&fleets, &self.runner, self.field.as_deref())).map(Output::from)
+        diagnostics.require(inspect::explain(&fleets, runner, field)).map(Output::from)
     }
 }

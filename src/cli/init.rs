@@ -3,6 +3,7 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use clap::Args;
+use indexmap::IndexSet;
 
 use super::schema::Schema;
 use super::{Output, console};
@@ -15,45 +16,91 @@ use crate::yaml::{self, Style};
 
 /// Write a working fleet, its kustomization and a schema for your editor
 #[derive(Args)]
-#[command(after_help = "Example:\n  runner-fleet init https://github.com/acme/web --dir runners")]
+#[command(after_help = "Examples:
+  runner-fleet init https://github.com/acme/web --dir runners
+  runner-fleet init https://github.com/acme --env staging --env production")]
 pub(super) struct Init {
     /// The repository, organization or enterprise to run jobs for
     url: String,
+    /// An environment; give this once for each. The fleet then goes in fleet/, with a kustomization for each beside it
+    #[arg(long = "env", value_name = "NAME", value_parser = environment)]
+    environments: Vec<String>,
     /// Where to write; nothing there is overwritten
     #[arg(long, default_value = ".")]
     dir: PathBuf,
 }
 
+const SCHEMA: &str = "runnerfleet.schema.json";
+
+/// It names a folder too.
+fn environment(name: &str) -> Result<String, &'static str> {
+    let is_name = name.starts_with(|c: char| c.is_ascii_lowercase())
+        && name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'));
+    (is_name && name != "fleet")
+        .then(|| name.to_owned())
+        .ok_or("use lower-case letters, digits and `-`, a letter first, and not `fleet`")
+}
+
+fn quoted(text: &str) -> String {
+    yaml::to_yaml(&text.into(), Style::Line)
+}
+
 impl Init {
     pub(super) fn run(self, diagnostics: &mut Diagnostics) -> Result<Output, Reported> {
-        diagnostics.require(self.write())?;
-        console::say(&format!(
-            "Wrote fleet.yaml, kustomization.yaml and runnerfleet.schema.json in {}\n",
-            self.dir.display()
-        ));
-        console::say(include_str!("init/next-steps.txt").trim_end());
+        let files = diagnostics.require(self.files())?;
+        diagnostics.require(self.write(&files))?;
+        let names = Vec::from_iter(files.iter().map(|(name, _)| name.as_str()));
+        console::say(&format!("Wrote {} in {}\n", names.join(", "), self.dir.display()));
+        let (fleet, folder, label) = match self.environments.first() {
+            Some(name) => (format!("fleet --env {name}"), name.as_str(), format!("{name}-small")),
+            None => ("fleet.yaml".to_owned(), ".", "small".to_owned()),
+        };
+        let steps = include_str!("init/next-steps.txt").replace("%FLEET%", &fleet).replace("%FOLDER%", folder);
+        console::say(steps.replace("%LABEL%", &label).trim_end());
         Ok(String::new().into())
     }
 
-    fn write(&self) -> Result<(), Diagnostic> {
-        let files = [
-            ("fleet.yaml", self.fleet()?),
-            ("kustomization.yaml", include_str!("init/kustomization.yaml.in").to_owned()),
-            ("runnerfleet.schema.json", Schema.run().text),
-        ];
+    fn write(&self, files: &[(String, String)]) -> Result<(), Diagnostic> {
+        let paths = files.iter().map(|(file, _)| self.dir.join(file));
         // kustomize refuses a folder with two spellings of its file.
-        let taken = files.iter().map(|(file, _)| *file).chain(["kustomization.yml", "Kustomization"]);
-        if let Some(path) = taken.map(|file| self.dir.join(file)).find(|path| path.symlink_metadata().is_ok()) {
+        let kustomizations = paths.clone().filter(|path| path.ends_with("kustomization.yaml"));
+        let spellings = kustomizations
+            .flat_map(|path| ["kustomization.yml", "Kustomization"].map(|other| path.with_file_name(other)));
+        if let Some(path) = paths.chain(spellings).find(|path| path.symlink_metadata().is_ok()) {
             let message = format!("`{}` exists already, so nothing was written", name(&path));
             return Err(kind::IO.at(&Origin::named(name(&path)), message, "choose another folder with `--dir`"));
         }
-        fs::create_dir_all(&self.dir).map_err(|error| io_error(&self.dir, "create", &error))?;
         files.iter().try_for_each(|(file, text)| {
             let path = self.dir.join(file);
-            fs::File::create_new(&path)
+            fs::create_dir_all(path.parent().unwrap_or(&self.dir))
+                .and_then(|()| fs::File::create_new(&path))
                 .and_then(|mut file| file.write_all(text.as_bytes()))
                 .map_err(|error| io_error(&path, "write", &error))
         })
+    }
+
+    fn files(&self) -> Result<Vec<(String, String)>, Diagnostic> {
+        let (mut fleet, schema) = (self.fleet()?, Schema.run().text);
+        if self.environments.is_empty() {
+            let kustomization = include_str!("init/kustomization.yaml.in").to_owned();
+            return Ok([("fleet.yaml", fleet), ("kustomization.yaml", kustomization), (SCHEMA, schema)]
+                .map(|(name, text)| (name.to_owned(), text))
+                .into());
+        }
+        fleet += "  # Each is merged into the above. Two that serve one scope need different `runsOn` names.\n  environments:\n";
+        let mut files = Vec::new();
+        for name in IndexSet::<_>::from_iter(&self.environments) {
+            fleet += &format!("    {}:\n      defaults: {{runsOn: {name}-<< runner.key >>}}\n", quoted(name));
+            let kustomization = include_str!("init/environment.yaml.in").replace("%NAME%", name);
+            files.push((format!("{name}/kustomization.yaml"), kustomization));
+        }
+        let component = [
+            ("fleet.yaml", fleet),
+            ("kustomization.yaml", include_str!("init/component.yaml.in").to_owned()),
+            ("receipt.yaml", include_str!("init/receipt.yaml.in").to_owned()),
+            (SCHEMA, schema),
+        ];
+        Ok(component.map(|(name, text)| (format!("fleet/{name}"), text)).into_iter().chain(files).collect())
     }
 
     fn fleet(&self) -> Result<String, Diagnostic> {
@@ -61,7 +108,6 @@ impl Init {
             let message = format!("`{}` is not a repository, organization or enterprise", self.url);
             kind::INVALID_ARGUMENT.at(&Origin::BUILT_IN, message, "write its URL, such as https://github.com/acme/web")
         })?;
-        let quoted = |text: &str| yaml::to_yaml(&text.into(), Style::Line);
         let server = scope
             .server
             .filter(|server| server != GITHUB)

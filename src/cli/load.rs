@@ -1,16 +1,48 @@
 //! What the paths on a command line give.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
+
+use clap::Args;
 
 use super::console::say;
 use crate::diagnostic::{Diagnostics, Origin, Reported, kind};
 use crate::input::files::name;
 use crate::input::{Input, Wanted};
+use crate::inspect::plan::Side;
 use crate::kubernetes::{Kind, ObjectId};
-use crate::pipeline::{self, Rendered};
+use crate::pipeline::{self, Rendered, Selection, Sources};
 use crate::yaml::Node;
-use crate::{arc, render};
+use crate::{api, arc, render};
+
+#[derive(Args)]
+pub(super) struct Environment {
+    /// The environment, for a fleet that has them [default: the ConfigMap runner-fleet's, else spec.environment]
+    #[arg(long = "env", value_name = "NAME", env = "ARGOCD_ENV_RUNNER_FLEET_ENVIRONMENT", hide_env = true)]
+    name: Option<String>,
+}
+
+impl Environment {
+    pub fn selection(&self) -> Selection {
+        Selection { environment: self.name.clone() }
+    }
+}
+
+/// The arguments of a command that reads fleets.
+#[derive(Args)]
+pub(super) struct Fleets {
+    /// Fleets and their teams: files, folders, or - for standard input
+    #[arg(required = true, value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+    #[command(flatten)]
+    pub environment: Environment,
+}
+
+impl Fleets {
+    pub fn render(&self, diagnostics: &mut Diagnostics) -> Result<Rendered, Reported> {
+        rendered(&self.paths, &self.environment, diagnostics)
+    }
+}
 
 pub(super) fn input(paths: &[PathBuf], wanted: Wanted, diagnostics: &mut Diagnostics) -> Input {
     let input = Input::read(paths, wanted, diagnostics);
@@ -22,26 +54,90 @@ pub(super) fn input(paths: &[PathBuf], wanted: Wanted, diagnostics: &mut Diagnos
 }
 
 /// The fleets at `paths`, checked and rendered together.
-pub(super) fn rendered(paths: &[PathBuf], diagnostics: &mut Diagnostics) -> Result<Rendered, Reported> {
-    pipeline::run(&input(paths, Wanted::Fleets, diagnostics).fleets, &Default::default(), diagnostics)
+pub(super) fn rendered(
+    paths: &[PathBuf],
+    environment: &Environment,
+    diagnostics: &mut Diagnostics,
+) -> Result<Rendered, Reported> {
+    pipeline::run(&input(paths, Wanted::Fleets, diagnostics).fleets, &environment.selection(), diagnostics)
 }
 
-/// The manifests at `path`, with each fleet replaced by its objects.
-pub(super) fn manifests(path: &Path, diagnostics: &mut Diagnostics) -> Result<Vec<Node>, Reported> {
-    let Input { fleets, others, unrelated, .. } = input(&[path.to_owned()], Wanted::FleetsOrManifests, diagnostics);
-    let is_arcs = |manifest: &Node| [arc::SET.name, Kind::DEPLOYMENT.name].contains(&manifest["kind"].text());
-    if fleets.is_empty() && !others.iter().any(is_arcs) && !diagnostics.has_errors() {
-        if !others.is_empty() || unrelated > 0 {
-            let message = "there is no RunnerFleet here, and no manifest of ARC's";
-            let help = "give a fleet or rendered manifests, not Helm values";
-            diagnostics.push(kind::NO_FLEET.at(&Origin::named(name(path)), message, help));
-        } else {
-            say(&format!("note: {} is empty, so it stands for a cluster with no runners", name(path)));
+/// Of `arguments` that start with a path, the paths and the rest. A further one counts as a path if it holds a team.
+pub(super) fn split_paths(arguments: &[String]) -> (Vec<PathBuf>, &[String]) {
+    let holds_team = |argument: &&String| {
+        let input = || Input::read(&[argument.into()], Wanted::Fleets, &mut Diagnostics::default());
+        *argument != "-" && input().fleets.iter().any(api::is_team)
+    };
+    let (paths, rest) =
+        arguments.split_at(arguments.len().min(1) + arguments.iter().skip(1).take_while(holds_team).count());
+    (paths.iter().map(PathBuf::from).collect(), rest)
+}
+
+/// Fleets, or what they or the charts render.
+pub(super) struct Manifests {
+    pub sources: Sources,
+    others: Vec<Node>,
+}
+
+impl Manifests {
+    /// `teams` are read only if the fleets at `paths` declare teams and come without any.
+    pub fn read(
+        paths: &[PathBuf],
+        teams: &[PathBuf],
+        environment: &Environment,
+        diagnostics: &mut Diagnostics,
+    ) -> Self {
+        let Input { mut fleets, others, unrelated, .. } = input(paths, Wanted::FleetsOrManifests, diagnostics);
+        if fleets.iter().any(|fleet| fleet["spec"].has("teams")) && !fleets.iter().any(api::is_team) {
+            fleets.extend(input(teams, Wanted::Fleets, diagnostics).fleets);
         }
+        let place = paths.first().map(|path| name(path)).unwrap_or_default();
+        if fleets.is_empty() && !others.iter().any(is_arcs) && !diagnostics.has_errors() {
+            if !others.is_empty() || unrelated > 0 {
+                let message = "there is no RunnerFleet here, and no manifest of ARC's";
+                diagnostics.push(kind::NO_FLEET.at(
+                    &Origin::named(place),
+                    message,
+                    "give a fleet or rendered manifests, not Helm values",
+                ));
+            } else {
+                say(&format!("note: {place} is empty, so it stands for a cluster with no runners"));
+            }
+        }
+        // Beside a fleet, our own objects are its last output and may be stale.
+        let others =
+            whole(others.into_iter().filter(|manifest| fleets.is_empty() || !render::is_ours(manifest)), diagnostics);
+        Self { sources: Sources::read(&fleets, &environment.selection(), diagnostics), others }
     }
-    let mut manifests = BTreeMap::new();
-    // Beside a fleet, our own objects are its last output and may be stale.
-    for manifest in others.into_iter().filter(|manifest| fleets.is_empty() || !render::is_ours(manifest)) {
+
+    /// With each fleet replaced by its objects. `turn` is as for [`Sources::run`].
+    pub fn side(&self, turn: Option<&str>, diagnostics: &mut Diagnostics) -> Result<Side, Reported> {
+        let mut side = side_of(&self.sources.run(turn, diagnostics)?);
+        let rendered = std::mem::take(&mut side.objects);
+        side.extend(self.others.iter().cloned());
+        side.objects.extend(rendered);
+        Ok(side)
+    }
+}
+
+pub(super) fn side_of(rendered: &Rendered) -> Side {
+    let runners = rendered.fleets.iter().flat_map(|fleet| &fleet.runners);
+    Side {
+        objects: rendered.objects.iter().map(|object| (object.id.clone(), object.manifest.clone())).collect(),
+        teams: runners
+            .filter_map(|runner| Some((arc::SET.id(&runner.namespace, &runner.name), runner.team.clone()?)))
+            .collect(),
+    }
+}
+
+fn is_arcs(manifest: &Node) -> bool {
+    [arc::SET.name, Kind::DEPLOYMENT.name].contains(&manifest["kind"].text())
+}
+
+/// Each object once. A set or controller that is cut off, or is there in two forms, is an error.
+fn whole(documents: impl Iterator<Item = Node>, diagnostics: &mut Diagnostics) -> Vec<Node> {
+    let mut manifests: BTreeMap<_, Node> = BTreeMap::new();
+    for manifest in documents {
         let id = ObjectId::of(&manifest);
         if is_arcs(&manifest) && (id.name.is_empty() || !manifest["spec"].is_map()) {
             let message = format!("this {} has no name or no `spec`", id.kind);
@@ -51,13 +147,15 @@ pub(super) fn manifests(path: &Path, diagnostics: &mut Diagnostics) -> Result<Ve
                 "give whole manifests; is the file cut off?",
             ));
         } else if let Some(other) = manifests.get(&id).filter(|other| is_arcs(other) && **other != manifest) {
-            let message = format!("{id} is here twice, and differently");
             let help = format!("give the manifests of one cluster; the other is at {}", other.origin);
-            diagnostics.push(kind::OBJECT_CLASH.at(&manifest.origin, message, help));
+            diagnostics.push(kind::OBJECT_CLASH.at(
+                &manifest.origin,
+                format!("{id} is here twice, and differently"),
+                help,
+            ));
         } else if !id.name.is_empty() {
             manifests.insert(id, manifest);
         }
     }
-    let objects = pipeline::run(&fleets, &Default::default(), diagnostics)?.objects;
-    Ok(manifests.into_values().chain(objects.into_iter().map(|object| object.manifest)).collect())
+    manifests.into_values().collect()
 }

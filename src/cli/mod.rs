@@ -1,5 +1,7 @@
 //! The command line: one file a command, each thin over the modules that do the work.
 
+#[cfg(feature = "cluster")]
+mod apply;
 mod argocd;
 mod check;
 mod completions;
@@ -18,13 +20,17 @@ mod list;
 mod load;
 mod plan;
 mod render;
+#[cfg(feature = "cluster")]
+mod restart;
 mod schema;
+#[cfg(feature = "cluster")]
+mod status;
 #[cfg(feature = "cluster")]
 mod teardown;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{Parser, Subcommand, ValueEnum};
 
 use crate::diagnostic::{Diagnostics, Reported};
 
@@ -55,6 +61,12 @@ enum Command {
     Plan(plan::Plan),
     Import(import::Import),
     #[cfg(feature = "cluster")]
+    Apply(apply::Apply),
+    #[cfg(feature = "cluster")]
+    Status(status::Status),
+    #[cfg(feature = "cluster")]
+    Restart(restart::Restart),
+    #[cfg(feature = "cluster")]
     Doctor(doctor::Doctor),
     #[cfg(feature = "cluster")]
     Teardown(teardown::Teardown),
@@ -63,6 +75,13 @@ enum Command {
     Schema(schema::Schema),
     InstallPlugin(install_plugin::InstallPlugin),
     Completions(completions::Completions),
+}
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+enum Format {
+    #[default]
+    Text,
+    Json,
 }
 
 /// What a command has for standard output. One that failed outright has nothing, and has said why in a diagnostic.
@@ -88,6 +107,12 @@ impl Command {
             Self::Explain(command) => command.run(diagnostics),
             Self::Plan(command) => command.run(diagnostics),
             Self::Import(command) => command.run(diagnostics),
+            #[cfg(feature = "cluster")]
+            Self::Apply(command) => command.run(diagnostics),
+            #[cfg(feature = "cluster")]
+            Self::Status(command) => command.run(diagnostics),
+            #[cfg(feature = "cluster")]
+            Self::Restart(command) => command.run(diagnostics),
             #[cfg(feature = "cluster")]
             Self::Doctor(command) => command.run(diagnostics),
             #[cfg(feature = "cluster")]

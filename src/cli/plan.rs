@@ -1,29 +1,104 @@
 use std::path::PathBuf;
 
-use clap::Args;
+use clap::{Args, ValueEnum};
 
-use super::{Output, load};
+use super::Output;
+use super::load::{Environment, Manifests};
 use crate::diagnostic::{Diagnostics, Reported};
-use crate::inspect;
+use crate::inspect::plan::{self, Action};
 
-/// Say what ARC will do when NEW is applied over OLD
+/// Say what will happen when NEW is applied over OLD
 ///
-/// Exits with 1, and gives the safe steps, if that would destroy or strand a scale set at GitHub.
+/// Exits with 1, and gives the safe steps, if that would destroy or strand a scale set at GitHub. Unless an environment
+/// is chosen, it covers each in turn.
 #[derive(Args)]
 #[command(after_help = "Examples:
   git show HEAD:fleet.yaml | runner-fleet plan - fleet.yaml
-  helm get manifest web -n arc-runners | runner-fleet plan - fleet.yaml")]
+  helm get manifest web -n arc-runners | runner-fleet plan - fleet.yaml
+  runner-fleet plan base/fleet fleet --format markdown --fail-on delete,rights")]
 pub(super) struct Plan {
     /// What is applied now: fleets or manifests, Helm's too, in a file, a folder or -
     old: PathBuf,
     /// What is about to be
-    new: PathBuf,
+    #[cfg_attr(feature = "cluster", arg(required_unless_present = "live"))]
+    #[cfg_attr(not(feature = "cluster"), arg(required = true))]
+    new: Option<PathBuf>,
+    /// Team files, for a side that has none of its own
+    teams: Vec<PathBuf>,
+    #[command(flatten)]
+    environment: Environment,
+    /// Markdown is for a pull request
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    /// Exit with 1 for these changes too
+    #[arg(long, value_enum, value_delimiter = ',', value_name = "CHANGES")]
+    fail_on: Vec<Danger>,
+    /// Take the cluster as OLD, by a server-side dry run; the paths are all NEW
+    #[cfg(feature = "cluster")]
+    #[arg(long)]
+    live: bool,
+    #[cfg(feature = "cluster")]
+    #[command(flatten)]
+    target: super::apply::Target,
+}
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+enum Format {
+    #[default]
+    Text,
+    Markdown,
+    Json,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Danger {
+    /// An object goes, other than the ConfigMap of a generated file
+    Delete,
+    /// A set is deleted and made again
+    Recreate,
+    /// Something may do more than before
+    Rights,
 }
 
 impl Plan {
     pub(super) fn run(self, diagnostics: &mut Diagnostics) -> Result<Output, Reported> {
-        let (old, new) = (load::manifests(&self.old, diagnostics), load::manifests(&self.new, diagnostics));
-        let plan = inspect::plan(&old?, &new?);
-        Ok(Output { text: plan.text, passed: plan.is_safe })
+        let plans = self.plans(diagnostics)?;
+        let has = |plan: &plan::Plan, danger: &Danger| match danger {
+            Danger::Delete => plan.deletes(),
+            Danger::Recreate => plan.has(Action::Recreate),
+            Danger::Rights => plan.widens_rights(),
+        };
+        let fails = |plan: &plan::Plan| plan.has(Action::Unsafe) || self.fail_on.iter().any(|danger| has(plan, danger));
+        let text = match self.format {
+            Format::Text => plan::text(&plans),
+            Format::Markdown => plan::markdown(&plans),
+            Format::Json => format!("{:#}\n", plan::json(&plans)),
+        };
+        Ok(Output { text, passed: !plans.iter().any(fails) })
+    }
+
+    fn plans(&self, diagnostics: &mut Diagnostics) -> Result<Vec<plan::Plan>, Reported> {
+        #[cfg(feature = "cluster")]
+        if self.live {
+            let paths: Vec<_> = [&self.old].into_iter().chain(&self.new).chain(&self.teams).cloned().collect();
+            return Ok(vec![self.target.live_plan(&paths, &self.environment, diagnostics)?]);
+        }
+        let [old, new] = [std::slice::from_ref(&self.old), self.new.as_slice()]
+            .map(|paths| Manifests::read(paths, &self.teams, &self.environment, diagnostics));
+        if !old.sources.has_environments() {
+            new.sources.require_choice_applies(diagnostics)?;
+        }
+        let mut turns: Vec<_> =
+            old.sources.open_environments().union(&new.sources.open_environments()).copied().map(Some).collect();
+        if turns.is_empty() {
+            turns.push(None);
+        }
+        let plan = |turn: Option<&str>| {
+            let (before, after) = (old.side(turn, diagnostics), new.side(turn, diagnostics));
+            let mut plan = plan::Plan::new(&before?, &after?);
+            plan.environment = turn.map(str::to_owned);
+            Ok(plan)
+        };
+        turns.into_iter().map(plan).collect()
     }
 }

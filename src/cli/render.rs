@@ -14,9 +14,8 @@ use crate::{output_dir, pipeline};
   runner-fleet render fleet.yaml | kubectl apply --server-side -f -
   runner-fleet render fleets/ --output-dir clusters/ci")]
 pub(super) struct Render {
-    /// Files, folders, or - for standard input
-    #[arg(required = true, value_name = "PATH")]
-    paths: Vec<PathBuf>,
+    #[command(flatten)]
+    fleets: load::Fleets,
     /// A stream of YAML documents, or one JSON List
     #[arg(short, long, value_enum, default_value_t)]
     output: Format,
@@ -37,7 +36,7 @@ enum Format {
 
 impl Render {
     pub(super) fn run(self, diagnostics: &mut Diagnostics) -> Result<Output, Reported> {
-        let rendered = load::rendered(&self.paths, diagnostics)?;
+        let rendered = self.fleets.render(diagnostics)?;
         let text = match (self.output_dir, self.output) {
             (Some(directory), _) => return into_folder(&directory, &rendered, self.check, diagnostics),
             (None, Format::Yaml) => pipeline::manifests(&rendered.objects),

@@ -7,7 +7,9 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use futures_util::{StreamExt, stream};
-use kube::api::{DeleteParams, DynamicObject, GetParams, ListParams, Patch, PatchParams, Preconditions, Resource};
+use kube::api::{
+    DeleteParams, DynamicObject, GetParams, ListParams, Patch, PatchParams, PostParams, Preconditions, Resource,
+};
 use kube::config::{KubeConfigOptions, Kubeconfig, KubeconfigError};
 use kube::core::{ApiResource, GroupVersion, Request};
 use serde_json::Value as Json;
@@ -15,6 +17,8 @@ use tokio::runtime::Runtime;
 
 use super::error::Error;
 use super::live::Live;
+use crate::api::key as ours;
+use crate::arc;
 use crate::diagnostic::{Diagnostic, Origin, kind};
 use crate::kubernetes::{Kind, ObjectId};
 use crate::yaml::Node;
@@ -73,7 +77,9 @@ impl Cluster {
         let help = match error {
             Error::Unreachable(_) => "check the network, `--kubeconfig` and `--context`",
             Error::NotServed(_) => "check `--context`; for ARC's CRDs, `runner-fleet crds` prints their kustomization",
+            Error::Inventory(_) => "upgrade runner-fleet, or name another with `--inventory`; nothing was pruned",
             Error::Unauthorized => "sign in again; running the command again is safe",
+            Error::Refused { code: 400 | 422 | 500, .. } => "correct what it names; running the command again is safe",
             _ => "check the account and its rights; running the command again is safe",
         };
         kind::CLUSTER.at(&Origin::named(crate::diagnostic::redact(&self.server)), error.to_string(), help)
@@ -103,7 +109,11 @@ impl Cluster {
     fn collection(&self, kind: Kind<'_>, namespace: &str) -> Result<Request, Error> {
         let resources = self.discover(kind.api_version)?;
         let resource = resources.iter().find(|resource| resource.kind == kind.name);
-        let resource = resource.ok_or_else(|| Error::NotServed(format!("{} of {}", kind.name, kind.api_version)))?;
+        let resource = resource.ok_or_else(|| {
+            // Its CRD may be on its way.
+            self.discovered.borrow_mut().remove(kind.api_version);
+            Error::NotServed(format!("{} of {}", kind.name, kind.api_version))
+        })?;
         Ok(Request::new(DynamicObject::url_path(resource, (!namespace.is_empty()).then_some(namespace))))
     }
 
@@ -153,6 +163,50 @@ impl Cluster {
         Ok(self.unless_gone(request)?.map(|manifest| live(kind, manifest)))
     }
 
+    /// With its values, to compare with a manifest's.
+    pub fn get_secret(&self, id: &ObjectId) -> Result<Option<Live>, Error> {
+        let request = self.collection(Kind::SECRET, &id.namespace)?.get(&id.name, &GetParams::default());
+        Ok(self.unless_gone(request)?.map(Live::new))
+    }
+
+    async fn send_apply(
+        &self,
+        collection: Result<Request, Error>,
+        object: &Live,
+        dry_run: bool,
+    ) -> Result<Live, Error> {
+        let params = PatchParams { dry_run, ..PatchParams::apply(ours::TOOL).force().validation_strict() };
+        let answer = self.send(collection?.patch(&object.id.name, &params, &Patch::Apply(&**object))).await;
+        answer.map(Live::new).map_err(|error| error.about(object))
+    }
+
+    /// Server-side, taking over any field that another manager has.
+    pub fn apply(&self, object: &Live) -> Result<(), Error> {
+        let collection = self.collection(Kind::of(object), &object.id.namespace);
+        self.runtime.block_on(self.send_apply(collection, object, false)).map(drop)
+    }
+
+    /// What each object would be after [`Self::apply`].
+    pub fn dry_run(&self, objects: &[&Live]) -> Vec<Result<Live, Error>> {
+        let collections: Vec<_> =
+            objects.iter().map(|object| self.collection(Kind::of(object), &object.id.namespace)).collect();
+        self.together(
+            collections.into_iter().zip(objects).map(|(collection, object)| self.send_apply(collection, object, true)),
+        )
+    }
+
+    /// Fails with a conflict if someone else has created or changed the object.
+    pub fn write(&self, object: &Live) -> Result<(), Error> {
+        let collection = self.collection(Kind::of(object), &object.id.namespace)?;
+        let params = PostParams { dry_run: false, field_manager: Some(ours::TOOL.to_owned()) };
+        let body = serde_json::to_vec(&**object).map_err(kube::Error::SerdeError)?;
+        let request = match object["metadata"].has("resourceVersion") {
+            true => collection.replace(&object.id.name, &params, body),
+            false => collection.create(&params, body),
+        };
+        self.runtime.block_on(self.send(request)).map(drop)
+    }
+
     /// A merge patch, which fails if the object has changed since it was read.
     pub fn patch(&self, object: &Live, patch: &Json) -> Result<(), Error> {
         let mut patch = patch.clone();
@@ -166,7 +220,10 @@ impl Cluster {
     /// would kill running jobs.
     pub fn delete(&self, object: &Live) -> Result<(), Error> {
         let uid = Some(object.uid().to_owned());
-        let params = DeleteParams::background().preconditions(Preconditions { uid, resource_version: None });
+        // A runner may have been given a job since it was read.
+        let resource_version =
+            object.id.is(arc::RUNNER).then(|| object["metadata"]["resourceVersion"].text().to_owned());
+        let params = DeleteParams::background().preconditions(Preconditions { uid, resource_version });
         let collection = self.collection(Kind::of(object), &object.id.namespace)?;
         self.unless_gone(collection.delete(&object.id.name, &params)).map(drop)
     }

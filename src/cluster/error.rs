@@ -1,5 +1,8 @@
 //! Why a request failed.
 
+use super::live::Live;
+use crate::kubernetes::Kind;
+
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Error {
     /// The API server says that this very object does not exist.
@@ -14,12 +17,28 @@ pub enum Error {
     /// Someone else changed the object since it was read.
     #[error("{0}")]
     Conflict(String),
+    /// The inventory of `apply` cannot be understood.
+    #[error("{0}")]
+    Inventory(String),
     #[error("the cluster does not accept the kubeconfig's credentials, which may have expired")]
     Unauthorized,
     #[error("the cluster refused a request: {message} ({code})")]
     Refused { code: u16, message: String },
     #[error("cannot reach the cluster: {0}")]
     Unreachable(String),
+}
+
+impl Error {
+    /// Names the object that was refused. The reason may quote its values, so a Secret's is left out.
+    pub(super) fn about(self, object: &Live) -> Self {
+        match self {
+            Self::Refused { code, .. } if object.id.is(Kind::SECRET) => {
+                Self::Refused { code, message: format!("{} is not valid", object.id) }
+            }
+            Self::Refused { code, message } => Self::Refused { code, message: format!("{}: {message}", object.id) },
+            other => other,
+        }
+    }
 }
 
 impl From<kube::Error> for Error {

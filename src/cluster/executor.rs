@@ -17,12 +17,19 @@ use crate::kubernetes::ObjectId;
 const POLL: Duration = Duration::from_secs(1);
 /// For one object. The guard goes by a cache, and refuses for a moment after the last set has gone.
 const MOST_ATTEMPTS: usize = 15;
+const MOST_TRIES: usize = 5;
 
 #[derive(Clone)]
 pub enum Step {
     Delete(Live),
     /// A merge patch, and what to say once it is made.
     Patch(Live, Json, String),
+    /// Server-side. The manifest need not exist yet.
+    Apply(Live),
+    /// The same as a dry run.
+    Try(Live),
+    /// Creates the object or, if it has a resource version, replaces just that version.
+    Write(Live),
 }
 
 impl Step {
@@ -42,7 +49,11 @@ impl Step {
 
     pub fn id(&self) -> &ObjectId {
         match self {
-            Self::Delete(object) | Self::Patch(object, ..) => &object.id,
+            Self::Delete(object)
+            | Self::Patch(object, ..)
+            | Self::Apply(object)
+            | Self::Try(object)
+            | Self::Write(object) => &object.id,
         }
     }
 
@@ -51,10 +62,13 @@ impl Step {
         if let Self::Delete(object) = self { Some(object) } else { None }
     }
 
-    fn outcome(&self) -> String {
+    fn outcome(&self) -> Option<String> {
         match self {
-            Self::Delete(object) => format!("deleted {}", object.id),
-            Self::Patch(object, _, outcome) => format!("{}: {outcome}", object.id),
+            Self::Delete(object) => Some(format!("deleted {}", object.id)),
+            Self::Patch(object, _, outcome) => Some(format!("{}: {outcome}", object.id)),
+            Self::Apply(object) => Some(format!("applied {}", object.id)),
+            Self::Write(object) => Some(format!("wrote {}", object.id)),
+            Self::Try(_) => None,
         }
     }
 }
@@ -70,6 +84,13 @@ pub enum Next<T> {
         if_late: T,
     },
     End(T),
+}
+
+/// How a command that changes a cluster ended.
+pub struct Ending {
+    pub is_finished: bool,
+    /// What was done or kept, or what is holding it up.
+    pub text: String,
 }
 
 pub struct Executor<'a> {
@@ -122,11 +143,16 @@ impl Executor<'_> {
                     return Err(Error::Conflict(format!("something keeps changing {} back", step.id())));
                 }
                 Ok(()) => {
-                    (self.report)(&step.outcome());
+                    step.outcome().iter().for_each(|outcome| (self.report)(outcome));
                     made.push(step);
                 }
                 Err(Error::Conflict(_)) if !is_last => break,
                 Err(Error::Forbidden(reason)) if !is_last && reason.contains(ours::ALLOW_DELETE) => {
+                    sleep(POLL);
+                    break;
+                }
+                // A CRD takes a moment to come into force.
+                Err(Error::Refused { .. }) if matches!(step, Step::Try(_)) && *attempt < MOST_TRIES => {
                     sleep(POLL);
                     break;
                 }
@@ -140,6 +166,13 @@ impl Executor<'_> {
         match step {
             Step::Delete(object) => self.cluster.delete(object),
             Step::Patch(object, patch, _) => self.cluster.patch(object, patch),
+            Step::Apply(object) => self.cluster.apply(object),
+            Step::Try(object) => self.cluster.dry_run(&[object]).into_iter().try_for_each(|answer| match answer {
+                // It names something that a step before it will have made.
+                Ok(_) | Err(Error::Gone(_)) => Ok(()),
+                Err(error) => Err(error),
+            }),
+            Step::Write(object) => self.cluster.write(object),
         }
     }
 }

@@ -40,6 +40,18 @@ impl Live {
         !self["status"]["jobId"].text().is_empty() || self["status"]["jobRequestId"].as_int().is_some_and(|id| id != 0)
     }
 
+    /// When a runner got its job, which only the record of that write says.
+    pub fn busy_since(&self) -> Option<Timestamp> {
+        let mut writes = self.managers().iter();
+        let job = writes
+            .find(|write| ["f:jobId", "f:jobRequestId"].iter().any(|field| write["fieldsV1"]["f:status"].has(field)));
+        job.map_or(&self["metadata"]["creationTimestamp"], |write| &write["time"]).text().parse().ok()
+    }
+
+    pub fn managers(&self) -> &[Node] {
+        self["metadata"]["managedFields"].items()
+    }
+
     pub fn label(&self, key: &str) -> &str {
         self["metadata"]["labels"][key].text()
     }

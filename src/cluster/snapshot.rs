@@ -1,6 +1,6 @@
 //! What the cluster had at one moment, and how much of it could be seen.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use smol_str::SmolStr;
 
@@ -59,6 +59,20 @@ impl Snapshot {
 
     pub fn of(&self, kind: Kind<'_>) -> impl Iterator<Item = &Live> {
         self.all().filter(move |object| object.id.is(kind))
+    }
+
+    /// The objects of one of ARC's kinds, by their set.
+    pub fn by_set(&self, kind: Kind<'_>) -> HashMap<ObjectId, Vec<&Live>> {
+        let mut children: HashMap<_, Vec<_>> = HashMap::new();
+        for (set, child) in self.of(kind).filter_map(|child| Some((child.set()?, child))) {
+            children.entry(set).or_default().push(child);
+        }
+        children
+    }
+
+    /// The pod of a listener or a runner.
+    pub fn pod_of(&self, owner: &Live) -> Option<&Live> {
+        self.get(&Kind::POD.id(&owner.id.namespace, &owner.id.name))
     }
 
     /// Sets, listeners, ephemeral sets and runners.

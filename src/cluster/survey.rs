@@ -38,11 +38,6 @@ impl<'a> Survey<'a> {
         self.list_labelled(kind, namespaces, "")
     }
 
-    /// The pods of runners, which are all the pods that most callers look for.
-    pub fn list_runner_pods(&mut self, namespaces: &[&str]) -> Result<(), Error> {
-        self.list_labelled(Kind::POD, namespaces, arc::key::RUNNER_POD)
-    }
-
     fn list_labelled(&mut self, kind: Kind<'_>, namespaces: &[&str], labels: &str) -> Result<(), Error> {
         let unseen: Vec<_> =
             namespaces.iter().copied().filter(|namespace| !self.snapshot.sees(kind, namespace)).collect();
@@ -55,6 +50,31 @@ impl<'a> Survey<'a> {
             }
         }
         Ok(())
+    }
+
+    /// Adds those that have `labels`, if they may be listed. It tells nothing of the objects that lack them.
+    pub fn add_labelled(&mut self, kind: Kind<'_>, namespaces: &[&str], labels: &str) -> Result<(), Error> {
+        for listed in self.cluster.list(kind, namespaces, labels) {
+            match listed {
+                Err(Error::Forbidden(_)) => {}
+                other => self.snapshot.extend(other?),
+            }
+        }
+        Ok(())
+    }
+
+    /// ARC's objects in `namespaces`, its controllers, the pods of both, and the quotas that may hold those back.
+    pub fn list_workloads(&mut self, namespaces: &[&str]) -> Result<(), Error> {
+        self.list_widely(Kind::DEPLOYMENT, namespaces)?;
+        let controllers = self.snapshot.controllers();
+        let homes = BTreeSet::from_iter(controllers.iter().map(|controller| controller.0.id.namespace.clone()));
+        let homes = Vec::from_iter(homes.iter().map(|home| home.as_str()));
+        ARC_KINDS.into_iter().try_for_each(|kind| self.list(kind, namespaces))?;
+        self.list(arc::LISTENER, &homes)?;
+        // After the runners: one whose pod is missing has then really lost it.
+        self.list(Kind::POD, &homes)?;
+        self.list_labelled(Kind::POD, namespaces, arc::key::RUNNER_POD)?;
+        self.add_labelled(Kind::QUOTA, namespaces, "")
     }
 
     /// In the whole cluster if that is allowed, else in `namespaces`.

@@ -53,6 +53,22 @@ kinds! {
     UNKNOWN_PROFILE = Error "unknown-profile";
     /// Profiles extend each other in a circle.
     PROFILE_CYCLE = Error "profile-cycle";
+    /// An expression names a variable that a runner lacks, or a value that does not exist.
+    UNKNOWN_VARIABLE = Error "unknown-variable";
+    /// Variables use each other in a circle.
+    VARIABLE_CYCLE = Error "variable-cycle";
+    /// An expression stands in a key, in `extends` or `unset`, or outside Settings.
+    MISPLACED_EXPRESSION = Error "misplaced-expression";
+    /// No environment is chosen, or an unknown or abstract one; or environments extend each other in a circle.
+    INVALID_ENVIRONMENT = Error "invalid-environment";
+    /// An environment is the first to name a runner in a scope, and does not say `enabled: true`.
+    UNCONFIRMED_RUNNER = Error "unconfirmed-runner";
+    /// An environment's `unset` names something that the fleet does not have.
+    UNUSED_UNSET = Warning "unused-unset";
+    /// A team has no file or two, a file has no team or holds another document, or two files declare one runner.
+    TEAM_FILE = Error "team-file";
+    /// A team's file uses a repository, profile or setting that the fleet does not allow it.
+    TEAM_ALLOWANCE = Error "team-allowance";
     /// A field stands in a layer that cannot use it: `runners` in a runner, `dind` among the init containers.
     MISPLACED_FIELD = Error "misplaced-field";
     /// A key of `repositories`, `organizations` or `enterprises` does not name one.
@@ -69,8 +85,10 @@ kinds! {
     CRD_VERSION = Error "crd-version";
     /// An argument names no runner, field or scope.
     INVALID_ARGUMENT = Error "invalid-argument";
-    /// `doctor`, `teardown`: there is no kubeconfig, or the cluster cannot be reached or refuses a request.
+    /// A cluster command: there is no kubeconfig, or the cluster cannot be reached or refuses a request.
     CLUSTER = Error "cluster";
+    /// `apply`: it would take what is another tool's or fleet's, or needs a flag that says that it is meant.
+    REFUSED = Error "refused";
     /// `import`: a release cannot be read, or has no equivalent that Kubernetes would accept.
     NOT_IMPORTED = Error "not-imported";
     /// `import`: the chart ignored a value, or the fleet leaves it out.

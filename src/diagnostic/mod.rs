@@ -46,12 +46,25 @@ pub struct Diagnostic {
 impl Diagnostic {
     /// Every finding is built here, so that none can carry a credential.
     pub fn new(rule: &'static str, severity: Severity, origin: &Origin, message: &str, help: &str) -> Self {
-        Self { rule, severity, origin: origin.clone(), message: redact(message), help: redact(help), meant: None }
+        let help = match variables_in(origin) {
+            variables if variables.is_empty() => redact(help),
+            variables => redact(&format!("{help}\nthe value comes from {variables}")),
+        };
+        Self { rule, severity, origin: origin.clone(), message: redact(message), help, meant: None }
+    }
+
+    /// Findings with equal ones count once.
+    pub fn identity(&self) -> (&'static str, String, String) {
+        (self.rule, format!("{}{}", self.origin, variables_in(&self.origin)), self.message.clone())
     }
 
     pub fn meaning(self, field: Option<&str>) -> Self {
         Self { meant: field.map(str::to_owned), ..self }
     }
+}
+
+fn variables_in(origin: &Origin) -> String {
+    Vec::from_iter(origin.variables().iter().map(Origin::to_string)).join(", and ")
 }
 
 /// Proof that an error has been recorded. Only [`Diagnostics`] makes one, so nothing can fail in silence.
@@ -72,9 +85,7 @@ pub struct Diagnostics {
 impl Diagnostics {
     pub fn push(&mut self, diagnostic: Diagnostic) {
         let (severity, count) = (diagnostic.severity, self.count(diagnostic.severity));
-        if count > MAX_FINDINGS
-            || !self.seen.insert((diagnostic.rule, diagnostic.origin.to_string(), diagnostic.message.clone()))
-        {
+        if count > MAX_FINDINGS || !self.seen.insert(diagnostic.identity()) {
             return;
         }
         self.errors += usize::from(severity == Severity::Error);

@@ -89,7 +89,7 @@ impl From<Range<usize>> for Span {
 #[derive(Debug)]
 enum Place {
     Root { source: Rc<Source>, span: Option<Span> },
-    Child { parent: Origin, step: Step, span: Option<Span> },
+    Child { parent: Origin, step: Step, span: Option<Span>, variables: Option<Rc<Vec<Origin>>> },
 }
 
 /// Cheap to clone. The default is the origin of whatever this tool made itself.
@@ -109,7 +109,26 @@ impl Origin {
     }
 
     pub fn child(&self, step: Step, span: Option<Span>) -> Self {
-        Self(self.0.as_ref().map(|_| Rc::new(Place::Child { parent: self.clone(), step, span })))
+        Self(self.0.as_ref().map(|_| Rc::new(Place::Child { parent: self.clone(), step, span, variables: None })))
+    }
+
+    /// The same place, for a value that was filled in from the variables set at `variables`.
+    pub fn filled_from(&self, variables: Vec<Self>) -> Self {
+        match self.0.as_deref() {
+            Some(Place::Child { parent, step, span, .. }) if !variables.is_empty() => {
+                let (parent, step, variables) = (parent.clone(), step.clone(), Some(Rc::new(variables)));
+                Self(Some(Rc::new(Place::Child { parent, step, span: *span, variables })))
+            }
+            _ => self.clone(),
+        }
+    }
+
+    /// Where the variables in this value were set.
+    pub fn variables(&self) -> &[Self] {
+        match self.0.as_deref() {
+            Some(Place::Child { variables: Some(variables), .. }) => variables,
+            _ => &[],
+        }
     }
 
     /// The same place, with paths starting from it.

@@ -1,11 +1,11 @@
 //! A fleet of one runner, resolved by the real code, to see what some settings give.
 
 use super::Options;
-use crate::api;
+use crate::api::{self, expression};
 use crate::arc::Version;
 use crate::diagnostic::{Diagnostics, Origin};
-use crate::resolve::{self, Runner};
-use crate::yaml::{Node, node};
+use crate::resolve::{self, Runner, Teams, Written};
+use crate::yaml::{Map, Node, Value, node};
 
 pub(super) struct Trial {
     spec: Node,
@@ -13,7 +13,20 @@ pub(super) struct Trial {
 
 /// A RunnerFleet around `spec`.
 pub(super) fn fleet(metadata: Node, spec: Node) -> Node {
-    node!({"apiVersion": (api::API_VERSION), "kind": (api::KIND), "metadata": metadata, "spec": spec})
+    node!({"apiVersion": (api::API_VERSION), "kind": (api::KIND), "metadata": metadata, "spec": (as_text(&spec))})
+}
+
+/// What Helm passes on as it is must not become an expression.
+fn as_text(node: &Node) -> Node {
+    let escaped = match &node.value {
+        Value::Map(map) => {
+            Map::from_iter(map.iter().map(|(key, child)| (expression::escaped(key).into(), as_text(child)))).into()
+        }
+        Value::List(items) => items.iter().map(as_text).collect(),
+        Value::Text(text) => Node::from(expression::escaped(text)),
+        _ => return node.clone(),
+    };
+    escaped.at(&node.origin)
 }
 
 impl Trial {
@@ -31,6 +44,8 @@ impl Trial {
         let spec = self.spec.overlaid(&node!({"organizations": {"trial": {"runners": {"trial": settings}}}}));
         // Presets tell a user's values from their own by origin.
         let fleet = fleet(node!({"name": "trial"}), spec).moved_to(Origin::named("trial"));
-        resolve::resolve(&fleet, &mut Diagnostics::default()).ok()?.runners.pop()
+        let diagnostics = &mut Diagnostics::default();
+        let written = Written::read(&fleet, diagnostics).ok()?;
+        resolve::resolve(&written, Node::ABSENT, &Teams::default(), diagnostics).ok()?.runners.pop()
     }
 }

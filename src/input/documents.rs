@@ -21,9 +21,9 @@ pub fn parse(source: &Rc<Source>, text: &str, diagnostics: &mut Diagnostics) -> 
         let mut roots = documents.iter().flatten().map(|document| &document.root);
         let Some(root) = roots.find(|root| finding.origin.is_within(&root.origin)) else { return true };
         match finding.origin.path().0.as_slice() {
-            _ if !is_list(root) => api::is_fleet(root),
+            _ if !is_list(root) => api::is_ours(root),
             [Step::Key(key), Step::Index(at), ..] if key == "items" => {
-                root["items"].items().get(*at).is_none_or(api::is_fleet)
+                root["items"].items().get(*at).is_none_or(api::is_ours)
             }
             _ => true,
         }
@@ -39,11 +39,29 @@ pub fn documents_in(name: &str, file: &[u8], diagnostics: &mut Diagnostics) -> O
     Some(flatten(documents.into_iter().map(|document| document.root).collect()))
 }
 
-/// The RunnerFleets in a file that ought to have one.
+/// Whether the pipeline takes `document`.
+pub fn is_for_pipeline(document: &Node) -> bool {
+    api::is_ours(document) || api::chosen_environment(document).is_some()
+}
+
+/// Whoever may edit a team's file could otherwise declare anything in it.
+pub fn strays_in_team_file(documents: &[&Node]) -> impl Iterator<Item = Diagnostic> {
+    let team = documents.iter().position(|document| api::is_team(document));
+    let others = documents
+        .iter()
+        .enumerate()
+        .filter(move |(at, document)| team.is_some_and(|team| team != *at) && !document.is_null());
+    others.map(|(_, document)| {
+        let help = "a team's file holds its RunnerTeam alone: move this to a file of its own";
+        kind::TEAM_FILE.at(&document.origin, "there is another document in a team's file", help)
+    })
+}
+
+/// The pipeline's documents in a file that ought to have a fleet.
 pub fn fleets_in(name: &str, file: &[u8], diagnostics: &mut Diagnostics) -> Vec<Node> {
     let Some(documents) = documents_in(name, file, diagnostics) else { return Vec::new() };
-    let fleets: Vec<_> = documents.iter().filter(|document| api::is_fleet(document)).cloned().collect();
-    if fleets.is_empty() {
+    let fleets: Vec<_> = documents.iter().filter(|document| is_for_pipeline(document)).cloned().collect();
+    if !fleets.iter().any(api::is_ours) {
         diagnostics.push(no_fleet(name, &documents));
     }
     fleets

@@ -6,7 +6,9 @@ pub mod files;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-pub use documents::{RESOURCE_LIST, documents_in, flatten, fleets_in, no_fleet, parse};
+pub use documents::{
+    RESOURCE_LIST, documents_in, flatten, fleets_in, is_for_pipeline, no_fleet, parse, strays_in_team_file,
+};
 use files::{Links, YAML, files_in, identity, is_kustomization, mentions, name};
 
 use crate::api;
@@ -23,7 +25,7 @@ pub enum Wanted {
 
 #[derive(Default)]
 pub struct Input {
-    /// What the pipeline takes.
+    /// What the pipeline takes: fleets, teams, and the ConfigMap that chooses an environment.
     pub fleets: Vec<Node>,
     /// The documents beside them.
     pub others: Vec<Node>,
@@ -68,7 +70,10 @@ impl Input {
             return true;
         }
         let documents = documents_in(&name(path), bytes, diagnostics).unwrap_or_default();
-        let (fleets, others): (Vec<_>, Vec<_>) = documents.into_iter().partition(api::is_fleet);
+        if path != Path::new("-") {
+            diagnostics.extend(strays_in_team_file(&Vec::from_iter(&documents)));
+        }
+        let (fleets, others): (Vec<_>, Vec<_>) = documents.into_iter().partition(is_for_pipeline);
         let has_fleet = !fleets.is_empty();
         self.fleets.extend(fleets);
         self.others.extend(others);
@@ -84,11 +89,14 @@ impl Input {
         let mut has_fleet = false;
         for file in files {
             let Some(bytes) = diagnostics.ok(files::read(&file)) else { continue };
-            let mentions_fleet = mentions(&bytes, &[api::KIND, api::API_VERSION]);
+            let mentions_fleet = mentions(&bytes, &[api::KIND, api::TEAM_KIND, api::API_VERSION]);
             let may_be_manifest = || mentions(&bytes, &["apiVersion"]) || yaml::decode("", &bytes).is_err();
             if patches.contains(&identity(&file)) {
                 self.patches.extend(mentions_fleet.then_some(file));
-            } else if mentions_fleet || wanted == Wanted::FleetsOrManifests && may_be_manifest() {
+            } else if mentions_fleet
+                || chooses_environment(&bytes)
+                || wanted == Wanted::FleetsOrManifests && may_be_manifest()
+            {
                 has_fleet |= self.add_file(&file, &bytes, diagnostics);
             } else {
                 self.unrelated += 1;
@@ -109,4 +117,10 @@ impl Input {
         }
         patches
     }
+}
+
+/// A file that does not parse is not taken for the ConfigMap: a fleet that needs it then says that none is chosen.
+fn chooses_environment(bytes: &[u8]) -> bool {
+    let documents = || documents_in("", bytes, &mut Diagnostics::default()).unwrap_or_default();
+    mentions(bytes, &["environment"]) && documents().iter().any(|document| api::chosen_environment(document).is_some())
 }

@@ -37,7 +37,10 @@ pub fn explain(fleets: &[Fleet], runner: &str, field: Option<&str>) -> Result<St
         let layer = match &node.origin {
             _ if node.is_null() => String::new(),
             origin if origin.is_built_in() => if is_derived { "default" } else { "preset" }.to_owned(),
-            origin => layer_of(origin),
+            origin => {
+                let variable = |set: &Origin| format!(", with {} from {}", name_of(set), layer_of(set));
+                layer_of(origin) + &origin.variables().iter().map(variable).collect::<String>()
+            }
         };
         rows.push([path.to_string(), value, layer]);
     });
@@ -116,6 +119,11 @@ fn collect(shape: &Shape, node: &Node, path: &mut Path, row: &mut impl FnMut(&Pa
         }
         _ => row(path, node),
     }
+}
+
+/// `vars.cpu`.
+fn name_of(variable: &Origin) -> String {
+    Path::of(["vars"].into_iter().chain(variable.path().keys().last().copied())).to_string()
 }
 
 fn line_of(origin: &Origin) -> String {

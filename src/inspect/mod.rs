@@ -2,21 +2,42 @@
 
 mod explain;
 mod list;
-mod plan;
+pub mod plan;
 
 pub use explain::explain;
-pub use list::list;
-pub use plan::plan;
+#[cfg(feature = "cluster")]
+pub use explain::find;
+pub use list::Listing;
 
 /// Rows in columns, two spaces apart. A long cell pushes its own row out and no other.
-fn table<const N: usize>(rows: &[[String; N]]) -> String {
+pub fn table<Row: AsRef<[String]>>(rows: &[Row]) -> String {
     const WIDEST: usize = 64;
-    let width =
-        |column: usize| rows.iter().map(|row| row[column].chars().count()).filter(|width| *width <= WIDEST).max();
-    let widths: [usize; N] = std::array::from_fn(|column| width(column).unwrap_or(0));
-    let line = |row: &[String; N]| {
-        let cells: Vec<_> = row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}")).collect();
+    let width = |column: usize| {
+        let cells = rows.iter().filter_map(|row| row.as_ref().get(column));
+        cells.map(|cell| cell.chars().count()).filter(|width| *width <= WIDEST).max().unwrap_or(0)
+    };
+    let widths: Vec<_> = (0..rows.first().map_or(0, |row| row.as_ref().len())).map(width).collect();
+    let line = |row: &Row| {
+        let cells: Vec<_> = row.as_ref().iter().zip(&widths).map(|(cell, width)| format!("{cell:width$}")).collect();
         format!("{}\n", cells.join("  ").trim_end())
     };
     rows.iter().map(line).collect()
+}
+
+/// `nvidia.com/gpu`, `gpu.intel.com/i915`, `nvidia.com/mig-1g.5gb`.
+fn is_gpu(resource: &str) -> bool {
+    resource.contains('/') && (resource.contains("gpu") || resource.contains("/mig-"))
+}
+
+/// Nothing is unlimited.
+fn sum(amounts: impl IntoIterator<Item = Option<u128>>) -> Option<u128> {
+    amounts.into_iter().try_fold(0, |sum: u128, amount| Some(sum.saturating_add(amount?)))
+}
+
+/// Thousandths as a JSON number of cores, bytes or pieces.
+fn units(thousandths: u128) -> serde_json::Value {
+    match u64::try_from(thousandths / 1000) {
+        Ok(whole) if thousandths.is_multiple_of(1000) => whole.into(),
+        _ => (thousandths as f64 / 1000.0).into(),
+    }
 }

@@ -7,9 +7,9 @@ use super::request::{Item, Request};
 use crate::api::key as ours;
 use crate::kubernetes::ObjectId;
 use crate::pipeline::Rendered;
-use crate::references;
-use crate::render::{Object, Stage};
+use crate::render::{self, Object, Stage};
 use crate::yaml::Node;
+use crate::{arc, references};
 
 const DEPENDS_ON: &str = "config.kubernetes.io/depends-on";
 
@@ -62,6 +62,8 @@ fn free_path(source: Option<&str>, object: &Object, taken: &mut HashSet<String>)
 struct Dependencies<'a> {
     controller: Vec<&'a ObjectId>,
     shared: HashMap<(&'a str, &'a str), Vec<&'a ObjectId>>,
+    /// The user's own objects of each set.
+    own: HashMap<ObjectId, Vec<ObjectId>>,
     /// The objects that will be applied, by kind, namespace and name.
     applied: HashSet<&'a ObjectId>,
 }
@@ -73,13 +75,16 @@ impl<'a> Dependencies<'a> {
         };
         let theirs = theirs.iter().filter(|(_, item)| is_applied(item)).map(|(id, _)| id);
         let applied = rendered.objects.iter().map(|object| &object.id).chain(theirs).collect();
-        let mut dependencies = Self { controller: Vec::new(), shared: HashMap::new(), applied };
+        let own = rendered.fleets.iter().flat_map(|fleet| &fleet.runners).map(|runner| {
+            (arc::SET.id(&runner.namespace, &runner.name), render::own_objects(runner).map(|(id, _)| id).collect())
+        });
+        let mut dependencies = Self { controller: Vec::new(), shared: HashMap::new(), own: own.collect(), applied };
         for object in &rendered.objects {
             // What belongs to one set has a finalizer, or is named by it; the rest of the rights serve them all.
             let serves_all = object.id.kind.starts_with("Role") && !object.manifest["metadata"].has("finalizers");
             match object.stage {
                 Stage::Controller => dependencies.controller.push(&object.id),
-                Stage::Shared if serves_all => {
+                Stage::Shared if serves_all && !object.is_own => {
                     dependencies.shared.entry((&object.fleet, &object.id.namespace)).or_default().push(&object.id)
                 }
                 _ => {}
@@ -96,6 +101,7 @@ impl<'a> Dependencies<'a> {
         if object.stage == Stage::Sets {
             let shared = self.shared.get(&(object.fleet.as_str(), object.id.namespace.as_str()));
             targets.extend(shared.into_iter().flatten().copied().map(reference));
+            targets.extend(self.own.get(&object.id).into_iter().flatten().map(reference));
             let named = references::of(&object.manifest);
             targets.extend(named.iter().map(|(id, _)| id).filter(|id| self.applied.contains(id)).map(reference));
         }

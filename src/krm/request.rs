@@ -1,9 +1,12 @@
 //! What a host asks for.
 
-use super::bookkeeping::path_of;
-use crate::diagnostic::{Diagnostics, Origin, Reported, Source, SourceKind, kind};
+use std::collections::BTreeMap;
+
+use super::bookkeeping::{PACKAGE_PATH, path_of};
+use crate::diagnostic::{Diagnostic, Diagnostics, Origin, Reported, Source, SourceKind, kind};
 use crate::input::files::STANDARD_INPUT;
 use crate::kubernetes::ObjectId;
+use crate::pipeline::Selection;
 use crate::yaml::{self, Node};
 use crate::{api, input};
 
@@ -15,8 +18,9 @@ pub(super) struct Item {
 
 pub(super) struct Request {
     items: Vec<Item>,
-    /// The config and the RunnerFleets among the items, each once.
+    /// What the pipeline takes of the config and the items, each once.
     pub fleets: Vec<Node>,
+    pub selection: Selection,
     /// Whether the output replaces a folder of files, as under kpt, rather than going to a stream.
     pub is_package: bool,
 }
@@ -40,7 +44,7 @@ impl Request {
             return None;
         };
         let (config, listed) = (&document.root["functionConfig"], &document.root["items"]);
-        if !config.is_empty() && !api::is_fleet(config) {
+        if !config.is_empty() && !api::is_ours(config) {
             check_other_config(config, diagnostics);
         }
         // kustomize gives generated items a path too, but only kustomize gives them its own id.
@@ -49,13 +53,19 @@ impl Request {
         let is_package = !is_kustomize && listed.items().iter().chain([config]).any(|item| path_of(item).is_some());
         let texts = yaml::verbatim_items(&text, document, listed);
         let items = listed.items().iter().zip(texts).map(|(node, text)| Item { node: node.clone(), text }).collect();
-        Some(Self { items, fleets: fleets(config, listed.items(), is_package), is_package })
+        if is_package {
+            check_team_files(listed.items(), diagnostics);
+        }
+        let selection = Selection { environment: config["data"]["environment"].to_text().map(Into::into) };
+        Some(Self { items, fleets: fleets(config, listed.items(), is_package), selection, is_package })
     }
 
     /// `manifests` is empty for a generator.
     pub fn read_legacy(config: &[u8], manifests: &[u8], diagnostics: &mut Diagnostics) -> Result<Self, Reported> {
-        let config =
-            input::fleets_in("the plugin's config", config, diagnostics).into_iter().next().unwrap_or_default();
+        let config = input::fleets_in("the plugin's config", config, diagnostics)
+            .into_iter()
+            .find(api::is_ours)
+            .unwrap_or_default();
         let listed = input::documents_in(STANDARD_INPUT, manifests, diagnostics).unwrap_or_default();
         if config.is_null() {
             diagnostics.all_clear()?;
@@ -64,6 +74,7 @@ impl Request {
         Ok(Self {
             items: listed.into_iter().map(|node| Item { node, text: None }).collect(),
             fleets,
+            selection: Selection::default(),
             is_package: false,
         })
     }
@@ -71,7 +82,7 @@ impl Request {
     /// A package loses any file that is not returned, the fleet's own too. kustomize would print a fleet or, worse,
     /// let it swallow a patch.
     pub fn passed_on(&self) -> impl Iterator<Item = &Item> {
-        self.items.iter().filter(|item| self.is_package || !api::is_fleet(&item.node))
+        self.items.iter().filter(|item| self.is_package || !api::is_ours(&item.node))
     }
 }
 
@@ -80,21 +91,35 @@ fn check_other_config(config: &Node, diagnostics: &mut Diagnostics) {
         let help = "write `kind: RunnerFleet`; or pass a ConfigMap or no config, to render the fleets among the items";
         diagnostics.push(kind::NO_FLEET.at(&config.origin, "the function's config is not a RunnerFleet", help));
     }
-    for (key, value) in config["data"].entries() {
+    for (key, value) in config["data"].entries().filter(|(key, _)| *key != "environment") {
         diagnostics.push(kind::UNKNOWN_FIELD.at(
             &value.origin,
             format!("unknown field `{key}`"),
-            "remove it: a ConfigMap as config sets nothing",
+            "remove it: a ConfigMap as config sets only `environment`",
         ));
+    }
+}
+
+fn check_team_files(items: &[Node], diagnostics: &mut Diagnostics) {
+    let mut files: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for (path, item) in items.iter().filter_map(|item| Some((path_of(item)?, item))) {
+        files.entry((item["metadata"]["annotations"][PACKAGE_PATH].text(), path)).or_default().push(item);
+    }
+    for ((_, path), documents) in files {
+        let in_file = |error| Diagnostic { origin: Origin::named(path), ..error };
+        diagnostics.extend(input::strays_in_team_file(&documents).map(in_file));
     }
 }
 
 fn fleets(config: &Node, items: &[Node], is_package: bool) -> Vec<Node> {
     // kustomize may have renamed or patched the config's copy among the resources.
-    let is_config = |item: &Node| ObjectId::of(item) == ObjectId::of(config) || item["spec"] == config["spec"];
-    let listed: Vec<_> = items.iter().filter(|item| api::is_fleet(item)).collect();
+    let is_config = |item: &Node| {
+        ObjectId::of(item) == ObjectId::of(config) || !api::is_team(item) && item["spec"] == config["spec"]
+    };
+    let listed: Vec<_> = items.iter().filter(|item| input::is_for_pipeline(item)).collect();
     // The item is then the config as earlier steps left it and, in a package, knows its file.
-    let config = Some(config).filter(|config| api::is_fleet(config) && !listed.iter().any(|item| is_config(item)));
+    let config = Some(config)
+        .filter(|config| api::is_ours(config) && !listed.iter().any(|item| api::is_ours(item) && is_config(item)));
     let with_own_paths = |fleet: &Node| {
         let (kind, name) = (fleet["kind"].text(), fleet["metadata"]["name"].text());
         let source = match path_of(fleet) {

@@ -39,7 +39,8 @@ pub(super) fn write_legacy(items: Vec<Output<'_>>) -> String {
 fn result(diagnostic: &Diagnostic) -> Node {
     let (object, file) = match diagnostic.origin.source().map(|source| (&source.kind, &source.name)) {
         Some((SourceKind::Object(kind, name), _)) => {
-            (Some(node!({"apiVersion": API_VERSION, "kind": kind, "name": name})), None)
+            let version = if kind == "ConfigMap" { "v1" } else { API_VERSION };
+            (Some(node!({"apiVersion": version, "kind": kind, "name": name})), None)
         }
         Some((SourceKind::File, name)) if name != STANDARD_INPUT => (None, Some(name)),
         _ => (None, None),

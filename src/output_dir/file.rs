@@ -21,7 +21,7 @@ pub struct Owner {
 
 impl Owner {
     pub fn of(fleet: &Fleet) -> Self {
-        Self { name: fleet.name.clone(), namespace: fleet.default_namespace().to_owned() }
+        Self { name: fleet.name.clone(), namespace: fleet.default_namespace() }
     }
 }
 

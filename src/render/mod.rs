@@ -7,6 +7,7 @@ mod crds;
 mod guard;
 mod namespace;
 mod object;
+mod own;
 mod pod_monitor;
 mod rbac;
 mod scale_set;
@@ -17,6 +18,7 @@ use std::collections::hash_map::Entry;
 
 pub use crds::{crd_kustomization, pinned_crd_versions};
 pub use object::{Object, Stage, is_ours, is_same_but_for_fleet};
+pub use own::of_runner as own_objects;
 
 use crate::diagnostic::{Diagnostics, kind};
 use crate::resolve::Fleet;
@@ -27,15 +29,19 @@ use crate::resolve::Fleet;
 pub fn objects(fleets: &[Fleet], diagnostics: &mut Diagnostics) -> Vec<Object> {
     let mut objects: Vec<Object> = Vec::new();
     let mut positions = HashMap::new();
-    let made = fleets
-        .iter()
-        .enumerate()
-        .flat_map(|(maker, fleet)| of_fleet(fleet).into_iter().map(move |object| (maker, object)));
+    let own: Vec<_> = fleets.iter().map(|fleet| own::objects(fleet, diagnostics)).collect();
+    let made = fleets.iter().map(of_fleet).enumerate().chain(own.into_iter().enumerate());
+    let made = made.flat_map(|(maker, objects)| objects.into_iter().map(move |object| (maker, object)));
     for (maker, object) in made {
         match positions.entry(object.id.clone()) {
             Entry::Vacant(vacant) => {
                 vacant.insert(objects.len());
                 objects.push(Object { makers: vec![maker], ..object });
+            }
+            Entry::Occupied(first) if object.is_own && !objects[*first.get()].is_own => {
+                let message =
+                    format!("{} is one that the fleet `{}` generates", object.id, objects[*first.get()].fleet);
+                diagnostics.push(kind::OBJECT_CLASH.at(&object.origin, message, "give yours another name"));
             }
             Entry::Occupied(first) if is_same_but_for_fleet(&objects[*first.get()].manifest, &object.manifest) => {
                 objects[*first.get()].makers.push(maker);

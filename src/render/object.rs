@@ -40,6 +40,8 @@ pub struct Object {
     pub fleet: SmolStr,
     /// The position of each fleet that makes it, among those of the run.
     pub makers: Vec<usize>,
+    /// Whether it is one of the user's `objects`.
+    pub is_own: bool,
     /// What in the fleet caused it.
     pub origin: Origin,
 }
@@ -106,6 +108,12 @@ impl<'a> Draft<'a> {
         self
     }
 
+    /// Argo CD then prunes it after the sets have changed.
+    pub fn pruned_last(mut self) -> Self {
+        add_option(&mut self.annotations, ours::SYNC_OPTIONS, "PruneLast=true");
+        self
+    }
+
     pub fn with_finalizer(mut self, finalizer: &str) -> Self {
         self.finalizers = node!([finalizer]);
         self
@@ -122,7 +130,7 @@ impl<'a> Draft<'a> {
         // the sync then never gets as far as the set. A tenant's Secret may be under another fleet's guard.
         let is_guarded = matches!(self.stage, Stage::Controller | Stage::Shared) && self.fleet.has_guard();
         if is_guarded || kind == Kind::SECRET {
-            add_option(&mut self.annotations, ours::SYNC_OPTIONS, "PruneLast=true");
+            self = self.pruned_last();
         }
         let head = node!({
             "apiVersion": (kind.api_version),
@@ -141,6 +149,7 @@ impl<'a> Draft<'a> {
             manifest: body.overlaid(&head),
             fleet: self.fleet.name.as_str().into(),
             makers: Vec::new(),
+            is_own: false,
             origin: self.origin,
         }
     }

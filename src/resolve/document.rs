@@ -1,69 +1,90 @@
 //! From a RunnerFleet document to a [`Fleet`].
 
 use super::controller::Controller;
+use super::environment::{self, Chain};
+use super::fill::without_templates;
 use super::fleet::{Fleet, KubernetesVersion};
 use super::layer_id::Part;
 use super::merge::deserialize;
+use super::overlay::{Overlay, Unconfirmed};
 use super::stack;
 use super::stages::Resolver;
-use crate::api::{self, Spec};
+use super::team::Teams;
+use super::written::{Written, required};
+use crate::api::Spec;
 use crate::arc::Version;
 use crate::diagnostic::{Diagnostic, Diagnostics, Reported, kind};
 use crate::schema::{self, Schema};
 use crate::yaml::Node;
 
 /// Goes on past errors wherever it can, so that one run reports them all. The fleet is sound only without errors.
-pub fn resolve(written: &Node, diagnostics: &mut Diagnostics) -> Result<Fleet, Reported> {
-    diagnostics.require(stack::check_listed_runners(&written["spec"]))?;
-    let with_nulls = schema::read(&Schema::get().fleet, written, diagnostics)?;
-    let document = with_nulls.without_nulls();
-    for (field, value) in [("apiVersion", api::API_VERSION), ("kind", api::KIND)] {
-        let _reported = required(written, &document, &[field], &format!("add `{field}: {value}`"), diagnostics);
-    }
-    let name =
-        required(written, &document, &["metadata", "name"], "name the fleet: `metadata: {name: ci}`", diagnostics);
+///
+/// `chosen` is the environment's name, or null to leave the choice to the fleet.
+pub fn resolve(
+    written: &Written,
+    chosen: &Node,
+    teams: &Teams,
+    diagnostics: &mut Diagnostics,
+) -> Result<Fleet, Reported> {
+    let base = &written.document["spec"];
+    let chosen = if chosen.is_null() || !written.has_environments() { &base["environment"] } else { chosen };
+    let chain = diagnostics.require(written.environments.chain(chosen))?;
+    let (mut with_nulls, mut unconfirmed) = (base.clone(), Unconfirmed::new());
+    let declared = declared_teams(base, &chain);
+    let joined = teams.join(&declared, &mut with_nulls, diagnostics);
+    environment::merge(&chain, &mut with_nulls, &mut Overlay { unconfirmed: &mut unconfirmed, diagnostics });
+    let mut document = written.document.clone();
+    document.set(&["spec"], &with_nulls);
+    let document = document.without_nulls();
+
     let help = format!("add the controller's version, such as `arcVersion: {}`", Version::NEWEST);
-    let version = required(written, &document, &["spec", "arcVersion"], &help, diagnostics);
+    let version = required(&written.raw, &document, &["spec", "arcVersion"], &help, diagnostics);
     let version = version.and_then(|version| diagnostics.require(arc_version(version)));
     let kubernetes = diagnostics.require(kubernetes_version(&document["spec"]["kubernetesVersion"]));
-    let stacks = stack::build(&with_nulls["spec"], diagnostics)?;
-    let (name, version, kubernetes) = (name?.text().to_owned(), version?, kubernetes?);
+    let stacks = stack::build(&with_nulls, &unconfirmed, diagnostics)?;
+    let (name, version, kubernetes) = (written.name.clone()?, version?, kubernetes?);
     let spec = typed_spec(&document["spec"], diagnostics)?;
+    let environments = chain.iter().map(|(name, part)| (Part::Environment((*name).into()), (*part).clone()));
+    let files = declared.keys().filter_map(|name| Some((Part::Team(name.into()), teams.spec(name)?.clone())));
+    let final_values = |layer: &super::layer::Layer| match layer.has_templates {
+        true => without_templates(&layer.values),
+        false => layer.values.clone(),
+    };
     let mut fleet = Fleet {
         name,
-        controller: Controller::resolve(&spec.controller, &with_nulls["spec"], version, diagnostics),
-        parts: vec![(Part::Fleet, with_nulls["spec"].clone())],
+        environment: chosen.as_str().map(str::to_owned),
+        controller: Controller::resolve(&spec.controller, &with_nulls, version, diagnostics),
+        parts: [(Part::Fleet, base.clone())].into_iter().chain(environments).chain(files).collect(),
         document,
         spec,
         version,
         kubernetes,
         runners: Vec::new(),
-        layers: stacks.layers.iter().map(|layer| layer.values.clone()).collect(),
+        layers: stacks.layers.iter().map(|layer| final_values(layer)).collect(),
         used_profiles: stacks.used_profiles,
+        mentioned: written.mentioned.clone(),
         empty_scopes: stacks.empty_scopes,
     };
+    let owners = stacks.runners.iter().map(|stack| joined.owner(stack, &written.environments.0.origin, diagnostics));
+    let owners: Vec<_> = owners.collect();
     let mut resolver = Resolver::new(&fleet, diagnostics);
-    let resolved: Vec<_> = stacks.runners.iter().map(|stack| resolver.runner(stack)).collect();
+    let resolved: Vec<_> =
+        stacks.runners.iter().zip(owners).map(|(stack, team)| resolver.runner(stack, team)).collect();
+    let filled = resolver.filled;
+    fleet.layers.extend(filled);
     fleet.runners = resolved.into_iter().filter_map(Result::transpose).collect::<Result<_, _>>()?;
     Ok(fleet)
 }
 
-/// The value at `path`. One that was `written` and could not be read has its error already.
-fn required<'a>(
-    written: &Node,
-    read: &'a Node,
-    path: &[&str],
-    help: &str,
-    diagnostics: &mut Diagnostics,
-) -> Result<&'a Node, Reported> {
-    if !read.dig(path).is_null() {
-        return Ok(read.dig(path));
+/// `teams` as the environment leaves it. Teams join before it is merged, which is when its faults are reported.
+fn declared_teams(base: &Node, chain: &Chain<'_>) -> Node {
+    let touches_teams = |part: &&Node| part.has("teams") || part.has("unset");
+    if !chain.values().any(touches_teams) {
+        return base["teams"].clone();
     }
-    if !written.dig(path).is_null() {
-        diagnostics.all_clear()?;
-    }
-    let origin = written.dig(&path[..path.len() - 1]).origin.or(&written.origin);
-    Err(diagnostics.fail(kind::MISSING_FIELD.at(origin, format!("`{}` is required", path.join(".")), help)))
+    let (mut spec, unconfirmed, diagnostics) = (base.clone(), &mut Unconfirmed::new(), &mut Diagnostics::default());
+    environment::merge(chain, &mut spec, &mut Overlay { unconfirmed, diagnostics });
+    spec.remove(&["teams"])
 }
 
 /// The parts of `spec` that are not layers are complete as written.

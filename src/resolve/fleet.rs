@@ -1,15 +1,18 @@
 //! The fleet as a whole.
 
 use std::collections::HashSet;
+use std::rc::Rc;
 
 use smol_str::SmolStr;
 
 use super::controller::Controller;
+use super::fill::Filling;
 use super::layer_id::Part;
 use super::runner::Runner;
 use crate::api::{ContainerMode, Spec};
 use crate::arc::Version;
-use crate::diagnostic::Origin;
+use crate::diagnostic::{Diagnostics, Origin};
+use crate::schema::Shape;
 use crate::yaml::Node;
 
 pub const DEFAULT_NAMESPACE: &str = "arc-runners";
@@ -17,7 +20,8 @@ pub const DEFAULT_NAMESPACE: &str = "arc-runners";
 /// Past this type, nothing that must be there is optional.
 pub struct Fleet {
     pub name: String,
-    /// The document as read, for the origins of what is not a runner's.
+    pub environment: Option<String>,
+    /// The document with its teams and environment merged in, for the origins of what is not a runner's.
     pub document: Node,
     /// What was merged into its `spec`, as written.
     pub parts: Vec<(Part, Node)>,
@@ -26,10 +30,12 @@ pub struct Fleet {
     pub kubernetes: KubernetesVersion,
     pub controller: Controller,
     pub runners: Vec<Runner>,
-    /// The values of every layer that was written, used or not.
+    /// The values of every layer that was written, used or not. Expressions are here as each runner filled them in.
     pub layers: Vec<Node>,
     /// The profiles that some layer other than an unused profile extends.
     pub used_profiles: HashSet<SmolStr>,
+    /// The names of profiles, accounts, roles and Secrets that another environment or a team may use.
+    pub mentioned: Rc<HashSet<SmolStr>>,
     /// Scopes that list no runner.
     pub empty_scopes: Vec<Origin>,
 }
@@ -104,10 +110,21 @@ impl Fleet {
         self.spec.controller.flags.watch_single_namespace.as_deref()
     }
 
-    /// The namespace of a runner that names none.
-    pub fn default_namespace(&self) -> &str {
-        let written = self.written()["defaults"]["namespace"].as_str();
-        written.or(self.document["metadata"]["namespace"].as_str()).unwrap_or(DEFAULT_NAMESPACE)
+    /// That of `defaults`, unless it differs from runner to runner; else the fleet's own.
+    pub fn default_namespace(&self) -> String {
+        let defaults = &self.written()["defaults"];
+        let filled =
+            self.filling().of(defaults, None, &mut Diagnostics::default()).filled(&Shape::Text, &defaults["namespace"]);
+        filled.unwrap_or_default().as_str().unwrap_or(self.own_namespace()).to_owned()
+    }
+
+    /// The namespace of a runner whose layers name none.
+    pub(super) fn own_namespace(&self) -> &str {
+        self.document["metadata"]["namespace"].as_str().unwrap_or(DEFAULT_NAMESPACE)
+    }
+
+    pub(super) fn filling(&self) -> Filling<'_> {
+        Filling::new(&self.name, self.environment.as_deref(), self.own_namespace())
     }
 
     pub fn built_in_role(&self, name: &str) -> Option<BuiltIn> {

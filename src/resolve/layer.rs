@@ -4,8 +4,9 @@ use std::rc::Rc;
 
 use smol_str::SmolStr;
 
+use super::fill::has_templates;
 use crate::diagnostic::{Diagnostic, Diagnostics, Origin, Path, kind, suggest};
-use crate::schema::{Policy, Schema, Shape};
+use crate::schema::{Policy, Shape};
 use crate::yaml::Node;
 
 #[derive(Clone, Default)]
@@ -17,12 +18,13 @@ pub struct Layer {
     pub(super) nulls: Vec<(Path, Origin)>,
     pub(super) runners: Vec<(SmolStr, Rc<Layer>)>,
     pub(super) runners_origin: Origin,
+    pub(super) has_templates: bool,
     /// What applying it costs, in [`Node::weight`].
     pub(super) weight: usize,
 }
 
 impl Layer {
-    /// `written` has been through `api::read`.
+    /// `written` has been through `schema::read_document`.
     pub(super) fn new(shape: &Shape, written: &Node, diagnostics: &mut Diagnostics) -> Self {
         const OVERHEAD: usize = 256;
         let mut values = written.clone();
@@ -30,7 +32,7 @@ impl Layer {
         let weight = OVERHEAD * (1 + values["extends"].items().len()) + values.weight();
         let extends = values.remove(&["extends"]);
         let unset = values.remove(&["unset"]);
-        let unset = unset.items().iter().filter_map(|path| diagnostics.ok(unset_path(path))).collect();
+        let unset = unset.items().iter().filter_map(|path| diagnostics.ok(unset_path(shape, path))).collect();
         let mut runners = Vec::new();
         for (key, runner) in listed.entries() {
             if runner.is_null() {
@@ -46,7 +48,8 @@ impl Layer {
         if written.get("runners").is_some_and(Node::is_null) {
             nulls.push((Path::of(["runners"]), listed.origin.clone()));
         }
-        Self { values: values.without_nulls(), extends, unset, nulls, runners, runners_origin: listed.origin, weight }
+        let (has_templates, values) = (has_templates(&values), values.without_nulls());
+        Self { values, extends, unset, nulls, runners, runners_origin: listed.origin, has_templates, weight }
     }
 
     pub(super) fn refuse_runners(&self, used_by: &str, diagnostics: &mut Diagnostics) {
@@ -79,7 +82,8 @@ fn collect_nulls<'a>(shape: &Shape, node: &'a Node, path: &mut Vec<&'a str>, nul
     }
 }
 
-fn unset_path(written: &Node) -> Result<Path, Diagnostic> {
+/// A path that starts at `root`: a layer, or `spec`.
+pub(super) fn unset_path(root: &Shape, written: &Node) -> Result<Path, Diagnostic> {
     const QUOTING: &str =
         "separate keys with dots, and quote a key that has its own: pod.nodeSelector[\"kubernetes.io/arch\"]";
     const MAX_KEYS: usize = 128;
@@ -88,12 +92,12 @@ fn unset_path(written: &Node) -> Result<Path, Diagnostic> {
     if path.0.len() > MAX_KEYS {
         return Err(invalid(format!("this path has more than {MAX_KEYS} keys"), QUOTING));
     }
-    let mut shape = &Schema::get().settings;
+    let mut shape = root;
     let mut entry_key = None;
     let mut keys = Vec::new();
     for key in path.keys() {
         let record = shape.record();
-        if record.is_some_and(|record| record.name == "Settings") && matches!(key, "extends" | "unset") {
+        if root.is_settings() && shape.is_settings() && matches!(key, "extends" | "unset") {
             return Err(invalid(format!("`{key}` is never inherited"), "unset the fields that it brings instead"));
         }
         if entry_key == Some(key) {
@@ -105,7 +109,10 @@ fn unset_path(written: &Node) -> Result<Path, Diagnostic> {
                 (_, Shape::List { .. }) => "unset the whole list, and write the items to keep".to_owned(),
                 _ => QUOTING.to_owned(),
             };
-            let parent = if keys.is_empty() { "a layer".to_owned() } else { format!("`{}`", Path::of(keys)) };
+            let parent = match keys.is_empty() {
+                true => if root.is_settings() { "a layer" } else { "`spec`" }.to_owned(),
+                false => format!("`{}`", Path::of(keys)),
+            };
             return Err(invalid(format!("{parent} has no field `{key}`"), &help));
         };
         let keyed = if let Shape::Keyed(keyed) = shape { Some(keyed) } else { None };

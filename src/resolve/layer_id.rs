@@ -13,6 +13,8 @@ use crate::yaml::Node;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Part {
     Fleet,
+    Environment(SmolStr),
+    Team(SmolStr),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -56,6 +58,8 @@ impl fmt::Display for LayerId {
         let mut keys = match (&self.part, &self.section) {
             (Part::Fleet, Section::Spec) => vec!["spec"],
             (Part::Fleet, _) => Vec::new(),
+            (Part::Environment(name), _) => vec!["environments", name],
+            (Part::Team(name), _) => vec!["teams", name],
         };
         match &self.section {
             Section::Spec => {}

@@ -1,14 +1,18 @@
 //! From a RunnerFleet document to a complete [`Fleet`]: short forms, layers, presets and names.
 
+mod capacity;
 mod container_defaults;
 mod controller;
 mod document;
+mod environment;
+mod fill;
 mod fleet;
 mod layer;
 mod layer_id;
 mod merge;
 mod names;
 mod order;
+mod overlay;
 mod pod;
 mod pods;
 mod preset;
@@ -16,7 +20,10 @@ mod runner;
 mod scope;
 mod stack;
 mod stages;
+mod team;
+mod written;
 
+pub use capacity::{Measure, times};
 pub use container_defaults::is_overcommittable;
 pub use controller::{Controller, Listen};
 pub use document::resolve;
@@ -27,3 +34,5 @@ pub use pod::{Container, Pod, PodRole};
 pub use preset::{DIND, DIND_CONTAINERS, Daemon, RUNNER};
 pub use runner::{ConfigFile, Runner};
 pub use scope::{GITHUB, Scope, ScopeKind};
+pub use team::Teams;
+pub use written::Written;

@@ -39,7 +39,7 @@ impl PodRole {
 
 /// A container, with `env` and `volumeMounts` still keyed.
 #[derive(Clone, Debug)]
-pub struct Container(Node);
+pub struct Container(pub(super) Node);
 
 impl Deref for Container {
     type Target = Node;
@@ -59,12 +59,12 @@ impl Container {
     }
 
     pub fn limit(&self, resource: &str) -> Option<Amount> {
-        self["resources"]["limits"][resource].as_str().and_then(Amount::parse)
+        self["resources"]["limits"].get(resource).and_then(Amount::of)
     }
 
     /// As Kubernetes has it: a limit stands in for a missing request.
     pub fn request(&self, resource: &str) -> Option<Amount> {
-        self["resources"]["requests"][resource].as_str().and_then(Amount::parse).or_else(|| self.limit(resource))
+        self["resources"]["requests"].get(resource).and_then(Amount::of).or_else(|| self.limit(resource))
     }
 
     /// Whether an init container keeps running beside the others.

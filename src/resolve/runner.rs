@@ -14,6 +14,8 @@ use crate::yaml::{self, Node, Style, node};
 pub struct Runner {
     pub key: SmolStr,
     pub scope: Rc<Scope>,
+    /// The team that owns it, if the fleet does not.
+    pub team: Option<SmolStr>,
     /// Its highest entry.
     pub origin: Origin,
     pub name: String,

@@ -77,6 +77,17 @@ impl Scope {
         Err(kind::INVALID_SCOPE.at(origin, format!("`{key}` is not a key of `{}`", kind.field()), help))
     }
 
+    /// The same for every spelling of one scope.
+    pub fn identity(&self) -> String {
+        Self::spelt_plainly(&format!("{}/{}", self.server.as_deref().unwrap_or(GITHUB), self.key))
+    }
+
+    /// A URL or key as GitHub compares it, without the server if that is the default.
+    pub(super) fn spelt_plainly(text: &str) -> String {
+        let text = text.to_lowercase();
+        text.strip_prefix(GITHUB).and_then(|path| path.strip_prefix('/')).unwrap_or(&text).to_owned()
+    }
+
     /// What `{scope}` stands for.
     pub fn short_name(&self) -> &str {
         self.key.rsplit('/').next().unwrap_or_default()

@@ -7,6 +7,7 @@ use smol_str::SmolStr;
 
 use super::layer::Layer;
 use super::merge::null_over_value;
+use super::overlay::Unconfirmed;
 use super::scope::{Scope, ScopeKind};
 use crate::diagnostic::{Diagnostic, Diagnostics, Origin, Path, Reported, kind, suggest};
 use crate::schema::Schema;
@@ -22,6 +23,8 @@ pub(super) struct Stack {
     pub key: SmolStr,
     /// The runner's highest entry.
     pub origin: Origin,
+    /// Every entry of its key in a `runners`.
+    pub entries: Vec<Origin>,
     pub layers: Vec<Rc<Layer>>,
 }
 
@@ -42,22 +45,24 @@ pub(super) fn check_listed_runners(spec: &Node) -> Result<(), Diagnostic> {
 }
 
 /// Fails if a limit is exceeded.
-pub(super) fn build(spec: &Node, diagnostics: &mut Diagnostics) -> Result<Stacks, Reported> {
-    let mut builder = Builder { spec, diagnostics, profiles: HashMap::new(), weight: 0, stacks: Stacks::default() };
+pub(super) fn build(spec: &Node, unconfirmed: &Unconfirmed, diagnostics: &mut Diagnostics) -> Result<Stacks, Reported> {
+    let mut builder =
+        Builder { spec, unconfirmed, diagnostics, profiles: HashMap::new(), weight: 0, stacks: Stacks::default() };
     let built = builder.build().map(|()| builder.stacks);
     diagnostics.require(built)
 }
 
 struct Builder<'a> {
     spec: &'a Node,
+    unconfirmed: &'a Unconfirmed,
     diagnostics: &'a mut Diagnostics,
     profiles: HashMap<&'a str, Rc<Layer>>,
     weight: usize,
     stacks: Stacks,
 }
 
-/// A runner's entries in one scope, and the origin of the highest.
-type Entries = BTreeMap<SmolStr, (Vec<Rc<Layer>>, Origin)>;
+/// The layers that each runner's entries in one scope give, and where those entries are.
+type Entries = BTreeMap<SmolStr, (Vec<Rc<Layer>>, Vec<Origin>)>;
 
 impl Builder<'_> {
     fn build(&mut self) -> Result<(), Diagnostic> {
@@ -142,11 +147,24 @@ impl Builder<'_> {
         let shared = 4 * (self.spec["labels"].weight() + self.spec["annotations"].weight())
             + beneath.iter().chain(overrides).map(|layer| layer.weight).sum::<usize>();
         self.charge(shared.saturating_mul(entries.len().max(1)), &scope.origin)?;
-        for (key, (entries, origin)) in entries {
-            let layers = [&beneath, &entries, overrides].concat();
-            self.stacks.runners.push(Stack { scope: scope.clone(), key, origin, layers });
+        for (key, (own, entries)) in entries {
+            let origin = entries.last().cloned().unwrap_or_default();
+            if entries.iter().all(|entry| entry.address().is_some_and(|address| self.unconfirmed.contains(&address))) {
+                self.unconfirmed_runner(scope, &key, &origin);
+            }
+            let layers = [&beneath, &own, overrides].concat();
+            self.stacks.runners.push(Stack { scope: scope.clone(), key, origin, entries, layers });
         }
         Ok(())
+    }
+
+    fn unconfirmed_runner(&mut self, scope: &Scope, key: &str, origin: &Origin) {
+        let listed = self.spec[scope.kind.field()][&scope.key]["runners"].keys();
+        let known = listed.chain(self.spec["defaults"]["runners"].keys()).filter(|known| *known != key);
+        let advice = suggest(key, known, "check its spelling and its scope's.");
+        let help = format!("`{}` has none of that name: {advice} To add one, write `enabled: true`", scope.key);
+        let message = format!("this environment is the first to name the runner `{key}`");
+        self.diagnostics.push(kind::UNCONFIRMED_RUNNER.at(origin, message, help));
     }
 
     fn add_entries(
@@ -173,9 +191,9 @@ impl Builder<'_> {
         for (key, runner) in &layer.runners {
             let expanded = self.expand(runner)?;
             expanded.iter().for_each(|layer| layer.refuse_runners("a runner", self.diagnostics));
-            let (layers, origin) = entries.entry(key.clone()).or_default();
+            let (layers, origins) = entries.entry(key.clone()).or_default();
             layers.extend(expanded.iter().map(&adapt));
-            *origin = runner.values.origin.clone();
+            origins.push(runner.values.origin.clone());
         }
         Ok(())
     }

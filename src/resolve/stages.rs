@@ -1,8 +1,11 @@
-//! One runner, in stages: its layers are merged, the result is typed, and the preset goes beneath it.
+//! One runner, in stages: its layers are merged, expressions are filled in, the result is typed, and the preset goes beneath it.
 
 use std::rc::Rc;
 
-use super::fleet::{DEFAULT_NAMESPACE, Fleet};
+use smol_str::SmolStr;
+
+use super::fill::Filling;
+use super::fleet::Fleet;
 use super::merge::{Merged, deserialize};
 use super::names;
 use super::pods::{self, Pods};
@@ -12,11 +15,15 @@ use super::scope::GITHUB;
 use super::stack::Stack;
 use crate::api::Settings;
 use crate::diagnostic::{Diagnostics, Reported, kind};
-use crate::schema::{self, Schema};
+use crate::schema::{self, Schema, Shape};
+use crate::yaml::Node;
 
 pub(super) struct Resolver<'a> {
     fleet: &'a Fleet,
     presets: Presets,
+    filling: Filling<'a>,
+    /// The merged layers of each runner that had expressions.
+    pub filled: Vec<Node>,
     is_secret_misread: bool,
     diagnostics: &'a mut Diagnostics,
 }
@@ -24,18 +31,40 @@ pub(super) struct Resolver<'a> {
 impl<'a> Resolver<'a> {
     pub fn new(fleet: &'a Fleet, diagnostics: &'a mut Diagnostics) -> Self {
         let is_secret_misread = diagnostics.has_misread("githubConfigSecret", &fleet.document.origin);
-        Self { fleet, presets: Presets::default(), is_secret_misread, diagnostics }
+        Self {
+            fleet,
+            presets: Presets::default(),
+            filling: fleet.filling(),
+            filled: Vec::new(),
+            is_secret_misread,
+            diagnostics,
+        }
     }
 
     /// `None` for a runner that is not enabled.
-    pub fn runner(&mut self, stack: &Stack) -> Result<Option<Runner>, Reported> {
+    pub fn runner(&mut self, stack: &Stack, team: Option<SmolStr>) -> Result<Option<Runner>, Reported> {
         let mut merged = Merged::new(&Schema::get().settings, stack.layers.iter().map(Rc::as_ref), self.diagnostics);
+        if stack.layers.iter().any(|layer| layer.has_templates) {
+            merged.tree = self.filled_in(stack, &merged.tree)?;
+        }
         if merged.tree["enabled"] == false.into() {
             return Ok(None);
         }
         let settings = self.typed(stack, &mut merged)?;
         let pods = pods::build(self.fleet, merged, &settings, &stack.origin, &mut self.presets, self.diagnostics);
-        Ok(Some(self.named(stack, settings, pods)))
+        Ok(Some(self.named(stack, team, settings, pods)))
+    }
+
+    /// A runner that is not enabled need not have its other variables.
+    fn filled_in(&mut self, stack: &Stack, tree: &Node) -> Result<Node, Reported> {
+        let mut filler = self.filling.of(tree, Some((&stack.scope, &stack.key)), self.diagnostics);
+        let enabled = filler.filled(&Shape::Flag, &tree["enabled"])?;
+        if enabled == false.into() {
+            return Ok(Node::map([("enabled".into(), enabled)]));
+        }
+        let tree = filler.filled(&Schema::get().settings, tree)?;
+        self.filled.push(tree.clone());
+        Ok(tree)
     }
 
     fn typed(&mut self, stack: &Stack, merged: &mut Merged<'_>) -> Result<Settings, Reported> {
@@ -49,17 +78,18 @@ impl<'a> Resolver<'a> {
         self.diagnostics.require(deserialize(&merged.tree))
     }
 
-    fn named(&self, stack: &Stack, settings: Settings, pods: Pods) -> Runner {
+    fn named(&self, stack: &Stack, team: Option<SmolStr>, settings: Settings, pods: Pods) -> Runner {
         let (scope, key) = (&stack.scope, &stack.key);
-        let namespace = settings.namespace.as_deref().or(self.fleet.document["metadata"]["namespace"].as_str());
+        let namespace = settings.namespace.as_deref().unwrap_or(self.fleet.own_namespace());
         let Pods { tree, labels, annotations, account, pod, listener, has_listener_template, job, files } = pods;
         Runner {
             key: key.clone(),
             scope: scope.clone(),
+            team,
             origin: stack.origin.clone(),
             name: names::object_name(settings.name.as_deref(), scope, key),
             runs_on: settings.runs_on.as_ref().map_or_else(|| key.to_string(), |name| names::fill(name, scope, key)),
-            namespace: namespace.unwrap_or(DEFAULT_NAMESPACE).to_owned(),
+            namespace: namespace.to_owned(),
             url: scope.url(scope.server.as_deref().or(settings.github_server_url.as_deref()).unwrap_or(GITHUB)),
             settings,
             tree,

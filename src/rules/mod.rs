@@ -17,6 +17,7 @@ mod inline_secret;
 mod invalid_address;
 mod invalid_label;
 mod invalid_name;
+mod invalid_object;
 mod invalid_resource;
 mod invalid_role;
 mod invalid_secret;
@@ -50,6 +51,8 @@ mod reserved_key;
 mod runs_on_clash;
 mod shared_account;
 mod shared_namespace;
+mod team_limit;
+mod unfilled_braces;
 mod unknown_account;
 mod unknown_role;
 mod unpinned_image;
@@ -83,6 +86,7 @@ pub const ALL: &[Rule] = &[
     invalid_address::RULE,
     invalid_label::RULE,
     invalid_name::RULE,
+    invalid_object::RULE,
     invalid_resource::RULE,
     invalid_role::RULE,
     invalid_secret::RULE,
@@ -116,6 +120,8 @@ pub const ALL: &[Rule] = &[
     runs_on_clash::RULE,
     shared_account::RULE,
     shared_namespace::RULE,
+    team_limit::RULE,
+    unfilled_braces::RULE,
     unknown_account::RULE,
     unknown_role::RULE,
     unpinned_image::RULE,

@@ -18,7 +18,10 @@ fn check(fleet: &Fleet, report: &mut Report<'_>) {
     let is_bound_unasked =
         |role| role == BuiltIn::Manager || fleet.runners.iter().any(|runner| BuiltIn::of(runner.mode()) == role);
     for (name, role) in fleet.written()["roles"].entries() {
-        if !listed.contains(name.as_str()) && !fleet.built_in_role(name).is_some_and(is_bound_unasked) {
+        if !listed.contains(name.as_str())
+            && !fleet.mentioned.contains(name)
+            && !fleet.built_in_role(name).is_some_and(is_bound_unasked)
+        {
             report.at(
                 &role.origin,
                 format!("no account holds the role `{name}`"),

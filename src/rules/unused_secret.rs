@@ -15,7 +15,10 @@ rule! {
 
 fn check(fleet: &Fleet, report: &mut Report<'_>) {
     let used: HashSet<_> = fleet.runners.iter().filter_map(Runner::secret).collect();
-    for (name, secret) in fleet.written()["secrets"].entries().filter(|(name, _)| !used.contains(name.as_str())) {
+    for (name, secret) in fleet.written()["secrets"]
+        .entries()
+        .filter(|(name, _)| !used.contains(name.as_str()) && !fleet.mentioned.contains(*name))
+    {
         report.at(
             &secret.origin,
             format!("no runner uses the Secret `{name}`"),

@@ -8,10 +8,11 @@ use serde_json::Value as Json;
 
 use super::kubernetes;
 use super::shape::{Field, Keyed, Policy, Record, RecordRef, Shape};
-use crate::api::{Controller, RunnerFleet, Settings, Spec};
+use crate::api::{Controller, RunnerFleet, RunnerTeam, Settings, Spec};
 
 pub struct Schema {
     pub fleet: Shape,
+    pub team: Shape,
     pub spec: Shape,
     pub settings: Shape,
     pub controller: Shape,
@@ -27,6 +28,7 @@ impl Schema {
 fn compile() -> Schema {
     let mut generator = SchemaSettings::draft07().into_generator();
     let fleet = generator.subschema_for::<RunnerFleet>().to_value();
+    let team = generator.subschema_for::<RunnerTeam>().to_value();
     let spec = generator.subschema_for::<Spec>().to_value();
     let settings = generator.subschema_for::<Settings>().to_value();
     let controller = generator.subschema_for::<Controller>().to_value();
@@ -42,6 +44,7 @@ fn compile() -> Schema {
     }
     Schema {
         fleet: compiler.shape(&fleet),
+        team: compiler.shape(&team),
         spec: compiler.shape(&spec),
         settings: compiler.shape(&settings),
         controller: compiler.shape(&controller),
@@ -107,6 +110,7 @@ impl Compiler {
             }),
             (Some("array"), _) => Shape::List { item: inner("items"), adds: json["x-adds"] == true },
             (Some("object"), _) => Shape::Map(inner("additionalProperties")),
+            (Some("string"), _) if json["x-scalar"] == true => Shape::Scalar,
             (Some("string"), _) => Shape::Text,
             (Some("boolean"), _) => Shape::Flag,
             (Some("number"), _) => Shape::Number,

@@ -9,15 +9,24 @@ use crate::api;
 /// `rules` are the names that `checks` takes.
 pub fn json_schema<'a>(rules: impl Iterator<Item = &'a str>) -> Json {
     let mut definitions = Map::new();
-    let mut root = Schema::get().fleet.record().map(|fleet| record(fleet, &mut definitions)).unwrap_or_default();
-    root["$schema"] = json!("http://json-schema.org/draft-07/schema#");
-    root["title"] = json!(api::KIND);
-    root["type"] = json!("object");
-    root["required"] = json!(["apiVersion", "kind", "metadata", "spec"]);
-    root["definitions"] = definitions.into();
-    let spec = &mut root["definitions"]["Spec"];
-    spec["required"] = json!(["arcVersion"]);
-    spec["properties"]["checks"]["propertyNames"] = json!({"enum": rules.collect::<Vec<_>>()});
+    let [fleet, team] = [&Schema::get().fleet, &Schema::get().team].map(|kind| shape(kind, &mut definitions));
+    let expression = json!({"type": "string", "pattern": r"<< *(vars|runner|fleet)\.[^\s<>]+ *>>"});
+    definitions.insert("Expression".to_owned(), expression);
+    let mut root = json!({
+        "$schema": "http://json-schema.org/draft-07/schema#",
+        "title": (format!("{} or {}", api::KIND, api::TEAM_KIND)),
+        "type": "object",
+        "required": ["apiVersion", "kind", "metadata", "spec"],
+        "if": {"required": ["kind"], "properties": {"kind": {"const": api::TEAM_KIND}}},
+        "then": team,
+        "else": fleet,
+        "definitions": definitions,
+    });
+    root["definitions"]["Spec"]["anyOf"] = json!([{"required": ["arcVersion"]}, {"required": ["environments"]}]);
+    let rules = json!({"enum": rules.collect::<Vec<_>>()});
+    for holder in ["Spec", "Environment"] {
+        root["definitions"][holder]["properties"]["checks"]["propertyNames"] = rules.clone();
+    }
     root
 }
 
@@ -45,11 +54,22 @@ fn summary(record: &Record, description: &str) -> String {
     }
 }
 
+/// Most types serve both in and outside Settings, so only the reader knows where an expression is refused.
 fn shape(of: &Shape, definitions: &mut Map<String, Json>) -> Json {
+    let written_out = written_out(of, definitions);
+    match of {
+        Shape::Choice(_) | Shape::Quantity | Shape::Integer { .. } | Shape::Number | Shape::Flag => {
+            json!({"anyOf": [written_out, {"$ref": "#/definitions/Expression"}]})
+        }
+        _ => written_out,
+    }
+}
+
+fn written_out(of: &Shape, definitions: &mut Map<String, Json>) -> Json {
     let text = || json!({"type": ["string", "integer", "boolean", "null"]});
     match of {
         Shape::Any => json!({}),
-        Shape::Text => text(),
+        Shape::Text | Shape::Scalar => text(),
         Shape::Choice(values) => json!({"enum": values.iter().map(Some).chain([None]).collect::<Vec<_>>()}),
         Shape::Quantity => json!({
             "type": ["string", "number", "null"],

@@ -14,7 +14,8 @@ pub use compile::Schema;
 pub use complete::require_fields;
 pub use json_schema::json_schema;
 pub use merge::merge;
-pub use read::read;
+pub use read::{read, read_document};
+pub use scalar::convert;
 #[cfg(test)]
 pub use shape::Record;
 pub use shape::{HANDLERS, Keyed, Policy, Shape};

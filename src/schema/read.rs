@@ -6,7 +6,8 @@ use smol_str::SmolStr;
 
 use super::shape::{Keyed, Shape};
 use super::{hints, scalar};
-use crate::diagnostic::{Diagnostics, Reported, kind};
+use crate::api::expression::{self, Piece, Reference};
+use crate::diagnostic::{Diagnostic, Diagnostics, Origin, Reported, kind};
 use crate::yaml::{Map, Node, Value};
 
 /// `node` with scalars converted, short forms written out, keyed lists made maps, and maps sorted by key.
@@ -14,85 +15,146 @@ use crate::yaml::{Map, Node, Value};
 /// What is wrong is reported and left out, so that the rest can still be checked. Nulls in maps stay, since
 /// whether one is a mistake depends on the layers beneath it.
 pub fn read(shape: &Shape, node: &Node, diagnostics: &mut Diagnostics) -> Result<Node, Reported> {
-    let value = match (shape, &node.value) {
-        (_, Value::Null) => Value::Null,
-        (Shape::List { item, .. }, Value::List(items)) => list(item, items, diagnostics),
-        (Shape::Any, Value::List(items)) => list(shape, items, diagnostics),
-        (Shape::Keyed(keyed), Value::List(items)) => keyed_list(keyed, items, diagnostics),
-        (Shape::Keyed(keyed), Value::Map(_)) => keyed_map(keyed, node, diagnostics),
-        (Shape::Map(_) | Shape::Record(_) | Shape::Any, Value::Map(_)) => map(shape, node, diagnostics),
-        _ => diagnostics.require(scalar::convert(shape, node))?,
-    };
-    Ok(Node::new(value, &node.origin))
+    Reader { diagnostics, expressions: Expressions::Text }.read(shape, node)
 }
 
-fn list(shape: &Shape, items: &[Node], diagnostics: &mut Diagnostics) -> Value {
-    let items = items.iter().filter_map(|item| read(shape, item, diagnostics).ok());
-    Node::list(items.map(|item| item.without_nulls())).value
+/// The same for what a user wrote. Within Settings, a value with an expression stays as it is until it is filled in.
+pub fn read_document(shape: &Shape, node: &Node, diagnostics: &mut Diagnostics) -> Result<Node, Reported> {
+    Reader { diagnostics, expressions: Expressions::Refused("outside a layer of Settings") }.read(shape, node)
 }
 
-fn map(shape: &Shape, node: &Node, diagnostics: &mut Diagnostics) -> Value {
-    let mut map = Map::with_capacity_and_hasher(node.entries().len(), Default::default());
-    for (key, value) in node.entries() {
-        match shape.child(key) {
-            Some(shape) => map.extend(read(shape, value, diagnostics).map(|value| (key.clone(), value))),
-            None if diagnostics.is_full() => {}
-            None => diagnostics.push(hints::unknown_field(shape, key, value)),
-        }
+#[derive(Clone, Copy, PartialEq)]
+enum Expressions {
+    Text,
+    /// With the place, for the message.
+    Refused(&'static str),
+    Kept,
+}
+
+struct Reader<'a> {
+    diagnostics: &'a mut Diagnostics,
+    expressions: Expressions,
+}
+
+impl Reader<'_> {
+    fn read(&mut self, shape: &Shape, node: &Node) -> Result<Node, Reported> {
+        let value = match (shape, &node.value) {
+            (_, Value::Null) => Value::Null,
+            (Shape::List { item, .. }, Value::List(items)) => self.list(item, items),
+            (Shape::Any, Value::List(items)) => self.list(shape, items),
+            (Shape::Keyed(keyed), Value::List(items)) => self.keyed_list(keyed, items),
+            (Shape::Keyed(keyed), Value::Map(_)) => self.keyed_map(keyed, node),
+            (Shape::Map(_) | Shape::Record(_) | Shape::Any, Value::Map(_)) => self.map(shape, node),
+            _ => self.diagnostics.require(scalar(shape, node, self.expressions))?,
+        };
+        Ok(Node::new(value, &node.origin))
     }
-    map.sort_unstable_keys();
-    Value::Map(Rc::new(map))
-}
 
-fn keyed_map(keyed: &Keyed, node: &Node, diagnostics: &mut Diagnostics) -> Value {
-    let mut entries = Map::default();
-    for (key, written) in node.entries() {
-        let mut entry = written.clone();
-        if let Some(field) = &keyed.short_form
-            && !written.is_map()
-            && !written.is_null()
-        {
-            entry = Node::map([(field.into(), entry)]).at(&written.origin);
-        }
-        let own_key = &entry[&keyed.key];
-        if !own_key.is_null() && keyed.canonical(scalar_text(own_key).text()) != keyed.canonical(key) {
-            let message = format!("`{}` differs from the entry's key `{key}`", keyed.key);
-            diagnostics.push(kind::INVALID_VALUE.at(&own_key.origin, message, "remove it: the key says it"));
-        }
-        add(keyed, key, &entry, &mut entries, diagnostics);
+    fn list(&mut self, shape: &Shape, items: &[Node]) -> Value {
+        let items = items.iter().filter_map(|item| self.read(shape, item).ok());
+        Node::list(items.map(|item| item.without_nulls())).value
     }
-    entries.sort_unstable_keys();
-    Value::Map(Rc::new(entries))
-}
 
-fn keyed_list(keyed: &Keyed, items: &[Node], diagnostics: &mut Diagnostics) -> Value {
-    let mut entries = Map::default();
-    for item in items.iter().filter(|item| !item.is_null()) {
-        match scalar_text(&item[&keyed.key]).as_str() {
-            Some(key) => add(keyed, key, item, &mut entries, diagnostics),
-            None => diagnostics.push(kind::MISSING_FIELD.at(
-                &item.origin,
-                format!("this entry has no `{}`", keyed.key),
-                format!("add `{0}`, or write the collection as a map keyed by {0}", keyed.key),
-            )),
+    fn map(&mut self, shape: &Shape, node: &Node) -> Value {
+        let mut map = Map::with_capacity_and_hasher(node.entries().len(), Default::default());
+        for (key, value) in node.entries() {
+            let Ok(key) = self.key(key, &value.origin) else { continue };
+            let expressions = match key.as_str() {
+                _ if self.expressions == Expressions::Text || !shape.is_settings() => self.expressions,
+                "extends" => Expressions::Refused("in `extends`"),
+                "unset" => Expressions::Refused("in `unset`"),
+                _ => Expressions::Kept,
+            };
+            let mut reader = Reader { diagnostics: self.diagnostics, expressions };
+            match shape.child(&key) {
+                Some(shape) => map.extend(reader.read(shape, value).map(|value| (key, value))),
+                None if self.diagnostics.is_full() => {}
+                None => self.diagnostics.push(hints::unknown_field(shape, &key, value)),
+            }
         }
+        map.sort_unstable_keys();
+        Value::Map(Rc::new(map))
     }
-    Value::Map(Rc::new(entries))
-}
 
-fn scalar_text(node: &Node) -> Node {
-    node.to_text().map(Value::Text).into()
-}
+    fn key(&mut self, key: &SmolStr, origin: &Origin) -> Result<SmolStr, Reported> {
+        if self.expressions == Expressions::Text || !expression::is_template(key) {
+            return Ok(key.clone());
+        }
+        self.diagnostics.require(literal(key, "in a key, or in a name that acts as one", origin))
+    }
 
-fn add(keyed: &Keyed, key: &str, written: &Node, entries: &mut Map, diagnostics: &mut Diagnostics) {
-    let key = SmolStr::new(keyed.canonical(key));
-    let Ok(mut entry) = read(&keyed.entry, written, diagnostics) else { return };
-    if !entry.is_null() {
+    fn keyed_map(&mut self, keyed: &Keyed, node: &Node) -> Value {
+        let mut entries = Map::default();
+        for (key, written) in node.entries() {
+            let mut entry = written.clone();
+            if let Some(field) = &keyed.short_form
+                && !written.is_map()
+                && !written.is_null()
+            {
+                entry = Node::map([(field.into(), entry)]).at(&written.origin);
+            }
+            let own_key = &entry[&keyed.key];
+            if !own_key.is_null() && keyed.canonical(&own_key.to_text().unwrap_or_default()) != keyed.canonical(key) {
+                let message = format!("`{}` differs from the entry's key `{key}`", keyed.key);
+                self.diagnostics.push(kind::INVALID_VALUE.at(&own_key.origin, message, "remove it: the key says it"));
+            }
+            self.add(keyed, key, &entry, &mut entries);
+        }
+        entries.sort_unstable_keys();
+        Value::Map(Rc::new(entries))
+    }
+
+    fn keyed_list(&mut self, keyed: &Keyed, items: &[Node]) -> Value {
+        let mut entries = Map::default();
+        for item in items.iter().filter(|item| !item.is_null()) {
+            match item[&keyed.key].to_text() {
+                Some(key) => self.add(keyed, &key, item, &mut entries),
+                None => self.diagnostics.push(kind::MISSING_FIELD.at(
+                    &item.origin,
+                    format!("this entry has no `{}`", keyed.key),
+                    format!("add `{0}`, or write the collection as a map keyed by {0}", keyed.key),
+                )),
+            }
+        }
+        Value::Map(Rc::new(entries))
+    }
+
+    fn add(&mut self, keyed: &Keyed, key: &str, written: &Node, entries: &mut Map) {
         let origin = written[&keyed.key].origin.or(&written.origin);
-        entry.set(&[&keyed.key], Node::new(Value::Text(key.clone()), origin));
+        let Ok(key) = self.key(&keyed.canonical(key).into(), origin) else { return };
+        let Ok(mut entry) = self.read(&keyed.entry, written) else { return };
+        if !entry.is_null() {
+            entry.set(&[&keyed.key], Node::new(Value::Text(key.clone()), origin));
+        }
+        if entries.insert(key.clone(), entry).is_some() {
+            let message = format!("two entries have the {} `{key}`", keyed.key);
+            self.diagnostics.push(kind::DUPLICATE_KEY.at(&written.origin, message, "keep one, or merge the two"));
+        }
     }
-    if entries.insert(key.clone(), entry).is_some() {
-        let message = format!("two entries have the {} `{key}`", keyed.key);
-        diagnostics.push(kind::DUPLICATE_KEY.at(&written.origin, message, "keep one, or merge the two"));
+}
+
+fn scalar(shape: &Shape, node: &Node, expressions: Expressions) -> Result<Value, Diagnostic> {
+    let is_template = || shape.takes_scalar() && expression::is_template(node.text());
+    match expressions {
+        Expressions::Refused(place) if is_template() => {
+            let text = literal(node.text(), place, &node.origin)?;
+            scalar::convert(shape, &Node::new(Value::Text(text), &node.origin))
+        }
+        Expressions::Kept if is_template() => {
+            for piece in expression::pieces(node.text()) {
+                if let Piece::Expression(name) = piece {
+                    Reference::parse(name, &node.origin)?;
+                }
+            }
+            Ok(node.value.clone())
+        }
+        _ => scalar::convert(shape, node),
     }
+}
+
+fn literal(text: &str, place: &str, origin: &Origin) -> Result<SmolStr, Diagnostic> {
+    expression::literal(text).map(SmolStr::from).ok_or_else(|| {
+        let help = "write it out; to keep `<< ... >>` as text, put a backslash before it";
+        kind::MISPLACED_EXPRESSION.at(origin, format!("an expression cannot stand {place}"), help)
+    })
 }

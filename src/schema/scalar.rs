@@ -7,14 +7,14 @@ use crate::diagnostic::{Diagnostic, kind, nearest, one_of};
 use crate::yaml::{Node, Value, yaml_1_1_flag};
 
 /// The value that `node` has where `shape` is wanted.
-pub(super) fn convert(shape: &Shape, node: &Node) -> Result<Value, Diagnostic> {
+pub fn convert(shape: &Shape, node: &Node) -> Result<Value, Diagnostic> {
     match (shape, &node.value) {
-        (Shape::Text | Shape::IntOrText | Shape::Any, Value::Date(date)) => Err(kind::WRONG_TYPE.at(
+        (Shape::Text | Shape::Scalar | Shape::IntOrText | Shape::Any, Value::Date(date)) => Err(kind::WRONG_TYPE.at(
             &node.origin,
             "an unquoted date is not text: kustomize turns it into a timestamp",
             format!("put it in quotes: \"{date}\""),
         )),
-        (Shape::Text, Value::Float(_)) => Err(kind::WRONG_TYPE.at(
+        (Shape::Text | Shape::Scalar, Value::Float(_)) => Err(kind::WRONG_TYPE.at(
             &node.origin,
             "expected text, found a float, which may not be what was written: `1.10` arrives as 1.1",
             "put it in quotes",
@@ -22,9 +22,8 @@ pub(super) fn convert(shape: &Shape, node: &Node) -> Result<Value, Diagnostic> {
         (Shape::Any | Shape::Number, Value::Float(number)) if number.is_finite() => {
             Ok(whole(*number).map_or(Value::Float(*number), Value::Int))
         }
-        (Shape::Any, Value::Text(_) | Value::Bool(_)) | (Shape::Any | Shape::Number, Value::Int(_)) => {
-            Ok(node.value.clone())
-        }
+        (Shape::Any | Shape::Scalar, Value::Text(_) | Value::Bool(_) | Value::Int(_))
+        | (Shape::Number, Value::Int(_)) => Ok(node.value.clone()),
         (Shape::Number, Value::Text(text)) => match text.parse() {
             Ok(number) => convert(shape, &Node::new(Value::Float(number), &node.origin)),
             Err(_) => Err(mismatch(shape, node)),
@@ -101,7 +100,9 @@ pub(super) fn mismatch(shape: &Shape, node: &Node) -> Diagnostic {
         Value::Map(_) => "a map",
     };
     let (wanted, example) = match shape {
-        Shape::Text | Shape::Choice(_) => ("text", "write a single value, in quotes if it starts with `{` or `[`"),
+        Shape::Text | Shape::Scalar | Shape::Choice(_) => {
+            ("text", "write a single value, in quotes if it starts with `{` or `[`")
+        }
         Shape::Quantity => ("a quantity", "write an amount such as `2`, `500m` or `4Gi`"),
         Shape::Integer { .. } | Shape::IntOrText => ("a whole number", "write digits only, without quotes"),
         Shape::Number | Shape::Any => ("a finite number", "write a number such as `0.5`"),

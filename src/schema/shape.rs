@@ -13,6 +13,8 @@ pub const HANDLERS: [&str; 5] = ["exec", "grpc", "httpGet", "sleep", "tcpSocket"
 #[derive(Debug)]
 pub enum Shape {
     Any,
+    /// Text, an integer or a boolean, each staying what it is.
+    Scalar,
     Text,
     Choice(Vec<String>),
     Quantity,
@@ -93,6 +95,15 @@ impl Shape {
             Self::Record(RecordRef(record)) => record.get(),
             _ => None,
         }
+    }
+
+    pub fn is_settings(&self) -> bool {
+        self.record().is_some_and(|record| record.name == "Settings")
+    }
+
+    /// Whether a single value may stand here.
+    pub fn takes_scalar(&self) -> bool {
+        !matches!(self, Self::List { .. } | Self::Map(_) | Self::Keyed(_) | Self::Record(_))
     }
 
     /// What stands under `key` here, if anything may.

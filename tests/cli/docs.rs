@@ -24,7 +24,9 @@ fn the_schema_is_current_and_alone_judges_a_fleet() {
     assert_stored("function-config/runnerfleet.schema.json", &printed);
     let schema: Value = serde_json::from_str(&printed).unwrap();
     let validator = jsonschema::validator_for(&schema).unwrap();
-    for file in example_fleets().into_iter().chain([root().join("tests/cases/everything/fleet.yaml")]) {
+    for file in example_fleets().into_iter().chain(
+        ["tests/cases/everything/fleet.yaml", "examples/company/fleet/teams/web.yaml"].map(|file| root().join(file)),
+    ) {
         assert_eq!(
             validator.validate(&yaml(&read(&file))).map_err(|error| error.to_string()),
             Ok(()),
@@ -48,6 +50,9 @@ fn the_schema_is_current_and_alone_judges_a_fleet() {
         "{containerDefaults: {resources: {limits: {memory: 4GB}}}}",
         "{containerDefaults: {resources: {limits: {cpu: 0.5}}}}",
         "{labels: null}",
+        "{maxRunners: << vars.most >>, containerMode: <<vars.mode>>}",
+        "{vars: {a: 1.5}}",
+        "{vars: {a: [b]}}",
     ] {
         let spec = format!("{{overrides: {{enabled: false}}, defaults: {settings}}}");
         assert_eq!(
@@ -61,7 +66,9 @@ fn the_schema_is_current_and_alone_judges_a_fleet() {
 #[test]
 fn every_example_is_free_of_warnings() {
     for file in example_fleets() {
-        run(&["check", "--strict", file.to_str().unwrap()], "").ok();
+        let teams = Some(file.with_file_name("teams")).filter(|teams| teams.exists());
+        let paths: Vec<_> = [&file].into_iter().chain(&teams).map(|path| path.to_str().unwrap()).collect();
+        run(&[&["check", "--strict"], &paths[..]].concat(), "").ok();
     }
 }
 

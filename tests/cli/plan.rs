@@ -41,6 +41,114 @@ fn it_says_what_arc_will_do() {
 }
 
 #[test]
+fn it_knows_what_0_15_does_otherwise() {
+    let on_15 = |spec: &str| spec.replacen('{', "{arcVersion: 0.15.1, ", 1);
+    for (old, new, expected) in [
+        ("{}", "{defaults: {runsOn: tiny}}", "web-small: update\n"),
+        ("{}", "{defaults: {listenerConfig: {scaler: {qps: 9}}}}", "web-small: restart listener"),
+        ("{}", "{defaults: {containerMode: dind}}", "Idle runners are replaced"),
+        (IN_GROUP, &IN_GROUP.replace("one", "two"), "acme-a: restart listener"),
+    ] {
+        assert!(!plan(&on_15(old), &on_15(new)).ok().says(&[expected]).stdout.contains("left behind"));
+    }
+    plan("", &on_15("{}")).ok().says(&["delete and re-create", "while the old controller still runs"]);
+}
+
+#[test]
+fn it_shows_values_capacity_and_rights() {
+    let limited = |most: u32| {
+        format!("{{defaults: {{minRunners: 1, maxRunners: {most}, containerDefaults: {{resources: {{limits: {{cpu: 2, memory: 1Gi}}}}}},
+        containers: {{runner: {{env: {{A: '{most}'}}, resources: {{limits: {{nvidia.com/gpu: 1}}}}}}}}}}}}")
+    };
+    let text = plan(&limited(2), &limited(4)).ok().says(&[
+        "spec.maxRunners: 2 -> 4",
+        "spec.template.spec.containers.runner.env.A.value: \"2\" -> \"4\"",
+        "At full scale: pods 2 -> 4, cpu 4 -> 8, memory 2Gi -> 4Gi, gpus 2 -> 4.",
+    ]);
+    assert!(!text.stdout.contains("At idle") && !text.stdout.contains("WIDENS"));
+    let role = |verbs| {
+        format!(
+            "{{roles: {{r: {{rules: [{{apiGroups: [''], resources: [pods], verbs: {verbs}}}]}}}},
+        serviceAccounts: {{a: {{roles: [r]}}}}, defaults: {{serviceAccountName: a}}}}"
+        )
+    };
+    for (old, new, expected) in [
+        ("", "{defaults: {containerMode: dind}}", "the container `dind` has `privileged`"),
+        ("", "{defaults: {volumes: {v: {hostPath: {path: /}}}}}", "mounts the node's `/`"),
+        ("", &role("[get]"), "runs as the account `a`"),
+        (&role("[get]"), &role("[get, delete]"), "may delete `pods`"),
+        (
+            "{defaults: {containerMode: kubernetes}}",
+            "{defaults: {containerMode: kubernetes, job: {pod: {hostPID: true}}}}",
+            "has `hostPID`",
+        ),
+    ] {
+        plan(old, new).ok().says(&[&format!("WIDENS RIGHTS: {expected}")]);
+    }
+    assert!(!plan(&role("['*']"), &role("[get]")).stdout.contains("WIDENS"));
+}
+
+fn plan_with(old: &Value, new: &Value, flags: &[&str]) -> Run {
+    Folder::with(&[("old.yaml", &to_yaml(old)), ("new.yaml", &to_yaml(new))])
+        .run(&[&["plan", "old.yaml", "new.yaml"], flags].concat())
+}
+
+#[test]
+fn fail_on_fails_for_just_what_it_names() {
+    let old = fleet("{defaults: {runners: {big: {}}, containerMode: dind, dind: {mtu: 1400}}}");
+    for (change, danger) in [
+        ("{defaults: {runners: {big: {enabled: false}}}}", "delete"),
+        ("{arcVersion: 0.13.1}", "recreate"),
+        ("{defaults: {pod: {hostNetwork: true}}}", "rights"),
+        ("{defaults: {dind: {mtu: 1300}}}", "none"),
+    ] {
+        let mut new = old.clone();
+        merge(&mut new["spec"], &yaml(change));
+        for named in ["delete", "recreate", "rights"] {
+            plan_with(&old, &new, &["--fail-on", named]).exits((named == danger).into());
+        }
+    }
+}
+
+#[test]
+fn markdown_puts_danger_first_and_a_shared_change_on_one_line() {
+    let many = |value: &str, secret: &str| {
+        let mut fleet = fleet("{checks: {inline-secret: ignore}}");
+        fleet["spec"]["secrets"] = json!({"github-app": {"stringData": {"github_token": secret}}});
+        fleet["spec"]["defaults"]["runners"] = (0..100).map(|at| (format!("r{at}"), json!({}))).collect();
+        fleet["spec"]["defaults"]["containers"] = json!({"runner": {"env": {"A": value, "PASSWORD": secret}}});
+        fleet
+    };
+    let (old, mut new) = (many("a", "hunter2"), many("`` </details>\n# @all", "hunter3"));
+    new["spec"]["repositories"]["acme/web"]["runners"] = json!({});
+    let markdown = plan_with(&old, &new, &["--format", "markdown"]).ok().stdout;
+    let lines: Vec<_> = markdown.lines().filter(|line| line.contains("env.A")).collect();
+    let expected = "- **roll runners**: `spec.template.spec.containers.runner.env.A.value`: `a` → ``` \"`` </details>\\n# @all\" ``` (100 sets)";
+    assert_eq!(lines, [expected]);
+    assert!(
+        markdown.find("web-small").unwrap() < markdown.find("### Changes").unwrap() && markdown.contains("<details>")
+    );
+    for format in ["text", "markdown", "json"] {
+        assert!(
+            !plan_with(&old, &new, &["--format", format])
+                .ok()
+                .says(&["stringData.github_token"])
+                .stdout
+                .contains("hunter")
+        );
+    }
+    let json = yaml(&plan_with(&old, &new, &["--format", "json"]).stdout);
+    assert_eq!(named(&json[0]["changes"], "web-small")["action"], "delete");
+}
+
+#[test]
+fn a_namespace_that_is_dropped_under_its_sets_is_called_out() {
+    plan("{createNamespaces: true}", "")
+        .ok()
+        .says(&["Namespace arc-runners: no longer rendered", "kills running jobs"]);
+}
+
+#[test]
 fn an_upgrade_that_deletes_the_sets_needs_a_second_apply() {
     for (old, new) in [("0.13.1", "0.14.2"), ("0.10.0", "0.10.1")] {
         plan(&format!("{{arcVersion: {old}}}"), &format!("{{arcVersion: {new}}}"))

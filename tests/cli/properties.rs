@@ -1,12 +1,20 @@
 //! Seeded property tests.
 
 use proptest::prelude::*;
-use proptest::test_runner::{Config, RngSeed};
+use proptest::test_runner::{Config, RngSeed, TestRunner};
 
 use crate::support::*;
 
 fn config(cases: u32) -> Config {
     Config { cases, rng_seed: RngSeed::Fixed(2026), failure_persistence: None, ..Config::default() }
+}
+
+pub fn seeded<S: Strategy>(inputs: S, test: impl Fn(S::Value)) {
+    let run = |input| {
+        test(input);
+        Ok(())
+    };
+    TestRunner::new(config(48)).run(&inputs, run).unwrap();
 }
 
 fn rendered(fleet: &str) -> String {

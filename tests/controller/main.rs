@@ -9,6 +9,7 @@ mod cluster;
 mod support;
 
 mod api;
+mod applying;
 mod github;
 mod kubelet;
 mod world;

@@ -78,6 +78,8 @@ fn the_manuals_upgrade_to_0_15_works() {
         deleting.join().unwrap().ok();
     });
     world.install_crds_from(&crds("0.15.1"));
+    // The old controller may delete the new set before it stops, so the manual says to apply again.
+    world.install(&world.fleet("{arcVersion: 0.15.1}"));
     world.install(&world.fleet("{arcVersion: 0.15.1}"));
     assert_all_on(&world, "0.15.1");
 }

@@ -33,7 +33,9 @@ pub fn example(name: &str) -> Vec<Value> {
 #[test]
 fn every_example_is_accepted_and_so_are_its_pods() {
     let cluster = Cluster::start();
-    for example in examples() {
+    cluster.serve(&[("external-secrets.io", "ExternalSecret"), ("monitoring.coreos.com", "PrometheusRule")]);
+    let environments = ["staging", "production-eu"].map(|name| root().join("examples/company").join(name));
+    for example in examples().into_iter().chain(environments) {
         let objects = kustomize("kustomize", &example).objects();
         assert!(
             of_kind(&objects, SET).count() > 0 && of_kind(&objects, "RunnerFleet").count() == 0,

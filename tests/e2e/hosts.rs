@@ -36,6 +36,64 @@ fn a_forgotten_flag_fails_the_build() {
 }
 
 #[test]
+fn environments_and_teams_work_under_every_host() {
+    let folder = Folder::with(&[]);
+    folder.copy("examples/company");
+    let company = folder.path().join("examples/company");
+    let eu = company.join("production-eu");
+    let expected = in_order(run(&["render", "examples/company", "--env", "production-eu"], "").objects());
+    for program in ["kustomize".into(), setting("KUSTOMIZE_5_4")] {
+        assert_eq!(in_order(kustomize(program, &eu).objects()), expected);
+    }
+    let without_exec = |program: &str, verb: &str| {
+        Run::of(
+            command(program)
+                .args([verb, "--enable-alpha-plugins"])
+                .arg(&eu)
+                .env("KUSTOMIZE_PLUGIN_HOME", folder.path().join("plugins")),
+            "",
+        )
+    };
+    without_exec("kustomize", "build").exits(1).says(&["ci-receipt"]);
+
+    let fleet = read(company.join("fleet/fleet.yaml"));
+    folder
+        .write(company.join("fleet/fleet.yaml"), fleet.replace("config.kubernetes.io/function", "example.com/unused"));
+    folder.run(&["install-plugin", "plugins"]).ok();
+    for (program, verb) in [("kustomize", "build"), ("kubectl", "kustomize")] {
+        assert_eq!(in_order(without_exec(program, verb).objects()), expected, "{program}");
+    }
+    let component = company.join("fleet/kustomization.yaml");
+    folder.write(&component, read(&component).replace("teams/data.yaml, ", ""));
+    without_exec("kustomize", "build").exits(1).says(&["the team `data` has no file"]);
+
+    folder.run(&["init", "acme/web", "--dir", "new", "--env", "staging", "--env", "production"]).ok();
+    let kustomization = folder.read("new/staging/kustomization.yaml");
+    folder.write("new/staging/kustomization.yaml", kustomization + "namespace: staging\n");
+    let objects = kustomize("kustomize", &folder.path().join("new/staging")).objects();
+    assert_eq!(find(&objects, SET, "web-small")["spec"]["runnerScaleSetName"], "staging-small");
+    assert_eq!(of_kind(&objects, "ConfigMap").count(), 0);
+}
+
+#[test]
+fn a_package_with_environments_and_teams_renders_in_place() {
+    let own = |file: &str| read(format!("examples/company/fleet/{file}"));
+    let choice = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: runner-fleet\ndata:\n  environment: staging\n";
+    let fleet = own("fleet.yaml").replace("config.kubernetes.io/function", "example.com/unused");
+    let (web, data) = (own("teams/web.yaml"), own("teams/data.yaml"));
+    let folder =
+        Folder::with(&[("fleet.yaml", &fleet), ("web.yaml", &web), ("data.yaml", &data), ("choice.yaml", choice)]);
+    let render = || folder.exec("kustomize", &["fn", "run", ".", "--enable-exec", "--exec-path", BINARY]);
+    render().ok();
+    let files = folder.files();
+    assert!(folder.read("generated/ci-web/autoscalingrunnerset_web-build.yaml").contains("staging-build"));
+    render().ok();
+    assert_eq!((folder.files(), folder.read("choice.yaml")), (files, choice.to_owned()));
+    folder.write("web.yaml", format!("{web}---\napiVersion: v1\nkind: Pod\nmetadata: {{name: stowaway}}\n"));
+    render().exits(1).says(&["another document in a team's file"]);
+}
+
+#[test]
 fn overlays_and_prefixes_do_what_they_say() {
     let (staging, production, prefixed) =
         (example("overlays/staging"), example("overlays/production"), example("name-prefix"));

@@ -9,6 +9,7 @@ mod support;
 #[path = "../support/cluster.rs"]
 mod cluster;
 
+mod apply;
 mod arc;
 
 mod argocd;
@@ -19,4 +20,5 @@ mod examples;
 mod guard;
 mod hosts;
 mod migration;
+mod status;
 mod teardown;

@@ -106,6 +106,20 @@ impl Cluster {
         self.install_crds_from(&setting("ARC_CRDS").join(version));
     }
 
+    /// Adds kinds of version `v1` that take any fields.
+    pub fn serve(&self, kinds: &[(&str, &str)]) {
+        for (group, kind) in kinds {
+            let plural = format!("{}s", kind.to_lowercase());
+            let schema = json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
+            let spec = json!({"group": group, "scope": "Namespaced", "names": {"kind": kind, "plural": plural},
+                "versions": [{"name": "v1", "served": true, "storage": true, "schema": schema}]});
+            let crd = json!({"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition",
+                "metadata": {"name": format!("{plural}.{group}")}, "spec": spec});
+            self.send("create", &[crd]).ok();
+            eventually("the kind is served", || self.kubectl(&format!("get {plural}.{group}")).code == 0);
+        }
+    }
+
     /// Every request that the API server has answered, as its audit event.
     pub fn requests(&self) -> Vec<Value> {
         self.folder.read("audit.log").lines().filter_map(|line| serde_json::from_str(line).ok()).collect()
@@ -176,6 +190,19 @@ impl Cluster {
     /// The binary, against this cluster, in its folder.
     pub fn tool(&self, line: &str) -> Run {
         self.folder.run(&format!("{line} --kubeconfig kubeconfig").split(' ').collect::<Vec<_>>())
+    }
+
+    /// `runner-fleet apply` of a fleet, which is kept as `fleet.yaml`.
+    pub fn tool_apply(&self, fleet: &Value, flags: &str) -> Run {
+        self.folder.write("fleet.yaml", to_yaml(fleet));
+        self.tool(format!("apply fleet.yaml {flags}").trim_end())
+    }
+
+    /// What `work` asked of the API server.
+    pub fn requests_of(&self, work: impl FnOnce()) -> Vec<Value> {
+        let before = self.requests().len();
+        work();
+        self.requests().split_off(before)
     }
 
     /// Applies a fleet, and keeps it as `file` for `tool`.

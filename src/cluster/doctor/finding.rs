@@ -2,6 +2,9 @@
 
 use std::fmt;
 
+use indexmap::IndexMap;
+use indexmap::map::Entry;
+
 use super::Repairs;
 use crate::cluster::executor::Step;
 use crate::diagnostic::redact;
@@ -9,7 +12,10 @@ use crate::kubernetes::ObjectId;
 
 pub struct Finding {
     pub name: &'static str,
-    pub object: Option<ObjectId>,
+    /// All that it concerns.
+    pub objects: Vec<ObjectId>,
+    /// False for what explains a queue and is as the fleet says.
+    pub is_fault: bool,
     pub cause: String,
     pub cure: String,
     pub(super) repair: Option<Repair>,
@@ -21,13 +27,24 @@ pub(super) struct Repair {
 }
 
 impl Finding {
-    pub(super) fn new(
+    pub(in crate::cluster) fn new(
         name: &'static str,
         object: Option<&ObjectId>,
         cause: impl Into<String>,
         cure: impl Into<String>,
     ) -> Self {
-        Self { name, object: object.cloned(), cause: cause.into(), cure: cure.into(), repair: None }
+        Self {
+            name,
+            objects: Vec::from_iter(object.cloned()),
+            is_fault: true,
+            cause: cause.into(),
+            cure: cure.into(),
+            repair: None,
+        }
+    }
+
+    pub(in crate::cluster) fn concerning(self, objects: Vec<ObjectId>) -> Self {
+        Self { objects, ..self }
     }
 
     pub(super) fn repaired_by(mut self, needs: Repairs, step: Step) -> Self {
@@ -36,9 +53,31 @@ impl Finding {
     }
 }
 
+/// One that has a repair stays apart, since that is for one object.
+pub(super) fn one_for_each_cause(findings: Vec<Finding>) -> Vec<Finding> {
+    let mut merged = IndexMap::new();
+    for (at, finding) in findings.into_iter().enumerate() {
+        match merged.entry((
+            finding.name,
+            finding.cause.clone(),
+            finding.cure.clone(),
+            finding.repair.as_ref().map(|_| at),
+        )) {
+            Entry::Vacant(vacant) => drop(vacant.insert(finding)),
+            Entry::Occupied(mut first) => first.get_mut().objects.extend(finding.objects),
+        }
+    }
+    merged.values_mut().for_each(|finding| finding.objects.dedup());
+    merged.into_values().collect()
+}
+
 impl fmt::Display for Finding {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let object = self.object.as_ref().map(|id| format!(": {id}")).unwrap_or_default();
+        const MOST_NAMED: usize = 3;
+        let mut named: Vec<_> = self.objects.iter().take(MOST_NAMED).map(ObjectId::to_string).collect();
+        named
+            .extend((self.objects.len() > MOST_NAMED).then(|| format!("and {} more", self.objects.len() - MOST_NAMED)));
+        let object = if named.is_empty() { String::new() } else { format!(": {}", named.join(", ")) };
         writeln!(f, "{}{object}\n  cause: {}\n  cure:  {}", self.name, redact(&self.cause), redact(&self.cure))
     }
 }

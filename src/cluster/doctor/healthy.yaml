@@ -34,6 +34,11 @@ metadata:
   finalizers: [ephemeralrunner.actions.github.com/finalizer]
 ---
 apiVersion: v1
+kind: Pod
+metadata: {name: web-listener, namespace: system}
+status: {phase: Running}
+---
+apiVersion: v1
 kind: Secret
 metadata: {name: app, namespace: ci}
 ---

@@ -1,9 +1,12 @@
 //! Finds what is wrong with ARC in a cluster, and repairs what can safely be.
 
 mod chart_leftovers;
+mod credentials;
 mod dependencies;
 mod finding;
 mod listeners;
+mod pods;
+mod queued;
 mod strays;
 mod terminating;
 #[cfg(test)]
@@ -16,14 +19,15 @@ use std::collections::HashSet;
 use k8s_openapi::jiff::Timestamp;
 
 pub use finding::Finding;
+pub(super) use pods::is_running;
 
 use super::client::Cluster;
 use super::error::Error;
 use super::executor::{Executor, Next, Step};
 use super::live::Controller;
 use super::snapshot::Snapshot;
-use super::survey::{ARC_KINDS, EVERYWHERE, Survey, namespaces_of};
-use crate::kubernetes::Kind;
+use super::survey::{EVERYWHERE, Survey, namespaces_of};
+use crate::kubernetes::{Kind, ObjectId};
 use crate::resolve::Fleet;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -65,7 +69,20 @@ pub(super) fn examine(snapshot: &Snapshot, fleets: &[Fleet], now: Timestamp) -> 
         chart_leftovers::check,
         terminating::check,
     ];
-    checks.into_iter().flat_map(|check| check(&context)).collect()
+    with_reasons_for_queueing(&context, checks.into_iter().flat_map(|check| check(&context)).collect())
+}
+
+/// Only what would keep a job queued.
+pub(super) fn examine_queues(snapshot: &Snapshot, now: Timestamp) -> Vec<Finding> {
+    let context = Context { snapshot, fleets: &[], controllers: snapshot.controllers(), now };
+    with_reasons_for_queueing(&context, versions::live_sets(&context))
+}
+
+/// A set that has a finding already is not given a second for what follows from it.
+fn with_reasons_for_queueing(context: &Context<'_>, mut findings: Vec<Finding>) -> Vec<Finding> {
+    findings.extend(credentials::check(context));
+    findings.extend(queued::check(context, &findings));
+    finding::one_for_each_cause(findings)
 }
 
 /// The findings that are left. Without a fleet it reads the whole cluster; a fleet's namespaces take fewer rights.
@@ -77,12 +94,10 @@ pub fn run(executor: &Executor<'_>, fleets: &[Fleet], repairs: Repairs) -> Resul
 fn read(cluster: &Cluster, fleets: &[Fleet]) -> Result<Snapshot, Error> {
     let mut survey = Survey::new(cluster);
     let namespaces = if fleets.is_empty() { EVERYWHERE.to_vec() } else { namespaces_of(fleets) };
-    for kind in [Kind::ROLE, Kind::BINDING, Kind::ACCOUNT, Kind::SECRET].into_iter().chain(ARC_KINDS) {
+    for kind in [Kind::ROLE, Kind::BINDING, Kind::ACCOUNT, Kind::SECRET] {
         survey.list(kind, &namespaces)?;
     }
-    // After the runners: one whose pod is missing has then really lost it.
-    survey.list_runner_pods(&namespaces)?;
-    survey.list_widely(Kind::DEPLOYMENT, &namespaces)?;
+    survey.list_workloads(&namespaces)?;
     survey.list(Kind::NAMESPACE, EVERYWHERE)?;
     survey.get_crds()?;
     Ok(survey.snapshot)
@@ -100,7 +115,14 @@ fn next(mut findings: Vec<Finding>, repairs: Repairs, made: &[Step]) -> Next<Vec
     }
     // What we have only just deleted is not stuck; it waits for the controller like anything else.
     let deleted: HashSet<_> = made.iter().filter_map(Step::deleted).map(|object| &object.id).collect();
-    findings
-        .retain(|finding| finding.repair.is_some() || !finding.object.as_ref().is_some_and(|id| deleted.contains(id)));
+    let their_sets: HashSet<_> = made.iter().filter_map(Step::deleted).filter_map(|object| object.set()).collect();
+    let is_expected = |finding: &Finding, id: &ObjectId| {
+        deleted.contains(id) || finding.name == queued::NO_LISTENER && their_sets.contains(id)
+    };
+    findings.retain(|finding| {
+        finding.repair.is_some()
+            || finding.objects.is_empty()
+            || !finding.objects.iter().all(|id| is_expected(finding, id))
+    });
     Next::End(findings)
 }

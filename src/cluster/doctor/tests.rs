@@ -117,8 +117,18 @@ fn a_deletion_is_stuck_when_it_is_slow_or_cannot_finish() {
 }
 
 #[test]
+fn a_listener_has_a_minute_to_get_its_pod() {
+    let no_pod = ("{name: web-listener, namespace: system}", "{name: other, namespace: system}");
+    assert_eq!(findings(&[no_pod]), ["no-listener"]);
+    assert_eq!(findings(&[no_pod, ("2026-01-02T00:00:00Z", "2026-02-01T11:59:30Z")]), [""; 0]);
+}
+
+#[test]
 fn force_is_offered_only_where_no_controller_serves_the_namespace() {
-    assert_eq!(findings(&[(SET, LONG_DELETED), ("readyReplicas: 1", "readyReplicas: 0")]), ["stuck-terminating"]);
+    assert_eq!(
+        findings(&[(SET, LONG_DELETED), ("readyReplicas: 1", "readyReplicas: 0")]),
+        ["stuck-terminating", "controller-not-ready"]
+    );
     assert_eq!(
         findings(&[(SET, LONG_DELETED), ("args: [", "args: [--watch-single-namespace=other, ")]),
         ["stuck-terminating --force"]

@@ -28,7 +28,7 @@ pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
     findings
 }
 
-fn live_sets(context: &Context<'_>) -> Vec<Finding> {
+pub(super) fn live_sets(context: &Context<'_>) -> Vec<Finding> {
     let mut findings = Vec::new();
     let mut unserved = BTreeSet::new();
     for set in context.snapshot.of(arc::SET).filter(|set| !set.is_terminating()) {
@@ -67,9 +67,7 @@ fn fleets(context: &Context<'_>) -> Vec<Finding> {
             "the controller is {version} and the fleet `{}` says {}, so applying it will delete its sets",
             fleet.name, fleet.version
         );
-        let cure = format!(
-            "write `arcVersion: {version}`; or, to upgrade, apply the CRDs and the controller, and the sets twice"
-        );
+        let cure = format!("write `arcVersion: {version}`; or upgrade with `runner-fleet apply --crds`");
         Some(Finding::new("version-mismatch", Some(&controller.0.id), cause, cure))
     };
     context.fleets.iter().filter_map(finding).collect()

@@ -44,6 +44,7 @@ impl<'a> Teardown<'a> {
     fn phases(&mut self) -> Progress {
         self.sets()?;
         self.shared()?;
+        self.own()?;
         self.controller_is_free()?;
         self.guard()?;
         let needs = self.others.controllers_need();
@@ -122,7 +123,7 @@ impl<'a> Teardown<'a> {
         }
         let ids: BTreeSet<_> = going.iter().map(|object| &object.id).collect();
         let findings = doctor::examine(self.snapshot, &self.rendered.fleets, self.now);
-        let relevant = findings.iter().filter(|finding| finding.object.as_ref().is_some_and(|id| ids.contains(id)));
+        let relevant = findings.iter().filter(|finding| finding.objects.iter().any(|id| ids.contains(id)));
         relevant.fold(text, |text, finding| format!("{text}{finding}"))
     }
 
@@ -134,6 +135,20 @@ impl<'a> Teardown<'a> {
         }
         let needs = self.others.needs();
         self.delete(Phase::Shared, |_, object| Some(format!("{} needs it", needs.holder_of(&object.id)?)))
+    }
+
+    fn own(&mut self) -> Progress {
+        for namespace in self.namespaces(Phase::Own) {
+            if self.snapshot.arcs().any(|object| object.id.namespace == namespace) {
+                // Deleting the owner of a Secret, such as an ExternalSecret, deletes the Secret.
+                self.require_sight(&[arc::RUNNER, Kind::SECRET], namespace)?;
+            }
+        }
+        let needs = self.others.needs();
+        self.delete(Phase::Own, |_, object| match needs.holder_of(&object.id) {
+            Some(holder) => Some(format!("{holder} needs it")),
+            None => object.id.is(Kind::VOLUME_CLAIM).then(|| "it holds data".to_owned()),
+        })
     }
 
     fn controller_is_free(&self) -> Progress {

@@ -1,4 +1,4 @@
-//! Deletes a fleet in the one order that does not hang: sets, shared objects, guard, controller.
+//! Deletes a fleet in the one order that does not hang: sets, shared objects, the user's own, guard, controller.
 
 mod decide;
 mod others;
@@ -7,7 +7,7 @@ use k8s_openapi::jiff::Timestamp;
 
 use super::client::Cluster;
 use super::error::Error;
-use super::executor::Executor;
+use super::executor::{Ending, Executor};
 use super::snapshot::Snapshot;
 use super::survey::{ARC_KINDS, Survey, namespaces_of};
 use crate::kubernetes::Kind;
@@ -18,14 +18,16 @@ use crate::render::{Object, Stage};
 enum Phase {
     Sets,
     Shared,
+    Own,
     Guard,
     Controller,
 }
 
 impl Phase {
-    const ALL: [(Self, &str); 4] = [
+    const ALL: [(Self, &str); 5] = [
         (Self::Sets, "Delete the sets, and wait until the controller has removed them from GitHub"),
         (Self::Shared, "Delete the shared objects that no other set needs"),
+        (Self::Own, "Delete your own objects, but for volume claims and what another set needs"),
         (Self::Guard, "Delete the guard, unless another fleet of this name has it too"),
         (Self::Controller, "Delete the controller, unless other sets need it"),
     ];
@@ -33,6 +35,7 @@ impl Phase {
     fn of(object: &Object) -> Option<Self> {
         match object.stage {
             Stage::Sets => Some(Self::Sets),
+            Stage::Shared if object.is_own => Some(Self::Own),
             Stage::Shared => Some(Self::Shared),
             Stage::Controller if object.id.is(Kind::POLICY) || object.id.is(Kind::POLICY_BINDING) => Some(Self::Guard),
             Stage::Controller => Some(Self::Controller),
@@ -57,12 +60,6 @@ pub fn steps(rendered: &Rendered) -> String {
     text + "Namespaces and CRDs are never deleted.\n"
 }
 
-pub struct Ending {
-    pub is_finished: bool,
-    /// What was kept and why, or what is holding it up.
-    pub text: String,
-}
-
 pub fn run(executor: &Executor<'_>, rendered: &Rendered) -> Result<Ending, Error> {
     executor.run(
         |cluster| read(cluster, rendered),
@@ -71,7 +68,8 @@ pub fn run(executor: &Executor<'_>, rendered: &Rendered) -> Result<Ending, Error
 }
 
 fn read(cluster: &Cluster, rendered: &Rendered) -> Result<Snapshot, Error> {
-    let (mut survey, namespaces) = (Survey::new(cluster), namespaces_of(&rendered.fleets));
+    let (mut survey, mut namespaces) = (Survey::new(cluster), namespaces_of(&rendered.fleets));
+    namespaces.extend(Phase::Own.objects(rendered).map(|object| object.id.namespace.as_str()));
     for kind in ARC_KINDS.into_iter().chain([Kind::DEPLOYMENT]) {
         survey.list_widely(kind, &namespaces)?;
     }

@@ -1,0 +1,88 @@
+//! The syntax of `<< vars.cpu >>`. Whatever else stands between `<<` and `>>` is text.
+
+use std::borrow::Cow;
+
+use crate::diagnostic::{Diagnostic, Origin, kind, one_of, suggest};
+
+/// What an expression stands for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Reference<'a> {
+    Variable(&'a str),
+    RunnerKey,
+    RunnerName,
+    RunnerNamespace,
+    RunnerScope,
+    FleetName,
+    FleetEnvironment,
+}
+
+const BUILT_IN: [(&str, Reference<'_>); 6] = [
+    ("runner.key", Reference::RunnerKey),
+    ("runner.name", Reference::RunnerName),
+    ("runner.namespace", Reference::RunnerNamespace),
+    ("runner.scope", Reference::RunnerScope),
+    ("fleet.name", Reference::FleetName),
+    ("fleet.environment", Reference::FleetEnvironment),
+];
+
+impl<'a> Reference<'a> {
+    /// `name` is that of a [`Piece::Expression`] in the value at `origin`.
+    pub fn parse(name: &'a str, origin: &Origin) -> Result<Self, Diagnostic> {
+        let built_in = || BUILT_IN.iter().find(|(known, _)| *known == name).map(|(_, reference)| *reference);
+        name.strip_prefix("vars.").map(Self::Variable).or_else(built_in).ok_or_else(|| {
+            let known = BUILT_IN.map(|(name, _)| name);
+            let help = suggest(name, known, &format!("write `vars.NAME`, {}", one_of(known)));
+            kind::UNKNOWN_VARIABLE.at(origin, format!("there is no `{name}`"), help)
+        })
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Piece<'a> {
+    Text(&'a str),
+    /// `vars.cpu`.
+    Expression(&'a str),
+}
+
+/// The name in the expression with which `text` starts, and that expression's length.
+fn leading_expression(text: &str) -> Option<(&str, usize)> {
+    let inner = text.strip_prefix("<<")?.trim_start_matches(' ');
+    let (name, rest) = inner.split_at(inner.find(|c: char| c.is_whitespace() || c == '<' || c == '>')?);
+    let rest = rest.trim_start_matches(' ').strip_prefix(">>")?;
+    matches!(name.split_once('.')?.0, "vars" | "runner" | "fleet").then_some((name, text.len() - rest.len()))
+}
+
+/// `text`, cut at its expressions. One that follows a backslash is text, without the backslash.
+pub fn pieces(text: &str) -> Vec<Piece<'_>> {
+    let (mut pieces, mut done) = (Vec::new(), 0);
+    for (start, _) in text.match_indices('<') {
+        let Some((name, length)) = leading_expression(&text[start..]) else { continue };
+        pieces.extend(match text[done..start].strip_suffix('\\') {
+            Some(before) => [Piece::Text(before), Piece::Text(&text[start..start + length])],
+            None => [Piece::Text(&text[done..start]), Piece::Expression(name)],
+        });
+        done = start + length;
+    }
+    pieces.push(Piece::Text(&text[done..]));
+    pieces.retain(|piece| *piece != Piece::Text(""));
+    pieces
+}
+
+/// Whether filling in would change `text`: it holds an expression, with a backslash or without.
+pub fn is_template(text: &str) -> bool {
+    text.match_indices('<').any(|(start, _)| leading_expression(&text[start..]).is_some())
+}
+
+/// What `text` says where nothing is filled in; nothing if it holds an expression.
+pub fn literal(text: &str) -> Option<Cow<'_, str>> {
+    if !is_template(text) {
+        return Some(text.into());
+    }
+    pieces(text).into_iter().map(|piece| if let Piece::Text(text) = piece { Some(text) } else { None }).collect()
+}
+
+/// `text`, written so that it stays what it is.
+pub fn escaped(text: &str) -> String {
+    let escape = |(at, c)| leading_expression(&text[at..]).map(|_| '\\').into_iter().chain([c]);
+    text.char_indices().flat_map(escape).collect()
+}

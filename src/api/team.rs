@@ -1,0 +1,57 @@
+//! A team's allowance in the fleet, and the team's own file.
+#![allow(dead_code, reason = "a field that stays a tree is here for the schema")]
+
+use std::collections::BTreeMap;
+
+use k8s_openapi::apimachinery::pkg::api::resource::Quantity;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
+use schemars::JsonSchema;
+
+use super::document::{API_VERSION, TEAM_KIND};
+use super::settings::Settings;
+
+/// What a team may declare in its RunnerTeam. It is a guardrail for review, and no security boundary.
+#[derive(Debug, Default, JsonSchema)]
+#[serde(default)]
+pub struct Team {
+    /// The repositories that it may use, in any letter case. `*` stands for any part of a name: `acme/web-*`.
+    repositories: Vec<String>,
+    /// What it may extend and set.
+    allow: Allowance,
+    /// Bounds on the sum over its runners at full scale: `maxRunners`, and limits such as `cpu` or `nvidia.com/gpu`.
+    limits: BTreeMap<String, Quantity>,
+}
+
+/// What a team may extend and set, beyond `enabled`, `runsOn`, `minRunners` and `maxRunners`.
+#[derive(Debug, Default, JsonSchema)]
+#[serde(default)]
+struct Allowance {
+    /// Keys of `spec.profiles`.
+    profiles: Vec<String>,
+    /// Paths, written as in `unset`, that it may set and unset with all below them: `containers.runner.env`, `vars.cpu`.
+    settings: Vec<String>,
+}
+
+/// The runners of one team, in a file of its own.
+#[derive(JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct RunnerTeam {
+    /// The version of this file's format.
+    #[schemars(extend("enum" = [API_VERSION]))]
+    api_version: String,
+    /// What this file is.
+    #[schemars(extend("enum" = [TEAM_KIND]))]
+    kind: String,
+    /// `name` is the team's key in the fleet's `spec.teams`.
+    metadata: ObjectMeta,
+    /// The team's part of the fleet.
+    spec: TeamSpec,
+}
+
+/// A team's part of the fleet.
+#[derive(Default, JsonSchema)]
+#[serde(default)]
+struct TeamSpec {
+    /// Scopes, as in the fleet, between its `defaults` and its `overrides`.
+    repositories: BTreeMap<String, Settings>,
+}

@@ -1,0 +1,39 @@
+use std::path::PathBuf;
+
+use clap::Args;
+
+use super::connection::Connection;
+use super::{Format, Output, load};
+use crate::cluster::status;
+use crate::diagnostic::{Diagnostics, Reported};
+
+/// Show each set with its listener and runners, and why a job would stay queued
+///
+/// It only reads, and no Secret. Exits with 1 if it could not see the sets; `doctor` is the command that fails on a finding.
+#[derive(Args)]
+#[command(after_help = "Examples:\n  runner-fleet status\n  runner-fleet status fleet.yaml --format json")]
+pub(super) struct Status {
+    /// A fleet and its teams: show only their sets, which takes rights in their namespaces alone
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    #[command(flatten)]
+    environment: load::Environment,
+    /// A table and the findings, or the same as data
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    #[command(flatten)]
+    connection: Connection,
+}
+
+impl Status {
+    pub(super) fn run(self, diagnostics: &mut Diagnostics) -> Result<Output, Reported> {
+        let fleets = load::rendered(&self.paths, &self.environment, diagnostics)?.fleets;
+        let cluster = self.connection.open(diagnostics)?;
+        let status =
+            diagnostics.require(status::read(&cluster, &fleets).map_err(|error| cluster.diagnostic(&error)))?;
+        Ok(Output::from(match self.format {
+            Format::Text => status.text(),
+            Format::Json => format!("{:#}\n", status.json()),
+        }))
+    }
+}

@@ -1,0 +1,111 @@
+//! What an object may do after a change that it could not before.
+
+use std::collections::BTreeSet;
+
+use super::Side;
+use crate::arc;
+use crate::diagnostic::redact;
+use crate::kubernetes::{Kind, ObjectId, RBAC_GROUP};
+use crate::references::{Purpose, TABLE};
+use crate::yaml::Node;
+
+/// Annotations by which an account gets an identity at a cloud.
+const IDENTITIES: [&str; 3] =
+    ["eks.amazonaws.com/role-arn", "iam.gke.io/gcp-service-account", "azure.workload.identity/client-id"];
+
+pub(super) fn gained(id: &ObjectId, old: &Side, new: &Side) -> Vec<String> {
+    let [before, after] = [old, new].map(|side| side.objects.get(id).unwrap_or(Node::ABSENT));
+    let is_barrier = id.kind == "NetworkPolicy" || id.is(Kind::POLICY_BINDING);
+    let gained = if id.is(Kind::ROLE) || id.is(Kind::CLUSTER_ROLE) {
+        new_rules(before, after)
+    } else if is_barrier && after.is_null() {
+        vec!["what it refuses is allowed again".to_owned()]
+    } else if id.kind == "NetworkPolicy" && !before.is_null() && before["spec"] != after["spec"] {
+        vec!["it may let more through".to_owned()]
+    } else {
+        let had = privileges(id, before, old);
+        privileges(id, after, new).into_iter().filter(|privilege| !had.contains(privilege)).collect()
+    };
+    gained.iter().map(|right| redact(right)).collect()
+}
+
+fn new_rules(before: &Node, after: &Node) -> Vec<String> {
+    let covers = |rule: &Node, field: &str, wanted: &Node| {
+        rule[field].items().iter().any(|own| own == wanted || own.text() == "*")
+    };
+    let mut gained = Vec::new();
+    for rule in after["rules"].items() {
+        let names = &rule["resourceNames"];
+        let has_names = |old: &&Node| {
+            let own = old["resourceNames"].items();
+            own.is_empty() || !names.is_empty() && names.items().iter().all(|name| own.contains(name))
+        };
+        let groups = rule["apiGroups"].items().iter();
+        let resources =
+            groups.flat_map(|group| rule["resources"].items().iter().map(move |resource| (Some(group), resource)));
+        for (group, target) in resources.chain(rule["nonResourceURLs"].items().iter().map(|url| (None, url))) {
+            let is_about_target = |old: &&Node| match group {
+                Some(group) => covers(old, "apiGroups", group) && covers(old, "resources", target),
+                None => covers(old, "nonResourceURLs", target),
+            };
+            let had: Vec<_> = before["rules"].items().iter().filter(has_names).filter(is_about_target).collect();
+            let verbs = rule["verbs"].items().iter().filter(|verb| !had.iter().any(|old| covers(old, "verbs", verb)));
+            let verbs = Vec::from_iter(verbs.map(Node::text)).join(", ");
+            let group = group.map(Node::text).filter(|group| !group.is_empty()).map(|group| format!(".{group}"));
+            gained.extend(
+                (!verbs.is_empty()).then(|| format!("may {verbs} `{}{}`", target.text(), group.unwrap_or_default())),
+            );
+        }
+    }
+    gained
+}
+
+fn privileges(id: &ObjectId, manifest: &Node, side: &Side) -> BTreeSet<String> {
+    let mut privileges = BTreeSet::new();
+    if id.group == RBAC_GROUP {
+        let role = &manifest["roleRef"];
+        privileges.extend(manifest["subjects"].items().iter().map(|who| {
+            let subject = Kind::new("", who["kind"].text()).id(who["namespace"].text(), who["name"].text());
+            format!("gives the {} `{}` to `{subject}`", role["kind"].text(), role["name"].text())
+        }));
+    } else if id.is(Kind::ACCOUNT) {
+        let identities = IDENTITIES.iter().filter_map(|key| manifest["metadata"]["annotations"][key].as_str());
+        privileges.extend(identities.map(|identity| format!("acts as `{identity}`")));
+    } else {
+        let job = if id.is(arc::SET) { side.job_pod(manifest) } else { Node::default() };
+        let spec = &manifest["spec"];
+        for pod in [&spec["template"]["spec"], &spec["listenerTemplate"]["spec"], &job, spec] {
+            of_pod(pod, &mut privileges);
+            let account = pod["serviceAccountName"].as_str().filter(|name| may_have_rights(&id.namespace, name, side));
+            privileges.extend(account.map(|name| format!("runs as the account `{name}`")));
+        }
+    }
+    privileges
+}
+
+/// One that is declared elsewhere may have any.
+fn may_have_rights(namespace: &str, name: &str, side: &Side) -> bool {
+    let Some(account) = side.objects.get(&Kind::ACCOUNT.id(namespace, name)) else { return true };
+    let bindings = side.objects.range(Kind::BINDING.id(namespace, "")..).take_while(|(id, _)| id.is(Kind::BINDING));
+    IDENTITIES.iter().any(|key| account["metadata"]["annotations"].has(key))
+        || bindings.flat_map(|(_, binding)| binding["subjects"].items()).any(|who| who["name"].text() == name)
+}
+
+fn of_pod(pod: &Node, privileges: &mut BTreeSet<String>) {
+    let shared = ["hostNetwork", "hostPID", "hostIPC"].into_iter().filter(|field| pod[field].is_true());
+    privileges.extend(shared.map(|field| format!("has `{field}`")));
+    let paths = pod["volumes"].items().iter().filter_map(|volume| volume["hostPath"]["path"].as_str());
+    privileges.extend(paths.map(|path| format!("mounts the node's `{path}`")));
+    let secrets = TABLE.iter().filter(|reference| reference.purpose == Purpose::Pod && reference.kind == Kind::SECRET);
+    privileges.extend(
+        secrets.flat_map(|reference| reference.names(pod)).map(|name| format!("uses the Secret `{}`", name.text())),
+    );
+    for container in pod["containers"].items().iter().chain(pod["initContainers"].items()) {
+        let (name, context) = (container["name"].text(), &container["securityContext"]);
+        let flags = ["privileged", "allowPrivilegeEscalation"].into_iter().filter(|flag| context[flag].is_true());
+        let user = context.get("runAsUser").unwrap_or(&pod["securityContext"]["runAsUser"]);
+        let capabilities = context["capabilities"]["add"].items().iter().map(Node::text);
+        let powers = flags.chain(capabilities).chain((user.as_int() == Some(0)).then_some("runAsUser: 0"));
+        privileges.extend(powers.map(|power| format!("the container `{name}` has `{power}`")));
+    }
+}

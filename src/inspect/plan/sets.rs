@@ -1,0 +1,144 @@
+//! What ARC does when a set changes.
+
+use std::collections::{BTreeSet, HashMap};
+
+use super::{Action, Side, Verdict};
+use crate::arc::{Feature, RollRules, ScaleSetIdentity, Version, key, runs_on};
+use crate::kubernetes::ObjectId;
+use crate::yaml::Node;
+
+/// The set that has each scale set at GitHub.
+pub(super) struct Owners<'a>(HashMap<ScaleSetIdentity, &'a ObjectId>);
+
+impl<'a> Owners<'a> {
+    pub fn among(side: &'a Side) -> Self {
+        Self(side.sets().map(|(id, set)| (ScaleSetIdentity::of(set), id)).collect())
+    }
+}
+
+pub(super) fn verdict(id: &ObjectId, before: Option<&Node>, after: Option<&Node>, owners: &Owners<'_>) -> Verdict {
+    let Some(after) = after else {
+        return Some((
+            Action::Delete,
+            vec!["Running jobs finish, and its scale set is removed from GitHub.".to_owned()],
+        ));
+    };
+    let identity = ScaleSetIdentity::of(after);
+    match (owners.0.get(&identity).filter(|owner| **owner != id), before) {
+        (Some(owner), _) if before.is_none_or(|before| ScaleSetIdentity::of(before) != identity) => {
+            takeover(owner, after)
+        }
+        (_, Some(before)) => replacement(before, after).or_else(|| update(before, after)),
+        (_, None) => Some((Action::Create, Vec::new())),
+    }
+}
+
+fn two_steps(first: &str) -> String {
+    format!(
+        "Safe steps: 1. {first}, and apply with pruning. 2. Wait until the set is gone. 3. Apply this change. \
+         `runner-fleet apply` takes them for you."
+    )
+}
+
+fn takeover(owner: &ObjectId, set: &Node) -> Verdict {
+    let ObjectId { namespace, name, .. } = owner;
+    let notes = vec![
+        format!(
+            "It would adopt the scale set `{}` of {namespace}/{name}, whose deletion then removes it from GitHub for both.",
+            runs_on(set)
+        ),
+        two_steps("Give the old runner `enabled: false`"),
+        format!("Or keep the object as it is: `name: {name}`, `namespace: {namespace}`."),
+    ];
+    Some((Action::Unsafe, notes))
+}
+
+fn label(set: &Node) -> &str {
+    set["metadata"]["labels"][key::VERSION].text()
+}
+
+fn has(set: &Node, feature: Feature) -> bool {
+    Version::parse(label(set)).unwrap_or(Version::NEWEST).has(feature)
+}
+
+fn crosses_minor_version(before: &Node, after: &Node) -> bool {
+    let spares = |controller, set| Version::parse(label(controller)).is_some_and(|version| version.spares(label(set)));
+    label(before) != label(after) && !(spares(after, before) && spares(before, after))
+}
+
+/// Why the set has to go before the new one can come, if it has to.
+pub fn replacement(before: &Node, after: &Node) -> Verdict {
+    let (was, is) = (ScaleSetIdentity::of(before), ScaleSetIdentity::of(after));
+    if was.url != is.url {
+        let cause = format!("Its URL changes to {}, but it would keep the id of the scale set at {}.", is.url, was.url);
+        return Some((Action::Unsafe, vec![cause, two_steps("Give the runner `enabled: false` at its old URL")]));
+    }
+    if was.group != is.group && after["spec"]["runnerGroup"].text().is_empty() {
+        let group = before["spec"]["runnerGroup"].text();
+        let cause = format!("Its runner group is removed, but the scale set would stay in `{group}` at GitHub.");
+        return Some((
+            Action::Unsafe,
+            vec![cause, "Safe steps: write `runnerGroup: Default`, which moves it.".to_owned()],
+        ));
+    }
+    crosses_minor_version(before, after)
+        .then(|| (Action::Recreate, vec![format!("ARC {} becomes {}.", label(before), label(after))]))
+}
+
+fn update(before: &Node, after: &Node) -> Verdict {
+    let (old, new) = (&before["spec"], &after["spec"]);
+    let changed: BTreeSet<_> = old.keys().chain(new.keys()).filter(|field| old[field] != new[field]).collect();
+    let mut notes = Vec::new();
+    if !runs_on(before).eq_ignore_ascii_case(runs_on(after)) {
+        let (was, is) = (runs_on(before), runs_on(after));
+        notes.push(format!("It is renamed at GitHub: workflows must say `runs-on: {is}` in place of `{was}`."));
+    }
+    if changed.contains("runnerScaleSetLabels") {
+        notes.push(
+            "GitHub takes scale set labels only when a scale set is first made, so this one keeps its own.".to_owned(),
+        );
+    }
+    // The controller then looks for its listener under another name.
+    let is_renamed = match [before, after].map(|set| has(set, Feature::ListenerNamedByGroup)) {
+        [true, true] => changed.contains("runnerGroup") || changed.contains("githubConfigUrl"),
+        [was, is] => was != is,
+    };
+    if is_renamed && !has(after, Feature::OneEphemeralSet) {
+        notes.push("Its old listener is left behind: run `runner-fleet doctor --fix` afterwards.".to_owned());
+    }
+    let rules = RollRules::of(Version::parse(label(after)).unwrap_or(Version::NEWEST));
+    let differs = |path: &[&str]| before["metadata"].dig(path) != after["metadata"].dig(path);
+    let restarts_listener = changed.iter().any(|field| rules.restarts_listener(field))
+        || if rules.reads_values_hash { differs(&["annotations", key::VALUES_HASH]) } else { differs(&["labels"]) };
+    let action = if changed.iter().any(|field| rules.rolls_runners(field)) {
+        let listener = if restarts_listener { " and the listener" } else { "" };
+        notes.push(format!("Idle runners{listener} are replaced; running jobs finish."));
+        Action::Roll
+    } else if restarts_listener {
+        Action::RestartListener
+    } else if differs(&[]) || !changed.is_empty() {
+        Action::Update
+    } else {
+        return None;
+    };
+    Some((action, notes))
+}
+
+pub(super) fn upgrade_steps(old: &Side, new: &Side) -> Vec<&'static str> {
+    let mut pairs = new.sets().filter_map(|(id, after)| Some((old.objects.get(id)?, after)));
+    let Some((before, after)) = pairs.find(|(before, after)| crosses_minor_version(before, after)) else {
+        return Vec::new();
+    };
+    let by_hand = match has(before, Feature::OneEphemeralSet) == has(after, Feature::OneEphemeralSet) {
+        true => [
+            "The controller deletes every set of another version, whichever is applied first; running jobs finish.",
+            "Wait until the sets are gone, then make a second apply. Argo CD's self-heal does that for you.",
+        ],
+        false => [
+            "Delete the sets while the old controller still runs, and wait until they are gone; running jobs finish.",
+            "If the new one meets them, it cuts running jobs off and their deletion hangs. Suspend automatic syncs.",
+        ],
+    };
+    let crds = "Apply the new version's CRDs before its controller: `runner-fleet crds`.";
+    [by_hand, [crds, "`runner-fleet apply --crds` does all of this in order."]].concat()
+}

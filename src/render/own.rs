@@ -1,0 +1,79 @@
+//! The user's own `objects`.
+
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
+
+use super::object::{Draft, Object, Stage};
+use crate::api::key as ours;
+use crate::diagnostic::{Diagnostics, kind};
+use crate::kubernetes::{Kind, ObjectId};
+use crate::resolve::{Fleet, Runner};
+use crate::yaml::{Node, Value};
+
+/// Those of one runner, each as its layers wrote it.
+pub fn of_runner(runner: &Runner) -> impl Iterator<Item = (ObjectId, &Node)> {
+    runner.tree["objects"].values().map(|written| {
+        let metadata = &written["metadata"];
+        let namespace = metadata["namespace"].as_str().unwrap_or(&runner.namespace);
+        (Kind::of(written).id(namespace, metadata["name"].text()), written)
+    })
+}
+
+pub(super) fn objects(fleet: &Fleet, diagnostics: &mut Diagnostics) -> Vec<Object> {
+    let mut made: BTreeMap<ObjectId, (Object, &Node, &Runner)> = BTreeMap::new();
+    for runner in &fleet.runners {
+        for (id, written) in of_runner(runner) {
+            match made.entry(id.clone()) {
+                Entry::Vacant(vacant) => drop(vacant.insert((object(fleet, &id, written), written, runner))),
+                Entry::Occupied(first) => {
+                    let (first, first_written, first_runner) = first.get();
+                    if *first_written != written && first.manifest != object(fleet, &id, written).manifest {
+                        let help = format!(
+                            "it differs between `{}` and `{}`: make it the same, or put `<< runner.name >>` in its name",
+                            first_runner.title(),
+                            runner.title()
+                        );
+                        diagnostics.push(kind::OBJECT_CLASH.at(
+                            &written.origin,
+                            format!("{id} is made twice, and differently"),
+                            help,
+                        ));
+                    }
+                }
+            }
+        }
+    }
+    made.into_values().map(|(object, ..)| object).collect()
+}
+
+fn object(fleet: &Fleet, id: &ObjectId, written: &Node) -> Object {
+    let mut body = with_text_labels(written);
+    for field in ["data", "stringData"] {
+        body.set(&[field], as_texts(&written[field]));
+    }
+    let metadata = body.remove(&["metadata"]);
+    let draft =
+        Draft::new(fleet, Stage::Shared, &id.namespace, &id.name).declared_by(&metadata).caused_by(&written.origin);
+    let mut object = draft.pruned_last().finish(Kind::of(written), body);
+    object.manifest.set(&["metadata"], metadata.overlaid(&object.manifest["metadata"]));
+    object.manifest.set(&["metadata", "annotations", ours::SYNC_WAVE], &metadata["annotations"][ours::SYNC_WAVE]);
+    Object { is_own: true, ..object }
+}
+
+/// Kubernetes takes only text in these, whatever type a variable has.
+fn with_text_labels(node: &Node) -> Node {
+    let entry = |(key, value): (&smol_str::SmolStr, &Node)| match key.as_str() {
+        "labels" | "matchLabels" | "annotations" if value.is_map() => (key.clone(), as_texts(value)),
+        _ => (key.clone(), with_text_labels(value)),
+    };
+    match &node.value {
+        Value::Map(_) => Node::map(node.entries().map(entry)).at(&node.origin),
+        Value::List(items) => items.iter().map(with_text_labels).collect(),
+        _ => node.clone(),
+    }
+}
+
+fn as_texts(map: &Node) -> Node {
+    let text = |value: &Node| value.to_text().map_or_else(|| value.clone(), |text| Value::Text(text).into());
+    if map.is_map() { Node::map(map.entries().map(|(key, value)| (key.clone(), text(value)))) } else { map.clone() }
+}

@@ -1,0 +1,76 @@
+//! How much of a resource runners take.
+
+use super::pod::{Container, Pod};
+use super::runner::Runner;
+use crate::api::Amount;
+use crate::yaml::Node;
+
+/// What to add up, and of which resource.
+#[derive(Clone, Copy)]
+pub enum Measure<'a> {
+    Request(&'a str),
+    Limit(&'a str),
+}
+
+impl<'a> Measure<'a> {
+    pub fn resource(self) -> &'a str {
+        let (Self::Request(resource) | Self::Limit(resource)) = self;
+        resource
+    }
+
+    /// A missing request reserves nothing. A missing limit is no limit, but a device that is not asked for is not given.
+    fn of(self, container: &Container) -> Option<Amount> {
+        match self {
+            Self::Request(resource) => Some(container.request(resource).unwrap_or_default()),
+            Self::Limit(resource) if super::is_overcommittable(resource) => container.limit(resource),
+            Self::Limit(resource) => Some(container.limit(resource).unwrap_or_default()),
+        }
+    }
+
+    /// In thousandths, of a manifest's pod `spec`; nothing is unlimited.
+    pub fn of_spec(self, spec: &Node) -> Option<u128> {
+        let containers = |field| Vec::from_iter(spec[field].items().iter().cloned().map(Container));
+        self.of_containers(&containers("initContainers"), &containers("containers"))
+    }
+
+    /// As the scheduler counts: all that runs together, or the biggest init container with the sidecars before it.
+    fn of_containers(self, inits: &[Container], containers: &[Container]) -> Option<u128> {
+        let (mut running, mut peak) = (0, 0);
+        for init in inits {
+            let with_init = self.of(init)?.0.saturating_add(running);
+            peak = peak.max(with_init);
+            if init.is_sidecar() {
+                running = with_init;
+            }
+        }
+        let all = containers.iter().try_fold(running, |sum, container| Some(self.of(container)?.0.saturating_add(sum)));
+        Some(all?.max(peak))
+    }
+}
+
+/// In thousandths; nothing is unlimited.
+impl Runner {
+    /// One runner pod, with its job pod in the kubernetes modes.
+    pub fn each(&self, measure: Measure<'_>) -> Option<u128> {
+        let of_pod = |pod: &Pod| measure.of_containers(&pod.init_containers, &pod.containers);
+        Some(of_pod(&self.pod)?.saturating_add(self.job.as_ref().map_or(Some(0), of_pod)?))
+    }
+
+    /// An idle runner has no job pod.
+    pub fn at_idle(&self, measure: Measure<'_>) -> Option<u128> {
+        let each = measure.of_containers(&self.pod.init_containers, &self.pod.containers);
+        times(each, Some(self.settings.min_runners.unwrap_or(0)))
+    }
+
+    pub fn at_full_scale(&self, measure: Measure<'_>) -> Option<u128> {
+        times(self.each(measure), self.settings.max_runners)
+    }
+}
+
+/// `count` of `each`; nothing is unlimited.
+pub fn times(each: Option<u128>, count: Option<u32>) -> Option<u128> {
+    match (each, count) {
+        (Some(0), _) | (_, Some(0)) => Some(0),
+        (each, count) => Some(each?.saturating_mul(count?.into())),
+    }
+}

@@ -1,0 +1,118 @@
+//! What one team may write.
+
+use glob::{MatchOptions, Pattern};
+
+use crate::diagnostic::{Diagnostic, Diagnostics, Origin, Path, kind, one_of};
+use crate::resolve::layer::unset_path;
+use crate::resolve::scope::Scope;
+use crate::schema::{Schema, Shape};
+use crate::yaml::Node;
+
+const ALWAYS_ALLOWED: [&str; 4] = ["enabled", "runsOn", "minRunners", "maxRunners"];
+/// In `allow.settings`: any path may be unset.
+const ANY_UNSET: &str = "unset";
+
+pub(super) struct Allowance<'a> {
+    team: &'a str,
+    terms: &'a Node,
+    repositories: Vec<Pattern>,
+    settings: Vec<Path>,
+}
+
+impl<'a> Allowance<'a> {
+    /// `terms` is the team's entry in the fleet.
+    pub fn new(team: &'a str, terms: &'a Node, diagnostics: &mut Diagnostics) -> Self {
+        let repositories =
+            terms["repositories"].items().iter().filter_map(|glob| diagnostics.ok(pattern(glob))).collect();
+        let listed = terms["allow"]["settings"].items().iter().filter(|path| path.text() != ANY_UNSET);
+        let listed = listed.filter_map(|path| diagnostics.ok(unset_path(&Schema::get().settings, path)));
+        let settings = ALWAYS_ALLOWED.map(|field| Path::of([field])).into_iter().chain(listed).collect();
+        Self { team, terms, repositories, settings }
+    }
+
+    /// `scope` is what the team wrote under the repository `key`.
+    pub fn check(&self, key: &str, scope: &Node, diagnostics: &mut Diagnostics) {
+        let options = MatchOptions { require_literal_separator: true, ..MatchOptions::new() };
+        let matches = |name: String| self.repositories.iter().any(|glob| glob.matches_with(&name, options));
+        // A key that is no repository gets its own error.
+        if Scope::parse(key).is_some_and(|scope| !matches(scope.identity())) {
+            let allowed = self.terms["repositories"].items().iter().map(|glob| glob.text().to_owned());
+            diagnostics.push(self.refusal(
+                &scope.origin,
+                &format!("use the repository `{key}`"),
+                "repositories",
+                allowed,
+            ));
+        }
+        for layer in scope["runners"].values().chain([scope]) {
+            self.check_layer(layer, diagnostics);
+        }
+    }
+
+    fn check_layer(&self, layer: &Node, diagnostics: &mut Diagnostics) {
+        let (shape, allow) = (&Schema::get().settings, &self.terms["allow"]);
+        for profile in layer["extends"].items().iter().filter(|name| !allow["profiles"].items().contains(name)) {
+            let allowed = allow["profiles"].items().iter().map(|name| name.text().to_owned());
+            let deed = format!("extend `{}`", profile.text());
+            diagnostics.push(self.refusal(&profile.origin, &deed, "allow.profiles", allowed));
+        }
+        let may_unset_any = allow["settings"].items().contains(&ANY_UNSET.into());
+        for written in layer["unset"].items() {
+            let is_allowed =
+                |path: &Path| self.allows(&path.keys()) || may_unset_any && !path.keys().starts_with(&["runners"]);
+            if let Some(path) = unset_path(shape, written).ok().filter(|path| !is_allowed(path)) {
+                diagnostics.push(self.refused_setting(&written.origin, "unset", &path));
+            }
+        }
+        for (key, value) in layer.entries().filter(|(key, _)| !matches!(key.as_str(), "runners" | "extends" | "unset"))
+        {
+            self.check_value(shape.child(key).unwrap_or(&Shape::Any), value, &mut vec![key], diagnostics);
+        }
+    }
+
+    fn check_value<'n>(&self, shape: &Shape, node: &'n Node, path: &mut Vec<&'n str>, diagnostics: &mut Diagnostics) {
+        if self.allows(path) {
+            return;
+        }
+        if !node.is_map() || !self.settings.iter().any(|allowed| allowed.keys().starts_with(path)) {
+            return diagnostics.push(self.refused_setting(&node.origin, "set", &Path::of(path.iter().copied())));
+        }
+        for (key, child) in node.entries() {
+            let inner = shape.child(key).unwrap_or(&Shape::Any);
+            path.push(key);
+            if let (Shape::Keyed(keyed), true) = (shape, child.is_map()) {
+                let mut entry = child.clone();
+                entry.remove(&[&keyed.key]);
+                self.check_value(inner, &entry, &mut path.clone(), diagnostics);
+            } else {
+                self.check_value(inner, child, path, diagnostics);
+            }
+            path.pop();
+        }
+    }
+
+    fn allows(&self, path: &[&str]) -> bool {
+        self.settings.iter().any(|allowed| path.starts_with(&allowed.keys()))
+    }
+
+    fn refused_setting(&self, origin: &Origin, verb: &str, path: &Path) -> Diagnostic {
+        self.refusal(origin, &format!("{verb} `{path}`"), "allow.settings", self.settings.iter().map(Path::to_string))
+    }
+
+    fn refusal(&self, origin: &Origin, deed: &str, field: &str, allowed: impl Iterator<Item = String>) -> Diagnostic {
+        let allowed = match one_of(Vec::from_iter(allowed).iter().map(String::as_str)) {
+            none if none.is_empty() => "it is allowed none".to_owned(),
+            names => format!("it may use {names}"),
+        };
+        let help = format!("{allowed}; the fleet's owners can add to `spec.teams.{}.{field}`", self.team);
+        kind::TEAM_ALLOWANCE.at(origin, format!("the team `{}` may not {deed}", self.team), help)
+    }
+}
+
+fn pattern(glob: &Node) -> Result<Pattern, Diagnostic> {
+    let invalid = || {
+        kind::INVALID_VALUE.at(&glob.origin, "this matches no repository", "write `acme/web`, `acme/web-*` or `acme/*`")
+    };
+    let text = Scope::spelt_plainly(glob.text());
+    Pattern::new(&text).ok().filter(|_| text.contains('/')).ok_or_else(invalid)
+}

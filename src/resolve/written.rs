@@ -1,0 +1,103 @@
+//! A RunnerFleet as it was written: read once, and then resolved for each environment that is wanted.
+
+use std::collections::HashSet;
+use std::rc::Rc;
+
+use smol_str::SmolStr;
+
+use super::environment::Environments;
+use super::stack;
+use crate::api;
+use crate::diagnostic::{Diagnostics, Reported, kind};
+use crate::schema::{self, Schema};
+use crate::yaml::Node;
+
+pub struct Written {
+    /// Before it was read.
+    pub(super) raw: Node,
+    /// With its nulls, and without its environments.
+    pub(super) document: Node,
+    pub(super) name: Result<String, Reported>,
+    pub(super) environments: Environments,
+    pub(super) mentioned: Rc<HashSet<SmolStr>>,
+}
+
+impl Written {
+    pub fn read(raw: &Node, diagnostics: &mut Diagnostics) -> Result<Self, Reported> {
+        let parts = raw["spec"]["environments"].values().chain([&raw["spec"]]);
+        diagnostics.require(parts.into_iter().try_for_each(stack::check_listed_runners))?;
+        let mut document = schema::read_document(&Schema::get().fleet, raw, diagnostics)?;
+        let name = header(raw, &document, api::KIND, diagnostics).map(str::to_owned);
+        let mut mentioned = HashSet::new();
+        if document["spec"].has("environments") || document["spec"].has("teams") {
+            collect_mentions(&document["spec"], &mut mentioned);
+        }
+        let environments = Environments(document.remove(&["spec", "environments"]));
+        diagnostics.require(environments.check())?;
+        Ok(Self { raw: raw.clone(), document, name, environments, mentioned: mentioned.into() })
+    }
+
+    pub fn has_environments(&self) -> bool {
+        !self.environments.0.is_empty()
+    }
+
+    /// Whether `name` is one that can be chosen.
+    pub fn has_environment(&self, name: &str) -> bool {
+        self.environments.has(name)
+    }
+
+    /// Those that can be chosen, unless the fleet chooses one itself.
+    pub fn open_environments(&self) -> impl Iterator<Item = &str> {
+        (!self.document["spec"].has("environment")).then(|| self.environments.names()).into_iter().flatten()
+    }
+
+    /// `teams`, as the fleet and each of its environments has it.
+    pub fn declared_teams(&self) -> impl Iterator<Item = &Node> {
+        self.environments.0.values().chain([&self.document["spec"]]).filter_map(|spec| spec.get("teams"))
+    }
+}
+
+/// The names by which anything in `node` refers to a profile, an account, a role or a Secret.
+fn collect_mentions(node: &Node, names: &mut HashSet<SmolStr>) {
+    for (key, value) in node.entries() {
+        if matches!(key.as_str(), "extends" | "profiles" | "roles" | "serviceAccountName" | "githubConfigSecret") {
+            names.extend(value.items().iter().chain([value]).filter_map(Node::to_text));
+        }
+        collect_mentions(value, names);
+    }
+}
+
+/// Checks what every document of ours starts with, and gives its name.
+pub(super) fn header<'a>(
+    written: &Node,
+    read: &'a Node,
+    kind: &str,
+    diagnostics: &mut Diagnostics,
+) -> Result<&'a str, Reported> {
+    for (field, value) in [("apiVersion", api::API_VERSION), ("kind", kind)] {
+        let _reported = required(written, read, &[field], &format!("add `{field}: {value}`"), diagnostics);
+    }
+    let help = match kind {
+        api::KIND => "name the fleet: `metadata: {name: ci}`",
+        _ => "name the team as the fleet does: `metadata: {name: web}`",
+    };
+    required(written, read, &["metadata", "name"], help, diagnostics).map(Node::text)
+}
+
+/// The value at `path`. One that was `written` and could not be read has its error already.
+pub(super) fn required<'a>(
+    written: &Node,
+    read: &'a Node,
+    path: &[&str],
+    help: &str,
+    diagnostics: &mut Diagnostics,
+) -> Result<&'a Node, Reported> {
+    if !read.dig(path).is_null() {
+        return Ok(read.dig(path));
+    }
+    if !written.dig(path).is_null() {
+        diagnostics.all_clear()?;
+    }
+    let origin = written.dig(&path[..path.len() - 1]).origin.or(&written.origin);
+    Err(diagnostics.fail(kind::MISSING_FIELD.at(origin, format!("`{}` is required", path.join(".")), help)))
+}

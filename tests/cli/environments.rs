@@ -1,0 +1,180 @@
+//! `environments`, and choosing one.
+
+use proptest::prelude::*;
+
+use crate::properties::seeded;
+use crate::support::*;
+
+const THREE: &str = "{defaults: {maxRunners: 5}, environments: {
+    staging: {arcVersion: 0.15.1, defaults: {runsOn: << fleet.environment >>-<< runner.key >>}},
+    production: {abstract: true, defaults: {maxRunners: 50}},
+    production-eu: {extends: [production], defaults: {minRunners: 2}}}}";
+
+fn with(command: &[&str], spec: &str) -> Run {
+    run(command, to_yaml(&fleet(spec)))
+}
+
+fn choice(name: &str) -> Value {
+    json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "runner-fleet"}, "data": {"environment": name}})
+}
+
+fn chosen(environment: &str, rest: &str) -> Run {
+    let mut fleet = fleet(rest);
+    merge(&mut fleet["spec"], &json!({"environment": "e", "environments": {"e": yaml(environment)}}));
+    run(&["render", "-"], to_yaml(&fleet))
+}
+
+#[test]
+fn the_flag_wins_over_the_config_map_and_that_over_the_fleet() {
+    let mut fleet = fleet(THREE);
+    fleet["spec"]["environment"] = json!("staging");
+    let folder = Folder::with(&[("fleet.yaml", &to_yaml(&fleet))]);
+    folder.run(&["list", "."]).ok().says(&["staging-small"]);
+    folder.write("choice.yaml", to_yaml(&choice("production-eu")));
+    folder.run(&["render", "."]).ok().says(&["maxRunners: 50", "minRunners: 2"]);
+    folder.run(&["list", ".", "--env", "staging"]).ok().says(&["staging-small"]);
+    let mut sidecar = command(BINARY);
+    sidecar.args(["list", "."]).current_dir(folder.path()).env("ARGOCD_ENV_RUNNER_FLEET_ENVIRONMENT", "staging");
+    Run::of(&mut sidecar, "").ok().says(&["staging-small"]);
+    let application = ["argocd", "application", "--repo", "r", "--path", "runners", "--env", "staging"];
+    run(&application, "").ok().says(&["path: runners/staging"]);
+    run(&[&application[..], &["--sidecar"]].concat(), "")
+        .ok()
+        .says(&["path: runners\n", "name: RUNNER_FLEET_ENVIRONMENT"]);
+}
+
+#[test]
+fn a_bad_choice_lists_the_good_ones() {
+    with(&["render", "-"], THREE).refused(&["none is chosen", "`production-eu` or `staging`"]);
+    with(&["render", "-", "--env", "production"], THREE).refused(&["is abstract"]);
+    with(&["check", "-", "--env", "stagign"], THREE).refused(&["did you mean `staging`"]);
+    with(&["render", "-", "--env", "staging"], "").refused(&["no fleet here has any"]);
+    with(&["check", "-"], "{environments: {a: {abstract: true}}}").refused(&["not abstract"]);
+}
+
+#[test]
+fn the_function_uses_up_the_config_map_except_in_a_package() {
+    let names = |items: &[Value]| {
+        let answer = yaml(&run(&[], resource_list(&fleet(THREE), items)).ok().says(&["staging-small"]).stdout);
+        Vec::from_iter(
+            of_kind(crate::support::items(&answer["items"]), "ConfigMap")
+                .map(|own| text(&own["metadata"]["name"]).to_owned()),
+        )
+    };
+    assert_eq!(names(&[choice("staging")]), ["ci-receipt"]);
+    let mut in_file = choice("staging");
+    in_file["metadata"]["annotations"] = json!({"config.kubernetes.io/path": "choice.yaml"});
+    assert_eq!(names(&[in_file]), ["runner-fleet"]);
+    run(&[], resource_list(&choice("staging"), &[fleet(THREE)])).ok().says(&["staging-small"]);
+    run(&[], resource_list(&fleet(""), &[choice("theirs")])).ok().says(&["environment: theirs"]);
+}
+
+#[test]
+fn check_and_plan_cover_each() {
+    with(&["check", "-", "--strict"], THREE).ok();
+    let broken = THREE.replace("minRunners: 2", "minRunners: 51").replace("0.15.1", "0.1.0");
+    with(&["check", "-"], &broken).refused(&["minimum-above-maximum", "the environment `production-eu`", "too old"]);
+    with(&["check", "-", "--strict"], "{profiles: {p: {}}, environments: {a: {}, b: {defaults: {extends: [p]}}}}").ok();
+    let folder = Folder::with(&[
+        ("old.yaml", &to_yaml(&fleet(THREE))),
+        ("new.yaml", &to_yaml(&fleet(&THREE.replace("50", "60")))),
+    ]);
+    let plan = folder.run(&["plan", "old.yaml", "new.yaml"]).ok();
+    plan.says(&[
+        "Environment production-eu:\n",
+        "spec.maxRunners: 50 -> 60",
+        "Environment staging:\nSets: 1 unchanged.",
+    ]);
+    folder.write("new.yaml", to_yaml(&fleet(&THREE.replace("staging", "test"))));
+    folder.run(&["plan", "old.yaml", "new.yaml"]).ok().says(&["Environment staging:\narc-runners/web-small: delete"]);
+}
+
+#[test]
+fn it_merges_field_by_field() {
+    let same = |environment: &str, base: &str, by_hand: &str| {
+        assert_eq!(chosen(environment, base).ok().stdout, render(by_hand).ok().stdout)
+    };
+    let profiles = "profiles: {a: {minRunners: 1}, b: {maxRunners: 2}}";
+    same(
+        "{defaults: {extends: [b]}}",
+        &format!("{{{profiles}, defaults: {{extends: [a]}}}}"),
+        "{defaults: {minRunners: 1, maxRunners: 2}}",
+    );
+    same("{unset: [controller]}", "{controller: {install: true}}", "");
+    same("{defaults: {unset: [maxRunners]}}", "{defaults: {maxRunners: 2}}", "");
+    same(
+        "{repositories: {'https://github.com/Acme/Web': {runners: {small: {maxRunners: 2}}}}}",
+        "",
+        "{defaults: {maxRunners: 2}}",
+    );
+    same("{repositories: {acme/web: {runners: {big: {enabled: true}}}}}", "", "{defaults: {runners: {big: {}}}}");
+    same("{repositories: {acme/web: {runners: {big: {enabled: false}}}}}", "{defaults: {runners: {big: {}}}}", "");
+}
+
+#[test]
+fn each_mistake_is_located() {
+    for (environment, words) in [
+        (
+            "{repositories: {acme/web: {runners: {smal: {maxRunners: 1}}}}}",
+            &["unconfirmed-runner", "did you mean `small`"][..],
+        ),
+        ("{repositories: {acme/wbe: {runners: {small: {enabled: false}}}}}", &["unconfirmed-runner"]),
+        ("{defaults: {runners: {big: {}}}}", &["unconfirmed-runner"]),
+        ("{extends: [e]}", &["extend each other: e -> e"]),
+        ("{extends: [other]}", &["no environment `other`"]),
+        ("{unset: [controler]}", &["did you mean `controller`"]),
+        ("{environments: {}}", &["unknown field `environments`"]),
+        ("{defaults: {githubConfigSecret: null}}", &["null-value", "environments.e.defaults.githubConfigSecret"]),
+    ] {
+        let mut fleet = fleet("{environment: e}");
+        fleet["spec"]["environments"] = json!({"e": yaml(environment)});
+        run(&["render", "-"], to_yaml(&fleet)).refused(words);
+    }
+    chosen("{unset: [repositories.acme/wbe]}", "").ok().says(&["unused-unset"]);
+}
+
+#[test]
+fn init_writes_the_layout_and_overwrites_nothing() {
+    let folder = Folder::with(&[]);
+    let init = ["init", "acme/web", "--env", "staging", "--env", "production"];
+    folder.run(&init).ok();
+    let fleet = ["fleet.yaml", "kustomization.yaml", "receipt.yaml", "runnerfleet.schema.json"]
+        .map(|file| format!("fleet/{file}"));
+    assert_eq!(
+        folder.files(),
+        [&fleet[..], &["production", "staging"].map(|name| format!("{name}/kustomization.yaml"))].concat()
+    );
+    folder.run(&["check", ".", "--strict"]).ok();
+    folder.run(&init).refused(&["exists already"]);
+    folder.run(&["init", "acme/web", "--env", "../up"]).exits(2);
+}
+
+#[test]
+fn an_environment_renders_as_the_fleet_merged_by_hand() {
+    let layer = || {
+        let parts = (
+            prop::option::of(1..9u32),
+            prop::collection::btree_map("[A-D]", "[a-z]{1,3}", 0..3),
+            prop::option::of(prop::sample::select(&["none", "dind"])),
+        );
+        parts.prop_map(|(most, env, mode)| {
+            let mut layer = json!({"containers": {"runner": {"env": env}}, "maxRunners": most, "containerMode": mode});
+            layer.as_object_mut().unwrap().retain(|_, value| !value.is_null());
+            layer
+        })
+    };
+    let part = || {
+        (layer(), layer(), layer(), "[a-c]").prop_map(|(defaults, runner, overrides, label)| {
+            json!({"labels": {label: "x"}, "defaults": defaults, "overrides": overrides, "repositories": {"acme/web": {"runners": {"small": runner}}}})
+        })
+    };
+    seeded((part(), part(), part()), |(base, parent, mut child)| {
+        let (mut whole, mut by_hand) = (fleet(&base.to_string()), fleet(&base.to_string()));
+        [&parent, &child].iter().for_each(|part| merge(&mut by_hand["spec"], part));
+        child["extends"] = json!(["parent"]);
+        merge(&mut whole["spec"], &json!({"environment": "child", "environments": {"parent": parent, "child": child}}));
+        let [whole, by_hand] = [whole, by_hand].map(|fleet| runner_fleet::render(fleet.to_string().as_bytes()));
+        assert!(whole.is_success, "{}", whole.diagnostics);
+        assert_eq!(whole.output, by_hand.output);
+    });
+}

@@ -1,0 +1,221 @@
+//! `apply` and `plan --live`, with no controller: a set goes as soon as it is deleted.
+
+use std::io::{BufRead, BufReader};
+use std::process::{Command, Stdio};
+
+use crate::cluster::{Cluster, secret};
+use crate::support::*;
+
+const SMALL: &str = "autoscalingrunnerset web-small -n arc-runners";
+const BIG: &str = "autoscalingrunnerset web-big -n arc-runners";
+const INVENTORY: &str = "configmap ci-inventory -n arc-runners";
+const EXTRA: &str = "{serviceAccounts: {deployer: {roles: [deploy]}}, roles: {deploy: {}},
+    defaults: {runners: {big: {serviceAccountName: deployer, containerMode: dind, dind: {mtu: 1400}}}}}";
+
+fn whole(spec: &str) -> Value {
+    let mut fleet = fleet(spec);
+    fleet["spec"]["createNamespaces"] = json!(true);
+    fleet
+}
+
+fn writes(requests: &[Value]) -> Vec<&str> {
+    let is_write = |event: &&Value| !["get", "list"].contains(&text(&event["verb"]));
+    requests.iter().filter(is_write).map(|event| text(&event["requestURI"])).collect()
+}
+
+fn contents(cluster: &Cluster) -> String {
+    cluster
+        .kubectl("get autoscalingrunnersets,serviceaccounts,roles,rolebindings,configmaps -n arc-runners -o name")
+        .ok()
+        .stdout
+}
+
+fn busy_runner(set: &Value) -> Value {
+    let mut spec = set["spec"]["template"].clone();
+    merge(
+        &mut spec,
+        &json!({"githubConfigUrl": "u", "githubConfigSecret": set["spec"]["githubConfigSecret"], "runnerScaleSetId": 1}),
+    );
+    let labels = json!({"actions.github.com/scale-set-name": set["metadata"]["name"]});
+    json!({"apiVersion": "actions.github.com/v1alpha1", "kind": "EphemeralRunner", "spec": spec,
+        "metadata": {"name": "busy", "namespace": "arc-runners", "labels": labels}})
+}
+
+#[test]
+fn it_installs_changes_and_prunes_and_then_writes_nothing() {
+    let cluster = Cluster::without_crds();
+    let first = whole(&EXTRA.replacen('{', "{controller: {install: true}, ", 1));
+    cluster.tool_apply(&first, "--yes").refused(&["does not serve the kind AutoscalingRunnerSet"]);
+    let crds = format!("--crds {}", setting("ARC_CRDS").join("0.14.2").display());
+    let asked =
+        cluster.requests_of(|| drop(cluster.tool_apply(&first, &crds).ok().says(&["web-big: create", "add --yes"])));
+    assert!(writes(&asked).iter().all(|uri| uri.contains("dryRun=All")) && !cluster.has("namespace arc-runners"));
+    cluster.tool_apply(&first, &format!("{crds} --yes")).ok();
+    assert_eq!(cluster.get(INVENTORY)["data"]["version"], "1");
+    let asked =
+        cluster.requests_of(|| drop(cluster.tool_apply(&first, "--yes").ok().says(&["2 unchanged", "up to date"])));
+    assert_eq!(writes(&asked), [""; 0]);
+
+    cluster.patch(SMALL, &json!({"spec": {"githubConfigSecret": "drifted"}}));
+    cluster
+        .tool("plan --live fleet.yaml")
+        .ok()
+        .says(&["spec.githubConfigSecret: drifted -> github-app", "1 unchanged"]);
+    let second = whole("{controller: {install: true}}");
+    cluster.tool_apply(&second, "--yes").ok().says(&["web-big: delete", "deleted ServiceAccount arc-runners/deployer"]);
+    assert_eq!(cluster.get(SMALL)["spec"]["githubConfigSecret"], "github-app");
+    assert!(!contents(&cluster).contains("deploy") && !contents(&cluster).contains("dind"));
+
+    cluster.tool_apply(&fleet(""), "--yes").ok().says(&[
+        "kept Namespace arc-runners",
+        "kept Deployment",
+        "needs a controller",
+    ]);
+    cluster.tool_apply(&whole("{defaults: {pod: {dnsPolicy: Default}, objects: {bad: {apiVersion: v1, kind: Service, metadata: {name: a}}}}}"), "--yes").refused(&["Service arc-runners/a"]);
+    assert!(cluster.get(SMALL)["spec"]["template"]["spec"]["dnsPolicy"].is_null());
+}
+
+#[test]
+fn it_takes_over_from_kubectl_and_refuses_what_is_anothers() {
+    let cluster = Cluster::start();
+    let objects = render("{defaults: {maxRunners: 3, runners: {big: {}}}}").objects();
+    cluster.prepare(&objects);
+    cluster.send("apply", &objects).ok();
+    cluster.folder.write("new.yaml", to_yaml(&fleet("")));
+    cluster.tool("plan --live new.yaml --fail-on delete").exits(1).says(&["web-big: delete"]);
+    cluster.tool_apply(&fleet(""), "--yes").ok().says(&["so they stay", "web-big"]);
+    assert!(cluster.get(SMALL)["spec"]["maxRunners"].is_null() && cluster.has(BIG));
+    cluster
+        .tool_apply(&fleet("{defaults: {runners: {new: {runsOn: big}}}}"), "--yes")
+        .exits(1)
+        .says(&["is not in the inventory"]);
+    cluster.tool_apply(&fleet(""), "--yes --adopt").ok();
+    assert!(!cluster.has(BIG));
+
+    for (spec, expected) in [
+        ("{environment: staging, environments: {staging: {}}}", "this is the environment `staging`"),
+        ("{defaults: {name: other, runsOn: other}}", "keeps none of the recorded sets"),
+    ] {
+        cluster.tool_apply(&fleet(spec), "--yes").exits(1).says(&[expected, "--allow-replace"]);
+    }
+    for (label, expected) in
+        [("argocd.argoproj.io/instance", "Argo CD manages"), ("kustomize.toolkit.fluxcd.io/name", "Flux manages")]
+    {
+        cluster.kubectl(&format!("label {SMALL} {label}=runners")).ok();
+        cluster.tool_apply(&fleet(""), "--yes --adopt").exits(1).says(&[expected]);
+        cluster.kubectl(&format!("label {SMALL} {label}-")).ok();
+    }
+    cluster.folder.write("manifests.yaml", render("").stdout);
+    cluster.tool("apply manifests.yaml --yes").refused(&["--inventory"]);
+    cluster.tool("apply manifests.yaml --yes --inventory arc-runners/ci-inventory").ok().says(&["1 unchanged"]);
+    cluster.tool("apply - --yes --inventory arc-runners/ci-inventory").refused(&["nothing to apply"]);
+    cluster.patch(INVENTORY, &json!({"data": {"version": "2"}}));
+    cluster.tool_apply(&fleet(""), "--yes").refused(&["a newer runner-fleet"]);
+}
+
+#[test]
+fn it_prunes_nothing_that_is_in_use_or_that_it_cannot_judge() {
+    let cluster = Cluster::start();
+    let inline = "{secrets: {old: {stringData: {github_token: hunter2}}}, defaults: {githubConfigSecret: old, containerMode: kubernetes}}";
+    let said = cluster.tool_apply(&whole(inline), "--yes").ok();
+    assert!(!format!("{}{}{}", said.stdout, said.stderr, cluster.get(INVENTORY)).contains("hunter2"));
+    cluster.tool_apply(&whole(inline), "--yes").ok().says(&["up to date"]);
+    cluster.send("create", &[busy_runner(&cluster.get(SMALL))]).ok();
+    cluster.kubectl(r#"patch ephemeralrunner busy -n arc-runners --subresource=status --type=merge -p {"status":{"jobId":"j"}}"#).ok();
+
+    let new = whole("{serviceAccounts: {own: {}}, defaults: {containerMode: kubernetes, serviceAccountName: own}}");
+    let subjects = || names(&cluster.get("rolebinding ci-kube-mode -n arc-runners")["subjects"]).join(" ");
+    for context in ["guest", "expired"] {
+        cluster.tool_apply(&new, &format!("--yes --context {context}")).refused(&[]);
+    }
+    cluster
+        .tool_apply(&new, "--yes --timeout 2s")
+        .exits(1)
+        .says(&["arc-runners/busy has been busy for 0 min", "Timed out"]);
+    assert!(cluster.has("secret/old serviceaccount/ci-kube-mode -n arc-runners") && subjects() == "own ci-kube-mode");
+
+    // Another's set has come to use the old account.
+    let mut other = set("{defaults: {containerMode: kubernetes, runsOn: other}}");
+    other["metadata"] = json!({"name": "other", "namespace": "arc-runners"});
+    cluster.apply(&[other, secret("arc-runners", "github-app")]);
+    cluster.kubectl("delete ephemeralrunner busy -n arc-runners").ok();
+    cluster
+        .tool_apply(&new, "--yes")
+        .ok()
+        .says(&["kept ServiceAccount arc-runners/ci-kube-mode: AutoscalingRunnerSet arc-runners/other"]);
+    assert!(!cluster.has("secret old -n arc-runners") && subjects() == "own");
+}
+
+#[test]
+fn the_owner_of_a_secret_in_use_stays() {
+    let cluster = Cluster::start();
+    cluster.serve(&[("external-secrets.io", "ExternalSecret")]);
+    let own = whole(
+        "{defaults: {objects: {a: {apiVersion: external-secrets.io/v1, kind: ExternalSecret, metadata: {name: app}}}}}",
+    );
+    cluster.tool_apply(&own, "--yes").ok();
+    let (mut owned, owner) = (secret("arc-runners", "github-app"), cluster.get("externalsecret app -n arc-runners"));
+    owned["metadata"]["ownerReferences"] = json!([{"apiVersion": owner["apiVersion"], "kind": owner["kind"], "name": "app", "uid": owner["metadata"]["uid"]}]);
+    cluster.apply(&[owned]);
+    cluster.tool_apply(&whole(""), "--yes").ok().says(&["kept ExternalSecret arc-runners/app"]);
+
+    let mut other = set("{defaults: {runsOn: other}}");
+    other["metadata"] = json!({"name": "other", "namespace": "arc-runners"});
+    cluster.apply(&[other]);
+    cluster.folder.write("own.yaml", to_yaml(&own));
+    cluster.tool("teardown own.yaml --yes").says(&["kept ExternalSecret arc-runners/app"]);
+    cluster.kubectl("delete autoscalingrunnerset other -n arc-runners").ok();
+    cluster.tool("teardown own.yaml --yes").ok().says(&["deleted ExternalSecret"]);
+}
+
+fn spawn(cluster: &Cluster, file: &str) -> std::process::Child {
+    let mut apply = Command::new(BINARY);
+    apply.args(["apply", file, "--yes", "--kubeconfig", "kubeconfig"]).current_dir(cluster.folder.path());
+    apply.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap()
+}
+
+#[test]
+fn a_run_that_is_killed_after_any_step_loses_track_of_nothing() {
+    let cluster = Cluster::start();
+    let (old, new) =
+        (whole(EXTRA), whole("{defaults: {containerMode: kubernetes, runners: {renamed: {runsOn: big}}}}"));
+    cluster.folder.write("new.yaml", to_yaml(&new));
+    let state = |fleet: &Value| {
+        cluster.tool_apply(fleet, "--yes").ok();
+        (contents(&cluster), text(&cluster.get(INVENTORY)["data"]["objects"]).lines().count())
+    };
+    let (after, before) = (state(&new), state(&old));
+    for steps in 1.. {
+        let mut run = spawn(&cluster, "new.yaml");
+        // The first line names the cluster.
+        let has_made_them = BufReader::new(run.stderr.as_mut().unwrap()).lines().nth(steps).is_some();
+        run.kill().unwrap();
+        run.wait().unwrap();
+        if steps % 2 == 0 {
+            assert_eq!(state(&new), after, "carrying on after {steps} steps");
+        }
+        assert_eq!(state(&old), before, "going back after {steps} steps");
+        if !has_made_them {
+            assert!(steps > 10);
+            break;
+        }
+    }
+}
+
+#[test]
+fn two_runs_at_once_leave_a_true_inventory() {
+    let cluster = Cluster::start();
+    cluster.tool_apply(&whole(""), "--yes").ok();
+    let plain = contents(&cluster);
+    cluster.folder.write("a.yaml", to_yaml(&whole(EXTRA)));
+    cluster.folder.write("b.yaml", to_yaml(&whole("{defaults: {runners: {other: {containerMode: kubernetes}}}}")));
+    for _ in 0..3 {
+        let runs = ["a.yaml", "b.yaml"].map(|file| spawn(&cluster, file)).map(|run| run.wait_with_output().unwrap());
+        let gave_way = |run: &std::process::Output| run.status.code() == Some(1);
+        assert!(
+            runs.iter().any(|run| run.status.success()) && runs.iter().all(|run| run.status.success() || gave_way(run))
+        );
+        cluster.tool_apply(&whole(""), "--yes").ok();
+        assert_eq!(contents(&cluster), plain);
+    }
+}
