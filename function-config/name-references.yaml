@@ -52,3 +52,6 @@ nameReference:
   - kind: ResourceClaimTemplate
     fieldSpecs:
       - {kind: AutoscalingRunnerSet, path: spec/template/spec/resourceClaims/resourceClaimTemplateName}
+  - kind: ValidatingAdmissionPolicy
+    fieldSpecs:
+      - {kind: ValidatingAdmissionPolicyBinding, path: spec/policyName}

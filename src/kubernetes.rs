@@ -7,6 +7,9 @@ use smol_str::SmolStr;
 use crate::yaml::Node;
 
 pub const RBAC_GROUP: &str = "rbac.authorization.k8s.io";
+/// Annotations by which an account gets an identity at a cloud.
+pub const CLOUD_IDENTITIES: [&str; 3] =
+    ["eks.amazonaws.com/role-arn", "iam.gke.io/gcp-service-account", "azure.workload.identity/client-id"];
 const RBAC: &str = "rbac.authorization.k8s.io/v1";
 const ADMISSION: &str = "admissionregistration.k8s.io/v1";
 

@@ -96,13 +96,18 @@ fn rules_are_current() {
     for (kind, doc) in kind::ALL {
         body += &format!("| `{}` | {} |{doc} |\n", kind.name, kind.severity.as_str());
     }
-    body += "\n## The merged fleet\n\nEach example is added to the `spec` of a fleet `ci`, which has the runner \
-        `small` in `acme/web`.\n";
-    for rule in rules::ALL {
+    body += "\nThe rules below judge the merged fleet. Each example is added to the `spec` of a fleet `ci`, which has the \
+        runner `small` in `acme/web`.\n";
+    for (subject, rule) in rules::SUBJECTS
+        .iter()
+        .flat_map(|(subject, rules)| (0..).zip(*rules).map(move |(at, rule)| ((at == 0).then_some(subject), rule)))
+    {
+        body.extend(subject.map(|subject| format!("\n## {subject}\n")));
         let level = match rule.level {
             Level::Fixed => "Always an error.",
             Level::Error => "Default: `error`.",
             Level::Warn => "Default: `warn`.",
+            Level::Advice => "Default: `ignore`, with a note from `check`.",
             Level::Ignore => "Default: `ignore`.",
         };
         let doc: String =
@@ -171,5 +176,6 @@ fn name_references_are_current() {
          nameReference:\n",
     );
     kinds.iter().for_each(|(kind, lines)| text += &format!("  - kind: {kind}\n    fieldSpecs:\n{}", lines.concat()));
+    text += "  - kind: ValidatingAdmissionPolicy\n    fieldSpecs:\n      - {kind: ValidatingAdmissionPolicyBinding, path: spec/policyName}\n";
     assert_stored("function-config/name-references.yaml", &text);
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use indexmap::IndexMap;
+use k8s_openapi::jiff::civil::Date;
 
 use crate::api;
 use crate::diagnostic::{Diagnostics, Origin, Reported, kind, one_of};
@@ -22,6 +23,8 @@ pub struct Rendered {
 pub struct Selection {
     /// It wins over what the documents choose.
     pub environment: Option<String>,
+    /// For the rules about dates, which are silent without one.
+    pub today: Option<Date>,
 }
 
 /// Renders RunnerFleets together. It fails after any error, earlier ones included.
@@ -44,6 +47,7 @@ pub struct Sources {
     teams: Teams,
     /// The environment's name, if something other than a fleet chooses one.
     chosen: Node,
+    today: Option<Date>,
     read: Result<(), Reported>,
 }
 
@@ -63,7 +67,7 @@ impl Sources {
             None if fleets.iter().any(Written::has_environments) => chosen_by(documents, diagnostics),
             None => Node::default(),
         };
-        Self { fleets, teams, chosen, read }
+        Self { fleets, teams, chosen, today: selection.today, read }
     }
 
     pub fn has_environments(&self) -> bool {
@@ -100,7 +104,7 @@ impl Sources {
                 None => self.chosen.clone(),
             };
             failure = resolve::resolve(written, &chosen, &self.teams, diagnostics)
-                .map(|fleet| fleets.push(fleet))
+                .map(|fleet| fleets.push(Fleet { today: self.today, ..fleet }))
                 .and(failure);
         }
         // The first fleet by name owns what several make, whatever order the host passes them in.

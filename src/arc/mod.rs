@@ -5,10 +5,12 @@ pub mod key;
 pub mod metrics;
 pub mod rights;
 mod rolling;
+mod runner_releases;
 mod types;
 mod version;
 
 pub use rolling::RollRules;
+pub use runner_releases::runner_expiry;
 pub use types::{KeyVault, ListenerConfig, ListenerMetrics, Metadata, Proxy, ServerTls};
 pub use version::{Feature, POD_FIELDS, Version, Versions};
 

@@ -77,7 +77,8 @@ impl Target {
         environment: &load::Environment,
         diagnostics: &mut Diagnostics,
     ) -> Result<Release, Reported> {
-        let manifests = load::Manifests::read(paths, &[], environment, diagnostics);
+        let manifests =
+            load::Manifests::read(paths, &[], "apply - --inventory NAMESPACE/NAME", environment, diagnostics);
         manifests.sources.require_choice_applies(diagnostics)?;
         let rendered = manifests.sources.run(None, diagnostics)?;
         let side =

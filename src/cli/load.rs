@@ -8,7 +8,7 @@ use clap::Args;
 use super::console::say;
 use crate::diagnostic::{Diagnostics, Origin, Reported, kind};
 use crate::input::files::name;
-use crate::input::{Input, Wanted};
+use crate::input::{Input, Wanted, patched_fleets};
 use crate::inspect::plan::Side;
 use crate::kubernetes::{Kind, ObjectId};
 use crate::pipeline::{self, Rendered, Selection, Sources};
@@ -24,7 +24,7 @@ pub(super) struct Environment {
 
 impl Environment {
     pub fn selection(&self) -> Selection {
-        Selection { environment: self.name.clone() }
+        Selection { environment: self.name.clone(), today: None }
     }
 }
 
@@ -80,14 +80,18 @@ pub(super) struct Manifests {
 }
 
 impl Manifests {
-    /// `teams` are read only if the fleets at `paths` declare teams and come without any.
+    /// `teams` are read only if the fleets at `paths` declare teams and come without any. `piped` is the command
+    /// with standard input in the place of `paths`.
     pub fn read(
         paths: &[PathBuf],
         teams: &[PathBuf],
+        piped: &str,
         environment: &Environment,
         diagnostics: &mut Diagnostics,
     ) -> Self {
-        let Input { mut fleets, others, unrelated, .. } = input(paths, Wanted::FleetsOrManifests, diagnostics);
+        let Input { mut fleets, others, unrelated, kustomizations, .. } =
+            Input::read(paths, Wanted::FleetsOrManifests, diagnostics);
+        diagnostics.extend(patched_fleets(&kustomizations, piped));
         if fleets.iter().any(|fleet| fleet["spec"].has("teams")) && !fleets.iter().any(api::is_team) {
             fleets.extend(input(teams, Wanted::Fleets, diagnostics).fleets);
         }

@@ -83,8 +83,10 @@ impl Plan {
             let paths: Vec<_> = [&self.old].into_iter().chain(&self.new).chain(&self.teams).cloned().collect();
             return Ok(vec![self.target.live_plan(&paths, &self.environment, diagnostics)?]);
         }
-        let [old, new] = [std::slice::from_ref(&self.old), self.new.as_slice()]
-            .map(|paths| Manifests::read(paths, &self.teams, &self.environment, diagnostics));
+        let (old, new) = (std::slice::from_ref(&self.old), self.new.as_slice());
+        let shown = |paths: &[PathBuf]| paths.iter().map(|path| path.display().to_string()).collect::<String>();
+        let [old, new] = [(old, format!("plan - {}", shown(new))), (new, format!("plan {} -", shown(old)))]
+            .map(|(paths, piped)| Manifests::read(paths, &self.teams, &piped, &self.environment, diagnostics));
         if !old.sources.has_environments() {
             new.sources.require_choice_applies(diagnostics)?;
         }

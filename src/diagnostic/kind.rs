@@ -47,6 +47,10 @@ kinds! {
     MISSING_FIELD = Error "missing-field";
     /// A null stands over an inherited value, or for a runner or scope. Null never removes; `unset` does.
     NULL_VALUE = Error "null-value";
+    /// A variable, label or the like has no value, and so is left out. `""` is the empty one.
+    EMPTY_VALUE = Warning "empty-value";
+    /// YAML reads an unquoted value as another than was written: `0022` as 18, `1_000` as 1000.
+    RESPELT_NUMBER = Warning "respelt-number";
     /// An `unset` path is malformed or outside the schema.
     INVALID_UNSET = Error "invalid-unset";
     /// `extends` names a profile that is not declared.
@@ -83,6 +87,12 @@ kinds! {
     OBJECT_CLASH = Error "object-clash";
     /// `check` on a folder: a kustomization there pins ARC's CRDs to another version than `arcVersion`.
     CRD_VERSION = Error "crd-version";
+    /// `check`, `plan`, `apply`: a kustomization changes the fleet, or the names in its output, in a way that they cannot see.
+    OVERLAY = Error "overlay";
+    /// `check --workflows`: no runner serves a job's `runs-on`, or its runner cannot run containers.
+    WORKFLOW = Error "workflow";
+    /// `check --crds`: an object does not fit its CRD, which would refuse it or drop the field.
+    CRD_SCHEMA = Error "crd-schema";
     /// An argument names no runner, field or scope.
     INVALID_ARGUMENT = Error "invalid-argument";
     /// A cluster command: there is no kubeconfig, or the cluster cannot be reached or refuses a request.

@@ -2,6 +2,7 @@
 
 mod documents;
 pub mod files;
+mod overlays;
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -10,6 +11,7 @@ pub use documents::{
     RESOURCE_LIST, documents_in, flatten, fleets_in, is_for_pipeline, no_fleet, parse, strays_in_team_file,
 };
 use files::{Links, YAML, files_in, identity, is_kustomization, mentions, name};
+pub use overlays::{Kustomization, patched_fleets};
 
 use crate::api;
 use crate::diagnostic::Diagnostics;
@@ -19,6 +21,8 @@ use crate::yaml::{self, MAX_INPUT_BYTES, Node};
 pub enum Wanted {
     /// Each path must hold one. A folder may hold anything, so only what mentions a fleet is parsed.
     Fleets,
+    /// The same, but of several files those that have nothing to do with a fleet are passed over.
+    FleetsAmongOthers,
     /// Fleets, or what they or the charts render. A file that is missed would be taken for objects that do not exist.
     FleetsOrManifests,
 }
@@ -30,7 +34,7 @@ pub struct Input {
     /// The documents beside them.
     pub others: Vec<Node>,
     /// Those in folders.
-    pub kustomizations: Vec<Node>,
+    pub kustomizations: Vec<Kustomization>,
     /// Files that mention a fleet, and that were passed over because a kustomization lists them as patches.
     pub patches: Vec<PathBuf>,
     /// Files in folders that were not parsed, since they mention nothing that is wanted.
@@ -42,12 +46,15 @@ pub struct Input {
 impl Input {
     pub fn read(paths: &[PathBuf], wanted: Wanted, diagnostics: &mut Diagnostics) -> Self {
         let mut input = Self::default();
+        let passes_over = wanted == Wanted::FleetsAmongOthers && paths.len() > 1;
         for path in paths {
             let (errors, others) = (diagnostics.errors(), input.others.len());
             let has_fleet = match path.is_dir() {
                 true => input.add_folder(path, wanted, diagnostics),
                 false => {
-                    diagnostics.ok(files::read(path)).is_some_and(|bytes| input.add_file(path, &bytes, diagnostics))
+                    let bytes = diagnostics.ok(files::read(path));
+                    let bytes = bytes.filter(|bytes| !passes_over || input.is_wanted(path, bytes));
+                    bytes.is_some_and(|bytes| input.add_file(path, &bytes, diagnostics))
                 }
             };
             if wanted == Wanted::Fleets && !has_fleet && diagnostics.errors() == errors {
@@ -81,7 +88,7 @@ impl Input {
     }
 
     fn add_folder(&mut self, folder: &Path, wanted: Wanted, diagnostics: &mut Diagnostics) -> bool {
-        let links = if wanted == Wanted::Fleets { Links::PassOver } else { Links::Follow };
+        let links = if wanted == Wanted::FleetsOrManifests { Links::Follow } else { Links::PassOver };
         let (kustomizations, files): (Vec<_>, Vec<_>) =
             files_in(folder, YAML, links, diagnostics).into_iter().partition(|file| is_kustomization(file));
         let patches: HashSet<_> =
@@ -105,18 +112,39 @@ impl Input {
         has_fleet
     }
 
-    /// Gives the files that it lists as patches. One that is not YAML is kustomize's to refuse.
+    /// Gives the files that it lists as patches.
     fn add_kustomization(&mut self, file: &Path, diagnostics: &mut Diagnostics) -> Vec<PathBuf> {
-        let bytes = diagnostics.ok(files::read(file)).unwrap_or_default();
-        let mut patches = Vec::new();
-        for kustomization in documents_in(&name(file), &bytes, &mut Diagnostics::default()).unwrap_or_default() {
-            let listed = kustomization["patches"].items().iter().map(|patch| &patch["path"]);
-            let listed = listed.chain(kustomization["patchesStrategicMerge"].items()).filter_map(Node::as_str);
-            patches.extend(listed.map(|patch| identity(&file.with_file_name(patch))));
-            self.kustomizations.push(kustomization);
-        }
+        let found = kustomizations_in(file, &diagnostics.ok(files::read(file)).unwrap_or_default());
+        let patches = found.iter().flat_map(Kustomization::patch_files).collect();
+        self.kustomizations.extend(found);
         patches
     }
+
+    /// Whether a file that was named by itself is to be read. pre-commit names all that have changed.
+    fn is_wanted(&mut self, path: &Path, bytes: &[u8]) -> bool {
+        if path == Path::new("-") {
+            return true;
+        }
+        let beside = ["kustomization.yaml", "kustomization.yml"].map(|name| path.with_file_name(name));
+        let beside: Vec<_> =
+            beside.iter().flat_map(|file| kustomizations_in(file, &files::read(file).unwrap_or_default())).collect();
+        let is_patch = beside.iter().flat_map(Kustomization::patch_files).any(|patch| patch == identity(path));
+        let mentions_fleet = mentions(bytes, &[api::KIND, api::TEAM_KIND, api::API_VERSION]);
+        if is_kustomization(path) || is_patch && mentions_fleet {
+            self.kustomizations.extend(beside);
+            return false;
+        }
+        let is_prose =
+            path.extension().is_some_and(|own| ["md", "txt", "rst", "adoc"].iter().any(|prose| own == *prose));
+        let is_yaml = path.extension().is_some_and(|own| YAML.iter().any(|yaml| own == *yaml));
+        !is_prose && (mentions_fleet || chooses_environment(bytes) || is_yaml && yaml::decode("", bytes).is_err())
+    }
+}
+
+/// One that is not YAML is kustomize's to refuse.
+fn kustomizations_in(file: &Path, bytes: &[u8]) -> Vec<Kustomization> {
+    let documents = documents_in(&name(file), bytes, &mut Diagnostics::default()).unwrap_or_default();
+    documents.into_iter().map(|document| Kustomization::new(file, document)).collect()
 }
 
 /// A file that does not parse is not taken for the ConfigMap: a fleet that needs it then says that none is chosen.

@@ -1,9 +1,12 @@
-//! Answers about a fleet: `list`, `explain` and `plan`.
+//! Answers about a fleet: `list`, `explain`, `plan`, and how it fits workflows and CRDs.
 
+mod crd_schemas;
 mod explain;
 mod list;
 pub mod plan;
+pub mod workflows;
 
+pub use crd_schemas::CrdSchemas;
 pub use explain::explain;
 #[cfg(feature = "cluster")]
 pub use explain::find;

@@ -56,7 +56,7 @@ impl Request {
         if is_package {
             check_team_files(listed.items(), diagnostics);
         }
-        let selection = Selection { environment: config["data"]["environment"].to_text().map(Into::into) };
+        let selection = Selection { environment: config["data"]["environment"].to_text().map(Into::into), today: None };
         Some(Self { items, fleets: fleets(config, listed.items(), is_package), selection, is_package })
     }
 

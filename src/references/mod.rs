@@ -11,6 +11,14 @@ use crate::arc;
 use crate::kubernetes::ObjectId;
 use crate::yaml::Node;
 
+/// The objects that a pod's `spec` names.
+pub fn of_pod<'a>(spec: &'a Node, namespace: &'a str) -> impl Iterator<Item = ObjectId> + 'a {
+    let references = TABLE.iter().filter(|reference| reference.purpose == Purpose::Pod);
+    references.flat_map(move |reference| {
+        reference.names(spec).into_iter().map(move |name| reference.kind.id(namespace, name.text()))
+    })
+}
+
 /// The objects that `manifest` names, rendered or live, each with the reason. None for a kind that is no [`Holder`].
 pub fn of(manifest: &Node) -> Vec<(ObjectId, Purpose)> {
     let id = ObjectId::of(manifest);

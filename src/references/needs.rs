@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::{Purpose, TABLE};
+use super::Purpose;
 use crate::api::key as ours;
 use crate::arc::{self, key};
 use crate::diagnostic::Diagnostics;
@@ -91,9 +91,7 @@ fn named_by(id: &ObjectId, object: &Node) -> Vec<ObjectId> {
         named.extend(object["imagePullSecrets"].items().iter().map(|secret| beside(Kind::SECRET, &secret["name"])));
     } else if id.is(Kind::CONFIG_MAP) {
         for template in object["data"].values().flat_map(documents) {
-            for reference in TABLE.iter().filter(|reference| reference.purpose == Purpose::Pod) {
-                named.extend(reference.names(&template["spec"]).into_iter().map(|name| beside(reference.kind, name)));
-            }
+            named.extend(super::of_pod(&template["spec"], &id.namespace));
         }
     }
     named

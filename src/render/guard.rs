@@ -84,6 +84,13 @@ fn controller_policy<'a>(
     let deleted =
         "request.kind.kind + \"/\" + oldObject.metadata.?namespace.orValue(\"\") + \"/\" + oldObject.metadata.name";
     let (mut applies, mut needed) = (format!("({deleted}) in [{}]", guarded.join(", ")), "true".to_owned());
+    // kustomize's `namePrefix` and `nameSuffix` rename these objects, but not within this text.
+    let mut names = BTreeSet::from([controller.name.clone(), controller.account.clone()]);
+    names.extend(grants(fleet).into_iter().map(|grant| grant.name));
+    let names = Vec::from_iter(names.iter().map(|name| quoted(name))).join(", ");
+    let labels =
+        [has_label(ours::FLEET, &fleet.name), has_label(arc::key::PART_OF, arc::key::CONTROLLER_PART)].join(" && ");
+    applies = format!("({applies} || {labels} && [{names}].exists(name, oldObject.metadata.name.contains(name)))");
     // Fleets of one name share this policy, and the last one applied wins. So it covers each of their controllers,
     // for just the sets that each one serves.
     if let Some(watched) = fleet.watched_namespace() {

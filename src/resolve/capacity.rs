@@ -34,7 +34,7 @@ impl<'a> Measure<'a> {
     }
 
     /// As the scheduler counts: all that runs together, or the biggest init container with the sidecars before it.
-    fn of_containers(self, inits: &[Container], containers: &[Container]) -> Option<u128> {
+    pub fn of_containers(self, inits: &[Container], containers: &[Container]) -> Option<u128> {
         let (mut running, mut peak) = (0, 0);
         for init in inits {
             let with_init = self.of(init)?.0.saturating_add(running);

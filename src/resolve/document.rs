@@ -53,6 +53,7 @@ pub fn resolve(
     let mut fleet = Fleet {
         name,
         environment: chosen.as_str().map(str::to_owned),
+        today: None,
         controller: Controller::resolve(&spec.controller, &with_nulls, version, diagnostics),
         parts: [(Part::Fleet, base.clone())].into_iter().chain(environments).chain(files).collect(),
         document,

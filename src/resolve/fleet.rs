@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::rc::Rc;
 
+use k8s_openapi::jiff::civil::Date;
 use smol_str::SmolStr;
 
 use super::controller::Controller;
@@ -21,6 +22,8 @@ pub const DEFAULT_NAMESPACE: &str = "arc-runners";
 pub struct Fleet {
     pub name: String,
     pub environment: Option<String>,
+    /// Only `check` gives one, so that no date ever changes or fails a render.
+    pub today: Option<Date>,
     /// The document with its teams and environment merged in, for the origins of what is not a runner's.
     pub document: Node,
     /// What was merged into its `spec`, as written.
@@ -51,6 +54,11 @@ impl KubernetesVersion {
     pub fn parse(text: &str) -> Option<Self> {
         let minor = text.strip_prefix('v').unwrap_or(text).strip_prefix("1.")?.split(['.', '-', '+']).next()?;
         minor.parse().ok().map(Self)
+    }
+
+    /// Whether the fleet says that it has this minor version, or a later one.
+    pub fn is_stated_from(self, minor: u32) -> bool {
+        self != Self::RECENT && self.0 >= minor
     }
 
     pub fn has_native_sidecars(self) -> bool {

@@ -19,6 +19,7 @@ pub struct Layer {
     pub(super) runners: Vec<(SmolStr, Rc<Layer>)>,
     pub(super) runners_origin: Origin,
     pub(super) has_templates: bool,
+    pub(super) is_profile: bool,
     /// What applying it costs, in [`Node::weight`].
     pub(super) weight: usize,
 }
@@ -49,7 +50,17 @@ impl Layer {
             nulls.push((Path::of(["runners"]), listed.origin.clone()));
         }
         let (has_templates, values) = (has_templates(&values), values.without_nulls());
-        Self { values, extends, unset, nulls, runners, runners_origin: listed.origin, has_templates, weight }
+        Self {
+            values,
+            extends,
+            unset,
+            nulls,
+            runners,
+            runners_origin: listed.origin,
+            has_templates,
+            is_profile: false,
+            weight,
+        }
     }
 
     pub(super) fn refuse_runners(&self, used_by: &str, diagnostics: &mut Diagnostics) {
@@ -58,6 +69,11 @@ impl Layer {
             let message = format!("`runners` has no meaning for {used_by}");
             diagnostics.push(kind::MISPLACED_FIELD.at(&self.runners_origin, message, help));
         }
+    }
+
+    /// Whether it extends a profile, or unsets `path`.
+    pub fn builds_on(&self, path: &[&str]) -> bool {
+        !self.extends.is_empty() || self.unset.iter().any(|unset| path.starts_with(&unset.keys()))
     }
 
     /// A layer that only removes `path`.

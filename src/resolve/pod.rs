@@ -27,6 +27,11 @@ impl PodRole {
         }
     }
 
+    /// The grace period that the controller gives the pod, if its template has none.
+    pub fn grace_seconds(self) -> Option<i64> {
+        (self == Self::Listener).then_some(60)
+    }
+
     /// Where its fields stand in their layer.
     pub fn section(self) -> &'static [&'static str] {
         match self {

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use smol_str::SmolStr;
 
+use super::layer::Layer;
 use super::pod::{Container, Pod};
 use super::preset::DIND;
 use super::scope::Scope;
@@ -18,6 +19,8 @@ pub struct Runner {
     pub team: Option<SmolStr>,
     /// Its highest entry.
     pub origin: Origin,
+    /// Those among its layers, lowest first.
+    pub profiles: Vec<Rc<Layer>>,
     pub name: String,
     pub runs_on: String,
     pub namespace: String,

@@ -68,8 +68,8 @@ impl Builder<'_> {
     fn build(&mut self) -> Result<(), Diagnostic> {
         let spec = self.spec;
         for (name, profile) in spec["profiles"].entries().filter(|(_, profile)| !profile.is_null()) {
-            let layer = self.layer(profile);
-            self.profiles.insert(name, layer);
+            let layer = Layer { is_profile: true, ..Layer::clone(&self.layer(profile)) };
+            self.profiles.insert(name, Rc::new(layer));
         }
         self.check_profiles()?;
         let defaults = self.layer(&spec["defaults"]);

@@ -86,6 +86,7 @@ impl<'a> Resolver<'a> {
             key: key.clone(),
             scope: scope.clone(),
             team,
+            profiles: stack.layers.iter().filter(|layer| layer.is_profile).cloned().collect(),
             origin: stack.origin.clone(),
             name: names::object_name(settings.name.as_deref(), scope, key),
             runs_on: settings.runs_on.as_ref().map_or_else(|| key.to_string(), |name| names::fill(name, scope, key)),

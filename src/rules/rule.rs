@@ -19,6 +19,8 @@ pub enum Level {
     Fixed,
     Error,
     Warn,
+    /// Ignored, but `check` mentions it: a guess or a policy that is usually right.
+    Advice,
     Ignore,
 }
 
@@ -28,6 +30,8 @@ pub enum Check {
     Runner(fn(&Fleet, &Runner, &mut Report<'_>)),
     /// Every runner, listener and job pod, and the controller's.
     Pod(fn(&Fleet, &Pod, &mut Report<'_>)),
+    /// A fleet, beside all those of the run.
+    Neighbours(fn(&Fleet, &[Fleet], &mut Report<'_>)),
     /// The runners of every fleet in the run together. No one fleet can set the level of such a rule.
     Runners(fn(&[&Runner], &mut Report<'_>)),
 }
@@ -68,11 +72,26 @@ impl Rule {
         match (self.level, fleet.spec.checks.get(self.name)) {
             (Level::Fixed, _) | (_, Some(CheckLevel::Error)) | (Level::Error, None) => Some(Severity::Error),
             (_, Some(CheckLevel::Warn)) | (Level::Warn, None) => Some(Severity::Warning),
-            (_, Some(CheckLevel::Ignore)) | (Level::Ignore, None) => None,
+            (_, Some(CheckLevel::Ignore)) | (Level::Advice | Level::Ignore, None) => None,
         }
     }
 
     pub(super) fn run(&self, fleets: &[Fleet], diagnostics: &mut Diagnostics) {
+        self.run_as(|fleet| self.severity(fleet), fleets, diagnostics);
+    }
+
+    /// What it would find in the fleets that leave it at [`Level::Advice`].
+    pub(super) fn advise(&self, fleets: &[Fleet], diagnostics: &mut Diagnostics) {
+        if self.level == Level::Advice {
+            self.run_as(
+                |fleet| (!fleet.spec.checks.contains_key(self.name)).then_some(Severity::Warning),
+                fleets,
+                diagnostics,
+            );
+        }
+    }
+
+    fn run_as(&self, severity: impl Fn(&Fleet) -> Option<Severity>, fleets: &[Fleet], diagnostics: &mut Diagnostics) {
         let rule = self.name;
         if let Check::Runners(check) = self.check {
             let runners: Vec<_> = fleets.iter().flat_map(|fleet| &fleet.runners).collect();
@@ -82,10 +101,11 @@ impl Rule {
             );
         }
         for fleet in fleets {
-            let Some(severity) = self.severity(fleet) else { continue };
+            let Some(severity) = severity(fleet) else { continue };
             let mut report = Report { rule, severity, subject: &fleet.written().origin, diagnostics };
             match (&self.check, &fleet.controller.pod) {
                 (Check::Fleet(check), _) => check(fleet, &mut report),
+                (Check::Neighbours(check), _) => check(fleet, fleets, &mut report),
                 (Check::Pod(check), Some(pod)) => {
                     report.subject = &fleet.written()["controller"].origin;
                     check(fleet, pod, &mut report);
@@ -97,7 +117,7 @@ impl Rule {
                 match self.check {
                     Check::Runner(check) => check(fleet, runner, &mut report),
                     Check::Pod(check) => runner.pods().for_each(|pod| check(fleet, pod, &mut report)),
-                    Check::Fleet(_) | Check::Runners(_) => break,
+                    Check::Fleet(_) | Check::Neighbours(_) | Check::Runners(_) => break,
                 }
             }
         }

@@ -95,7 +95,7 @@ pub(super) fn unknown_field(shape: &Shape, key: &str, value: &Node) -> Diagnosti
 }
 
 fn advice(shape: &Shape, record: &Record, key: &str, value: &Node) -> String {
-    let name = record.name.rsplit('.').next().unwrap_or_default();
+    let name = record.short_name();
     let fields = || record.fields.keys().map(String::as_str);
     if let Some((.., home)) = HOMES.iter().find(|(types, keys, _)| types.contains(&name) && keys.contains(&key)) {
         return (*home).to_owned();
@@ -109,6 +109,16 @@ fn advice(shape: &Shape, record: &Record, key: &str, value: &Node) -> String {
     match nearest(key, fields()) {
         _ if key.contains(NO_BREAK_SPACE.0) => NO_BREAK_SPACE.1.to_owned(),
         _ if !homes.is_empty() => format!("it belongs at {}", one_of(homes.iter().map(String::as_str))),
+        _ if name.contains("Container") && is_pod_field(key) => {
+            let path = value.origin.path();
+            let keys = path
+                .0
+                .iter()
+                .filter_map(Step::key)
+                .take_while(|key| !key.ends_with("ontainers") && *key != "containerDefaults");
+            let owner = keys.last().filter(|owner| matches!(*owner, "listener" | "job" | "controller"));
+            format!("it belongs at `{}pod.{key}`", owner.map(|owner| format!("{owner}.")).unwrap_or_default())
+        }
         Some(field) => format!("did you mean `{field}`?"),
         None if name == "Settings" && is_spec_field(key) => format!("it belongs at `spec.{key}`"),
         None if name == "Settings" && value.is_map() => format!("if this is a runner, write it as `runners.{key}`"),
@@ -116,6 +126,10 @@ fn advice(shape: &Shape, record: &Record, key: &str, value: &Node) -> String {
         None if record.fields.len() <= 10 => format!("write {}", one_of(fields())),
         None => "remove it, or look the field up with `runner-fleet schema`".to_owned(),
     }
+}
+
+fn is_pod_field(key: &str) -> bool {
+    Schema::get().settings.child("pod").and_then(|pod| pod.child(key)).is_some()
 }
 
 fn is_spec_field(key: &str) -> bool {

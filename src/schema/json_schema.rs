@@ -50,7 +50,7 @@ fn record(record: &Record, definitions: &mut Map<String, Json>) -> Json {
 fn summary(record: &Record, description: &str) -> String {
     match description.split("\n\n").next().filter(|paragraph| !paragraph.is_empty()) {
         Some(paragraph) => paragraph.replace('\n', " "),
-        None => format!("See Kubernetes' {}.", record.name.rsplit('.').next().unwrap_or_default()),
+        None => format!("See Kubernetes' {}.", record.short_name()),
     }
 }
 

@@ -48,7 +48,7 @@ const NOT_IN_POD: [&str; 6] =
     ["containers", "ephemeralContainers", "initContainers", "serviceAccount", "serviceAccountName", "volumes"];
 
 pub(super) fn refine(record: &mut Record) {
-    let name = record.name.rsplit('.').next().unwrap_or_default().to_owned();
+    let name = record.short_name().to_owned();
     for (_, field, values) in CHOICES.iter().filter(|(types, ..)| types.contains(&name.as_str())) {
         let mut values: Vec<_> = values.iter().copied().map(str::to_owned).collect();
         // Kubernetes reads an empty optional value as its default.

@@ -9,6 +9,7 @@ mod merge;
 mod read;
 mod scalar;
 mod shape;
+mod spelling;
 
 pub use compile::Schema;
 pub use complete::require_fields;

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use smol_str::SmolStr;
 
 use super::shape::{Keyed, Shape};
-use super::{hints, scalar};
+use super::{hints, scalar, spelling};
 use crate::api::expression::{self, Piece, Reference};
 use crate::diagnostic::{Diagnostic, Diagnostics, Origin, Reported, kind};
 use crate::yaml::{Map, Node, Value};
@@ -45,9 +45,19 @@ impl Reader<'_> {
             (Shape::Keyed(keyed), Value::List(items)) => self.keyed_list(keyed, items),
             (Shape::Keyed(keyed), Value::Map(_)) => self.keyed_map(keyed, node),
             (Shape::Map(_) | Shape::Record(_) | Shape::Any, Value::Map(_)) => self.map(shape, node),
-            _ => self.diagnostics.require(scalar(shape, node, self.expressions))?,
+            _ => {
+                self.warn(|| spelling::respelt_number(shape, node));
+                self.diagnostics.require(scalar(shape, node, self.expressions))?
+            }
         };
         Ok(Node::new(value, &node.origin))
+    }
+
+    /// Only of what a user wrote for us.
+    fn warn(&mut self, warning: impl FnOnce() -> Option<Diagnostic>) {
+        if self.expressions != Expressions::Text {
+            self.diagnostics.extend(warning());
+        }
     }
 
     fn list(&mut self, shape: &Shape, items: &[Node]) -> Value {
@@ -59,6 +69,9 @@ impl Reader<'_> {
         let mut map = Map::with_capacity_and_hasher(node.entries().len(), Default::default());
         for (key, value) in node.entries() {
             let Ok(key) = self.key(key, &value.origin) else { continue };
+            if matches!(shape, Shape::Map(inner) if matches!(**inner, Shape::Text | Shape::Scalar | Shape::Quantity)) {
+                self.warn(|| spelling::empty_value(&key, value));
+            }
             let expressions = match key.as_str() {
                 _ if self.expressions == Expressions::Text || !shape.is_settings() => self.expressions,
                 "extends" => Expressions::Refused("in `extends`"),
@@ -86,6 +99,7 @@ impl Reader<'_> {
     fn keyed_map(&mut self, keyed: &Keyed, node: &Node) -> Value {
         let mut entries = Map::default();
         for (key, written) in node.entries() {
+            self.warn(|| spelling::empty_value(key, written).filter(|_| keyed.short_form.is_some()));
             let mut entry = written.clone();
             if let Some(field) = &keyed.short_form
                 && !written.is_map()

@@ -72,6 +72,13 @@ pub struct Record {
     pub policy: Policy,
 }
 
+impl Record {
+    /// Without the package that Kubernetes' types have before it.
+    pub fn short_name(&self) -> &str {
+        self.name.rsplit_once('.').map_or(&self.name, |(_, name)| name)
+    }
+}
+
 #[derive(Debug)]
 pub struct Field {
     pub shape: Shape,

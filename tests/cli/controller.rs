@@ -45,7 +45,7 @@ fn nothing_else_rolls_them() {
         "{defaults: {maxRunners: 9, minRunners: 1}}",
         "{lifecycle: {syncWave: 5}}",
         "{controller: {install: true}}",
-        "{defaults: {listener: {pod: {priority: 1}}}}",
+        "{defaults: {listener: {pod: {priorityClassName: high}}}}",
     ] {
         assert_eq!(set(change)["spec"]["template"], set("")["spec"]["template"], "{change}");
     }

@@ -65,12 +65,12 @@ fn entries_profiles_and_probes_replace_whole() {
         securityContext: {seccompProfile: {type: Localhost, localhostProfile: p}},
         livenessProbe: {exec: {command: [a]}, periodSeconds: 1}, readinessProbe: {exec: {command: [a]}, periodSeconds: 1}}}}";
     let higher = "{volumes: {v: {hostPath: {path: /v}}, w: {}}, containers: {runner: {env: [{name: A, valueFrom: \
-        {fieldRef: {fieldPath: f}}}], volumeMounts: {/v: v},
+        {fieldRef: {fieldPath: metadata.uid}}}], volumeMounts: {/v: v},
         securityContext: {seccompProfile: {type: RuntimeDefault}}, livenessProbe: {tcpSocket: {port: 1}}, readinessProbe: {periodSeconds: 2}}}}";
     let pod = pod(&two_layers(lower, higher));
     let runner = &pod["containers"][0];
     assert_eq!(pod["volumes"], yaml("[{name: v, hostPath: {path: /v}}, {name: w, emptyDir: {medium: Memory}}]"));
-    assert_eq!(runner["env"], yaml("[{name: A, valueFrom: {fieldRef: {fieldPath: f}}}]"));
+    assert_eq!(runner["env"], yaml("[{name: A, valueFrom: {fieldRef: {fieldPath: metadata.uid}}}]"));
     assert_eq!(runner["volumeMounts"], yaml("[{name: v, mountPath: /v}]"));
     assert_eq!(runner["securityContext"], yaml("{seccompProfile: {type: RuntimeDefault}}"));
     assert_eq!(runner["livenessProbe"], yaml("{tcpSocket: {port: 1}}"));

@@ -7,6 +7,7 @@ mod support;
 mod arc_0_15;
 mod argocd;
 mod cases;
+mod check;
 mod commands;
 mod controller;
 mod credentials;

@@ -130,11 +130,7 @@ fn markdown_puts_danger_first_and_a_shared_change_on_one_line() {
     );
     for format in ["text", "markdown", "json"] {
         assert!(
-            !plan_with(&old, &new, &["--format", format])
-                .ok()
-                .says(&["stringData.github_token"])
-                .stdout
-                .contains("hunter")
+            !plan_with(&old, &new, &["--format", format]).ok().says(&["data.github_token"]).stdout.contains("hunter")
         );
     }
     let json = yaml(&plan_with(&old, &new, &["--format", "json"]).stdout);

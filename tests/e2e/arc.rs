@@ -52,10 +52,6 @@ pub fn children(set: &Value) -> Vec<Value> {
 
 /// Takes up each set among `objects`: its own edits, and its children.
 pub fn reconcile(cluster: &Cluster, objects: &[Value]) {
-    for controller in of_kind(objects, "Deployment") {
-        let ready = json!({"status": {"replicas": 1, "readyReplicas": 1}});
-        cluster.kubectl(&format!("patch {} --subresource=status --type=merge -p {ready}", address(controller))).ok();
-    }
     for set in of_kind(objects, SET) {
         let annotations = json!({"runner-scale-set-id": "1", "actions.github.com/change-hash": "h", "actions.github.com/runner-group-name": "Default", "actions.github.com/runner-scale-set-name": "n"});
         let labels = json!({"actions.github.com/organization": "acme", "actions.github.com/repository": "web"});

@@ -14,6 +14,12 @@ fn healthy(cluster: &Cluster) -> Vec<Value> {
         &fleet("{labels: {team: a}, controller: {install: true}, lifecycle: {guard: false}}"),
     );
     cluster.apply(&[arc::secret("arc-runners", "github-app")]);
+    let ready = json!({"status": {"replicas": 1, "readyReplicas": 1}});
+    cluster
+        .kubectl(&format!(
+            "patch deployment arc-gha-rs-controller -n arc-systems --subresource=status --type=merge -p {ready}"
+        ))
+        .ok();
     objects
 }
 
@@ -55,13 +61,13 @@ fn it_finds_each_fault_and_repairs_only_what_is_safe() {
     cluster.patch(LISTENER, &json!({"spec": {"image": "old:0.14.1", "template": null}}));
     assert_eq!(findings(&cluster), ["stale-listener"]);
     assert!(cluster.get(LISTENER)["metadata"]["deletionTimestamp"].is_null());
-    cluster.tool("doctor --fix --force").ok();
+    cluster.tool("doctor --fix --force").exits(1).says(&["no-listener"]);
     assert_eq!(
         items(&cluster.get(LISTENER)["metadata"]["finalizers"]).len(),
         1,
         "a controller is left, so nothing is forced"
     );
-    assert_eq!(findings(&cluster), ["stuck-terminating"]);
+    assert_eq!(findings(&cluster), ["no-listener"]);
     arc::release(&cluster, &children[0]);
     let mut orphan = children[0].clone();
     merge(

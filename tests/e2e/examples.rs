@@ -36,7 +36,12 @@ fn every_example_is_accepted_and_so_are_its_pods() {
     cluster.serve(&[("external-secrets.io", "ExternalSecret"), ("monitoring.coreos.com", "PrometheusRule")]);
     let environments = ["staging", "production-eu"].map(|name| root().join("examples/company").join(name));
     for example in examples().into_iter().chain(environments) {
-        let objects = kustomize("kustomize", &example).objects();
+        let mut objects = kustomize("kustomize", &example).objects();
+        // This cluster has the CRDs of 0.14.
+        objects
+            .iter_mut()
+            .filter_map(|object| object.get_mut("spec")?.as_object_mut())
+            .for_each(|spec| drop(spec.remove("listenerConfig")));
         assert!(
             of_kind(&objects, SET).count() > 0 && of_kind(&objects, "RunnerFleet").count() == 0,
             "{}",

@@ -27,6 +27,22 @@ fn assert_refused(cluster: &Cluster, objects: &[impl AsRef<str>], expected: bool
 }
 
 #[test]
+fn it_follows_a_name_prefix() {
+    let cluster = Cluster::start();
+    cluster.folder.copy("examples/name-prefix");
+    cluster.folder.copy("function-config");
+    let file = "examples/name-prefix/fleet.yaml";
+    cluster
+        .folder
+        .write(file, cluster.folder.read(file).replace("\nspec:\n", "\nspec:\n  controller: {install: true}\n"));
+    cluster
+        .apply(&crate::examples::kustomize("kustomize", &cluster.folder.path().join("examples/name-prefix")).objects());
+    for guarded in ["deployment blue-arc-gha-rs-controller -n arc-systems", "role blue-ci-manager -n arc-runners"] {
+        eventually("the guard acts", || cluster.guards(guarded));
+    }
+}
+
+#[test]
 fn it_refuses_what_a_set_needs_and_then_lets_go() {
     let cluster = Cluster::start();
     let own = OWN.map(|what| format!("{what} -n arc-runners"));

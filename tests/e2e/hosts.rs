@@ -95,6 +95,9 @@ fn a_package_with_environments_and_teams_renders_in_place() {
 
 #[test]
 fn overlays_and_prefixes_do_what_they_say() {
+    let refusal = run(&["check", "examples/overlays/production"], "").stderr;
+    let pipe = refusal.lines().map(str::trim).find(|line| line.starts_with("kustomize build")).unwrap();
+    Run::of(command("bash").args(["-o", "pipefail", "-c", pipe]), "").ok();
     let (staging, production, prefixed) =
         (example("overlays/staging"), example("overlays/production"), example("name-prefix"));
     assert_eq!(

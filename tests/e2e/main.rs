@@ -20,5 +20,6 @@ mod examples;
 mod guard;
 mod hosts;
 mod migration;
+mod pods;
 mod status;
 mod teardown;

@@ -19,7 +19,7 @@ spec:
 
   # The template of every runner. A runner is a row of values for it.
   defaults:
-    vars: {arch: amd64, image: "ghcr.io/actions/actions-runner:2.329.0"}
+    vars: {arch: amd64, image: "registry.example.com/ci/runner:7"}
     namespace: ci-<< runner.scope >>
     runsOn: << vars.prefix >><< runner.key >>
     githubConfigSecret: github-app

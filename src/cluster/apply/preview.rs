@@ -103,7 +103,7 @@ impl<'a> Preview<'a> {
             is_noop: stale.is_empty()
                 && surplus.is_empty()
                 && recorded.as_ref().is_some_and(|own| own.run.is_none() && same_entries(own)),
-            notes: if takes_strays { String::new() } else { notes_on(&strays) },
+            notes: notes_on(if takes_strays { &[] } else { &strays }, &surplus),
             refusals: refusals::all(release, options, &snapshot, recorded.as_ref(), &inventory, &rivals),
             inventory_version: release
                 .inventory
@@ -156,6 +156,7 @@ fn outcomes<'m>(
             None => unknown.push(manifest),
         }
     }
+    let is_upgrade = refusals::minor_upgrade(release, snapshot).is_some();
     let brings_crd = |manifest: &Live| {
         let is_its = |crd: &&Live| {
             crd["spec"]["group"].text() == manifest.id.group && crd["spec"]["names"]["kind"].text() == manifest.id.kind
@@ -175,7 +176,7 @@ fn outcomes<'m>(
                     Error::NotServed(_) => brings_crd(manifest),
                     // The old CRD may lack a field of the new version's.
                     Error::Refused { message, .. } => {
-                        brings_crd(manifest) && message.contains("not declared in schema")
+                        (is_upgrade || brings_crd(manifest)) && message.contains("not declared in schema")
                     }
                     _ => false,
                 };
@@ -224,13 +225,13 @@ fn strays<'s>(release: &Release, snapshot: &'s Snapshot, inventory: &Inventory) 
         .collect()
 }
 
-fn notes_on(strays: &[&Live]) -> String {
-    match strays.iter().map(|stray| format!("  {}\n", stray.id)).collect::<String>() {
-        lines if lines.is_empty() => lines,
-        lines => format!(
-            "These have the fleet's label and are in no inventory, so they stay. --adopt takes them in and prunes them:\n{lines}"
-        ),
-    }
+fn notes_on(strays: &[&Live], surplus: &[&Live]) -> String {
+    let never_pruned = surplus.iter().filter(|object| !prune::is_ever_pruned(object));
+    let kept: String = never_pruned.map(|object| format!("kept {}: it is never pruned\n", object.id)).collect();
+    let lines: String = strays.iter().map(|stray| format!("  {}\n", stray.id)).collect();
+    let title =
+        "These have the fleet's label and are in no inventory, so they stay. --adopt takes them in and prunes them:";
+    if lines.is_empty() { kept } else { format!("{kept}{title}\n{lines}") }
 }
 
 /// What is unsafe in one go is here a deletion, a wait and a creation.

@@ -109,8 +109,11 @@ impl<'a> Usage<'a> {
 
     /// Of each surplus object, in the order of deletion. Sets are not among them: they go first.
     pub fn fates(&self, surplus: &[&'a Live]) -> Vec<(&'a Live, Fate)> {
-        let mut objects: Vec<_> =
-            surplus.iter().copied().filter(|object| !object.id.is(arc::SET) && !object.is_terminating()).collect();
+        let mut objects: Vec<_> = surplus
+            .iter()
+            .copied()
+            .filter(|object| !object.id.is(arc::SET) && !object.is_terminating() && is_ever_pruned(object))
+            .collect();
         objects.sort_by_key(|object| (!object.id.is(Kind::POLICY_BINDING), std::cmp::Reverse(order(object))));
         objects.into_iter().map(|object| (object, self.fate(object))).collect()
     }
@@ -127,9 +130,7 @@ impl<'a> Usage<'a> {
             ),
         };
         let subjects = object["subjects"].items();
-        if !is_ever_pruned(object) {
-            Fate::Forget("it is never pruned".to_owned())
-        } else if let Some(other) = self.elsewhere.get(id) {
+        if let Some(other) = self.elsewhere.get(id) {
             Fate::Forget(format!("{other} lists it too"))
         } else if let Some(holder) = self.of_foreign.holder_of(id).or(self.of_release.holder_of(id)) {
             Fate::Keep(format!("{holder} needs it"))

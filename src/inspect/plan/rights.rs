@@ -5,13 +5,9 @@ use std::collections::BTreeSet;
 use super::Side;
 use crate::arc;
 use crate::diagnostic::redact;
-use crate::kubernetes::{Kind, ObjectId, RBAC_GROUP};
-use crate::references::{Purpose, TABLE};
+use crate::kubernetes::{CLOUD_IDENTITIES, Kind, ObjectId, RBAC_GROUP};
+use crate::references;
 use crate::yaml::Node;
-
-/// Annotations by which an account gets an identity at a cloud.
-const IDENTITIES: [&str; 3] =
-    ["eks.amazonaws.com/role-arn", "iam.gke.io/gcp-service-account", "azure.workload.identity/client-id"];
 
 pub(super) fn gained(id: &ObjectId, old: &Side, new: &Side) -> Vec<String> {
     let [before, after] = [old, new].map(|side| side.objects.get(id).unwrap_or(Node::ABSENT));
@@ -69,7 +65,7 @@ fn privileges(id: &ObjectId, manifest: &Node, side: &Side) -> BTreeSet<String> {
             format!("gives the {} `{}` to `{subject}`", role["kind"].text(), role["name"].text())
         }));
     } else if id.is(Kind::ACCOUNT) {
-        let identities = IDENTITIES.iter().filter_map(|key| manifest["metadata"]["annotations"][key].as_str());
+        let identities = CLOUD_IDENTITIES.iter().filter_map(|key| manifest["metadata"]["annotations"][key].as_str());
         privileges.extend(identities.map(|identity| format!("acts as `{identity}`")));
     } else {
         let job = if id.is(arc::SET) { side.job_pod(manifest) } else { Node::default() };
@@ -87,7 +83,7 @@ fn privileges(id: &ObjectId, manifest: &Node, side: &Side) -> BTreeSet<String> {
 fn may_have_rights(namespace: &str, name: &str, side: &Side) -> bool {
     let Some(account) = side.objects.get(&Kind::ACCOUNT.id(namespace, name)) else { return true };
     let bindings = side.objects.range(Kind::BINDING.id(namespace, "")..).take_while(|(id, _)| id.is(Kind::BINDING));
-    IDENTITIES.iter().any(|key| account["metadata"]["annotations"].has(key))
+    CLOUD_IDENTITIES.iter().any(|key| account["metadata"]["annotations"].has(key))
         || bindings.flat_map(|(_, binding)| binding["subjects"].items()).any(|who| who["name"].text() == name)
 }
 
@@ -96,10 +92,8 @@ fn of_pod(pod: &Node, privileges: &mut BTreeSet<String>) {
     privileges.extend(shared.map(|field| format!("has `{field}`")));
     let paths = pod["volumes"].items().iter().filter_map(|volume| volume["hostPath"]["path"].as_str());
     privileges.extend(paths.map(|path| format!("mounts the node's `{path}`")));
-    let secrets = TABLE.iter().filter(|reference| reference.purpose == Purpose::Pod && reference.kind == Kind::SECRET);
-    privileges.extend(
-        secrets.flat_map(|reference| reference.names(pod)).map(|name| format!("uses the Secret `{}`", name.text())),
-    );
+    let secrets = references::of_pod(pod, "").filter(|id| id.is(Kind::SECRET));
+    privileges.extend(secrets.map(|id| format!("uses the Secret `{}`", id.name)));
     for container in pod["containers"].items().iter().chain(pod["initContainers"].items()) {
         let (name, context) = (container["name"].text(), &container["securityContext"]);
         let flags = ["privileged", "allowPrivilegeEscalation"].into_iter().filter(|flag| context[flag].is_true());

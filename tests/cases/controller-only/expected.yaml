@@ -85,7 +85,7 @@ spec:
   failurePolicy: Ignore
   matchConditions:
   - name: guarded
-    expression: "oldObject != null && (request.kind.kind + \"/\" + oldObject.metadata.?namespace.orValue(\"\") + \"/\" + oldObject.metadata.name) in [\"Namespace//arc-systems\", \"Deployment/arc-systems/arc-gha-rs-controller\", \"ServiceAccount/arc-systems/arc-gha-rs-controller\", \"ClusterRole//arc-gha-rs-controller\", \"ClusterRoleBinding//arc-gha-rs-controller\", \"Role/arc-systems/arc-gha-rs-controller-listener\", \"RoleBinding/arc-systems/arc-gha-rs-controller-listener\"]"
+    expression: "oldObject != null && ((request.kind.kind + \"/\" + oldObject.metadata.?namespace.orValue(\"\") + \"/\" + oldObject.metadata.name) in [\"Namespace//arc-systems\", \"Deployment/arc-systems/arc-gha-rs-controller\", \"ServiceAccount/arc-systems/arc-gha-rs-controller\", \"ClusterRole//arc-gha-rs-controller\", \"ClusterRoleBinding//arc-gha-rs-controller\", \"Role/arc-systems/arc-gha-rs-controller-listener\", \"RoleBinding/arc-systems/arc-gha-rs-controller-listener\"] || oldObject.metadata.?labels[?\"runnerfleet.dev/fleet\"].orValue(\"\") == \"ci\" && oldObject.metadata.?labels[?\"app.kubernetes.io/part-of\"].orValue(\"\") == \"gha-rs-controller\" && [\"arc-gha-rs-controller\", \"arc-gha-rs-controller-listener\"].exists(name, oldObject.metadata.name.contains(name)))"
   - name: not-the-controller
     expression: "request.userInfo.username != \"system:serviceaccount:arc-systems:arc-gha-rs-controller\""
   - name: not-allowed
@@ -149,7 +149,7 @@ spec:
   failurePolicy: Ignore
   matchConditions:
   - name: guarded
-    expression: "oldObject != null && (request.kind.kind + \"/\" + oldObject.metadata.?namespace.orValue(\"\") + \"/\" + oldObject.metadata.name) in [\"Namespace//arc-systems\", \"Deployment/arc-systems/arc-gha-rs-controller\", \"ServiceAccount/arc-systems/arc-gha-rs-controller\", \"ClusterRole//arc-gha-rs-controller\", \"ClusterRoleBinding//arc-gha-rs-controller\", \"Role/arc-systems/arc-gha-rs-controller-listener\", \"RoleBinding/arc-systems/arc-gha-rs-controller-listener\"]"
+    expression: "oldObject != null && ((request.kind.kind + \"/\" + oldObject.metadata.?namespace.orValue(\"\") + \"/\" + oldObject.metadata.name) in [\"Namespace//arc-systems\", \"Deployment/arc-systems/arc-gha-rs-controller\", \"ServiceAccount/arc-systems/arc-gha-rs-controller\", \"ClusterRole//arc-gha-rs-controller\", \"ClusterRoleBinding//arc-gha-rs-controller\", \"Role/arc-systems/arc-gha-rs-controller-listener\", \"RoleBinding/arc-systems/arc-gha-rs-controller-listener\"] || oldObject.metadata.?labels[?\"runnerfleet.dev/fleet\"].orValue(\"\") == \"ci\" && oldObject.metadata.?labels[?\"app.kubernetes.io/part-of\"].orValue(\"\") == \"gha-rs-controller\" && [\"arc-gha-rs-controller\", \"arc-gha-rs-controller-listener\"].exists(name, oldObject.metadata.name.contains(name)))"
   - name: not-the-controller
     expression: "request.userInfo.username != \"system:serviceaccount:arc-systems:arc-gha-rs-controller\""
   - name: not-allowed

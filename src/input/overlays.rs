@@ -1,0 +1,92 @@
+//! Kustomizations that change a fleet before it is rendered, or its names afterwards.
+
+use std::path::{Path, PathBuf};
+
+use super::files::{self, identity, mentions, name};
+use crate::api;
+use crate::diagnostic::{Diagnostic, Origin, kind};
+use crate::yaml::Node;
+
+pub struct Kustomization {
+    file: PathBuf,
+    pub document: Node,
+}
+
+impl Kustomization {
+    pub fn new(file: &Path, document: Node) -> Self {
+        Self { file: file.to_owned(), document }
+    }
+
+    fn folder(&self) -> &Path {
+        self.file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+    }
+
+    fn patches(&self) -> impl Iterator<Item = &Node> {
+        ["patches", "patchesStrategicMerge", "patchesJson6902", "replacements"]
+            .into_iter()
+            .flat_map(|field| self.document[field].items())
+    }
+
+    fn file_of(&self, patch: &Node) -> Option<PathBuf> {
+        let name = patch.get("path").unwrap_or(patch).as_str().filter(|name| !name.contains('\n'))?;
+        Some(self.file.with_file_name(name))
+    }
+
+    pub fn patch_files(&self) -> impl Iterator<Item = PathBuf> {
+        self.patches().filter_map(|patch| self.file_of(patch)).map(|file| identity(&file))
+    }
+
+    /// The first patch or replacement that changes a fleet or a team.
+    fn patch_of_fleet(&self) -> Option<&Node> {
+        const OURS: [&str; 3] = [api::KIND, api::TEAM_KIND, "runnerfleet.dev"];
+        let is_aimed = |target: &Node| OURS.contains(&target["kind"].text()) || OURS.contains(&target["group"].text());
+        let holds_fleet = |text: &[u8]| mentions(text, &OURS[..2]);
+        // Without a kind, a target is whatever it finds; a fleet is known here by its fields.
+        let has_fleets_field = |text: &[u8]| {
+            mentions(
+                text,
+                &["/spec/defaults", "/spec/overrides", "/spec/repositories", "/spec/organizations", "/spec/arcVersion"],
+            )
+        };
+        self.patches().find(|patch| {
+            let file = self.file_of(patch).and_then(|file| files::read(&file).ok());
+            let text = file.unwrap_or_else(|| patch.get("patch").unwrap_or(patch).text().into());
+            is_aimed(&patch["target"])
+                || patch["targets"].items().iter().any(|target| is_aimed(&target["select"]))
+                || !patch["target"].has("kind") && (holds_fleet(&text) || has_fleets_field(&text))
+        })
+    }
+
+    fn uses(&self, other: &Self) -> bool {
+        let mut used = ["generators", "transformers", "components", "resources"]
+            .into_iter()
+            .flat_map(|field| self.document[field].items());
+        used.any(|path| identity(&self.file.with_file_name(path.text())) == identity(other.folder()))
+    }
+
+    /// Its `namePrefix` or `nameSuffix`.
+    pub fn affix(&self) -> Option<&Node> {
+        ["namePrefix", "nameSuffix"]
+            .into_iter()
+            .map(|field| &self.document[field])
+            .find(|affix| !affix.text().is_empty())
+    }
+}
+
+/// An error for each of `all` that patches a fleet. `command` is what to pipe the build to.
+pub fn patched_fleets<'a>(all: &'a [Kustomization], command: &'a str) -> impl Iterator<Item = Diagnostic> + 'a {
+    all.iter().filter_map(move |own| {
+        let origin: &Origin = &own.patch_of_fleet()?.origin;
+        let runs_function = |other: &Kustomization| other.document.has("generators") || other.document.has("transformers") || other.document.has("components");
+        // One that only patches gives the fleet to a kustomization that renders it, usually the one above.
+        let built = match all.iter().find(|other| other.uses(own)) {
+            _ if runs_function(own) && own.document["kind"].text() != "Component" => own.folder().to_owned(),
+            Some(user) => user.folder().to_owned(),
+            None => own.folder().join(".."),
+        };
+        let folder = Some(name(&built)).filter(|name| !name.is_empty()).unwrap_or(".".to_owned());
+        let folder = if folder.contains(|c: char| !c.is_alphanumeric() && !"/._-".contains(c)) { format!("'{}'", folder.replace('\'', r"'\''")) } else { folder };
+        let help = format!("judge what kustomize builds:\nkustomize build --enable-alpha-plugins --enable-exec {folder} | runner-fleet {command}");
+        Some(kind::OVERLAY.at(origin, "this changes a fleet, and only kustomize can apply it", help))
+    })
+}

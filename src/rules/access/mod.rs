@@ -1,0 +1,27 @@
+//! Rules about accounts, roles and credentials.
+
+mod inline_secret;
+mod invalid_role;
+mod invalid_secret;
+mod node_access;
+mod shared_account;
+mod shared_namespace;
+mod unknown_account;
+mod unknown_role;
+mod unused_account;
+mod unused_role;
+mod unused_secret;
+
+pub(super) const RULES: &[super::Rule] = &[
+    inline_secret::RULE,
+    invalid_role::RULE,
+    invalid_secret::RULE,
+    node_access::RULE,
+    shared_account::RULE,
+    shared_namespace::RULE,
+    unknown_account::RULE,
+    unknown_role::RULE,
+    unused_account::RULE,
+    unused_role::RULE,
+    unused_secret::RULE,
+];

@@ -1,0 +1,29 @@
+//! Rules about the controller, its listeners and versions.
+
+mod controller_image;
+mod invalid_address;
+mod kubernetes_version;
+mod listener_field_ignored;
+mod listener_image;
+mod listener_placement;
+mod listener_without_metrics;
+mod newer_version;
+mod unsupported_field;
+mod unused_controller_setting;
+mod unwatched_namespace;
+mod version_clash;
+
+pub(super) const RULES: &[super::Rule] = &[
+    controller_image::RULE,
+    invalid_address::RULE,
+    kubernetes_version::RULE,
+    listener_field_ignored::RULE,
+    listener_image::RULE,
+    listener_placement::RULE,
+    listener_without_metrics::RULE,
+    newer_version::RULE,
+    unsupported_field::RULE,
+    unused_controller_setting::RULE,
+    unwatched_namespace::RULE,
+    version_clash::RULE,
+];

@@ -1,0 +1,77 @@
+use crate::api::key as ours;
+use crate::arc::{self, key};
+use crate::kubernetes::Kind;
+use crate::resolve::{Fleet, Runner};
+use crate::rules::syntax::{is_label_key, is_label_value};
+use crate::rules::{Report, rule, syntax};
+use crate::yaml::Node;
+
+rule! {
+    /// An entry of `objects` is not a whole, namespaced manifest; or it is one of ARC's, which a runner declares.
+    ///
+    /// ```yaml
+    /// defaults:
+    ///   objects: {high: {apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: high}}}
+    /// ```
+    "invalid-object", Fixed, Runner
+}
+
+fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
+    for object in runner.tree["objects"].values() {
+        for path in [&["apiVersion"][..], &["kind"], &["metadata", "name"]] {
+            if object.dig(path).text().is_empty() {
+                let message = format!("this object needs `{}`, as text", path.join("."));
+                report.at(
+                    object.dig(path).origin.or(&object.origin),
+                    message,
+                    "write a whole manifest, here or over several layers",
+                );
+            }
+        }
+        let kind = Kind::of(object);
+        if kind.group() == arc::GROUP || kind.api_version.starts_with(ours::PREFIX) {
+            report.at(
+                &object["kind"].origin,
+                format!("a {} cannot be an object of your own", kind.name),
+                "declare a runner",
+            );
+        } else if kind.is_cluster_wide() || kind.name == "List" {
+            let help = "write one namespaced manifest for each key, and keep the rest beside the fleet";
+            report.at(&object["kind"].origin, format!("a {} has no namespace", kind.name), help);
+        }
+        check_metadata(&object["metadata"], kind, report);
+    }
+}
+
+fn check_metadata(metadata: &Node, kind: Kind<'_>, report: &mut Report<'_>) {
+    let (name, namespace) = (&metadata["name"], &metadata["namespace"]);
+    // RBAC takes any name that can stand in a URL's path.
+    let is_valid = |name: &str| match kind.group() {
+        crate::kubernetes::RBAC_GROUP => syntax::is_path_segment(name),
+        _ => syntax::is_dns_subdomain(name),
+    };
+    if !name.text().is_empty() && !is_valid(name.text()) {
+        report.at(&name.origin, "this is not a valid name", "use lower-case letters, digits, `-` and `.`");
+    }
+    if !namespace.is_null() && !syntax::is_dns_label(namespace.text()) {
+        report.at(
+            &namespace.origin,
+            "this is not a valid namespace",
+            "use at most 63 lower-case letters, digits and `-`",
+        );
+    }
+    for field in ["labels", "annotations"] {
+        if !metadata[field].is_null() && !metadata[field].is_map() {
+            report.at(&metadata[field].origin, "expected a map", "write `key: value` pairs");
+        }
+        for (name, value) in metadata[field].entries() {
+            let is_valid = |text: &str| field == "annotations" || is_label_value(text);
+            if name == key::MANAGED_BY || name.starts_with(ours::PREFIX) && name != ours::ALLOW_DELETE {
+                report.at(&value.origin, format!("`{name}` is reserved"), "remove it: this tool sets it");
+            } else if !is_label_key(name) || !value.to_text().is_some_and(|text| is_valid(&text)) {
+                let help = "write text; a label takes at most 63 letters, digits, `-`, `_` and `.`";
+                report.at(&value.origin, format!("Kubernetes would refuse `{name}` among the {field}"), help);
+            }
+        }
+    }
+}

@@ -1,0 +1,17 @@
+//! Rules about runners, teams, profiles and objects.
+
+mod invalid_object;
+mod minimum_above_maximum;
+mod no_runners;
+mod repository_runner_group;
+mod team_limit;
+mod unused_profile;
+
+pub(super) const RULES: &[super::Rule] = &[
+    invalid_object::RULE,
+    minimum_above_maximum::RULE,
+    no_runners::RULE,
+    repository_runner_group::RULE,
+    team_limit::RULE,
+    unused_profile::RULE,
+];

@@ -1,0 +1,73 @@
+use std::collections::HashMap;
+
+use crate::api::Amount;
+use crate::diagnostic::suggest;
+use crate::resolve::{Fleet, Measure, Runner};
+use crate::rules::{Report, rule};
+use crate::yaml::Node;
+
+rule! {
+    /// A team's runners at full scale are over one of its `limits`, or one of them has no maximum, or no limit to add
+    /// up. A limit is `maxRunners` or the name of a resource.
+    ///
+    /// ```yaml
+    /// teams: {web: {limits: {cpus: 4}}}
+    /// ```
+    "team-limit", Fixed, Fleet
+}
+
+const RUNNERS: &str = "maxRunners";
+const KNOWN: [&str; 4] = [RUNNERS, "cpu", "memory", "ephemeral-storage"];
+
+fn check(fleet: &Fleet, report: &mut Report<'_>) {
+    let mut runners: HashMap<&str, Vec<&Runner>> = HashMap::new();
+    for (team, runner) in fleet.runners.iter().filter_map(|runner| Some((runner.team.as_deref()?, runner))) {
+        runners.entry(team).or_default().push(runner);
+    }
+    for (team, terms) in fleet.written()["teams"].entries() {
+        for (name, limit) in terms["limits"].entries() {
+            if KNOWN.contains(&name.as_str()) || name.contains('/') || name.starts_with("hugepages-") {
+                check_sum(team, name, limit, runners.get(team.as_str()).map_or(&[], Vec::as_slice), report);
+            } else {
+                let help =
+                    suggest(name, KNOWN, "write `maxRunners`, `cpu`, `memory`, or a resource such as `nvidia.com/gpu`");
+                report.at(&limit.origin, format!("there is no limit `{name}`"), help);
+            }
+        }
+    }
+}
+
+fn check_sum(team: &str, name: &str, limit: &Node, runners: &[&Runner], report: &mut Report<'_>) {
+    let allowed = format!("the team `{team}` may have `{name}: {}` in all", limit.text());
+    let mut shares = Vec::new();
+    for runner in runners {
+        let share = match name {
+            RUNNERS => runner.settings.max_runners.map(|count| u128::from(count) * 1000),
+            resource => runner.at_full_scale(Measure::Limit(resource)),
+        };
+        match (share, runner.settings.max_runners) {
+            (Some(share), _) => shares.push((share, runner)),
+            (None, None) => {
+                report.at(&runner.origin, "this runner has no maximum", format!("set `maxRunners`: {allowed}"))
+            }
+            (None, Some(_)) => report.at(
+                &runner.origin,
+                format!("a container of this runner has no `{name}` limit to add up"),
+                format!("extend a profile that limits every container: {allowed}"),
+            ),
+        }
+    }
+    let sum = Amount(shares.iter().fold(0, |sum: u128, (share, _)| sum.saturating_add(*share)));
+    let largest = shares.iter().max_by_key(|(share, _)| share);
+    if let Some((share, runner)) = largest.filter(|_| Amount::parse(limit.text()).is_some_and(|limit| sum > limit)) {
+        report.at(
+            &runner.origin,
+            format!("at full scale the team's runners come to `{name}: {}`, and {allowed}", sum.shown(name)),
+            format!(
+                "lower a `maxRunners`; this runner takes the most, {}. The limit is at {}",
+                Amount(*share).shown(name),
+                limit.origin
+            ),
+        );
+    }
+}

@@ -1,0 +1,58 @@
+use crate::resolve::{Container, Fleet, RUNNER, Runner};
+use crate::rules::{Report, rule};
+use std::path::PathBuf;
+
+rule! {
+    /// The runner looks for Docker where the `dind` container does not listen. It waits two minutes, and then fails.
+    ///
+    /// ```yaml
+    /// defaults:
+    ///   containerMode: dind
+    ///   containers: {runner: {env: {DOCKER_HOST: "unix:///run/docker/docker.sock"}}}
+    /// ```
+    "docker-host-mismatch", Warn, Runner
+}
+
+fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
+    let Some((client, daemon)) = runner.pod.container(RUNNER).zip(runner.daemon()) else { return };
+    let (wanted, words) =
+        (&client["env"]["DOCKER_HOST"]["value"], [daemon["command"].items(), daemon["args"].items()].concat());
+    // A script may start the daemon in any way.
+    if words.first().is_none_or(|program| program.text() != "dockerd") || wanted.text().contains('$') {
+        return;
+    }
+    let after_flag =
+        words.windows(2).filter(|pair| matches!(pair[0].text(), "-H" | "--host")).map(|pair| pair[1].text());
+    let hosts = words.iter().filter_map(|word| word.text().strip_prefix("--host=").or(word.text().strip_prefix("-H=")));
+    let hosts: Vec<_> = hosts
+        .chain(after_flag)
+        .chain(runner.tree["dind"]["daemon"]["hosts"].items().iter().map(|host| host.text()))
+        .collect();
+    let serves = |host: &&str| match (wanted.text().split_once("://"), host.split_once("://")) {
+        _ if host.contains('$') => true,
+        (Some(("unix", path)), Some(("unix", own))) => {
+            on_volume(client, path).is_some_and(|file| Some(file) == on_volume(daemon, own))
+        }
+        (Some(("tcp", address)), Some(("tcp", own))) => address.rsplit(':').next() == own.rsplit(':').next(),
+        _ => false,
+    };
+    let is_in_pod = ["unix://", "tcp://localhost", "tcp://127."].iter().any(|start| wanted.text().starts_with(start));
+    if is_in_pod && !hosts.is_empty() && !hosts.iter().any(serves) {
+        let help = format!(
+            "the daemon listens at {}; remove `DOCKER_HOST`, or change both and mount the socket's folder in both",
+            hosts.join(", ")
+        );
+        report.at(wanted.origin.or(&daemon["args"].origin), "no Docker daemon listens where the runner looks", help);
+    }
+}
+
+/// The volume that holds `path` in `container`, and the path within it. `/var/run` is a link to `/run`.
+fn on_volume<'a>(container: &'a Container, path: &str) -> Option<(&'a str, PathBuf)> {
+    let plain =
+        |path: &str| PathBuf::from(path.strip_prefix("/var").filter(|rest| rest.starts_with("/run")).unwrap_or(path));
+    let within = container["volumeMounts"].entries().filter_map(|(place, mount)| {
+        let rest = plain(path).strip_prefix(plain(place)).ok()?.to_owned();
+        Some((place.len(), (mount["name"].text(), PathBuf::from(mount["subPath"].text()).join(rest))))
+    });
+    within.max().map(|(_, file)| file)
+}

@@ -1,0 +1,23 @@
+use super::job_pod_name::{help, random_kept};
+use crate::resolve::{Fleet, Runner};
+use crate::rules::{Report, rule};
+
+rule! {
+    /// Before ARC 0.15, a kubernetes-mode set's name has 40 characters or more. All its job pods get one name, so only
+    /// one job can run at a time and the others fail.
+    ///
+    /// ```yaml
+    /// defaults: {containerMode: kubernetes, name: a-name-that-leaves-no-room-for-any-suffix}
+    /// ```
+    "job-pod-collision", Error, Runner
+}
+
+fn check(fleet: &Fleet, runner: &Runner, report: &mut Report<'_>) {
+    if random_kept(fleet, runner) == Some(0) {
+        report.at(
+            &runner.tree["name"].origin,
+            format!("the job pods of `{}` all get the same name", runner.name),
+            help(fleet),
+        );
+    }
+}

@@ -1,0 +1,26 @@
+use crate::api::ContainerMode;
+use crate::resolve::{Fleet, RUNNER, Runner};
+use crate::rules::{Report, rule};
+
+rule! {
+    /// A `kubernetes-novolume` runner does not run as root. GitHub's manual requires that, for the hooks to copy files
+    /// to and from job pods; the preset, like the chart, leaves the decision to you.
+    ///
+    /// ```yaml
+    /// defaults: {containerMode: kubernetes-novolume}
+    /// ```
+    "novolume-not-root", Warn, Runner
+}
+
+fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
+    let (Some(container), ContainerMode::KubernetesNovolume) = (runner.pod.container(RUNNER), runner.mode()) else {
+        return;
+    };
+    let user = container["securityContext"]["runAsUser"]
+        .as_int()
+        .or(runner.pod.fields["securityContext"]["runAsUser"].as_int());
+    if user != Some(0) {
+        let help = "give `containers.runner` `securityContext: {runAsUser: 0}` and `env: {RUNNER_ALLOW_RUNASROOT: 1}`";
+        report.at(&runner.tree["containerMode"].origin, "in this mode the runner must run as root", help);
+    }
+}

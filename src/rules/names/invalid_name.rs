@@ -1,0 +1,105 @@
+use crate::api::has_placeholder;
+use crate::arc::MAX_SET_NAME;
+use crate::resolve::{Fleet, Pod, Runner};
+use crate::rules::syntax::{LABEL_NAME, OBJECT_NAME, is_dns_label, is_dns_subdomain, is_label_value, is_path_segment};
+use crate::rules::{Report, rule, sites};
+use crate::yaml::Node;
+
+rule! {
+    /// Kubernetes, ARC or GitHub would refuse a name. A set's has at most 45 characters; a given `name` is never
+    /// altered to fit.
+    ///
+    /// ```yaml
+    /// defaults: {name: "My_{runner}"}
+    /// ```
+    "invalid-name", Fixed, Fleet
+}
+
+fn check(fleet: &Fleet, report: &mut Report<'_>) {
+    let (metadata, spec) = (&fleet.document["metadata"], fleet.written());
+    let controller = &spec["controller"];
+    let fits_label = |name: &str| is_dns_subdomain(name) && is_label_value(name);
+    for name in [&metadata["name"], &controller["name"], &controller["serviceAccount"]["name"]] {
+        require(name, fits_label, &format!("{OBJECT_NAME}, 63 at most"), report);
+    }
+    for namespace in [&metadata["namespace"], &controller["namespace"], &controller["flags"]["watchSingleNamespace"]] {
+        require(namespace, is_dns_label, LABEL_NAME, report);
+    }
+    if fleet.spec.controller.install && fleet.controller.account == "default" {
+        let message = "the controller cannot run as `default`: every pod in its namespace would get its rights";
+        report.at(&controller["serviceAccount"]["name"].origin, message, "choose another name");
+    }
+    for (name, declared) in spec["serviceAccounts"].entries().chain(spec["secrets"].entries()) {
+        require(&Node::from(name.as_str()).at(&declared.origin), is_dns_subdomain, OBJECT_NAME, report);
+    }
+    let roles = spec["roles"].entries().map(|(name, role)| Node::from(name.as_str()).at(&role.origin));
+    let cluster_roles = spec["serviceAccounts"].values().flat_map(|account| account["clusterRoles"].items());
+    for role in roles.chain(cluster_roles.cloned()) {
+        require(&role, is_path_segment, "use at most 180 characters, and neither `/` nor `%`", report);
+    }
+    fleet.controller.pod.iter().for_each(|pod| check_pod(pod, report));
+    fleet.runners.iter().for_each(|runner| check_runner(runner, report));
+}
+
+fn check_runner(runner: &Runner, report: &mut Report<'_>) {
+    let origin = |field: &str| runner.tree[field].origin.or(&runner.origin);
+    let name = &runner.name;
+    if name.len() > MAX_SET_NAME {
+        let message = format!("the name `{name}` has {} characters, and a set's may have {MAX_SET_NAME}", name.len());
+        report.at(origin("name"), message, "shorten `name`; workflows use `runsOn`, which may be longer");
+    } else if !is_dns_subdomain(name) {
+        report.at(origin("name"), format!("`{name}` is not a valid name for a set"), OBJECT_NAME);
+    }
+    let runs_on = &runner.runs_on;
+    if runs_on.trim().is_empty() || runs_on.len() > 255 || runs_on.contains(char::is_control) {
+        report.at(origin("runsOn"), "this is not a valid `runs-on` name", "write one line of 1 to 255 characters");
+    } else if runs_on.contains(['{', '}']) && !has_placeholder(runs_on) {
+        report.at(
+            origin("runsOn"),
+            "`runsOn` holds an unknown placeholder",
+            "only `{runner}` and `{scope}` are filled in",
+        );
+    }
+    for label in runner.tree["scaleSetLabels"].items() {
+        require(label, |label| (1..256).contains(&label.len()), "write 1 to 255 characters", report);
+    }
+    require(&runner.tree["namespace"], is_dns_label, LABEL_NAME, report);
+    // Not quoted: what stands in place of a Secret's name is often its content.
+    for reference in
+        sites::references(runner).iter().filter(|name| !is_dns_subdomain(name.text()) && !has_placeholder(name.text()))
+    {
+        report.at(&reference.origin, "this is not the name of a Secret or ConfigMap", OBJECT_NAME);
+    }
+    runner.pods().for_each(|pod| check_pod(pod, report));
+}
+
+fn check_pod(pod: &Pod, report: &mut Report<'_>) {
+    for volume in pod.volumes.values() {
+        require(&volume["name"], is_dns_label, LABEL_NAME, report);
+    }
+    for container in pod.all_containers() {
+        let is_patch = pod.only_patches(container);
+        require(
+            &container["name"],
+            |name| is_dns_label(if is_patch { name.strip_prefix('$').unwrap_or(name) } else { name }),
+            LABEL_NAME,
+            report,
+        );
+        let is_variable =
+            |name: &str| !name.is_empty() && name.bytes().all(|byte| matches!(byte, b' '..=b'~') && byte != b'=');
+        for variable in container["env"].values().filter(|variable| !is_variable(variable["name"].text())) {
+            report.at(
+                &variable.origin,
+                "this is not a valid name for a variable",
+                "write `NAME: value`, with no `=` in the name",
+            );
+        }
+    }
+}
+
+fn require(name: &Node, is_valid: impl Fn(&str) -> bool, help: &str, report: &mut Report<'_>) {
+    if let Some(text) = name.as_str().filter(|text| !is_valid(text)) {
+        let help = if has_placeholder(text) { "fill in the placeholder before rendering" } else { help };
+        report.at(&name.origin, format!("`{text}` is not a valid name here"), help);
+    }
+}

@@ -1,0 +1,28 @@
+//! Rules about names, labels and URLs.
+
+mod excluded_label;
+mod invalid_label;
+mod invalid_name;
+mod invalid_url;
+mod label_not_applied;
+mod name_clash;
+mod placeholder;
+mod reserved_key;
+mod runs_on_clash;
+mod unfilled_braces;
+
+pub use invalid_label::check_labels;
+pub use reserved_key::{reserved_annotation, reserved_label};
+
+pub(super) const RULES: &[super::Rule] = &[
+    excluded_label::RULE,
+    invalid_label::RULE,
+    invalid_name::RULE,
+    invalid_url::RULE,
+    label_not_applied::RULE,
+    name_clash::RULE,
+    placeholder::RULE,
+    reserved_key::RULE,
+    runs_on_clash::RULE,
+    unfilled_braces::RULE,
+];

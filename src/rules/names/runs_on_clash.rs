@@ -1,0 +1,32 @@
+use std::collections::HashMap;
+
+use crate::arc::ScaleSetIdentity;
+use crate::resolve::Runner;
+use crate::rules::{Report, rule};
+
+rule! {
+    /// Two sets have one `runsOn` in one scope and group, whatever the case. Both would adopt one scale set at GitHub,
+    /// and deleting either would delete it for both.
+    ///
+    /// ```yaml
+    /// repositories:
+    ///   acme/web: {runners: {tiny: {runsOn: Small}}}
+    /// ```
+    "runs-on-clash", Fixed, Runners
+}
+
+fn check(runners: &[&Runner], report: &mut Report<'_>) {
+    let mut seen = HashMap::with_capacity(runners.len());
+    for runner in runners {
+        let identity = ScaleSetIdentity::new(&runner.url, runner.settings.runner_group.as_deref(), &runner.runs_on);
+        if let Some(first) = seen.insert(identity, runner) {
+            let message = format!(
+                "`{}` and `{}` both have `runs-on: {}` in one scope and group",
+                first.title(),
+                runner.title(),
+                runner.runs_on
+            );
+            report.at(&runner.origin, message, format!("give one another `runsOn`; the other is at {}", first.origin));
+        }
+    }
+}

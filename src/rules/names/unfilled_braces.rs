@@ -1,0 +1,28 @@
+use crate::resolve::Fleet;
+use crate::rules::{Report, rule};
+use crate::yaml::Node;
+
+rule! {
+    /// `{runner}` and `{scope}` are filled in only in `name` and `runsOn`. Anywhere else they stay as they are.
+    ///
+    /// ```yaml
+    /// defaults: {annotations: {cache: "cache-{runner}"}}
+    /// ```
+    "unfilled-braces", Warn, Fleet
+}
+
+fn check(fleet: &Fleet, report: &mut Report<'_>) {
+    let fields = fleet.layers.iter().flat_map(Node::entries);
+    fields.filter(|(key, _)| !matches!(key.as_str(), "name" | "runsOn")).for_each(|(_, value)| search(value, report));
+}
+
+fn search(node: &Node, report: &mut Report<'_>) {
+    let text = node.text();
+    for (braces, expression) in [("{runner}", "runner.key"), ("{scope}", "runner.scope")] {
+        // `${runner}` and `{{runner}}` are some other tool's.
+        if text.match_indices(braces).any(|(at, _)| !text[..at].ends_with(['$', '{'])) {
+            report.at(&node.origin, format!("`{braces}` stays text here"), format!("write `<< {expression} >>`"));
+        }
+    }
+    node.items().iter().chain(node.values()).for_each(|child| search(child, report));
+}

@@ -1,0 +1,81 @@
+use crate::diagnostic::one_of;
+use crate::resolve::{Container, Fleet, Pod};
+use crate::rules::{Report, rule};
+use crate::schema::HANDLERS;
+use crate::yaml::Node;
+
+rule! {
+    /// Fields that Kubernetes takes only one of, or only together: two sources for a volume or variable, a probe with
+    /// no handler or two, privilege without escalation. The CRD accepts them, and every pod is then refused.
+    ///
+    /// ```yaml
+    /// defaults:
+    ///   volumes: {cache: {emptyDir: {}, hostPath: {path: /cache}}}
+    /// ```
+    "conflicting-fields", Fixed, Pod
+}
+
+const PROBES: [&str; 3] = ["livenessProbe", "readinessProbe", "startupProbe"];
+
+fn check(_: &Fleet, pod: &Pod, report: &mut Report<'_>) {
+    for volume in pod.volumes.values() {
+        at_most_one(volume, volume.keys().filter(|key| *key != "name"), report);
+        let claim = &volume["ephemeral"]["volumeClaimTemplate"]["spec"];
+        if volume.has("ephemeral")
+            && (claim["accessModes"].is_empty() || !claim["resources"]["requests"].has("storage"))
+        {
+            let help = "write `accessModes: [ReadWriteOnce]` and `resources: {requests: {storage: 1Gi}}`";
+            report.at(claim.origin.or(&volume.origin), "a volume claim needs an access mode and a size", help);
+        }
+    }
+    for toleration in pod.fields["tolerations"].items() {
+        let exists = toleration["operator"].text() == "Exists";
+        if exists && !toleration["value"].text().is_empty() {
+            report.at(
+                &toleration.origin,
+                "a toleration with `operator: Exists` cannot have a value",
+                "remove one of the two",
+            );
+        } else if !exists && toleration["key"].text().is_empty() {
+            report.at(&toleration.origin, "a toleration without a key needs `operator: Exists`", "add one of the two");
+        }
+    }
+    for init in pod.init_containers.iter().filter(|init| !init.is_sidecar()) {
+        for field in PROBES.into_iter().chain(["lifecycle"]).filter(|field| init.has(field)) {
+            let message = format!("only a sidecar among the init containers may have `{field}`");
+            report.at(&init[field].origin, message, "add `restartPolicy: Always`, or remove this");
+        }
+    }
+    pod.all_containers().for_each(|container| check_container(container, report));
+}
+
+fn check_container(container: &Container, report: &mut Report<'_>) {
+    for variable in container["env"].values().filter(|variable| variable.has("valueFrom")) {
+        let value = (!variable["value"].text().is_empty()).then_some("value");
+        at_most_one(variable, variable["valueFrom"].keys().chain(value), report);
+    }
+    let lifecycle = &container["lifecycle"];
+    let actions = PROBES.map(|probe| &container[probe]);
+    for action in
+        actions.into_iter().chain([&lifecycle["postStart"], &lifecycle["preStop"]]).filter(|action| !action.is_null())
+    {
+        let mut handlers = HANDLERS.into_iter().filter(|handler| action.has(handler)).peekable();
+        if handlers.peek().is_none() {
+            report.at(&action.origin, "this has no handler", "add `exec`, `httpGet` or `tcpSocket`");
+        }
+        at_most_one(action, handlers, report);
+    }
+    let security = &container["securityContext"];
+    let escalation = &security["allowPrivilegeEscalation"];
+    if security["privileged"].is_true() && *escalation == false.into() {
+        let help = "remove it; in `containerDefaults.securityContext` it would skip privileged containers";
+        report.at(&escalation.origin, "a privileged container cannot have `allowPrivilegeEscalation: false`", help);
+    }
+}
+
+fn at_most_one<'a>(owner: &Node, fields: impl Iterator<Item = &'a str>, report: &mut Report<'_>) {
+    let fields: Vec<_> = fields.collect();
+    if fields.len() > 1 {
+        report.at(&owner.origin, format!("this may have {}, but only one", one_of(fields)), "remove the others");
+    }
+}

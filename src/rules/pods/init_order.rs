@@ -1,0 +1,26 @@
+use crate::resolve::{Fleet, Pod};
+use crate::rules::{Report, rule};
+
+rule! {
+    /// Only their names decide the order of two init containers. Hosts sort map keys, so the order in the file counts
+    /// for nothing.
+    ///
+    /// ```yaml
+    /// defaults:
+    ///   initContainers:
+    ///     warm: {image: "busybox:1.37"}
+    ///     check: {image: "busybox:1.37"}
+    /// ```
+    "init-order", Warn, Pod
+}
+
+fn check(_: &Fleet, pod: &Pod, report: &mut Report<'_>) {
+    if let Some([first, second]) = &pod.ordered_by_name {
+        let message = format!("`{}` runs before `{}` only because of its name", first.name(), second.name());
+        report.at(
+            &first.origin,
+            message,
+            format!("write `before: [{}]` on it, or write the init containers as a list", second.name()),
+        );
+    }
+}

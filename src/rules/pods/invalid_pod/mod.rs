@@ -1,0 +1,108 @@
+//! What Kubernetes 1.34 checks of a pod. As there, it goes type by type: `fields` has what one field must be, and the
+//! other files what the fields of one value must be together.
+
+mod containers;
+mod fields;
+mod scheduling;
+mod spec;
+mod volumes;
+
+use std::collections::HashSet;
+use std::hash::Hash;
+
+use crate::resolve::{Fleet, Pod, PodRole};
+use crate::rules::{Report, rule};
+use crate::schema::{Schema, Shape};
+use crate::yaml::Node;
+
+rule! {
+    /// Kubernetes refuses this in a pod: a port out of range, a path that leaves its volume, a selector with no terms.
+    /// ARC stores a template unchecked, so it would fail only when a job is waiting. The checks are those of 1.34.
+    ///
+    /// ```yaml
+    /// defaults:
+    ///   containers: {runner: {ports: [{containerPort: 80800}]}}
+    /// ```
+    "invalid-pod", Error, Pod
+}
+
+struct Checker<'a, 'r> {
+    fleet: &'a Fleet,
+    pod: &'a Pod,
+    report: &'a mut Report<'r>,
+}
+
+fn check(fleet: &Fleet, pod: &Pod, report: &mut Report<'_>) {
+    let mut checker = Checker { fleet, pod, report };
+    let shape = |field| Schema::get().settings.child(field).unwrap_or(&Shape::Any);
+    let container = shape("containers").child("").unwrap_or(&Shape::Any);
+    for own in pod.all_containers() {
+        checker.walk(container, own);
+        checker.container(own);
+    }
+    checker.walk(shape("volumes"), &pod.volumes);
+    checker.walk(shape("pod"), &pod.fields);
+    checker.host_ports();
+    checker.spec();
+    if pod.role != PodRole::Listener {
+        checker.pod_resources();
+    }
+}
+
+impl Checker<'_, '_> {
+    fn walk(&mut self, shape: &Shape, node: &Node) {
+        if let Shape::List { item, .. } = shape {
+            return node.items().iter().for_each(|child| self.walk(item, child));
+        }
+        if let Some(record) = shape.record().filter(|_| node.is_map()) {
+            let name = record.short_name();
+            fields::check(name, node, self.report);
+            self.part_of_container(name, node);
+            self.part_of_volume(name, node);
+            self.part_of_scheduling(name, node);
+        }
+        for (key, child) in node.entries().filter(|(_, child)| child.is_map() || child.is_list()) {
+            shape.child(key).into_iter().for_each(|shape| self.walk(shape, child));
+        }
+    }
+
+    /// Reports `field` of `owner`, or `owner` if it lacks that.
+    fn refuse(&mut self, owner: &Node, field: &str, message: impl AsRef<str>, help: &str) {
+        self.report.at(owner[field].origin.or(&owner.origin), message, help);
+    }
+
+    fn refuse_if(&mut self, is_wrong: bool, owner: &Node, field: &str, message: &str, help: &str) {
+        if is_wrong {
+            self.refuse(owner, field, message, help);
+        }
+    }
+
+    fn exactly_one(&mut self, owner: &Node, fields: &[&str]) {
+        if fields.iter().filter(|field| owner.has(field)).count() != 1 {
+            let choices = crate::diagnostic::one_of(fields.iter().copied());
+            self.report.at(&owner.origin, format!("this needs exactly one of {choices}"), "write one, and only one");
+        }
+    }
+
+    /// Of the `items` that have a `key`.
+    fn no_repeats<'n, K: Hash + Eq>(
+        &mut self,
+        items: impl IntoIterator<Item = &'n Node>,
+        what: &str,
+        key: impl Fn(&'n Node) -> Option<K>,
+    ) {
+        let mut seen = HashSet::new();
+        for item in items.into_iter().filter(|item| key(item).is_some_and(|key| !seen.insert(key))) {
+            self.report.at(
+                &item.origin,
+                format!("an earlier entry has the same {what}"),
+                "remove or change one of the two",
+            );
+        }
+    }
+}
+
+/// Kubernetes reads empty text as a field that is not set.
+fn text<'a>(node: &'a Node, field: &str) -> Option<&'a str> {
+    node[field].as_str().filter(|text| !text.is_empty())
+}

@@ -1,0 +1,129 @@
+//! Tolerations, affinities and spread.
+
+use super::{Checker, text};
+use crate::api::has_placeholder;
+use crate::rules::names::check_labels;
+use crate::rules::syntax::{OBJECT_NAME, is_dns_subdomain, is_label_value};
+use crate::yaml::Node;
+
+const LABEL_VALUE: &str = "use at most 63 letters, digits, `-`, `_` and `.`, with a letter or digit at each end";
+
+impl Checker<'_, '_> {
+    pub(super) fn part_of_scheduling(&mut self, name: &str, node: &Node) {
+        match name {
+            "Toleration" => self.toleration(node),
+            "LabelSelector" => check_labels(&node["matchLabels"], self.report),
+            "LabelSelectorRequirement" => {
+                self.value_count(node);
+                self.label_values(node["values"].items());
+            }
+            "NodeSelectorRequirement" => self.value_count(node),
+            // In a preference, Kubernetes lets any value pass.
+            "NodeSelector" => {
+                let expressions =
+                    node["nodeSelectorTerms"].items().iter().flat_map(|term| term["matchExpressions"].items());
+                expressions.for_each(|expression| self.label_values(expression["values"].items()));
+            }
+            "NodeSelectorTerm" => node["matchFields"].items().iter().for_each(|field| self.node_field(field)),
+            "PodAffinityTerm" => self.label_keys(node),
+            "TopologySpreadConstraint" => {
+                self.label_keys(node);
+                let is_loose = node.has("minDomains") && node["whenUnsatisfiable"].text() != "DoNotSchedule";
+                self.refuse_if(
+                    is_loose,
+                    node,
+                    "minDomains",
+                    "this needs `whenUnsatisfiable: DoNotSchedule`",
+                    "write that, or remove this",
+                );
+            }
+            "Pod" => {
+                self.no_repeats(
+                    node["topologySpreadConstraints"].items(),
+                    "`topologyKey` and `whenUnsatisfiable`",
+                    |spread| Some((spread["topologyKey"].text(), spread["whenUnsatisfiable"].text())),
+                );
+                self.no_repeats(node["schedulingGates"].items(), "name", |gate| text(gate, "name"));
+                let is_gated = text(node, "nodeName").is_some() && !node["schedulingGates"].is_empty();
+                self.refuse_if(
+                    is_gated,
+                    node,
+                    "nodeName",
+                    "a pod with scheduling gates cannot name its node",
+                    "remove one of the two",
+                );
+            }
+            _ => {}
+        }
+    }
+
+    fn toleration(&mut self, toleration: &Node) {
+        let is_timed = toleration.has("tolerationSeconds") && toleration["effect"].text() != "NoExecute";
+        self.refuse_if(
+            is_timed,
+            toleration,
+            "tolerationSeconds",
+            "this needs `effect: NoExecute`",
+            "write that, or remove this",
+        );
+        match toleration["operator"].text() {
+            "" | "Equal" => self.label_values(toleration.get("value")),
+            "Gt" | "Lt" if !self.fleet.kubernetes.is_stated_from(35) => {
+                let help = "write `Equal` or `Exists`, or state a later `kubernetesVersion`";
+                self.refuse(toleration, "operator", "before Kubernetes 1.35 a toleration cannot compare", help);
+            }
+            _ => {}
+        }
+    }
+
+    fn label_values<'n>(&mut self, values: impl IntoIterator<Item = &'n Node>) {
+        for value in values.into_iter().filter(|value| !is_label_value(value.text()) && !has_placeholder(value.text()))
+        {
+            self.report.at(&value.origin, "no label or taint can have this value", LABEL_VALUE);
+        }
+    }
+
+    fn value_count(&mut self, requirement: &Node) {
+        let (operator, count) = (requirement["operator"].text(), requirement["values"].items().len());
+        let wanted = match operator {
+            "In" | "NotIn" if count == 0 => "one value or more",
+            "Exists" | "DoesNotExist" if count > 0 => "no values",
+            "Gt" | "Lt" if count != 1 => "exactly one value",
+            _ => return,
+        };
+        self.refuse(requirement, "values", format!("`{operator}` takes {wanted}"), "change `values`, or the operator");
+    }
+
+    fn node_field(&mut self, field: &Node) {
+        let is_by_name = field["key"].text() == "metadata.name" && matches!(field["operator"].text(), "In" | "NotIn");
+        match field["values"].items() {
+            [name] if is_by_name => self.refuse_if(
+                !is_dns_subdomain(name.text()),
+                field,
+                "values",
+                "this is not a node's name",
+                OBJECT_NAME,
+            ),
+            _ => {
+                let help =
+                    "write `{key: metadata.name, operator: In, values: [one-node]}`; labels go in `matchExpressions`";
+                self.refuse(field, "key", "`matchFields` takes only the name of one node", help);
+            }
+        }
+    }
+
+    fn label_keys(&mut self, term: &Node) {
+        for field in ["matchLabelKeys", "mismatchLabelKeys"] {
+            self.refuse_if(
+                !term[field].is_empty() && !term.has("labelSelector"),
+                term,
+                field,
+                "this needs a `labelSelector`",
+                "add one; `{}` selects all",
+            );
+        }
+        let is_in_both =
+            term["matchLabelKeys"].items().iter().any(|key| term["mismatchLabelKeys"].items().contains(key));
+        self.refuse_if(is_in_both, term, "mismatchLabelKeys", "a key is in `matchLabelKeys` too", "remove it from one");
+    }
+}

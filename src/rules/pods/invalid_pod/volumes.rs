@@ -1,0 +1,114 @@
+//! The sources of volumes.
+
+use super::{Checker, text};
+use crate::api::Amount;
+use crate::rules::names::check_labels;
+use crate::rules::syntax::{OBJECT_NAME, is_dns_subdomain, is_label_key};
+use crate::yaml::Node;
+
+const FILE_FIELDS: [&str; 5] =
+    ["metadata.name", "metadata.namespace", "metadata.uid", "metadata.labels", "metadata.annotations"];
+
+impl Checker<'_, '_> {
+    pub(super) fn part_of_volume(&mut self, name: &str, node: &Node) {
+        if matches!(name, "KeyToPath" | "DownwardAPIVolumeFile" | "ServiceAccountTokenProjection") {
+            let is_hidden = node["path"].text().starts_with("..") && !node["path"].text().starts_with("../");
+            self.refuse_if(is_hidden, node, "path", "a file's path may not start with `..`", "choose another");
+        }
+        match name {
+            "DownwardAPIVolumeFile" => {
+                self.exactly_one(node, &["fieldRef", "resourceFieldRef"]);
+                self.field_path(&node["fieldRef"], &FILE_FIELDS);
+                let resource = &node["resourceFieldRef"];
+                let is_nameless = resource.is_map() && text(resource, "containerName").is_none();
+                self.refuse_if(
+                    is_nameless,
+                    resource,
+                    "containerName",
+                    "in a volume this needs `containerName`",
+                    "add it",
+                );
+            }
+            "ProjectedVolumeSource" => {
+                let sources = node["sources"].items();
+                for source in sources.iter().filter(|source| source.entries().len() > 1) {
+                    self.exactly_one(source, &Vec::from_iter(source.keys()));
+                }
+                let files = sources.iter().flat_map(Node::values).flat_map(|source| source["items"].items());
+                self.no_repeats(files, "path", |file| text(file, "path"));
+            }
+            "CSIVolumeSource" => {
+                let is_driver = |name: &str| name.len() <= 63 && is_dns_subdomain(&name.to_lowercase());
+                self.refuse_if(
+                    !text(node, "driver").is_none_or(is_driver),
+                    node,
+                    "driver",
+                    "this is not a driver's name",
+                    OBJECT_NAME,
+                );
+                let secret = &node["nodePublishSecretRef"];
+                self.refuse_if(
+                    !secret["name"].as_str().is_none_or(is_dns_subdomain),
+                    secret,
+                    "name",
+                    "this is not a Secret's name",
+                    OBJECT_NAME,
+                );
+            }
+            "PersistentVolumeClaimTemplate" => {
+                let metadata = &node["metadata"];
+                check_labels(&metadata["labels"], self.report);
+                for key in metadata["annotations"].keys().filter(|key| !is_label_key(&key.to_lowercase())) {
+                    self.refuse(
+                        &metadata["annotations"],
+                        key,
+                        "this is not a valid annotation key",
+                        "write `name` or `example.com/name`",
+                    );
+                }
+                for field in
+                    metadata.keys().filter(|field| !matches!(*field, "labels" | "annotations" | "creationTimestamp"))
+                {
+                    self.refuse(
+                        metadata,
+                        field,
+                        "a claim's template may have only labels and annotations",
+                        "remove this",
+                    );
+                }
+            }
+            "PersistentVolumeClaimSpec" => {
+                let (modes, requests) = (node["accessModes"].items(), &node["resources"]["requests"]);
+                let is_mixed = modes.contains(&"ReadWriteOncePod".into())
+                    && modes.iter().any(|mode| mode.text() != "ReadWriteOncePod");
+                self.refuse_if(is_mixed, node, "accessModes", "`ReadWriteOncePod` goes with no other mode", "keep one");
+                self.refuse_if(
+                    modes.contains(&"".into()),
+                    node,
+                    "accessModes",
+                    "an access mode is empty",
+                    "write `ReadWriteOnce`",
+                );
+                self.refuse_if(
+                    Amount::of(&requests["storage"]) == Some(Amount(0)),
+                    requests,
+                    "storage",
+                    "a claim needs some storage",
+                    "write an amount such as `1Gi`",
+                );
+                for source in [&node["dataSource"], &node["dataSourceRef"]] {
+                    let is_unknown = text(source, "apiGroup").is_none()
+                        && text(source, "kind").is_some_and(|kind| kind != "PersistentVolumeClaim");
+                    self.refuse_if(
+                        is_unknown,
+                        source,
+                        "kind",
+                        "any kind but PersistentVolumeClaim needs an `apiGroup`",
+                        "add it, such as `snapshot.storage.k8s.io`",
+                    );
+                }
+            }
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,43 @@
+use crate::resolve::{Fleet, Pod, PodRole};
+use crate::rules::{Report, rule};
+
+rule! {
+    /// A policy: every container of every pod has requests and limits for CPU and memory. That includes dind and its
+    /// init container, the listener, job pods and the controller.
+    ///
+    /// ```yaml
+    /// checks: {missing-resources: error}
+    /// ```
+    "missing-resources", Ignore, Pod
+}
+
+const WANTED: [(&str, &str); 4] =
+    [("requests", "cpu"), ("requests", "memory"), ("limits", "cpu"), ("limits", "memory")];
+
+fn check(fleet: &Fleet, pod: &Pod, report: &mut Report<'_>) {
+    let defaults = match pod.role {
+        PodRole::Runner => "defaults",
+        PodRole::Listener => "defaults.listener",
+        PodRole::Job => "defaults.job",
+        PodRole::Controller => "controller",
+    };
+    for container in pod.all_containers() {
+        let missing = WANTED.iter().filter(|(kind, resource)| !container["resources"][kind].has(resource));
+        let missing: Vec<_> = missing.map(|(kind, resource)| format!("{kind}.{resource}")).collect();
+        if !missing.is_empty() {
+            // A container that only the preset mentions is the same mistake in every runner: report it once.
+            let origin = container.origin.or(&fleet.written()["checks"][RULE.name].origin);
+            let message = format!(
+                "the container `{}` of the {} pod lacks {}",
+                container.name(),
+                pod.role.as_str(),
+                missing.join(", ")
+            );
+            report.at(
+                origin,
+                message,
+                format!("set them in its `resources`, or for all in `{defaults}.containerDefaults.resources`"),
+            );
+        }
+    }
+}

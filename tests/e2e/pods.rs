@@ -1,0 +1,157 @@
+//! Our judgement of a pod against the API server's, on pods that are changed at random.
+
+use std::collections::BTreeSet;
+
+use proptest::prelude::*;
+use proptest::sample::Index;
+use proptest::strategy::ValueTree;
+use proptest::test_runner::{Config, RngSeed, TestRunner};
+
+use crate::cluster::Cluster;
+use crate::support::*;
+
+const CASES: usize = 2500;
+const NUMBERS: [i64; 9] = [-1, 0, 2, 25, 80, 101, 512, 70_000, 3_000_000_000];
+const TEXTS: [&str; 26] = [
+    "",
+    "Bad_Name",
+    "a b",
+    "-a",
+    "a.b",
+    "a/b/c",
+    "/abs",
+    "../up",
+    "..a",
+    "a=b",
+    "http",
+    "file",
+    "host",
+    "0",
+    "05",
+    "1.5",
+    "3Mi",
+    "10.0.0.256",
+    "metadata.uid",
+    "spec.nodeName",
+    "Exists",
+    "In",
+    "Never",
+    "Localhost",
+    "Bidirectional",
+    "ReadWriteOncePod",
+];
+
+fn pointers(value: &Value, at: &str, found: &mut Vec<String>) {
+    let keys = value.as_object().into_iter().flatten().map(|(key, child)| (key.replace('/', "~1"), child));
+    for (key, child) in keys.chain(items(value).iter().enumerate().map(|(at, child)| (at.to_string(), child))) {
+        found.push(format!("{at}/{key}"));
+        pointers(child, &format!("{at}/{key}"), found);
+    }
+}
+
+/// Changes, empties or removes the value at `pointer`, and says how.
+fn mutate(settings: &mut Value, pointer: &str, choice: Index) -> String {
+    let value = settings.pointer_mut(pointer).unwrap();
+    match value {
+        Value::Number(_) => *value = json!(choice.get(&NUMBERS)),
+        Value::String(_) => *value = json!(choice.get(&TEXTS)),
+        Value::Bool(flag) => *flag = !*flag,
+        Value::Array(list) => list.clear(),
+        Value::Object(map) => {
+            drop(map.keys().nth(choice.index(map.len().max(1))).cloned().and_then(|key| map.remove(&key)))
+        }
+        Value::Null => {}
+    }
+    format!("{pointer} = {value:.120}", value = value.to_string())
+}
+
+/// The fleet that has `settings` for one of its pods, and the object that Kubernetes would be given for them.
+fn case(role: &str, name: &str, settings: &Value) -> (Value, Value) {
+    let mut spec = settings["pod"].as_object().cloned().unwrap_or_default();
+    let metadata = json!({"name": name, "namespace": "arc-runners", "annotations": spec.remove("annotations"), "labels": {"a": "b"}});
+    spec.extend(["containers", "initContainers", "volumes"].map(|field| (field.to_owned(), settings[field].clone())));
+    let pod = json!({"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec});
+    let mut own = settings.clone();
+    let (spec, object) = match role {
+        "runner" => (json!({"defaults": own}), pod),
+        "listener" => (json!({"defaults": {"listener": own}}), pod),
+        "job" => {
+            let mut pod = pod;
+            own.as_object_mut().unwrap().remove("initContainers");
+            pod["spec"]["initContainers"] = Value::Null;
+            (json!({"defaults": {"containerMode": "kubernetes-novolume", "job": own}}), pod)
+        }
+        _ => {
+            own["install"] = json!(true);
+            let spec = json!({"selector": {"matchLabels": {"a": "b"}}, "template": {"metadata": pod["metadata"], "spec": pod["spec"]}});
+            (
+                json!({"controller": own}),
+                json!({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": name, "namespace": "arc-runners"}, "spec": spec}),
+            )
+        }
+    };
+    (fleet(&spec.to_string()), object)
+}
+
+#[test]
+fn we_refuse_just_what_the_api_server_does() {
+    let [valid, additions] = <[Value; 2]>::try_from(documents(include_str!("pods.yaml"))).unwrap();
+    let mut random = TestRunner::new(Config { rng_seed: RngSeed::Fixed(2026), ..Config::default() });
+    let mut cases = Vec::new();
+    for number in 0..CASES {
+        let [role, addition, place, choice] = any::<[Index; 4]>().new_tree(&mut random).unwrap().current();
+        let (role, mut settings) = (*role.get(&["runner", "runner", "listener", "job", "controller"]), valid.clone());
+        if role == "controller" {
+            settings["pod"].as_object_mut().unwrap().remove("activeDeadlineSeconds");
+        }
+        let mut places = Vec::new();
+        pointers(&settings, "", &mut places);
+        // The preset has a runner container too, and the tool asks more of that one than Kubernetes does.
+        places.retain(|place| {
+            !["/containers", "/containers/0", "/containers/0/name", "/containers/0/image"].contains(&place.as_str())
+        });
+        let mut change = format!("{role}: {}", mutate(&mut settings, place.get(&places), choice));
+        if number % 10 == 0 && role == "runner" {
+            merge(&mut settings, addition.get(items(&additions)));
+            change += &format!(" with {}", addition.get(items(&additions)));
+        }
+        let (fleet, object) = case(role, &format!("case-{number}"), &settings);
+        cases.push((change, fleet, object));
+    }
+
+    let cluster = Cluster::start();
+    let objects: Vec<_> = cases.iter().map(|(.., object)| object.clone()).collect();
+    cluster.prepare(&objects[..1]);
+    let answer = cluster.send("create --dry-run=server -o name", &objects);
+    let accepted: BTreeSet<_> = answer.stdout.lines().filter_map(|line| line.rsplit('/').next()).collect();
+    assert!((CASES / 5..CASES * 4 / 5).contains(&accepted.len()), "{} were accepted", accepted.len());
+    let disagreement = |(change, fleet, object): &(String, Value, Value)| {
+        let (name, outcome) = (text(&object["metadata"]["name"]), runner_fleet::render(fleet.to_string().as_bytes()));
+        let theirs = answer.stderr.lines().find(|line| line.contains(&format!("\"{name}\""))).unwrap_or_default();
+        let ours = outcome.diagnostics.lines().find(|line| line.starts_with("error")).unwrap_or_default();
+        (outcome.is_success != accepted.contains(name))
+            .then(|| format!("{change}\n    ours: {ours}\n    theirs: {theirs:.300}"))
+    };
+    let disagreements: Vec<_> = cases.iter().filter_map(disagreement).collect();
+    assert!(disagreements.is_empty(), "{}", disagreements.join("\n"));
+}
+
+#[test]
+fn each_reported_pod_is_refused() {
+    let pods = files(&setting("E2E_DATA").join("faults/pods"));
+    assert!(pods.len() > 20);
+    for file in pods {
+        run(&["check", file.to_str().unwrap()], "").refused(&["help:"]);
+    }
+}
+
+#[test]
+fn arcs_own_crds_accept_the_examples_and_old_ones_refuse_new_fields() {
+    let check = |example: &str, version: &str| {
+        run(&["check", example, "--crds", setting("ARC_CRDS").join(version).to_str().unwrap()], "")
+    };
+    for example in ["dind", "kubernetes-mode", "limits", "profiles", "windows"] {
+        check(&format!("examples/{example}"), "0.14.2").ok();
+    }
+    check("examples/limits", "0.13.1").refused(&["crd-schema"]);
+}
