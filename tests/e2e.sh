@@ -10,6 +10,7 @@ need kubectl kubernetes-client=1.34
 need kube-apiserver kubernetes-server=1.34
 need etcd etcd
 need openssl openssl
+need actionlint actionlint
 # The oldest that a supported Argo CD bundles.
 conda_install kustomize-5.4 kustomize=5.4.3
 export KUSTOMIZE_5_4="$tools/kustomize-5.4/bin/kustomize"

@@ -11,7 +11,8 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - run: cargo fmt --check
-      - run: cargo clippy --locked --all-targets --test e2e -- -D warnings
+      - run: cargo clippy --locked --all-targets -- -D warnings
+      - run: cargo clippy --locked --test e2e --test controller -- -D warnings
       - run: cargo test --locked
       - run: tests/install.sh
   end-to-end:
@@ -26,8 +27,8 @@ jobs:
             curl --fail --location --silent "https://github.com/actions/actions-runner-controller/archive/gha-runner-scale-set-$version.tar.gz" |
               tar -xz -C "$RUNNER_TEMP/crds/$version" --strip-components 4 --wildcards '*/charts/gha-runner-scale-set-controller/crds/*'
           done
-      # The tests of `charts` and `migration` need the chart cases, which are not public: see docs/testing.md.
-      - run: ARC_CRDS="$RUNNER_TEMP/crds" tests/e2e.sh --skip 'charts::' --skip 'migration::'
+      # These need cases that are not public: see docs/testing.md.
+      - run: ARC_CRDS="$RUNNER_TEMP/crds" tests/e2e.sh --skip 'charts::' --skip 'migration::' --skip each_reported
   image:
     runs-on: ubuntu-24.04
     steps:

@@ -1,25 +1,38 @@
 use std::path::PathBuf;
 
-use clap::{Args, ValueEnum};
+use clap::{ArgGroup, Args, ValueEnum};
 
 use super::{Output, console};
 use crate::arc::Version;
 use crate::diagnostic::{Diagnostics, Reported};
-use crate::import::{self, Options};
+use crate::import::{self, Imported, Options, Source};
 use crate::resolve::KubernetesVersion;
 
-/// Print one fleet that means the same as some Helm releases
+/// Print one fleet that means the same as some Helm releases, manifests, or a cluster
 ///
-/// Reads plain values, an umbrella chart's, Flux HelmReleases, Argo CD Applications and kustomize helmCharts. What
-/// the chart ignored, or the fleet leaves out, is listed on standard error.
+/// Reads plain values, an umbrella chart's, Flux HelmReleases, Argo CD Applications, kustomize helmCharts and rendered
+/// objects. What could change a release and cannot be followed is an error; what is left out is listed.
 #[derive(Args)]
+#[command(group = ArgGroup::new("source").required(true))]
 #[command(after_help = "Examples:
+  runner-fleet import --live > fleet.yaml
   runner-fleet import clusters/ci > fleet.yaml
+  runner-fleet import --env staging=clusters/staging --env production=clusters/production
   helm get values web -n arc-runners | runner-fleet import --release web --namespace arc-runners --arc-version 0.14.2 -")]
 pub(super) struct Import {
     /// Files, folders, or - for standard input
-    #[arg(required = true, value_name = "PATH")]
+    #[arg(group = "source", value_name = "PATH")]
     paths: Vec<PathBuf>,
+    /// An environment and where its releases are; may be repeated
+    #[arg(long = "env", group = "source", value_name = "NAME=PATH", value_parser = environment)]
+    environments: Vec<(String, PathBuf)>,
+    /// Read the cluster, whatever deployed to it; with --namespace, only that one
+    #[cfg(feature = "cluster")]
+    #[arg(long, group = "source")]
+    live: bool,
+    #[cfg(feature = "cluster")]
+    #[command(flatten)]
+    connection: super::connection::Connection,
     /// The chart that plain values are for [default: told from their keys]
     #[arg(long, value_enum)]
     chart: Option<Chart>,
@@ -54,6 +67,11 @@ enum Chart {
     Controller,
 }
 
+fn environment(text: &str) -> Result<(String, PathBuf), &'static str> {
+    let parts = text.split_once('=').filter(|(name, path)| !name.is_empty() && !path.is_empty());
+    parts.map(|(name, path)| (name.to_owned(), path.into())).ok_or("write it like staging=clusters/staging")
+}
+
 fn arc_version(text: &str) -> Result<Version, String> {
     Version::parse(text)
         .filter(|version| *version >= Version::OLDEST)
@@ -67,23 +85,36 @@ fn kubernetes_version(text: &str) -> Result<String, &'static str> {
 impl Import {
     pub(super) fn run(self, diagnostics: &mut Diagnostics) -> Result<Output, Reported> {
         let options = Options {
-            name: self.name,
+            name: self.name.clone(),
             chart: self.chart.map(|chart| match chart {
                 Chart::Set => import::Chart::Set,
                 Chart::Controller => import::Chart::Controller,
             }),
-            bases: self.base,
-            release: self.release,
-            namespace: self.namespace,
+            bases: self.base.clone(),
+            release: self.release.clone(),
+            namespace: self.namespace.clone(),
             arc_version: self.arc_version,
-            kubernetes_version: self.kubernetes_version,
+            kubernetes_version: self.kubernetes_version.clone(),
             with_secrets: self.with_secrets,
         };
-        let imported = import::import(&self.paths, &options, diagnostics)?;
-        console::say(&format!(
-            "imported {}; before you apply, compare with `runner-fleet plan`",
-            console::plural(imported.releases, "release")
-        ));
+        let imported = self.import(&options, diagnostics)?;
+        console::say(&format!("imported {}\n{}", console::plural(imported.releases, "release"), imported.next_steps()));
         Ok(imported.text.into())
+    }
+
+    fn import(&self, options: &Options, diagnostics: &mut Diagnostics) -> Result<Imported, Reported> {
+        #[cfg(feature = "cluster")]
+        if self.live {
+            let cluster = self.connection.open(diagnostics)?;
+            let objects = crate::cluster::deployed::read(&cluster, self.namespace.as_deref(), self.with_secrets);
+            let objects = diagnostics.require(objects.map_err(|error| cluster.diagnostic(&error)))?;
+            return import::import(Source::Objects(objects), options, diagnostics);
+        }
+        if self.environments.is_empty() {
+            return import::import(Source::Paths(&self.paths), options, diagnostics);
+        }
+        let mut places = indexmap::IndexMap::<_, Vec<_>>::new();
+        self.environments.iter().for_each(|(name, path)| places.entry(name.as_str()).or_default().push(path.clone()));
+        import::import_environments(&Vec::from_iter(places), options, diagnostics)
     }
 }

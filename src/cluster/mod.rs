@@ -5,6 +5,7 @@
 
 pub mod apply;
 mod client;
+pub mod deployed;
 pub mod doctor;
 mod error;
 mod executor;

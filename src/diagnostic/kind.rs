@@ -31,7 +31,7 @@ kinds! {
     SYNTAX = Error "syntax";
     /// A map, or a list keyed by name, has one key twice.
     DUPLICATE_KEY = Error "duplicate-key";
-    /// The input is over one of the [limits](limits.md).
+    /// The input is over one of the [limits](reference.md#limits).
     LIMIT = Error "limit";
     /// The input holds no RunnerFleet, or is not the ResourceList that a host sends.
     NO_FLEET = Error "no-fleet";

@@ -62,18 +62,19 @@ pub(super) fn write(
     diagnostics.all_clear()?;
     let [plain, lifted] =
         [plain, layers(entries, true)].map(|layers| yaml::to_yaml(&document(&head, layers), Style::Compact));
-    let expected = manifests(&plain).map_err(|(reported, found)| {
+    let expected = manifests(&plain, None).map_err(|(reported, found)| {
         diagnostics.extend(found);
         reported
     })?;
     // Lifting is only a matter of style, so it is not worth a failure.
-    Ok(if manifests(&lifted).is_ok_and(|manifests| manifests == expected) { lifted } else { plain })
+    Ok(if manifests(&lifted, None).is_ok_and(|manifests| manifests == expected) { lifted } else { plain })
 }
 
-fn manifests(fleet: &str) -> Result<String, (Reported, Diagnostics)> {
+pub(super) fn manifests(fleet: &str, environment: Option<&str>) -> Result<String, (Reported, Diagnostics)> {
     let mut found = Diagnostics::default();
     let documents = input::fleets_in("the imported fleet", fleet.as_bytes(), &mut found);
-    pipeline::run(&documents, &Default::default(), &mut found)
+    let selection = pipeline::Selection { environment: environment.map(str::to_owned), today: None };
+    pipeline::run(&documents, &selection, &mut found)
         .map(|rendered| pipeline::manifests(&rendered.objects))
         .map_err(|reported| (reported, found))
 }

@@ -1,4 +1,4 @@
-//! From Helm releases to one fleet that means the same.
+//! From Helm releases, or the objects that are deployed, to one fleet that means the same.
 //!
 //! `sources` finds the releases and their values. `chart` works out what Helm deployed for each. `fit` says that as
 //! differences from a preset, `lift` moves what is common down, and `document` writes the fleet and checks it.
@@ -6,17 +6,21 @@
 mod chart;
 mod diff;
 mod document;
+mod environments;
 mod fit;
 mod lift;
+mod next_steps;
 mod release;
 mod short_form;
 mod sources;
 mod trial;
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 pub use release::Chart;
-use release::Release;
+use release::{Release, Tool};
+pub use sources::Source;
 
 use crate::arc::Version;
 use crate::arc::flags::{FLAGS, Flag};
@@ -46,11 +50,14 @@ impl Options {
 pub struct Imported {
     pub text: String,
     pub releases: usize,
+    tools: BTreeSet<Tool>,
 }
 
 /// Fails unless every release could be imported: a fleet that lacks one would prune it.
-pub fn import(paths: &[PathBuf], options: &Options, diagnostics: &mut Diagnostics) -> Result<Imported, Reported> {
-    let releases = sources::releases(paths, options, diagnostics);
+pub fn import(source: Source<'_>, options: &Options, diagnostics: &mut Diagnostics) -> Result<Imported, Reported> {
+    let mut releases = sources::releases(source, options, diagnostics);
+    diagnostics.require(environments::several(&releases).map_or(Ok(()), Err))?;
+    place_controller(&mut releases);
     let version = fleet_version(&releases, options, diagnostics);
     let (controllers, sets): (Vec<_>, Vec<_>) = releases.iter().partition(|release| release.chart == Chart::Controller);
     if let [first, second, ..] = controllers.as_slice() {
@@ -62,7 +69,37 @@ pub fn import(paths: &[PathBuf], options: &Options, diagnostics: &mut Diagnostic
     diagnostics.all_clear()?;
     let sets = sets.into_iter().collect::<Result<_, _>>()?;
     let text = document::write(options, version, controller, sets, diagnostics)?;
-    Ok(Imported { text, releases: releases.len() })
+    Ok(Imported { text, releases: releases.len(), tools: releases.iter().map(|release| release.tool).collect() })
+}
+
+/// One fleet with an environment for each of `places`, which has its name and its paths.
+pub fn import_environments(
+    places: &[(&str, Vec<PathBuf>)],
+    options: &Options,
+    diagnostics: &mut Diagnostics,
+) -> Result<Imported, Reported> {
+    let each: Vec<_> = places.iter().map(|(_, paths)| import(Source::Paths(paths), options, diagnostics)).collect();
+    let each = each.into_iter().collect::<Result<Vec<_>, _>>()?;
+    let fleets: Vec<_> = places.iter().zip(&each).map(|((name, _), own)| (*name, own.text.clone())).collect();
+    Ok(Imported {
+        text: environments::combine(&fleets, diagnostics)?,
+        releases: each.iter().map(|own| own.releases).sum(),
+        tools: each.into_iter().flat_map(|own| own.tools).collect(),
+    })
+}
+
+/// What no file states of the controller's release, its sets' `controllerServiceAccount` may.
+fn place_controller(releases: &mut [Release]) {
+    let accounts = releases.iter().map(|release| &release.values["controllerServiceAccount"]);
+    let Some(account) = accounts.into_iter().find(|account| !account.is_empty()).cloned() else { return };
+    for controller in releases.iter_mut().filter(|release| release.chart == Chart::Controller) {
+        controller.namespace = controller.namespace.take().or(account["namespace"].as_str().map(str::to_owned));
+        if let Some(name) =
+            account["name"].text().strip_suffix("-gha-rs-controller").filter(|_| controller.is_name_guessed)
+        {
+            (controller.name, controller.is_name_guessed) = (name.to_owned(), false);
+        }
+    }
 }
 
 /// The controller's version decides, since it deletes every set of another.

@@ -1,5 +1,8 @@
 //! A Helm release, and values as Helm layers them.
 
+use std::collections::HashSet;
+use std::rc::Rc;
+
 use crate::arc::Version;
 use crate::arc::flags::FLAGS;
 use crate::diagnostic::Origin;
@@ -68,6 +71,16 @@ impl Chart {
     }
 }
 
+/// What deployed a release, which decides how to take it over.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Tool {
+    #[default]
+    Helm,
+    Flux,
+    ArgoCd,
+    Other,
+}
+
 pub(super) struct Release {
     pub chart: Chart,
     pub name: String,
@@ -79,6 +92,11 @@ pub(super) struct Release {
     pub values: Node,
     /// Whether credentials come from somewhere that could not be read.
     pub has_unread_credentials: bool,
+    /// For one that was read from its objects: what they have and no value can say, in the fields of a fleet.
+    pub exact: Node,
+    /// The chart's accounts that something beside it names.
+    pub named_accounts: Rc<HashSet<String>>,
+    pub tool: Tool,
     pub origin: Origin,
 }
 

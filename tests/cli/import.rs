@@ -86,7 +86,7 @@ fn flux_takes_its_version_namespace_and_values_from_the_files_beside_it() {
         ("secret.yaml", "{apiVersion: v1, kind: Secret, metadata: {name: size}, data: {max: Nw==}}"),
         (
             "kustomization.yaml",
-            "{apiVersion: v1, namespace: ci, configMapGenerator: [{name: generated, files: \
+            "{apiVersion: v1, namespace: ci, resources: [release.yaml], configMapGenerator: [{name: generated, files: \
                 [values.yaml=common.yaml]}]}",
         ),
         ("common.yaml", VALUES),
@@ -188,7 +188,7 @@ fn an_older_chart_keeps_its_own_defaults_beside_a_newer_controller() {
 fn nothing_is_lost_in_silence() {
     for (values, report) in [
         ("maxRuners: 1", "`maxRunners` would have"),
-        ("maxRunners: <MAX>", "ignores `maxRunners`"),
+        ("maxRunners: many", "ignores `maxRunners`"),
         ("containerMode: {type: Dind}", "ignores `containerMode.type`"),
         ("template: {spec: {nodeSelecter: {a: b}}}", "unknown field `nodeSelecter`"),
         ("labels: {app.kubernetes.io/version: '1'}", "is reserved"),
@@ -255,7 +255,7 @@ fn templates_and_wrappers_are_told_how_to_get_plain_values() {
         "githubConfigUrl: {{ .Values.url }}\n{{- if .x }}\n",
         "scaleSets: [{name: a, githubConfigUrl: 'https://github.com/acme'}]",
     ] {
-        run(&["import", "-"], input).refused(&["helm get values"]);
+        run(&["import", "-"], input).refused(&["runner-fleet import"]);
     }
 }
 
@@ -277,4 +277,96 @@ fn ten_sizes_come_out_at_under_a_third_of_their_lines() {
     let fleet = folder.run(&["import", "."]).ok();
     assert!(3 * fleet.stdout.lines().count() < lines, "{lines} lines became:\n{}", fleet.stdout);
     assert_eq!(sets(fleet).len(), 10);
+}
+
+fn helm_release(name: &str, values: &str) -> String {
+    format!(
+        "{{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {{name: {name}, namespace: ci}},
+          spec: {{chart: {{spec: {{chart: gha-runner-scale-set, version: 0.14.2}}}}, values: {{githubConfigUrl: 'https://github.com/acme/web',
+          githubConfigSecret: app, controllerServiceAccount: {{name: arc, namespace: ci}}, {values}}}}}}}"
+    )
+}
+
+fn flux_kustomization(spec: &str) -> String {
+    format!(
+        "{{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {{name: a}}, spec: {{path: ./app, {spec}}}}}"
+    )
+}
+
+#[test]
+fn what_kustomizations_do_to_a_release_is_followed_or_named() {
+    let import = |values: &str, files: &[(&str, &str)]| {
+        let folder = Folder::with(&[
+            ("app/kustomization.yaml", "resources: [release.yaml]"),
+            ("app/release.yaml", &helm_release("web", values)),
+        ]);
+        files.iter().for_each(|(name, text)| folder.write(name, text));
+        folder.run(&["import", "."])
+    };
+    let overlay =
+        |fields: &str| import("", &[("prod/kustomization.yaml", &format!("{{resources: [../app], {fields}}}"))]);
+    overlay("namespace: production").ok().says(&["namespace: production", "From Flux", "will roll once"]);
+    overlay("patches: [{target: {kind: HelmRelease}, patch: '[{op: add, path: /spec/interval, value: 1h}]'}]").ok();
+    overlay("patches: [{target: {kind: HelmRelease, name: other}, patch: '[{op: remove, path: /spec/values}]'}]").ok();
+    for fields in [
+        "namePrefix: blue-",
+        "patches: [{target: {name: web}, patch: '[{op: add, path: /spec/chart/spec/version, value: 0.14.1}]'}]",
+        "replacements: [{targets: [{select: {kind: HelmRelease}, fieldPaths: [spec.values.maxRunners]}]}]",
+    ] {
+        overlay(fields).refused(&["kustomize build ./prod | runner-fleet import -"]);
+    }
+    let bounds = "minRunners: '${MIN:=1}', maxRunners: '${MAX}'";
+    let with = |spec: &str| import(bounds, &[("ks.yaml", &flux_kustomization(spec))]);
+    with("targetNamespace: own, postBuild: {substitute: {MAX: '4'}}").ok().says(&[
+        "minRunners: 1",
+        "maxRunners: 4",
+        "namespace: own",
+    ]);
+    with("postBuild: {substitute: {MAX: '4'}, substituteFrom: [{kind: Secret, name: s}]}")
+        .refused(&["`minRunners` is a placeholder"]);
+    import(bounds, &[]).refused(&["`maxRunners` is a placeholder"]);
+    let root = [
+        ("kustomization.yaml", "resources: [other.yaml]"),
+        ("other.yaml", &helm_release("other", "")),
+        ("ks.yaml", &flux_kustomization("")),
+    ];
+    assert!(!import("", &root).ok().says(&["no kustomization here reaches this"]).stdout.contains(" web:"));
+    import("", &[("app/release.yaml", &helm_release("web", "").replace("0.14.2", "0.14.x"))])
+        .refused(&["--arc-version"]);
+}
+
+#[test]
+fn a_second_values_file_is_never_passed_over() {
+    let first = "{githubConfigUrl: 'https://github.com/acme', githubConfigSecret: app}";
+    let folder = Folder::with(&[("values.yaml", first), ("values-eu.yaml", "runnerGroup: eu")]);
+    folder.run(&["import", "."]).refused(&["second values file", "--base FIRST SECOND"]);
+    folder
+        .run(&["import", "--base", "values.yaml", "values-eu.yaml", "--chart", "set"])
+        .ok()
+        .says(&["runnerGroup: eu"]);
+}
+
+#[test]
+fn environments_share_what_is_common() {
+    let folder = Folder::with(&[
+        ("clusters/staging/web.yaml", &helm_release("web", "minRunners: 1, maxRunners: 2")),
+        ("clusters/production/web.yaml", &helm_release("web", "minRunners: 1, maxRunners: 50")),
+        ("clusters/production/big.yaml", &helm_release("big", "minRunners: 1")),
+    ]);
+    let command = "runner-fleet import --env production=clusters/production --env staging=clusters/staging";
+    folder.run(&["import", "."]).refused(&[command]);
+    let fleet = folder.run(&Vec::from_iter(command.split(' ').skip(1))).ok().stdout;
+    assert_eq!(yaml(&fleet)["spec"]["arcVersion"], "0.14.2");
+    for name in ["staging", "production"] {
+        let own = folder.run(&["import", &format!("clusters/{name}")]).ok().stdout;
+        assert_eq!(run(&["render", "-", "--env", name], &fleet).objects(), run(&["render", "-"], own).objects());
+    }
+}
+
+#[test]
+fn text_that_looks_like_an_expression_stays_text() {
+    let values = "template: {spec: {containers: [{name: runner, image: i, command: [run, '<< vars.a >>']}]}}";
+    let imported = run(&["import", "-"], helm_release("web", values)).ok().stdout;
+    let set = find(&run(&["render", "-"], imported).objects(), SET, "web").clone();
+    assert_eq!(set["spec"]["template"]["spec"]["containers"][0]["command"][1], "<< vars.a >>");
 }

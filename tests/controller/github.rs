@@ -70,7 +70,7 @@ impl State {
         let path: Vec<_> = url.path().split('/').filter(|part| !part.is_empty()).collect();
         match (method, path.as_slice()) {
             // Each scope has an Actions service of its own, which the token stands for.
-            ("POST", ["api", "v3", .., "registration-token"]) => {
+            ("POST", ["api", "v3", .., "registration-token" | "access_tokens"]) => {
                 (201, json!({"token": "t", "expires_at": "2100-01-01T00:00:00Z"}))
             }
             ("POST", [.., "runner-registration"]) => {

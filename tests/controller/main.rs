@@ -18,4 +18,5 @@ mod changes;
 mod deleting;
 mod install;
 mod repairs;
+mod tutorial;
 mod upgrades;

@@ -117,6 +117,77 @@ fn import_then_render_is_the_same_as_the_chart() {
 }
 
 #[test]
+fn importing_helms_output_rendered_or_live_gives_the_same_objects() {
+    let cluster = Cluster::start();
+    let (mut failures, mut live_cases) = (Vec::new(), 0);
+    for case in [cases("charts/set", 26), cases("charts/controller", 14), cases("wild", 31)].concat() {
+        if !case.join("expected.yaml").exists()
+            || REFUSED.iter().any(|(refused, files, _)| *refused == name(&case) && files.contains(&"values.yaml"))
+        {
+            continue;
+        }
+        let (rendered, facts) = (helm(&case), yaml(&read(case.join("case.yaml"))));
+        let flags = format!("--with-secrets --kubernetes-version {}", text(&facts["kubernetesVersion"]));
+        let mut compare = |how: &str, imported: Run, theirs: &[Value], stored: &dyn Fn(Vec<Value>) -> Vec<Value>| {
+            let found = match imported.code {
+                0 => differences(theirs, &stored(run(&["render", "-"], imported.stdout).objects())),
+                _ => vec![imported.stderr],
+            };
+            failures.extend(found.iter().map(|difference| format!("{} {how}: {difference}", name(&case))));
+        };
+        let from_file = run(&Vec::from_iter(format!("import - {flags}").split(' ')), read(case.join("expected.yaml")));
+        compare("rendered", from_file, &rendered, &|ours| ours);
+
+        let mut applied = rendered.clone();
+        applied.iter_mut().for_each(|object| drop(object["metadata"].as_object_mut().unwrap().remove("finalizers")));
+        cluster.prepare(&applied);
+        if cluster.send("create", &applied).code == 0 {
+            live_cases += 1;
+            // Both sides get the server's defaults.
+            let stored = |objects: Vec<Value>| -> Vec<Value> {
+                let (workloads, others): (Vec<_>, Vec<_>) =
+                    objects.into_iter().partition(|object| object["kind"] == SET || object["kind"] == "Deployment");
+                let stored = |object: &Value| {
+                    yaml(&cluster.send("replace --dry-run=server -o json", std::slice::from_ref(object)).ok().stdout)
+                };
+                workloads.iter().map(stored).chain(others).collect()
+            };
+            compare("live", cluster.tool(&format!("import --live {flags}")), &stored(rendered), &stored);
+        }
+        cluster.send("delete --ignore-not-found --wait=false", &applied);
+    }
+    assert!(failures.is_empty() && live_cases > 55, "{live_cases} live cases\n{}", failures.join("\n"));
+}
+
+#[test]
+fn each_reported_repository_is_imported_rightly_or_named() {
+    for (folder, code, expected, absent) in [
+        ("switched-off-release", 0, "no kustomization here reaches this", "parked:"),
+        ("kustomize-patch-on-release", 1, "kustomize build ./prod | runner-fleet import -", "maxRunners: 2\n"),
+        ("patch-file-as-release", 1, "kustomize build ./prod | runner-fleet import -", "name-clash"),
+        ("flux-number-placeholder", 0, "maxRunners: 4", "warning"),
+        ("binding-to-chart-account", 0, "serviceAccountName: web-gha-rs-no-permission", "warning"),
+        ("umbrella-guessed-controller", 0, "name: ci-controller-gha-rs-controller", "error"),
+        ("chart-templates-fatal", 0, "acme/web", "note.yaml"),
+        ("common-annotations", 0, "`commonAnnotations` is not imported", "error"),
+        ("unrelated-file-warnings", 0, "acme/web", "warning"),
+        ("form-not-named/terraform", 1, "by Terraform", "syntax"),
+        ("form-not-named/ansible", 1, "by Ansible", "syntax"),
+        ("form-not-named/tpl", 1, "import --live", "syntax"),
+        ("legacy", 1, "legacy ARC (actions.summerwind.dev)", "kind: RunnerFleet"),
+    ] {
+        let folder = setting("E2E_DATA").join("faults/import").join(folder);
+        let imported =
+            Run::of(command(BINARY).args(["import", "."]).current_dir(&folder), "").exits(code).says(&[expected]);
+        assert!(
+            !format!("{}{}", imported.stdout, imported.stderr).contains(absent),
+            "{}: {imported:?}",
+            folder.display()
+        );
+    }
+}
+
+#[test]
 fn kubernetes_refuses_the_values_that_import_does() {
     let cluster = Cluster::start();
     for (case, _, reason) in REFUSED.iter().filter(|(_, files, _)| files.contains(&"values.yaml")) {

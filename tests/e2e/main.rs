@@ -21,5 +21,6 @@ mod guard;
 mod hosts;
 mod migration;
 mod pods;
+mod repository;
 mod status;
 mod teardown;

@@ -110,7 +110,7 @@ fn we_refuse_just_what_the_api_server_does() {
         places.retain(|place| {
             !["/containers", "/containers/0", "/containers/0/name", "/containers/0/image"].contains(&place.as_str())
         });
-        let mut change = format!("{role}: {}", mutate(&mut settings, place.get(&places), choice));
+        let mut change = format!("{role}: {}", mutate(&mut settings, &places[place.index(places.len())], choice));
         if number % 10 == 0 && role == "runner" {
             merge(&mut settings, addition.get(items(&additions)));
             change += &format!(" with {}", addition.get(items(&additions)));

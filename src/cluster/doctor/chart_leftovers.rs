@@ -16,7 +16,7 @@ use crate::yaml::Node;
 const ANNOTATIONS: [(&str, Kind<'_>); 7] = [
     (key::CLEANUP_MANAGER_ROLE, Kind::ROLE),
     (key::CLEANUP_MANAGER_BINDING, Kind::BINDING),
-    ("actions.github.com/cleanup-github-secret-name", Kind::SECRET),
+    (key::CLEANUP_SECRET, Kind::SECRET),
     ("actions.github.com/cleanup-kubernetes-mode-role-binding-name", Kind::BINDING),
     ("actions.github.com/cleanup-kubernetes-mode-role-name", Kind::ROLE),
     ("actions.github.com/cleanup-kubernetes-mode-service-account-name", Kind::ACCOUNT),

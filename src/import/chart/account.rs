@@ -10,7 +10,7 @@ const IDENTITY_PREFIXES: [&str; 3] = ["eks.amazonaws.com/", "iam.gke.io/", "azur
 
 /// The name and declarations of an account of the set's own, where the shared one would not do.
 ///
-/// It keeps the chart's name, since a cloud's trust is tied to that.
+/// It keeps the chart's name, since a cloud's trust, or a binding beside the release, is tied to that.
 pub(super) fn generated(values: &mut Values<'_>, set: &str, mode: ContainerMode, annotations: &Node) -> (Node, Node) {
     let (kind, suffix) = if mode.is_kubernetes() {
         ("kubernetesModeServiceAccount", "kube-mode")
@@ -28,6 +28,8 @@ pub(super) fn generated(values: &mut Values<'_>, set: &str, mode: ContainerMode,
         Node::default()
     };
     let role = format!("{set}-extra-rules");
+    // A deployed account has its metadata whatever the chart's version could say.
+    let metadata = if values.peek("accountMetadata").is_null() { metadata } else { "accountMetadata" };
     let own_annotations = values.take_metadata(&format!("{metadata}.{kind}.annotations"), false);
     let account = node!({
         "labels": (values.take_metadata(&format!("{metadata}.{kind}.labels"), false)),
@@ -47,10 +49,11 @@ pub(super) fn generated(values: &mut Values<'_>, set: &str, mode: ContainerMode,
             );
         }
     }
-    if account.is_empty() {
+    values.take("accountMetadata");
+    let name = format!("{set}-gha-rs-{suffix}");
+    if account.is_empty() && !values.release.named_accounts.contains(&name) {
         return Default::default();
     }
-    let name = format!("{set}-gha-rs-{suffix}");
     let roles = (!rules.is_null()).then(|| node!({(&role): {"rules": rules}}));
     (Node::from(&name), node!({"serviceAccounts": {(&name): account}, "roles": roles}))
 }

@@ -34,6 +34,15 @@ pub fn controller(release: &Release, options: &Options, fleet_version: Version, 
         "metrics": (metrics(&mut values)),
     }));
     controller = values.read(&Schema::get().controller, &controller).at(&release.origin);
+    if !release.exact.is_null() {
+        let namespace = controller["namespace"].as_str().unwrap_or(Controller::DEFAULT_NAMESPACE);
+        let mut exact = values.read(&Schema::get().controller, &release.exact);
+        if exact["selector"] == Controller::chart_selector(key::CONTROLLER_PART, namespace, "arc") {
+            exact.remove(&["selector"]);
+        }
+        controller.remove(&["selector"]);
+        crate::schema::merge(&Schema::get().controller, &mut controller, &exact);
+    }
     if !options.with_secrets {
         controller = credentials::scrub(&mut values, "", &controller);
     }

@@ -39,7 +39,7 @@ pub fn set(
         name if name.is_null() => Node::from(values.release_name()).at(&release.origin),
         name => values.read(&Shape::Text, &name),
     };
-    let name = runs_on.text().replace('_', "-");
+    let name = release.exact["name"].as_str().map_or_else(|| runs_on.text().replace('_', "-"), str::to_owned);
     let namespace = values.namespace(DEFAULT_NAMESPACE);
     let scope = scope(&mut values);
     let secret = credentials::github_secret(

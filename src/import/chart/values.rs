@@ -10,7 +10,7 @@ use crate::schema::{self, Shape};
 use crate::yaml::{Node, Value};
 
 pub(super) struct Values<'a> {
-    release: &'a Release,
+    pub release: &'a Release,
     /// The chart's.
     pub version: Version,
     rest: Node,
@@ -161,7 +161,15 @@ impl<'a> Values<'a> {
         let reason = match value.as_str() {
             _ if value.is_empty() => return,
             Some("") => return,
-            Some(text) if api::has_placeholder(text) => "it is a placeholder where the chart wants something else",
+            Some(text) if api::has_placeholder(text) => {
+                let help = "fill it in, or import what is deployed: `runner-fleet import --live`";
+                self.refuse(
+                    &value.origin,
+                    format!("`{path}` is a placeholder, whose value decides what is deployed"),
+                    help,
+                );
+                return;
+            }
             _ => "the chart has no such key in this version or mode, or wants another type",
         };
         self.left_out(

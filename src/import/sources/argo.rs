@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::workspace::{self, File, Workspace};
 use super::{Install, mentions_arc, parameters, text, umbrella};
 use crate::diagnostic::{Diagnostics, kind};
-use crate::import::release::{Chart, layered};
+use crate::import::release::{Chart, Tool, layered};
 use crate::yaml::Node;
 
 pub(super) fn installs(
@@ -102,6 +102,8 @@ fn install(
             .items()
             .iter()
             .any(|parameter| parameter["name"].text().contains("githubConfigSecret.")),
+        exact: Node::default(),
+        tool: Tool::ArgoCd,
         origin: source.origin.clone(),
     }
 }

@@ -7,7 +7,7 @@ use k8s_openapi::ByteString;
 use super::workspace::{self, File, Workspace};
 use super::{Install, mentions_arc, parameters, text, umbrella};
 use crate::diagnostic::{Diagnostics, Origin, Source, kind};
-use crate::import::release::{Chart, layered};
+use crate::import::release::{Chart, Tool, layered};
 use crate::yaml::Node;
 
 pub(super) fn install(
@@ -26,27 +26,23 @@ pub(super) fn install(
     }
     diagnostics.extend(found);
     if spec.has("postRenderers") {
-        diagnostics.push(kind::VALUE_LEFT_OUT.at(
+        diagnostics.push(kind::NOT_IMPORTED.at(
             &spec["postRenderers"].origin,
-            "post-renderers are not imported",
-            "write what they change in the fleet",
+            "post-renderers change what the chart renders, which only Flux can do",
+            super::unread::LIVE,
         ));
     }
     let target = text(&spec["targetNamespace"]);
     let default_name = text(&release["metadata"]["name"])
         .map(|name| target.as_ref().map_or(name.clone(), |target| format!("{target}-{name}")));
-    let from_kustomize = workspace
-        .kustomizations_over(file)
-        .iter()
-        .rev()
-        .find_map(|(_, kustomization)| text(&kustomization["namespace"]));
     Some(Install {
         chart,
         name: text(&spec["releaseName"]).or(default_name),
-        namespace: target.or(from_kustomize).or(text(&release["metadata"]["namespace"])),
+        namespace: target.or(text(&release["metadata"]["namespace"])),
         version,
         values,
         has_unread_credentials,
+        tool: Tool::Flux,
         origin: release.origin.clone(),
         ..Install::default()
     })
@@ -87,6 +83,7 @@ fn values(workspace: &Workspace, file: &File, spec: &Node, diagnostics: &mut Dia
             Some(text) => targeted.push((target, text)),
             None => match generated(workspace, file, reference, key, diagnostics).filter(|_| target.is_null()) {
                 Some(values) => layers.push(marked(values)),
+                None if workspace.base_has(target) => {}
                 None => {
                     has_unread_credentials |= target.text().starts_with("githubConfigSecret.")
                         || target.is_null() && reference["kind"].text() == "Secret";
@@ -97,10 +94,18 @@ fn values(workspace: &Workspace, file: &File, spec: &Node, diagnostics: &mut Dia
                         reference["kind"].text(),
                         reference["name"].text()
                     );
-                    diagnostics.push(kind::VALUE_LEFT_OUT.at(
+                    // A Secret usually holds the credentials alone, which stay out of the fleet anyway.
+                    let is_credential = target.text().starts_with("githubConfigSecret")
+                        || target.is_null() && reference["kind"].text() == "Secret";
+                    let level = if is_credential || reference["optional"].is_true() {
+                        kind::VALUE_LEFT_OUT
+                    } else {
+                        kind::NOT_IMPORTED
+                    };
+                    diagnostics.push(level.at(
                         &reference.origin,
                         message,
-                        "import its manifest too, or pass its values as `--base`",
+                        "import its manifest too, pass its values as `--base`, or use `runner-fleet import --live`",
                     ));
                 }
             },

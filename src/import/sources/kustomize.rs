@@ -5,19 +5,22 @@ use std::path::Path;
 use super::workspace::{File, Workspace};
 use super::{Install, text};
 use crate::diagnostic::{Diagnostics, kind};
-use crate::import::release::{Chart, layered};
+use crate::import::release::{Chart, Tool, layered};
 use crate::yaml::Node;
 
-/// What a kustomization may do to the chart's objects afterwards.
-const TRANSFORMERS: [&str; 8] = [
-    "namePrefix",
-    "nameSuffix",
-    "patches",
-    "patchesStrategicMerge",
-    "images",
-    "labels",
-    "commonLabels",
-    "replacements",
+/// What a kustomization may do to the chart's objects afterwards, and whether that can change how runners work.
+const TRANSFORMERS: [(&str, bool); 11] = [
+    ("namePrefix", true),
+    ("nameSuffix", true),
+    ("patches", true),
+    ("patchesStrategicMerge", true),
+    ("patchesJson6902", true),
+    ("images", true),
+    ("replacements", true),
+    ("replicas", true),
+    ("labels", false),
+    ("commonLabels", false),
+    ("commonAnnotations", false),
 ];
 
 pub(super) fn installs(
@@ -44,17 +47,22 @@ pub(super) fn installs(
             namespace: text(&entry["namespace"]).or(text(&kustomization["namespace"])),
             version: entry["version"].clone(),
             values: layered(&layers),
+            tool: Tool::Other,
             origin: entry.origin.clone(),
             ..Install::default()
         });
     }
-    for field in TRANSFORMERS.into_iter().filter(|field| !installs.is_empty() && kustomization.has(field)) {
-        let help = "keep it in the kustomization that runs the fleet, or write what it changes in the fleet";
-        diagnostics.push(kind::VALUE_LEFT_OUT.at(
-            &kustomization[field].origin,
-            format!("`{field}` is not imported"),
-            help,
-        ));
-    }
     installs
+}
+
+/// `kustomization` has ARC's charts, or builds on one that has.
+pub(super) fn check_transformers(file: &File, kustomization: &Node, diagnostics: &mut Diagnostics) {
+    for (field, is_decisive) in TRANSFORMERS.into_iter().filter(|(field, _)| !kustomization[field].is_empty()) {
+        let level = if is_decisive { kind::NOT_IMPORTED } else { kind::VALUE_LEFT_OUT };
+        let help = format!(
+            "import the result: `kustomize build --enable-helm {} | runner-fleet import -`",
+            file.directory().display()
+        );
+        diagnostics.push(level.at(&kustomization[field].origin, format!("`{field}` is not imported"), help));
+    }
 }

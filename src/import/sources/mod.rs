@@ -1,21 +1,29 @@
-//! Finds the releases of ARC's charts in files and folders.
+//! Finds the releases of ARC's charts in files, folders and objects.
 
 mod argo;
 mod flux;
+mod graph;
 mod kustomize;
+mod manifests;
 mod parameters;
+mod route;
 mod umbrella;
+mod unread;
 mod workspace;
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
+use graph::Graph;
 use workspace::{File, Workspace};
 
 use super::Options;
-use super::release::{Chart, Release, layered};
+use super::release::{Chart, Release, Tool};
 use crate::arc::Version;
 use crate::diagnostic::{Diagnostics, Origin, kind};
 use crate::input::files;
+use crate::kubernetes::ObjectId;
 use crate::yaml::Node;
 
 const GET_VALUES: &str =
@@ -33,6 +41,9 @@ struct Install {
     /// The `dependencies` of its Chart.yaml, where that is at hand.
     dependencies: Node,
     has_unread_credentials: bool,
+    /// As in [`Release`].
+    exact: Node,
+    tool: Tool,
     origin: Origin,
 }
 
@@ -40,38 +51,168 @@ fn text(node: &Node) -> Option<String> {
     node.as_str().filter(|text| !text.is_empty()).map(str::to_owned)
 }
 
-pub(super) fn releases(paths: &[PathBuf], options: &Options, diagnostics: &mut Diagnostics) -> Vec<Release> {
-    let workspace = Workspace::load(paths, diagnostics);
-    let bases: Vec<_> = options.bases.iter().filter_map(|base| workspace.values_file(base, diagnostics)).collect();
-    let base = layered(&bases);
-    let mut releases = Vec::new();
+/// What there is to import.
+pub enum Source<'a> {
+    Paths(&'a [PathBuf]),
+    /// From a cluster.
+    #[cfg(feature = "cluster")]
+    Objects(Vec<Node>),
+}
+
+pub(super) fn releases(source: Source<'_>, options: &Options, diagnostics: &mut Diagnostics) -> Vec<Release> {
+    let (workspace, place) = match source {
+        Source::Paths(paths) => {
+            (Workspace::load(paths, &options.bases, diagnostics), paths.first().map(|path| files::name(path)))
+        }
+        #[cfg(feature = "cluster")]
+        Source::Objects(objects) => {
+            let mut workspace = Workspace::default();
+            workspace.add("-".into(), objects, true);
+            (workspace, Some("the cluster".to_owned()))
+        }
+    };
+    let graph = Graph::new(&workspace.files);
     // These go first: the files that they name are theirs, and no releases of their own.
-    for (file, document) in workspace.documents() {
-        for install in installs(&workspace, file, document, diagnostics) {
-            releases.extend(umbrella::releases(install, &base, options, None, diagnostics));
-        }
-    }
-    for file in workspace.unclaimed() {
-        if let Some(install) = plain_values(&workspace, file, options, diagnostics) {
-            let found = umbrella::releases(install, &base, options, Some(&file.path), diagnostics);
-            if found.is_empty() && file.is_named && !diagnostics.has_errors() {
-                let help = "say which chart they are for, with `--chart set` or `--chart controller`";
-                diagnostics.push(kind::NOT_IMPORTED.at(
-                    &Origin::named(files::name(&file.path)),
-                    "these values could be any chart's",
-                    help,
-                ));
-            }
-            releases.extend(found);
-        }
-    }
+    let mut releases = declared(&workspace, &graph, options, diagnostics);
+    releases.extend(from_values(&workspace, options, diagnostics));
+    releases.extend(rendered(&workspace, &graph, !releases.is_empty(), options, diagnostics));
+    let mut named = HashSet::new();
+    let others = workspace
+        .documents()
+        .filter(|(_, document)| manifests::chart_of(document).is_none() && !is_charts_own(document));
+    others.for_each(|(_, document)| collect_account_names(document, &mut named));
+    let named = Rc::new(named);
+    releases.iter_mut().for_each(|release| release.named_accounts = named.clone());
+
+    diagnostics.extend(
+        workspace
+            .unread
+            .iter()
+            .cloned()
+            .chain(workspace.documents().find_map(|(_, document)| unread::legacy(document))),
+    );
     if releases.is_empty() && !diagnostics.has_errors() {
-        let origin = Origin::named(paths.first().map(|path| files::name(path)).unwrap_or_default());
+        let origin = Origin::named(place.unwrap_or_default());
         diagnostics.push(kind::NOT_IMPORTED.at(
             &origin,
-            "there is no release of ARC's charts here",
-            format!("from a cluster, run {GET_VALUES}"),
+            "there is no release of ARC's charts here, and no set",
+            "from a cluster, run `runner-fleet import --live`",
         ));
+    }
+    releases
+}
+
+fn is_charts_own(object: &Node) -> bool {
+    object["metadata"]["labels"][crate::arc::key::PART_OF].text().starts_with("gha-r")
+        || object["metadata"]["finalizers"].items().contains(&crate::arc::key::CLEANUP_PROTECTION.into())
+}
+
+fn collect_account_names(node: &Node, names: &mut HashSet<String>) {
+    let words = node.text().split(|c: char| !c.is_ascii_alphanumeric() && !"-.".contains(c));
+    names.extend(words.filter(|word| word.contains("-gha-rs-")).map(str::to_owned));
+    node.items().iter().chain(node.values()).for_each(|child| collect_account_names(child, names));
+}
+
+/// `document` as it is deployed; nothing, with a note, if it is not.
+fn deployed(
+    workspace: &Workspace,
+    graph: &Graph<'_>,
+    file: &File,
+    document: &Node,
+    diagnostics: &mut Diagnostics,
+) -> Option<Node> {
+    if !graph.is_reached(file) {
+        let help = "if it is deployed all the same, name this file on the command line too: a fleet that lacks it would prune it";
+        diagnostics.push(kind::IMPORT_NOTE.at(
+            &document.origin,
+            "no kustomization here reaches this, so it is left out",
+            help,
+        ));
+        return None;
+    }
+    Some(route::followed(workspace, file, document, &graph.routes(file), diagnostics))
+}
+
+/// HelmReleases, Applications and `helmCharts`.
+fn declared(
+    workspace: &Workspace,
+    graph: &Graph<'_>,
+    options: &Options,
+    diagnostics: &mut Diagnostics,
+) -> Vec<Release> {
+    let mut releases = Vec::new();
+    for (file, document) in workspace.documents().filter(|(file, _)| !graph.is_patch(file)) {
+        let found = &mut Diagnostics::default();
+        let is_arcs = !installs(workspace, file, document, found).is_empty() || found.has_errors();
+        let Some(document) = is_arcs.then(|| deployed(workspace, graph, file, document, diagnostics)).flatten() else {
+            continue;
+        };
+        if document["helmCharts"].is_list() {
+            let users =
+                graph.routes(file).into_iter().flatten().filter(|user| files::is_kustomization(&user.file.path));
+            for (file, kustomization) in users.map(|user| (user.file, user.document)).chain([(file, &document)]) {
+                kustomize::check_transformers(file, kustomization, diagnostics);
+            }
+        }
+        for install in installs(workspace, file, &document, diagnostics) {
+            releases.extend(umbrella::releases(install, &workspace.base, options, None, diagnostics));
+        }
+    }
+    releases
+}
+
+fn from_values(workspace: &Workspace, options: &Options, diagnostics: &mut Diagnostics) -> Vec<Release> {
+    let (mut releases, mut folders, mut partial) = (Vec::new(), HashSet::new(), Vec::new());
+    for file in workspace.unclaimed() {
+        let Some(install) = plain_values(workspace, file, options, diagnostics) else { continue };
+        let is_key = |key: &str| Chart::Set.keys().any(|known| known == key);
+        let is_partial = !install.values.is_empty() && install.values.keys().all(is_key);
+        let found = umbrella::releases(install, &workspace.base, options, Some(&file.path), diagnostics);
+        let origin = Origin::named(files::name(&file.path));
+        if !found.is_empty() {
+            folders.insert(file.directory());
+        } else if file.is_named && !diagnostics.has_errors() {
+            let help = "say which chart they are for, with `--chart set` or `--chart controller`";
+            diagnostics.push(kind::NOT_IMPORTED.at(&origin, "these values could be any chart's", help));
+        } else if is_partial {
+            partial.push((file.directory(), origin));
+        }
+        releases.extend(found);
+    }
+    for (_, origin) in partial.iter().filter(|(folder, _)| folders.contains(folder)) {
+        let help = "name the files in the order that Helm gets them: `runner-fleet import --base FIRST SECOND`";
+        diagnostics.push(kind::NOT_IMPORTED.at(
+            origin,
+            "this looks like a second values file for a release beside it",
+            help,
+        ));
+    }
+    releases
+}
+
+/// Sets and controllers as objects. Beside releases, those that a chart or a fleet rendered are only their output.
+fn rendered(
+    workspace: &Workspace,
+    graph: &Graph<'_>,
+    has_releases: bool,
+    options: &Options,
+    diagnostics: &mut Diagnostics,
+) -> Vec<Release> {
+    let objects = workspace.documents().map(|(_, object)| (ObjectId::of(object), object)).collect();
+    let mut releases = Vec::new();
+    for (file, manifest) in workspace.documents().filter(|(file, _)| !graph.is_patch(file)) {
+        let is_output = has_releases && manifest["metadata"]["labels"].has(crate::arc::key::MANAGED_BY);
+        let Some(chart) = manifests::chart_of(manifest).filter(|_| !is_output) else { continue };
+        if manifest["metadata"].has("deletionTimestamp") {
+            diagnostics.push(kind::IMPORT_NOTE.at(
+                &manifest.origin,
+                "this is being deleted, so it is left out",
+                "import again if it comes back",
+            ));
+        } else if let Some(manifest) = deployed(workspace, graph, file, manifest, diagnostics) {
+            let install = manifests::install(chart, &manifest, &objects, options.with_secrets, diagnostics);
+            releases.extend(umbrella::releases(install, Node::ABSENT, options, None, diagnostics));
+        }
     }
     releases
 }
@@ -94,7 +235,7 @@ fn installs(workspace: &Workspace, file: &File, document: &Node, diagnostics: &m
             refuse("an ApplicationSet", "import what it generates: `kubectl get applications -n argocd -o yaml`")
         }
         _ if document["helmCharts"].is_list() => kustomize::installs(workspace, file, document, diagnostics),
-        _ if document["releases"].is_list() => refuse("a helmfile", workspace::HELMFILE_HELP),
+        _ if document["releases"].is_list() => refuse("a helmfile", unread::HELMFILE_HELP),
         _ => Vec::new(),
     }
 }
@@ -131,11 +272,11 @@ fn plain_values(
 }
 
 /// The chart's version, if `stated` is one and not a range.
-fn version(stated: &Node, diagnostics: &mut Diagnostics) -> Option<Version> {
+fn version(stated: &Node, options: &Options, diagnostics: &mut Diagnostics) -> Option<Version> {
     let version = Version::parse(stated.text());
-    if version.is_none() && !stated.is_null() {
-        let help = "`helm list` shows the one that is deployed; pass it as `--arc-version`";
-        diagnostics.push(kind::IMPORT_NOTE.at(&stated.origin, "this is not one exact chart version", help));
+    if version.is_none() && !stated.is_null() && options.arc_version.is_none() {
+        let help = "`helm list -A` shows the one that is deployed; pass it as `--arc-version`, or use `runner-fleet import --live`";
+        diagnostics.push(kind::NOT_IMPORTED.at(&stated.origin, "this is not one exact chart version", help));
     }
     version
 }

@@ -75,6 +75,9 @@ pub(super) fn releases(
             version,
             values,
             has_unread_credentials: install.has_unread_credentials,
+            exact: install.exact.clone(),
+            named_accounts: Default::default(),
+            tool: install.tool,
             origin: origin.clone(),
         }
     };
@@ -88,7 +91,11 @@ pub(super) fn releases(
     if let Some(chart) =
         install.chart.or_else(|| Chart::recognise(values).filter(|_| !is_umbrella(values, dependencies)))
     {
-        return vec![release(chart, layered([&own_part(base, chart), values]), version(&install.version, diagnostics))];
+        return vec![release(
+            chart,
+            layered([&own_part(base, chart), values]),
+            version(&install.version, options, diagnostics),
+        )];
     }
     let subcharts = subcharts(values, dependencies);
     for (key, other) in values
@@ -112,7 +119,7 @@ pub(super) fn releases(
                 "enable it to import it",
             ));
         } else {
-            releases.push(release(chart, values, version(stated, diagnostics)));
+            releases.push(release(chart, values, version(stated, options, diagnostics)));
         }
     }
     releases

@@ -1,21 +1,21 @@
 //! The files that were given, and those that they name.
 
 use std::cell::RefCell;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::{Component, Path, PathBuf};
 
-use crate::diagnostic::{Diagnostics, Origin, Source, kind};
+use super::unread;
+use crate::diagnostic::{Diagnostic, Diagnostics, Source, kind};
 use crate::import::release::layered;
 use crate::input;
 use crate::input::files::{self, Links, identity};
 use crate::yaml::{self, Dialect, Node};
 
-pub(super) const HELMFILE_HELP: &str =
-    "get plain values with `helmfile write-values`, or `helm get values RELEASE -n NAMESPACE`, and import those";
 const TEMPLATES: [&str; 2] = ["gotmpl", "tpl"];
 
 pub(super) struct File {
     pub path: PathBuf,
+    pub identity: PathBuf,
     pub documents: Vec<Node>,
     /// On the command line, rather than found in a folder.
     pub is_named: bool,
@@ -29,8 +29,15 @@ impl File {
 
 #[derive(Default)]
 pub(super) struct Workspace {
-    files: Vec<File>,
-    folders: Vec<PathBuf>,
+    pub files: Vec<File>,
+    /// The values beneath every release.
+    pub base: Node,
+    /// About files that may deploy ARC, and are in a language that is not read.
+    pub unread: Vec<Diagnostic>,
+    /// Where each object is, by kind and name: its file, and its place in that.
+    objects: HashMap<(String, String), Vec<(usize, usize)>>,
+    /// By folder.
+    kustomizations: HashMap<PathBuf, usize>,
     /// Files that are part of some release's values.
     claimed: RefCell<HashSet<PathBuf>>,
 }
@@ -52,23 +59,42 @@ pub(super) fn embedded(text: &Node, diagnostics: &mut Diagnostics) -> Node {
 }
 
 impl Workspace {
-    pub fn load(paths: &[PathBuf], diagnostics: &mut Diagnostics) -> Self {
-        let mut workspace =
-            Self { folders: paths.iter().filter(|path| path.is_dir()).cloned().collect(), ..Self::default() };
-        let named = paths.iter().filter(|path| !path.is_dir()).map(|path| (path.clone(), true));
-        let extensions = [files::YAML, &TEMPLATES].concat();
-        let found = workspace
-            .folders
-            .iter()
-            .flat_map(|folder| files::files_in(folder, &extensions, Links::PassOver, diagnostics));
+    pub fn load(paths: &[PathBuf], bases: &[PathBuf], diagnostics: &mut Diagnostics) -> Self {
+        let mut workspace = Self::default();
+        let (folders, named): (Vec<_>, Vec<_>) = paths.iter().partition(|path| path.is_dir());
+        let extensions: Vec<_> = files::YAML.iter().copied().chain(TEMPLATES).chain(unread::extensions()).collect();
+        let found =
+            folders.iter().flat_map(|folder| files::files_in(folder, &extensions, Links::PassOver, diagnostics));
+        let all: Vec<_> =
+            named.into_iter().map(|path| (path.clone(), true)).chain(found.map(|path| (path, false))).collect();
         let mut seen = HashSet::new();
-        for (path, is_named) in named.chain(found.map(|path| (path, false))).collect::<Vec<_>>() {
-            if seen.insert(identity(&path)) {
-                let documents = read(&path, is_named, diagnostics);
-                workspace.files.extend(documents.map(|documents| File { path, documents, is_named }));
+        for (path, is_named) in all.into_iter().filter(|(path, _)| seen.insert(identity(path))) {
+            if let Some(tool) = unread::tool_of(&path) {
+                let bytes = diagnostics.ok(files::read(&path)).unwrap_or_default();
+                workspace.unread.extend(unread::finding(tool, &path, &bytes));
+            } else if let Some(documents) = read(&path, is_named, diagnostics) {
+                workspace.add(path, documents, is_named);
             }
         }
+        workspace.base =
+            layered(&Vec::from_iter(bases.iter().filter_map(|base| workspace.values_file(base, diagnostics))));
         workspace
+    }
+
+    pub fn add(&mut self, path: PathBuf, documents: Vec<Node>, is_named: bool) {
+        let (at, identity) = (self.files.len(), identity(&path));
+        for (place, object) in documents.iter().enumerate().filter(|(_, object)| object.has("kind")) {
+            let key = (object["kind"].text().to_owned(), object["metadata"]["name"].text().to_owned());
+            self.objects.entry(key).or_default().push((at, place));
+        }
+        self.kustomizations
+            .extend(identity.parent().filter(|_| files::is_kustomization(&path)).map(|folder| (folder.to_owned(), at)));
+        self.files.push(File { path, identity, documents, is_named });
+    }
+
+    /// Whether `--base` has a value at the dotted path `target`, or any at all if that is null.
+    pub fn base_has(&self, target: &Node) -> bool {
+        !self.base.dig(&Vec::from_iter(target.text().split_terminator('.'))).is_empty()
     }
 
     pub fn documents(&self) -> impl Iterator<Item = (&File, &Node)> {
@@ -76,25 +102,24 @@ impl Workspace {
     }
 
     pub fn unclaimed(&self) -> Vec<&File> {
-        self.files.iter().filter(|file| !self.claimed.borrow().contains(&identity(&file.path))).collect()
+        self.files.iter().filter(|file| !self.claimed.borrow().contains(&file.identity)).collect()
     }
 
     /// A Kubernetes object among the files, the one nearest to `from` if there are several.
     pub fn object(&self, kind: &str, name: &str, from: &File) -> Option<&Node> {
-        let objects = self
-            .documents()
-            .filter(|(_, object)| object["kind"].text() == kind && object["metadata"]["name"].text() == name);
-        objects.max_by_key(|(file, _)| shared_prefix(&file.path, &from.path)).map(|(_, object)| object)
+        let places = self.objects.get(&(kind.to_owned(), name.to_owned()))?;
+        let (file, place) = places.iter().max_by_key(|(file, _)| shared_prefix(&self.files[*file].path, &from.path))?;
+        self.files[*file].documents.get(*place)
+    }
+
+    pub fn kustomization_in(&self, folder: &Path) -> Option<(&File, &Node)> {
+        let file = &self.files[*self.kustomizations.get(&identity(folder))?];
+        Some((file, file.documents.first()?))
     }
 
     /// The kustomizations in `file`'s folder and above it, nearest first.
     pub fn kustomizations_over(&self, file: &File) -> Vec<(&File, &Node)> {
-        let is_over = |other: &File| {
-            files::is_kustomization(&other.path) && identity(&file.path).starts_with(identity(other.directory()))
-        };
-        let mut over: Vec<_> = self.documents().filter(|(other, _)| is_over(other)).collect();
-        over.sort_by_key(|(other, _)| std::cmp::Reverse(identity(&other.path).components().count()));
-        over
+        file.identity.ancestors().skip(1).filter_map(|folder| self.kustomization_in(folder)).collect()
     }
 
     pub fn values_file(&self, path: &Path, diagnostics: &mut Diagnostics) -> Option<Node> {
@@ -123,11 +148,8 @@ impl Workspace {
         let Some(guess) = self.guess(path, from) else {
             let message =
                 format!("the values file `{}` could not be read, so the fleet lacks what it says", reference.text());
-            diagnostics.push(kind::VALUE_LEFT_OUT.at(
-                &reference.origin,
-                message,
-                "import from a checkout that has it, or pass it as `--base`",
-            ));
+            let help = "import from a checkout that has it, pass it as `--base`, or use `runner-fleet import --live`";
+            diagnostics.extend(self.base.is_empty().then(|| kind::NOT_IMPORTED.at(&reference.origin, message, help)));
             return None;
         };
         let message =
@@ -181,27 +203,25 @@ fn shared_prefix(one: &Path, other: &Path) -> usize {
 /// A folder may hold anything, so a file there that is not YAML is an error only if it is about ARC.
 fn read(path: &Path, is_named: bool, diagnostics: &mut Diagnostics) -> Option<Vec<Node>> {
     let (name, bytes) = (files::name(path), diagnostics.ok(files::read(path))?);
+    // A chart's own templates matter only if they make releases or sets, which its values then do not show.
+    let is_charts =
+        path.ancestors().any(|folder| folder.ends_with("templates") && folder.with_file_name("Chart.yaml").is_file());
+    let makes_runners =
+        || files::mentions(&bytes, &["kind: AutoscalingRunnerSet", "kind: Application", "kind: HelmRelease"]);
+    if is_charts && !is_named && !makes_runners() {
+        return None;
+    }
     let is_relevant = is_named || files::mentions(&bytes, &["gha-runner-scale-set", "githubConfig"]);
     let mut found = Diagnostics::default();
     let documents = yaml::parse_file(&name, &bytes, Dialect::Helm, &mut found).filter(|_| !found.has_errors());
     let is_template = path.extension().is_some_and(|extension| TEMPLATES.iter().any(|template| extension == *template));
-    let origin = Origin::named(&name);
-    if is_relevant && (is_template || documents.is_none()) && files::mentions(&bytes, &["{{"]) {
-        diagnostics.push(kind::NOT_IMPORTED.at(
-            &origin,
-            "this is a template, which only its own tool can fill in",
-            HELMFILE_HELP,
-        ));
-        diagnostics.extend(found);
-        return None;
-    } else if is_relevant {
-        diagnostics.extend(found);
-    } else if documents.is_none() && !is_template {
-        diagnostics.push(kind::IMPORT_NOTE.at(
-            &origin,
-            "this file could not be read as YAML",
-            "it does not mention ARC, so it is passed over",
-        ));
+    match unread::template(&name, &bytes).filter(|_| is_template || documents.is_none()) {
+        _ if !is_relevant => {}
+        Some(template) => {
+            diagnostics.push(template);
+            return None;
+        }
+        None => diagnostics.extend(found),
     }
     documents.map(input::flatten)
 }

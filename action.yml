@@ -1,0 +1,32 @@
+name: runner-fleet
+description: Check a RunnerFleet, and show in the job's summary what a change to it will do
+inputs:
+  path:
+    description: The folder with the fleet and its team files
+    default: .
+  base:
+    description: The same folder as it is on the base branch. Without it there is no plan
+    default: ""
+  fail-on:
+    description: Changes that fail the job, from delete, recreate and rights, with commas between them
+    default: ""
+runs:
+  using: composite
+  steps:
+    - name: Install
+      shell: bash
+      run: cargo install --locked --no-default-features --path "$GITHUB_ACTION_PATH"
+    - name: Check and plan
+      shell: bash
+      # Inputs reach the shell as variables, never as part of its script.
+      env:
+        FLEET: ${{ inputs.path }}
+        BASE: ${{ inputs.base }}
+        FAIL_ON: ${{ inputs.fail-on }}
+      run: |
+        runner-fleet check --strict --format github -- "$FLEET"
+        if [ -n "$BASE" ]; then
+          # The pull request that adds a fleet has none on its base.
+          grep -rqs RunnerFleet -- "$BASE" || BASE=/dev/null
+          runner-fleet plan --format markdown ${FAIL_ON:+--fail-on "$FAIL_ON"} -- "$BASE" "$FLEET" >>"$GITHUB_STEP_SUMMARY"
+        fi

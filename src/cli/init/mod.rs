@@ -1,0 +1,157 @@
+mod repository;
+
+use std::fs;
+use std::io::Write;
+use std::path::PathBuf;
+
+use clap::Args;
+use indexmap::IndexSet;
+
+use super::schema::Schema;
+use super::{Output, console};
+use crate::api::has_placeholder;
+use crate::arc::Version;
+use crate::diagnostic::{Diagnostic, Diagnostics, Origin, Reported, kind};
+use crate::input::files::{io_error, name};
+use crate::resolve::{GITHUB, Scope};
+use crate::yaml::{self, Style};
+
+/// Write a working fleet, its kustomization and a schema for your editor
+#[derive(Args)]
+#[command(after_help = "Examples:
+  runner-fleet init https://github.com/acme/web --dir runners
+  runner-fleet init https://github.com/acme --env staging --env production")]
+pub(super) struct Init {
+    /// The repository, organization or enterprise to run jobs for
+    url: String,
+    /// An environment; give this once for each. The fleet then goes in fleet/, with a kustomization for each beside it
+    #[arg(long = "env", value_name = "NAME", value_parser = environment)]
+    environments: Vec<String>,
+    /// The cluster has no ARC yet: the fleet installs the controller, and makes its namespaces
+    #[arg(long)]
+    controller: bool,
+    /// Also a workflow that checks and plans each pull request, CODEOWNERS, and configurations for pre-commit and Renovate
+    #[arg(long)]
+    github: bool,
+    /// Your copy of this tool's repository, which has the action and the hook [default: OWNER/runner-fleet]
+    #[arg(long, value_name = "OWNER/REPO", requires = "github", value_parser = source)]
+    source: Option<String>,
+    /// Where to write; nothing there is overwritten
+    #[arg(long, default_value = ".")]
+    dir: PathBuf,
+}
+
+const SCHEMA: &str = "runnerfleet.schema.json";
+
+/// It names a folder too.
+fn environment(name: &str) -> Result<String, &'static str> {
+    let is_name = name.starts_with(|c: char| c.is_ascii_lowercase())
+        && name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'));
+    (is_name && name != "fleet")
+        .then(|| name.to_owned())
+        .ok_or("use lower-case letters, digits and `-`, a letter first, and not `fleet`")
+}
+
+fn source(text: &str) -> Result<String, &'static str> {
+    (repository::is_plain(text) && text.split('/').count() == 2)
+        .then(|| text.to_owned())
+        .ok_or("write it like acme/runner-fleet")
+}
+
+fn quoted(text: &str) -> String {
+    yaml::to_yaml(&text.into(), Style::Line)
+}
+
+impl Init {
+    pub(super) fn run(self, diagnostics: &mut Diagnostics) -> Result<Output, Reported> {
+        let scope = diagnostics.require(self.scope())?;
+        let mut files: Vec<_> =
+            self.files(&scope).into_iter().map(|(name, text)| (self.dir.join(name), text)).collect();
+        let owner = scope.key.split('/').next().unwrap_or_default();
+        let source = self.source.clone().unwrap_or_else(|| format!("{owner}/runner-fleet"));
+        if self.github {
+            let inner = if self.environments.is_empty() { "" } else { "fleet" };
+            files.extend(diagnostics.require(repository::files(&self.dir, inner, owner, &source))?);
+        }
+        diagnostics.require(write(&files))?;
+        files.iter().for_each(|(path, _)| console::say(&format!("Wrote {}", name(path))));
+        if self.github {
+            let tag = env!("CARGO_PKG_VERSION");
+            console::say(&format!(
+                "These take the action and the hook from {source} at the tag v{tag}, and name the team {owner}/platform."
+            ));
+        }
+        let (fleet, folder, label) = match self.environments.first() {
+            Some(name) => (format!("fleet --env {name}"), name.as_str(), format!("{name}-small")),
+            None => ("fleet.yaml".to_owned(), ".", "small".to_owned()),
+        };
+        let steps = include_str!("next-steps.txt").replace("%FLEET%", &fleet).replace("%FOLDER%", folder);
+        console::say(steps.replace("%LABEL%", &label).trim_end());
+        Ok(String::new().into())
+    }
+
+    fn files(&self, scope: &Scope) -> Vec<(String, String)> {
+        let (mut fleet, schema) = (self.fleet(scope), Schema.run().text);
+        if self.environments.is_empty() {
+            let kustomization = include_str!("kustomization.yaml.in").to_owned();
+            return [("fleet.yaml", fleet), ("kustomization.yaml", kustomization), (SCHEMA, schema)]
+                .map(|(name, text)| (name.to_owned(), text))
+                .into();
+        }
+        fleet += "  # Each is merged into the above. Two that serve one scope need different `runsOn` names.\n  environments:\n";
+        let mut files = Vec::new();
+        for name in IndexSet::<_>::from_iter(&self.environments) {
+            fleet += &format!("    {}:\n      defaults: {{runsOn: {name}-<< runner.key >>}}\n", quoted(name));
+            let kustomization = include_str!("environment.yaml.in").replace("%NAME%", name);
+            files.push((format!("{name}/kustomization.yaml"), kustomization));
+        }
+        let component = [
+            ("fleet.yaml", fleet),
+            ("kustomization.yaml", include_str!("component.yaml.in").to_owned()),
+            ("receipt.yaml", include_str!("receipt.yaml.in").to_owned()),
+            (SCHEMA, schema),
+        ];
+        component.map(|(name, text)| (format!("fleet/{name}"), text)).into_iter().chain(files).collect()
+    }
+
+    fn scope(&self) -> Result<Scope, Diagnostic> {
+        Scope::parse(&self.url).filter(|scope| !has_placeholder(&scope.key)).ok_or_else(|| {
+            let message = format!("`{}` is not a repository, organization or enterprise", self.url);
+            kind::INVALID_ARGUMENT.at(&Origin::BUILT_IN, message, "write its URL, such as https://github.com/acme/web")
+        })
+    }
+
+    fn fleet(&self, scope: &Scope) -> String {
+        let server = scope.server.as_ref().filter(|server| *server != GITHUB);
+        let server = server.map(|server| format!("\n      githubServerUrl: {}", quoted(server)));
+        include_str!("fleet.yaml.in")
+            .replace("%VERSION%", &Version::NEWEST.to_string())
+            .replace("%INSTALL%", &self.controller.to_string())
+            .replace("%FIELD%", scope.kind.field())
+            .replace("%SCOPE%", &quoted(&scope.key))
+            .replace("%SERVER%", &server.unwrap_or_default())
+    }
+}
+
+/// All or, if one exists, none.
+fn write(files: &[(PathBuf, String)]) -> Result<(), Diagnostic> {
+    let paths = files.iter().map(|(file, _)| file.clone());
+    // kustomize refuses a folder with two spellings of its file.
+    let kustomizations = paths.clone().filter(|path| path.ends_with("kustomization.yaml"));
+    let spellings =
+        kustomizations.flat_map(|path| ["kustomization.yml", "Kustomization"].map(|other| path.with_file_name(other)));
+    if let Some(path) = paths.chain(spellings).find(|path| path.symlink_metadata().is_ok()) {
+        let message = format!("`{}` exists already, so nothing was written", name(&path));
+        return Err(kind::IO.at(
+            &Origin::named(name(&path)),
+            message,
+            "move it away, or choose another folder with `--dir`",
+        ));
+    }
+    files.iter().try_for_each(|(path, text)| {
+        fs::create_dir_all(path.parent().unwrap_or(path))
+            .and_then(|()| fs::File::create_new(path))
+            .and_then(|mut file| file.write_all(text.as_bytes()))
+            .map_err(|error| io_error(path, "write", &error))
+    })
+}

@@ -1,0 +1,104 @@
+//! One fleet from several: what they share at the top, and their differences under `environments`.
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::{Path, PathBuf};
+
+use super::document::manifests;
+use super::release::{Chart, Release};
+use crate::diagnostic::{Diagnostic, Diagnostics, Origin, Reported, kind};
+use crate::input;
+use crate::resolve::ScopeKind;
+use crate::schema::{Policy, Schema, Shape};
+use crate::yaml::{self, Node, Style, node};
+
+/// `fleets` are the names of the environments, each with its own fleet as text.
+pub(super) fn combine(fleets: &[(&str, String)], diagnostics: &mut Diagnostics) -> Result<String, Reported> {
+    let documents: Vec<_> =
+        fleets.iter().flat_map(|(name, text)| input::fleets_in(name, text.as_bytes(), diagnostics)).collect();
+    let specs = || documents.iter().map(|document| document["spec"].clone());
+    let shared = specs().reduce(|one, other| common(&Schema::get().spec, &one, &other)).unwrap_or_default();
+    // Sharing is only a matter of style, so it is not worth a failure.
+    for base in [shared, node!({})] {
+        let environments =
+            fleets.iter().zip(specs()).map(|((name, _), spec)| ((*name).into(), environment(&base, &spec)));
+        let mut document = documents.first().cloned().unwrap_or_default();
+        document.set(&["spec"], base.overlaid(&node!({"environments": (Node::map(environments))})));
+        let text = yaml::to_yaml(&document, Style::Compact);
+        let is_same = |(name, own): &(&str, String)| {
+            manifests(&text, Some(name)).is_ok_and(|all| manifests(own, None).is_ok_and(|own| own == all))
+        };
+        if fleets.iter().all(is_same) {
+            return Ok(text);
+        }
+    }
+    Err(diagnostics.fail(kind::NOT_IMPORTED.at(
+        &Origin::BUILT_IN,
+        "no one fleet gives all of these environments",
+        "import each by itself",
+    )))
+}
+
+fn merges(shape: &Shape, one: &Node, other: &Node) -> bool {
+    shape.policy() == Policy::ByKey && one.is_map() && other.is_map()
+}
+
+fn common(shape: &Shape, one: &Node, other: &Node) -> Node {
+    if one == other {
+        return one.clone();
+    }
+    if !merges(shape, one, other) {
+        return Node::default();
+    }
+    let shared = Node::map(
+        one.entries()
+            .map(|(key, child)| (key.clone(), common(shape.child(key).unwrap_or(&Shape::Any), child, &other[key]))),
+    );
+    // A runner or a scope that both have is worth naming, even with nothing in it.
+    if shape.is_settings() { shared } else { shared.or_absent() }
+}
+
+/// What `whole` has beyond `base`, which is part of it.
+fn beyond(base: &Node, whole: &Node) -> Node {
+    match base.is_map() {
+        _ if base == whole => Node::default(),
+        true => Node::map(whole.entries().map(|(key, child)| (key.clone(), beyond(&base[key], child)))).or_absent(),
+        false => whole.clone(),
+    }
+}
+
+fn environment(base: &Node, spec: &Node) -> Node {
+    let mut environment = node!({}).overlaid(&beyond(base, spec));
+    for field in ScopeKind::ALL.map(ScopeKind::field) {
+        for (scope, layer) in spec[field].entries() {
+            for runner in layer["runners"].keys().filter(|runner| !base[field][scope]["runners"].has(runner)) {
+                environment.set(&[field, scope, "runners", runner, "enabled"], true);
+            }
+        }
+    }
+    environment
+}
+
+/// An error with the command to run, if one controller or one set is among the releases in several places.
+pub(super) fn several(releases: &[Release]) -> Option<Diagnostic> {
+    let mut places: HashMap<_, Vec<&Release>> = HashMap::new();
+    for release in releases {
+        let name = release.values["runnerScaleSetName"].as_str().unwrap_or(&release.name);
+        places.entry((release.chart == Chart::Set).then_some((name, &release.namespace))).or_default().push(release);
+    }
+    let twins =
+        places.into_values().max_by_key(|twins| (twins.len(), std::cmp::Reverse(twins[0].origin.to_string())))?;
+    let files: Vec<&Path> = twins.iter().filter_map(|twin| Some(Path::new(&twin.origin.source()?.name))).collect();
+    let shared =
+        files.iter().map(|file| file.iter().zip(files[0]).take_while(|(one, other)| one == other).count()).min()?;
+    let place = |file: &&Path| {
+        let path: PathBuf = file.iter().take(shared + 1).collect();
+        Some((path.file_stem()?.to_str()?.trim_start_matches("values").trim_matches(['-', '.', '_']).to_owned(), path))
+    };
+    let places: BTreeMap<_, _> = files.iter().filter_map(place).collect();
+    let flags: String = places.iter().map(|(name, path)| format!(" --env {name}={}", path.display())).collect();
+    (places.len() > 1).then(|| {
+        let message =
+            format!("`{}` is deployed in {} places, which look like environments", twins[0].name, places.len());
+        kind::NOT_IMPORTED.at(&twins[1].origin, message, format!("import them as such: `runner-fleet import{flags}`"))
+    })
+}

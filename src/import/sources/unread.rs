@@ -1,0 +1,77 @@
+//! The ways of deploying ARC whose files cannot be read here. Each is named, so that no release is missed in silence.
+
+use std::path::Path;
+
+use crate::diagnostic::{Diagnostic, Origin, kind};
+use crate::input::files::{self, mentions};
+
+pub(super) const LIVE: &str = "import what it deployed: `runner-fleet import --live`";
+pub(super) const HELMFILE_HELP: &str =
+    "import what it renders: `helmfile template | runner-fleet import -`; or `runner-fleet import --live`";
+const LEGACY_GROUP: &str = "actions.summerwind.dev";
+
+/// By a file's extension.
+const TOOLS: [(&str, &[&str]); 8] = [
+    ("Terraform", &["tf", "tofu", "tftpl", "hcl"]),
+    ("Ansible or Jinja", &["j2", "jinja", "jinja2"]),
+    ("Pulumi or cdk8s", &["ts", "py", "go", "cs"]),
+    ("Jsonnet", &["jsonnet", "libsonnet"]),
+    ("CUE", &["cue"]),
+    ("Nix", &["nix"]),
+    ("Bicep", &["bicep"]),
+    (SCRIPT, &["sh", "bash", "ps1"]),
+];
+const SCRIPT: &str = "a script";
+
+pub(super) fn extensions() -> impl Iterator<Item = &'static str> {
+    TOOLS.into_iter().flat_map(|(_, extensions)| extensions).copied()
+}
+
+pub(super) fn tool_of(path: &Path) -> Option<&'static str> {
+    let extension = path.extension()?.to_str()?;
+    TOOLS.iter().find(|(_, extensions)| extensions.contains(&extension)).map(|(tool, _)| *tool)
+}
+
+/// A program may only mention ARC, and a script install the values beside it. So those are errors only if
+/// nothing else is found, which the caller knows.
+pub(super) fn finding(tool: &str, path: &Path, bytes: &[u8]) -> Option<Diagnostic> {
+    let may_be_harmless = tool == SCRIPT || tool.starts_with("Pulumi");
+    let level = if may_be_harmless { kind::IMPORT_NOTE } else { kind::NOT_IMPORTED };
+    mentions(bytes, &["gha-runner-scale-set", "githubConfigUrl"]).then(|| {
+        level.at(
+            &Origin::named(files::name(path)),
+            format!("ARC is deployed here by {tool}, whose values cannot be read"),
+            LIVE,
+        )
+    })
+}
+
+pub(super) fn template(name: &str, bytes: &[u8]) -> Option<Diagnostic> {
+    let (tool, help) = if mentions(bytes, &["%{"]) {
+        ("Terraform", LIVE)
+    } else if mentions(bytes, &["{%", "{#"]) {
+        ("Ansible or Jinja", LIVE)
+    } else if mentions(bytes, &["{{"]) {
+        (
+            "Helm, helmfile or Ansible",
+            "import what it renders, with `helm template` or `helmfile template` piped to `runner-fleet import -`; or `runner-fleet import --live`",
+        )
+    } else {
+        return None;
+    };
+    Some(kind::NOT_IMPORTED.at(
+        &Origin::named(name),
+        format!("this is a template, which only its own tool can fill in: {tool}"),
+        help,
+    ))
+}
+
+pub(super) fn legacy(document: &crate::yaml::Node) -> Option<Diagnostic> {
+    let help =
+        "write its runners by hand: \"From legacy ARC\" in docs/migrating.md has a table of what each field becomes";
+    let message = format!("this is legacy ARC ({LEGACY_GROUP}), which has no scale sets");
+    document["apiVersion"]
+        .text()
+        .starts_with(LEGACY_GROUP)
+        .then(|| kind::IMPORT_NOTE.at(&document.origin, message, help))
+}
