@@ -1,7 +1,7 @@
 //! Scenarios against ARC's own controller. `tests/controller.sh` runs them.
 //!
 //! The API server and kube-controller-manager are real too. GitHub, the kubelet and the listener's program are stand-ins.
-#![allow(clippy::unwrap_used, clippy::panic, reason = "a test's helpers fail by panicking")]
+#![allow(clippy::unwrap_used, clippy::panic, clippy::print_stdout, reason = "a test's helpers fail by panicking")]
 
 #[path = "../support/cluster.rs"]
 mod cluster;

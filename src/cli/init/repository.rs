@@ -22,7 +22,11 @@ pub(super) fn is_plain(text: &str) -> bool {
 pub(super) fn files(dir: &Path, inner: &str, owner: &str, source: &str) -> Result<Vec<(PathBuf, String)>, Diagnostic> {
     let mut whole = PathBuf::new();
     for part in std::path::absolute(dir).map_err(|error| io_error(dir, "find", &error))?.components() {
-        if part == Component::ParentDir { drop(whole.pop()) } else { whole.push(part) }
+        if part == Component::ParentDir {
+            whole.pop();
+        } else {
+            whole.push(part);
+        }
     }
     let root = whole.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(&whole);
     let parts = whole.strip_prefix(root).into_iter().flatten().map(|part| part.to_string_lossy()).chain([inner.into()]);
