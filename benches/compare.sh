@@ -30,6 +30,22 @@ fleet() {
     echo " }}}"
   } >"fleet-$1/fleet.yaml"
 }
+head_of_fleet() {
+  printf 'apiVersion: runnerfleet.dev/v1alpha1\nkind: RunnerFleet\nmetadata: {name: ci}\nspec:\n arcVersion: %s\n' "$version"
+  echo ' defaults: {githubConfigSecret: app, maxRunners: << vars.most >>, vars: {most: 2}}'
+}
+teams() {
+  mkdir "teams-$1"
+  { head_of_fleet; echo ' teams:'; seq "$1" | sed 's|.*|  t&: {repositories: [acme/r&], limits: {maxRunners: 5}}|'; } >"teams-$1/fleet.yaml"
+  for n in $(seq "$1"); do
+    echo "{apiVersion: runnerfleet.dev/v1alpha1, kind: RunnerTeam, metadata: {name: t$n}, spec: {repositories: {acme/r$n: {runners: {a: {}}}}}}" >"teams-$1/t$n.yaml"
+  done
+}
+environments() {
+  head_of_fleet
+  printf ' organizations: {acme: {runners: {a: {}}}}\n environments:\n'
+  seq "$1" | sed 's|.*|  e&: {defaults: {vars: {most: &}}}|'
+}
 resource_list() {
   printf 'kind: ResourceList\nfunctionConfig:\n'
   sed 's/^/  /' fleet-1/fleet.yaml
@@ -39,6 +55,7 @@ resource_list() {
 
 for count in 1 100 1000 10000; do fleet $count; done
 for count in 10000 100000; do resource_list $count >"items-$count.yaml"; done
+for count in 200 2000; do teams $count && environments $count >"environments-$count.yaml"; done
 values 1 >values.yaml
 mkdir -p umbrella/charts inflated/charts
 cp -r "$chart" umbrella/charts/gha-runner-scale-set
@@ -54,7 +71,7 @@ done
 # milliseconds EXPECTED-SETS COMMAND: the median, once the command is seen to do the whole job.
 milliseconds() {
   local made
-  made=$(sh -c "$2" | grep -c '^ *kind: AutoscalingRunnerSet$')
+  made=$(sh -c "$2" | awk '/^ *kind: AutoscalingRunnerSet$/ { count++ } END { print count + 0 }')
   [ "$made" = "$1" ] || { echo "$2 made $made sets, not $1" >&2; exit 1; }
   local shell=none
   [[ $2 == *"<"* ]] && shell=default
@@ -79,7 +96,8 @@ row "\`kustomize build\` of 100 sets" 100 "$build fleet-100" 100 "kustomize buil
 printf '\n| Ten times the work | Before | After | Ratio |\n|---|---|---|---|\n'
 row "Render 1,000 sets, then 10,000" 1000 "runner-fleet render fleet-1000/fleet.yaml" 10000 "runner-fleet render fleet-10000/fleet.yaml"
 row "Pass on 10,000 items, then 100,000" 1 "runner-fleet <items-10000.yaml" 1 "runner-fleet <items-100000.yaml"
-row "\`kustomize build\` of 100 sets, then 1,000" 100 "$build fleet-100" 1000 "$build fleet-1000"
+row "Render 200 teams, then 2,000" 200 "runner-fleet render teams-200" 2000 "runner-fleet render teams-2000"
+row "Check 200 environments, then 2,000" 0 "runner-fleet check environments-200.yaml" 0 "runner-fleet check environments-2000.yaml"
 
 kilobytes=$(/usr/bin/time -f %M runner-fleet render fleet-10000/fleet.yaml 2>&1 >/dev/null)
 printf '\nPeak memory for 10,000 sets: %s MB.\n' $((kilobytes * 1024 / 1000000))

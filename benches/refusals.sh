@@ -24,6 +24,10 @@ seq 2400000 | sed 's/.*/k&: {}/' | refuse "2.4 million keys"
   fleet; echo ' defaults:'; echo '  runners:'; seq 10000 | sed 's/.*/   r&: {}/'
   echo ' organizations:'; seq 10000 | sed 's/.*/  o&: {}/'
 } | refuse "10,000 runners in each of 10,000 scopes"
+{
+  fleet; echo ' organizations: {acme: {runners: {a: {}}}}'; echo ' defaults:'; echo '  vars:'; echo '   v41: ab'
+  seq 40 | awk '{ print "   v" $1 ": <<vars.v" $1 + 1 ">><<vars.v" $1 + 1 ">>" }'
+} | refuse "Variables that double 40 times"
 { fleet; echo ' profiles:'; seq 50000 | awk '{ print "  p" $1 ": {extends: [p" $1 + 1 "]}" }'; } | refuse "A chain of 50,000 profiles"
 {
   fleet; echo ' profiles:'; seq 5000 | sed 's/.*/  p&: {}/'; echo "  all: {extends: [$(seq -f 'p%g' -s , 5000)]}"

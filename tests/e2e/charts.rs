@@ -141,14 +141,19 @@ fn importing_helms_output_rendered_or_live_gives_the_same_objects() {
         let mut applied = rendered.clone();
         applied.iter_mut().for_each(|object| drop(object["metadata"].as_object_mut().unwrap().remove("finalizers")));
         cluster.prepare(&applied);
-        if cluster.send("create", &applied).code == 0 {
+        if cluster.send("create --validate=false", &applied).code == 0 {
             live_cases += 1;
             // Both sides get the server's defaults.
             let stored = |objects: Vec<Value>| -> Vec<Value> {
                 let (workloads, others): (Vec<_>, Vec<_>) =
                     objects.into_iter().partition(|object| object["kind"] == SET || object["kind"] == "Deployment");
                 let stored = |object: &Value| {
-                    yaml(&cluster.send("replace --dry-run=server -o json", std::slice::from_ref(object)).ok().stdout)
+                    yaml(
+                        &cluster
+                            .send("replace --dry-run=server --validate=false -o json", std::slice::from_ref(object))
+                            .ok()
+                            .stdout,
+                    )
                 };
                 workloads.iter().map(stored).chain(others).collect()
             };

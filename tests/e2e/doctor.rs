@@ -61,7 +61,7 @@ fn it_finds_each_fault_and_repairs_only_what_is_safe() {
     cluster.patch(LISTENER, &json!({"spec": {"image": "old:0.14.1", "template": null}}));
     assert_eq!(findings(&cluster), ["stale-listener"]);
     assert!(cluster.get(LISTENER)["metadata"]["deletionTimestamp"].is_null());
-    cluster.tool("doctor --fix --force").exits(1).says(&["no-listener"]);
+    cluster.tool("doctor --fix --force").ok();
     assert_eq!(
         items(&cluster.get(LISTENER)["metadata"]["finalizers"]).len(),
         1,

@@ -161,7 +161,7 @@ impl Cluster {
                 json!({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": "default", "namespace": name}}),
             ]
         });
-        self.send("apply --server-side --field-manager=setup", &needed.collect::<Vec<_>>()).ok();
+        self.send("apply --server-side --validate=false --field-manager=setup", &needed.collect::<Vec<_>>()).ok();
     }
 
     /// Server-side, with strict validation.

@@ -1,0 +1,71 @@
+//! Times `status` and an `apply` that changes nothing, on a test API server. `benches/cluster.sh` runs it.
+#![allow(
+    clippy::unwrap_used,
+    clippy::panic,
+    clippy::print_stdout,
+    reason = "it fails by panicking, and prints a table"
+)]
+
+#[path = "../tests/support/cluster.rs"]
+mod cluster;
+#[path = "../tests/support/mod.rs"]
+mod support;
+
+use std::time::Instant;
+
+use cluster::Cluster;
+use support::*;
+
+const SETS: usize = 300;
+const RUNNERS_EACH: usize = 10;
+
+/// A runner of `set`, and its pod.
+fn runner(set: &Value, number: usize) -> [Value; 2] {
+    let (name, pod) = (text(&set["metadata"]["name"]), &set["spec"]["template"]["spec"]);
+    let labels = json!({"actions.github.com/scale-set-name": name, "actions-ephemeral-runner": "True"});
+    let metadata = json!({"name": format!("{name}-{number}"), "namespace": "arc-runners", "labels": labels});
+    let spec = json!({"githubConfigUrl": "u", "githubConfigSecret": "github-app", "runnerScaleSetId": 1, "spec": pod});
+    [
+        json!({"apiVersion": "actions.github.com/v1alpha1", "kind": "EphemeralRunner", "metadata": metadata, "spec": spec}),
+        json!({"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": pod}),
+    ]
+}
+
+fn main() {
+    let (cluster, program) = (Cluster::start(), setting("RELEASE_BINARY"));
+    let tool = |line: &str| {
+        let line = format!("{line} --kubeconfig kubeconfig");
+        cluster.folder.exec(program.to_str().unwrap(), &Vec::from_iter(line.split(' '))).ok()
+    };
+    let mut fleet = fleet("{createNamespaces: true}");
+    fleet["spec"]["repositories"]["acme/web"]["runners"] = (0..SETS).map(|at| (format!("r{at}"), json!({}))).collect();
+    cluster.folder.write("fleet.yaml", to_yaml(&fleet));
+    tool("apply fleet.yaml --yes");
+    let rendered = cluster.folder.run(&["render", "fleet.yaml"]).ok().stdout;
+    cluster.folder.write("rendered.yaml", &rendered);
+    let objects = documents(&rendered);
+    let runners: Vec<_> =
+        of_kind(&objects, SET).flat_map(|set| (0..RUNNERS_EACH).flat_map(move |at| runner(set, at))).collect();
+    std::thread::scope(|scope| {
+        for part in runners.chunks(runners.len() / 4) {
+            scope.spawn(|| cluster.send("create --validate=false", part).ok());
+        }
+    });
+
+    let row = |title: &str, work: &dyn Fn() -> Run| {
+        let time = |_| {
+            let start = Instant::now();
+            work();
+            start.elapsed()
+        };
+        let mut times = [(); 3].map(time);
+        times.sort();
+        let requests = cluster.requests_of(|| drop(work()));
+        let writes = requests.iter().filter(|event| !["get", "list"].contains(&text(&event["verb"]))).count();
+        println!("| {title} | {:.1} s | {} | {writes} |", times[1].as_secs_f64(), requests.len());
+    };
+    println!("| Command | Time | Requests | Writes |\n|---|---|---|---|");
+    row("`status`", &|| tool("status fleet.yaml").says(&["arc-runners/web-r299"]));
+    row("`apply`", &|| tool("apply fleet.yaml --yes").says(&["up to date"]));
+    row("`kubectl apply --server-side`", &|| cluster.kubectl("apply --server-side -f rendered.yaml").ok());
+}

@@ -1,0 +1,14 @@
+#!/usr/bin/env bash
+# Prints the table "On a cluster" of docs/performance.md. It needs what tests/e2e.sh does.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+. tests/tools.sh
+need kubectl kubernetes-client=1.34
+need kube-apiserver kubernetes-server=1.34
+need etcd etcd
+need openssl openssl
+
+cargo build --quiet --locked --release
+RELEASE_BINARY=$(realpath "${CARGO_TARGET_DIR:-target}/release/runner-fleet")
+export RELEASE_BINARY ARC_CRDS="${ARC_CRDS:-${E2E_DATA:-$PWD/../shared}/crds}"
+cargo test --quiet --locked --test cluster-benchmark
