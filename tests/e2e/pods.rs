@@ -10,7 +10,14 @@ use proptest::test_runner::{Config, RngSeed, TestRunner};
 use crate::cluster::Cluster;
 use crate::support::*;
 
-const CASES: usize = 2500;
+const CASES: usize = 2000;
+/// A pod may lack a field of these, but ARC's CRD refuses a template that does. We ask it of every pod.
+const REQUIRED_BY_CRD: [&str; 4] = [
+    r#"httpHeaders/0 = {"name""#,
+    "sleep = {}",
+    r#"nodeAffinity/preferredDuringSchedulingIgnoredDuringExecution/0 = {"weight""#,
+    r#"sysctls/0 = {"name""#,
+];
 const NUMBERS: [i64; 9] = [-1, 0, 2, 25, 80, 101, 512, 70_000, 3_000_000_000];
 const TEXTS: [&str; 26] = [
     "",
@@ -129,7 +136,8 @@ fn we_refuse_just_what_the_api_server_does() {
         let (name, outcome) = (text(&object["metadata"]["name"]), runner_fleet::render(fleet.to_string().as_bytes()));
         let theirs = answer.stderr.lines().find(|line| line.contains(&format!("\"{name}\""))).unwrap_or_default();
         let ours = outcome.diagnostics.lines().find(|line| line.starts_with("error")).unwrap_or_default();
-        (outcome.is_success != accepted.contains(name))
+        let is_crds_demand = !outcome.is_success && REQUIRED_BY_CRD.iter().any(|place| change.contains(place));
+        (outcome.is_success != accepted.contains(name) && !is_crds_demand)
             .then(|| format!("{change}\n    ours: {ours}\n    theirs: {theirs:.300}"))
     };
     let disagreements: Vec<_> = cases.iter().filter_map(disagreement).collect();

@@ -40,6 +40,23 @@ const COUNT: Must = Within(0, MOST);
 const MODE: Must = Within(0, 0o777);
 const PORT_NUMBER: Must = Within(1, 65535);
 
+/// In these, of whatever type, Kubernetes tells empty text from a field that is not set, and refuses it.
+const NEVER_EMPTY: [&str; 13] = [
+    "fsGroupChangePolicy",
+    "gmsaCredentialSpecName",
+    "mountPropagation",
+    "nodeAffinityPolicy",
+    "nodeTaintsPolicy",
+    "preemptionPolicy",
+    "recursiveReadOnly",
+    "resourceClaimName",
+    "resourceClaimTemplateName",
+    "runtimeClassName",
+    "seLinuxChangePolicy",
+    "supplementalGroupsPolicy",
+    "volumeMode",
+];
+
 /// By the name of Kubernetes' type.
 fn demands(name: &str) -> &'static [(&'static str, &'static [Must])] {
     match name {
@@ -146,6 +163,11 @@ fn demands(name: &str) -> &'static [(&'static str, &'static [Must])] {
 }
 
 pub(super) fn check(name: &str, owner: &Node, report: &mut Report<'_>) {
+    for (field, value) in
+        owner.entries().filter(|(field, value)| value.as_str() == Some("") && NEVER_EMPTY.contains(&field.as_str()))
+    {
+        report.at(&value.origin, format!("`{field}` may not be empty"), "give it a value, or remove it");
+    }
     for (field, demands) in demands(name) {
         let value = &owner[field];
         let is_unset = value.is_empty() || value.as_str() == Some("");
