@@ -310,6 +310,7 @@ fn what_kustomizations_do_to_a_release_is_followed_or_named() {
     overlay("patches: [{target: {kind: HelmRelease, name: other}, patch: '[{op: remove, path: /spec/values}]'}]").ok();
     for fields in [
         "namePrefix: blue-",
+        "transformers: [own.yaml]",
         "patches: [{target: {name: web}, patch: '[{op: add, path: /spec/chart/spec/version, value: 0.14.1}]'}]",
         "replacements: [{targets: [{select: {kind: HelmRelease}, fieldPaths: [spec.values.maxRunners]}]}]",
     ] {
@@ -324,6 +325,8 @@ fn what_kustomizations_do_to_a_release_is_followed_or_named() {
     ]);
     with("postBuild: {substitute: {MAX: '4'}, substituteFrom: [{kind: Secret, name: s}]}")
         .refused(&["`minRunners` is a placeholder"]);
+    import("", &[("app/release.yaml", &helm_release("web", "").replacen(", namespace: ci", "", 1))])
+        .refused(&["--namespace"]);
     import(bounds, &[]).refused(&["`maxRunners` is a placeholder"]);
     let root = [
         ("kustomization.yaml", "resources: [other.yaml]"),

@@ -167,12 +167,12 @@ fn outcomes<'m>(
         let namespace = Kind::NAMESPACE.id("", &manifest.id.namespace);
         let awaits_namespace = all.contains_key(&namespace) && snapshot.get(&namespace).is_none();
         let awaits_role =
-            all.keys().any(|id| id.name == manifest["roleRef"]["name"].text() && snapshot.get(id).is_none());
+            || all.keys().any(|id| id.name == manifest["roleRef"]["name"].text() && snapshot.get(id).is_none());
         let outcome = match answer {
             Ok(outcome) => outcome,
             Err(error) => {
                 let is_early = match &error {
-                    Error::Gone(reason) => awaits_namespace || awaits_role && !reason.starts_with("namespaces"),
+                    Error::Gone(reason) => awaits_namespace || awaits_role() && !reason.starts_with("namespaces"),
                     Error::NotServed(_) => brings_crd(manifest),
                     // The old CRD may lack a field of the new version's.
                     Error::Refused { message, .. } => {

@@ -4,7 +4,7 @@ use crate::api::{self};
 use crate::arc::{Feature, Version, Versions};
 use crate::diagnostic::{Diagnostic, Diagnostics, Origin, Reported, kind, nearest};
 use crate::import::Options;
-use crate::import::release::{Chart, Release};
+use crate::import::release::{Chart, Release, Tool};
 use crate::rules;
 use crate::schema::{self, Shape};
 use crate::yaml::{Node, Value};
@@ -80,6 +80,15 @@ impl<'a> Values<'a> {
         match &self.release.namespace {
             _ if !written.is_null() => written,
             Some(namespace) => Node::from(namespace).at(&self.release.origin),
+            None if self.release.tool == Tool::Flux => {
+                let help = "pass `--namespace`, or import what is deployed: `runner-fleet import --live`";
+                self.refuse(
+                    &Origin::BUILT_IN,
+                    "something that is not followed here gives this release its namespace",
+                    help,
+                );
+                default.into()
+            }
             None => {
                 self.assumed(&format!("namespace, so `{default}`"), "--namespace");
                 default.into()

@@ -169,7 +169,12 @@ fn unfollowed_change(
             )
         })
     };
-    let Some(change) = graph::patches_of(user.document).find(changes).or(affix).or(generator) else {
+    let Some(change) = graph::patches_of(user.document)
+        .find(changes)
+        .or(affix)
+        .or(generator)
+        .or(holder["transformers"].items().first())
+    else {
         return in_component();
     };
     let pipe = match route.iter().find(|user| graph::is_fluxs(user.document)) {
