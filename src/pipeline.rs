@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use indexmap::IndexMap;
-use k8s_openapi::jiff::civil::Date;
+use jiff::civil::Date;
 
 use crate::api;
 use crate::diagnostic::{Diagnostics, Origin, Reported, kind, one_of};

@@ -1,4 +1,5 @@
 //! What ARC is: its types, keys and rights, and the one table of what differs between its versions.
+#![cfg_attr(not(feature = "cluster"), allow(dead_code, reason = "some of it is only for the cluster commands"))]
 
 pub mod flags;
 pub mod key;

@@ -1,7 +1,7 @@
 //! When each version of GitHub's runner was superseded.
 
-use k8s_openapi::jiff::ToSpan;
-use k8s_openapi::jiff::civil::{Date, date};
+use jiff::ToSpan;
+use jiff::civil::{Date, date};
 
 use super::Version;
 

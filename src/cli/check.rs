@@ -2,8 +2,8 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
-use k8s_openapi::jiff::civil::Date;
-use k8s_openapi::jiff::{Timestamp, tz};
+use jiff::civil::Date;
+use jiff::{Timestamp, tz};
 
 use super::console::{self, plural, say};
 use super::{Output, load};
@@ -169,7 +169,7 @@ fn check_workflows(folder: &Path, runners: &Runners, diagnostics: &mut Diagnosti
 
 /// kustomize renames an object, but not where a job template, which is text, names it.
 fn check_affixes(found: &Input, rendered: &Rendered, diagnostics: &mut Diagnostics) {
-    let Some(affix) = found.kustomizations.iter().find_map(|kustomization| kustomization.affix()) else { return };
+    let Some(affix) = input::affix(&found.kustomizations) else { return };
     let made: HashSet<_> = rendered.objects.iter().map(|object| &object.id).collect();
     for runner in rendered.fleets.iter().flat_map(|fleet| &fleet.runners) {
         let Some(template) = runner.job.as_ref().map(|job| job.template()) else { continue };

@@ -41,6 +41,6 @@ impl Timeout {
 
 fn duration(text: &str) -> Result<Duration, String> {
     let seconds = text.parse().map(Duration::from_secs).ok();
-    let with_unit = || text.parse::<k8s_openapi::jiff::SignedDuration>().ok()?.try_into().ok();
+    let with_unit = || text.parse::<jiff::SignedDuration>().ok()?.try_into().ok();
     seconds.or_else(with_unit).ok_or_else(|| "write it like 90s, 10m or 1h".to_owned())
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Deref;
 
-use k8s_openapi::jiff::Timestamp;
+use jiff::Timestamp;
 
 use crate::arc::{self, Version, key};
 use crate::kubernetes::{Kind, ObjectId};

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use k8s_openapi::jiff::Timestamp;
+use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::{Value as Json, json};
 

@@ -11,7 +11,7 @@ pub use documents::{
     RESOURCE_LIST, documents_in, flatten, fleets_in, is_for_pipeline, no_fleet, parse, strays_in_team_file,
 };
 use files::{Links, YAML, files_in, identity, is_kustomization, mentions, name};
-pub use overlays::{Kustomization, patched_fleets};
+pub use overlays::{Kustomization, affix, patched_fleets};
 
 use crate::api;
 use crate::diagnostic::Diagnostics;

@@ -64,23 +64,28 @@ impl Kustomization {
         used.any(|path| identity(&self.file.with_file_name(path.text())) == identity(other.folder()))
     }
 
-    /// Its `namePrefix` or `nameSuffix`.
-    pub fn affix(&self) -> Option<&Node> {
-        ["namePrefix", "nameSuffix"]
-            .into_iter()
-            .map(|field| &self.document[field])
-            .find(|affix| !affix.text().is_empty())
+    fn may_run_function(&self) -> bool {
+        ["generators", "transformers", "components"].iter().any(|field| self.document.has(field))
     }
+}
+
+/// A `namePrefix` or `nameSuffix` among `all` that may apply to a fleet's output.
+pub fn affix(all: &[Kustomization]) -> Option<&Node> {
+    all.iter().find_map(|own| {
+        let mut affixes = ["namePrefix", "nameSuffix"].into_iter().map(|field| &own.document[field]);
+        let reaches_fleet =
+            || own.may_run_function() || all.iter().any(|other| other.may_run_function() && own.uses(other));
+        affixes.find(|affix| !affix.text().is_empty() && reaches_fleet())
+    })
 }
 
 /// An error for each of `all` that patches a fleet. `command` is what to pipe the build to.
 pub fn patched_fleets<'a>(all: &'a [Kustomization], command: &'a str) -> impl Iterator<Item = Diagnostic> + 'a {
     all.iter().filter_map(move |own| {
         let origin: &Origin = &own.patch_of_fleet()?.origin;
-        let runs_function = |other: &Kustomization| other.document.has("generators") || other.document.has("transformers") || other.document.has("components");
         // One that only patches gives the fleet to a kustomization that renders it, usually the one above.
         let built = match all.iter().find(|other| other.uses(own)) {
-            _ if runs_function(own) && own.document["kind"].text() != "Component" => own.folder().to_owned(),
+            _ if own.may_run_function() && own.document["kind"].text() != "Component" => own.folder().to_owned(),
             Some(user) => user.folder().to_owned(),
             None => own.folder().join(".."),
         };

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::rc::Rc;
 
-use k8s_openapi::jiff::civil::Date;
+use jiff::civil::Date;
 use smol_str::SmolStr;
 
 use super::controller::Controller;

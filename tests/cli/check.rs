@@ -105,7 +105,10 @@ fn an_overlay_that_patches_the_fleet_is_refused_with_a_pipe() {
         folder.run(&["check", "."]).refused(&["error[overlay]"]);
     }
     let spec = "{serviceAccounts: {jobs: {}}, defaults: {containerMode: kubernetes, job: {serviceAccountName: jobs}}}";
-    let folder = Folder::with(&[("fleet.yaml", &to_yaml(&fleet(spec))), ("kustomization.yaml", "namePrefix: blue-")]);
+    let folder =
+        Folder::with(&[("fleet.yaml", &to_yaml(&fleet(spec))), ("other/kustomization.yaml", "namePrefix: blue-")]);
+    folder.run(&["check", "."]).ok();
+    folder.write("kustomization.yaml", "{namePrefix: blue-, generators: [fleet.yaml]}");
     folder.run(&["check", "."]).refused(&["renames ServiceAccount arc-runners/jobs, but not in the job template"]);
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use k8s_openapi::jiff::Timestamp;
+use jiff::Timestamp;
 
 use super::inventory::{Entry, Inventory};
 use super::preview::Preview;

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use k8s_openapi::jiff::Timestamp;
+use jiff::Timestamp;
 
 use super::inventory::{Entry, Inventory};
 use super::{Options, Release, decide, ownership, prune, refusals};

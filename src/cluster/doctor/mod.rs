@@ -16,7 +16,7 @@ mod visibility;
 
 use std::collections::HashSet;
 
-use k8s_openapi::jiff::Timestamp;
+use jiff::Timestamp;
 
 pub use finding::Finding;
 pub(super) use pods::is_running;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use k8s_openapi::jiff::Timestamp;
+use jiff::Timestamp;
 
 use super::others::Others;
 use super::{Ending, Phase};

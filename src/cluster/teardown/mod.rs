@@ -3,7 +3,7 @@
 mod decide;
 mod others;
 
-use k8s_openapi::jiff::Timestamp;
+use jiff::Timestamp;
 
 use super::client::Cluster;
 use super::error::Error;

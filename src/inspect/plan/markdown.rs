@@ -8,6 +8,7 @@ use crate::arc;
 
 /// More objects than this are counted on a line, and named in the fold.
 const MOST_NAMED: usize = 3;
+const MOST_NAMED_IF_DANGEROUS: usize = 12;
 
 pub fn markdown(plans: &[Plan]) -> String {
     plans.iter().map(section).collect::<Vec<_>>().join("\n")
@@ -23,9 +24,9 @@ fn section(plan: &Plan) -> String {
     let rights = changes.iter().flat_map(|change| change.new_rights.iter().map(|right| (prose(right), *change)));
     let advice: String = plan.advice.iter().map(|step| format!("- {step}\n")).collect();
     let parts = [
-        ("Dangerous", grouped(dangerous.into_iter().flat_map(lines)) + &advice),
-        ("Widens rights", grouped(rights)),
-        ("Changes", grouped(ordinary.into_iter().flat_map(lines))),
+        ("Dangerous", grouped(dangerous.into_iter().flat_map(lines), MOST_NAMED_IF_DANGEROUS) + &advice),
+        ("Widens rights", grouped(rights, MOST_NAMED_IF_DANGEROUS)),
+        ("Changes", grouped(ordinary.into_iter().flat_map(lines), MOST_NAMED)),
         ("Capacity", capacity(plan)),
     ];
     let written = parts.into_iter().filter(|(_, body)| !body.is_empty());
@@ -54,11 +55,11 @@ fn lines(change: &Change) -> Vec<(String, &Change)> {
     lines.into_iter().map(|line| (line, change)).collect()
 }
 
-fn grouped<'a>(lines: impl Iterator<Item = (String, &'a Change)>) -> String {
+fn grouped<'a>(lines: impl Iterator<Item = (String, &'a Change)>, most_named: usize) -> String {
     let mut groups: IndexMap<_, Vec<&Change>> = IndexMap::new();
     lines.for_each(|(line, change)| groups.entry((line, change.id.is(arc::SET))).or_default().push(change));
     let item = |((line, are_sets), changes): (&(String, bool), &Vec<&Change>)| match changes.len() {
-        ..=MOST_NAMED => {
+        count if count <= most_named => {
             format!("- {line} ({})\n", Vec::from_iter(changes.iter().map(|change| name(change))).join(", "))
         }
         count => format!("- {line} ({count} {})\n", if *are_sets { "sets" } else { "objects" }),
