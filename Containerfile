@@ -7,6 +7,7 @@ WORKDIR /source
 COPY Cargo.toml Cargo.lock ./
 COPY src src
 COPY tests tests
+COPY benches benches
 COPY container/build.sh container/
 RUN container/build.sh /runner-fleet
 

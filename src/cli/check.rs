@@ -11,6 +11,7 @@ use crate::arc::{self, Version};
 use crate::diagnostic::{Diagnostics, Origin, Severity, kind, print};
 use crate::input::files::{self, Links};
 use crate::input::{self, Input, Wanted};
+#[cfg(feature = "crds")]
 use crate::inspect::CrdSchemas;
 use crate::inspect::workflows::{Runners, Tally};
 use crate::kubernetes::Kind;
@@ -39,6 +40,7 @@ pub(super) struct Check {
     #[arg(long, value_name = "DIR")]
     workflows: Option<PathBuf>,
     /// Also validate the output against the CRDs here, unknown fields included
+    #[cfg(feature = "crds")]
     #[arg(long, value_name = "DIR")]
     crds: Option<PathBuf>,
     /// The day by which to judge whether a runner's version has expired [default: today]
@@ -81,6 +83,7 @@ impl Check {
         let found = Input::read(&self.fleets.paths, Wanted::FleetsAmongOthers, diagnostics);
         diagnostics.extend(input::patched_fleets(&found.kustomizations, "check -"));
         let built = self.built(&found, diagnostics);
+        #[cfg(feature = "crds")]
         let schemas = self.crds.as_deref().map(|folder| schemas_in(folder, diagnostics));
         let today = self.date.unwrap_or_else(|| Timestamp::now().to_zoned(tz::TimeZone::UTC).date());
         let sources = Sources::read(
@@ -91,7 +94,9 @@ impl Check {
         let _reported = sources.require_choice_applies(diagnostics);
 
         let mut runners = Runners::default();
+        #[cfg_attr(not(feature = "crds"), expect(unused_variables, reason = "only CRDs give findings here"))]
         let mut judge = |manifest: &Node, cause: &Origin, diagnostics: &mut Diagnostics| {
+            #[cfg(feature = "crds")]
             schemas.iter().for_each(|schemas| schemas.check(manifest, cause, diagnostics));
             if Kind::of(manifest) == arc::SET && self.workflows.is_some() {
                 runners.add(manifest);
@@ -126,6 +131,7 @@ impl Check {
     }
 }
 
+#[cfg(feature = "crds")]
 fn schemas_in(folder: &Path, diagnostics: &mut Diagnostics) -> CrdSchemas {
     let schemas =
         CrdSchemas::of(&Input::read(&[folder.to_owned()], Wanted::FleetsOrManifests, diagnostics).others, diagnostics);

@@ -1,11 +1,13 @@
 //! Answers about a fleet: `list`, `explain`, `plan`, and how it fits workflows and CRDs.
 
+#[cfg(feature = "crds")]
 mod crd_schemas;
 mod explain;
 mod list;
 pub mod plan;
 pub mod workflows;
 
+#[cfg(feature = "crds")]
 pub use crd_schemas::CrdSchemas;
 pub use explain::explain;
 #[cfg(feature = "cluster")]
