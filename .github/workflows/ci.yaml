@@ -12,7 +12,7 @@ jobs:
       - uses: actions/checkout@v4
       - run: cargo fmt --check
       - run: cargo clippy --locked --all-targets -- -D warnings
-      - run: cargo clippy --locked --test e2e --test controller -- -D warnings
+      - run: cargo clippy --locked --test e2e --test controller --test cluster-benchmark -- -D warnings
       - run: cargo test --locked
       - run: tests/install.sh
   end-to-end:
