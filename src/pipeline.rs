@@ -1,6 +1,7 @@
 //! The way from documents to objects, which every command and host shares.
 
 use std::collections::BTreeSet;
+use std::rc::Rc;
 
 use indexmap::IndexMap;
 use jiff::civil::Date;
@@ -14,7 +15,7 @@ use crate::yaml::{self, Node, Style};
 
 /// Fleets that passed every check, and their objects.
 pub struct Rendered {
-    pub fleets: Vec<Fleet>,
+    pub fleets: Rc<[Fleet]>,
     pub objects: Vec<Object>,
 }
 
@@ -142,7 +143,7 @@ impl Sources {
     }
 
     pub fn run(&self, turn: Option<&str>, diagnostics: &mut Diagnostics) -> Result<Rendered, Reported> {
-        let fleets = self.check(turn, diagnostics)?;
+        let fleets = self.check(turn, diagnostics)?.into();
         diagnostics.all_clear()?;
         let objects = render::objects(&fleets, diagnostics);
         diagnostics.all_clear()?;
@@ -177,8 +178,7 @@ fn chosen_by(documents: &[Node], diagnostics: &mut Diagnostics) -> Node {
 pub fn manifests(objects: &[Object]) -> String {
     let mut text = String::new();
     for object in objects {
-        text += "---\n";
-        text += &yaml::to_yaml(&object.manifest, Style::Manifest);
+        yaml::write_document(&mut text, &object.manifest(), Style::Manifest);
     }
     text
 }

@@ -82,7 +82,7 @@ pub struct Spec {
 #[derive(Debug, Default, JsonSchema)]
 #[serde(default)]
 #[schemars(transform = without_environments)]
-struct Environment {
+pub struct Environment {
     /// Environments to merge just before this one, depth first and left to right.
     extends: Vec<String>,
     /// It can only be extended, never chosen. Default: false.
@@ -141,7 +141,7 @@ pub struct Role {
 /// A Secret with GitHub credentials. The values appear in it and in no message, hash or other output.
 #[derive(Debug, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-struct Secret {
+pub struct Secret {
     /// `github_token`, or `github_app_id`, `github_app_installation_id` and `github_app_private_key`.
     string_data: BTreeMap<String, String>,
     /// On the Secret.

@@ -17,8 +17,9 @@ mod team;
 
 pub use controller::Controller;
 pub use document::{API_VERSION, KIND, TEAM_KIND, chosen_environment, is_ours, is_team};
-pub use fleet::{Account, CheckLevel, ManagerRole, RunnerFleet, Spec};
+pub use fleet::{Account, CheckLevel, Environment, Lifecycle, ManagerRole, Role, RunnerFleet, Secret, Spec};
 pub use placeholder::has_placeholder;
+pub use pod::{ContainerDefaults, Job};
 pub use quantity::Amount;
-pub use settings::{CHILD_KINDS, ContainerMode, Dind, Os, Settings};
-pub use team::RunnerTeam;
+pub use settings::{CHILD_KINDS, ContainerMode, Dind, Os, ResourceMeta, Settings};
+pub use team::{RunnerTeam, Team};

@@ -2,6 +2,9 @@
 
 /// Whether `text` holds `${X}`, `$(X)`, `<X>` or `{{ X }}`, or is a `$VARIABLE`.
 pub fn has_placeholder(text: &str) -> bool {
+    if !text.contains(['$', '<', '{']) {
+        return false;
+    }
     let is_variable =
         |name: &str| !name.is_empty() && name.bytes().all(|byte| matches!(byte, b'A'..=b'Z' | b'0'..=b'9' | b'_'));
     let brackets = [("${", "}"), ("$(", ")"), ("<", ">"), ("{{", "}}")];

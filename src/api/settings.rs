@@ -46,16 +46,16 @@ pub struct Settings {
     #[schemars(range(max = i32::MAX))]
     pub max_runners: Option<u32>,
     /// A proxy on the way to GitHub.
-    pub proxy: Option<Proxy>,
+    pub proxy: Option<Box<Proxy>>,
     /// A private certificate authority for the GitHub server.
     #[serde(rename = "githubServerTLS")]
-    pub github_server_tls: Option<ServerTls>,
+    pub github_server_tls: Option<Box<ServerTls>>,
     /// The metrics that the listener publishes. Default: all, when `controller.metrics.enabled`. ARC 0.11.
     listener_metrics: Tree<ListenerMetrics>,
     /// Settings of the listener's program. ARC 0.15.
     listener_config: Tree<ListenerConfig>,
     /// A vault that holds the GitHub credentials: the CRD's `vaultConfig`. ARC 0.12.
-    pub key_vault: Option<KeyVault>,
+    pub key_vault: Option<Box<KeyVault>>,
     /// On these runners' own objects and pods, never on shared ones.
     labels: Tree<Labels>,
     /// On these runners' own objects and pods, never on shared ones.
@@ -159,7 +159,7 @@ pub struct Dind {
 /// Labels and annotations by kind of object. All but `autoscalingRunnerSet` need ARC 0.14.
 #[derive(Debug, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-struct ResourceMeta {
+pub struct ResourceMeta {
     /// The set. The controller copies its labels to the listener, the ephemeral set and their children.
     autoscaling_runner_set: Option<Metadata>,
     /// The AutoscalingListener.

@@ -83,7 +83,7 @@ impl Target {
         let rendered = manifests.sources.run(None, diagnostics)?;
         let side =
             if rendered.fleets.is_empty() { manifests.side(None, diagnostics)? } else { load::side_of(&rendered) };
-        let by_default = match rendered.fleets.as_slice() {
+        let by_default = match &*rendered.fleets {
             [fleet] => Some(Kind::CONFIG_MAP.id(&fleet.default_namespace(), &format!("{}-inventory", fleet.name))),
             _ => None,
         };

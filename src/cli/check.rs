@@ -105,7 +105,7 @@ impl Check {
         built.iter().for_each(|manifest| judge(manifest, &manifest.origin, diagnostics));
         let versions = sources.check_each(diagnostics, |rendered, diagnostics| {
             rules::advise(&rendered.fleets, advice);
-            rendered.objects.iter().for_each(|object| judge(&object.manifest, &object.origin, diagnostics));
+            rendered.objects.iter().for_each(|object| judge(&object.manifest(), &object.origin, diagnostics));
             check_affixes(&found, rendered, diagnostics);
             Vec::from_iter(rendered.fleets.iter().map(|fleet| fleet.written()["arcVersion"].clone()))
         });

@@ -127,7 +127,7 @@ impl Manifests {
 pub(super) fn side_of(rendered: &Rendered) -> Side {
     let runners = rendered.fleets.iter().flat_map(|fleet| &fleet.runners);
     Side {
-        objects: rendered.objects.iter().map(|object| (object.id.clone(), object.manifest.clone())).collect(),
+        objects: rendered.objects.iter().map(|object| (object.id.clone(), object.manifest())).collect(),
         teams: runners
             .filter_map(|runner| Some((arc::SET.id(&runner.namespace, &runner.name), runner.team.clone()?)))
             .collect(),

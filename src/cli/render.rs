@@ -2,9 +2,10 @@ use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
 
-use super::console::{plural, say};
+use super::console::{self, plural, say};
 use super::{Output, load};
 use crate::diagnostic::{Diagnostics, Reported};
+use crate::render::Object;
 use crate::yaml::{self, Node, node};
 use crate::{output_dir, pipeline};
 
@@ -39,13 +40,18 @@ impl Render {
         let rendered = self.fleets.render(diagnostics)?;
         let text = match (self.output_dir, self.output) {
             (Some(directory), _) => return into_folder(&directory, &rendered, self.check, diagnostics),
-            (None, Format::Yaml) => pipeline::manifests(&rendered.objects),
+            (None, Format::Yaml) => {
+                // Every error is known by now, so the text need not be held whole.
+                let mut batches = rendered.objects.chunks(16).map(pipeline::manifests);
+                diagnostics.require(batches.try_for_each(|text| console::print(&text)))?;
+                String::new()
+            }
             (None, Format::Json) => {
-                let items: Node = rendered.objects.iter().map(|object| &object.manifest).collect();
+                let items: Node = rendered.objects.iter().map(Object::manifest).collect();
                 yaml::to_json(&node!({"apiVersion": "v1", "kind": "List", "items": items}))
             }
         };
-        // The process is about to end, and freeing the trees one by one would take a fifth of the run.
+        // The process is about to end, and freeing the trees one by one would only take time.
         std::mem::forget(rendered);
         Ok(text.into())
     }

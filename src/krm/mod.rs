@@ -14,30 +14,33 @@ use crate::api::{self, key as ours};
 use crate::diagnostic::{Diagnostics, Reported, kind};
 use crate::kubernetes::ObjectId;
 use crate::pipeline::{self, Rendered};
-use crate::render;
+use crate::render::{self, Object};
 use crate::resolve::Fleet;
 use crate::yaml::{Node, node};
 
 /// The ResourceList to answer with. After an error it holds the results, and the items as they came.
 pub fn run(input: &[u8], diagnostics: &mut Diagnostics) -> String {
-    let Some(request) = Request::read(input, diagnostics) else { return response::write(Vec::new(), diagnostics) };
-    let output = answer(&request, diagnostics).unwrap_or_else(|_| request.passed_on().map(Output::Item).collect());
-    response::write(output, diagnostics)
+    let Some(request) = Request::read(input, diagnostics) else { return response::write([], diagnostics) };
+    let rendered = pipeline::run(&request.fleets, &request.selection, diagnostics);
+    match rendered.as_ref().ok().and_then(|rendered| combine(&request, rendered, diagnostics).ok()) {
+        Some(output) => response::write(output, diagnostics),
+        None => response::write(request.passed_on().map(Output::Item), diagnostics),
+    }
 }
 
 /// kustomize's older convention: the config in a file, and plain manifests in and out.
 pub fn run_legacy(config: &[u8], manifests: &[u8], diagnostics: &mut Diagnostics) -> Result<String, Reported> {
-    answer(&Request::read_legacy(config, manifests, diagnostics)?, diagnostics).map(response::write_legacy)
-}
-
-fn answer<'a>(request: &'a Request, diagnostics: &mut Diagnostics) -> Result<Vec<Output<'a>>, Reported> {
+    let request = Request::read_legacy(config, manifests, diagnostics)?;
     let rendered = pipeline::run(&request.fleets, &request.selection, diagnostics)?;
-    let output = combine(request, &rendered, diagnostics);
-    diagnostics.all_clear().map(|()| output)
+    combine(&request, &rendered, diagnostics).map(response::write_legacy)
 }
 
 /// The items that stay, and then the objects. What an earlier run made is replaced, or dropped if it is no longer made.
-fn combine<'a>(request: &'a Request, rendered: &Rendered, diagnostics: &mut Diagnostics) -> Vec<Output<'a>> {
+fn combine<'a>(
+    request: &'a Request,
+    rendered: &'a Rendered,
+    diagnostics: &mut Diagnostics,
+) -> Result<impl Iterator<Item = Output<'a>> + use<'a>, Reported> {
     let fleets: HashSet<_> = rendered.fleets.iter().map(|fleet| fleet.name.as_str()).collect();
     let is_earlier_output = |item: &&Item| {
         let metadata = &item.node["metadata"];
@@ -59,14 +62,13 @@ fn combine<'a>(request: &'a Request, rendered: &Rendered, diagnostics: &mut Diag
         let help = "remove that one, or rename one of the two; for an account, write `create: false`";
         diagnostics.push(kind::OBJECT_CLASH.at(&object.origin, message, help));
     }
-    let objects = match request.is_package {
-        true => package::place(request, rendered, &earlier, &theirs),
-        false => {
-            let receipts = rendered.fleets.iter().filter_map(receipt);
-            rendered.objects.iter().map(|object| object.manifest.clone()).chain(receipts).collect()
-        }
+    diagnostics.all_clear()?;
+    let objects: Box<dyn Iterator<Item = Node>> = if request.is_package {
+        Box::new(package::place(request, rendered, &earlier, &theirs).into_iter())
+    } else {
+        Box::new(rendered.objects.iter().map(Object::manifest).chain(rendered.fleets.iter().filter_map(receipt)))
     };
-    kept.into_iter().map(Output::Item).chain(objects.into_iter().map(Output::Object)).collect()
+    Ok(kept.into_iter().map(Output::Item).chain(objects.map(Output::Object)))
 }
 
 /// Something for a patch to aim at, so that a build fails if the function was skipped. kustomize leaves it out of its

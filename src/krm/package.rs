@@ -26,12 +26,13 @@ pub(super) fn place(
     let sources: HashMap<_, _> =
         rendered.fleets.iter().map(|fleet| (fleet.name.as_str(), theirs.get(&ObjectId::of(&fleet.document)))).collect();
     let placed = |object: &Object| {
-        let mut manifest = object.manifest.clone();
+        let mut manifest = object.manifest();
+        let depends_on = dependencies.of(object, &manifest);
         let mut annotate = |key: &str, value: Node| manifest.set(&["metadata", "annotations", key], value);
         let source = sources.get(object.fleet.as_str()).copied().flatten();
         let source_path = source.and_then(|fleet| path_of(fleet));
         annotate(ours::SOURCE, source_path.into());
-        annotate(DEPENDS_ON, dependencies.of(object).into());
+        annotate(DEPENDS_ON, depends_on.into());
         if let Some(item) = earlier.get(&object.id).filter(|item| path_of(item).is_some()) {
             for (key, value) in item["metadata"]["annotations"].entries().filter(|(key, _)| is_bookkeeping(key)) {
                 annotate(key, value.clone());
@@ -81,7 +82,7 @@ impl<'a> Dependencies<'a> {
         let mut dependencies = Self { controller: Vec::new(), shared: HashMap::new(), own: own.collect(), applied };
         for object in &rendered.objects {
             // What belongs to one set has a finalizer, or is named by it; the rest of the rights serve them all.
-            let serves_all = object.id.kind.starts_with("Role") && !object.manifest["metadata"].has("finalizers");
+            let serves_all = object.id.kind.starts_with("Role") && !object.manifest()["metadata"].has("finalizers");
             match object.stage {
                 Stage::Controller => dependencies.controller.push(&object.id),
                 Stage::Shared if serves_all && !object.is_own => {
@@ -93,7 +94,7 @@ impl<'a> Dependencies<'a> {
         dependencies
     }
 
-    fn of(&self, object: &Object) -> Option<String> {
+    fn of(&self, object: &Object, manifest: &Node) -> Option<String> {
         let mut targets = BTreeSet::new();
         if object.stage > Stage::Controller {
             targets.extend(self.controller.iter().copied().map(reference));
@@ -102,10 +103,10 @@ impl<'a> Dependencies<'a> {
             let shared = self.shared.get(&(object.fleet.as_str(), object.id.namespace.as_str()));
             targets.extend(shared.into_iter().flatten().copied().map(reference));
             targets.extend(self.own.get(&object.id).into_iter().flatten().map(reference));
-            let named = references::of(&object.manifest);
+            let named = references::of(manifest);
             targets.extend(named.iter().map(|(id, _)| id).filter(|id| self.applied.contains(id)).map(reference));
         }
-        let own = object.manifest["metadata"]["annotations"][DEPENDS_ON].text().split(',').map(str::trim);
+        let own = manifest["metadata"]["annotations"][DEPENDS_ON].text().split(',').map(str::trim);
         targets.extend(own.filter(|target| !target.is_empty()).map(str::to_owned));
         (!targets.is_empty()).then(|| Vec::from_iter(targets).join(","))
     }

@@ -11,9 +11,10 @@ pub(super) enum Output<'a> {
     Object(Node),
 }
 
-pub(super) fn write(items: Vec<Output<'_>>, diagnostics: &Diagnostics) -> String {
+pub(super) fn write<'a>(items: impl IntoIterator<Item = Output<'a>>, diagnostics: &Diagnostics) -> String {
+    let mut items = items.into_iter().peekable();
     let mut text = String::from("apiVersion: config.kubernetes.io/v1\nkind: ResourceList\n");
-    text += if items.is_empty() { "items: []\n" } else { "items:\n" };
+    text += if items.peek().is_none() { "items: []\n" } else { "items:\n" };
     for item in items {
         match item {
             Output::Item(Item { text: Some(verbatim), .. }) => text += verbatim,
@@ -28,12 +29,15 @@ pub(super) fn write(items: Vec<Output<'_>>, diagnostics: &Diagnostics) -> String
     text
 }
 
-pub(super) fn write_legacy(items: Vec<Output<'_>>) -> String {
-    let document = |item| match item {
-        Output::Item(Item { node, .. }) => format!("---\n{}", yaml::to_yaml(node, Style::Ordered)),
-        Output::Object(manifest) => format!("---\n{}", yaml::to_yaml(&manifest, Style::Manifest)),
-    };
-    items.into_iter().map(document).collect()
+pub(super) fn write_legacy<'a>(items: impl Iterator<Item = Output<'a>>) -> String {
+    let mut text = String::new();
+    for item in items {
+        match item {
+            Output::Item(Item { node, .. }) => yaml::write_document(&mut text, node, Style::Ordered),
+            Output::Object(manifest) => yaml::write_document(&mut text, &manifest, Style::Manifest),
+        }
+    }
+    text
 }
 
 fn result(diagnostic: &Diagnostic) -> Node {

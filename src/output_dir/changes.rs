@@ -33,7 +33,7 @@ struct Ownership<'a> {
 impl<'a> Ownership<'a> {
     fn new(contents: &Contents, rendered: &'a Rendered) -> Self {
         let sets = rendered.objects.iter().filter(|object| object.id.is(arc::SET));
-        let scale_sets = sets.map(|set| (ScaleSetIdentity::of(&set.manifest), set)).collect();
+        let scale_sets = sets.map(|set| (ScaleSetIdentity::of(&set.manifest()), set)).collect();
         let mut ownership = Self { rendered, ours: rendered.fleets.iter().map(Owner::of).collect(), scale_sets };
         // One name and one scale set at GitHub make one fleet.
         for stored in contents.generated.values() {
@@ -56,11 +56,8 @@ impl<'a> Ownership<'a> {
     /// The file of `object`, which `stored` may hold already. `Err` has the other fleets that make it differently.
     fn file(&self, object: &Object, stored: Option<&Generated>) -> Result<Generated, BTreeSet<Owner>> {
         let makers = object.makers.iter().filter_map(|position| self.rendered.fleets.get(*position));
-        let mut file = Generated {
-            owners: makers.map(Owner::of).collect(),
-            lists_owners: true,
-            manifest: object.manifest.clone(),
-        };
+        let mut file =
+            Generated { owners: makers.map(Owner::of).collect(), lists_owners: true, manifest: object.manifest() };
         let Some(stored) = stored else { return Ok(file) };
         let mut others = self.others(stored);
         // A file that lists no owners may also be from a release that never did, whatever its namespace.
@@ -68,7 +65,7 @@ impl<'a> Ownership<'a> {
         if others.is_empty() {
             return Ok(file);
         }
-        if object.id.is(arc::SET) || !render::is_same_but_for_fleet(&stored.manifest, &object.manifest) {
+        if object.id.is(arc::SET) || !render::is_same_but_for_fleet(&stored.manifest, &file.manifest) {
             return Err(others);
         }
         // As in one run, the first fleet by name has its label on it.

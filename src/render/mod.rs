@@ -15,6 +15,7 @@ mod secret;
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
+use std::rc::Rc;
 
 pub use crds::{crd_kustomization, pinned_crd_versions};
 pub use object::{Object, Stage, is_ours, is_same_but_for_fleet};
@@ -26,11 +27,12 @@ use crate::resolve::Fleet;
 /// The objects of all the fleets, in the order in which to apply them.
 ///
 /// What two fleets both make is made once if it is the same, and is an error if not.
-pub fn objects(fleets: &[Fleet], diagnostics: &mut Diagnostics) -> Vec<Object> {
+pub fn objects(fleets: &Rc<[Fleet]>, diagnostics: &mut Diagnostics) -> Vec<Object> {
     let mut objects: Vec<Object> = Vec::new();
     let mut positions = HashMap::new();
     let own: Vec<_> = fleets.iter().map(|fleet| own::objects(fleet, diagnostics)).collect();
-    let made = fleets.iter().map(of_fleet).enumerate().chain(own.into_iter().enumerate());
+    let made =
+        (0..fleets.len()).map(|position| of_fleet(fleets, position)).enumerate().chain(own.into_iter().enumerate());
     let made = made.flat_map(|(maker, objects)| objects.into_iter().map(move |object| (maker, object)));
     for (maker, object) in made {
         match positions.entry(object.id.clone()) {
@@ -43,7 +45,7 @@ pub fn objects(fleets: &[Fleet], diagnostics: &mut Diagnostics) -> Vec<Object> {
                     format!("{} is one that the fleet `{}` generates", object.id, objects[*first.get()].fleet);
                 diagnostics.push(kind::OBJECT_CLASH.at(&object.origin, message, "give yours another name"));
             }
-            Entry::Occupied(first) if is_same_but_for_fleet(&objects[*first.get()].manifest, &object.manifest) => {
+            Entry::Occupied(first) if is_same_but_for_fleet(&objects[*first.get()].manifest(), &object.manifest()) => {
                 objects[*first.get()].makers.push(maker);
             }
             Entry::Occupied(first) => {
@@ -64,7 +66,8 @@ pub fn objects(fleets: &[Fleet], diagnostics: &mut Diagnostics) -> Vec<Object> {
     objects
 }
 
-fn of_fleet(fleet: &Fleet) -> Vec<Object> {
+fn of_fleet(fleets: &Rc<[Fleet]>, position: usize) -> Vec<Object> {
+    let fleet = &fleets[position];
     let mut objects = namespace::objects(fleet);
     objects.extend(controller::objects(fleet));
     objects.extend(pod_monitor::objects(fleet));
@@ -72,6 +75,6 @@ fn of_fleet(fleet: &Fleet) -> Vec<Object> {
     objects.extend(access::objects(fleet));
     objects.extend(secret::objects(fleet));
     objects.extend(config_map::objects(fleet));
-    objects.extend(fleet.runners.iter().map(|runner| scale_set::object(fleet, runner)));
+    objects.extend(scale_set::objects(fleets, position));
     objects
 }

@@ -36,7 +36,7 @@ impl Stage {
 pub struct Object {
     pub id: ObjectId,
     pub stage: Stage,
-    pub manifest: Node,
+    pub(super) body: Body,
     pub fleet: SmolStr,
     /// The position of each fleet that makes it, among those of the run.
     pub makers: Vec<usize>,
@@ -46,7 +46,28 @@ pub struct Object {
     pub origin: Origin,
 }
 
+pub(super) enum Body {
+    Made(Node),
+    /// Sets are nearly all of a large fleet, so each is made when it is wanted, and need not be kept.
+    Set(Box<dyn Fn() -> Node>),
+}
+
 impl Object {
+    pub fn manifest(&self) -> Node {
+        match &self.body {
+            Body::Made(manifest) => manifest.clone(),
+            Body::Set(make) => make(),
+        }
+    }
+
+    #[cfg(feature = "cluster")]
+    pub fn kind(&self) -> Kind<'_> {
+        match &self.body {
+            Body::Made(manifest) => Kind::of(manifest),
+            Body::Set(_) => crate::arc::SET,
+        }
+    }
+
     /// Within a stage, as kubectl needs them: a binding after its role, a Deployment after its account.
     pub(super) fn order(&self) -> (Stage, bool, &ObjectId) {
         (self.stage, self.id.kind.ends_with("Binding") || self.id.kind == "Deployment", &self.id)
@@ -146,7 +167,7 @@ impl<'a> Draft<'a> {
         Object {
             id: kind.id(self.namespace, &self.name),
             stage: self.stage,
-            manifest: body.overlaid(&head),
+            body: Body::Made(body.overlaid(&head)),
             fleet: self.fleet.name.as_str().into(),
             makers: Vec::new(),
             is_own: false,
@@ -162,7 +183,9 @@ pub fn is_ours(manifest: &Node) -> bool {
 
 /// Adds to one of Argo CD's comma lists, unless the user has set that option.
 pub(super) fn add_option(annotations: &mut Node, annotation: &str, option: &str) {
-    let name = |option: &str| option.trim().split('=').next().map(str::to_owned);
+    fn name(option: &str) -> Option<&str> {
+        option.trim().split('=').next()
+    }
     match annotations[annotation].as_str() {
         Some(options) if options.split(',').any(|own| name(own) == name(option)) => {}
         Some(options) => annotations.set(&[annotation], format!("{options},{option}")),

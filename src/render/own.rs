@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 
-use super::object::{Draft, Object, Stage};
+use super::object::{Body, Draft, Object, Stage};
 use crate::api::key as ours;
 use crate::diagnostic::{Diagnostics, kind};
 use crate::kubernetes::{Kind, ObjectId};
@@ -27,7 +27,7 @@ pub(super) fn objects(fleet: &Fleet, diagnostics: &mut Diagnostics) -> Vec<Objec
                 Entry::Vacant(vacant) => drop(vacant.insert((object(fleet, &id, written), written, runner))),
                 Entry::Occupied(first) => {
                     let (first, first_written, first_runner) = first.get();
-                    if *first_written != written && first.manifest != object(fleet, &id, written).manifest {
+                    if *first_written != written && first.manifest() != object(fleet, &id, written).manifest() {
                         let help = format!(
                             "it differs between `{}` and `{}`: make it the same, or put `<< runner.name >>` in its name",
                             first_runner.title(),
@@ -54,10 +54,11 @@ fn object(fleet: &Fleet, id: &ObjectId, written: &Node) -> Object {
     let metadata = body.remove(&["metadata"]);
     let draft =
         Draft::new(fleet, Stage::Shared, &id.namespace, &id.name).declared_by(&metadata).caused_by(&written.origin);
-    let mut object = draft.pruned_last().finish(Kind::of(written), body);
-    object.manifest.set(&["metadata"], metadata.overlaid(&object.manifest["metadata"]));
-    object.manifest.set(&["metadata", "annotations", ours::SYNC_WAVE], &metadata["annotations"][ours::SYNC_WAVE]);
-    Object { is_own: true, ..object }
+    let object = draft.pruned_last().finish(Kind::of(written), body);
+    let mut manifest = object.manifest();
+    manifest.set(&["metadata"], metadata.overlaid(&manifest["metadata"]));
+    manifest.set(&["metadata", "annotations", ours::SYNC_WAVE], &metadata["annotations"][ours::SYNC_WAVE]);
+    Object { body: Body::Made(manifest), is_own: true, ..object }
 }
 
 /// Kubernetes takes only text in these, whatever type a variable has.

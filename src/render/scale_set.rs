@@ -1,7 +1,9 @@
 //! The AutoscalingRunnerSet.
 
+use std::rc::Rc;
+
 use super::access::own_manager_name;
-use super::object::{Draft, Object, Stage, add_option};
+use super::object::{Body, Draft, Object, Stage, add_option};
 use crate::api::{CHILD_KINDS, ManagerRole, key as ours};
 use crate::arc::{self, Feature, key};
 use crate::resolve::{BuiltIn, Fleet, Runner};
@@ -11,11 +13,27 @@ use crate::yaml::{Node, digest, node};
 const EPHEMERAL_METADATA: [&str; 3] =
     ["ephemeralRunnerSetMetadata", "ephemeralRunnerMetadata", "ephemeralRunnerConfigSecretMetadata"];
 
-pub(super) fn object(fleet: &Fleet, runner: &Runner) -> Object {
+/// Those of the fleet at `position`.
+pub(super) fn objects(fleets: &Rc<[Fleet]>, position: usize) -> impl Iterator<Item = Object> {
+    let fleet = &fleets[position];
+    fleet.runners.iter().enumerate().map(move |(at, runner)| {
+        let fleets = fleets.clone();
+        Object {
+            id: arc::SET.id(&runner.namespace, &runner.name),
+            stage: Stage::Sets,
+            body: Body::Set(Box::new(move || manifest(&fleets[position], &fleets[position].runners[at]))),
+            fleet: fleet.name.as_str().into(),
+            makers: Vec::new(),
+            is_own: false,
+            origin: runner.origin.clone(),
+        }
+    })
+}
+
+fn manifest(fleet: &Fleet, runner: &Runner) -> Node {
     let mut draft = Draft::new(fleet, Stage::Sets, &runner.namespace, &runner.name)
         .declared_by(&runner.tree)
-        .declared_by(&runner.tree["resourceMeta"]["autoscalingRunnerSet"])
-        .caused_by(&runner.origin);
+        .declared_by(&runner.tree["resourceMeta"]["autoscalingRunnerSet"]);
     draft.labels = node!({(key::NAME): (&runner.name)}).overlaid(&draft.labels).overlaid(&node!({
         (key::COMPONENT): "autoscaling-runner-set",
         (key::PART_OF): "gha-rs",
@@ -37,7 +55,7 @@ pub(super) fn object(fleet: &Fleet, runner: &Runner) -> Object {
         }
         ManagerRole::None => {}
     }
-    draft.finish(arc::SET, node!({"spec": spec}))
+    draft.finish(arc::SET, node!({"spec": spec})).manifest()
 }
 
 fn spec(fleet: &Fleet, runner: &Runner) -> Node {

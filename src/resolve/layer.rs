@@ -84,7 +84,7 @@ impl Layer {
 
 fn collect_nulls<'a>(shape: &Shape, node: &'a Node, path: &mut Vec<&'a str>, nulls: &mut Vec<(Path, Origin)>) {
     // What replaces whole inherits nothing, so a null in it hides nothing.
-    if shape.policy() == Policy::Replace {
+    if node.is_empty() || shape.policy() == Policy::Replace {
         return;
     }
     for (key, child) in node.entries() {

@@ -1,13 +1,16 @@
 //! From the JSON that `schemars` derives to the [`Schema`].
 
-use std::collections::HashMap;
+use std::borrow::Cow;
 use std::sync::{LazyLock, OnceLock};
 
+use foldhash::{HashMap, HashMapExt};
+use schemars::SchemaGenerator;
 use schemars::generate::SchemaSettings;
 use serde_json::Value as Json;
 
+use super::deferred::{DEFERRED, Derive};
 use super::kubernetes;
-use super::shape::{Field, Keyed, Policy, Record, RecordRef, Shape};
+use super::shape::{Field, Keyed, LazyShape, Policy, Record, RecordRef, Shape};
 use crate::api::{Controller, RunnerFleet, RunnerTeam, Settings, Spec};
 
 pub struct Schema {
@@ -20,39 +23,55 @@ pub struct Schema {
 
 impl Schema {
     pub fn get() -> &'static Self {
-        static SCHEMA: LazyLock<Schema> = LazyLock::new(compile);
+        static SCHEMA: LazyLock<Schema> = LazyLock::new(|| {
+            let types = [
+                SchemaGenerator::subschema_for::<RunnerFleet>,
+                SchemaGenerator::subschema_for::<RunnerTeam>,
+                SchemaGenerator::subschema_for::<Spec>,
+                SchemaGenerator::subschema_for::<Settings>,
+                SchemaGenerator::subschema_for::<Controller>,
+            ];
+            let [fleet, team, spec, settings, controller] = compile(types, "");
+            Schema { fleet, team, spec, settings, controller }
+        });
         &SCHEMA
     }
 }
 
-fn compile() -> Schema {
+static LATER: LazyLock<Vec<(Cow<'static, str>, LazyShape)>> = LazyLock::new(|| {
+    let later = DEFERRED.iter().map(|&(name, derive)| {
+        let shape = LazyShape::new(Box::new(move || {
+            let [shape] = compile([derive], &name());
+            shape
+        }));
+        (name(), shape)
+    });
+    later.collect()
+});
+
+/// `due` is the name of a deferred type whose turn it is.
+fn compile<const N: usize>(types: [Derive; N], due: &str) -> [Shape; N] {
     let mut generator = SchemaSettings::draft07().into_generator();
-    let fleet = generator.subschema_for::<RunnerFleet>().to_value();
-    let team = generator.subschema_for::<RunnerTeam>().to_value();
-    let spec = generator.subschema_for::<Spec>().to_value();
-    let settings = generator.subschema_for::<Settings>().to_value();
-    let controller = generator.subschema_for::<Controller>().to_value();
+    let mut ids = HashMap::new();
+    for (name, shape) in LATER.iter().filter(|(name, _)| name != due) {
+        // The generator only refers to a type that it takes for defined.
+        generator.definitions_mut().insert(name.to_string(), Json::Null);
+        ids.insert(name.clone(), RecordRef::Deferred(shape));
+    }
+    let types = types.map(|derive| derive(&mut generator).to_value());
     let (records, others): (Vec<_>, Vec<_>) =
         generator.take_definitions(false).into_iter().partition(|(_, json)| json.get("properties").is_some());
     let places: &[OnceLock<Record>] = records.iter().map(|_| OnceLock::new()).collect::<Vec<_>>().leak();
-    let compiler = Compiler {
-        ids: records.iter().zip(places).map(|((name, _), place)| (name.clone(), RecordRef(place))).collect(),
-        others: others.into_iter().collect(),
-    };
+    ids.extend(records.iter().zip(places).map(|((name, _), place)| (name.clone().into(), RecordRef::Compiled(place))));
+    let compiler = Compiler { ids, others: others.into_iter().collect() };
     for ((name, json), place) in records.into_iter().zip(places) {
         place.get_or_init(|| compiler.record(name, json));
     }
-    Schema {
-        fleet: compiler.shape(&fleet),
-        team: compiler.shape(&team),
-        spec: compiler.shape(&spec),
-        settings: compiler.shape(&settings),
-        controller: compiler.shape(&controller),
-    }
+    types.map(|json| compiler.shape(&json))
 }
 
 struct Compiler {
-    ids: HashMap<String, RecordRef>,
+    ids: HashMap<Cow<'static, str>, RecordRef>,
     others: HashMap<String, Json>,
 }
 

@@ -2,6 +2,7 @@
 
 mod compile;
 mod complete;
+mod deferred;
 mod hints;
 mod json_schema;
 mod kubernetes;

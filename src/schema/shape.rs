@@ -1,7 +1,7 @@
 //! The schema in the form that reading and merging walk: what each place holds, and how layers combine there.
 
 use std::fmt;
-use std::sync::OnceLock;
+use std::sync::{LazyLock, OnceLock};
 
 use indexmap::IndexMap;
 
@@ -52,13 +52,27 @@ impl Keyed {
     }
 }
 
-/// A record, which may hold itself, and so is set only once all have their places.
+pub type LazyShape = LazyLock<Shape, Box<dyn FnOnce() -> Shape + Send>>;
+
 #[derive(Clone, Copy)]
-pub struct RecordRef(pub(super) &'static OnceLock<Record>);
+pub enum RecordRef {
+    /// A record may hold itself, and so is set only once all have their places.
+    Compiled(&'static OnceLock<Record>),
+    Deferred(&'static LazyShape),
+}
+
+impl RecordRef {
+    fn get(self) -> Option<&'static Record> {
+        match self {
+            Self::Compiled(record) => record.get(),
+            Self::Deferred(shape) => shape.record(),
+        }
+    }
+}
 
 impl fmt::Debug for RecordRef {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.get().map(|record| &record.name).fmt(f)
+        self.get().map(|record| &record.name).fmt(f)
     }
 }
 
@@ -99,7 +113,7 @@ pub enum Policy {
 impl Shape {
     pub fn record(&self) -> Option<&'static Record> {
         match self {
-            Self::Record(RecordRef(record)) => record.get(),
+            Self::Record(record) => record.get(),
             _ => None,
         }
     }

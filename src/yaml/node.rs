@@ -77,7 +77,7 @@ impl Node {
     }
 
     pub fn is_null(&self) -> bool {
-        self.value == Value::Null
+        matches!(self.value, Value::Null)
     }
 
     pub fn is_map(&self) -> bool {
@@ -134,7 +134,7 @@ impl Node {
     }
 
     pub fn is_true(&self) -> bool {
-        self.value == Value::Bool(true)
+        matches!(self.value, Value::Bool(true))
     }
 
     /// A list's items; none for anything else.
@@ -228,10 +228,14 @@ impl Node {
 
     /// The tree without the null entries of its maps.
     pub fn without_nulls(&self) -> Self {
-        if !self.is_map() {
+        if !self.has_nulls() {
             return self.clone();
         }
         Self::map(self.entries().map(|(key, node)| (key.clone(), node.without_nulls()))).at(&self.origin)
+    }
+
+    fn has_nulls(&self) -> bool {
+        self.values().any(|node| node.is_null() || node.has_nulls())
     }
 
     /// A deep copy whose paths start from `origin`. Spans stay.

@@ -48,7 +48,7 @@ impl Serialize for Node {
             Value::Float(number) => serializer.serialize_f64(*number),
             Value::Text(_) | Value::Date(_) => serializer.serialize_str(self.text()),
             Value::List(items) => serializer.collect_seq(items.iter()),
-            Value::Map(_) => serializer.collect_map(sorted_entries(self).into_iter().map(|(k, v)| (k.as_str(), v))),
+            Value::Map(_) => serializer.collect_map(sorted_entries(self)),
         }
     }
 }

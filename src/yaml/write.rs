@@ -2,8 +2,6 @@
 
 use std::fmt::Write;
 
-use smol_str::SmolStr;
-
 use super::{Node, Value, yaml_1_1_flag};
 
 const WIDTH: usize = 120;
@@ -31,6 +29,12 @@ pub fn to_yaml(node: &Node, style: Style) -> String {
     text
 }
 
+/// Appends `node` as a document of a stream.
+pub fn write_document(text: &mut String, node: &Node, style: Style) {
+    text.push_str("---\n");
+    Writer { text, style }.block(node, 0);
+}
+
 /// Appends `node` as an item of a list that starts in the first column.
 pub fn write_item(text: &mut String, node: &Node, style: Style) {
     text.push_str("- ");
@@ -44,10 +48,14 @@ pub fn to_json(node: &Node) -> String {
 }
 
 /// A map's entries by key, with `name` first since it says what the rest is about.
-pub(super) fn sorted_entries(node: &Node) -> Vec<(&SmolStr, &Node)> {
-    let mut entries: Vec<_> = node.entries().collect();
-    entries.sort_unstable_by_key(|(key, _)| (*key != "name", key.as_str()));
+pub(super) fn sorted_entries(node: &Node) -> Vec<(&str, &Node)> {
+    let mut entries = entries(node);
+    entries.sort_unstable_by_key(|(key, _)| (*key != "name", key.bytes().next(), *key));
     entries
+}
+
+fn entries(node: &Node) -> Vec<(&str, &Node)> {
+    node.entries().map(|(key, value)| (key.as_str(), value)).collect()
 }
 
 struct Writer<'a> {
@@ -68,7 +76,7 @@ impl Writer<'_> {
                 self.block(item, indent + 2);
             }
         }
-        let entries = if self.style == Style::Manifest { sorted_entries(node) } else { node.entries().collect() };
+        let entries = if self.style == Style::Manifest { sorted_entries(node) } else { entries(node) };
         for (position, (key, value)) in entries.into_iter().enumerate() {
             self.indent(if position == 0 { 0 } else { indent });
             self.entry(key, value, indent);
@@ -98,9 +106,12 @@ impl Writer<'_> {
 
     /// In the compact style, finishes the line with `node` if it fits and is not part of the document's outline.
     fn one_line(&mut self, node: &Node, gap: &str, indent: usize) -> bool {
+        if self.style != Style::Compact || !(node.is_list() || node.is_map()) {
+            return false;
+        }
         let is_flat = node.values().chain(node.items()).all(|child| child.is_empty() || !child.is_map());
         let is_outline = indent < 4 || indent < 8 && !is_flat;
-        if self.style != Style::Compact || !(node.is_list() || node.is_map()) || is_outline {
+        if is_outline {
             return false;
         }
         let mut line = gap.to_owned();
@@ -130,7 +141,9 @@ impl Writer<'_> {
     }
 
     fn indent(&mut self, columns: usize) {
-        self.text.extend(std::iter::repeat_n(' ', columns));
+        const SPACES: &str = "                ";
+        self.text.extend(std::iter::repeat_n(SPACES, columns / SPACES.len()));
+        self.text.push_str(&SPACES[..columns % SPACES.len()]);
     }
 }
 
@@ -202,13 +215,25 @@ fn stays_text(text: &str, in_flow: bool) -> bool {
         }
         _ => false,
     };
-    let is_safe = |byte: u8| match byte {
-        b'.' | b'_' | b'/' | b'-' | b'=' | b'$' | b'(' | b')' | b'@' | b'+' | b' ' | b':' => true,
+    let is_safe = |(at, byte): (usize, u8)| match byte {
+        b' ' => at + 1 < text.len(),
+        b':' => text.as_bytes().get(at + 1).is_some_and(|next| *next != b' '),
         b',' => !in_flow,
-        _ => byte.is_ascii_alphanumeric(),
+        _ => false,
     };
-    starts_well && text.bytes().all(is_safe) && !text.ends_with([' ', ':']) && !text.contains(": ")
+    starts_well && text.bytes().enumerate().filter(|(_, byte)| !PLAIN[usize::from(*byte)]).all(is_safe)
 }
+
+/// The bytes that need no quotes anywhere after the first.
+const PLAIN: [bool; 256] = {
+    let (mut plain, mut byte) = ([false; 256], 0_u8);
+    while byte.is_ascii() {
+        plain[byte as usize] = byte.is_ascii_alphanumeric()
+            || matches!(byte, b'.' | b'_' | b'/' | b'-' | b'=' | b'$' | b'(' | b')' | b'@' | b'+');
+        byte += 1;
+    }
+    plain
+};
 
 fn suits_literal_block(text: &str) -> bool {
     text.contains('\n')

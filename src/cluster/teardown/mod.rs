@@ -77,6 +77,6 @@ fn read(cluster: &Cluster, rendered: &Rendered) -> Result<Snapshot, Error> {
         survey.list(kind, &namespaces)?;
     }
     let objects = rendered.objects.iter().filter(|object| Phase::of(object).is_some());
-    survey.find(objects.map(|object| (Kind::of(&object.manifest), &object.id)))?;
+    survey.find(objects.map(|object| (object.kind(), &object.id)))?;
     Ok(survey.snapshot)
 }

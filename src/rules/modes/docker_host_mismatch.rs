@@ -1,6 +1,7 @@
+use std::path::{Path, PathBuf};
+
 use crate::resolve::{Container, Fleet, RUNNER, Runner};
 use crate::rules::{Report, rule};
-use std::path::PathBuf;
 
 rule! {
     /// The runner looks for Docker where the `dind` container does not listen. It waits two minutes, and then fails.
@@ -48,11 +49,12 @@ fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
 
 /// The volume that holds `path` in `container`, and the path within it. `/var/run` is a link to `/run`.
 fn on_volume<'a>(container: &'a Container, path: &str) -> Option<(&'a str, PathBuf)> {
-    let plain =
-        |path: &str| PathBuf::from(path.strip_prefix("/var").filter(|rest| rest.starts_with("/run")).unwrap_or(path));
-    let within = container["volumeMounts"].entries().filter_map(|(place, mount)| {
-        let rest = plain(path).strip_prefix(plain(place)).ok()?.to_owned();
-        Some((place.len(), (mount["name"].text(), PathBuf::from(mount["subPath"].text()).join(rest))))
-    });
-    within.max().map(|(_, file)| file)
+    fn plain(path: &str) -> &Path {
+        Path::new(if path.starts_with("/var/run") { &path["/var".len()..] } else { path })
+    }
+    let mounts = container["volumeMounts"].entries();
+    let within =
+        mounts.filter_map(|(place, mount)| Some((place.len(), mount, plain(path).strip_prefix(plain(place)).ok()?)));
+    let (_, mount, rest) = within.max_by_key(|(length, ..)| *length)?;
+    Some((mount["name"].text(), Path::new(mount["subPath"].text()).join(rest)))
 }

@@ -20,7 +20,7 @@ fn search(node: &Node, report: &mut Report<'_>) {
     let text = node.text();
     for (braces, expression) in [("{runner}", "runner.key"), ("{scope}", "runner.scope")] {
         // `${runner}` and `{{runner}}` are some other tool's.
-        if text.match_indices(braces).any(|(at, _)| !text[..at].ends_with(['$', '{'])) {
+        if text.contains('{') && text.match_indices(braces).any(|(at, _)| !text[..at].ends_with(['$', '{'])) {
             report.at(&node.origin, format!("`{braces}` stays text here"), format!("write `<< {expression} >>`"));
         }
     }
