@@ -99,7 +99,8 @@ impl Sources {
     pub fn check(&self, turn: Option<&str>, diagnostics: &mut Diagnostics) -> Result<Vec<Fleet>, Reported> {
         let (mut fleets, mut failure) = (Vec::new(), self.read);
         for written in &self.fleets {
-            let chosen = match turn.filter(|_| written.open_environments().next().is_some()) {
+            let chosen = match turn {
+                _ if written.open_environments().next().is_none() => self.chosen.clone(),
                 Some(name) if !written.has_environment(name) => continue,
                 Some(name) => name.into(),
                 None => self.chosen.clone(),

@@ -21,5 +21,5 @@ pub fn is_team(document: &Node) -> bool {
 /// The environment that `document` names, if it is the ConfigMap by which a host chooses one.
 pub fn chosen_environment(document: &Node) -> Option<&Node> {
     let is_choice = document["kind"].text() == "ConfigMap" && document["metadata"]["name"].text() == key::TOOL;
-    document["data"].get("environment").filter(|_| is_choice)
+    if is_choice { document["data"].get("environment") } else { None }
 }

@@ -28,7 +28,8 @@ pub struct Team {
 struct Allowance {
     /// Keys of `spec.profiles`.
     profiles: Vec<String>,
-    /// Paths, written as in `unset`, that it may set and unset with all below them: `containers.runner.env`, `vars.cpu`.
+    /// Paths, written as in `unset`, that it may set and unset with all below them: `containers.runner.env`,
+    /// `vars.cpu`.
     settings: Vec<String>,
 }
 

@@ -72,7 +72,8 @@ pub fn crd_of(kind: Kind<'_>) -> ObjectId {
     Kind::CRD.id("", &format!("{resource}.{GROUP}"))
 }
 
-/// Where a runner gets a certificate. Cleaned as the chart does, since the path is the key by which a layer finds the mount.
+/// Where a runner gets a certificate. Cleaned as the chart does, since the path is the key by which a layer finds the
+/// mount.
 pub fn certificate_path(directory: &str, file: &str) -> String {
     let parts = directory.split('/').filter(|part| !matches!(*part, "" | "."));
     let root = if directory.starts_with('/') { "/" } else { "" };

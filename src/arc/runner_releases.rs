@@ -22,9 +22,13 @@ const RELEASES: [(u32, Date); 12] = [
     (335, date(2026, 6, 12)),
 ];
 
-/// A day by which GitHub had stopped giving jobs to `image`, if that is its runner, from any mirror, and a known version.
+/// A day by which GitHub had stopped giving jobs to `image`, if that is its runner, from any mirror, and a known
+/// version.
 pub fn runner_expiry(image: &str) -> Option<Date> {
-    let tag = Version::tag_of(image).filter(|_| image.split(['/', ':']).any(|part| part == "actions-runner"))?;
+    if !image.split(['/', ':']).any(|part| part == "actions-runner") {
+        return None;
+    }
+    let tag = Version::tag_of(image)?;
     let minor: u32 = tag
         .trim_start_matches('v')
         .strip_prefix("2.")?

@@ -104,8 +104,7 @@ impl Target {
         let release = self.release(paths, environment, diagnostics)?;
         let cluster = self.connection.open(diagnostics)?;
         let options = Options { only_plans: true, ..Options::default() };
-        let preview = Preview::new(&cluster, &release, &options).map_err(|error| cluster.diagnostic(&error));
-        Ok(diagnostics.require(preview)?.plan)
+        Ok(cluster.require(Preview::new(&cluster, &release, &options), diagnostics)?.plan)
     }
 }
 
@@ -124,8 +123,7 @@ impl Apply {
         diagnostics.all_clear()?;
         let options = Options { crds, adopts: self.adopt, allows_replace: self.allow_replace, only_plans: false };
         let cluster = &self.target.connection.open(diagnostics)?;
-        let preview = diagnostics
-            .require(Preview::new(cluster, &release, &options).map_err(|error| cluster.diagnostic(&error)))?;
+        let preview = cluster.require(Preview::new(cluster, &release, &options), diagnostics)?;
         diagnostics.require(console::print(&(plan::text(std::slice::from_ref(&preview.plan)) + &preview.notes)))?;
         diagnostics.extend(preview.refusals.iter().cloned());
         diagnostics.all_clear()?;
@@ -133,7 +131,7 @@ impl Apply {
             return Ok("Nothing was changed: add --yes to do this.\n".to_owned().into());
         }
         let ending = preview.apply(&Executor { cluster, deadline: self.timeout.deadline(), report: &console::say });
-        diagnostics.require(ending.map_err(|error| cluster.diagnostic(&error))).map(Output::from)
+        cluster.require(ending, diagnostics).map(Output::from)
     }
 }
 
@@ -141,7 +139,9 @@ fn crds_at(path: &PathBuf, diagnostics: &mut Diagnostics) -> Vec<Node> {
     let documents = Input::read(std::slice::from_ref(path), Wanted::FleetsOrManifests, diagnostics).others;
     let crds: Vec<_> = documents.into_iter().filter(|document| Kind::of(document) == Kind::CRD).collect();
     let has = |kind| crds.iter().any(|crd| ObjectId::of(crd) == crate::arc::crd_of(kind));
-    if let Some(kind) = crate::arc::KINDS.into_iter().find(|kind| !has(*kind)).filter(|_| !diagnostics.has_errors()) {
+    if let Some(kind) = crate::arc::KINDS.into_iter().find(|kind| !has(*kind))
+        && !diagnostics.has_errors()
+    {
         let help =
             "give the manifests, not their kustomization: `kubectl kustomize crds | runner-fleet apply ... --crds -`";
         let origin = Origin::named(crate::input::files::name(path));

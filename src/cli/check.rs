@@ -111,7 +111,9 @@ impl Check {
         });
         check_crd_pins(&found, &versions, diagnostics);
         // Every job would lack its runner while a fleet does not render.
-        if let Some(folder) = self.workflows.as_deref().filter(|_| !versions.is_empty()) {
+        if let Some(folder) = self.workflows.as_deref()
+            && !versions.is_empty()
+        {
             check_workflows(folder, &runners, diagnostics);
         }
     }

@@ -40,7 +40,7 @@ impl Doctor {
         let cluster = self.connection.open(diagnostics)?;
         let report = &|repair: &str| console::say(&format!("fixed: {repair}"));
         let findings = doctor::run(&Executor { cluster: &cluster, deadline: None, report }, &fleets, repairs);
-        let findings = diagnostics.require(findings.map_err(|error| cluster.diagnostic(&error)))?;
+        let findings = cluster.require(findings, diagnostics)?;
         let text: String = findings.iter().map(|finding| format!("{finding}\n")).collect();
         Ok(Output {
             text: format!("{text}{}\n", console::plural(findings.len(), "finding")),

@@ -107,7 +107,7 @@ impl Import {
         if self.live {
             let cluster = self.connection.open(diagnostics)?;
             let objects = crate::cluster::deployed::read(&cluster, self.namespace.as_deref(), self.with_secrets);
-            let objects = diagnostics.require(objects.map_err(|error| cluster.diagnostic(&error)))?;
+            let objects = cluster.require(objects, diagnostics)?;
             return import::import(Source::Objects(objects), options, diagnostics);
         }
         if self.environments.is_empty() {

@@ -39,6 +39,6 @@ impl Restart {
         let cluster = &self.connection.open(diagnostics)?;
         let ending =
             restart::run(&Executor { cluster, deadline: None, report: &console::say }, &fleets, &sets, self.yes);
-        diagnostics.require(ending.map_err(|error| cluster.diagnostic(&error))).map(Output::from)
+        cluster.require(ending, diagnostics).map(Output::from)
     }
 }

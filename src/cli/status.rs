@@ -9,7 +9,8 @@ use crate::diagnostic::{Diagnostics, Reported};
 
 /// Show each set with its listener and runners, and why a job would stay queued
 ///
-/// It only reads, and no Secret. Exits with 1 if it could not see the sets; `doctor` is the command that fails on a finding.
+/// It only reads, and no Secret. Exits with 1 if it could not see the sets; `doctor` is the command that fails on a
+/// finding.
 #[derive(Args)]
 #[command(after_help = "Examples:\n  runner-fleet status\n  runner-fleet status fleet.yaml --format json")]
 pub(super) struct Status {
@@ -29,8 +30,7 @@ impl Status {
     pub(super) fn run(self, diagnostics: &mut Diagnostics) -> Result<Output, Reported> {
         let fleets = load::rendered(&self.paths, &self.environment, diagnostics)?.fleets;
         let cluster = self.connection.open(diagnostics)?;
-        let status =
-            diagnostics.require(status::read(&cluster, &fleets).map_err(|error| cluster.diagnostic(&error)))?;
+        let status = cluster.require(status::read(&cluster, &fleets), diagnostics)?;
         Ok(Output::from(match self.format {
             Format::Text => status.text(),
             Format::Json => format!("{:#}\n", status.json()),

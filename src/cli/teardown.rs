@@ -34,7 +34,7 @@ impl Teardown {
         let cluster = &self.connection.open(diagnostics)?;
         let deadline = self.timeout.deadline();
         let ending = teardown::run(&Executor { cluster, deadline, report: &console::say }, rendered);
-        let Ending { is_finished, text } = diagnostics.require(ending.map_err(|error| cluster.diagnostic(&error)))?;
+        let Ending { is_finished, text } = cluster.require(ending, diagnostics)?;
         Ok(Output {
             text: if is_finished { text } else { text + "Run this again to carry on.\n" },
             passed: is_finished,

@@ -19,7 +19,7 @@ use super::error::Error;
 use super::live::Live;
 use crate::api::key as ours;
 use crate::arc;
-use crate::diagnostic::{Diagnostic, Origin, kind};
+use crate::diagnostic::{Diagnostic, Diagnostics, Origin, Reported, kind};
 use crate::kubernetes::{Kind, ObjectId};
 use crate::yaml::Node;
 
@@ -73,7 +73,12 @@ impl Cluster {
         &self.server
     }
 
-    pub fn diagnostic(&self, error: &Error) -> Diagnostic {
+    /// The answer, or its error recorded with this cluster's address.
+    pub fn require<T>(&self, answer: Result<T, Error>, diagnostics: &mut Diagnostics) -> Result<T, Reported> {
+        diagnostics.require(answer.map_err(|error| self.diagnostic(&error)))
+    }
+
+    fn diagnostic(&self, error: &Error) -> Diagnostic {
         let help = match error {
             Error::Unreachable(_) => "check the network, `--kubeconfig` and `--context`",
             Error::NotServed(_) => "check `--context`; for ARC's CRDs, `runner-fleet crds` prints their kustomization",

@@ -10,7 +10,7 @@ use crate::yaml::Node;
 
 /// With a `namespace`, only its sets and a controller that runs in it. A Secret is read only if `with_secrets`.
 pub fn read(cluster: &Cluster, namespace: Option<&str>, with_secrets: bool) -> Result<Vec<Node>, Error> {
-    let (mut survey, place) = (Survey::new(cluster), namespace.unwrap_or(EVERYWHERE[0]));
+    let (mut survey, place) = (Survey::new(cluster), namespace.unwrap_or_default());
     let kinds = [arc::SET, Kind::DEPLOYMENT, Kind::ACCOUNT, Kind::ROLE, Kind::BINDING];
     kinds.into_iter().try_for_each(|kind| survey.list(kind, &[place]))?;
     survey.list(Kind::CLUSTER_BINDING, EVERYWHERE)?;

@@ -1,7 +1,7 @@
 //! The commands that talk to a cluster.
 //!
-//! Each is a pure function from a [`snapshot::Snapshot`] to steps, which the one [`Executor`] makes before it looks again.
-//! Only `client` does I/O.
+//! Each is a pure function from a [`snapshot::Snapshot`] to steps, which the one [`Executor`] makes before it looks
+//! again. Only `client` does I/O.
 
 pub mod apply;
 mod client;

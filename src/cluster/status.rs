@@ -105,10 +105,11 @@ impl Status {
     }
 
     pub fn json(&self) -> Json {
-        let object = |id: &ObjectId| json!({"kind": id.kind.as_str(), "namespace": id.namespace.as_str(), "name": id.name.as_str()});
+        let object = |id: &ObjectId| json!({"kind": *id.kind, "namespace": *id.namespace, "name": *id.name});
         let finding = |finding: &Finding| {
             let objects = Json::from_iter(finding.objects.iter().map(object));
-            json!({"name": finding.name, "objects": objects, "cause": redact(&finding.cause), "cure": redact(&finding.cure)})
+            let (cause, cure) = (redact(&finding.cause), redact(&finding.cure));
+            json!({"name": finding.name, "objects": objects, "cause": cause, "cure": cure})
         };
         json!({"sets": self.sets, "findings": Json::from_iter(self.findings.iter().map(finding))})
     }

@@ -87,7 +87,7 @@ kinds! {
     OBJECT_CLASH = Error "object-clash";
     /// `check` on a folder: a kustomization there pins ARC's CRDs to another version than `arcVersion`.
     CRD_VERSION = Error "crd-version";
-    /// `check`, `plan`, `apply`: a kustomization changes the fleet, or the names in its output, in a way that they cannot see.
+    /// `check`, `plan`, `apply`: a kustomization changes the fleet, or its output's names, where they cannot see it.
     OVERLAY = Error "overlay";
     /// `check --workflows`: no runner serves a job's `runs-on`, or its runner cannot run containers.
     WORKFLOW = Error "workflow";

@@ -90,12 +90,12 @@ pub fn import_environments(
 
 /// What no file states of the controller's release, its sets' `controllerServiceAccount` may.
 fn place_controller(releases: &mut [Release]) {
-    let accounts = releases.iter().map(|release| &release.values["controllerServiceAccount"]);
-    let Some(account) = accounts.into_iter().find(|account| !account.is_empty()).cloned() else { return };
+    let mut accounts = releases.iter().map(|release| &release.values["controllerServiceAccount"]);
+    let Some(account) = accounts.find(|account| !account.is_empty()).cloned() else { return };
     for controller in releases.iter_mut().filter(|release| release.chart == Chart::Controller) {
         controller.namespace = controller.namespace.take().or(account["namespace"].as_str().map(str::to_owned));
-        if let Some(name) =
-            account["name"].text().strip_suffix("-gha-rs-controller").filter(|_| controller.is_name_guessed)
+        if let Some(name) = account["name"].text().strip_suffix("-gha-rs-controller")
+            && controller.is_name_guessed
         {
             (controller.name, controller.is_name_guessed) = (name.to_owned(), false);
         }

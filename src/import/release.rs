@@ -30,8 +30,8 @@ impl Chart {
             Self::Set => {
                 "annotations containerMode controllerServiceAccount githubConfigSecret githubConfigUrl \
                     githubServerTLS keyVault \
-                 labels listenerConfig listenerMetrics listenerTemplate maxRunners minRunners nameOverride namespaceOverride proxy \
-                 resourceMeta \
+                 labels listenerConfig listenerMetrics listenerTemplate maxRunners minRunners nameOverride \
+                 namespaceOverride proxy resourceMeta \
                  runnerGroup runnerScaleSetName scaleSetLabels template"
             }
             Self::Controller => {
@@ -39,7 +39,8 @@ impl Chart {
                     namespaceOverride \
                  nodeSelector podAnnotations podLabels podSecurityContext pprof priorityClassName replicaCount \
                  resources \
-                 securityContext serviceAccount terminationGracePeriodSeconds tolerations topologySpreadConstraints volumeMounts volumes"
+                 securityContext serviceAccount terminationGracePeriodSeconds tolerations topologySpreadConstraints \
+                 volumeMounts volumes"
             }
         };
         keys.split_whitespace()

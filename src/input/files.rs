@@ -48,6 +48,11 @@ pub fn mentions(bytes: &[u8], words: &[&str]) -> bool {
     words.iter().any(|word| text.contains(word))
 }
 
+/// The folder that `file` is in, which for a bare name is `.`.
+pub fn folder_of(file: &Path) -> &Path {
+    file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
 pub fn is_kustomization(path: &Path) -> bool {
     path.file_stem().is_some_and(|stem| stem == "kustomization")
 }

@@ -3,6 +3,7 @@
 mod documents;
 pub mod files;
 mod overlays;
+pub mod patches;
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};

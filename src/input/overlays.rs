@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::files::{self, identity, mentions, name};
+use super::patches;
 use crate::api;
 use crate::diagnostic::{Diagnostic, Origin, kind};
 use crate::yaml::Node;
@@ -18,22 +19,11 @@ impl Kustomization {
     }
 
     fn folder(&self) -> &Path {
-        self.file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
-    }
-
-    fn patches(&self) -> impl Iterator<Item = &Node> {
-        ["patches", "patchesStrategicMerge", "patchesJson6902", "replacements"]
-            .into_iter()
-            .flat_map(|field| self.document[field].items())
-    }
-
-    fn file_of(&self, patch: &Node) -> Option<PathBuf> {
-        let name = patch.get("path").unwrap_or(patch).as_str().filter(|name| !name.contains('\n'))?;
-        Some(self.file.with_file_name(name))
+        files::folder_of(&self.file)
     }
 
     pub fn patch_files(&self) -> impl Iterator<Item = PathBuf> {
-        self.patches().filter_map(|patch| self.file_of(patch)).map(|file| identity(&file))
+        patches::of(&self.document).filter_map(|patch| patches::file(&self.file, patch))
     }
 
     /// The first patch or replacement that changes a fleet or a team.
@@ -48,8 +38,8 @@ impl Kustomization {
                 &["/spec/defaults", "/spec/overrides", "/spec/repositories", "/spec/organizations", "/spec/arcVersion"],
             )
         };
-        self.patches().find(|patch| {
-            let file = self.file_of(patch).and_then(|file| files::read(&file).ok());
+        patches::of(&self.document).find(|patch| {
+            let file = patches::file(&self.file, patch).and_then(|file| files::read(&file).ok());
             let text = file.unwrap_or_else(|| patch.get("patch").unwrap_or(patch).text().into());
             is_aimed(&patch["target"])
                 || patch["targets"].items().iter().any(|target| is_aimed(&target["select"]))
@@ -89,9 +79,19 @@ pub fn patched_fleets<'a>(all: &'a [Kustomization], command: &'a str) -> impl It
             Some(user) => user.folder().to_owned(),
             None => own.folder().join(".."),
         };
-        let folder = Some(name(&built)).filter(|name| !name.is_empty()).unwrap_or(".".to_owned());
-        let folder = if folder.contains(|c: char| !c.is_alphanumeric() && !"/._-".contains(c)) { format!("'{}'", folder.replace('\'', r"'\''")) } else { folder };
-        let help = format!("judge what kustomize builds:\nkustomize build --enable-alpha-plugins --enable-exec {folder} | runner-fleet {command}");
+        let help = format!(
+            "judge what kustomize builds:\n\
+            kustomize build --enable-alpha-plugins --enable-exec {} | runner-fleet {command}",
+            shell_word(&built)
+        );
         Some(kind::OVERLAY.at(origin, "this changes a fleet, and only kustomize can apply it", help))
     })
+}
+
+fn shell_word(folder: &Path) -> String {
+    match name(folder) {
+        name if name.is_empty() => ".".to_owned(),
+        name if name.chars().all(|c| c.is_alphanumeric() || "/._-".contains(c)) => name,
+        name => format!("'{}'", name.replace('\'', r"'\''")),
+    }
 }

@@ -100,7 +100,9 @@ impl Runners {
         let mut report =
             |at: &Node, message: String, help: &str| diagnostics.push(kind::WORKFLOW.at(&at.origin, message, help));
         if serving.is_empty() {
-            let is_hosted = matches!(labels.as_slice(), [label] if HOSTED.iter().any(|start| label.starts_with(start)) && !self.by_label.contains_key(label));
+            let is_githubs = |label: &str| HOSTED.iter().any(|start| label.starts_with(start));
+            let is_hosted =
+                matches!(labels.as_slice(), [label] if is_githubs(label) && !self.by_label.contains_key(label));
             if !is_hosted {
                 report(
                     &job["runs-on"],
@@ -108,7 +110,9 @@ impl Runners {
                     &self.advice(&labels),
                 );
             }
-        } else if let Some(need) = container_need(job, row).filter(|_| !serving.iter().any(|set| set.runs_containers)) {
+        } else if let Some(need) = container_need(job, row)
+            && !serving.iter().any(|set| set.runs_containers)
+        {
             let help = "give that runner a `containerMode`, or choose one that has it";
             report(need, format!("this needs containers, and the runner `{name}` cannot start any"), help);
         } else if !job.has("container") && serving.iter().all(|set| set.needs_job_container) {
@@ -193,6 +197,9 @@ fn filled(node: &Node, row: &Node) -> Option<Node> {
         return filled(value, Node::ABSENT);
     }
     // No label is that long, and each expression takes a level of the stack.
-    let text = filled(value, Node::ABSENT).filter(|_| after.len() < 1000)?.to_text()?;
+    if after.len() >= 1000 {
+        return None;
+    }
+    let text = filled(value, Node::ABSENT)?.to_text()?;
     Some(format!("{before}{text}{}", filled(&after.into(), row)?.to_text()?).into())
 }

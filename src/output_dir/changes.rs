@@ -83,8 +83,8 @@ fn listed(owners: &BTreeSet<Owner>) -> String {
 
 impl Changes {
     pub(super) fn between(contents: &Contents, rendered: &Rendered, diagnostics: &mut Diagnostics) -> Self {
-        const HELP: &str = "render the fleets in one run, or into separate folders; if the fleet was renamed, delete its old \
-            files first. Nothing was changed";
+        const HELP: &str = "render the fleets in one run, or into separate folders; if the fleet was renamed, delete \
+            its old files first. Nothing was changed";
         let ownership = Ownership::new(contents, rendered);
         let (mut changes, mut files, mut stale) = (Self::default(), BTreeMap::new(), Vec::new());
         for object in &rendered.objects {

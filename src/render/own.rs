@@ -29,7 +29,8 @@ pub(super) fn objects(fleet: &Fleet, diagnostics: &mut Diagnostics) -> Vec<Objec
                     let (first, first_written, first_runner) = first.get();
                     if *first_written != written && first.manifest() != object(fleet, &id, written).manifest() {
                         let help = format!(
-                            "it differs between `{}` and `{}`: make it the same, or put `<< runner.name >>` in its name",
+                            "it differs between `{}` and `{}`: make it the same, or put `<< runner.name >>` in its \
+                                name",
                             first_runner.title(),
                             runner.title()
                         );

@@ -18,7 +18,8 @@ impl<'a> Measure<'a> {
         resource
     }
 
-    /// A missing request reserves nothing. A missing limit is no limit, but a device that is not asked for is not given.
+    /// A missing request reserves nothing. A missing limit is no limit, but a device that is not asked for is not
+    /// given.
     fn of(self, container: &Container) -> Option<Amount> {
         match self {
             Self::Request(resource) => Some(container.request(resource).unwrap_or_default()),

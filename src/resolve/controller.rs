@@ -110,18 +110,21 @@ impl Controller {
                 node!({"httpGet": {"path": path, "port": port}, "initialDelaySeconds": delay, "periodSeconds": period}),
             )
         };
+        let ports = node!([(port("metrics", metrics)), (port("pprof", settings.pprof.addr.as_deref()))]);
         node!({
             "containers": {MANAGER: {
                 "image": (&self.image),
                 "imagePullPolicy": ((!user["containerDefaults"].has("imagePullPolicy")).then_some("IfNotPresent")),
                 "command": ["/manager"],
                 "args": (self.arguments(settings, user, version)),
-                "ports": (node!([(port("metrics", metrics)), (port("pprof", settings.pprof.addr.as_deref()))]).or_absent()),
+                "ports": (ports.or_absent()),
                 "livenessProbe": (probe("/healthz", 15, 20)),
                 "readinessProbe": (probe("/readyz", 5, 10)),
                 "env": {
                     (arc::LISTENER_IMAGE_VARIABLE): (&self.image),
-                    "CONTROLLER_MANAGER_POD_NAMESPACE": {"valueFrom": {"fieldRef": {"fieldPath": "metadata.namespace"}}},
+                    "CONTROLLER_MANAGER_POD_NAMESPACE": {
+                        "valueFrom": {"fieldRef": {"fieldPath": "metadata.namespace"}},
+                    },
                 },
                 "volumeMounts": {"/tmp": "tmp"},
             }},

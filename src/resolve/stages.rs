@@ -1,4 +1,4 @@
-//! One runner, in stages: its layers are merged, expressions are filled in, the result is typed, and the preset goes beneath it.
+//! One runner, in stages: merge its layers, fill in expressions, type the result, and put the preset beneath it.
 
 use std::rc::Rc;
 

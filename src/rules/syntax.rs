@@ -42,7 +42,8 @@ pub fn is_label_value(text: &str) -> bool {
     text.is_empty() || is_word(text, 63, u8::is_ascii_alphanumeric, b"-_.")
 }
 
-/// A URL with one of `schemes` and a host. The parser would repair white space and missing slashes, which Go's does not.
+/// A URL with one of `schemes` and a host. The parser would repair white space and missing slashes, which Go's does
+/// not.
 pub fn parse_url(text: &str, schemes: &[&str]) -> Option<Url> {
     let url = Url::parse(text).ok()?;
     let is_as_written = text.contains("://") && !text.contains(|c: char| c.is_whitespace() || c.is_control());

@@ -43,7 +43,12 @@ fn record(record: &Record, definitions: &mut Map<String, Json>) -> Json {
         properties.insert(name.clone(), json);
     }
     let description = summary(record, &record.description);
-    json!({"description": description, "type": ["object", "null"], "properties": properties, "additionalProperties": false})
+    json!({
+        "description": description,
+        "type": ["object", "null"],
+        "properties": properties,
+        "additionalProperties": false,
+    })
 }
 
 /// Kubernetes' descriptions run to pages; their first paragraph is what an editor has room for.
@@ -78,7 +83,8 @@ fn written_out(of: &Shape, definitions: &mut Map<String, Json>) -> Json {
         }),
         Shape::IntOrText => json!({"type": ["string", "integer", "null"]}),
         Shape::Integer { min, max } => {
-            json!({"type": ["integer", "string", "null"], "pattern": r"^-?(0|[1-9]\d*)$", "minimum": min, "maximum": max})
+            let digits = r"^-?(0|[1-9]\d*)$";
+            json!({"type": ["integer", "string", "null"], "pattern": digits, "minimum": min, "maximum": max})
         }
         Shape::Number => json!({"type": ["number", "string", "null"], "pattern": r"^-?\d*\.?\d+$"}),
         Shape::Flag => json!({

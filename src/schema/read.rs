@@ -99,7 +99,9 @@ impl Reader<'_> {
     fn keyed_map(&mut self, keyed: &Keyed, node: &Node) -> Value {
         let mut entries = Map::default();
         for (key, written) in node.entries() {
-            self.warn(|| spelling::empty_value(key, written).filter(|_| keyed.short_form.is_some()));
+            if keyed.short_form.is_some() {
+                self.warn(|| spelling::empty_value(key, written));
+            }
             let mut entry = written.clone();
             if let Some(field) = &keyed.short_form
                 && !written.is_map()

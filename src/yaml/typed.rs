@@ -1,7 +1,9 @@
 //! Trees to and from Rust types, through serde.
 
+use std::fmt;
+
 use serde::de::value::{Error, MapDeserializer, SeqDeserializer};
-use serde::de::{DeserializeOwned, IntoDeserializer, Visitor};
+use serde::de::{DeserializeOwned, IntoDeserializer, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, forward_to_deserialize_any};
 
 use super::write::sorted_entries;
@@ -14,28 +16,60 @@ impl Node {
 
     /// For Kubernetes' and our own types, whose keys are all text and which therefore always convert.
     pub fn from_typed(value: &impl Serialize) -> Self {
-        serde_json::to_value(value).map(Self::from).unwrap_or_default()
-    }
-}
-
-impl From<serde_json::Value> for Node {
-    fn from(json: serde_json::Value) -> Self {
-        use serde_json::Value as Json;
-        match json {
-            Json::Null => Self::default(),
-            Json::Bool(flag) => flag.into(),
-            Json::Number(number) => number.as_i64().map(Value::Int).or(number.as_f64().map(Value::Float)).into(),
-            Json::String(text) => text.into(),
-            Json::Array(items) => items.into_iter().collect(),
-            Json::Object(map) => Self::map(map.into_iter().map(|(key, json)| (key.into(), json.into()))),
-        }
+        serde_json::to_value(value).and_then(Self::deserialize).unwrap_or_default()
     }
 }
 
 /// From JSON. As everywhere in a tree that we build, a null is left out.
 impl<'de> Deserialize<'de> for Node {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        serde_json::Value::deserialize(deserializer).map(Self::from)
+        deserializer.deserialize_any(Json)
+    }
+}
+
+struct Json;
+
+impl<'de> Visitor<'de> for Json {
+    type Value = Node;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a JSON value")
+    }
+
+    fn visit_unit<E>(self) -> Result<Node, E> {
+        Ok(Node::default())
+    }
+
+    fn visit_bool<E>(self, flag: bool) -> Result<Node, E> {
+        Ok(flag.into())
+    }
+
+    fn visit_i64<E>(self, number: i64) -> Result<Node, E> {
+        Ok(number.into())
+    }
+
+    fn visit_u64<E>(self, number: u64) -> Result<Node, E> {
+        Ok(i64::try_from(number).map_or(Value::Float(number as f64), Value::Int).into())
+    }
+
+    fn visit_f64<E>(self, number: f64) -> Result<Node, E> {
+        Ok(Value::Float(number).into())
+    }
+
+    fn visit_str<E>(self, text: &str) -> Result<Node, E> {
+        Ok(text.into())
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Node, A::Error> {
+        std::iter::from_fn(|| items.next_element::<Node>().transpose()).collect()
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<Node, A::Error> {
+        let entries = std::iter::from_fn(|| entries.next_entry::<Node, Node>().transpose());
+        let entries = entries.map(|entry| entry.map(|(key, value)| (key.to_text().unwrap_or_default(), value)));
+        let mut entries = entries.collect::<Result<Vec<_>, _>>()?;
+        entries.sort_by(|(one, _), (other, _)| one.cmp(other));
+        Ok(Node::map(entries))
     }
 }
 

@@ -30,7 +30,8 @@ pub(super) struct Init {
     /// The cluster has no ARC yet: the fleet installs the controller, and makes its namespaces
     #[arg(long)]
     controller: bool,
-    /// Also a workflow that checks and plans each pull request, CODEOWNERS, and configurations for pre-commit and Renovate
+    /// Also a workflow that checks and plans each pull request, CODEOWNERS, and configurations for pre-commit and
+    /// Renovate
     #[arg(long)]
     github: bool,
     /// Your copy of this tool's repository, which has the action and the hook [default: OWNER/runner-fleet]
@@ -78,7 +79,8 @@ impl Init {
         if self.github {
             let tag = env!("CARGO_PKG_VERSION");
             console::say(&format!(
-                "These take the action and the hook from {source} at the tag v{tag}, and name the team {owner}/platform."
+                "These take the action and the hook from {source} at the tag v{tag}, and name the team \
+                    {owner}/platform."
             ));
         }
         let (fleet, folder, label) = match self.environments.first() {
@@ -98,7 +100,8 @@ impl Init {
                 .map(|(name, text)| (name.to_owned(), text))
                 .into();
         }
-        fleet += "  # Each is merged into the above. Two that serve one scope need different `runsOn` names.\n  environments:\n";
+        fleet += "  # Each is merged into the above. Two that serve one scope need different `runsOn` names.\n  \
+            environments:\n";
         let mut files = Vec::new();
         for name in IndexSet::<_>::from_iter(&self.environments) {
             fleet += &format!("    {}:\n      defaults: {{runsOn: {name}-<< runner.key >>}}\n", quoted(name));

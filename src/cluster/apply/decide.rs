@@ -6,7 +6,7 @@ use jiff::Timestamp;
 
 use super::inventory::{Entry, Inventory};
 use super::preview::Preview;
-use super::prune::{self, Fate, Usage};
+use super::prune::{Fate, Usage};
 use super::{Phase, order, ownership, refusals};
 use crate::arc::{self, ScaleSetIdentity, Version, key};
 use crate::cluster::executor::{Ending, Next, Step};
@@ -27,7 +27,6 @@ pub(super) fn next(preview: &Preview<'_>, snapshot: &Snapshot, made: &[Step], no
         .filter_map(|step| if let Step::Apply(manifest) = step { Some((&manifest.id, manifest)) } else { None });
     let run = Run {
         applied: applied.collect(),
-        surplus: prune::surplus(preview.release, &preview.inventory, snapshot),
         usage: Usage::new(preview.release, &preview.inventory, snapshot, &preview.busy),
         preview,
         snapshot,
@@ -44,7 +43,6 @@ struct Run<'a> {
     now: Timestamp,
     /// The last form in which this run applied each object.
     applied: HashMap<&'a ObjectId, &'a Live>,
-    surplus: Vec<&'a Live>,
     usage: Usage<'a>,
 }
 
@@ -55,7 +53,7 @@ fn unless_empty(steps: impl IntoIterator<Item = Step>) -> Progress {
 
 impl<'a> Run<'a> {
     fn phases(&self) -> Result<Next<Ending>, Next<Ending>> {
-        let fates = self.usage.fates(&self.surplus);
+        let fates = self.usage.fates();
         if self.made.iter().filter(|step| matches!(step, Step::Write(_))).count() > 1 {
             return Ok(self.ending(&fates));
         }
@@ -146,7 +144,7 @@ impl<'a> Run<'a> {
 
     fn our_sets(&self) -> impl Iterator<Item = &'a Live> {
         let kept = self.preview.release.sets().filter_map(|set| self.snapshot.get(&set.id));
-        kept.chain(self.surplus.iter().copied().filter(|object| object.id.is(arc::SET)))
+        kept.chain(self.usage.surplus.iter().copied().filter(|object| object.id.is(arc::SET)))
     }
 
     /// A set waits only for the one whose name or scale set it takes.
@@ -228,7 +226,8 @@ impl<'a> Run<'a> {
 
     fn waiting(&self, progress: String) -> Next<Ending> {
         let text = format!(
-            "Timed out {progress}\nNothing more was pruned. Run this again to carry on; `runner-fleet doctor` says why a deletion hangs.\n"
+            "Timed out {progress}\nNothing more was pruned. Run this again to carry on; `runner-fleet doctor` says why \
+                a deletion hangs.\n"
         );
         Next::Wait { progress, if_late: Ending { is_finished: false, text } }
     }

@@ -54,7 +54,10 @@ impl Entry {
 /// Whoever changes or removes a field of ours takes it out of our fields, so the digest covers drift too. A Secret's
 /// values are in no hash.
 fn digest(manifest: &Live, live: &Live) -> Option<String> {
-    let fields = ownership::our_fields(live).filter(|_| !live.id.is(Kind::SECRET))?;
+    if live.id.is(Kind::SECRET) {
+        return None;
+    }
+    let fields = ownership::our_fields(live)?;
     Some(yaml::digest(&node!([(&**manifest), fields]), 16))
 }
 

@@ -66,13 +66,14 @@ impl<'a> Preview<'a> {
 
         let mut inventory =
             Inventory { environment: release.environment.clone(), ..recorded.clone().unwrap_or_default() };
-        let strays = strays(release, &snapshot, &inventory);
+        let elsewhere = prune::in_other_inventories(release, &snapshot);
+        let strays = strays(release, &snapshot, &inventory, &elsewhere);
         let takes_strays = options.adopts || options.only_plans && recorded.is_none();
-        let taken = strays
-            .iter()
-            .filter(|_| takes_strays)
-            .map(|stray| (stray.id.clone(), Entry::new(stray, Some(stray.uid()))));
-        inventory.entries.extend(taken);
+        if takes_strays {
+            inventory
+                .entries
+                .extend(strays.iter().map(|stray| (stray.id.clone(), Entry::new(stray, Some(stray.uid())))));
+        }
         for manifest in release.objects.values().filter(|manifest| !manifest.id.is(Kind::CRD)) {
             let live = snapshot.get(&manifest.id);
             let is_recorded =
@@ -82,7 +83,7 @@ impl<'a> Preview<'a> {
                 inventory.entries.insert(manifest.id.clone(), Entry::new(manifest, None));
             }
         }
-        let surplus = prune::surplus(release, &inventory, &snapshot);
+        let surplus = prune::surplus(release, &inventory, &snapshot, &elsewhere);
         let is_pruned = |object: &&&Live| prune::is_ever_pruned(object);
         old.extend(surplus.iter().filter(is_pruned).map(|object| content(object)));
         // Another's set is in the plan only if one of ours would take its scale set.
@@ -104,7 +105,7 @@ impl<'a> Preview<'a> {
                 && surplus.is_empty()
                 && recorded.as_ref().is_some_and(|own| own.run.is_none() && same_entries(own)),
             notes: notes_on(if takes_strays { &[] } else { &strays }, &surplus),
-            refusals: refusals::all(release, options, &snapshot, recorded.as_ref(), &inventory, &rivals),
+            refusals: refusals::all(release, options, &snapshot, recorded.as_ref(), &surplus, &rivals),
             inventory_version: release
                 .inventory
                 .as_ref()
@@ -203,11 +204,15 @@ fn content(object: &Live) -> Node {
 }
 
 /// What has the label of one of these fleets, and is in no inventory. The controller copies it to what it makes.
-fn strays<'s>(release: &Release, snapshot: &'s Snapshot, inventory: &Inventory) -> Vec<&'s Live> {
+fn strays<'s>(
+    release: &Release,
+    snapshot: &'s Snapshot,
+    inventory: &Inventory,
+    elsewhere: &prune::Elsewhere,
+) -> Vec<&'s Live> {
     let fleets: HashSet<_> = release.objects.values().map(|object| object.label(ours::FLEET)).collect();
     let namespaces: HashSet<_> =
         release.objects.keys().chain(inventory.entries.keys()).map(|id| &id.namespace).collect();
-    let elsewhere = prune::in_other_inventories(release, snapshot);
     let is_the_controllers = |object: &Live| {
         object["metadata"].has("ownerReferences")
             || !object.label("auto-scaling-listener-name").is_empty()

@@ -12,9 +12,16 @@ use crate::kubernetes::{Kind, ObjectId};
 use crate::references::Needs;
 use crate::yaml::Node;
 
-pub(super) fn surplus<'s>(release: &Release, inventory: &Inventory, snapshot: &'s Snapshot) -> Vec<&'s Live> {
+/// The objects that another inventory lists, each with that inventory.
+pub(super) type Elsewhere = HashMap<ObjectId, ObjectId>;
+
+pub(super) fn surplus<'s>(
+    release: &Release,
+    inventory: &Inventory,
+    snapshot: &'s Snapshot,
+    elsewhere: &Elsewhere,
+) -> Vec<&'s Live> {
     // A set that has moved to another fleet is no longer ours to delete.
-    let elsewhere = in_other_inventories(release, snapshot);
     let has_moved = |id: &ObjectId| id.is(arc::SET) && elsewhere.contains_key(id);
     let dropped = inventory.entries.iter().filter(|(id, _)| !release.objects.contains_key(id) && !has_moved(id));
     dropped.filter_map(|(id, entry)| snapshot.get(id).filter(|live| entry.is_for(live))).collect()
@@ -25,8 +32,7 @@ pub(super) fn is_ever_pruned(object: &Live) -> bool {
     ![Kind::NAMESPACE, Kind::VOLUME_CLAIM, Kind::CRD].into_iter().any(|kind| object.id.is(kind))
 }
 
-/// The objects that another inventory lists, each with that inventory.
-pub(super) fn in_other_inventories(release: &Release, snapshot: &Snapshot) -> HashMap<ObjectId, ObjectId> {
+pub(super) fn in_other_inventories(release: &Release, snapshot: &Snapshot) -> Elsewhere {
     let is_other =
         |stored: &&Live| !stored.label(ours::INVENTORY).is_empty() && release.inventory.as_ref() != Some(&stored.id);
     let others = snapshot
@@ -50,7 +56,8 @@ pub(super) enum Fate {
 pub(super) struct Usage<'a> {
     release: &'a Release,
     snapshot: &'a Snapshot,
-    elsewhere: HashMap<ObjectId, ObjectId>,
+    pub surplus: Vec<&'a Live>,
+    elsewhere: Elsewhere,
     /// ARC's objects that belong to no set of ours.
     foreign: Vec<&'a Live>,
     of_foreign: Needs,
@@ -63,7 +70,8 @@ pub(super) struct Usage<'a> {
 
 impl<'a> Usage<'a> {
     pub fn new(release: &'a Release, inventory: &Inventory, snapshot: &'a Snapshot, busy: &HashSet<String>) -> Self {
-        let surplus = surplus(release, inventory, snapshot);
+        let elsewhere = in_other_inventories(release, snapshot);
+        let surplus = surplus(release, inventory, snapshot, &elsewhere);
         let is_ours = |object: &&Live| {
             let is_our_set =
                 |set: &ObjectId| snapshot.get(set).is_none_or(|live| surplus.iter().any(|own| own.id == live.id));
@@ -86,13 +94,14 @@ impl<'a> Usage<'a> {
         manifests().for_each(|manifest| of_release.keep(manifest));
         let is_controller = |object: &Live| object.id.is(Kind::DEPLOYMENT) && Controller::of(object).is_some();
         Self {
-            elsewhere: in_other_inventories(release, snapshot),
             of_foreign: snapshot.needs(foreign.iter().copied()),
             of_ours: Needs::of(ours.iter().map(|object| &***object), around()),
             of_jobs: snapshot.needs(ours.iter().copied().filter(|runner| busy.contains(runner.uid()))),
             loses_controller: surplus.iter().any(|object| is_controller(object))
                 && !release.objects.values().any(is_controller),
             of_release,
+            surplus,
+            elsewhere,
             foreign,
             release,
             snapshot,
@@ -104,12 +113,13 @@ impl<'a> Usage<'a> {
         let account = Kind::new("v1", subject["kind"].text())
             .id(subject["namespace"].as_str().unwrap_or(&binding.namespace), subject["name"].text());
         let is_dropped = self.of_release.holder_of(&account).is_none();
-        self.of_jobs.holder_of(&account).or(self.of_ours.holder_of(&account).filter(|_| is_dropped))
+        self.of_jobs.holder_of(&account).or(if is_dropped { self.of_ours.holder_of(&account) } else { None })
     }
 
     /// Of each surplus object, in the order of deletion. Sets are not among them: they go first.
-    pub fn fates(&self, surplus: &[&'a Live]) -> Vec<(&'a Live, Fate)> {
-        let mut objects: Vec<_> = surplus
+    pub fn fates(&self) -> Vec<(&'a Live, Fate)> {
+        let mut objects: Vec<_> = self
+            .surplus
             .iter()
             .copied()
             .filter(|object| !object.id.is(arc::SET) && !object.is_terminating() && is_ever_pruned(object))
@@ -134,7 +144,10 @@ impl<'a> Usage<'a> {
             Fate::Forget(format!("{other} lists it too"))
         } else if let Some(holder) = self.of_foreign.holder_of(id).or(self.of_release.holder_of(id)) {
             Fate::Keep(format!("{holder} needs it"))
-        } else if let Some(set) = served.filter(|_| self.loses_controller && Phase::of(object) == Phase::Controller) {
+        } else if let Some(set) = served
+            && self.loses_controller
+            && Phase::of(object) == Phase::Controller
+        {
             Fate::Keep(format!("{} needs a controller", set.id))
         } else if let Some(why) = blind_spot {
             Fate::Keep(why)

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::inventory::Inventory;
-use super::{Options, Release, ownership, prune};
+use super::{Options, Release, ownership};
 use crate::arc::{self, Version, key};
 use crate::cluster::live::{Controller, Live};
 use crate::cluster::snapshot::Snapshot;
@@ -30,23 +30,25 @@ pub(super) fn all(
     options: &Options,
     snapshot: &Snapshot,
     recorded: Option<&Inventory>,
-    inventory: &Inventory,
+    surplus: &[&Live],
     rivals: &[&Live],
 ) -> Vec<Diagnostic> {
-    let surplus = prune::surplus(release, inventory, snapshot);
     let touched: Vec<_> =
         release.objects.keys().filter_map(|id| snapshot.get(id)).chain(surplus.iter().copied()).collect();
     let mut refusals = foreign_managers(&touched, options);
-    refusals.extend(recorded.filter(|_| !options.allows_replace).and_then(|recorded| replacement(release, recorded)));
+    if !options.allows_replace {
+        refusals.extend(recorded.and_then(|recorded| replacement(release, recorded)));
+    }
     refusals.extend(some_of(rivals.iter().map(|rival| &rival.id)).map(|rival| {
         let help = "both would share one scale set at GitHub: delete that set first, or choose another `runsOn`";
         refusal(format!("{rival} has the `runs-on` of one of these sets, and is not in the inventory"), help)
     }));
     let homes: BTreeSet<_> = release.sets().map(|set| set.id.namespace.as_str()).collect();
-    let blind_spot =
-        homes.iter().filter(|_| snapshot.not_served.is_empty()).find_map(|home| snapshot.blind_spot(&[arc::SET], home));
-    refusals
-        .extend(blind_spot.map(|why| refusal(why, "grant that right: a set could otherwise take another's scale set")));
+    if snapshot.not_served.is_empty()
+        && let Some(why) = homes.iter().find_map(|home| snapshot.blind_spot(&[arc::SET], home))
+    {
+        refusals.push(refusal(why, "grant that right: a set could otherwise take another's scale set"));
+    }
     let ours: BTreeSet<_> = touched.iter().map(|object| &object.id).collect();
     refusals.extend(versions(release, options, snapshot, &ours));
     refusals
@@ -103,9 +105,10 @@ fn versions(release: &Release, options: &Options, snapshot: &Snapshot, ours: &BT
         let others =
             some_of(snapshot.of(arc::SET).filter(is_doomed).map(|set| &set.id).filter(|id| !ours.contains(id)));
         let unknown = snapshot.blind_spot(&[arc::SET], old.watched_namespace().unwrap_or_default());
-        refusals.extend(others.map(|set| format!("ARC {version} would delete {set}, which is another fleet's")).or(unknown).map(|message| {
-            refusal(message, "tear the other fleets down first and apply them afterwards, or apply all together under one `--inventory`")
-        }));
+        let doomed = others.map(|set| format!("ARC {version} would delete {set}, which is another fleet's"));
+        let help = "tear the other fleets down first and apply them afterwards, or apply all together under one \
+            `--inventory`";
+        refusals.extend(doomed.or(unknown).map(|message| refusal(message, help)));
     }
     // A controller that stays as it is deletes a set of another version as soon as it sees it.
     let staying = snapshot.controllers().into_iter().filter(|own| own.is_active() && !ours.contains(&own.0.id));

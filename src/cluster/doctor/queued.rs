@@ -81,7 +81,8 @@ fn of_listener(context: &Context<'_>, set: &Live, listeners: &[&Live]) -> Option
     let Some(listener) = living.max_by_key(|listener| snapshot.pod_of(listener).is_some()) else {
         if set.annotation(key::SCALE_SET_ID).is_empty() {
             let cause = format!(
-                "it is not registered at GitHub: {credentials} are missing, malformed or refused, or its URL or group is wrong"
+                "it is not registered at GitHub: {credentials} are missing, malformed or refused, or its URL or group \
+                    is wrong"
             );
             return Some(Finding::new(
                 "not-registered",

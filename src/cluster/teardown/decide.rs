@@ -183,7 +183,8 @@ impl<'a> Teardown<'a> {
             self.others.namesakes().into_iter().partition(|namesake| self.others.is_stray(namesake));
         if !strays.is_empty() {
             return self.unfinished(&format!(
-                "These sets have the fleet's label, but the file does not list them, so they and what they need stay:\n{}\
+                "These sets have the fleet's label, but the file does not list them, so they and what they need \
+                    stay:\n{}\
                  If they are this fleet's, tear down the version of the file that lists them.\n",
                 lines(strays)
             ));

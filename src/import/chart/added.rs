@@ -87,10 +87,19 @@ impl Additions {
             "args": ["dockerd", (format!("--host={SOCKET}")), "--group=$(DOCKER_GROUP_GID)"],
             "env": [(variable("DOCKER_GROUP_GID", "123"))],
             "securityContext": {"privileged": true},
-            "volumeMounts": [(mount("work", WORK)), (mount("dind-sock", "/var/run")), (mount("dind-externals", "/home/runner/externals"))],
+            "volumeMounts": [
+                (mount("work", WORK)),
+                (mount("dind-sock", "/var/run")),
+                (mount("dind-externals", "/home/runner/externals")),
+            ],
         });
         if version.has(Feature::NativeDindSidecar) && kubernetes.has_native_sidecars() {
-            let probe = node!({"exec": {"command": ["docker", "info"]}, "initialDelaySeconds": 0, "failureThreshold": 24, "periodSeconds": 5});
+            let probe = node!({
+                "exec": {"command": ["docker", "info"]},
+                "initialDelaySeconds": 0,
+                "failureThreshold": 24,
+                "periodSeconds": 5,
+            });
             self.init_containers.push(daemon.overlaid(&node!({"restartPolicy": "Always", "startupProbe": probe})));
         } else {
             self.containers.push(daemon);

@@ -41,8 +41,11 @@ fn install(
     let helm = &source["helm"];
     let chart = ["chart", "path", "repoURL"].iter().find_map(|field| Chart::named(source[field].text()));
     let chart_path = Path::new(source["path"].text());
-    let local_chart =
-        workspace::locate(&chart_path.join("Chart.yaml"), file).filter(|_| chart.is_none() && source.has("path"));
+    let local_chart = if chart.is_none() && source.has("path") {
+        workspace::locate(&chart_path.join("Chart.yaml"), file)
+    } else {
+        None
+    };
     let own_values =
         local_chart.as_ref().map(|chart| chart.with_file_name("values.yaml")).filter(|path| path.is_file());
     let mut layers = Vec::from_iter(own_values.and_then(|path| workspace.values_file(&path, diagnostics)));

@@ -81,10 +81,10 @@ fn values(workspace: &Workspace, file: &File, spec: &Node, diagnostics: &mut Dia
         match stored(workspace, file, reference, key).map(marked) {
             Some(text) if target.is_null() => layers.push(workspace::embedded(&text, diagnostics)),
             Some(text) => targeted.push((target, text)),
-            None => match generated(workspace, file, reference, key, diagnostics).filter(|_| target.is_null()) {
-                Some(values) => layers.push(marked(values)),
-                None if workspace.base_has(target) => {}
-                None => {
+            None => match generated(workspace, file, reference, key, diagnostics) {
+                Some(values) if target.is_null() => layers.push(marked(values)),
+                _ if workspace.base_has(target) => {}
+                _ => {
                     has_unread_credentials |= target.text().starts_with("githubConfigSecret.")
                         || target.is_null() && reference["kind"].text() == "Secret";
                     let what =

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::workspace::File;
 use crate::input::files::{identity, is_kustomization};
+use crate::input::patches;
 use crate::yaml::Node;
 
 /// What brings a file into a build: a kustomization, a Flux Kustomization or an Argo CD Application.
@@ -52,7 +53,7 @@ impl<'a> Graph<'a> {
             let listed = file
                 .documents
                 .iter()
-                .flat_map(|document| patches_of(document).filter_map(|patch| patch_file(file, patch)));
+                .flat_map(|document| patches_of(document).filter_map(|patch| patches::file(&file.path, patch)));
             graph
                 .patches
                 .extend(Vec::from_iter(listed.filter_map(|path| graph.positions.get(path.as_path()).copied())));
@@ -106,11 +107,13 @@ impl<'a> Graph<'a> {
         for _ in 0..MOST * MOST {
             let Some((at, route)): Option<(usize, Vec<User<'a>>)> = pending.pop() else { break };
             let is_applied = route.last().is_some_and(|user| !is_kustomization(&user.file.path));
-            match self.users.get(&at).filter(|_| !is_applied && route.len() < MOST) {
-                None => routes.push(route),
-                Some(users) => pending.extend(users.iter().map(|(user, document)| {
-                    (*user, [&route[..], &[User { file: &self.files[*user], document }]].concat())
-                })),
+            match self.users.get(&at) {
+                Some(users) if !is_applied && route.len() < MOST => {
+                    pending.extend(users.iter().map(|(user, document)| {
+                        (*user, [&route[..], &[User { file: &self.files[*user], document }]].concat())
+                    }))
+                }
+                _ => routes.push(route),
             }
         }
         routes
@@ -118,15 +121,7 @@ impl<'a> Graph<'a> {
 }
 
 pub(super) fn patches_of(document: &Node) -> impl Iterator<Item = &Node> {
-    let holder = if is_fluxs(document) { &document["spec"] } else { document };
-    ["patches", "patchesStrategicMerge", "patchesJson6902", "replacements"]
-        .into_iter()
-        .flat_map(|field| holder[field].items())
-}
-
-pub(super) fn patch_file(owner: &File, patch: &Node) -> Option<PathBuf> {
-    let name = patch.get("path").unwrap_or(patch).as_str().filter(|name| !name.contains('\n'))?;
-    Some(identity(&owner.directory().join(name)))
+    patches::of(if is_fluxs(document) { &document["spec"] } else { document })
 }
 
 struct Folders<'a> {

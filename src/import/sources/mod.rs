@@ -122,7 +122,8 @@ fn deployed(
     diagnostics: &mut Diagnostics,
 ) -> Option<Node> {
     if !graph.is_reached(file) {
-        let help = "if it is deployed all the same, name this file on the command line too: a fleet that lacks it would prune it";
+        let help = "if it is deployed all the same, name this file on the command line too: a fleet that lacks it \
+            would prune it";
         diagnostics.push(kind::IMPORT_NOTE.at(
             &document.origin,
             "no kustomization here reaches this, so it is left out",
@@ -202,7 +203,10 @@ fn rendered(
     let mut releases = Vec::new();
     for (file, manifest) in workspace.documents().filter(|(file, _)| !graph.is_patch(file)) {
         let is_output = has_releases && manifest["metadata"]["labels"].has(crate::arc::key::MANAGED_BY);
-        let Some(chart) = manifests::chart_of(manifest).filter(|_| !is_output) else { continue };
+        if is_output {
+            continue;
+        }
+        let Some(chart) = manifests::chart_of(manifest) else { continue };
         if manifest["metadata"].has("deletionTimestamp") {
             diagnostics.push(kind::IMPORT_NOTE.at(
                 &manifest.origin,
@@ -267,7 +271,7 @@ fn plain_values(
     let dependencies = workspace.dependencies(file.path.parent().unwrap_or(Path::new("")), diagnostics);
     // In a folder, `--chart` must not turn every stray file into a release.
     let fits = |chart: &Chart| file.is_named || chart.keys().any(|key| values.has(key));
-    let chart = options.chart.filter(fits).filter(|_| !umbrella::is_umbrella(&values, &dependencies));
+    let chart = if umbrella::is_umbrella(&values, &dependencies) { None } else { options.chart.filter(fits) };
     Some(Install { chart, values, dependencies, origin: Origin::named(files::name(&file.path)), ..Install::default() })
 }
 
@@ -275,7 +279,8 @@ fn plain_values(
 fn version(stated: &Node, options: &Options, diagnostics: &mut Diagnostics) -> Option<Version> {
     let version = Version::parse(stated.text());
     if version.is_none() && !stated.is_null() && options.arc_version.is_none() {
-        let help = "`helm list -A` shows the one that is deployed; pass it as `--arc-version`, or use `runner-fleet import --live`";
+        let help = "`helm list -A` shows the one that is deployed; pass it as `--arc-version`, or use `runner-fleet \
+            import --live`";
         diagnostics.push(kind::NOT_IMPORTED.at(&stated.origin, "this is not one exact chart version", help));
     }
     version

@@ -86,22 +86,29 @@ impl Substitution<'_> {
         Node::new(value, &node.origin)
     }
 
+    /// `expression` is `NAME`, `NAME:=default` or `NAME:-default`.
+    fn value_of<'a>(&'a self, expression: &'a str) -> Option<&'a str> {
+        let value = |name| self.variables.get(name).map(String::as_str);
+        match expression.split_once(":=").or(expression.split_once(":-")) {
+            Some((name, default)) => value(name).or(self.is_complete.then_some(default)),
+            None => value(expression),
+        }
+    }
+
     fn text(&self, text: &str) -> String {
         let mut parts = text.split("${");
         let mut filled = parts.next().unwrap_or_default().to_owned();
         for part in parts {
-            let value = part.split_once('}').filter(|_| !filled.ends_with('$')).and_then(|(inner, rest)| {
-                let (name, default) = inner
-                    .split_once(":=")
-                    .or(inner.split_once(":-"))
-                    .map_or((inner, None), |(name, default)| (name, Some(default)));
-                Some(format!(
-                    "{}{rest}",
-                    self.variables.get(name).map(String::as_str).or(default.filter(|_| self.is_complete))?
-                ))
-            });
-            // `$${NAME}` is Flux's way to write `${NAME}`.
-            filled += &value.unwrap_or_else(|| format!("{}{{{part}", if filled.ends_with('$') { "" } else { "$" }));
+            if filled.ends_with('$') {
+                // `$${NAME}` is Flux's way to write `${NAME}`.
+                filled.extend(["{", part]);
+            } else if let Some((inner, rest)) = part.split_once('}')
+                && let Some(value) = self.value_of(inner)
+            {
+                filled.extend([value, rest]);
+            } else {
+                filled.extend(["${", part]);
+            }
         }
         filled
     }
@@ -126,7 +133,7 @@ fn unfollowed_change(
     parts.retain(|(kind, _)| !kind.is_empty());
     let is_rendered = !matches!(document["kind"].text(), "HelmRelease" | "Application");
     let changes = |patch: &&Node| {
-        let text = graph::patch_file(user.file, patch).and_then(|path| files::read(&path).ok());
+        let text = crate::input::patches::file(&user.file.path, patch).and_then(|path| files::read(&path).ok());
         let text =
             text.unwrap_or_else(|| yaml::to_yaml(patch.get("patch").unwrap_or(patch), yaml::Style::Ordered).into());
         let is_aimed = |(kind, name): &(&str, &str)| match &patch["target"] {

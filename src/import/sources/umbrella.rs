@@ -29,12 +29,11 @@ fn subcharts<'a>(values: &'a Node, dependencies: &'a Node) -> Vec<Subchart<'a>> 
         key.starts_with(['.', '_']) || key.starts_with("x-") || ["common", "defaults", "global"].contains(&key)
     };
     let recognised = values.entries().filter(|(key, _)| !is_scaffold(key)).filter_map(|(key, values)| {
-        let chart = Chart::named(key).or_else(|| Chart::recognise(values)).or(key
-            .ends_with("controller")
-            .then_some(Chart::Controller)
-            .filter(|_| {
-                values.is_map() && values.keys().all(|key| Chart::Controller.keys().any(|known| known == key))
-            }))?;
+        let is_controller = key.ends_with("controller")
+            && values.is_map()
+            && values.keys().all(|key| Chart::Controller.keys().any(|known| known == key));
+        let chart =
+            Chart::named(key).or_else(|| Chart::recognise(values)).or(is_controller.then_some(Chart::Controller))?;
         Some(Subchart { key, chart, version: Node::ABSENT })
     });
     let recognised: Vec<_> = recognised.collect();
@@ -88,9 +87,8 @@ pub(super) fn releases(
         diagnostics.push(kind::NOT_IMPORTED.at(origin, message, help));
         return Vec::new();
     }
-    if let Some(chart) =
-        install.chart.or_else(|| Chart::recognise(values).filter(|_| !is_umbrella(values, dependencies)))
-    {
+    let recognised = || if is_umbrella(values, dependencies) { None } else { Chart::recognise(values) };
+    if let Some(chart) = install.chart.or_else(recognised) {
         return vec![release(
             chart,
             layered([&own_part(base, chart), values]),

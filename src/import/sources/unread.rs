@@ -54,7 +54,8 @@ pub(super) fn template(name: &str, bytes: &[u8]) -> Option<Diagnostic> {
     } else if mentions(bytes, &["{{"]) {
         (
             "Helm, helmfile or Ansible",
-            "import what it renders, with `helm template` or `helmfile template` piped to `runner-fleet import -`; or `runner-fleet import --live`",
+            "import what it renders, with `helm template` or `helmfile template` piped to `runner-fleet import -`; or \
+                `runner-fleet import --live`",
         )
     } else {
         return None;

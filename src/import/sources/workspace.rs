@@ -23,7 +23,7 @@ pub(super) struct File {
 
 impl File {
     pub fn directory(&self) -> &Path {
-        self.path.parent().filter(|parent| *parent != Path::new("")).unwrap_or(Path::new("."))
+        files::folder_of(&self.path)
     }
 }
 
@@ -87,8 +87,9 @@ impl Workspace {
             let key = (object["kind"].text().to_owned(), object["metadata"]["name"].text().to_owned());
             self.objects.entry(key).or_default().push((at, place));
         }
-        self.kustomizations
-            .extend(identity.parent().filter(|_| files::is_kustomization(&path)).map(|folder| (folder.to_owned(), at)));
+        if files::is_kustomization(&path) {
+            self.kustomizations.extend(identity.parent().map(|folder| (folder.to_owned(), at)));
+        }
         self.files.push(File { path, identity, documents, is_named });
     }
 
@@ -213,15 +214,16 @@ fn read(path: &Path, is_named: bool, diagnostics: &mut Diagnostics) -> Option<Ve
     }
     let is_relevant = is_named || files::mentions(&bytes, &["gha-runner-scale-set", "githubConfig"]);
     let mut found = Diagnostics::default();
-    let documents = yaml::parse_file(&name, &bytes, Dialect::Helm, &mut found).filter(|_| !found.has_errors());
+    let documents = yaml::parse_file(&name, &bytes, Dialect::Helm, &mut found);
+    let documents = if found.has_errors() { None } else { documents };
     let is_template = path.extension().is_some_and(|extension| TEMPLATES.iter().any(|template| extension == *template));
-    match unread::template(&name, &bytes).filter(|_| is_template || documents.is_none()) {
+    match unread::template(&name, &bytes) {
         _ if !is_relevant => {}
-        Some(template) => {
+        Some(template) if is_template || documents.is_none() => {
             diagnostics.push(template);
             return None;
         }
-        None => diagnostics.extend(found),
+        _ => diagnostics.extend(found),
     }
     documents.map(input::flatten)
 }

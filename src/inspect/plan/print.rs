@@ -124,7 +124,8 @@ pub fn json(plans: &[Plan]) -> Json {
     };
     let capacity = |capacity: &Capacity| {
         let scale = if capacity.is_idle { "idle" } else { "fullScale" };
-        json!({"scale": scale, "resource": capacity.resource, "old": capacity.old.map(units), "new": capacity.new.map(units)})
+        let (old, new) = (capacity.old.map(units), capacity.new.map(units));
+        json!({"scale": scale, "resource": capacity.resource, "old": old, "new": new})
     };
     let plan = |plan: &Plan| {
         json!({

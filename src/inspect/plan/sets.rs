@@ -44,7 +44,8 @@ fn takeover(owner: &ObjectId, set: &Node) -> Verdict {
     let ObjectId { namespace, name, .. } = owner;
     let notes = vec![
         format!(
-            "It would adopt the scale set `{}` of {namespace}/{name}, whose deletion then removes it from GitHub for both.",
+            "It would adopt the scale set `{}` of {namespace}/{name}, whose deletion then removes it from GitHub for \
+                both.",
             runs_on(set)
         ),
         two_steps("Give the old runner `enabled: false`"),

@@ -95,9 +95,10 @@ fn runner(os: Os) -> Node {
 
 /// Any listener template wipes the controller's own grace period, and a node selector replaces its own.
 fn listener(inputs: &Inputs) -> Node {
+    let config = inputs.version.has(Feature::ListenerConfig).then(|| node!({"scaler": {"qps": 50, "burst": 100}}));
     node!({
         "listenerMetrics": (inputs.listener_metrics.then(arc::metrics::defaults)),
-        "listenerConfig": (inputs.version.has(Feature::ListenerConfig).then(|| node!({"scaler": {"qps": 50, "burst": 100}}))),
+        "listenerConfig": config,
         "listener": {
             "containers": {"listener": {"image": (inputs.listener_image.as_ref())}},
             "pod": {

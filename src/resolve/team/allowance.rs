@@ -114,5 +114,5 @@ fn pattern(glob: &Node) -> Result<Pattern, Diagnostic> {
         kind::INVALID_VALUE.at(&glob.origin, "this matches no repository", "write `acme/web`, `acme/web-*` or `acme/*`")
     };
     let text = Scope::spelt_plainly(glob.text());
-    Pattern::new(&text).ok().filter(|_| text.contains('/')).ok_or_else(invalid)
+    if text.contains('/') { Pattern::new(&text).map_err(|_| invalid()) } else { Err(invalid()) }
 }

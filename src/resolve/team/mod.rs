@@ -116,7 +116,9 @@ impl Joined<'_> {
         let own_entry = stack.entries.iter().find(|entry| author(entry).is_some());
         let owner = author(own_entry.unwrap_or(&stack.scope.origin));
         // In the fleet's own repository, what `defaults` or a profile lists is the fleet's runner.
-        if let Some(own) = own_entry.filter(|_| author(&stack.scope.origin) != owner) {
+        if let Some(own) = own_entry
+            && author(&stack.scope.origin) != owner
+        {
             let other = stack.entries.iter().find(|entry| author(entry) != owner && !entry.is_within(environments));
             diagnostics.extend(other.map(|other| declared_twice(&stack.key, own, other)));
         }

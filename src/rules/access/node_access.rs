@@ -2,8 +2,9 @@ use crate::resolve::{Fleet, Runner};
 use crate::rules::{Report, rule};
 
 rule! {
-    /// Any workflow on this runner can take over its node or the cluster: by the node's namespaces or files, or by an account
-    /// that is `cluster-admin`. The dind modes' privileged daemon is the price of those modes, and is not reported.
+    /// Any workflow on this runner can take over its node or the cluster: by the node's namespaces or files, or by an
+    /// account that is `cluster-admin`. The dind modes' privileged daemon is the price of those modes, and is not
+    /// reported.
     ///
     /// ```yaml
     /// checks: {node-access: warn}

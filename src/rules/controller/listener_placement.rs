@@ -2,8 +2,8 @@ use crate::resolve::{Fleet, Pod, Runner};
 use crate::rules::{Report, rule};
 
 rule! {
-    /// The controller is placed on certain nodes and the listeners are not. They do not inherit its placement, so they land on
-    /// any node, or on none if all are tainted.
+    /// The controller is placed on certain nodes and the listeners are not. They do not inherit its placement, so they
+    /// land on any node, or on none if all are tainted.
     ///
     /// ```yaml
     /// checks: {listener-placement: warn}

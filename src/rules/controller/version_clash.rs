@@ -2,7 +2,8 @@ use crate::resolve::Fleet;
 use crate::rules::{Report, rule};
 
 rule! {
-    /// Another fleet in the same run installs this fleet's controller, with an `arcVersion` that deletes this one's sets.
+    /// Another fleet in the same run installs this fleet's controller, with an `arcVersion` that deletes this one's
+    /// sets.
     "version-clash", Warn, Neighbours
 }
 
@@ -14,7 +15,10 @@ fn check(fleet: &Fleet, all: &[Fleet], report: &mut Report<'_>) {
     // A folder may hold the fleets of several clusters, so one controller that suits is enough.
     let (suited, unsuited): (Vec<_>, Vec<_>) =
         all.iter().filter(serves).partition(|other| other.version.spares(&fleet.version.to_string()));
-    if let Some(other) = unsuited.first().filter(|_| suited.is_empty() && !fleet.runners.is_empty()) {
+    if let Some(other) = unsuited.first()
+        && suited.is_empty()
+        && !fleet.runners.is_empty()
+    {
         let message = format!(
             "the fleet `{}` installs ARC {}, which deletes the sets of this version",
             other.name, other.version

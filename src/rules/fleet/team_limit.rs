@@ -59,7 +59,9 @@ fn check_sum(team: &str, name: &str, limit: &Node, runners: &[&Runner], report: 
     }
     let sum = Amount(shares.iter().fold(0, |sum: u128, (share, _)| sum.saturating_add(*share)));
     let largest = shares.iter().max_by_key(|(share, _)| share);
-    if let Some((share, runner)) = largest.filter(|_| Amount::parse(limit.text()).is_some_and(|limit| sum > limit)) {
+    if let Some((share, runner)) = largest
+        && Amount::parse(limit.text()).is_some_and(|limit| sum > limit)
+    {
         report.at(
             &runner.origin,
             format!("at full scale the team's runners come to `{name}: {}`, and {allowed}", sum.shown(name)),

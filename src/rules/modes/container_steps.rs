@@ -3,8 +3,8 @@ use crate::resolve::{Fleet, Runner};
 use crate::rules::{Report, rule};
 
 rule! {
-    /// In `kubernetes` mode a container step, such as `uses: docker://...`, runs as a Job from the same template as the job
-    /// pod. A sidecar there keeps the step from ending, and `envFrom` replaces the step's own variables.
+    /// In `kubernetes` mode a container step, such as `uses: docker://...`, runs as a Job from the same template as the
+    /// job pod. A sidecar there keeps the step from ending, and `envFrom` replaces the step's own variables.
     ///
     /// ```yaml
     /// defaults:

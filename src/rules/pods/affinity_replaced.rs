@@ -3,8 +3,8 @@ use crate::rules::{Report, rule};
 use crate::yaml::Node;
 
 rule! {
-    /// Two profiles of one runner each require an affinity, or a spread. Such a list replaces the one beneath it, so the
-    /// runner has only the later profile's.
+    /// Two profiles of one runner each require an affinity, or a spread. Such a list replaces the one beneath it, so
+    /// the runner has only the later profile's.
     ///
     /// ```yaml
     /// profiles:
@@ -36,8 +36,9 @@ fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
         };
         // One that builds on others, or unsets the list first, means to replace it.
         let is_lost = |lost: &&Node| lost.items().iter().any(|item| !kept.items().contains(item));
-        let lost = writers.map(|profile| profile.values.dig(&path)).find(is_lost).filter(|_| !winner.builds_on(&path));
-        if let Some(lost) = lost {
+        if !winner.builds_on(&path)
+            && let Some(lost) = writers.map(|profile| profile.values.dig(&path)).find(is_lost)
+        {
             let help = format!(
                 "write one list that has both, or use `nodeSelector`, which merges; the other is at {}",
                 lost.origin

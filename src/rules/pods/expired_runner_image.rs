@@ -3,9 +3,9 @@ use crate::resolve::{Fleet, GITHUB, RUNNER, Runner};
 use crate::rules::{Report, rule};
 
 rule! {
-    /// The runner's image is a version that GitHub no longer gives jobs to. ARC turns self-updating off, and GitHub allows 30
-    /// days after a newer release, so every pinned runner expires. Only `check` reports this, by its `--date`, and only for
-    /// versions whose successor this tool knows of.
+    /// The runner's image is a version that GitHub no longer gives jobs to. ARC turns self-updating off, and GitHub
+    /// allows 30 days after a newer release, so every pinned runner expires. Only `check` reports this, by its
+    /// `--date`, and only for versions whose successor this tool knows of.
     ///
     /// ```yaml
     /// defaults: {containers: {runner: {image: "ghcr.io/actions/actions-runner:2.311.0"}}}
@@ -15,10 +15,14 @@ rule! {
 
 fn check(fleet: &Fleet, runner: &Runner, report: &mut Report<'_>) {
     // GitHub Enterprise Server has its own minimum.
-    let Some(container) = runner.pod.container(RUNNER).filter(|_| runner.url.starts_with(GITHUB)) else { return };
+    if !runner.url.starts_with(GITHUB) {
+        return;
+    }
+    let Some(container) = runner.pod.container(RUNNER) else { return };
     let expiry = container.image().and_then(arc::runner_expiry);
     if let Some(expiry) = expiry.filter(|expiry| fleet.today.is_some_and(|today| today > *expiry)) {
-        let help = "write the newest version, and have a bot keep it so: a pinned runner expires 30 days after the next release";
+        let help = "write the newest version, and have a bot keep it so: a pinned runner expires 30 days after the \
+            next release";
         report.at(
             &container["image"].origin,
             format!("GitHub refuses a runner this old: it expired by {expiry}"),

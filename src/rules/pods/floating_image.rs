@@ -4,8 +4,8 @@ use crate::resolve::{Fleet, Pod};
 use crate::rules::{Report, rule};
 
 rule! {
-    /// An image of yours has no tag, or `latest`. Nodes then run different versions of it, and no change of it rolls a runner.
-    /// `unpinned-image` asks the same of the presets' images too.
+    /// An image of yours has no tag, or `latest`. Nodes then run different versions of it, and no change of it rolls a
+    /// runner. `unpinned-image` asks the same of the presets' images too.
     ///
     /// ```yaml
     /// checks: {floating-image: warn}

@@ -98,7 +98,7 @@ impl Checker<'_, '_> {
                 containers.iter().flat_map(|container| container["ports"].items()),
                 "port on the node",
                 |port| {
-                    let number = host_port(port).or(port["containerPort"].as_int().filter(|_| is_on_host))?;
+                    let number = host_port(port).or(if is_on_host { port["containerPort"].as_int() } else { None })?;
                     Some((number, text(port, "protocol").unwrap_or("TCP"), port["hostIP"].text()))
                 },
             );

@@ -54,7 +54,9 @@ impl Checker<'_, '_> {
         if let Shape::List { item, .. } = shape {
             return node.items().iter().for_each(|child| self.walk(item, child));
         }
-        if let Some(record) = shape.record().filter(|_| node.is_map()) {
+        if let Some(record) = shape.record()
+            && node.is_map()
+        {
             let name = record.short_name();
             fields::check(name, node, self.report);
             self.part_of_container(name, node);

@@ -241,9 +241,8 @@ impl Checker<'_, '_> {
                 );
                 let requested =
                     Measure::Request(name).of_containers(&self.pod.init_containers, &self.pod.containers).map(Amount);
-                let largest =
-                    self.pod.containers.iter().filter_map(|container| container.limit(name)).max().filter(|_| is_limit);
-                let is_short = requested.max(largest) > Amount::of(amount);
+                let largest = self.pod.containers.iter().filter_map(|container| container.limit(name)).max();
+                let is_short = requested > Amount::of(amount) || is_limit && largest > Amount::of(amount);
                 self.refuse_if(
                     is_known && is_short,
                     side,
