@@ -48,7 +48,7 @@ fn main() {
         of_kind(&objects, SET).flat_map(|set| (0..RUNNERS_EACH).flat_map(move |at| runner(set, at))).collect();
     std::thread::scope(|scope| {
         for part in runners.chunks(runners.len() / 4) {
-            scope.spawn(|| cluster.send("create --validate=false", part).ok());
+            scope.spawn(|| cluster.send("create", part).ok());
         }
     });
 

@@ -3,10 +3,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 . tests/tools.sh
-need kubectl kubernetes-client=1.34
-need kube-apiserver kubernetes-server=1.34
-need etcd etcd
-need openssl openssl
+need_api_server
 
 cargo build --quiet --locked --release
 RELEASE_BINARY=$(realpath "${CARGO_TARGET_DIR:-target}/release/runner-fleet")

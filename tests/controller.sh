@@ -6,9 +6,6 @@ cd "$(dirname "$0")/.."
 : "${ARC_BINARIES:?name the folder with the controller binaries: see docs/testing.md}"
 . tests/tools.sh
 
-need kubectl kubernetes-client=1.34
-need kube-apiserver kubernetes-server=1.34
+need_api_server
 need kube-controller-manager kubernetes-server=1.34
-need etcd etcd
-need openssl openssl
 cargo test --locked --test controller -- "$@"

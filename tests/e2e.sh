@@ -5,16 +5,11 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 . tests/tools.sh
 
-need kustomize kustomize
-need kubectl kubernetes-client=1.34
-need kube-apiserver kubernetes-server=1.34
-need etcd etcd
-need openssl openssl
-need actionlint actionlint
-# The oldest that a supported Argo CD bundles.
-conda_install kustomize-5.4 kustomize=5.4.3
+need_e2e_tools
 export KUSTOMIZE_5_4="$tools/kustomize-5.4/bin/kustomize"
 
 export E2E_DATA="${E2E_DATA:-$PWD/../shared}"
 export ARC_CRDS="${ARC_CRDS:-$E2E_DATA/crds}"
+# The tests spend part of their time waiting for a server.
+export RUST_TEST_THREADS="${RUST_TEST_THREADS:-$(($(nproc) + 1))}"
 cargo test --locked --test e2e -- "$@"

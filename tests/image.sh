@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Builds the Containerfile's final stage around a binary built here, and runs it as kustomize, kpt and Argo CD would.
+# Builds the Containerfile's final stage, and runs it as kustomize, kpt and Argo CD would.
+# Usage: tests/image.sh [STATIC-BINARY]. Without one it builds the image's own, and holds the image to 15 MB.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 work=$(mktemp -d)
@@ -9,13 +10,19 @@ buildah() { command buildah --root "$work/storage" --runroot "$work/run" --stora
 
 mkdir "$work/context"
 cp -r Containerfile container "$work/context"
-container/build.sh "$work/context/runner-fleet"
+if [ $# -gt 0 ]; then
+  cp "$1" "$work/context/runner-fleet"
+else
+  container/build.sh "$work/context/runner-fleet"
+fi
 buildah build --quiet --isolation chroot --pull-never --build-arg BINARY=prebuilt --tag runner-fleet "$work/context" >/dev/null
 container=$(buildah from --pull-never runner-fleet)
 
-size=$(du -sb "$(buildah mount "$container")" | cut -f1)
-echo "the image holds $size bytes"
-[ "$size" -lt 15000000 ]
+if [ $# -eq 0 ]; then
+  size=$(du -sb "$(buildah mount "$container")" | cut -f1)
+  echo "the image holds $size bytes"
+  [ "$size" -lt 15000000 ]
+fi
 config=$(buildah inspect --type image --format '{{.OCIv1.Config.User}} {{.OCIv1.Config.Entrypoint}} {{.OCIv1.Config.Labels}}' runner-fleet)
 [[ $config == "nobody [/runner-fleet] "*org.opencontainers.image.title:runner-fleet* ]]
 

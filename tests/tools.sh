@@ -19,3 +19,25 @@ need() {
   conda_install "$1" "$2"
   export PATH="$PATH:$tools/$1/bin"
 }
+
+need_api_server() {
+  need kubectl kubernetes-client=1.34
+  need kube-apiserver kubernetes-server=1.34
+  need etcd etcd
+  need etcdctl etcd
+  need openssl openssl
+}
+
+need_e2e_tools() {
+  need_api_server
+  need kustomize kustomize
+  need actionlint actionlint
+  # The oldest that a supported Argo CD bundles.
+  conda_install kustomize-5.4 kustomize=5.4.3
+}
+
+need_buildah() {
+  command -v buildah >/dev/null && return
+  apt-get update -qq
+  DEBIAN_FRONTEND=noninteractive apt-get install -y -qq buildah >/dev/null
+}

@@ -13,6 +13,7 @@ jobs:
       - run: cargo fmt --check
       - run: cargo clippy --locked --all-targets -- -D warnings
       - run: cargo clippy --locked --test e2e --test controller --test cluster-benchmark -- -D warnings
+      - run: cargo clippy --locked --no-default-features -- -D warnings
       - run: cargo test --locked
       - run: tests/install.sh
   end-to-end:

@@ -120,13 +120,15 @@ fn import_then_render_is_the_same_as_the_chart() {
 fn importing_helms_output_rendered_or_live_gives_the_same_objects() {
     let cluster = Cluster::start();
     let (mut failures, mut live_cases) = (Vec::new(), 0);
-    for case in [cases("charts/set", 26), cases("charts/controller", 14), cases("wild", 31)].concat() {
-        if !case.join("expected.yaml").exists()
-            || REFUSED.iter().any(|(refused, files, _)| *refused == name(&case) && files.contains(&"values.yaml"))
-        {
-            continue;
-        }
-        let (rendered, facts) = (helm(&case), yaml(&read(case.join("case.yaml"))));
+    let is_importable = |case: &PathBuf| {
+        case.join("expected.yaml").exists()
+            && !REFUSED.iter().any(|(refused, files, _)| *refused == name(case) && files.contains(&"values.yaml"))
+    };
+    let all = [cases("charts/set", 26), cases("charts/controller", 14), cases("wild", 31)].concat();
+    let all: Vec<_> = all.into_iter().filter(is_importable).map(|case| (helm(&case), case)).collect();
+    cluster.prepare(&Vec::from_iter(all.iter().flat_map(|(rendered, _)| rendered.clone())));
+    for (rendered, case) in all {
+        let facts = yaml(&read(case.join("case.yaml")));
         let flags = format!("--with-secrets --kubernetes-version {}", text(&facts["kubernetesVersion"]));
         let mut compare = |how: &str, imported: Run, theirs: &[Value], stored: &dyn Fn(Vec<Value>) -> Vec<Value>| {
             let found = match imported.code {
@@ -140,20 +142,14 @@ fn importing_helms_output_rendered_or_live_gives_the_same_objects() {
 
         let mut applied = rendered.clone();
         applied.iter_mut().for_each(|object| drop(object["metadata"].as_object_mut().unwrap().remove("finalizers")));
-        cluster.prepare(&applied);
-        if cluster.send("create --validate=false", &applied).code == 0 {
+        if cluster.send("create", &applied).code == 0 {
             live_cases += 1;
             // Both sides get the server's defaults.
             let stored = |objects: Vec<Value>| -> Vec<Value> {
                 let (workloads, others): (Vec<_>, Vec<_>) =
                     objects.into_iter().partition(|object| object["kind"] == SET || object["kind"] == "Deployment");
                 let stored = |object: &Value| {
-                    yaml(
-                        &cluster
-                            .send("replace --dry-run=server --validate=false -o json", std::slice::from_ref(object))
-                            .ok()
-                            .stdout,
-                    )
+                    yaml(&cluster.send("replace --dry-run=server -o json", std::slice::from_ref(object)).ok().stdout)
                 };
                 workloads.iter().map(stored).chain(others).collect()
             };
@@ -247,9 +243,8 @@ fn each_version_passes_its_own_crd_and_makes_valid_pods() {
         cluster.send("create --dry-run=server --validate=strict", &arc::pods(&objects)).ok();
     }
     let existing = json!({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": "existing", "namespace": "arc-runners"}});
-    for case in cases("charts/set", 26) {
-        let objects = [written_for("set", &case), vec![existing.clone()]].concat();
-        cluster.apply(&objects);
-        cluster.send("create --dry-run=server --validate=strict", &arc::pods(&objects)).ok();
-    }
+    let objects: Vec<_> =
+        cases("charts/set", 26).iter().flat_map(|case| written_for("set", case)).chain([existing]).collect();
+    cluster.apply(&objects);
+    cluster.send("create --dry-run=server --validate=strict", &arc::pods(&objects)).ok();
 }

@@ -35,6 +35,7 @@ fn every_example_is_accepted_and_so_are_its_pods() {
     let cluster = Cluster::start();
     cluster.serve(&[("external-secrets.io", "ExternalSecret"), ("monitoring.coreos.com", "PrometheusRule")]);
     let environments = ["staging", "production-eu"].map(|name| root().join("examples/company").join(name));
+    let mut all = Vec::new();
     for example in examples().into_iter().chain(environments) {
         let mut objects = kustomize("kustomize", &example).objects();
         // This cluster has the CRDs of 0.14.
@@ -47,9 +48,11 @@ fn every_example_is_accepted_and_so_are_its_pods() {
             "{}",
             example.display()
         );
-        cluster.apply(&objects);
-        cluster.send("create --dry-run=server --validate=strict", &arc::pods(&objects)).ok();
+        all.extend(objects);
     }
+    cluster.prepare(&all);
+    cluster.send("apply --server-side --force-conflicts --validate=strict", &all).ok();
+    cluster.send("create --dry-run=server --validate=strict", &arc::pods(&all)).ok();
 }
 
 #[test]

@@ -129,7 +129,7 @@ fn we_refuse_just_what_the_api_server_does() {
     let cluster = Cluster::start();
     let objects: Vec<_> = cases.iter().map(|(.., object)| object.clone()).collect();
     cluster.prepare(&objects[..1]);
-    let answer = cluster.send("create --dry-run=server --validate=false -o name", &objects);
+    let answer = cluster.send("create --dry-run=server -o name", &objects);
     let accepted: BTreeSet<_> = answer.stdout.lines().filter_map(|line| line.rsplit('/').next()).collect();
     assert!((CASES / 5..CASES * 4 / 5).contains(&accepted.len()), "{} were accepted", accepted.len());
     let disagreement = |(change, fleet, object): &(String, Value, Value)| {

@@ -1,34 +1,37 @@
-//! A throw-away etcd and kube-apiserver on loopback, for one test.
+//! A cluster that one test has to itself, and the ways to talk to it.
 #![allow(dead_code, reason = "each test crate uses its own part")]
 
-use std::fs::File;
-use std::net::TcpListener;
-use std::process::{Child, Command, Stdio};
-use std::sync::Mutex;
-use std::thread::sleep;
+#[path = "server.rs"]
+mod server;
+
+use std::path::Path;
+use std::sync::{Arc, Mutex};
+use std::thread::{panicking, sleep};
 use std::time::Duration;
+
+use server::{Contents, Daemon, Server};
 
 use crate::support::*;
 
-/// Held from choosing ports until the servers have them.
-static STARTING: Mutex<()> = Mutex::new(());
-
-const TOKENS: &str = "admin,admin,admin,system:masters\nguest,guest,guest\nsystem,system,system,system:masters\n";
-/// What the cluster does by itself, and the stand-ins do as `system`, is left out.
-const AUDIT: &str = "---\n{apiVersion: audit.k8s.io/v1, kind: Policy, omitStages: [RequestReceived], rules: \
-    [{level: None, users: [system, 'system:apiserver']}, {level: Metadata}]}";
+/// Servers that hold the CRDs of 0.14.2 and nothing else.
+static IDLE: Mutex<Vec<(Arc<Server>, Contents)>> = Mutex::new(Vec::new());
 
 pub struct Cluster {
-    servers: Vec<Child>,
+    daemons: Vec<Daemon>,
+    server: Arc<Server>,
+    /// What the server must hold again to serve another test.
+    clean: Option<Contents>,
     pub folder: Folder,
     pub url: String,
 }
 
 impl Drop for Cluster {
     fn drop(&mut self) {
-        for server in &mut self.servers {
-            let _ = server.kill();
-            let _ = server.wait();
+        if let Some(clean) = self.clean.take()
+            && !panicking()
+            && self.server.restore(&clean)
+        {
+            IDLE.lock().unwrap().push((self.server.clone(), clean));
         }
     }
 }
@@ -48,58 +51,28 @@ pub fn eventually(what: &str, mut is_so: impl FnMut() -> bool) {
 impl Cluster {
     /// With the CRDs of ARC 0.14.2.
     pub fn start() -> Self {
-        let cluster = Self::without_crds();
+        let idle = IDLE.lock().unwrap().pop();
+        if let Some((server, clean)) = idle {
+            return Self::on(server, Some(clean));
+        }
+        let mut cluster = Self::without_crds();
         cluster.install_crds("0.14.2");
+        cluster.clean = Some(cluster.server.contents());
         cluster
     }
 
     pub fn without_crds() -> Self {
-        let _starting = STARTING.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
-        let [api, etcd, peer] = [(); 3]
-            .map(|()| TcpListener::bind("127.0.0.1:0").unwrap())
-            .map(|socket| socket.local_addr().unwrap().port());
-        let mut cluster = Self {
-            servers: Vec::new(),
-            folder: Folder::with(&[("tokens", TOKENS), ("audit.yaml", AUDIT)]),
-            url: format!("https://127.0.0.1:{api}"),
-        };
-        cluster.folder.exec("openssl", &["genrsa", "-out", "key", "2048"]).ok();
-        let user = |name| json!({"name": name, "user": {"token": name}});
-        let context = |name| json!({"name": name, "context": {"cluster": "test", "user": name}});
-        let server = json!({"name": "test", "cluster": {"server": cluster.url, "insecure-skip-tls-verify": true}});
-        let kubeconfig = json!({"apiVersion": "v1", "kind": "Config", "current-context": "admin", "clusters": [server],
-            "users": (["admin", "guest", "expired"].map(user)), "contexts": (["admin", "guest", "expired"].map(context))});
-        cluster.folder.write("kubeconfig", kubeconfig.to_string());
-        let (etcd, peer) = (format!("http://127.0.0.1:{etcd}"), format!("http://127.0.0.1:{peer}"));
-        cluster.spawn(&format!(
-            "etcd --unsafe-no-fsync --listen-client-urls={etcd} --advertise-client-urls={etcd} \
-                --listen-peer-urls={peer} \
-             --initial-advertise-peer-urls={peer} --initial-cluster=default={peer}"
-        ));
-        cluster.spawn(&format!(
-            "kube-apiserver --etcd-servers={etcd} --bind-address=127.0.0.1 --advertise-address=127.0.0.1 \
-                --secure-port={api} \
-             --endpoint-reconciler-type=none --cert-dir=certs --token-auth-file=tokens --authorization-mode=RBAC \
-             --allow-privileged --audit-policy-file=audit.yaml --audit-log-path=audit.log \
-             --service-cluster-ip-range=127.1.0.0/24 --service-account-key-file=key \
-             --service-account-signing-key-file=key \
-             --service-account-issuer=https://127.0.0.1"
-        ));
-        eventually("the API server is ready", || cluster.kubectl("get --raw /readyz").code == 0);
-        cluster
+        Self::on(Server::start().into(), None)
     }
 
+    fn on(server: Arc<Server>, clean: Option<Contents>) -> Self {
+        let folder = Folder::with(&[("kubeconfig", &server.kubeconfig())]);
+        Self { daemons: Vec::new(), url: server.url.clone(), server, clean, folder }
+    }
+
+    /// Runs a program in its folder for as long as the test lasts.
     pub fn spawn(&mut self, line: &str) {
-        let (program, arguments) = line.split_once(' ').unwrap();
-        let log = File::create(self.folder.path().join(format!("{program}.log"))).unwrap();
-        let mut command = Command::new(program);
-        command
-            .args(arguments.split_whitespace())
-            .current_dir(self.folder.path())
-            .stdin(Stdio::null())
-            .stdout(Stdio::null())
-            .stderr(log);
-        self.servers.push(command.spawn().unwrap_or_else(|error| panic!("cannot start {program}: {error}")));
+        self.daemons.push(Daemon::start(&self.folder, line));
     }
 
     pub fn install_crds(&self, version: &str) {
@@ -122,11 +95,13 @@ impl Cluster {
 
     /// Every request that the API server has answered, as its audit event.
     pub fn requests(&self) -> Vec<Value> {
-        self.folder.read("audit.log").lines().filter_map(|line| serde_json::from_str(line).ok()).collect()
+        self.server.folder.read("audit.log").lines().filter_map(|line| serde_json::from_str(line).ok()).collect()
     }
 
-    pub fn install_crds_from(&self, folder: &std::path::Path) {
-        self.kubectl_with(&["apply", "--server-side", "--force-conflicts", "-f", folder.to_str().unwrap()], "").ok();
+    pub fn install_crds_from(&self, folder: &Path) {
+        let stream: String =
+            files(folder).iter().map(|file| format!("---\n{}", without_descriptions(&read(file)))).collect();
+        self.kubectl_with(&["apply", "--server-side", "--force-conflicts", "--validate=false", "-f", "-"], stream).ok();
         eventually("the CRDs are served", || self.kubectl("wait crd --all --for=condition=Established").code == 0);
     }
 
@@ -135,6 +110,7 @@ impl Cluster {
             command("kubectl")
                 .args(["--kubeconfig=kubeconfig", "--cache-dir=cache"])
                 .args(arguments)
+                .envs([("GOGC", "400"), ("GOMAXPROCS", "1")])
                 .current_dir(self.folder.path()),
             input,
         )
@@ -145,30 +121,27 @@ impl Cluster {
         self.kubectl_with(&line.split(' ').collect::<Vec<_>>(), "")
     }
 
+    /// Validation takes kubectl longer than all else, so it is off unless `line` asks for it.
     pub fn send(&self, line: &str, objects: &[Value]) -> Run {
         // A stream, since kubectl would validate a List by itself instead of leaving that to the server.
         let stream: String = objects.iter().map(|object| format!("{object}\n")).collect();
-        self.kubectl_with(&format!("{line} -f -").split(' ').collect::<Vec<_>>(), stream)
+        let mut words: Vec<_> = line.split(' ').chain(["-f", "-"]).collect();
+        if ["apply", "create", "replace"].contains(&words[0]) && !line.contains("--validate") {
+            words.push("--validate=false");
+        }
+        self.kubectl_with(&words, stream)
     }
 
-    /// Makes the namespaces that `objects` are in, with the `default` account that a real cluster would add.
+    /// Makes the namespaces that `objects` are in.
     pub fn prepare(&self, objects: &[Value]) {
-        let namespaces =
-            objects.iter().filter_map(|object| object["metadata"]["namespace"].as_str()).chain(["arc-systems"]);
-        let needed = std::collections::BTreeSet::from_iter(namespaces).into_iter().flat_map(|name| {
-            [
-                json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}}),
-                json!({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": "default", "namespace": name}}),
-            ]
-        });
-        self.send("apply --server-side --validate=false --field-manager=setup", &needed.collect::<Vec<_>>()).ok();
+        self.send("apply --server-side --field-manager=setup", &namespaces_for(objects)).ok();
     }
 
-    /// Server-side, with strict validation.
+    /// Server-side, which refuses any field that the schema lacks.
     #[track_caller]
     pub fn apply(&self, objects: &[Value]) {
         self.prepare(objects);
-        self.send("apply --server-side --force-conflicts --validate=strict", objects).ok();
+        self.send("apply --server-side --force-conflicts", objects).ok();
     }
 
     /// `what` is kubectl's words for one object.
@@ -213,6 +186,33 @@ impl Cluster {
         self.apply(&objects);
         objects
     }
+}
+
+/// With the `default` account that a real cluster would add.
+fn namespaces_for(objects: &[Value]) -> Vec<Value> {
+    let names = objects.iter().filter_map(|object| object["metadata"]["namespace"].as_str()).chain(["arc-systems"]);
+    let with_account = |name| {
+        [
+            json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}}),
+            json!({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": "default", "namespace": name}}),
+        ]
+    };
+    std::collections::BTreeSet::from_iter(names).into_iter().flat_map(with_account).collect()
+}
+
+/// Descriptions are most of a CRD, and most of the work of serving one. A field of that name has no value on its line.
+fn without_descriptions(crd: &str) -> String {
+    let (mut kept, mut description_at) = (String::new(), None);
+    for line in crd.lines().filter(|line| !line.is_empty()) {
+        let indent = line.len() - line.trim_start().len();
+        if description_at.is_none_or(|start| indent <= start) {
+            description_at = line[indent..].starts_with("description: ").then_some(indent);
+        }
+        if description_at.is_none() {
+            kept.extend([line, "\n"]);
+        }
+    }
+    kept
 }
 
 /// kubectl's words for an object.
