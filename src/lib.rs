@@ -54,6 +54,8 @@ mod output_dir;
 
 mod cli;
 
+#[cfg(fuzzing)]
+pub mod fuzzing;
 #[cfg(test)]
 mod manual;
 

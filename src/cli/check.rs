@@ -127,8 +127,7 @@ impl Check {
             return &found.others;
         }
         let place = |path: &PathBuf| if path.is_dir() { path.display().to_string() } else { files::name(path) };
-        diagnostics
-            .push(input::no_fleet(&Vec::from_iter(self.fleets.paths.iter().map(place)).join(", "), &found.others));
+        diagnostics.push(found.lack_of_fleet(&Vec::from_iter(self.fleets.paths.iter().map(place)).join(", "), 0));
         &[]
     }
 }

@@ -15,7 +15,7 @@ use files::{Links, YAML, files_in, identity, is_kustomization, mentions, name};
 pub use overlays::{Kustomization, affix, patched_fleets};
 
 use crate::api;
-use crate::diagnostic::Diagnostics;
+use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::yaml::{self, MAX_INPUT_BYTES, Node};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -60,10 +60,23 @@ impl Input {
             };
             if wanted == Wanted::Fleets && !has_fleet && diagnostics.errors() == errors {
                 let place = if path.is_dir() { path.display().to_string() } else { name(path) };
-                diagnostics.push(no_fleet(&place, &input.others[others..]));
+                diagnostics.push(input.lack_of_fleet(&place, others));
             }
         }
         input
+    }
+
+    /// `first` is the position among `others` of the first document at `place`.
+    pub fn lack_of_fleet(&self, place: &str, first: usize) -> Diagnostic {
+        let mut error = no_fleet(place, self.others.get(first..).unwrap_or_default());
+        if let Some(path) = self.kustomizations.iter().flat_map(Kustomization::used).find(|path| path.starts_with(".."))
+        {
+            error.help = format!(
+                "a kustomization here uses `{path}`, which is not followed: give the fleet's own folder, and `--env` \
+                for an environment"
+            );
+        }
+        error
     }
 
     /// Says whether the file has a fleet, or was read before.

@@ -47,11 +47,14 @@ impl Kustomization {
         })
     }
 
+    /// The paths of what it builds on.
+    pub fn used(&self) -> impl Iterator<Item = &str> {
+        let fields = ["generators", "transformers", "components", "resources"].into_iter();
+        fields.flat_map(|field| self.document[field].items()).map(Node::text)
+    }
+
     fn uses(&self, other: &Self) -> bool {
-        let mut used = ["generators", "transformers", "components", "resources"]
-            .into_iter()
-            .flat_map(|field| self.document[field].items());
-        used.any(|path| identity(&self.file.with_file_name(path.text())) == identity(other.folder()))
+        self.used().any(|path| identity(&self.file.with_file_name(path)) == identity(other.folder()))
     }
 
     fn may_run_function(&self) -> bool {

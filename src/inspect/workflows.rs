@@ -10,6 +10,8 @@ use crate::yaml::Node;
 const HOSTED: [&str; 3] = ["ubuntu-", "windows-", "macos-"];
 /// GitHub's own limit on the jobs of a matrix.
 const MOST_JOBS: usize = 256;
+/// No list of labels weighs more. Expressions multiply what they name, and each takes a level of the stack.
+const HEAVIEST: usize = 2048;
 
 struct Set {
     /// In lower case, as GitHub compares them.
@@ -176,6 +178,9 @@ fn rows(matrix: &Node) -> Vec<Node> {
 
 /// `node` with each `${{ matrix.key }}` filled in from `row`; nothing if it has any other expression.
 fn filled(node: &Node, row: &Node) -> Option<Node> {
+    if node.weight() > HEAVIEST {
+        return None;
+    }
     if node.is_list() {
         let items = node.items().iter().map(|item| filled(item, row)).collect::<Option<Vec<_>>>()?;
         return Some(
@@ -195,10 +200,6 @@ fn filled(node: &Node, row: &Node) -> Option<Node> {
     let value = row.dig(&Vec::from_iter(expression.trim().strip_prefix("matrix.")?.split('.')));
     if before.is_empty() && after.trim().is_empty() && !value.is_null() {
         return filled(value, Node::ABSENT);
-    }
-    // No label is that long, and each expression takes a level of the stack.
-    if after.len() >= 1000 {
-        return None;
     }
     let text = filled(value, Node::ABSENT)?.to_text()?;
     Some(format!("{before}{text}{}", filled(&after.into(), row)?.to_text()?).into())

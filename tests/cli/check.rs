@@ -136,6 +136,9 @@ fn each_job_needs_a_runner_that_can_run_it() {
     with("{runs-on: '${{ matrix.os }}', strategy: {matrix: '${{ fromJSON(needs.a.outputs.b) }}'}}")
         .ok()
         .says(&["1 could not be judged"]);
+    // Filled in, these would be a hundred million labels.
+    let (uses, labels) = (["'${{ matrix.a }}'"; 10_000].join(","), ["small"; 10_000].join(","));
+    with(&format!("{{runs-on: [{uses}], strategy: {{matrix: {{a: [[{labels}]]}}}}}}")).ok().says(&["1 could not"]);
     for (job, expected) in [
         ("{runs-on: smal}", "did you mean `small`"),
         ("{runs-on: [self-hosted, small]}", "remove `self-hosted`"),

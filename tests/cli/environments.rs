@@ -145,6 +145,9 @@ fn init_writes_the_layout_and_overwrites_nothing() {
         [&fleet[..], &["production", "staging"].map(|name| format!("{name}/kustomization.yaml"))].concat()
     );
     folder.run(&["check", ".", "--strict"]).ok();
+    for command in ["check", "render"] {
+        folder.run(&[command, "staging"]).refused(&["uses `../fleet`", "--env"]);
+    }
     folder.run(&init).refused(&["exists already"]);
     folder.run(&["init", "acme/web", "--env", "../up"]).exits(2);
 }
