@@ -14,8 +14,11 @@ pub fn is_ours(document: &Node) -> bool {
         || document["apiVersion"].text().starts_with(key::PREFIX)
 }
 
+/// One of ours whose kind is neither is known by its `spec`, so that its error names the right kind.
 pub fn is_team(document: &Node) -> bool {
-    document["kind"].text().eq_ignore_ascii_case(TEAM_KIND)
+    let is = |kind| document["kind"].text().eq_ignore_ascii_case(kind);
+    is(TEAM_KIND)
+        || !is(KIND) && document["apiVersion"].text() == API_VERSION && document["spec"].keys().eq(["repositories"])
 }
 
 /// The environment that `document` names, if it is the ConfigMap by which a host chooses one.

@@ -46,9 +46,11 @@ pub enum Piece<'a> {
 
 /// The name in the expression with which `text` starts, and that expression's length.
 fn leading_expression(text: &str) -> Option<(&str, usize)> {
-    let inner = text.strip_prefix("<<")?.trim_start_matches(' ');
+    // Text that was copied from a web page has no-break spaces, which nobody can see.
+    let is_space = |c: char| c.is_whitespace() && !c.is_control();
+    let inner = text.strip_prefix("<<")?.trim_start_matches(is_space);
     let (name, rest) = inner.split_at(inner.find(|c: char| c.is_whitespace() || c == '<' || c == '>')?);
-    let rest = rest.trim_start_matches(' ').strip_prefix(">>")?;
+    let rest = rest.trim_start_matches(is_space).strip_prefix(">>")?;
     matches!(name.split_once('.')?.0, "vars" | "runner" | "fleet").then_some((name, text.len() - rest.len()))
 }
 

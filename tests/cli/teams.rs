@@ -109,6 +109,17 @@ fn a_forgotten_doubled_or_stuffed_file_is_an_error() {
 }
 
 #[test]
+fn a_team_file_with_no_kind_or_a_misspelt_one_is_not_taken_for_a_fleet() {
+    for kind in [Value::Null, json!("Team"), json!("RunnerTeams")] {
+        let (folder, mut file) = (folder("{}"), team("web", "{acme/web-a: {runners: {a: {}}}}"));
+        file["kind"] = kind;
+        folder.write("teams/web.yaml", to_yaml(&file));
+        let refused = folder.run(&["render", "."]).refused(&["RunnerTeam`", "1 error"]);
+        assert!(!refused.stderr.contains("RunnerFleet"), "{}", refused.stderr);
+    }
+}
+
+#[test]
 fn the_company_example_has_over_a_hundred_sets() {
     let sets = |name| of_kind(&run(&["render", "examples/company", "--env", name], "").objects(), SET).count();
     assert_eq!(["staging", "production-us", "production-eu"].map(sets), [39, 39, 38]);

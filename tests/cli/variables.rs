@@ -23,6 +23,7 @@ fn only_our_expressions_are_filled_in() {
             "cat << EOF ${{ github.sha }} ${VAR} {{ .key }} << other.a >> << vars.a",
         ),
         (r"\<< vars.a >> << vars.a >>", "<< vars.a >> 1"),
+        ("<<\u{a0}vars.a\u{202f}>>\u{a0}<<\u{3000}vars.a >>", "1\u{a0}1"),
         ("<< vars.kept >>", "<< vars.a >>"),
         ("cat <<< vars.a >>", "cat <1"),
         ("<< vars.yaml >>", "a\nb: {c: d}"),

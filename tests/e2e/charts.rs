@@ -232,19 +232,17 @@ fn each_version_passes_its_own_crd_and_makes_valid_pods() {
             let newest = run(&["render", "-"], everything.to_string()).objects();
             cluster.prepare(&newest);
             crate::cluster::eventually("the CRD is in force", || {
-                cluster.send("apply --dry-run=server --validate=strict", &newest).stderr.contains("unknown field")
+                cluster.try_out(&newest).stderr.contains("field not declared in schema")
             });
         }
         let objects = run(&["render", "-"], fleet.to_string()).objects();
-        crate::cluster::eventually("the CRD takes the fleet", || {
-            cluster.send("apply --server-side --dry-run=server --validate=strict", &objects).code == 0
-        });
+        crate::cluster::eventually("the CRD takes the fleet", || cluster.try_out(&objects).code == 0);
         cluster.apply(&objects);
-        cluster.send("create --dry-run=server --validate=strict", &arc::pods(&objects)).ok();
+        cluster.try_out(&arc::pods(&objects)).ok();
     }
     let existing = json!({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": "existing", "namespace": "arc-runners"}});
     let objects: Vec<_> =
         cases("charts/set", 26).iter().flat_map(|case| written_for("set", case)).chain([existing]).collect();
     cluster.apply(&objects);
-    cluster.send("create --dry-run=server --validate=strict", &arc::pods(&objects)).ok();
+    cluster.try_out(&arc::pods(&objects)).ok();
 }

@@ -1,5 +1,6 @@
 //! The examples, built by kustomize and judged by the API server.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use crate::arc;
@@ -50,9 +51,14 @@ fn every_example_is_accepted_and_so_are_its_pods() {
         );
         all.extend(objects);
     }
-    cluster.prepare(&all);
-    cluster.send("apply --server-side --force-conflicts --validate=strict", &all).ok();
-    cluster.send("create --dry-run=server --validate=strict", &arc::pods(&all)).ok();
+    cluster.apply(&all);
+    // kubectl reads the whole schema for each object that it validates, so it gets one of each kind.
+    let kinds: BTreeMap<_, _> = all.iter().map(|object| (text(&object["kind"]), object.clone())).collect();
+    cluster.send("apply --server-side --validate=strict", &Vec::from_iter(kinds.into_values())).ok();
+    let mut misspelt = arc::pods(&all).swap_remove(0);
+    misspelt["spec"]["nodeSelectors"] = json!({});
+    cluster.try_out(&[misspelt]).exits(1).says(&["field not declared in schema"]);
+    cluster.try_out(&arc::pods(&all)).ok();
 }
 
 #[test]

@@ -144,6 +144,11 @@ impl Cluster {
         self.send("apply --server-side --force-conflicts", objects).ok();
     }
 
+    /// The same as a dry run, which is also how a pod is judged.
+    pub fn try_out(&self, objects: &[Value]) -> Run {
+        self.send("apply --server-side --force-conflicts --dry-run=server", objects)
+    }
+
     /// `what` is kubectl's words for one object.
     #[track_caller]
     pub fn get(&self, what: &str) -> Value {
