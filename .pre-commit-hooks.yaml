@@ -7,3 +7,11 @@
   args: [.]
   pass_filenames: false
   types: [yaml]
+- id: runner-fleet-installed
+  name: runner-fleet check
+  description: The same with the program on your PATH, which saves building it
+  language: system
+  entry: runner-fleet check
+  args: [.]
+  pass_filenames: false
+  types: [yaml]

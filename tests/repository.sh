@@ -1,0 +1,50 @@
+#!/usr/bin/env bash
+# Runs what `init --github` writes under pre-commit and Renovate, with the last commit in the place of the published project.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+. tests/tools.sh
+need pre-commit pre-commit
+conda_install node nodejs=24
+PATH="$tools/node/bin:$tools/renovate/node_modules/.bin:$PATH"
+[ -d "$tools/renovate" ] || npm install --silent --ignore-scripts --prefix "$tools/renovate" renovate@44
+cargo build --quiet --locked
+PATH="$(realpath "${CARGO_TARGET_DIR:-target}/debug"):$PATH"
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+
+git clone --quiet . "$work/source"
+git -C "$work/source" tag --force "v$(runner-fleet --version | cut -d ' ' -f 2)"
+export GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0="url.$work/source.insteadOf" GIT_CONFIG_VALUE_0=https://github.com/acme/runner-fleet
+# pre-commit builds the program, which need not be fast here.
+export PRE_COMMIT_HOME="$work/hooks" CARGO_PROFILE_RELEASE_OPT_LEVEL=0 CARGO_PROFILE_RELEASE_LTO=off
+git init --quiet "$work/fleet"
+cd "$work/fleet"
+runner-fleet init acme/web --github --env staging 2>/dev/null
+git add --all
+
+for hook in runner-fleet runner-fleet-installed; do
+  sed -i "s/id: runner-fleet$/id: $hook/" .pre-commit-config.yaml
+  pre-commit run --all-files
+  sed -i 's/maxRunners/maxRuners/' fleet/fleet.yaml
+  if pre-commit run --all-files >"$work/refusal"; then exit 1; fi
+  grep 'did you mean .maxRunners' "$work/refusal"
+  git checkout --quiet fleet/fleet.yaml
+done
+
+mkdir fleet/teams
+cat >fleet/teams/web.yaml <<'IMAGES'
+a: {image: "registry.example.com:5000/runner:1.2.3"}
+b: {image: docker:28-dind}
+c: {image: registry.example.com:5000/untagged}
+d: {image: "python:3.12-<< vars.base >>"}
+IMAGES
+git add --all
+renovate-config-validator --strict >"$work/validation" || { cat "$work/validation"; exit 1; }
+# This only reads the files, and asks no registry.
+LOG_FORMAT=json renovate --platform=local --dry-run=extract | grep '"packageFiles"' >"$work/found.json"
+node -p "require('$work/found.json').packageFiles.regex.flatMap(file => file.deps).map(d => d.depName + ' ' + d.currentValue).join('\n')" |
+  diff - <(
+    echo "ghcr.io/actions/gha-runner-scale-set-controller $(sed -n 's/^  arcVersion: //p' fleet/fleet.yaml)"
+    echo "registry.example.com:5000/runner 1.2.3"
+    echo "docker 28-dind"
+  )
