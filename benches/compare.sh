@@ -68,21 +68,31 @@ for n in $(seq 100); do
   echo "- {name: gha-runner-scale-set, releaseName: r$n, namespace: arc-runners, valuesMerge: replace, valuesInline: $(values "$n")}" >>inflated/kustomization.yaml
 done
 
-# milliseconds EXPECTED-SETS COMMAND: the median, once the command is seen to do the whole job.
-milliseconds() {
+# does_the_job SETS COMMAND
+does_the_job() {
   local made
   made=$(sh -c "$2" | awk '/^ *kind: AutoscalingRunnerSet$/ { count++ } END { print count + 0 }')
   [ "$made" = "$1" ] || { echo "$2 made $made sets, not $1" >&2; exit 1; }
-  local shell=none
-  [[ $2 == *"<"* ]] && shell=default
-  hyperfine --shell "$shell" --warmup 1 --min-runs 5 --style none --export-csv times.csv "$2" >/dev/null 2>&1
-  awk -F, 'NR == 2 { printf "%.1f", $4 * 1000 }' times.csv
 }
-# row TITLE SETS COMMAND SETS COMMAND
+# sample COMMAND: the median of one round, in milliseconds.
+sample() {
+  local shell=none
+  [[ $1 == *"<"* ]] && shell=default
+  hyperfine --shell "$shell" --min-runs 1 --max-runs 20 --style none --export-csv times.csv "$1" >/dev/null 2>&1
+  awk -F, 'NR == 2 { printf "%.1f\n", $4 * 1000 }' times.csv
+}
+# row TITLE SETS COMMAND SETS COMMAND. The two take turns, so that a busy minute slows both.
 row() {
   local first second
-  first=$(milliseconds "$2" "$3")
-  second=$(milliseconds "$4" "$5")
+  does_the_job "$2" "$3"
+  does_the_job "$4" "$5"
+  rm -f first second
+  for _ in 1 2 3 4 5; do
+    sample "$3" >>first
+    sample "$5" >>second
+  done
+  first=$(sort -n first | sed -n 3p)
+  second=$(sort -n second | sed -n 3p)
   echo "| $1 | $first ms | $second ms | $(awk "BEGIN { printf \"%.1f\", $second / $first }") |"
 }
 shopt -s inherit_errexit
