@@ -62,6 +62,9 @@ pub(super) fn order_env(env: &Node) -> Option<(Node, Option<Node>)> {
 
 /// Applies `before`. Names in `optional` may be absent, so that one profile suits every mode.
 pub(super) fn order_init(containers: &[Container], optional: &[&str], diagnostics: &mut Diagnostics) -> Vec<Container> {
+    if containers.iter().all(|container| container["before"].is_empty()) {
+        return containers.to_vec();
+    }
     let names = || containers.iter().map(Container::name);
     let index: HashMap<_, _> = names().zip(0..).collect();
     let mut needs = vec![Vec::new(); containers.len()];

@@ -2,14 +2,15 @@
 
 use std::collections::HashSet;
 
-use sha2::{Digest, Sha256};
+use ring::digest::SHA256;
 
 use super::write::sorted_entries;
 use super::{Node, Value};
 
 /// SHA-256 in lower-case hex.
 pub fn sha256_hex(bytes: &[u8]) -> String {
-    let nibbles = Sha256::digest(bytes).into_iter().flat_map(|byte| [byte >> 4, byte & 15]);
+    let hash = ring::digest::digest(&SHA256, bytes);
+    let nibbles = hash.as_ref().iter().copied().flat_map(|byte| [byte >> 4, byte & 15]);
     nibbles.filter_map(|nibble| char::from_digit(nibble.into(), 16)).collect()
 }
 
@@ -36,7 +37,7 @@ fn encode(node: &Node, bytes: &mut Vec<u8>) {
         }
         Value::Map(_) => {
             bytes.push(b'{');
-            for (key, value) in sorted_entries(node) {
+            for (key, value) in &sorted_entries(node) {
                 tagged(b'k', key.as_bytes(), bytes);
                 encode(value, bytes);
             }

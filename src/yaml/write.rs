@@ -2,6 +2,8 @@
 
 use std::fmt::Write;
 
+use smallvec::SmallVec;
+
 use super::{Node, Value, yaml_1_1_flag};
 
 const WIDTH: usize = 120;
@@ -47,14 +49,16 @@ pub fn to_json(node: &Node) -> String {
     serde_json::to_string_pretty(node).unwrap_or_default() + "\n"
 }
 
+type Entries<'a> = SmallVec<[(&'a str, &'a Node); 12]>;
+
 /// A map's entries by key, with `name` first since it says what the rest is about.
-pub(super) fn sorted_entries(node: &Node) -> Vec<(&str, &Node)> {
+pub(super) fn sorted_entries(node: &Node) -> Entries<'_> {
     let mut entries = entries(node);
     entries.sort_unstable_by_key(|(key, _)| (*key != "name", key.bytes().next(), *key));
     entries
 }
 
-fn entries(node: &Node) -> Vec<(&str, &Node)> {
+fn entries(node: &Node) -> Entries<'_> {
     node.entries().map(|(key, value)| (key.as_str(), value)).collect()
 }
 
@@ -77,7 +81,7 @@ impl Writer<'_> {
             }
         }
         let entries = if self.style == Style::Manifest { sorted_entries(node) } else { entries(node) };
-        for (position, (key, value)) in entries.into_iter().enumerate() {
+        for (position, (key, value)) in entries.iter().enumerate() {
             self.indent(if position == 0 { 0 } else { indent });
             self.entry(key, value, indent);
         }
@@ -126,6 +130,7 @@ impl Writer<'_> {
 
     fn leaf(&mut self, node: &Node, indent: usize) {
         match node.as_str() {
+            Some(text) if stays_text(text, false) => self.text.push_str(text),
             Some(text) if suits_literal_block(text) => {
                 self.text.push_str(if text.ends_with('\n') { "|\n" } else { "|-\n" });
                 for line in text.lines() {
@@ -134,7 +139,7 @@ impl Writer<'_> {
                 }
                 return;
             }
-            Some(text) => write_text(self.text, text, false),
+            Some(text) => write_quoted(self.text, text),
             None => write_flow(self.text, node),
         }
         self.text.push('\n');
@@ -180,9 +185,10 @@ fn write_flow(out: &mut String, node: &Node) {
 }
 
 fn write_text(out: &mut String, text: &str, in_flow: bool) {
-    if stays_text(text, in_flow) {
-        return out.push_str(text);
-    }
+    if stays_text(text, in_flow) { out.push_str(text) } else { write_quoted(out, text) }
+}
+
+fn write_quoted(out: &mut String, text: &str) {
     out.push('"');
     for c in text.chars() {
         match c {
@@ -221,7 +227,9 @@ fn stays_text(text: &str, in_flow: bool) -> bool {
         b',' => !in_flow,
         _ => false,
     };
-    starts_well && text.bytes().enumerate().filter(|(_, byte)| !PLAIN[usize::from(*byte)]).all(is_safe)
+    let is_plain = |byte: u8| PLAIN[usize::from(byte)];
+    starts_well
+        && (text.bytes().all(is_plain) || text.bytes().enumerate().filter(|(_, byte)| !is_plain(*byte)).all(is_safe))
 }
 
 /// The bytes that need no quotes anywhere after the first.
