@@ -16,7 +16,8 @@ pub fn observe(world: &World, changes: &[(&str, &str)]) {
     );
     world.install(&fleet);
     world.apply(&[secret("arc-runners", "other")]);
-    world.shell("openssl req -x509 -key key -subj /CN=ca -out ca && kubectl create configmap ca -n arc-runners --from-file=ca").ok();
+    world.shell("openssl req -x509 -newkey rsa:2048 -nodes -keyout key -subj /CN=ca -out ca").ok();
+    world.kubectl("create configmap ca -n arc-runners --from-file=ca").ok();
     let first = world.start_job("web-small");
     let uids = |objects: Vec<Value>| objects.iter().map(|object| uid(object).to_owned()).collect::<Vec<_>>();
     let state = || (uids(world.idle_runners("web-small")), uids(world.children("autoscalinglisteners", "web-small")));

@@ -39,7 +39,10 @@ fn the_manuals_minor_upgrade_works() {
     let (job, old) = (world.start_job("web-small"), world.get(THE_SET));
     world.install_crds_from(&crds("0.14.2"));
     let new = world.fleet("{arcVersion: 0.14.2}");
-    world.apply_fleet("fleet.yaml", &new);
+    // Applied together, the set might change between the two controllers, and neither would see another version.
+    let mut objects = run(&["render", "-"], new.to_string()).objects();
+    objects.retain(|object| object["kind"] != SET);
+    world.apply(&objects);
     world.until("the set is being deleted", || {
         is_terminating(&world.get(THE_SET)) && world.idle_runners("web-small").is_empty()
     });
