@@ -166,6 +166,10 @@ fn the_owner_of_a_secret_in_use_stays() {
     cluster.tool("teardown own.yaml --yes").says(&["kept ExternalSecret arc-runners/app"]);
     cluster.kubectl("delete autoscalingrunnerset other -n arc-runners").ok();
     cluster.tool("teardown own.yaml --yes").ok().says(&["deleted ExternalSecret"]);
+
+    // The inventory that is left lists nothing that exists, so it is in no other fleet's way.
+    let next = whole("{environment: staging, environments: {staging: {}}, defaults: {name: next}}");
+    cluster.tool_apply(&next, "--yes").ok().says(&["next: create"]);
 }
 
 fn spawn(cluster: &Cluster, file: &str) -> std::process::Child {

@@ -36,8 +36,11 @@ pub(super) fn all(
     let touched: Vec<_> =
         release.objects.keys().filter_map(|id| snapshot.get(id)).chain(surplus.iter().copied()).collect();
     let mut refusals = foreign_managers(&touched, options);
+    // After a teardown the inventory is still there, and nothing that a wrong fleet could replace.
+    let is_in_force =
+        |recorded: &&Inventory| recorded.entries.keys().any(|id| !id.is(Kind::NAMESPACE) && !snapshot.lacks(id));
     if !options.allows_replace {
-        refusals.extend(recorded.and_then(|recorded| replacement(release, recorded)));
+        refusals.extend(recorded.filter(is_in_force).and_then(|recorded| replacement(release, recorded)));
     }
     refusals.extend(some_of(rivals.iter().map(|rival| &rival.id)).map(|rival| {
         let help = "both would share one scale set at GitHub: delete that set first, or choose another `runsOn`";
