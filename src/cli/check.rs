@@ -94,6 +94,10 @@ impl Check {
         let _reported = sources.require_choice_applies(diagnostics);
 
         let mut runners = Runners::default();
+        // A set's manifest is made on demand, and only these flags look at it.
+        let needs_manifests = self.workflows.is_some();
+        #[cfg(feature = "crds")]
+        let needs_manifests = needs_manifests || schemas.is_some();
         #[cfg_attr(not(feature = "crds"), expect(unused_variables, reason = "only CRDs give findings here"))]
         let mut judge = |manifest: &Node, cause: &Origin, diagnostics: &mut Diagnostics| {
             #[cfg(feature = "crds")]
@@ -105,7 +109,9 @@ impl Check {
         built.iter().for_each(|manifest| judge(manifest, &manifest.origin, diagnostics));
         let versions = sources.check_each(diagnostics, |rendered, diagnostics| {
             rules::advise(&rendered.fleets, advice);
-            rendered.objects.iter().for_each(|object| judge(&object.manifest(), &object.origin, diagnostics));
+            if needs_manifests {
+                rendered.objects.iter().for_each(|object| judge(&object.manifest(), &object.origin, diagnostics));
+            }
             check_affixes(&found, rendered, diagnostics);
             Vec::from_iter(rendered.fleets.iter().map(|fleet| fleet.written()["arcVersion"].clone()))
         });
