@@ -4,6 +4,7 @@ use super::chart::{Set, keyed};
 use super::trial::Trial;
 use super::{diff, short_form};
 use crate::api::ContainerMode;
+use crate::arc::RUNNER_IMAGE;
 use crate::diagnostic::Diagnostics;
 use crate::resolve::{DIND, DIND_CONTAINERS, Daemon, Pod, RUNNER, Runner};
 use crate::schema::{self, Schema};
@@ -46,7 +47,7 @@ fn fit(set: &Set, mode: ContainerMode, trial: &Trial) -> Option<Node> {
     let tree = trial.runner(&head.overlaid(&inputs))?.tree;
     let mut base =
         Node::map(["containers", "initContainers", "volumes", "pod"].map(|field| (field.into(), tree[field].clone())));
-    base.set(&["containers", RUNNER, "image"], crate::arc::RUNNER_IMAGE);
+    base.set(&["containers", RUNNER, "image"], RUNNER_IMAGE);
     if target.has("listener") {
         target.set(&["listener", "containers", "listener", "name"], "listener");
         base.set(&["listener"], &tree["listener"]);

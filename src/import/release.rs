@@ -28,19 +28,15 @@ impl Chart {
     pub(super) fn keys(self) -> impl Iterator<Item = &'static str> {
         let keys = match self {
             Self::Set => {
-                "annotations containerMode controllerServiceAccount githubConfigSecret githubConfigUrl \
-                    githubServerTLS keyVault \
-                 labels listenerConfig listenerMetrics listenerTemplate maxRunners minRunners nameOverride \
-                 namespaceOverride proxy resourceMeta \
-                 runnerGroup runnerScaleSetName scaleSetLabels template"
+                "annotations containerMode controllerServiceAccount githubConfigSecret githubConfigUrl githubServerTLS \
+                 keyVault labels listenerConfig listenerMetrics listenerTemplate maxRunners minRunners nameOverride \
+                 namespaceOverride proxy resourceMeta runnerGroup runnerScaleSetName scaleSetLabels template"
             }
             Self::Controller => {
                 "affinity env flags fullnameOverride image imagePullSecrets labels metrics nameOverride \
-                    namespaceOverride \
-                 nodeSelector podAnnotations podLabels podSecurityContext pprof priorityClassName replicaCount \
-                 resources \
-                 securityContext serviceAccount terminationGracePeriodSeconds tolerations topologySpreadConstraints \
-                 volumeMounts volumes"
+                 namespaceOverride nodeSelector podAnnotations podLabels podSecurityContext pprof priorityClassName \
+                 replicaCount resources securityContext serviceAccount terminationGracePeriodSeconds tolerations \
+                 topologySpreadConstraints volumeMounts volumes"
             }
         };
         keys.split_whitespace()

@@ -27,6 +27,15 @@ pub fn name(path: &Path) -> String {
     }
 }
 
+/// A folder's name, for a command that the user is to copy.
+pub fn shell_word(folder: &Path) -> String {
+    match name(folder) {
+        name if name.is_empty() => ".".to_owned(),
+        name if name.chars().all(|c| c.is_alphanumeric() || "/._-".contains(c)) => name,
+        name => format!("'{}'", name.replace('\'', r"'\''")),
+    }
+}
+
 /// A file, or standard input for `-`. It stops just past the limit, which the decoder then reports.
 pub fn read(path: &Path) -> Result<Vec<u8>, Diagnostic> {
     let bounded = |reader: &mut dyn Read| {

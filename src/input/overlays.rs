@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::files::{self, identity, mentions, name};
+use super::files::{self, identity, mentions};
 use super::patches;
 use crate::api;
 use crate::diagnostic::{Diagnostic, Origin, kind};
@@ -85,16 +85,8 @@ pub fn patched_fleets<'a>(all: &'a [Kustomization], command: &'a str) -> impl It
         let help = format!(
             "judge what kustomize builds:\n\
             kustomize build --enable-alpha-plugins --enable-exec {} | runner-fleet {command}",
-            shell_word(&built)
+            files::shell_word(&built)
         );
         Some(kind::OVERLAY.at(origin, "this changes a fleet, and only kustomize can apply it", help))
     })
-}
-
-fn shell_word(folder: &Path) -> String {
-    match name(folder) {
-        name if name.is_empty() => ".".to_owned(),
-        name if name.chars().all(|c| c.is_alphanumeric() || "/._-".contains(c)) => name,
-        name => format!("'{}'", name.replace('\'', r"'\''")),
-    }
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::files::identity;
 use crate::yaml::Node;
 
-/// With its replacements. `holder` is a kustomization, or the `spec` of Flux's.
+/// With its replacements. `holder` is a kustomization, or what Flux or Argo CD adds to one.
 pub fn of(holder: &Node) -> impl Iterator<Item = &Node> {
     ["patches", "patchesStrategicMerge", "patchesJson6902", "replacements"]
         .into_iter()
@@ -14,6 +14,6 @@ pub fn of(holder: &Node) -> impl Iterator<Item = &Node> {
 
 /// The file that holds `patch`, unless it is written out in the file `owner`.
 pub fn file(owner: &Path, patch: &Node) -> Option<PathBuf> {
-    let name = patch.get("path").unwrap_or(patch).as_str().filter(|name| !name.contains('\n'))?;
+    let name = patch.get("path").unwrap_or(patch).as_str().filter(|name| !name.contains(['\n', '{']))?;
     Some(identity(&owner.with_file_name(name)))
 }

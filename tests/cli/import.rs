@@ -279,63 +279,12 @@ fn ten_sizes_come_out_at_under_a_third_of_their_lines() {
     assert_eq!(sets(fleet).len(), 10);
 }
 
-fn helm_release(name: &str, values: &str) -> String {
+pub fn helm_release(name: &str, values: &str) -> String {
     format!(
         "{{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {{name: {name}, namespace: ci}},
           spec: {{chart: {{spec: {{chart: gha-runner-scale-set, version: 0.14.2}}}}, values: {{githubConfigUrl: 'https://github.com/acme/web',
           githubConfigSecret: app, controllerServiceAccount: {{name: arc, namespace: ci}}, {values}}}}}}}"
     )
-}
-
-fn flux_kustomization(spec: &str) -> String {
-    format!(
-        "{{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {{name: a}}, spec: {{path: ./app, {spec}}}}}"
-    )
-}
-
-#[test]
-fn what_kustomizations_do_to_a_release_is_followed_or_named() {
-    let import = |values: &str, files: &[(&str, &str)]| {
-        let folder = Folder::with(&[
-            ("app/kustomization.yaml", "resources: [release.yaml]"),
-            ("app/release.yaml", &helm_release("web", values)),
-        ]);
-        files.iter().for_each(|(name, text)| folder.write(name, text));
-        folder.run(&["import", "."])
-    };
-    let overlay =
-        |fields: &str| import("", &[("prod/kustomization.yaml", &format!("{{resources: [../app], {fields}}}"))]);
-    overlay("namespace: production").ok().says(&["namespace: production", "From Flux", "will roll once"]);
-    overlay("patches: [{target: {kind: HelmRelease}, patch: '[{op: add, path: /spec/interval, value: 1h}]'}]").ok();
-    overlay("patches: [{target: {kind: HelmRelease, name: other}, patch: '[{op: remove, path: /spec/values}]'}]").ok();
-    for fields in [
-        "namePrefix: blue-",
-        "transformers: [own.yaml]",
-        "patches: [{target: {name: web}, patch: '[{op: add, path: /spec/chart/spec/version, value: 0.14.1}]'}]",
-        "replacements: [{targets: [{select: {kind: HelmRelease}, fieldPaths: [spec.values.maxRunners]}]}]",
-    ] {
-        overlay(fields).refused(&["kustomize build ./prod | runner-fleet import -"]);
-    }
-    let bounds = "minRunners: '${MIN:=1}', maxRunners: '${MAX}'";
-    let with = |spec: &str| import(bounds, &[("ks.yaml", &flux_kustomization(spec))]);
-    with("targetNamespace: own, postBuild: {substitute: {MAX: '4'}}").ok().says(&[
-        "minRunners: 1",
-        "maxRunners: 4",
-        "namespace: own",
-    ]);
-    with("postBuild: {substitute: {MAX: '4'}, substituteFrom: [{kind: Secret, name: s}]}")
-        .refused(&["`minRunners` is a placeholder"]);
-    import("", &[("app/release.yaml", &helm_release("web", "").replacen(", namespace: ci", "", 1))])
-        .refused(&["--namespace"]);
-    import(bounds, &[]).refused(&["`maxRunners` is a placeholder"]);
-    let root = [
-        ("kustomization.yaml", "resources: [other.yaml]"),
-        ("other.yaml", &helm_release("other", "")),
-        ("ks.yaml", &flux_kustomization("")),
-    ];
-    assert!(!import("", &root).ok().says(&["no kustomization here reaches this"]).stdout.contains(" web:"));
-    import("", &[("app/release.yaml", &helm_release("web", "").replace("0.14.2", "0.14.x"))])
-        .refused(&["--arc-version"]);
 }
 
 #[test]

@@ -5,6 +5,7 @@
 mod support;
 
 mod arc_0_15;
+mod architecture;
 mod argocd;
 mod cases;
 mod check;
@@ -17,6 +18,7 @@ mod environments;
 mod files;
 mod function;
 mod import;
+mod import_routes;
 mod layers;
 mod limits;
 mod objects;

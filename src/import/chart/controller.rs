@@ -8,7 +8,7 @@ use crate::diagnostic::Diagnostics;
 use crate::import::Options;
 use crate::import::release::Release;
 use crate::resolve::Controller;
-use crate::schema::{Schema, Shape};
+use crate::schema::{Schema, Shape, merge};
 use crate::yaml::{Node, node};
 
 /// `spec.controller`, with nothing in it that is the default.
@@ -41,7 +41,7 @@ pub fn controller(release: &Release, options: &Options, fleet_version: Version, 
             exact.remove(&["selector"]);
         }
         controller.remove(&["selector"]);
-        crate::schema::merge(&Schema::get().controller, &mut controller, &exact);
+        merge(&Schema::get().controller, &mut controller, &exact);
     }
     if !options.with_secrets {
         controller = credentials::scrub(&mut values, "", &controller);

@@ -1,6 +1,6 @@
 //! A release's values. Each is taken as the chart reads it, and whatever is left over is reported.
 
-use crate::api::{self};
+use crate::api;
 use crate::arc::{Feature, Version, Versions};
 use crate::diagnostic::{Diagnostic, Diagnostics, Origin, Reported, kind, nearest};
 use crate::import::Options;
@@ -60,7 +60,7 @@ impl<'a> Values<'a> {
         self.without_reserved(&metadata, path.to_lowercase().ends_with("labels"), is_pod)
     }
 
-    pub fn without_reserved(&mut self, metadata: &Node, is_labels: bool, is_pod: bool) -> Node {
+    fn without_reserved(&mut self, metadata: &Node, is_labels: bool, is_pod: bool) -> Node {
         let mut kept = metadata.clone();
         for (name, value) in metadata.entries() {
             let reserved =

@@ -25,7 +25,11 @@ pub(super) fn installs(
             || mentions_arc(source)
             || mentions_arc(&install.values)
             || umbrella::is_umbrella(&install.values, &install.dependencies);
-        is_arc.then(|| diagnostics.extend(found)).map(|()| install)
+        if !is_arc {
+            return None;
+        }
+        diagnostics.extend(found);
+        Some(install)
     };
     sources.iter().filter_map(install).collect()
 }

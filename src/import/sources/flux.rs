@@ -85,8 +85,9 @@ fn values(workspace: &Workspace, file: &File, spec: &Node, diagnostics: &mut Dia
                 Some(values) if target.is_null() => layers.push(marked(values)),
                 _ if workspace.base_has(target) => {}
                 _ => {
-                    has_unread_credentials |= target.text().starts_with("githubConfigSecret.")
-                        || target.is_null() && reference["kind"].text() == "Secret";
+                    // A Secret usually holds the credentials alone, which stay out of the fleet anyway.
+                    let is_whole_secret = target.is_null() && reference["kind"].text() == "Secret";
+                    has_unread_credentials |= is_whole_secret || target.text().starts_with("githubConfigSecret.");
                     let what =
                         target.as_str().map_or_else(|| "what it says".to_owned(), |target| format!("`{target}`"));
                     let message = format!(
@@ -94,9 +95,7 @@ fn values(workspace: &Workspace, file: &File, spec: &Node, diagnostics: &mut Dia
                         reference["kind"].text(),
                         reference["name"].text()
                     );
-                    // A Secret usually holds the credentials alone, which stay out of the fleet anyway.
-                    let is_credential = target.text().starts_with("githubConfigSecret")
-                        || target.is_null() && reference["kind"].text() == "Secret";
+                    let is_credential = is_whole_secret || target.text().starts_with("githubConfigSecret");
                     let level = if is_credential || reference["optional"].is_true() {
                         kind::VALUE_LEFT_OUT
                     } else {

@@ -13,27 +13,35 @@ use crate::yaml::Node;
 pub(super) struct User<'a> {
     pub file: &'a File,
     pub document: &'a Node,
+    /// Where it has the fields of a kustomization, such as `patches`.
+    pub settings: &'a Node,
+    /// The one that it builds, where its paths start.
+    pub folder: &'a Path,
+}
+
+impl<'a> User<'a> {
+    pub fn kustomization(file: &'a File, document: &'a Node) -> Self {
+        Self { file, document, settings: document, folder: file.directory() }
+    }
+
+    pub fn is_kustomization(&self) -> bool {
+        is_kustomization(&self.file.path)
+    }
 }
 
 /// Files go by their position in the workspace.
 pub(super) struct Graph<'a> {
-    files: &'a [File],
     positions: HashMap<&'a Path, usize>,
-    users: HashMap<usize, Vec<(usize, &'a Node)>>,
+    users: HashMap<usize, Vec<(usize, User<'a>)>>,
     reached: HashSet<usize>,
     patches: HashSet<usize>,
-}
-
-pub(super) fn is_fluxs(document: &Node) -> bool {
-    document["apiVersion"].text().starts_with("kustomize.toolkit.fluxcd.io/")
 }
 
 impl<'a> Graph<'a> {
     pub fn new(files: &'a [File]) -> Self {
         let positions: HashMap<_, _> =
             files.iter().enumerate().map(|(at, file)| (file.identity.as_path(), at)).collect();
-        let mut graph =
-            Self { files, positions, users: HashMap::new(), reached: HashSet::new(), patches: HashSet::new() };
+        let mut graph = Self { positions, users: HashMap::new(), reached: HashSet::new(), patches: HashSet::new() };
         let folders = Folders::of(files);
         // A file that no kustomization stands over is deployed in some way that the repository does not show.
         let mut pending: Vec<_> =
@@ -43,8 +51,8 @@ impl<'a> Graph<'a> {
                 continue;
             }
             for document in &files[at].documents {
-                for used in graph.used_by(&files[at], document, &folders) {
-                    graph.users.entry(used).or_default().push((at, document));
+                for (used, user) in graph.used_by(&files[at], document, &folders) {
+                    graph.users.entry(used).or_default().push((at, user));
                     pending.push(used);
                 }
             }
@@ -53,7 +61,7 @@ impl<'a> Graph<'a> {
             let listed = file
                 .documents
                 .iter()
-                .flat_map(|document| patches_of(document).filter_map(|patch| patches::file(&file.path, patch)));
+                .flat_map(|document| patches::of(document).filter_map(|patch| patches::file(&file.path, patch)));
             graph
                 .patches
                 .extend(Vec::from_iter(listed.filter_map(|path| graph.positions.get(path.as_path()).copied())));
@@ -61,7 +69,7 @@ impl<'a> Graph<'a> {
         graph
     }
 
-    fn used_by(&self, file: &File, document: &Node, folders: &Folders<'_>) -> Vec<usize> {
+    fn used_by(&self, file: &'a File, document: &'a Node, folders: &Folders<'a>) -> Vec<(usize, User<'a>)> {
         if is_kustomization(&file.path) {
             let listed = ["resources", "bases", "components"].into_iter().flat_map(|field| document[field].items());
             let paths = listed.map(|path| identity(&file.directory().join(path.text())));
@@ -69,22 +77,23 @@ impl<'a> Graph<'a> {
                 .filter_map(|path| {
                     self.positions.get(path.as_path()).or(folders.kustomizations.get(path.as_path())).copied()
                 })
+                .map(|used| (used, User::kustomization(file, document)))
                 .collect();
         }
         let spec = &document["spec"];
-        let paths = match document["kind"].text() {
-            "Kustomization" if is_fluxs(document) => vec![&spec["path"]],
+        let is_fluxs = document["apiVersion"].text().starts_with("kustomize.toolkit.fluxcd.io/");
+        let builds = match document["kind"].text() {
+            "Kustomization" if is_fluxs => vec![(&spec["path"], spec)],
             "Application" => {
-                spec["sources"].items().iter().chain([&spec["source"]]).map(|source| &source["path"]).collect()
+                let sources = spec["sources"].items().iter().chain([&spec["source"]]);
+                sources.map(|source| (&source["path"], &source["kustomize"])).collect()
             }
             _ => Vec::new(),
         };
-        paths
-            .into_iter()
-            .filter_map(Node::as_str)
-            .filter_map(|path| folders.find(path, file))
-            .flat_map(|folder| folders.contents(folder))
-            .collect()
+        let users = builds.into_iter().filter_map(|(path, settings)| {
+            Some(User { file, document, settings, folder: folders.find(path.as_str()?, file)? })
+        });
+        users.flat_map(|user| folders.contents(user.folder).into_iter().map(move |used| (used, user))).collect()
     }
 
     fn position(&self, file: &File) -> Option<usize> {
@@ -106,22 +115,16 @@ impl<'a> Graph<'a> {
         // The caps end circles, and the doubling of routes in a lattice.
         for _ in 0..MOST * MOST {
             let Some((at, route)): Option<(usize, Vec<User<'a>>)> = pending.pop() else { break };
-            let is_applied = route.last().is_some_and(|user| !is_kustomization(&user.file.path));
+            let is_applied = route.last().is_some_and(|user| !user.is_kustomization());
             match self.users.get(&at) {
                 Some(users) if !is_applied && route.len() < MOST => {
-                    pending.extend(users.iter().map(|(user, document)| {
-                        (*user, [&route[..], &[User { file: &self.files[*user], document }]].concat())
-                    }))
+                    pending.extend(users.iter().map(|(at, user)| (*at, [&route[..], &[*user]].concat())));
                 }
                 _ => routes.push(route),
             }
         }
         routes
     }
-}
-
-pub(super) fn patches_of(document: &Node) -> impl Iterator<Item = &Node> {
-    patches::of(if is_fluxs(document) { &document["spec"] } else { document })
 }
 
 struct Folders<'a> {

@@ -8,21 +8,6 @@ use crate::diagnostic::{Diagnostics, kind};
 use crate::import::release::{Chart, Tool, layered};
 use crate::yaml::Node;
 
-/// What a kustomization may do to the chart's objects afterwards, and whether that can change how runners work.
-const TRANSFORMERS: [(&str, bool); 11] = [
-    ("namePrefix", true),
-    ("nameSuffix", true),
-    ("patches", true),
-    ("patchesStrategicMerge", true),
-    ("patchesJson6902", true),
-    ("images", true),
-    ("replacements", true),
-    ("replicas", true),
-    ("labels", false),
-    ("commonLabels", false),
-    ("commonAnnotations", false),
-];
-
 pub(super) fn installs(
     workspace: &Workspace,
     file: &File,
@@ -44,7 +29,7 @@ pub(super) fn installs(
         installs.push(Install {
             chart: Some(chart),
             name: text(&entry["releaseName"]),
-            namespace: text(&entry["namespace"]).or(text(&kustomization["namespace"])),
+            namespace: namespace(entry, kustomization, diagnostics),
             version: entry["version"].clone(),
             values: layered(&layers),
             tool: Tool::Other,
@@ -55,14 +40,16 @@ pub(super) fn installs(
     installs
 }
 
-/// `kustomization` has ARC's charts, or builds on one that has.
-pub(super) fn check_transformers(file: &File, kustomization: &Node, diagnostics: &mut Diagnostics) {
-    for (field, is_decisive) in TRANSFORMERS.into_iter().filter(|(field, _)| !kustomization[field].is_empty()) {
-        let level = if is_decisive { kind::NOT_IMPORTED } else { kind::VALUE_LEFT_OUT };
-        let help = format!(
-            "import the result: `kustomize build --enable-helm {} | runner-fleet import -`",
-            file.directory().display()
-        );
-        diagnostics.push(level.at(&kustomization[field].origin, format!("`{field}` is not imported"), help));
+/// A kustomization's `namespace` replaces a chart's own before kustomize 5.8, and only fills it in since.
+fn namespace(entry: &Node, kustomization: &Node, diagnostics: &mut Diagnostics) -> Option<String> {
+    let from_above = &kustomization["metadata"]["namespace"];
+    let stated = [&entry["namespace"], &kustomization["namespace"], from_above];
+    let mut stated = stated.into_iter().filter(|name| !name.text().is_empty());
+    let innermost = stated.next()?;
+    if let Some(other) = stated.rfind(|other| *other != innermost) {
+        let message = format!("the chart has the namespace `{}`, which is assumed to stay", innermost.text());
+        let help = "that depends on the version of kustomize; `runner-fleet import --live` is sure";
+        diagnostics.push(kind::IMPORT_NOTE.at(&other.origin, message, help));
     }
+    text(innermost)
 }

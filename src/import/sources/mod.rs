@@ -6,13 +6,17 @@ mod graph;
 mod kustomize;
 mod manifests;
 mod parameters;
+mod patch;
 mod route;
+mod substitution;
+mod transformers;
 mod umbrella;
 mod unread;
+mod values_files;
 mod workspace;
 
 use std::collections::HashSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::rc::Rc;
 
 use graph::Graph;
@@ -20,7 +24,7 @@ use workspace::{File, Workspace};
 
 use super::Options;
 use super::release::{Chart, Release, Tool};
-use crate::arc::Version;
+use crate::arc::{Version, key};
 use crate::diagnostic::{Diagnostics, Origin, kind};
 use crate::input::files;
 use crate::kubernetes::ObjectId;
@@ -74,13 +78,15 @@ pub(super) fn releases(source: Source<'_>, options: &Options, diagnostics: &mut 
     let graph = Graph::new(&workspace.files);
     // These go first: the files that they name are theirs, and no releases of their own.
     let mut releases = declared(&workspace, &graph, options, diagnostics);
-    releases.extend(from_values(&workspace, options, diagnostics));
+    releases.extend(values_files::releases(&workspace, options, diagnostics));
     releases.extend(rendered(&workspace, &graph, !releases.is_empty(), options, diagnostics));
     let mut named = HashSet::new();
     let others = workspace
         .documents()
         .filter(|(_, document)| manifests::chart_of(document).is_none() && !is_charts_own(document));
-    others.for_each(|(_, document)| collect_account_names(document, &mut named));
+    for (_, document) in others {
+        collect_account_names(document, &mut named);
+    }
     let named = Rc::new(named);
     releases.iter_mut().for_each(|release| release.named_accounts = named.clone());
 
@@ -103,8 +109,8 @@ pub(super) fn releases(source: Source<'_>, options: &Options, diagnostics: &mut 
 }
 
 fn is_charts_own(object: &Node) -> bool {
-    object["metadata"]["labels"][crate::arc::key::PART_OF].text().starts_with("gha-r")
-        || object["metadata"]["finalizers"].items().contains(&crate::arc::key::CLEANUP_PROTECTION.into())
+    object["metadata"]["labels"][key::PART_OF].text().starts_with("gha-r")
+        || object["metadata"]["finalizers"].items().contains(&key::CLEANUP_PROTECTION.into())
 }
 
 fn collect_account_names(node: &Node, names: &mut HashSet<String>) {
@@ -131,7 +137,7 @@ fn deployed(
         ));
         return None;
     }
-    Some(route::followed(workspace, file, document, &graph.routes(file), diagnostics))
+    Some(route::followed(workspace, graph, file, document, diagnostics))
 }
 
 /// HelmReleases, Applications and `helmCharts`.
@@ -145,48 +151,13 @@ fn declared(
     for (file, document) in workspace.documents().filter(|(file, _)| !graph.is_patch(file)) {
         let found = &mut Diagnostics::default();
         let is_arcs = !installs(workspace, file, document, found).is_empty() || found.has_errors();
-        let Some(document) = is_arcs.then(|| deployed(workspace, graph, file, document, diagnostics)).flatten() else {
+        if !is_arcs {
             continue;
-        };
-        if document["helmCharts"].is_list() {
-            let users =
-                graph.routes(file).into_iter().flatten().filter(|user| files::is_kustomization(&user.file.path));
-            for (file, kustomization) in users.map(|user| (user.file, user.document)).chain([(file, &document)]) {
-                kustomize::check_transformers(file, kustomization, diagnostics);
-            }
         }
+        let Some(document) = deployed(workspace, graph, file, document, diagnostics) else { continue };
         for install in installs(workspace, file, &document, diagnostics) {
             releases.extend(umbrella::releases(install, &workspace.base, options, None, diagnostics));
         }
-    }
-    releases
-}
-
-fn from_values(workspace: &Workspace, options: &Options, diagnostics: &mut Diagnostics) -> Vec<Release> {
-    let (mut releases, mut folders, mut partial) = (Vec::new(), HashSet::new(), Vec::new());
-    for file in workspace.unclaimed() {
-        let Some(install) = plain_values(workspace, file, options, diagnostics) else { continue };
-        let is_key = |key: &str| Chart::Set.keys().any(|known| known == key);
-        let is_partial = !install.values.is_empty() && install.values.keys().all(is_key);
-        let found = umbrella::releases(install, &workspace.base, options, Some(&file.path), diagnostics);
-        let origin = Origin::named(files::name(&file.path));
-        if !found.is_empty() {
-            folders.insert(file.directory());
-        } else if file.is_named && !diagnostics.has_errors() {
-            let help = "say which chart they are for, with `--chart set` or `--chart controller`";
-            diagnostics.push(kind::NOT_IMPORTED.at(&origin, "these values could be any chart's", help));
-        } else if is_partial {
-            partial.push((file.directory(), origin));
-        }
-        releases.extend(found);
-    }
-    for (_, origin) in partial.iter().filter(|(folder, _)| folders.contains(folder)) {
-        let help = "name the files in the order that Helm gets them: `runner-fleet import --base FIRST SECOND`";
-        diagnostics.push(kind::NOT_IMPORTED.at(
-            origin,
-            "this looks like a second values file for a release beside it",
-            help,
-        ));
     }
     releases
 }
@@ -202,7 +173,7 @@ fn rendered(
     let objects = workspace.documents().map(|(_, object)| (ObjectId::of(object), object)).collect();
     let mut releases = Vec::new();
     for (file, manifest) in workspace.documents().filter(|(file, _)| !graph.is_patch(file)) {
-        let is_output = has_releases && manifest["metadata"]["labels"].has(crate::arc::key::MANAGED_BY);
+        let is_output = has_releases && manifest["metadata"]["labels"].has(key::MANAGED_BY);
         if is_output {
             continue;
         }
@@ -249,30 +220,6 @@ fn mentions_arc(node: &Node) -> bool {
         || node.text().contains("githubConfigUrl")
         || node.has("githubConfigUrl")
         || node.values().chain(node.items()).any(mentions_arc)
-}
-
-fn is_values(document: &Node) -> bool {
-    document.is_map()
-        && !document.has("apiVersion")
-        && !document["helmCharts"].is_list()
-        && !document["releases"].is_list()
-}
-
-fn plain_values(
-    workspace: &Workspace,
-    file: &File,
-    options: &Options,
-    diagnostics: &mut Diagnostics,
-) -> Option<Install> {
-    if !file.documents.iter().all(is_values) || file.documents.is_empty() && !file.is_named {
-        return None;
-    }
-    let values = workspace::values_of(&file.documents);
-    let dependencies = workspace.dependencies(file.path.parent().unwrap_or(Path::new("")), diagnostics);
-    // In a folder, `--chart` must not turn every stray file into a release.
-    let fits = |chart: &Chart| file.is_named || chart.keys().any(|key| values.has(key));
-    let chart = if umbrella::is_umbrella(&values, &dependencies) { None } else { options.chart.filter(fits) };
-    Some(Install { chart, values, dependencies, origin: Origin::named(files::name(&file.path)), ..Install::default() })
 }
 
 /// The chart's version, if `stated` is one and not a range.

@@ -6,7 +6,7 @@ use super::{GET_VALUES, Install, version};
 use crate::diagnostic::{Diagnostics, kind};
 use crate::import::Options;
 use crate::import::release::{Chart, Release, layered};
-use crate::yaml::Node;
+use crate::yaml::{Map, Node};
 
 /// One of ARC's charts under a key of an umbrella's values.
 struct Subchart<'a> {
@@ -131,7 +131,7 @@ fn own_part(base: &Node, chart: Chart) -> Node {
         base.entries()
             .filter(|(key, _)| !is_others(key))
             .map(|(key, node)| (key.clone(), node.clone()))
-            .collect::<crate::yaml::Map>(),
+            .collect::<Map>(),
     )
 }
 

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use crate::diagnostic::{Diagnostic, Origin, kind};
 use crate::input::files::{self, mentions};
+use crate::yaml::Node;
 
 pub(super) const LIVE: &str = "import what it deployed: `runner-fleet import --live`";
 pub(super) const HELMFILE_HELP: &str =
@@ -67,7 +68,7 @@ pub(super) fn template(name: &str, bytes: &[u8]) -> Option<Diagnostic> {
     ))
 }
 
-pub(super) fn legacy(document: &crate::yaml::Node) -> Option<Diagnostic> {
+pub(super) fn legacy(document: &Node) -> Option<Diagnostic> {
     let help =
         "write its runners by hand: \"From legacy ARC\" in docs/migrating.md has a table of what each field becomes";
     let message = format!("this is legacy ARC ({LEGACY_GROUP}), which has no scale sets");

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Component, Path, PathBuf};
 
 use super::unread;
-use crate::diagnostic::{Diagnostic, Diagnostics, Source, kind};
+use crate::diagnostic::{Diagnostic, Diagnostics, Origin, Source, kind};
 use crate::import::release::layered;
 use crate::input;
 use crate::input::files::{self, Links, identity};
@@ -218,6 +218,10 @@ fn read(path: &Path, is_named: bool, diagnostics: &mut Diagnostics) -> Option<Ve
     let documents = if found.has_errors() { None } else { documents };
     let is_template = path.extension().is_some_and(|extension| TEMPLATES.iter().any(|template| extension == *template));
     match unread::template(&name, &bytes) {
+        _ if documents.is_none() && !is_relevant && files::is_kustomization(path) => {
+            let message = "this kustomization cannot be read, so it is assumed to change no release";
+            diagnostics.push(kind::IMPORT_NOTE.at(&Origin::named(name), message, unread::LIVE));
+        }
         _ if !is_relevant => {}
         Some(template) if is_template || documents.is_none() => {
             diagnostics.push(template);

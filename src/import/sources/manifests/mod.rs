@@ -111,6 +111,7 @@ pub(super) fn install(
             .get(key::VERSION)
             .cloned()
             .unwrap_or_else(|| tag.map(|version| version.to_string()).into()),
+        has_unread_credentials: values["githubConfigSecret"].is_map(),
         values,
         exact,
         tool: tool_of(metadata),
@@ -122,11 +123,14 @@ pub(super) fn install(
 fn tool_of(metadata: &Node) -> Tool {
     let has =
         |start: &str| metadata["labels"].keys().chain(metadata["annotations"].keys()).any(|key| key.contains(start));
-    match () {
-        () if has("toolkit.fluxcd.io/") => Tool::Flux,
-        () if has("argoproj.io/tracking-id") || has("argoproj.io/instance") => Tool::ArgoCd,
-        () if has("meta.helm.sh/") => Tool::Helm,
-        () => Tool::Other,
+    if has("toolkit.fluxcd.io/") {
+        Tool::Flux
+    } else if has("argoproj.io/tracking-id") || has("argoproj.io/instance") {
+        Tool::ArgoCd
+    } else if has("meta.helm.sh/") {
+        Tool::Helm
+    } else {
+        Tool::Other
     }
 }
 

@@ -44,10 +44,7 @@ pub(super) fn values<'o>(
         let data = if with_secrets { beside(Kind::SECRET, secret).map(|secret| &secret["data"]) } else { None };
         let data = data.map(|data| Node::map(data.entries().map(|(key, value)| (key.clone(), text(value).into()))));
         // The chart's own Secret goes with the chart, which the conversion of values says.
-        values.set(
-            &["githubConfigSecret"],
-            data.filter(|data| !data.is_empty()).unwrap_or_else(|| node!({"left_out": "true"})),
-        );
+        values.set(&["githubConfigSecret"], data.unwrap_or_else(|| Node::map([])));
     }
     charts_account(&mut values, beside, diagnostics);
     values
