@@ -34,6 +34,15 @@ pub const RUNNER_IMAGE: &str = "ghcr.io/actions/actions-runner:latest";
 pub const DEFAULT_GROUP: &str = "Default";
 pub const MAX_SET_NAME: usize = 45;
 
+/// The credentials in a Secret are this key, or else all of [`APP_KEYS`].
+pub const TOKEN_KEY: &str = "github_token";
+pub const APP_KEYS: [&str; 3] = ["github_app_id", "github_app_installation_id", "github_app_private_key"];
+
+/// What a template calls the container that the controller makes in a listener's pod.
+pub const LISTENER_CONTAINER: &str = "listener";
+/// The same for the one that the container hooks make in a job's pod.
+pub const JOB_CONTAINER: &str = "$job";
+
 /// The controller's variable that holds the image for listeners.
 pub const LISTENER_IMAGE_VARIABLE: &str = "CONTROLLER_MANAGER_CONTAINER_IMAGE";
 /// The variable through which the container hooks find the template for job pods.

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use smallvec::SmallVec;
 
-use super::{Node, Value, yaml_1_1_flag};
+use super::{Map, Node, Value, yaml_1_1_flag};
 
 const WIDTH: usize = 120;
 /// YAML allows 1024 characters between the start of a plain key and its colon; an escape takes up to six.
@@ -47,6 +47,19 @@ pub fn write_item(text: &mut String, node: &Node, style: Style) {
 pub fn to_json(node: &Node) -> String {
     // A tree has only text keys, so this cannot fail.
     serde_json::to_string_pretty(node).unwrap_or_default() + "\n"
+}
+
+impl Node {
+    /// The tree with its keys in the order of a manifest.
+    pub fn sorted(&self) -> Self {
+        match &self.value {
+            Value::Map(_) => {
+                Map::from_iter(sorted_entries(self).into_iter().map(|(key, child)| (key.into(), child.sorted()))).into()
+            }
+            Value::List(items) => items.iter().map(Self::sorted).collect(),
+            _ => self.clone(),
+        }
+    }
 }
 
 type Entries<'a> = SmallVec<[(&'a str, &'a Node); 12]>;

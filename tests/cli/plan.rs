@@ -196,3 +196,32 @@ fn what_cannot_be_read_is_never_nothing() {
     }
     run(&["plan", "-", "examples/minimal"], "").ok().says(&["standard input is empty", "create"]);
 }
+
+#[test]
+fn a_lost_restriction_widens_rights_and_a_new_one_does_not() {
+    let runner = |context: &str| format!("{{containers: {{runner: {{securityContext: {context}}}}}}}");
+    for (hardened, loss) in [
+        (runner("{runAsNonRoot: true}"), "the container `runner` loses `runAsNonRoot`"),
+        (runner("{readOnlyRootFilesystem: true}"), "loses `readOnlyRootFilesystem`"),
+        (runner("{allowPrivilegeEscalation: false}"), "loses `allowPrivilegeEscalation: false`"),
+        (runner("{capabilities: {drop: [ALL]}}"), "loses `drop: [ALL]`"),
+        ("{pod: {securityContext: {seccompProfile: {type: RuntimeDefault}}}}".to_owned(), "loses `seccompProfile`"),
+        ("{pod: {runtimeClassName: gvisor}}".to_owned(), "loses `runtimeClassName: gvisor`"),
+        ("{pod: {hostUsers: false}}".to_owned(), "loses `hostUsers: false`"),
+        ("{listener: {pod: {securityContext: {runAsNonRoot: true}}}}".to_owned(), "`listener` loses `runAsNonRoot`"),
+    ] {
+        let hardened = format!("{{defaults: {hardened}}}");
+        plan(&hardened, "").ok().says(&["WIDENS RIGHTS", loss]);
+        assert!(!plan("", &hardened).ok().stdout.contains("WIDENS"), "{hardened}");
+    }
+    let defaults = |settings: &str| format!("{{defaults: {settings}}}");
+    plan("", &defaults(&runner("{seccompProfile: {type: Unconfined}}"))).says(&["has `seccompProfile: Unconfined`"]);
+    for (old, new) in [
+        (runner("{capabilities: {drop: [NET_RAW]}}"), runner("{capabilities: {drop: [ALL]}}")),
+        (runner("{runAsNonRoot: true}"), "{pod: {securityContext: {runAsNonRoot: true}}}".to_owned()),
+        (runner("{runAsNonRoot: true}"), "{enabled: false}".to_owned()),
+        ("{containers: {extra: {image: i, securityContext: {runAsNonRoot: true}}}}".to_owned(), "{}".to_owned()),
+    ] {
+        assert!(!plan(&defaults(&old), &defaults(&new)).ok().stdout.contains("WIDENS"), "{old} to {new}");
+    }
+}

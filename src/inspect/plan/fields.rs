@@ -74,6 +74,6 @@ fn compare(old: Pair<'_>, new: Pair<'_>, path: &mut Path, changes: &mut Vec<Fiel
             [&before, &after].map(|items| Node::from_iter(items.keys().filter(|name| kept.contains(name)).copied()));
         changes.extend((old != new).then(|| FieldChange { path: redact(&format!("{path} (order)")), old, new }));
     } else {
-        changes.push(FieldChange { path: redact(&path.to_string()), old: old.1.clone(), new: new.1.clone() });
+        changes.push(FieldChange { path: redact(&path.to_string()), old: old.1.sorted(), new: new.1.sorted() });
     }
 }

@@ -3,6 +3,7 @@
 mod capacity;
 mod fields;
 mod markdown;
+mod pod_security;
 mod print;
 mod rights;
 mod sets;

@@ -2,11 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use super::Side;
+use super::{Side, pod_security};
 use crate::arc;
 use crate::diagnostic::redact;
 use crate::kubernetes::{CLOUD_IDENTITIES, Kind, ObjectId, RBAC_GROUP};
-use crate::references;
 use crate::yaml::Node;
 
 pub(super) fn gained(id: &ObjectId, old: &Side, new: &Side) -> Vec<String> {
@@ -20,7 +19,9 @@ pub(super) fn gained(id: &ObjectId, old: &Side, new: &Side) -> Vec<String> {
         vec!["it may let more through".to_owned()]
     } else {
         let had = privileges(id, before, old);
-        privileges(id, after, new).into_iter().filter(|privilege| !had.contains(privilege)).collect()
+        let gained = privileges(id, after, new).into_iter().filter(|privilege| !had.contains(privilege));
+        let pairs = pods(id, before, old).into_iter().zip(pods(id, after, new)).filter(|_| !after.is_null());
+        gained.chain(pairs.flat_map(|(before, after)| pod_security::lost_restrictions(&before, &after))).collect()
     };
     gained.iter().map(|right| redact(right)).collect()
 }
@@ -68,15 +69,20 @@ fn privileges(id: &ObjectId, manifest: &Node, side: &Side) -> BTreeSet<String> {
         let identities = CLOUD_IDENTITIES.iter().filter_map(|key| manifest["metadata"]["annotations"][key].as_str());
         privileges.extend(identities.map(|identity| format!("acts as `{identity}`")));
     } else {
-        let job = if id.is(arc::SET) { side.job_pod(manifest) } else { Node::default() };
-        let spec = &manifest["spec"];
-        for pod in [&spec["template"]["spec"], &spec["listenerTemplate"]["spec"], &job, spec] {
-            of_pod(pod, &mut privileges);
+        for pod in &pods(id, manifest, side) {
+            privileges.extend(pod_security::privileges(pod));
             let account = pod["serviceAccountName"].as_str().filter(|name| may_have_rights(&id.namespace, name, side));
             privileges.extend(account.map(|name| format!("runs as the account `{name}`")));
         }
     }
     privileges
+}
+
+/// Wherever an object may have a pod's spec.
+fn pods(id: &ObjectId, manifest: &Node, side: &Side) -> [Node; 4] {
+    let job = if id.is(arc::SET) { side.job_pod(manifest) } else { Node::default() };
+    let spec = &manifest["spec"];
+    [spec["template"]["spec"].clone(), spec["listenerTemplate"]["spec"].clone(), job, spec.clone()]
 }
 
 /// One that is declared elsewhere may have any.
@@ -85,21 +91,4 @@ fn may_have_rights(namespace: &str, name: &str, side: &Side) -> bool {
     let bindings = side.objects.range(Kind::BINDING.id(namespace, "")..).take_while(|(id, _)| id.is(Kind::BINDING));
     CLOUD_IDENTITIES.iter().any(|key| account["metadata"]["annotations"].has(key))
         || bindings.flat_map(|(_, binding)| binding["subjects"].items()).any(|who| who["name"].text() == name)
-}
-
-fn of_pod(pod: &Node, privileges: &mut BTreeSet<String>) {
-    let shared = ["hostNetwork", "hostPID", "hostIPC"].into_iter().filter(|field| pod[field].is_true());
-    privileges.extend(shared.map(|field| format!("has `{field}`")));
-    let paths = pod["volumes"].items().iter().filter_map(|volume| volume["hostPath"]["path"].as_str());
-    privileges.extend(paths.map(|path| format!("mounts the node's `{path}`")));
-    let secrets = references::of_pod(pod, "").filter(|id| id.is(Kind::SECRET));
-    privileges.extend(secrets.map(|id| format!("uses the Secret `{}`", id.name)));
-    for container in pod["containers"].items().iter().chain(pod["initContainers"].items()) {
-        let (name, context) = (container["name"].text(), &container["securityContext"]);
-        let flags = ["privileged", "allowPrivilegeEscalation"].into_iter().filter(|flag| context[flag].is_true());
-        let user = context.get("runAsUser").unwrap_or(&pod["securityContext"]["runAsUser"]);
-        let capabilities = context["capabilities"]["add"].items().iter().map(Node::text);
-        let powers = flags.chain(capabilities).chain((user.as_int() == Some(0)).then_some("runAsUser: 0"));
-        privileges.extend(powers.map(|power| format!("the container `{name}` has `{power}`")));
-    }
 }

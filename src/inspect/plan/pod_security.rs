@@ -1,0 +1,79 @@
+//! What a pod's spec allows beyond the defaults, and what it gives up of them.
+
+use crate::arc::{JOB_CONTAINER, LISTENER_CONTAINER};
+use crate::kubernetes::Kind;
+use crate::references;
+use crate::yaml::Node;
+
+const PROFILES: [&str; 2] = ["seccompProfile", "appArmorProfile"];
+
+fn containers(pod: &Node) -> impl Iterator<Item = &Node> {
+    pod["containers"].items().iter().chain(pod["initContainers"].items())
+}
+
+/// A field of a security context that a container takes from its pod.
+fn inherited<'a>(pod: &'a Node, container: &'a Node, field: &str) -> &'a Node {
+    container["securityContext"].get(field).unwrap_or(&pod["securityContext"][field])
+}
+
+pub(super) fn privileges(pod: &Node) -> Vec<String> {
+    let shared = ["hostNetwork", "hostPID", "hostIPC"].into_iter().filter(|field| pod[field].is_true());
+    let mut privileges: Vec<_> = shared.map(|field| format!("has `{field}`")).collect();
+    let paths = pod["volumes"].items().iter().filter_map(|volume| volume["hostPath"]["path"].as_str());
+    privileges.extend(paths.map(|path| format!("mounts the node's `{path}`")));
+    let secrets = references::of_pod(pod, "").filter(|id| id.is(Kind::SECRET));
+    privileges.extend(secrets.map(|id| format!("uses the Secret `{}`", id.name)));
+    for container in containers(pod) {
+        let (name, context) = (container["name"].text(), &container["securityContext"]);
+        let flags = ["privileged", "allowPrivilegeEscalation"].into_iter().filter(|flag| context[flag].is_true());
+        let capabilities = context["capabilities"]["add"].items().iter().map(Node::text);
+        let root = (inherited(pod, container, "runAsUser").as_int() == Some(0)).then_some("runAsUser: 0");
+        let unconfined =
+            PROFILES.iter().filter(|field| inherited(pod, container, field)["type"].text() == "Unconfined");
+        let powers = flags.chain(capabilities).chain(root).map(str::to_owned);
+        let powers = powers.chain(unconfined.map(|field| format!("{field}: Unconfined")));
+        privileges.extend(powers.map(|power| format!("the container `{name}` has `{power}`")));
+    }
+    privileges
+}
+
+pub(super) fn lost_restrictions(before: &Node, after: &Node) -> Vec<String> {
+    let kept = of_pod(after);
+    let lost = of_pod(before).into_iter().filter(|restriction| !kept.contains(restriction));
+    let mut lost: Vec<_> = lost.map(|restriction| format!("loses `{restriction}`")).collect();
+    for container in containers(before) {
+        let name = container["name"].text();
+        // ARC and its hooks make these whether a template names them or not.
+        let implied = [JOB_CONTAINER, LISTENER_CONTAINER].contains(&name).then_some(Node::ABSENT);
+        let Some(successor) = containers(after).find(|own| own["name"].text() == name).or(implied) else { continue };
+        let kept = of_container(after, successor);
+        let is_kept = |own: &String| kept.contains(own) || own.starts_with("drop: ") && kept.contains(&dropped("ALL"));
+        let own = of_container(before, container).into_iter().filter(|restriction| !is_kept(restriction));
+        lost.extend(own.map(|restriction| format!("the container `{name}` loses `{restriction}`")));
+    }
+    lost
+}
+
+fn of_pod(pod: &Node) -> Vec<String> {
+    let off = ["automountServiceAccountToken", "hostUsers"].into_iter().filter(|field| pod[field] == false.into());
+    let sandbox = pod["runtimeClassName"].as_str().map(|name| format!("runtimeClassName: {name}"));
+    off.map(|field| format!("{field}: false")).chain(sandbox).collect()
+}
+
+fn of_container(pod: &Node, container: &Node) -> Vec<String> {
+    let context = &container["securityContext"];
+    let is_confined = |field| matches!(inherited(pod, container, field)["type"].text(), "RuntimeDefault" | "Localhost");
+    let flags = [
+        ("runAsNonRoot", inherited(pod, container, "runAsNonRoot").is_true()),
+        ("readOnlyRootFilesystem", context["readOnlyRootFilesystem"].is_true()),
+        ("allowPrivilegeEscalation: false", context["allowPrivilegeEscalation"] == false.into()),
+    ];
+    let held =
+        flags.into_iter().chain(PROFILES.map(|field| (field, is_confined(field)))).filter(|(_, is_held)| *is_held);
+    let capabilities = context["capabilities"]["drop"].items().iter().map(|capability| dropped(capability.text()));
+    held.map(|(name, _)| name.to_owned()).chain(capabilities).collect()
+}
+
+fn dropped(capability: &str) -> String {
+    format!("drop: [{capability}]")
+}
