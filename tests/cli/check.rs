@@ -12,6 +12,8 @@ fn a_pinned_runner_expires_by_the_date_and_never_fails_a_render() {
     check(spec, &["--date", "2026-07-12"]).ok();
     check(spec, &["--date", "2026-07-13"]).refused(&["expired by 2026-07-12"]);
     check(&spec.replace("334", "999"), &["--date", "2030-01-01"]).ok();
+    let own_server = spec.replace("defaults: {", "defaults: {githubServerUrl: 'https://github.company.com', ");
+    check(&own_server, &["--date", "2030-01-01"]).ok();
     assert_eq!(render(spec).ok().stderr, "");
 }
 

@@ -15,7 +15,7 @@ rule! {
 
 fn check(fleet: &Fleet, runner: &Runner, report: &mut Report<'_>) {
     // GitHub Enterprise Server has its own minimum.
-    if !runner.url.starts_with(GITHUB) {
+    if !runner.url.starts_with(&format!("{GITHUB}/")) {
         return;
     }
     let Some(container) = runner.pod.container(RUNNER) else { return };
