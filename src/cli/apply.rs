@@ -4,10 +4,11 @@ use clap::Args;
 
 use super::connection::{Connection, Timeout};
 use super::{Output, console, load};
+use crate::arc;
 use crate::cluster::apply::{Options, Preview, Release};
 use crate::cluster::{Ending, Executor};
 use crate::diagnostic::{Diagnostics, Origin, Reported, kind};
-use crate::input::{Input, Wanted};
+use crate::input::{Input, Wanted, files};
 use crate::inspect::plan::{self, Plan};
 use crate::kubernetes::{Kind, ObjectId};
 use crate::yaml::Node;
@@ -138,13 +139,13 @@ impl Apply {
 fn crds_at(path: &PathBuf, diagnostics: &mut Diagnostics) -> Vec<Node> {
     let documents = Input::read(std::slice::from_ref(path), Wanted::FleetsOrManifests, diagnostics).others;
     let crds: Vec<_> = documents.into_iter().filter(|document| Kind::of(document) == Kind::CRD).collect();
-    let has = |kind| crds.iter().any(|crd| ObjectId::of(crd) == crate::arc::crd_of(kind));
-    if let Some(kind) = crate::arc::KINDS.into_iter().find(|kind| !has(*kind))
+    let has = |kind| crds.iter().any(|crd| ObjectId::of(crd) == arc::crd_of(kind));
+    if let Some(kind) = arc::KINDS.into_iter().find(|kind| !has(*kind))
         && !diagnostics.has_errors()
     {
         let help =
             "give the manifests, not their kustomization: `kubectl kustomize crds | runner-fleet apply ... --crds -`";
-        let origin = Origin::named(crate::input::files::name(path));
+        let origin = Origin::named(files::name(path));
         diagnostics.push(kind::INVALID_ARGUMENT.at(&origin, format!("the CRD of {} is not here", kind.name), help));
     }
     crds

@@ -19,7 +19,7 @@ use super::error::Error;
 use super::live::Live;
 use crate::api::key as ours;
 use crate::arc;
-use crate::diagnostic::{Diagnostic, Diagnostics, Origin, Reported, kind};
+use crate::diagnostic::{Diagnostic, Diagnostics, Origin, Reported, kind, redact};
 use crate::kubernetes::{Kind, ObjectId};
 use crate::yaml::Node;
 
@@ -87,7 +87,7 @@ impl Cluster {
             Error::Refused { code: 400 | 422 | 500, .. } => "correct what it names; running the command again is safe",
             _ => "check the account and its rights; running the command again is safe",
         };
-        kind::CLUSTER.at(&Origin::named(crate::diagnostic::redact(&self.server)), error.to_string(), help)
+        kind::CLUSTER.at(&Origin::named(redact(&self.server)), error.to_string(), help)
     }
 
     /// The kinds of one API version; none if the list of all groups confirms that it is not served.

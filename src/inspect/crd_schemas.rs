@@ -91,7 +91,9 @@ fn closed(schema: &Node) -> Json {
     if let Some(required) = json.get_mut("required").and_then(Json::as_array_mut) {
         required.retain(|field| !schema["properties"][field.as_str().unwrap_or_default()].has("default"));
     }
-    json.as_object_mut().into_iter().for_each(|map| map.retain(|_, value| *value != json!([])));
+    if let Some(map) = json.as_object_mut() {
+        map.retain(|_, value| *value != json!([]));
+    }
     if schema.has("items") {
         json["items"] = closed(&schema["items"]);
     }

@@ -11,6 +11,7 @@ use request::{Item, Request};
 use response::Output;
 
 use crate::api::{self, key as ours};
+use crate::arc;
 use crate::diagnostic::{Diagnostics, Reported, kind};
 use crate::kubernetes::ObjectId;
 use crate::pipeline::{self, Rendered};
@@ -80,7 +81,7 @@ fn receipt(fleet: &Fleet) -> Option<Node> {
             "kind": "ConfigMap",
             "metadata": {
                 "name": (format!("{}-receipt", fleet.name)),
-                "labels": {(crate::arc::key::MANAGED_BY): (ours::TOOL), (ours::FLEET): (&fleet.name)},
+                "labels": {(arc::key::MANAGED_BY): (ours::TOOL), (ours::FLEET): (&fleet.name)},
                 "annotations": {(ours::LOCAL_CONFIG): "true"},
             },
         })

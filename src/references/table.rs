@@ -96,7 +96,11 @@ impl Reference {
 fn collect<'a>(node: &'a Node, path: &[&str], names: &mut Vec<&'a Node>) {
     match path.split_first() {
         Some((&"*", rest)) => node.items().iter().for_each(|item| collect(item, rest, names)),
-        Some((key, rest)) => node.get(key).into_iter().for_each(|child| collect(child, rest, names)),
+        Some((key, rest)) => {
+            if let Some(child) = node.get(key) {
+                collect(child, rest, names);
+            }
+        }
         None if node.text().is_empty() => {}
         None => names.push(node),
     }

@@ -26,7 +26,7 @@ pub(super) fn grants(fleet: &Fleet) -> Vec<Grant<'_>> {
     let controller = &fleet.controller;
     let own = controller.namespace.as_str();
     let grant = |namespace, suffix, rules| Grant { namespace, name: format!("{}{suffix}", controller.name), rules };
-    let mut grants = match &fleet.spec.controller.flags.watch_single_namespace {
+    let mut grants = match fleet.watched_namespace() {
         None => vec![grant("", "", rights::cluster_wide())],
         Some(watched) => vec![
             grant(own, "-single-namespace", rights::own_namespace()),
@@ -87,7 +87,7 @@ fn deployment(fleet: &Fleet, pod: &Pod) -> Object {
     let discovery = node!({
         (key::CONTROLLER_ACCOUNT): (&controller.account),
         (key::CONTROLLER_ACCOUNT_NAMESPACE): (&controller.namespace),
-        (key::CONTROLLER_WATCHES): (fleet.spec.controller.flags.watch_single_namespace.as_ref()),
+        (key::CONTROLLER_WATCHES): (fleet.watched_namespace()),
     });
     let draft = draft(fleet, &controller.namespace, &controller.name).labelled(&discovery);
     draft.finish(Kind::DEPLOYMENT, node!({"spec": spec}))

@@ -4,7 +4,7 @@ use super::layer::Layer;
 use super::merge::Merged;
 use super::pod::{Pod, PodContext, PodRole};
 use super::preset;
-use crate::api::{self};
+use crate::api;
 use crate::arc::flags::FLAGS;
 use crate::arc::{self, Version, key};
 use crate::diagnostic::Diagnostics;

@@ -71,7 +71,7 @@ pub(super) fn order_init(containers: &[Container], optional: &[&str], diagnostic
     for (at, container) in containers.iter().enumerate() {
         for later in container["before"].items() {
             match index.get(later.text()) {
-                Some(&later) => needs.get_mut(later).into_iter().for_each(|needs: &mut Vec<_>| needs.push(at)),
+                Some(&later) => needs[later].push(at),
                 None if optional.contains(&later.text()) => {}
                 None => diagnostics.push(kind::INVALID_ORDER.at(
                     &later.origin,

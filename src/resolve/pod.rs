@@ -6,6 +6,7 @@ use super::merge::Merged;
 use super::preset::{DIND, DIND_CONTAINERS};
 use super::{container_defaults, order};
 use crate::api::Amount;
+use crate::arc::LISTENER_CONTAINER;
 use crate::diagnostic::Diagnostics;
 use crate::yaml::{Node, node};
 
@@ -185,7 +186,7 @@ impl Pod {
     /// Whether ARC or the hooks make this container, so that the template only patches it.
     pub fn only_patches(&self, container: &Container) -> bool {
         match self.role {
-            PodRole::Listener => container.name() == "listener",
+            PodRole::Listener => container.name() == LISTENER_CONTAINER,
             PodRole::Job => container.name().starts_with('$'),
             PodRole::Runner | PodRole::Controller => false,
         }

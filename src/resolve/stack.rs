@@ -179,7 +179,9 @@ impl Builder<'_> {
                 ["runners", key] => drop(entries.remove(*key)),
                 ["runners", key, rest @ ..] => {
                     let unsetting = Rc::new(Layer::unsetting(Path::of(rest.iter().copied())));
-                    entries.get_mut(*key).into_iter().for_each(|(layers, _)| layers.push(unsetting.clone()));
+                    if let Some((layers, _)) = entries.get_mut(*key) {
+                        layers.push(unsetting.clone());
+                    }
                 }
                 _ => {}
             }

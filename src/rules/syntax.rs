@@ -3,6 +3,9 @@
 use url::Url;
 
 pub const LABEL_NAME: &str = "use at most 63 lower-case letters, digits and dashes, with no dash at either end";
+pub const LABEL_KEY: &str =
+    "write `name` or `example.com/name`, the name being at most 63 letters, digits, `-`, `_` and `.`";
+pub const LABEL_VALUE: &str = "use at most 63 letters, digits, `-`, `_` and `.`, with a letter or digit at each end";
 pub const OBJECT_NAME: &str =
     "use lower-case letters, digits, dashes and dots, starting and ending with a letter or digit";
 

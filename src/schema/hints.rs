@@ -143,9 +143,8 @@ pub(super) fn for_shape(node: &Node) -> Option<&'static str> {
     }
     Some(match (node.origin.path().0.last().and_then(Step::key)?, node.is_map()) {
         ("containerMode", true) => {
-            "write `containerMode: dind`, not `containerMode.type`; `kubernetesModeWorkVolumeClaim` is \
-                `workVolumeClaim` \
-             beside it, and `kubernetesModeAdditionalRoleRules` go in `spec.roles.<fleet>-kube-mode.rules`"
+            "write `containerMode: dind`, not `containerMode.type`; `kubernetesModeWorkVolumeClaim` is `workVolumeClaim` \
+                beside it, and `kubernetesModeAdditionalRoleRules` go in `spec.roles.<fleet>-kube-mode.rules`"
         }
         ("githubConfigSecret", true) => {
             "write a Secret's name here; inline credentials go in `spec.secrets.<name>.stringData`"

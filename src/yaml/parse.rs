@@ -63,7 +63,6 @@ pub fn parse(
         diagnostics,
         anchors: HashMap::new(),
         aliases: Vec::new(),
-
         aliased_weight: 0,
     };
     let documents = builder.documents();
@@ -86,7 +85,6 @@ struct Builder<'a> {
     diagnostics: &'a mut Diagnostics,
     anchors: HashMap<usize, (Node, usize)>,
     aliases: Vec<(usize, usize)>,
-
     aliased_weight: usize,
 }
 

@@ -125,8 +125,8 @@ fn it_prunes_nothing_that_is_in_use_or_that_it_cannot_judge() {
 
     let new = whole("{serviceAccounts: {own: {}}, defaults: {containerMode: kubernetes, serviceAccountName: own}}");
     let subjects = || names(&cluster.get("rolebinding ci-kube-mode -n arc-runners")["subjects"]).join(" ");
-    for context in ["guest", "expired"] {
-        cluster.tool_apply(&new, &format!("--yes --context {context}")).refused(&[]);
+    for (context, cause) in [("guest", "orbidden"), ("expired", "Unauthorized")] {
+        cluster.tool_apply(&new, &format!("--yes --context {context}")).refused(&[cause]);
     }
     cluster
         .tool_apply(&new, "--yes --timeout 2s")

@@ -11,7 +11,6 @@ mod cluster;
 
 mod apply;
 mod arc;
-
 mod argocd;
 mod charts;
 mod doctor;

@@ -191,6 +191,25 @@ impl Cluster {
         self.apply(&objects);
         objects
     }
+
+    /// A script as the manual has it, against this cluster, in its folder.
+    pub fn shell(&self, script: &str) -> Run {
+        let mut shell = command("bash");
+        shell.args(["-euo", "pipefail", "-c", script]).current_dir(self.folder.path());
+        let home = self.folder.path();
+        Run::of(shell.env("KUBECONFIG", home.join("kubeconfig")).env("KUBECACHEDIR", home.join("cache")), "")
+    }
+
+    /// Whether the guard would refuse to delete `what`.
+    pub fn guards(&self, what: &str) -> bool {
+        let deleted = self.kubectl(&format!("delete {what} --dry-run=server --wait=false"));
+        assert!(
+            deleted.code == 0 || deleted.stderr.contains("runnerfleet.dev/allow-delete=true"),
+            "{what}: {}",
+            deleted.stderr
+        );
+        deleted.code != 0
+    }
 }
 
 /// With the `default` account that a real cluster would add.
@@ -230,25 +249,4 @@ pub fn address(object: &Value) -> String {
 pub fn secret(namespace: &str, name: &str) -> Value {
     let metadata = json!({"name": name, "namespace": namespace});
     json!({"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "stringData": {"github_token": "test"}})
-}
-
-impl Cluster {
-    /// A script as the manual has it, against this cluster, in its folder.
-    pub fn shell(&self, script: &str) -> Run {
-        let mut shell = command("bash");
-        shell.args(["-euo", "pipefail", "-c", script]).current_dir(self.folder.path());
-        let home = self.folder.path();
-        Run::of(shell.env("KUBECONFIG", home.join("kubeconfig")).env("KUBECACHEDIR", home.join("cache")), "")
-    }
-
-    /// Whether the guard would refuse to delete `what`.
-    pub fn guards(&self, what: &str) -> bool {
-        let deleted = self.kubectl(&format!("delete {what} --dry-run=server --wait=false"));
-        assert!(
-            deleted.code == 0 || deleted.stderr.contains("runnerfleet.dev/allow-delete=true"),
-            "{what}: {}",
-            deleted.stderr
-        );
-        deleted.code != 0
-    }
 }

@@ -6,6 +6,7 @@ use crate::api::key as ours;
 use crate::arc::key;
 use crate::cluster::executor::Step;
 use crate::cluster::live::Live;
+use crate::kubernetes::Kind;
 use crate::schema::{self, Shape};
 use crate::yaml::{Node, node};
 
@@ -38,7 +39,7 @@ pub(super) fn is_helms(live: &Live) -> bool {
 /// Makes the fields of the tools before us ours. A namespace is shared with whoever made it, and so is left as it is.
 pub(super) fn takeover(live: &Live) -> Option<Step> {
     let is_predecessor = |entry: &Node| PREDECESSORS.contains(&entry["manager"].text()) && !entry.has("subresource");
-    if !live.managers().iter().any(is_predecessor) || live.id.is(crate::kubernetes::Kind::NAMESPACE) {
+    if !live.managers().iter().any(is_predecessor) || live.id.is(Kind::NAMESPACE) {
         return None;
     }
     let (taken, mut others): (Vec<_>, Vec<_>) =

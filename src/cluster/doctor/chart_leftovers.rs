@@ -66,7 +66,7 @@ fn annotations(set: &Live) -> Option<Finding> {
 /// Server-side apply removes a field only when its last owner drops it, and Helm never will.
 fn helm_ownership(object: &Live) -> Option<Finding> {
     let is_helm = |entry: &&Node| ["helm", "helm-controller"].contains(&entry["manager"].text());
-    let (helms, others): (Vec<_>, Vec<_>) = object["metadata"]["managedFields"].items().iter().partition(is_helm);
+    let (helms, others): (Vec<_>, Vec<_>) = object.managers().iter().partition(is_helm);
     let is_taken_over = render::is_ours(object) && !object.is_terminating() && !others.is_empty();
     (is_taken_over && !helms.is_empty()).then(|| {
         let cause = "Helm still owns some of its fields, so they would stay after you drop them from the fleet";

@@ -3,11 +3,9 @@
 use std::collections::BTreeSet;
 
 use super::{Context, Finding};
-use crate::arc;
+use crate::arc::{self, APP_KEYS, TOKEN_KEY};
 use crate::cluster::live::Live;
 use crate::kubernetes::Kind;
-
-const APP_KEYS: [&str; 3] = ["github_app_id", "github_app_installation_id", "github_app_private_key"];
 
 pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
     let finding = |set: &Live| {
@@ -15,7 +13,7 @@ pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
             context.snapshot.get(&Kind::SECRET.id(&set.id.namespace, set["spec"]["githubConfigSecret"].text()))?;
         let keys = keys_of(secret)?;
         let missing = Vec::from_iter(APP_KEYS.into_iter().filter(|key| !keys.contains(key)));
-        (!keys.contains("github_token") && !missing.is_empty()).then(|| {
+        (!keys.contains(TOKEN_KEY) && !missing.is_empty()).then(|| {
             let cause =
                 format!("{} has no `github_token`, and of an App's keys it lacks {}", secret.id, missing.join(", "));
             Finding::new("malformed-secret", Some(&set.id), cause, "add those keys, then run `runner-fleet restart`")

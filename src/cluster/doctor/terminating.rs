@@ -106,10 +106,7 @@ fn stuck(context: &Context<'_>, object: &Live, jobs: &HashMap<ObjectId, &ObjectI
         ),
         // A job may take hours, and waiting for it is what the finalizers are for.
         _ if waited < GRACE_SECONDS || jobs.contains_key(&object.id) => None,
-        _ if object.id.kind == arc::EPHEMERAL_SET.name
-            && !object["spec"].has("patchID")
-            && is_in_place != Some(true) =>
-        {
+        _ if object.id.is(arc::EPHEMERAL_SET) && !object["spec"].has("patchID") && is_in_place != Some(true) => {
             let finding = finding(
                 "it predates `spec.patchID`, so the CRD refuses the controller's patches".to_owned(),
                 "`--fix` sets that field",
@@ -125,10 +122,10 @@ fn stuck(context: &Context<'_>, object: &Live, jobs: &HashMap<ObjectId, &ObjectI
 
 fn left_at_github(object: &Live) -> String {
     let url = object["spec"]["githubConfigUrl"].text();
-    if object.id.kind == arc::SET.name {
-        let name = object["spec"]["runnerScaleSetName"].as_str().unwrap_or(&object.id.name);
+    if object.id.is(arc::SET) {
+        let name = arc::runs_on(object);
         format!("; the scale set `{name}` may remain at GitHub: remove it in the runner settings of {url}")
-    } else if object.id.kind == arc::RUNNER.name {
+    } else if object.id.is(arc::RUNNER) {
         format!("; the runner may remain at GitHub, offline, in {url}")
     } else {
         String::new()

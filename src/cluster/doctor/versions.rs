@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use super::{Context, Finding};
 use crate::arc::{self, Feature, Version, Versions, key};
 use crate::kubernetes::Kind;
+use crate::resolve::Fleet;
 
 /// For each kind, fields of `spec` that its CRD has from some version on.
 const CRD_FIELDS: [(Kind<'_>, &str, Versions); 11] = [
@@ -58,7 +59,7 @@ pub(super) fn live_sets(context: &Context<'_>) -> Vec<Finding> {
 }
 
 fn fleets(context: &Context<'_>) -> Vec<Finding> {
-    let finding = |fleet: &crate::resolve::Fleet| {
+    let finding = |fleet: &Fleet| {
         let first = fleet.runners.first().map(|runner| runner.namespace.as_str());
         let controller =
             context.controller(first.or(fleet.watched_namespace()).unwrap_or(&fleet.controller.namespace))?;

@@ -11,9 +11,7 @@ rule! {
 }
 
 fn check(fleet: &Fleet, runner: &Runner, report: &mut Report<'_>) {
-    if let Some(watched) =
-        fleet.spec.controller.flags.watch_single_namespace.as_ref().filter(|watched| **watched != runner.namespace)
-    {
+    if let Some(watched) = fleet.watched_namespace().filter(|watched| *watched != runner.namespace) {
         let origin =
             runner.tree["namespace"].origin.or(&fleet.written()["controller"]["flags"]["watchSingleNamespace"].origin);
         let message = format!("runners are in {}, and the controller watches only {watched}", runner.namespace);

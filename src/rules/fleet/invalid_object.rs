@@ -1,6 +1,6 @@
 use crate::api::key as ours;
 use crate::arc::{self, key};
-use crate::kubernetes::Kind;
+use crate::kubernetes::{Kind, RBAC_GROUP};
 use crate::resolve::{Fleet, Runner};
 use crate::rules::syntax::{is_label_key, is_label_value};
 use crate::rules::{Report, rule, syntax};
@@ -47,7 +47,7 @@ fn check_metadata(metadata: &Node, kind: Kind<'_>, report: &mut Report<'_>) {
     let (name, namespace) = (&metadata["name"], &metadata["namespace"]);
     // RBAC takes any name that can stand in a URL's path.
     let is_valid = |name: &str| match kind.group() {
-        crate::kubernetes::RBAC_GROUP => syntax::is_path_segment(name),
+        RBAC_GROUP => syntax::is_path_segment(name),
         _ => syntax::is_dns_subdomain(name),
     };
     if !name.text().is_empty() && !is_valid(name.text()) {

@@ -1,4 +1,5 @@
 use crate::api::ContainerMode;
+use crate::arc::JOB_CONTAINER;
 use crate::resolve::{Fleet, Runner};
 use crate::rules::{Report, rule};
 
@@ -25,7 +26,7 @@ fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
                 format!("with the sidecar `{}`, container steps hang", container.name()),
                 help,
             );
-        } else if container.name() == "$job" && !container["envFrom"].is_empty() {
+        } else if container.name() == JOB_CONTAINER && !container["envFrom"].is_empty() {
             let help = "write each variable under `env`, with `valueFrom`";
             report.at(&container["envFrom"].origin, "with `envFrom` here, container steps lose their variables", help);
         }

@@ -1,5 +1,5 @@
 use crate::resolve::Fleet;
-use crate::rules::syntax::{is_label_key, is_label_value};
+use crate::rules::syntax::{LABEL_KEY, LABEL_VALUE, is_label_key, is_label_value};
 use crate::rules::{Report, rule, sites};
 use crate::yaml::Node;
 
@@ -13,7 +13,6 @@ rule! {
     "invalid-label", Fixed, Fleet
 }
 
-const KEY: &str = "write `name` or `example.com/name`, the name being at most 63 letters, digits, `-`, `_` and `.`";
 const MAX_ANNOTATION_BYTES: usize = 256 << 10;
 
 fn check(fleet: &Fleet, report: &mut Report<'_>) {
@@ -23,7 +22,7 @@ fn check(fleet: &Fleet, report: &mut Report<'_>) {
         check_labels(&site.node["nodeSelector"], report);
         let annotations = &site.node["annotations"];
         for (key, value) in annotations.entries().filter(|(key, _)| !is_label_key(&key.to_lowercase())) {
-            report.at(&value.origin, format!("`{key}` is not a valid annotation key"), KEY);
+            report.at(&value.origin, format!("`{key}` is not a valid annotation key"), LABEL_KEY);
         }
         if annotations.weight() > MAX_ANNOTATION_BYTES {
             report.at(&annotations.origin, "an object's annotations may hold 256 KiB", "put the text in a ConfigMap");
@@ -34,11 +33,10 @@ fn check(fleet: &Fleet, report: &mut Report<'_>) {
 pub fn check_labels(labels: &Node, report: &mut Report<'_>) {
     for (key, value) in labels.entries() {
         if !is_label_key(key) {
-            report.at(&value.origin, format!("`{key}` is not a valid label key"), KEY);
+            report.at(&value.origin, format!("`{key}` is not a valid label key"), LABEL_KEY);
         }
         if !is_label_value(value.text()) {
-            let help = "use at most 63 letters, digits, `-`, `_` and `.`, with a letter or digit at each end; or \
-                make it an annotation";
+            let help = format!("{LABEL_VALUE}; or make it an annotation");
             report.at(&value.origin, format!("the value of `{key}` is not valid in a label"), help);
         }
     }

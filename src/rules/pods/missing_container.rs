@@ -1,3 +1,4 @@
+use crate::arc::LISTENER_CONTAINER;
 use crate::resolve::{Fleet, RUNNER, Runner};
 use crate::rules::{Report, rule};
 
@@ -11,7 +12,7 @@ rule! {
 }
 
 fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
-    for (pod, name) in [(&runner.pod, RUNNER), (&runner.listener, "listener")] {
+    for (pod, name) in [(&runner.pod, RUNNER), (&runner.listener, LISTENER_CONTAINER)] {
         if !pod.containers.iter().any(|container| container.name() == name) {
             report.at(
                 &runner.origin,

@@ -2,6 +2,7 @@
 
 use super::{Checker, text};
 use crate::api::Amount;
+use crate::arc::LISTENER_CONTAINER;
 use crate::diagnostic::{one_of, suggest};
 use crate::resolve::{Container, is_overcommittable};
 use crate::rules::syntax::is_label_key;
@@ -22,41 +23,49 @@ const DEFAULT_GRACE_SECONDS: i64 = 30;
 
 impl Checker<'_, '_> {
     pub(super) fn container(&mut self, container: &Container) {
-        let is_padded = container.image().is_some_and(|image| image.trim() != image) && container.name() == "listener";
-        self.refuse_if(is_padded, container, "image", "the image has white space around it", "remove it");
+        let is_padded =
+            container.image().is_some_and(|image| image.trim() != image) && container.name() == LISTENER_CONTAINER;
+        if is_padded {
+            self.refuse(container, "image", "the image has white space around it", "remove it");
+        }
         self.no_repeats(container["ports"].items(), "name", |port| text(port, "name"));
         self.no_repeats(container["resizePolicy"].items(), "resource", |policy| text(policy, "resourceName"));
         for probe in ["livenessProbe", "startupProbe"].map(|probe| &container[probe]) {
             let is_several = probe["successThreshold"].as_int().is_some_and(|count| count > 1);
-            self.refuse_if(
-                is_several,
-                probe,
-                "successThreshold",
-                "only a readiness probe may wait for several successes",
-                "write 1",
-            );
+            if is_several {
+                self.refuse(
+                    probe,
+                    "successThreshold",
+                    "only a readiness probe may wait for several successes",
+                    "write 1",
+                );
+            }
         }
         let (readiness, grace) = (&container["readinessProbe"], "terminationGracePeriodSeconds");
-        self.refuse_if(readiness.has(grace), readiness, grace, "a readiness probe ends no container", "remove this");
+        if readiness.has(grace) {
+            self.refuse(readiness, grace, "a readiness probe ends no container", "remove this");
+        }
         let is_init = self.pod.init_containers.iter().any(|init| init.name() == container.name());
         let restarts = text(container, "restartPolicy").is_some_and(|policy| is_init && policy != "Always");
-        self.refuse_if(
-            restarts && !self.fleet.kubernetes.is_stated_from(35),
-            container,
-            "restartPolicy",
-            "before Kubernetes 1.35 an init container may only have `restartPolicy: Always`",
-            "remove it, or state a later `kubernetesVersion`",
-        );
+        if restarts && !self.fleet.kubernetes.is_stated_from(35) {
+            self.refuse(
+                container,
+                "restartPolicy",
+                "before Kubernetes 1.35 an init container may only have `restartPolicy: Always`",
+                "remove it, or state a later `kubernetesVersion`",
+            );
+        }
         let is_privileged = container["securityContext"]["privileged"].is_true();
         for mount in container["volumeMounts"].values() {
             let is_shared = mount["mountPropagation"].text() == "Bidirectional" && !is_privileged;
-            self.refuse_if(
-                is_shared,
-                mount,
-                "mountPropagation",
-                "`Bidirectional` needs a privileged container",
-                "write `HostToContainer`",
-            );
+            if is_shared {
+                self.refuse(
+                    mount,
+                    "mountPropagation",
+                    "`Bidirectional` needs a privileged container",
+                    "write `HostToContainer`",
+                );
+            }
         }
         self.devices(container);
     }
@@ -68,23 +77,15 @@ impl Checker<'_, '_> {
         for device in devices {
             let volume = &self.pod.volumes[device["name"].text()];
             let is_claim = volume.is_null() || volume.has("persistentVolumeClaim") || volume.has("ephemeral");
-            self.refuse_if(
-                !is_claim,
-                device,
-                "name",
-                "only a volume claim can be a device",
-                "mount this volume instead",
-            );
+            if !is_claim {
+                self.refuse(device, "name", "only a volume claim can be a device", "mount this volume instead");
+            }
             let mut mounts = container["volumeMounts"].values();
             let is_mounted =
                 mounts.any(|mount| mount["name"] == device["name"] || mount["mountPath"] == device["devicePath"]);
-            self.refuse_if(
-                is_mounted,
-                device,
-                "name",
-                "a mount has this device's volume or path",
-                "remove one of the two",
-            );
+            if is_mounted {
+                self.refuse(device, "name", "a mount has this device's volume or path", "remove one of the two");
+            }
         }
     }
 
@@ -106,13 +107,9 @@ impl Checker<'_, '_> {
         for port in self.pod.containers.iter().flat_map(|container| container["ports"].items()) {
             let differs =
                 is_on_host && host_port(port).is_some_and(|number| Some(number) != port["containerPort"].as_int());
-            self.refuse_if(
-                differs,
-                port,
-                "hostPort",
-                "with `hostNetwork` this must equal `containerPort`",
-                "remove it",
-            );
+            if differs {
+                self.refuse(port, "hostPort", "with `hostNetwork` this must equal `containerPort`", "remove it");
+            }
         }
     }
 
@@ -143,22 +140,24 @@ impl Checker<'_, '_> {
             }
             "VolumeMount" => {
                 let has_both = text(node, "subPath").and(text(node, "subPathExpr")).is_some();
-                self.refuse_if(
-                    has_both,
-                    node,
-                    "subPathExpr",
-                    "a mount may have `subPath` or `subPathExpr`",
-                    "remove one of the two",
-                );
+                if has_both {
+                    self.refuse(
+                        node,
+                        "subPathExpr",
+                        "a mount may have `subPath` or `subPathExpr`",
+                        "remove one of the two",
+                    );
+                }
                 let is_plain = node["readOnly"].is_true() && matches!(node["mountPropagation"].text(), "" | "None");
                 let is_recursive = matches!(node["recursiveReadOnly"].text(), "Enabled" | "IfPossible");
-                self.refuse_if(
-                    is_recursive && !is_plain,
-                    node,
-                    "recursiveReadOnly",
-                    "this needs `readOnly: true`, and no propagation",
-                    "add that, or remove this",
-                );
+                if is_recursive && !is_plain {
+                    self.refuse(
+                        node,
+                        "recursiveReadOnly",
+                        "this needs `readOnly: true`, and no propagation",
+                        "add that, or remove this",
+                    );
+                }
             }
             "SeccompProfile" | "AppArmorProfile" => {
                 let is_local = node["type"].text() == "Localhost";
@@ -167,32 +166,25 @@ impl Checker<'_, '_> {
                 } else {
                     node.has("localhostProfile")
                 };
-                self.refuse_if(
-                    is_local != has_profile,
-                    node,
-                    "localhostProfile",
-                    "`type: Localhost` and `localhostProfile` go together",
-                    "write both, or neither",
-                );
+                if is_local != has_profile {
+                    self.refuse(
+                        node,
+                        "localhostProfile",
+                        "`type: Localhost` and `localhostProfile` go together",
+                        "write both, or neither",
+                    );
+                }
             }
             "SecurityContext" => {
                 let is_admin = node["capabilities"]["add"].items().contains(&"CAP_SYS_ADMIN".into());
                 let field = "allowPrivilegeEscalation";
-                self.refuse_if(
-                    is_admin && node[field] == false.into(),
-                    node,
-                    field,
-                    "`CAP_SYS_ADMIN` always allows escalation",
-                    "remove one of the two",
-                );
+                if is_admin && node[field] == false.into() {
+                    self.refuse(node, field, "`CAP_SYS_ADMIN` always allows escalation", "remove one of the two");
+                }
                 let is_exposed = node["procMount"].text() == "Unmasked" && self.pod.fields["hostUsers"] != false.into();
-                self.refuse_if(
-                    is_exposed,
-                    node,
-                    "procMount",
-                    "`Unmasked` needs a user namespace",
-                    "write `pod.hostUsers: false`",
-                );
+                if is_exposed {
+                    self.refuse(node, "procMount", "`Unmasked` needs a user namespace", "write `pod.hostUsers: false`");
+                }
             }
             _ => {}
         }
@@ -250,48 +242,33 @@ impl Checker<'_, '_> {
             let amount = Amount::of(amount).unwrap_or_default().0;
             if let Some(size) = name.strip_prefix("hugepages-") {
                 let is_whole = Amount::parse(size).is_some_and(|page| page.0 > 0 && amount.is_multiple_of(page.0));
-                self.refuse_if(
-                    !is_whole,
-                    side,
-                    name,
-                    "this is not a whole number of pages",
-                    "write a multiple of the size in its name, such as `hugepages-2Mi: 100Mi`",
-                );
-                self.refuse_if(
-                    !has_basics,
-                    side,
-                    name,
-                    "huge pages need `cpu` or `memory` beside them",
-                    "add one of the two",
-                );
+                if !is_whole {
+                    self.refuse(
+                        side,
+                        name,
+                        "this is not a whole number of pages",
+                        "write a multiple of the size in its name, such as `hugepages-2Mi: 100Mi`",
+                    );
+                }
+                if !has_basics {
+                    self.refuse(side, name, "huge pages need `cpu` or `memory` beside them", "add one of the two");
+                }
             } else if !is_overcommittable(name) && !name.contains("kubernetes.io/") {
-                self.refuse_if(
-                    !amount.is_multiple_of(1000),
-                    side,
-                    name,
-                    "a device cannot be split",
-                    "write a whole number",
-                );
-                self.refuse_if(
-                    name.starts_with("requests."),
-                    side,
-                    name,
-                    "this is a quota's name for the resource",
-                    "leave `requests.` out",
-                );
+                if !amount.is_multiple_of(1000) {
+                    self.refuse(side, name, "a device cannot be split", "write a whole number");
+                }
+                if name.starts_with("requests.") {
+                    self.refuse(side, name, "this is a quota's name for the resource", "leave `requests.` out");
+                }
             }
         }
         let claims = resources["claims"].items();
         self.no_repeats(claims, "name and request", |claim| Some((claim["name"].text(), claim["request"].text())));
         for claim in claims {
             let is_declared = self.pod.fields["resourceClaims"].items().iter().any(|own| own["name"] == claim["name"]);
-            self.refuse_if(
-                !is_declared,
-                claim,
-                "name",
-                "the pod has no such claim",
-                "declare it in `pod.resourceClaims`",
-            );
+            if !is_declared {
+                self.refuse(claim, "name", "the pod has no such claim", "declare it in `pod.resourceClaims`");
+            }
         }
     }
 }

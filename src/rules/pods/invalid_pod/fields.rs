@@ -6,7 +6,7 @@ use self::Must::*;
 use super::Report;
 use crate::api::has_placeholder;
 use crate::diagnostic::one_of;
-use crate::rules::syntax::{LABEL_NAME, OBJECT_NAME, is_dns_label, is_dns_subdomain, is_label_key};
+use crate::rules::syntax::{LABEL_KEY, LABEL_NAME, OBJECT_NAME, is_dns_label, is_dns_subdomain, is_label_key};
 use crate::yaml::{Node, Value};
 
 /// Of a list, it is asked of each item. Empty text passes, as a field that is not set, unless that is `Required`.
@@ -235,9 +235,7 @@ impl Must {
             Required => "give it a value",
             Label => LABEL_NAME,
             Subdomain | SearchDomain => OBJECT_NAME,
-            LabelKey => {
-                "write `name` or `example.com/name`, the name being at most 63 letters, digits, `-`, `_` and `.`"
-            }
+            LabelKey => LABEL_KEY,
             DataKey => "use letters, digits, `-`, `_` and `.`",
             PortName => "use at most 15 lower-case letters, digits and single dashes, with one letter at least",
             Port => "write a number from 1 to 65535 without quotes, or the name of a port",

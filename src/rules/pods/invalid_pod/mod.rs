@@ -10,6 +10,7 @@ mod volumes;
 use std::collections::HashSet;
 use std::hash::Hash;
 
+use crate::diagnostic::one_of;
 use crate::resolve::{Fleet, Pod, PodRole};
 use crate::rules::{Report, rule};
 use crate::schema::{Schema, Shape};
@@ -64,7 +65,9 @@ impl Checker<'_, '_> {
             self.part_of_scheduling(name, node);
         }
         for (key, child) in node.entries().filter(|(_, child)| child.is_map() || child.is_list()) {
-            shape.child(key).into_iter().for_each(|shape| self.walk(shape, child));
+            if let Some(shape) = shape.child(key) {
+                self.walk(shape, child);
+            }
         }
     }
 
@@ -73,15 +76,9 @@ impl Checker<'_, '_> {
         self.report.at(owner[field].origin.or(&owner.origin), message, help);
     }
 
-    fn refuse_if(&mut self, is_wrong: bool, owner: &Node, field: &str, message: &str, help: &str) {
-        if is_wrong {
-            self.refuse(owner, field, message, help);
-        }
-    }
-
     fn exactly_one(&mut self, owner: &Node, fields: &[&str]) {
         if fields.iter().filter(|field| owner.has(field)).count() != 1 {
-            let choices = crate::diagnostic::one_of(fields.iter().copied());
+            let choices = one_of(fields.iter().copied());
             self.report.at(&owner.origin, format!("this needs exactly one of {choices}"), "write one, and only one");
         }
     }

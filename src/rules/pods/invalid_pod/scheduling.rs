@@ -3,10 +3,8 @@
 use super::{Checker, text};
 use crate::api::has_placeholder;
 use crate::rules::names::check_labels;
-use crate::rules::syntax::{OBJECT_NAME, is_dns_subdomain, is_label_value};
+use crate::rules::syntax::{LABEL_VALUE, OBJECT_NAME, is_dns_subdomain, is_label_value};
 use crate::yaml::Node;
-
-const LABEL_VALUE: &str = "use at most 63 letters, digits, `-`, `_` and `.`, with a letter or digit at each end";
 
 impl Checker<'_, '_> {
     pub(super) fn part_of_scheduling(&mut self, name: &str, node: &Node) {
@@ -29,13 +27,14 @@ impl Checker<'_, '_> {
             "TopologySpreadConstraint" => {
                 self.label_keys(node);
                 let is_loose = node.has("minDomains") && node["whenUnsatisfiable"].text() != "DoNotSchedule";
-                self.refuse_if(
-                    is_loose,
-                    node,
-                    "minDomains",
-                    "this needs `whenUnsatisfiable: DoNotSchedule`",
-                    "write that, or remove this",
-                );
+                if is_loose {
+                    self.refuse(
+                        node,
+                        "minDomains",
+                        "this needs `whenUnsatisfiable: DoNotSchedule`",
+                        "write that, or remove this",
+                    );
+                }
             }
             "Pod" => {
                 self.no_repeats(
@@ -45,13 +44,14 @@ impl Checker<'_, '_> {
                 );
                 self.no_repeats(node["schedulingGates"].items(), "name", |gate| text(gate, "name"));
                 let is_gated = text(node, "nodeName").is_some() && !node["schedulingGates"].is_empty();
-                self.refuse_if(
-                    is_gated,
-                    node,
-                    "nodeName",
-                    "a pod with scheduling gates cannot name its node",
-                    "remove one of the two",
-                );
+                if is_gated {
+                    self.refuse(
+                        node,
+                        "nodeName",
+                        "a pod with scheduling gates cannot name its node",
+                        "remove one of the two",
+                    );
+                }
             }
             _ => {}
         }
@@ -59,13 +59,14 @@ impl Checker<'_, '_> {
 
     fn toleration(&mut self, toleration: &Node) {
         let is_timed = toleration.has("tolerationSeconds") && toleration["effect"].text() != "NoExecute";
-        self.refuse_if(
-            is_timed,
-            toleration,
-            "tolerationSeconds",
-            "this needs `effect: NoExecute`",
-            "write that, or remove this",
-        );
+        if is_timed {
+            self.refuse(
+                toleration,
+                "tolerationSeconds",
+                "this needs `effect: NoExecute`",
+                "write that, or remove this",
+            );
+        }
         match toleration["operator"].text() {
             "" | "Equal" => self.label_values(toleration.get("value")),
             "Gt" | "Lt" if !self.fleet.kubernetes.is_stated_from(35) => {
@@ -97,13 +98,11 @@ impl Checker<'_, '_> {
     fn node_field(&mut self, field: &Node) {
         let is_by_name = field["key"].text() == "metadata.name" && matches!(field["operator"].text(), "In" | "NotIn");
         match field["values"].items() {
-            [name] if is_by_name => self.refuse_if(
-                !is_dns_subdomain(name.text()),
-                field,
-                "values",
-                "this is not a node's name",
-                OBJECT_NAME,
-            ),
+            [name] if is_by_name => {
+                if !is_dns_subdomain(name.text()) {
+                    self.refuse(field, "values", "this is not a node's name", OBJECT_NAME);
+                }
+            }
             _ => {
                 let help =
                     "write `{key: metadata.name, operator: In, values: [one-node]}`; labels go in `matchExpressions`";
@@ -114,16 +113,14 @@ impl Checker<'_, '_> {
 
     fn label_keys(&mut self, term: &Node) {
         for field in ["matchLabelKeys", "mismatchLabelKeys"] {
-            self.refuse_if(
-                !term[field].is_empty() && !term.has("labelSelector"),
-                term,
-                field,
-                "this needs a `labelSelector`",
-                "add one; `{}` selects all",
-            );
+            if !term[field].is_empty() && !term.has("labelSelector") {
+                self.refuse(term, field, "this needs a `labelSelector`", "add one; `{}` selects all");
+            }
         }
         let is_in_both =
             term["matchLabelKeys"].items().iter().any(|key| term["mismatchLabelKeys"].items().contains(key));
-        self.refuse_if(is_in_both, term, "mismatchLabelKeys", "a key is in `matchLabelKeys` too", "remove it from one");
+        if is_in_both {
+            self.refuse(term, "mismatchLabelKeys", "a key is in `matchLabelKeys` too", "remove it from one");
+        }
     }
 }

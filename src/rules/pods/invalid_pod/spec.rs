@@ -34,55 +34,40 @@ impl Checker<'_, '_> {
         self.operating_system(pod);
         self.annotations();
         self.no_repeats(pod["resourceClaims"].items(), "name", |claim| text(claim, "name"));
-        pod["resourceClaims"]
-            .items()
-            .iter()
-            .for_each(|claim| self.exactly_one(claim, &["resourceClaimName", "resourceClaimTemplateName"]));
+        for claim in pod["resourceClaims"].items() {
+            self.exactly_one(claim, &["resourceClaimName", "resourceClaimTemplateName"]);
+        }
         // Admission sets these from a class, and refuses a pod that says otherwise.
         let is_classless = text(pod, "priorityClassName").is_none();
         for (field, is_set) in [
             ("priority", pod["priority"].as_int().is_some_and(|own| own != 0)),
             ("preemptionPolicy", pod["preemptionPolicy"].text() == "Never"),
         ] {
-            self.refuse_if(
-                is_classless && is_set,
-                pod,
-                field,
-                "this comes from a PriorityClass",
-                "write `priorityClassName` instead",
-            );
+            if is_classless && is_set {
+                self.refuse(pod, field, "this comes from a PriorityClass", "write `priorityClassName` instead");
+            }
         }
         let has_overhead = !pod["overhead"].is_empty() && !pod.has("runtimeClassName");
-        self.refuse_if(
-            has_overhead,
-            pod,
-            "overhead",
-            "this comes from a RuntimeClass",
-            "write `runtimeClassName` instead",
-        );
+        if has_overhead {
+            self.refuse(pod, "overhead", "this comes from a RuntimeClass", "write `runtimeClassName` instead");
+        }
         if self.pod.role == PodRole::Controller {
             let ends = text(pod, "restartPolicy").is_some_and(|policy| policy != "Always");
-            self.refuse_if(ends, pod, "restartPolicy", "a Deployment's pod always restarts", "remove this");
-            self.refuse_if(
-                pod.has("activeDeadlineSeconds"),
-                pod,
-                "activeDeadlineSeconds",
-                "a Deployment's pod has no deadline",
-                "remove this",
-            );
+            if ends {
+                self.refuse(pod, "restartPolicy", "a Deployment's pod always restarts", "remove this");
+            }
+            if pod.has("activeDeadlineSeconds") {
+                self.refuse(pod, "activeDeadlineSeconds", "a Deployment's pod has no deadline", "remove this");
+            }
         }
     }
 
     fn namespaces(&mut self, pod: &Node) {
         let has_own_users = pod["hostUsers"] == false.into();
         for field in ["hostNetwork", "hostPID", "hostIPC"] {
-            self.refuse_if(
-                has_own_users && pod[field].is_true(),
-                pod,
-                field,
-                "this cannot go with `hostUsers: false`",
-                "remove one of the two",
-            );
+            if has_own_users && pod[field].is_true() {
+                self.refuse(pod, field, "this cannot go with `hostUsers: false`", "remove one of the two");
+            }
         }
         for container in
             self.pod.all_containers().filter(|container| has_own_users && !container["volumeDevices"].is_empty())
@@ -90,39 +75,32 @@ impl Checker<'_, '_> {
             self.refuse(container, "volumeDevices", "this cannot go with `hostUsers: false`", "remove one of the two");
         }
         let shares_twice = pod["hostPID"].is_true() && pod["shareProcessNamespace"].is_true();
-        self.refuse_if(
-            shares_twice,
-            pod,
-            "shareProcessNamespace",
-            "this cannot go with `hostPID`",
-            "remove one of the two",
-        );
+        if shares_twice {
+            self.refuse(pod, "shareProcessNamespace", "this cannot go with `hostPID`", "remove one of the two");
+        }
         let sysctls = pod["securityContext"]["sysctls"].items();
         self.no_repeats(sysctls, "name", |sysctl| text(sysctl, "name"));
         for sysctl in sysctls {
             let name = sysctl["name"].text().replace('/', ".");
             let is_the_nodes = pod["hostNetwork"].is_true() && name.starts_with("net.")
                 || pod["hostIPC"].is_true() && IPC_SYSCTLS.iter().any(|prefix| name.starts_with(prefix));
-            self.refuse_if(
-                is_the_nodes,
-                sysctl,
-                "name",
-                "the pod shares this setting with its node",
-                "remove it, or `hostNetwork` and `hostIPC`",
-            );
+            if is_the_nodes {
+                self.refuse(
+                    sysctl,
+                    "name",
+                    "the pod shares this setting with its node",
+                    "remove it, or `hostNetwork` and `hostIPC`",
+                );
+            }
         }
     }
 
     fn dns(&mut self, pod: &Node) {
         let config = &pod["dnsConfig"];
         let has_none = pod["dnsPolicy"].text() == "None" && config["nameservers"].is_empty();
-        self.refuse_if(
-            has_none,
-            pod,
-            "dnsPolicy",
-            "`None` needs a name server",
-            "add `dnsConfig: {nameservers: [10.0.0.2]}`",
-        );
+        if has_none {
+            self.refuse(pod, "dnsPolicy", "`None` needs a name server", "add `dnsConfig: {nameservers: [10.0.0.2]}`");
+        }
         for (field, most) in [("nameservers", 3), ("searches", 32)] {
             if config[field].items().len() > most {
                 self.refuse(config, field, format!("a pod may have {most} {field}"), "remove the others");
@@ -151,32 +129,22 @@ impl Checker<'_, '_> {
             }
             let windows = &context["windowsOptions"];
             let is_isolated = windows["hostProcess"].is_true() && !pod["hostNetwork"].is_true();
-            self.refuse_if(
-                is_isolated,
-                windows,
-                "hostProcess",
-                "a host process needs `hostNetwork`",
-                "write `pod.hostNetwork: true`",
-            );
-            self.refuse_if(
-                windows["runAsUserName"].as_str() == Some(""),
-                windows,
-                "runAsUserName",
-                "the user's name is empty",
-                "remove it",
-            );
+            if is_isolated {
+                self.refuse(
+                    windows,
+                    "hostProcess",
+                    "a host process needs `hostNetwork`",
+                    "write `pod.hostNetwork: true`",
+                );
+            }
+            if windows["runAsUserName"].as_str() == Some("") {
+                self.refuse(windows, "runAsUserName", "the user's name is empty", "remove it");
+            }
         }
         if os == "windows" {
-            let is_set = |field: &&str| {
-                if field.starts_with("hostP") || field.starts_with("hostI") {
-                    pod[field].is_true()
-                } else {
-                    pod.has(field)
-                }
-            };
-            for field in
-                ["hostPID", "hostIPC", "hostUsers", "shareProcessNamespace", "resources"].into_iter().filter(is_set)
-            {
+            let on = ["hostPID", "hostIPC"].into_iter().filter(|field| pod[field].is_true());
+            let stated = ["hostUsers", "shareProcessNamespace", "resources"].into_iter().filter(|field| pod.has(field));
+            for field in on.chain(stated) {
                 self.refuse(pod, field, format!("a pod with `os.name: windows` cannot have `{field}`"), "remove it");
             }
         }
@@ -208,48 +176,37 @@ impl Checker<'_, '_> {
                 ("kubernetes.io", "config.mirror") => Some("remove it: it is the kubelet's"),
                 _ => None,
             };
-            help.into_iter().for_each(|help| {
-                self.refuse(
-                    annotations,
-                    key,
-                    format!("Kubernetes refuses this `{key}` on the {} pod", self.pod.role.as_str()),
-                    help,
-                )
-            });
+            if let Some(help) = help {
+                let message = format!("Kubernetes refuses this `{key}` on the {} pod", self.pod.role.as_str());
+                self.refuse(annotations, key, message, help);
+            }
         }
     }
 
     /// What the pod as a whole asks for must cover its containers.
     pub(super) fn pod_resources(&mut self) {
         let resources = &self.pod.fields["resources"];
-        self.refuse_if(
-            !resources["claims"].is_empty(),
-            resources,
-            "claims",
-            "only a container can have claims",
-            "move them to one",
-        );
+        if !resources["claims"].is_empty() {
+            self.refuse(resources, "claims", "only a container can have claims", "move them to one");
+        }
         for (side, is_limit) in [(&resources["requests"], false), (&resources["limits"], true)] {
             for (name, amount) in side.entries() {
                 let is_known = matches!(name.as_str(), "cpu" | "memory") || name.starts_with("hugepages-");
-                self.refuse_if(
-                    !is_known,
-                    side,
-                    name,
-                    "a pod as a whole has only `cpu`, `memory` and huge pages",
-                    "move this to a container",
-                );
+                if !is_known {
+                    self.refuse(
+                        side,
+                        name,
+                        "a pod as a whole has only `cpu`, `memory` and huge pages",
+                        "move this to a container",
+                    );
+                }
                 let requested =
                     Measure::Request(name).of_containers(&self.pod.init_containers, &self.pod.containers).map(Amount);
                 let largest = self.pod.containers.iter().filter_map(|container| container.limit(name)).max();
                 let is_short = requested > Amount::of(amount) || is_limit && largest > Amount::of(amount);
-                self.refuse_if(
-                    is_known && is_short,
-                    side,
-                    name,
-                    "the pod's containers take more than this",
-                    "raise it, or lower theirs",
-                );
+                if is_known && is_short {
+                    self.refuse(side, name, "the pod's containers take more than this", "raise it, or lower theirs");
+                }
             }
         }
     }

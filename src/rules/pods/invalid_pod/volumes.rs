@@ -13,7 +13,9 @@ impl Checker<'_, '_> {
     pub(super) fn part_of_volume(&mut self, name: &str, node: &Node) {
         if matches!(name, "KeyToPath" | "DownwardAPIVolumeFile" | "ServiceAccountTokenProjection") {
             let is_hidden = node["path"].text().starts_with("..") && !node["path"].text().starts_with("../");
-            self.refuse_if(is_hidden, node, "path", "a file's path may not start with `..`", "choose another");
+            if is_hidden {
+                self.refuse(node, "path", "a file's path may not start with `..`", "choose another");
+            }
         }
         match name {
             "DownwardAPIVolumeFile" => {
@@ -21,13 +23,9 @@ impl Checker<'_, '_> {
                 self.field_path(&node["fieldRef"], &FILE_FIELDS);
                 let resource = &node["resourceFieldRef"];
                 let is_nameless = resource.is_map() && text(resource, "containerName").is_none();
-                self.refuse_if(
-                    is_nameless,
-                    resource,
-                    "containerName",
-                    "in a volume this needs `containerName`",
-                    "add it",
-                );
+                if is_nameless {
+                    self.refuse(resource, "containerName", "in a volume this needs `containerName`", "add it");
+                }
             }
             "ProjectedVolumeSource" => {
                 let sources = node["sources"].items();
@@ -39,21 +37,13 @@ impl Checker<'_, '_> {
             }
             "CSIVolumeSource" => {
                 let is_driver = |name: &str| name.len() <= 63 && is_dns_subdomain(&name.to_lowercase());
-                self.refuse_if(
-                    !text(node, "driver").is_none_or(is_driver),
-                    node,
-                    "driver",
-                    "this is not a driver's name",
-                    OBJECT_NAME,
-                );
+                if !text(node, "driver").is_none_or(is_driver) {
+                    self.refuse(node, "driver", "this is not a driver's name", OBJECT_NAME);
+                }
                 let secret = &node["nodePublishSecretRef"];
-                self.refuse_if(
-                    !secret["name"].as_str().is_none_or(is_dns_subdomain),
-                    secret,
-                    "name",
-                    "this is not a Secret's name",
-                    OBJECT_NAME,
-                );
+                if !secret["name"].as_str().is_none_or(is_dns_subdomain) {
+                    self.refuse(secret, "name", "this is not a Secret's name", OBJECT_NAME);
+                }
             }
             "PersistentVolumeClaimTemplate" => {
                 let metadata = &node["metadata"];
@@ -81,31 +71,26 @@ impl Checker<'_, '_> {
                 let (modes, requests) = (node["accessModes"].items(), &node["resources"]["requests"]);
                 let is_mixed = modes.contains(&"ReadWriteOncePod".into())
                     && modes.iter().any(|mode| mode.text() != "ReadWriteOncePod");
-                self.refuse_if(is_mixed, node, "accessModes", "`ReadWriteOncePod` goes with no other mode", "keep one");
-                self.refuse_if(
-                    modes.contains(&"".into()),
-                    node,
-                    "accessModes",
-                    "an access mode is empty",
-                    "write `ReadWriteOnce`",
-                );
-                self.refuse_if(
-                    Amount::of(&requests["storage"]) == Some(Amount(0)),
-                    requests,
-                    "storage",
-                    "a claim needs some storage",
-                    "write an amount such as `1Gi`",
-                );
+                if is_mixed {
+                    self.refuse(node, "accessModes", "`ReadWriteOncePod` goes with no other mode", "keep one");
+                }
+                if modes.contains(&"".into()) {
+                    self.refuse(node, "accessModes", "an access mode is empty", "write `ReadWriteOnce`");
+                }
+                if Amount::of(&requests["storage"]) == Some(Amount(0)) {
+                    self.refuse(requests, "storage", "a claim needs some storage", "write an amount such as `1Gi`");
+                }
                 for source in [&node["dataSource"], &node["dataSourceRef"]] {
                     let is_unknown = text(source, "apiGroup").is_none()
                         && text(source, "kind").is_some_and(|kind| kind != "PersistentVolumeClaim");
-                    self.refuse_if(
-                        is_unknown,
-                        source,
-                        "kind",
-                        "any kind but PersistentVolumeClaim needs an `apiGroup`",
-                        "add it, such as `snapshot.storage.k8s.io`",
-                    );
+                    if is_unknown {
+                        self.refuse(
+                            source,
+                            "kind",
+                            "any kind but PersistentVolumeClaim needs an `apiGroup`",
+                            "add it, such as `snapshot.storage.k8s.io`",
+                        );
+                    }
                 }
             }
             _ => {}
