@@ -125,7 +125,7 @@ fn it_prunes_nothing_that_is_in_use_or_that_it_cannot_judge() {
 
     let new = whole("{serviceAccounts: {own: {}}, defaults: {containerMode: kubernetes, serviceAccountName: own}}");
     let subjects = || names(&cluster.get("rolebinding ci-kube-mode -n arc-runners")["subjects"]).join(" ");
-    for (context, cause) in [("guest", "orbidden"), ("expired", "Unauthorized")] {
+    for (context, cause) in [("guest", "forbidden"), ("expired", "may have expired")] {
         cluster.tool_apply(&new, &format!("--yes --context {context}")).refused(&[cause]);
     }
     cluster

@@ -164,8 +164,8 @@ fn importing_helms_output_rendered_or_live_gives_the_same_objects() {
 fn each_reported_repository_is_imported_rightly_or_named() {
     for (folder, code, expected, absent) in [
         ("switched-off-release", 0, "no kustomization here reaches this", "parked:"),
-        ("kustomize-patch-on-release", 1, "kustomize build ./prod | runner-fleet import -", "maxRunners: 2\n"),
-        ("patch-file-as-release", 1, "kustomize build ./prod | runner-fleet import -", "name-clash"),
+        ("kustomize-patch-on-release", 1, "kustomize build prod | runner-fleet import -", "maxRunners: 2\n"),
+        ("patch-file-as-release", 1, "kustomize build prod | runner-fleet import -", "name-clash"),
         ("flux-number-placeholder", 0, "maxRunners: 4", "warning"),
         ("binding-to-chart-account", 0, "serviceAccountName: web-gha-rs-no-permission", "warning"),
         ("umbrella-guessed-controller", 0, "name: ci-controller-gha-rs-controller", "error"),
