@@ -204,3 +204,20 @@ fn a_patch_of_what_applies_a_release_is_said() {
     assert!(warnings("/spec/postBuild").contains("this changes the Kustomization `a`"));
     assert!(!warnings("/spec/decryption").contains("this changes"));
 }
+
+#[test]
+fn a_chart_that_kustomize_pulled_is_no_release() {
+    let import = |chart: &str| {
+        let folder = Folder::with(&[("kustomization.yaml", &format!("{{namespace: ci, helmCharts: [{CHART}]}}"))]);
+        folder.write(format!("{chart}/Chart.yaml"), "name: gha-runner-scale-set");
+        folder.write(format!("{chart}/values.yaml"), "githubConfigUrl: ''");
+        folder.write(
+            format!("{chart}/templates/set.yaml"),
+            "kind: AutoscalingRunnerSet\n{{- if .Values.githubConfigUrl }}",
+        );
+        folder.run(&["import", "."])
+    };
+    import("charts/gha-runner-scale-set-0.14.2/gha-runner-scale-set").ok().says(&["web:"]);
+    // A copy of the user's own may have been changed.
+    import("charts/gha-runner-scale-set").refused(&["this is a template"]);
+}

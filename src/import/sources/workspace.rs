@@ -5,8 +5,9 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Component, Path, PathBuf};
 
 use super::unread;
+use crate::arc::Version;
 use crate::diagnostic::{Diagnostic, Diagnostics, Origin, Source, kind};
-use crate::import::release::layered;
+use crate::import::release::{Chart, layered};
 use crate::input;
 use crate::input::files::{self, Links, identity};
 use crate::yaml::{self, Dialect, Node};
@@ -65,6 +66,7 @@ impl Workspace {
         let extensions: Vec<_> = files::YAML.iter().copied().chain(TEMPLATES).chain(unread::extensions()).collect();
         let found =
             folders.iter().flat_map(|folder| files::files_in(folder, &extensions, Links::PassOver, diagnostics));
+        let found = found.filter(|path| !is_in_download(path));
         let all: Vec<_> =
             named.into_iter().map(|path| (path.clone(), true)).chain(found.map(|path| (path, false))).collect();
         let mut seen = HashSet::new();
@@ -194,6 +196,15 @@ pub(super) fn locate(path: &Path, from: &File) -> Option<PathBuf> {
     let height = if relative.components().count() > 1 || height < usize::MAX { height } else { 1 };
     beside.or_else(|| {
         start.ancestors().take(height).map(|folder| folder.join(&relative)).find(|candidate| candidate.exists())
+    })
+}
+
+/// `kustomize build --enable-helm` leaves each chart that it pulls in `charts/NAME-VERSION/NAME`.
+fn is_in_download(path: &Path) -> bool {
+    let names: Vec<_> = path.iter().map(|name| name.to_str().unwrap_or_default()).collect();
+    names.array_windows().any(|[home, pulled, chart]| {
+        let version = pulled.strip_prefix(chart).and_then(|rest| Version::parse(rest.strip_prefix('-')?));
+        *home == "charts" && Chart::named(chart).is_some() && version.is_some()
     })
 }
 
