@@ -6,7 +6,7 @@ cd "$(dirname "$0")/.."
 need pre-commit pre-commit
 conda_install node nodejs=24
 PATH="$tools/node/bin:$tools/renovate/node_modules/.bin:$PATH"
-[ -d "$tools/renovate" ] || npm install --silent --ignore-scripts --prefix "$tools/renovate" renovate@44
+[ -x "$tools/renovate/node_modules/.bin/renovate" ] || npm install --silent --ignore-scripts --prefix "$tools/renovate" renovate@44
 cargo build --quiet --locked
 PATH="$(realpath "${CARGO_TARGET_DIR:-target}/debug"):$PATH"
 work=$(mktemp -d)
