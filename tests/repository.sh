@@ -15,12 +15,17 @@ trap 'rm -rf "$work"' EXIT
 git clone --quiet . "$work/source"
 git -C "$work/source" tag --force "v$(runner-fleet --version | cut -d ' ' -f 2)"
 export GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0="url.$work/source.insteadOf" GIT_CONFIG_VALUE_0=https://github.com/acme/runner-fleet
-# pre-commit builds the program, which need not be fast here.
+# The hook builds the program, which need not be fast here.
 export PRE_COMMIT_HOME="$work/hooks" CARGO_PROFILE_RELEASE_OPT_LEVEL=0 CARGO_PROFILE_RELEASE_LTO=off
 git init --quiet "$work/fleet"
 cd "$work/fleet"
 runner-fleet init acme/web --github --env staging 2>/dev/null
 git add --all
+
+pre-commit run --all-files --verbose >"$work/build" || { cat "$work/build"; exit 1; }
+grep 'Installed package .runner-fleet' "$work/build"
+# Cargo says this when it picks versions of its own.
+if grep 'Locking [0-9]* packages' "$work/build"; then exit 1; fi
 
 for hook in runner-fleet runner-fleet-installed; do
   sed -i "s/id: runner-fleet$/id: $hook/" .pre-commit-config.yaml
