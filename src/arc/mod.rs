@@ -1,6 +1,7 @@
 //! What ARC is: its types, keys and rights, and the one table of what differs between its versions.
 #![cfg_attr(not(feature = "cluster"), allow(dead_code, reason = "some of it is only for the cluster commands"))]
 
+mod controller;
 pub mod flags;
 pub mod key;
 pub mod metrics;
@@ -10,6 +11,7 @@ mod runner_releases;
 mod types;
 mod version;
 
+pub use controller::{ControllerPod, is_controller};
 pub use rolling::RollRules;
 pub use runner_releases::runner_expiry;
 pub use types::{KeyVault, ListenerConfig, ListenerMetrics, Metadata, Proxy, ServerTls};

@@ -4,7 +4,7 @@ use std::ops::Deref;
 
 use jiff::Timestamp;
 
-use crate::arc::{self, Version, key};
+use crate::arc::{self, ControllerPod, Version, key};
 use crate::kubernetes::{Kind, ObjectId};
 use crate::yaml::Node;
 
@@ -95,49 +95,16 @@ impl Live {
 pub struct Controller<'a>(pub &'a Live);
 
 impl<'a> Controller<'a> {
-    /// By its flag as well as its label, since `--force` must not overlook a hand-made one.
     pub fn of(deployment: &'a Live) -> Option<Self> {
-        let controller = Self(deployment);
-        let is_arc = deployment.label(key::PART_OF) == key::CONTROLLER_PART
-            || controller.arguments().any(|argument| argument.starts_with("--auto-scaling-runner-set-only"));
-        is_arc.then_some(controller)
+        arc::is_controller(deployment).then_some(Self(deployment))
     }
 
-    fn pod(self) -> &'a Node {
-        &self.0["spec"]["template"]["spec"]
-    }
-
-    fn arguments(self) -> impl Iterator<Item = &'a str> {
-        self.pod()["containers"].items().iter().flat_map(|container| container["args"].items()).map(Node::text)
-    }
-
-    pub fn flag(self, name: &'a str) -> impl Iterator<Item = &'a str> {
-        self.arguments().filter_map(move |argument| argument.strip_prefix(name)?.strip_prefix('='))
-    }
-
-    fn manager(self) -> &'a Node {
-        let containers = self.pod()["containers"].items();
-        let named = containers.iter().find(|container| container["name"].text() == "manager");
-        named.or(containers.first()).unwrap_or(Node::ABSENT)
-    }
-
-    pub fn image(self) -> &'a str {
-        self.manager()["image"].text()
-    }
-
-    /// What it gives a listener that its set does not pin. A tool that rewrites images leaves this as it was.
-    pub fn listener_image(self) -> &'a str {
-        let mut env = self.manager()["env"].items().iter();
-        let variable = env.find(|variable| variable["name"].text() == arc::LISTENER_IMAGE_VARIABLE);
-        variable.and_then(|variable| variable["value"].as_str()).unwrap_or(self.image())
+    pub fn pod(self) -> ControllerPod<'a> {
+        ControllerPod::of(&self.0["spec"]["template"]["spec"])
     }
 
     pub fn version(self) -> Option<Version> {
-        Version::of_image(self.image()).or_else(|| Version::parse(self.0.label(key::VERSION)))
-    }
-
-    pub fn account(self) -> &'a str {
-        self.pod()["serviceAccountName"].text()
+        self.pod().version().or_else(|| Version::parse(self.0.label(key::VERSION)))
     }
 
     pub fn serves(self, namespace: &str) -> bool {
@@ -145,7 +112,7 @@ impl<'a> Controller<'a> {
     }
 
     pub fn watched_namespace(self) -> Option<&'a str> {
-        self.flag("--watch-single-namespace").last().filter(|watched| !watched.is_empty())
+        self.pod().watched_namespace()
     }
 
     /// Whether it has pods, or is meant to.

@@ -19,12 +19,13 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 pub use release::Chart;
-use release::{Release, Tool};
+use release::Release;
 pub use sources::Source;
 
 use crate::arc::Version;
 use crate::arc::flags::{FLAGS, Flag};
 use crate::diagnostic::{Diagnostics, Origin, Reported, kind};
+use crate::kubernetes::Deployer;
 use crate::resolve::KubernetesVersion;
 
 /// What the files do not say.
@@ -50,7 +51,7 @@ impl Options {
 pub struct Imported {
     pub text: String,
     pub releases: usize,
-    tools: BTreeSet<Tool>,
+    tools: BTreeSet<Deployer>,
 }
 
 /// Fails unless every release could be imported: a fleet that lacks one would prune it.

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use crate::arc::Version;
 use crate::arc::flags::FLAGS;
 use crate::diagnostic::Origin;
+use crate::kubernetes::Deployer;
 use crate::yaml::{Map, Node};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -68,16 +69,6 @@ impl Chart {
     }
 }
 
-/// What deployed a release, which decides how to take it over.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Tool {
-    #[default]
-    Helm,
-    Flux,
-    ArgoCd,
-    Other,
-}
-
 pub(super) struct Release {
     pub chart: Chart,
     pub name: String,
@@ -93,7 +84,7 @@ pub(super) struct Release {
     pub exact: Node,
     /// The chart's accounts that something beside it names.
     pub named_accounts: Rc<HashSet<String>>,
-    pub tool: Tool,
+    pub tool: Deployer,
     pub origin: Origin,
 }
 

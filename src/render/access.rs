@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use k8s_openapi::api::core::v1::ServiceAccount;
 use k8s_openapi::api::rbac::v1::{ClusterRole, PolicyRule, Role};
 
-use super::object::{Draft, Object, Stage};
+use super::object::{Draft, Object};
+use super::order::Stage;
 use super::rbac;
 use crate::api::{Account, ManagerRole, key as ours};
 use crate::arc::{key, rights};

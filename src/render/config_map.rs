@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use k8s_openapi::api::core::v1::ConfigMap;
 
-use super::object::{Draft, Object, Stage};
+use super::object::{Draft, Object};
+use super::order::Stage;
 use crate::resolve::{ConfigFile, Fleet};
 
 pub(super) fn objects(fleet: &Fleet) -> Vec<Object> {

@@ -3,7 +3,8 @@
 use k8s_openapi::api::core::v1::ServiceAccount;
 use k8s_openapi::api::rbac::v1::PolicyRule;
 
-use super::object::{Draft, Object, Stage};
+use super::object::{Draft, Object};
+use super::order::Stage;
 use super::rbac;
 use crate::api::key as ours;
 use crate::arc::{key, rights};

@@ -6,7 +6,8 @@
 use std::collections::BTreeSet;
 
 use super::controller::grants;
-use super::object::{Draft, Object, Stage};
+use super::object::{Draft, Object};
+use super::order::Stage;
 use crate::api::key as ours;
 use crate::arc::{self, Feature, key};
 use crate::kubernetes::{Kind, RBAC_GROUP as RBAC};

@@ -7,6 +7,7 @@ mod crds;
 mod guard;
 mod namespace;
 mod object;
+mod order;
 mod own;
 mod pod_monitor;
 mod rbac;
@@ -18,7 +19,10 @@ use std::collections::hash_map::Entry;
 use std::rc::Rc;
 
 pub use crds::{crd_kustomization, pinned_crd_versions};
-pub use object::{Object, Stage, is_ours, is_same_but_for_fleet};
+pub use object::{Object, is_ours, is_same_but_for_fleet};
+#[cfg(feature = "cluster")]
+pub use order::is_guard;
+pub use order::{Stage, order};
 pub use own::of_runner as own_objects;
 
 use crate::diagnostic::{Diagnostics, kind};
@@ -62,7 +66,7 @@ pub fn objects(fleets: &Rc<[Fleet]>, diagnostics: &mut Diagnostics) -> Vec<Objec
             }
         }
     }
-    objects.sort_by(|one, other| one.order().cmp(&other.order()));
+    objects.sort_by(|one, other| order(one.stage, &one.id).cmp(&order(other.stage, &other.id)));
     objects
 }
 

@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use k8s_openapi::api::core::v1::Namespace;
 
-use super::object::{Draft, Object, Stage};
+use super::object::{Draft, Object};
+use super::order::Stage;
 use crate::resolve::Fleet;
 
 pub(super) fn objects(fleet: &Fleet) -> Vec<Object> {

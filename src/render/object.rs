@@ -4,34 +4,13 @@ use k8s_openapi::Resource;
 use serde::Serialize;
 use smol_str::SmolStr;
 
+use super::order::Stage;
 use crate::api::key as ours;
 use crate::arc::key;
 use crate::diagnostic::Origin;
 use crate::kubernetes::{Kind, ObjectId};
 use crate::resolve::Fleet;
 use crate::yaml::{Node, node};
-
-/// When an object is applied. Deletion runs backwards.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Stage {
-    Namespaces,
-    Controller,
-    Shared,
-    Sets,
-}
-
-impl Stage {
-    /// Its Argo CD wave.
-    pub fn wave(self, fleet: &Fleet) -> String {
-        let offset = match self {
-            Self::Namespaces => -2,
-            Self::Controller => -1,
-            Self::Shared => 0,
-            Self::Sets => 1,
-        };
-        (i64::from(fleet.spec.lifecycle.sync_wave) + offset).to_string()
-    }
-}
 
 pub struct Object {
     pub id: ObjectId,
@@ -66,11 +45,6 @@ impl Object {
             Body::Made(manifest) => Kind::of(manifest),
             Body::Set(_) => crate::arc::SET,
         }
-    }
-
-    /// Within a stage, as kubectl needs them: a binding after its role, a Deployment after its account.
-    pub(super) fn order(&self) -> (Stage, bool, &ObjectId) {
-        (self.stage, self.id.kind.ends_with("Binding") || self.id.kind == "Deployment", &self.id)
     }
 }
 

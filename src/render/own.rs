@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 
-use super::object::{Body, Draft, Object, Stage};
+use super::object::{Body, Draft, Object};
+use super::order::Stage;
 use crate::api::key as ours;
 use crate::diagnostic::{Diagnostics, kind};
 use crate::kubernetes::{Kind, ObjectId};

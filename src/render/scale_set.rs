@@ -3,7 +3,8 @@
 use std::rc::Rc;
 
 use super::access::own_manager_name;
-use super::object::{Body, Draft, Object, Stage, add_option};
+use super::object::{Body, Draft, Object, add_option};
+use super::order::Stage;
 use crate::api::{CHILD_KINDS, ManagerRole, key as ours};
 use crate::arc::{self, Feature, key};
 use crate::resolve::{BuiltIn, Fleet, Runner};

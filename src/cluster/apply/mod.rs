@@ -23,6 +23,7 @@ use crate::arc::{self, key};
 use crate::diagnostic::{Diagnostic, kind};
 use crate::inspect::plan::Side;
 use crate::kubernetes::{Kind, ObjectId};
+use crate::render::{self, Stage};
 use crate::yaml::Node;
 use inventory::Inventory;
 
@@ -56,19 +57,18 @@ enum Phase {
 
 impl Phase {
     fn of(object: &Live) -> Self {
-        match Kind::of(object) {
-            Kind::NAMESPACE => Self::Namespaces,
-            Kind::CRD => Self::Crds,
-            arc::SET => Self::Sets,
-            _ if object.label(key::PART_OF) == key::CONTROLLER_PART => Self::Controller,
-            _ => Self::Shared,
+        match Stage::of(&object.id, object) {
+            Stage::Namespaces if object.id.is(Kind::CRD) => Self::Crds,
+            Stage::Namespaces => Self::Namespaces,
+            Stage::Controller => Self::Controller,
+            Stage::Shared => Self::Shared,
+            Stage::Sets => Self::Sets,
         }
     }
 }
 
-/// Within a phase: a binding after its role, a Deployment after its account.
-fn order(object: &Live) -> (Phase, bool, bool) {
-    (Phase::of(object), object.id.is(Kind::DEPLOYMENT), object.id.kind.ends_with("Binding"))
+fn order(object: &Live) -> (Stage, bool, &ObjectId) {
+    render::order(Stage::of(&object.id, object), &object.id)
 }
 
 impl Release {

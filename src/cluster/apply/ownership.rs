@@ -3,10 +3,9 @@
 use serde_json::json;
 
 use crate::api::key as ours;
-use crate::arc::key;
 use crate::cluster::executor::Step;
 use crate::cluster::live::Live;
-use crate::kubernetes::Kind;
+use crate::kubernetes::{Deployer, Kind};
 use crate::schema::{self, Shape};
 use crate::yaml::{Node, node};
 
@@ -23,17 +22,12 @@ pub(super) fn our_fields(live: &Live) -> Option<&Node> {
 }
 
 /// The tool that would undo whatever we apply.
-pub(super) fn reconciler(live: &Live) -> Option<&'static str> {
-    let has_label = |name: &str| !live.label(name).is_empty();
-    let is_argos = has_label("argocd.argoproj.io/instance")
-        || !live.annotation("argocd.argoproj.io/tracking-id").is_empty()
-        || live.managers().iter().any(|entry| entry["manager"].text() == "argocd-controller");
-    let is_fluxs = has_label("kustomize.toolkit.fluxcd.io/name") || has_label("helm.toolkit.fluxcd.io/name");
-    is_argos.then_some("Argo CD").or(is_fluxs.then_some("Flux"))
+pub(super) fn reconciler(live: &Live) -> Option<Deployer> {
+    Some(Deployer::of(live)).filter(|deployer| deployer.tracking_keys().next().is_some())
 }
 
 pub(super) fn is_helms(live: &Live) -> bool {
-    live.label(key::MANAGED_BY) == "Helm" && our_fields(live).is_none()
+    Deployer::of(live) == Deployer::Helm && our_fields(live).is_none()
 }
 
 /// Makes the fields of the tools before us ours. A namespace is shared with whoever made it, and so is left as it is.

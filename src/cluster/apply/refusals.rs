@@ -8,7 +8,7 @@ use crate::arc::{self, Version, key};
 use crate::cluster::live::{Controller, Live};
 use crate::cluster::snapshot::Snapshot;
 use crate::diagnostic::{Diagnostic, Origin, kind};
-use crate::kubernetes::{Kind, ObjectId};
+use crate::kubernetes::{Deployer, Kind, ObjectId};
 
 fn refusal(message: String, help: &str) -> Diagnostic {
     kind::REFUSED.at(&Origin::BUILT_IN, message, help)
@@ -60,7 +60,7 @@ pub(super) fn all(
 fn foreign_managers(touched: &[&Live], options: &Options) -> Vec<Diagnostic> {
     let reconciled =
         |tool| some_of(touched.iter().filter(|live| ownership::reconciler(live) == Some(tool)).map(|live| &live.id));
-    let reconciled = ["Argo CD", "Flux"].into_iter().filter_map(|tool| {
+    let reconciled = [Deployer::ArgoCd, Deployer::Flux].into_iter().filter_map(|tool| {
         let help = "change the fleet in git; or stop that tool from managing it, and remove its labels and annotations";
         Some(refusal(format!("{tool} manages {}, and would undo this", reconciled(tool)?), help))
     });

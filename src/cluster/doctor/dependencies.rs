@@ -61,7 +61,8 @@ fn unbound_controller(context: &Context<'_>, set: &Live, named: Option<&ObjectId
     let binds_controller = |binding: &Live| {
         let mut subjects = binding["subjects"].items().iter();
         subjects.any(|subject| {
-            subject["name"].text() == controller.account() && subject["namespace"].text() == controller.0.id.namespace
+            subject["name"].text() == controller.pod().account()
+                && subject["namespace"].text() == controller.0.id.namespace
         })
     };
     let is_bound = match named {
@@ -77,7 +78,7 @@ fn unbound_controller(context: &Context<'_>, set: &Live, named: Option<&ObjectId
         format!(
             "no manager RoleBinding in {namespace} names the account {}/{}",
             controller.0.id.namespace,
-            controller.account()
+            controller.pod().account()
         )
     })
 }

@@ -69,8 +69,8 @@ fn of_listener(context: &Context<'_>, listener: &Live, has_newer: bool) -> Optio
     let controller = context.controller(&set_id.namespace)?;
     let running = listener_image(&listener["spec"]["template"]).unwrap_or(listener["spec"]["image"].text());
     let pinned = listener_image(&set["spec"]["listenerTemplate"]);
-    let cause = format!("it runs {running}, and the controller {}", controller.image());
-    if running != pinned.unwrap_or(controller.listener_image()) {
+    let cause = format!("it runs {running}, and the controller {}", controller.pod().image());
+    if running != pinned.unwrap_or(controller.pod().listener_image()) {
         return deleting(
             "stale-listener",
             cause,
@@ -94,7 +94,7 @@ fn old_labels(context: &Context<'_>, ephemeral: &Live) -> Option<Finding> {
     let excluded: Vec<_> = context
         .controllers
         .iter()
-        .flat_map(|controller| controller.flag("--exclude-label-propagation-prefix"))
+        .flat_map(|controller| controller.pod().flag("exclude-label-propagation-prefix"))
         .collect();
     let copies_all =
         Version::parse(set.label(key::VERSION)).is_some_and(|version| version.has(Feature::LabelPropagation));

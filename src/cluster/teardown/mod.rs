@@ -12,7 +12,7 @@ use super::snapshot::Snapshot;
 use super::survey::{ARC_KINDS, Survey, namespaces_of};
 use crate::kubernetes::Kind;
 use crate::pipeline::Rendered;
-use crate::render::{Object, Stage};
+use crate::render::{Object, Stage, is_guard};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Phase {
@@ -37,7 +37,7 @@ impl Phase {
             Stage::Sets => Some(Self::Sets),
             Stage::Shared if object.is_own => Some(Self::Own),
             Stage::Shared => Some(Self::Shared),
-            Stage::Controller if object.id.is(Kind::POLICY) || object.id.is(Kind::POLICY_BINDING) => Some(Self::Guard),
+            Stage::Controller if is_guard(&object.id) => Some(Self::Guard),
             Stage::Controller => Some(Self::Controller),
             Stage::Namespaces => None,
         }

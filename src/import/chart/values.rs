@@ -4,7 +4,8 @@ use crate::api;
 use crate::arc::{Feature, Version, Versions};
 use crate::diagnostic::{Diagnostic, Diagnostics, Origin, Reported, kind, nearest};
 use crate::import::Options;
-use crate::import::release::{Chart, Release, Tool};
+use crate::import::release::{Chart, Release};
+use crate::kubernetes::Deployer;
 use crate::rules;
 use crate::schema::{self, Shape};
 use crate::yaml::{Node, Value};
@@ -80,7 +81,7 @@ impl<'a> Values<'a> {
         match &self.release.namespace {
             _ if !written.is_null() => written,
             Some(namespace) => Node::from(namespace).at(&self.release.origin),
-            None if self.release.tool == Tool::Flux => {
+            None if self.release.tool == Deployer::Flux => {
                 let help = "pass `--namespace`, or import what is deployed: `runner-fleet import --live`";
                 self.refuse(
                     &Origin::BUILT_IN,

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use super::workspace::{self, File, Workspace};
 use super::{Install, mentions_arc, parameters, text, umbrella};
 use crate::diagnostic::{Diagnostics, kind};
-use crate::import::release::{Chart, Tool, layered};
+use crate::import::release::{Chart, layered};
+use crate::kubernetes::Deployer;
 use crate::yaml::Node;
 
 pub(super) fn installs(
@@ -110,7 +111,7 @@ fn install(
             .iter()
             .any(|parameter| parameter["name"].text().contains("githubConfigSecret.")),
         exact: Node::default(),
-        tool: Tool::ArgoCd,
+        tool: Deployer::ArgoCd,
         origin: source.origin.clone(),
     }
 }

@@ -7,7 +7,8 @@ use k8s_openapi::ByteString;
 use super::workspace::{self, File, Workspace};
 use super::{Install, mentions_arc, parameters, text, umbrella};
 use crate::diagnostic::{Diagnostics, Origin, Source, kind};
-use crate::import::release::{Chart, Tool, layered};
+use crate::import::release::{Chart, layered};
+use crate::kubernetes::Deployer;
 use crate::yaml::Node;
 
 pub(super) fn install(
@@ -42,7 +43,7 @@ pub(super) fn install(
         version,
         values,
         has_unread_credentials,
-        tool: Tool::Flux,
+        tool: Deployer::Flux,
         origin: release.origin.clone(),
         ..Install::default()
     })

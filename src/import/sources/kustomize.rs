@@ -5,7 +5,8 @@ use std::path::Path;
 use super::workspace::{File, Workspace};
 use super::{Install, text};
 use crate::diagnostic::{Diagnostics, kind};
-use crate::import::release::{Chart, Tool, layered};
+use crate::import::release::{Chart, layered};
+use crate::kubernetes::Deployer;
 use crate::yaml::Node;
 
 pub(super) fn installs(
@@ -32,7 +33,7 @@ pub(super) fn installs(
             namespace: namespace(entry, kustomization, diagnostics),
             version: entry["version"].clone(),
             values: layered(&layers),
-            tool: Tool::Other,
+            tool: Deployer::Other,
             origin: entry.origin.clone(),
             ..Install::default()
         });

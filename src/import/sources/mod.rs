@@ -23,11 +23,11 @@ use graph::Graph;
 use workspace::{File, Workspace};
 
 use super::Options;
-use super::release::{Chart, Release, Tool};
+use super::release::{Chart, Release};
 use crate::arc::{Version, key};
 use crate::diagnostic::{Diagnostics, Origin, kind};
 use crate::input::files;
-use crate::kubernetes::ObjectId;
+use crate::kubernetes::{Deployer, ObjectId};
 use crate::yaml::Node;
 
 const GET_VALUES: &str =
@@ -47,7 +47,7 @@ struct Install {
     has_unread_credentials: bool,
     /// As in [`Release`].
     exact: Node,
-    tool: Tool,
+    tool: Deployer,
     origin: Origin,
 }
 

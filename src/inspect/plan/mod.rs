@@ -17,7 +17,7 @@ pub use print::{json, text};
 #[cfg(feature = "cluster")]
 pub use sets::replacement;
 
-use crate::arc::{self, key};
+use crate::arc;
 use crate::diagnostic::{Diagnostics, redact};
 use crate::kubernetes::{Kind, ObjectId};
 use crate::references;
@@ -97,7 +97,7 @@ impl Plan {
         let (mut changes, mut unchanged_sets) = (Vec::new(), 0);
         for id in ids {
             let (before, after) = (old.objects.get(id), new.objects.get(id));
-            let is_controller = before.into_iter().chain(after).any(is_controller);
+            let is_controller = before.into_iter().chain(after).any(arc::is_controller);
             let verdict = match id.is(arc::SET) {
                 true => sets::verdict(id, before, after, &owners),
                 false => verdict(id, before, after, is_controller, new),
@@ -145,11 +145,6 @@ impl Change {
 
 /// What happens to an object, and what to know about it; nothing if it is unchanged.
 type Verdict = Option<(Action, Vec<String>)>;
-
-pub fn is_controller(manifest: &Node) -> bool {
-    Kind::of(manifest) == Kind::DEPLOYMENT
-        && manifest["metadata"]["labels"][key::PART_OF].text() == key::CONTROLLER_PART
-}
 
 /// For what is not a set.
 fn verdict(id: &ObjectId, before: Option<&Node>, after: Option<&Node>, is_controller: bool, new: &Side) -> Verdict {

@@ -2,7 +2,7 @@
 
 use super::{Beside, own_metadata, without_tools_keys};
 use crate::arc::flags::{FLAGS, Values};
-use crate::arc::{self, Version, key};
+use crate::arc::{self, ControllerPod, Version, key};
 use crate::diagnostic::{Diagnostics, kind};
 use crate::import::chart::keyed;
 use crate::kubernetes::Kind;
@@ -18,7 +18,8 @@ pub(super) fn values<'o>(
     let (selector, template) = (&spec["selector"]["matchLabels"], &spec["template"]);
     let mut pod = template["spec"].clone();
     let mut containers = pod.remove(&["containers"]).items().to_vec();
-    let mut manager = if containers.is_empty() { Node::default() } else { containers.remove(0) };
+    let mut manager = ControllerPod::of(&template["spec"]).container.clone();
+    containers.retain(|container| *container != manager);
     let without = |list: Node, names: &[&str]| {
         list.items().iter().filter(|item| !names.contains(&item["name"].text())).collect::<Node>().or_absent()
     };

@@ -7,10 +7,10 @@ use std::collections::HashMap;
 
 use super::Install;
 use crate::api;
-use crate::arc::{self, Version, key};
+use crate::arc::{self, ControllerPod, Version, key};
 use crate::diagnostic::Diagnostics;
-use crate::import::release::{Chart, Tool};
-use crate::kubernetes::{Kind, ObjectId};
+use crate::import::release::Chart;
+use crate::kubernetes::{Deployer, Kind, ObjectId};
 use crate::yaml::{Node, node};
 
 pub(super) type Objects<'a> = HashMap<ObjectId, &'a Node>;
@@ -32,21 +32,11 @@ const TOOLS_KEYS: [&str; 12] = [
 ];
 
 pub(super) fn chart_of(manifest: &Node) -> Option<Chart> {
-    let is_controller = || {
-        manager(manifest)["args"]
-            .items()
-            .iter()
-            .any(|argument| argument.text().starts_with("--auto-scaling-runner-set-only"))
-    };
     match Kind::of(manifest) {
         arc::SET => Some(Chart::Set),
-        Kind::DEPLOYMENT if is_controller() => Some(Chart::Controller),
+        _ if arc::is_controller(manifest) => Some(Chart::Controller),
         _ => None,
     }
-}
-
-fn manager(deployment: &Node) -> &Node {
-    deployment["spec"]["template"]["spec"]["containers"].items().first().unwrap_or(Node::ABSENT)
 }
 
 fn without_tools_keys(map: &Node) -> Node {
@@ -102,7 +92,7 @@ pub(super) fn install(
         }
         Chart::Controller => controller::values(manifest, &spec, &beside, diagnostics),
     };
-    let tag = if chart == Chart::Controller { Version::of_image(manager(manifest)["image"].text()) } else { None };
+    let tag = if chart == Chart::Controller { ControllerPod::of(&spec["template"]["spec"]).version() } else { None };
     Install {
         chart: Some(chart),
         name: super::text(&metadata["name"]),
@@ -114,23 +104,9 @@ pub(super) fn install(
         has_unread_credentials: values["githubConfigSecret"].is_map(),
         values,
         exact,
-        tool: tool_of(metadata),
+        tool: Deployer::of(manifest),
         origin: manifest.origin.clone(),
         ..Install::default()
-    }
-}
-
-fn tool_of(metadata: &Node) -> Tool {
-    let has =
-        |start: &str| metadata["labels"].keys().chain(metadata["annotations"].keys()).any(|key| key.contains(start));
-    if has("toolkit.fluxcd.io/") {
-        Tool::Flux
-    } else if has("argoproj.io/tracking-id") || has("argoproj.io/instance") {
-        Tool::ArgoCd
-    } else if has("meta.helm.sh/") {
-        Tool::Helm
-    } else {
-        Tool::Other
     }
 }
 

@@ -1,8 +1,12 @@
 //! Kinds of object, and what tells one object from another.
 
+mod deployer;
+
 use std::fmt;
 
 use smol_str::SmolStr;
+
+pub use deployer::Deployer;
 
 use crate::yaml::Node;
 

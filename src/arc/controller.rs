@@ -1,0 +1,97 @@
+//! How to recognize ARC's controller, and its container, in a manifest or a live object.
+
+use super::{LISTENER_IMAGE_VARIABLE, Version, key};
+use crate::kubernetes::Kind;
+use crate::yaml::Node;
+
+/// Without this flag the same program is legacy ARC's controller.
+const SCALE_SET_FLAG: &str = "auto-scaling-runner-set-only";
+const CONTAINER: &str = "manager";
+
+/// Whether `object` is a Deployment of the controller: the chart's, ours, or one that was written by hand.
+pub fn is_controller(object: &Node) -> bool {
+    if Kind::of(object) != Kind::DEPLOYMENT {
+        return false;
+    }
+    let pod = ControllerPod::of(&object["spec"]["template"]["spec"]);
+    let has_label = object["metadata"]["labels"][key::PART_OF].text() == key::CONTROLLER_PART;
+    pod.flag(SCALE_SET_FLAG).next().is_some() || has_label && pod.container["name"].text() == CONTAINER
+}
+
+/// The pod of a controller, or the template for it.
+#[derive(Clone, Copy)]
+pub struct ControllerPod<'a> {
+    spec: &'a Node,
+    /// The one that runs the controller. A mesh may have put its own first.
+    pub container: &'a Node,
+}
+
+impl<'a> ControllerPod<'a> {
+    pub fn of(spec: &'a Node) -> Self {
+        let containers = spec["containers"].items();
+        let has_flag = |container: &&Node| values_of(container, SCALE_SET_FLAG).next().is_some();
+        let named = || containers.iter().find(|container| container["name"].text() == CONTAINER);
+        let container = containers.iter().find(has_flag).or_else(named).or(containers.first());
+        Self { spec, container: container.unwrap_or(Node::ABSENT) }
+    }
+
+    /// Each value that the flag `name` is given. A flag without one gives an empty text.
+    pub fn flag(self, name: &'a str) -> impl Iterator<Item = &'a str> {
+        values_of(self.container, name)
+    }
+
+    pub fn image(self) -> &'a str {
+        self.container["image"].text()
+    }
+
+    pub fn version(self) -> Option<Version> {
+        Version::of_image(self.image())
+    }
+
+    /// What it gives a listener that its set does not pin. A tool that rewrites images leaves this as it was.
+    pub fn listener_image(self) -> &'a str {
+        let mut env = self.container["env"].items().iter();
+        let variable = env.find(|variable| variable["name"].text() == LISTENER_IMAGE_VARIABLE);
+        variable.and_then(|variable| variable["value"].as_str()).unwrap_or(self.image())
+    }
+
+    pub fn account(self) -> &'a str {
+        self.spec["serviceAccountName"].as_str().unwrap_or("default")
+    }
+
+    pub fn watched_namespace(self) -> Option<&'a str> {
+        self.flag("watch-single-namespace").last().filter(|watched| !watched.is_empty())
+    }
+}
+
+/// Go takes one dash or two, and a value after `=` or as the next word.
+fn values_of<'a>(container: &'a Node, flag: &'a str) -> impl Iterator<Item = &'a str> {
+    let words = || container["command"].items().iter().chain(container["args"].items()).map(Node::text);
+    words().zip(words().skip(1).chain([""])).filter_map(move |(word, next)| {
+        match word.strip_prefix('-')?.trim_start_matches('-').strip_prefix(flag)? {
+            "" if next.starts_with('-') => Some(""),
+            "" => Some(next),
+            rest => rest.strip_prefix('='),
+        }
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{ControllerPod, is_controller};
+    use crate::yaml::node;
+
+    #[test]
+    fn the_container_is_found_behind_a_sidecar_and_flags_in_each_spelling() {
+        let pod = node!({"containers": [
+            {"name": "proxy", "image": "mesh:1.2.3"},
+            {"name": "arc", "image": "arc:0.14.2", "args": ["-auto-scaling-runner-set-only", "--watch-single-namespace", "ci"]},
+        ]});
+        assert_eq!(ControllerPod::of(&pod).image(), "arc:0.14.2");
+        assert_eq!(ControllerPod::of(&pod).watched_namespace(), Some("ci"));
+        let deployment =
+            |pod| node!({"apiVersion": "apps/v1", "kind": "Deployment", "spec": {"template": {"spec": pod}}});
+        assert!(is_controller(&deployment(pod)));
+        assert!(!is_controller(&deployment(node!({"containers": [{"name": "manager"}]}))));
+    }
+}
