@@ -13,7 +13,7 @@ pub fn is_controller(object: &Node) -> bool {
     if Kind::of(object) != Kind::DEPLOYMENT {
         return false;
     }
-    let pod = ControllerPod::of(&object["spec"]["template"]["spec"]);
+    let pod = ControllerPod::of_deployment(object);
     let has_label = object["metadata"]["labels"][key::PART_OF].text() == key::CONTROLLER_PART;
     pod.flag(SCALE_SET_FLAG).next().is_some() || has_label && pod.container["name"].text() == CONTAINER
 }
@@ -33,6 +33,10 @@ impl<'a> ControllerPod<'a> {
         let named = || containers.iter().find(|container| container["name"].text() == CONTAINER);
         let container = containers.iter().find(has_flag).or_else(named).or(containers.first());
         Self { spec, container: container.unwrap_or(Node::ABSENT) }
+    }
+
+    pub fn of_deployment(deployment: &'a Node) -> Self {
+        Self::of(&deployment["spec"]["template"]["spec"])
     }
 
     /// Each value that the flag `name` is given. A flag without one gives an empty text.
@@ -61,6 +65,11 @@ impl<'a> ControllerPod<'a> {
 
     pub fn watched_namespace(self) -> Option<&'a str> {
         self.flag("watch-single-namespace").last().filter(|watched| !watched.is_empty())
+    }
+
+    /// Whether it acts on the sets in `namespace`.
+    pub fn serves(self, namespace: &str) -> bool {
+        self.watched_namespace().is_none_or(|watched| watched == namespace)
     }
 }
 

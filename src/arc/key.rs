@@ -11,8 +11,6 @@ pub const MANAGED_BY: &str = "app.kubernetes.io/managed-by";
 pub const VERSION: &str = "app.kubernetes.io/version";
 pub const SET_NAME: &str = "actions.github.com/scale-set-name";
 pub const SET_NAMESPACE: &str = "actions.github.com/scale-set-namespace";
-/// On every runner pod, whatever labels the controller is told not to copy.
-pub const RUNNER_POD: &str = "actions-ephemeral-runner";
 
 /// The value of [`PART_OF`] by which the runner chart finds the controller's Deployment, and its other labels.
 pub const CONTROLLER_PART: &str = "gha-rs-controller";

@@ -2,6 +2,7 @@
 #![cfg_attr(not(feature = "cluster"), allow(dead_code, reason = "some of it is only for the cluster commands"))]
 
 mod controller;
+pub mod crd;
 pub mod flags;
 pub mod key;
 pub mod metrics;

@@ -2,21 +2,20 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::connection::{Connection, Timeout};
+use super::connection::Timeout;
+use super::target::{Target, run_id};
 use super::{Output, console, load};
 use crate::arc;
-use crate::cluster::apply::{Options, Preview, Release};
-use crate::cluster::{Ending, Executor};
+use crate::cluster::apply::{self, Goal, Options};
 use crate::diagnostic::{Diagnostics, Origin, Reported, kind};
 use crate::input::{Input, Wanted, files};
-use crate::inspect::plan::{self, Plan};
 use crate::kubernetes::{Kind, ObjectId};
 use crate::yaml::Node;
 
 /// Bring a cluster to a fleet: install, change, upgrade and prune, without losing a running job
 ///
-/// It prints the live plan, and changes nothing without --yes. It exits with 1 if it could not finish, and has then
-/// pruned nothing; a second run carries on.
+/// It prints the live plan, and changes nothing without --yes. It exits with 1 if it could not finish, and says so
+/// if service is then stopped for a set; a second run carries on.
 #[derive(Args)]
 #[command(after_help = "Examples:
   runner-fleet apply fleet.yaml --yes
@@ -34,7 +33,7 @@ pub(super) struct Apply {
     /// The manifests of ARC's CRDs, for a first install or a minor upgrade
     #[arg(long, value_name = "PATH")]
     crds: Option<PathBuf>,
-    /// Take over Helm's objects, and take into the inventory what has the fleet's label, to be pruned
+    /// Take over another tool's objects and others' edits, and prune what has the fleet's label and is in no inventory
     #[arg(long)]
     adopt: bool,
     /// Go on though the environment is another than the recorded one, or none of the recorded sets is kept
@@ -46,93 +45,26 @@ pub(super) struct Apply {
     target: Target,
 }
 
-/// Where a fleet is applied.
-#[derive(Args)]
-pub(super) struct Target {
-    /// The ConfigMap that lists what was applied [default: <fleet>-inventory, in the fleet's default namespace]
-    #[arg(long, value_name = "NAMESPACE/NAME", value_parser = config_map)]
-    inventory: Option<ObjectId>,
-    #[command(flatten)]
-    connection: Connection,
-}
-
-fn config_map(text: &str) -> Result<ObjectId, &'static str> {
-    let is_name = |name: &str| {
-        !name.is_empty() && name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-' | b'.'))
-    };
-    let names = text.split_once('/').filter(|(namespace, name)| is_name(namespace) && is_name(name));
-    names.map(|(namespace, name)| Kind::CONFIG_MAP.id(namespace, name)).ok_or("write it like arc-runners/ci-inventory")
-}
-
-impl From<Ending> for Output {
-    fn from(Ending { is_finished, text }: Ending) -> Self {
-        Self { text, passed: is_finished }
-    }
-}
-
-impl Target {
-    /// What is beside a fleet is not applied, as `render` does not print it.
-    fn release(
-        &self,
-        paths: &[PathBuf],
-        environment: &load::Environment,
-        diagnostics: &mut Diagnostics,
-    ) -> Result<Release, Reported> {
-        let manifests =
-            load::Manifests::read(paths, &[], "apply - --inventory NAMESPACE/NAME", environment, diagnostics);
-        manifests.sources.require_choice_applies(diagnostics)?;
-        let rendered = manifests.sources.run(None, diagnostics)?;
-        let side =
-            if rendered.fleets.is_empty() { manifests.side(None, diagnostics)? } else { load::side_of(&rendered) };
-        let by_default = match &*rendered.fleets {
-            [fleet] => Some(Kind::CONFIG_MAP.id(&fleet.default_namespace(), &format!("{}-inventory", fleet.name))),
-            _ => None,
-        };
-        if rendered.fleets.is_empty() && side.objects.is_empty() {
-            let help = "did the command before the pipe fail? To remove a fleet, use `runner-fleet teardown`";
-            return Err(diagnostics.fail(kind::NO_FLEET.at(&Origin::BUILT_IN, "there is nothing to apply", help)));
-        }
-        let environment = rendered.fleets.iter().find_map(|fleet| fleet.environment.clone());
-        diagnostics.require(Release::new(side, environment, self.inventory.clone().or(by_default)))
-    }
-
-    pub(super) fn live_plan(
-        &self,
-        paths: &[PathBuf],
-        environment: &load::Environment,
-        diagnostics: &mut Diagnostics,
-    ) -> Result<Plan, Reported> {
-        let release = self.release(paths, environment, diagnostics)?;
-        let cluster = self.connection.open(diagnostics)?;
-        let options = Options { only_plans: true, ..Options::default() };
-        Ok(cluster.require(Preview::new(&cluster, &release, &options), diagnostics)?.plan)
-    }
-}
-
 impl Apply {
     pub(super) fn run(self, diagnostics: &mut Diagnostics) -> Result<Output, Reported> {
-        let release = self.target.release(&self.paths, &self.environment, diagnostics)?;
-        if release.inventory.is_none() {
+        let mut desired = self.target.desired(&self.paths, &self.environment, diagnostics)?;
+        if desired.inventory.is_none() && desired.fleets.len() != 1 {
             let message = "manifests, or several fleets, have no inventory by default";
-            return Err(diagnostics.fail(kind::INVALID_ARGUMENT.at(
-                &Origin::BUILT_IN,
-                message,
-                "name one: `--inventory arc-runners/ci-inventory`",
-            )));
+            let help = "name one: `--inventory arc-runners/ci-inventory`";
+            return Err(diagnostics.fail(kind::INVALID_ARGUMENT.at(&Origin::BUILT_IN, message, help)));
         }
-        let crds = self.crds.iter().flat_map(|path| crds_at(path, diagnostics)).collect();
+        desired.add(self.crds.iter().flat_map(|path| crds_at(path, diagnostics)).map(|crd| crd.without_nulls()));
         diagnostics.all_clear()?;
-        let options = Options { crds, adopts: self.adopt, allows_replace: self.allow_replace, only_plans: false };
-        let cluster = &self.target.connection.open(diagnostics)?;
-        let preview = cluster.require(Preview::new(cluster, &release, &options), diagnostics)?;
-        diagnostics.require(console::print(&(plan::text(std::slice::from_ref(&preview.plan)) + &preview.notes)))?;
-        diagnostics.extend(preview.refusals.iter().cloned());
-        diagnostics.all_clear()?;
-        if !self.yes {
-            return Ok("Nothing was changed: add --yes to do this.\n".to_owned().into());
-        }
-        let ending = preview.apply(&Executor { cluster, deadline: self.timeout.deadline(), report: &console::say });
-        cluster.require(ending, diagnostics).map(Output::from)
+        let options = Options {
+            is_confirmed: self.yes,
+            adopts: self.adopt,
+            allows_replace: self.allow_replace,
+            ..Options::new(Goal::Apply)
+        };
+        let ending = self.target.connection.with(Some(&self.timeout), diagnostics, |cluster| {
+            apply::run(cluster, &desired, &options, &run_id(), &console::print)
+        });
+        ending.map(Output::from)
     }
 }
 

@@ -1,12 +1,13 @@
 //! The flags that name a cluster, and say how long to wait for it.
 
 use std::path::PathBuf;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use clap::Args;
 
-use crate::cluster::Cluster;
-use crate::diagnostic::{Diagnostics, Reported, redact};
+use super::{Output, console};
+use crate::cluster::{Client, Cluster, Ending, Error};
+use crate::diagnostic::{Diagnostic, Diagnostics, Origin, Reported, kind, redact};
 
 #[derive(Args)]
 pub(super) struct Connection {
@@ -19,24 +20,57 @@ pub(super) struct Connection {
 }
 
 impl Connection {
-    pub(super) fn open(&self, diagnostics: &mut Diagnostics) -> Result<Cluster, Reported> {
-        let cluster = diagnostics.require(Cluster::connect(self.kubeconfig.as_deref(), self.context.as_deref()))?;
-        super::console::say(&format!("cluster: {}", redact(cluster.server())));
+    /// `report` is told of each step.
+    pub(super) fn open<'a>(
+        &self,
+        timeout: Option<&Timeout>,
+        report: &'a dyn Fn(&str),
+    ) -> Result<Cluster<'a>, Vec<Diagnostic>> {
+        let client = Client::new(self.kubeconfig.as_deref(), self.context.as_deref()).map_err(|message| {
+            let file =
+                self.kubeconfig.as_ref().map_or_else(|| "the kubeconfig".to_owned(), |path| path.display().to_string());
+            vec![kind::CLUSTER.at(&Origin::named(file), message, "name a cluster with `--kubeconfig` and `--context`")]
+        })?;
+        let cluster = Cluster::new(client, timeout.map(|timeout| timeout.timeout), report);
+        cluster.make_contact().map_err(|error| error.diagnostics(cluster.address()))?;
+        console::say(&format!("cluster: {}", redact(cluster.address())));
         Ok(cluster)
+    }
+
+    /// Connects, and does `work`. An error of either is recorded.
+    pub(super) fn with<T>(
+        &self,
+        timeout: Option<&Timeout>,
+        diagnostics: &mut Diagnostics,
+        work: impl FnOnce(&Cluster<'_>) -> Result<T, Error>,
+    ) -> Result<T, Reported> {
+        let cluster = self.open(timeout, &console::say);
+        recorded(
+            cluster.and_then(|cluster| work(&cluster).map_err(|error| error.diagnostics(cluster.address()))),
+            diagnostics,
+        )
+    }
+}
+
+pub(super) fn recorded<T>(result: Result<T, Vec<Diagnostic>>, diagnostics: &mut Diagnostics) -> Result<T, Reported> {
+    result.map_err(|mut errors| {
+        let last = errors.pop().unwrap_or_else(|| kind::REFUSED.at(&Origin::BUILT_IN, "the command was refused", ""));
+        diagnostics.extend(errors);
+        diagnostics.fail(last)
+    })
+}
+
+impl From<Ending> for Output {
+    fn from(Ending { is_finished, text }: Ending) -> Self {
+        Self { text, passed: is_finished }
     }
 }
 
 #[derive(Args)]
 pub(super) struct Timeout {
-    /// How long to wait for running jobs and the controller: 90s, 10m, 1h
+    /// When to give up, whether on running jobs, the controller or the server: 90s, 10m, 1h
     #[arg(long, default_value = "10m", value_parser = duration)]
     timeout: Duration,
-}
-
-impl Timeout {
-    pub(super) fn deadline(&self) -> Option<Instant> {
-        Instant::now().checked_add(self.timeout)
-    }
 }
 
 fn duration(text: &str) -> Result<Duration, String> {

@@ -2,9 +2,8 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::connection::Connection;
-use super::{Output, console, load};
-use crate::cluster::Executor;
+use super::connection::{Connection, Timeout};
+use super::{Output, console, load, target};
 use crate::cluster::doctor::{self, Repairs};
 use crate::diagnostic::{Diagnostics, Reported};
 
@@ -26,21 +25,23 @@ pub(super) struct Doctor {
     #[arg(long, requires = "fix")]
     force: bool,
     #[command(flatten)]
+    timeout: Timeout,
+    #[command(flatten)]
     connection: Connection,
 }
 
 impl Doctor {
     pub(super) fn run(self, diagnostics: &mut Diagnostics) -> Result<Output, Reported> {
-        let fleets = load::rendered(&self.paths, &self.environment, diagnostics)?.fleets;
+        let desired = (!self.paths.is_empty()).then(|| target::selected(&self.paths, &self.environment, diagnostics));
+        let desired = desired.transpose()?;
         let repairs = match (self.fix, self.force) {
             (false, _) => Repairs::None,
             (true, false) => Repairs::Safe,
             (true, true) => Repairs::Forced,
         };
-        let cluster = self.connection.open(diagnostics)?;
-        let report = &|repair: &str| console::say(&format!("fixed: {repair}"));
-        let findings = doctor::run(&Executor { cluster: &cluster, deadline: None, report }, &fleets, repairs);
-        let findings = cluster.require(findings, diagnostics)?;
+        let findings = self.connection.with(self.fix.then_some(&self.timeout), diagnostics, |cluster| {
+            doctor::run(cluster, desired.as_ref(), repairs)
+        })?;
         let text: String = findings.iter().map(|finding| format!("{finding}\n")).collect();
         Ok(Output {
             text: format!("{text}{}\n", console::plural(findings.len(), "finding")),

@@ -105,9 +105,9 @@ impl Import {
     fn import(&self, options: &Options, diagnostics: &mut Diagnostics) -> Result<Imported, Reported> {
         #[cfg(feature = "cluster")]
         if self.live {
-            let cluster = self.connection.open(diagnostics)?;
-            let objects = crate::cluster::deployed::read(&cluster, self.namespace.as_deref(), self.with_secrets);
-            let objects = cluster.require(objects, diagnostics)?;
+            let objects = self.connection.with(None, diagnostics, |cluster| {
+                crate::cluster::deployed::read(cluster, self.namespace.as_deref(), self.with_secrets)
+            })?;
             return import::import(Source::Objects(objects), options, diagnostics);
         }
         if self.environments.is_empty() {

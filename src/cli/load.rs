@@ -76,7 +76,10 @@ pub(super) fn split_paths(arguments: &[String]) -> (Vec<PathBuf>, &[String]) {
 /// Fleets, or what they or the charts render.
 pub(super) struct Manifests {
     pub sources: Sources,
-    others: Vec<Node>,
+    /// What `sources` was read from.
+    #[cfg_attr(not(feature = "cluster"), expect(dead_code, reason = "only the cluster commands ask"))]
+    pub documents: Vec<Node>,
+    pub others: Vec<Node>,
 }
 
 impl Manifests {
@@ -111,7 +114,7 @@ impl Manifests {
         // Beside a fleet, our own objects are its last output and may be stale.
         let others =
             whole(others.into_iter().filter(|manifest| fleets.is_empty() || !render::is_ours(manifest)), diagnostics);
-        Self { sources: Sources::read(&fleets, &environment.selection(), diagnostics), others }
+        Self { sources: Sources::read(&fleets, &environment.selection(), diagnostics), documents: fleets, others }
     }
 
     /// With each fleet replaced by its objects. `turn` is as for [`Sources::run`].

@@ -26,6 +26,8 @@ mod schema;
 #[cfg(feature = "cluster")]
 mod status;
 #[cfg(feature = "cluster")]
+mod target;
+#[cfg(feature = "cluster")]
 mod teardown;
 
 use std::process::ExitCode;

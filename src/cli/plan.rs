@@ -39,7 +39,7 @@ pub(super) struct Plan {
     live: bool,
     #[cfg(feature = "cluster")]
     #[command(flatten)]
-    target: super::apply::Target,
+    target: super::target::Target,
 }
 
 #[derive(Clone, Copy, Default, ValueEnum)]
@@ -81,7 +81,12 @@ impl Plan {
         #[cfg(feature = "cluster")]
         if self.live {
             let paths: Vec<_> = [&self.old].into_iter().chain(&self.new).chain(&self.teams).cloned().collect();
-            return Ok(vec![self.target.live_plan(&paths, &self.environment, diagnostics)?]);
+            let desired = self.target.desired(&paths, &self.environment, diagnostics)?;
+            let plan = self
+                .target
+                .connection
+                .with(None, diagnostics, |cluster| crate::cluster::apply::plan(cluster, &desired));
+            return Ok(vec![plan?]);
         }
         let (old, new) = (std::slice::from_ref(&self.old), self.new.as_slice());
         let shown = |paths: &[PathBuf]| paths.iter().map(|path| path.display().to_string()).collect::<String>();

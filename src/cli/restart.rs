@@ -1,8 +1,10 @@
+use std::collections::BTreeSet;
+
 use clap::Args;
 
-use super::connection::Connection;
-use super::{Output, console, load};
-use crate::cluster::{Executor, restart};
+use super::connection::{Connection, Timeout};
+use super::{Output, console, load, target};
+use crate::cluster::restart;
 use crate::diagnostic::{Diagnostics, Reported};
 use crate::{arc, inspect};
 
@@ -24,21 +26,32 @@ pub(super) struct Restart {
     #[arg(long)]
     yes: bool,
     #[command(flatten)]
+    timeout: Timeout,
+    #[command(flatten)]
     connection: Connection,
 }
 
 impl Restart {
     pub(super) fn run(self, diagnostics: &mut Diagnostics) -> Result<Output, Reported> {
         let (paths, named) = load::split_paths(&self.arguments);
-        let fleets = load::rendered(&paths, &self.environment, diagnostics)?.fleets;
-        let runners: Vec<_> = match named {
-            [] => fleets.iter().flat_map(|fleet| &fleet.runners).collect(),
-            named => diagnostics.require(named.iter().map(|name| Ok(inspect::find(&fleets, name)?.1)).collect())?,
+        let desired = target::selected(&paths, &self.environment, diagnostics)?;
+        let set_of = |name: &String| {
+            inspect::find(&desired.fleets, name).map(|(_, runner)| arc::SET.id(&runner.namespace, &runner.name))
         };
-        let sets = runners.iter().map(|runner| arc::SET.id(&runner.namespace, &runner.name)).collect();
-        let cluster = &self.connection.open(diagnostics)?;
-        let ending =
-            restart::run(&Executor { cluster, deadline: None, report: &console::say }, &fleets, &sets, self.yes);
-        cluster.require(ending, diagnostics).map(Output::from)
+        let mut sets: BTreeSet<_> = diagnostics.require(named.iter().map(set_of).collect())?;
+        // A word that is both a team's folder and a runner means the runner: the other reading would restart all.
+        for word in self.arguments.iter().take(paths.len()).skip(1) {
+            if let Ok(set) = set_of(word) {
+                console::say(&format!("note: `{word}` is taken for the runner; for the folder, write `./{word}`"));
+                sets.insert(set);
+            }
+        }
+        if sets.is_empty() {
+            sets.extend(desired.sets().map(|set| set.id.clone()));
+        }
+        let ending = self.connection.with(Some(&self.timeout), diagnostics, |cluster| {
+            restart::run(cluster, &desired, &sets, self.yes, &console::print)
+        });
+        ending.map(Output::from)
     }
 }

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::connection::Connection;
-use super::{Format, Output, load};
+use super::{Format, Output, load, target};
 use crate::cluster::status;
 use crate::diagnostic::{Diagnostics, Reported};
 
@@ -14,7 +14,7 @@ use crate::diagnostic::{Diagnostics, Reported};
 #[derive(Args)]
 #[command(after_help = "Examples:\n  runner-fleet status\n  runner-fleet status fleet.yaml --format json")]
 pub(super) struct Status {
-    /// A fleet and its teams: show only their sets, which takes rights in their namespaces alone
+    /// A fleet and its teams, or manifests: show only their sets, which takes rights in their namespaces alone
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
     #[command(flatten)]
@@ -28,9 +28,9 @@ pub(super) struct Status {
 
 impl Status {
     pub(super) fn run(self, diagnostics: &mut Diagnostics) -> Result<Output, Reported> {
-        let fleets = load::rendered(&self.paths, &self.environment, diagnostics)?.fleets;
-        let cluster = self.connection.open(diagnostics)?;
-        let status = cluster.require(status::read(&cluster, &fleets), diagnostics)?;
+        let desired = (!self.paths.is_empty()).then(|| target::selected(&self.paths, &self.environment, diagnostics));
+        let desired = desired.transpose()?;
+        let status = self.connection.with(None, diagnostics, |cluster| status::read(cluster, desired.as_ref()))?;
         Ok(Output::from(match self.format {
             Format::Text => status.text(),
             Format::Json => format!("{:#}\n", status.json()),

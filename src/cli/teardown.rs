@@ -1,8 +1,11 @@
+use std::path::PathBuf;
+
 use clap::Args;
 
-use super::connection::{Connection, Timeout};
+use super::connection::{Timeout, recorded};
+use super::target::{self, Target, run_id};
 use super::{Output, console, load};
-use crate::cluster::{Ending, Executor, teardown};
+use crate::cluster::apply::{self, Goal, Options};
 use crate::diagnostic::{Diagnostics, Reported};
 
 /// Delete a fleet from a cluster, in an order that does not hang
@@ -14,30 +17,39 @@ use crate::diagnostic::{Diagnostics, Reported};
     after_help = "Examples:\n  runner-fleet teardown fleet.yaml\n  runner-fleet teardown fleet.yaml --yes --timeout 30m"
 )]
 pub(super) struct Teardown {
+    /// Fleets and their teams, or a file of rendered manifests: files, folders, or - for standard input
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
     #[command(flatten)]
-    fleets: load::Fleets,
+    environment: load::Environment,
     /// Do it
     #[arg(long)]
     yes: bool,
+    /// Also delete what Argo CD or Flux has marked, and what has the fleet's label and is in neither file nor inventory
+    #[arg(long)]
+    adopt: bool,
     #[command(flatten)]
     timeout: Timeout,
     #[command(flatten)]
-    connection: Connection,
+    target: Target,
 }
 
 impl Teardown {
     pub(super) fn run(self, diagnostics: &mut Diagnostics) -> Result<Output, Reported> {
-        let rendered = &self.fleets.render(diagnostics)?;
-        if !self.yes {
-            return Ok(format!("{}Nothing was changed: add --yes to do this.\n", teardown::steps(rendered)).into());
-        }
-        let cluster = &self.connection.open(diagnostics)?;
-        let deadline = self.timeout.deadline();
-        let ending = teardown::run(&Executor { cluster, deadline, report: &console::say }, rendered);
-        let Ending { is_finished, text } = cluster.require(ending, diagnostics)?;
-        Ok(Output {
-            text: if is_finished { text } else { text + "Run this again to carry on.\n" },
-            passed: is_finished,
-        })
+        let mut desired = target::selected(&self.paths, &self.environment, diagnostics)?;
+        desired.inventory = self.target.inventory;
+        let cluster = match self.target.connection.open(Some(&self.timeout), &console::say) {
+            Err(errors) if !self.yes => {
+                for error in errors {
+                    console::say(&format!("note: {}, so these steps follow from the file alone", error.message));
+                }
+                let steps = apply::steps_of_teardown(&desired);
+                return Ok(format!("{steps}Nothing was changed: add --yes to do this.\n").into());
+            }
+            cluster => recorded(cluster, diagnostics)?,
+        };
+        let options = Options { is_confirmed: self.yes, adopts: self.adopt, ..Options::new(Goal::Teardown) };
+        let ending = apply::run(&cluster, &desired, &options, &run_id(), &console::print);
+        recorded(ending.map_err(|error| error.diagnostics(cluster.address())), diagnostics).map(Output::from)
     }
 }

@@ -1,178 +1,232 @@
-//! The one place that changes a cluster: it looks, asks a pure function what to do, does that, and looks again.
+//! The one place that changes a cluster. A command looks and decides; this makes its steps or waits, and asks again.
 
-use std::collections::HashMap;
-use std::thread::sleep;
-use std::time::{Duration, Instant};
+use std::collections::{BTreeSet, HashMap};
+use std::time::Duration;
 
-use serde_json::{Value as Json, json};
-
-use super::client::Cluster;
-use super::error::Error;
+use super::api::{Answer, Cluster, Error, Request, Verb};
 use super::live::Live;
-use super::snapshot::Snapshot;
-use crate::api::key as ours;
+use super::step::{Journal, Step};
+use super::takeover::Takeover;
 use crate::arc;
+use crate::diagnostic::Diagnostic;
 use crate::kubernetes::ObjectId;
 
-const POLL: Duration = Duration::from_secs(1);
-/// For one object. The guard goes by a cache, and refuses for a moment after the last set has gone.
-const MOST_ATTEMPTS: usize = 15;
-const MOST_TRIES: usize = 5;
+/// More steps than this on one object mean that something undoes them.
+const MOST_STEPS: usize = 10;
+/// How often a step is sent again at once, for an object of which only the status has changed.
+const MOST_RESENDS: usize = 5;
+const GUARD_LAG: Duration = Duration::from_secs(15);
+/// Sets do not depend on each other, so this many are applied at a time.
+const AT_ONCE: usize = 8;
+/// A wait ends after this long even if what it watches has not changed, since something else may have.
+const LONGEST_WAIT: Duration = Duration::from_secs(300);
 
-#[derive(Clone)]
-pub enum Step {
-    Delete(Live),
-    /// A merge patch, and what to say once it is made.
-    Patch(Live, Json, String),
-    /// Server-side. The manifest need not exist yet.
-    Apply(Live),
-    /// The same as a dry run.
-    Try(Live),
-    /// Creates the object or, if it has a resource version, replaces just that version.
-    Write(Live),
-}
+/// Prints a plan, or a part of one.
+pub type Show<'a> = &'a dyn Fn(&str) -> Result<(), Diagnostic>;
 
-impl Step {
-    pub fn patch_metadata(object: &Live, metadata: Json, outcome: impl Into<String>) -> Self {
-        let mut patch = json!({"metadata": metadata});
-        // Stored before the field was required, it refuses any patch that does not set it.
-        if object.id.is(arc::EPHEMERAL_SET) && !object["spec"].has("patchID") {
-            patch["spec"] = json!({"patchID": 0});
-        }
-        Self::Patch(object.clone(), patch, outcome.into())
-    }
-
-    pub fn strip_finalizers(object: &Live, is_stripped: impl Fn(&str) -> bool, outcome: impl Into<String>) -> Self {
-        let kept: Vec<_> = object.finalizers().filter(|finalizer| !is_stripped(finalizer)).collect();
-        Self::patch_metadata(object, json!({"finalizers": kept}), outcome)
-    }
-
-    pub fn id(&self) -> &ObjectId {
-        match self {
-            Self::Delete(object)
-            | Self::Patch(object, ..)
-            | Self::Apply(object)
-            | Self::Try(object)
-            | Self::Write(object) => &object.id,
-        }
-    }
-
-    /// The object, if the step deletes one.
-    pub fn deleted(&self) -> Option<&Live> {
-        if let Self::Delete(object) = self { Some(object) } else { None }
-    }
-
-    fn outcome(&self) -> Option<String> {
-        match self {
-            Self::Delete(object) => Some(format!("deleted {}", object.id)),
-            Self::Patch(object, _, outcome) => Some(format!("{}: {outcome}", object.id)),
-            Self::Apply(object) => Some(format!("applied {}", object.id)),
-            Self::Write(object) => Some(format!("wrote {}", object.id)),
-            Self::Try(_) => None,
-        }
-    }
-}
-
-/// What a command makes of a snapshot.
+/// What a command makes of one look at the cluster.
 pub enum Next<T> {
-    /// In this order.
-    Do(Vec<Step>),
+    /// In this order. They stop as soon as the inventory, if one is given, is no longer this version of it.
+    Do(Vec<Step>, Option<Live>),
+    /// The last steps, and the answer if they succeed.
+    Finish(Vec<Step>, T),
     Wait {
         /// Shown whenever it changes.
         progress: String,
+        /// Only these are read, until one changes or goes. With none, the command looks again after a pause.
+        awaited: Vec<Live>,
         /// The answer if the time is up.
         if_late: T,
     },
-    End(T),
 }
 
 /// How a command that changes a cluster ended.
 pub struct Ending {
     pub is_finished: bool,
-    /// What was done or kept, or what is holding it up.
+    /// What was done, or what is holding it up.
     pub text: String,
 }
 
-pub struct Executor<'a> {
-    pub cluster: &'a Cluster,
-    /// Nothing for never.
-    pub deadline: Option<Instant>,
-    /// Told of each step once it is made, and of what is being waited for.
-    pub report: &'a dyn Fn(&str),
+pub(super) struct Executor<'a> {
+    cluster: &'a Cluster<'a>,
+    pub journal: Journal,
+    steps_on: HashMap<ObjectId, usize>,
+    prefix: &'static str,
 }
 
-impl Executor<'_> {
-    /// `decide` also gets the steps made so far. All other state is the cluster's, so a second run carries on.
-    pub(super) fn run<T>(
-        &self,
-        read: impl Fn(&Cluster) -> Result<Snapshot, Error>,
-        decide: impl Fn(&Snapshot, &[Step]) -> Next<T>,
-    ) -> Result<T, Error> {
-        let (mut made, mut attempts, mut shown) = (Vec::new(), HashMap::new(), String::new());
+impl<'a> Executor<'a> {
+    pub fn new(cluster: &'a Cluster<'a>) -> Self {
+        Self { cluster, journal: Journal::default(), steps_on: HashMap::new(), prefix: "" }
+    }
+
+    /// `prefix` starts the line that reports a step.
+    pub fn with_prefix(self, prefix: &'static str) -> Self {
+        Self { prefix, ..self }
+    }
+
+    pub fn run<T>(&mut self, mut look: impl FnMut(&Journal) -> Result<Next<T>, Error>) -> Result<T, Error> {
+        let (mut shown, mut last_wait, mut last_progress) = (String::new(), None, None);
         loop {
-            match decide(&read(self.cluster)?, &made) {
-                Next::End(answer) => return Ok(answer),
-                Next::Do(steps) => self.make_all(steps, &mut made, &mut attempts)?,
-                Next::Wait { if_late, .. } if self.deadline.is_some_and(|deadline| Instant::now() >= deadline) => {
-                    return Ok(if_late);
-                }
-                Next::Wait { progress, .. } => {
+            let next = match (look(&self.journal), last_wait.take()) {
+                (Err(Error::TimedOut(_)), Some(if_late)) => return Ok(if_late),
+                (next, _) => next?,
+            };
+            let (steps, claim, answer) = match next {
+                Next::Do(steps, claim) => (steps, claim, None),
+                Next::Finish(steps, answer) => (steps, None, Some(answer)),
+                Next::Wait { if_late, .. } if self.cluster.is_late() => return Ok(if_late),
+                Next::Wait { progress, awaited, if_late } => {
                     if progress != shown {
-                        (self.report)(&progress);
+                        self.cluster.report(&progress);
                         shown = progress;
                     }
-                    sleep(POLL);
+                    match self.wait(&awaited, *last_progress.get_or_insert(self.cluster.elapsed())) {
+                        Err(Error::TimedOut(_)) => return Ok(if_late),
+                        waited => waited?,
+                    }
+                    last_wait = Some(if_late);
+                    continue;
                 }
+            };
+            let made_before = self.journal.made.len();
+            match (self.make_all(&steps, claim.as_ref())?, answer) {
+                (true, Some(answer)) => return Ok(answer),
+                _ if self.journal.made.len() > made_before => last_progress = None,
+                _ => self.cluster.pause(*last_progress.get_or_insert(self.cluster.elapsed())),
             }
         }
     }
 
-    /// Stops at a step that has to be tried again, since the next may depend on it.
-    fn make_all(
-        &self,
-        steps: Vec<Step>,
-        made: &mut Vec<Step>,
-        attempts: &mut HashMap<ObjectId, usize>,
-    ) -> Result<(), Error> {
-        for step in steps {
-            let attempt = attempts.entry(step.id().clone()).or_default();
-            *attempt += 1;
-            let is_last = *attempt >= MOST_ATTEMPTS;
-            match self.make(&step) {
-                Ok(()) if is_last => {
-                    return Err(Error::Conflict(format!("something keeps changing {} back", step.id())));
+    fn wait(&self, awaited: &[Live], since: Duration) -> Result<(), Error> {
+        let start = self.cluster.elapsed();
+        let requests = match awaited {
+            [one] => vec![Request::get(one.kind(), &one.id).metadata()],
+            several => {
+                let places = BTreeSet::from_iter(several.iter().map(|object| (object.kind(), &object.id.namespace)));
+                places.into_iter().map(|(kind, namespace)| Request::list(kind, namespace, "").metadata()).collect()
+            }
+        };
+        loop {
+            self.cluster.pause(since);
+            if awaited.is_empty() || self.cluster.is_late() || self.cluster.elapsed() > start + LONGEST_WAIT {
+                return Ok(());
+            }
+            let mut now = HashMap::new();
+            for answer in self.cluster.send_each(&requests) {
+                match answer {
+                    Err(error) if error.is_fatal() => return Err(error),
+                    // The look that follows tells a deletion from a refusal.
+                    Err(_) => return Ok(()),
+                    Ok(objects) => now.extend(objects.into_iter().map(|object| (object.uid().to_owned(), object))),
                 }
-                Ok(()) => {
-                    step.outcome().iter().for_each(|outcome| (self.report)(outcome));
-                    made.push(step);
-                }
-                Err(Error::Conflict(_)) if !is_last => break,
-                Err(Error::Forbidden(reason)) if !is_last && reason.contains(ours::ALLOW_DELETE) => {
-                    sleep(POLL);
-                    break;
-                }
-                // A CRD takes a moment to come into force.
-                Err(Error::Refused { .. }) if matches!(step, Step::Try(_)) && *attempt < MOST_TRIES => {
-                    sleep(POLL);
-                    break;
-                }
-                Err(error) => return Err(error),
+            }
+            if !awaited.iter().all(|old| now.get(old.uid()).is_some_and(|new| is_as_awaited(old, new))) {
+                return Ok(());
             }
         }
-        Ok(())
     }
 
-    fn make(&self, step: &Step) -> Result<(), Error> {
-        match step {
-            Step::Delete(object) => self.cluster.delete(object),
-            Step::Patch(object, patch, _) => self.cluster.patch(object, patch),
-            Step::Apply(object) => self.cluster.apply(object),
-            Step::Try(object) => self.cluster.dry_run(&[object]).into_iter().try_for_each(|answer| match answer {
-                // It names something that a step before it will have made.
-                Ok(_) | Err(Error::Gone(_)) => Ok(()),
-                Err(error) => Err(error),
-            }),
-            Step::Write(object) => self.cluster.write(object),
+    /// False if the cluster has changed under a step, so that the command has to look again.
+    fn make_all(&mut self, steps: &[Step], claim: Option<&Live>) -> Result<bool, Error> {
+        let is_independent = |step: &Step| matches!(step, Step::Apply { .. }) && step.id().is(arc::SET);
+        let batches = steps.chunk_by(|one, next| is_independent(one) && is_independent(next));
+        for batch in batches.flat_map(|batch| batch.chunks(AT_ONCE)) {
+            if let Some(claim) = claim {
+                let now = self.cluster.get(Request::get(claim.kind(), &claim.id).metadata())?;
+                if now.is_none_or(|now| now.resource_version() != claim.resource_version()) {
+                    return Ok(false);
+                }
+            }
+            if !self.make_batch(batch)? {
+                return Ok(false);
+            }
         }
+        Ok(true)
+    }
+
+    fn make_batch(&mut self, batch: &[Step]) -> Result<bool, Error> {
+        let mut steps = Vec::new();
+        for step in batch {
+            if self.steps_on.get(step.id()).is_some_and(|count| *count >= MOST_STEPS) {
+                return Err(Error::Conflict(format!("something keeps changing {} back", step.id())));
+            }
+            match self.after_takeover(step) {
+                Err(Error::Conflict(_) | Error::Gone(_)) => return Ok(false),
+                step => steps.push(step?),
+            }
+            if let Step::Delete(object) = step {
+                self.journal.doomed.insert(object.uid().to_owned());
+            }
+        }
+        let answers = self.cluster.send_each(&Vec::from_iter(steps.iter().map(Step::request)));
+        let mut outcome = Ok(true);
+        for (step, answer) in steps.into_iter().zip(answers) {
+            let is_deletion = matches!(step.request().verb, Verb::Delete { .. });
+            let result = match self.insist(&step, answer, Step::request) {
+                Ok(mut objects) => objects.pop(),
+                Err(Error::Gone(_)) if is_deletion => None,
+                Err(error) => {
+                    let is_overtaken =
+                        matches!(error, Error::Conflict(_)) || matches!(error, Error::Gone(_)) && !is_creation(&step);
+                    outcome = outcome.and(if is_overtaken { Ok(false) } else { Err(error) });
+                    continue;
+                }
+            };
+            self.cluster.report(&format!("{}{}", self.prefix, step.outcome()));
+            *self.steps_on.entry(step.id().clone()).or_default() += 1;
+            self.journal.made.push((step, result));
+        }
+        outcome
+    }
+
+    /// Makes the fields of the tools before us ours, and gives the step that is left.
+    fn after_takeover(&self, step: &Step) -> Result<Step, Error> {
+        let Step::Apply { over: Some(live), takes_edits, .. } = step else { return Ok(step.clone()) };
+        if Takeover::of(live, *takes_edits).is_none() {
+            return Ok(step.clone());
+        }
+        let request = |step: &Step| {
+            let live = step.object().unwrap_or(live);
+            Request::patch(live, Takeover::of(live, *takes_edits).map(|own| own.patch(live)).unwrap_or_default())
+        };
+        let answer = self.cluster.send(request(step)).map(Vec::from_iter);
+        Ok(self.insist(step, answer, request)?.pop().map_or_else(|| step.clone(), |taken| step.on(taken)))
+    }
+
+    /// Sends a step again while the reason for its refusal has no bearing on the decision.
+    fn insist(&self, step: &Step, mut answer: Answer, request: impl Fn(&Step) -> Request) -> Answer {
+        let (start, mut resends, mut step) = (self.cluster.elapsed(), 0, step.clone());
+        loop {
+            match (&answer, step.object()) {
+                (Err(Error::Guarded(_)), _)
+                    if self.cluster.elapsed() < start + GUARD_LAG && !self.cluster.is_late() =>
+                {
+                    self.cluster.pause(start);
+                }
+                // A runner's status says whether it has a job.
+                (Err(Error::Conflict(_)), Some(seen)) if resends < MOST_RESENDS && !seen.id.is(arc::RUNNER) => {
+                    match self.cluster.get(Request::get(seen.kind(), &seen.id))? {
+                        Some(now) if now.uid() == seen.uid() && now.content() == seen.content() => step = step.on(now),
+                        _ => return answer,
+                    }
+                    resends += 1;
+                }
+                _ => return answer,
+            }
+            answer = self.cluster.send(request(&step)).map(Vec::from_iter);
+        }
+    }
+}
+
+fn is_creation(step: &Step) -> bool {
+    matches!(step, Step::Apply { over: None, .. } | Step::Record(Request { verb: Verb::Create(_), .. }))
+}
+
+/// Only a runner's status matters to whoever waits for it.
+fn is_as_awaited(old: &Live, new: &Live) -> bool {
+    if old.id.is(arc::RUNNER) {
+        old.resource_version() == new.resource_version()
+    } else {
+        old.generation() == new.generation()
     }
 }

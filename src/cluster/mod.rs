@@ -1,20 +1,37 @@
 //! The commands that talk to a cluster.
 //!
-//! Each is a pure function from a [`snapshot::Snapshot`] to steps, which the one [`Executor`] makes before it looks
-//! again. Only `client` does I/O.
+//! Each reads a snapshot, and a pure function turns that into steps. The one executor makes them, and the command looks
+//! again. Only `api` does I/O.
+
+// A module imports only from those above it.
+mod live;
+
+mod api;
+
+mod field_set;
+mod snapshot;
+mod takeover;
+mod wording;
+
+mod inventory;
+mod survey;
+
+mod desired;
+
+mod step;
+
+mod executor;
+mod ownership;
+
+mod selection;
+
+pub mod doctor;
 
 pub mod apply;
-mod client;
 pub mod deployed;
-pub mod doctor;
-mod error;
-mod executor;
-mod live;
 pub mod restart;
-mod snapshot;
 pub mod status;
-mod survey;
-pub mod teardown;
 
-pub use client::Cluster;
-pub use executor::{Ending, Executor};
+pub use api::{Client, Cluster, Error};
+pub use desired::Desired;
+pub use executor::Ending;

@@ -1,81 +1,97 @@
 //! Replaces the listeners and idle runners of some sets.
 
-use std::cell::OnceCell;
 use std::collections::{BTreeSet, HashSet};
 
-use super::client::Cluster;
-use super::error::Error;
-use super::executor::{Ending, Executor, Next, Step};
+use super::api::{Cluster, Error};
+use super::desired::Desired;
+use super::executor::{Ending, Executor, Next, Show};
 use super::live::Live;
-use super::snapshot::Snapshot;
-use super::survey::{Survey, namespaces_of};
+use super::selection;
+use super::snapshot::{RunnerState, Snapshot};
+use super::step::{Journal, Step};
+use super::survey::Survey;
 use crate::arc;
 use crate::kubernetes::{Kind, ObjectId};
-use crate::resolve::Fleet;
 
+/// `show` is given the plan.
 pub fn run(
-    executor: &Executor<'_>,
-    fleets: &[Fleet],
+    cluster: &Cluster<'_>,
+    desired: &Desired,
     sets: &BTreeSet<ObjectId>,
     is_confirmed: bool,
+    show: Show<'_>,
 ) -> Result<Ending, Error> {
-    let read = |cluster: &Cluster| {
+    // The UIDs in the plan. Their replacements are left alone.
+    let mut planned: Option<HashSet<String>> = None;
+    Executor::new(cluster).run(|journal| {
         let mut survey = Survey::new(cluster);
-        survey.list_workloads(&namespaces_of(fleets)).map(|()| survey.snapshot)
-    };
-    // Their replacements are left alone.
-    let at_start = OnceCell::new();
-    executor.run(read, |snapshot, made| {
-        let old: &HashSet<_> = at_start.get_or_init(|| snapshot.arcs().map(|object| object.uid().to_owned()).collect());
-        match obstacle(snapshot, fleets, sets) {
-            Some(why) => Next::End(Ending { is_finished: false, text: format!("Stopped: {why}.\n") }),
-            None => next(snapshot, sets, old, made, is_confirmed),
+        survey.list_workloads(&selection::namespaces(Some(desired)))?;
+        selection::require_environment(&mut survey, Some(desired))?;
+        let snapshot = &survey.snapshot;
+        if let Some(why) = obstacle(snapshot, desired, sets) {
+            return Ok(Next::Finish(Vec::new(), Ending { is_finished: false, text: format!("Stopped: {why}.\n") }));
         }
+        if planned.is_none() {
+            show(&String::from_iter(replaceable(snapshot, sets).map(|live| format!("replace {}\n", live.id))))?;
+        }
+        let planned =
+            planned.get_or_insert_with(|| replaceable(snapshot, sets).map(|live| live.uid().to_owned()).collect());
+        Ok(next(snapshot, sets, planned, journal, is_confirmed))
     })
 }
 
-/// What is deleted must be able to come back.
-fn obstacle(snapshot: &Snapshot, fleets: &[Fleet], sets: &BTreeSet<ObjectId>) -> Option<String> {
-    let controllers = snapshot.controllers();
-    let of_set = |set: &ObjectId| {
-        let is_served = controllers.iter().any(|controller| controller.serves(&set.namespace) && controller.is_ready());
-        let is_certain =
-            snapshot.sees(Kind::DEPLOYMENT, "") || controllers.iter().any(|own| own.serves(&set.namespace));
-        let why = match snapshot.get(set) {
-            None => Some(format!("{set} is not in the cluster; apply the fleet")),
-            Some(_) => (is_certain && !is_served)
-                .then(|| format!("no ready controller serves {set}; see `runner-fleet status`")),
-        };
-        snapshot.blind_spot(&[arc::SET, arc::RUNNER], &set.namespace).or(why)
+/// What is deleted must be the fleet's, and must be able to come back.
+fn obstacle(snapshot: &Snapshot, desired: &Desired, sets: &BTreeSet<ObjectId>) -> Option<String> {
+    let controllers = Vec::from_iter(snapshot.controllers());
+    let of_set = |id: &ObjectId| {
+        let Some(set) = snapshot.get(id) else { return Some(format!("{id} is not in the cluster; apply the fleet")) };
+        let own = desired.objects.get(id).and_then(|manifest| manifest.fleet());
+        if let Some(other) = set.fleet().filter(|fleet| Some(*fleet) != own) {
+            return Some(format!("{id} belongs to the fleet `{other}`; restart it with that fleet's file"));
+        }
+        let serving = Vec::from_iter(controllers.iter().filter(|controller| controller.serves(&id.namespace)));
+        let is_certain = snapshot.sees(Kind::DEPLOYMENT, "") || !serving.is_empty();
+        let is_unserved = is_certain && !serving.iter().any(|controller| controller.is_ready());
+        is_unserved.then(|| format!("no ready controller serves {id}; see `runner-fleet status`"))
     };
-    let listeners =
-        || fleets.iter().find_map(|fleet| snapshot.blind_spot(&[arc::LISTENER], &fleet.controller.namespace));
-    sets.iter().find_map(of_set).or_else(listeners)
+    let unseen = |id: &ObjectId| snapshot.blind_spot(&[arc::SET, arc::RUNNER], &id.namespace);
+    let homes = desired.fleets.iter().map(|fleet| fleet.controller.namespace.as_str());
+    let mut homes = homes.chain(
+        controllers
+            .iter()
+            .map(|controller| controller.live.id.namespace.as_str())
+            .filter(|_| desired.fleets.is_empty()),
+    );
+    (sets.iter().find_map(|id| unseen(id).or_else(|| of_set(id))))
+        .or_else(|| homes.find_map(|home| snapshot.blind_spot(&[arc::LISTENER], home)))
+}
+
+fn is_chosen(live: &Live, sets: &BTreeSet<ObjectId>) -> bool {
+    !live.is_terminating() && live.set().is_some_and(|set| sets.contains(&set))
+}
+
+/// Listeners come last: a new one asks for its idle runners afresh.
+fn replaceable<'a>(snapshot: &'a Snapshot, sets: &'a BTreeSet<ObjectId>) -> impl Iterator<Item = &'a Live> {
+    let runners = snapshot.runners().filter(|runner| snapshot.state_of(*runner) != RunnerState::Busy);
+    runners.map(|runner| runner.live).chain(snapshot.of(arc::LISTENER)).filter(|live| is_chosen(live, sets))
 }
 
 fn next(
     snapshot: &Snapshot,
     sets: &BTreeSet<ObjectId>,
-    old: &HashSet<String>,
-    made: &[Step],
+    planned: &HashSet<String>,
+    journal: &Journal,
     is_confirmed: bool,
 ) -> Next<Ending> {
-    let is_chosen = |object: &&Live| !object.is_terminating() && object.set().is_some_and(|set| sets.contains(&set));
-    let is_busy = |runner: &&Live| runner.has_job() && runner["status"]["phase"].text() != "Failed";
-    let (busy, idle): (Vec<_>, Vec<_>) = snapshot.of(arc::RUNNER).filter(is_chosen).partition(is_busy);
-    // Listeners last: a new one asks for its idle runners afresh.
-    let due = idle
-        .into_iter()
-        .chain(snapshot.of(arc::LISTENER).filter(is_chosen))
-        .filter(|object| old.contains(object.uid()));
-    let left = format!("Busy runners left alone: {}.", busy.len());
-    let text = match Vec::from_iter(due) {
-        due if !is_confirmed => {
-            let lines: String = due.iter().map(|object| format!("replace {}\n", object.id)).collect();
-            format!("{lines}{left}\nNothing was changed: add --yes to do this.\n")
-        }
-        due if due.is_empty() => format!("Deleted {}, which the controller replaces. {left}\n", made.len()),
-        due => return Next::Do(due.into_iter().cloned().map(Step::Delete).collect()),
+    let left =
+        format!("Busy runners left alone: {}.", snapshot.busy_runners().filter(|own| is_chosen(own, sets)).count());
+    let due = Vec::from_iter(replaceable(snapshot, sets).filter(|live| planned.contains(live.uid())));
+    let text = if !is_confirmed {
+        format!("{left}\nNothing was changed: add --yes to do this.\n")
+    } else if due.is_empty() {
+        format!("Deleted {}, which the controller replaces. {left}\n", journal.deleted().count())
+    } else {
+        return Next::Do(due.into_iter().cloned().map(Step::Delete).collect(), None);
     };
-    Next::End(Ending { is_finished: true, text })
+    Next::Finish(Vec::new(), Ending { is_finished: true, text })
 }

@@ -1,83 +1,163 @@
-//! What the cluster had at one moment, and how much of it could be seen.
+//! What the cluster had at one look, and how much of it that look covered.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use smol_str::SmolStr;
 
-use super::live::{Controller, Live};
+use super::live::{Controller, EphemeralSet, Listener, Live, Phase, Pod, Quota, Runner, Set};
 use crate::arc::{self, key};
-use crate::kubernetes::{Kind, ObjectId};
+use crate::kubernetes::{GroupKind, Kind, ObjectId};
 use crate::references::Needs;
 
-/// A kind's name and a namespace, which is empty for the whole cluster.
-pub type Place = (SmolStr, SmolStr);
+/// What a list of one kind in one namespace tells. Only a whole one says that something does not exist.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Coverage {
+    Whole,
+    /// All that match this label selector.
+    Labelled(String),
+    Forbidden,
+}
+
+/// What a runner is doing. This is the one definition of "busy".
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RunnerState {
+    /// It has no job, and may still be starting.
+    Free,
+    /// It has a job, which is not known to have ended.
+    Busy,
+    /// Its job has ended, or it is being removed without one.
+    Done,
+    Failed,
+}
 
 #[derive(Default)]
 pub struct Snapshot {
-    objects: BTreeMap<ObjectId, Live>,
-    /// The places that were listed whole.
-    seen: BTreeSet<Place>,
-    /// Those that we may not list.
-    pub forbidden: BTreeSet<Place>,
-    /// The names of the kinds that the cluster does not have.
-    pub not_served: BTreeSet<SmolStr>,
+    objects: BTreeMap<GroupKind, BTreeMap<ObjectId, Live>>,
+    /// By kind and namespace, which is empty for the whole cluster.
+    coverage: BTreeMap<(GroupKind, SmolStr), Coverage>,
+    /// Those that were asked for by name, and do not exist.
+    absent: BTreeSet<ObjectId>,
+    not_served: BTreeSet<GroupKind>,
 }
 
 impl Snapshot {
-    /// Adds all the objects of `kind` that there are in `namespace`.
-    pub fn add_list(&mut self, kind: Kind<'_>, namespace: &str, objects: Vec<Live>) {
-        self.seen.insert((kind.name.into(), namespace.into()));
+    pub fn add_list(&mut self, kind: Kind<'_>, namespace: &str, coverage: Coverage, objects: Vec<Live>) {
+        self.coverage.insert((kind.group_kind(), namespace.into()), coverage);
         self.extend(objects);
     }
 
-    /// Whether an object of `kind` that is not here is not in `namespace` either. An empty one means the whole cluster.
+    pub fn add_absent(&mut self, id: &ObjectId) {
+        self.objects.entry(id.group_kind()).or_default().remove(id);
+        self.absent.insert(id.clone());
+    }
+
+    pub fn add_not_served(&mut self, kind: Kind<'_>) {
+        self.not_served.insert(kind.group_kind());
+    }
+
+    fn has_coverage(&self, kind: GroupKind, namespace: &str, is_enough: impl Fn(&Coverage) -> bool) -> bool {
+        ["", namespace]
+            .into_iter()
+            .any(|place| self.coverage.get(&(kind.clone(), place.into())).is_some_and(&is_enough))
+    }
+
+    /// Whether all objects of `kind` in `namespace` are here. An empty one means the whole cluster.
     pub fn sees(&self, kind: Kind<'_>, namespace: &str) -> bool {
-        ["", namespace].into_iter().any(|namespace| self.seen.contains(&(kind.name.into(), namespace.into())))
+        self.has_coverage(kind.group_kind(), namespace, |coverage| *coverage == Coverage::Whole)
+    }
+
+    /// Whether all those that match `selector` are.
+    pub fn sees_labelled(&self, kind: Kind<'_>, namespace: &str, selector: &str) -> bool {
+        self.has_coverage(kind.group_kind(), namespace, |coverage| match coverage {
+            Coverage::Whole => true,
+            Coverage::Labelled(own) => own == selector,
+            Coverage::Forbidden => false,
+        })
+    }
+
+    pub fn was_asked_to_list(&self, kind: Kind<'_>, namespace: &str) -> bool {
+        let coverage = self.coverage.get(&(kind.group_kind(), namespace.into()));
+        self.sees(kind, namespace) || coverage == Some(&Coverage::Forbidden) || !self.serves(kind)
+    }
+
+    pub fn serves(&self, kind: Kind<'_>) -> bool {
+        !self.not_served.contains(&kind.group_kind())
+    }
+
+    /// Each kind and namespace that this account may not list.
+    pub fn forbidden(&self) -> impl Iterator<Item = (&GroupKind, &str)> {
+        let forbidden = self.coverage.iter().filter(|(_, coverage)| **coverage == Coverage::Forbidden);
+        forbidden.map(|((kind, namespace), _)| (kind, namespace.as_str()))
     }
 
     /// Why `kinds` cannot be seen in `namespace`, unless they all can.
     pub fn blind_spot(&self, kinds: &[Kind<'_>], namespace: &str) -> Option<String> {
         let kind = kinds.iter().find(|kind| !self.sees(**kind, namespace))?;
-        Some(match self.not_served.contains(kind.name) {
-            true => format!("the cluster has no CRD for {}: check `--context`, or apply ARC's CRDs again", kind.name),
-            false => forbidden_to_list(kind.name, namespace),
+        Some(if self.serves(*kind) {
+            forbidden_to_list(kind.name, namespace)
+        } else {
+            format!("the cluster has no CRD for {}: check `--context`, or apply ARC's CRDs again", kind.name)
         })
     }
 
     pub fn get(&self, id: &ObjectId) -> Option<&Live> {
-        self.objects.get(id)
+        self.objects.get(&id.group_kind())?.get(id)
     }
 
     /// Whether the object is known not to exist.
     pub fn lacks(&self, id: &ObjectId) -> bool {
-        self.sees(Kind::new("", &id.kind), &id.namespace) && self.get(id).is_none()
+        let is_covered = || self.has_coverage(id.group_kind(), &id.namespace, |coverage| *coverage == Coverage::Whole);
+        self.get(id).is_none() && (self.absent.contains(id) || is_covered())
     }
 
     pub fn all(&self) -> impl Iterator<Item = &Live> {
-        self.objects.values()
+        self.objects.values().flat_map(BTreeMap::values)
     }
 
-    pub fn of(&self, kind: Kind<'_>) -> impl Iterator<Item = &Live> {
-        self.all().filter(move |object| object.id.is(kind))
+    pub fn of(&self, kind: Kind<'_>) -> impl Iterator<Item = &Live> + use<'_> {
+        self.objects.get(&kind.group_kind()).into_iter().flat_map(BTreeMap::values)
     }
 
-    /// The objects of one of ARC's kinds, by their set.
-    pub fn by_set(&self, kind: Kind<'_>) -> HashMap<ObjectId, Vec<&Live>> {
-        let mut children: HashMap<_, Vec<_>> = HashMap::new();
-        for (set, child) in self.of(kind).filter_map(|child| Some((child.set()?, child))) {
-            children.entry(set).or_default().push(child);
-        }
-        children
+    pub fn sets(&self) -> impl Iterator<Item = Set<'_>> {
+        self.of(arc::SET).filter_map(Live::as_set)
     }
 
-    /// The pod of a listener or a runner.
-    pub fn pod_of(&self, owner: &Live) -> Option<&Live> {
-        self.get(&Kind::POD.id(&owner.id.namespace, &owner.id.name))
+    pub fn listeners(&self) -> impl Iterator<Item = Listener<'_>> {
+        self.of(arc::LISTENER).filter_map(Live::as_listener)
     }
 
-    /// Sets, listeners, ephemeral sets and runners.
+    pub fn ephemeral_sets(&self) -> impl Iterator<Item = EphemeralSet<'_>> {
+        self.of(arc::EPHEMERAL_SET).filter_map(Live::as_ephemeral_set)
+    }
+
+    pub fn runners(&self) -> impl Iterator<Item = Runner<'_>> {
+        self.of(arc::RUNNER).filter_map(Live::as_runner)
+    }
+
+    pub fn pods(&self) -> impl Iterator<Item = Pod<'_>> {
+        self.of(Kind::POD).filter_map(Live::as_pod)
+    }
+
+    pub fn quotas(&self) -> impl Iterator<Item = Quota<'_>> {
+        self.of(Kind::QUOTA).filter_map(Live::as_quota)
+    }
+
+    pub fn controllers(&self) -> impl Iterator<Item = Controller<'_>> {
+        self.of(Kind::DEPLOYMENT).filter_map(Live::as_controller)
+    }
+
+    /// Sets, listeners, ephemeral sets and runners, in that order.
     pub fn arcs(&self) -> impl Iterator<Item = &Live> {
-        self.all().filter(|object| object.is_arcs())
+        [arc::SET, arc::LISTENER, arc::EPHEMERAL_SET, arc::RUNNER].into_iter().flat_map(|kind| self.of(kind))
+    }
+
+    /// The pod of a listener or a runner, which has its name.
+    pub fn pod_of(&self, owner: &Live) -> Option<Pod<'_>> {
+        self.get(&pod_id(owner))?.as_pod()
+    }
+
+    pub fn lacks_pod_of(&self, owner: &Live) -> bool {
+        self.lacks(&pod_id(owner))
     }
 
     /// What carries the chart's `cleanup-protection` finalizer.
@@ -85,24 +165,52 @@ impl Snapshot {
         self.all().filter(|object| object.finalizers().any(|finalizer| finalizer == key::CLEANUP_PROTECTION))
     }
 
-    pub fn controllers(&self) -> Vec<Controller<'_>> {
-        self.of(Kind::DEPLOYMENT).filter_map(Controller::of).collect()
+    /// Where its pod cannot be seen, a runner that was given a job counts as busy.
+    pub fn state_of(&self, runner: Runner<'_>) -> RunnerState {
+        let has_lost_pod = runner.status.runner_id != 0 && self.lacks_pod_of(&runner);
+        let has_ended = has_lost_pod || self.pod_of(&runner).is_some_and(Pod::has_ended);
+        if runner.has_failed() {
+            RunnerState::Failed
+        } else if runner.status.phase == Phase::Succeeded {
+            RunnerState::Done
+        } else if runner.got_job() {
+            if has_ended { RunnerState::Done } else { RunnerState::Busy }
+        } else if runner.is_terminating() {
+            RunnerState::Done
+        } else {
+            RunnerState::Free
+        }
     }
 
-    /// The runners that have a job, less those whose pod is known to have ended.
-    pub fn busy_runners(&self) -> impl Iterator<Item = &Live> {
-        self.of(arc::RUNNER).filter(|runner| {
-            let id = Kind::POD.id(&runner.id.namespace, &runner.id.name);
-            let phase = self.get(&id).map_or("", |pod| pod["status"]["phase"].text());
-            runner.has_job() && !self.lacks(&id) && !matches!(phase, "Succeeded" | "Failed")
-        })
+    pub fn busy_runners(&self) -> impl Iterator<Item = Runner<'_>> {
+        self.runners().filter(|runner| self.state_of(*runner) == RunnerState::Busy)
     }
 
     /// All that `holders` need of what is here.
     pub fn needs<'a>(&'a self, holders: impl IntoIterator<Item = &'a Live>) -> Needs {
-        let around = self.all().filter(|object| !object.is_arcs() && !object.id.is(Kind::POD));
-        Needs::of(holders.into_iter().map(|holder| &**holder), around.map(|object| &**object))
+        Needs::of(holders.into_iter().map(Live::tree), self.surroundings().map(Live::tree))
     }
+
+    /// What ARC's objects may need.
+    pub fn surroundings(&self) -> impl Iterator<Item = &Live> {
+        let is_around = |kind: &GroupKind| kind.group != arc::GROUP && *kind != Kind::POD.group_kind();
+        self.objects.iter().filter(move |(kind, _)| is_around(kind)).flat_map(|(_, objects)| objects.values())
+    }
+}
+
+fn pod_id(owner: &Live) -> ObjectId {
+    Kind::POD.id(&owner.id.namespace, &owner.id.name)
+}
+
+/// Listeners, ephemeral sets or runners, by their set.
+pub fn by_set<T: std::ops::Deref<Target = Live>>(children: impl Iterator<Item = T>) -> HashMap<ObjectId, Vec<T>> {
+    let mut grouped: HashMap<_, Vec<_>> = HashMap::new();
+    for child in children {
+        if let Some(set) = child.set() {
+            grouped.entry(set).or_default().push(child);
+        }
+    }
+    grouped
 }
 
 pub fn forbidden_to_list(kind: &str, namespace: &str) -> String {
@@ -113,6 +221,8 @@ pub fn forbidden_to_list(kind: &str, namespace: &str) -> String {
 
 impl Extend<Live> for Snapshot {
     fn extend<I: IntoIterator<Item = Live>>(&mut self, objects: I) {
-        self.objects.extend(objects.into_iter().map(|object| (object.id.clone(), object)));
+        for object in objects {
+            self.objects.entry(object.id.group_kind()).or_default().insert(object.id.clone(), object);
+        }
     }
 }

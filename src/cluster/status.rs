@@ -6,15 +6,15 @@ use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::{Value as Json, json};
 
-use super::client::Cluster;
+use super::api::{Cluster, Error};
+use super::desired::Desired;
 use super::doctor::{self, Finding};
-use super::error::Error;
-use super::live::Live;
-use super::snapshot::{Snapshot, forbidden_to_list};
-use super::survey::{EVERYWHERE, Survey, namespaces_of};
+use super::live::{Listener, Live, Runner, Set};
+use super::selection;
+use super::snapshot::{RunnerState, Snapshot, by_set, forbidden_to_list};
+use super::survey::Survey;
 use crate::diagnostic::redact;
-use crate::kubernetes::{Kind, ObjectId};
-use crate::resolve::Fleet;
+use crate::kubernetes::{GroupKind, Kind, ObjectId};
 use crate::{arc, inspect};
 
 pub struct Status {
@@ -38,19 +38,18 @@ struct SetStatus {
     findings: Vec<&'static str>,
 }
 
-/// Of the sets of `fleets`; with none, of the whole cluster.
-pub fn read(cluster: &Cluster, fleets: &[Fleet]) -> Result<Status, Error> {
-    let namespaces = if fleets.is_empty() { EVERYWHERE.to_vec() } else { namespaces_of(fleets) };
+/// Of the sets of `desired`; without it, of the whole cluster.
+pub fn read(cluster: &Cluster<'_>, desired: Option<&Desired>) -> Result<Status, Error> {
     let mut survey = Survey::new(cluster);
-    survey.list_workloads(&namespaces)?;
-    let runners = fleets.iter().flat_map(|fleet| &fleet.runners);
-    let wanted: BTreeSet<_> = runners.map(|runner| arc::SET.id(&runner.namespace, &runner.name)).collect();
-    let homes: BTreeSet<_> =
-        if fleets.is_empty() { [""].into() } else { wanted.iter().map(|id| id.namespace.as_str()).collect() };
-    match homes.iter().find_map(|home| survey.snapshot.blind_spot(&[arc::SET, arc::RUNNER], home)) {
-        Some(why) => Err(Error::Forbidden(why)),
-        None => Ok(Status::of(&survey.snapshot, (!fleets.is_empty()).then_some(&wanted), Timestamp::now())),
+    survey.list_workloads(&selection::namespaces(desired))?;
+    let wanted = desired.map(|desired| BTreeSet::from_iter(desired.sets().map(|set| set.id.clone())));
+    let homes =
+        wanted.as_ref().map_or([""].into(), |sets| BTreeSet::from_iter(sets.iter().map(|id| id.namespace.as_str())));
+    if let Some(why) = homes.iter().find_map(|home| survey.snapshot.blind_spot(&[arc::SET, arc::RUNNER], home)) {
+        return Err(Error::Forbidden(why));
     }
+    selection::require_environment(&mut survey, desired)?;
+    Ok(Status::of(&survey.snapshot, wanted.as_ref(), cluster.now()))
 }
 
 impl Status {
@@ -58,7 +57,9 @@ impl Status {
         let is_wanted = |id: &ObjectId| !id.is(arc::SET) || wanted.is_none_or(|wanted| wanted.contains(id));
         let mut findings = doctor::examine_queues(snapshot, now);
         findings.retain(|finding| finding.objects.is_empty() || finding.objects.iter().any(is_wanted));
-        findings.iter_mut().for_each(|finding| finding.objects.retain(is_wanted));
+        for finding in &mut findings {
+            finding.objects.retain(is_wanted);
+        }
         let absent = wanted.into_iter().flatten().filter(|id| snapshot.get(id).is_none());
         let absent = Vec::from_iter(absent.cloned());
         if !absent.is_empty() {
@@ -66,27 +67,28 @@ impl Status {
                 Finding::new("not-applied", None, "the fleet has it, and the cluster does not", "apply the fleet");
             findings.push(finding.concerning(absent));
         }
-        let is_unseen = |(kind, namespace): &&super::snapshot::Place| {
-            !namespace.is_empty() || wanted.is_none() || kind != Kind::DEPLOYMENT.name
+        let is_unseen = |(kind, namespace): &(&GroupKind, &str)| {
+            !namespace.is_empty() || wanted.is_none() || **kind != Kind::DEPLOYMENT.group_kind()
         };
-        findings.extend(snapshot.forbidden.iter().filter(is_unseen).map(|(kind, namespace)| {
-            let cause = format!("{}, so what depends on them is not shown", forbidden_to_list(kind, namespace));
+        findings.extend(snapshot.forbidden().filter(is_unseen).map(|(kind, namespace)| {
+            let cause = format!("{}, so what depends on them is not shown", forbidden_to_list(&kind.name, namespace));
             Finding::new("missing-right", None, cause, "grant that right, or use another `--context`")
         }));
         let mut names: HashMap<_, Vec<_>> = HashMap::new();
         for finding in &findings {
-            finding.objects.iter().for_each(|id| names.entry(id).or_default().push(finding.name));
+            for id in &finding.objects {
+                names.entry(id).or_default().push(finding.name);
+            }
         }
-        let (listeners, runners) = (snapshot.by_set(arc::LISTENER), snapshot.by_set(arc::RUNNER));
-        let row = |set: &Live| {
-            let [listeners, runners] =
-                [&listeners, &runners].map(|all| all.get(&set.id).map_or(&[][..], Vec::as_slice));
+        let (mut listeners, mut runners) = (by_set(snapshot.listeners()), by_set(snapshot.runners()));
+        let row = |set: Set<'_>| {
+            let (listeners, runners) = (listeners.remove(&set.id), runners.remove(&set.id));
             SetStatus {
                 findings: names.remove(&set.id).unwrap_or_default(),
-                ..SetStatus::of(snapshot, set, listeners, runners)
+                ..SetStatus::of(snapshot, set, &listeners.unwrap_or_default(), &runners.unwrap_or_default())
             }
         };
-        let sets = snapshot.of(arc::SET).filter(|set| is_wanted(&set.id)).map(row).collect();
+        let sets = snapshot.sets().filter(|set| is_wanted(&set.id)).map(row).collect();
         Self { sets, findings }
     }
 
@@ -116,35 +118,33 @@ impl Status {
 }
 
 impl SetStatus {
-    fn of(snapshot: &Snapshot, set: &Live, listeners: &[&Live], runners: &[&Live]) -> Self {
+    fn of(snapshot: &Snapshot, set: Set<'_>, listeners: &[Listener<'_>], runners: &[Runner<'_>]) -> Self {
         let is_up = |owner: &Live| snapshot.pod_of(owner).is_some_and(doctor::is_running);
         let listener = match listeners.first() {
             _ if set.is_terminating() => "deleting",
             _ if listeners.iter().any(|listener| is_up(listener)) => "running",
             Some(listener) if snapshot.sees(Kind::POD, &listener.id.namespace) => "down",
-            None if !snapshot.forbidden.iter().any(|(kind, _)| kind == arc::LISTENER.name) => "none",
+            None if !snapshot.forbidden().any(|(kind, _)| *kind == arc::LISTENER.group_kind()) => "none",
             _ => "unknown",
         };
         let mut status = Self {
             namespace: set.id.namespace.to_string(),
             name: set.id.name.to_string(),
-            runs_on: arc::runs_on(set).to_owned(),
+            runs_on: arc::runs_on(set.tree()).to_owned(),
             listener,
-            min_runners: set["spec"]["minRunners"].as_int().unwrap_or(0),
-            max_runners: set["spec"]["maxRunners"].as_int(),
+            min_runners: set.spec.min_runners.unwrap_or(0),
+            max_runners: set.spec.max_runners,
             ..Self::default()
         };
         for runner in runners {
-            match runner["status"]["phase"].text() {
-                "Failed" | "Outdated" => status.failed += 1,
-                "Succeeded" => {}
-                _ if runner.has_job() => status.busy += 1,
-                _ if runner.is_terminating() => {}
-                // Its own word counts where its pod cannot be seen.
-                _ if is_up(runner) || snapshot.pod_of(runner).is_none() && runner["status"]["ready"].is_true() => {
-                    status.idle += 1
-                }
-                _ => status.pending += 1,
+            // Its own word counts where its pod cannot be seen.
+            let is_ready = is_up(runner) || snapshot.pod_of(runner).is_none() && runner.status.ready;
+            match snapshot.state_of(*runner) {
+                RunnerState::Failed => status.failed += 1,
+                RunnerState::Busy => status.busy += 1,
+                RunnerState::Free if is_ready => status.idle += 1,
+                RunnerState::Free => status.pending += 1,
+                RunnerState::Done => {}
             }
         }
         status

@@ -1,112 +1,132 @@
-//! Reads a [`Snapshot`]. What may not be read is recorded in it, and any other failure is an error.
+//! Reads a [`Snapshot`]. What may not be listed is recorded in it, and any other failure is an error.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::client::Cluster;
-use super::error::Error;
-use super::snapshot::Snapshot;
+use smol_str::SmolStr;
+
+use super::api::{Cluster, Error, Request};
+use super::snapshot::{Coverage, Snapshot};
 use crate::arc;
 use crate::kubernetes::{Kind, ObjectId};
-use crate::resolve::Fleet;
 
 /// Stands for the whole cluster in a list of namespaces.
 pub const EVERYWHERE: &[&str] = &[""];
 /// Children come before their owners: one whose owner is missing from the snapshot has then really lost it.
 pub const ARC_KINDS: [Kind<'_>; 4] = [arc::RUNNER, arc::EPHEMERAL_SET, arc::LISTENER, arc::SET];
-
-/// The namespaces that `fleets` have anything in.
-pub fn namespaces_of(fleets: &[Fleet]) -> Vec<&str> {
-    let mut namespaces = BTreeSet::new();
-    for fleet in fleets {
-        namespaces.extend(fleet.runners.iter().map(|runner| runner.namespace.as_str()));
-        namespaces.extend(fleet.watched_namespace().into_iter().chain([fleet.controller.namespace.as_str()]));
-    }
-    Vec::from_iter(namespaces)
-}
+/// Up to this many objects of one kind and namespace are read by name, since a list may hold far more.
+const MOST_BY_NAME: usize = 3;
 
 pub struct Survey<'a> {
-    cluster: &'a Cluster,
+    cluster: &'a Cluster<'a>,
     pub snapshot: Snapshot,
 }
 
 impl<'a> Survey<'a> {
-    pub fn new(cluster: &'a Cluster) -> Self {
+    pub fn new(cluster: &'a Cluster<'a>) -> Self {
         Self { cluster, snapshot: Snapshot::default() }
     }
 
-    pub fn list(&mut self, kind: Kind<'_>, namespaces: &[&str]) -> Result<(), Error> {
+    /// A second one of the same cluster, with an empty snapshot.
+    pub fn aside(&self) -> Self {
+        Self::new(self.cluster)
+    }
+
+    pub fn list(&mut self, kind: Kind<'_>, namespaces: &[impl AsRef<str>]) -> Result<(), Error> {
         self.list_labelled(kind, namespaces, "")
     }
 
-    fn list_labelled(&mut self, kind: Kind<'_>, namespaces: &[&str], labels: &str) -> Result<(), Error> {
-        let unseen: Vec<_> =
-            namespaces.iter().copied().filter(|namespace| !self.snapshot.sees(kind, namespace)).collect();
-        for (namespace, listed) in unseen.iter().zip(self.cluster.list(kind, &unseen, labels)) {
-            match listed {
-                Ok(objects) => self.snapshot.add_list(kind, namespace, objects),
-                Err(Error::Forbidden(_)) => self.snapshot.forbidden.extend([(kind.name.into(), (*namespace).into())]),
-                Err(Error::NotServed(_)) => self.snapshot.not_served.extend([kind.name.into()]),
+    /// It tells nothing of the objects that do not match `selector`.
+    pub fn list_labelled(
+        &mut self,
+        kind: Kind<'_>,
+        namespaces: &[impl AsRef<str>],
+        selector: &str,
+    ) -> Result<(), Error> {
+        let open = namespaces.iter().map(AsRef::as_ref).filter(|place| !self.snapshot.was_asked_to_list(kind, place));
+        let requests = Vec::from_iter(open.map(|namespace| Request::list(kind, namespace, selector)));
+        for (request, answer) in requests.iter().zip(self.cluster.send_each(&requests)) {
+            let (coverage, objects) = match answer {
+                Ok(objects) if selector.is_empty() => (Coverage::Whole, objects),
+                Ok(objects) => (Coverage::Labelled(selector.to_owned()), objects),
+                Err(Error::Forbidden(_)) => (Coverage::Forbidden, Vec::new()),
+                Err(Error::NotServed { .. }) => {
+                    self.snapshot.add_not_served(kind);
+                    continue;
+                }
+                Err(error) => return Err(error),
+            };
+            self.snapshot.add_list(kind, &request.id.namespace, coverage, objects);
+        }
+        Ok(())
+    }
+
+    /// In the whole cluster if that is allowed, else in `namespaces`.
+    pub fn list_widely(&mut self, kind: Kind<'_>, namespaces: &[impl AsRef<str>]) -> Result<(), Error> {
+        self.list(kind, EVERYWHERE)?;
+        self.list(kind, namespaces)
+    }
+
+    /// Afterwards each of these objects is in the snapshot, or does not exist. One that may not be read is an error.
+    pub fn find<'b>(&mut self, objects: impl IntoIterator<Item = (Kind<'b>, &'b ObjectId)>) -> Result<(), Error> {
+        let mut groups: BTreeMap<_, BTreeSet<&ObjectId>> = BTreeMap::new();
+        for (kind, id) in objects {
+            groups.entry((kind, id.namespace.as_str())).or_default().insert(id);
+        }
+        let mut requests = Vec::new();
+        for ((kind, namespace), ids) in groups {
+            let is_open = |snapshot: &Snapshot, id| snapshot.get(id).is_none() && !snapshot.lacks(id);
+            if ids.iter().filter(|id| is_open(&self.snapshot, id)).count() > MOST_BY_NAME {
+                self.list(kind, &[namespace])?;
+            }
+            requests.extend(ids.into_iter().filter(|id| is_open(&self.snapshot, id)).map(|id| Request::get(kind, id)));
+        }
+        self.get_each(&requests)
+    }
+
+    /// Reads objects by name, also those that the snapshot has or lacks already.
+    pub fn get_each(&mut self, requests: &[Request]) -> Result<(), Error> {
+        let requests = Vec::from_iter(requests.iter().filter(|request| self.snapshot.serves(request.kind())).cloned());
+        for (request, answer) in requests.iter().zip(self.cluster.send_each(&requests)) {
+            match answer {
+                Ok(found) => self.snapshot.extend(found),
+                Err(Error::Gone(_)) => self.snapshot.add_absent(&request.id),
+                Err(Error::NotServed { .. }) => self.snapshot.add_not_served(request.kind()),
                 Err(error) => return Err(error),
             }
         }
         Ok(())
     }
 
-    /// Adds those that have `labels`, if they may be listed. It tells nothing of the objects that lack them.
-    pub fn add_labelled(&mut self, kind: Kind<'_>, namespaces: &[&str], labels: &str) -> Result<(), Error> {
-        for listed in self.cluster.list(kind, namespaces, labels) {
-            match listed {
-                Err(Error::Forbidden(_)) => {}
-                other => self.snapshot.extend(other?),
-            }
+    /// The same, for objects that the command can do without. False if one may not be read.
+    pub fn get_if_allowed(&mut self, requests: &[Request]) -> Result<bool, Error> {
+        match self.get_each(requests) {
+            Err(Error::Forbidden(_)) => Ok(false),
+            other => other.map(|()| true),
         }
-        Ok(())
     }
 
     /// ARC's objects in `namespaces`, its controllers, the pods of both, and the quotas that may hold those back.
-    pub fn list_workloads(&mut self, namespaces: &[&str]) -> Result<(), Error> {
+    pub fn list_workloads(&mut self, namespaces: &[impl AsRef<str>]) -> Result<(), Error> {
         self.list_widely(Kind::DEPLOYMENT, namespaces)?;
-        let controllers = self.snapshot.controllers();
-        let homes = BTreeSet::from_iter(controllers.iter().map(|controller| controller.0.id.namespace.clone()));
-        let homes = Vec::from_iter(homes.iter().map(|home| home.as_str()));
-        ARC_KINDS.into_iter().try_for_each(|kind| self.list(kind, namespaces))?;
+        let homes = distinct(self.snapshot.controllers().map(|controller| controller.id.namespace.clone()));
+        for kind in ARC_KINDS {
+            self.list(kind, namespaces)?;
+        }
         self.list(arc::LISTENER, &homes)?;
-        // After the runners: one whose pod is missing has then really lost it.
-        self.list(Kind::POD, &homes)?;
-        self.list_labelled(Kind::POD, namespaces, arc::key::RUNNER_POD)?;
-        self.add_labelled(Kind::QUOTA, namespaces, "")
-    }
-
-    /// In the whole cluster if that is allowed, else in `namespaces`.
-    pub fn list_widely(&mut self, kind: Kind<'_>, namespaces: &[&str]) -> Result<(), Error> {
-        self.list(kind, EVERYWHERE)?;
-        self.list(kind, namespaces)
-    }
-
-    /// Reads each of these objects that exists: from a list if that is allowed, else by name.
-    pub fn find<'b>(&mut self, objects: impl IntoIterator<Item = (Kind<'b>, &'b ObjectId)>) -> Result<(), Error> {
-        let mut by_kind: BTreeMap<_, Vec<&ObjectId>> = BTreeMap::new();
-        objects.into_iter().for_each(|(kind, id)| by_kind.entry(kind).or_default().push(id));
-        for (kind, ids) in by_kind {
-            let namespaces: BTreeSet<_> = ids.iter().map(|id| id.namespace.as_str()).collect();
-            self.list(kind, &Vec::from_iter(namespaces))?;
-            for id in ids {
-                if !self.snapshot.sees(kind, &id.namespace) && !self.snapshot.not_served.contains(kind.name) {
-                    self.snapshot.extend(self.cluster.get(kind, id)?);
-                }
-            }
+        // A listener is made after its ephemeral set, so both may have come since the ephemeral sets were listed.
+        if self.snapshot.listeners().filter_map(|listener| listener.target()).any(|id| self.snapshot.lacks(&id)) {
+            let mut again = self.aside();
+            again.list(arc::EPHEMERAL_SET, namespaces)?;
+            self.snapshot.extend(again.snapshot.all().cloned());
         }
-        Ok(())
+        // After the runners, so that one whose pod is missing has really lost it.
+        let inhabited = distinct(self.snapshot.arcs().map(|object| object.id.namespace.clone()).chain(homes));
+        self.list(Kind::POD, &inhabited)?;
+        self.list(Kind::QUOTA, namespaces)
     }
+}
 
-    /// ARC's CRDs, by name: a list of all CRDs can be huge.
-    pub fn get_crds(&mut self) -> Result<(), Error> {
-        for kind in arc::KINDS {
-            match self.cluster.get(Kind::CRD, &arc::crd_of(kind)) {
-                Err(Error::Forbidden(_)) => self.snapshot.forbidden.extend([(Kind::CRD.name.into(), "".into())]),
-                other => self.snapshot.extend(other?),
-            }
-        }
-        Ok(())
-    }
+/// Namespaces in order, each once, and without the empty one.
+pub fn distinct(namespaces: impl IntoIterator<Item = SmolStr>) -> Vec<SmolStr> {
+    Vec::from_iter(namespaces.into_iter().filter(|namespace| !namespace.is_empty()).collect::<BTreeSet<_>>())
 }

@@ -14,9 +14,10 @@ pub use documents::{
 use files::{Links, YAML, files_in, identity, is_kustomization, mentions, name};
 pub use overlays::{Kustomization, affix, patched_fleets};
 
-use crate::api;
 use crate::diagnostic::{Diagnostic, Diagnostics};
+use crate::kubernetes::Kind;
 use crate::yaml::{self, MAX_INPUT_BYTES, Node};
+use crate::{api, arc};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Wanted {
@@ -24,6 +25,9 @@ pub enum Wanted {
     Fleets,
     /// The same, but of several files those that have nothing to do with a fleet are passed over.
     FleetsAmongOthers,
+    /// As [`Self::Fleets`], but a file with a rendered set will do too.
+    #[cfg_attr(not(feature = "cluster"), expect(dead_code, reason = "only the cluster commands ask"))]
+    FleetsOrSets,
     /// Fleets, or what they or the charts render. A file that is missed would be taken for objects that do not exist.
     FleetsOrManifests,
 }
@@ -58,7 +62,9 @@ impl Input {
                     bytes.is_some_and(|bytes| input.add_file(path, &bytes, diagnostics))
                 }
             };
-            if wanted == Wanted::Fleets && !has_fleet && diagnostics.errors() == errors {
+            let has_set = || input.others.iter().skip(others).any(|manifest| Kind::of(manifest) == arc::SET);
+            let is_lacking = wanted == Wanted::Fleets || wanted == Wanted::FleetsOrSets && !has_set();
+            if is_lacking && !has_fleet && diagnostics.errors() == errors {
                 let place = if path.is_dir() { path.display().to_string() } else { name(path) };
                 diagnostics.push(input.lack_of_fleet(&place, others));
             }

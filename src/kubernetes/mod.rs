@@ -82,9 +82,22 @@ impl<'a> Kind<'a> {
         }
     }
 
+    #[cfg(feature = "cluster")]
+    pub fn group_kind(self) -> GroupKind {
+        GroupKind { group: self.group().into(), name: self.name.into() }
+    }
+
     pub fn id(self, namespace: &str, name: &str) -> ObjectId {
         ObjectId { namespace: namespace.into(), kind: self.name.into(), name: name.into(), group: self.group().into() }
     }
+}
+
+/// A kind in any version. Its name alone is not enough: other groups have a `Role` or a `NetworkPolicy` too.
+#[cfg(feature = "cluster")]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct GroupKind {
+    pub group: SmolStr,
+    pub name: SmolStr,
 }
 
 /// What tells one object from another in a cluster.
@@ -105,6 +118,16 @@ impl ObjectId {
 
     pub fn is(&self, kind: Kind<'_>) -> bool {
         self.kind == kind.name && self.group == kind.group()
+    }
+
+    /// Whether it gives a role to someone.
+    pub fn is_binding(&self) -> bool {
+        self.is(Kind::BINDING) || self.is(Kind::CLUSTER_BINDING)
+    }
+
+    #[cfg(feature = "cluster")]
+    pub fn group_kind(&self) -> GroupKind {
+        GroupKind { group: self.group.clone(), name: self.kind.clone() }
     }
 
     /// A place for the object in a folder of manifests.

@@ -63,7 +63,7 @@ struct Bindings<'a> {
 impl<'a> Bindings<'a> {
     fn among(objects: &'a HashMap<ObjectId, &Node>) -> Self {
         let mut bindings = Self::default();
-        for (id, binding) in objects.iter().filter(|(id, _)| id.is(Kind::BINDING) || id.is(Kind::CLUSTER_BINDING)) {
+        for (id, binding) in objects.iter().filter(|(id, _)| id.is_binding()) {
             let accounts = binding["subjects"].items().iter().filter(|who| who["kind"].text() == Kind::ACCOUNT.name);
             for account in accounts {
                 let namespace = account["namespace"].as_str().unwrap_or(&id.namespace);

@@ -38,14 +38,6 @@ impl Object {
             Body::Set(make) => make(),
         }
     }
-
-    #[cfg(feature = "cluster")]
-    pub fn kind(&self) -> Kind<'_> {
-        match &self.body {
-            Body::Made(manifest) => Kind::of(manifest),
-            Body::Set(_) => crate::arc::SET,
-        }
-    }
 }
 
 /// Whether two fleets that make these may share one.

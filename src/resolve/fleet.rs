@@ -127,7 +127,7 @@ impl Fleet {
     }
 
     /// The namespace of a runner whose layers name none.
-    pub(super) fn own_namespace(&self) -> &str {
+    pub fn own_namespace(&self) -> &str {
         self.document["metadata"]["namespace"].as_str().unwrap_or(DEFAULT_NAMESPACE)
     }
 

@@ -1,282 +1,266 @@
-//! The next steps of an apply, from a snapshot alone.
+//! The next steps of a run, from an assessment alone.
+//!
+//! Nothing is deleted before all that is wanted has passed a dry run, and all that need not wait has been applied.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
+use std::ops::ControlFlow::{self, Break, Continue};
 
-use jiff::Timestamp;
+use k8s_openapi::api::rbac::v1::Subject;
+use serde_json::json;
 
-use super::inventory::{Entry, Inventory};
-use super::preview::Preview;
-use super::prune::{Fate, Usage};
-use super::{Phase, order, ownership, refusals};
-use crate::arc::{self, ScaleSetIdentity, Version, key};
-use crate::cluster::executor::{Ending, Next, Step};
-use crate::cluster::live::Live;
-use crate::cluster::snapshot::Snapshot;
-use crate::inspect::plan;
+use super::assessment::{Assessment, Item};
+use super::options::Goal;
+use super::prune::{Fate, is_never_pruned};
+use super::trial::Trial;
+use super::versions::{self, MinorUpgrade};
+use super::{ending, waiting};
+use crate::api::key as ours;
+use crate::arc::key;
+use crate::cluster::api::Request;
+use crate::cluster::desired::Manifest;
+use crate::cluster::executor::{Ending, Next};
+use crate::cluster::inventory::{Entry, Inventory};
+use crate::cluster::live::{Live, Set};
+use crate::cluster::step::{Journal, Step};
 use crate::kubernetes::{Kind, ObjectId};
+use crate::render::{self, Stage};
 use crate::yaml::Node;
 
-/// `Err` is what to do before the next phase can start.
-type Progress = Result<(), Next<Ending>>;
+/// `Break` has what to do before the run can get further.
+type Progress = ControlFlow<Next<Ending>>;
 
-const MOST_SHOWN: usize = 10;
-
-pub(super) fn next(preview: &Preview<'_>, snapshot: &Snapshot, made: &[Step], now: Timestamp) -> Next<Ending> {
-    let applied = made
-        .iter()
-        .filter_map(|step| if let Step::Apply(manifest) = step { Some((&manifest.id, manifest)) } else { None });
-    let run = Run {
-        applied: applied.collect(),
-        usage: Usage::new(preview.release, &preview.inventory, snapshot, &preview.busy),
-        preview,
-        snapshot,
-        made,
-        now,
-    };
-    run.phases().unwrap_or_else(|next| next)
-}
-
-struct Run<'a> {
-    preview: &'a Preview<'a>,
-    snapshot: &'a Snapshot,
-    made: &'a [Step],
-    now: Timestamp,
-    /// The last form in which this run applied each object.
-    applied: HashMap<&'a ObjectId, &'a Live>,
-    usage: Usage<'a>,
-}
-
-fn unless_empty(steps: impl IntoIterator<Item = Step>) -> Progress {
-    let steps = Vec::from_iter(steps);
-    if steps.is_empty() { Ok(()) } else { Err(Next::Do(steps)) }
+pub struct Run<'a> {
+    pub assessment: &'a Assessment<'a>,
+    pub journal: &'a Journal,
+    /// What the inventory calls this run.
+    pub id: &'a str,
+    /// Whether the inventory has named this run at any time.
+    pub has_claimed: bool,
+    /// Whether the preview has named fields that others have added.
+    pub has_additions: bool,
 }
 
 impl<'a> Run<'a> {
-    fn phases(&self) -> Result<Next<Ending>, Next<Ending>> {
-        let fates = self.usage.fates();
-        if self.made.iter().filter(|step| matches!(step, Step::Write(_))).count() > 1 {
-            return Ok(self.ending(&fates));
+    pub fn next(&self) -> Next<Ending> {
+        match self.phases() {
+            Break(next) => next,
+            Continue(()) => self.finish(),
         }
-        // The inventory's own namespace may be among these, and they are never pruned.
-        self.apply(Phase::Namespaces, |_| true)?;
+    }
+
+    fn phases(&self) -> Progress {
+        if self.has_nothing_to_do() {
+            return Continue(());
+        } else if self.has_claimed && self.claim().is_none() {
+            return Break(Next::Finish(Vec::new(), ending::overtaken()));
+        }
+        // The inventory's own namespace may be among these.
+        self.apply(|item| item.manifest.id.is(Kind::NAMESPACE))?;
         self.claim_inventory()?;
+        self.apply(|item| item.manifest.id.is(Kind::CRD))?;
+        let is_controller = |item: &Item<'_>| item.manifest.as_controller().is_some();
+        let is_support = |item: &Item<'_>| matches!(item.manifest.stage, Stage::Controller | Stage::Shared);
+        self.apply(|item| is_support(item) && !is_controller(item))?;
+        self.await_trials()?;
         self.clear_old_version()?;
-        self.apply(Phase::Crds, |_| true)?;
-        self.try_the_rest()?;
-        self.apply(Phase::Controller, |_| true)?;
-        self.apply(Phase::Shared, |_| true)?;
-        self.await_new_controller()?;
+        self.apply(is_controller)?;
         self.sets()?;
-        let users = fates.iter().filter_map(|(_, fate)| if let Fate::Wait(user) = fate { Some(user) } else { None });
-        let held =
-            self.manifests(Phase::Shared).flat_map(|manifest| self.held_subjects(manifest)).map(|(_, user)| user);
-        self.wait_for("old runners", users.chain(held).filter_map(|user| self.snapshot.get(user)).collect())?;
-        let due = fates.iter().filter(|(_, fate)| matches!(fate, Fate::Prune));
-        unless_empty(due.map(|(object, _)| Step::Delete((*object).clone())))?;
-        Ok(Next::Do(self.write(&self.final_inventory(&fates))))
+        self.prune()
     }
 
-    fn stored(&self) -> Option<&'a Live> {
-        self.snapshot.get(self.preview.release.inventory.as_ref()?)
+    fn has_nothing_to_do(&self) -> bool {
+        let Assessment { items, fates, going, ownership, usage, options, .. } = self.assessment;
+        items.iter().all(|item| !item.is_due)
+            && going.is_empty()
+            && !fates.iter().any(|(_, fate)| fate.is_deletion())
+            && self.assessment.forgotten_listeners().next().is_none()
+            && (options.goal != Goal::Teardown || usage.leaving().next().is_none())
+            && ownership.duplicates.is_empty()
+            && (options.goal == Goal::Teardown
+                || ownership.own.is_none_or(|own| Some(own.id()) == ownership.place.as_ref()))
     }
 
-    fn write(&self, inventory: &Inventory) -> Vec<Step> {
-        self.preview.release.inventory.iter().map(|id| Step::Write(inventory.config_map(id, self.stored()))).collect()
+    /// The inventory, while it names this run.
+    fn claim(&self) -> Option<&'a Live> {
+        let own = self.assessment.ownership.own?;
+        (own.inventory.run.as_deref() == Some(self.id)).then_some(&own.config_map)
     }
 
-    /// Records all that is about to be made, so that a run which is killed loses track of nothing. Of two runs at once,
-    /// the one that wrote last goes on.
+    fn steps(&self, steps: impl IntoIterator<Item = Step>) -> Progress {
+        let steps = Vec::from_iter(steps);
+        if steps.is_empty() { Continue(()) } else { Break(Next::Do(steps, self.claim().cloned())) }
+    }
+
+    fn writing(&self, inventory: &Inventory, id: &ObjectId) -> Vec<Request> {
+        self.assessment.ownership.inventories.writing(inventory, id, self.assessment.options.part_bytes)
+    }
+
+    /// Of two runs at once, the one that wrote the inventory last goes on. A teardown makes none where there is none.
     fn claim_inventory(&self) -> Progress {
-        let stored = self.stored();
-        if stored.is_some_and(|stored| stored["data"]["run"].text() == self.preview.run) {
-            return Ok(());
+        let ownership = &self.assessment.ownership;
+        let place = ownership.place.as_ref().filter(|_| self.assessment.options.goal == Goal::Apply);
+        let Some(current) = ownership.own.map(|own| own.id()).or(place) else { return Continue(()) };
+        let claimed = self.assessment.claimed_inventory(self.id);
+        let is_recorded = |stored: &Inventory| {
+            let has_entry = |(id, entry): (&ObjectId, &Entry)| {
+                stored.entries.get(id).is_some_and(|own| own.is_dropped == entry.is_dropped)
+            };
+            stored.run == claimed.run && claimed.entries.iter().all(has_entry)
+        };
+        // These need no check of the claim: each is made over just the version that was read.
+        let record = |requests: Vec<Request>| Break(Next::Do(requests.into_iter().map(Step::Record).collect(), None));
+        if !ownership.own.is_some_and(|own| is_recorded(&own.inventory)) {
+            return record(self.writing(&claimed, current));
+        } else if let Some(duplicate) = ownership.duplicates.first() {
+            return record(ownership.inventories.removal(duplicate).0);
         }
-        let is_as_planned = stored.map(|stored| stored["metadata"]["resourceVersion"].text())
-            == self.preview.inventory_version.as_deref();
-        if is_as_planned && !self.made.iter().any(|step| matches!(step, Step::Write(_))) {
-            return Err(Next::Do(
-                self.write(&Inventory { run: Some(self.preview.run.clone()), ..self.preview.inventory.clone() }),
-            ));
+        // The next look finds the new one, and removes the old one as its duplicate.
+        match place.filter(|place| *place != current) {
+            Some(place) => self.steps(self.writing(&claimed, place).into_iter().map(Step::Record)),
+            None => Continue(()),
         }
-        let text =
-            "Stopped: another apply has written the inventory. When it has finished, run this again.\n".to_owned();
-        Err(Next::End(Ending { is_finished: false, text }))
+    }
+
+    /// Applies those of the chosen items that have passed their dry run.
+    fn apply(&self, is_chosen: impl Fn(&Item<'a>) -> bool) -> Progress {
+        let due = Vec::from_iter(self.assessment.items.iter().filter(|item| item.is_due && is_chosen(item)));
+        let (terminating, due): (Vec<_>, Vec<_>) =
+            due.into_iter().partition(|item| item.live.is_some_and(Live::is_terminating));
+        let tried = due.into_iter().filter(|item| !matches!(item.trial, Trial::Deferred));
+        self.steps(tried.filter_map(|item| self.step_for(item)))?;
+        self.wait_for("objects that are being deleted", terminating.iter().filter_map(|item| item.live).collect())
+    }
+
+    /// A binding keeps the subjects that are still in use, and so may have nothing to apply for now.
+    fn step_for(&self, item: &Item<'a>) -> Option<Step> {
+        let (mut manifest, held) = (item.manifest.clone(), self.held_subjects(item));
+        if !held.is_empty() {
+            let own = item.manifest.tree["subjects"].items().iter().cloned();
+            let mut tree = item.manifest.tree.clone();
+            tree.set(
+                &["subjects"],
+                Node::from_iter(own.chain(held.iter().map(|(subject, _)| Node::from_typed(subject)))),
+            );
+            manifest = Manifest::new(tree);
+            let last = self.journal.applied().filter(|(sent, _)| sent.id == manifest.id).last();
+            if last.is_some_and(|(sent, answer)| {
+                sent.tree == manifest.tree && item.live.map(Live::content) == Some(answer.content())
+            }) {
+                return None;
+            }
+        }
+        Some(Step::Apply { manifest, over: item.live.cloned(), takes_edits: self.assessment.options.adopts })
+    }
+
+    /// The subjects that a binding is about to lose while something still runs as them, each with that user.
+    fn held_subjects(&self, item: &Item<'a>) -> Vec<(&'a Subject, &ObjectId)> {
+        let is_kept = |subject: &Subject| {
+            item.manifest.tree["subjects"].items().iter().any(|kept| {
+                kept["kind"].text() == subject.kind
+                    && kept["name"].text() == subject.name
+                    && kept["namespace"].as_str() == subject.namespace.as_deref()
+            })
+        };
+        let dropped = item.live.into_iter().flat_map(Live::subjects).filter(|subject| item.is_due && !is_kept(subject));
+        dropped
+            .filter_map(|subject| Some((subject, self.assessment.usage.leaving_user(subject, &item.manifest.id)?)))
+            .collect()
+    }
+
+    /// All that they waited for has been applied by now, so the next look tries them.
+    fn await_trials(&self) -> Progress {
+        match self.assessment.items.iter().find(|item| item.is_due && matches!(item.trial, Trial::Deferred)) {
+            Some(item) => Break(waiting::for_server(&item.manifest.id)),
+            None => Continue(()),
+        }
     }
 
     /// A controller deletes the sets of another minor version carelessly, so they go while their own still runs.
     fn clear_old_version(&self) -> Progress {
-        let Some((_, version)) = refusals::minor_upgrade(self.preview.release, self.snapshot) else { return Ok(()) };
-        let old: Vec<_> = self.our_sets().filter(|set| !version.spares(set.label(key::VERSION))).collect();
+        let Assessment { desired, snapshot, going, options, .. } = self.assessment;
+        let upgrade = MinorUpgrade::of(desired, snapshot).filter(|_| options.goal == Goal::Apply);
+        let is_old = |set: &Set<'_>| upgrade.is_some_and(|upgrade| !upgrade.to.spares(set.label(key::VERSION)));
+        let old = Vec::from_iter(going.iter().copied().filter(is_old).map(|set| set.live));
         self.delete(&old)?;
         self.wait_for("the sets of the old version", old)
     }
 
-    fn try_the_rest(&self) -> Progress {
-        if let Some(kind) = self
-            .manifests(Phase::Sets)
-            .chain(self.manifests(Phase::Shared))
-            .map(|manifest| &manifest.id.kind)
-            .find(|kind| self.snapshot.not_served.contains(*kind))
-        {
-            return Err(self.waiting(format!("waiting for the cluster to serve {kind}")));
-        }
-        let tried: HashSet<_> = self.made.iter().filter(|step| matches!(step, Step::Try(_))).map(Step::id).collect();
-        let untried = self.preview.untried.iter().filter(|id| !tried.contains(id));
-        unless_empty(untried.filter_map(|id| self.preview.release.objects.get(id)).cloned().map(Step::Try))
-    }
-
-    /// A pod of the old controller would delete a new set.
-    fn await_new_controller(&self) -> Progress {
-        let versions: HashSet<_> = self.preview.release.sets().map(|set| set.label(key::VERSION)).collect();
-        let is_old = |pod: &&Live| {
-            let image = pod["spec"]["containers"].items().first().map_or("", |container| container["image"].text());
-            Version::of_image(image).is_some_and(|version| versions.iter().any(|label| !version.spares(label)))
-        };
-        let is_ours = |pod: &&Live| {
-            self.manifests(Phase::Controller).any(|own| {
-                own.id.is(Kind::DEPLOYMENT)
-                    && own.id.namespace == pod.id.namespace
-                    && pod.id.name.starts_with(own.id.name.as_str())
-            })
-        };
-        self.wait_for("the old controller", self.snapshot.of(Kind::POD).filter(is_ours).filter(is_old).collect())
-    }
-
-    fn our_sets(&self) -> impl Iterator<Item = &'a Live> {
-        let kept = self.preview.release.sets().filter_map(|set| self.snapshot.get(&set.id));
-        kept.chain(self.usage.surplus.iter().copied().filter(|object| object.id.is(arc::SET)))
-    }
-
     /// A set waits only for the one whose name or scale set it takes.
     fn sets(&self) -> Progress {
-        let release = self.preview.release;
-        let heirs: HashMap<_, _> = release.sets().map(|set| (ScaleSetIdentity::of(set), &set.id)).collect();
-        let is_going = |live: &&Live| {
-            let has_heir = heirs.get(&ScaleSetIdentity::of(live)).is_some_and(|heir| **heir != live.id);
-            has_heir
-                || live.is_terminating()
-                || release.objects.get(&live.id).is_none_or(|new| plan::replacement(live, new).is_some())
+        let Assessment { desired, snapshot, going, successors, options, .. } = self.assessment;
+        if self.assessment.sets().any(|item| item.is_due) {
+            // A pod may end without going, so this wait watches nothing and looks again.
+            if let Some(pod) = versions::old_pods(desired, snapshot).first() {
+                return Break(waiting::for_old_controller(pod));
+            }
+        }
+        self.apply(|item| item.manifest.stage == Stage::Sets && !successors.contains_key(&item.manifest.id))?;
+        let deleted = HashSet::<_>::from_iter(self.journal.deleted().map(|live| &live.id));
+        let is_back = |set: &&Set<'_>| deleted.contains(&set.id) && !self.journal.doomed.contains(set.uid());
+        if let Some(set) = going.iter().find(is_back) {
+            return Break(Next::Finish(Vec::new(), ending::came_back(&set.id)));
+        }
+        self.delete(&Vec::from_iter(going.iter().map(|set| set.live).chain(self.assessment.forgotten_listeners())))?;
+        let awaited = Vec::from_iter(going.iter().map(|set| set.live));
+        if !successors.is_empty() {
+            return Break(waiting::for_any(
+                self.assessment,
+                "old sets",
+                &awaited,
+                successors.values().map(|set| set.live),
+            ));
+        }
+        self.wait_for("old sets", awaited)?;
+        let leaving = self.assessment.usage.leaving().filter(|_| options.goal == Goal::Teardown);
+        self.wait_for("what is left of the sets", leaving.collect())
+    }
+
+    fn prune(&self) -> Progress {
+        let Assessment { fates, items, snapshot, .. } = self.assessment;
+        let users = fates.iter().filter_map(|(_, fate)| if let Fate::Wait(user) = fate { Some(user) } else { None });
+        let held = items.iter().flat_map(|item| self.held_subjects(item)).map(|(_, user)| user);
+        self.wait_for("old runners", users.chain(held).filter_map(|user| snapshot.get(user)).collect())?;
+        let due = Vec::from_iter(fates.iter().filter(|(_, fate)| matches!(fate, Fate::Prune)).map(|(live, _)| *live));
+        // While sets exist, the guard protects all that is named like the controller's: also a role that it has outgrown.
+        let is_guarded = items.iter().any(|item| render::is_guard(&item.manifest.id));
+        let is_outgrown = |live: &&&Live| {
+            is_guarded
+                && live.label(key::PART_OF) == key::CONTROLLER_PART
+                && live.annotation(ours::ALLOW_DELETE).is_empty()
         };
-        let going: Vec<_> = self.our_sets().filter(is_going).collect();
-        let taken: HashSet<_> = going
-            .iter()
-            .flat_map(|set| heirs.get(&ScaleSetIdentity::of(set)).copied().into_iter().chain([&set.id]))
-            .collect();
-        self.apply(Phase::Sets, |set| !taken.contains(&set.id))?;
-        self.delete(&going)?;
-        self.wait_for("old sets", going)
+        let release = |live: &&Live| {
+            Step::patch_metadata(live, json!({"annotations": {ours::ALLOW_DELETE: "true"}}), "let past the guard")
+        };
+        self.steps(due.iter().filter(is_outgrown).map(release))?;
+        self.delete(&due)
     }
 
     fn delete(&self, objects: &[&Live]) -> Progress {
-        unless_empty(
-            objects.iter().filter(|object| !object.is_terminating()).map(|&object| Step::Delete(object.clone())),
-        )
-    }
-
-    fn manifests(&self, phase: Phase) -> impl Iterator<Item = &'a Live> + use<'a> {
-        self.preview
-            .release
-            .objects
-            .values()
-            .chain(&self.preview.crds)
-            .filter(move |manifest| Phase::of(manifest) == phase)
-    }
-
-    /// The subjects that a binding is about to lose while something still runs as them, each with that user.
-    fn held_subjects(&self, binding: &Live) -> Vec<(&'a Node, &ObjectId)> {
-        let live = self.snapshot.get(&binding.id).map_or(&[][..], |live| live["subjects"].items());
-        let is_same =
-            |one: &Node, other: &Node| ["kind", "name", "namespace"].iter().all(|field| one[field] == other[field]);
-        let dropped =
-            live.iter().filter(|subject| !binding["subjects"].items().iter().any(|kept| is_same(kept, subject)));
-        dropped.filter_map(|subject| Some((subject, self.usage.leaving_user(subject, &binding.id)?))).collect()
-    }
-
-    fn apply(&self, phase: Phase, is_ready: impl Fn(&Live) -> bool) -> Progress {
-        let mut manifests: Vec<_> = self.manifests(phase).filter(|manifest| is_ready(manifest)).collect();
-        manifests.sort_by_key(|manifest| order(manifest));
-        let (mut steps, mut terminating) = (Vec::new(), Vec::new());
-        for manifest in manifests {
-            let mut wanted = Node::clone(manifest);
-            let held = self.held_subjects(manifest);
-            if !held.is_empty() {
-                wanted.set(
-                    &["subjects"],
-                    Node::from_iter(
-                        manifest["subjects"].items().iter().chain(held.iter().map(|(subject, _)| *subject)),
-                    ),
-                );
-            }
-            let live = self.snapshot.get(&manifest.id);
-            let is_done = self
-                .applied
-                .get(&manifest.id)
-                .map_or(!self.preview.stale.contains(&manifest.id), |applied| ***applied == wanted);
-            match live {
-                Some(live) if live.is_terminating() => terminating.push(live),
-                Some(_) if is_done => {}
-                _ => {
-                    steps.extend(live.and_then(ownership::takeover).into_iter().chain([Step::Apply(Live::new(wanted))]))
-                }
-            }
-        }
-        unless_empty(steps)?;
-        self.wait_for("objects that are being deleted", terminating)
-    }
-
-    fn waiting(&self, progress: String) -> Next<Ending> {
-        let text = format!(
-            "Timed out {progress}\nNothing more was pruned. Run this again to carry on; `runner-fleet doctor` says why \
-                a deletion hangs.\n"
-        );
-        Next::Wait { progress, if_late: Ending { is_finished: false, text } }
+        self.steps(objects.iter().filter(|live| !live.is_terminating()).map(|&live| Step::Delete(live.clone())))
     }
 
     fn wait_for(&self, what: &str, objects: Vec<&Live>) -> Progress {
-        let Some(first) = objects.first() else { return Ok(()) };
-        let sets: HashSet<_> = objects.iter().filter_map(|object| object.set()).collect();
-        let is_holding = |runner: &&Live| runner.has_job() && runner.set().is_some_and(|set| sets.contains(&set));
-        let busy: Vec<_> = self.snapshot.of(arc::RUNNER).filter(is_holding).collect();
-        let mut progress = format!("waiting for {what} to go, such as {}; busy runners: {}", first.id, busy.len());
-        for runner in busy.iter().take(MOST_SHOWN) {
-            let minutes = runner.busy_since().map_or(0, |since| self.now.duration_since(since).as_mins().max(0));
-            let job = ["jobRepositoryName", "jobDisplayName"]
-                .map(|field| runner["status"][field].text().escape_debug().to_string());
-            progress += &format!(
-                "\n  {}/{} has been busy for {minutes} min: {}",
-                runner.id.namespace,
-                runner.id.name,
-                job.join(" ")
-            );
-        }
-        Err(self.waiting(progress))
+        if objects.is_empty() { Continue(()) } else { Break(waiting::for_all(self.assessment, what, &objects)) }
     }
 
-    fn final_inventory(&self, fates: &[(&Live, Fate)]) -> Inventory {
-        let manifests = self.preview.release.objects.values().filter(|manifest| !manifest.id.is(Kind::CRD));
-        let applied = manifests.filter_map(|manifest| {
-            Some((manifest.id.clone(), Entry::applied(manifest, self.snapshot.get(&manifest.id)?)))
-        });
-        let kept = fates.iter().filter(|(_, fate)| matches!(fate, Fate::Keep(_)));
-        let kept = kept.map(|(object, _)| (object.id.clone(), Entry::new(object, Some(object.uid()))));
-        Inventory {
-            environment: self.preview.release.environment.clone(),
-            run: None,
-            entries: applied.chain(kept).collect(),
-        }
-    }
-
-    fn ending(&self, fates: &[(&Live, Fate)]) -> Next<Ending> {
-        let line = |(object, fate): &(&Live, Fate)| match fate {
-            Fate::Keep(why) | Fate::Forget(why) => format!("kept {}: {why}\n", object.id),
-            Fate::Prune | Fate::Wait(_) => String::new(),
+    /// Writes the inventory for the last time, or deletes it. This look has compared every object with its manifest.
+    fn finish(&self) -> Next<Ending> {
+        let Assessment { ownership, options, .. } = self.assessment;
+        let (inventory, ending) =
+            (self.assessment.final_inventory(), ending::of(self.assessment, self.journal, self.has_additions));
+        let is_spent = options.goal == Goal::Teardown && inventory.entries.keys().all(is_never_pruned);
+        let (requests, is_last) = match (ownership.own, &ownership.place) {
+            // Another run has taken over since, and the cluster is as this one wanted all the same.
+            (Some(own), _) if self.has_claimed && self.claim().is_none() && own.inventory.run.is_some() => {
+                (Vec::new(), true)
+            }
+            (Some(own), _) if is_spent => ownership.inventories.removal(own),
+            (Some(own), _) if own.inventory == inventory => (Vec::new(), true),
+            (Some(own), _) => (self.writing(&inventory, own.id()), true),
+            (None, Some(place)) if options.goal == Goal::Apply => (self.writing(&inventory, place), true),
+            (None, _) => (Vec::new(), true),
         };
-        let deleted = self.made.iter().filter_map(Step::deleted).count();
-        let text = format!(
-            "{}Applied {} and deleted {deleted}.\n",
-            fates.iter().map(line).collect::<String>(),
-            self.applied.len()
-        );
-        Next::End(Ending { is_finished: true, text })
+        let steps = requests.into_iter().map(Step::Record).collect();
+        if is_last { Next::Finish(steps, ending) } else { Next::Do(steps, None) }
     }
 }

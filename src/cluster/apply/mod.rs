@@ -1,128 +1,154 @@
-//! Brings a cluster to a set of manifests, in an order that loses no job, and prunes what its inventory lists.
+//! Brings a cluster to a fleet, in an order that loses no job. A teardown is an apply of nothing.
+//!
+//! A run is a loop: observe, assess, show what is new in the plan, and make the next steps. So whatever it does was in a
+//! plan that it has printed, and what it calls unchanged was compared with the live object at its last look.
+
+mod options;
+mod prune;
+mod trial;
+
+mod observe;
+mod steps_listed;
+
+mod assessment;
+mod versions;
+
+mod ending;
+mod preview;
+mod refusals;
+mod waiting;
 
 mod decide;
-mod inventory;
-mod ownership;
-mod preview;
-mod prune;
-mod refusals;
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::BTreeMap;
+use std::time::Duration;
 
-use smol_str::SmolStr;
+pub use options::{Goal, Options};
 
-pub use preview::Preview;
+use super::api::{Cluster, Error};
+use super::desired::Desired;
+use super::executor::{Ending, Executor, Next, Show};
+use super::step::{Journal, Step};
+use crate::inspect::plan::Plan;
+use crate::kubernetes::Kind;
+use assessment::Assessment;
+use ending::Outage;
+use observe::Observation;
+use preview::{Preview, Shown};
 
-use super::client::Cluster;
-use super::error::Error;
-use super::live::Live;
-use super::snapshot::Snapshot;
-use super::survey::{ARC_KINDS, EVERYWHERE, Survey};
-use crate::api::key as ours;
-use crate::arc::{self, key};
-use crate::diagnostic::{Diagnostic, kind};
-use crate::inspect::plan::Side;
-use crate::kubernetes::{Kind, ObjectId};
-use crate::render::{self, Stage};
-use crate::yaml::Node;
-use inventory::Inventory;
+/// How long a CRD that has been applied may take to come into force.
+const CRD_LAG: Duration = Duration::from_secs(10);
 
-/// What is to be applied.
-pub struct Release {
-    objects: BTreeMap<ObjectId, Live>,
-    teams: HashMap<ObjectId, SmolStr>,
-    environment: Option<String>,
-    /// Only a plan can do without one.
-    pub inventory: Option<ObjectId>,
+/// What would change, for whichever tool applies the fleet.
+pub fn plan(cluster: &Cluster<'_>, desired: &Desired) -> Result<Plan, Error> {
+    let (desired, options) = (desired.placed(cluster)?, Options::new(Goal::Plan));
+    let observation = Observation::take(cluster, &desired, &options, &Journal::default(), None)?;
+    let assessment = Assessment::of(&desired, &desired.objects, &options, &observation)?;
+    let refusals = refusals::all(&assessment);
+    if !refusals.is_empty() {
+        return Err(Error::Refused(refusals));
+    } else if let Some((_, error)) = assessment.failure() {
+        return Err(error.clone());
+    }
+    let Preview { mut plan, notes, .. } = Preview::of(&assessment);
+    let objections = assessment.ownership.obstacle.clone().into_iter().chain(refusals::objections(&assessment));
+    plan.advice.extend(notes.iter().map(|note| note.replace("\n ", "")));
+    plan.advice.extend(objections.map(|refusal| format!("`runner-fleet apply` would refuse: {}.", refusal.message)));
+    Ok(plan)
 }
 
+/// The steps of a teardown as far as the fleet's file tells them. It needs no cluster.
+pub fn steps_of_teardown(desired: &Desired) -> String {
+    let objects = desired.objects.values().map(|manifest| (manifest.stage, &manifest.id));
+    steps_listed::text(&desired.identity().to_string(), objects)
+}
+
+/// `id` tells this run from any other.
+pub fn run(
+    cluster: &Cluster<'_>,
+    desired: &Desired,
+    options: &Options,
+    id: &str,
+    show: Show<'_>,
+) -> Result<Ending, Error> {
+    let desired = &desired.placed(cluster)?;
+    let mut driver = Driver { cluster, desired, options, id, show, state: State::default() };
+    let mut executor = Executor::new(cluster);
+    let ending = executor.run(|journal| driver.look(journal));
+    let has_acted = driver.state.has_claimed || !executor.journal.made.is_empty();
+    if has_acted && !ending.as_ref().is_ok_and(|ending| ending.is_finished) {
+        let outage = driver.state.outage.text(&executor.journal, driver.state.steps_before_look);
+        show(&outage)?;
+    }
+    ending
+}
+
+struct Driver<'a> {
+    cluster: &'a Cluster<'a>,
+    desired: &'a Desired,
+    options: &'a Options,
+    id: &'a str,
+    show: Show<'a>,
+    state: State,
+}
+
+/// What one look hands on to the next.
 #[derive(Default)]
-pub struct Options {
-    pub crds: Vec<Node>,
-    pub adopts: bool,
-    pub allows_replace: bool,
-    /// The plan is for whatever applies the fleet, which may prune without an inventory.
-    pub only_plans: bool,
+struct State {
+    observation: Option<Observation>,
+    shown: Shown,
+    outage: Outage,
+    steps_before_look: usize,
+    has_claimed: bool,
+    /// When a look first came after a CRD was applied.
+    crds_applied_at: Option<Duration>,
 }
 
-/// When an object is applied.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Phase {
-    Namespaces,
-    Crds,
-    Controller,
-    Shared,
-    Sets,
-}
-
-impl Phase {
-    fn of(object: &Live) -> Self {
-        match Stage::of(&object.id, object) {
-            Stage::Namespaces if object.id.is(Kind::CRD) => Self::Crds,
-            Stage::Namespaces => Self::Namespaces,
-            Stage::Controller => Self::Controller,
-            Stage::Shared => Self::Shared,
-            Stage::Sets => Self::Sets,
-        }
+impl Driver<'_> {
+    fn look(&mut self, journal: &Journal) -> Result<Next<Ending>, Error> {
+        let previous = self.state.observation.take();
+        let observation = Observation::take(self.cluster, self.desired, self.options, journal, previous)?;
+        let next = self.decide(&observation, journal);
+        self.state.observation = Some(observation);
+        next
     }
-}
 
-fn order(object: &Live) -> (Stage, bool, &ObjectId) {
-    render::order(Stage::of(&object.id, object), &object.id)
-}
+    fn decide(&mut self, observation: &Observation, journal: &Journal) -> Result<Next<Ending>, Error> {
+        let (state, nothing) = (&mut self.state, BTreeMap::new());
+        let wanted = if self.options.goal == Goal::Teardown { &nothing } else { &self.desired.objects };
+        let assessment = Assessment::of(self.desired, wanted, self.options, observation)?;
+        let names_run = |run: Option<&str>| run == Some(self.id);
+        let has_written = |(step, result): &(Step, Option<super::live::Live>)| {
+            matches!(step, Step::Record(_))
+                && result.as_ref().is_some_and(|own| names_run(own.tree()["data"]["run"].as_str()))
+        };
+        let is_named = assessment.ownership.own.is_some_and(|own| names_run(own.inventory.run.as_deref()));
+        state.has_claimed |= is_named || journal.made.iter().any(has_written);
+        state.outage.update(&assessment);
+        state.steps_before_look = journal.made.len();
+        if journal.applied().any(|(manifest, _)| manifest.id.is(Kind::CRD)) {
+            state.crds_applied_at.get_or_insert(self.cluster.elapsed());
+        }
 
-impl Release {
-    pub fn new(side: Side, environment: Option<String>, inventory: Option<ObjectId>) -> Result<Self, Diagnostic> {
-        for (id, manifest) in &side.objects {
-            let (message, help) = if inventory.as_ref() == Some(id) {
-                (format!("{id} is the inventory"), "rename it, or name another with `--inventory`")
-            } else if id.namespace.is_empty() && !Kind::of(manifest).is_cluster_wide() {
-                (format!("{id} has no namespace"), "write `metadata.namespace`: the kubeconfig's is never used")
-            } else {
-                continue;
+        let refusals = refusals::all(&assessment);
+        if !refusals.is_empty() && (self.options.goal == Goal::Teardown || state.has_claimed) {
+            return Err(Error::Refused(refusals));
+        } else if let Some((item, error)) = assessment.failure().filter(|_| refusals.is_empty()) {
+            let is_lagging = state.crds_applied_at.is_some_and(|since| self.cluster.elapsed() < since + CRD_LAG);
+            return match self.desired.crd_of(item.manifest.kind()) {
+                Some(_) if is_lagging => Ok(waiting::for_server(&item.manifest.id)),
+                _ => Err(error.clone()),
             };
-            return Err(kind::INVALID_VALUE.at(&manifest.origin, message, help));
         }
-        let is_local = |manifest: &Node| manifest["metadata"]["annotations"][ours::LOCAL_CONFIG].text() == "true";
-        let objects = side.objects.into_iter().filter(|(_, manifest)| !is_local(manifest));
-        Ok(Self {
-            objects: objects.map(|(id, manifest)| (id, Live::new(manifest))).collect(),
-            teams: side.teams,
-            environment,
-            inventory,
-        })
-    }
-
-    fn sets(&self) -> impl Iterator<Item = &Live> {
-        self.objects.values().filter(|object| object.id.is(arc::SET))
-    }
-
-    fn inventory_in(&self, snapshot: &Snapshot) -> Result<Option<Inventory>, Error> {
-        self.inventory.as_ref().and_then(|id| snapshot.get(id)).map(Inventory::read).transpose()
-    }
-
-    /// A list for each kind and namespace, however many sets and runners there are.
-    fn read(&self, cluster: &Cluster, options: &Options) -> Result<Snapshot, Error> {
-        let mut survey = Survey::new(cluster);
-        survey.find(self.inventory.iter().map(|id| (Kind::CONFIG_MAP, id)))?;
-        let recorded = self.inventory_in(&survey.snapshot)?.unwrap_or_default();
-        let named = self.objects.keys().chain(recorded.entries.keys()).map(|id| id.namespace.as_str());
-        let namespaces = Vec::from_iter(named.filter(|namespace| !namespace.is_empty()).collect::<BTreeSet<_>>());
-        for kind in ARC_KINDS.into_iter().chain([Kind::DEPLOYMENT]) {
-            survey.list_widely(kind, &namespaces)?;
+        let preview = Preview::of(&assessment);
+        (self.show)(&state.shown.news(&preview))?;
+        if !refusals.is_empty() {
+            return Err(Error::Refused(refusals));
+        } else if !self.options.is_confirmed {
+            let text = "Nothing was changed: add --yes to do this.\n".to_owned();
+            return Ok(Next::Finish(Vec::new(), Ending { is_finished: true, text }));
         }
-        for kind in [Kind::ACCOUNT, Kind::BINDING, Kind::ROLE, Kind::CONFIG_MAP, Kind::SECRET] {
-            survey.list(kind, &namespaces)?;
-        }
-        survey.add_labelled(Kind::CONFIG_MAP, EVERYWHERE, ours::INVENTORY)?;
-        survey.add_labelled(Kind::POD, &namespaces, &format!("{}={}", key::PART_OF, key::CONTROLLER_PART))?;
-        let (crds, others): (Vec<_>, Vec<_>) = self.objects.values().partition(|object| object.id.is(Kind::CRD));
-        let entries = recorded.entries.iter().map(|(id, entry)| (Kind::new(&entry.api_version, &id.kind), id));
-        survey.find(others.into_iter().map(|object| (Kind::of(object), &object.id)).chain(entries))?;
-        // By name: a list of all CRDs can be huge.
-        for id in crds.into_iter().map(|crd| crd.id.clone()).chain(options.crds.iter().map(ObjectId::of)) {
-            survey.snapshot.extend(cluster.get(Kind::CRD, &id)?);
-        }
-        Ok(survey.snapshot)
+        let (has_claimed, has_additions) = (state.has_claimed, preview.has_additions);
+        Ok(decide::Run { assessment: &assessment, journal, id: self.id, has_claimed, has_additions }.next())
     }
 }

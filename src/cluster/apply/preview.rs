@@ -1,250 +1,267 @@
-//! The first look at the cluster: what would change, by a server-side dry run, and whether it may.
+//! What a run tells the user before it acts. It is a pure function of an assessment.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, HashSet};
 
-use jiff::Timestamp;
-
-use super::inventory::{Entry, Inventory};
-use super::{Options, Release, decide, ownership, prune, refusals};
-use crate::api::key as ours;
-use crate::arc::{self, ScaleSetIdentity};
-use crate::cluster::client::Cluster;
-use crate::cluster::error::Error;
-use crate::cluster::executor::{Ending, Executor};
-use crate::cluster::live::Live;
-use crate::cluster::snapshot::Snapshot;
-use crate::diagnostic::Diagnostic;
-use crate::inspect::plan::{Action, Plan, Side};
+use super::assessment::{Assessment, Item};
+use super::options::Goal;
+use super::steps_listed;
+use crate::cluster::live::{Live, Set};
+use crate::cluster::ownership::Standing;
+use crate::cluster::takeover::{self, Takeover};
+use crate::cluster::wording::{lines, some_of};
+use crate::diagnostic::redact;
+use crate::inspect::plan::{self, Action, Change, Plan, Side};
 use crate::kubernetes::{Kind, ObjectId};
-use crate::render;
-use crate::yaml::Node;
+use crate::render::Stage;
 
-pub struct Preview<'a> {
+/// No more of an object's added fields are named.
+const MOST_FIELDS: usize = 10;
+
+pub struct Preview {
     pub plan: Plan,
-    /// What the plan does not say.
-    pub notes: String,
-    /// Why it may not be applied.
-    pub refusals: Vec<Diagnostic>,
-    pub(super) release: &'a Release,
-    pub(super) options: &'a Options,
-    pub(super) crds: Vec<Live>,
-    /// The objects that applying would create or change.
-    pub(super) stale: BTreeSet<ObjectId>,
-    /// Those whose dry run has to wait for a namespace or a CRD.
-    pub(super) untried: BTreeSet<ObjectId>,
-    /// As it was found, with what is adopted and what is about to be applied.
-    pub(super) inventory: Inventory,
-    /// The resource version of the ConfigMap that was read.
-    pub(super) inventory_version: Option<String>,
-    /// The UIDs of the runners that had a job.
-    pub(super) busy: HashSet<String>,
-    pub(super) run: String,
-    is_noop: bool,
+    /// What the plan does not say: what is left as it is, and why.
+    pub notes: Vec<String>,
+    /// Whether others have added fields to the fleet's objects.
+    pub has_additions: bool,
+    text: String,
 }
 
-impl<'a> Preview<'a> {
-    pub fn new(cluster: &Cluster, release: &'a Release, options: &'a Options) -> Result<Self, Error> {
-        let snapshot = release.read(cluster, options)?;
-        let recorded = release.inventory_in(&snapshot)?;
-        let crds: Vec<_> = options.crds.iter().map(|crd| Live::new(crd.without_nulls())).collect();
-        let (mut old, mut new, mut stale, untried) =
-            (Side::default(), Side::default(), BTreeSet::new(), &mut BTreeSet::new());
-        new.teams = release.teams.clone();
-        for (manifest, outcome) in outcomes(cluster, release, &crds, &snapshot, recorded.as_ref(), untried)? {
-            let before = match snapshot.get(&manifest.id) {
-                Some(secret) if secret.id.is(Kind::SECRET) => cluster.get_secret(&secret.id)?,
-                live => live.cloned(),
-            };
-            let is_ours = |live: &Live| ownership::our_fields(live).is_some() && !live.is_terminating();
-            let is_same = |live: &Live| {
-                is_ours(live) && content(live) == content(&outcome) && ownership::takeover(live).is_none()
-            };
-            stale.extend((!before.as_ref().is_some_and(is_same)).then(|| manifest.id.clone()));
-            old.extend(before.iter().map(content));
-            new.extend([content(&outcome)]);
-        }
-
-        let mut inventory =
-            Inventory { environment: release.environment.clone(), ..recorded.clone().unwrap_or_default() };
-        let elsewhere = prune::in_other_inventories(release, &snapshot);
-        let strays = strays(release, &snapshot, &inventory, &elsewhere);
-        let takes_strays = options.adopts || options.only_plans && recorded.is_none();
-        if takes_strays {
-            inventory
-                .entries
-                .extend(strays.iter().map(|stray| (stray.id.clone(), Entry::new(stray, Some(stray.uid())))));
-        }
-        for manifest in release.objects.values().filter(|manifest| !manifest.id.is(Kind::CRD)) {
-            let live = snapshot.get(&manifest.id);
-            let is_recorded =
-                inventory.entries.get(&manifest.id).zip(live).is_some_and(|(entry, live)| entry.is_for(live));
-            if !is_recorded || stale.contains(&manifest.id) {
-                // It may yet be deleted and made again, so until the run ends it is known by our fields.
-                inventory.entries.insert(manifest.id.clone(), Entry::new(manifest, None));
+impl Preview {
+    pub fn of(assessment: &Assessment<'_>) -> Self {
+        let plan = plan_of(assessment);
+        let additions = additions(assessment);
+        let has_additions = !additions.is_empty();
+        let notes =
+            [about_inventory(assessment), takeovers(assessment), additions, left_alone(assessment), strays(assessment)];
+        let text = match assessment.options.goal {
+            Goal::Teardown => {
+                let what = format!(
+                    "{} at {}",
+                    assessment.ownership.recorded.identity,
+                    redact(&assessment.observation.address)
+                );
+                steps_listed::text(&what, doomed(assessment).map(|live| (Stage::of(&live.id, live.tree()), &live.id)))
             }
-        }
-        let surplus = prune::surplus(release, &inventory, &snapshot, &elsewhere);
-        let is_pruned = |object: &&&Live| prune::is_ever_pruned(object);
-        old.extend(surplus.iter().filter(is_pruned).map(|object| content(object)));
-        // Another's set is in the plan only if one of ours would take its scale set.
-        let identities: HashSet<_> = release.sets().map(|set| ScaleSetIdentity::of(set)).collect();
-        let is_rival =
-            |set: &&Live| !old.objects.contains_key(&set.id) && identities.contains(&ScaleSetIdentity::of(set));
-        let rivals: Vec<_> = snapshot.of(arc::SET).filter(is_rival).collect();
-        [&mut old, &mut new].into_iter().for_each(|side| side.extend(rivals.iter().map(|rival| content(rival))));
-
-        let mut plan = Plan::new(&old, &new);
-        if !options.only_plans {
-            as_applied_in_order(&mut plan);
-        }
-        let same_entries = |recorded: &Inventory| {
-            recorded.entries == inventory.entries && recorded.environment == inventory.environment
+            Goal::Apply | Goal::Plan => plan::text(std::slice::from_ref(&plan)),
         };
-        Ok(Self {
-            is_noop: stale.is_empty()
-                && surplus.is_empty()
-                && recorded.as_ref().is_some_and(|own| own.run.is_none() && same_entries(own)),
-            notes: notes_on(if takes_strays { &[] } else { &strays }, &surplus),
-            refusals: refusals::all(release, options, &snapshot, recorded.as_ref(), &surplus, &rivals),
-            inventory_version: release
-                .inventory
-                .as_ref()
-                .and_then(|id| snapshot.get(id))
-                .map(|stored| stored["metadata"]["resourceVersion"].text().to_owned()),
-            busy: snapshot
-                .of(arc::RUNNER)
-                .filter(|runner| runner.has_job())
-                .map(|runner| runner.uid().to_owned())
-                .collect(),
-            run: format!("{} {}", Timestamp::now(), std::process::id()),
-            untried: std::mem::take(untried),
-            plan,
-            release,
-            options,
-            crds,
-            stale,
-            inventory,
-        })
-    }
-
-    pub fn apply(&self, executor: &Executor<'_>) -> Result<Ending, Error> {
-        if self.is_noop {
-            return Ok(Ending { is_finished: true, text: "The cluster is up to date.\n".to_owned() });
-        }
-        let read = |cluster: &Cluster| self.release.read(cluster, self.options);
-        executor.run(read, |snapshot, made| decide::next(self, snapshot, made, Timestamp::now()))
+        Self { plan, notes: notes.concat().iter().map(|note| redact(note)).collect(), has_additions, text }
     }
 }
 
-/// Each manifest, and what the cluster would make of it. One that cannot be tried yet stands for itself.
-fn outcomes<'m>(
-    cluster: &Cluster,
-    release: &'m Release,
-    crds: &'m [Live],
-    snapshot: &Snapshot,
-    recorded: Option<&Inventory>,
-    untried: &mut BTreeSet<ObjectId>,
-) -> Result<Vec<(&'m Live, Live)>, Error> {
-    let settled = |manifest: &Live| {
-        let (entry, live) = (recorded?.entries.get(&manifest.id)?, snapshot.get(&manifest.id)?);
-        entry.is_settled(manifest, live).then(|| live.clone())
-    };
-    let all: BTreeMap<_, _> = release.objects.values().chain(crds).map(|manifest| (&manifest.id, manifest)).collect();
-    let (mut outcomes, mut unknown) = (Vec::new(), Vec::new());
-    for manifest in all.values().copied() {
-        match settled(manifest) {
-            Some(live) => outcomes.push((manifest, live)),
-            None => unknown.push(manifest),
-        }
-    }
-    let is_upgrade = refusals::minor_upgrade(release, snapshot).is_some();
-    let brings_crd = |manifest: &Live| {
-        let is_its = |crd: &&Live| {
-            crd["spec"]["group"].text() == manifest.id.group && crd["spec"]["names"]["kind"].text() == manifest.id.kind
-        };
-        all.values().copied().filter(|object| object.id.is(Kind::CRD)).any(|crd| is_its(&crd))
-    };
-    for (manifest, answer) in unknown.iter().copied().zip(cluster.dry_run(&unknown)) {
-        let namespace = Kind::NAMESPACE.id("", &manifest.id.namespace);
-        let awaits_namespace = all.contains_key(&namespace) && snapshot.get(&namespace).is_none();
-        let awaits_role =
-            || all.keys().any(|id| id.name == manifest["roleRef"]["name"].text() && snapshot.get(id).is_none());
-        let outcome = match answer {
-            Ok(outcome) => outcome,
-            Err(error) => {
-                let is_early = match &error {
-                    Error::Gone(reason) => awaits_namespace || awaits_role() && !reason.starts_with("namespaces"),
-                    Error::NotServed(_) => brings_crd(manifest),
-                    // The old CRD may lack a field of the new version's.
-                    Error::Refused { message, .. } => {
-                        (is_upgrade || brings_crd(manifest)) && message.contains("not declared in schema")
-                    }
-                    _ => false,
-                };
-                if !is_early {
-                    return Err(error);
-                }
-                untried.insert(manifest.id.clone());
-                manifest.clone()
+/// What the user has been told in this run. A step is made only after the look that decided it has passed through here.
+#[derive(Default)]
+pub struct Shown {
+    changes: Option<HashSet<(ObjectId, Action, String)>>,
+    notes: HashSet<String>,
+}
+
+impl Shown {
+    /// The text that tells what is new in `preview`. That is the whole plan again, if a change was in none before.
+    pub fn news(&mut self, preview: &Preview) -> String {
+        let facts = Vec::from_iter(preview.plan.changes.iter().flat_map(facts));
+        let mut text = match &self.changes {
+            None => preview.text.clone(),
+            Some(known) if facts.iter().all(|fact| known.contains(fact)) => String::new(),
+            Some(_) => {
+                format!("The cluster has changed since that plan. This is what is left to do:\n{}", preview.text)
             }
         };
-        outcomes.push((manifest, outcome));
+        self.changes.get_or_insert_default().extend(facts);
+        for note in preview.notes.iter().filter(|note| self.notes.insert((*note).clone())) {
+            text.extend([note, "\n"]);
+        }
+        text
     }
-    Ok(outcomes)
 }
 
-/// Without what the server keeps for itself.
-fn content(object: &Live) -> Node {
-    let mut content = Node::clone(object);
-    content.remove(&["status"]);
-    for field in ["managedFields", "resourceVersion", "generation", "uid", "creationTimestamp"] {
-        content.remove(&["metadata", field]);
+/// The things that a change tells of. To re-create an object is to delete it and to create it.
+fn facts(change: &Change) -> Vec<(ObjectId, Action, String)> {
+    let fact = |action, path: &str| (change.id.clone(), action, path.to_owned());
+    match change.action {
+        Action::Recreate => vec![fact(Action::Delete, ""), fact(Action::Create, "")],
+        Action::Create | Action::Delete => vec![fact(change.action, "")],
+        _ => change.paths().map(|path| fact(Action::Update, path)).collect(),
     }
-    content
 }
 
-/// What has the label of one of these fleets, and is in no inventory. The controller copies it to what it makes.
-fn strays<'s>(
-    release: &Release,
-    snapshot: &'s Snapshot,
-    inventory: &Inventory,
-    elsewhere: &prune::Elsewhere,
-) -> Vec<&'s Live> {
-    let fleets: HashSet<_> = release.objects.values().map(|object| object.label(ours::FLEET)).collect();
-    let namespaces: HashSet<_> =
-        release.objects.keys().chain(inventory.entries.keys()).map(|id| &id.namespace).collect();
-    let is_the_controllers = |object: &Live| {
-        object["metadata"].has("ownerReferences")
-            || !object.label("auto-scaling-listener-name").is_empty()
-            || object.is_arcs() && !object.id.is(arc::SET)
-    };
-    let is_listed =
-        |id| release.objects.contains_key(id) || inventory.entries.contains_key(id) || elsewhere.contains_key(id);
-    let is_near = |object: &&Live| !object.id.namespace.is_empty() && namespaces.contains(&object.id.namespace);
-    let labelled = snapshot
-        .all()
-        .filter(is_near)
-        .filter(|object| render::is_ours(object) && fleets.contains(object.label(ours::FLEET)));
-    labelled
-        .filter(|object| !is_listed(&object.id) && !is_the_controllers(object) && !object.is_terminating())
-        .collect()
+fn doomed<'a>(assessment: &Assessment<'a>) -> impl Iterator<Item = &'a Live> {
+    let surplus = assessment.fates.iter().filter(|(_, fate)| fate.is_deletion()).map(|(live, _)| *live);
+    surplus.chain(assessment.forgotten_listeners())
 }
 
-fn notes_on(strays: &[&Live], surplus: &[&Live]) -> String {
-    let never_pruned = surplus.iter().filter(|object| !prune::is_ever_pruned(object));
-    let kept: String = never_pruned.map(|object| format!("kept {}: it is never pruned\n", object.id)).collect();
-    let lines: String = strays.iter().map(|stray| format!("  {}\n", stray.id)).collect();
-    let title =
-        "These have the fleet's label and are in no inventory, so they stay. --adopt takes them in and prunes them:";
-    if lines.is_empty() { kept } else { format!("{kept}{title}\n{lines}") }
+fn plan_of(assessment: &Assessment<'_>) -> Plan {
+    let (mut old, mut new) = (Side::default(), Side { teams: assessment.desired.teams.clone(), ..Side::default() });
+    for item in &assessment.items {
+        let (id, before) = (&item.manifest.id, item.live.filter(|live| !live.is_terminating()).map(Live::content));
+        let after = if item.is_due { Some(item.outcome.clone()) } else { before.clone() };
+        old.objects.extend(before.map(|content| (id.clone(), content)));
+        new.objects.extend(after.map(|content| (id.clone(), content)));
+    }
+    old.objects.extend(doomed(assessment).map(|live| (live.id.clone(), live.content())));
+    // Another's set is in the plan only if one of ours would take its scale set.
+    for rival in assessment.rivals() {
+        old.objects.insert(rival.id.clone(), rival.content());
+        new.objects.insert(rival.id.clone(), rival.content());
+    }
+    let mut plan = Plan::new(&old, &new);
+    if assessment.options.goal != Goal::Plan {
+        plan.advice.clear();
+    }
+    for change in &mut plan.changes {
+        as_applied(change, assessment);
+    }
+    plan
 }
 
 /// What is unsafe in one go is here a deletion, a wait and a creation.
-fn as_applied_in_order(plan: &mut Plan) {
-    plan.advice.clear();
-    for change in plan.changes.iter_mut().filter(|change| change.action <= Action::Recreate) {
+fn as_applied(change: &mut Change, assessment: &Assessment<'_>) {
+    let is_planned_for_others = assessment.options.goal == Goal::Plan;
+    let live = assessment.snapshot.get(&change.id);
+    if change.action == Action::Create && live.is_some_and(Live::is_terminating) {
         change.action = Action::Recreate;
-        change.notes =
-            vec!["The old set is deleted first, and this one is made when its running jobs have finished.".to_owned()];
+        change.notes = vec![
+            "It is being deleted, which an apply does not undo. It can be made again once it has gone.".to_owned(),
+        ];
     }
+    if is_planned_for_others {
+        return;
+    }
+    if let Some(old) = assessment.successors.get(&change.id) {
+        change.action = match live {
+            None => Action::Create,
+            Some(_) if assessment.going.iter().any(|set| set.id == change.id) => Action::Recreate,
+            Some(_) => Action::Roll,
+        };
+        change.notes = vec![service_stops(assessment, *old, &change.id)];
+    } else if change.action == Action::Delete && live.is_some_and(|live| live.as_set().is_none()) {
+        change.notes.clear();
+    }
+}
+
+fn service_stops(assessment: &Assessment<'_>, old: Set<'_>, new: &ObjectId) -> String {
+    let jobs = assessment.snapshot.busy_runners().filter(|runner| runner.set().as_ref() == Some(&old.id)).count();
+    let first = if old.id == *new { "the old set".to_owned() } else { format!("{}/{}", old.id.namespace, old.id.name) };
+    format!(
+        "Service stops: {first} is deleted first, and no job starts on `{}` until its running jobs have finished \
+         ({jobs} now) and this set is made.",
+        crate::arc::runs_on(old.tree())
+    )
+}
+
+fn about_inventory(assessment: &Assessment<'_>) -> Vec<String> {
+    let ownership = &assessment.ownership;
+    let (identity, mut notes) = (&ownership.recorded.identity, Vec::new());
+    let is_teardown = assessment.options.goal == Goal::Teardown;
+    if let Some(own) = ownership.own.filter(|_| !is_teardown) {
+        let recorded = &own.inventory.identity;
+        if !recorded.has_names_of(identity) || recorded.environment != identity.environment {
+            notes.push(format!("This takes the place of {own}."));
+        }
+        if let Some(place) = ownership.place.as_ref().filter(|place| *place != own.id()) {
+            notes.push(format!("The inventory moves from {} to {}/{}.", own.name(), place.namespace, place.name));
+        }
+    }
+    if let Some(own) = ownership.own.filter(|_| is_teardown) {
+        notes
+            .push(format!("The inventory {} is deleted last, unless something that it lists has to stay.", own.name()));
+    }
+    for duplicate in &ownership.duplicates {
+        notes.push(format!("The inventory {} is this fleet's too. It is taken in, and deleted.", duplicate.name()));
+    }
+    for other in &ownership.others {
+        let theirs = &other.inventory;
+        let is_namesake = theirs.identity.has_names_of(identity) && ownership.own.is_none();
+        let lists_ours = assessment
+            .sets()
+            .any(|set| theirs.declares(&set.manifest.id) && !matches!(set.standing, Standing::Refused(_)));
+        if is_namesake || lists_ours {
+            notes.push(format!("The cluster also has {other}. What only that one lists is left alone."));
+        }
+    }
+    notes.extend(
+        ownership.inventories.unreadable.iter().map(|(_, why)| format!("{why}, so what it lists is not known.")),
+    );
+    if ownership.may_miss_inventories() && ownership.inventories.unreadable.is_empty() {
+        notes.push(
+            "This account is forbidden to list ConfigMaps across the cluster, so inventories elsewhere are not known."
+                .to_owned(),
+        );
+    }
+    notes
+}
+
+fn ours<'a, 'b>(assessment: &'b Assessment<'a>) -> impl Iterator<Item = (&'b Item<'a>, &'a Live, Option<Takeover>)> {
+    let written = assessment.items.iter().filter(|item| !matches!(item.standing, Standing::LeftTo(_)));
+    written.filter_map(|item| item.live.map(|live| (item, live, Takeover::of(live, assessment.options.adopts))))
+}
+
+/// An apply also changes who is recorded for an object's fields, which is in no diff.
+fn takeovers(assessment: &Assessment<'_>) -> Vec<String> {
+    let mut by_manager: BTreeMap<String, Vec<&ObjectId>> = BTreeMap::new();
+    for (item, live, takeover) in
+        ours(assessment).filter(|(item, ..)| item.is_due && assessment.options.goal == Goal::Apply)
+    {
+        let from = takeover.map(|takeover| takeover.from).unwrap_or_default();
+        if !from.is_empty() {
+            by_manager.entry(format!("from `{}`", from.join("` and `"))).or_default().push(&item.manifest.id);
+        } else if live.our_fields().is_none() {
+            by_manager.entry("as they are".to_owned()).or_default().push(&item.manifest.id);
+        }
+    }
+    by_manager.into_iter().map(|(from, ids)| format!("These are taken over {from}:{}", lines(ids))).collect()
+}
+
+fn additions(assessment: &Assessment<'_>) -> Vec<String> {
+    let mut notes = Vec::new();
+    for (_, live, takeover) in ours(assessment) {
+        for (manager, paths) in takeover::additions(live, takeover.as_ref()) {
+            let named = Vec::from_iter(paths.iter().take(MOST_FIELDS).map(ToString::to_string)).join(", ");
+            let more = if paths.len() > MOST_FIELDS { " and more" } else { "" };
+            notes.push(format!(
+                "{} also has {named}{more}, set by `{manager}`. That stays, unless you add --adopt.",
+                live.id
+            ));
+        }
+    }
+    notes
+}
+
+fn left_alone(assessment: &Assessment<'_>) -> Vec<String> {
+    let mut notes = Vec::new();
+    for item in &assessment.items {
+        if let Standing::LeftTo(holder) = &item.standing {
+            notes.push(format!("{} is left as it is: it belongs to {holder}.", item.manifest.id));
+        }
+    }
+    let stays = assessment.fates.iter().filter_map(|(live, fate)| Some((&live.id, fate.reason_to_stay()?)));
+    notes.extend(stays.map(|(id, why)| format!("kept {id}: {why}")));
+    if assessment.options.goal == Goal::Teardown {
+        let listed = assessment.desired.objects.keys().filter(|id| !id.is(Kind::CRD));
+        for live in listed
+            .filter(|id| !assessment.ownership.recorded.entries.contains_key(id))
+            .filter_map(|id| assessment.snapshot.get(id))
+        {
+            let why = assessment.ownership.passed_on(live).unwrap_or("this fleet did not apply it".to_owned());
+            notes.push(format!("kept {}: {why}", live.id));
+        }
+    }
+    notes
+}
+
+fn strays(assessment: &Assessment<'_>) -> Vec<String> {
+    let (near, far) = (&assessment.strays.near, &assessment.strays.far);
+    let mut notes = Vec::new();
+    if assessment.options.goal == Goal::Teardown {
+        notes.extend(
+            near.iter()
+                .map(|live| format!("kept {}: it has the fleet's label, but the file does not list it", live.id)),
+        );
+    } else if !near.is_empty() {
+        let title = "These have the fleet's label and are in no inventory, so they stay. --adopt takes them in and prunes them:";
+        notes.push(format!("{title}{}", lines(near.iter().map(|live| &live.id))));
+    }
+    if let Some(sets) = some_of(far.iter().map(|live| &live.id)) {
+        notes.push(format!("kept {sets}: it has the fleet's label, but is in another namespace and in no inventory"));
+    }
+    notes
 }

@@ -1,162 +1,241 @@
-//! What the inventory lists and the release no longer has, and whether each may go yet.
+//! What the fleet has made and no longer has, and whether each object may go yet.
 
-use std::collections::{HashMap, HashSet};
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, HashSet};
 
-use super::inventory::Inventory;
-use super::{Phase, Release, order};
-use crate::api::key as ours;
+use k8s_openapi::api::rbac::v1::Subject;
+
 use crate::arc;
+use crate::cluster::desired::Manifest;
 use crate::cluster::live::{Controller, Live};
+use crate::cluster::ownership::Ownership;
 use crate::cluster::snapshot::Snapshot;
 use crate::kubernetes::{Kind, ObjectId};
 use crate::references::Needs;
-use crate::yaml::Node;
+use crate::render::{self, Stage};
 
-/// The objects that another inventory lists, each with that inventory.
-pub(super) type Elsewhere = HashMap<ObjectId, ObjectId>;
-
-pub(super) fn surplus<'s>(
-    release: &Release,
-    inventory: &Inventory,
-    snapshot: &'s Snapshot,
-    elsewhere: &Elsewhere,
-) -> Vec<&'s Live> {
-    // A set that has moved to another fleet is no longer ours to delete.
-    let has_moved = |id: &ObjectId| id.is(arc::SET) && elsewhere.contains_key(id);
-    let dropped = inventory.entries.iter().filter(|(id, _)| !release.objects.contains_key(id) && !has_moved(id));
-    dropped.filter_map(|(id, entry)| snapshot.get(id).filter(|live| entry.is_for(live))).collect()
-}
-
-/// These hold data, or other people's objects.
-pub(super) fn is_ever_pruned(object: &Live) -> bool {
-    ![Kind::NAMESPACE, Kind::VOLUME_CLAIM, Kind::CRD].into_iter().any(|kind| object.id.is(kind))
-}
-
-pub(super) fn in_other_inventories(release: &Release, snapshot: &Snapshot) -> Elsewhere {
-    let is_other =
-        |stored: &&Live| !stored.label(ours::INVENTORY).is_empty() && release.inventory.as_ref() != Some(&stored.id);
-    let others = snapshot
-        .of(Kind::CONFIG_MAP)
-        .filter(is_other)
-        .filter_map(|stored| Some((&stored.id, Inventory::read(stored).ok()?)));
-    others.flat_map(|(owner, inventory)| inventory.entries.into_keys().map(|id| (id, owner.clone()))).collect()
-}
-
-pub(super) enum Fate {
+pub enum Fate {
     Prune,
     /// Until this runner, or whatever else of ours is on its way out, has gone.
     Wait(ObjectId),
     /// It stays in the inventory, so that a later run can prune it.
     Keep(String),
-    /// It is no longer ours to prune.
+    /// The same, where a teardown that leaves it has not finished.
+    Blocked(String),
+    /// It is no longer the fleet's.
     Forget(String),
 }
 
+impl Fate {
+    pub fn is_deletion(&self) -> bool {
+        matches!(self, Self::Prune | Self::Wait(_))
+    }
+
+    pub fn reason_to_stay(&self) -> Option<&str> {
+        match self {
+            Self::Keep(why) | Self::Blocked(why) | Self::Forget(why) => Some(why),
+            Self::Prune | Self::Wait(_) => None,
+        }
+    }
+}
+
+/// These hold data, or other people's objects.
+pub fn is_never_pruned(id: &ObjectId) -> bool {
+    [Kind::NAMESPACE, Kind::VOLUME_CLAIM, Kind::CRD].into_iter().any(|kind| id.is(kind))
+}
+
+/// The key to sort by for deletion. The guard goes before the controller, which it would not let go.
+pub fn deletion_order(stage: Stage, id: &ObjectId) -> impl Ord + use<'_> {
+    (Reverse(stage), !render::is_guard(id), Reverse(render::order(stage, id)))
+}
+
 /// Who uses what.
-pub(super) struct Usage<'a> {
-    release: &'a Release,
+pub struct Usage<'a> {
     snapshot: &'a Snapshot,
-    pub surplus: Vec<&'a Live>,
-    elsewhere: Elsewhere,
-    /// ARC's objects that belong to no set of ours.
+    wanted: &'a BTreeMap<ObjectId, Manifest>,
+    /// What the fleet holds and no longer has, in the order of deletion.
+    surplus: Vec<&'a Live>,
+    /// The sets, listeners, ephemeral sets and runners of the fleet.
+    pub ours: Vec<&'a Live>,
     foreign: Vec<&'a Live>,
-    of_foreign: Needs,
-    of_release: Needs,
+    of_wanted: Needs,
     of_ours: Needs,
-    /// Of the runners that had a job when the run began.
+    /// Of the busy runners that were there when the run began.
     of_jobs: Needs,
-    loses_controller: bool,
+    of_foreign: Needs,
+    of_other_controllers: Needs,
+}
+
+/// Each surplus object with its fate, in the order of deletion; and the usage that decides those.
+pub fn fates<'a>(
+    ownership: &Ownership<'a>,
+    snapshot: &'a Snapshot,
+    wanted: &'a BTreeMap<ObjectId, Manifest>,
+    first_runners: &HashSet<String>,
+) -> (Vec<(&'a Live, Fate)>, Usage<'a>) {
+    let (mut fates, mut surplus) = (Vec::new(), Vec::new());
+    let dropped = ownership.recorded.entries.keys().filter(|id| !wanted.contains_key(id));
+    for live in dropped.filter_map(|id| snapshot.get(id)) {
+        match ownership.passed_on(live) {
+            Some(why) => fates.push((live, Fate::Forget(why))),
+            None if ownership.recorded.holds(live) => surplus.push(live),
+            None => fates.push((live, Fate::Forget("someone else has made an object of that name".to_owned()))),
+        }
+    }
+    surplus.sort_by_cached_key(|live| deletion_order(Stage::of(&live.id, live.tree()), &live.id));
+    let usage = Usage::new(ownership, snapshot, wanted, surplus, first_runners);
+    fates.extend(usage.surplus.iter().map(|live| (*live, usage.fate(live))));
+    (fates, usage)
 }
 
 impl<'a> Usage<'a> {
-    pub fn new(release: &'a Release, inventory: &Inventory, snapshot: &'a Snapshot, busy: &HashSet<String>) -> Self {
-        let elsewhere = in_other_inventories(release, snapshot);
-        let surplus = surplus(release, inventory, snapshot, &elsewhere);
-        let is_ours = |object: &&Live| {
-            let is_our_set =
-                |set: &ObjectId| snapshot.get(set).is_none_or(|live| surplus.iter().any(|own| own.id == live.id));
-            object.set().is_some_and(|set| {
-                release.objects.contains_key(&set) || inventory.entries.contains_key(&set) && is_our_set(&set)
-            })
+    fn new(
+        ownership: &Ownership<'a>,
+        snapshot: &'a Snapshot,
+        wanted: &'a BTreeMap<ObjectId, Manifest>,
+        surplus: Vec<&'a Live>,
+        first_runners: &HashSet<String>,
+    ) -> Self {
+        let going = HashSet::<_>::from_iter(surplus.iter().map(|live| &live.id));
+        let is_our_set = |set: ObjectId| {
+            let has_gone = || {
+                snapshot.get(&set).is_none()
+                    && ownership.recorded.entries.contains_key(&set)
+                    && !ownership.others.iter().any(|other| other.inventory.declares(&set))
+            };
+            wanted.contains_key(&set) || going.contains(&set) || has_gone()
         };
-        let (ours, foreign): (Vec<_>, Vec<_>) = snapshot.arcs().partition(is_ours);
+        let (ours, foreign): (Vec<_>, Vec<_>) = snapshot.arcs().partition(|live| live.set().is_some_and(is_our_set));
+        // Following every runner's references is most of a large fleet's time, and is of use only if something may go.
+        let loses_subject = |manifest: &Manifest| {
+            snapshot.get(&manifest.id).is_some_and(|live| live.tree()["subjects"] != manifest.tree["subjects"])
+        };
+        let matters = !surplus.is_empty() || wanted.values().filter(|own| own.id.is_binding()).any(loses_subject);
+        let holders = |objects: &[&'a Live]| Vec::from_iter(objects.iter().copied().filter(|_| matters));
         // An account that stays in use must not hold on to a binding that the fleet has taken from it.
-        let dropped: HashSet<_> =
-            surplus.iter().map(|object| &object.id).filter(|id| id.kind.ends_with("Binding")).collect();
-        let around = || {
-            snapshot.all().filter(|object| !object.is_arcs() && !dropped.contains(&object.id)).map(|object| &**object)
-        };
-        let manifests = || release.objects.values().map(|object| &**object);
-        let mut of_release = Needs::of(
-            release.sets().map(|set| &**set),
-            around().filter(|live| !release.objects.contains_key(&ObjectId::of(live))).chain(manifests()),
-        );
-        manifests().for_each(|manifest| of_release.keep(manifest));
-        let is_controller = |object: &Live| object.id.is(Kind::DEPLOYMENT) && Controller::of(object).is_some();
+        let around = || snapshot.surroundings().filter(|live| !(live.id.is_binding() && going.contains(&live.id)));
+        let sets = wanted.values().filter(|manifest| matters && manifest.stage == Stage::Sets).map(|set| &set.tree);
+        let manifests = || wanted.values().filter(|manifest| manifest.stage != Stage::Sets).map(|own| &own.tree);
+        let mut of_wanted = Needs::of(sets, around().map(Live::tree).chain(manifests()));
+        for manifest in manifests().filter(|_| matters) {
+            of_wanted.keep(manifest);
+        }
+        let is_others = |live: &&Live| !going.contains(&live.id) && !wanted.contains_key(&live.id);
+        let mut of_foreign = snapshot.needs(holders(&foreign));
+        for binding in snapshot.of(Kind::BINDING).filter(is_others) {
+            of_foreign.keep(binding.tree());
+        }
+        let jobs = snapshot.busy_runners().filter(|runner| first_runners.contains(runner.uid()));
+        let jobs = jobs.filter(|runner| matters && runner.set().is_some_and(is_our_set));
+        let other_controllers = snapshot.controllers().map(|controller| controller.live).filter(is_others);
         Self {
-            of_foreign: snapshot.needs(foreign.iter().copied()),
-            of_ours: Needs::of(ours.iter().map(|object| &***object), around()),
-            of_jobs: snapshot.needs(ours.iter().copied().filter(|runner| busy.contains(runner.uid()))),
-            loses_controller: surplus.iter().any(|object| is_controller(object))
-                && !release.objects.values().any(is_controller),
-            of_release,
+            of_ours: Needs::of(holders(&ours).into_iter().map(Live::tree), around().map(Live::tree)),
+            of_jobs: snapshot.needs(jobs.map(|runner| runner.live)),
+            of_other_controllers: snapshot.needs(other_controllers),
+            of_wanted,
+            of_foreign,
             surplus,
-            elsewhere,
+            ours,
             foreign,
-            release,
+            wanted,
             snapshot,
         }
     }
 
     /// What still runs as `subject` of a binding, and will stop doing so.
-    pub fn leaving_user(&self, subject: &Node, binding: &ObjectId) -> Option<&ObjectId> {
-        let account = Kind::new("v1", subject["kind"].text())
-            .id(subject["namespace"].as_str().unwrap_or(&binding.namespace), subject["name"].text());
-        let is_dropped = self.of_release.holder_of(&account).is_none();
-        self.of_jobs.holder_of(&account).or(if is_dropped { self.of_ours.holder_of(&account) } else { None })
+    pub fn leaving_user(&self, subject: &Subject, binding: &ObjectId) -> Option<&ObjectId> {
+        let namespace = subject.namespace.as_deref().unwrap_or(&binding.namespace);
+        let account = Kind::new("v1", &subject.kind).id(namespace, &subject.name);
+        let is_dropped = self.of_wanted.holder_of(&account).is_none();
+        self.of_jobs.holder_of(&account).or_else(|| self.of_ours.holder_of(&account).filter(|_| is_dropped))
     }
 
-    /// Of each surplus object, in the order of deletion. Sets are not among them: they go first.
-    pub fn fates(&self) -> Vec<(&'a Live, Fate)> {
-        let mut objects: Vec<_> = self
-            .surplus
-            .iter()
-            .copied()
-            .filter(|object| !object.id.is(arc::SET) && !object.is_terminating() && is_ever_pruned(object))
-            .collect();
-        objects.sort_by_key(|object| (!object.id.is(Kind::POLICY_BINDING), std::cmp::Reverse(order(object))));
-        objects.into_iter().map(|object| (object, self.fate(object))).collect()
+    /// ARC's objects of the sets that the fleet no longer has.
+    pub fn leaving(&self) -> impl Iterator<Item = &'a Live> {
+        self.ours.iter().copied().filter(|live| live.set().is_some_and(|set| !self.wanted.contains_key(&set)))
     }
 
-    fn fate(&self, object: &Live) -> Fate {
-        let id = &object.id;
-        let served = self.release.sets().chain(self.foreign.iter().copied()).next();
-        let blind_spot = match Phase::of(object) {
-            Phase::Controller if self.loses_controller => self.snapshot.blind_spot(&[arc::SET], ""),
-            _ if id.namespace.is_empty() => None,
-            _ => self.snapshot.blind_spot(
-                &[arc::SET, arc::EPHEMERAL_SET, arc::RUNNER, Kind::BINDING, Kind::CONFIG_MAP, Kind::SECRET],
-                &id.namespace,
-            ),
-        };
-        let subjects = object["subjects"].items();
-        if let Some(other) = self.elsewhere.get(id) {
-            Fate::Forget(format!("{other} lists it too"))
-        } else if let Some(holder) = self.of_foreign.holder_of(id).or(self.of_release.holder_of(id)) {
-            Fate::Keep(format!("{holder} needs it"))
-        } else if let Some(set) = served
-            && self.loses_controller
-            && Phase::of(object) == Phase::Controller
-        {
-            Fate::Keep(format!("{} needs a controller", set.id))
-        } else if let Some(why) = blind_spot {
-            Fate::Keep(why)
-        } else {
-            let user = self
-                .of_ours
-                .holder_of(id)
-                .or_else(|| subjects.iter().find_map(|subject| self.leaving_user(subject, id)));
-            user.map_or(Fate::Prune, |user| Fate::Wait(user.clone()))
+    fn fate(&self, live: &Live) -> Fate {
+        let (id, stage) = (&live.id, Stage::of(&live.id, live.tree()));
+        if id.is(arc::SET) {
+            return Fate::Prune;
+        } else if is_never_pruned(id) {
+            return Fate::Keep("it is never pruned".to_owned());
+        } else if live.is_terminating() {
+            return Fate::Keep(format!(
+                "it is deleted, and waits for [{}]",
+                Vec::from_iter(live.finalizers()).join(", ")
+            ));
         }
+        if stage == Stage::Controller
+            && let Some(fate) = self.fate_with_controller(live)
+        {
+            return fate;
+        }
+        let is_inhabited = || self.snapshot.arcs().any(|object| object.id.namespace == id.namespace);
+        let blind_spot = match self.snapshot.blind_spot(&[arc::SET, arc::EPHEMERAL_SET], &id.namespace) {
+            _ if id.namespace.is_empty() => None,
+            None if is_inhabited() => {
+                let kinds = [arc::RUNNER, Kind::ACCOUNT, Kind::BINDING, Kind::CONFIG_MAP, Kind::SECRET];
+                self.snapshot.blind_spot(&kinds, &id.namespace)
+            }
+            blind_spot => blind_spot,
+        };
+        if let Some(holder) = self.of_foreign.holder_of(id).or(self.of_wanted.holder_of(id)) {
+            Fate::Keep(format!("{holder} needs it"))
+        } else if let Some(why) = blind_spot {
+            Fate::Blocked(why)
+        } else {
+            let as_subject = || live.subjects().iter().find_map(|subject| self.leaving_user(subject, id));
+            self.of_ours.holder_of(id).or_else(as_subject).map_or(Fate::Prune, |user| Fate::Wait(user.clone()))
+        }
+    }
+
+    /// For the controller's objects and the guard: `None` if they may go like any other.
+    fn fate_with_controller(&self, live: &Live) -> Option<Fate> {
+        let is_replaced = self.wanted.values().any(|manifest| manifest.as_controller().is_some());
+        let lost = Vec::from_iter(self.surplus.iter().filter_map(|own| own.as_controller()).filter(|_| !is_replaced));
+        if let Some(why) = lost.iter().find_map(|controller| self.reason_to_run(*controller)) {
+            return Some(Fate::Blocked(why));
+        } else if render::is_guard(&live.id) {
+            if let Some(why) = self.snapshot.blind_spot(&[arc::SET, Kind::DEPLOYMENT], "") {
+                return Some(Fate::Blocked(why));
+            } else if let Some(namesake) = self.also_guarded_by(live) {
+                return Some(Fate::Keep(format!("it also guards {}", namesake.id)));
+            }
+        } else if let Some(holder) = self.of_other_controllers.holder_of(&live.id) {
+            return Some(Fate::Keep(format!("{holder} needs it")));
+        }
+        // Only the controller removes ARC's finalizers.
+        self.ours.first().filter(|_| !lost.is_empty()).map(|object| Fate::Wait(object.id.clone()))
+    }
+
+    fn reason_to_run(&self, controller: Controller<'_>) -> Option<String> {
+        let is_served = |live: &&&Live| {
+            let namespace = live.set().map_or(live.id.namespace.clone(), |set| set.namespace);
+            let is_beside = !live.id.is(arc::LISTENER) || live.id.namespace == controller.id.namespace;
+            !live.id.is(arc::RUNNER) && is_beside && controller.serves(&namespace)
+        };
+        let wanted = self.wanted.keys().filter(|id| id.is(arc::SET) && controller.serves(&id.namespace));
+        let served =
+            crate::cluster::wording::some_of(wanted.chain(self.foreign.iter().filter(is_served).map(|own| &own.id)));
+        let watched = controller.pod().watched_namespace().unwrap_or_default();
+        (served.map(|served| format!("{served} needs a controller")))
+            .or_else(|| self.snapshot.blind_spot(&[arc::SET, arc::EPHEMERAL_SET], watched))
+            .or_else(|| self.snapshot.blind_spot(&[arc::LISTENER, Kind::DEPLOYMENT], &controller.id.namespace))
+    }
+
+    /// A set or controller of another fleet of this name, for whose sake a policy or its binding stays.
+    fn also_guarded_by(&self, guard: &Live) -> Option<&'a Live> {
+        let is_others =
+            |live: &&Live| !self.wanted.contains_key(&live.id) && self.surplus.iter().all(|own| own.id != live.id);
+        let controllers = || self.snapshot.controllers().filter(|controller| is_others(&controller.live));
+        let sets = self.foreign.iter().copied().filter(|live| live.id.is(arc::SET));
+        let namesake = sets.chain(controllers().map(|own| own.live)).find(|live| live.fleet() == guard.fleet())?;
+        let Some(namespace) = guard.tree()["spec"]["paramRef"]["namespace"].as_str() else { return Some(namesake) };
+        let is_there =
+            |own: Controller<'_>| own.id.namespace == namespace || own.pod().watched_namespace() == Some(namespace);
+        let is_in_use = self.foreign.iter().any(|live| live.id.namespace == namespace) || controllers().any(is_there);
+        is_in_use.then_some(namesake)
     }
 }

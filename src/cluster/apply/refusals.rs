@@ -1,128 +1,133 @@
-//! Why a release may not be applied.
+//! Why a run may not go on. It is asked at every look, and not only at the first.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use super::inventory::Inventory;
-use super::{Options, Release, ownership};
-use crate::arc::{self, Version, key};
-use crate::cluster::live::{Controller, Live};
+use super::assessment::Assessment;
+use super::observe::flux_source;
+use super::options::Goal;
+use super::versions;
+use crate::arc;
+use crate::cluster::live::Live;
+use crate::cluster::ownership::{self, Objection, Standing};
 use crate::cluster::snapshot::Snapshot;
-use crate::diagnostic::{Diagnostic, Origin, kind};
-use crate::kubernetes::{Deployer, Kind, ObjectId};
+use crate::cluster::wording::{refusal, some_of};
+use crate::diagnostic::{Diagnostic, kind};
+use crate::kubernetes::{Deployer, ObjectId};
 
-fn refusal(message: String, help: &str) -> Diagnostic {
-    kind::REFUSED.at(&Origin::BUILT_IN, message, help)
-}
-
-/// `first (and 4 more)`.
-fn some_of<'a>(objects: impl IntoIterator<Item = &'a ObjectId>) -> Option<String> {
-    let mut objects = objects.into_iter();
-    let first = objects.next()?;
-    Some(match objects.count() {
-        0 => first.to_string(),
-        more => format!("{first} (and {more} more)"),
-    })
-}
-
-/// `recorded` is the inventory as it was found; `rivals` are others' sets whose scale sets ours would take.
-pub(super) fn all(
-    release: &Release,
-    options: &Options,
-    snapshot: &Snapshot,
-    recorded: Option<&Inventory>,
-    surplus: &[&Live],
-    rivals: &[&Live],
-) -> Vec<Diagnostic> {
-    let touched: Vec<_> =
-        release.objects.keys().filter_map(|id| snapshot.get(id)).chain(surplus.iter().copied()).collect();
-    let mut refusals = foreign_managers(&touched, options);
-    // After a teardown the inventory is still there, and nothing that a wrong fleet could replace.
-    let is_in_force =
-        |recorded: &&Inventory| recorded.entries.keys().any(|id| !id.is(Kind::NAMESPACE) && !snapshot.lacks(id));
-    if !options.allows_replace {
-        refusals.extend(recorded.filter(is_in_force).and_then(|recorded| replacement(release, recorded)));
+pub fn all(assessment: &Assessment<'_>) -> Vec<Diagnostic> {
+    if let Some(refusal) = wrong_fleet(assessment) {
+        return vec![refusal];
     }
-    refusals.extend(some_of(rivals.iter().map(|rival| &rival.id)).map(|rival| {
-        let help = "both would share one scale set at GitHub: delete that set first, or choose another `runsOn`";
-        refusal(format!("{rival} has the `runs-on` of one of these sets, and is not in the inventory"), help)
-    }));
-    let homes: BTreeSet<_> = release.sets().map(|set| set.id.namespace.as_str()).collect();
-    if snapshot.not_served.is_empty()
-        && let Some(why) = homes.iter().find_map(|home| snapshot.blind_spot(&[arc::SET], home))
+    match assessment.options.goal {
+        Goal::Apply => of_apply(assessment),
+        Goal::Plan => Vec::new(),
+        Goal::Teardown => of_teardown(assessment),
+    }
+}
+
+/// Every other refusal would only follow from this one.
+fn wrong_fleet(assessment: &Assessment<'_>) -> Option<Diagnostic> {
+    let Assessment { ownership, options, .. } = assessment;
+    let other_environment = || ownership::other_environment(ownership).filter(|_| !options.allows_replace);
+    match options.goal {
+        Goal::Apply => ownership.obstacle.clone().or_else(|| {
+            let help = "check `--context` and `--env`; to run both in this cluster, give their sets other names or \
+                namespaces; to replace it, add `--allow-replace`";
+            other_environment().map(|message| refusal(message, help))
+        }),
+        Goal::Plan | Goal::Teardown => {
+            let obstacle = ownership.obstacle.clone().filter(|_| options.goal == Goal::Teardown);
+            other_environment().map(|message| refusal(message, "check `--context` and `--env`")).or(obstacle)
+        }
+    }
+}
+
+fn deleted<'a>(assessment: &Assessment<'a>) -> impl Iterator<Item = &'a Live> {
+    assessment.fates.iter().filter(|(_, fate)| fate.is_deletion()).map(|(live, _)| *live)
+}
+
+/// One message for all the objects that have the same objection.
+pub fn objections(assessment: &Assessment<'_>) -> Vec<Diagnostic> {
+    let mut grouped: BTreeMap<Objection, Vec<&ObjectId>> = BTreeMap::new();
+    // Sets first, so that the message names one.
+    for item in assessment.items.iter().rev() {
+        if let Standing::Refused(objection) = &item.standing {
+            grouped.entry(objection.clone()).or_default().push(&item.manifest.id);
+        }
+    }
+    for live in deleted(assessment) {
+        if let Some(tool) = ownership::reconciler(live) {
+            grouped.entry(Objection::Reconciler(tool)).or_default().push(&live.id);
+        }
+    }
+    grouped.iter().filter_map(|(objection, ids)| Some(objection.refusal(&some_of(ids.iter().copied())?))).collect()
+}
+
+fn of_apply(assessment: &Assessment<'_>) -> Vec<Diagnostic> {
+    let Assessment { desired, snapshot, ownership, options, .. } = assessment;
+    let mut refusals = objections(assessment);
+    let inventories = ownership.own.map(|own| own.id()).into_iter().chain(&ownership.place);
+    if let Some(manifest) = inventories.filter_map(|id| desired.objects.get(id)).next() {
+        let (message, help) =
+            (format!("{} is the inventory", manifest.id), "rename it, or name another with `--inventory`");
+        refusals.push(kind::INVALID_VALUE.at(&manifest.tree.origin, message, help));
+    }
+    let rivals = assessment.rivals();
+    if let Some((first, named)) = rivals.first().zip(some_of(rivals.iter().map(|rival| &rival.live.id))) {
+        let way_on = match ownership.holder_of(first) {
+            Some(holder) => {
+                format!("\nit belongs to {holder}: if this is that fleet, add `--inventory {}`", holder.name())
+            }
+            None if assessment.strays.near.iter().any(|stray| stray.id == first.id) => {
+                "\nit has this fleet's label: `--adopt` deletes it, and then makes yours".to_owned()
+            }
+            None => String::new(),
+        };
+        refusals.push(refusal(
+            format!("{named} has the `runs-on` of one of these sets, and is not in the inventory"),
+            format!(
+                "both would share one scale set at GitHub: delete that set first, or choose another `runsOn`{way_on}"
+            ),
+        ));
+    }
+    let homes = BTreeSet::from_iter(desired.sets().map(|set| set.id.namespace.as_str()));
+    if let Some(why) =
+        homes.iter().find_map(|home| snapshot.blind_spot(&[arc::SET], home)).filter(|_| snapshot.serves(arc::SET))
     {
         refusals.push(refusal(why, "grant that right: a set could otherwise take another's scale set"));
     }
-    let ours: BTreeSet<_> = touched.iter().map(|object| &object.id).collect();
-    refusals.extend(versions(release, options, snapshot, &ours));
+    let is_ours = |id: &ObjectId| desired.objects.contains_key(id) || assessment.going.iter().any(|set| set.id == *id);
+    refusals.extend(versions::refusals(desired, snapshot, is_ours, options.allows_replace));
     refusals
 }
 
-fn foreign_managers(touched: &[&Live], options: &Options) -> Vec<Diagnostic> {
-    let reconciled =
-        |tool| some_of(touched.iter().filter(|live| ownership::reconciler(live) == Some(tool)).map(|live| &live.id));
-    let reconciled = [Deployer::ArgoCd, Deployer::Flux].into_iter().filter_map(|tool| {
-        let help = "change the fleet in git; or stop that tool from managing it, and remove its labels and annotations";
-        Some(refusal(format!("{tool} manages {}, and would undo this", reconciled(tool)?), help))
-    });
-    let is_helms =
-        |live: &&&Live| !options.adopts && ownership::is_helms(live) && ownership::reconciler(live).is_none();
-    let helms = some_of(touched.iter().filter(is_helms).map(|live| &live.id));
-    reconciled
-        .chain(helms.map(|object| refusal(format!("Helm manages {object}"), "add `--adopt` to take it over")))
-        .collect()
-}
-
-fn replacement(release: &Release, recorded: &Inventory) -> Option<Diagnostic> {
-    let sets: Vec<_> = recorded.entries.keys().filter(|id| id.is(arc::SET)).collect();
-    let name = |environment: &Option<String>| {
-        environment.as_ref().map_or("no environment".to_owned(), |name| format!("the environment `{name}`"))
-    };
-    let message = if recorded.environment != release.environment {
-        format!("the cluster has {}, and this is {}", name(&recorded.environment), name(&release.environment))
-    } else if !sets.iter().any(|id| release.objects.contains_key(id)) {
-        format!("this keeps none of the recorded sets, such as {}", sets.first()?)
-    } else {
-        return None;
-    };
-    Some(refusal(message, "check `--context` and `--env`; if this is meant, add `--allow-replace`"))
-}
-
-/// The live controller that `release` replaces with one of another minor version, and that version.
-pub(super) fn minor_upgrade<'s>(release: &Release, snapshot: &'s Snapshot) -> Option<(Controller<'s>, Version)> {
-    release.objects.values().filter(|object| object.id.is(Kind::DEPLOYMENT)).filter_map(Controller::of).find_map(
-        |new| {
-            let (old, version) = (Controller::of(snapshot.get(&new.0.id)?)?, new.version()?);
-            (!version.spares(&old.version()?.to_string())).then_some((old, version))
-        },
-    )
-}
-
-fn versions(release: &Release, options: &Options, snapshot: &Snapshot, ours: &BTreeSet<&ObjectId>) -> Vec<Diagnostic> {
+fn of_teardown(assessment: &Assessment<'_>) -> Vec<Diagnostic> {
+    let Assessment { snapshot, ownership, options, .. } = assessment;
     let mut refusals = Vec::new();
-    if let Some((old, version)) = minor_upgrade(release, snapshot) {
-        if options.crds.is_empty() && !release.objects.contains_key(&arc::crd_of(arc::SET)) {
-            let help = "give them with `--crds`: `runner-fleet crds` prints their kustomization";
-            refusals.push(refusal(format!("the upgrade to ARC {version} needs that version's CRDs"), help));
-        }
-        let is_doomed = |set: &&Live| old.serves(&set.id.namespace) && !version.spares(set.label(key::VERSION));
-        let others =
-            some_of(snapshot.of(arc::SET).filter(is_doomed).map(|set| &set.id).filter(|id| !ours.contains(id)));
-        let unknown = snapshot.blind_spot(&[arc::SET], old.watched_namespace().unwrap_or_default());
-        let doomed = others.map(|set| format!("ARC {version} would delete {set}, which is another fleet's"));
-        let help = "tear the other fleets down first and apply them afterwards, or apply all together under one \
-            `--inventory`";
-        refusals.extend(doomed.or(unknown).map(|message| refusal(message, help)));
+    let homes =
+        BTreeSet::from_iter(ownership.recorded.entries.keys().filter(|id| id.is(arc::SET)).map(|id| &id.namespace));
+    if let Some(why) = homes.iter().find_map(|home| snapshot.blind_spot(&[arc::SET, arc::EPHEMERAL_SET], home)) {
+        refusals.push(refusal(
+            format!("what is still needed is unknown: {why}"),
+            "nothing more is deleted until that is put right",
+        ));
     }
-    // A controller that stays as it is deletes a set of another version as soon as it sees it.
-    let staying = snapshot.controllers().into_iter().filter(|own| own.is_active() && !ours.contains(&own.0.id));
-    for (controller, version) in staying.filter_map(|controller| Some((controller, controller.version()?))) {
-        let doomed = release
-            .sets()
-            .filter(|set| controller.serves(&set.id.namespace) && !version.spares(set.label(key::VERSION)));
-        refusals.extend(some_of(doomed.map(|set| &set.id)).map(|set| {
-            let help = format!("write `arcVersion: {version}`, or upgrade the controller's fleet first");
-            refusal(format!("the controller is {version}, and would delete {set}"), &help)
-        }));
+    for tool in [Deployer::ArgoCd, Deployer::Flux].into_iter().filter(|_| !options.adopts) {
+        let managed = deleted(assessment).filter(|live| live.deployer() == tool && !is_let_go_by_flux(live, snapshot));
+        if let Some(objects) = some_of(managed.map(|live| &live.id)) {
+            let first =
+                if tool == Deployer::Flux { "suspend its Kustomization" } else { "delete its Application instead" };
+            let help = format!("{first}; or, once that tool no longer applies the fleet, add `--adopt`");
+            refusals.push(refusal(format!("{tool} manages {objects}, and would bring it back"), help));
+        }
     }
     refusals
+}
+
+/// Argo CD may run in another cluster, so nothing here could tell the same of it.
+fn is_let_go_by_flux(live: &Live, snapshot: &Snapshot) -> bool {
+    flux_source(live).is_some_and(|(kind, id)| {
+        let is_suspended = snapshot.get(&id).is_some_and(|source| source.tree()["spec"]["suspend"].is_true());
+        is_suspended || snapshot.lacks(&id) || !snapshot.serves(kind)
+    })
 }

@@ -7,11 +7,10 @@ use serde_json::{Map, Value as Json, json};
 use super::{Context, Finding, Repairs};
 use crate::api::key as ours;
 use crate::arc::{self, key};
-use crate::cluster::executor::Step;
-use crate::cluster::live::Live;
+use crate::cluster::live::{Live, Manager};
+use crate::cluster::step::Step;
 use crate::kubernetes::{Kind, ObjectId};
 use crate::render;
-use crate::yaml::Node;
 
 const ANNOTATIONS: [(&str, Kind<'_>); 7] = [
     (key::CLEANUP_MANAGER_ROLE, Kind::ROLE),
@@ -37,7 +36,7 @@ pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
     let abandoned = snapshot.protected().filter(|object| sees_users(object) && !named.contains(&object.id));
     let finalizers =
         abandoned.map(|object| finalizer(object, of_sets.holder_of(&object.id), of_any.holder_of(&object.id)));
-    let owned = sets().chain(context.controllers.iter().map(|controller| controller.0)).filter_map(helm_ownership);
+    let owned = sets().chain(context.controllers.iter().map(|controller| controller.live)).filter_map(helm_ownership);
     sets().filter_map(annotations).chain(owned).chain(finalizers).collect()
 }
 
@@ -50,7 +49,7 @@ fn annotations(set: &Live) -> Option<Finding> {
     };
     let leftovers = ANNOTATIONS.iter().map(|(annotation, _)| *annotation).filter(is_leftover);
     let removal: Map<_, _> = leftovers.map(|annotation| (annotation.to_owned(), Json::Null)).collect();
-    (render::is_ours(set) && !set.is_terminating() && !removal.is_empty()).then(|| {
+    (render::is_ours(set.tree()) && !set.is_terminating() && !removal.is_empty()).then(|| {
         let cause = "the chart's cleanup-* annotations name objects that the fleet does not make";
         let finding = Finding::new(
             "chart-leftover",
@@ -65,12 +64,16 @@ fn annotations(set: &Live) -> Option<Finding> {
 
 /// Server-side apply removes a field only when its last owner drops it, and Helm never will.
 fn helm_ownership(object: &Live) -> Option<Finding> {
-    let is_helm = |entry: &&Node| ["helm", "helm-controller"].contains(&entry["manager"].text());
+    let is_helm = |manager: &&Manager| ["helm", "helm-controller"].contains(&manager.name());
     let (helms, others): (Vec<_>, Vec<_>) = object.managers().iter().partition(is_helm);
-    let is_taken_over = render::is_ours(object) && !object.is_terminating() && !others.is_empty();
+    let is_taken_over = render::is_ours(object.tree()) && !object.is_terminating() && !others.is_empty();
     (is_taken_over && !helms.is_empty()).then(|| {
         let cause = "Helm still owns some of its fields, so they would stay after you drop them from the fleet";
-        let release = Step::patch_metadata(object, json!({"managedFields": others}), "Helm's ownership removed");
+        let release = Step::patch_metadata(
+            object,
+            json!({"managedFields": Vec::from_iter(others.iter().map(|manager| &manager.0))}),
+            "Helm's ownership removed",
+        );
         Finding::new("chart-leftover", Some(&object.id), cause, "`--fix` removes Helm as their owner")
             .repaired_by(Repairs::Safe, release)
     })

@@ -3,14 +3,13 @@
 use std::collections::BTreeSet;
 
 use super::{Context, Finding};
-use crate::arc::{self, APP_KEYS, TOKEN_KEY};
-use crate::cluster::live::Live;
+use crate::arc::{APP_KEYS, TOKEN_KEY};
+use crate::cluster::live::{Live, Set};
 use crate::kubernetes::Kind;
 
 pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
-    let finding = |set: &Live| {
-        let secret =
-            context.snapshot.get(&Kind::SECRET.id(&set.id.namespace, set["spec"]["githubConfigSecret"].text()))?;
+    let finding = |set: Set<'_>| {
+        let secret = context.snapshot.get(&Kind::SECRET.id(&set.id.namespace, &set.spec.github_config_secret))?;
         let keys = keys_of(secret)?;
         let missing = Vec::from_iter(APP_KEYS.into_iter().filter(|key| !keys.contains(key)));
         (!keys.contains(TOKEN_KEY) && !missing.is_empty()).then(|| {
@@ -19,13 +18,13 @@ pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
             Finding::new("malformed-secret", Some(&set.id), cause, "add those keys, then run `runner-fleet restart`")
         })
     };
-    context.snapshot.of(arc::SET).filter(|set| !set["spec"].has("vaultConfig")).filter_map(finding).collect()
+    context.snapshot.sets().filter(|set| set.spec.vault_config.is_none()).filter_map(finding).collect()
 }
 
 /// From the record of who wrote which field, so that no value has to be read. Nothing if there is no such record.
 fn keys_of(secret: &Live) -> Option<BTreeSet<&str>> {
     let written =
-        secret.managers().iter().flat_map(|write| ["f:data", "f:stringData"].map(|field| &write["fieldsV1"][field]));
+        secret.managers().iter().flat_map(|write| ["f:data", "f:stringData"].map(|field| &write.fields()[field]));
     let keys = written.flat_map(|fields| fields.keys()).filter_map(|key| key.strip_prefix("f:")).collect();
     (!secret.managers().is_empty()).then_some(keys)
 }

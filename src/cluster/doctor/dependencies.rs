@@ -32,11 +32,11 @@ pub(super) fn missing_secrets(context: &Context<'_>, holder: &Live) -> Vec<Findi
             format!("create the {} again, under that name", id.kind),
         )
     };
-    references::of(holder).into_iter().filter(is_missing).map(finding).collect()
+    references::of(holder.tree()).into_iter().filter(is_missing).map(finding).collect()
 }
 
 pub(super) fn of_set(context: &Context<'_>, set: &Live) -> Vec<Finding> {
-    let named = references::of(set);
+    let named = references::of(set.tree());
     let managers = || named.iter().filter(|(_, purpose)| *purpose == Purpose::Manager).map(|(id, _)| id);
     let role = match managers().find(|id| context.snapshot.lacks(id)) {
         Some(id) => Some(format!("{id} does not exist")),
@@ -59,16 +59,14 @@ fn unbound_controller(context: &Context<'_>, set: &Live, named: Option<&ObjectId
     }
     let controller = context.controller(namespace)?;
     let binds_controller = |binding: &Live| {
-        let mut subjects = binding["subjects"].items().iter();
-        subjects.any(|subject| {
-            subject["name"].text() == controller.pod().account()
-                && subject["namespace"].text() == controller.0.id.namespace
+        binding.subjects().iter().any(|subject| {
+            subject.name == controller.pod().account() && subject.namespace.as_deref() == Some(&controller.id.namespace)
         })
     };
     let is_bound = match named {
         Some(id) => context.snapshot.get(id).is_some_and(binds_controller),
         // `managerRole: none` says that the rights come from elsewhere.
-        None if render::is_ours(set) => true,
+        None if render::is_ours(set.tree()) => true,
         None => context
             .snapshot
             .of(Kind::BINDING)
@@ -77,7 +75,7 @@ fn unbound_controller(context: &Context<'_>, set: &Live, named: Option<&ObjectId
     (!is_bound).then(|| {
         format!(
             "no manager RoleBinding in {namespace} names the account {}/{}",
-            controller.0.id.namespace,
+            controller.id.namespace,
             controller.pod().account()
         )
     })

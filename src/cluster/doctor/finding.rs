@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use indexmap::map::Entry;
 
 use super::Repairs;
-use crate::cluster::executor::Step;
+use crate::cluster::step::Step;
 use crate::diagnostic::redact;
 use crate::kubernetes::ObjectId;
 

@@ -1,15 +1,17 @@
 //! What the controller made for a set, and did not update or remove.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use serde_json::{Map, json};
 
 use super::{Context, Finding, Repairs};
 use crate::arc::{self, Feature, Version, key};
-use crate::cluster::executor::Step;
-use crate::cluster::live::Live;
+use crate::cluster::live::{Listener, Live};
+use crate::cluster::snapshot::by_set;
+use crate::cluster::step::Step;
 use crate::kubernetes::Kind;
-use crate::yaml::Node;
+
+const DEAD: &str = "dead-listener";
 
 pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
     let living = |kind| context.snapshot.of(kind).filter(|object| !object.is_terminating());
@@ -17,14 +19,19 @@ pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
     let mut newest = HashMap::new();
     for child in living(arc::LISTENER).chain(living(arc::EPHEMERAL_SET)) {
         let best = newest.entry((child.set(), &child.id.kind)).or_insert(child);
-        if created(child) > created(best) {
+        if child.created() > best.created() {
             *best = child;
         }
     }
     let has_newer =
-        |child: &Live| newest.get(&(child.set(), &child.id.kind)).is_some_and(|best| created(best) > created(child));
-    let mut findings: Vec<_> =
-        living(arc::LISTENER).filter_map(|listener| of_listener(context, listener, has_newer(listener))).collect();
+        |child: &Live| newest.get(&(child.set(), &child.id.kind)).is_some_and(|best| best.created() > child.created());
+    let mut findings: Vec<_> = living(arc::LISTENER)
+        .filter_map(|listener| of_listener(context, listener.as_listener()?, has_newer(listener)))
+        .collect();
+    // A listener that its set has replaced is told of once.
+    let told = HashSet::<_>::from_iter(findings.iter().flat_map(|finding| finding.objects.clone()));
+    let is_untold = |finding: &Finding| finding.repair.as_ref().is_some_and(|repair| !told.contains(repair.step.id()));
+    findings.extend(dead(context).into_iter().filter(is_untold));
     findings.extend(
         living(arc::EPHEMERAL_SET)
             .filter(|ephemeral| !has_newer(ephemeral))
@@ -35,21 +42,30 @@ pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
     findings
 }
 
-/// In UTC and of fixed width, so that text order is time order.
-fn created(object: &Live) -> &str {
-    object["metadata"]["creationTimestamp"].text()
+/// Listeners that run, and scale an ephemeral set that is gone. ARC makes one now and then, when its cache lags.
+pub(super) fn dead(context: &Context<'_>) -> Vec<Finding> {
+    let snapshot = context.snapshot;
+    let current = by_set(snapshot.ephemeral_sets().filter(|ephemeral| !ephemeral.is_terminating()));
+    let finding = |listener: Listener<'_>| {
+        let target =
+            listener.target().filter(|id| snapshot.lacks(id) || snapshot.get(id).is_some_and(Live::is_terminating))?;
+        let set =
+            snapshot.get(&listener.set()?).filter(|set| !set.is_terminating() && current.contains_key(&set.id))?;
+        let cause = format!("its listener scales {target}, which is gone, so no runner is ever asked for");
+        let cure = "`doctor --fix` deletes the listener, and the controller makes one that works";
+        Some(
+            Finding::new(DEAD, Some(&set.id), cause, cure)
+                .repaired_by(Repairs::Safe, Step::Delete(listener.live.clone())),
+        )
+    };
+    snapshot.listeners().filter(|listener| !listener.is_terminating()).filter_map(finding).collect()
 }
 
-fn listener_image(template: &Node) -> Option<&str> {
-    template["spec"]["containers"].items().iter().find(|container| container["name"].text() == "listener")?["image"]
-        .as_str()
-}
-
-fn of_listener(context: &Context<'_>, listener: &Live, has_newer: bool) -> Option<Finding> {
+fn of_listener(context: &Context<'_>, listener: Listener<'_>, has_newer: bool) -> Option<Finding> {
     let deleting = |name, cause: String, cure| {
         Some(
             Finding::new(name, Some(&listener.id), cause, cure)
-                .repaired_by(Repairs::Safe, Step::Delete(listener.clone())),
+                .repaired_by(Repairs::Safe, Step::Delete(listener.live.clone())),
         )
     };
     let set_id = listener.set()?;
@@ -60,15 +76,15 @@ fn of_listener(context: &Context<'_>, listener: &Live, has_newer: bool) -> Optio
             "`--fix` deletes it",
         );
     }
-    let set = context.snapshot.get(&set_id).filter(|set| !set.is_terminating())?;
+    let set = context.snapshot.get(&set_id)?.as_set().filter(|set| !set.is_terminating())?;
     if has_newer {
         let cause =
             format!("{set_id} has a newer listener; this one was left behind by a change of group, URL or ARC version");
         return deleting("orphaned-listener", cause, "`--fix` deletes it");
     }
     let controller = context.controller(&set_id.namespace)?;
-    let running = listener_image(&listener["spec"]["template"]).unwrap_or(listener["spec"]["image"].text());
-    let pinned = listener_image(&set["spec"]["listenerTemplate"]);
+    let running = listener.spec.template.image().unwrap_or(&listener.spec.image);
+    let pinned = set.spec.listener_template.image();
     let cause = format!("it runs {running}, and the controller {}", controller.pod().image());
     if running != pinned.unwrap_or(controller.pod().listener_image()) {
         return deleting(
@@ -102,10 +118,9 @@ fn old_labels(context: &Context<'_>, ephemeral: &Live) -> Option<Finding> {
         let is_rewritten = name.starts_with(key::PREFIX) || [key::COMPONENT, key::PART_OF].contains(&name);
         (copies_all || name == key::VERSION) && !is_rewritten && !excluded.iter().any(|prefix| name.starts_with(prefix))
     };
-    let stale = set["metadata"]["labels"]
-        .entries()
-        .filter(|(name, value)| is_copied(name) && ephemeral["metadata"]["labels"][name] != **value);
-    let stale: Map<_, _> = stale.map(|(name, value)| (name.to_string(), value.text().into())).collect();
+    let stale =
+        set.labels().filter(|(name, value)| is_copied(name) && ephemeral.labels().all(|own| own != (name, value)));
+    let stale: Map<_, _> = stale.map(|(name, value)| (name.clone(), value.as_str().into())).collect();
     let names = Some(stale.keys().cloned().collect::<Vec<_>>().join(", ")).filter(|names| !names.is_empty())?;
     let cause = format!("its set has other values for {names}; a change of labels alone rolls nothing");
     let finding =

@@ -21,12 +21,15 @@ use jiff::Timestamp;
 pub use finding::Finding;
 pub(super) use pods::is_running;
 
-use super::client::Cluster;
-use super::error::Error;
-use super::executor::{Executor, Next, Step};
+use super::api::{Cluster, Error, Request};
+use super::desired::Desired;
+use super::executor::{Executor, Next};
 use super::live::Controller;
+use super::selection;
 use super::snapshot::Snapshot;
-use super::survey::{EVERYWHERE, Survey, namespaces_of};
+use super::step::{Journal, Step};
+use super::survey::{EVERYWHERE, Survey};
+use crate::arc;
 use crate::kubernetes::{Kind, ObjectId};
 use crate::resolve::Fleet;
 
@@ -47,6 +50,10 @@ struct Context<'a> {
 }
 
 impl<'a> Context<'a> {
+    fn new(snapshot: &'a Snapshot, fleets: &'a [Fleet], now: Timestamp) -> Self {
+        Self { snapshot, fleets, controllers: snapshot.controllers().collect(), now }
+    }
+
     /// The running controller that acts on the sets of `namespace`.
     fn controller(&self, namespace: &str) -> Option<Controller<'a>> {
         self.controllers.iter().copied().find(|controller| controller.is_active() && controller.serves(namespace))
@@ -59,7 +66,7 @@ impl<'a> Context<'a> {
 }
 
 pub(super) fn examine(snapshot: &Snapshot, fleets: &[Fleet], now: Timestamp) -> Vec<Finding> {
-    let context = Context { snapshot, fleets, controllers: snapshot.controllers(), now };
+    let context = Context::new(snapshot, fleets, now);
     let checks = [
         visibility::check,
         versions::check,
@@ -74,8 +81,18 @@ pub(super) fn examine(snapshot: &Snapshot, fleets: &[Fleet], now: Timestamp) -> 
 
 /// Only what would keep a job queued.
 pub(super) fn examine_queues(snapshot: &Snapshot, now: Timestamp) -> Vec<Finding> {
-    let context = Context { snapshot, fleets: &[], controllers: snapshot.controllers(), now };
-    with_reasons_for_queueing(&context, versions::live_sets(&context))
+    let context = Context::new(snapshot, &[], now);
+    with_reasons_for_queueing(
+        &context,
+        [versions::live_sets(&context), listeners::dead(&context)].into_iter().flatten().collect(),
+    )
+}
+
+/// Only what would keep a deletion from finishing.
+pub(super) fn examine_deletions(snapshot: &Snapshot, now: Timestamp) -> Vec<Finding> {
+    let context = Context::new(snapshot, &[], now);
+    let checks = [listeners::check, chart_leftovers::check, terminating::check];
+    finding::one_for_each_cause(checks.into_iter().flat_map(|check| check(&context)).collect())
 }
 
 /// A set that has a finding already is not given a second for what follows from it.
@@ -86,36 +103,58 @@ fn with_reasons_for_queueing(context: &Context<'_>, mut findings: Vec<Finding>) 
 }
 
 /// The findings that are left. Without a fleet it reads the whole cluster; a fleet's namespaces take fewer rights.
-pub fn run(executor: &Executor<'_>, fleets: &[Fleet], repairs: Repairs) -> Result<Vec<Finding>, Error> {
-    let decide = |snapshot: &Snapshot, made: &[Step]| next(examine(snapshot, fleets, Timestamp::now()), repairs, made);
-    executor.run(|cluster| read(cluster, fleets), decide)
+pub fn run(cluster: &Cluster<'_>, desired: Option<&Desired>, repairs: Repairs) -> Result<Vec<Finding>, Error> {
+    Executor::new(cluster).with_prefix("fixed: ").run(|journal| {
+        let (snapshot, may_read_crds) = read(cluster, desired)?;
+        let mut findings = examine(&snapshot, desired.map_or(&[], |desired| &desired.fleets), cluster.now());
+        if !may_read_crds {
+            findings.insert(0, visibility::missing_right("this account is forbidden to get customresourcedefinitions"));
+        }
+        for finding in &mut findings {
+            spare_other_fleets(finding, desired);
+        }
+        Ok(next(findings, repairs, journal))
+    })
 }
 
-fn read(cluster: &Cluster, fleets: &[Fleet]) -> Result<Snapshot, Error> {
-    let mut survey = Survey::new(cluster);
-    let namespaces = if fleets.is_empty() { EVERYWHERE.to_vec() } else { namespaces_of(fleets) };
+/// Also says whether ARC's CRDs could be read.
+fn read(cluster: &Cluster<'_>, desired: Option<&Desired>) -> Result<(Snapshot, bool), Error> {
+    let (mut survey, namespaces) = (Survey::new(cluster), selection::namespaces(desired));
     for kind in [Kind::ROLE, Kind::BINDING, Kind::ACCOUNT, Kind::SECRET] {
         survey.list(kind, &namespaces)?;
     }
     survey.list_workloads(&namespaces)?;
+    selection::require_environment(&mut survey, desired)?;
     survey.list(Kind::NAMESPACE, EVERYWHERE)?;
-    survey.get_crds()?;
-    Ok(survey.snapshot)
+    // By name: a list of all CRDs can be huge.
+    let may_read_crds = survey.get_if_allowed(&arc::KINDS.map(|kind| Request::get(Kind::CRD, &arc::crd_of(kind))))?;
+    Ok((survey.snapshot, may_read_crds))
+}
+
+/// Given a fleet, `--fix` leaves alone what another fleet has in the same namespaces.
+fn spare_other_fleets(finding: &mut Finding, desired: Option<&Desired>) {
+    let fleet = finding.repair.as_ref().and_then(|repair| repair.step.object()?.fleet());
+    if let Some((other, _)) =
+        fleet.zip(desired).filter(|(name, desired)| !desired.identity().fleets.contains_key(*name))
+    {
+        finding.cure = format!("it is the fleet `{other}`'s: run `doctor --fix` with that fleet's file, or with none");
+        finding.repair = None;
+    }
 }
 
 /// Each repair can uncover the next: a set goes, then its listener, then the listener's Role.
-fn next(mut findings: Vec<Finding>, repairs: Repairs, made: &[Step]) -> Next<Vec<Finding>> {
+fn next(mut findings: Vec<Finding>, repairs: Repairs, journal: &Journal) -> Next<Vec<Finding>> {
     let mut repaired = HashSet::new();
     let due = findings.iter().filter_map(|finding| finding.repair.as_ref()).filter(|repair| repair.needs <= repairs);
     // A second patch to one object has to be worked out from what the first leaves.
-    let steps: Vec<_> =
+    let steps: Vec<Step> =
         due.filter(|repair| repaired.insert(repair.step.id())).map(|repair| repair.step.clone()).collect();
     if !steps.is_empty() {
-        return Next::Do(steps);
+        return Next::Do(steps, None);
     }
     // What we have only just deleted is not stuck; it waits for the controller like anything else.
-    let deleted: HashSet<_> = made.iter().filter_map(Step::deleted).map(|object| &object.id).collect();
-    let their_sets: HashSet<_> = made.iter().filter_map(Step::deleted).filter_map(|object| object.set()).collect();
+    let deleted: HashSet<_> = journal.deleted().map(|object| &object.id).collect();
+    let their_sets: HashSet<_> = journal.deleted().filter_map(|object| object.set()).collect();
     let is_expected = |finding: &Finding, id: &ObjectId| {
         deleted.contains(id) || finding.name == queued::NO_LISTENER && their_sets.contains(id)
     };
@@ -124,5 +163,5 @@ fn next(mut findings: Vec<Finding>, repairs: Repairs, made: &[Step]) -> Next<Vec
             || finding.objects.is_empty()
             || !finding.objects.iter().all(|id| is_expected(finding, id))
     });
-    Next::End(findings)
+    Next::Finish(Vec::new(), findings)
 }

@@ -1,7 +1,10 @@
 //! Why a pod does not run.
 
+use k8s_openapi::api::core::v1::{ContainerState, ContainerStatus};
+use k8s_openapi::apimachinery::pkg::api::resource::Quantity;
+
 use crate::api::Amount;
-use crate::cluster::live::Live;
+use crate::cluster::live::{Pod, Quota};
 use crate::resolve::Measure;
 use crate::yaml::Node;
 
@@ -14,73 +17,72 @@ pub(super) struct Trouble {
 
 pub const CRASHING: &str = "crashing";
 
-fn statuses(pod: &Live) -> impl Iterator<Item = &Node> {
-    pod["status"]["initContainerStatuses"].items().iter().chain(pod["status"]["containerStatuses"].items())
+pub fn is_running(pod: Pod<'_>) -> bool {
+    pod.phase() == "Running" && trouble(pod).is_none()
 }
 
-pub fn is_running(pod: &Live) -> bool {
-    pod["status"]["phase"].text() == "Running" && trouble(pod).is_none()
-}
-
-pub(super) fn trouble(pod: &Live) -> Option<Trouble> {
-    let conditions = pod["status"]["conditions"].items();
-    if let Some(condition) = conditions.iter().find(|condition| condition["reason"].text() == "Unschedulable") {
-        let cause = format!("no node can take the pod: {}", condition["message"].text());
+pub(super) fn trouble(pod: Pod<'_>) -> Option<Trouble> {
+    let mut conditions = pod.status.conditions.iter().flatten();
+    if let Some(condition) = conditions.find(|condition| condition.reason.as_deref() == Some("Unschedulable")) {
         return Some(Trouble {
             name: "unschedulable",
-            cause,
+            cause: format!("no node can take the pod: {}", condition.message.as_deref().unwrap_or_default()),
             cure: "add nodes, or change the requests, `nodeSelector` or tolerations",
         });
     }
-    statuses(pod).find_map(|status| {
-        let (container, waiting) = (status["name"].text(), &status["state"]["waiting"]);
-        let exit_code = |state: &str| status[state]["terminated"]["exitCode"].as_int().filter(|code| *code != 0);
-        Some(match waiting["reason"].text() {
-            "ErrImagePull" | "ImagePullBackOff" | "InvalidImageName" | "ErrImageNeverPull" => Trouble {
-                name: "image-pull",
-                cause: format!("the image {} cannot be pulled", status["image"].text()),
-                cure: "check its name and tag, and `pod.imagePullSecrets`",
-            },
-            "CreateContainerConfigError" | "CreateContainerError" | "RunContainerError" => Trouble {
+    pod.status.init_container_statuses.iter().chain(&pod.status.container_statuses).flatten().find_map(of_container)
+}
+
+fn of_container(status: &ContainerStatus) -> Option<Trouble> {
+    let (container, waiting) = (&status.name, status.state.as_ref().and_then(|state| state.waiting.as_ref()));
+    let ends = [&status.state, &status.last_state]
+        .map(|state| state.as_ref().and_then(|own: &ContainerState| own.terminated.as_ref()));
+    let [now, last] = ends.map(|end| end.map(|end| end.exit_code).filter(|code| *code != 0));
+    Some(match waiting.and_then(|waiting| waiting.reason.as_deref()).unwrap_or_default() {
+        "ErrImagePull" | "ImagePullBackOff" | "InvalidImageName" | "ErrImageNeverPull" => Trouble {
+            name: "image-pull",
+            cause: format!("the image {} cannot be pulled", status.image),
+            cure: "check its name and tag, and `pod.imagePullSecrets`",
+        },
+        "CreateContainerConfigError" | "CreateContainerError" | "RunContainerError" => {
+            let why = waiting.and_then(|waiting| waiting.message.as_deref()).unwrap_or_default();
+            Trouble {
                 name: "container-config",
-                cause: format!("the container `{container}` cannot be started: {}", waiting["message"].text()),
+                cause: format!("the container `{container}` cannot be started: {why}"),
                 cure: "create what it names, or correct the container in the fleet",
-            },
-            reason => {
-                let code = exit_code("state")
-                    .or((reason == "CrashLoopBackOff").then(|| exit_code("lastState").unwrap_or(1)))?;
-                let is_out_of_memory = ["state", "lastState"]
-                    .iter()
-                    .any(|state| status[state]["terminated"]["reason"].text() == "OOMKilled");
-                let cure = if is_out_of_memory { "raise its memory limit" } else { "read its log with `kubectl logs`" };
-                Trouble { name: CRASHING, cause: format!("the container `{container}` exits with {code}"), cure }
             }
-        })
+        }
+        reason => {
+            let code = now.or((reason == "CrashLoopBackOff").then(|| last.unwrap_or(1)))?;
+            let is_out_of_memory = ends.iter().flatten().any(|end| end.reason.as_deref() == Some("OOMKilled"));
+            let cure = if is_out_of_memory { "raise its memory limit" } else { "read its log with `kubectl logs`" };
+            Trouble { name: CRASHING, cause: format!("the container `{container}` exits with {code}"), cure }
+        }
     })
 }
 
 /// The quota of `namespace` that has no room for a pod with this `spec`. ARC records no such refusal.
-pub(super) fn over_quota(quotas: &[&Live], namespace: &str, spec: &Node) -> Option<Trouble> {
-    let is_for_all = |quota: &&&Live| {
-        quota.id.namespace == namespace && !quota["spec"].has("scopes") && !quota["spec"].has("scopeSelector")
+pub(super) fn over_quota(quotas: &[Quota<'_>], namespace: &str, spec: &Node) -> Option<Trouble> {
+    let is_for_all = |quota: &&Quota<'_>| {
+        quota.id.namespace == namespace && quota.spec.scopes.is_none() && quota.spec.scope_selector.is_none()
     };
     quotas.iter().filter(is_for_all).find_map(|quota| {
-        let is_full = |(name, hard): &(&smol_str::SmolStr, &Node)| {
+        let is_full = |(name, hard): &(&String, &Quantity)| {
             let wanted = match (name.as_str(), name.split_once('.')) {
                 ("pods" | "count/pods", _) => Some(1000),
                 (_, Some(("limits", resource))) => Measure::Limit(resource).of_spec(spec),
                 (_, Some(("requests", resource))) | (resource, _) => Measure::Request(resource).of_spec(spec),
             };
-            let used = Amount::of(&quota["status"]["used"][name]).unwrap_or_default().0;
+            let used =
+                quota.status.used.as_ref().and_then(|used| Amount::parse(&used.get(*name)?.0)).unwrap_or_default().0;
             wanted
-                .zip(Amount::of(hard))
+                .zip(Amount::parse(&hard.0))
                 .is_some_and(|(wanted, hard)| wanted > 0 && used.saturating_add(wanted) > hard.0)
         };
-        let (name, hard) = quota["spec"]["hard"].entries().find(is_full)?;
-        let cause = format!("{} has no room for another runner: `{name}` is limited to {}", quota.id, hard.text());
+        let (name, hard) = quota.spec.hard.iter().flatten().find(is_full)?;
         Some(Trouble {
             name: "over-quota",
-            cause,
+            cause: format!("{} has no room for another runner: `{name}` is limited to {}", quota.id, hard.0),
             cure: "raise the quota, or lower the runners' requests or `maxRunners`",
         })
     })

@@ -5,7 +5,8 @@ use std::collections::HashSet;
 use super::pods::{self, CRASHING, Trouble};
 use super::{Context, Finding};
 use crate::arc::{self, key};
-use crate::cluster::live::{Controller, Live};
+use crate::cluster::live::{Controller, Listener, Live, Phase, Quota, Runner, Set};
+use crate::cluster::snapshot::{RunnerState, by_set};
 use crate::kubernetes::Kind;
 
 pub(super) const NO_LISTENER: &str = "no-listener";
@@ -18,25 +19,26 @@ pub(super) fn check(context: &Context<'_>, earlier: &[Finding]) -> Vec<Finding> 
     let snapshot = context.snapshot;
     let explained: HashSet<_> =
         earlier.iter().filter(|finding| CAUSES.contains(&finding.name)).flat_map(|finding| &finding.objects).collect();
-    let (listeners, runners) = (snapshot.by_set(arc::LISTENER), snapshot.by_set(arc::RUNNER));
-    let quotas: Vec<_> = snapshot.of(Kind::QUOTA).collect();
+    let (listeners, runners) = (by_set(snapshot.listeners()), by_set(snapshot.runners()));
+    let quotas: Vec<_> = snapshot.quotas().collect();
     let unready = context.controllers.iter().filter(|controller| controller.is_active() && !controller.is_ready());
     let mut findings: Vec<_> = unready.map(|controller| unready_controller(context, *controller)).collect();
-    for set in snapshot.of(arc::SET).filter(|set| !set.is_terminating() && !explained.contains(&set.id)) {
+    for set in snapshot.sets().filter(|set| !set.is_terminating() && !explained.contains(&set.id)) {
         let namespace = &set.id.namespace;
         let is_served =
             context.controller(namespace).map_or(!context.has_no_controller(namespace), Controller::is_ready);
-        let [listeners, runners] = [&listeners, &runners].map(|all| all.get(&set.id).map_or(&[][..], Vec::as_slice));
+        let listeners = listeners.get(&set.id).map_or(&[][..], Vec::as_slice);
+        let runners = runners.get(&set.id).map_or(&[][..], Vec::as_slice);
         if is_served {
             findings.extend(of_listener(context, set, listeners));
         }
         findings.extend(
             runners
                 .iter()
-                .filter_map(|runner| of_runner(context, runner, &quotas))
-                .map(|trouble| finding(set, trouble)),
+                .filter_map(|runner| of_runner(context, *runner, &quotas))
+                .map(|trouble| finding(&set, trouble)),
         );
-        findings.extend(at_maximum(set, runners));
+        findings.extend(at_maximum(context, set, runners));
     }
     findings
 }
@@ -45,17 +47,11 @@ fn finding(subject: &Live, trouble: Trouble) -> Finding {
     Finding::new(trouble.name, Some(&subject.id), trouble.cause, trouble.cure)
 }
 
-fn unready_controller(context: &Context<'_>, Controller(deployment): Controller<'_>) -> Finding {
-    let selector = &deployment["spec"]["selector"]["matchLabels"];
-    let is_its = |pod: &&Live| {
-        pod.id.namespace == deployment.id.namespace
-            && selector.entries().all(|(key, value)| pod.label(key) == value.text())
-    };
-    let trouble = context.snapshot.of(Kind::POD).filter(is_its).find_map(pods::trouble);
-    let mut conditions = deployment["status"]["conditions"].items().iter();
-    let refusal = conditions
-        .find(|condition| condition["type"].text() == "ReplicaFailure")
-        .map(|condition| condition["message"].text());
+fn unready_controller(context: &Context<'_>, deployment: Controller<'_>) -> Finding {
+    let trouble = context.snapshot.pods().filter(|pod| deployment.has_pod(*pod)).find_map(pods::trouble);
+    let mut conditions = deployment.status.conditions.iter().flatten();
+    let refusal =
+        conditions.find(|condition| condition.type_ == "ReplicaFailure").and_then(|own| own.message.as_deref());
     let why = trouble.as_ref().map(|trouble| trouble.cause.as_str()).or(refusal).map(|why| format!(": {why}"));
     let cause = format!("it has no ready pod, so no listener or runner is started{}", why.unwrap_or_default());
     let look = format!("see `kubectl describe pods -n {}`", deployment.id.namespace);
@@ -67,15 +63,15 @@ fn unready_controller(context: &Context<'_>, Controller(deployment): Controller<
     )
 }
 
-fn of_listener(context: &Context<'_>, set: &Live, listeners: &[&Live]) -> Option<Finding> {
+fn of_listener(context: &Context<'_>, set: Set<'_>, listeners: &[Listener<'_>]) -> Option<Finding> {
     let snapshot = context.snapshot;
-    let credentials = format!("the credentials {}/{}", set.id.namespace, set["spec"]["githubConfigSecret"].text());
-    let home = context.controller(&set.id.namespace).map(|controller| controller.0);
+    let credentials = format!("the credentials {}/{}", set.id.namespace, set.spec.github_config_secret);
+    let home = context.controller(&set.id.namespace).map(|controller| controller.live);
     let log = home.map_or("the controller's log".to_owned(), |own| {
         format!("`kubectl logs -n {} deploy/{}`", own.id.namespace, own.id.name)
     });
-    if set["status"]["phase"].text() == "Outdated" {
-        return Some(finding(set, outdated()));
+    if set.status.phase == Phase::Outdated {
+        return Some(finding(&set, outdated()));
     }
     let living = listeners.iter().filter(|listener| !listener.is_terminating());
     let Some(listener) = living.max_by_key(|listener| snapshot.pod_of(listener).is_some()) else {
@@ -98,7 +94,7 @@ fn of_listener(context: &Context<'_>, set: &Live, listeners: &[&Live]) -> Option
     };
     let Some(pod) = snapshot.pod_of(listener) else {
         let cause = format!("its listener has no pod: that was refused, or keeps failing with {credentials}");
-        let created = listener["metadata"]["creationTimestamp"].text().parse().unwrap_or_default();
+        let created = listener.created().unwrap_or_default();
         let is_starting = context.now.duration_since(created).as_secs() < START_SECONDS;
         let is_certain = !is_starting && snapshot.sees(Kind::POD, &listener.id.namespace);
         return is_certain.then(|| Finding::new(NO_LISTENER, Some(&set.id), cause, format!("see {log}")));
@@ -113,7 +109,7 @@ fn of_listener(context: &Context<'_>, set: &Live, listeners: &[&Live]) -> Option
                 format!("{cure}; after a change of the Secret, run `runner-fleet restart`"),
             )
         }
-        trouble => finding(set, Trouble { cause: format!("for its listener, {}", trouble.cause), ..trouble }),
+        trouble => finding(&set, Trouble { cause: format!("for its listener, {}", trouble.cause), ..trouble }),
     })
 }
 
@@ -122,32 +118,32 @@ fn outdated() -> Trouble {
     Trouble { name: "outdated-runner", cause, cure: "set a newer `containers.runner.image`, and apply" }
 }
 
-fn of_runner(context: &Context<'_>, runner: &Live, quotas: &[&Live]) -> Option<Trouble> {
-    let (status, namespace) = (&runner["status"], &runner.id.namespace);
-    match (status["phase"].text(), context.snapshot.pod_of(runner)) {
+fn of_runner(context: &Context<'_>, runner: Runner<'_>, quotas: &[Quota<'_>]) -> Option<Trouble> {
+    let (snapshot, status) = (context.snapshot, runner.status);
+    match (snapshot.state_of(runner), snapshot.pod_of(&runner)) {
         _ if runner.is_terminating() => None,
-        ("Outdated", _) => Some(outdated()),
-        ("Failed", _) => {
-            let message = status["message"].text().replace(runner.id.name.as_str(), "...");
-            let cure = "correct that, then run `runner-fleet restart`: failed runners count towards `maxRunners`";
-            Some(Trouble {
-                name: "failed-runner",
-                cause: format!("a runner failed ({}): {message}", status["reason"].text()),
-                cure,
-            })
+        (RunnerState::Failed, _) if status.phase == Phase::Outdated => Some(outdated()),
+        (RunnerState::Failed, _) => Some(Trouble {
+            name: "failed-runner",
+            cause: format!(
+                "a runner failed ({}): {}",
+                status.reason,
+                status.message.replace(runner.id.name.as_str(), "...")
+            ),
+            cure: "correct that, then run `runner-fleet restart`: failed runners count towards `maxRunners`",
+        }),
+        (RunnerState::Free, Some(pod)) => pods::trouble(pod),
+        (RunnerState::Free, None) if snapshot.lacks_pod_of(&runner) => {
+            pods::over_quota(quotas, &runner.id.namespace, &runner.tree()["spec"]["spec"])
         }
-        _ if runner.has_job() => None,
-        (_, Some(pod)) => pods::trouble(pod),
-        (_, None) if context.snapshot.sees(Kind::POD, namespace) => {
-            pods::over_quota(quotas, namespace, &runner["spec"]["spec"])
-        }
-        (_, None) => None,
+        _ => None,
     }
 }
 
-fn at_maximum(set: &Live, runners: &[&Live]) -> Option<Finding> {
-    let most = usize::try_from(set["spec"]["maxRunners"].as_int()?).ok()?;
-    (runners.iter().filter(|runner| runner.has_job()).count() >= most).then(|| {
+fn at_maximum(context: &Context<'_>, set: Set<'_>, runners: &[Runner<'_>]) -> Option<Finding> {
+    let most = usize::try_from(set.spec.max_runners?).ok()?;
+    let busy = runners.iter().filter(|runner| context.snapshot.state_of(**runner) == RunnerState::Busy);
+    (busy.count() >= most).then(|| {
         let cause = format!("`maxRunners` is {most}, and that many runners are busy");
         Finding {
             is_fault: false,

@@ -4,8 +4,8 @@ use std::collections::{HashMap, HashSet};
 
 use super::{Context, Finding, Repairs, dependencies};
 use crate::arc::{self, Feature, key};
-use crate::cluster::executor::Step;
 use crate::cluster::live::Live;
+use crate::cluster::step::Step;
 use crate::kubernetes::{Kind, ObjectId};
 
 /// A ready controller gets this long before a deletion counts as stuck.
@@ -54,7 +54,7 @@ fn running_jobs<'a>(context: &Context<'a>) -> HashMap<ObjectId, &'a ObjectId> {
             context.snapshot.of(arc::EPHEMERAL_SET).filter(|other| ephemeral.is_none() && other.set() == runner.set());
         let owners: Vec<_> =
             siblings.map(|other| other.id.clone()).chain(ephemeral.clone()).chain(runner.set()).collect();
-        jobs.extend(owners.into_iter().chain([runner.id.clone()]).map(|id| (id, &runner.id)));
+        jobs.extend(owners.into_iter().chain([runner.id.clone()]).map(|id| (id, &runner.live.id)));
     }
     jobs
 }
@@ -101,12 +101,12 @@ fn stuck(context: &Context<'_>, object: &Live, jobs: &HashMap<ObjectId, &ObjectI
     match (lacking, context.controller(namespace).filter(|controller| !controller.is_ready())) {
         (Some(lacking), _) => finding(lacking.cause, &lacking.cure),
         (_, Some(controller)) => finding(
-            format!("it waits for the controller, {}, which has no ready pod", controller.0.id),
+            format!("it waits for the controller, {}, which has no ready pod", controller.id),
             "look at that Deployment's events and logs",
         ),
         // A job may take hours, and waiting for it is what the finalizers are for.
         _ if waited < GRACE_SECONDS || jobs.contains_key(&object.id) => None,
-        _ if object.id.is(arc::EPHEMERAL_SET) && !object["spec"].has("patchID") && is_in_place != Some(true) => {
+        _ if object.as_ephemeral_set().is_some_and(|own| own.spec.patch_id.is_none()) && is_in_place != Some(true) => {
             let finding = finding(
                 "it predates `spec.patchID`, so the CRD refuses the controller's patches".to_owned(),
                 "`--fix` sets that field",
@@ -121,9 +121,9 @@ fn stuck(context: &Context<'_>, object: &Live, jobs: &HashMap<ObjectId, &ObjectI
 }
 
 fn left_at_github(object: &Live) -> String {
-    let url = object["spec"]["githubConfigUrl"].text();
+    let url = object.tree()["spec"]["githubConfigUrl"].text();
     if object.id.is(arc::SET) {
-        let name = arc::runs_on(object);
+        let name = arc::runs_on(object.tree());
         format!("; the scale set `{name}` may remain at GitHub: remove it in the runner settings of {url}")
     } else if object.id.is(arc::RUNNER) {
         format!("; the runner may remain at GitHub, offline, in {url}")

@@ -3,7 +3,7 @@
 use super::{Repairs, examine};
 use crate::arc;
 use crate::cluster::live::Live;
-use crate::cluster::snapshot::Snapshot;
+use crate::cluster::snapshot::{Coverage, Snapshot};
 use crate::diagnostic::Diagnostics;
 use crate::kubernetes::Kind;
 use crate::yaml::{self, Dialect};
@@ -24,9 +24,9 @@ fn findings(edits: &[(&str, &str)]) -> Vec<String> {
     let objects = yaml::parse_file("stored", text.as_bytes(), Dialect::Kustomize, &mut Diagnostics::default()).unwrap();
     let mut snapshot = Snapshot::default();
     for kind in arc::KINDS.into_iter().chain([Kind::DEPLOYMENT, Kind::SECRET, Kind::ROLE, Kind::BINDING, Kind::POD]) {
-        snapshot.add_list(kind, "", Vec::new());
+        snapshot.add_list(kind, "", Coverage::Whole, Vec::new());
     }
-    snapshot.extend(objects.into_iter().map(Live::new));
+    snapshot.extend(objects.into_iter().map(|object| Live::read(object).unwrap()));
     let flags = |repairs| if repairs == Repairs::Safe { " --fix" } else { " --force" };
     let found = examine(&snapshot, &[], "2026-02-01T12:00:00Z".parse().unwrap());
     found
@@ -154,4 +154,13 @@ fn nothing_is_forced_over_a_running_job() {
     };
     assert_eq!(with_pod("Running"), ["stuck-terminating"]);
     assert_eq!(with_pod("Succeeded"), ["stuck-terminating --force"]);
+}
+
+#[test]
+fn a_listener_whose_ephemeral_set_is_gone_is_replaced() {
+    let scaling = |name: &str| {
+        findings(&[("autoscalingRunnerSetName", &format!("ephemeralRunnerSetName: {name}, autoscalingRunnerSetName"))])
+    };
+    assert_eq!(scaling("web-abcde"), [""; 0]);
+    assert_eq!(scaling("web-gone"), ["dead-listener --fix"]);
 }

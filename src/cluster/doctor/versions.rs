@@ -3,24 +3,9 @@
 use std::collections::BTreeSet;
 
 use super::{Context, Finding};
-use crate::arc::{self, Feature, Version, Versions, key};
+use crate::arc::{self, Version, crd, key};
 use crate::kubernetes::Kind;
 use crate::resolve::Fleet;
-
-/// For each kind, fields of `spec` that its CRD has from some version on.
-const CRD_FIELDS: [(Kind<'_>, &str, Versions); 11] = [
-    (arc::SET, "listenerConfig", Feature::ListenerConfig.versions()),
-    (arc::EPHEMERAL_SET, "patchID", Versions::ALL),
-    (arc::SET, "listenerMetrics", Feature::ListenerMetrics.versions()),
-    (arc::LISTENER, "metrics", Feature::ListenerMetrics.versions()),
-    (arc::SET, "vaultConfig", Feature::KeyVault.versions()),
-    (arc::LISTENER, "vaultConfig", Feature::KeyVault.versions()),
-    (arc::RUNNER, "vaultConfig", Feature::KeyVault.versions()),
-    (arc::SET, "runnerScaleSetLabels", Feature::ScaleSetLabels.versions()),
-    (arc::LISTENER, "roleMetadata", Feature::MetadataFields.versions()),
-    (arc::EPHEMERAL_SET, "ephemeralRunnerMetadata", Feature::MetadataFields.versions()),
-    (arc::RUNNER, "ephemeralRunnerConfigSecretMetadata", Feature::MetadataFields.versions()),
-];
 
 pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
     let mut findings = live_sets(context);
@@ -69,7 +54,7 @@ fn fleets(context: &Context<'_>) -> Vec<Finding> {
             fleet.name, fleet.version
         );
         let cure = format!("write `arcVersion: {version}`; or upgrade with `runner-fleet apply --crds`");
-        Some(Finding::new("version-mismatch", Some(&controller.0.id), cause, cure))
+        Some(Finding::new("version-mismatch", Some(&controller.id), cause, cure))
     };
     context.fleets.iter().filter_map(finding).collect()
 }
@@ -80,11 +65,7 @@ fn crds(context: &Context<'_>) -> Vec<Finding> {
     let wanted = controllers.chain(context.fleets.iter().map(|fleet| fleet.version)).max().or_else(|| sets.max());
     let finding = |kind: Kind<'_>| {
         let (wanted, crd) = (wanted?, context.snapshot.get(&arc::crd_of(kind))?);
-        let fields =
-            &crd["spec"]["versions"].items().first()?["schema"]["openAPIV3Schema"]["properties"]["spec"]["properties"];
-        let (_, field, _) = CRD_FIELDS
-            .iter()
-            .find(|(owner, field, versions)| *owner == kind && versions.contains(wanted) && !fields.has(field))?;
+        let field = crd::missing_field(crd.tree(), wanted)?;
         let cause =
             format!("it is older than ARC {wanted}: it lacks `spec.{field}`, and drops such fields without a word");
         Some(Finding::new(

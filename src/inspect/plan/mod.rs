@@ -57,7 +57,7 @@ impl Side {
 }
 
 /// The most dangerous comes first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Action {
     /// Applying it in one go would destroy or strand a scale set at GitHub.
     Unsafe,
@@ -87,7 +87,7 @@ pub struct Plan {
     unchanged_sets: usize,
     capacity: Vec<Capacity>,
     /// The steps that the plan as a whole takes.
-    pub advice: Vec<&'static str>,
+    pub advice: Vec<String>,
 }
 
 impl Plan {
@@ -117,7 +117,7 @@ impl Plan {
             });
         }
         changes.sort_by_key(|change| (!change.id.is(arc::SET), !change.is_controller));
-        let advice = sets::upgrade_steps(old, new);
+        let advice = sets::upgrade_steps(old, new).into_iter().map(str::to_owned).collect();
         Self { environment: None, changes, unchanged_sets, capacity: capacity::changes(old, new), advice }
     }
 
@@ -136,6 +136,12 @@ impl Plan {
 }
 
 impl Change {
+    /// The path of each field that changes.
+    #[cfg(feature = "cluster")]
+    pub fn paths(&self) -> impl Iterator<Item = &str> {
+        self.fields.iter().map(|field| field.path.as_str())
+    }
+
     fn is_loss(&self) -> bool {
         let mut words = self.id.name.rsplit('-');
         let is_file = words.next().is_some_and(|hash| hash.len() == 10) && matches!(words.next(), Some("job" | "dind"));

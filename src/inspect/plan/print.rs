@@ -94,7 +94,7 @@ pub fn text(plans: &[Plan]) -> String {
             let changes = Vec::from_iter(changes.map(|[resource, old, new]| format!("{resource} {old} -> {new}")));
             lines.extend((!changes.is_empty()).then(|| format!("{title}: {}.", changes.join(", "))));
         }
-        lines.extend(plan.advice.iter().map(|step| (*step).to_owned()));
+        lines.extend(plan.advice.iter().cloned());
     }
     lines.iter().map(|line| line.replace(char::is_control, " ") + "\n").collect()
 }

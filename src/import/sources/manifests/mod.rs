@@ -7,7 +7,7 @@ use std::collections::HashMap;
 
 use super::Install;
 use crate::api;
-use crate::arc::{self, ControllerPod, Version, key};
+use crate::arc::{self, ControllerPod, key};
 use crate::diagnostic::Diagnostics;
 use crate::import::release::Chart;
 use crate::kubernetes::{Deployer, Kind, ObjectId};

@@ -1,0 +1,143 @@
+//! A server and a deadline. Every request goes through here, so each is tried again, and none outlasts the deadline.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+
+use super::error::Error;
+use super::request::Request;
+use super::server::{Answer, Scope, Server};
+use crate::cluster::live::Live;
+use crate::kubernetes::Kind;
+
+/// Waiting ends at the deadline. Requests get this much longer, so that a run can still say where it stands.
+const GRACE: Duration = Duration::from_secs(3);
+/// After a failure, no more than this many requests have been sent in vain.
+const BATCH: usize = 64;
+/// How long a command without a deadline tries a request again.
+const PATIENCE: Duration = Duration::from_secs(15);
+/// The same for the first request. A server that has never answered is most likely the wrong one.
+const FIRST_CONTACT: Duration = Duration::from_secs(5);
+const SHORTEST_PAUSE: Duration = Duration::from_millis(200);
+const LONGEST_PAUSE: Duration = Duration::from_secs(10);
+
+pub struct Cluster<'a> {
+    server: Box<dyn Server + 'a>,
+    /// From the start of the command.
+    deadline: Option<Duration>,
+    report: &'a dyn Fn(&str),
+}
+
+impl<'a> Cluster<'a> {
+    /// `report` is told what is done, and what is being waited for.
+    pub fn new(server: impl Server + 'a, deadline: Option<Duration>, report: &'a dyn Fn(&str)) -> Self {
+        Self { server: Box::new(server), deadline, report }
+    }
+
+    pub fn address(&self) -> &str {
+        self.server.address()
+    }
+
+    /// Fails soon if there is no API server at that address.
+    pub fn make_contact(&self) -> Result<(), Error> {
+        let limit = self.server.elapsed() + FIRST_CONTACT;
+        let ask = |own: Duration| self.server.scope(Kind::NAMESPACE, own.min(limit));
+        match self.persist(Some(FIRST_CONTACT), ask) {
+            Ok(_) | Err(Error::Forbidden(_) | Error::NotServed { .. }) => Ok(()),
+            Err(error) => Err(error),
+        }
+    }
+
+    pub(in crate::cluster) fn report(&self, line: &str) {
+        (self.report)(line);
+    }
+
+    pub(in crate::cluster) fn now(&self) -> Timestamp {
+        self.server.now()
+    }
+
+    pub(in crate::cluster) fn elapsed(&self) -> Duration {
+        self.server.elapsed()
+    }
+
+    pub(in crate::cluster) fn is_late(&self) -> bool {
+        self.deadline.is_some_and(|deadline| self.elapsed() >= deadline)
+    }
+
+    /// Sleeps before the next look at something that has been awaited `since` then: the longer, the less often.
+    pub(in crate::cluster) fn pause(&self, since: Duration) {
+        let pause = (self.elapsed().saturating_sub(since) / 4).clamp(SHORTEST_PAUSE, LONGEST_PAUSE);
+        let left = self.deadline.map_or(pause, |deadline| deadline.saturating_sub(self.elapsed()));
+        self.server.sleep(pause.min(left));
+    }
+
+    /// Repeats `attempt`, which gets its time limit, until it does not fail in a way that may pass.
+    fn persist<T>(
+        &self,
+        patience: Option<Duration>,
+        mut attempt: impl FnMut(Duration) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        let (since, mut told) = (self.elapsed(), String::new());
+        let end = self.deadline.map_or(Duration::MAX, |deadline| deadline.saturating_add(GRACE));
+        loop {
+            if self.elapsed() >= end {
+                return Err(Error::TimedOut("there was more to do than the time allowed".to_owned()));
+            }
+            let cause = match attempt(end) {
+                Err(Error::Passing(cause)) => cause,
+                answer => return answer,
+            };
+            if patience.is_some_and(|patience| self.elapsed() >= since + patience) {
+                return Err(Error::Passing(cause));
+            } else if self.is_late() {
+                return Err(Error::TimedOut(Error::Passing(cause).to_string()));
+            } else if cause != told {
+                self.report(&format!("trying again: {}", crate::diagnostic::redact(&cause)));
+                told = cause;
+            }
+            self.pause(since);
+        }
+    }
+
+    fn patience(&self) -> Option<Duration> {
+        self.deadline.is_none().then_some(PATIENCE)
+    }
+
+    pub(in crate::cluster) fn scope(&self, kind: Kind<'_>) -> Result<Scope, Error> {
+        self.persist(self.patience(), |limit| self.server.scope(kind, limit))
+    }
+
+    /// The answers in the order of the requests. After an error that [is fatal](Error::is_fatal), those that have no
+    /// answer yet get that error.
+    pub(in crate::cluster) fn send_each(&self, requests: &[Request]) -> Vec<Answer> {
+        let mut answers: Vec<Option<Answer>> = vec![None; requests.len()];
+        let outcome = requests.chunks(BATCH).zip(answers.chunks_mut(BATCH)).try_for_each(|(requests, answers)| {
+            self.persist(self.patience(), |limit| {
+                let (open, places): (Vec<_>, Vec<_>) =
+                    requests.iter().zip(answers.iter_mut()).filter(|(_, answer)| answer.is_none()).unzip();
+                let mut failure = Ok(());
+                for (place, answer) in places.into_iter().zip(self.server.send(&open, limit)) {
+                    match answer {
+                        Err(error) if error.is_fatal() => failure = Err(error),
+                        answer => *place = Some(answer),
+                    }
+                }
+                failure
+            })
+        });
+        answers.into_iter().map(|answer| answer.unwrap_or_else(|| outcome.clone().map(|()| Vec::new()))).collect()
+    }
+
+    /// The object that was read or written. There is none after a deletion.
+    pub(in crate::cluster) fn send(&self, request: Request) -> Result<Option<Live>, Error> {
+        self.send_each(&[request]).pop().transpose().map(|objects| objects.and_then(|mut objects| objects.pop()))
+    }
+
+    /// `None` only if the API server says that there is no such object.
+    pub(in crate::cluster) fn get(&self, request: Request) -> Result<Option<Live>, Error> {
+        match self.send(request) {
+            Err(Error::Gone(_)) => Ok(None),
+            answer => answer,
+        }
+    }
+}

@@ -1,0 +1,110 @@
+//! From the server's answer to an [`Error`]. This is the only place that reads its English.
+
+use kube::client::AuthError;
+use kube::core::Status;
+
+use super::error::Error;
+use super::request::Request;
+use crate::api::{credential, key as ours};
+use crate::diagnostic::MASK;
+use crate::yaml::Node;
+
+/// The server gives a field that the schema lacks, or of the wrong type, the same code as its own troubles.
+const BAD_PATCH: &str = "failed to create typed patch object";
+const LONGEST_MESSAGE: usize = 600;
+/// A shorter value is no credential, and masking it would garble the message.
+const SHORTEST_MASKED: usize = 4;
+
+/// `request` is the one that failed, unless it was one of discovery.
+pub(super) fn classify(error: kube::Error, request: Option<&Request>) -> Error {
+    match error {
+        kube::Error::Api(status) => of_status(&status, request),
+        kube::Error::Auth(error) => of_credentials(&error),
+        kube::Error::SerdeError(_) | kube::Error::FromUtf8(_) => Error::Unexpected("it is not JSON".to_owned()),
+        kube::Error::BuildRequest(error) => Error::Invalid(error.to_string()),
+        other => {
+            let causes = || std::iter::successors(Some(&other as &dyn std::error::Error), |error| error.source());
+            match causes().find_map(|cause| cause.downcast_ref::<AuthError>()) {
+                Some(error) => of_credentials(error),
+                None => Error::Passing(causes().last().map(ToString::to_string).unwrap_or_default()),
+            }
+        }
+    }
+}
+
+/// The error's own text may quote what a credential plugin printed.
+fn of_credentials(error: &AuthError) -> Error {
+    Error::NoCredentials(match error {
+        AuthError::AuthExecStart(cause) => format!("the kubeconfig's credential plugin cannot be started: {cause}"),
+        AuthError::AuthExecRun { cmd, out } => format!("the credential plugin `{cmd}` failed with {}", out.status),
+        _ => "the kubeconfig's credentials could not be obtained".to_owned(),
+    })
+}
+
+fn of_status(status: &Status, request: Option<&Request>) -> Error {
+    let message = || shown(&status.message, request);
+    let invalid =
+        |reason: String| Error::Invalid(request.map_or(reason.clone(), |request| format!("{}: {reason}", request.id)));
+    match status.code {
+        401 => Error::Unauthorized,
+        403 if status.message.contains(ours::ALLOW_DELETE) => Error::Guarded(message()),
+        403 => Error::Forbidden(message()),
+        // A proxy, or a path that is not served, answers 404 too, but names no object.
+        404 if status.details.as_ref().is_some_and(|details| !details.name.is_empty()) => Error::Gone(message()),
+        404 => Error::Unexpected(format!("{} (404)", message())),
+        409 => Error::Conflict(message()),
+        500 if status.message.starts_with(BAD_PATCH) => invalid(message()),
+        // 410: the next page of a list has expired.
+        408 | 410 | 429 | 500.. => Error::Passing(format!("it answers {}: {}", status.code, message())),
+        _ => {
+            let causes = status.details.iter().flat_map(|details| &details.causes).filter(|own| !own.field.is_empty());
+            let causes =
+                Vec::from_iter(causes.map(|cause| format!("{}: {}", cause.field, without_dump(&cause.message))));
+            invalid(if causes.is_empty() { message() } else { shown(&causes.join("; "), request) })
+        }
+    }
+}
+
+/// `Invalid value: {a whole pod}: field is immutable`, less the part in braces.
+fn without_dump(message: &str) -> String {
+    let Some((kind, rest)) = message.split_once(": ").filter(|(_, rest)| !rest.starts_with('"')) else {
+        return message.to_owned();
+    };
+    match rest.rfind("}: ").max(rest.rfind("]: ")) {
+        Some(end) => format!("{kind}{}", &rest[end + 1..]),
+        None => message.to_owned(),
+    }
+}
+
+/// `message` without the values that `request` gave to variables and Secrets, and of a length that can be read.
+fn shown(message: &str, request: Option<&Request>) -> String {
+    let mut values = Vec::new();
+    if let Some(manifest) = request.and_then(Request::manifest) {
+        hidden_values(manifest, &credential::masked("", manifest), &mut values);
+    }
+    values.sort_by_key(|value| std::cmp::Reverse(value.len()));
+    let mut message = message.to_owned();
+    for value in values.iter().filter(|value| value.len() >= SHORTEST_MASKED) {
+        let quoted = serde_json::Value::from(value.as_str()).to_string();
+        message = message.replace(&quoted, MASK).replace(value, MASK);
+    }
+    if message.len() > LONGEST_MESSAGE {
+        message.truncate(message.floor_char_boundary(LONGEST_MESSAGE));
+        message += "...";
+    }
+    message
+}
+
+/// The value of each environment variable, and all that `masked` hides.
+fn hidden_values(node: &Node, masked: &Node, values: &mut Vec<String>) {
+    values.extend(node["env"].items().iter().filter_map(|variable| variable["value"].to_text()).map(String::from));
+    if let Some(text) = node.to_text().filter(|_| node != masked) {
+        values.push(text.into());
+    }
+    for (key, child) in node.entries() {
+        hidden_values(child, &masked[key], values);
+    }
+    for (item, masked) in node.items().iter().zip(masked.items()) {
+        hidden_values(item, masked, values);
+    }
+}

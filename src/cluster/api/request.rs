@@ -1,0 +1,99 @@
+//! A request to the API server, as data.
+
+use serde_json::Value as Json;
+use smol_str::SmolStr;
+
+use crate::cluster::live::Live;
+use crate::kubernetes::{Kind, ObjectId};
+use crate::yaml::Node;
+
+#[derive(Clone, Debug)]
+pub struct Request {
+    pub api_version: SmolStr,
+    /// A list's has no name, and its namespace is empty for the whole cluster.
+    pub id: ObjectId,
+    pub verb: Verb,
+    /// Whether a read leaves out all but the metadata. That is the default for Secrets.
+    pub only_metadata: bool,
+    pub is_dry_run: bool,
+}
+
+/// A body that has `metadata.resourceVersion` is refused with a conflict if the object has changed since.
+#[derive(Clone, Debug)]
+pub enum Verb {
+    /// With a label selector, which may be empty.
+    List(String),
+    Get,
+    /// Server-side, and it takes over any field that it sets.
+    Apply(Node),
+    Create(Node),
+    Replace(Node),
+    /// A merge patch.
+    Patch(Json),
+    /// In the background: in the foreground, the garbage collector would kill running jobs.
+    Delete {
+        uid: String,
+        resource_version: String,
+    },
+}
+
+impl Request {
+    pub fn new(kind: Kind<'_>, id: &ObjectId, verb: Verb) -> Self {
+        let only_metadata = id.is(Kind::SECRET);
+        Self { api_version: kind.api_version.into(), id: id.clone(), verb, only_metadata, is_dry_run: false }
+    }
+
+    pub fn list(kind: Kind<'_>, namespace: &str, labels: &str) -> Self {
+        Self::new(kind, &kind.id(namespace, ""), Verb::List(labels.to_owned()))
+    }
+
+    pub fn get(kind: Kind<'_>, id: &ObjectId) -> Self {
+        Self::new(kind, id, Verb::Get)
+    }
+
+    /// Sends `manifest` with a verb such as [`Verb::Apply`].
+    pub fn write(verb: fn(Node) -> Verb, manifest: &Node) -> Self {
+        Self::new(Kind::of(manifest), &ObjectId::of(manifest), verb(manifest.clone()))
+    }
+
+    /// Of just this version of the object.
+    pub fn patch(object: &Live, mut patch: Json) -> Self {
+        patch["metadata"]["resourceVersion"] = object.resource_version().into();
+        Self::new(object.kind(), &object.id, Verb::Patch(patch))
+    }
+
+    /// Of just this version of the object.
+    pub fn delete(object: &Live) -> Self {
+        let (uid, resource_version) = (object.uid().to_owned(), object.resource_version().to_owned());
+        Self::new(object.kind(), &object.id, Verb::Delete { uid, resource_version })
+    }
+
+    pub fn dry_run(self) -> Self {
+        Self { is_dry_run: true, ..self }
+    }
+
+    pub fn metadata(self) -> Self {
+        Self { only_metadata: true, ..self }
+    }
+
+    /// With a Secret's values.
+    pub fn whole(self) -> Self {
+        Self { only_metadata: false, ..self }
+    }
+
+    pub fn kind(&self) -> Kind<'_> {
+        Kind::new(&self.api_version, &self.id.kind)
+    }
+
+    pub fn is_read(&self) -> bool {
+        matches!(self.verb, Verb::List(_) | Verb::Get)
+    }
+
+    /// The object that it sends, if it sends a whole one.
+    pub fn manifest(&self) -> Option<&Node> {
+        match &self.verb {
+            Verb::Apply(manifest) | Verb::Create(manifest) | Verb::Replace(manifest) => Some(manifest),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,206 @@
+//! How the cluster differs from what is wanted, object by object. It is a pure function of an observation.
+
+use std::collections::{BTreeMap, HashMap};
+
+use super::observe::Observation;
+use super::options::{Goal, Options};
+use super::prune::{self, Fate, Usage};
+use super::trial::{self, Trial};
+use crate::api::key as ours;
+use crate::arc::{self, ScaleSetIdentity};
+use crate::cluster::api::Error;
+use crate::cluster::desired::{Desired, Manifest};
+use crate::cluster::inventory::{Entry, Inventory};
+use crate::cluster::live::{Live, Set};
+use crate::cluster::ownership::{Difference, Ownership, Standing, Strays};
+use crate::cluster::snapshot::Snapshot;
+use crate::cluster::takeover::{self, Takeover};
+use crate::kubernetes::{Kind, ObjectId};
+use crate::render;
+use crate::yaml::Node;
+
+/// One of the wanted objects.
+pub struct Item<'a> {
+    pub manifest: &'a Manifest,
+    pub live: Option<&'a Live>,
+    pub trial: &'a Trial,
+    /// What it would be once applied.
+    pub outcome: Node,
+    pub standing: Standing,
+    /// Whether it has to be applied.
+    pub is_due: bool,
+}
+
+pub struct Assessment<'a> {
+    pub desired: &'a Desired,
+    pub options: &'a Options,
+    pub observation: &'a Observation,
+    pub snapshot: &'a Snapshot,
+    pub ownership: Ownership<'a>,
+    /// In the order of applying. A teardown has none.
+    pub items: Vec<Item<'a>>,
+    /// What the fleet has made and no longer has, in the order of deletion.
+    pub fates: Vec<(&'a Live, Fate)>,
+    pub usage: Usage<'a>,
+    /// The fleet's live sets that have to be deleted.
+    pub going: Vec<Set<'a>>,
+    /// Each wanted set that takes the name or the scale set of one of those, and so has to wait for it.
+    pub successors: BTreeMap<&'a ObjectId, Set<'a>>,
+    /// Those that are left after `--adopt`.
+    pub strays: Strays<'a>,
+}
+
+impl<'a> Assessment<'a> {
+    /// `wanted` are the objects of `desired`, or none for a teardown.
+    pub fn of(
+        desired: &'a Desired,
+        wanted: &'a BTreeMap<ObjectId, Manifest>,
+        options: &'a Options,
+        observation: &'a Observation,
+    ) -> Result<Self, Error> {
+        let snapshot = &observation.snapshot;
+        let mut ownership = Ownership::of(desired, snapshot, &observation.inventories, options.intent())?;
+        let manifests = desired.in_order().into_iter().filter(|manifest| wanted.contains_key(&manifest.id));
+        let items =
+            Vec::from_iter(manifests.map(|manifest| Item::of(manifest, observation, &ownership, options.adopts)));
+        let mut strays = ownership.strays();
+        if options.adopts || options.goal == Goal::Plan && ownership.own.is_none() {
+            ownership.recorded.entries.extend(strays.near.drain(..).map(|live| (live.id.clone(), Entry::of(live))));
+        }
+        if options.goal == Goal::Teardown {
+            take_listed(&mut ownership, desired, snapshot);
+        }
+        let (fates, usage) = prune::fates(&ownership, snapshot, wanted, &observation.first_runners);
+        let heirs = if wanted.is_empty() { HashMap::new() } else { desired.scale_sets() };
+        let is_going = |item: &Item<'a>| {
+            let set = item.live?.as_set().filter(|_| matches!(item.standing, Standing::Ours))?;
+            let has_heir = heirs.get(&set.scale_set()).is_some_and(|heir| **heir != set.id);
+            (has_heir || set.is_terminating() || trial::is_replaced(item.manifest, &set)).then_some(set)
+        };
+        let removed = fates.iter().filter(|(_, fate)| fate.is_deletion()).filter_map(|(live, _)| live.as_set());
+        let going = Vec::from_iter(removed.chain(items.iter().filter_map(is_going)));
+        let mut successors = BTreeMap::new();
+        for set in &going {
+            let same_name = wanted.get_key_value(&set.id).map(|(id, _)| id);
+            successors.extend(heirs.get(&set.scale_set()).copied().into_iter().chain(same_name).map(|id| (id, *set)));
+        }
+        Ok(Self { desired, options, observation, snapshot, ownership, items, fates, usage, going, successors, strays })
+    }
+
+    /// Others' sets whose scale set at GitHub one of the fleet's would take.
+    pub fn rivals(&self) -> Vec<Set<'a>> {
+        let taken = HashMap::<_, _>::from_iter(self.sets().map(|item| (ScaleSetIdentity::of(&item.manifest.tree), ())));
+        let is_ours =
+            |set: &Set<'_>| self.desired.objects.contains_key(&set.id) || self.going.iter().any(|own| own.id == set.id);
+        self.snapshot.sets().filter(|set| taken.contains_key(&set.scale_set()) && !is_ours(set)).collect()
+    }
+
+    pub fn sets(&self) -> impl Iterator<Item = &Item<'a>> {
+        self.items.iter().filter(|item| item.manifest.id.is(arc::SET))
+    }
+
+    /// The controller forgets a listener when its set's group or URL changes, and so leaves it when the set goes.
+    pub fn forgotten_listeners(&self) -> impl Iterator<Item = &'a Live> {
+        let has_lost_set = |live: &&Live| live.set().is_some_and(|set| self.snapshot.lacks(&set));
+        self.usage.leaving().filter(|live| live.id.is(arc::LISTENER) && !live.is_terminating()).filter(has_lost_set)
+    }
+
+    /// The first dry run that the server refused.
+    pub fn failure(&self) -> Option<(&Item<'a>, &'a Error)> {
+        let ours = self.items.iter().filter(|item| !matches!(item.standing, Standing::LeftTo(_)));
+        ours.into_iter().find_map(|item| if let Trial::Failed(error) = item.trial { Some((item, error)) } else { None })
+    }
+
+    /// The items that the inventory lists.
+    fn recorded_items(&self) -> impl Iterator<Item = &Item<'a>> {
+        self.items.iter().filter(|item| match item.standing {
+            _ if item.manifest.id.is(Kind::CRD) => false,
+            Standing::LeftTo(_) => self.ownership.recorded.declares(&item.manifest.id),
+            _ => true,
+        })
+    }
+
+    /// All that the fleet has, and all that `run` is about to make. Written first, it lets a run be killed at any step.
+    pub fn claimed_inventory(&self, run: &str) -> Inventory {
+        let mut inventory = Inventory { run: Some(run.to_owned()), ..self.ownership.recorded.clone() };
+        for item in self.recorded_items() {
+            inventory.entries.insert(item.manifest.id.clone(), item.entry());
+            let adopted = item.live.and_then(Live::fleet).filter(|_| matches!(item.standing, Standing::Ours));
+            inventory
+                .former_names
+                .extend(adopted.filter(|name| !inventory.identity.fleets.contains_key(*name)).map(str::to_owned));
+        }
+        inventory
+    }
+
+    /// What the inventory says once nothing is left to do.
+    pub fn final_inventory(&self) -> Inventory {
+        let mut inventory = Inventory { identity: self.ownership.recorded.identity.clone(), ..Inventory::default() };
+        inventory.entries.extend(self.recorded_items().map(|item| (item.manifest.id.clone(), item.entry())));
+        for (live, _) in self.fates.iter().filter(|(_, fate)| matches!(fate, Fate::Keep(_) | Fate::Blocked(_))) {
+            inventory.entries.insert(live.id.clone(), Entry { is_dropped: true, ..Entry::of(live) });
+            let former = live.fleet().filter(|name| !inventory.identity.fleets.contains_key(*name));
+            inventory.former_names.extend(former.map(str::to_owned));
+        }
+        inventory
+    }
+}
+
+/// Where another tool has applied the fleet, what its file lists and its label marks is the fleet's.
+fn take_listed(ownership: &mut Ownership<'_>, desired: &Desired, snapshot: &Snapshot) {
+    for manifest in desired.objects.values().filter(|manifest| !manifest.id.is(Kind::CRD)) {
+        let entry = match snapshot.get(&manifest.id) {
+            Some(live) if live.fleet().is_some_and(|name| ownership.recorded.has_label(name)) => {
+                // With no UID, any other inventory that has the object has the better hold on it.
+                Entry::to_be_made(live.kind())
+            }
+            // Its listener or its runners may be left.
+            None if manifest.id.is(arc::SET) => Entry::to_be_made(arc::SET),
+            _ => continue,
+        };
+        ownership.recorded.entries.entry(manifest.id.clone()).or_insert(entry);
+    }
+}
+
+impl<'a> Item<'a> {
+    fn of(manifest: &'a Manifest, observation: &'a Observation, ownership: &Ownership<'a>, adopts: bool) -> Self {
+        let live = observation.snapshot.get(&manifest.id);
+        let trial = observation.trials.get(&manifest.id).unwrap_or(&Trial::Deferred);
+        let before = live.map(Live::content).unwrap_or_default();
+        let outcome = match (trial, live) {
+            (Trial::Settled, _) => before.clone(),
+            (Trial::Outcome { content, .. }, _) => content.clone(),
+            (_, Some(live)) => takeover::estimate(live, &manifest.tree, Takeover::of(live, adopts).as_ref()),
+            (_, None) => manifest.tree.clone(),
+        };
+        let difference = match trial {
+            Trial::Settled => Difference::None,
+            Trial::Outcome { .. } if before == outcome => Difference::None,
+            Trial::Outcome { .. }
+                if before["metadata"]["labels"].has(ours::FLEET)
+                    && render::is_same_but_for_fleet(&before, &outcome) =>
+            {
+                Difference::OnlyTheFleetLabel
+            }
+            _ => Difference::More,
+        };
+        let standing = ownership.standing(manifest, difference, adopts);
+        let is_in_place = |live: &Live| {
+            live.our_fields().is_some() && !live.is_terminating() && !trial::has_predecessor(live, adopts)
+        };
+        let is_done =
+            matches!(trial, Trial::Settled) || difference == Difference::None && live.is_some_and(is_in_place);
+        let is_due = !is_done && !matches!(standing, Standing::LeftTo(_));
+        Self { manifest, live, trial, outcome, standing, is_due }
+    }
+
+    /// It has a digest only if this look has found the live object to agree with the manifest.
+    fn entry(&self) -> Entry {
+        let is_compared = !self.is_due && matches!(self.standing, Standing::Ours);
+        Entry {
+            uid: self.live.map(|live| live.uid().to_owned()),
+            digest: self.live.filter(|_| is_compared).and_then(|live| trial::digest(self.manifest, live)),
+            ..Entry::to_be_made(self.manifest.kind())
+        }
+    }
+}

@@ -1,0 +1,155 @@
+//! All that a run reads. What is made of it is decided elsewhere, without a cluster.
+
+use std::collections::{BTreeSet, HashSet};
+
+use jiff::Timestamp;
+use smol_str::SmolStr;
+
+use super::options::{Goal, Options};
+use super::trial::{Tester, Trials};
+use crate::arc::key;
+use crate::cluster::api::{Cluster, Error, Request};
+use crate::cluster::desired::Desired;
+use crate::cluster::inventory::{Inventories, Inventory};
+use crate::cluster::live::Live;
+use crate::cluster::ownership::{self, Ownership};
+use crate::cluster::snapshot::Snapshot;
+use crate::cluster::step::Journal;
+use crate::cluster::survey::{ARC_KINDS, Survey, distinct};
+use crate::kubernetes::{Kind, ObjectId};
+
+/// Through these a set needs further objects.
+const SURROUNDINGS: [Kind<'_>; 5] = [Kind::ACCOUNT, Kind::BINDING, Kind::ROLE, Kind::CONFIG_MAP, Kind::SECRET];
+/// What applies an object that has Flux's labels, with the start of those labels.
+const FLUX_SOURCES: [(Kind<'_>, &str); 2] = [
+    (Kind::new("kustomize.toolkit.fluxcd.io/v1", "Kustomization"), "kustomize.toolkit.fluxcd.io"),
+    (Kind::new("helm.toolkit.fluxcd.io/v2", "HelmRelease"), "helm.toolkit.fluxcd.io"),
+];
+
+#[derive(Default)]
+pub struct Observation {
+    pub snapshot: Snapshot,
+    pub inventories: Inventories,
+    pub trials: Trials,
+    /// The UIDs of the runners that there were at the run's first look.
+    pub first_runners: HashSet<String>,
+    pub now: Timestamp,
+    /// The cluster's.
+    pub address: String,
+}
+
+pub fn controller_pods() -> String {
+    format!("{}={}", key::PART_OF, key::CONTROLLER_PART)
+}
+
+/// The Kustomization or HelmRelease by which Flux applies `live`.
+pub fn flux_source(live: &Live) -> Option<(Kind<'static>, ObjectId)> {
+    FLUX_SOURCES.into_iter().find_map(|(kind, group)| {
+        let [namespace, name] = ["namespace", "name"].map(|key| live.label(&format!("{group}/{key}")));
+        (!name.is_empty()).then(|| (kind, kind.id(namespace, name)))
+    })
+}
+
+impl Observation {
+    /// It takes a list for each kind and namespace, however many sets and runners there are.
+    pub fn take(
+        cluster: &Cluster<'_>,
+        desired: &Desired,
+        options: &Options,
+        journal: &Journal,
+        previous: Option<Self>,
+    ) -> Result<Self, Error> {
+        let mut survey = Survey::new(cluster);
+        let (mut inventories, recorded) = read_ownership(&mut survey, desired, options)?;
+        read_objects(&mut survey, desired, &recorded)?;
+        inventories.infer_names(&survey.snapshot);
+        let first_runners = match &previous {
+            Some(previous) => previous.first_runners.clone(),
+            None => survey.snapshot.runners().map(|runner| runner.uid().to_owned()).collect(),
+        };
+        let previous = previous.unwrap_or_default();
+        let trials = if options.goal == Goal::Teardown {
+            let sources =
+                BTreeSet::from_iter(survey.snapshot.all().filter(|own| own.fleet().is_some()).filter_map(flux_source));
+            let named = sources.iter().filter(|(_, id)| !id.namespace.is_empty());
+            survey.get_if_allowed(&Vec::from_iter(named.map(|(kind, id)| Request::get(*kind, id))))?;
+            Trials::new()
+        } else {
+            read_for_comparison(&mut survey, desired, journal, &previous.snapshot)?;
+            let tester =
+                Tester { cluster, desired, snapshot: &survey.snapshot, recorded: &recorded, adopts: options.adopts };
+            tester.run(journal, previous.trials)?
+        };
+        Ok(Self {
+            snapshot: survey.snapshot,
+            inventories,
+            trials,
+            first_runners,
+            now: cluster.now(),
+            address: cluster.address().to_owned(),
+        })
+    }
+}
+
+fn namespaces_in(inventory: &Inventory) -> impl Iterator<Item = SmolStr> {
+    inventory.entries.keys().map(|id| id.namespace.clone())
+}
+
+fn list_arc(survey: &mut Survey<'_>, namespaces: &[SmolStr]) -> Result<(), Error> {
+    ARC_KINDS.into_iter().chain([Kind::DEPLOYMENT]).try_for_each(|kind| survey.list_widely(kind, namespaces))
+}
+
+/// The inventories, and what the fleet's own lists. The sets tell which one that is.
+fn read_ownership(
+    survey: &mut Survey<'_>,
+    desired: &Desired,
+    options: &Options,
+) -> Result<(Inventories, Inventory), Error> {
+    let places = ownership::places(desired);
+    let mut inventories = ownership::read_inventories(survey, desired)?;
+    // The fleet's own place has to be readable.
+    survey.find(places.iter().take(1).map(|place| (Kind::CONFIG_MAP, place)))?;
+    if let [default, _] = places.as_slice() {
+        survey.get_if_allowed(&[Request::get(Kind::NAMESPACE, &Kind::NAMESPACE.id("", &default.namespace))])?;
+    }
+    let expected =
+        places.iter().filter_map(|place| inventories.at(place)).flat_map(|own| namespaces_in(&own.inventory));
+    list_arc(survey, &distinct(expected.chain(desired.namespaces_with_controller())))?;
+    inventories.infer_names(&survey.snapshot);
+    let recorded = Ownership::of(desired, &survey.snapshot, &inventories, options.intent())?.recorded;
+    Ok((inventories, recorded))
+}
+
+fn read_objects(survey: &mut Survey<'_>, desired: &Desired, recorded: &Inventory) -> Result<(), Error> {
+    let namespaces = distinct(namespaces_in(recorded).chain(desired.namespaces()));
+    list_arc(survey, &namespaces)?;
+    for kind in SURROUNDINGS {
+        survey.list(kind, &namespaces)?;
+    }
+    let wanted = desired.objects.values().filter(|own| !own.id.is(Kind::CRD)).map(|own| (own.kind(), &own.id));
+    let dropped = recorded.entries.iter().filter(|(id, _)| !desired.objects.contains_key(id));
+    survey.find(wanted.chain(dropped.map(|(id, entry)| (Kind::new(&entry.api_version, &id.kind), id))))
+}
+
+/// What only an apply needs: the values of its Secrets, its CRDs, and its controller's pods.
+fn read_for_comparison(
+    survey: &mut Survey<'_>,
+    desired: &Desired,
+    journal: &Journal,
+    previous: &Snapshot,
+) -> Result<(), Error> {
+    let of_kind = |kind| desired.objects.values().filter(move |manifest| manifest.id.is(kind));
+    let secrets = of_kind(Kind::SECRET).filter(|secret| survey.snapshot.get(&secret.id).is_some());
+    survey.get_each(&Vec::from_iter(secrets.map(|secret| Request::get(Kind::SECRET, &secret.id).whole())))?;
+    // ARC's CRDs are large, so one is read again only if it has changed.
+    survey.get_each(&Vec::from_iter(of_kind(Kind::CRD).map(|crd| Request::get(Kind::CRD, &crd.id).metadata())))?;
+    for crd in Vec::from_iter(survey.snapshot.of(Kind::CRD).cloned()) {
+        let mut known = previous.get(&crd.id).into_iter().chain(journal.applied().map(|(_, answer)| answer));
+        match known.find(|known| known.uid() == crd.uid() && known.resource_version() == crd.resource_version()) {
+            Some(known) => survey.snapshot.extend([known.clone()]),
+            None => survey.get_each(&[Request::get(Kind::CRD, &crd.id)])?,
+        }
+    }
+    let homes = distinct(desired.controllers().map(|controller| controller.id.namespace.clone()));
+    survey.list_labelled(Kind::POD, &homes, &controller_pods())
+}

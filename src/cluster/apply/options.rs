@@ -1,0 +1,38 @@
+//! What a run is to do.
+
+use crate::cluster::inventory::PART_BYTES;
+use crate::cluster::ownership::Intent;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Goal {
+    Apply,
+    /// Say what would change, for whichever tool applies the fleet. That may prune without an inventory.
+    Plan,
+    /// Apply nothing in the fleet's place.
+    Teardown,
+}
+
+#[derive(Clone)]
+pub struct Options {
+    pub goal: Goal,
+    /// Without this, the run ends after its plan.
+    pub is_confirmed: bool,
+    pub adopts: bool,
+    pub allows_replace: bool,
+    /// The most text in one ConfigMap of the inventory.
+    pub part_bytes: usize,
+}
+
+impl Options {
+    pub fn new(goal: Goal) -> Self {
+        Self { goal, is_confirmed: false, adopts: false, allows_replace: false, part_bytes: PART_BYTES }
+    }
+
+    pub(super) fn intent(&self) -> Intent {
+        match self.goal {
+            Goal::Teardown => Intent::Find,
+            _ if self.allows_replace => Intent::Replace,
+            _ => Intent::Apply,
+        }
+    }
+}

@@ -1,0 +1,203 @@
+//! What applying each manifest would do: known from its digest, or asked of the server in a dry run.
+
+use std::collections::{BTreeSet, HashMap};
+
+use serde_json::{Value as Json, json};
+
+use crate::arc;
+use crate::cluster::api::{Cluster, Error, Request, Verb};
+use crate::cluster::desired::{Desired, Manifest};
+use crate::cluster::field_set;
+use crate::cluster::inventory::Inventory;
+use crate::cluster::live::Live;
+use crate::cluster::snapshot::Snapshot;
+use crate::cluster::step::Journal;
+use crate::cluster::takeover::{self, Takeover};
+use crate::inspect::plan;
+use crate::kubernetes::{Kind, ObjectId};
+use crate::yaml::{self, Node, node};
+
+#[derive(Clone)]
+pub enum Trial {
+    /// The live object has the values that it had when this very manifest was last applied.
+    Settled,
+    /// The server's answer, for the object as it was then.
+    Outcome {
+        content: Node,
+        basis: Option<Live>,
+    },
+    /// It needs a namespace, a CRD or a role that this run is yet to apply.
+    Deferred,
+    Failed(Error),
+}
+
+pub type Trials = HashMap<ObjectId, Trial>;
+
+/// It covers the manifest, which fields are ours, and their live values. A Secret's values are compared apart.
+pub fn digest(manifest: &Manifest, live: &Live) -> Option<String> {
+    let fields = live.our_fields()?;
+    let mut values = field_set::values(live.tree(), fields);
+    if live.id.is(Kind::SECRET) {
+        values.remove(&["f:data"]);
+    }
+    Some(yaml::digest(&node!([(manifest.digest()), fields, values]), 16))
+}
+
+/// Whether another tool's fields are yet to be taken over.
+pub fn has_predecessor(live: &Live, adopts: bool) -> bool {
+    Takeover::of(live, adopts).is_some_and(|takeover| !takeover.from.is_empty())
+}
+
+/// Whether it is a set that has to be deleted, and then made again.
+pub fn is_replaced(manifest: &Manifest, live: &Live) -> bool {
+    live.as_set().is_some() && plan::replacement(live.tree(), &manifest.tree).is_some()
+}
+
+pub struct Tester<'a> {
+    pub cluster: &'a Cluster<'a>,
+    pub desired: &'a Desired,
+    pub snapshot: &'a Snapshot,
+    pub recorded: &'a Inventory,
+    pub adopts: bool,
+}
+
+impl Tester<'_> {
+    /// `earlier` are the trials of the last look.
+    pub fn run(&self, journal: &Journal, mut earlier: Trials) -> Result<Trials, Error> {
+        let applied = HashMap::<_, _>::from_iter(journal.applied().map(|applied| (&applied.0.id, applied)));
+        let (mut trials, mut unknown) = (Trials::new(), Vec::new());
+        for manifest in self.desired.objects.values() {
+            let (id, live) = (&manifest.id, self.snapshot.get(&manifest.id));
+            let namespace = Kind::NAMESPACE.id("", &id.namespace);
+            let trial = match earlier.remove(id) {
+                _ if live.is_some_and(|live| self.is_settled(manifest, live, applied.get(id))) => Trial::Settled,
+                Some(Trial::Outcome { content, basis }) if is_same(basis.as_ref(), live) => {
+                    Trial::Outcome { content, basis }
+                }
+                // The server finds a field that it does not know before it misses the namespace, but a set has none.
+                _ if id.is(arc::SET) && self.snapshot.serves(arc::SET) && self.is_yet_to_come(&namespace) => {
+                    Trial::Deferred
+                }
+                _ => {
+                    unknown.push(manifest);
+                    continue;
+                }
+            };
+            trials.insert(id.clone(), trial);
+        }
+        // CRDs first: whether one changes decides what a refusal of its objects means.
+        let (crds, others): (Vec<_>, Vec<_>) = unknown.into_iter().partition(|manifest| manifest.id.is(Kind::CRD));
+        for manifests in [crds, others] {
+            for (manifest, answer) in manifests.iter().zip(self.dry_run(&manifests)) {
+                let trial = match answer {
+                    Ok(content) => Trial::Outcome { content, basis: self.snapshot.get(&manifest.id).cloned() },
+                    Err(error) if error.is_fatal() => return Err(error),
+                    Err(error) if self.is_early(manifest, &error, &trials) => Trial::Deferred,
+                    Err(error) => Trial::Failed(error),
+                };
+                trials.insert(manifest.id.clone(), trial);
+            }
+        }
+        Ok(trials)
+    }
+
+    /// `applied` is what this run last sent for the object, and the server's answer.
+    fn is_settled(&self, manifest: &Manifest, live: &Live, applied: Option<&(&Manifest, &Live)>) -> bool {
+        let known = match applied {
+            Some((sent, answer)) => digest(sent, answer),
+            None => self.recorded.entries.get(&manifest.id).and_then(|entry| entry.digest.clone()),
+        };
+        let has_values = || manifest.tree["data"].entries().all(|(key, value)| live.tree()["data"][key] == *value);
+        known.is_some()
+            && known == digest(manifest, live)
+            && (!live.id.is(Kind::SECRET) || has_values() && !manifest.tree.has("stringData"))
+            && !live.is_terminating()
+            && !has_predecessor(live, self.adopts)
+    }
+
+    fn is_yet_to_come(&self, id: &ObjectId) -> bool {
+        self.desired.objects.contains_key(id) && self.snapshot.get(id).is_none_or(Live::is_terminating)
+    }
+
+    /// Whether the refusal may only be for want of something that this run applies first.
+    fn is_early(&self, manifest: &Manifest, error: &Error, trials: &Trials) -> bool {
+        let changes = |crd: &Manifest| match trials.get(&crd.id) {
+            Some(Trial::Outcome { content, basis }) => {
+                basis.as_ref().is_none_or(|live| live.tree()["spec"] != content["spec"])
+            }
+            _ => false,
+        };
+        let (crd, role) = (self.desired.crd_of(manifest.kind()), &manifest.tree["roleRef"]);
+        match error {
+            Error::NotServed { .. } | Error::Invalid(_) => crd.is_some_and(changes),
+            Error::Gone(_) | Error::Forbidden(_)
+                if self.is_yet_to_come(&Kind::NAMESPACE.id("", &manifest.id.namespace)) =>
+            {
+                true
+            }
+            Error::Gone(_) if role["kind"].text() == Kind::ROLE.name => {
+                self.is_yet_to_come(&Kind::ROLE.id(&manifest.id.namespace, role["name"].text()))
+            }
+            Error::Gone(_) => self.is_yet_to_come(&Kind::CLUSTER_ROLE.id("", role["name"].text())),
+            _ => false,
+        }
+    }
+
+    /// The content that each would have.
+    fn dry_run(&self, manifests: &[&Manifest]) -> Vec<Result<Node, Error>> {
+        let applying = Vec::from_iter(manifests.iter().map(|own| Request::write(Verb::Apply, &own.tree).dry_run()));
+        let outcome = |(manifest, answer): (&&Manifest, Result<Vec<Live>, Error>)| {
+            let applied = answer?.pop().ok_or_else(|| Error::Unexpected(format!("it left out {}", manifest.id)))?;
+            match self.snapshot.get(&manifest.id) {
+                Some(live) if live.is_terminating() || is_replaced(manifest, live) => {
+                    self.try_creating(manifest, &applied)
+                }
+                Some(live) => self.try_taking_over(live, &applied),
+                None => Ok(applied.content()),
+            }
+        };
+        manifests.iter().zip(self.cluster.send_each(&applying)).map(outcome).collect()
+    }
+
+    /// Rights and admission may differ for a creation. The server reports the name as taken only after both have passed.
+    fn try_creating(&self, manifest: &Manifest, applied: &Live) -> Result<Node, Error> {
+        match self.cluster.send(Request::write(Verb::Create, &manifest.tree).dry_run()) {
+            Ok(_) | Err(Error::Conflict(_)) => {}
+            Err(error) => return Err(error),
+        }
+        let takeover = self.snapshot.get(&manifest.id).and_then(|live| Takeover::of(live, self.adopts));
+        Ok(takeover::outcome(applied, takeover.as_ref()))
+    }
+
+    /// The takeover removes fields. A second dry run tells whether the server accepts that, and what it fills in again.
+    fn try_taking_over(&self, live: &Live, applied: &Live) -> Result<Node, Error> {
+        let outcome = takeover::outcome(applied, Takeover::of(live, self.adopts).as_ref());
+        if outcome == applied.content() {
+            return Ok(outcome);
+        }
+        let patch = Verb::Patch(merge_patch(&live.content(), &outcome));
+        let answer = self.cluster.send(Request::new(applied.kind(), &live.id, patch).dry_run())?;
+        Ok(answer.map_or(outcome, |patched| patched.content()))
+    }
+}
+
+fn is_same(one: Option<&Live>, other: Option<&Live>) -> bool {
+    let managers = |live| {
+        Live::managers(live).iter().filter(|own| !own.is_for_subresource()).map(|own| (own.name(), own.fields()))
+    };
+    match (one, other) {
+        (Some(one), Some(other)) => {
+            one.uid() == other.uid() && one.content() == other.content() && managers(one).eq(managers(other))
+        }
+        (one, other) => one.is_none() && other.is_none(),
+    }
+}
+
+/// The JSON merge patch that turns `from` into `to`.
+fn merge_patch(from: &Node, to: &Node) -> Json {
+    if !from.is_map() || !to.is_map() {
+        return json!(to);
+    }
+    let changed = BTreeSet::from_iter(from.keys().chain(to.keys())).into_iter().filter(|key| from[key] != to[key]);
+    changed.map(|key| (key, merge_patch(&from[key], &to[key]))).collect()
+}

@@ -1,0 +1,79 @@
+//! What a run says while it waits, and what it watches meanwhile.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::assessment::Assessment;
+use crate::cluster::doctor;
+use crate::cluster::executor::{Ending, Next};
+use crate::cluster::live::{Live, Runner};
+use crate::kubernetes::ObjectId;
+
+const MOST_SHOWN: usize = 10;
+
+fn wait(progress: String, details: &str, awaited: Vec<Live>) -> Next<Ending> {
+    let text =
+        format!("Timed out {progress}\n{details}Nothing that a runner uses was pruned. Run this again to carry on.\n");
+    Next::Wait { progress, awaited, if_late: Ending { is_finished: false, text } }
+}
+
+pub fn for_server(id: &ObjectId) -> Next<Ending> {
+    wait(format!("waiting until the cluster can take {id}"), "", Vec::new())
+}
+
+pub fn for_old_controller(pod: &Live) -> Next<Ending> {
+    wait(format!("waiting for the old controller to go, such as {}", pod.id), "", Vec::new())
+}
+
+/// Until all of `objects` have gone. It is enough to watch the one that is likely to go last.
+pub fn for_all(assessment: &Assessment<'_>, what: &str, objects: &[&Live]) -> Next<Ending> {
+    let busy = busy_runners(assessment, objects);
+    let is_slow = |live: &&Live| {
+        busy.first().is_some_and(|runner| runner.id == live.id || runner.set().as_ref() == Some(&live.id))
+    };
+    let last = objects.iter().copied().find(is_slow).or(objects.first().copied());
+    for_any(assessment, what, objects, last)
+}
+
+/// Until one of `awaited` has gone, while the progress tells of all `objects`.
+pub fn for_any<'a>(
+    assessment: &Assessment<'_>,
+    what: &str,
+    objects: &[&Live],
+    awaited: impl IntoIterator<Item = &'a Live>,
+) -> Next<Ending> {
+    let (busy, now) = (busy_runners(assessment, objects), assessment.observation.now);
+    let first = objects.first().map(|live| live.id.to_string()).unwrap_or_default();
+    let mut progress = format!("waiting for {what} to go, such as {first}; busy runners: {}", busy.len());
+    for runner in busy.iter().take(MOST_SHOWN) {
+        let ObjectId { namespace, name, .. } = &runner.id;
+        let (repository, job) =
+            (runner.status.job_repository_name.escape_debug(), runner.status.job_display_name.escape_debug());
+        progress += &format!(
+            "\n  {namespace}/{name} has been busy for {} min, running a job: {repository} {job}",
+            runner.busy_minutes(now)
+        );
+    }
+    let awaited = BTreeMap::from_iter(awaited.into_iter().map(|live| (&live.id, live.clone())));
+    wait(progress, &holding_up(assessment, objects), awaited.into_values().collect())
+}
+
+/// Those of the sets that `objects` are or belong to.
+fn busy_runners<'a>(assessment: &Assessment<'a>, objects: &[&Live]) -> Vec<Runner<'a>> {
+    let sets = BTreeSet::from_iter(objects.iter().filter(|live| live.is_arcs()).filter_map(|live| live.set()));
+    assessment.snapshot.busy_runners().filter(|runner| runner.set().is_some_and(|set| sets.contains(&set))).collect()
+}
+
+/// Their finalizers, and what `doctor` has to say of them.
+fn holding_up(assessment: &Assessment<'_>, objects: &[&Live]) -> String {
+    let deleted = BTreeMap::from_iter(objects.iter().filter(|live| live.is_terminating()).map(|live| (&live.id, live)));
+    let line = |(id, live): (&&ObjectId, &&&Live)| {
+        format!("  {id} is held by [{}]\n", Vec::from_iter(live.finalizers()).join(", "))
+    };
+    let mut text = String::from_iter(deleted.iter().take(MOST_SHOWN).map(line));
+    let ids = BTreeSet::from_iter(objects.iter().map(|live| &live.id));
+    let findings = doctor::examine_deletions(assessment.snapshot, assessment.observation.now);
+    text.extend(
+        findings.iter().filter(|finding| finding.objects.iter().any(|id| ids.contains(id))).map(ToString::to_string),
+    );
+    text
+}

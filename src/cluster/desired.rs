@@ -1,0 +1,234 @@
+//! What a command was given: the objects of some fleets, or manifests.
+
+use std::cell::OnceCell;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::rc::Rc;
+
+use k8s_openapi::ByteString;
+use smol_str::SmolStr;
+
+use super::api::{Cluster, Error, Scope};
+use super::inventory::Identity;
+use super::survey::distinct;
+use crate::api::key as ours;
+use crate::arc::{self, ControllerPod, ScaleSetIdentity, Version, key};
+use crate::diagnostic::{Diagnostics, kind};
+use crate::inspect::plan::Side;
+use crate::kubernetes::{Kind, ObjectId};
+use crate::pipeline::{self, Selection};
+use crate::render::{self, Stage};
+use crate::resolve::Fleet;
+use crate::yaml::{self, Node};
+
+#[derive(Clone)]
+pub struct Manifest {
+    pub id: ObjectId,
+    pub tree: Node,
+    pub stage: Stage,
+    digest: OnceCell<String>,
+}
+
+impl Manifest {
+    pub fn new(mut tree: Node) -> Self {
+        let id = ObjectId::of(&tree);
+        // The server would never remove a key that came as `stringData`.
+        if id.is(Kind::SECRET) && tree["stringData"].values().all(|value| value.as_str().is_some()) {
+            for (name, value) in tree.remove(&["stringData"]).entries() {
+                tree.set(&["data", name], Node::from_typed(&ByteString(value.text().into())));
+            }
+        }
+        Self { stage: Stage::of(&id, &tree), id, tree, digest: OnceCell::new() }
+    }
+
+    pub fn kind(&self) -> Kind<'_> {
+        Kind::of(&self.tree)
+    }
+
+    pub fn label(&self, key: &str) -> &str {
+        self.tree["metadata"]["labels"][key].text()
+    }
+
+    pub fn fleet(&self) -> Option<&str> {
+        self.tree["metadata"]["labels"][ours::FLEET].as_str()
+    }
+
+    /// The version of ARC that a set is for, or that a controller runs.
+    pub fn arc_version(&self) -> Option<Version> {
+        let of_image = self.as_controller().and_then(ControllerPod::version);
+        of_image.or_else(|| Version::parse(self.label(key::VERSION)))
+    }
+
+    pub fn as_controller(&self) -> Option<ControllerPod<'_>> {
+        arc::is_controller(&self.tree).then(|| ControllerPod::of_deployment(&self.tree))
+    }
+
+    /// It leaves out a Secret's values, since anyone who may read the inventory could try guesses against it.
+    pub fn digest(&self) -> &str {
+        self.digest.get_or_init(|| {
+            let mut tree = self.tree.clone();
+            if self.id.is(Kind::SECRET) {
+                tree.remove(&["stringData"]);
+                let keys = Node::from_iter(BTreeSet::from_iter(tree.remove(&["data"]).keys()));
+                tree.set(&["data"], keys);
+            }
+            yaml::digest(&tree, 32)
+        })
+    }
+}
+
+#[derive(Clone)]
+pub struct Desired {
+    pub objects: BTreeMap<ObjectId, Manifest>,
+    pub teams: HashMap<ObjectId, SmolStr>,
+    /// There are none if it was given as manifests.
+    pub fleets: Rc<[Fleet]>,
+    /// The inventory that the user has named.
+    pub inventory: Option<ObjectId>,
+    /// What the fleets were read from.
+    documents: Vec<Node>,
+    other_environments: OnceCell<Vec<(String, Vec<Node>)>>,
+}
+
+impl Desired {
+    pub fn new(side: Side, fleets: Rc<[Fleet]>, documents: Vec<Node>, inventory: Option<ObjectId>) -> Self {
+        let mut desired = Self {
+            objects: BTreeMap::new(),
+            teams: side.teams,
+            fleets,
+            inventory,
+            documents,
+            other_environments: OnceCell::new(),
+        };
+        desired.add(side.objects.into_values());
+        desired
+    }
+
+    /// What is only for kustomize or kpt is left out.
+    pub fn add(&mut self, manifests: impl IntoIterator<Item = Node>) {
+        let is_local = |tree: &Node| tree["metadata"]["annotations"][ours::LOCAL_CONFIG].text() == "true";
+        let manifests = manifests.into_iter().filter(|tree| !is_local(tree)).map(Manifest::new);
+        self.objects.extend(manifests.map(|manifest| (manifest.id.clone(), manifest)));
+    }
+
+    /// With each object in a namespace or in none, as the cluster says of its kind.
+    pub(super) fn placed(&self, cluster: &Cluster<'_>) -> Result<Self, Error> {
+        let mut scopes = HashMap::new();
+        for kind in BTreeSet::from_iter(self.objects.values().map(Manifest::kind)) {
+            let scope = match cluster.scope(kind) {
+                Err(Error::NotServed { .. }) => self.crd_of(kind).map(|crd| match crd.tree["spec"]["scope"].text() {
+                    "Cluster" => Scope::Cluster,
+                    _ => Scope::Namespace,
+                }),
+                scope => Some(scope?),
+            };
+            scopes.insert(kind, scope);
+        }
+        let mut objects = BTreeMap::new();
+        for manifest in self.objects.values() {
+            let mut placed = manifest.clone();
+            match (scopes[&manifest.kind()], manifest.id.namespace.is_empty()) {
+                (Some(Scope::Namespace), true) => {
+                    let help = "write `metadata.namespace`: the kubeconfig's is never used";
+                    let message = format!("{} has no namespace", manifest.id);
+                    return Err(Error::Refused(vec![kind::INVALID_VALUE.at(&manifest.tree.origin, message, help)]));
+                }
+                (Some(Scope::Cluster), false) => {
+                    placed.tree.remove(&["metadata", "namespace"]);
+                    placed = Manifest::new(placed.tree);
+                }
+                _ => {}
+            }
+            if let Some(other) = objects.insert(placed.id.clone(), placed.clone()).filter(|own| own.tree != placed.tree)
+            {
+                let message = format!("{} has no namespace, and is here twice, and differently", other.id);
+                return Err(Error::Refused(vec![kind::OBJECT_CLASH.at(&other.tree.origin, message, "rename one")]));
+            }
+        }
+        Ok(Self { objects, ..self.clone() })
+    }
+
+    /// In the order in which to apply them.
+    pub fn in_order(&self) -> Vec<&Manifest> {
+        let mut manifests = Vec::from_iter(self.objects.values());
+        manifests.sort_by_key(|manifest| render::order(manifest.stage, &manifest.id));
+        manifests
+    }
+
+    pub fn sets(&self) -> impl Iterator<Item = &Manifest> {
+        self.objects.values().filter(|manifest| manifest.stage == Stage::Sets)
+    }
+
+    pub fn scale_sets(&self) -> HashMap<ScaleSetIdentity, &ObjectId> {
+        self.sets().map(|set| (ScaleSetIdentity::of(&set.tree), &set.id)).collect()
+    }
+
+    pub fn controllers(&self) -> impl Iterator<Item = &Manifest> {
+        self.objects.values().filter(|manifest| manifest.as_controller().is_some())
+    }
+
+    /// The CRD of `kind`, if it is among the objects.
+    pub fn crd_of(&self, kind: Kind<'_>) -> Option<&Manifest> {
+        let crds = self.objects.range(Kind::CRD.id("", "")..).map(|(_, crd)| crd);
+        crds.take_while(|crd| crd.id.kind == Kind::CRD.name).find(|crd| {
+            crd.tree["spec"]["group"].text() == kind.group() && crd.tree["spec"]["names"]["kind"].text() == kind.name
+        })
+    }
+
+    /// Those that its objects are in.
+    pub fn namespaces(&self) -> Vec<SmolStr> {
+        distinct(self.objects.keys().map(|id| id.namespace.clone()))
+    }
+
+    /// Those, and the ones of its controller, which has the listeners beside it.
+    pub fn namespaces_with_controller(&self) -> Vec<SmolStr> {
+        let named = self.fleets.iter().flat_map(|own| [own.watched_namespace(), Some(&own.controller.namespace)]);
+        let bindings = self.objects.values().filter(|own| own.label(key::COMPONENT) == ours::MANAGER_COMPONENT);
+        let bound = bindings.flat_map(|binding| binding.tree["subjects"].items()).map(|who| who["namespace"].text());
+        distinct(named.flatten().chain(bound).map(SmolStr::new).chain(self.namespaces()))
+    }
+
+    /// Manifests do not say which environment they were rendered for.
+    pub fn knows_environment(&self) -> bool {
+        !self.fleets.is_empty()
+    }
+
+    pub fn identity(&self) -> Identity {
+        let of_fleets = self.fleets.iter().map(|fleet| (fleet.name.clone(), Some(fleet.own_namespace().to_owned())));
+        let labels = self.objects.values().filter(|_| self.fleets.is_empty()).filter_map(Manifest::fleet);
+        Identity {
+            fleets: labels.map(|name| (name.to_owned(), None)).chain(of_fleets).collect(),
+            environment: self.fleets.iter().find_map(|fleet| fleet.environment.clone()),
+        }
+    }
+
+    /// Where one fleet keeps its inventory unless told otherwise: in its default namespace or, where that is not to be
+    /// had, in the second place.
+    pub fn default_inventories(&self) -> Vec<ObjectId> {
+        let [fleet] = &*self.fleets else { return Vec::new() };
+        let (default, used) = (SmolStr::new(fleet.default_namespace()), self.namespaces());
+        let of_controller = self.controllers().map(|controller| controller.id.namespace.clone());
+        let second = of_controller.chain(used.iter().cloned()).next().filter(|_| !used.contains(&default));
+        let name = format!("{}-inventory", fleet.name);
+        [default].into_iter().chain(second).map(|namespace| Kind::CONFIG_MAP.id(&namespace, &name)).collect()
+    }
+
+    /// The sets of each other environment of the same files.
+    pub fn other_environments(&self) -> &[(String, Vec<Node>)] {
+        self.other_environments.get_or_init(|| {
+            let own = self.identity().environment;
+            let names = self.documents.iter().flat_map(|document| document["spec"]["environments"].keys());
+            let sets_of = |name: &str| {
+                let selection = Selection { environment: Some(name.to_owned()), today: None };
+                // One that is abstract, or has a mistake, is not in any cluster.
+                let rendered = pipeline::run(&self.documents, &selection, &mut Diagnostics::default()).ok()?;
+                let sets = rendered.objects.iter().filter(|object| object.stage == Stage::Sets);
+                Some((name.to_owned(), sets.map(render::Object::manifest).collect()))
+            };
+            BTreeSet::from_iter(names)
+                .into_iter()
+                .filter(|name| own.as_deref() != Some(name))
+                .filter_map(sets_of)
+                .collect()
+        })
+    }
+}

@@ -1,0 +1,7 @@
+//! The record of what a fleet has applied. It is stored data: every later release must read these formats.
+
+mod record;
+mod stored;
+
+pub use record::{Entry, Identity, Inventory};
+pub use stored::{Inventories, PART_BYTES, Stored};

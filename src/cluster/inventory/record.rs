@@ -1,0 +1,156 @@
+//! What an inventory says, and its lines.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+
+use smol_str::SmolStr;
+
+use crate::cluster::live::Live;
+use crate::kubernetes::{Kind, ObjectId};
+
+/// In place of an empty word.
+const NONE: &str = "-";
+/// In place of the digest of an object that the fleet no longer has.
+const DROPPED: &str = "dropped";
+
+/// What tells one fleet from another, wherever its objects and its inventory are.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Identity {
+    /// Each `metadata.name`, with its `metadata.namespace`. Manifests and the first inventories do not tell the second.
+    pub fleets: BTreeMap<String, Option<String>>,
+    pub environment: Option<String>,
+}
+
+impl Identity {
+    pub fn has_names_of(&self, other: &Self) -> bool {
+        self.fleets.keys().eq(other.fleets.keys())
+    }
+
+    /// A namespace that is not known agrees with any.
+    pub fn has_namespaces_of(&self, other: &Self) -> bool {
+        self.fleets
+            .values()
+            .zip(other.fleets.values())
+            .all(|pair| !matches!(pair, (Some(one), Some(two)) if one != two))
+    }
+
+    pub fn environment_in_words(&self) -> String {
+        self.environment.as_ref().map_or("no environment".to_owned(), |name| format!("the environment `{name}`"))
+    }
+
+    /// `NAMESPACE/NAME` for each fleet, with spaces between them.
+    pub(super) fn fleets_text(&self) -> String {
+        let word =
+            |(name, namespace): (&String, &Option<String>)| format!("{}/{name}", namespace.as_deref().unwrap_or(NONE));
+        Vec::from_iter(self.fleets.iter().map(word)).join(" ")
+    }
+
+    pub(super) fn read(fleets: &str, environment: Option<&str>) -> Self {
+        let fleets = fleets.split(' ').filter_map(|fleet| fleet.split_once('/'));
+        Self {
+            fleets: fleets.map(|(namespace, name)| (name.to_owned(), word(namespace))).collect(),
+            environment: environment.map(str::to_owned),
+        }
+    }
+}
+
+impl fmt::Display for Identity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match Vec::from_iter(self.fleets.keys().map(String::as_str)).as_slice() {
+            [] => f.write_str("a set of manifests")?,
+            [name] => write!(f, "the fleet `{name}`")?,
+            names => write!(f, "the fleets `{}`", names.join("`, `"))?,
+        }
+        self.environment.as_ref().map_or(Ok(()), |name| write!(f, " in the environment `{name}`"))
+    }
+}
+
+fn word(word: &str) -> Option<String> {
+    (word != NONE).then(|| word.to_owned())
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Inventory {
+    pub identity: Identity,
+    /// The other fleet labels that its objects may still have, after a rename or an adoption.
+    pub former_names: BTreeSet<String>,
+    /// The run that is under way, or that did not finish. Only it may change the fleet, until another takes its place.
+    pub run: Option<String>,
+    pub entries: BTreeMap<ObjectId, Entry>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Entry {
+    pub api_version: SmolStr,
+    /// `None` from just before the object is created until the run ends.
+    pub uid: Option<String>,
+    /// Of the manifest and of the live values that it gave, when the two were last known to agree.
+    pub digest: Option<String>,
+    /// The fleet no longer has the object, but could not remove it. Another fleet may have it.
+    pub is_dropped: bool,
+}
+
+impl Entry {
+    pub fn of(live: &Live) -> Self {
+        Self { uid: Some(live.uid().to_owned()), ..Self::to_be_made(live.kind()) }
+    }
+
+    pub fn to_be_made(kind: Kind<'_>) -> Self {
+        Self { api_version: kind.api_version.into(), uid: None, digest: None, is_dropped: false }
+    }
+
+    pub(super) fn line(&self, id: &ObjectId) -> String {
+        let digest = if self.is_dropped { Some(DROPPED) } else { self.digest.as_deref() };
+        let [uid, digest] = [self.uid.as_deref(), digest].map(|word| word.unwrap_or(NONE));
+        let namespace = if id.namespace.is_empty() { NONE } else { &id.namespace };
+        format!("{} {} {uid} {digest} {namespace} {}\n", self.api_version, id.kind, id.name)
+    }
+
+    pub(super) fn read(line: &str) -> Option<(ObjectId, Self)> {
+        let [api_version, kind, uid, digest, namespace, name] = Vec::from_iter(line.splitn(6, ' '))[..] else {
+            return None;
+        };
+        let is_dropped = digest == DROPPED;
+        let digest = word(digest).filter(|_| !is_dropped);
+        let id = Kind::new(api_version, kind).id(&word(namespace).unwrap_or_default(), name);
+        Some((id, Self { api_version: api_version.into(), uid: word(uid), digest, is_dropped }))
+    }
+}
+
+/// How surely an inventory's entry is for a live object. Where several list one, the surest has it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Hold {
+    has_label: bool,
+    has_uid: bool,
+}
+
+impl Inventory {
+    pub fn has_label(&self, fleet: &str) -> bool {
+        self.identity.fleets.contains_key(fleet) || self.former_names.contains(fleet)
+    }
+
+    /// `None` unless `live` is the recorded object, or that object restored or made again, which keeps its label.
+    pub fn hold_on(&self, live: &Live) -> Option<Hold> {
+        let has_uid = self.entries.get(&live.id)?.uid.as_deref() == Some(live.uid());
+        let has_label = live.fleet().map_or_else(|| live.our_fields().is_some(), |fleet| self.has_label(fleet));
+        (has_label || has_uid).then_some(Hold { has_label, has_uid })
+    }
+
+    pub fn holds(&self, live: &Live) -> bool {
+        self.hold_on(live).is_some()
+    }
+
+    /// Whether it lists the object as one that its fleet still has.
+    pub fn declares(&self, id: &ObjectId) -> bool {
+        self.entries.get(id).is_some_and(|entry| !entry.is_dropped)
+    }
+
+    /// Takes in what `other`, an inventory of the same fleet, lists.
+    pub fn absorb(&mut self, other: &Self) {
+        self.former_names.extend(other.identity.fleets.keys().chain(&other.former_names).cloned());
+        self.former_names.retain(|name| !self.identity.fleets.contains_key(name));
+        for (id, entry) in &other.entries {
+            self.entries.entry(id.clone()).or_insert_with(|| entry.clone());
+        }
+    }
+}

@@ -1,0 +1,195 @@
+//! Inventories as ConfigMaps.
+//!
+//! A small one is a single ConfigMap, in the format "1". A large one has the format "1.1": its lines are in further
+//! ConfigMaps, its parts, which never change. They are written first, so that one write still switches all of it.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::record::{Entry, Identity, Inventory};
+use crate::api::key as ours;
+use crate::cluster::api::{Request, Verb};
+use crate::cluster::live::Live;
+use crate::cluster::snapshot::Snapshot;
+use crate::kubernetes::{Kind, ObjectId};
+use crate::yaml::{self, Node, node};
+
+const WHOLE: &str = "1";
+const IN_PARTS: &str = "1.1";
+/// The value of the inventory's label on a part.
+const PART: &str = "part";
+/// A ConfigMap holds 1 MiB.
+pub const PART_BYTES: usize = 900_000;
+
+/// An inventory, and where it was read.
+#[derive(Clone)]
+pub struct Stored {
+    pub config_map: Live,
+    pub inventory: Inventory,
+}
+
+impl std::fmt::Display for Stored {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}, whose inventory is {}", self.inventory.identity, self.name())
+    }
+}
+
+impl Stored {
+    pub fn id(&self) -> &ObjectId {
+        &self.config_map.id
+    }
+
+    /// As `--inventory` takes it.
+    pub fn name(&self) -> String {
+        format!("{}/{}", self.id().namespace, self.id().name)
+    }
+
+    /// The error completes a sentence about the ConfigMap.
+    fn read(config_map: &Live, all: &BTreeMap<ObjectId, Live>) -> Result<Self, String> {
+        let data = &config_map.tree()["data"];
+        let part = |name: &str| {
+            let part = all.get(&Kind::CONFIG_MAP.id(&config_map.id.namespace, name));
+            part.and_then(|part| part.tree()["data"]["objects"].as_str()).ok_or(format!("has lost its part `{name}`"))
+        };
+        let texts = match (data["version"].as_str(), data["objects"].as_str()) {
+            (Some(WHOLE), Some(objects)) => vec![objects],
+            (Some(IN_PARTS), _) if data.has("parts") => part_names(config_map).map(part).collect::<Result<_, _>>()?,
+            (Some(WHOLE | IN_PARTS) | None, _) => return Err("is not an inventory of this tool's".to_owned()),
+            (Some(other), _) => return Err(format!("has the format {other}, which a newer runner-fleet wrote")),
+        };
+        let entry = |(number, line)| Entry::read(line).ok_or(format!("is damaged in line {number} of `objects`"));
+        let inventory = Inventory {
+            identity: Identity::read(data["fleets"].text(), data["environment"].as_str()),
+            former_names: data["formerNames"].text().split_whitespace().map(str::to_owned).collect(),
+            run: data["run"].as_str().map(str::to_owned),
+            entries: (1..).zip(texts.iter().flat_map(|text| text.lines())).map(entry).collect::<Result<_, _>>()?,
+        };
+        Ok(Self { config_map: config_map.clone(), inventory })
+    }
+
+    /// The first inventories do not name their fleets. Their own name and their objects' labels do.
+    fn infer_names(&mut self, snapshot: &Snapshot) {
+        if self.config_map.tree()["data"].has("fleets") {
+            return;
+        }
+        let entries = &self.inventory.entries;
+        let is_recorded = |live: &&Live| entries[&live.id].uid.as_ref().is_none_or(|uid| uid == live.uid());
+        let live = entries.keys().filter(|id| !id.is(Kind::NAMESPACE)).filter_map(|id| snapshot.get(id));
+        let mut names = BTreeSet::from_iter(live.filter(is_recorded).filter_map(Live::fleet));
+        if let Some(stem) = self.config_map.id.name.strip_suffix("-inventory") {
+            // Its sets have another label if that release applied the fleet under a new name.
+            let is_default = entries.keys().any(|id| id.name.strip_prefix(stem) == Some("-manager"));
+            if names.is_empty() || is_default {
+                names = [stem].into();
+            }
+        }
+        self.inventory.identity.fleets = names.into_iter().map(|name| (name.to_owned(), None)).collect();
+    }
+}
+
+fn part_names(config_map: &Live) -> impl Iterator<Item = &str> {
+    config_map.tree()["data"]["parts"].text().lines()
+}
+
+fn config_map(id: &ObjectId, old: Option<&Live>, label: &str, data: Node) -> Node {
+    let new = node!({"name": (id.name.as_str()), "namespace": (id.namespace.as_str())});
+    let mut metadata = old.map_or(new, |old| old.tree()["metadata"].clone());
+    metadata.set(&["labels", ours::INVENTORY], label);
+    node!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": data})
+}
+
+/// All that could be found in a cluster.
+#[derive(Default)]
+pub struct Inventories {
+    pub readable: Vec<Stored>,
+    /// Each with a sentence that says why not.
+    pub unreadable: Vec<(Live, String)>,
+    /// With the parts. A write is made over just these versions, whatever a later list shows.
+    config_maps: BTreeMap<ObjectId, Live>,
+}
+
+impl Inventories {
+    /// `places` are read as inventories though they lack the label.
+    pub fn of(snapshot: &Snapshot, places: &[ObjectId]) -> Self {
+        let is_one = |own: &&Live| !own.label(ours::INVENTORY).is_empty() || places.contains(&own.id);
+        let config_maps = snapshot.of(Kind::CONFIG_MAP).filter(is_one).map(|own| (own.id.clone(), own.clone()));
+        let mut all = Self { config_maps: config_maps.collect(), ..Self::default() };
+        for config_map in all.config_maps.values().filter(|own| own.label(ours::INVENTORY) != PART) {
+            match Stored::read(config_map, &all.config_maps) {
+                Ok(stored) => all.readable.push(stored),
+                Err(why) => all.unreadable.push((config_map.clone(), format!("{} {why}", config_map.id))),
+            }
+        }
+        all
+    }
+
+    /// To be called once the objects that they list are in `snapshot`.
+    pub fn infer_names(&mut self, snapshot: &Snapshot) {
+        for stored in &mut self.readable {
+            stored.infer_names(snapshot);
+        }
+    }
+
+    pub fn at(&self, id: &ObjectId) -> Option<&Stored> {
+        self.readable.iter().find(|stored| stored.id() == id)
+    }
+
+    /// Also those that a run wrote just before it was killed.
+    fn parts_of(&self, id: &ObjectId) -> impl Iterator<Item = &Live> {
+        self.config_maps.values().filter(move |part| {
+            part.label(ours::INVENTORY) == PART
+                && part.id.namespace == id.namespace
+                && part.id.name.rsplit_once('.').is_some_and(|(name, _)| name == id.name)
+        })
+    }
+
+    /// The requests that store `inventory` at `id`. They fail if someone else has written there since.
+    pub fn writing(&self, inventory: &Inventory, id: &ObjectId, part_bytes: usize) -> Vec<Request> {
+        let old = self.config_maps.get(id);
+        let mut texts = vec![String::new()];
+        for line in inventory.entries.iter().map(|(id, entry)| entry.line(id)) {
+            match texts.last_mut() {
+                Some(text) if text.len() + line.len() <= part_bytes => *text += &line,
+                _ => texts.push(line),
+            }
+        }
+        let former_names = Vec::from_iter(inventory.former_names.iter().map(String::as_str)).join(" ");
+        let mut data = node!({
+            "version": WHOLE,
+            "fleets": (inventory.identity.fleets_text()),
+            "formerNames": (Some(former_names).filter(|names| !names.is_empty())),
+            "environment": (inventory.identity.environment.as_ref()),
+            "run": (inventory.run.as_ref()),
+        });
+        let (mut requests, mut parts) = (Vec::new(), Vec::new());
+        if let [text] = texts.as_slice() {
+            data.set(&["objects"], text);
+        } else {
+            for text in &texts {
+                // Named after the version that it replaces, a part is never shared with a run that writes later.
+                let digest = yaml::digest(&node!([(old.map(Live::resource_version)), text]), 12);
+                let part = Kind::CONFIG_MAP.id(&id.namespace, &format!("{}.{digest}", id.name));
+                if !self.config_maps.contains_key(&part) {
+                    requests
+                        .push(Request::write(Verb::Create, &config_map(&part, None, PART, node!({"objects": text}))));
+                }
+                parts.push(part);
+            }
+            data.set(&["version"], IN_PARTS);
+            data.set(&["parts"], String::from_iter(parts.iter().map(|part| format!("{}\n", part.name))));
+        }
+        let verb = if old.is_some() { Verb::Replace } else { Verb::Create };
+        requests.push(Request::write(verb, &config_map(id, old, "true", data)));
+        requests.extend(self.parts_of(id).filter(|part| !parts.contains(&part.id)).map(Request::delete));
+        requests
+    }
+
+    /// The next requests toward deleting `stored`, and whether they are the last. One that has parts is emptied first,
+    /// so that a run which is killed leaves no part that nothing leads to.
+    pub fn removal(&self, stored: &Stored) -> (Vec<Request>, bool) {
+        if self.parts_of(stored.id()).next().is_none() {
+            return (vec![Request::delete(&stored.config_map)], true);
+        }
+        let emptied = Inventory { entries: BTreeMap::new(), ..stored.inventory.clone() };
+        (self.writing(&emptied, stored.id(), PART_BYTES), false)
+    }
+}

@@ -1,0 +1,9 @@
+//! Objects as the API server has them, with their fields typed.
+
+mod kinds;
+mod object;
+mod views;
+
+pub use kinds::Phase;
+pub use object::{Live, Manager};
+pub use views::{Controller, EphemeralSet, Listener, Pod, Quota, Runner, Set};

@@ -1,0 +1,152 @@
+//! A live object seen as its kind.
+
+use std::ops::Deref;
+
+use jiff::Timestamp;
+use k8s_openapi::api::apps::v1::{DeploymentSpec, DeploymentStatus};
+use k8s_openapi::api::core::v1::{PodStatus, ResourceQuotaSpec, ResourceQuotaStatus};
+
+use super::kinds::{EphemeralSetSpec, Fields, ListenerSpec, Phase, RunnerStatus, SetSpec, SetStatus};
+use super::object::Live;
+use crate::arc::{self, ControllerPod, ScaleSetIdentity, Version, key};
+use crate::kubernetes::ObjectId;
+
+/// `()` stands for a part that no command reads.
+pub struct Typed<'a, Spec, Status> {
+    pub live: &'a Live,
+    pub spec: &'a Spec,
+    pub status: &'a Status,
+}
+
+impl<Spec, Status> Clone for Typed<'_, Spec, Status> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<Spec, Status> Copy for Typed<'_, Spec, Status> {}
+
+impl<Spec, Status> Deref for Typed<'_, Spec, Status> {
+    type Target = Live;
+
+    fn deref(&self) -> &Live {
+        self.live
+    }
+}
+
+pub type Set<'a> = Typed<'a, SetSpec, SetStatus>;
+pub type Listener<'a> = Typed<'a, ListenerSpec, ()>;
+pub type EphemeralSet<'a> = Typed<'a, EphemeralSetSpec, ()>;
+pub type Runner<'a> = Typed<'a, (), RunnerStatus>;
+pub type Pod<'a> = Typed<'a, (), PodStatus>;
+pub type Quota<'a> = Typed<'a, ResourceQuotaSpec, ResourceQuotaStatus>;
+/// A Deployment of ARC's controller.
+pub type Controller<'a> = Typed<'a, DeploymentSpec, DeploymentStatus>;
+
+impl Live {
+    fn typed<'a, Spec, Status>(&'a self, spec: &'a Spec, status: &'a Status) -> Option<Typed<'a, Spec, Status>> {
+        Some(Typed { live: self, spec, status })
+    }
+
+    pub fn as_set(&self) -> Option<Set<'_>> {
+        if let Fields::Set(spec, status) = self.fields() { self.typed(spec, status) } else { None }
+    }
+
+    pub fn as_listener(&self) -> Option<Listener<'_>> {
+        if let Fields::Listener(spec) = self.fields() { self.typed(spec, &()) } else { None }
+    }
+
+    pub fn as_ephemeral_set(&self) -> Option<EphemeralSet<'_>> {
+        if let Fields::EphemeralSet(spec) = self.fields() { self.typed(spec, &()) } else { None }
+    }
+
+    pub fn as_runner(&self) -> Option<Runner<'_>> {
+        if let Fields::Runner(status) = self.fields() { self.typed(&(), status) } else { None }
+    }
+
+    pub fn as_pod(&self) -> Option<Pod<'_>> {
+        if let Fields::Pod(status) = self.fields() { self.typed(&(), &**status) } else { None }
+    }
+
+    pub fn as_quota(&self) -> Option<Quota<'_>> {
+        if let Fields::Quota(spec, status) = self.fields() { self.typed(spec, status) } else { None }
+    }
+
+    pub fn as_controller(&self) -> Option<Controller<'_>> {
+        if let Fields::Controller(parts) = self.fields() { self.typed(&parts.0, &parts.1) } else { None }
+    }
+}
+
+impl Set<'_> {
+    pub fn scale_set(self) -> ScaleSetIdentity {
+        ScaleSetIdentity::of(self.tree())
+    }
+}
+
+impl Listener<'_> {
+    /// The ephemeral set that it scales, if it names one.
+    pub fn target(self) -> Option<ObjectId> {
+        let ListenerSpec { autoscaling_runner_set_namespace: namespace, ephemeral_runner_set_name: name, .. } =
+            self.spec;
+        (!name.is_empty()).then(|| arc::EPHEMERAL_SET.id(namespace, name))
+    }
+}
+
+impl Runner<'_> {
+    /// Whether it was ever given a job. [`crate::cluster::snapshot::Snapshot::state_of`] says whether that still runs.
+    pub(in crate::cluster) fn got_job(self) -> bool {
+        !self.status.job_id.is_empty() || self.status.job_request_id != 0
+    }
+
+    pub fn has_failed(self) -> bool {
+        matches!(self.status.phase, Phase::Failed | Phase::Outdated)
+    }
+
+    /// The minutes since it got its job, which only the record of that write tells.
+    pub fn busy_minutes(self, now: Timestamp) -> i64 {
+        let mut managers = self.live.managers().iter();
+        let job =
+            managers.find(|own| ["f:jobId", "f:jobRequestId"].iter().any(|key| own.fields()["f:status"].has(key)));
+        let since = job.and_then(|manager| manager.time()).or(self.created());
+        since.map_or(0, |since| now.duration_since(since).as_mins().max(0))
+    }
+}
+
+impl Pod<'_> {
+    pub fn phase(&self) -> &str {
+        self.status.phase.as_deref().unwrap_or_default()
+    }
+
+    /// An evicted pod has ended too, though it stays listed.
+    pub fn has_ended(self) -> bool {
+        matches!(self.phase(), "Succeeded" | "Failed")
+    }
+}
+
+impl<'a> Controller<'a> {
+    pub fn pod(self) -> ControllerPod<'a> {
+        ControllerPod::of_deployment(self.live.tree())
+    }
+
+    pub fn version(self) -> Option<Version> {
+        self.pod().version().or_else(|| Version::parse(self.label(key::VERSION)))
+    }
+
+    pub fn serves(self, namespace: &str) -> bool {
+        self.pod().serves(namespace)
+    }
+
+    /// Whether it has pods, or is meant to.
+    pub fn is_active(self) -> bool {
+        self.status.replicas.is_some_and(|pods| pods > 0) || !self.is_terminating() && self.spec.replicas != Some(0)
+    }
+
+    pub fn is_ready(self) -> bool {
+        self.status.ready_replicas.is_some_and(|ready| ready > 0)
+    }
+
+    pub fn has_pod(self, pod: Pod<'_>) -> bool {
+        let mut selector = self.spec.selector.match_labels.iter().flatten();
+        pod.id.namespace == self.id.namespace && selector.all(|(key, value)| pod.label(key) == value)
+    }
+}

@@ -1,0 +1,297 @@
+//! Which of a cluster's inventories is this fleet's.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use crate::api::key as ours;
+use crate::arc::{self, ScaleSetIdentity};
+use crate::cluster::api::{Error, Request};
+use crate::cluster::desired::Desired;
+use crate::cluster::inventory::{Identity, Inventories, Inventory, Stored};
+use crate::cluster::live::{Live, Set};
+use crate::cluster::snapshot::Snapshot;
+use crate::cluster::survey::{EVERYWHERE, Survey};
+use crate::cluster::wording::{refusal, some_of};
+use crate::diagnostic::Diagnostic;
+use crate::kubernetes::{Kind, ObjectId};
+
+/// How far a command may go in taking an inventory for its own.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Intent {
+    /// Only one that is this very fleet's.
+    Find,
+    /// Also that of the same fleet under its old name.
+    Apply,
+    /// Also one whose environment or sets the fleet replaces.
+    Replace,
+}
+
+/// The places at which the fleet expects an inventory.
+pub fn places(desired: &Desired) -> Vec<ObjectId> {
+    desired.inventory.clone().map_or_else(|| desired.default_inventories(), |named| vec![named])
+}
+
+/// All in the cluster if that is allowed, else those in the fleet's namespaces.
+pub fn read_inventories(survey: &mut Survey<'_>, desired: &Desired) -> Result<Inventories, Error> {
+    let places = places(desired);
+    survey.list_labelled(Kind::CONFIG_MAP, EVERYWHERE, ours::INVENTORY)?;
+    let is_seen = survey.snapshot.sees_labelled(Kind::CONFIG_MAP, "", ours::INVENTORY);
+    if !is_seen {
+        let namespaces = places.iter().map(|place| place.namespace.clone()).chain(desired.namespaces());
+        survey.list_labelled(Kind::CONFIG_MAP, &Vec::from_iter(BTreeSet::from_iter(namespaces)), ours::INVENTORY)?;
+    }
+    // A ConfigMap of that name which is no inventory must not be overwritten.
+    for place in places.iter().filter(|place| survey.snapshot.get(place).is_none()).collect::<Vec<_>>() {
+        survey.get_if_allowed(&[Request::get(Kind::CONFIG_MAP, place)])?;
+    }
+    Ok(Inventories::of(&survey.snapshot, &places))
+}
+
+pub struct Ownership<'a> {
+    pub(super) desired: &'a Desired,
+    pub(super) snapshot: &'a Snapshot,
+    pub inventories: &'a Inventories,
+    /// The fleet's inventory, wherever it was found.
+    pub own: Option<&'a Stored>,
+    /// Further ones of the same fleet, from a move that was cut short or from runs with another `--inventory`.
+    pub duplicates: Vec<&'a Stored>,
+    pub others: Vec<&'a Stored>,
+    /// All that `own` and `duplicates` list, under the identity that the fleet has now.
+    pub recorded: Inventory,
+    /// Where the inventory belongs. Manifests have no such place unless one is named.
+    pub place: Option<ObjectId>,
+    /// Why the fleet may not be applied with this inventory, or in this cluster.
+    pub obstacle: Option<Diagnostic>,
+}
+
+impl<'a> Ownership<'a> {
+    pub fn of(
+        desired: &'a Desired,
+        snapshot: &'a Snapshot,
+        inventories: &'a Inventories,
+        intent: Intent,
+    ) -> Result<Self, Error> {
+        let places = places(desired);
+        if let Some((_, why)) = inventories.unreadable.iter().find(|(own, _)| places.contains(&own.id)) {
+            return Err(Error::Inventory(why.clone()));
+        }
+        let search =
+            Search { identity: desired.identity(), scale_sets: desired.scale_sets(), desired, snapshot, intent };
+        let at_place = Vec::from_iter(places.iter().filter_map(|place| inventories.at(place)));
+        let (own, obstacle) = search.choose(&at_place, &inventories.readable);
+        let rest = inventories.readable.iter().filter(|stored| own.is_none_or(|own| own.id() != stored.id()));
+        let (duplicates, others): (Vec<_>, Vec<_>) =
+            rest.partition(|stored| own.is_some_and(|own| search.is_duplicate(stored, own)));
+        let mut recorded = Inventory { identity: search.new_identity(own), ..Inventory::default() };
+        for stored in own.iter().chain(&duplicates) {
+            recorded.absorb(&stored.inventory);
+        }
+        let place = search.place(&places, own, &others);
+        Ok(Self { desired, snapshot, inventories, own, duplicates, others, recorded, place, obstacle })
+    }
+
+    /// Whether an inventory that is not here may exist.
+    pub fn may_miss_inventories(&self) -> bool {
+        !self.snapshot.sees_labelled(Kind::CONFIG_MAP, "", ours::INVENTORY) || !self.inventories.unreadable.is_empty()
+    }
+
+    /// Another fleet's inventory that has a better hold on `live` than ours.
+    pub fn holder_of(&self, live: &Live) -> Option<&'a Stored> {
+        let own = self.recorded.hold_on(live);
+        self.others
+            .iter()
+            .copied()
+            .find(|other| other.inventory.declares(&live.id) && other.inventory.hold_on(live) > own)
+    }
+}
+
+pub(super) fn mismatch(found: &Identity, asked_for: &Identity) -> String {
+    format!("the cluster has {}, and this is {}", found.environment_in_words(), asked_for.environment_in_words())
+}
+
+struct Search<'a> {
+    desired: &'a Desired,
+    snapshot: &'a Snapshot,
+    intent: Intent,
+    identity: Identity,
+    scale_sets: HashMap<ScaleSetIdentity, &'a ObjectId>,
+}
+
+impl<'a> Search<'a> {
+    fn held<'s>(&'s self, stored: &'s Stored) -> impl Iterator<Item = &'a Live> + 's {
+        let live = stored.inventory.entries.keys().filter_map(|id| self.snapshot.get(id));
+        live.filter(|live| stored.inventory.holds(live))
+    }
+
+    fn sets<'s>(&'s self, stored: &'s Stored) -> impl Iterator<Item = Set<'a>> + 's {
+        self.held(stored).filter_map(Live::as_set)
+    }
+
+    /// What makes a fleet more than its leftovers.
+    fn workloads<'s>(&'s self, stored: &'s Stored) -> impl Iterator<Item = &'a Live> + 's {
+        self.held(stored).filter(|live| live.id.is(arc::SET) || live.as_controller().is_some())
+    }
+
+    /// An older release left the inventory of a fleet that it had torn down.
+    fn is_in_force(&self, stored: &Stored) -> bool {
+        let is_known = |id: &ObjectId| self.snapshot.lacks(id) || self.snapshot.get(id).is_some();
+        self.held(stored).any(|live| !live.id.is(Kind::NAMESPACE))
+            || stored.inventory.entries.keys().any(|id| id.is(arc::SET) && !is_known(id))
+    }
+
+    fn has_environment(&self, stored: &Stored) -> bool {
+        !self.desired.knows_environment() || stored.inventory.identity.environment == self.identity.environment
+    }
+
+    fn has_name(&self, stored: &Stored) -> bool {
+        stored.inventory.identity.has_names_of(&self.identity)
+    }
+
+    fn has_namespace(&self, stored: &Stored) -> bool {
+        stored.inventory.identity.has_namespaces_of(&self.identity)
+    }
+
+    fn keeps_a_scale_set(&self, stored: &Stored) -> bool {
+        self.sets(stored).any(|set| self.scale_sets.contains_key(&set.scale_set()))
+    }
+
+    fn shares_a_workload(&self, stored: &Stored) -> bool {
+        self.keeps_a_scale_set(stored) || self.workloads(stored).any(|live| self.desired.objects.contains_key(&live.id))
+    }
+
+    /// Whether its sets are for one of the fleet's repositories or organizations.
+    fn is_familiar(&self, stored: &Stored) -> bool {
+        let urls = HashSet::<_>::from_iter(self.scale_sets.keys().map(|scale_set| &scale_set.url));
+        self.sets(stored).any(|set| urls.contains(&set.scale_set().url))
+    }
+
+    /// Two fleets cannot have just the same sets, so it is this one under another name.
+    fn is_renamed(&self, stored: &Stored) -> bool {
+        let sets = Vec::from_iter(self.sets(stored).filter(|set| !set.is_terminating()));
+        let is_kept = |set: &Set<'_>| self.scale_sets.get(&set.scale_set()) == Some(&&set.id);
+        let has_same_sets = !sets.is_empty() && sets.len() == self.scale_sets.len() && sets.iter().all(is_kept);
+        let are_single = self.desired.fleets.len() == 1 && stored.inventory.identity.fleets.len() == 1;
+        self.intent != Intent::Find && are_single && self.has_namespace(stored) && has_same_sets
+    }
+
+    fn is_duplicate(&self, stored: &Stored, own: &Stored) -> bool {
+        let (theirs, ours) = (&stored.inventory, &own.inventory);
+        let is_copy = self.workloads(stored).any(|live| ours.holds(live))
+            || theirs.run.is_some() && theirs.entries.keys().all(|id| ours.entries.contains_key(id));
+        theirs.identity.has_names_of(&ours.identity)
+            && theirs.identity.has_namespaces_of(&ours.identity)
+            && theirs.identity.environment == ours.identity.environment
+            && is_copy
+    }
+
+    /// `at_place` are those at the places where the fleet expects one.
+    fn choose<'s>(&self, at_place: &[&'s Stored], all: &'s [Stored]) -> (Option<&'s Stored>, Option<Diagnostic>) {
+        let is_named = self.desired.inventory.is_some();
+        let replaces = self.intent == Intent::Replace;
+        let candidates = || all.iter().filter(|stored| self.has_environment(stored));
+        let namesakes = || candidates().filter(|stored| self.has_name(stored));
+        let is_expected = |stored: &&Stored| is_named || self.has_name(stored) && self.has_environment(stored);
+        let moved = || namesakes().find(|own| (self.has_namespace(own) || replaces) && self.shares_a_workload(own));
+        let renamed = || candidates().find(|stored| self.is_renamed(stored));
+        // It has this fleet's name and serves its repositories, but none of its runners.
+        let doubtful = || {
+            let may_ask = !is_named && self.intent != Intent::Find;
+            namesakes().find(|stored| may_ask && self.has_namespace(stored) && self.is_familiar(stored))
+        };
+        // One that was given a place of its own, and is for the moment without sets.
+        let idle = || {
+            let is_certain = |own: &&Stored| own.inventory.identity == self.identity && !is_named;
+            let shares_object = |own: &&Stored| {
+                let mut ids = own.inventory.entries.keys().filter(|id| !id.namespace.is_empty());
+                ids.any(|id| self.desired.objects.contains_key(id))
+            };
+            all.iter().filter(is_certain).find(shares_object)
+        };
+        let in_the_way = at_place.first().copied();
+        let replaced = || all.iter().find(|stored| replaces && self.has_name(stored) && self.shares_a_workload(stored));
+        let expected = at_place.iter().copied().find(is_expected);
+        let own = expected.or_else(moved).or_else(idle).or_else(renamed).or_else(doubtful).or_else(replaced);
+        match own.or(in_the_way) {
+            Some(stored) if replaces && (own.is_some() || self.has_name(stored)) || !self.is_in_force(stored) => {
+                (Some(stored), None)
+            }
+            Some(_) if own.is_none() && self.intent == Intent::Find => (None, None),
+            Some(stored) if self.intent == Intent::Find => (own, self.doubt_about(stored, expected.is_some())),
+            Some(stored) => (own, self.objection_to(stored)),
+            None => (None, None),
+        }
+    }
+
+    /// Why applying the fleet with this inventory is more likely a mistake than meant.
+    fn objection_to(&self, stored: &Stored) -> Option<Diagnostic> {
+        let recorded = &stored.inventory.identity;
+        let beside =
+            format!("to run both in this cluster, give this one its own `--inventory {}`", self.free_name(stored));
+        if !self.has_environment(stored) {
+            let help = format!("check `--context` and `--env`; {beside}; to replace it, add `--allow-replace`");
+            return Some(refusal(mismatch(recorded, &self.identity), help));
+        }
+        if !self.has_name(stored) && self.desired.inventory.is_none() && !self.is_renamed(stored) {
+            let help = format!("if this is that fleet, add `--inventory {}`; {beside}", stored.name());
+            return Some(refusal(format!("{} is the inventory of {recorded}", stored.id()), help));
+        }
+        // Under one name and environment, a set that keeps its own name may get another URL or `runs-on`.
+        let is_surely_same =
+            self.has_name(stored) && (self.desired.knows_environment() || recorded.environment.is_none());
+        let keeps_one = self.keeps_a_scale_set(stored)
+            || is_surely_same && self.sets(stored).any(|set| self.desired.objects.contains_key(&set.id));
+        let is_going = |set: &Set<'_>| set.is_terminating() && self.has_name(stored);
+        let lost = some_of(self.sets(stored).filter(|set| !is_going(set)).map(|set| &set.live.id));
+        let lost = lost.filter(|_| !keeps_one)?;
+        let message = format!("this keeps none of the recorded sets of {stored}: {lost}");
+        Some(refusal(message, format!("if they are to be deleted, add `--allow-replace`; {beside}")))
+    }
+
+    /// Why tearing the fleet down must not go by this inventory.
+    fn doubt_about(&self, stored: &Stored, is_at_place: bool) -> Option<Diagnostic> {
+        if !self.has_environment(stored) {
+            return Some(refusal(
+                mismatch(&stored.inventory.identity, &self.identity),
+                "check `--context` and `--env`",
+            ));
+        }
+        let is_sure =
+            self.has_name(stored) && self.has_namespace(stored) && is_at_place || self.keeps_a_scale_set(stored);
+        let set = some_of(self.sets(stored).map(|set| &set.live.id)).filter(|_| !is_sure)?;
+        let help = format!("to remove that fleet, give its own file and `--inventory {}`", stored.name());
+        Some(refusal(format!("this has none of the recorded sets of {stored}: {set}"), help))
+    }
+
+    fn free_name(&self, taken: &Stored) -> String {
+        let words = self.identity.fleets.keys().take(1).chain(&self.identity.environment).map(String::as_str);
+        let name = Vec::from_iter(["inventory"].into_iter().chain(words)).join("-");
+        let namespace =
+            self.desired.default_inventories().pop().map_or(taken.id().namespace.clone(), |id| id.namespace);
+        let suffix = if taken.name() == format!("{namespace}/{name}") { "-2" } else { "" };
+        format!("{namespace}/{name}{suffix}")
+    }
+
+    /// Manifests tell less than the fleet that they were rendered from, so what is recorded of it stays.
+    fn new_identity(&self, own: Option<&Stored>) -> Identity {
+        let is_same =
+            |own: &&Stored| self.has_name(own) && (self.keeps_a_scale_set(own) || self.sets(own).next().is_none());
+        match own.filter(|_| !self.desired.knows_environment()).filter(is_same) {
+            Some(own) => own.inventory.identity.clone(),
+            None => self.identity.clone(),
+        }
+    }
+
+    /// An inventory that was at its default place follows the fleet. One that the user has named stays.
+    fn place(&self, places: &[ObjectId], own: Option<&Stored>, others: &[&Stored]) -> Option<ObjectId> {
+        let is_free = |place: &&ObjectId| others.iter().all(|other| other.id() != *place);
+        let will_exist = |place: &&ObjectId| {
+            let namespace = Kind::NAMESPACE.id("", &place.namespace);
+            !self.snapshot.lacks(&namespace) || self.desired.objects.contains_key(&namespace)
+        };
+        let best = places.iter().find(will_exist).or(places.last());
+        let stays = |own: &&ObjectId| {
+            let is_named_by_user = self.desired.inventory.is_none() && !own.name.ends_with("-inventory");
+            places.contains(own) || is_named_by_user || best.filter(is_free).is_none()
+        };
+        own.map(Stored::id).filter(stays).or(best).cloned()
+    }
+}

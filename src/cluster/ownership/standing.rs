@@ -1,0 +1,204 @@
+//! Whether the fleet may write an object that it has, or delete one that it no longer has.
+
+use super::search::Ownership;
+use crate::arc::{self, ScaleSetIdentity};
+use crate::cluster::desired::Manifest;
+use crate::cluster::inventory::Stored;
+use crate::cluster::live::Live;
+use crate::cluster::takeover;
+use crate::cluster::wording::refusal;
+use crate::diagnostic::Diagnostic;
+use crate::kubernetes::{Deployer, Kind};
+use crate::render::{self, Stage};
+
+/// What applying a manifest would do to the live object.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Difference {
+    None,
+    OnlyTheFleetLabel,
+    More,
+}
+
+pub enum Standing {
+    /// It is the fleet's, or nobody's, or is being adopted.
+    Ours,
+    /// Another fleet has it, and this one can do with it as it is. The text names that fleet.
+    LeftTo(String),
+    Refused(Objection),
+}
+
+/// Objects with the same one are named in one message.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Objection {
+    /// Another inventory has it.
+    Fleet {
+        holder: String,
+        inventory: String,
+    },
+    /// It has the label of a fleet that keeps no inventory here.
+    Label(String),
+    /// We have applied it, under an inventory that cannot be seen.
+    UnseenInventory,
+    Reconciler(Deployer),
+    Tool(String),
+    /// Applying it would delete a set that is not known to be the fleet's.
+    OtherScaleSet,
+}
+
+impl Objection {
+    pub fn to(holder: &Stored) -> Self {
+        Self::Fleet { holder: holder.to_string(), inventory: holder.name() }
+    }
+
+    /// `objects` names those that it is about.
+    pub fn refusal(&self, objects: &str) -> Diagnostic {
+        match self {
+            Self::Fleet { holder, inventory } => refusal(
+                format!("{objects} belongs to {holder}"),
+                format!(
+                    "give yours another name, or use theirs: `create: false` for an account, `install: false` for the \
+                     controller\nif this is that fleet under a new name or namespace, add `--inventory {inventory}`\n\
+                     `--adopt` moves a set that keeps its name and its `runs-on` to this fleet"
+                ),
+            ),
+            Self::Label(fleet) => refusal(
+                format!("{objects} has the label of the fleet `{fleet}`"),
+                "give yours another name; or, if that fleet no longer has it, add `--adopt`",
+            ),
+            Self::UnseenInventory => refusal(
+                format!("{objects} was applied under an inventory that this account cannot read"),
+                "grant `list` of ConfigMaps across the cluster; or, if it is this fleet's, add `--adopt`",
+            ),
+            Self::Reconciler(tool) => refusal(
+                format!("{tool} manages {objects}, and would undo this"),
+                format!(
+                    "change the fleet in git; or stop that tool from managing it, remove the label or annotation {}, \
+                     and add `--adopt`",
+                    crate::diagnostic::one_of(tool.tracking_keys())
+                ),
+            ),
+            Self::Tool(tool) => refusal(
+                format!("{tool} manages {objects}"),
+                "give yours another name; or make that tool forget it, and add `--adopt` to take it over",
+            ),
+            Self::OtherScaleSet => refusal(
+                format!("{objects} serves another URL, and is not this fleet's to delete"),
+                "give your runner another `name`, or delete that set first",
+            ),
+        }
+    }
+}
+
+/// The tool that would undo whatever we do to `live`.
+pub fn reconciler(live: &Live) -> Option<Deployer> {
+    Some(live.deployer()).filter(|deployer| deployer.tracking_keys().next().is_some())
+}
+
+impl Ownership<'_> {
+    pub fn standing(&self, manifest: &Manifest, difference: Difference, adopts: bool) -> Standing {
+        let Some(live) = self.snapshot.get(&manifest.id) else {
+            return self
+                .about_to_make(manifest)
+                .map_or(Standing::Ours, |other| Standing::Refused(Objection::to(other)));
+        };
+        let (id, holder) = (&live.id, self.holder_of(live));
+        let has_our_label = live.fleet().is_some_and(|name| self.recorded.has_label(name));
+        if let Some(tool) = reconciler(live) {
+            return match difference {
+                Difference::None if id.is(Kind::CRD) => Standing::LeftTo(tool.to_string()),
+                _ => Standing::Refused(Objection::Reconciler(tool)),
+            };
+        }
+        // The guard is written to be shared by all fleets of one name, and CRDs are in no inventory.
+        if render::is_guard(id) && has_our_label || id.is(Kind::CRD) {
+            return Standing::Ours;
+        }
+        let foreign_label = live.fleet().filter(|_| !has_our_label && !self.was_given_up(live));
+        if id.is(Kind::NAMESPACE) {
+            let is_alive =
+                |name: &&str| self.snapshot.all().any(|other| other.id != *id && other.fleet() == Some(name));
+            let labelled = || foreign_label.filter(is_alive).map(|name| format!("the fleet `{name}`"));
+            return holder.map(Stored::to_string).or_else(labelled).map_or(Standing::Ours, Standing::LeftTo);
+        }
+        if let Some(holder) = holder {
+            return self.standing_beside(holder, manifest, live, difference, adopts);
+        }
+        let is_recorded = self.recorded.holds(live);
+        let is_replaced =
+            live.as_set().is_some_and(|set| set.scale_set().url != ScaleSetIdentity::of(&manifest.tree).url);
+        let objection = match (foreign_label, takeover::foreign_maker(live)) {
+            (Some(_), _) if is_replaced => Objection::OtherScaleSet,
+            _ if adopts => return Standing::Ours,
+            (Some(fleet), _) => Objection::Label(fleet.to_owned()),
+            _ if is_recorded => return Standing::Ours,
+            (_, Some("Helm")) => Objection::Tool("Helm".to_owned()),
+            (_, Some(manager)) => Objection::Tool(format!("`{manager}`")),
+            _ if is_replaced && !has_our_label => Objection::OtherScaleSet,
+            _ if live.our_fields().is_some() && self.may_miss_inventories() => Objection::UnseenInventory,
+            _ => return Standing::Ours,
+        };
+        Standing::Refused(objection)
+    }
+
+    fn standing_beside(
+        &self,
+        holder: &Stored,
+        manifest: &Manifest,
+        live: &Live,
+        difference: Difference,
+        adopts: bool,
+    ) -> Standing {
+        if let Some(set) = live.as_set() {
+            let is_same_environment = holder.inventory.identity.environment == self.recorded.identity.environment;
+            if adopts && is_same_environment && set.scale_set() == ScaleSetIdentity::of(&manifest.tree) {
+                return Standing::Ours;
+            }
+        } else if difference == Difference::None && manifest.stage == Stage::Shared {
+            // Fleets of one name make the same accounts and roles. Each lists them, and the last one prunes them.
+            return Standing::Ours;
+        } else if difference == Difference::OnlyTheFleetLabel && self.recorded.declares(&live.id) {
+            // An older release let two fleets list one object.
+            return Standing::LeftTo(holder.to_string());
+        }
+        Standing::Refused(Objection::to(holder))
+    }
+
+    /// Another fleet's unfinished run that has announced this object.
+    fn about_to_make(&self, manifest: &Manifest) -> Option<&Stored> {
+        self.others.iter().copied().find(|other| {
+            let inventory = &other.inventory;
+            let is_announced = inventory.entries.get(&manifest.id).is_some_and(|entry| entry.uid.is_none());
+            let is_namesake = manifest.fleet().is_some_and(|name| inventory.has_label(name));
+            let is_shared = manifest.id.is(Kind::NAMESPACE)
+                || is_namesake && (manifest.stage == Stage::Shared || render::is_guard(&manifest.id));
+            inventory.run.is_some() && is_announced && !is_shared
+        })
+    }
+
+    /// Whether the fleet that made it has dropped it, and kept it only because something needs it.
+    fn was_given_up(&self, live: &Live) -> bool {
+        self.others.iter().any(|other| other.inventory.holds(live) && !other.inventory.declares(&live.id))
+    }
+
+    /// Why an object that the fleet has recorded is no longer its to delete.
+    pub fn passed_on(&self, live: &Live) -> Option<String> {
+        let own = self.recorded.hold_on(live);
+        let wants_it = |other: &&&Stored| {
+            let hold = other.inventory.hold_on(live).filter(|_| other.inventory.declares(&live.id));
+            // A set has one fleet, but several may use any other object.
+            hold.is_some() && (hold >= own || !live.id.is(arc::SET))
+        };
+        let mentions_it = |(unreadable, _): &&(Live, String)| {
+            let ending = format!(" {} {}", live.id.namespace, live.id.name);
+            unreadable.tree()["data"].values().flat_map(|text| text.text().lines()).any(|line| line.ends_with(&ending))
+        };
+        if let Some(other) = self.others.iter().find(wants_it) {
+            Some(format!("it belongs to {other}"))
+        } else if let Some((unreadable, _)) = self.inventories.unreadable.iter().find(mentions_it) {
+            Some(format!("{}, which cannot be read, lists it too", unreadable.id))
+        } else {
+            let fleet = live.fleet().filter(|name| !self.recorded.has_label(name))?;
+            Some(format!("it has the label of the fleet `{fleet}`"))
+        }
+    }
+}

@@ -1,0 +1,69 @@
+//! Objects that have the fleet's label, and that neither its file nor any inventory lists.
+//!
+//! Two fleets may share a name, so the label alone proves nothing. These are named, and deleted only with `--adopt`.
+
+use std::collections::HashSet;
+
+use super::search::Ownership;
+use crate::arc;
+use crate::cluster::live::{Live, Set};
+use crate::kubernetes::Kind;
+use crate::render;
+
+#[derive(Default)]
+pub struct Strays<'a> {
+    /// In the fleet's own namespaces, or with the scale set of one of its sets.
+    pub near: Vec<&'a Live>,
+    /// Sets elsewhere that are more likely left from an earlier version of the file than another fleet's.
+    pub far: Vec<&'a Live>,
+}
+
+impl<'a> Ownership<'a> {
+    pub fn strays(&self) -> Strays<'a> {
+        let ids = self.desired.objects.keys().chain(self.recorded.entries.keys());
+        let namespaces = HashSet::<_>::from_iter(ids.map(|id| &id.namespace).filter(|namespace| !namespace.is_empty()));
+        let scale_sets = self.desired.scale_sets();
+        let urls = HashSet::<_>::from_iter(scale_sets.keys().map(|scale_set| &scale_set.url));
+        let is_unlisted = |live: &&Live| {
+            !self.desired.objects.contains_key(&live.id)
+                && !self.recorded.holds(live)
+                && !self.others.iter().any(|other| other.inventory.holds(live))
+        };
+        let mut strays = Strays::default();
+        for live in self.labelled().filter(is_unlisted).filter(|live| !live.is_terminating()) {
+            let set = live.as_set();
+            if namespaces.contains(&live.id.namespace)
+                || set.is_some_and(|set| scale_sets.contains_key(&set.scale_set()))
+            {
+                strays.near.push(live);
+            } else if set.is_some_and(|set| urls.contains(&set.scale_set().url) || !self.is_elsewhere(set)) {
+                strays.far.push(live);
+            }
+        }
+        strays
+    }
+
+    /// What was rendered with the fleet's label. The controller copies that label to what it makes.
+    pub fn labelled(&self) -> impl Iterator<Item = &'a Live> {
+        let is_the_controllers = |live: &Live| {
+            live.has_owner()
+                || !live.label("auto-scaling-listener-name").is_empty()
+                || live.is_arcs() && !live.id.is(arc::SET)
+                || live.id.is(Kind::POD)
+        };
+        self.snapshot.all().filter(move |live| {
+            live.fleet().is_some_and(|name| self.recorded.has_label(name))
+                && render::is_ours(live.tree())
+                && !is_the_controllers(live)
+        })
+    }
+
+    /// Whether the fleet of the set's name says that it lives somewhere else.
+    fn is_elsewhere(&self, set: Set<'_>) -> bool {
+        self.desired.fleets.iter().filter(|fleet| set.fleet() == Some(&fleet.name)).all(|fleet| {
+            let watches_another = fleet.watched_namespace().is_some_and(|watched| watched != set.id.namespace);
+            fleet.default_namespace() != set.id.namespace
+                && (fleet.document["metadata"].has("namespace") || watches_another)
+        })
+    }
+}

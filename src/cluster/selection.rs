@@ -1,0 +1,27 @@
+//! The part of a cluster that `status`, `restart` and `doctor` are about: all of it, or one fleet's.
+
+use smol_str::SmolStr;
+
+use super::api::Error;
+use super::desired::Desired;
+use super::ownership::{self, Intent, Ownership};
+use super::survey::Survey;
+use super::wording::refusal;
+
+/// The empty one stands for the whole cluster.
+pub fn namespaces(desired: Option<&Desired>) -> Vec<SmolStr> {
+    desired.map_or_else(|| vec![SmolStr::default()], Desired::namespaces_with_controller)
+}
+
+/// Refuses to take another environment's sets for the fleet's. `survey` must have the sets already.
+pub fn require_environment(survey: &mut Survey<'_>, desired: Option<&Desired>) -> Result<(), Error> {
+    let Some(desired) = desired.filter(|desired| desired.identity().environment.is_some()) else { return Ok(()) };
+    // These commands take no right to ConfigMaps, so a refusal is kept out of their snapshot. The sets then tell.
+    let mut inventories = ownership::read_inventories(&mut survey.aside(), desired)?;
+    inventories.infer_names(&survey.snapshot);
+    inventories.unreadable.clear();
+    match ownership::other_environment(&Ownership::of(desired, &survey.snapshot, &inventories, Intent::Find)?) {
+        Some(message) => Err(Error::Refused(vec![refusal(message, "check `--context` and `--env`")])),
+        None => Ok(()),
+    }
+}

@@ -1,0 +1,24 @@
+//! Phrases that the commands share.
+
+use crate::diagnostic::{Diagnostic, Origin, kind};
+use crate::kubernetes::ObjectId;
+
+/// `way_on` says what the user can do about it.
+pub fn refusal(message: impl Into<String>, way_on: impl Into<String>) -> Diagnostic {
+    kind::REFUSED.at(&Origin::BUILT_IN, message.into(), way_on.into())
+}
+
+/// `first (and 4 more)`, or `None` if there are none.
+pub fn some_of<'a>(objects: impl IntoIterator<Item = &'a ObjectId>) -> Option<String> {
+    let mut objects = objects.into_iter();
+    let first = objects.next()?;
+    Some(match objects.count() {
+        0 => first.to_string(),
+        more => format!("{first} (and {more} more)"),
+    })
+}
+
+/// An indented line for each.
+pub fn lines<'a>(objects: impl IntoIterator<Item = &'a ObjectId>) -> String {
+    objects.into_iter().map(|id| format!("\n  {id}")).collect()
+}
