@@ -154,15 +154,18 @@ impl<'a> Executor<'a> {
                 Err(Error::Conflict(_) | Error::Gone(_)) => return Ok(false),
                 step => steps.push(step?),
             }
-            if let Step::Delete(object) = step {
-                self.journal.doomed.insert(object.uid().to_owned());
-            }
         }
         let answers = self.cluster.send_each(&Vec::from_iter(steps.iter().map(Step::request)));
         let mut outcome = Ok(true);
         for (step, answer) in steps.into_iter().zip(answers) {
             let is_deletion = matches!(step.request().verb, Verb::Delete { .. });
-            let result = match self.insist(&step, answer, Step::request) {
+            let answer = self.insist(&step, answer, Step::request);
+            if let (Step::Delete(object), Ok(_) | Err(Error::Gone(_) | Error::Passing(_) | Error::TimedOut(_))) =
+                (&step, &answer)
+            {
+                self.journal.doomed.insert(object.uid().to_owned());
+            }
+            let result = match answer {
                 Ok(mut objects) => objects.pop(),
                 Err(Error::Gone(_)) if is_deletion => None,
                 Err(error) => {

@@ -100,7 +100,7 @@ impl Step {
 pub struct Journal {
     /// Each step, with the object that it left.
     pub made: Vec<(Step, Option<Live>)>,
-    /// The UIDs of what it has asked to delete, whether or not an answer came.
+    /// The UIDs of what it has deleted, or may have: the request got no answer.
     pub doomed: HashSet<String>,
 }
 

@@ -112,7 +112,8 @@ impl Client {
         if let Some(found) = self.resource_in(kind.api_version, kind.name).await? {
             return Ok(found);
         }
-        let others = if in_any_version { self.versions_of(kind.group()).await? } else { Vec::new() };
+        let others =
+            if in_any_version && !kind.group().is_empty() { self.versions_of(kind.group()).await? } else { Vec::new() };
         for api_version in others.iter().filter(|other| *other != kind.api_version) {
             if let Some(found) = self.resource_in(api_version, kind.name).await? {
                 return Ok(found);

@@ -168,15 +168,15 @@ impl<'a> Item<'a> {
         let trial = observation.trials.get(&manifest.id).unwrap_or(&Trial::Deferred);
         let before = live.map(Live::content).unwrap_or_default();
         let outcome = match (trial, live) {
-            (Trial::Settled, _) => before.clone(),
-            (Trial::Outcome { content, .. }, _) => content.clone(),
+            (Trial::Settled(_), _) => before.clone(),
+            (Trial::Outcome(outcome), _) => outcome.content.clone(),
             (_, Some(live)) => takeover::estimate(live, &manifest.tree, Takeover::of(live, adopts).as_ref()),
             (_, None) => manifest.tree.clone(),
         };
         let difference = match trial {
-            Trial::Settled => Difference::None,
-            Trial::Outcome { .. } if before == outcome => Difference::None,
-            Trial::Outcome { .. }
+            Trial::Settled(_) => Difference::None,
+            Trial::Outcome(_) if before == outcome => Difference::None,
+            Trial::Outcome(_)
                 if before["metadata"]["labels"].has(ours::FLEET)
                     && render::is_same_but_for_fleet(&before, &outcome) =>
             {
@@ -185,11 +185,14 @@ impl<'a> Item<'a> {
             _ => Difference::More,
         };
         let standing = ownership.standing(manifest, difference, adopts);
+        let sets_nothing = matches!(trial, Trial::Outcome(outcome) if !outcome.sets_fields);
         let is_in_place = |live: &Live| {
-            live.our_fields().is_some() && !live.is_terminating() && !trial::has_predecessor(live, adopts)
+            (sets_nothing || live.our_fields().is_some())
+                && !live.is_terminating()
+                && !trial::has_predecessor(live, adopts)
         };
         let is_done =
-            matches!(trial, Trial::Settled) || difference == Difference::None && live.is_some_and(is_in_place);
+            matches!(trial, Trial::Settled(_)) || difference == Difference::None && live.is_some_and(is_in_place);
         let is_due = !is_done && !matches!(standing, Standing::LeftTo(_));
         Self { manifest, live, trial, outcome, standing, is_due }
     }
@@ -199,7 +202,10 @@ impl<'a> Item<'a> {
         let is_compared = !self.is_due && matches!(self.standing, Standing::Ours);
         Entry {
             uid: self.live.map(|live| live.uid().to_owned()),
-            digest: self.live.filter(|_| is_compared).and_then(|live| trial::digest(self.manifest, live)),
+            digest: self.live.filter(|_| is_compared).map(|live| match self.trial {
+                Trial::Settled(digest) => digest.clone(),
+                _ => trial::digest(self.manifest, live),
+            }),
             ..Entry::to_be_made(self.manifest.kind())
         }
     }

@@ -29,6 +29,10 @@ use crate::yaml::Node;
 /// `Break` has what to do before the run can get further.
 type Progress = ControlFlow<Next<Ending>>;
 
+fn namespace_of(id: &ObjectId) -> ObjectId {
+    Kind::NAMESPACE.id("", &id.namespace)
+}
+
 pub struct Run<'a> {
     pub assessment: &'a Assessment<'a>,
     pub journal: &'a Journal,
@@ -54,10 +58,13 @@ impl<'a> Run<'a> {
         } else if self.has_claimed && self.claim().is_none() {
             return Break(Next::Finish(Vec::new(), ending::overtaken()));
         }
-        // The inventory's own namespace may be among these.
-        self.apply(|item| item.manifest.id.is(Kind::NAMESPACE))?;
+        // The inventory cannot be written before its own namespace.
+        let Assessment { ownership, .. } = self.assessment;
+        let home = ownership.place.as_ref().filter(|_| ownership.own.is_none());
+        self.apply(|item| item.live.is_none() && home.is_some_and(|home| item.manifest.id == namespace_of(home)))?;
         self.claim_inventory()?;
-        self.apply(|item| item.manifest.id.is(Kind::CRD))?;
+        self.apply(|item| item.manifest.stage == Stage::Namespaces)?;
+        self.move_inventory()?;
         let is_controller = |item: &Item<'_>| item.manifest.as_controller().is_some();
         let is_support = |item: &Item<'_>| matches!(item.manifest.stage, Stage::Controller | Stage::Shared);
         self.apply(|item| is_support(item) && !is_controller(item))?;
@@ -70,7 +77,10 @@ impl<'a> Run<'a> {
 
     fn has_nothing_to_do(&self) -> bool {
         let Assessment { items, fates, going, ownership, usage, options, .. } = self.assessment;
-        items.iter().all(|item| !item.is_due)
+        // Another run may be about to make a step, so it is stopped, and then the cluster is looked at again.
+        let is_contested = !self.has_claimed && ownership.own.is_some_and(|own| own.inventory.run.is_some());
+        !is_contested
+            && items.iter().all(|item| !item.is_due)
             && going.is_empty()
             && !fates.iter().any(|(_, fate)| fate.is_deletion())
             && self.assessment.forgotten_listeners().next().is_none()
@@ -114,10 +124,17 @@ impl<'a> Run<'a> {
         } else if let Some(duplicate) = ownership.duplicates.first() {
             return record(ownership.inventories.removal(duplicate).0);
         }
+        Continue(())
+    }
+
+    fn move_inventory(&self) -> Progress {
+        let Assessment { ownership, options, .. } = self.assessment;
         // The next look finds the new one, and removes the old one as its duplicate.
-        match place.filter(|place| *place != current) {
-            Some(place) => self.steps(self.writing(&claimed, place).into_iter().map(Step::Record)),
-            None => Continue(()),
+        match (ownership.own, &ownership.place) {
+            (Some(own), Some(place)) if own.id() != place && options.goal == Goal::Apply => {
+                self.steps(self.writing(&own.inventory, place).into_iter().map(Step::Record))
+            }
+            _ => Continue(()),
         }
     }
 

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use super::assessment::{Assessment, Item};
 use super::options::Goal;
 use super::steps_listed;
+use crate::cluster::inventory::Stored;
 use crate::cluster::live::{Live, Set};
 use crate::cluster::ownership::Standing;
 use crate::cluster::takeover::{self, Takeover};
@@ -67,8 +68,15 @@ impl Shown {
             }
         };
         self.changes.get_or_insert_default().extend(facts);
-        for note in preview.notes.iter().filter(|note| self.notes.insert((*note).clone())) {
-            text.extend([note, "\n"]);
+        for note in &preview.notes {
+            // A note may be a title and a list, of which only the new lines are shown.
+            let mut lines = note.lines();
+            let title = lines.next().unwrap_or_default();
+            let is_new = self.notes.insert(title.to_owned());
+            let listed = Vec::from_iter(lines.filter(|line| self.notes.insert(format!("{title}{line}"))));
+            if is_new || !listed.is_empty() {
+                text.extend([title].into_iter().chain(listed).flat_map(|line| [line, "\n"]));
+            }
         }
         text
     }
@@ -165,7 +173,10 @@ fn about_inventory(assessment: &Assessment<'_>) -> Vec<String> {
         notes
             .push(format!("The inventory {} is deleted last, unless something that it lists has to stay.", own.name()));
     }
-    for duplicate in &ownership.duplicates {
+    let is_being_moved = |duplicate: &&&Stored| {
+        duplicate.inventory.run.is_some() && ownership.own.is_some_and(|own| own.inventory == duplicate.inventory)
+    };
+    for duplicate in ownership.duplicates.iter().filter(|duplicate| !is_being_moved(duplicate)) {
         notes.push(format!("The inventory {} is this fleet's too. It is taken in, and deleted.", duplicate.name()));
     }
     for other in &ownership.others {

@@ -19,28 +19,34 @@ use crate::yaml::{self, Node, node};
 
 #[derive(Clone)]
 pub enum Trial {
-    /// The live object has the values that it had when this very manifest was last applied.
-    Settled,
-    /// The server's answer, for the object as it was then.
-    Outcome {
-        content: Node,
-        basis: Option<Live>,
-    },
+    /// The live object has the values that it had when this very manifest was last applied. This is its [`digest`].
+    Settled(String),
+    Outcome(Outcome),
     /// It needs a namespace, a CRD or a role that this run is yet to apply.
     Deferred,
     Failed(Error),
 }
 
+/// The server's answer to a dry run.
+#[derive(Clone)]
+pub struct Outcome {
+    pub content: Node,
+    /// False for a manifest that is little more than a name. The server keeps no record that we have applied it.
+    pub sets_fields: bool,
+    /// The object as it was then.
+    basis: Option<Live>,
+}
+
 pub type Trials = HashMap<ObjectId, Trial>;
 
 /// It covers the manifest, which fields are ours, and their live values. A Secret's values are compared apart.
-pub fn digest(manifest: &Manifest, live: &Live) -> Option<String> {
-    let fields = live.our_fields()?;
-    let mut values = field_set::values(live.tree(), fields);
+pub fn digest(manifest: &Manifest, live: &Live) -> String {
+    let fields = live.our_fields();
+    let mut values = fields.map(|fields| field_set::values(live.tree(), fields)).unwrap_or_default();
     if live.id.is(Kind::SECRET) {
         values.remove(&["f:data"]);
     }
-    Some(yaml::digest(&node!([(manifest.digest()), fields, values]), 16))
+    yaml::digest(&node!([(manifest.digest()), fields, values]), 16)
 }
 
 /// Whether another tool's fields are yet to be taken over.
@@ -69,11 +75,12 @@ impl Tester<'_> {
         for manifest in self.desired.objects.values() {
             let (id, live) = (&manifest.id, self.snapshot.get(&manifest.id));
             let namespace = Kind::NAMESPACE.id("", &id.namespace);
+            if let Some(digest) = live.and_then(|live| self.settled(manifest, live, applied.get(id))) {
+                trials.insert(id.clone(), Trial::Settled(digest));
+                continue;
+            }
             let trial = match earlier.remove(id) {
-                _ if live.is_some_and(|live| self.is_settled(manifest, live, applied.get(id))) => Trial::Settled,
-                Some(Trial::Outcome { content, basis }) if is_same(basis.as_ref(), live) => {
-                    Trial::Outcome { content, basis }
-                }
+                Some(Trial::Outcome(outcome)) if is_same(outcome.basis.as_ref(), live) => Trial::Outcome(outcome),
                 // The server finds a field that it does not know before it misses the namespace, but a set has none.
                 _ if id.is(arc::SET) && self.snapshot.serves(arc::SET) && self.is_yet_to_come(&namespace) => {
                     Trial::Deferred
@@ -90,7 +97,7 @@ impl Tester<'_> {
         for manifests in [crds, others] {
             for (manifest, answer) in manifests.iter().zip(self.dry_run(&manifests)) {
                 let trial = match answer {
-                    Ok(content) => Trial::Outcome { content, basis: self.snapshot.get(&manifest.id).cloned() },
+                    Ok(outcome) => Trial::Outcome(outcome),
                     Err(error) if error.is_fatal() => return Err(error),
                     Err(error) if self.is_early(manifest, &error, &trials) => Trial::Deferred,
                     Err(error) => Trial::Failed(error),
@@ -101,18 +108,18 @@ impl Tester<'_> {
         Ok(trials)
     }
 
-    /// `applied` is what this run last sent for the object, and the server's answer.
-    fn is_settled(&self, manifest: &Manifest, live: &Live, applied: Option<&(&Manifest, &Live)>) -> bool {
+    /// The digest, if it is the one from the last apply. `applied` is what this run last sent, and the server's answer.
+    fn settled(&self, manifest: &Manifest, live: &Live, applied: Option<&(&Manifest, &Live)>) -> Option<String> {
+        let has_values = || manifest.tree["data"].entries().all(|(key, value)| live.tree()["data"][key] == *value);
+        let has_other_secret = live.id.is(Kind::SECRET) && (!has_values() || manifest.tree.has("stringData"));
+        if has_other_secret || live.is_terminating() || has_predecessor(live, self.adopts) {
+            return None;
+        }
         let known = match applied {
             Some((sent, answer)) => digest(sent, answer),
-            None => self.recorded.entries.get(&manifest.id).and_then(|entry| entry.digest.clone()),
+            None => self.recorded.entries.get(&manifest.id)?.digest.clone()?,
         };
-        let has_values = || manifest.tree["data"].entries().all(|(key, value)| live.tree()["data"][key] == *value);
-        known.is_some()
-            && known == digest(manifest, live)
-            && (!live.id.is(Kind::SECRET) || has_values() && !manifest.tree.has("stringData"))
-            && !live.is_terminating()
-            && !has_predecessor(live, self.adopts)
+        (known == digest(manifest, live)).then_some(known)
     }
 
     fn is_yet_to_come(&self, id: &ObjectId) -> bool {
@@ -122,7 +129,7 @@ impl Tester<'_> {
     /// Whether the refusal may only be for want of something that this run applies first.
     fn is_early(&self, manifest: &Manifest, error: &Error, trials: &Trials) -> bool {
         let changes = |crd: &Manifest| match trials.get(&crd.id) {
-            Some(Trial::Outcome { content, basis }) => {
+            Some(Trial::Outcome(Outcome { content, basis, .. })) => {
                 basis.as_ref().is_none_or(|live| live.tree()["spec"] != content["spec"])
             }
             _ => false,
@@ -143,18 +150,19 @@ impl Tester<'_> {
         }
     }
 
-    /// The content that each would have.
-    fn dry_run(&self, manifests: &[&Manifest]) -> Vec<Result<Node, Error>> {
+    fn dry_run(&self, manifests: &[&Manifest]) -> Vec<Result<Outcome, Error>> {
         let applying = Vec::from_iter(manifests.iter().map(|own| Request::write(Verb::Apply, &own.tree).dry_run()));
         let outcome = |(manifest, answer): (&&Manifest, Result<Vec<Live>, Error>)| {
             let applied = answer?.pop().ok_or_else(|| Error::Unexpected(format!("it left out {}", manifest.id)))?;
-            match self.snapshot.get(&manifest.id) {
+            let basis = self.snapshot.get(&manifest.id);
+            let content = match basis {
                 Some(live) if live.is_terminating() || is_replaced(manifest, live) => {
                     self.try_creating(manifest, &applied)
                 }
                 Some(live) => self.try_taking_over(live, &applied),
                 None => Ok(applied.content()),
-            }
+            };
+            Ok(Outcome { content: content?, sets_fields: applied.our_fields().is_some(), basis: basis.cloned() })
         };
         manifests.iter().zip(self.cluster.send_each(&applying)).map(outcome).collect()
     }

@@ -49,7 +49,8 @@ pub fn refusals(
     allows_replace: bool,
 ) -> Vec<Diagnostic> {
     let upgrade = MinorUpgrade::of(desired, snapshot);
-    let mut refusals = upgrade.map(|upgrade| of_upgrade(upgrade, desired, snapshot, is_ours)).unwrap_or_default();
+    let mut refusals = upgrade.map(|upgrade| of_upgrade(upgrade, desired, snapshot)).unwrap_or_default();
+    refusals.extend(desired.controllers().filter_map(|controller| danger_to_others(controller, snapshot, &is_ours)));
     // A controller that stays as it is deletes a set of another version as soon as it sees it.
     for controller in snapshot.controllers().filter(|own| own.is_active() && !desired.objects.contains_key(&own.id)) {
         let Some(version) = controller.version() else { continue };
@@ -65,26 +66,41 @@ pub fn refusals(
     refusals
 }
 
+/// A controller that is new to a namespace, or of a new version, deletes the sets there that are of another.
+fn danger_to_others(
+    controller: &Manifest,
+    snapshot: &Snapshot,
+    is_ours: impl Fn(&ObjectId) -> bool,
+) -> Option<Diagnostic> {
+    let (pod, version) = (controller.as_controller()?, controller.arc_version()?);
+    let live = snapshot.get(&controller.id).and_then(Live::as_controller);
+    let is_as_it_was = |live: Controller<'_>| {
+        live.version().is_some_and(|old| version.spares(&old.to_string()))
+            && live.pod().watched_namespace() == pod.watched_namespace()
+    };
+    if live.is_some_and(is_as_it_was) || !snapshot.serves(arc::SET) {
+        return None;
+    }
+    let doomed =
+        snapshot.sets().filter(|set| pod.serves(&set.id.namespace) && !version.spares(set.label(key::VERSION)));
+    let others = some_of(doomed.filter(|set| !set.is_terminating()).map(|set| &set.live.id).filter(|id| !is_ours(id)));
+    let message = others.map(|set| format!("ARC {version} would delete {set}, which is another fleet's"));
+    let help =
+        "tear the other fleets down first and apply them afterwards, or apply all together under one `--inventory`";
+    message
+        .or_else(|| snapshot.blind_spot(&[arc::SET], pod.watched_namespace().unwrap_or_default()))
+        .map(|why| refusal(why, help))
+}
+
 fn of_upgrade(
     MinorUpgrade { old, to, .. }: MinorUpgrade<'_>,
     desired: &Desired,
     snapshot: &Snapshot,
-    is_ours: impl Fn(&ObjectId) -> bool,
 ) -> Vec<Diagnostic> {
     let mut refusals = Vec::new();
     if desired.crd_of(arc::SET).is_none() {
         let help = "give them with `--crds`: `runner-fleet crds` prints their kustomization";
         refusals.push(refusal(format!("the upgrade to ARC {to} needs that version's CRDs"), help));
-    }
-    let doomed = snapshot.sets().filter(|set| old.serves(&set.id.namespace) && !to.spares(set.label(key::VERSION)));
-    let others = some_of(doomed.map(|set| &set.live.id).filter(|id| !is_ours(id)));
-    let doomed = others.map(|set| format!("ARC {to} would delete {set}, which is another fleet's"));
-    if let Some(message) =
-        doomed.or(snapshot.blind_spot(&[arc::SET], old.pod().watched_namespace().unwrap_or_default()))
-    {
-        let help =
-            "tear the other fleets down first and apply them afterwards, or apply all together under one `--inventory`";
-        refusals.push(refusal(message, help));
     }
     if !snapshot.sees_labelled(Kind::POD, &old.id.namespace, &controller_pods()) {
         let message = crate::cluster::snapshot::forbidden_to_list(Kind::POD.name, &old.id.namespace);

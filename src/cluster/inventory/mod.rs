@@ -4,4 +4,4 @@ mod record;
 mod stored;
 
 pub use record::{Entry, Identity, Inventory};
-pub use stored::{Inventories, PART_BYTES, Stored};
+pub use stored::{Inventories, PART_BYTES, Stored, part_ids};

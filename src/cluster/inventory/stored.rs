@@ -46,17 +46,18 @@ impl Stored {
     /// The error completes a sentence about the ConfigMap.
     fn read(config_map: &Live, all: &BTreeMap<ObjectId, Live>) -> Result<Self, String> {
         let data = &config_map.tree()["data"];
-        let part = |name: &str| {
-            let part = all.get(&Kind::CONFIG_MAP.id(&config_map.id.namespace, name));
-            part.and_then(|part| part.tree()["data"]["objects"].as_str()).ok_or(format!("has lost its part `{name}`"))
+        let part = |id: ObjectId| {
+            let text = all.get(&id).and_then(|part| part.tree()["data"]["objects"].as_str());
+            text.ok_or_else(|| format!("has lost its part `{}`", id.name))
         };
         let texts = match (data["version"].as_str(), data["objects"].as_str()) {
             (Some(WHOLE), Some(objects)) => vec![objects],
-            (Some(IN_PARTS), _) if data.has("parts") => part_names(config_map).map(part).collect::<Result<_, _>>()?,
+            (Some(IN_PARTS), _) if data.has("parts") => part_ids(config_map).map(part).collect::<Result<_, _>>()?,
             (Some(WHOLE | IN_PARTS) | None, _) => return Err("is not an inventory of this tool's".to_owned()),
             (Some(other), _) => return Err(format!("has the format {other}, which a newer runner-fleet wrote")),
         };
-        let entry = |(number, line)| Entry::read(line).ok_or(format!("is damaged in line {number} of `objects`"));
+        let entry =
+            |(number, line)| Entry::read(line).ok_or_else(|| format!("is damaged in line {number} of `objects`"));
         let inventory = Inventory {
             identity: Identity::read(data["fleets"].text(), data["environment"].as_str()),
             former_names: data["formerNames"].text().split_whitespace().map(str::to_owned).collect(),
@@ -86,8 +87,9 @@ impl Stored {
     }
 }
 
-fn part_names(config_map: &Live) -> impl Iterator<Item = &str> {
-    config_map.tree()["data"]["parts"].text().lines()
+/// The parts that an inventory names.
+pub fn part_ids(config_map: &Live) -> impl Iterator<Item = ObjectId> {
+    config_map.tree()["data"]["parts"].text().lines().map(|name| Kind::CONFIG_MAP.id(&config_map.id.namespace, name))
 }
 
 fn config_map(id: &ObjectId, old: Option<&Live>, label: &str, data: Node) -> Node {

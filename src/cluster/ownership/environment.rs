@@ -21,7 +21,11 @@ pub fn other_environment(ownership: &Ownership<'_>) -> Option<String> {
     let is_other = |other: &&Identity| other.has_names_of(&identity) && other.environment != identity.environment;
     let found = match holders.clone().find(is_other) {
         Some(recorded) => recorded.clone(),
-        None if live.iter().any(|live| ownership.recorded.holds(live)) || holders.count() > 0 => return None,
+        None if live.iter().any(|live| ownership.own.is_some_and(|own| own.inventory.holds(live)))
+            || holders.count() > 0 =>
+        {
+            return None;
+        }
         None => Identity { environment: Some(best_match(ownership, &live)?.to_owned()), ..identity.clone() },
     };
     Some(mismatch(&found, &identity))

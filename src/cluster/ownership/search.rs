@@ -6,7 +6,7 @@ use crate::api::key as ours;
 use crate::arc::{self, ScaleSetIdentity};
 use crate::cluster::api::{Error, Request};
 use crate::cluster::desired::Desired;
-use crate::cluster::inventory::{Identity, Inventories, Inventory, Stored};
+use crate::cluster::inventory::{Identity, Inventories, Inventory, Stored, part_ids};
 use crate::cluster::live::{Live, Set};
 use crate::cluster::snapshot::Snapshot;
 use crate::cluster::survey::{EVERYWHERE, Survey};
@@ -42,6 +42,15 @@ pub fn read_inventories(survey: &mut Survey<'_>, desired: &Desired) -> Result<In
     // A ConfigMap of that name which is no inventory must not be overwritten.
     for place in places.iter().filter(|place| survey.snapshot.get(place).is_none()).collect::<Vec<_>>() {
         survey.get_if_allowed(&[Request::get(Kind::CONFIG_MAP, place)])?;
+        let Some(found) = survey.snapshot.get(place).filter(|own| !own.label(ours::INVENTORY).is_empty()) else {
+            continue;
+        };
+        if survey.snapshot.sees_labelled(Kind::CONFIG_MAP, &place.namespace, ours::INVENTORY) {
+            // It has come since the list, which lacks its parts too. A write there will fail, and so look again.
+            survey.snapshot.add_absent(place);
+        } else {
+            survey.get_each(&Vec::from_iter(part_ids(found).map(|part| Request::get(Kind::CONFIG_MAP, &part))))?;
+        }
     }
     Ok(Inventories::of(&survey.snapshot, &places))
 }
@@ -74,10 +83,16 @@ impl<'a> Ownership<'a> {
         if let Some((_, why)) = inventories.unreadable.iter().find(|(own, _)| places.contains(&own.id)) {
             return Err(Error::Inventory(why.clone()));
         }
-        let search =
-            Search { identity: desired.identity(), scale_sets: desired.scale_sets(), desired, snapshot, intent };
+        let search = Search {
+            identity: desired.identity(),
+            scale_sets: desired.scale_sets(),
+            desired,
+            snapshot,
+            all: &inventories.readable,
+            intent,
+        };
         let at_place = Vec::from_iter(places.iter().filter_map(|place| inventories.at(place)));
-        let (own, obstacle) = search.choose(&at_place, &inventories.readable);
+        let (own, obstacle) = search.choose(&at_place);
         let rest = inventories.readable.iter().filter(|stored| own.is_none_or(|own| own.id() != stored.id()));
         let (duplicates, others): (Vec<_>, Vec<_>) =
             rest.partition(|stored| own.is_some_and(|own| search.is_duplicate(stored, own)));
@@ -111,6 +126,7 @@ pub(super) fn mismatch(found: &Identity, asked_for: &Identity) -> String {
 struct Search<'a> {
     desired: &'a Desired,
     snapshot: &'a Snapshot,
+    all: &'a [Stored],
     intent: Intent,
     identity: Identity,
     scale_sets: HashMap<ScaleSetIdentity, &'a ObjectId>,
@@ -119,7 +135,14 @@ struct Search<'a> {
 impl<'a> Search<'a> {
     fn held<'s>(&'s self, stored: &'s Stored) -> impl Iterator<Item = &'a Live> + 's {
         let live = stored.inventory.entries.keys().filter_map(|id| self.snapshot.get(id));
-        live.filter(|live| stored.inventory.holds(live))
+        live.filter(|live| {
+            let hold = stored.inventory.hold_on(live);
+            hold.is_some()
+                && self
+                    .all
+                    .iter()
+                    .all(|other| !other.inventory.declares(&live.id) || other.inventory.hold_on(live) <= hold)
+        })
     }
 
     fn sets<'s>(&'s self, stored: &'s Stored) -> impl Iterator<Item = Set<'a>> + 's {
@@ -166,11 +189,15 @@ impl<'a> Search<'a> {
 
     /// Two fleets cannot have just the same sets, so it is this one under another name.
     fn is_renamed(&self, stored: &Stored) -> bool {
-        let sets = Vec::from_iter(self.sets(stored).filter(|set| !set.is_terminating()));
-        let is_kept = |set: &Set<'_>| self.scale_sets.get(&set.scale_set()) == Some(&&set.id);
-        let has_same_sets = !sets.is_empty() && sets.len() == self.scale_sets.len() && sets.iter().all(is_kept);
+        let inventory = &stored.inventory;
+        let declared = inventory.entries.keys().filter(|id| id.is(arc::SET) && inventory.declares(id));
+        let is_kept = |set: Set<'_>| self.scale_sets.get(&set.scale_set()) == Some(&&set.id);
+        let has_same_sets = declared.eq(self.desired.sets().map(|set| &set.id)) && self.sets(stored).all(is_kept);
+        // A rename that was cut short has left this name in it.
+        let had_name = self.identity.fleets.keys().all(|name| inventory.former_names.contains(name));
+        let is_likely = had_name || self.intent != Intent::Find && self.sets(stored).next().is_some();
         let are_single = self.desired.fleets.len() == 1 && stored.inventory.identity.fleets.len() == 1;
-        self.intent != Intent::Find && are_single && self.has_namespace(stored) && has_same_sets
+        are_single && self.has_namespace(stored) && has_same_sets && is_likely
     }
 
     fn is_duplicate(&self, stored: &Stored, own: &Stored) -> bool {
@@ -184,7 +211,8 @@ impl<'a> Search<'a> {
     }
 
     /// `at_place` are those at the places where the fleet expects one.
-    fn choose<'s>(&self, at_place: &[&'s Stored], all: &'s [Stored]) -> (Option<&'s Stored>, Option<Diagnostic>) {
+    fn choose(&self, at_place: &[&'a Stored]) -> (Option<&'a Stored>, Option<Diagnostic>) {
+        let all = self.all;
         let is_named = self.desired.inventory.is_some();
         let replaces = self.intent == Intent::Replace;
         let candidates = || all.iter().filter(|stored| self.has_environment(stored));
@@ -193,18 +221,20 @@ impl<'a> Search<'a> {
         let moved = || namesakes().find(|own| (self.has_namespace(own) || replaces) && self.shares_a_workload(own));
         let renamed = || candidates().find(|stored| self.is_renamed(stored));
         // It has this fleet's name and serves its repositories, but none of its runners.
-        let doubtful = || {
-            let may_ask = !is_named && self.intent != Intent::Find;
-            namesakes().find(|stored| may_ask && self.has_namespace(stored) && self.is_familiar(stored))
-        };
-        // One that was given a place of its own, and is for the moment without sets.
+        let doubtful =
+            || namesakes().find(|stored| !is_named && self.has_namespace(stored) && self.is_familiar(stored));
+        // It is for the moment without sets, so what it lists has to tell.
         let idle = || {
-            let is_certain = |own: &&Stored| own.inventory.identity == self.identity && !is_named;
-            let shares_object = |own: &&Stored| {
+            let names = HashSet::<_>::from_iter(self.desired.sets().map(|set| &set.id.name));
+            let is_certain = |own: &&Stored| own.inventory.identity == self.identity;
+            let lists_ours = |own: &&Stored| {
                 let mut ids = own.inventory.entries.keys().filter(|id| !id.namespace.is_empty());
-                ids.any(|id| self.desired.objects.contains_key(id))
+                let is_idle = self.sets(own).all(|set| set.is_terminating());
+                ids.any(|id| {
+                    self.desired.objects.contains_key(id) || is_idle && id.is(arc::SET) && names.contains(&id.name)
+                })
             };
-            all.iter().filter(is_certain).find(shares_object)
+            all.iter().filter(is_certain).find(lists_ours)
         };
         let in_the_way = at_place.first().copied();
         let replaced = || all.iter().find(|stored| replaces && self.has_name(stored) && self.shares_a_workload(stored));
@@ -235,8 +265,9 @@ impl<'a> Search<'a> {
             return Some(refusal(format!("{} is the inventory of {recorded}", stored.id()), help));
         }
         // Under one name and environment, a set that keeps its own name may get another URL or `runs-on`.
-        let is_surely_same =
-            self.has_name(stored) && (self.desired.knows_environment() || recorded.environment.is_none());
+        let is_surely_same = self.has_name(stored)
+            && self.has_namespace(stored)
+            && (self.desired.knows_environment() || recorded.environment.is_none());
         let keeps_one = self.keeps_a_scale_set(stored)
             || is_surely_same && self.sets(stored).any(|set| self.desired.objects.contains_key(&set.id));
         let is_going = |set: &Set<'_>| set.is_terminating() && self.has_name(stored);
