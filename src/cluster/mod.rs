@@ -32,6 +32,9 @@ pub mod deployed;
 pub mod restart;
 pub mod status;
 
+#[cfg(test)]
+mod simulation;
+
 pub use api::{Client, Cluster, Error};
 pub use desired::Desired;
 pub use executor::Ending;

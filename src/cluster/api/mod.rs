@@ -12,4 +12,6 @@ pub use client::Client;
 pub use connection::Cluster;
 pub use error::Error;
 pub(super) use request::{Request, Verb};
+#[cfg(test)]
+pub(super) use server::Server;
 pub(super) use server::{Answer, Scope};

@@ -1,0 +1,261 @@
+//! One seeded history: two fleets, their edits, the commands that people run, and all else that happens to a cluster.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+
+use super::controller::HOME;
+use super::fleets::{self, Fleet};
+use super::promises::Command;
+use super::run::{End, Invocation, Mishap, Outcome, land, run};
+use super::world::World;
+use crate::cluster::inventory::PART_BYTES;
+use crate::kubernetes::Kind;
+use crate::yaml::node;
+
+const EVENTS: usize = 12;
+
+/// What the second fleet is to the first.
+#[derive(Clone, Copy, PartialEq)]
+enum Neighbour {
+    None,
+    /// Another name in the same namespace, so that their objects collide.
+    Rival,
+    /// The same name in another namespace.
+    Namesake,
+    /// The same file with another `--env`.
+    Environment,
+}
+
+pub struct History {
+    pub world: RefCell<World>,
+    /// Whether it keeps to what a test can repeat on a real server: one thing at a time.
+    is_replayable: bool,
+    neighbour: Neighbour,
+    part_bytes: usize,
+    /// As they stand in git.
+    fleets: [Fleet; 2],
+    /// As each was last applied to the end, unless a run has changed something since.
+    applied: [Option<Fleet>; 2],
+    /// The first fleet before a rename or a move that is not fully applied yet. No other edit is mixed with one.
+    unmoved: Option<Fleet>,
+    pub ends: BTreeMap<End, usize>,
+}
+
+impl History {
+    pub fn new(seed: u64, is_replayable: bool) -> Self {
+        let mut world = World::new(seed);
+        let rng = &mut world.rng;
+        let neighbour = rng
+            .choice([Neighbour::None, Neighbour::None, Neighbour::Rival, Neighbour::Namesake, Neighbour::Environment])
+            .unwrap();
+        let mut first = Fleet::new("ci", "n", "acme");
+        (first.has_controller, first.has_guard) = (neighbour != Neighbour::Environment && rng.bool(), rng.u8(..8) == 0);
+        let mut second = match neighbour {
+            Neighbour::Namesake => Fleet::new("ci", "m", "other"),
+            Neighbour::Environment => first.clone(),
+            _ if rng.bool() => Fleet::new("two", "n", "other"),
+            _ => Fleet::new("two", "n", "other").with_own_names(),
+        };
+        second.has_guard = first.has_guard;
+        if neighbour == Neighbour::Environment {
+            (first.environment, second.environment) = (Some("production"), Some("staging"));
+            second.namespace = rng.choice(["n", "m"]).unwrap();
+            second.inventory = rng.bool().then(|| Kind::CONFIG_MAP.id("n", "staging"));
+        }
+        let part_bytes = if is_replayable || rng.u8(..4) > 0 { PART_BYTES } else { 400 };
+        for name in ["n", "m", HOME] {
+            world.apply("setup", &node!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}}));
+        }
+        for crd in fleets::crds(false) {
+            world.apply("kubectl", &crd);
+        }
+        if !first.has_controller {
+            let mut platform = Fleet::new("platform", HOME, "none");
+            platform.has_controller = true;
+            platform.desired().controllers().for_each(|controller| world.apply("kubectl", &controller.tree));
+        }
+        let (fleets, ends) = ([first, second], BTreeMap::new());
+        Self {
+            world: world.into(),
+            is_replayable,
+            neighbour,
+            part_bytes,
+            fleets,
+            applied: [None, None],
+            unmoved: None,
+            ends,
+        }
+    }
+
+    fn roll(&self, sides: usize) -> usize {
+        self.world.borrow_mut().rng.usize(..sides)
+    }
+
+    fn slot(&self) -> usize {
+        usize::from(self.neighbour != Neighbour::None && self.roll(3) == 0)
+    }
+
+    pub fn play(&mut self) {
+        if self.neighbour != Neighbour::Environment && self.roll(6) == 0 {
+            // Until now, kubectl has applied the fleet.
+            self.fleets[0]
+                .desired()
+                .in_order()
+                .iter()
+                .for_each(|own| self.world.borrow_mut().apply("kubectl", &own.tree));
+        } else {
+            self.command(0, Command::Apply);
+        }
+        for _ in 0..EVENTS {
+            self.settle();
+            let slot = self.slot();
+            match self.roll(16) {
+                0..6 => {
+                    self.edit(slot);
+                    self.command(slot, Command::Apply);
+                }
+                6 | 7 => self.command(slot, Command::Apply),
+                8 => self.command(slot, Command::Teardown),
+                9 if !self.is_replayable => self.command(slot, [Command::Restart, Command::Doctor][self.roll(2)]),
+                10 | 11 => _ = self.world.borrow_mut().intrude(),
+                12 => _ = self.world.borrow_mut().finish_job(),
+                13 => self.world.borrow_mut().untrack(),
+                _ => self.world.borrow_mut().start_job(),
+            }
+        }
+        if !self.is_replayable {
+            self.check_that_it_converges();
+        }
+    }
+
+    fn settle(&self) {
+        for _ in 0..self.roll(4) {
+            self.world.borrow_mut().reconcile();
+        }
+    }
+
+    fn edit(&mut self, slot: usize) {
+        let (choice, is_clean) = (self.roll(12), self.applied[0].as_ref() == Some(&self.fleets[0]));
+        let (fleet, rng) = (&mut self.fleets[slot], &mut self.world.get_mut().rng);
+        if slot == 0 && self.unmoved.is_some() {
+            // The change is reverted.
+            if let Some(old) = self.unmoved.as_mut().filter(|_| choice < 4) {
+                std::mem::swap(old, fleet);
+            }
+        } else if slot == 0 && is_clean && choice < 4 {
+            self.unmoved = Some(fleet.clone());
+            match choice {
+                0 if self.neighbour != Neighbour::Environment => {
+                    fleet.name = if fleet.name == "ci" { "runners" } else { "ci" }
+                }
+                1 => fleet.inventory = fleet.inventory.is_none().then(|| Kind::CONFIG_MAP.id("n", "elsewhere")),
+                _ => fleet.namespace = if fleet.namespace == "n" { "k" } else { "n" },
+            }
+            if choice == 3 && self.neighbour == Neighbour::None && fleet.inventory.is_none() {
+                fleet.relabel_all();
+            }
+        } else {
+            fleet.is_bad = choice == 4;
+            for _ in 0..rng.u8(1..3) {
+                fleet.edit(rng);
+            }
+        }
+    }
+
+    fn invocation<'a>(&self, slot: usize, fleet: &'a Fleet, command: Command) -> Invocation<'a> {
+        // With a fleet of the same name beside it, these flags would say that the other one is meant.
+        let has_own_name = matches!(self.neighbour, Neighbour::None | Neighbour::Rival);
+        let has_crds = command == Command::Apply && fleet.has_controller && self.roll(3) > 0;
+        Invocation {
+            slot,
+            fleet,
+            command,
+            adopts: matches!(command, Command::Apply | Command::Teardown) && has_own_name && self.roll(4) == 0,
+            allows_replace: command == Command::Apply && has_own_name && self.roll(2) == 0,
+            crds: has_crds.then(|| self.roll(6) == 0 && !self.is_replayable),
+            part_bytes: self.part_bytes,
+            is_lively: !self.is_replayable,
+            mishap: Mishap::None,
+        }
+    }
+
+    fn command(&mut self, slot: usize, command: Command) {
+        let fleet = self.fleets[slot].clone();
+        // A second run at once is of the other fleet, or of a later commit of this one.
+        let other_slot = self.slot();
+        let mut later = self.fleets[other_slot].clone();
+        if other_slot == 1 || self.unmoved.is_none() {
+            later.edit(&mut self.world.get_mut().rng);
+        }
+        let mut second = self.invocation(other_slot, &later, Command::Apply);
+        second.mishap = [Mishap::None, Mishap::Kill(self.roll(6), false)][self.roll(2)];
+        let second_outcome = RefCell::new(None);
+        let run_second = || *second_outcome.borrow_mut() = Some(run(&self.world, second));
+        let intrude = || _ = self.world.borrow_mut().intrude();
+        let at = self.roll(120);
+        let mishap = match self.roll(14) {
+            0 | 1 => Mishap::Kill(self.roll(10), !self.is_replayable && self.roll(2) == 0),
+            _ if self.is_replayable => Mishap::None,
+            2 | 3 => Mishap::Blip(at, self.roll(2) == 0),
+            4 => Mishap::Forbidden(at),
+            5 => Mishap::Hang(at),
+            6 => Mishap::Meanwhile(at, &intrude),
+            7 | 8 => Mishap::Meanwhile(at, &run_second),
+            _ => Mishap::None,
+        };
+        let outcome = run(&self.world, Invocation { mishap, ..self.invocation(slot, &fleet, command) });
+        self.note(slot, command, &outcome);
+        if let Some(outcome) = second_outcome.take() {
+            self.fleets[other_slot] = later;
+            self.note(other_slot, Command::Apply, &outcome);
+            self.applied[other_slot] = None;
+        }
+    }
+
+    fn note(&mut self, slot: usize, command: Command, outcome: &Outcome) {
+        *self.ends.entry(outcome.end).or_default() += 1;
+        if outcome.end == End::Finished && command == Command::Apply {
+            self.applied[slot] = Some(self.fleets[slot].clone());
+            self.unmoved.take_if(|_| slot == 0);
+        } else if outcome.writes > 0 {
+            self.applied[slot] = None;
+        }
+    }
+
+    /// Once nothing is in its way, one run finishes the job, and the next has nothing to do.
+    fn check_that_it_converges(&mut self) {
+        let world = self.world.get_mut();
+        land(world);
+        world.untrack();
+        while world.finish_job() {}
+        let mut fleet = self.fleets[0].clone();
+        fleet.is_bad = false;
+        let is_alone = self.neighbour == Neighbour::None;
+        let mut invocation = Invocation {
+            adopts: is_alone,
+            allows_replace: is_alone,
+            crds: fleet.has_controller.then_some(false),
+            ..self.invocation(0, &fleet, Command::Apply)
+        };
+        let mut outcome = run(&self.world, invocation);
+        // Jobs go on starting while it runs.
+        for _ in 0..5 {
+            if outcome.end == End::Waiting {
+                while self.world.get_mut().finish_job() {}
+                outcome = run(&self.world, invocation);
+            }
+        }
+        assert!(
+            outcome.end == End::Finished || outcome.end == End::Refused && !is_alone,
+            "promise 5: the last run does not finish"
+        );
+        if outcome.end == End::Finished {
+            invocation.is_lively = false;
+            let again = run(&self.world, invocation);
+            assert!(
+                again.writes == 0 || outcome.output.contains("needs"),
+                "promise 1: the run after the last has work to do"
+            );
+        }
+    }
+}

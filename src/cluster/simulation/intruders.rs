@@ -1,0 +1,135 @@
+//! What other tools and people do to a cluster.
+
+use serde_json::json;
+
+use super::controller::pod_of;
+use super::world::World;
+use crate::api::key as ours;
+use crate::arc;
+use crate::cluster::live::Live;
+use crate::kubernetes::{Kind, ObjectId};
+use crate::yaml::{Node, node};
+
+pub const TERRAFORM: &str = "Terraform";
+pub const ARGO: &str = "argocd-controller";
+const TRACKING: &str = "argocd.argoproj.io/tracking-id";
+
+fn object(kind: Kind<'_>, namespace: &str, name: &str, body: Node) -> Node {
+    let head = node!({"apiVersion": (kind.api_version), "kind": (kind.name), "metadata": {"name": name, "namespace": namespace}});
+    head.overlaid(&body)
+}
+
+impl World {
+    fn pick(&mut self, is_fit: impl Fn(&Live) -> bool) -> Option<Live> {
+        let fit = Vec::from_iter(self.store.all().filter(|live| !live.is_terminating() && is_fit(live)).cloned());
+        self.rng.choice(fit)
+    }
+
+    pub fn intrude(&mut self) -> Option<()> {
+        let (namespace, is_set) = (self.rng.choice(["n", "m"])?, |live: &Live| live.id.is(arc::SET));
+        match self.rng.u8(..12) {
+            0 => self.pick(is_set).map(|set| self.patch("kubectl-edit", &set, json!({"spec": {"maxRunners": 99}})))?,
+            1 => {
+                let set = self.pick(is_set)?;
+                self.patch("kubectl-edit", &set, json!({"spec": {"template": {"spec": {"hostNetwork": true}}}}));
+            }
+            2 => {
+                let secret = self.pick(|live| live.id.is(Kind::SECRET))?;
+                self.patch("kubectl-patch", &secret, json!({"data": {"github_token": "b3RoZXI="}}));
+            }
+            // An older run of this program, or one with another inventory, leaves no other manager's name.
+            3 => {
+                let old =
+                    self.pick(|live| live.our_fields().is_some() && (is_set(live) || live.id.is(Kind::SECRET)))?;
+                let (mut manifest, managed) = (node!({}), self.store.managed(&old.id)?);
+                for leaf in &managed.owners[&(ours::TOOL.to_owned(), true)] {
+                    let path = Vec::from_iter(leaf.iter().map(|key| key.as_str()));
+                    manifest.set(&path, old.tree().dig(&path));
+                }
+                match is_set(&old) {
+                    true => manifest.set(&["spec", "maxRunners"], 77),
+                    false => manifest.set(&["data", "github_token"], "b2xk"),
+                }
+                let mut whole = object(old.kind(), &old.id.namespace, &old.id.name, node!({}));
+                crate::schema::merge(&crate::schema::Shape::Any, &mut whole, &manifest);
+                self.apply(ours::TOOL, &whole);
+            }
+            4 => {
+                let quota = object(Kind::QUOTA, namespace, "quota", node!({"spec": {"hard": {"secrets": "500"}}}));
+                self.make_as(TERRAFORM, &quota);
+            }
+            5 => {
+                let mut account =
+                    object(Kind::ACCOUNT, namespace, "deployer", node!({"imagePullSecrets": [{"name": "pull"}]}));
+                account.set(&["metadata", "annotations", "eks.amazonaws.com/role-arn"], "arn");
+                if self.store.get(&ObjectId::of(&account)).is_none() {
+                    self.apply("kubectl", &account);
+                }
+            }
+            6 => {
+                let keys = node!({"data": {"github_token": "dG9rZW4=", "by-hand": "eWVz"}});
+                self.create("kubectl-create", &object(Kind::SECRET, namespace, "gh-3", keys));
+            }
+            7 => self.pick(is_set).map(|set| self.delete("kubectl", &set.id))?,
+            8 => {
+                let doomed =
+                    self.pick(|live| live.id.is(Kind::QUOTA) || live.id.is(Kind::ACCOUNT) && live.fleet().is_some())?;
+                self.delete("kubectl", &doomed.id);
+            }
+            9 => self.restore(namespace),
+            10 => {
+                let quota = self.pick(|live| live.id.is(Kind::QUOTA) && live.fleet().is_some())?;
+                self.patch(ARGO, &quota, json!({"metadata": {"annotations": {TRACKING: "app"}}}));
+                self.tools.insert(quota.id, ARGO);
+            }
+            _ => {
+                let pod = pod_of(&self.store.of(Kind::DEPLOYMENT).pop()?, "evicted");
+                self.create("kubelet", &pod);
+                let evicted = self.store.get(&ObjectId::of(&pod))?.clone();
+                self.patch("kubelet", &evicted, json!({"status": {"phase": "Failed"}}));
+            }
+        }
+        Some(())
+    }
+
+    fn make_as(&mut self, tool: &'static str, manifest: &Node) {
+        let id = ObjectId::of(manifest);
+        if self.store.get(&id).is_none() {
+            self.create(tool, manifest);
+            self.tools.insert(id, tool);
+        }
+    }
+
+    /// From a backup: the same objects with new UIDs, and one manager for all of their fields.
+    fn restore(&mut self, namespace: &str) {
+        let is_saved = |live: &&Live| {
+            live.id.namespace == namespace
+                && live.fleet().is_some()
+                && !live.is_terminating()
+                && !live.id.is(arc::RUNNER)
+        };
+        for live in Vec::from_iter(self.store.all().filter(is_saved).cloned()) {
+            let held =
+                self.fleets.each_ref().map(|fleet| (fleet.has.contains(&live.id), fleet.made.contains(&live.id)));
+            let tool = self.tools.get(&live.id).copied();
+            self.patch("velero", &live, json!({"metadata": {"finalizers": null}}));
+            self.delete("velero", &live.id);
+            self.create("velero", &live.content());
+            self.tools.extend(tool.map(|tool| (live.id.clone(), tool)));
+            for (fleet, (has, made)) in self.fleets.iter_mut().zip(held) {
+                fleet.has.extend(has.then(|| live.id.clone()));
+                fleet.made.extend(made.then(|| live.id.clone()));
+            }
+        }
+    }
+
+    /// Argo CD lets go of what it has marked.
+    pub fn untrack(&mut self) {
+        for live in self.store.of(Kind::QUOTA) {
+            if self.tools.get(&live.id) == Some(&ARGO) {
+                self.patch("kubectl-annotate", &live, json!({"metadata": {"annotations": {TRACKING: null}}}));
+                self.tools.remove(&live.id);
+            }
+        }
+    }
+}

@@ -1,0 +1,197 @@
+//! What must be true of each write of a run, and of its end.
+
+use std::collections::{BTreeSet, HashSet};
+
+use super::controller::is_busy;
+use super::intruders::TERRAFORM;
+use super::managed::leaves;
+use super::world::World;
+use crate::api::key as ours;
+use crate::arc::{self, ScaleSetIdentity, key};
+use crate::cluster::desired::Desired;
+use crate::cluster::live::Live;
+use crate::diagnostic::Path;
+use crate::kubernetes::{Kind, ObjectId};
+use crate::render;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Command {
+    Apply,
+    Teardown,
+    Restart,
+    Doctor,
+}
+
+/// Watches one run.
+pub struct Witness<'a> {
+    /// Which of the history's fleets it is for.
+    pub slot: usize,
+    pub command: Command,
+    pub desired: &'a Desired,
+    pub adopts: bool,
+    /// Whether it could have been known at the start that the run cannot succeed.
+    pub is_hopeless: bool,
+    /// The UIDs of the runners that were busy at the start.
+    pub jobs: HashSet<String>,
+    /// All that it has printed, but for the reports of its steps.
+    pub output: String,
+    /// The scale sets that it has stopped, and that the fleet wants.
+    pub stopped: HashSet<ScaleSetIdentity>,
+}
+
+pub fn is_inventory(live: &Live) -> bool {
+    !live.label(ours::INVENTORY).is_empty()
+}
+
+/// What each busy runner needs and has, in words that do not depend on which object provides it.
+pub fn provisions(world: &World, jobs: &HashSet<String>) -> BTreeSet<String> {
+    let (store, mut found) = (&world.store, BTreeSet::new());
+    for runner in store.all().filter(|live| is_busy(live)) {
+        let (spec, namespace) = (&runner.tree()["spec"], runner.id.namespace.as_str());
+        let account = Kind::ACCOUNT.id(namespace, spec["spec"]["serviceAccountName"].text());
+        let files = spec["spec"]["volumes"]
+            .items()
+            .iter()
+            .map(|volume| Kind::CONFIG_MAP.id(namespace, volume["configMap"]["name"].text()));
+        let named = files.chain([
+            runner.id.clone(),
+            account.clone(),
+            Kind::SECRET.id(namespace, spec["githubConfigSecret"].text()),
+        ]);
+        let mut needs = Vec::from_iter(named.filter(|id| store.get(id).is_some()).map(|id| id.to_string()));
+        for binding in store.all().filter(|live| live.id.is(Kind::BINDING) && live.id.namespace == namespace) {
+            let Some(role) = store.get(&Kind::ROLE.id(namespace, binding.tree()["roleRef"]["name"].text())) else {
+                continue;
+            };
+            if role.label(key::COMPONENT) == ours::MANAGER_COMPONENT {
+                needs.push("a manager Role".to_owned());
+            } else if jobs.contains(runner.uid()) && binding.subjects().iter().any(|who| who.name == account.name) {
+                needs.push(role.id.to_string());
+            }
+        }
+        if store.all().any(|live| live.id.is(Kind::DEPLOYMENT)) {
+            needs.push("a controller".to_owned());
+        }
+        found.extend(needs.iter().map(|need| format!("{} needs {need}", runner.id)));
+    }
+    found
+}
+
+impl Witness<'_> {
+    /// The lines of the plans that are about `id`.
+    fn told_of(&self, id: &ObjectId) -> String {
+        let (short, long) = (format!("{}/{}: ", id.namespace, id.name), id.to_string());
+        let (mut told, mut is_about_it) = (String::new(), false);
+        for line in self.output.lines() {
+            if !line.starts_with("    ") || line.starts_with("     ") {
+                let subject = line.trim_start().trim_start_matches("replace ");
+                let is_short = id.is(arc::SET) && subject.starts_with(&short)
+                    || subject.starts_with(&format!("Controller {short}"));
+                is_about_it = is_short || subject == long || subject.starts_with(&format!("{long}: "));
+            }
+            if is_about_it {
+                told.extend([line, "\n"]);
+            }
+        }
+        told
+    }
+
+    /// `after` is `None` for a deletion.
+    pub fn check_write(&mut self, world: &World, id: &ObjectId, before: Option<&Live>, after: Option<&Live>) {
+        if before.or(after).is_none_or(is_inventory) {
+            return;
+        }
+        let is_change = before.map(Live::content) != after.map(Live::content);
+        self.check_planned(id, before, after);
+        assert!(after.is_some() || !self.is_hopeless, "promise 3: {id} is deleted by a run that cannot succeed");
+        if let Some(set) = before.filter(|set| after.is_none() && set.id.is(arc::SET) && self.command == Command::Apply)
+        {
+            let scale_set = ScaleSetIdentity::of(set.tree());
+            if self.desired.scale_sets().contains_key(&scale_set) {
+                assert!(self.output.contains("Service stops"), "promise 3: the plan does not say that {id} stops");
+                self.stopped.insert(scale_set);
+            }
+        }
+        let subject = before.and_then(|live| live.set().filter(|_| live.is_arcs())).unwrap_or(id.clone());
+        let [own, other] = [self.slot, 1 - self.slot].map(|slot| world.fleets[slot].has.contains(&subject));
+        let may_share = after.is_some() && (render::is_guard(id) || id.is(Kind::CRD) || own || !is_change);
+        assert!(!other || may_share, "promise 4: {id} is another fleet's");
+        if let Some(tool) = world.tools.get(id) {
+            let may_adopt = self.adopts && (*tool == TERRAFORM || self.command == Command::Teardown);
+            // An earlier run that was told to adopt it may have been killed.
+            assert!(
+                may_adopt || world.fleets[self.slot].made.contains(id) && *tool == TERRAFORM,
+                "promise 4: {id} is {tool}'s"
+            );
+        }
+    }
+
+    fn check_planned(&self, id: &ObjectId, before: Option<&Live>, after: Option<&Live>) {
+        let told = self.told_of(id);
+        assert!(!told.is_empty() || self.command == Command::Doctor, "promise 2: {id} is in no plan");
+        match (before, after) {
+            (Some(before), Some(after)) if self.command == Command::Apply => {
+                let (old, new) = (leaves(before.tree()), leaves(after.tree()));
+                let follows = |key: &str| [ours::STAMP, key::VALUES_HASH, ours::ALLOW_DELETE].contains(&key);
+                for leaf in old.keys().chain(new.keys()).filter(|leaf| old.get(*leaf) != new.get(*leaf)) {
+                    let path = |length: usize| format!("    {}", Path::of(leaf[..length].iter().cloned()));
+                    let is_told = told.contains(&path(leaf.len()))
+                        || (1..leaf.len()).any(|length| told.contains(&(path(length) + ":")));
+                    assert!(
+                        is_told || leaf.iter().any(|key| follows(key)),
+                        "promise 2: {leaf:?} of {id} is in no plan"
+                    );
+                }
+            }
+            (_, None) if self.command == Command::Apply => {
+                assert!(told.contains(": delete") || told.contains(": no longer"), "promise 2: no plan deletes {id}");
+            }
+            _ => {}
+        }
+    }
+
+    /// `unseen` are the objects that have changed since the run last read them.
+    pub fn check_success(&self, world: &mut World, unseen: &HashSet<ObjectId>) {
+        assert!(!self.is_hopeless, "promise 1: a run that cannot succeed exits with 0");
+        let wanted = self.desired.objects.values().filter(|_| self.command == Command::Apply);
+        let is_left_alone = |id: &ObjectId| self.output.contains(&format!("{id} is left as it is"));
+        let wanted = Vec::from_iter(wanted.filter(|manifest| !is_left_alone(&manifest.id)));
+        for manifest in wanted.iter().filter(|manifest| !unseen.contains(&manifest.id)) {
+            let id = &manifest.id;
+            let managed = world.store.managed(id).unwrap_or_else(|| panic!("promise 1: {id} does not exist"));
+            assert!(!managed.tree["metadata"].has("deletionTimestamp"), "promise 1: {id} is being deleted");
+            let (live, own) = (leaves(&managed.tree), leaves(&manifest.tree));
+            for (leaf, value) in &own {
+                assert_eq!(live.get(leaf), Some(value), "promise 1: {leaf:?} of {id}");
+            }
+            for leaf in live.keys().filter(|leaf| !own.contains_key(*leaf) && !id.is(Kind::NAMESPACE)) {
+                let is_arcs =
+                    leaf.iter().any(|key| key == "finalizers" || key == key::SCALE_SET_ID || key == ours::ALLOW_DELETE);
+                let is_named = self.output.lines().any(|line| {
+                    line.starts_with(&format!("{id} also has"))
+                        && line.contains(&Path::of(leaf.iter().cloned()).to_string())
+                });
+                assert!(is_arcs || is_named, "promise 1: {id} has {leaf:?}, and nothing says so");
+            }
+        }
+        let holdings = &mut world.fleets[self.slot];
+        for id in
+            holdings.made.clone().iter().filter(|id| !unseen.contains(id) && wanted.iter().all(|own| own.id != **id))
+        {
+            let line = self.output.lines().rfind(|line| line.contains(&id.to_string()));
+            let line = line.unwrap_or_else(|| panic!("promise 1: {id} is left, and nothing says so"));
+            if self.command == Command::Teardown || !line.contains("needs") && !line.contains("never pruned") {
+                holdings.made.remove(id);
+            }
+        }
+        holdings.has = wanted.iter().map(|manifest| manifest.id.clone()).filter(|id| !unseen.contains(id)).collect();
+    }
+
+    /// For a run that has ended early, and could still speak.
+    pub fn check_failure(&self, world: &World) {
+        let serving = world.store.of(arc::SET).into_iter().filter(|set| !set.is_terminating());
+        let serving = HashSet::<_>::from_iter(serving.map(|set| ScaleSetIdentity::of(set.tree())));
+        let says_so = self.output.contains("Service is stopped");
+        assert!(says_so || self.stopped.is_subset(&serving), "promise 3: service is stopped, and nothing says so");
+    }
+}
