@@ -3,12 +3,13 @@
 //! The API server and kube-controller-manager are real too. GitHub, the kubelet and the listener's program are stand-ins.
 #![allow(clippy::unwrap_used, clippy::panic, clippy::print_stdout, reason = "a test's helpers fail by panicking")]
 
+#[path = "../support/api.rs"]
+mod api;
 #[path = "../support/cluster.rs"]
 mod cluster;
 #[path = "../support/mod.rs"]
 mod support;
 
-mod api;
 mod applying;
 mod github;
 mod kubelet;

@@ -1,9 +1,6 @@
 //! `apply` and `plan --live`, with no controller: a set goes as soon as it is deleted.
 
-use std::io::{BufRead, BufReader};
-use std::process::{Command, Stdio};
-
-use crate::cluster::{Cluster, secret};
+use crate::cluster::{Cluster, secret, writes};
 use crate::support::*;
 
 const SMALL: &str = "autoscalingrunnerset web-small -n arc-runners";
@@ -12,15 +9,10 @@ const INVENTORY: &str = "configmap ci-inventory -n arc-runners";
 const EXTRA: &str = "{serviceAccounts: {deployer: {roles: [deploy]}}, roles: {deploy: {}},
     defaults: {runners: {big: {serviceAccountName: deployer, containerMode: dind, dind: {mtu: 1400}}}}}";
 
-fn whole(spec: &str) -> Value {
+pub fn whole(spec: &str) -> Value {
     let mut fleet = fleet(spec);
     fleet["spec"]["createNamespaces"] = json!(true);
     fleet
-}
-
-fn writes(requests: &[Value]) -> Vec<&str> {
-    let is_write = |event: &&Value| !["get", "list"].contains(&text(&event["verb"]));
-    requests.iter().filter(is_write).map(|event| text(&event["requestURI"])).collect()
 }
 
 fn contents(cluster: &Cluster) -> String {
@@ -30,7 +22,7 @@ fn contents(cluster: &Cluster) -> String {
         .stdout
 }
 
-fn busy_runner(set: &Value) -> Value {
+pub fn busy_runner(set: &Value) -> Value {
     let mut spec = set["spec"]["template"].clone();
     merge(
         &mut spec,
@@ -167,59 +159,38 @@ fn the_owner_of_a_secret_in_use_stays() {
     cluster.kubectl("delete autoscalingrunnerset other -n arc-runners").ok();
     cluster.tool("teardown own.yaml --yes").ok().says(&["deleted ExternalSecret"]);
 
-    // The inventory that is left lists nothing that exists, so it is in no other fleet's way.
+    assert!(!cluster.has(INVENTORY));
     let next = whole("{environment: staging, environments: {staging: {}}, defaults: {name: next}}");
     cluster.tool_apply(&next, "--yes").ok().says(&["next: create"]);
 }
 
-fn spawn(cluster: &Cluster, file: &str) -> std::process::Child {
-    let mut apply = Command::new(BINARY);
-    apply.args(["apply", file, "--yes", "--kubeconfig", "kubeconfig"]).current_dir(cluster.folder.path());
-    apply.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap()
-}
-
 #[test]
-fn a_run_that_is_killed_after_any_step_loses_track_of_nothing() {
+fn the_company_example_is_applied_changed_moved_and_torn_down() {
     let cluster = Cluster::start();
-    let (old, new) =
-        (whole(EXTRA), whole("{defaults: {containerMode: kubernetes, runners: {renamed: {runsOn: big}}}}"));
-    cluster.folder.write("new.yaml", to_yaml(&new));
-    let state = |fleet: &Value| {
-        cluster.tool_apply(fleet, "--yes").ok();
-        (contents(&cluster), text(&cluster.get(INVENTORY)["data"]["objects"]).lines().count())
-    };
-    let (after, before) = (state(&new), state(&old));
-    for steps in 1.. {
-        let mut run = spawn(&cluster, "new.yaml");
-        // The first line names the cluster.
-        let has_made_them = BufReader::new(run.stderr.as_mut().unwrap()).lines().nth(steps).is_some();
-        run.kill().unwrap();
-        run.wait().unwrap();
-        if steps % 2 == 0 {
-            assert_eq!(state(&new), after, "carrying on after {steps} steps");
-        }
-        assert_eq!(state(&old), before, "going back after {steps} steps");
-        if !has_made_them {
-            assert!(steps > 10);
-            break;
-        }
-    }
-}
+    cluster.folder.copy("examples/company/fleet");
+    // The test's CRDs are those of 0.14.
+    let file = "examples/company/fleet/fleet.yaml";
+    let edit = |from: &str, to: &str| cluster.folder.write(file, cluster.folder.read(file).replace(from, to));
+    edit("arcVersion: 0.15.1", "arcVersion: 0.14.2");
+    let tool = |command: &str| cluster.tool(&format!("{command} examples/company/fleet --env staging --yes"));
+    tool("apply").ok();
+    let sets = cluster.names("autoscalingrunnersets");
+    assert!(sets.len() > 30 && cluster.has("configmap ci-inventory -n arc-systems"));
 
-#[test]
-fn two_runs_at_once_leave_a_true_inventory() {
-    let cluster = Cluster::start();
-    cluster.tool_apply(&whole(""), "--yes").ok();
-    let plain = contents(&cluster);
-    cluster.folder.write("a.yaml", to_yaml(&whole(EXTRA)));
-    cluster.folder.write("b.yaml", to_yaml(&whole("{defaults: {runners: {other: {containerMode: kubernetes}}}}")));
-    for _ in 0..3 {
-        let runs = ["a.yaml", "b.yaml"].map(|file| spawn(&cluster, file)).map(|run| run.wait_with_output().unwrap());
-        let gave_way = |run: &std::process::Output| run.status.code() == Some(1);
-        assert!(
-            runs.iter().any(|run| run.status.success()) && runs.iter().all(|run| run.status.success() || gave_way(run))
-        );
-        cluster.tool_apply(&whole(""), "--yes").ok();
-        assert_eq!(contents(&cluster), plain);
-    }
+    edit("maxRunners: 1}\n    production", "maxRunners: 2}\n    production");
+    tool("apply").ok().says(&[&format!("Sets: {} restart listener", sets.len())]);
+    edit("namespace: ci-<<", "namespace: runners-<<");
+    tool("apply").ok().says(&["Service stops", "kept Namespace ci-acme"]);
+    let moved = Vec::from_iter(sets.iter().map(|set| set.replacen("ci-", "runners-", 1)));
+    assert_eq!(cluster.names("autoscalingrunnersets"), moved);
+    tool("apply").ok().says(&["up to date"]);
+
+    cluster.assert_refuses(
+        || cluster.tool("teardown examples/company/fleet --env production-us --yes"),
+        &["the cluster has the environment `staging`"],
+    );
+    tool("teardown").ok().says(&["in the environment `staging` at https://127.0.0.1", "The fleet is gone"]);
+    let kinds =
+        "autoscalingrunnersets,deployments,serviceaccounts,roles,rolebindings,configmaps,validatingadmissionpolicies";
+    assert_eq!(cluster.names(kinds), [""; 0]);
 }

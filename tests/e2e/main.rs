@@ -6,8 +6,12 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+#[path = "../support/api.rs"]
+mod api;
 #[path = "../support/cluster.rs"]
 mod cluster;
+#[path = "../support/proxy.rs"]
+mod proxy;
 
 mod apply;
 mod arc;
@@ -19,6 +23,7 @@ mod examples;
 mod guard;
 mod hosts;
 mod migration;
+mod mishaps;
 mod pods;
 mod repository;
 mod status;

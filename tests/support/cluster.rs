@@ -82,14 +82,11 @@ impl Cluster {
     /// Adds kinds of version `v1` that take any fields.
     pub fn serve(&self, kinds: &[(&str, &str)]) {
         for (group, kind) in kinds {
-            let plural = format!("{}s", kind.to_lowercase());
-            let schema = json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
-            let spec = json!({"group": group, "scope": "Namespaced", "names": {"kind": kind, "plural": plural},
-                "versions": [{"name": "v1", "served": true, "storage": true, "schema": schema}]});
-            let crd = json!({"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition",
-                "metadata": {"name": format!("{plural}.{group}")}, "spec": spec});
-            self.send("create", &[crd]).ok();
-            eventually("the kind is served", || self.kubectl(&format!("get {plural}.{group}")).code == 0);
+            let crd = crd(group, kind);
+            self.send("create", std::slice::from_ref(&crd)).ok();
+            eventually("the kind is served", || {
+                self.kubectl(&format!("get {}", text(&crd["metadata"]["name"]))).code == 0
+            });
         }
     }
 
@@ -176,6 +173,29 @@ impl Cluster {
         self.tool(format!("apply fleet.yaml {flags}").trim_end())
     }
 
+    /// The names of the objects of `kinds` in all namespaces but Kubernetes' own, as `namespace/name`.
+    #[track_caller]
+    pub fn names(&self, kinds: &str) -> Vec<String> {
+        let list = self.get(&format!("{kinds} -A"));
+        let name = |object: &Value| {
+            format!("{}/{}", text(&object["metadata"]["namespace"]), text(&object["metadata"]["name"]))
+        };
+        items(&list["items"])
+            .iter()
+            .map(name)
+            .filter(|name| !name.starts_with("kube-") && !name.ends_with("/default"))
+            .collect()
+    }
+
+    /// Requires that the run exits with 1, says each of `words`, and changes nothing.
+    #[track_caller]
+    pub fn assert_refuses(&self, run: impl FnOnce() -> Run, words: &[&str]) {
+        let mut ran = None;
+        let asked = self.requests_of(|| ran = Some(run()));
+        ran.unwrap().exits(1).says(words);
+        assert_eq!(Vec::from_iter(writes(&asked).into_iter().filter(|uri| !uri.contains("dryRun=All"))), [""; 0]);
+    }
+
     /// What `work` asked of the API server.
     pub fn requests_of(&self, work: impl FnOnce()) -> Vec<Value> {
         let before = self.requests().len();
@@ -212,6 +232,22 @@ impl Cluster {
     }
 }
 
+/// Of a namespaced kind of version `v1` that takes any fields.
+pub fn crd(group: &str, kind: &str) -> Value {
+    let plural = format!("{}s", kind.to_lowercase());
+    let schema = json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
+    let spec = json!({"group": group, "scope": "Namespaced", "names": {"kind": kind, "plural": plural},
+        "versions": [{"name": "v1", "served": true, "storage": true, "schema": schema}]});
+    json!({"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition",
+        "metadata": {"name": format!("{plural}.{group}")}, "spec": spec})
+}
+
+/// The addresses of the requests that are no reads. A dry run is among them.
+pub fn writes(requests: &[Value]) -> Vec<&str> {
+    let is_write = |event: &&Value| !["get", "list"].contains(&text(&event["verb"]));
+    requests.iter().filter(is_write).map(|event| text(&event["requestURI"])).collect()
+}
+
 /// With the `default` account that a real cluster would add.
 fn namespaces_for(objects: &[Value]) -> Vec<Value> {
     let names = objects.iter().filter_map(|object| object["metadata"]["namespace"].as_str()).chain(["arc-systems"]);
@@ -225,7 +261,7 @@ fn namespaces_for(objects: &[Value]) -> Vec<Value> {
 }
 
 /// Descriptions are most of a CRD, and most of the work of serving one. A field of that name has no value on its line.
-fn without_descriptions(crd: &str) -> String {
+pub fn without_descriptions(crd: &str) -> String {
     let (mut kept, mut description_at) = (String::new(), None);
     for line in crd.lines().filter(|line| !line.is_empty()) {
         let indent = line.len() - line.trim_start().len();

@@ -1,4 +1,5 @@
 //! A direct client for the stand-ins and for polling, where a kubectl process each time would be too slow.
+#![allow(dead_code, reason = "each test crate uses its own part")]
 
 use crate::support::*;
 
@@ -52,12 +53,21 @@ impl Api {
     pub fn send(&self, method: &str, path: &str, body: &Value) -> Option<Value> {
         let media = if method == "PATCH" { "application/merge-patch+json" } else { "application/json" };
         let body = if body.is_null() { Vec::new() } else { body.to_string().into_bytes() };
-        let request =
-            http::Request::builder().method(method).uri(path).header("content-type", media).body(body).unwrap();
-        match self.runtime.block_on(self.client.request(request)) {
-            Err(kube::Error::Api(status)) if [404, 409].contains(&status.code) => None,
-            answer => Some(answer.unwrap_or_else(|error| panic!("{method} {path}: {error}"))),
+        match self.exchange(method, path, &[("content-type", media)], body) {
+            (404 | 409, _) => None,
+            (200..300, answer) => Some(serde_json::from_slice(&answer).unwrap()),
+            (code, answer) => panic!("{method} {path}: {code} {}", String::from_utf8_lossy(&answer)),
         }
+    }
+
+    /// The status code and the body of the answer.
+    pub fn exchange(&self, method: &str, path: &str, headers: &[(&str, &str)], body: Vec<u8>) -> (u16, Vec<u8>) {
+        let request = http::Request::builder().method(method).uri(path);
+        let request = headers.iter().fold(request, |request, (name, value)| request.header(*name, *value));
+        self.runtime.block_on(async {
+            let answer = self.client.send(request.body(body.into()).unwrap()).await.unwrap();
+            (answer.status().as_u16(), answer.into_body().collect_bytes().await.unwrap().to_vec())
+        })
     }
 
     pub fn get(&self, path: &str) -> Option<Value> {
