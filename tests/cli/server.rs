@@ -2,13 +2,13 @@
 #![cfg(feature = "cluster")]
 
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use crate::support::*;
 
 fn discovery(path: &str) -> Option<Value> {
     let (version, kinds) = match path {
-        "/version" => return Some(json!({})),
-        "/api/v1" => ("v1", "ConfigMap Secret ServiceAccount Pod"),
+        "/api/v1" => ("v1", "ConfigMap Namespace Secret ServiceAccount Pod"),
         "/apis/apps/v1" => ("apps/v1", "Deployment"),
         "/apis/rbac.authorization.k8s.io/v1" => ("rbac.authorization.k8s.io/v1", "Role RoleBinding"),
         "/apis/actions.github.com/v1alpha1" => (
@@ -35,6 +35,9 @@ fn teardown(sets: impl Fn(&str) -> (u16, Value) + Sync) -> (Run, Vec<String>) {
                 let (code, body) = match discovery(request.url()) {
                     Some(body) => (200, body),
                     None if request.url().contains("all-AutoscalingRunnerSet") => sets(request.url()),
+                    None if request.url().contains("ci-inventory") => {
+                        (404, json!({"kind": "Status", "code": 404, "details": {"name": "ci-inventory"}}))
+                    }
                     None => (200, json!({"kind": "List", "items": []})),
                 };
                 deleted
@@ -44,7 +47,7 @@ fn teardown(sets: impl Fn(&str) -> (u16, Value) + Sync) -> (Run, Vec<String>) {
                 request.respond(tiny_http::Response::from_string(body.to_string()).with_status_code(code)).unwrap();
             }
         });
-        let run = folder.run(&["teardown", "fleet.yaml", "--yes", "--kubeconfig", "kubeconfig"]);
+        let run = folder.run(&["teardown", "fleet.yaml", "--yes", "--timeout", "2s", "--kubeconfig", "kubeconfig"]);
         server.unblock();
         run
     });
@@ -53,9 +56,14 @@ fn teardown(sets: impl Fn(&str) -> (u16, Value) + Sync) -> (Run, Vec<String>) {
 
 #[test]
 fn a_list_is_read_to_its_last_page() {
-    let (run, deleted) = teardown(|url| match url.contains("continue=next") {
-        true => (200, json!({"kind": "List", "items": [set("{defaults: {name: web-small}}")]})),
-        false => (200, json!({"kind": "List", "items": [], "metadata": {"continue": "next"}})),
+    let last_uid = AtomicUsize::new(0);
+    let (run, deleted) = teardown(|url| {
+        if !url.contains("continue=next") {
+            return (200, json!({"kind": "List", "items": [], "metadata": {"continue": "next"}}));
+        }
+        let mut set = set("");
+        set["metadata"]["uid"] = json!(last_uid.fetch_add(1, Ordering::Relaxed).to_string());
+        (200, json!({"kind": "List", "items": [set]}))
     });
     run.exits(1).says(&["web-small is back"]);
     assert_eq!(deleted.len(), 1);
@@ -71,4 +79,58 @@ fn a_failed_list_is_not_an_empty_one() {
         run.refused(&["error[cluster]"]);
         assert_eq!(deleted, [""; 0]);
     }
+}
+
+/// Runs `status` against a server on loopback that has no objects. `adjust` gets the kubeconfig.
+fn status_with(adjust: impl FnOnce(&mut Value), variables: &[(&str, &str)]) -> Run {
+    let server = tiny_http::Server::http("127.0.0.1:0").unwrap();
+    let mut kubeconfig = json!({"current-context": "c", "users": [{"name": "u", "user": {}}],
+        "contexts": [{"name": "c", "context": {"cluster": "c", "user": "u"}}],
+        "clusters": [{"name": "c", "cluster": {"server": format!("http://{}", server.server_addr())}}]});
+    adjust(&mut kubeconfig);
+    let folder = Folder::with(&[("kubeconfig", &kubeconfig.to_string())]);
+    std::thread::scope(|scope| {
+        scope.spawn(|| {
+            for request in server.incoming_requests() {
+                let body = discovery(request.url()).unwrap_or(json!({"kind": "List", "items": []}));
+                request.respond(tiny_http::Response::from_string(body.to_string())).unwrap();
+            }
+        });
+        let mut status = command(BINARY);
+        status.arg("status").current_dir(folder.path()).env("KUBECONFIG", "kubeconfig");
+        let run = Run::of(status.env_remove("NO_PROXY").env_remove("no_proxy").envs(variables.iter().copied()), "");
+        server.unblock();
+        run
+    })
+}
+
+/// A proxy's address on loopback at which nothing listens.
+fn closed_proxy() -> String {
+    format!("http://{}", std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap())
+}
+
+#[test]
+fn a_kubeconfig_that_kubectl_takes_works_or_its_trouble_is_named() {
+    let list = std::env::join_paths(["missing", "kubeconfig"]).unwrap();
+    status_with(|_| {}, &[("KUBECONFIG", list.to_str().unwrap())]).ok();
+    status_with(|_| {}, &[("HTTPS_PROXY", &closed_proxy())]).ok();
+    status_with(|_| {}, &[("HTTPS_PROXY", &closed_proxy()), ("NO_PROXY", "example.com,")])
+        .refused(&["`NO_PROXY`", "comma"]);
+    let plugin = json!({"exec": {"apiVersion": "client.authentication.k8s.io/v1", "command": "no-such-plugin"}});
+    status_with(|kubeconfig| kubeconfig["users"][0]["user"] = plugin, &[]).refused(&["plugin `no-such-plugin`"]);
+}
+
+#[test]
+fn a_socks_proxy_is_used() {
+    use std::io::Read;
+    let proxy = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("socks5://{}", proxy.local_addr().unwrap());
+    let greeting = std::thread::spawn(move || {
+        let mut version = [0];
+        proxy.accept().unwrap().0.read_exact(&mut version).unwrap();
+        version
+    });
+    status_with(|kubeconfig| kubeconfig["clusters"][0]["cluster"]["proxy-url"] = json!(url), &[])
+        .refused(&["cannot reach"]);
+    assert_eq!(greeting.join().unwrap(), [5]);
 }
