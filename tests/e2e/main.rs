@@ -27,6 +27,7 @@ mod migration;
 mod mishaps;
 mod ownership;
 mod pods;
+mod replay;
 mod repository;
 mod status;
 mod teardown;
