@@ -94,6 +94,19 @@ fn a_listener_that_the_controller_forgets() {
     assert!(!world.kubectl("get roles,pods -A").ok().stdout.contains("acme-a"));
 }
 
+/// The race that leaves one is rare, so its outcome is brought about: the ephemeral set goes after the listener is made.
+#[test]
+fn a_listener_whose_ephemeral_set_is_gone() {
+    let world = World::start("0.14.2");
+    world.install(&world.fleet(""));
+    let old = world.children("ephemeralrunnersets", "web-small").remove(0);
+    world.kubectl(&format!("delete ephemeralrunnerset {} -n arc-runners", name(&old))).ok();
+    world.until("it has a new one", || !world.children("ephemeralrunnersets", "web-small").is_empty());
+    world.tool("status fleet.yaml").ok().says(&["running", "dead-listener"]);
+    assert_eq!(world.idle_runners("web-small").len(), 0);
+    repair(&world, &["dead-listener", name(&old)]);
+}
+
 #[test]
 fn a_deletion_without_its_secret_or_its_controller() {
     let world = World::start("0.14.2");

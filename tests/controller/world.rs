@@ -121,15 +121,26 @@ impl World {
                 && idle.len() as u64 == set["spec"]["minRunners"].as_u64().unwrap_or(0);
             is_up.then(|| listeners.iter().chain(&idle).map(uid).collect::<String>())
         };
-        let mut last = (None, Instant::now());
+        let (mut last, mut repaired) = ((None, Instant::now()), Instant::now());
         self.until("the sets are running", || {
             let sets = self.api.list(ARC, "autoscalingrunnersets");
             let state: Option<String> = sets.iter().filter(|set| !is_terminating(set)).map(of_set).collect();
+            if state.is_none() && repaired.elapsed() > Duration::from_secs(5) {
+                self.repair_dead_listeners();
+                repaired = Instant::now();
+            }
             if state != last.0 {
                 last = (state, Instant::now());
             }
             last.0.is_some() && last.1.elapsed() > Duration::from_secs(2)
         });
+    }
+
+    /// Now and then ARC makes a listener for an ephemeral set that it then deletes. A user would do the same about it.
+    fn repair_dead_listeners(&self) {
+        if self.tool("status").stdout.contains("dead-listener") {
+            println!("{}", self.tool("doctor --fix").stderr);
+        }
     }
 
     /// The controller backs off for up to a minute, and looks at some things only once a minute.
