@@ -1,4 +1,4 @@
-//! Times `status` and an `apply` that changes nothing, on a test API server. `benches/cluster.sh` runs it.
+//! Measures `status`, an `apply` that changes nothing, and one that waits, on a test API server. `benches/cluster.sh` runs it.
 #![allow(
     clippy::unwrap_used,
     clippy::panic,
@@ -6,8 +6,12 @@
     reason = "it fails by panicking, and prints a table"
 )]
 
+#[path = "../tests/support/api.rs"]
+mod api;
 #[path = "../tests/support/cluster.rs"]
 mod cluster;
+#[path = "../tests/support/proxy.rs"]
+mod proxy;
 #[path = "../tests/support/mod.rs"]
 mod support;
 
@@ -31,7 +35,43 @@ fn runner(set: &Value, number: usize) -> [Value; 2] {
     ]
 }
 
+/// A whole run of ten minutes, in which a removed set waits for its one busy runner.
+fn waiting() {
+    let (cluster, program) = (Cluster::start(), setting("RELEASE_BINARY"));
+    let with_runners = |runners: &str| {
+        fleet(&format!("{{createNamespaces: true, controller: {{install: true}}, defaults: {{runners: {runners}}}}}"))
+    };
+    cluster.tool_apply(&with_runners("{big: {}}"), "--yes").ok();
+    let big = "autoscalingrunnerset web-big -n arc-runners";
+    cluster.patch(big, &json!({"metadata": {"finalizers": ["autoscalingrunnerset.actions.github.com/finalizer"]}}));
+    cluster.send("create", &runner(&cluster.get(big), 0)).ok();
+    cluster.kubectl(r#"patch ephemeralrunner web-big-0 -n arc-runners --subresource=status --type=merge -p {"status":{"jobId":"j"}}"#).ok();
+    cluster.folder.write("fleet.yaml", to_yaml(&with_runners("{}")));
+    let (run, asked) = cluster.through(
+        |_, _| proxy::Verdict::Pass,
+        |kubeconfig| {
+            cluster.folder.exec(
+                program.to_str().unwrap(),
+                &["apply", "fleet.yaml", "--yes", "--timeout=10m", "--kubeconfig", kubeconfig],
+            )
+        },
+    );
+    run.exits(1).says(&["Timed out", "busy runners: 1"]);
+    let megabytes = asked.iter().map(|own| own.bytes).sum::<usize>() as f64 / 1e6;
+    println!("\nTen minutes of waiting for one runner: {} requests, {megabytes:.1} MB", asked.len());
+}
+
 fn main() {
+    let is_chosen = |name: &str| std::env::args().nth(1).is_none_or(|chosen| chosen == name);
+    if is_chosen("large") {
+        large();
+    }
+    if is_chosen("waiting") {
+        waiting();
+    }
+}
+
+fn large() {
     let (cluster, program) = (Cluster::start(), setting("RELEASE_BINARY"));
     let tool = |line: &str| {
         let line = format!("{line} --kubeconfig kubeconfig");

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Prints the table "On a cluster" of docs/performance.md. It needs what tests/e2e.sh does.
+# With the argument `large` or `waiting`, it runs only that part; the second takes ten minutes.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 . tests/tools.sh
@@ -8,4 +9,4 @@ need_api_server
 cargo build --quiet --locked --release
 RELEASE_BINARY=$(realpath "${CARGO_TARGET_DIR:-target}/release/runner-fleet")
 export RELEASE_BINARY ARC_CRDS="${ARC_CRDS:-${E2E_DATA:-$PWD/../shared}/crds}"
-cargo test --quiet --locked --test cluster-benchmark
+cargo test --quiet --locked --test cluster-benchmark -- "$@"
