@@ -40,3 +40,24 @@ fn the_files_of_the_core_modules_import_each_other_in_no_circle() {
         }
     }
 }
+
+#[test]
+fn the_parts_of_cluster_import_only_from_those_above_them() {
+    for (folder, path) in [("src/cluster", "cluster::"), ("src/cluster/apply", "apply::")] {
+        let (folder, declared) = (root().join(folder), read(format!("{folder}/mod.rs")));
+        let parts = Vec::from_iter(
+            declared.lines().filter_map(|line| line.trim_start_matches("pub ").strip_prefix("mod ")?.strip_suffix(';')),
+        );
+        assert!(parts.len() > 10);
+        for (position, part) in parts.iter().enumerate() {
+            let own = folder.join(part);
+            let (files, start) =
+                if own.is_dir() { (files(&own), path) } else { (vec![own.with_extension("rs")], "super::") };
+            for file in files {
+                let is_used =
+                    |later: &&&str| [":", ";"].iter().any(|end| read(&file).contains(&format!("{start}{later}{end}")));
+                assert_eq!(parts[position + 1..].iter().find(is_used), None, "{}", file.display());
+            }
+        }
+    }
+}
