@@ -23,9 +23,10 @@ pub const VALUES_HASH: &str = "actions.github.com/values-hash";
 pub const SCALE_SET_ID: &str = "runner-scale-set-id";
 
 /// Annotations that the controller writes on a set.
-pub const WRITTEN_ANNOTATIONS: [&str; 4] = [
+pub const WRITTEN_ANNOTATIONS: [&str; 5] = [
     SCALE_SET_ID,
     "actions.github.com/change-hash",
+    "actions.github.com/integrity-hash",
     "actions.github.com/runner-group-name",
     "actions.github.com/runner-scale-set-name",
 ];

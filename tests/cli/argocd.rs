@@ -127,7 +127,7 @@ fn nothing_that_we_emit_is_ignored() {
     let ignored =
         yaml(text(&config()["resource.customizations.ignoreDifferences.actions.github.com_AutoscalingRunnerSet"]));
     let set = set("{labels: {a: b}, annotations: {c: d}}");
-    assert_eq!(items(&ignored["jsonPointers"]).len(), 7);
+    assert_eq!(items(&ignored["jsonPointers"]).len(), 8);
     assert!(items(&ignored["jsonPointers"]).iter().all(|pointer| set.pointer(text(pointer)).is_none()));
     let application = run(&["argocd", "application", "--repo", "a: b", "--path", "yes"], "").objects().remove(0);
     assert_eq!(application["spec"]["ignoreDifferences"][0]["jsonPointers"], ignored["jsonPointers"]);

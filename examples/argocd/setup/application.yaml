@@ -20,6 +20,7 @@ spec:
     jsonPointers:
     - /metadata/annotations/runner-scale-set-id
     - "/metadata/annotations/actions.github.com~1change-hash"
+    - "/metadata/annotations/actions.github.com~1integrity-hash"
     - "/metadata/annotations/actions.github.com~1runner-group-name"
     - "/metadata/annotations/actions.github.com~1runner-scale-set-name"
     - "/metadata/labels/actions.github.com~1enterprise"
