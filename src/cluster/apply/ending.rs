@@ -7,7 +7,7 @@ use super::options::Goal;
 use super::prune::Fate;
 use crate::arc;
 use crate::cluster::executor::Ending;
-use crate::cluster::step::Journal;
+use crate::cluster::step::{Journal, Step};
 use crate::cluster::wording::{lines, some_of};
 use crate::kubernetes::ObjectId;
 
@@ -50,6 +50,14 @@ fn of_teardown(assessment: &Assessment<'_>) -> Ending {
             lines(stray_sets)
         ));
     }
+    let mut listed = assessment.desired.sets().filter_map(|set| assessment.snapshot.get(&set.id));
+    if let Some(holder) = listed.find_map(|set| ownership.holder_of(set)).filter(|_| ownership.own.is_none()) {
+        let text = format!(
+            "This fleet has no inventory, and sets that it lists stay: they belong to {holder}.\n\
+             If that is this fleet under another name, tear it down with the file that has that name.\n"
+        );
+        return Ending { is_finished: true, text };
+    }
     let namesakes = ownership.labelled().filter(|live| live.id.is(arc::SET) || live.as_controller().is_some());
     let text = match lines(namesakes.map(|live| &live.id)) {
         namesakes if namesakes.is_empty() => "The fleet is gone. Its namespaces and ARC's CRDs remain.\n".to_owned(),
@@ -89,7 +97,7 @@ impl Outage {
 
     /// `made_since` is how many steps of `journal` were made before the last look.
     pub fn text(&self, journal: &Journal, made_since: usize) -> String {
-        let made = journal.made.iter().skip(made_since).filter(|(_, result)| result.is_some());
+        let made = journal.made.iter().skip(made_since).filter(|(step, _)| matches!(step, Step::Apply { .. }));
         let made = BTreeSet::from_iter(made.map(|(step, _)| step.id()));
         let is_stopped = |(id, uid): &(&ObjectId, &String)| {
             journal.doomed.contains(*uid) || self.stopped.contains(id) || self.absent.contains(id)

@@ -93,7 +93,7 @@ impl Listener<'_> {
 }
 
 impl Runner<'_> {
-    /// Whether it was ever given a job. [`crate::cluster::snapshot::Snapshot::state_of`] says whether that still runs.
+    /// Whether it was ever given a job. `Snapshot::state_of` says whether that still runs.
     pub(in crate::cluster) fn got_job(self) -> bool {
         !self.status.job_id.is_empty() || self.status.job_request_id != 0
     }

@@ -164,6 +164,9 @@ impl Link<'_> {
                 "a run that is overtaken goes on to write {id}"
             );
         }
+        if witness.adopts {
+            world.fleets[witness.slot].adopted.extend(world.tools.keys().cloned());
+        }
         witness.check_write(world, id, before.as_ref(), after);
         let lost = Vec::from_iter(had.difference(&provisions(world, &witness.jobs)).cloned());
         assert!(lost.is_empty() || is_in_the_dark, "a write to {id} takes from a busy runner: {lost:?}");

@@ -18,6 +18,8 @@ pub struct Holdings {
     pub has: HashSet<ObjectId>,
     /// What its runs have applied, and is still there.
     pub made: BTreeSet<ObjectId>,
+    /// What a run with `--adopt` has found to be another tool's, and is still there.
+    pub adopted: HashSet<ObjectId>,
 }
 
 pub struct World {
@@ -58,6 +60,7 @@ impl World {
         }
         if self.store.get(id).is_none() {
             self.tools.remove(id);
+            self.fleets.iter_mut().for_each(|fleet| _ = fleet.adopted.remove(id));
             for fleet in &mut self.fleets {
                 fleet.has.remove(id);
                 fleet.made.remove(id);
