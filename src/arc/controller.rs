@@ -67,6 +67,11 @@ impl<'a> ControllerPod<'a> {
         self.flag("watch-single-namespace").last().filter(|watched| !watched.is_empty())
     }
 
+    /// Whether it makes a set's listener only once the set has no runner, not even an idle one.
+    pub fn updates_eventually(self) -> bool {
+        self.flag("update-strategy").last() == Some("eventual")
+    }
+
     /// Whether it acts on the sets in `namespace`.
     pub fn serves(self, namespace: &str) -> bool {
         self.watched_namespace().is_none_or(|watched| watched == namespace)

@@ -4,8 +4,10 @@ use k8s_openapi::api::rbac::v1::PolicyRule;
 
 use super::{Feature, GROUP, Version};
 use crate::kubernetes::RBAC_GROUP as RBAC;
+use crate::yaml::Node;
 
 const CORE: &str = "";
+pub const SETS: &str = "autoscalingrunnersets";
 
 /// `resources` and `verbs` are separated by spaces.
 fn allow(group: &str, resources: &str, verbs: &str) -> PolicyRule {
@@ -79,11 +81,25 @@ pub fn watched_namespace() -> Vec<PolicyRule> {
 
 fn reconcile(resources: &[&str]) -> Vec<PolicyRule> {
     let each = |suffix: &str| resources.iter().map(|name| format!("{name}{suffix}")).collect::<Vec<_>>().join(" ");
-    vec![
-        allow(GROUP, &each(""), "create delete get list patch update watch"),
+    // The controller deletes a set only for its version label. Without that right, the set serves through an upgrade.
+    let (sets, others): (Vec<&str>, Vec<&str>) = resources.iter().partition(|resource| **resource == SETS);
+    let mut rules = vec![allow(GROUP, &others.join(" "), "create delete get list patch update watch")];
+    if !sets.is_empty() {
+        rules.push(allow(GROUP, SETS, "create get list patch update watch"));
+    }
+    rules.extend([
         allow(GROUP, &each("/finalizers"), "patch update"),
         allow(GROUP, &each("/status"), "get patch update"),
         allow(CORE, "pods serviceaccounts", "list watch"),
         allow(RBAC, "rolebindings roles", "list watch"),
-    ]
+    ]);
+    rules
+}
+
+/// Whether a Role or ClusterRole lets its holder delete sets, or some of them.
+pub fn lets_delete_sets(role: &Node) -> bool {
+    role["rules"].items().iter().any(|rule| {
+        let has = |field: &str, wanted: &str| rule[field].items().iter().any(|own| [wanted, "*"].contains(&own.text()));
+        has("apiGroups", GROUP) && has("resources", SETS) && has("verbs", "delete")
+    })
 }

@@ -199,7 +199,12 @@ impl Version {
         if self.has(Feature::OneEphemeralSet) { "-runner-".len() } else { "-xxxxx-runner-".len() }
     }
 
-    /// Whether a controller of this version spares a set with this version label. It deletes any other.
+    /// Whether a controller of this version cannot take over what one of version `old` has made for a set.
+    pub fn cannot_follow(self, old: Self) -> bool {
+        old.has(Feature::OneEphemeralSet) && !self.has(Feature::OneEphemeralSet)
+    }
+
+    /// Whether a controller of this version looks after a set with this version label. It deletes any other, if it may.
     pub fn spares(self, label: &str) -> bool {
         let major_and_minor = format!("{}.{}", self.0, self.1);
         let same_minor =

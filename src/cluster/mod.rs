@@ -21,6 +21,7 @@ mod desired;
 mod step;
 
 mod executor;
+mod outlived;
 mod ownership;
 
 mod selection;

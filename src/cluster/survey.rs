@@ -85,24 +85,28 @@ impl<'a> Survey<'a> {
 
     /// Reads objects by name, also those that the snapshot has or lacks already.
     pub fn get_each(&mut self, requests: &[Request]) -> Result<(), Error> {
+        self.get_allowed(requests)?.map_or(Ok(()), Err)
+    }
+
+    /// The same, for objects that the command can do without. False if one may not be read.
+    pub fn get_if_allowed(&mut self, requests: &[Request]) -> Result<bool, Error> {
+        Ok(self.get_allowed(requests)?.is_none())
+    }
+
+    /// Gives the refusal, if one may not be read.
+    fn get_allowed(&mut self, requests: &[Request]) -> Result<Option<Error>, Error> {
         let requests = Vec::from_iter(requests.iter().filter(|request| self.snapshot.serves(request.kind())).cloned());
+        let mut refusal = None;
         for (request, answer) in requests.iter().zip(self.cluster.send_each(&requests)) {
             match answer {
                 Ok(found) => self.snapshot.extend(found),
                 Err(Error::Gone(_)) => self.snapshot.add_absent(&request.id),
                 Err(Error::NotServed { .. }) => self.snapshot.add_not_served(request.kind()),
+                Err(error @ Error::Forbidden(_)) => refusal = refusal.or(Some(error)),
                 Err(error) => return Err(error),
             }
         }
-        Ok(())
-    }
-
-    /// The same, for objects that the command can do without. False if one may not be read.
-    pub fn get_if_allowed(&mut self, requests: &[Request]) -> Result<bool, Error> {
-        match self.get_each(requests) {
-            Err(Error::Forbidden(_)) => Ok(false),
-            other => other.map(|()| true),
-        }
+        Ok(refusal)
     }
 
     /// ARC's objects in `namespaces`, its controllers, the pods of both, and the quotas that may hold those back.

@@ -8,7 +8,7 @@ pub use needs::Needs;
 pub use table::{HOLDERS, Holder, Purpose, Reference, TABLE};
 
 use crate::arc;
-use crate::kubernetes::ObjectId;
+use crate::kubernetes::{Kind, ObjectId};
 use crate::yaml::Node;
 
 /// The objects that a pod's `spec` names.
@@ -35,4 +35,14 @@ pub fn of(manifest: &Node) -> Vec<(ObjectId, Purpose)> {
         found.extend(names.iter().map(|name| (reference.kind.id(namespace, name.text()), reference.purpose)));
     }
     found
+}
+
+/// The Role or ClusterRole that the binding `id` gives.
+pub fn role_of(id: &ObjectId, binding: &Node) -> ObjectId {
+    let name = binding["roleRef"]["name"].text();
+    if binding["roleRef"]["kind"].text() == Kind::ROLE.name {
+        Kind::ROLE.id(&id.namespace, name)
+    } else {
+        Kind::CLUSTER_ROLE.id("", name)
+    }
 }

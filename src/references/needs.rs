@@ -82,11 +82,8 @@ fn named_by(id: &ObjectId, object: &Node) -> Vec<ObjectId> {
     let beside = |kind: Kind<'_>, name: &Node| kind.id(&id.namespace, name.text());
     let owners = object["metadata"]["ownerReferences"].items().iter();
     let mut named: Vec<_> = owners.map(|owner| beside(Kind::of(owner), &owner["name"])).collect();
-    let role = &object["roleRef"];
-    if role["kind"].text() == Kind::ROLE.name {
-        named.push(beside(Kind::ROLE, &role["name"]));
-    } else if role["kind"].text() == Kind::CLUSTER_ROLE.name {
-        named.push(Kind::CLUSTER_ROLE.id("", role["name"].text()));
+    if id.is_binding() {
+        named.push(super::role_of(id, object));
     } else if id.is(Kind::ACCOUNT) {
         named.extend(object["imagePullSecrets"].items().iter().map(|secret| beside(Kind::SECRET, &secret["name"])));
     } else if id.is(Kind::CONFIG_MAP) {

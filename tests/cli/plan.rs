@@ -25,7 +25,6 @@ fn it_says_what_arc_will_do() {
         ("", "{defaults: {runners: {big: {}}}}", "web-big: create"),
         ("", "{defaults: {enabled: false}}", "web-small: delete"),
         ("", "{defaults: {runsOn: tiny}}", "`runs-on: tiny` in place of `small`"),
-        ("", "{defaults: {scaleSetLabels: [a]}}", "only when a scale set is first made"),
         ("", "{defaults: {name: other, runsOn: other}}", "1 delete, 1 create"),
         ("{arcVersion: 0.14.1}", "", "web-small: roll runners"),
         ("{arcVersion: 0.13.0}", "{arcVersion: 0.13.1}", "old listener is left behind"),
@@ -154,6 +153,24 @@ fn an_upgrade_that_deletes_the_sets_needs_a_second_apply() {
 }
 
 #[test]
+fn an_upgrade_keeps_the_sets_under_a_controller_that_may_not_delete_them() {
+    let on = |version: &str| format!("{{arcVersion: {version}, controller: {{install: true}}}}");
+    for (old, new) in [("0.13.1", "0.14.2"), ("0.14.2", "0.13.1"), ("0.14.2", "0.15.1")] {
+        let said = plan(&on(old), &on(new))
+            .ok()
+            .says(&["web-small: roll runners", "keep serving", "a commit of its own"])
+            .stdout;
+        assert_eq!(said.contains("retires the old ephemeral sets"), new == "0.15.1");
+    }
+    plan(&on("0.15.1"), &on("0.14.2")).ok().says(&["delete and re-create", "Service stops"]);
+    let wide = render(&on("0.13.1"))
+        .stdout
+        .replace("  - create\n  - get\n  - list\n  - patch", "  - create\n  - delete\n  - patch");
+    let folder = Folder::with(&[("old.yaml", &wide), ("new.yaml", &to_yaml(&fleet(&on("0.14.2"))))]);
+    folder.run(&["plan", "old.yaml", "new.yaml"]).ok().says(&["delete and re-create", "a commit of its own"]);
+}
+
+#[test]
 fn it_fails_with_the_safe_steps_where_a_scale_set_would_be_lost() {
     for (old, new, cause) in [
         ("", "{defaults: {name: renamed}}", "removes it from GitHub for both"),
@@ -164,6 +181,7 @@ fn it_fails_with_the_safe_steps_where_a_scale_set_would_be_lost() {
             "removes it from GitHub for both",
         ),
         ("", "{defaults: {githubServerUrl: 'https://ghe.example.com'}}", "keep the id"),
+        ("", "{defaults: {scaleSetLabels: [a]}}", "only when a scale set is first made"),
         (IN_GROUP, &IN_GROUP.replace("runnerGroup: one, ", ""), "runnerGroup: Default"),
     ] {
         plan(old, new).exits(1).says(&["UNSAFE", cause, "Safe steps"]);

@@ -9,16 +9,32 @@ use crate::support::*;
 
 const VERSIONS: &str = "0.9.0 0.9.1 0.9.2 0.9.3 0.10.0 0.10.1 0.11.0 0.12.0 0.12.1 0.13.0 0.13.1 0.14.0 0.14.1 0.14.2";
 
-/// An object's name and a hash of its text. Argo CD's pruning order and the guard's rules may be corrected, and roll nothing.
+/// An object's name and a hash of its text. Argo CD's pruning order, the guard's rules and the controller's rights over sets may be
+/// corrected, and roll nothing.
 fn fingerprint(version: &str, document: &str) -> String {
     let object = yaml(document);
     let is_pruning_order = |line: &&str| *line == "    argocd.argoproj.io/sync-options: PruneLast=true";
     let pinned: Vec<_> = document.lines().filter(|line| !is_pruning_order(line)).collect();
     let hash: String = match text(&object["kind"]) {
         "ValidatingAdmissionPolicy" => "-".to_owned(),
-        _ => Sha256::digest(pinned.join("\n"))[..6].iter().map(|byte| format!("{byte:02x}")).collect(),
+        _ => Sha256::digest(with_the_right_to_delete_sets(&pinned.join("\n")))[..6]
+            .iter()
+            .map(|byte| format!("{byte:02x}"))
+            .collect(),
     };
     format!("{version} {} {} {hash}\n", text(&object["kind"]), text(&object["metadata"]["name"]))
+}
+
+/// The controller's role as it was released, with one rule for all four kinds.
+fn with_the_right_to_delete_sets(role: &str) -> String {
+    let list = |words: &str| String::from_iter(words.split(' ').map(|word| format!("  - {word}\n")));
+    let rule = |resources: &str, verbs: &str| {
+        format!("- apiGroups:\n  - actions.github.com\n  resources:\n{}  verbs:\n{}", list(resources), list(verbs))
+    };
+    let all = "create delete get list patch update watch";
+    let today = rule("autoscalinglisteners ephemeralrunners ephemeralrunnersets", all)
+        + &rule("autoscalingrunnersets", &all.replace("delete ", ""));
+    role.replace(&today, &rule("autoscalinglisteners autoscalingrunnersets ephemeralrunners ephemeralrunnersets", all))
 }
 
 #[test]

@@ -2,7 +2,8 @@
 //!
 //! These do not count: the order of containers, env, volumes and mounts; a default written out; the names of generated
 //! accounts and roles; tool labels, hashes, finalizers and stamps; labels and annotations reaching more objects, and
-//! the job template that carries them; the listener's pinned image; the manager's right to read ConfigMaps.
+//! the job template that carries them; the listener's pinned image; the manager's right to read ConfigMaps; the
+//! controller's right to delete sets.
 
 use std::collections::BTreeSet;
 
@@ -98,14 +99,11 @@ fn meaning(object: &Value, all: &[Value], release: &Value, helm: &[Value]) -> Va
                 && text(argument).ends_with("/instance"))
         });
         meaning["account"] = generated.map_or(Value::Null, own_metadata);
-        meaning["rights"] = json!(rights(
-            &all.iter()
-                .filter(|object| !text(&object["metadata"]["name"]).ends_with("-manager"))
-                .cloned()
-                .collect::<Vec<_>>(),
-            namespace,
-            &account
-        ));
+        let own =
+            Vec::from_iter(all.iter().filter(|own| !text(&own["metadata"]["name"]).ends_with("-manager")).cloned());
+        let mut rights = rights(&own, namespace, &account);
+        rights.retain(|right| !right.ends_with(" actions.github.com/autoscalingrunnersets delete"));
+        meaning["rights"] = json!(rights);
     }
     meaning["spec"] = spec;
     meaning

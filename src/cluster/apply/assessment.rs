@@ -1,17 +1,19 @@
 //! How the cluster differs from what is wanted, object by object. It is a pure function of an observation.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::observe::Observation;
 use super::options::{Goal, Options};
 use super::prune::{self, Fate, Usage};
 use super::trial::{self, Trial};
+use super::versions::Serving;
 use crate::api::key as ours;
-use crate::arc::{self, ScaleSetIdentity};
+use crate::arc::{self, ScaleSetIdentity, key};
 use crate::cluster::api::Error;
 use crate::cluster::desired::{Desired, Manifest};
 use crate::cluster::inventory::{Entry, Inventory};
 use crate::cluster::live::{Live, Set};
+use crate::cluster::outlived::is_outlived;
 use crate::cluster::ownership::{Difference, Ownership, Standing, Strays};
 use crate::cluster::snapshot::Snapshot;
 use crate::cluster::takeover::{self, Takeover};
@@ -44,6 +46,7 @@ pub struct Assessment<'a> {
     pub usage: Usage<'a>,
     /// The fleet's live sets that have to be deleted.
     pub going: Vec<Set<'a>>,
+    going_ids: HashSet<&'a ObjectId>,
     /// Each wanted set that takes the name or the scale set of one of those, and so has to wait for it.
     pub successors: BTreeMap<&'a ObjectId, Set<'a>>,
     /// Those that are left after `--adopt`.
@@ -75,24 +78,72 @@ impl<'a> Assessment<'a> {
         let is_going = |item: &Item<'a>| {
             let set = item.live?.as_set().filter(|_| matches!(item.standing, Standing::Ours))?;
             let has_heir = heirs.get(&set.scale_set()).is_some_and(|heir| **heir != set.id);
-            (has_heir || set.is_terminating() || trial::is_replaced(item.manifest, &set)).then_some(set)
+            (has_heir
+                || set.is_terminating()
+                || trial::is_replaced(item.manifest, &set, observation.keeping.keeps_sets()))
+            .then_some(set)
         };
         let removed = fates.iter().filter(|(_, fate)| fate.is_deletion()).filter_map(|(live, _)| live.as_set());
         let going = Vec::from_iter(removed.chain(items.iter().filter_map(is_going)));
+        let going_ids = going.iter().map(|set| &set.live.id).collect();
         let mut successors = BTreeMap::new();
         for set in &going {
             let same_name = wanted.get_key_value(&set.id).map(|(id, _)| id);
             successors.extend(heirs.get(&set.scale_set()).copied().into_iter().chain(same_name).map(|id| (id, *set)));
         }
-        Ok(Self { desired, options, observation, snapshot, ownership, items, fates, usage, going, successors, strays })
+        Ok(Self {
+            desired,
+            options,
+            observation,
+            snapshot,
+            ownership,
+            items,
+            fates,
+            usage,
+            going,
+            going_ids,
+            successors,
+            strays,
+        })
+    }
+
+    pub fn is_going(&self, set: &ObjectId) -> bool {
+        self.going_ids.contains(set)
+    }
+
+    /// Whether a live set is the fleet's.
+    pub fn has_set(&self, set: &ObjectId) -> bool {
+        self.desired.objects.contains_key(set) || self.is_going(set)
     }
 
     /// Others' sets whose scale set at GitHub one of the fleet's would take.
     pub fn rivals(&self) -> Vec<Set<'a>> {
-        let taken = HashMap::<_, _>::from_iter(self.sets().map(|item| (ScaleSetIdentity::of(&item.manifest.tree), ())));
-        let is_ours =
-            |set: &Set<'_>| self.desired.objects.contains_key(&set.id) || self.going.iter().any(|own| own.id == set.id);
-        self.snapshot.sets().filter(|set| taken.contains_key(&set.scale_set()) && !is_ours(set)).collect()
+        let taken = HashSet::<_>::from_iter(self.sets().map(|item| ScaleSetIdentity::of(&item.manifest.tree)));
+        self.snapshot.sets().filter(|set| !self.has_set(&set.id) && taken.contains(&set.scale_set())).collect()
+    }
+
+    /// The ephemeral sets and listeners of the fleet's sets that their controller has no use for after this run.
+    pub fn outlived(&self) -> Vec<&'a Live> {
+        let (is_teardown, serving) = (self.options.goal == Goal::Teardown, Serving::after(self.desired, self.snapshot));
+        let version_for = |set: &ObjectId| {
+            let wanted = self.desired.objects.get(set).filter(|_| !self.is_going(set));
+            // Only 0.15 makes an ephemeral set with the set's own name, which tells where the controller cannot be seen.
+            let has_own = || self.snapshot.get(&arc::EPHEMERAL_SET.id(&set.namespace, &set.name)).is_some();
+            let live = || self.snapshot.controllers().find(|own| own.serves(&set.namespace))?.version();
+            let version = if is_teardown { live() } else { serving.version(&set.namespace) };
+            let version = version.or_else(|| wanted.filter(|_| has_own())?.arc_version())?;
+            // A set that waits for its label serves with what it has.
+            wanted.is_none_or(|set| version.spares(set.label(key::VERSION))).then_some(version)
+        };
+        let children =
+            self.usage.ours.iter().copied().filter(|live| live.id.is(arc::EPHEMERAL_SET) || live.id.is(arc::LISTENER));
+        let is_kept = self.observation.keeping.keeps_sets();
+        children
+            .filter(|live| {
+                is_kept
+                    && live.set().and_then(|set| version_for(&set)).is_some_and(|version| is_outlived(live, version))
+            })
+            .collect()
     }
 
     pub fn sets(&self) -> impl Iterator<Item = &Item<'a>> {

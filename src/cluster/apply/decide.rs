@@ -9,18 +9,20 @@ use k8s_openapi::api::rbac::v1::Subject;
 use serde_json::json;
 
 use super::assessment::{Assessment, Item};
+use super::keeping::Keeping;
 use super::options::Goal;
 use super::prune::{Fate, is_never_pruned};
 use super::trial::Trial;
 use super::versions::{self, MinorUpgrade};
 use super::{ending, waiting};
 use crate::api::key as ours;
-use crate::arc::key;
+use crate::arc::{self, key};
 use crate::cluster::api::Request;
 use crate::cluster::desired::Manifest;
 use crate::cluster::executor::{Ending, Next};
 use crate::cluster::inventory::{Entry, Inventory};
 use crate::cluster::live::{Live, Set};
+use crate::cluster::outlived;
 use crate::cluster::step::{Journal, Step};
 use crate::kubernetes::{Kind, ObjectId};
 use crate::render::{self, Stage};
@@ -69,6 +71,7 @@ impl<'a> Run<'a> {
         let is_support = |item: &Item<'_>| matches!(item.manifest.stage, Stage::Controller | Stage::Shared);
         self.apply(|item| is_support(item) && !is_controller(item))?;
         self.await_trials()?;
+        self.await_narrow_role()?;
         self.clear_old_version()?;
         self.apply(is_controller)?;
         self.sets()?;
@@ -82,6 +85,7 @@ impl<'a> Run<'a> {
         !is_contested
             && items.iter().all(|item| !item.is_due)
             && going.is_empty()
+            && self.retirements().is_empty()
             && !fates.iter().any(|(_, fate)| fate.is_deletion())
             && self.assessment.forgotten_listeners().next().is_none()
             && (options.goal != Goal::Teardown || usage.leaving().next().is_none())
@@ -192,10 +196,26 @@ impl<'a> Run<'a> {
         }
     }
 
-    /// A controller deletes the sets of another minor version carelessly, so they go while their own still runs.
+    /// Neither the controller nor a set changes its version before the server says that the sets are safe.
+    fn await_narrow_role(&self) -> Progress {
+        match self.assessment.observation.keeping {
+            Keeping::OnceNarrowed | Keeping::InDoubt(_) => Break(waiting::for_narrow_role()),
+            _ => Continue(()),
+        }
+    }
+
+    fn retirements(&self) -> Vec<Step> {
+        self.assessment
+            .outlived()
+            .iter()
+            .filter_map(|live| outlived::retirement(live, self.assessment.snapshot))
+            .collect()
+    }
+
+    /// Where the sets cannot be kept, they go while their own controller still runs: the next one would be careless.
     fn clear_old_version(&self) -> Progress {
-        let Assessment { desired, snapshot, going, options, .. } = self.assessment;
-        let upgrade = MinorUpgrade::of(desired, snapshot).filter(|_| options.goal == Goal::Apply);
+        let Assessment { desired, snapshot, going, observation, .. } = self.assessment;
+        let upgrade = MinorUpgrade::of(desired, snapshot).filter(|_| !observation.keeping.keeps_sets());
         let is_old = |set: &Set<'_>| upgrade.is_some_and(|upgrade| !upgrade.to.spares(set.label(key::VERSION)));
         let old = Vec::from_iter(going.iter().copied().filter(is_old).map(|set| set.live));
         self.delete(&old)?;
@@ -204,14 +224,26 @@ impl<'a> Run<'a> {
 
     /// A set waits only for the one whose name or scale set it takes.
     fn sets(&self) -> Progress {
-        let Assessment { desired, snapshot, going, successors, options, .. } = self.assessment;
-        if self.assessment.sets().any(|item| item.is_due) {
-            // A pod may end without going, so this wait watches nothing and looks again.
-            if let Some(pod) = versions::old_pods(desired, snapshot).first() {
-                return Break(waiting::for_old_controller(pod));
-            }
+        let Assessment { snapshot, going, successors, options, observation, .. } = self.assessment;
+        if observation.keeping != Keeping::Kept && self.assessment.sets().any(|item| item.is_due) {
+            self.await_old_controller()?;
         }
         self.apply(|item| item.manifest.stage == Stage::Sets && !successors.contains_key(&item.manifest.id))?;
+        let retirements = self.retirements();
+        if !retirements.is_empty() {
+            self.await_old_controller()?;
+            self.steps(retirements)?;
+        }
+        // From 0.15 the controller would remove a scale set from under the jobs of an ephemeral set that it did not make.
+        let is_draining = |live: &&Live| {
+            live.id.is(arc::EPHEMERAL_SET)
+                && live.set().is_some_and(|set| self.assessment.is_going(&set))
+                && outlived::may_have_jobs(live, snapshot)
+        };
+        self.wait_for(
+            "the jobs of the old version",
+            self.assessment.outlived().into_iter().filter(is_draining).collect(),
+        )?;
         let deleted = HashSet::<_>::from_iter(self.journal.deleted().map(|live| &live.id));
         let is_back = |set: &&Set<'_>| deleted.contains(&set.id) && !self.journal.doomed.contains(set.uid());
         if let Some(set) = going.iter().find(is_back) {
@@ -230,6 +262,14 @@ impl<'a> Run<'a> {
         self.wait_for("old sets", awaited)?;
         let leaving = self.assessment.usage.leaving().filter(|_| options.goal == Goal::Teardown);
         self.wait_for("what is left of the sets", leaving.collect())
+    }
+
+    /// A pod may end without going, so this wait watches nothing and looks again.
+    fn await_old_controller(&self) -> Progress {
+        match versions::old_pods(self.assessment.desired, self.assessment.snapshot).first() {
+            Some(pod) => Break(waiting::for_old_controller(pod)),
+            None => Continue(()),
+        }
     }
 
     fn prune(&self) -> Progress {

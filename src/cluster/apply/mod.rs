@@ -6,19 +6,22 @@
 mod options;
 mod prune;
 mod trial;
+mod versions;
+
+mod keeping;
 
 mod observe;
 mod steps_listed;
 
 mod assessment;
-mod versions;
 
 mod ending;
-mod preview;
+mod notes;
 mod refusals;
 mod waiting;
 
 mod decide;
+mod preview;
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -29,15 +32,17 @@ use super::api::{Cluster, Error};
 use super::desired::Desired;
 use super::executor::{Ending, Executor, Next, Show};
 use super::step::{Journal, Step};
+use super::wording::refusal;
 use crate::inspect::plan::Plan;
 use crate::kubernetes::Kind;
 use assessment::Assessment;
 use ending::Outage;
+use keeping::Keeping;
 use observe::Observation;
 use preview::{Preview, Shown};
 
-/// How long a CRD that has been applied may take to come into force.
-const CRD_LAG: Duration = Duration::from_secs(10);
+/// How long a CRD or a role that has been applied may take to come into force.
+const LAG: Duration = Duration::from_secs(10);
 
 /// What would change, for whichever tool applies the fleet.
 pub fn plan(cluster: &Cluster<'_>, desired: &Desired) -> Result<Plan, Error> {
@@ -102,6 +107,8 @@ struct State {
     has_claimed: bool,
     /// When a look first came after a CRD was applied.
     crds_applied_at: Option<Duration>,
+    /// When a look first found that the controller may still delete sets.
+    in_doubt_since: Option<Duration>,
 }
 
 impl Driver<'_> {
@@ -130,11 +137,18 @@ impl Driver<'_> {
             state.crds_applied_at.get_or_insert(self.cluster.elapsed());
         }
 
-        let refusals = refusals::all(&assessment);
+        let mut refusals = refusals::all(&assessment);
+        if let Keeping::InDoubt(why) = &observation.keeping
+            && self.cluster.elapsed() > *state.in_doubt_since.get_or_insert(self.cluster.elapsed()) + LAG
+        {
+            let help = "take that right away; or run this again, and it replaces the sets, which stops their service";
+            refusals
+                .push(refusal(format!("the sets cannot be kept after all, so no version was changed: {why}"), help));
+        }
         if !refusals.is_empty() && (self.options.goal == Goal::Teardown || state.has_claimed) {
             return Err(Error::Refused(refusals));
         } else if let Some((item, error)) = assessment.failure().filter(|_| refusals.is_empty()) {
-            let is_lagging = state.crds_applied_at.is_some_and(|since| self.cluster.elapsed() < since + CRD_LAG);
+            let is_lagging = state.crds_applied_at.is_some_and(|since| self.cluster.elapsed() < since + LAG);
             return match self.desired.crd_of(item.manifest.kind()) {
                 Some(_) if is_lagging => Ok(waiting::for_server(&item.manifest.id)),
                 _ => Err(error.clone()),

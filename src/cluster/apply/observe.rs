@@ -5,9 +5,10 @@ use std::collections::{BTreeSet, HashSet};
 use jiff::Timestamp;
 use smol_str::SmolStr;
 
+use super::keeping::Keeping;
 use super::options::{Goal, Options};
 use super::trial::{Tester, Trials};
-use crate::arc::key;
+use super::versions::controller_pods;
 use crate::cluster::api::{Cluster, Error, Request};
 use crate::cluster::desired::Desired;
 use crate::cluster::inventory::{Inventories, Inventory};
@@ -31,15 +32,12 @@ pub struct Observation {
     pub snapshot: Snapshot,
     pub inventories: Inventories,
     pub trials: Trials,
+    pub keeping: Keeping,
     /// The UIDs of the runners that there were at the run's first look.
     pub first_runners: HashSet<String>,
     pub now: Timestamp,
     /// The cluster's.
     pub address: String,
-}
-
-pub fn controller_pods() -> String {
-    format!("{}={}", key::PART_OF, key::CONTROLLER_PART)
 }
 
 /// The Kustomization or HelmRelease by which Flux applies `live`.
@@ -68,6 +66,7 @@ impl Observation {
             None => survey.snapshot.runners().map(|runner| runner.uid().to_owned()).collect(),
         };
         let previous = previous.unwrap_or_default();
+        let mut keeping = Keeping::NotAtStake;
         let trials = if options.goal == Goal::Teardown {
             let sources =
                 BTreeSet::from_iter(survey.snapshot.all().filter(|own| own.fleet().is_some()).filter_map(flux_source));
@@ -76,14 +75,17 @@ impl Observation {
             Trials::new()
         } else {
             read_for_comparison(&mut survey, desired, journal, &previous.snapshot)?;
+            keeping = Keeping::read(&mut survey, cluster, desired, &previous.keeping)?;
+            let (adopts, keeps_sets) = (options.adopts, keeping.keeps_sets());
             let tester =
-                Tester { cluster, desired, snapshot: &survey.snapshot, recorded: &recorded, adopts: options.adopts };
+                Tester { cluster, desired, snapshot: &survey.snapshot, recorded: &recorded, adopts, keeps_sets };
             tester.run(journal, previous.trials)?
         };
         Ok(Self {
             snapshot: survey.snapshot,
             inventories,
             trials,
+            keeping,
             first_runners,
             now: cluster.now(),
             address: cluster.address().to_owned(),

@@ -1,22 +1,20 @@
 //! What a run tells the user before it acts. It is a pure function of an assessment.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{HashMap, HashSet};
 
-use super::assessment::{Assessment, Item};
+use super::assessment::Assessment;
+use super::keeping::Keeping;
 use super::options::Goal;
-use super::steps_listed;
-use crate::cluster::inventory::Stored;
-use crate::cluster::live::{Live, Set};
-use crate::cluster::ownership::Standing;
-use crate::cluster::takeover::{self, Takeover};
-use crate::cluster::wording::{lines, some_of};
+use super::versions::Serving;
+use super::{notes, steps_listed};
+use crate::arc;
+use crate::cluster::live::{Live, Runner, Set};
+use crate::cluster::outlived;
+use crate::cluster::snapshot::by_set;
 use crate::diagnostic::redact;
 use crate::inspect::plan::{self, Action, Change, Plan, Side};
-use crate::kubernetes::{Kind, ObjectId};
+use crate::kubernetes::ObjectId;
 use crate::render::Stage;
-
-/// No more of an object's added fields are named.
-const MOST_FIELDS: usize = 10;
 
 pub struct Preview {
     pub plan: Plan,
@@ -30,10 +28,6 @@ pub struct Preview {
 impl Preview {
     pub fn of(assessment: &Assessment<'_>) -> Self {
         let plan = plan_of(assessment);
-        let additions = additions(assessment);
-        let has_additions = !additions.is_empty();
-        let notes =
-            [about_inventory(assessment), takeovers(assessment), additions, left_alone(assessment), strays(assessment)];
         let text = match assessment.options.goal {
             Goal::Teardown => {
                 let what = format!(
@@ -45,7 +39,7 @@ impl Preview {
             }
             Goal::Apply | Goal::Plan => plan::text(std::slice::from_ref(&plan)),
         };
-        Self { plan, notes: notes.concat().iter().map(|note| redact(note)).collect(), has_additions, text }
+        Self { plan, notes: notes::all(assessment), has_additions: !notes::additions(assessment).is_empty(), text }
     }
 }
 
@@ -94,7 +88,9 @@ fn facts(change: &Change) -> Vec<(ObjectId, Action, String)> {
 
 fn doomed<'a>(assessment: &Assessment<'a>) -> impl Iterator<Item = &'a Live> {
     let surplus = assessment.fates.iter().filter(|(_, fate)| fate.is_deletion()).map(|(live, _)| *live);
-    surplus.chain(assessment.forgotten_listeners())
+    let outlived = assessment.outlived().into_iter().filter(|_| assessment.options.goal != Goal::Plan);
+    let outlived = outlived.filter(|live| outlived::retirement(live, assessment.snapshot).is_some());
+    surplus.chain(assessment.forgotten_listeners()).chain(outlived)
 }
 
 fn plan_of(assessment: &Assessment<'_>) -> Plan {
@@ -111,168 +107,62 @@ fn plan_of(assessment: &Assessment<'_>) -> Plan {
         old.objects.insert(rival.id.clone(), rival.content());
         new.objects.insert(rival.id.clone(), rival.content());
     }
-    let mut plan = Plan::new(&old, &new);
-    if assessment.options.goal != Goal::Plan {
-        plan.advice.clear();
-    }
+    let keeping = &assessment.observation.keeping;
+    // Another tool does not wait for the narrower role.
+    let is_racing = assessment.options.goal == Goal::Plan && *keeping == Keeping::OnceNarrowed;
+    let mut plan = Plan::knowing(&old, &new, keeping.keeps_sets() && !is_racing);
+    let (jobs, serving) =
+        (by_set(assessment.snapshot.busy_runners()), Serving::after(assessment.desired, assessment.snapshot));
     for change in &mut plan.changes {
-        as_applied(change, assessment);
+        as_applied(change, assessment, &jobs);
+        let restarts_listener =
+            change.id.is(arc::SET) && matches!(change.action, Action::Roll | Action::RestartListener);
+        if restarts_listener && serving.pod(&change.id.namespace).is_some_and(|pod| pod.updates_eventually()) {
+            change.notes.push(format!(
+                "Service stops: with `updateStrategy: eventual`, it gets its listener back when its running jobs have \
+                 finished ({} now) and no idle runner is left.",
+                jobs.get(&change.id).map_or(0, Vec::len)
+            ));
+        }
     }
     plan
 }
 
+type Jobs<'a> = HashMap<ObjectId, Vec<Runner<'a>>>;
+
 /// What is unsafe in one go is here a deletion, a wait and a creation.
-fn as_applied(change: &mut Change, assessment: &Assessment<'_>) {
-    let is_planned_for_others = assessment.options.goal == Goal::Plan;
-    let live = assessment.snapshot.get(&change.id);
+fn as_applied(change: &mut Change, assessment: &Assessment<'_>, jobs: &Jobs<'_>) {
+    let (live, is_ours_to_apply) = (assessment.snapshot.get(&change.id), assessment.options.goal != Goal::Plan);
     if change.action == Action::Create && live.is_some_and(Live::is_terminating) {
         change.action = Action::Recreate;
         change.notes = vec![
             "It is being deleted, which an apply does not undo. It can be made again once it has gone.".to_owned(),
         ];
-    }
-    if is_planned_for_others {
-        return;
-    }
-    if let Some(old) = assessment.successors.get(&change.id) {
+        change.notes.extend(live.and_then(Live::as_set).map(|old| service_stops(old, &change.id, jobs)));
+    } else if let Some(old) = assessment.successors.get(&change.id).filter(|_| is_ours_to_apply) {
         change.action = match live {
             None => Action::Create,
-            Some(_) if assessment.going.iter().any(|set| set.id == change.id) => Action::Recreate,
+            Some(_) if assessment.is_going(&change.id) => Action::Recreate,
             Some(_) => Action::Roll,
         };
-        change.notes = vec![service_stops(assessment, *old, &change.id)];
-    } else if change.action == Action::Delete && live.is_some_and(|live| live.as_set().is_none()) {
-        change.notes.clear();
+        // The first note of an unsafe change is its cause, and the others are the steps that this run takes.
+        change
+            .notes
+            .truncate(usize::from(change.action == Action::Recreate && assessment.observation.keeping.keeps_sets()));
+        change.notes.push(service_stops(*old, &change.id, jobs));
+    } else if is_ours_to_apply && change.action == Action::Delete && live.is_some_and(|live| live.as_set().is_none()) {
+        let is_outlived = change.id.is(arc::EPHEMERAL_SET);
+        change.notes =
+            Vec::from_iter(is_outlived.then(|| "The new controller makes its own. Running jobs finish.".to_owned()));
     }
 }
 
-fn service_stops(assessment: &Assessment<'_>, old: Set<'_>, new: &ObjectId) -> String {
-    let jobs = assessment.snapshot.busy_runners().filter(|runner| runner.set().as_ref() == Some(&old.id)).count();
+fn service_stops(old: Set<'_>, new: &ObjectId, jobs: &Jobs<'_>) -> String {
     let first = if old.id == *new { "the old set".to_owned() } else { format!("{}/{}", old.id.namespace, old.id.name) };
     format!(
         "Service stops: {first} is deleted first, and no job starts on `{}` until its running jobs have finished \
-         ({jobs} now) and this set is made.",
-        crate::arc::runs_on(old.tree())
+         ({} now) and this set is made.",
+        arc::runs_on(old.tree()),
+        jobs.get(&old.id).map_or(0, Vec::len)
     )
-}
-
-fn about_inventory(assessment: &Assessment<'_>) -> Vec<String> {
-    let ownership = &assessment.ownership;
-    let (identity, mut notes) = (&ownership.recorded.identity, Vec::new());
-    let is_teardown = assessment.options.goal == Goal::Teardown;
-    if let Some(own) = ownership.own.filter(|_| !is_teardown) {
-        let recorded = &own.inventory.identity;
-        if !recorded.has_names_of(identity) || recorded.environment != identity.environment {
-            notes.push(format!("This takes the place of {own}."));
-        }
-        if let Some(place) = ownership.place.as_ref().filter(|place| *place != own.id()) {
-            notes.push(format!("The inventory moves from {} to {}/{}.", own.name(), place.namespace, place.name));
-        }
-    }
-    if let Some(own) = ownership.own.filter(|_| is_teardown) {
-        notes
-            .push(format!("The inventory {} is deleted last, unless something that it lists has to stay.", own.name()));
-    }
-    let is_being_moved = |duplicate: &&&Stored| {
-        duplicate.inventory.run.is_some() && ownership.own.is_some_and(|own| own.inventory == duplicate.inventory)
-    };
-    for duplicate in ownership.duplicates.iter().filter(|duplicate| !is_being_moved(duplicate)) {
-        notes.push(format!("The inventory {} is this fleet's too. It is taken in, and deleted.", duplicate.name()));
-    }
-    for other in &ownership.others {
-        let theirs = &other.inventory;
-        let is_namesake = theirs.identity.has_names_of(identity) && ownership.own.is_none();
-        let lists_ours = assessment
-            .sets()
-            .any(|set| theirs.declares(&set.manifest.id) && !matches!(set.standing, Standing::Refused(_)));
-        if is_namesake || lists_ours {
-            notes.push(format!("The cluster also has {other}. What only that one lists is left alone."));
-        }
-    }
-    notes.extend(
-        ownership.inventories.unreadable.iter().map(|(_, why)| format!("{why}, so what it lists is not known.")),
-    );
-    if ownership.may_miss_inventories() && ownership.inventories.unreadable.is_empty() {
-        notes.push(
-            "This account is forbidden to list ConfigMaps across the cluster, so inventories elsewhere are not known."
-                .to_owned(),
-        );
-    }
-    notes
-}
-
-fn ours<'a, 'b>(assessment: &'b Assessment<'a>) -> impl Iterator<Item = (&'b Item<'a>, &'a Live, Option<Takeover>)> {
-    let written = assessment.items.iter().filter(|item| !matches!(item.standing, Standing::LeftTo(_)));
-    written.filter_map(|item| item.live.map(|live| (item, live, Takeover::of(live, assessment.options.adopts))))
-}
-
-/// An apply also changes who is recorded for an object's fields, which is in no diff.
-fn takeovers(assessment: &Assessment<'_>) -> Vec<String> {
-    let mut by_manager: BTreeMap<String, Vec<&ObjectId>> = BTreeMap::new();
-    for (item, live, takeover) in
-        ours(assessment).filter(|(item, ..)| item.is_due && assessment.options.goal == Goal::Apply)
-    {
-        let from = takeover.map(|takeover| takeover.from).unwrap_or_default();
-        if !from.is_empty() {
-            by_manager.entry(format!("from `{}`", from.join("` and `"))).or_default().push(&item.manifest.id);
-        } else if live.our_fields().is_none() {
-            by_manager.entry("as they are".to_owned()).or_default().push(&item.manifest.id);
-        }
-    }
-    by_manager.into_iter().map(|(from, ids)| format!("These are taken over {from}:{}", lines(ids))).collect()
-}
-
-fn additions(assessment: &Assessment<'_>) -> Vec<String> {
-    let mut notes = Vec::new();
-    for (_, live, takeover) in ours(assessment) {
-        for (manager, paths) in takeover::additions(live, takeover.as_ref()) {
-            let named = Vec::from_iter(paths.iter().take(MOST_FIELDS).map(ToString::to_string)).join(", ");
-            let more = if paths.len() > MOST_FIELDS { " and more" } else { "" };
-            notes.push(format!(
-                "{} also has {named}{more}, set by `{manager}`. That stays, unless you add --adopt.",
-                live.id
-            ));
-        }
-    }
-    notes
-}
-
-fn left_alone(assessment: &Assessment<'_>) -> Vec<String> {
-    let mut notes = Vec::new();
-    for item in &assessment.items {
-        if let Standing::LeftTo(holder) = &item.standing {
-            notes.push(format!("{} is left as it is: it belongs to {holder}.", item.manifest.id));
-        }
-    }
-    let stays = assessment.fates.iter().filter_map(|(live, fate)| Some((&live.id, fate.reason_to_stay()?)));
-    notes.extend(stays.map(|(id, why)| format!("kept {id}: {why}")));
-    if assessment.options.goal == Goal::Teardown {
-        let listed = assessment.desired.objects.keys().filter(|id| !id.is(Kind::CRD));
-        for live in listed
-            .filter(|id| !assessment.ownership.recorded.entries.contains_key(id))
-            .filter_map(|id| assessment.snapshot.get(id))
-        {
-            let why = assessment.ownership.passed_on(live).unwrap_or("this fleet did not apply it".to_owned());
-            notes.push(format!("kept {}: {why}", live.id));
-        }
-    }
-    notes
-}
-
-fn strays(assessment: &Assessment<'_>) -> Vec<String> {
-    let (near, far) = (&assessment.strays.near, &assessment.strays.far);
-    let mut notes = Vec::new();
-    if assessment.options.goal == Goal::Teardown {
-        notes.extend(
-            near.iter()
-                .map(|live| format!("kept {}: it has the fleet's label, but the file does not list it", live.id)),
-        );
-    } else if !near.is_empty() {
-        let title = "These have the fleet's label and are in no inventory, so they stay. --adopt takes them in and prunes them:";
-        notes.push(format!("{title}{}", lines(near.iter().map(|live| &live.id))));
-    }
-    if let Some(sets) = some_of(far.iter().map(|live| &live.id)) {
-        notes.push(format!("kept {sets}: it has the fleet's label, but is in another namespace and in no inventory"));
-    }
-    notes
 }

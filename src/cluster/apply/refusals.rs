@@ -3,9 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::assessment::Assessment;
+use super::keeping::Keeping;
 use super::observe::flux_source;
 use super::options::Goal;
-use super::versions;
+use super::versions::{self, Stakes};
 use crate::arc;
 use crate::cluster::live::Live;
 use crate::cluster::ownership::{self, Objection, Standing};
@@ -96,8 +97,13 @@ fn of_apply(assessment: &Assessment<'_>) -> Vec<Diagnostic> {
     {
         refusals.push(refusal(why, "grant that right: a set could otherwise take another's scale set"));
     }
-    let is_ours = |id: &ObjectId| desired.objects.contains_key(id) || assessment.going.iter().any(|set| set.id == *id);
-    refusals.extend(versions::refusals(desired, snapshot, is_ours, options.allows_replace));
+    let stakes = Stakes {
+        loss: if let Keeping::Lost(why) = &assessment.observation.keeping { Some(why) } else { None },
+        is_ours: &|id| assessment.has_set(id),
+        is_serving: &|id| snapshot.get(id).is_some() && !assessment.successors.contains_key(id),
+        allows_replace: options.allows_replace,
+    };
+    refusals.extend(versions::refusals(desired, snapshot, &stakes));
     refusals
 }
 

@@ -15,6 +15,7 @@ use crate::cluster::step::Journal;
 use crate::cluster::takeover::{self, Takeover};
 use crate::inspect::plan;
 use crate::kubernetes::{Kind, ObjectId};
+use crate::references;
 use crate::yaml::{self, Node, node};
 
 #[derive(Clone)]
@@ -55,8 +56,9 @@ pub fn has_predecessor(live: &Live, adopts: bool) -> bool {
 }
 
 /// Whether it is a set that has to be deleted, and then made again.
-pub fn is_replaced(manifest: &Manifest, live: &Live) -> bool {
-    live.as_set().is_some() && plan::replacement(live.tree(), &manifest.tree).is_some()
+pub fn is_replaced(manifest: &Manifest, live: &Live, keeps_sets: bool) -> bool {
+    let is_lost = || !keeps_sets && plan::crosses_minor_version(live.tree(), &manifest.tree);
+    live.as_set().is_some() && (plan::replacement(live.tree(), &manifest.tree).is_some() || is_lost())
 }
 
 pub struct Tester<'a> {
@@ -65,6 +67,7 @@ pub struct Tester<'a> {
     pub snapshot: &'a Snapshot,
     pub recorded: &'a Inventory,
     pub adopts: bool,
+    pub keeps_sets: bool,
 }
 
 impl Tester<'_> {
@@ -134,7 +137,7 @@ impl Tester<'_> {
             }
             _ => false,
         };
-        let (crd, role) = (self.desired.crd_of(manifest.kind()), &manifest.tree["roleRef"]);
+        let crd = self.desired.crd_of(manifest.kind());
         match error {
             Error::NotServed { .. } | Error::Invalid(_) => crd.is_some_and(changes),
             Error::Gone(_) | Error::Forbidden(_)
@@ -142,10 +145,7 @@ impl Tester<'_> {
             {
                 true
             }
-            Error::Gone(_) if role["kind"].text() == Kind::ROLE.name => {
-                self.is_yet_to_come(&Kind::ROLE.id(&manifest.id.namespace, role["name"].text()))
-            }
-            Error::Gone(_) => self.is_yet_to_come(&Kind::CLUSTER_ROLE.id("", role["name"].text())),
+            Error::Gone(_) => self.is_yet_to_come(&references::role_of(&manifest.id, &manifest.tree)),
             _ => false,
         }
     }
@@ -156,7 +156,7 @@ impl Tester<'_> {
             let applied = answer?.pop().ok_or_else(|| Error::Unexpected(format!("it left out {}", manifest.id)))?;
             let basis = self.snapshot.get(&manifest.id);
             let content = match basis {
-                Some(live) if live.is_terminating() || is_replaced(manifest, live) => {
+                Some(live) if live.is_terminating() || is_replaced(manifest, live, self.keeps_sets) => {
                     self.try_creating(manifest, &applied)
                 }
                 Some(live) => self.try_taking_over(live, &applied),

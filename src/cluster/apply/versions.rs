@@ -2,14 +2,18 @@
 
 use std::collections::HashSet;
 
-use super::observe::controller_pods;
 use crate::arc::{self, ControllerPod, Version, crd, key};
 use crate::cluster::desired::{Desired, Manifest};
-use crate::cluster::live::{Controller, Live};
+use crate::cluster::live::{Controller, Live, Set};
 use crate::cluster::snapshot::Snapshot;
 use crate::cluster::wording::{refusal, some_of};
 use crate::diagnostic::Diagnostic;
 use crate::kubernetes::{Kind, ObjectId};
+
+/// The label selector for the pods of ARC's controllers.
+pub fn controller_pods() -> String {
+    format!("{}={}", key::PART_OF, key::CONTROLLER_PART)
+}
 
 /// A live controller that the fleet replaces with one of another minor version.
 #[derive(Clone, Copy)]
@@ -29,7 +33,7 @@ impl<'a> MinorUpgrade<'a> {
     }
 }
 
-/// The pods of the fleet's controller that would delete one of its sets. One that has ended, as by eviction, cannot.
+/// The pods of the fleet's controller that are of another version than its sets. An evicted one does not count.
 pub fn old_pods<'a>(desired: &Desired, snapshot: &'a Snapshot) -> Vec<&'a Live> {
     let labels = HashSet::<_>::from_iter(desired.sets().map(|set| set.label(key::VERSION)));
     let controllers = Vec::from_iter(desired.controllers().filter_map(|own| snapshot.get(&own.id)?.as_controller()));
@@ -41,55 +45,92 @@ pub fn old_pods<'a>(desired: &Desired, snapshot: &'a Snapshot) -> Vec<&'a Live> 
     running.map(|pod| pod.live).filter(is_old).collect()
 }
 
-/// `is_ours` says whether a live set is the fleet's.
-pub fn refusals(
-    desired: &Desired,
-    snapshot: &Snapshot,
-    is_ours: impl Fn(&ObjectId) -> bool,
-    allows_replace: bool,
-) -> Vec<Diagnostic> {
+/// Whether the fleet's controller is new, gets another minor version, or gets other namespaces to serve.
+pub fn is_changing(controller: &Manifest, snapshot: &Snapshot) -> bool {
+    let is_as_it_was = |live: Controller<'_>| {
+        let has_version =
+            live.version().zip(controller.arc_version()).is_none_or(|(old, new)| new.spares(&old.to_string()));
+        has_version
+            && Some(live.pod().watched_namespace()) == controller.as_controller().map(ControllerPod::watched_namespace)
+    };
+    !snapshot.get(&controller.id).and_then(Live::as_controller).is_some_and(is_as_it_was)
+}
+
+/// The live controllers that the fleet leaves as they are.
+pub fn staying<'a>(desired: &'a Desired, snapshot: &'a Snapshot) -> impl Iterator<Item = Controller<'a>> {
+    snapshot.controllers().filter(|own| own.is_active() && !desired.objects.contains_key(&own.id))
+}
+
+/// The controller that serves a namespace once the fleet is applied, as far as one can be seen.
+pub struct Serving<'a>(Vec<(ControllerPod<'a>, Option<Version>)>);
+
+impl<'a> Serving<'a> {
+    pub fn after(desired: &'a Desired, snapshot: &'a Snapshot) -> Self {
+        let ours = desired.controllers().filter_map(|own| Some((own.as_controller()?, own.arc_version())));
+        Self(ours.chain(staying(desired, snapshot).map(|own| (own.pod(), own.version()))).collect())
+    }
+
+    pub fn pod(&self, namespace: &str) -> Option<ControllerPod<'a>> {
+        self.0.iter().map(|(pod, _)| *pod).find(|pod| pod.serves(namespace))
+    }
+
+    pub fn version(&self, namespace: &str) -> Option<Version> {
+        self.0.iter().find(|(pod, _)| pod.serves(namespace))?.1
+    }
+}
+
+/// What a run is about, as far as versions go.
+pub struct Stakes<'a> {
+    /// Why the sets do not outlive a change of minor version, if they do not.
+    pub loss: Option<&'a str>,
+    /// Whether a live set is the fleet's.
+    pub is_ours: &'a dyn Fn(&ObjectId) -> bool,
+    /// Whether a wanted set is live, and need not be made again.
+    pub is_serving: &'a dyn Fn(&ObjectId) -> bool,
+    pub allows_replace: bool,
+}
+
+pub fn refusals(desired: &Desired, snapshot: &Snapshot, stakes: &Stakes<'_>) -> Vec<Diagnostic> {
     let upgrade = MinorUpgrade::of(desired, snapshot);
     let mut refusals = upgrade.map(|upgrade| of_upgrade(upgrade, desired, snapshot)).unwrap_or_default();
-    refusals.extend(desired.controllers().filter_map(|controller| danger_to_others(controller, snapshot, &is_ours)));
-    // A controller that stays as it is deletes a set of another version as soon as it sees it.
-    for controller in snapshot.controllers().filter(|own| own.is_active() && !desired.objects.contains_key(&own.id)) {
+    let changing =
+        desired.controllers().filter(|controller| is_changing(controller, snapshot) && snapshot.serves(arc::SET));
+    refusals.extend(changing.filter_map(|controller| danger_to_others(controller, snapshot, stakes)));
+    for controller in staying(desired, snapshot) {
         let Some(version) = controller.version() else { continue };
-        let is_doomed =
+        let is_other =
             |set: &&Manifest| controller.serves(&set.id.namespace) && !version.spares(set.label(key::VERSION));
-        if let Some(set) = some_of(desired.sets().filter(is_doomed).map(|set| &set.id)) {
+        // A set that serves already may wait for its controller. A new one would never start.
+        let doomed =
+            desired.sets().filter(is_other).filter(|set| stakes.loss.is_some() || !(stakes.is_serving)(&set.id));
+        if let Some(set) = some_of(doomed.map(|set| &set.id)) {
+            let fate = if stakes.loss.is_some() { "delete" } else { "never start" };
             let help = format!("write `arcVersion: {version}`, or upgrade {} first", controller.id);
-            refusals.push(refusal(format!("the controller is {version}, and would delete {set}"), help));
+            refusals.push(refusal(format!("the controller is {version}, and would {fate} {set}"), help));
         }
     }
     let steps_back = upgrade.is_some_and(|upgrade| upgrade.to < upgrade.from);
-    refusals.extend(old_crds(desired, snapshot, steps_back || allows_replace));
+    refusals.extend(old_crds(desired, snapshot, steps_back || stakes.allows_replace));
     refusals
 }
 
-/// A controller that is new to a namespace, or of a new version, deletes the sets there that are of another.
-fn danger_to_others(
-    controller: &Manifest,
-    snapshot: &Snapshot,
-    is_ours: impl Fn(&ObjectId) -> bool,
-) -> Option<Diagnostic> {
-    let (pod, version) = (controller.as_controller()?, controller.arc_version()?);
-    let live = snapshot.get(&controller.id).and_then(Live::as_controller);
-    let is_as_it_was = |live: Controller<'_>| {
-        live.version().is_some_and(|old| version.spares(&old.to_string()))
-            && live.pod().watched_namespace() == pod.watched_namespace()
+/// The live sets that `controller` serves and that are of another version.
+pub fn left_behind<'a>(controller: &'a Manifest, snapshot: &'a Snapshot) -> impl Iterator<Item = &'a ObjectId> {
+    let own = controller.as_controller().zip(controller.arc_version());
+    let is_other = move |set: &Set<'_>| {
+        own.is_some_and(|(pod, version)| pod.serves(&set.id.namespace) && !version.spares(set.label(key::VERSION)))
     };
-    if live.is_some_and(is_as_it_was) || !snapshot.serves(arc::SET) {
-        return None;
+    snapshot.sets().filter(|set| !set.is_terminating()).filter(is_other).map(|set| &set.live.id)
+}
+
+fn danger_to_others(controller: &Manifest, snapshot: &Snapshot, stakes: &Stakes<'_>) -> Option<Diagnostic> {
+    let (pod, version) = (controller.as_controller()?, controller.arc_version()?);
+    if let Some(why) = snapshot.blind_spot(&[arc::SET], pod.watched_namespace().unwrap_or_default()) {
+        return Some(refusal(why, "grant that right: the controller could otherwise delete another fleet's sets"));
     }
-    let doomed =
-        snapshot.sets().filter(|set| pod.serves(&set.id.namespace) && !version.spares(set.label(key::VERSION)));
-    let others = some_of(doomed.filter(|set| !set.is_terminating()).map(|set| &set.live.id).filter(|id| !is_ours(id)));
-    let message = others.map(|set| format!("ARC {version} would delete {set}, which is another fleet's"));
-    let help =
-        "tear the other fleets down first and apply them afterwards, or apply all together under one `--inventory`";
-    message
-        .or_else(|| snapshot.blind_spot(&[arc::SET], pod.watched_namespace().unwrap_or_default()))
-        .map(|why| refusal(why, help))
+    let (loss, set) = (stakes.loss?, some_of(left_behind(controller, snapshot).filter(|id| !(stakes.is_ours)(id)))?);
+    let help = format!("{loss}: change that, or tear the other fleets down first and apply them afterwards");
+    Some(refusal(format!("ARC {version} would delete {set}, which is another fleet's"), help))
 }
 
 fn of_upgrade(
@@ -104,16 +145,16 @@ fn of_upgrade(
     }
     if !snapshot.sees_labelled(Kind::POD, &old.id.namespace, &controller_pods()) {
         let message = crate::cluster::snapshot::forbidden_to_list(Kind::POD.name, &old.id.namespace);
-        refusals.push(refusal(message, "grant that right: a pod of the old controller would delete the new sets"));
+        refusals
+            .push(refusal(message, "grant that right: the upgrade has to know when the old controller has stopped"));
     }
     refusals
 }
 
 /// Why the CRDs among the objects are too old to be applied.
 fn old_crds(desired: &Desired, snapshot: &Snapshot, may_step_back: bool) -> Option<Diagnostic> {
-    let staying = snapshot.controllers().filter(|own| own.is_active() && !desired.objects.contains_key(&own.id));
     let ours = desired.sets().chain(desired.controllers()).filter_map(Manifest::arc_version);
-    let newest = ours.chain(staying.filter_map(Controller::version)).max();
+    let newest = ours.chain(staying(desired, snapshot).filter_map(Controller::version)).max();
     arc::KINDS.into_iter().filter_map(|kind| desired.crd_of(kind)).find_map(|crd| {
         if let Some((version, field)) =
             newest.and_then(|version| Some((version, crd::missing_field(&crd.tree, version)?)))

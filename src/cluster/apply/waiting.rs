@@ -20,6 +20,10 @@ pub fn for_server(id: &ObjectId) -> Next<Ending> {
     wait(format!("waiting until the cluster can take {id}"), "", Vec::new())
 }
 
+pub fn for_narrow_role() -> Next<Ending> {
+    wait("waiting until the controller may no longer delete sets".to_owned(), "", Vec::new())
+}
+
 pub fn for_old_controller(pod: &Live) -> Next<Ending> {
     wait(format!("waiting for the old controller to go, such as {}", pod.id), "", Vec::new())
 }

@@ -7,6 +7,7 @@ use serde_json::{Map, json};
 use super::{Context, Finding, Repairs};
 use crate::arc::{self, Feature, Version, key};
 use crate::cluster::live::{Listener, Live};
+use crate::cluster::outlived;
 use crate::cluster::snapshot::by_set;
 use crate::cluster::step::Step;
 use crate::kubernetes::Kind;
@@ -23,6 +24,10 @@ pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
             *best = child;
         }
     }
+    let is_outlived = |child: &Live| {
+        let version = context.controller(&child.id.namespace).and_then(|controller| controller.version());
+        version.is_some_and(|version| outlived::is_outlived(child, version))
+    };
     let has_newer =
         |child: &Live| newest.get(&(child.set(), &child.id.kind)).is_some_and(|best| best.created() > child.created());
     let mut findings: Vec<_> = living(arc::LISTENER)
@@ -34,7 +39,7 @@ pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
     findings.extend(dead(context).into_iter().filter(is_untold));
     findings.extend(
         living(arc::EPHEMERAL_SET)
-            .filter(|ephemeral| !has_newer(ephemeral))
+            .filter(|ephemeral| !has_newer(ephemeral) && !is_outlived(ephemeral))
             .filter_map(|ephemeral| old_labels(context, ephemeral)),
     );
     findings
@@ -51,6 +56,9 @@ pub(super) fn dead(context: &Context<'_>) -> Vec<Finding> {
             listener.target().filter(|id| snapshot.lacks(id) || snapshot.get(id).is_some_and(Live::is_terminating))?;
         let set =
             snapshot.get(&listener.set()?).filter(|set| !set.is_terminating() && current.contains_key(&set.id))?;
+        if context.controller(&set.id.namespace).is_some() && context.caretaker(set).is_none() {
+            return None;
+        }
         let cause = format!("its listener scales {target}, which is gone, so no runner is ever asked for");
         let cure = "`doctor --fix` deletes the listener, and the controller makes one that works";
         Some(
@@ -82,7 +90,7 @@ fn of_listener(context: &Context<'_>, listener: Listener<'_>, has_newer: bool) -
             format!("{set_id} has a newer listener; this one was left behind by a change of group, URL or ARC version");
         return deleting("orphaned-listener", cause, "`--fix` deletes it");
     }
-    let controller = context.controller(&set_id.namespace)?;
+    let controller = context.caretaker(&set)?;
     let running = listener.spec.template.image().unwrap_or(&listener.spec.image);
     let pinned = set.spec.listener_template.image();
     let cause = format!("it runs {running}, and the controller {}", controller.pod().image());

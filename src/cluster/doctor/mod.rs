@@ -24,7 +24,7 @@ pub(super) use pods::is_running;
 use super::api::{Cluster, Error, Request};
 use super::desired::Desired;
 use super::executor::{Executor, Next};
-use super::live::Controller;
+use super::live::{Controller, Live};
 use super::selection;
 use super::snapshot::Snapshot;
 use super::step::{Journal, Step};
@@ -59,6 +59,14 @@ impl<'a> Context<'a> {
         self.controllers.iter().copied().find(|controller| controller.is_active() && controller.serves(namespace))
     }
 
+    /// The controller that looks after `set`. None does while the two are of different versions, and what is deleted of
+    /// the set then does not come back.
+    fn caretaker(&self, set: &Live) -> Option<Controller<'a>> {
+        let is_its_version =
+            |own: &Controller<'_>| own.version().is_none_or(|version| version.spares(set.label(arc::key::VERSION)));
+        self.controller(&set.id.namespace).filter(is_its_version)
+    }
+
     /// Whether it is certain that there is none, anywhere in the cluster.
     fn has_no_controller(&self, namespace: &str) -> bool {
         self.snapshot.sees(Kind::DEPLOYMENT, "") && self.controller(namespace).is_none()
@@ -84,7 +92,10 @@ pub(super) fn examine_queues(snapshot: &Snapshot, now: Timestamp) -> Vec<Finding
     let context = Context::new(snapshot, &[], now);
     with_reasons_for_queueing(
         &context,
-        [versions::live_sets(&context), listeners::dead(&context)].into_iter().flatten().collect(),
+        [versions::live_sets(&context), versions::outlived(&context), listeners::dead(&context)]
+            .into_iter()
+            .flatten()
+            .collect(),
     )
 }
 

@@ -42,9 +42,14 @@ fn a_healthy_installation_has_none() {
 }
 
 #[test]
-fn a_patch_upgrade_leaves_listeners_stale_and_a_minor_one_deletes_sets() {
+fn a_patch_upgrade_leaves_listeners_stale_and_a_minor_one_leaves_them_to_serve() {
     assert_eq!(findings(&[("arc:0.14.2", "arc:0.14.3")]), ["stale-listener --fix"]);
-    assert_eq!(findings(&[("arc:0.14.2", "arc:0.15.0")]), ["version-mismatch", "stale-listener --fix"]);
+    assert_eq!(findings(&[("arc:0.14.2", "arc:0.15.0")]), ["version-mismatch"]);
+}
+
+#[test]
+fn an_ephemeral_set_of_0_14_is_retired_once_its_set_and_its_controller_are_0_15() {
+    assert_eq!(findings(&[("0.14.2", "0.15.1"); 4]), ["old-ephemeral-set --fix"]);
 }
 
 #[test]

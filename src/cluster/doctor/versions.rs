@@ -2,13 +2,16 @@
 
 use std::collections::BTreeSet;
 
-use super::{Context, Finding};
-use crate::arc::{self, Version, crd, key};
+use super::{Context, Finding, Repairs};
+use crate::arc::{self, ControllerPod, Version, crd, key};
+use crate::cluster::live::{Live, Pod};
+use crate::cluster::outlived;
 use crate::kubernetes::Kind;
 use crate::resolve::Fleet;
 
 pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
     let mut findings = live_sets(context);
+    findings.extend(outlived(context));
     findings.extend(fleets(context));
     findings.extend(crds(context));
     findings
@@ -23,7 +26,10 @@ pub(super) fn live_sets(context: &Context<'_>) -> Vec<Finding> {
         if let Some(version) = version.filter(|version| !version.spares(label)) {
             let stated =
                 if label.is_empty() { "no version label".to_owned() } else { format!("the version label {label}") };
-            let cause = format!("it has {stated} and the controller is {version}, so the controller will delete it");
+            let cause = format!(
+                "it has {stated} and the controller is {version}, so it waits for its label: it goes on serving, but no \
+                 change takes effect and a lost listener does not come back. A controller that may delete sets deletes it"
+            );
             let cure = format!(
                 "write `arcVersion: {version}` and apply; check that no kustomize `labels` or `images` changes either"
             );
@@ -43,6 +49,29 @@ pub(super) fn live_sets(context: &Context<'_>) -> Vec<Finding> {
     findings
 }
 
+/// What an upgrade by another tool leaves. A deletion that has begun is for `terminating` to judge.
+pub(super) fn outlived(context: &Context<'_>) -> Vec<Finding> {
+    let snapshot = context.snapshot;
+    let finding = |live: &Live| {
+        let controller = context.caretaker(snapshot.get(&live.set()?).filter(|set| !set.is_terminating())?)?;
+        let version = controller.version().filter(|version| outlived::is_outlived(live, *version))?;
+        let cause =
+            format!("an older ARC made it, and {version} never removes it: it may go on making runners of its own");
+        let is_old = |pod: Pod<'_>| {
+            let own = ControllerPod::of(&pod.tree()["spec"]).version();
+            controller.has_pod(pod) && !pod.has_ended() && own.is_some_and(|own| own != version)
+        };
+        let finding = |cure| Finding::new("old-ephemeral-set", Some(&live.id), cause, cure);
+        Some(if !snapshot.sees(Kind::POD, &controller.id.namespace) || snapshot.pods().any(is_old) {
+            finding("`doctor --fix` retires it, once it can see that no pod of the old controller is left")
+        } else {
+            finding("`doctor --fix` retires it; running jobs finish")
+                .repaired_by(Repairs::Safe, outlived::retirement(live, snapshot)?)
+        })
+    };
+    snapshot.of(arc::EPHEMERAL_SET).filter(|live| !live.is_terminating()).filter_map(finding).collect()
+}
+
 fn fleets(context: &Context<'_>) -> Vec<Finding> {
     let finding = |fleet: &Fleet| {
         let first = fleet.runners.first().map(|runner| runner.namespace.as_str());
@@ -50,7 +79,7 @@ fn fleets(context: &Context<'_>) -> Vec<Finding> {
             context.controller(first.or(fleet.watched_namespace()).unwrap_or(&fleet.controller.namespace))?;
         let version = controller.version().filter(|version| !version.spares(&fleet.version.to_string()))?;
         let cause = format!(
-            "the controller is {version} and the fleet `{}` says {}, so applying it will delete its sets",
+            "the controller is {version} and the fleet `{}` says {}, so applying it changes the version of one or the other",
             fleet.name, fleet.version
         );
         let cure = format!("write `arcVersion: {version}`; or upgrade with `runner-fleet apply --crds`");

@@ -67,8 +67,11 @@ impl World {
         let secret = Kind::SECRET.id(namespace, spec["githubConfigSecret"].text());
         let role = Kind::ROLE.id(namespace, set.annotation(ours::MANAGER_ROLE));
         if !set.is_terminating() && !version.spares(set.label(key::VERSION)) {
-            assert!(self.has_had_race, "ARC {version} deletes {}", set.id);
-            return self.delete(MANAGER, &set.id);
+            if self.store.controller_may_delete_sets() {
+                assert!(self.has_had_race, "ARC {version} deletes {}", set.id);
+                self.delete(MANAGER, &set.id);
+            }
+            return;
         } else if self.store.get(&secret).is_none() || self.store.get(&role).is_none() {
             assert!(self.has_had_race, "{} has lost its Secret or its Role, and hangs", set.id);
             return;
@@ -114,6 +117,12 @@ impl World {
             let name = format!("{}-{}", set.id.name, self.transcript.len());
             self.create(MANAGER, &child(arc::RUNNER, namespace, &name, wanted));
         }
+    }
+
+    /// Whether the controller's Deployment, its pods and the sets are all of one version.
+    pub fn has_one_version(&self) -> bool {
+        let versioned = [arc::SET, Kind::DEPLOYMENT, Kind::POD].into_iter().flat_map(|kind| self.store.of(kind));
+        Vec::from_iter(versioned).windows(2).all(|pair| pair[0].label(key::VERSION) == pair[1].label(key::VERSION))
     }
 
     pub fn start_job(&mut self) {

@@ -84,7 +84,7 @@ impl Fleet {
         let free = rng.choice(["a", "b", "c", "x"]).filter(|free| !self.runners.contains_key(free));
         let label = format!("l{}", rng.u16(..));
         let runner = self.runners.get_mut(key).unwrap();
-        match (rng.u8(..16), free) {
+        match (rng.u8(..18), free) {
             (0 | 1, _) => runner.max = rng.u8(1..50),
             (2, _) => runner.is_kubernetes ^= true,
             (3 | 4, _) => runner.has_account ^= true,
@@ -98,7 +98,9 @@ impl Fleet {
             (11, _) => self.account_has_role ^= true,
             (12, _) => self.has_quota ^= true,
             (13, _) => self.has_cloud_role ^= true,
-            (14, _) if self.has_controller => self.version = rng.choice(VERSIONS).unwrap(),
+            (14 | 16 | 17, _) if self.has_controller || self.name == "two" => {
+                self.version = rng.choice(VERSIONS).unwrap()
+            }
             (15, _) if self.organization.starts_with("acme") => {
                 self.organization = rng.choice(["acme", "acme-2"]).unwrap()
             }

@@ -10,6 +10,7 @@ use super::run::{End, Invocation, Mishap, Outcome, land, run};
 use super::world::World;
 use crate::cluster::inventory::PART_BYTES;
 use crate::kubernetes::Kind;
+use crate::render::Stage;
 use crate::yaml::node;
 
 const EVENTS: usize = 12;
@@ -72,7 +73,10 @@ impl History {
         if !first.has_controller {
             let mut platform = Fleet::new("platform", HOME, "none");
             platform.has_controller = true;
-            platform.desired().controllers().for_each(|controller| world.apply("kubectl", &controller.tree));
+            for manifest in platform.desired().in_order().iter().filter(|manifest| manifest.stage == Stage::Controller)
+            {
+                world.apply("kubectl", &manifest.tree);
+            }
         }
         let (fleets, ends) = ([first, second], BTreeMap::new());
         Self {
@@ -105,6 +109,9 @@ impl History {
                 .for_each(|own| self.world.borrow_mut().apply("kubectl", &own.tree));
         } else {
             self.command(0, Command::Apply);
+        }
+        if self.roll(2) == 0 {
+            self.world.get_mut().let_controller_delete_sets();
         }
         for _ in 0..EVENTS {
             self.settle();

@@ -12,6 +12,8 @@ use crate::yaml::{Node, node};
 
 pub const TERRAFORM: &str = "Terraform";
 pub const ARGO: &str = "argocd-controller";
+/// The name of a role and a binding that let the controller delete sets.
+pub const EXTRA_GRANT: &str = "extra";
 const TRACKING: &str = "argocd.argoproj.io/tracking-id";
 
 fn object(kind: Kind<'_>, namespace: &str, name: &str, body: Node) -> Node {
@@ -27,7 +29,7 @@ impl World {
 
     pub fn intrude(&mut self) -> Option<()> {
         let (namespace, is_set) = (self.rng.choice(["n", "m"])?, |live: &Live| live.id.is(arc::SET));
-        match self.rng.u8(..12) {
+        match self.rng.u8(..14) {
             0 => self.pick(is_set).map(|set| self.patch("kubectl-edit", &set, json!({"spec": {"maxRunners": 99}})))?,
             1 => {
                 let set = self.pick(is_set)?;
@@ -82,6 +84,7 @@ impl World {
                 self.patch(ARGO, &quota, json!({"metadata": {"annotations": {TRACKING: "app"}}}));
                 self.tools.insert(quota.id, ARGO);
             }
+            11 | 12 if self.unseen.is_empty() && self.has_one_version() => self.let_controller_delete_sets()?,
             _ => {
                 let pod = pod_of(&self.store.of(Kind::DEPLOYMENT).pop()?, "evicted");
                 self.create("kubelet", &pod);
@@ -89,6 +92,27 @@ impl World {
                 self.patch("kubelet", &evicted, json!({"status": {"phase": "Failed"}}));
             }
         }
+        Some(())
+    }
+
+    /// As the chart or an older release left its role; or by a second binding, which no fleet can take away.
+    pub fn let_controller_delete_sets(&mut self) -> Option<()> {
+        let role = self.store.of(Kind::CLUSTER_ROLE).into_iter().find(|role| role.fleet().is_some())?;
+        let rule = node!({"apiGroups": [(arc::GROUP)], "resources": ["autoscalingrunnersets"], "verbs": ["delete"]});
+        if self.rng.u8(..3) > 0 {
+            self.patch(
+                "helm",
+                &role,
+                json!({"rules": Node::from_iter(role.tree()["rules"].items().iter().chain([&rule]))}),
+            );
+            return Some(());
+        }
+        let mut binding = self.store.get(&Kind::CLUSTER_BINDING.id("", &role.id.name))?.content();
+        binding.set(&["metadata"], node!({"name": EXTRA_GRANT}));
+        binding.set(&["roleRef", "name"], EXTRA_GRANT);
+        let head = node!({"apiVersion": (Kind::CLUSTER_ROLE.api_version), "kind": "ClusterRole", "metadata": {"name": EXTRA_GRANT}});
+        self.create("kubectl-create", &head.overlaid(&node!({"rules": [rule]})));
+        self.create("kubectl-create", &binding);
         Some(())
     }
 

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 
 use super::controller::is_busy;
-use super::intruders::TERRAFORM;
+use super::intruders::{EXTRA_GRANT, TERRAFORM};
 use super::managed::leaves;
 use super::world::World;
 use crate::api::key as ours;
@@ -107,6 +107,10 @@ impl Witness<'_> {
         if let Some(set) = before.filter(|set| after.is_none() && set.id.is(arc::SET) && self.command == Command::Apply)
         {
             let scale_set = ScaleSetIdentity::of(set.tree());
+            let stays = self.desired.scale_sets().get(&scale_set) == Some(&id);
+            let cannot_be_kept = world.store.get(&Kind::CLUSTER_BINDING.id("", EXTRA_GRANT)).is_some()
+                || self.output.contains("cannot ask");
+            assert!(!stays || cannot_be_kept, "{id} is deleted, and could have been kept");
             if self.desired.scale_sets().contains_key(&scale_set) {
                 assert!(self.output.contains("Service stops"), "promise 3: the plan does not say that {id} stops");
                 self.stopped.insert(scale_set);
@@ -120,7 +124,7 @@ impl Witness<'_> {
             let may_adopt = self.adopts && (*tool == TERRAFORM || self.command == Command::Teardown);
             // An earlier run that was told to adopt it may have been killed.
             assert!(
-                may_adopt || world.fleets[self.slot].made.contains(id) && *tool == TERRAFORM,
+                may_adopt || world.fleets[self.slot].adopted.contains(id) && *tool == TERRAFORM,
                 "promise 4: {id} is {tool}'s"
             );
         }
@@ -173,6 +177,9 @@ impl Witness<'_> {
                 });
                 assert!(is_arcs || is_named, "promise 1: {id} has {leaf:?}, and nothing says so");
             }
+        }
+        if self.output.contains("under another name, tear it down") {
+            return;
         }
         let holdings = &mut world.fleets[self.slot];
         for id in

@@ -35,6 +35,16 @@ impl Store {
         self.all().filter(|live| live.id.is(kind)).cloned().collect()
     }
 
+    /// Every ClusterRoleBinding here is the controller's.
+    pub fn controller_may_delete_sets(&self) -> bool {
+        let has = |list: &Node, word: &str| list.items().iter().any(|own| own.text() == word);
+        let roles = self.all().filter(|live| live.id.is(Kind::CLUSTER_BINDING));
+        let roles =
+            roles.filter_map(|binding| self.get(&Kind::CLUSTER_ROLE.id("", binding.tree()["roleRef"]["name"].text())));
+        let mut rules = roles.flat_map(|role| role.tree()["rules"].items());
+        rules.any(|rule| has(&rule["resources"], "autoscalingrunnersets") && has(&rule["verbs"], "delete"))
+    }
+
     pub fn answer(&mut self, request: &Request, manager: &str) -> Answer {
         let id = &request.id;
         let shown = |live: &Live| {
@@ -57,6 +67,11 @@ impl Store {
                     live.id.kind == id.kind && live.id.group == id.group && is_there && has_label()
                 };
                 Ok(self.all().filter(is_listed).map(shown).collect())
+            }
+            Verb::Create(review) if id.kind == "SubjectAccessReview" => {
+                let mut review = review.clone();
+                review.set(&["status", "allowed"], self.controller_may_delete_sets());
+                Ok(vec![Live::read(review).unwrap()])
             }
             _ => self.write(request, manager),
         }

@@ -7,6 +7,7 @@ mod pod_security;
 mod print;
 mod rights;
 mod sets;
+mod upgrade;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
@@ -15,7 +16,7 @@ use smol_str::SmolStr;
 pub use markdown::markdown;
 pub use print::{json, text};
 #[cfg(feature = "cluster")]
-pub use sets::replacement;
+pub use sets::{crosses_minor_version, replacement};
 
 use crate::arc;
 use crate::diagnostic::{Diagnostics, redact};
@@ -24,6 +25,7 @@ use crate::references;
 use crate::yaml::{self, Dialect, Node};
 use capacity::Capacity;
 use fields::FieldChange;
+use upgrade::Upgrade;
 
 /// What is applied, or is about to be.
 #[derive(Default)]
@@ -92,6 +94,13 @@ pub struct Plan {
 
 impl Plan {
     pub fn new(old: &Side, new: &Side) -> Self {
+        let upgrade = Upgrade::between(old, new);
+        let plan = Self::knowing(old, new, upgrade.as_ref().is_some_and(|upgrade| upgrade.keeps_sets));
+        Self { advice: upgrade.into_iter().flat_map(|upgrade| upgrade.advice).map(str::to_owned).collect(), ..plan }
+    }
+
+    /// For one who knows whether the sets outlive a change of minor version. It has no advice.
+    pub fn knowing(old: &Side, new: &Side, keeps_sets: bool) -> Self {
         let ids: BTreeSet<_> = old.objects.keys().chain(new.objects.keys()).collect();
         let owners = sets::Owners::among(old);
         let (mut changes, mut unchanged_sets) = (Vec::new(), 0);
@@ -99,7 +108,7 @@ impl Plan {
             let (before, after) = (old.objects.get(id), new.objects.get(id));
             let is_controller = before.into_iter().chain(after).any(arc::is_controller);
             let verdict = match id.is(arc::SET) {
-                true => sets::verdict(id, before, after, &owners),
+                true => sets::verdict(id, before, after, &owners, keeps_sets),
                 false => verdict(id, before, after, is_controller, new),
             };
             let Some((action, notes)) = verdict else {
@@ -117,8 +126,7 @@ impl Plan {
             });
         }
         changes.sort_by_key(|change| (!change.id.is(arc::SET), !change.is_controller));
-        let advice = sets::upgrade_steps(old, new).into_iter().map(str::to_owned).collect();
-        Self { environment: None, changes, unchanged_sets, capacity: capacity::changes(old, new), advice }
+        Self { environment: None, changes, unchanged_sets, capacity: capacity::changes(old, new), advice: Vec::new() }
     }
 
     pub fn has(&self, action: Action) -> bool {

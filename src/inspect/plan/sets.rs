@@ -16,7 +16,14 @@ impl<'a> Owners<'a> {
     }
 }
 
-pub(super) fn verdict(id: &ObjectId, before: Option<&Node>, after: Option<&Node>, owners: &Owners<'_>) -> Verdict {
+/// `keeps_sets` says whether a set outlives a change of minor version.
+pub(super) fn verdict(
+    id: &ObjectId,
+    before: Option<&Node>,
+    after: Option<&Node>,
+    owners: &Owners<'_>,
+    keeps_sets: bool,
+) -> Verdict {
     let Some(after) = after else {
         return Some((
             Action::Delete,
@@ -28,7 +35,9 @@ pub(super) fn verdict(id: &ObjectId, before: Option<&Node>, after: Option<&Node>
         (Some(owner), _) if before.is_none_or(|before| ScaleSetIdentity::of(before) != identity) => {
             takeover(owner, after)
         }
-        (_, Some(before)) => replacement(before, after).or_else(|| update(before, after)),
+        (_, Some(before)) => replacement(before, after)
+            .or_else(|| lost_in_upgrade(before, after).filter(|_| !keeps_sets))
+            .or_else(|| update(before, after)),
         (_, None) => Some((Action::Create, Vec::new())),
     }
 }
@@ -62,7 +71,7 @@ fn has(set: &Node, feature: Feature) -> bool {
     Version::parse(label(set)).unwrap_or(Version::NEWEST).has(feature)
 }
 
-fn crosses_minor_version(before: &Node, after: &Node) -> bool {
+pub fn crosses_minor_version(before: &Node, after: &Node) -> bool {
     let spares = |controller, set| Version::parse(label(controller)).is_some_and(|version| version.spares(label(set)));
     label(before) != label(after) && !(spares(after, before) && spares(before, after))
 }
@@ -82,22 +91,35 @@ pub fn replacement(before: &Node, after: &Node) -> Verdict {
             vec![cause, "Safe steps: write `runnerGroup: Default`, which moves it.".to_owned()],
         ));
     }
-    crosses_minor_version(before, after)
-        .then(|| (Action::Recreate, vec![format!("ARC {} becomes {}.", label(before), label(after))]))
+    if scale_set_labels(before) != scale_set_labels(after) && has(after, Feature::ScaleSetLabels) {
+        let cause =
+            "GitHub takes scale set labels only when a scale set is first made, so this one would keep its own.";
+        return Some((Action::Unsafe, vec![cause.to_owned(), two_steps("Give the runner `enabled: false`")]));
+    }
+    None
 }
 
-fn update(before: &Node, after: &Node) -> Verdict {
+/// GitHub heeds neither their order nor their case.
+fn scale_set_labels(set: &Node) -> BTreeSet<String> {
+    set["spec"]["runnerScaleSetLabels"].items().iter().map(|label| label.text().to_lowercase()).collect()
+}
+
+fn lost_in_upgrade(before: &Node, after: &Node) -> Verdict {
+    let note = || {
+        let (old, new) = (label(before), label(after));
+        format!("ARC {old} becomes {new}. Service stops: no job starts on it until its running jobs have finished.")
+    };
+    crosses_minor_version(before, after).then(|| (Action::Recreate, vec![note()]))
+}
+
+/// What ARC does for a change in place.
+pub fn update(before: &Node, after: &Node) -> Verdict {
     let (old, new) = (&before["spec"], &after["spec"]);
     let changed: BTreeSet<_> = old.keys().chain(new.keys()).filter(|field| old[field] != new[field]).collect();
     let mut notes = Vec::new();
     if !runs_on(before).eq_ignore_ascii_case(runs_on(after)) {
         let (was, is) = (runs_on(before), runs_on(after));
         notes.push(format!("It is renamed at GitHub: workflows must say `runs-on: {is}` in place of `{was}`."));
-    }
-    if changed.contains("runnerScaleSetLabels") {
-        notes.push(
-            "GitHub takes scale set labels only when a scale set is first made, so this one keeps its own.".to_owned(),
-        );
     }
     // The controller then looks for its listener under another name.
     let is_renamed = match [before, after].map(|set| has(set, Feature::ListenerNamedByGroup)) {
@@ -123,23 +145,4 @@ fn update(before: &Node, after: &Node) -> Verdict {
         return None;
     };
     Some((action, notes))
-}
-
-pub(super) fn upgrade_steps(old: &Side, new: &Side) -> Vec<&'static str> {
-    let mut pairs = new.sets().filter_map(|(id, after)| Some((old.objects.get(id)?, after)));
-    let Some((before, after)) = pairs.find(|(before, after)| crosses_minor_version(before, after)) else {
-        return Vec::new();
-    };
-    let by_hand = match has(before, Feature::OneEphemeralSet) == has(after, Feature::OneEphemeralSet) {
-        true => [
-            "The controller deletes every set of another version, whichever is applied first; running jobs finish.",
-            "Wait until the sets are gone, then make a second apply. Argo CD's self-heal does that for you.",
-        ],
-        false => [
-            "Delete the sets while the old controller still runs, and wait until they are gone; running jobs finish.",
-            "If the new one meets them, it cuts running jobs off and their deletion hangs. Suspend automatic syncs.",
-        ],
-    };
-    let crds = "Apply the new version's CRDs before its controller: `runner-fleet crds`.";
-    [by_hand, [crds, "`runner-fleet apply --crds` does all of this in order."]].concat()
 }

@@ -2,8 +2,8 @@ use crate::resolve::Fleet;
 use crate::rules::{Report, rule};
 
 rule! {
-    /// Another fleet in the same run installs this fleet's controller, with an `arcVersion` that deletes this one's
-    /// sets.
+    /// Another fleet in the same run installs this fleet's controller, with an `arcVersion` under which nothing
+    /// looks after this one's sets.
     "version-clash", Warn, Neighbours
 }
 
@@ -20,7 +20,7 @@ fn check(fleet: &Fleet, all: &[Fleet], report: &mut Report<'_>) {
         && !fleet.runners.is_empty()
     {
         let message = format!(
-            "the fleet `{}` installs ARC {}, which deletes the sets of this version",
+            "the fleet `{}` installs ARC {}, which does not look after the sets of this version",
             other.name, other.version
         );
         report.at(&fleet.written()["arcVersion"].origin, message, format!("write `arcVersion: {}`", other.version));

@@ -16,12 +16,22 @@ rules:
   - actions.github.com
   resources:
   - autoscalinglisteners
-  - autoscalingrunnersets
   - ephemeralrunners
   - ephemeralrunnersets
   verbs:
   - create
   - delete
+  - get
+  - list
+  - patch
+  - update
+  - watch
+- apiGroups:
+  - actions.github.com
+  resources:
+  - autoscalingrunnersets
+  verbs:
+  - create
   - get
   - list
   - patch

@@ -1,0 +1,189 @@
+//! What a run says beside its plan: what it takes over, what it leaves, and why.
+
+use std::collections::BTreeMap;
+
+use super::assessment::{Assessment, Item};
+use super::keeping::Keeping;
+use super::options::Goal;
+use super::versions::{self, Serving};
+use crate::arc::key;
+use crate::cluster::inventory::Stored;
+use crate::cluster::live::Live;
+use crate::cluster::ownership::Standing;
+use crate::cluster::takeover::{self, Takeover};
+use crate::cluster::wording::{lines, some_of};
+use crate::diagnostic::redact;
+use crate::inspect::plan;
+use crate::kubernetes::{Kind, ObjectId};
+
+/// No more of an object's added fields are named.
+const MOST_FIELDS: usize = 10;
+
+/// Each is a line, or a title and an indented list.
+pub fn all(assessment: &Assessment<'_>) -> Vec<String> {
+    let parts = [about_versions, about_inventory, takeovers, additions, left_alone, strays];
+    parts.into_iter().flat_map(|part| part(assessment)).map(|note| redact(&note)).collect()
+}
+
+fn about_versions(assessment: &Assessment<'_>) -> Vec<String> {
+    let Assessment { desired, snapshot, observation, options, .. } = assessment;
+    let (serving, mut notes) = (Serving::after(desired, snapshot), Vec::new());
+    let is_crossing =
+        |item: &&Item<'_>| item.live.is_some_and(|live| plan::crosses_minor_version(live.tree(), &item.manifest.tree));
+    match &observation.keeping {
+        Keeping::Lost(why) => notes.push(format!("The sets cannot be kept through this change of version: {why}.")),
+        Keeping::OnceNarrowed if options.goal == Goal::Plan => notes.push(
+            "The controller may still delete sets. Unless `runner-fleet apply` applies this, first apply the fleet with its \
+             old `arcVersion`, in a commit of its own."
+                .to_owned(),
+        ),
+        Keeping::OnceNarrowed => notes.push("First the controller loses its right to delete sets, so that they keep serving.".to_owned()),
+        _ if assessment.sets().filter(is_crossing).any(|set| serving.pod(&set.manifest.id.namespace).is_none()) => notes.push(
+            "No controller can be seen. One of another version that may delete sets deletes these: service then stops until \
+             their running jobs have finished and the fleet is applied again."
+                .to_owned(),
+        ),
+        _ => {}
+    }
+    if observation.keeping.keeps_sets() && options.goal != Goal::Teardown {
+        let others = desired.controllers().flat_map(|controller| versions::left_behind(controller, snapshot));
+        let is_other = |set: &&Item<'_>| {
+            serving
+                .version(&set.manifest.id.namespace)
+                .is_some_and(|version| !version.spares(set.manifest.label(key::VERSION)))
+        };
+        let waiting = others
+            .filter(|id| !assessment.has_set(id))
+            .chain(assessment.sets().filter(is_other).map(|set| &set.manifest.id));
+        notes.extend(some_of(waiting).map(|sets| {
+            format!("{sets} is of another version than the controller. It goes on serving, but no change takes effect until they agree.")
+        }));
+    }
+    if options.goal == Goal::Plan && !assessment.outlived().is_empty() {
+        notes.push(
+            "Afterwards run `runner-fleet doctor --fix`, which retires what the old controller has made.".to_owned(),
+        );
+    }
+    notes
+}
+
+fn about_inventory(assessment: &Assessment<'_>) -> Vec<String> {
+    let ownership = &assessment.ownership;
+    let (identity, mut notes) = (&ownership.recorded.identity, Vec::new());
+    let is_teardown = assessment.options.goal == Goal::Teardown;
+    if let Some(own) = ownership.own.filter(|_| !is_teardown) {
+        let recorded = &own.inventory.identity;
+        if !recorded.has_names_of(identity) || recorded.environment != identity.environment {
+            notes.push(format!("This takes the place of {own}."));
+        }
+        if let Some(place) = ownership.place.as_ref().filter(|place| *place != own.id()) {
+            notes.push(format!("The inventory moves from {} to {}/{}.", own.name(), place.namespace, place.name));
+        }
+    }
+    if let Some(own) = ownership.own.filter(|_| is_teardown) {
+        notes
+            .push(format!("The inventory {} is deleted last, unless something that it lists has to stay.", own.name()));
+    }
+    let is_being_moved = |duplicate: &&&Stored| {
+        duplicate.inventory.run.is_some() && ownership.own.is_some_and(|own| own.inventory == duplicate.inventory)
+    };
+    for duplicate in ownership.duplicates.iter().filter(|duplicate| !is_being_moved(duplicate)) {
+        notes.push(format!("The inventory {} is this fleet's too. It is taken in, and deleted.", duplicate.name()));
+    }
+    for other in &ownership.others {
+        let theirs = &other.inventory;
+        let is_namesake = theirs.identity.has_names_of(identity) && ownership.own.is_none();
+        let lists_ours = assessment
+            .sets()
+            .any(|set| theirs.declares(&set.manifest.id) && !matches!(set.standing, Standing::Refused(_)));
+        if is_namesake || lists_ours {
+            notes.push(format!("The cluster also has {other}. What only that one lists is left alone."));
+        }
+    }
+    notes.extend(
+        ownership.inventories.unreadable.iter().map(|(_, why)| format!("{why}, so what it lists is not known.")),
+    );
+    if ownership.may_miss_inventories() && ownership.inventories.unreadable.is_empty() {
+        notes.push(
+            "This account is forbidden to list ConfigMaps across the cluster, so inventories elsewhere are not known."
+                .to_owned(),
+        );
+    }
+    notes
+}
+
+fn ours<'a, 'b>(assessment: &'b Assessment<'a>) -> impl Iterator<Item = (&'b Item<'a>, &'a Live, Option<Takeover>)> {
+    let written = assessment.items.iter().filter(|item| !matches!(item.standing, Standing::LeftTo(_)));
+    written.filter_map(|item| item.live.map(|live| (item, live, Takeover::of(live, assessment.options.adopts))))
+}
+
+/// An apply also changes who is recorded for an object's fields, which is in no diff.
+fn takeovers(assessment: &Assessment<'_>) -> Vec<String> {
+    let mut by_manager: BTreeMap<String, Vec<&ObjectId>> = BTreeMap::new();
+    for (item, live, takeover) in
+        ours(assessment).filter(|(item, ..)| item.is_due && assessment.options.goal == Goal::Apply)
+    {
+        let from = takeover.map(|takeover| takeover.from).unwrap_or_default();
+        if !from.is_empty() {
+            by_manager.entry(format!("from `{}`", from.join("` and `"))).or_default().push(&item.manifest.id);
+        } else if live.our_fields().is_none() {
+            by_manager.entry("as they are".to_owned()).or_default().push(&item.manifest.id);
+        }
+    }
+    by_manager.into_iter().map(|(from, ids)| format!("These are taken over {from}:{}", lines(ids))).collect()
+}
+
+pub fn additions(assessment: &Assessment<'_>) -> Vec<String> {
+    let mut notes = Vec::new();
+    for (_, live, takeover) in ours(assessment) {
+        for (manager, paths) in takeover::additions(live, takeover.as_ref()) {
+            let named = Vec::from_iter(paths.iter().take(MOST_FIELDS).map(ToString::to_string)).join(", ");
+            let more = if paths.len() > MOST_FIELDS { " and more" } else { "" };
+            notes.push(format!(
+                "{} also has {named}{more}, set by `{manager}`. That stays, unless you add --adopt.",
+                live.id
+            ));
+        }
+    }
+    notes
+}
+
+fn left_alone(assessment: &Assessment<'_>) -> Vec<String> {
+    let mut notes = Vec::new();
+    for item in &assessment.items {
+        if let Standing::LeftTo(holder) = &item.standing {
+            notes.push(format!("{} is left as it is: it belongs to {holder}.", item.manifest.id));
+        }
+    }
+    let stays = assessment.fates.iter().filter_map(|(live, fate)| Some((&live.id, fate.reason_to_stay()?)));
+    notes.extend(stays.map(|(id, why)| format!("kept {id}: {why}")));
+    if assessment.options.goal == Goal::Teardown {
+        let listed = assessment.desired.objects.keys().filter(|id| !id.is(Kind::CRD));
+        for live in listed
+            .filter(|id| !assessment.ownership.recorded.entries.contains_key(id))
+            .filter_map(|id| assessment.snapshot.get(id))
+        {
+            let why = assessment.ownership.passed_on(live).unwrap_or("this fleet did not apply it".to_owned());
+            notes.push(format!("kept {}: {why}", live.id));
+        }
+    }
+    notes
+}
+
+fn strays(assessment: &Assessment<'_>) -> Vec<String> {
+    let (near, far) = (&assessment.strays.near, &assessment.strays.far);
+    let mut notes = Vec::new();
+    if assessment.options.goal == Goal::Teardown {
+        notes.extend(
+            near.iter()
+                .map(|live| format!("kept {}: it has the fleet's label, but the file does not list it", live.id)),
+        );
+    } else if !near.is_empty() {
+        let title = "These have the fleet's label and are in no inventory, so they stay. --adopt takes them in and prunes them:";
+        notes.push(format!("{title}{}", lines(near.iter().map(|live| &live.id))));
+    }
+    if let Some(sets) = some_of(far.iter().map(|live| &live.id)) {
+        notes.push(format!("kept {sets}: it has the fleet's label, but is in another namespace and in no inventory"));
+    }
+    notes
+}
