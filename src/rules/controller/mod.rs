@@ -1,6 +1,7 @@
 //! Rules about the controller, its listeners and versions.
 
 mod controller_image;
+mod eventual_with_minimum;
 mod invalid_address;
 mod kubernetes_version;
 mod listener_field_ignored;
@@ -15,6 +16,7 @@ mod version_clash;
 
 pub(super) const RULES: &[super::Rule] = &[
     controller_image::RULE,
+    eventual_with_minimum::RULE,
     invalid_address::RULE,
     kubernetes_version::RULE,
     listener_field_ignored::RULE,
