@@ -19,7 +19,7 @@ const PATIENCE: Duration = Duration::from_secs(15);
 /// The same for the first request. A server that has never answered is most likely the wrong one.
 const FIRST_CONTACT: Duration = Duration::from_secs(5);
 const SHORTEST_PAUSE: Duration = Duration::from_millis(200);
-const LONGEST_PAUSE: Duration = Duration::from_secs(10);
+const LONGEST_PAUSE: Duration = Duration::from_secs(15);
 
 pub struct Cluster<'a> {
     server: Box<dyn Server + 'a>,
