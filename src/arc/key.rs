@@ -11,6 +11,8 @@ pub const MANAGED_BY: &str = "app.kubernetes.io/managed-by";
 pub const VERSION: &str = "app.kubernetes.io/version";
 pub const SET_NAME: &str = "actions.github.com/scale-set-name";
 pub const SET_NAMESPACE: &str = "actions.github.com/scale-set-namespace";
+/// The container hooks put the name of the runner on each job pod.
+pub const RUNNER_POD: &str = "runner-pod";
 
 /// The value of [`PART_OF`] by which the runner chart finds the controller's Deployment, and its other labels.
 pub const CONTROLLER_PART: &str = "gha-rs-controller";

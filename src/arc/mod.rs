@@ -96,3 +96,10 @@ pub fn certificate_path(directory: &str, file: &str) -> String {
 pub fn controller_grace_period(version: Version) -> u32 {
     if version.has(Feature::LongGracePeriod) { 35 } else { 10 }
 }
+
+/// The key that `set` reads its CA's certificate from, if that is in the ConfigMap `id`, and `config_map` lacks it.
+pub fn missing_certificate<'a>(set: &'a Node, id: &ObjectId, config_map: &Node) -> Option<&'a str> {
+    let source = &set["spec"]["githubServerTLS"]["certificateFrom"]["configMapKeyRef"];
+    let is_source = *id == Kind::CONFIG_MAP.id(set["metadata"]["namespace"].text(), source["name"].text());
+    source["key"].as_str().filter(|key| is_source && !config_map["data"].has(key))
+}

@@ -9,7 +9,7 @@ use crate::diagnostic::{Diagnostics, Reported};
 
 /// Find what is wrong with ARC in a cluster, with the cause and cure of each finding
 ///
-/// Exits with 1 if a finding other than at-maximum is left. Changes nothing without --fix.
+/// Exits with 1 if a fault is left. Changes nothing without --fix.
 #[derive(Args)]
 #[command(after_help = "Examples:\n  runner-fleet doctor\n  runner-fleet doctor fleet.yaml --context ci --fix")]
 pub(super) struct Doctor {

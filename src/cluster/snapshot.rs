@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use jiff::{SignedDuration, Timestamp};
 use smol_str::SmolStr;
 
 use super::live::{Controller, EphemeralSet, Listener, Live, Phase, Pod, Quota, Runner, Set};
@@ -30,7 +31,7 @@ pub enum RunnerState {
     Failed,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Snapshot {
     objects: BTreeMap<GroupKind, BTreeMap<ObjectId, Live>>,
     /// By kind and namespace, which is empty for the whole cluster.
@@ -184,6 +185,13 @@ impl Snapshot {
 
     pub fn busy_runners(&self) -> impl Iterator<Item = Runner<'_>> {
         self.runners().filter(|runner| self.state_of(*runner) == RunnerState::Busy)
+    }
+
+    /// How long a busy runner has had its job. Where that is not recorded, it is how long it has run.
+    pub fn time_busy(&self, runner: Runner<'_>, now: Timestamp) -> SignedDuration {
+        let started = || self.pod_of(&runner)?.status.start_time.as_ref().map(|time| time.0);
+        let since = runner.got_job_at().or_else(started).or(runner.created());
+        since.map_or(SignedDuration::ZERO, |since| now.duration_since(since).max(SignedDuration::ZERO))
     }
 
     /// All that `holders` need of what is here.

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
 use serde_json::{Value as Json, json};
 
@@ -13,6 +13,7 @@ use super::live::{Listener, Live, Runner, Set};
 use super::selection;
 use super::snapshot::{RunnerState, Snapshot, by_set, forbidden_to_list};
 use super::survey::Survey;
+use super::wording::age;
 use crate::diagnostic::redact;
 use crate::kubernetes::{GroupKind, Kind, ObjectId};
 use crate::{arc, inspect};
@@ -35,30 +36,65 @@ struct SetStatus {
     idle: usize,
     busy: usize,
     failed: usize,
+    jobs: Vec<Job>,
     findings: Vec<&'static str>,
+}
+
+/// A busy runner.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Job {
+    runner: String,
+    job: String,
+    repository: String,
+    age_seconds: i64,
 }
 
 /// Of the sets of `desired`; without it, of the whole cluster.
 pub fn read(cluster: &Cluster<'_>, desired: Option<&Desired>) -> Result<Status, Error> {
     let mut survey = Survey::new(cluster);
-    survey.list_workloads(&selection::namespaces(desired))?;
+    let draining = desired.map(|desired| draining_sets(survey.aside(), desired)).transpose()?.unwrap_or_default();
+    let mut namespaces = BTreeSet::from_iter(selection::namespaces(desired));
+    namespaces.extend(draining.iter().map(|id| id.namespace.clone()));
+    survey.list_workloads(&Vec::from_iter(namespaces))?;
+    let draining = draining.into_iter().filter(|id| survey.snapshot.get(id).is_some());
     let wanted = desired.map(|desired| BTreeSet::from_iter(desired.sets().map(|set| set.id.clone())));
+    let shown = wanted.as_ref().map(|wanted| BTreeSet::from_iter(wanted.iter().cloned().chain(draining)));
     let homes =
         wanted.as_ref().map_or([""].into(), |sets| BTreeSet::from_iter(sets.iter().map(|id| id.namespace.as_str())));
     if let Some(why) = homes.iter().find_map(|home| survey.snapshot.blind_spot(&[arc::SET, arc::RUNNER], home)) {
         return Err(Error::Forbidden(why));
     }
     selection::require_environment(&mut survey, desired)?;
-    Ok(Status::of(&survey.snapshot, wanted.as_ref(), cluster.now()))
+    Ok(Status::of(&survey.snapshot, shown.as_ref(), cluster.now()))
+}
+
+/// The sets that the fleet had, and that are being deleted. After a move, one of its own waits for such a set.
+fn draining_sets(mut survey: Survey<'_>, desired: &Desired) -> Result<Vec<ObjectId>, Error> {
+    let (identity, scale_sets, namespaces) = (desired.identity(), desired.scale_sets(), desired.namespaces());
+    survey.list_widely(arc::SET, &namespaces)?;
+    let was_ours = |set: &Set<'_>| {
+        let has_label = set.fleet().is_some_and(|name| identity.fleets.contains_key(name));
+        scale_sets.contains_key(&set.scale_set()) || has_label && namespaces.contains(&set.id.namespace)
+    };
+    Ok(survey.snapshot.sets().filter(|set| set.is_terminating()).filter(was_ours).map(|set| set.id.clone()).collect())
 }
 
 impl Status {
     fn of(snapshot: &Snapshot, wanted: Option<&BTreeSet<ObjectId>>, now: Timestamp) -> Self {
         let is_wanted = |id: &ObjectId| !id.is(arc::SET) || wanted.is_none_or(|wanted| wanted.contains(id));
         let mut findings = doctor::examine_queues(snapshot, now);
-        findings.retain(|finding| finding.objects.is_empty() || finding.objects.iter().any(is_wanted));
-        for finding in &mut findings {
-            finding.objects.retain(is_wanted);
+        if let Some(wanted) = wanted {
+            findings = findings.into_iter().filter_map(|finding| finding.narrowed_to(wanted)).collect();
+        }
+        let jobs = by_set(snapshot.busy_runners());
+        for set in
+            snapshot.sets().filter(|set| set.is_terminating() && is_wanted(&set.id) && jobs.contains_key(&set.id))
+        {
+            let runs_on = arc::runs_on(set.tree());
+            let cause = format!("it is being deleted, and no job starts on `{runs_on}` while its running jobs finish");
+            let cure = "wait for those; a set that takes its place is made by an `apply` after that";
+            findings.push(Finding::new("draining", Some(&set.id), cause, cure));
         }
         let absent = wanted.into_iter().flatten().filter(|id| snapshot.get(id).is_none());
         let absent = Vec::from_iter(absent.cloned());
@@ -85,7 +121,7 @@ impl Status {
             let (listeners, runners) = (listeners.remove(&set.id), runners.remove(&set.id));
             SetStatus {
                 findings: names.remove(&set.id).unwrap_or_default(),
-                ..SetStatus::of(snapshot, set, &listeners.unwrap_or_default(), &runners.unwrap_or_default())
+                ..SetStatus::of(snapshot, set, &listeners.unwrap_or_default(), &runners.unwrap_or_default(), now)
             }
         };
         let sets = snapshot.sets().filter(|set| is_wanted(&set.id)).map(row).collect();
@@ -103,7 +139,21 @@ impl Status {
         let rows: Vec<_> =
             [headings.map(str::to_owned).to_vec()].into_iter().chain(self.sets.iter().map(row)).collect();
         let table = if self.sets.is_empty() { "There are no sets.\n".to_owned() } else { inspect::table(&rows) };
-        self.findings.iter().fold(table, |text, finding| format!("{text}\n{finding}"))
+        self.findings.iter().fold(table + &self.table_of_jobs(), |text, finding| format!("{text}\n{finding}"))
+    }
+
+    fn table_of_jobs(&self) -> String {
+        // Whoever writes a workflow names its jobs, so a name must not move the cursor.
+        let cell = |text: &str| if text.is_empty() { "-".to_owned() } else { text.replace(char::is_control, " ") };
+        let row = |set: &SetStatus, job: &Job| {
+            let (runner, time) =
+                (format!("{}/{}", set.namespace, job.runner), SignedDuration::from_secs(job.age_seconds));
+            vec![runner, cell(&job.repository), age(time), cell(&job.job)]
+        };
+        let jobs = self.sets.iter().flat_map(|set| set.jobs.iter().map(move |job| row(set, job)));
+        let headings = ["BUSY RUNNER", "REPOSITORY", "AGE", "JOB"].map(str::to_owned).to_vec();
+        let rows = Vec::from_iter([headings].into_iter().chain(jobs));
+        if rows.len() == 1 { String::new() } else { format!("\n{}", inspect::table(&rows)) }
     }
 
     pub fn json(&self) -> Json {
@@ -118,7 +168,13 @@ impl Status {
 }
 
 impl SetStatus {
-    fn of(snapshot: &Snapshot, set: Set<'_>, listeners: &[Listener<'_>], runners: &[Runner<'_>]) -> Self {
+    fn of(
+        snapshot: &Snapshot,
+        set: Set<'_>,
+        listeners: &[Listener<'_>],
+        runners: &[Runner<'_>],
+        now: Timestamp,
+    ) -> Self {
         let is_up = |owner: &Live| snapshot.pod_of(owner).is_some_and(doctor::is_running);
         let listener = match listeners.first() {
             _ if set.is_terminating() => "deleting",
@@ -137,16 +193,19 @@ impl SetStatus {
             ..Self::default()
         };
         for runner in runners {
-            // Its own word counts where its pod cannot be seen.
-            let is_ready = is_up(runner) || snapshot.pod_of(runner).is_none() && runner.status.ready;
             match snapshot.state_of(*runner) {
                 RunnerState::Failed => status.failed += 1,
-                RunnerState::Busy => status.busy += 1,
-                RunnerState::Free if is_ready => status.idle += 1,
+                RunnerState::Busy => status.jobs.push(Job {
+                    runner: runner.id.name.to_string(),
+                    job: redact(&runner.status.job_display_name),
+                    repository: runner.status.job_repository_name.clone(),
+                    age_seconds: snapshot.time_busy(*runner, now).as_secs(),
+                }),
+                RunnerState::Free if doctor::is_ready(snapshot, *runner) => status.idle += 1,
                 RunnerState::Free => status.pending += 1,
                 RunnerState::Done => {}
             }
         }
-        status
+        Self { busy: status.jobs.len(), ..status }
     }
 }

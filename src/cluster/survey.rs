@@ -8,6 +8,7 @@ use super::api::{Cluster, Error, Request};
 use super::snapshot::{Coverage, Snapshot};
 use crate::arc;
 use crate::kubernetes::{Kind, ObjectId};
+use crate::references::{self, Purpose};
 
 /// Stands for the whole cluster in a list of namespaces.
 pub const EVERYWHERE: &[&str] = &[""];
@@ -83,6 +84,25 @@ impl<'a> Survey<'a> {
         self.get_each(&requests)
     }
 
+    /// The same for objects that the command can do without, each given as the request that reads it by name.
+    pub fn find_if_allowed(&mut self, requests: &[Request]) -> Result<(), Error> {
+        let mut groups: BTreeMap<_, Vec<&Request>> = BTreeMap::new();
+        for request in requests {
+            groups.entry((request.kind(), request.id.namespace.as_str())).or_default().push(request);
+        }
+        let mut by_name = Vec::new();
+        for ((kind, namespace), group) in groups {
+            let only_metadata = group.iter().all(|request| request.only_metadata);
+            let list = [Request { only_metadata, ..Request::list(kind, namespace, "") }];
+            match (group.len() > MOST_BY_NAME).then(|| self.cluster.send_each(&list).pop()).flatten() {
+                Some(Ok(objects)) => self.snapshot.add_list(kind, namespace, Coverage::Whole, objects),
+                None | Some(Err(Error::Forbidden(_))) => by_name.extend(group.into_iter().cloned()),
+                Some(Err(error)) => return Err(error),
+            }
+        }
+        self.get_if_allowed(&by_name).map(drop)
+    }
+
     /// Reads objects by name, also those that the snapshot has or lacks already.
     pub fn get_each(&mut self, requests: &[Request]) -> Result<(), Error> {
         self.get_allowed(requests)?.map_or(Ok(()), Err)
@@ -109,7 +129,7 @@ impl<'a> Survey<'a> {
         Ok(refusal)
     }
 
-    /// ARC's objects in `namespaces`, its controllers, the pods of both, and the quotas that may hold those back.
+    /// ARC's objects in `namespaces`, its controllers, the pods of both, and the quotas and certificates that those need.
     pub fn list_workloads(&mut self, namespaces: &[impl AsRef<str>]) -> Result<(), Error> {
         self.list_widely(Kind::DEPLOYMENT, namespaces)?;
         let homes = distinct(self.snapshot.controllers().map(|controller| controller.id.namespace.clone()));
@@ -126,7 +146,11 @@ impl<'a> Survey<'a> {
         // After the runners, so that one whose pod is missing has really lost it.
         let inhabited = distinct(self.snapshot.arcs().map(|object| object.id.namespace.clone()).chain(homes));
         self.list(Kind::POD, &inhabited)?;
-        self.list(Kind::QUOTA, namespaces)
+        self.list(Kind::QUOTA, namespaces)?;
+        let named = self.snapshot.sets().flat_map(|set| references::of(set.tree()));
+        let certificates = named.filter(|(id, why)| *why == Purpose::Connection && id.is(Kind::CONFIG_MAP));
+        let certificates = BTreeSet::from_iter(certificates.map(|(id, _)| id));
+        self.find_if_allowed(&Vec::from_iter(certificates.iter().map(|id| Request::get(Kind::CONFIG_MAP, id))))
     }
 }
 

@@ -174,7 +174,11 @@ fn to_http(collection: &kube::core::Request, request: &Request, page: &str) -> k
         Verb::Create(manifest) => collection.create(&post, json(manifest)?),
         Verb::Replace(manifest) => collection.replace(name, &post, json(manifest)?),
         Verb::Patch(patch) => {
-            collection.patch(name, &PatchParams { dry_run, field_manager, ..Default::default() }, &Patch::Merge(patch))
+            let params = PatchParams { dry_run, field_manager, ..Default::default() };
+            match patch.get("status") {
+                Some(_) => collection.patch_subresource("status", name, &params, &Patch::Merge(patch)),
+                None => collection.patch(name, &params, &Patch::Merge(patch)),
+            }
         }
         Verb::Delete { uid, resource_version } => {
             let exactly = Preconditions { uid: Some(uid.clone()), resource_version: Some(resource_version.clone()) };

@@ -28,7 +28,7 @@ pub enum Verb {
     Apply(Node),
     Create(Node),
     Replace(Node),
-    /// A merge patch.
+    /// A merge patch. One that has a `status` changes only that.
     Patch(Json),
     /// In the background: in the foreground, the garbage collector would kill running jobs.
     Delete {

@@ -8,7 +8,7 @@ use super::options::Goal;
 use super::versions::{self, Serving};
 use crate::arc::key;
 use crate::cluster::inventory::Stored;
-use crate::cluster::live::Live;
+use crate::cluster::live::{Live, Phase};
 use crate::cluster::ownership::Standing;
 use crate::cluster::takeover::{self, Takeover};
 use crate::cluster::wording::{lines, some_of};
@@ -155,6 +155,12 @@ fn left_alone(assessment: &Assessment<'_>) -> Vec<String> {
             notes.push(format!("{} is left as it is: it belongs to {holder}.", item.manifest.id));
         }
     }
+    let is_outdated = |item: &&Item<'_>| {
+        !item.is_due && item.live.and_then(Live::as_set).is_some_and(|set| set.status.phase == Phase::Outdated)
+    };
+    notes.extend(some_of(assessment.sets().filter(is_outdated).map(|item| &item.manifest.id)).map(|sets| {
+        format!("{sets} is out of service, since GitHub has refused its runner's version: see `runner-fleet status`.")
+    }));
     let stays = assessment.fates.iter().filter_map(|(live, fate)| Some((&live.id, fate.reason_to_stay()?)));
     notes.extend(stays.map(|(id, why)| format!("kept {id}: {why}")));
     if assessment.options.goal == Goal::Teardown {

@@ -6,6 +6,7 @@ use super::assessment::Assessment;
 use crate::cluster::doctor;
 use crate::cluster::executor::{Ending, Next};
 use crate::cluster::live::{Live, Runner};
+use crate::cluster::wording::{age, some_of};
 use crate::kubernetes::ObjectId;
 
 const MOST_SHOWN: usize = 10;
@@ -18,6 +19,11 @@ fn wait(progress: String, details: &str, awaited: Vec<Live>) -> Next<Ending> {
 
 pub fn for_server(id: &ObjectId) -> Next<Ending> {
     wait(format!("waiting until the cluster can take {id}"), "", Vec::new())
+}
+
+pub fn for_secrets(secrets: &BTreeSet<ObjectId>) -> Next<Ending> {
+    let progress = format!("waiting for {}, which an object of the fleet makes", some_of(secrets).unwrap_or_default());
+    wait(progress, "See that object's events. No set was changed.\n", Vec::new())
 }
 
 pub fn for_narrow_role() -> Next<Ending> {
@@ -53,8 +59,8 @@ pub fn for_any<'a>(
         let (repository, job) =
             (runner.status.job_repository_name.escape_debug(), runner.status.job_display_name.escape_debug());
         progress += &format!(
-            "\n  {namespace}/{name} has been busy for {} min, running a job: {repository} {job}",
-            runner.busy_minutes(now)
+            "\n  {namespace}/{name} has been busy for {}, running a job: {repository} {job}",
+            age(assessment.snapshot.time_busy(*runner, now))
         );
     }
     let awaited = BTreeMap::from_iter(awaited.into_iter().map(|live| (&live.id, live.clone())));

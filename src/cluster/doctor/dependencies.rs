@@ -8,6 +8,8 @@ use crate::kubernetes::{Kind, ObjectId};
 use crate::references::{self, Purpose};
 use crate::{arc, render};
 
+pub(super) const MISSING_CONFIG_MAP: &str = "missing-config-map";
+
 pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
     let mut findings: Vec<_> = context.snapshot.of(arc::SET).flat_map(|set| of_set(context, set)).collect();
     // Old runners deregister with the Secret that they started with, which their set may name no more.
@@ -19,18 +21,28 @@ pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
     findings
 }
 
+/// The part of that which keeps a set from reaching GitHub.
+pub(super) fn connections(context: &Context<'_>) -> Vec<Finding> {
+    context.snapshot.of(arc::SET).flat_map(|set| of_connection(context, set)).collect()
+}
+
+fn of_connection(context: &Context<'_>, set: &Live) -> Vec<Finding> {
+    let without_key = references::of(set.tree()).into_iter().find_map(|(id, _)| {
+        let key = arc::missing_certificate(set.tree(), &id, context.snapshot.get(&id)?.tree())?;
+        let cause = format!("{id} has no key `{key}`, so the controller cannot reach GitHub for this set");
+        Some(Finding::new(MISSING_CONFIG_MAP, Some(&set.id), cause, "add the certificate under that key"))
+    });
+    missing_secrets(context, set).into_iter().chain(without_key).collect()
+}
+
 pub(super) fn missing_secrets(context: &Context<'_>, holder: &Live) -> Vec<Finding> {
     let is_missing =
         |(id, purpose): &(ObjectId, Purpose)| *purpose == Purpose::Connection && context.snapshot.lacks(id);
     let finding = |(id, _): (ObjectId, Purpose)| {
         let cause =
             format!("{id} does not exist, so the controller cannot reach GitHub for this set, not even to delete it");
-        Finding::new(
-            "missing-secret",
-            Some(&holder.id),
-            cause,
-            format!("create the {} again, under that name", id.kind),
-        )
+        let name = if id.is(Kind::SECRET) { "missing-secret" } else { MISSING_CONFIG_MAP };
+        Finding::new(name, Some(&holder.id), cause, format!("create the {} under that name", id.kind))
     };
     references::of(holder.tree()).into_iter().filter(is_missing).map(finding).collect()
 }
@@ -48,7 +60,7 @@ pub(super) fn of_set(context: &Context<'_>, set: &Live) -> Vec<Finding> {
         let cause = format!("{cause}, so the controller can neither start runners nor clean up");
         Finding::new("missing-manager-role", Some(&set.id), cause, cure)
     });
-    missing_secrets(context, set).into_iter().chain(role).collect()
+    of_connection(context, set).into_iter().chain(role).collect()
 }
 
 /// Why the controller's account has no rights beside the set, if it has none.

@@ -1,11 +1,15 @@
 //! A fault, with its cause and cure.
 
+use std::collections::BTreeSet;
 use std::fmt;
 
 use indexmap::IndexMap;
 use indexmap::map::Entry;
 
 use super::Repairs;
+use super::dormant::{OUTDATED, WITHHELD};
+use super::listeners::{DEAD, ORPHANED};
+use crate::arc;
 use crate::cluster::step::Step;
 use crate::diagnostic::redact;
 use crate::kubernetes::ObjectId;
@@ -45,6 +49,19 @@ impl Finding {
 
     pub(in crate::cluster) fn concerning(self, objects: Vec<ObjectId>) -> Self {
         Self { objects, ..self }
+    }
+
+    /// As it concerns `sets`. `None` if it is only about other sets.
+    pub(in crate::cluster) fn narrowed_to(mut self, sets: &BTreeSet<ObjectId>) -> Option<Self> {
+        let is_general = self.objects.is_empty();
+        self.objects.retain(|id| !id.is(arc::SET) || sets.contains(id));
+        (is_general || !self.objects.is_empty()).then_some(self)
+    }
+
+    /// The step that gets a set a working listener, if that is its repair.
+    pub(in crate::cluster) fn repair_of_listener(&self) -> Option<&Step> {
+        let is_about_listener = [DEAD, ORPHANED, OUTDATED, WITHHELD].contains(&self.name);
+        self.repair.as_ref().filter(|_| is_about_listener).map(|repair| &repair.step)
     }
 
     pub(super) fn repaired_by(mut self, needs: Repairs, step: Step) -> Self {

@@ -12,7 +12,8 @@ use crate::cluster::snapshot::by_set;
 use crate::cluster::step::Step;
 use crate::kubernetes::Kind;
 
-const DEAD: &str = "dead-listener";
+pub(super) const DEAD: &str = "dead-listener";
+pub(super) const ORPHANED: &str = "orphaned-listener";
 
 pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
     let living = |kind| context.snapshot.of(kind).filter(|object| !object.is_terminating());
@@ -47,8 +48,22 @@ pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
     findings
 }
 
+/// The listeners that keep a set from working. GitHub gives a scale set one session, which an older listener may hold.
+pub(super) fn superseded(context: &Context<'_>) -> Vec<Finding> {
+    let mut findings = dead(context);
+    let told = HashSet::<_>::from_iter(findings.iter().filter_map(|own| Some(own.repair.as_ref()?.step.id().clone())));
+    let families = by_set(context.snapshot.listeners().filter(|own| !own.is_terminating()));
+    for listener in context.snapshot.listeners().filter(|own| !own.is_terminating() && !told.contains(&own.id)) {
+        let Some(set) = listener.set().filter(|set| context.snapshot.get(set).is_some()) else { continue };
+        if families.get(&set).into_iter().flatten().any(|other| other.created() > listener.created()) {
+            findings.extend(of_listener(context, listener, true).map(|finding| finding.concerning(vec![set])));
+        }
+    }
+    findings
+}
+
 /// Listeners that run, and scale an ephemeral set that is gone. ARC makes one now and then, when its cache lags.
-pub(super) fn dead(context: &Context<'_>) -> Vec<Finding> {
+fn dead(context: &Context<'_>) -> Vec<Finding> {
     let snapshot = context.snapshot;
     let current = by_set(snapshot.ephemeral_sets().filter(|ephemeral| !ephemeral.is_terminating()));
     let finding = |listener: Listener<'_>| {
@@ -78,17 +93,13 @@ fn of_listener(context: &Context<'_>, listener: Listener<'_>, has_newer: bool) -
     };
     let set_id = listener.set()?;
     if context.snapshot.lacks(&set_id) {
-        return deleting(
-            "orphaned-listener",
-            format!("{set_id} is gone, and nothing owns a listener"),
-            "`--fix` deletes it",
-        );
+        return deleting(ORPHANED, format!("{set_id} is gone, and nothing owns a listener"), "`--fix` deletes it");
     }
     let set = context.snapshot.get(&set_id)?.as_set().filter(|set| !set.is_terminating())?;
     if has_newer {
         let cause =
             format!("{set_id} has a newer listener; this one was left behind by a change of group, URL or ARC version");
-        return deleting("orphaned-listener", cause, "`--fix` deletes it");
+        return deleting(ORPHANED, cause, "`--fix` deletes it");
     }
     let controller = context.caretaker(&set)?;
     let running = listener.spec.template.image().unwrap_or(&listener.spec.image);
@@ -144,8 +155,7 @@ fn orphaned_rights(context: &Context<'_>, rights: &Live) -> Option<Finding> {
         (rights.label("auto-scaling-listener-namespace"), rights.label("auto-scaling-listener-name"));
     let listener = arc::LISTENER.id(namespace, name);
     (!name.is_empty() && context.snapshot.lacks(&listener)).then(|| {
-        let finding =
-            Finding::new("orphaned-listener", Some(&rights.id), format!("{listener} is gone"), "`--fix` deletes it");
+        let finding = Finding::new(ORPHANED, Some(&rights.id), format!("{listener} is gone"), "`--fix` deletes it");
         finding.repaired_by(Repairs::Safe, Step::Delete(rights.clone()))
     })
 }

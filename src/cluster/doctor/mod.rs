@@ -3,7 +3,9 @@
 mod chart_leftovers;
 mod credentials;
 mod dependencies;
+mod dormant;
 mod finding;
+mod jobs;
 mod listeners;
 mod pods;
 mod queued;
@@ -18,8 +20,9 @@ use std::collections::HashSet;
 
 use jiff::Timestamp;
 
+pub(super) use dormant::{OUTDATED, WITHHELD};
 pub use finding::Finding;
-pub(super) use pods::is_running;
+pub(super) use pods::{is_ready, is_running};
 
 use super::api::{Cluster, Error, Request};
 use super::desired::Desired;
@@ -90,13 +93,8 @@ pub(super) fn examine(snapshot: &Snapshot, fleets: &[Fleet], now: Timestamp) -> 
 /// Only what would keep a job queued.
 pub(super) fn examine_queues(snapshot: &Snapshot, now: Timestamp) -> Vec<Finding> {
     let context = Context::new(snapshot, &[], now);
-    with_reasons_for_queueing(
-        &context,
-        [versions::live_sets(&context), versions::outlived(&context), listeners::dead(&context)]
-            .into_iter()
-            .flatten()
-            .collect(),
-    )
+    let checks = [versions::live_sets, versions::outlived, dependencies::connections, listeners::superseded];
+    with_reasons_for_queueing(&context, checks.into_iter().flat_map(|check| check(&context)).collect())
 }
 
 /// Only what would keep a deletion from finishing.
@@ -109,6 +107,7 @@ pub(super) fn examine_deletions(snapshot: &Snapshot, now: Timestamp) -> Vec<Find
 /// A set that has a finding already is not given a second for what follows from it.
 fn with_reasons_for_queueing(context: &Context<'_>, mut findings: Vec<Finding>) -> Vec<Finding> {
     findings.extend(credentials::check(context));
+    findings.extend(jobs::check(context));
     findings.extend(queued::check(context, &findings));
     finding::one_for_each_cause(findings)
 }
@@ -121,8 +120,8 @@ pub fn run(cluster: &Cluster<'_>, desired: Option<&Desired>, repairs: Repairs) -
         if !may_read_crds {
             findings.insert(0, visibility::missing_right("this account is forbidden to get customresourcedefinitions"));
         }
-        for finding in &mut findings {
-            spare_other_fleets(finding, desired);
+        if let Some(desired) = desired {
+            findings.iter_mut().for_each(|finding| spare_other_fleets(finding, desired, &snapshot));
         }
         Ok(next(findings, repairs, journal))
     })
@@ -143,12 +142,15 @@ fn read(cluster: &Cluster<'_>, desired: Option<&Desired>) -> Result<(Snapshot, b
 }
 
 /// Given a fleet, `--fix` leaves alone what another fleet has in the same namespaces.
-fn spare_other_fleets(finding: &mut Finding, desired: Option<&Desired>) {
-    let fleet = finding.repair.as_ref().and_then(|repair| repair.step.object()?.fleet());
-    if let Some((other, _)) =
-        fleet.zip(desired).filter(|(name, desired)| !desired.identity().fleets.contains_key(*name))
-    {
-        finding.cure = format!("it is the fleet `{other}`'s: run `doctor --fix` with that fleet's file, or with none");
+fn spare_other_fleets(finding: &mut Finding, desired: &Desired, snapshot: &Snapshot) {
+    let Some(object) = finding.repair.as_ref().and_then(|repair| repair.step.object()) else { return };
+    // Another environment of the fleet has the same label.
+    let is_unlisted = |set: &Live| !set.is_terminating() && !desired.objects.contains_key(&set.id);
+    let has_other_set = object.set().and_then(|set| snapshot.get(&set)).is_some_and(is_unlisted);
+    if let Some(other) = object.fleet().filter(|name| has_other_set || !desired.identity().fleets.contains_key(*name)) {
+        finding.cure = format!(
+            "it is the fleet `{other}`'s, and not in this file: run `doctor --fix` with its file, or with none"
+        );
         finding.repair = None;
     }
 }
@@ -163,11 +165,13 @@ fn next(mut findings: Vec<Finding>, repairs: Repairs, journal: &Journal) -> Next
     if !steps.is_empty() {
         return Next::Do(steps, None);
     }
-    // What we have only just deleted is not stuck; it waits for the controller like anything else.
+    // What we have only just repaired is not stuck; it waits for the controller like anything else.
     let deleted: HashSet<_> = journal.deleted().map(|object| &object.id).collect();
-    let their_sets: HashSet<_> = journal.deleted().filter_map(|object| object.set()).collect();
+    let their_sets: HashSet<_> = journal.made.iter().filter_map(|(step, _)| step.object()?.set()).collect();
     let is_expected = |finding: &Finding, id: &ObjectId| {
-        deleted.contains(id) || finding.name == queued::NO_LISTENER && their_sets.contains(id)
+        deleted.contains(id)
+            || [queued::NO_LISTENER, queued::NOT_REGISTERED, queued::STARTING].contains(&finding.name)
+                && their_sets.contains(id)
     };
     findings.retain(|finding| {
         finding.repair.is_some()

@@ -4,7 +4,8 @@ use k8s_openapi::api::core::v1::{ContainerState, ContainerStatus};
 use k8s_openapi::apimachinery::pkg::api::resource::Quantity;
 
 use crate::api::Amount;
-use crate::cluster::live::{Pod, Quota};
+use crate::cluster::live::{Pod, Quota, Runner};
+use crate::cluster::snapshot::Snapshot;
 use crate::resolve::Measure;
 use crate::yaml::Node;
 
@@ -19,6 +20,11 @@ pub const CRASHING: &str = "crashing";
 
 pub fn is_running(pod: Pod<'_>) -> bool {
     pod.phase() == "Running" && trouble(pod).is_none()
+}
+
+/// The runner's own word counts where its pod cannot be seen.
+pub fn is_ready(snapshot: &Snapshot, runner: Runner<'_>) -> bool {
+    snapshot.pod_of(&runner).map_or(runner.status.ready && !snapshot.lacks_pod_of(&runner), is_running)
 }
 
 pub(super) fn trouble(pod: Pod<'_>) -> Option<Trouble> {

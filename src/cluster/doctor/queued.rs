@@ -2,24 +2,32 @@
 
 use std::collections::HashSet;
 
+use super::dependencies::MISSING_CONFIG_MAP;
+use super::dormant::{self, OUTDATED, OUTDATED_CAUSE, OUTDATED_CURE};
 use super::pods::{self, CRASHING, Trouble};
 use super::{Context, Finding};
-use crate::arc::{self, key};
+use crate::arc;
 use crate::cluster::live::{Controller, Listener, Live, Phase, Quota, Runner, Set};
 use crate::cluster::snapshot::{RunnerState, by_set};
 use crate::kubernetes::Kind;
 
 pub(super) const NO_LISTENER: &str = "no-listener";
+pub(super) const NOT_REGISTERED: &str = "not-registered";
+pub(super) const STARTING: &str = "listener-starting";
 /// How long a new listener may be without a pod.
 const START_SECONDS: i64 = 60;
 /// Findings after which nothing more can be expected of a set.
-const CAUSES: [&str; 4] = ["missing-secret", "malformed-secret", "missing-manager-role", "version-mismatch"];
+const CAUSES: [&str; 5] =
+    ["missing-secret", MISSING_CONFIG_MAP, "malformed-secret", "missing-manager-role", "version-mismatch"];
 
 pub(super) fn check(context: &Context<'_>, earlier: &[Finding]) -> Vec<Finding> {
     let snapshot = context.snapshot;
     let explained: HashSet<_> =
         earlier.iter().filter(|finding| CAUSES.contains(&finding.name)).flat_map(|finding| &finding.objects).collect();
     let (listeners, runners) = (by_set(snapshot.listeners()), by_set(snapshot.runners()));
+    let ephemeral_sets = by_set(snapshot.ephemeral_sets());
+    let stuck = earlier.iter().filter(|finding| finding.is_fault).flat_map(|finding| &finding.objects);
+    let stuck = HashSet::<_>::from_iter(stuck);
     let quotas: Vec<_> = snapshot.quotas().collect();
     let unready = context.controllers.iter().filter(|controller| controller.is_active() && !controller.is_ready());
     let mut findings: Vec<_> = unready.map(|controller| unready_controller(context, *controller)).collect();
@@ -29,8 +37,16 @@ pub(super) fn check(context: &Context<'_>, earlier: &[Finding]) -> Vec<Finding> 
             context.controller(namespace).map_or(!context.has_no_controller(namespace), Controller::is_ready);
         let listeners = listeners.get(&set.id).map_or(&[][..], Vec::as_slice);
         let runners = runners.get(&set.id).map_or(&[][..], Vec::as_slice);
-        if is_served {
-            findings.extend(of_listener(context, set, listeners));
+        let ephemeral_sets = ephemeral_sets.get(&set.id).map_or(&[][..], Vec::as_slice);
+        if set.status.phase == Phase::Outdated {
+            findings.push(dormant::outdated(context, set, ephemeral_sets));
+            continue;
+        } else if is_served {
+            let withheld = |found: Finding| {
+                let has_none = found.name == NO_LISTENER && listeners.iter().all(|own| own.is_terminating());
+                dormant::withheld(context, set, ephemeral_sets, runners).filter(|_| has_none).unwrap_or(found)
+            };
+            findings.extend(of_listener(context, set, listeners).map(withheld));
         }
         findings.extend(
             runners
@@ -38,7 +54,7 @@ pub(super) fn check(context: &Context<'_>, earlier: &[Finding]) -> Vec<Finding> 
                 .filter_map(|runner| of_runner(context, *runner, &quotas))
                 .map(|trouble| finding(&set, trouble)),
         );
-        findings.extend(at_maximum(context, set, runners));
+        findings.extend(at_maximum(context, set, runners).filter(|_| !stuck.contains(&set.id)));
     }
     findings
 }
@@ -70,34 +86,38 @@ fn of_listener(context: &Context<'_>, set: Set<'_>, listeners: &[Listener<'_>]) 
     let log = home.map_or("the controller's log".to_owned(), |own| {
         format!("`kubectl logs -n {} deploy/{}`", own.id.namespace, own.id.name)
     });
-    if set.status.phase == Phase::Outdated {
-        return Some(finding(&set, outdated()));
-    }
     let living = listeners.iter().filter(|listener| !listener.is_terminating());
     let Some(listener) = living.max_by_key(|listener| snapshot.pod_of(listener).is_some()) else {
-        if set.annotation(key::SCALE_SET_ID).is_empty() {
+        if !set.is_registered() {
             let cause = format!(
                 "it is not registered at GitHub: {credentials} are missing, malformed or refused, or its URL or group \
                     is wrong"
             );
             return Some(Finding::new(
-                "not-registered",
+                NOT_REGISTERED,
                 Some(&set.id),
                 cause,
                 format!("unless it is seconds old, {log} says which"),
             ));
         }
         let cause = "it has no listener, so nothing takes its jobs from GitHub";
-        let cure = format!("with `updateStrategy: eventual` it comes when the old runners have gone; else see {log}");
+        let cure = format!("unless it has just lost one, see {log}");
         let is_certain = snapshot.sees(arc::LISTENER, home.map_or("", |own| &own.id.namespace));
         return is_certain.then(|| Finding::new(NO_LISTENER, Some(&set.id), cause, cure));
     };
     let Some(pod) = snapshot.pod_of(listener) else {
-        let cause = format!("its listener has no pod: that was refused, or keeps failing with {credentials}");
-        let created = listener.created().unwrap_or_default();
-        let is_starting = context.now.duration_since(created).as_secs() < START_SECONDS;
-        let is_certain = !is_starting && snapshot.sees(Kind::POD, &listener.id.namespace);
-        return is_certain.then(|| Finding::new(NO_LISTENER, Some(&set.id), cause, format!("see {log}")));
+        let is_new = context.now.duration_since(listener.created().unwrap_or_default()).as_secs() < START_SECONDS;
+        let finding = if is_new {
+            let cure = format!("if it has none in a minute, {log} says why, such as a fault in {credentials}");
+            Finding {
+                is_fault: false,
+                ..Finding::new(STARTING, Some(&set.id), "its new listener has no pod yet", cure)
+            }
+        } else {
+            let cause = format!("its listener has no pod: that was refused, or keeps failing with {credentials}");
+            Finding::new(NO_LISTENER, Some(&set.id), cause, format!("see {log}"))
+        };
+        return snapshot.sees(Kind::POD, &listener.id.namespace).then_some(finding);
     };
     Some(match pods::trouble(pod)? {
         Trouble { name: CRASHING, cause, cure } => {
@@ -113,16 +133,13 @@ fn of_listener(context: &Context<'_>, set: Set<'_>, listeners: &[Listener<'_>]) 
     })
 }
 
-fn outdated() -> Trouble {
-    let cause = "GitHub no longer accepts this version of the runner".to_owned();
-    Trouble { name: "outdated-runner", cause, cure: "set a newer `containers.runner.image`, and apply" }
-}
-
 fn of_runner(context: &Context<'_>, runner: Runner<'_>, quotas: &[Quota<'_>]) -> Option<Trouble> {
     let (snapshot, status) = (context.snapshot, runner.status);
     match (snapshot.state_of(runner), snapshot.pod_of(&runner)) {
         _ if runner.is_terminating() => None,
-        (RunnerState::Failed, _) if status.phase == Phase::Outdated => Some(outdated()),
+        (RunnerState::Failed, _) if status.phase == Phase::Outdated => {
+            Some(Trouble { name: OUTDATED, cause: OUTDATED_CAUSE.to_owned(), cure: OUTDATED_CURE })
+        }
         (RunnerState::Failed, _) => Some(Trouble {
             name: "failed-runner",
             cause: format!(

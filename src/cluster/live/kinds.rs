@@ -70,6 +70,7 @@ pub struct EphemeralSetSpec {
     /// ARC 0.8 did not write it.
     #[serde(rename = "patchID")]
     pub patch_id: Option<i64>,
+    pub replicas: i64,
 }
 
 #[derive(Debug, Default, Deserialize)]

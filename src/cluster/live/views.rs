@@ -7,7 +7,7 @@ use k8s_openapi::api::apps::v1::{DeploymentSpec, DeploymentStatus};
 use k8s_openapi::api::core::v1::{PodStatus, ResourceQuotaSpec, ResourceQuotaStatus};
 
 use super::kinds::{EphemeralSetSpec, Fields, ListenerSpec, Phase, RunnerStatus, SetSpec, SetStatus};
-use super::object::Live;
+use super::object::{Live, Manager};
 use crate::arc::{self, ControllerPod, ScaleSetIdentity, Version, key};
 use crate::kubernetes::ObjectId;
 
@@ -81,6 +81,16 @@ impl Set<'_> {
     pub fn scale_set(self) -> ScaleSetIdentity {
         ScaleSetIdentity::of(self.tree())
     }
+
+    /// Whether it has a scale set at GitHub.
+    pub fn is_registered(self) -> bool {
+        !self.annotation(key::SCALE_SET_ID).is_empty() && self.status.phase != Phase::Outdated
+    }
+
+    /// Whether it may be taking jobs.
+    pub fn is_in_service(self, has_listener: bool) -> bool {
+        !self.is_terminating() && (self.is_registered() || has_listener && self.status.phase != Phase::Outdated)
+    }
 }
 
 impl Listener<'_> {
@@ -102,13 +112,11 @@ impl Runner<'_> {
         matches!(self.status.phase, Phase::Failed | Phase::Outdated)
     }
 
-    /// The minutes since it got its job, which only the record of that write tells.
-    pub fn busy_minutes(self, now: Timestamp) -> i64 {
-        let mut managers = self.live.managers().iter();
-        let job =
-            managers.find(|own| ["f:jobId", "f:jobRequestId"].iter().any(|key| own.fields()["f:status"].has(key)));
-        let since = job.and_then(|manager| manager.time()).or(self.created());
-        since.map_or(0, |since| now.duration_since(since).as_mins().max(0))
+    /// When it got its job, which only the record of that write tells. One that also has the phase may be of any time.
+    pub(in crate::cluster) fn got_job_at(self) -> Option<Timestamp> {
+        let sets = |own: &Manager, key: &str| own.fields()["f:status"].has(key);
+        let job = self.live.managers().iter().find(|own| sets(own, "f:jobId") || sets(own, "f:jobRequestId"));
+        job.filter(|own| !sets(own, "f:phase"))?.time()
     }
 }
 
