@@ -23,10 +23,12 @@ mod step;
 mod executor;
 mod outlived;
 mod ownership;
+mod preflight;
 
 mod selection;
 
 pub mod doctor;
+
 
 pub mod apply;
 pub mod deployed;

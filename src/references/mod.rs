@@ -4,7 +4,7 @@
 mod needs;
 mod table;
 
-pub use needs::Needs;
+pub use needs::{Needs, documents};
 pub use table::{HOLDERS, Holder, Purpose, Reference, TABLE};
 
 use crate::arc;
@@ -16,6 +16,26 @@ pub fn of_pod<'a>(spec: &'a Node, namespace: &'a str) -> impl Iterator<Item = Ob
     let references = TABLE.iter().filter(|reference| reference.purpose == Purpose::Pod);
     references.flat_map(move |reference| {
         reference.names(spec).into_iter().map(move |name| reference.kind.id(namespace, name.text()))
+    })
+}
+
+/// Those without which it does not start.
+pub fn required_by_pod<'a>(spec: &'a Node, namespace: &'a str) -> impl Iterator<Item = ObjectId> + 'a {
+    let references = TABLE.iter().filter(|reference| reference.purpose == Purpose::Pod);
+    references.flat_map(move |reference| {
+        reference.required_names(spec).into_iter().map(move |name| reference.kind.id(namespace, name.text()))
+    })
+}
+
+/// The ConfigMap and its key from which the runner pod with this `spec` reads the template for job pods.
+pub fn job_template_of(spec: &Node) -> Option<(&str, &str)> {
+    let named = |list: &'_ Node, name: &str| list.items().iter().position(|item| item["name"].text() == name);
+    spec["containers"].items().iter().find_map(|container| {
+        let variable = container["env"].items().get(named(&container["env"], arc::HOOK_TEMPLATE_VARIABLE)?)?;
+        let (folder, file) = variable["value"].text().rsplit_once('/')?;
+        let mount = container["volumeMounts"].items().iter().find(|mount| mount["mountPath"].text() == folder)?;
+        let volume = spec["volumes"].items().get(named(&spec["volumes"], mount["name"].text())?)?;
+        Some((volume["configMap"]["name"].as_str()?, file))
     })
 }
 

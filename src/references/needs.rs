@@ -95,6 +95,6 @@ fn named_by(id: &ObjectId, object: &Node) -> Vec<ObjectId> {
 }
 
 /// A file that is not YAML is no template for job pods: the hooks could not read it either.
-fn documents(file: &Node) -> Vec<Node> {
+pub fn documents(file: &Node) -> Vec<Node> {
     yaml::parse_file("", file.text().as_bytes(), Dialect::Helm, &mut Diagnostics::default()).unwrap_or_default()
 }

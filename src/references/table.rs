@@ -85,20 +85,29 @@ pub const TABLE: &[Reference] = &[
 impl Reference {
     /// The names that stand at this place in `section`.
     pub fn names<'a>(&self, section: &'a Node) -> Vec<&'a Node> {
+        self.names_where(section, &|_| true)
+    }
+
+    /// Less those that are marked as `optional`.
+    pub fn required_names<'a>(&self, section: &'a Node) -> Vec<&'a Node> {
+        self.names_where(section, &|parent| !parent["optional"].is_true())
+    }
+
+    fn names_where<'a>(&self, section: &'a Node, counts: &dyn Fn(&Node) -> bool) -> Vec<&'a Node> {
         let mut names = Vec::new();
         if !self.unless.is_some_and(|field| section.has(field)) {
-            collect(section, self.path, &mut names);
+            collect(section, self.path, counts, &mut names);
         }
         names
     }
 }
 
-fn collect<'a>(node: &'a Node, path: &[&str], names: &mut Vec<&'a Node>) {
+fn collect<'a>(node: &'a Node, path: &[&str], counts: &dyn Fn(&Node) -> bool, names: &mut Vec<&'a Node>) {
     match path.split_first() {
-        Some((&"*", rest)) => node.items().iter().for_each(|item| collect(item, rest, names)),
+        Some((&"*", rest)) => node.items().iter().for_each(|item| collect(item, rest, counts, names)),
         Some((key, rest)) => {
-            if let Some(child) = node.get(key) {
-                collect(child, rest, names);
+            if let Some(child) = node.get(key).filter(|_| counts(node)) {
+                collect(child, rest, counts, names);
             }
         }
         None if node.text().is_empty() => {}

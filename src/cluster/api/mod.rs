@@ -11,6 +11,7 @@ mod server;
 pub use client::Client;
 pub use connection::Cluster;
 pub use error::Error;
+pub(super) use refusal::Denial;
 pub(super) use request::{Request, Verb};
 #[cfg(test)]
 pub(super) use server::Server;

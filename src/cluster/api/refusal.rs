@@ -15,6 +15,27 @@ const LONGEST_MESSAGE: usize = 600;
 /// A shorter value is no credential, and masking it would garble the message.
 const SHORTEST_MASKED: usize = 4;
 
+/// Why the creation of a pod was forbidden.
+pub enum Denial<'a> {
+    Rights,
+    QuotaIsFull,
+    NoAccount,
+    /// By a rule about pods, for this reason.
+    Admission(&'a str),
+}
+
+impl<'a> Denial<'a> {
+    pub fn of(message: &'a str) -> Self {
+        let why = message.split_once("is forbidden: ").map_or(message, |(_, why)| why);
+        match why {
+            _ if why.contains("cannot create resource") => Self::Rights,
+            _ if why.starts_with("exceeded quota") || why.starts_with("status unknown for quota") => Self::QuotaIsFull,
+            _ if why.starts_with("error looking up service account") => Self::NoAccount,
+            _ => Self::Admission(why),
+        }
+    }
+}
+
 /// `request` is the one that failed, unless it was one of discovery.
 pub(super) fn classify(error: kube::Error, request: Option<&Request>) -> Error {
     match error {

@@ -1,0 +1,84 @@
+//! Whether sets can work, asked before anything that does work is replaced.
+//!
+//! It sends a request for each distinct pod and a few for each namespace, however many sets share them.
+
+mod credentials;
+mod named;
+mod pods;
+mod verdict;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+pub use verdict::{Stake, Verdict};
+
+use super::api::{Cluster, Error};
+use super::desired::Manifest;
+use super::live::Live;
+use crate::arc::ControllerPod;
+use crate::kubernetes::ObjectId;
+use crate::yaml::Node;
+
+/// A set as it is about to be.
+pub struct Candidate<'a> {
+    pub id: &'a ObjectId,
+    pub tree: &'a Node,
+    /// The working set that it takes the place of, which may be itself.
+    pub replaces: Option<(&'a Live, Stake)>,
+    /// The namespace and the pod of its controller, if that can be seen.
+    pub controller: Option<(&'a str, ControllerPod<'a>)>,
+}
+
+/// What a flaw keeps from working.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Part {
+    /// Perhaps nothing.
+    Doubtful,
+    Runners,
+    /// Without it nothing works.
+    Listener,
+}
+
+/// The text names no set, so that the sets which share a flaw get one message.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+struct Flaw {
+    part: Part,
+    cause: String,
+    cure: String,
+}
+
+/// What the checks have found.
+#[derive(Default)]
+struct Report<'a> {
+    flaws: Vec<(&'a Candidate<'a>, Flaw)>,
+    /// Secrets that an object of the fleet has yet to make, each with a set that needs it.
+    awaited: Vec<(&'a Candidate<'a>, ObjectId)>,
+    unchecked: BTreeSet<String>,
+}
+
+/// What the run applies before its sets.
+pub struct Coming<'a> {
+    pub objects: &'a BTreeMap<ObjectId, Manifest>,
+    /// Those of them that are not applied yet.
+    pub due: BTreeSet<&'a ObjectId>,
+}
+
+/// It keeps the server's answers about pods from one look to the next.
+#[derive(Default)]
+pub struct Preflight(pods::Answers);
+
+impl Preflight {
+    pub fn run(
+        &mut self,
+        cluster: &Cluster<'_>,
+        candidates: &[Candidate<'_>],
+        coming: &Coming<'_>,
+    ) -> Result<Verdict, Error> {
+        let mut report = Report::default();
+        let surroundings = named::Surroundings::read(cluster, candidates, coming)?;
+        for candidate in candidates {
+            surroundings.check(candidate, &mut report);
+        }
+        pods::check(cluster, candidates, &surroundings, &mut self.0, &mut report)?;
+        Ok(Verdict::of(report))
+    }
+}

@@ -1,0 +1,114 @@
+//! The Secrets, ConfigMaps and accounts that a set names must exist, or be on their way.
+
+use std::collections::{BTreeSet, HashSet};
+
+use super::{Candidate, Coming, Flaw, Part, Report, credentials};
+use crate::arc;
+use crate::cluster::api::{Cluster, Error, Request};
+use crate::cluster::desired::Manifest;
+use crate::cluster::snapshot::Snapshot;
+use crate::cluster::survey::Survey;
+use crate::kubernetes::{Kind, ObjectId};
+use crate::references::{self, Purpose};
+use crate::yaml::Node;
+
+const CHECKED: [Kind<'_>; 3] = [Kind::SECRET, Kind::CONFIG_MAP, Kind::ACCOUNT];
+
+/// What the sets will find around them.
+pub struct Surroundings<'a> {
+    pub coming: &'a Coming<'a>,
+    snapshot: Snapshot,
+    /// The Secrets that an operator makes from an object of the fleet.
+    ordered: HashSet<ObjectId>,
+}
+
+impl<'a> Surroundings<'a> {
+    pub fn read(cluster: &Cluster<'_>, candidates: &[Candidate<'_>], coming: &'a Coming<'a>) -> Result<Self, Error> {
+        let ordered = coming.objects.values().filter_map(Manifest::ordered_secret).collect();
+        let (mut survey, mut own) = (Survey::new(cluster), Self { coming, snapshot: Snapshot::default(), ordered });
+        let credentials = HashSet::<_>::from_iter(candidates.iter().filter_map(credentials_of));
+        let mut asked = BTreeSet::new();
+        // A job template is in a ConfigMap, and names further objects.
+        for _ in 0..2 {
+            let named = candidates.iter().flat_map(|candidate| own.needs(candidate)).map(|(id, _)| id);
+            let new = named.filter(|id| !coming.objects.contains_key(id) && asked.insert(id.clone()));
+            let request = |id: ObjectId| {
+                let request = Request::get(CHECKED.into_iter().find(|kind| id.is(*kind))?, &id);
+                Some(if credentials.contains(&id) { request.whole() } else { request })
+            };
+            survey.find_if_allowed(&Vec::from_iter(new.filter_map(request)))?;
+            own.snapshot = survey.snapshot.clone();
+        }
+        Ok(own)
+    }
+
+    /// The object as it will be.
+    pub fn get(&self, id: &ObjectId) -> Option<&Node> {
+        self.coming.objects.get(id).map(|manifest| &manifest.tree).or_else(|| Some(self.snapshot.get(id)?.tree()))
+    }
+
+    /// The template that the container hooks make job pods from.
+    pub fn job_template(&self, candidate: &Candidate<'_>) -> Option<Node> {
+        let (config_map, file) = references::job_template_of(&candidate.tree["spec"]["template"]["spec"])?;
+        let config_map = self.get(&Kind::CONFIG_MAP.id(&candidate.id.namespace, config_map))?;
+        references::documents(&config_map["data"][file]).pop()
+    }
+
+    fn needs(&self, candidate: &Candidate<'_>) -> Vec<(ObjectId, Part)> {
+        let (spec, namespace) = (&candidate.tree["spec"], candidate.id.namespace.as_str());
+        let connection = references::of(candidate.tree).into_iter().filter(|(_, why)| *why == Purpose::Connection);
+        let mut needs = Vec::from_iter(connection.map(|(id, _)| (id, Part::Listener)));
+        let job = self.job_template(candidate).unwrap_or_default();
+        let listener = candidate.controller.map(|(home, _)| ("listenerTemplate", home, Part::Listener));
+        for (field, namespace, part) in listener.into_iter().chain([("template", namespace, Part::Runners)]) {
+            // A pod starts without its pull Secret if the image is public, which a set that works has shown.
+            let before = candidate.replaces.map_or(Node::ABSENT, |(live, _)| &live.tree()["spec"][field]["spec"]);
+            let pulls_with = |id: &ObjectId| {
+                let mut secrets = before["imagePullSecrets"].items().iter();
+                id.is(Kind::SECRET) && secrets.any(|secret| secret["name"].text() == id.name)
+            };
+            let named = references::required_by_pod(&spec[field]["spec"], namespace);
+            needs.extend(named.map(|id| if pulls_with(&id) { (id, Part::Doubtful) } else { (id, part) }));
+        }
+        needs.extend(references::required_by_pod(&job["spec"], namespace).map(|id| (id, Part::Runners)));
+        let mut seen = HashSet::new();
+        needs.retain(|(id, _)| CHECKED.iter().any(|kind| id.is(*kind)) && seen.insert(id.clone()));
+        // Kubernetes makes this one in every namespace.
+        needs.retain(|(id, _)| !(id.is(Kind::ACCOUNT) && id.name == "default"));
+        needs
+    }
+
+    pub(super) fn check<'c>(&self, candidate: &'c Candidate<'c>, report: &mut Report<'c>) {
+        for (id, part) in self.needs(candidate) {
+            let (cause, cure) = match self.get(&id) {
+                Some(object) => match flaw_in(candidate, &id, object) {
+                    Some(flaw) => (format!("{id} {flaw}"), format!("correct the {}", id.kind)),
+                    None => continue,
+                },
+                None if !self.snapshot.lacks(&id) => {
+                    let (kind, namespace) = (&id.kind, &id.namespace);
+                    report.unchecked.insert(format!("the {kind}s in {namespace}, which this account may not read"));
+                    continue;
+                }
+                None if self.ordered.contains(&id) => {
+                    report.awaited.push((candidate, id));
+                    continue;
+                }
+                None => (format!("{id} does not exist"), format!("create the {}, or add it to the fleet", id.kind)),
+            };
+            report.flaws.push((candidate, Flaw { part, cause, cure }));
+        }
+    }
+}
+
+fn credentials_of(candidate: &Candidate<'_>) -> Option<ObjectId> {
+    let spec = &candidate.tree["spec"];
+    (!spec.has("vaultConfig")).then(|| Kind::SECRET.id(&candidate.id.namespace, spec["githubConfigSecret"].text()))
+}
+
+fn flaw_in(candidate: &Candidate<'_>, id: &ObjectId, object: &Node) -> Option<String> {
+    if credentials_of(candidate).as_ref() == Some(id) {
+        return credentials::flaw(&object["data"]);
+    }
+    arc::missing_certificate(candidate.tree, id, object).map(|key| format!("has no key `{key}`"))
+}
