@@ -29,6 +29,7 @@ mod selection;
 
 pub mod doctor;
 
+mod readiness;
 
 pub mod apply;
 pub mod deployed;
