@@ -18,7 +18,7 @@ use crate::yaml::Node;
 /// if service is then stopped for a set; a second run carries on.
 #[derive(Args)]
 #[command(after_help = "Examples:
-  runner-fleet apply fleet.yaml --yes
+  runner-fleet apply fleet.yaml --yes --wait
   kubectl kustomize crds | runner-fleet apply fleet.yaml --crds - --yes --timeout 6h
   runner-fleet apply manifests/ --inventory arc-runners/ci-inventory --yes")]
 pub(super) struct Apply {
@@ -39,6 +39,12 @@ pub(super) struct Apply {
     /// Go on though the environment is another than the recorded one, or none of the recorded sets is kept
     #[arg(long)]
     allow_replace: bool,
+    /// Do not check first that the changed sets have their Secrets, and that their pods would be admitted
+    #[arg(long)]
+    skip_preflight: bool,
+    /// Succeed only when each changed set is registered, its listener runs, and it has its minimum of ready runners
+    #[arg(long)]
+    wait: bool,
     #[command(flatten)]
     timeout: Timeout,
     #[command(flatten)]
@@ -59,6 +65,8 @@ impl Apply {
             is_confirmed: self.yes,
             adopts: self.adopt,
             allows_replace: self.allow_replace,
+            skips_preflight: self.skip_preflight,
+            waits: self.wait,
             ..Options::new(Goal::Apply)
         };
         let ending = self.target.connection.with(Some(&self.timeout), diagnostics, |cluster| {

@@ -10,7 +10,7 @@ use crate::{arc, inspect};
 
 /// Replace listeners and idle runners, and no busy one: what a rotated Secret takes
 ///
-/// Without --yes it only prints what it would replace.
+/// Without --yes it only prints what it would replace. With it, it waits until each set has a working listener again.
 #[derive(Args)]
 #[command(override_usage = "runner-fleet restart [OPTIONS] <PATH> [TEAM_PATH]... [RUNNER]...")]
 #[command(
@@ -25,6 +25,9 @@ pub(super) struct Restart {
     /// Do it
     #[arg(long)]
     yes: bool,
+    /// Do not check first that the sets have their Secrets, and that their pods would be admitted
+    #[arg(long)]
+    skip_preflight: bool,
     #[command(flatten)]
     timeout: Timeout,
     #[command(flatten)]
@@ -49,8 +52,9 @@ impl Restart {
         if sets.is_empty() {
             sets.extend(desired.sets().map(|set| set.id.clone()));
         }
+        let options = restart::Options { is_confirmed: self.yes, skips_preflight: self.skip_preflight };
         let ending = self.connection.with(Some(&self.timeout), diagnostics, |cluster| {
-            restart::run(cluster, &desired, &sets, self.yes, &console::print)
+            restart::run(cluster, &desired, &sets, options, &console::print)
         });
         ending.map(Output::from)
     }

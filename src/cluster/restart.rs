@@ -1,29 +1,39 @@
 //! Replaces the listeners and idle runners of some sets.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use super::api::{Cluster, Error};
 use super::desired::Desired;
 use super::executor::{Ending, Executor, Next, Show};
-use super::live::Live;
+use super::live::{Controller, Live, Phase};
+use super::preflight::{Candidate, Coming, Preflight, Stake};
+use super::readiness::{Aim, Wait};
 use super::selection;
-use super::snapshot::{RunnerState, Snapshot};
+use super::snapshot::{RunnerState, Snapshot, by_set};
 use super::step::{Journal, Step};
 use super::survey::Survey;
-use crate::arc;
+use super::wording::some_of;
+use crate::arc::{self, key};
 use crate::kubernetes::{Kind, ObjectId};
+
+#[derive(Clone, Copy)]
+pub struct Options {
+    /// Without this, the run ends after its plan.
+    pub is_confirmed: bool,
+    pub skips_preflight: bool,
+}
 
 /// `show` is given the plan.
 pub fn run(
     cluster: &Cluster<'_>,
     desired: &Desired,
     sets: &BTreeSet<ObjectId>,
-    is_confirmed: bool,
+    options: Options,
     show: Show<'_>,
 ) -> Result<Ending, Error> {
     // The UIDs in the plan. Their replacements are left alone.
-    let mut planned: Option<HashSet<String>> = None;
-    Executor::new(cluster).run(|journal| {
+    let (mut planned, mut hopeless): (Option<HashSet<String>>, _) = (None, BTreeSet::new());
+    let ending = Executor::new(cluster).run(|journal| {
         let mut survey = Survey::new(cluster);
         survey.list_workloads(&selection::namespaces(Some(desired)))?;
         selection::require_environment(&mut survey, Some(desired))?;
@@ -32,12 +42,56 @@ pub fn run(
             return Ok(Next::Finish(Vec::new(), Ending { is_finished: false, text: format!("Stopped: {why}.\n") }));
         }
         if planned.is_none() {
-            show(&String::from_iter(replaceable(snapshot, sets).map(|live| format!("replace {}\n", live.id))))?;
+            show(&plan(snapshot, sets))?;
+            if !options.skips_preflight {
+                hopeless = preflight(cluster, snapshot, sets)?;
+            }
         }
         let planned =
             planned.get_or_insert_with(|| replaceable(snapshot, sets).map(|live| live.uid().to_owned()).collect());
-        Ok(next(snapshot, sets, planned, journal, is_confirmed))
-    })
+        Ok(next(snapshot, sets, planned, journal, options.is_confirmed))
+    })?;
+    if !ending.is_finished || !options.is_confirmed || sets.is_empty() {
+        return Ok(ending);
+    }
+    Wait { desired, sets, aim: Aim::Listener, hopeless: &hopeless }.run(cluster, &ending.text)
+}
+
+fn controller_of<'a>(snapshot: &'a Snapshot, set: &ObjectId) -> Option<Controller<'a>> {
+    snapshot.controllers().find(|controller| controller.is_active() && controller.serves(&set.namespace))
+}
+
+fn plan(snapshot: &Snapshot, sets: &BTreeSet<ObjectId>) -> String {
+    let mut text = String::from_iter(replaceable(snapshot, sets).map(|live| format!("replace {}\n", live.id)));
+    let outdated = snapshot.sets().filter(|set| set.status.phase == Phase::Outdated && sets.contains(&set.id));
+    text.extend(outdated.map(|set| format!("revive {}\n", set.id)));
+    let jobs = by_set(snapshot.busy_runners());
+    let waits = |id: &&ObjectId| {
+        jobs.contains_key(id) && controller_of(snapshot, id).is_some_and(|own| own.pod().updates_eventually())
+    };
+    text.extend(some_of(sets.iter().filter(waits)).map(|sets| {
+        format!("Service stops: with `updateStrategy: eventual`, {sets} gets its listener back when its jobs have finished.\n")
+    }));
+    text
+}
+
+/// The sets that cannot work. It is an error if one of them does now.
+fn preflight(
+    cluster: &Cluster<'_>,
+    snapshot: &Snapshot,
+    sets: &BTreeSet<ObjectId>,
+) -> Result<BTreeSet<ObjectId>, Error> {
+    let listeners = by_set(snapshot.listeners());
+    let candidates = snapshot.sets().filter(|set| sets.contains(&set.id)).map(|set| Candidate {
+        id: &set.live.id,
+        tree: set.live.tree(),
+        replaces: set.is_in_service(listeners.contains_key(&set.id)).then_some((set.live, Stake::Everything)),
+        controller: controller_of(snapshot, &set.id).map(|own| (own.live.id.namespace.as_str(), own.pod())),
+    });
+    let nothing = Coming { objects: &BTreeMap::new(), due: BTreeSet::new() };
+    let verdict = Preflight::default().run(cluster, &Vec::from_iter(candidates), &nothing)?;
+    verdict.warnings.iter().for_each(|warning| cluster.report(warning));
+    if verdict.errors.is_empty() { Ok(verdict.hopeless) } else { Err(Error::Refused(verdict.errors)) }
 }
 
 /// What is deleted must be the fleet's, and must be able to come back.
@@ -48,6 +102,12 @@ fn obstacle(snapshot: &Snapshot, desired: &Desired, sets: &BTreeSet<ObjectId>) -
         let own = desired.objects.get(id).and_then(|manifest| manifest.fleet());
         if let Some(other) = set.fleet().filter(|fleet| Some(*fleet) != own) {
             return Some(format!("{id} belongs to the fleet `{other}`; restart it with that fleet's file"));
+        }
+        let version = controller_of(snapshot, id).and_then(Controller::version);
+        if let Some(version) = version.filter(|version| !version.spares(set.label(key::VERSION))) {
+            return Some(format!(
+                "{id} is not of its controller's version, {version}, so nothing of it would come back"
+            ));
         }
         let serving = Vec::from_iter(controllers.iter().filter(|controller| controller.serves(&id.namespace)));
         let is_certain = snapshot.sees(Kind::DEPLOYMENT, "") || !serving.is_empty();

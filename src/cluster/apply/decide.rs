@@ -2,7 +2,7 @@
 //!
 //! Nothing is deleted before all that is wanted has passed a dry run, and all that need not wait has been applied.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::ops::ControlFlow::{self, Break, Continue};
 
 use k8s_openapi::api::rbac::v1::Subject;
@@ -44,6 +44,8 @@ pub struct Run<'a> {
     pub has_claimed: bool,
     /// Whether the preview has named fields that others have added.
     pub has_additions: bool,
+    /// The Secrets that have to be there before a set is touched.
+    pub awaited_secrets: &'a BTreeSet<ObjectId>,
 }
 
 impl<'a> Run<'a> {
@@ -71,6 +73,9 @@ impl<'a> Run<'a> {
         let is_support = |item: &Item<'_>| matches!(item.manifest.stage, Stage::Controller | Stage::Shared);
         self.apply(|item| is_support(item) && !is_controller(item))?;
         self.await_trials()?;
+        if !self.awaited_secrets.is_empty() {
+            return Break(waiting::for_secrets(self.awaited_secrets));
+        }
         self.await_narrow_role()?;
         self.clear_old_version()?;
         self.apply(is_controller)?;

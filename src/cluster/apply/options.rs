@@ -19,13 +19,24 @@ pub struct Options {
     pub is_confirmed: bool,
     pub adopts: bool,
     pub allows_replace: bool,
+    pub skips_preflight: bool,
+    /// Whether the run ends only when the changed sets are ready.
+    pub waits: bool,
     /// The most text in one ConfigMap of the inventory.
     pub part_bytes: usize,
 }
 
 impl Options {
     pub fn new(goal: Goal) -> Self {
-        Self { goal, is_confirmed: false, adopts: false, allows_replace: false, part_bytes: PART_BYTES }
+        Self {
+            goal,
+            is_confirmed: false,
+            adopts: false,
+            allows_replace: false,
+            skips_preflight: goal != Goal::Apply,
+            waits: false,
+            part_bytes: PART_BYTES,
+        }
     }
 
     pub(super) fn intent(&self) -> Intent {

@@ -62,20 +62,29 @@ pub fn staying<'a>(desired: &'a Desired, snapshot: &'a Snapshot) -> impl Iterato
 }
 
 /// The controller that serves a namespace once the fleet is applied, as far as one can be seen.
-pub struct Serving<'a>(Vec<(ControllerPod<'a>, Option<Version>)>);
+pub struct Serving<'a>(Vec<(&'a str, ControllerPod<'a>, Option<Version>)>);
 
 impl<'a> Serving<'a> {
     pub fn after(desired: &'a Desired, snapshot: &'a Snapshot) -> Self {
-        let ours = desired.controllers().filter_map(|own| Some((own.as_controller()?, own.arc_version())));
-        Self(ours.chain(staying(desired, snapshot).map(|own| (own.pod(), own.version()))).collect())
+        let ours =
+            desired.controllers().filter_map(|own| Some((&*own.id.namespace, own.as_controller()?, own.arc_version())));
+        Self(
+            ours.chain(staying(desired, snapshot).map(|own| (&*own.live.id.namespace, own.pod(), own.version())))
+                .collect(),
+        )
+    }
+
+    /// With the namespace that it runs in.
+    pub fn controller(&self, namespace: &str) -> Option<(&'a str, ControllerPod<'a>)> {
+        self.0.iter().map(|(home, pod, _)| (*home, *pod)).find(|(_, pod)| pod.serves(namespace))
     }
 
     pub fn pod(&self, namespace: &str) -> Option<ControllerPod<'a>> {
-        self.0.iter().map(|(pod, _)| *pod).find(|pod| pod.serves(namespace))
+        self.controller(namespace).map(|(_, pod)| pod)
     }
 
     pub fn version(&self, namespace: &str) -> Option<Version> {
-        self.0.iter().find(|(pod, _)| pod.serves(namespace))?.1
+        self.0.iter().find(|(_, pod, _)| pod.serves(namespace))?.2
     }
 }
 

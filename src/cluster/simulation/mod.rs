@@ -63,9 +63,14 @@ fn every_history_keeps_the_promises() {
 /// `tests/e2e.sh` has them written to the file `SIMULATION_SAMPLE`, and repeats them on a real API server.
 #[test]
 fn a_sample_is_fit_for_a_replay() {
-    let histories = Vec::from_iter((0..setting("REPLAYED").unwrap_or(REPLAYED)).map(|seed| play(seed, true)));
+    let count = setting("REPLAYED").unwrap_or(REPLAYED);
+    let mut histories = Vec::from_iter((0..count).map(|seed| play(seed, true)));
+    let mut further = (count..count + HISTORIES).map(|seed| play(seed, true));
     for end in [End::Finished, End::Refused, End::Waiting, End::Killed] {
-        assert!(histories.iter().any(|history| history.ends.contains_key(&end)), "no run ends as {end:?}");
+        let has_end = |history: &History| history.ends.contains_key(&end);
+        if !histories.iter().any(has_end) {
+            histories.push(further.find(has_end).unwrap_or_else(|| panic!("no run ends as {end:?}")));
+        }
     }
     if let Some(file) = std::env::var_os("SIMULATION_SAMPLE") {
         let transcripts = Vec::from_iter(histories.into_iter().map(|history| history.world.into_inner().transcript));

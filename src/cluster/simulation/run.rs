@@ -272,11 +272,18 @@ pub fn run(world: &RefCell<World>, invocation: Invocation<'_>) -> Outcome {
     let goal = if command == Command::Teardown { Goal::Teardown } else { Goal::Apply };
     let ending = match command {
         Command::Apply | Command::Teardown => {
-            let options = Options { goal, is_confirmed: true, adopts, allows_replace, part_bytes };
+            let options = Options { is_confirmed: true, adopts, allows_replace, part_bytes, ..Options::new(goal) };
             apply::run(&cluster, &desired, &options, &format!("run-{place}"), &show)
         }
         Command::Restart => {
-            restart::run(&cluster, &desired, &desired.sets().map(|set| set.id.clone()).collect(), true, &show)
+            let sets = desired.sets().map(|set| set.id.clone()).collect();
+            restart::run(
+                &cluster,
+                &desired,
+                &sets,
+                restart::Options { is_confirmed: true, skips_preflight: false },
+                &show,
+            )
         }
         Command::Doctor => doctor::run(&cluster, Some(&desired), Repairs::Safe)
             .map(|_| Ending { is_finished: true, text: String::new() }),
@@ -284,7 +291,7 @@ pub fn run(world: &RefCell<World>, invocation: Invocation<'_>) -> Outcome {
     let (end, text) = match ending {
         _ if link.is_dead.get() => (End::Killed, String::new()),
         Ok(Ending { is_finished: true, text }) => (End::Finished, text),
-        Ok(Ending { text, .. }) if text.starts_with("Timed out") => (End::Waiting, text),
+        Ok(Ending { text, .. }) if text.contains("Timed out") => (End::Waiting, text),
         Ok(Ending { text, .. }) if text.starts_with("Stopped: another") => (End::Overtaken, text),
         Ok(Ending { text, .. }) => (End::Refused, text),
         Err(error) => {

@@ -16,7 +16,7 @@ use smol_str::SmolStr;
 pub use markdown::markdown;
 pub use print::{json, text};
 #[cfg(feature = "cluster")]
-pub use sets::{crosses_minor_version, replacement};
+pub use sets::{crosses_minor_version, replacement, update};
 
 use crate::arc;
 use crate::diagnostic::{Diagnostics, redact};
