@@ -13,7 +13,7 @@ fn pod_spec() -> Value {
     json!({"containers": [{"name": "runner", "image": "i", "resources": {"limits": {"cpu": "2"}}}]})
 }
 
-fn set_status(cluster: &Cluster, what: &str, status: &Value) {
+pub fn set_status(cluster: &Cluster, what: &str, status: &Value) {
     let patch = json!({"status": status}).to_string();
     let line = format!("patch {what} --subresource=status --type=merge -p");
     cluster.kubectl_with(&[&Vec::from_iter(line.split(' '))[..], &[&patch]].concat(), "").ok();
