@@ -15,6 +15,7 @@ mod steps_listed;
 
 mod assessment;
 
+mod afterwards;
 mod ending;
 mod notes;
 mod precaution;
@@ -24,7 +25,7 @@ mod waiting;
 mod decide;
 mod preview;
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 pub use options::{Goal, Options};
@@ -32,21 +33,20 @@ pub use options::{Goal, Options};
 use super::api::{Cluster, Error};
 use super::desired::Desired;
 use super::executor::{Ending, Executor, Next, Show};
-use super::preflight::{Preflight, Verdict};
-use super::readiness::{Aim, Wait};
+use super::preflight::Verdict;
+use super::readiness::Wait;
 use super::step::{Journal, Step};
-use super::wording::{refusal, some_of};
+use super::wording::refusal;
 use crate::inspect::plan::Plan;
-use crate::kubernetes::{Kind, ObjectId};
-use crate::render::Stage;
+use crate::kubernetes::Kind;
 use assessment::Assessment;
 use ending::Outage;
 use keeping::Keeping;
 use observe::Observation;
+use precaution::Precaution;
 use preview::{Preview, Shown};
-use versions::Serving;
 
-/// How long a CRD, a role or an ExternalSecret that has been applied may take to come into force.
+/// How long a CRD or a role that has been applied may take to come into force.
 const LAG: Duration = Duration::from_secs(10);
 
 /// What would change, for whichever tool applies the fleet.
@@ -90,10 +90,13 @@ pub fn run(
         let outage = driver.state.outage.text(&executor.journal, driver.state.steps_before_look);
         show(&outage)?;
     }
-    match ending? {
-        ending if ending.is_finished && options.is_confirmed => driver.await_service(ending, &executor.journal),
-        ending => Ok(ending),
+    let (ending, State { observation, precaution, .. }) = (ending?, driver.state);
+    let (sets, aim) =
+        afterwards::awaited(desired, options, &executor.journal, &observation.unwrap_or_default().snapshot);
+    if !ending.is_finished || !options.is_confirmed || sets.is_empty() {
+        return Ok(ending);
     }
+    Wait { desired, sets: &sets, aim, hopeless: &precaution.hopeless }.run(cluster, &ending.text)
 }
 
 struct Driver<'a> {
@@ -117,12 +120,7 @@ struct State {
     crds_applied_at: Option<Duration>,
     /// When a look first found that the controller may still delete sets.
     in_doubt_since: Option<Duration>,
-    preflight: Preflight,
-    warnings: HashSet<String>,
-    /// The sets that could not work at the last look before they were applied.
-    hopeless: BTreeSet<ObjectId>,
-    /// When a look first had nothing left to apply before a Secret that is yet to be made.
-    awaits_secrets_since: Option<Duration>,
+    precaution: Precaution,
 }
 
 impl Driver<'_> {
@@ -132,55 +130,6 @@ impl Driver<'_> {
         let next = self.decide(&observation, journal);
         self.state.observation = Some(observation);
         next
-    }
-
-    /// With `--wait`, for the changed sets, or all if none is. Otherwise only for those that ARC would leave without a listener.
-    fn await_service(&self, done: Ending, journal: &Journal) -> Result<Ending, Error> {
-        let (desired, hopeless) = (self.desired, &self.state.hopeless);
-        let applied = journal.applied().map(|(manifest, _)| manifest.id.clone());
-        let mut sets = BTreeSet::from_iter(applied.filter(|id| id.is(crate::arc::SET)));
-        if !self.options.waits {
-            let serving = self.state.observation.as_ref().map(|last| Serving::after(desired, &last.snapshot));
-            let pod = |id: &ObjectId| serving.as_ref()?.pod(&id.namespace);
-            let is_changed = |(step, _): &(Step, _)| step.object().map(|live| live.id.clone());
-            let changed = HashSet::<_>::from_iter(journal.made.iter().filter_map(is_changed));
-            sets.retain(|id| changed.contains(id) && !hopeless.contains(id));
-            sets.retain(|id| pod(id).is_some_and(|pod| pod.updates_eventually()));
-        } else if sets.is_empty() {
-            sets.extend(desired.sets().map(|set| set.id.clone()));
-        }
-        let aim = if self.options.waits { Aim::Runners } else { Aim::ListenerToCome };
-        if sets.is_empty() {
-            Ok(done)
-        } else {
-            Wait { desired, sets: &sets, aim, hopeless }.run(self.cluster, &done.text)
-        }
-    }
-
-    /// A new set takes nothing away, so it waits only briefly for its Secret.
-    fn preflight(&mut self, assessment: &Assessment<'_>) -> Result<Verdict, Error> {
-        let (state, now) = (&mut self.state, self.cluster.elapsed());
-        let candidates = if self.options.skips_preflight { Vec::new() } else { precaution::candidates(assessment) };
-        if candidates.is_empty() {
-            return Ok(Verdict::default());
-        }
-        let coming = precaution::coming(assessment);
-        let mut verdict = state.preflight.run(self.cluster, &candidates, &coming)?;
-        state.hopeless.retain(|id| !coming.due.contains(id));
-        state.hopeless.append(&mut verdict.hopeless);
-        let is_ordered = assessment.items.iter().all(|item| !item.is_due || item.manifest.stage != Stage::Shared);
-        if let Some(secrets) = some_of(&verdict.awaited).filter(|_| is_ordered && !verdict.must_wait)
-            && now > *state.awaits_secrets_since.get_or_insert(now) + LAG
-        {
-            verdict
-                .warnings
-                .push(format!("warning: preflight: {secrets} is not made yet, and its sets start when it is"));
-            verdict.awaited.clear();
-        }
-        for warning in verdict.warnings.iter().filter(|warning| state.warnings.insert((*warning).clone())) {
-            self.cluster.report(warning);
-        }
-        Ok(verdict)
     }
 
     fn decide(&mut self, observation: &Observation, journal: &Journal) -> Result<Next<Ending>, Error> {
@@ -219,7 +168,8 @@ impl Driver<'_> {
         }
         let preview = Preview::of(&assessment);
         (self.show)(&state.shown.news(&preview))?;
-        let verdict = if refusals.is_empty() { self.preflight(&assessment)? } else { Verdict::default() };
+        let verdict =
+            if refusals.is_empty() { state.precaution.check(self.cluster, &assessment)? } else { Verdict::default() };
         refusals.extend(verdict.errors);
         if !refusals.is_empty() {
             return Err(Error::Refused(refusals));
@@ -228,7 +178,7 @@ impl Driver<'_> {
             return Ok(Next::Finish(Vec::new(), Ending { is_finished: true, text }));
         }
         let (has_claimed, has_additions, awaited_secrets) =
-            (self.state.has_claimed, preview.has_additions, &verdict.awaited);
+            (state.has_claimed, preview.has_additions, &verdict.awaited);
         Ok(decide::Run { assessment: &assessment, journal, id: self.id, has_claimed, has_additions, awaited_secrets }
             .next())
     }

@@ -1,19 +1,66 @@
 //! What a run asks the preflight: the sets that it changes, and what each would replace.
 
+use std::collections::{BTreeSet, HashSet};
+use std::time::Duration;
+
 use super::assessment::{Assessment, Item};
 use super::versions::Serving;
 use crate::arc::ScaleSetIdentity;
+use crate::cluster::api::{Cluster, Error};
 use crate::cluster::live::Live;
-use crate::cluster::preflight::{Candidate, Coming, Stake};
+use crate::cluster::preflight::{Candidate, Coming, Preflight, Stake, Verdict};
 use crate::cluster::snapshot::by_set;
+use crate::cluster::wording::some_of;
 use crate::inspect::plan::{self, Action};
+use crate::kubernetes::ObjectId;
+use crate::render::Stage;
 
-pub fn coming<'a>(assessment: &Assessment<'a>) -> Coming<'a> {
+/// A new set takes nothing away, so it waits only this long for a Secret that an operator is to make.
+const PATIENCE: Duration = Duration::from_secs(10);
+
+/// The preflight of one run, which is made again at each look.
+#[derive(Default)]
+pub struct Precaution {
+    /// The sets that could not work at the last look before they were applied.
+    pub hopeless: BTreeSet<ObjectId>,
+    preflight: Preflight,
+    warnings: HashSet<String>,
+    /// When a look first had nothing left to apply before such a Secret.
+    awaits_secrets_since: Option<Duration>,
+}
+
+impl Precaution {
+    /// It reports each warning once.
+    pub fn check(&mut self, cluster: &Cluster<'_>, assessment: &Assessment<'_>) -> Result<Verdict, Error> {
+        if assessment.options.skips_preflight || !assessment.sets().any(|item| item.is_due) {
+            return Ok(Verdict::default());
+        }
+        let (coming, now) = (coming(assessment), cluster.elapsed());
+        let mut verdict = self.preflight.run(cluster, &candidates(assessment), &coming)?;
+        self.hopeless.retain(|id| !coming.due.contains(id));
+        self.hopeless.append(&mut verdict.hopeless);
+        let is_ordered = assessment.items.iter().all(|item| !item.is_due || item.manifest.stage != Stage::Shared);
+        if let Some(secrets) = some_of(&verdict.awaited).filter(|_| is_ordered && !verdict.must_wait)
+            && now > *self.awaits_secrets_since.get_or_insert(now) + PATIENCE
+        {
+            verdict
+                .warnings
+                .push(format!("warning: preflight: {secrets} is not made yet, and its sets start when it is"));
+            verdict.awaited.clear();
+        }
+        for warning in verdict.warnings.iter().filter(|warning| self.warnings.insert((*warning).clone())) {
+            cluster.report(warning);
+        }
+        Ok(verdict)
+    }
+}
+
+fn coming<'a>(assessment: &Assessment<'a>) -> Coming<'a> {
     let due = assessment.items.iter().filter(|item| item.is_due).map(|item| &item.manifest.id).collect();
     Coming { objects: &assessment.desired.objects, due }
 }
 
-pub fn candidates<'a>(assessment: &Assessment<'a>) -> Vec<Candidate<'a>> {
+fn candidates<'a>(assessment: &Assessment<'a>) -> Vec<Candidate<'a>> {
     let Assessment { desired, snapshot, going, successors, .. } = assessment;
     let (serving, listeners) = (Serving::after(desired, snapshot), by_set(snapshot.listeners()));
     let is_working = |live: &Live| live.as_set().is_some_and(|set| set.is_in_service(listeners.contains_key(&set.id)));

@@ -1,0 +1,34 @@
+//! Which sets a run waits for once it has applied everything.
+
+use std::collections::BTreeSet;
+
+use super::options::Options;
+use super::versions::Serving;
+use crate::arc;
+use crate::cluster::desired::Desired;
+use crate::cluster::readiness::Aim;
+use crate::cluster::snapshot::Snapshot;
+use crate::cluster::step::Journal;
+use crate::kubernetes::ObjectId;
+
+/// With `--wait`, the changed sets, or all if none is. Otherwise only those that ARC would leave without a listener.
+pub fn awaited(
+    desired: &Desired,
+    options: &Options,
+    journal: &Journal,
+    snapshot: &Snapshot,
+) -> (BTreeSet<ObjectId>, Aim) {
+    let applied = journal.applied().map(|(manifest, _)| manifest.id.clone());
+    let mut sets = BTreeSet::from_iter(applied.filter(|id| id.is(arc::SET)));
+    if !options.waits {
+        let serving = Serving::after(desired, snapshot);
+        let existed = BTreeSet::from_iter(journal.made.iter().filter_map(|(step, _)| Some(&step.object()?.id)));
+        sets.retain(|id| {
+            existed.contains(id) && serving.pod(&id.namespace).is_some_and(|pod| pod.updates_eventually())
+        });
+        return (sets, Aim::ListenerToCome);
+    } else if sets.is_empty() {
+        sets.extend(desired.sets().map(|set| set.id.clone()));
+    }
+    (sets, Aim::Runners)
+}
