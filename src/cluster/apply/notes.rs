@@ -156,7 +156,8 @@ fn left_alone(assessment: &Assessment<'_>) -> Vec<String> {
         }
     }
     let is_outdated = |item: &&Item<'_>| {
-        !item.is_due && item.live.and_then(Live::as_set).is_some_and(|set| set.status.phase == Phase::Outdated)
+        let set = item.live.and_then(Live::as_set).filter(|set| set.tree()["spec"] == item.outcome["spec"]);
+        set.is_some_and(|set| set.status.phase == Phase::Outdated)
     };
     notes.extend(some_of(assessment.sets().filter(is_outdated).map(|item| &item.manifest.id)).map(|sets| {
         format!("{sets} is out of service, since GitHub has refused its runner's version: see `runner-fleet status`.")

@@ -1,11 +1,10 @@
 //! The Secrets, ConfigMaps and accounts that a set names must exist, or be on their way.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::{Candidate, Coming, Flaw, Part, Report, credentials};
 use crate::arc;
 use crate::cluster::api::{Cluster, Error, Request};
-use crate::cluster::desired::Manifest;
 use crate::cluster::snapshot::Snapshot;
 use crate::cluster::survey::Survey;
 use crate::kubernetes::{Kind, ObjectId};
@@ -18,13 +17,13 @@ const CHECKED: [Kind<'_>; 3] = [Kind::SECRET, Kind::CONFIG_MAP, Kind::ACCOUNT];
 pub struct Surroundings<'a> {
     pub coming: &'a Coming<'a>,
     snapshot: Snapshot,
-    /// The Secrets that an operator makes from an object of the fleet.
-    ordered: HashSet<ObjectId>,
+    /// The Secrets that an operator makes from an object of the fleet, each with that object.
+    ordered: HashMap<ObjectId, &'a ObjectId>,
 }
 
 impl<'a> Surroundings<'a> {
     pub fn read(cluster: &Cluster<'_>, candidates: &[Candidate<'_>], coming: &'a Coming<'a>) -> Result<Self, Error> {
-        let ordered = coming.objects.values().filter_map(Manifest::ordered_secret).collect();
+        let ordered = coming.objects.values().filter_map(|own| Some((own.ordered_secret()?, &own.id))).collect();
         let (mut survey, mut own) = (Survey::new(cluster), Self { coming, snapshot: Snapshot::default(), ordered });
         let credentials = HashSet::<_>::from_iter(candidates.iter().filter_map(credentials_of));
         let mut asked = BTreeSet::new();
@@ -90,12 +89,15 @@ impl<'a> Surroundings<'a> {
                     report.unchecked.insert(format!("the {kind}s in {namespace}, which this account may not read"));
                     continue;
                 }
-                None if self.ordered.contains(&id) => {
+                None if self.ordered.contains_key(&id) => {
                     report.awaited.push((candidate, id));
                     continue;
                 }
                 None => (format!("{id} does not exist"), format!("create the {}, or add it to the fleet", id.kind)),
             };
+            // The run may be about to put it right.
+            let is_reordered = self.ordered.get(&id).is_some_and(|order| self.coming.due.contains(order));
+            let part = if is_reordered { Part::Doubtful } else { part };
             report.flaws.push((candidate, Flaw { part, cause, cure }));
         }
     }

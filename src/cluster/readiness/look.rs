@@ -115,11 +115,14 @@ impl Look<'_> {
         finding.name == doctor::OUTDATED && is_clearing && !has_patched(journal, set)
     }
 
+    fn waits_for_jobs(&self, set: &ObjectId) -> bool {
+        let is_withheld =
+            |finding: &&Finding| finding.name == doctor::WITHHELD && finding.repair_of_listener().is_none();
+        self.findings.iter().filter(is_withheld).any(|finding| finding.objects.contains(set))
+    }
+
     /// Whether the command has no reason to wait for a set that does not serve.
     fn is_left_to_itself(&self, id: &ObjectId, lack: Lack) -> bool {
-        let waits_for_jobs = |finding: &Finding| {
-            finding.name == doctor::WITHHELD && finding.repair_of_listener().is_none() && finding.objects.contains(id)
-        };
         // It did not serve before either, so the command has taken nothing from it.
         let was_never_taken_up = || {
             let has_finalizer = |set: &Live| set.finalizers().any(|own| key::FINALIZERS.contains(&own));
@@ -128,7 +131,7 @@ impl Look<'_> {
                 && self.snapshot.get(id).is_some_and(|set| !has_finalizer(set))
         };
         match self.wait.aim {
-            Aim::ListenerToCome => self.findings.iter().any(waits_for_jobs) || was_never_taken_up(),
+            Aim::ListenerToCome => self.waits_for_jobs(id) || was_never_taken_up(),
             Aim::Listener => was_never_taken_up(),
             Aim::Runners => false,
         }
@@ -139,7 +142,11 @@ impl Look<'_> {
             true => Ending { is_finished: true, text: String::new() },
             false => Ending { is_finished: false, text: format!("Timed out. {}", self.account(lacks)) },
         };
-        Next::Wait { progress: progress.to_owned(), awaited: Vec::new(), if_late }
+        // A job may take hours, so then only its runner is read.
+        let only_jobs = lacks.keys().all(|id| self.waits_for_jobs(id));
+        let job =
+            self.snapshot.busy_runners().find(|own| only_jobs && own.set().is_some_and(|set| lacks.contains_key(&set)));
+        Next::Wait { progress: progress.to_owned(), awaited: Vec::from_iter(job.map(|own| own.live.clone())), if_late }
     }
 
     /// What the sets lack, and the findings that `status` would give.

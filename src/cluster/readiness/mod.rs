@@ -36,14 +36,20 @@ pub struct Wait<'a> {
 impl Wait<'_> {
     /// The text of the ending follows `done`, which tells what the command did before.
     pub fn run(&self, cluster: &Cluster<'_>, done: &str) -> Result<Ending, Error> {
-        let (start, mut clocks) = (cluster.elapsed(), Clocks::default());
+        let (start, mut clocks, mut sets) = (cluster.elapsed(), Clocks::default(), self.sets.clone());
         let ending = Executor::new(cluster).with_prefix("fixed: ").run(|journal| {
             let mut survey = Survey::new(cluster);
             survey.list_workloads(&selection::namespaces(Some(self.desired)))?;
             survey.find_if_allowed(&self.secrets(&survey.snapshot))?;
             let findings = doctor::examine_queues(&survey.snapshot, cluster.now());
-            let findings = Vec::from_iter(findings.into_iter().filter_map(|own| own.narrowed_to(self.sets)));
-            let look = Look { wait: self, snapshot: &survey.snapshot, findings, time: cluster.elapsed() - start };
+            // `--wait` also mends the listeners of the sets that have not changed.
+            let mendable =
+                findings.iter().filter(|own| own.repair_of_listener().is_some() && own.name != doctor::OUTDATED);
+            let is_ours = |id: &&ObjectId| self.aim == Aim::Runners && self.desired.objects.contains_key(id);
+            sets.extend(mendable.flat_map(|finding| &finding.objects).filter(is_ours).cloned());
+            let wait = &Wait { sets: &sets, ..*self };
+            let findings = Vec::from_iter(findings.into_iter().filter_map(|own| own.narrowed_to(&sets)));
+            let look = Look { wait, snapshot: &survey.snapshot, findings, time: cluster.elapsed() - start };
             Ok(look.next(journal, &mut clocks))
         })?;
         Ok(Ending { text: format!("{done}{}", ending.text), ..ending })
