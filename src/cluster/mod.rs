@@ -8,6 +8,7 @@ mod live;
 
 mod api;
 
+mod credentials;
 mod field_set;
 mod snapshot;
 mod takeover;

@@ -1,22 +1,21 @@
-//! Secrets that lack the keys that ARC reads.
+//! Secrets that ARC cannot use. Where only the metadata was read, that tells their keys.
 
 use std::collections::BTreeSet;
 
 use super::{Context, Finding};
-use crate::arc::{APP_KEYS, TOKEN_KEY};
+use crate::cluster::credentials;
 use crate::cluster::live::{Live, Set};
 use crate::kubernetes::Kind;
 
 pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
     let finding = |set: Set<'_>| {
         let secret = context.snapshot.get(&Kind::SECRET.id(&set.id.namespace, &set.spec.github_config_secret))?;
-        let keys = keys_of(secret)?;
-        let missing = Vec::from_iter(APP_KEYS.into_iter().filter(|key| !keys.contains(key)));
-        (!keys.contains(TOKEN_KEY) && !missing.is_empty()).then(|| {
-            let cause =
-                format!("{} has no `github_token`, and of an App's keys it lacks {}", secret.id, missing.join(", "));
-            Finding::new("malformed-secret", Some(&set.id), cause, "add those keys, then run `runner-fleet restart`")
-        })
+        let flaw = match secret.tree().get("data") {
+            Some(data) => credentials::flaw(data),
+            None => keys_of(secret).and_then(|keys| credentials::missing_keys(|key| keys.contains(key))),
+        };
+        let cure = "correct the Secret, then run `runner-fleet restart`";
+        Some(Finding::new("malformed-secret", Some(&set.id), format!("{} {}", secret.id, flaw?), cure))
     };
     context.snapshot.sets().filter(|set| set.spec.vault_config.is_none()).filter_map(finding).collect()
 }

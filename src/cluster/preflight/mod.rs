@@ -2,7 +2,6 @@
 //!
 //! It sends a request for each distinct pod and a few for each namespace, however many sets share them.
 
-mod credentials;
 mod named;
 mod pods;
 mod verdict;

@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::{Candidate, Coming, Flaw, Part, Report, credentials};
+use super::{Candidate, Coming, Flaw, Part, Report};
 use crate::arc;
 use crate::cluster::api::{Cluster, Error, Request};
+use crate::cluster::credentials;
 use crate::cluster::snapshot::Snapshot;
 use crate::cluster::survey::Survey;
 use crate::kubernetes::{Kind, ObjectId};

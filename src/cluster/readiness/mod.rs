@@ -55,11 +55,11 @@ impl Wait<'_> {
         Ok(Ending { text: format!("{done}{}", ending.text), ..ending })
     }
 
-    /// Requests for the metadata of the sets' credentials, but for those that an operator is yet to make.
+    /// Requests for the sets' credentials, but for those that an operator is yet to make.
     fn secrets(&self, snapshot: &Snapshot) -> Vec<Request> {
         let ordered = BTreeSet::from_iter(self.desired.objects.values().filter_map(Manifest::ordered_secret));
         let named = self.sets.iter().filter_map(|id| snapshot.get(id)).flat_map(|set| references::of(set.tree()));
         let secrets = named.filter(|(id, why)| *why == Purpose::Connection && id.is(Kind::SECRET)).map(|(id, _)| id);
-        BTreeSet::from_iter(secrets).difference(&ordered).map(|id| Request::get(Kind::SECRET, id)).collect()
+        BTreeSet::from_iter(secrets).difference(&ordered).map(|id| Request::get(Kind::SECRET, id).whole()).collect()
     }
 }

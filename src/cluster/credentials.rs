@@ -11,8 +11,7 @@ pub fn flaw(data: &Node) -> Option<String> {
     let [id_key, installation_key, pem_key] = APP_KEYS;
     let [token, id, installation, pem] =
         [TOKEN_KEY, id_key, installation_key, pem_key].map(|key| value(key).unwrap_or_default());
-    let missing = APP_KEYS.into_iter().zip([&id, &installation, &pem]).filter(|(_, value)| value.is_empty());
-    let missing = Vec::from_iter(missing.map(|(key, _)| key));
+    let is_app = [&id, &installation, &pem].iter().all(|value| !value.is_empty());
     let has_white_space = |key: &str, value: &str| {
         value.contains(char::is_whitespace).then(|| format!("has a space or a line break in `{key}`"))
     };
@@ -21,13 +20,20 @@ pub fn flaw(data: &Node) -> Option<String> {
         return has_white_space(installation_key, &installation)
             .or(Some(format!("has a `{installation_key}` that is not a number")));
     }
-    match (token.is_empty(), missing.is_empty()) {
+    match (token.is_empty(), is_app) {
         (false, true) => Some(format!("has both `{TOKEN_KEY}` and an App's keys, and ARC takes only one of the two")),
         (false, false) => token.contains(['\n', '\r']).then(|| format!("has a line break in `{TOKEN_KEY}`")),
-        (true, false) => Some(format!("has no `{TOKEN_KEY}`, and of an App's keys it lacks {}", missing.join(", "))),
+        (true, false) => missing_keys(|key| !data[key].text().is_empty()),
         (true, true) if !is_pem_key(&pem) => Some(format!("has a `{pem_key}` that is not a key in PEM form")),
         (true, true) => has_white_space(id_key, &id),
     }
+}
+
+/// The same, as far as it follows from which keys it has.
+pub fn missing_keys(has: impl Fn(&str) -> bool) -> Option<String> {
+    let missing = Vec::from_iter(APP_KEYS.into_iter().filter(|key| !has(key)));
+    let is_incomplete = !has(TOKEN_KEY) && !missing.is_empty();
+    is_incomplete.then(|| format!("has no `{TOKEN_KEY}`, and of an App's keys it lacks {}", missing.join(", ")))
 }
 
 /// A key whose line breaks were lost, or written as `\n`, is none.
