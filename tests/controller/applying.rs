@@ -4,7 +4,6 @@ use crate::api::*;
 use crate::cluster::{Cluster, secret};
 use crate::repairs::release;
 use crate::support::*;
-use crate::upgrades::assert_all_on;
 use crate::world::*;
 
 fn inline(world: &World, secret: &str, spec: &str) -> Value {
@@ -17,8 +16,10 @@ fn inline(world: &World, secret: &str, spec: &str) -> Value {
 }
 
 /// Applies `fleet`, which has to wait for `job`: first until it times out, and then until the job has finished.
-fn apply_over(world: &World, job: Job, fleet: &Value, flags: &str) {
-    world.tool_apply(fleet, &format!("--timeout 8s {flags}")).exits(1).says(&[
+pub fn apply_over(world: &World, job: Job, fleet: &Value, flags: &str) {
+    // ARC's CRDs take most of a run.
+    let seconds = if flags.contains("--crds") { 30 } else { 8 };
+    world.tool_apply(fleet, &format!("--timeout {seconds}s {flags}")).exits(1).says(&[
         name(&job.runner),
         "has been busy",
         "Timed out",
@@ -49,6 +50,11 @@ fn a_first_install_a_removed_runner_a_rename_and_a_new_secret() {
     let status = yaml(&world.tool("status fleet.yaml --format json").ok().stdout);
     let big = named(&status["sets"], "web-big");
     assert_eq!(json!([big["listener"], big["idle"], big["busy"], status["findings"]]), json!(["running", 1, 1, []]));
+    let shown = &big["jobs"][0];
+    assert_eq!(
+        json!([shown["runner"], shown["repository"], shown["job"]]),
+        json!([name(&job.runner), "acme/web", "build"])
+    );
 
     apply_over(&world, job, &inline(&world, "one", ""), "--yes");
     assert!(scale_sets(&world) == 1 && !world.has("role ci-kube-mode -n arc-runners"));
@@ -78,6 +84,7 @@ fn restart_after_a_rotated_secret() {
     world.tool("restart fleet.yaml small").ok().says(&["replace AutoscalingListener", "left alone: 1"]);
     assert_eq!(replaceable(), before);
     world.tool("restart fleet.yaml --yes").ok();
+    assert!(world.pod(&world.children("autoscalinglisteners", "web-small")[0]).is_some());
     world.settle();
     assert!(replaceable().iter().all(|uid| !before.contains(uid)));
     world.finish(job);
@@ -107,31 +114,4 @@ fn adopting_a_helm_release() {
     assert!(uid(&adopted) == uid(&set) && !adopted["metadata"]["annotations"].to_string().contains("helm"));
     world.finish(job);
     world.until("the chart's leftovers are free", || world.tool("doctor --fix").code == 0);
-}
-
-fn upgrade(from: &'static str, to: &str) {
-    let world = World::start(from);
-    world.tool_apply(&inline(&world, "one", ""), "--yes").ok();
-    world.settle();
-    let new = inline(&world, "one", &format!("{{arcVersion: {to}}}"));
-    world.tool_apply(&new, "--yes").exits(1).says(&["needs that version's CRDs"]);
-    let flags = format!("--yes --crds {}", crds(to).display());
-    let mut tenant = world.fleet("{controller: {install: false}, createNamespaces: false, defaults: {name: tenant, runsOn: tenant, githubConfigSecret: one}}");
-    tenant["metadata"]["name"] = json!("tenant");
-    world.apply_fleet("tenant.yaml", &tenant);
-    world.settle();
-    world.tool_apply(&new, &flags).exits(1).says(&["would delete AutoscalingRunnerSet arc-runners/tenant"]);
-    world.tool("teardown tenant.yaml --yes").ok();
-    apply_over(&world, world.start_job("web-small"), &new, &flags);
-    assert_all_on(&world, to);
-}
-
-#[test]
-fn a_minor_upgrade_in_one_command() {
-    upgrade("0.13.1", "0.14.2");
-}
-
-#[test]
-fn the_upgrade_to_0_15_in_one_command() {
-    upgrade("0.14.2", "0.15.1");
 }

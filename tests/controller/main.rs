@@ -18,6 +18,8 @@ mod world;
 mod changes;
 mod deleting;
 mod install;
+mod proving;
 mod repairs;
+mod stuck;
 mod tutorial;
 mod upgrades;

@@ -182,14 +182,20 @@ impl World {
     pub fn finish(&self, job: Job) {
         assert!(self.is_running(&job), "the job of {} was lost", name(&job.runner));
         self.github.state().busy.remove(&job.runner["status"]["runnerId"].as_u64().unwrap());
-        let mut statuses = job.pod["status"]["containerStatuses"].clone();
+        self.exit(&job.pod, 0);
+    }
+
+    /// Ends the containers of a runner's pod with `code`.
+    pub fn exit(&self, pod: &Value, code: u8) {
+        let mut statuses = pod["status"]["containerStatuses"].clone();
         statuses
             .as_array_mut()
             .unwrap()
             .iter_mut()
-            .for_each(|status| status["state"] = json!({"terminated": {"exitCode": 0}}));
-        let status = json!({"status": {"phase": "Succeeded", "containerStatuses": statuses}});
-        self.api.send("PATCH", &format!("{}/status", path(CORE, "pods", &job.pod)), &status);
+            .for_each(|status| status["state"] = json!({"terminated": {"exitCode": code}}));
+        let status =
+            json!({"status": {"phase": if code == 0 { "Succeeded" } else { "Failed" }, "containerStatuses": statuses}});
+        self.api.send("PATCH", &format!("{}/status", path(CORE, "pods", pod)), &status);
     }
 
     #[track_caller]
@@ -200,9 +206,18 @@ impl World {
         let denied = own
             .iter()
             .filter(|event| event["responseStatus"]["code"] == 403)
+            // It is refused this on purpose.
+            .filter(|event| !(event["verb"] == "delete" && event["objectRef"]["resource"] == "autoscalingrunnersets"))
             .map(|event| &event["responseStatus"]["message"]);
         assert_eq!(denied.collect::<Vec<_>>(), [&Value::Null; 0]);
-        assert!(own.len() > 20 && !self.controller_log().contains("panic"));
+        // The stand-in for 0.15 panics on the account of a listener that 0.14 has made, and recovers.
+        let is_unknown = |line: &&str| line.contains("panic") && !line.contains("(*ResourceBuilder).mergeAnnotations");
+        let log = self.controller_log();
+        let entries = log.lines().filter(|line| line.starts_with("20") || line.starts_with("panic"));
+        let panics = entries
+            .filter(is_unknown)
+            .filter(|line| !line.contains("panic: assignment to entry in nil map [recovered]"));
+        assert_eq!((own.len() > 20, Vec::from_iter(panics)), (true, Vec::new()));
     }
 
     /// Nothing of ARC's is left, in the cluster or at GitHub.
