@@ -1,6 +1,7 @@
 //! The fleets of a history, and the edits that people make to them.
 
-use std::collections::BTreeMap;
+use std::cell::RefCell;
+use std::collections::{BTreeMap, HashMap};
 
 use fastrand::Rng;
 use serde_json::{Value as Json, json};
@@ -161,14 +162,28 @@ impl Fleet {
         json!({"apiVersion": crate::api::API_VERSION, "kind": crate::api::KIND, "metadata": metadata, "spec": spec})
     }
 
+    /// Most runs are of a fleet that was rendered before.
     pub fn desired(&self) -> Desired {
+        const MOST_KEPT: usize = 500;
+        thread_local!(static RENDERED: RefCell<HashMap<String, Desired>> = RefCell::default());
+        let mut desired = RENDERED.with_borrow_mut(|known| {
+            if known.len() > MOST_KEPT {
+                known.clear();
+            }
+            known.entry(self.document().to_string()).or_insert_with(|| self.render()).clone()
+        });
+        desired.inventory.clone_from(&self.inventory);
+        desired
+    }
+
+    fn render(&self) -> Desired {
         let mut diagnostics = Diagnostics::default();
         let documents = crate::input::fleets_in("fleet", self.document().to_string().as_bytes(), &mut diagnostics);
         let rendered = pipeline::run(&documents, &Selection::default(), &mut diagnostics);
         let rendered = rendered.unwrap_or_else(|_| panic!("{}", print::text(&diagnostics, false)));
         let mut side = Side::default();
         side.extend(rendered.objects.iter().map(|object| object.manifest()));
-        Desired::new(side, rendered.fleets, documents, self.inventory.clone())
+        Desired::new(side, rendered.fleets, documents, None)
     }
 }
 

@@ -13,7 +13,7 @@ use crate::kubernetes::Kind;
 use crate::render::Stage;
 use crate::yaml::node;
 
-const EVENTS: usize = 12;
+const MOST_EVENTS: usize = 12;
 
 /// What the second fleet is to the first.
 #[derive(Clone, Copy, PartialEq)]
@@ -113,7 +113,9 @@ impl History {
         if self.roll(2) == 0 {
             self.world.get_mut().let_controller_delete_sets();
         }
-        for _ in 0..EVENTS {
+        // A fault that a short history shows is easier to read.
+        let events = if self.is_replayable { MOST_EVENTS } else { 1 + self.roll(MOST_EVENTS) };
+        for _ in 0..events {
             self.settle();
             let slot = self.slot();
             match self.roll(16) {

@@ -22,7 +22,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use history::History;
 use run::End;
 
-const HISTORIES: u64 = 40;
+const HISTORIES: u64 = 60;
 const REPLAYED: u64 = 6;
 
 fn setting(name: &str) -> Option<u64> {
