@@ -203,7 +203,9 @@ impl<'a> Search<'a> {
     fn is_duplicate(&self, stored: &Stored, own: &Stored) -> bool {
         let (theirs, ours) = (&stored.inventory, &own.inventory);
         let is_copy = self.workloads(stored).any(|live| ours.holds(live))
-            || theirs.run.is_some() && theirs.entries.keys().all(|id| ours.entries.contains_key(id));
+            || theirs.run.is_some() && theirs.entries.keys().all(|id| ours.entries.contains_key(id))
+            // A move that was cut short has emptied the one that is now expected again.
+            || self.workloads(own).next().is_none() && self.shares_a_workload(stored);
         theirs.identity.has_names_of(&ours.identity)
             && theirs.identity.has_namespaces_of(&ours.identity)
             && theirs.identity.environment == ours.identity.environment

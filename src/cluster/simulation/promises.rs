@@ -181,7 +181,10 @@ impl Witness<'_> {
         if self.output.contains("under another name, tear it down") {
             return;
         }
+        // What the other fleet has too was passed on to it, perhaps by a run that was then killed.
+        let shared = world.fleets[1 - self.slot].has.clone();
         let holdings = &mut world.fleets[self.slot];
+        holdings.made.retain(|id| !shared.contains(id) || wanted.iter().any(|own| own.id == *id));
         for id in
             holdings.made.clone().iter().filter(|id| !unseen.contains(id) && wanted.iter().all(|own| own.id != **id))
         {
