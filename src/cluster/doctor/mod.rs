@@ -87,7 +87,11 @@ pub(super) fn examine(snapshot: &Snapshot, fleets: &[Fleet], now: Timestamp) -> 
         chart_leftovers::check,
         terminating::check,
     ];
-    with_reasons_for_queueing(&context, checks.into_iter().flat_map(|check| check(&context)).collect())
+    let mut findings =
+        with_reasons_for_queueing(&context, checks.into_iter().flat_map(|check| check(&context)).collect());
+    // That explains a queue, and nothing is wrong yet.
+    findings.retain(|finding| finding.name != queued::STARTING);
+    findings
 }
 
 /// Only what would keep a job queued.
@@ -170,8 +174,7 @@ fn next(mut findings: Vec<Finding>, repairs: Repairs, journal: &Journal) -> Next
     let their_sets: HashSet<_> = journal.made.iter().filter_map(|(step, _)| step.object()?.set()).collect();
     let is_expected = |finding: &Finding, id: &ObjectId| {
         deleted.contains(id)
-            || [queued::NO_LISTENER, queued::NOT_REGISTERED, queued::STARTING].contains(&finding.name)
-                && their_sets.contains(id)
+            || [queued::NO_LISTENER, queued::NOT_REGISTERED].contains(&finding.name) && their_sets.contains(id)
     };
     findings.retain(|finding| {
         finding.repair.is_some()

@@ -125,7 +125,7 @@ fn a_deletion_is_stuck_when_it_is_slow_or_cannot_finish() {
 fn a_listener_has_a_minute_to_get_its_pod() {
     let no_pod = ("{name: web-listener, namespace: system}", "{name: other, namespace: system}");
     assert_eq!(findings(&[no_pod]), ["no-listener"]);
-    assert_eq!(findings(&[no_pod, ("2026-01-02T00:00:00Z", "2026-02-01T11:59:30Z")]), ["listener-starting"]);
+    assert_eq!(findings(&[no_pod, ("2026-01-02T00:00:00Z", "2026-02-01T11:59:30Z")]), [""; 0]);
 }
 
 #[test]
