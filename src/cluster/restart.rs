@@ -86,6 +86,7 @@ fn preflight(
         id: &set.live.id,
         tree: set.live.tree(),
         replaces: set.is_in_service(listeners.contains_key(&set.id)).then_some((set.live, Stake::Everything)),
+        has_listener: listeners.contains_key(&set.id),
         controller: controller_of(snapshot, &set.id).map(|own| (own.live.id.namespace.as_str(), own.pod())),
     });
     let nothing = Coming { objects: &BTreeMap::new(), due: BTreeSet::new() };

@@ -80,11 +80,15 @@ fn candidates<'a>(assessment: &Assessment<'a>) -> Vec<Candidate<'a>> {
             dropped.iter().find(|(own, _)| *own == url).map(|(_, live)| (*live, Stake::Everything))
         }
     };
-    let candidate = |item: &Item<'a>| Candidate {
-        id: &item.manifest.id,
-        tree: &item.manifest.tree,
-        replaces: replaced_by(item).filter(|(live, _)| is_working(live)),
-        controller: serving.controller(&item.manifest.id.namespace),
+    let candidate = |item: &Item<'a>| {
+        let replaces = replaced_by(item).filter(|(live, _)| is_working(live));
+        Candidate {
+            id: &item.manifest.id,
+            tree: &item.manifest.tree,
+            replaces,
+            has_listener: replaces.is_some_and(|(live, _)| listeners.contains_key(&live.id)),
+            controller: serving.controller(&item.manifest.id.namespace),
+        }
     };
     assessment.sets().filter(|item| item.is_due).map(candidate).collect()
 }

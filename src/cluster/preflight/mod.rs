@@ -23,6 +23,8 @@ pub struct Candidate<'a> {
     pub tree: &'a Node,
     /// The working set that it takes the place of, which may be itself.
     pub replaces: Option<(&'a Live, Stake)>,
+    /// Whether that one has a listener, which goes on with the credentials that it was made with.
+    pub has_listener: bool,
     /// The namespace and the pod of its controller, if that can be seen.
     pub controller: Option<(&'a str, ControllerPod<'a>)>,
 }
@@ -41,6 +43,8 @@ enum Part {
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 struct Flaw {
     part: Part,
+    /// Whether it already keeps the set that is replaced from working.
+    is_old: bool,
     cause: String,
     cure: String,
 }

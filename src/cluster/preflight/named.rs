@@ -6,6 +6,7 @@ use super::{Candidate, Coming, Flaw, Part, Report};
 use crate::arc;
 use crate::cluster::api::{Cluster, Error, Request};
 use crate::cluster::credentials;
+use crate::cluster::live::Live;
 use crate::cluster::snapshot::Snapshot;
 use crate::cluster::survey::Survey;
 use crate::kubernetes::{Kind, ObjectId};
@@ -99,7 +100,10 @@ impl<'a> Surroundings<'a> {
             // The run may be about to put it right.
             let is_reordered = self.ordered.get(&id).is_some_and(|order| self.coming.due.contains(order));
             let part = if is_reordered { Part::Doubtful } else { part };
-            report.flaws.push((candidate, Flaw { part, cause, cure }));
+            let needs_it =
+                |(live, _): (&Live, _)| references::of(live.tree()).contains(&(id.clone(), Purpose::Connection));
+            let is_old = !candidate.has_listener && candidate.replaces.is_some_and(needs_it);
+            report.flaws.push((candidate, Flaw { part, is_old, cause, cure }));
         }
     }
 }

@@ -73,7 +73,7 @@ pub(super) fn check<'a>(
         };
         let cause = format!("{namespace} refuses its {} pod: {why}", pod.role);
         let cure = "change the pod, or the rules of that namespace".to_owned();
-        report.flaws.push((pod.candidate, Flaw { part: pod.part, cause, cure }));
+        report.flaws.push((pod.candidate, Flaw { part: pod.part, is_old: false, cause, cure }));
     }
     Ok(())
 }

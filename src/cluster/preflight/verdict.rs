@@ -40,7 +40,7 @@ impl Verdict {
             let is_error = match (flaw.part, candidate.replaces) {
                 (Part::Doubtful, _) | (_, None) => false,
                 (Part::Runners, Some((_, stake))) => stake == Stake::Everything,
-                (Part::Listener, Some(_)) => true,
+                (Part::Listener, Some(_)) => !flaw.is_old,
             };
             let needs_runners = candidate.tree["spec"]["minRunners"].as_int().is_some_and(|least| least > 0);
             if flaw.part == Part::Listener || flaw.part == Part::Runners && needs_runners {
@@ -48,7 +48,7 @@ impl Verdict {
             }
             grouped.entry((flaw, is_error)).or_default().insert(candidate.id);
         }
-        for ((Flaw { part, cause, cure }, is_error), sets) in grouped {
+        for ((Flaw { part, cause, cure, .. }, is_error), sets) in grouped {
             let sets = some_of(sets).unwrap_or_default();
             if is_error {
                 let message = format!("preflight: {sets} would take the place of what works, and cannot: {cause}");
