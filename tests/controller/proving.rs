@@ -12,7 +12,7 @@ fn waits_for_the_change(version: &'static str, idle_at_first: usize) {
     world.tool_apply(&first, "--yes --wait --timeout 150s").ok().says(&["Sets that are ready: 1"]);
     assert_eq!(world.idle_runners("web-small").len(), idle_at_first);
     let changed =
-        "{defaults: {minRunners: 2, containers: {runner: {image: 'runner:new', resources: {limits: {cpu: 0.5}}}}}}";
+        "{defaults: {minRunners: 2, containers: {runner: {image: 'runner:new', resources: {limits: {cpu: 500m}}}}}}";
     world.tool_apply(&world.fleet(changed), "--yes --wait --timeout 150s").ok();
     let is_new = |runner: &&Value| runner["spec"]["spec"]["containers"][0]["image"] == "runner:new";
     assert_eq!(world.idle_runners("web-small").iter().filter(is_new).count(), 2);
@@ -25,7 +25,8 @@ fn waiting_ends_when_the_change_has_taken_effect() {
     waits_for_the_change("0.14.2", 1);
 }
 
-/// The stand-in for 0.15 changes no ephemeral set that has a runner, not even an idle one.
+/// The stand-in for 0.15 changes no ephemeral set that has a runner, not even an idle one. It also never
+/// settles on a quantity that is not in its shortest form, such as `0.5`.
 #[test]
 fn also_where_the_ephemeral_set_changes_in_place() {
     waits_for_the_change("0.15.1", 0);

@@ -129,3 +129,18 @@ fn has_all_of(wanted: &Node, copy: &Node) -> bool {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::has_all_of;
+    use crate::yaml::node;
+
+    #[test]
+    fn the_controllers_copy_of_a_pod_may_be_spelt_otherwise() {
+        let wanted = node!({"hostNetwork": false, "containers": [{"image": "a", "cpu": "0.5", "args": []}]});
+        assert!(has_all_of(&wanted, &node!({"containers": [{"image": "a", "cpu": "500m", "resources": {}}]})));
+        assert!(!has_all_of(&wanted, &node!({"containers": [{"image": "b", "cpu": "500m"}]})));
+        assert!(!has_all_of(&wanted, &node!({"containers": [{"image": "a", "cpu": "1"}]})));
+        assert!(!has_all_of(&wanted, &node!({"containers": []})));
+    }
+}
