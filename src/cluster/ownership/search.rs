@@ -112,10 +112,13 @@ impl<'a> Ownership<'a> {
     /// Another fleet's inventory that has a better hold on `live` than ours.
     pub fn holder_of(&self, live: &Live) -> Option<&'a Stored> {
         let own = self.recorded.hold_on(live);
-        self.others
-            .iter()
-            .copied()
-            .find(|other| other.inventory.declares(&live.id) && other.inventory.hold_on(live) > own)
+        // A restore changes every UID. A fleet that had the object then comes before one that had only announced it.
+        let had_it = |inventory: &Inventory| inventory.entries.get(&live.id).is_some_and(|entry| entry.uid.is_some());
+        let is_only_announced = own.is_some() && !had_it(&self.recorded) && live.our_fields().is_none();
+        self.others.iter().copied().filter(|other| other.inventory.declares(&live.id)).find(|other| {
+            let hold = other.inventory.hold_on(live);
+            hold > own || hold == own && is_only_announced && had_it(&other.inventory)
+        })
     }
 }
 

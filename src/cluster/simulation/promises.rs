@@ -201,6 +201,11 @@ impl Witness<'_> {
     pub fn check_failure(&self, world: &World) {
         let serving = world.store.of(arc::SET).into_iter().filter(|set| !set.is_terminating());
         let serving = HashSet::<_>::from_iter(serving.map(|set| ScaleSetIdentity::of(set.tree())));
+        // A run that has overtaken this one may have made its sets, from a later commit.
+        let is_live = |id: &ObjectId| world.store.get(id).is_some_and(|set| !set.is_terminating());
+        if self.output.contains("Stopped: another run") && self.desired.sets().all(|set| is_live(&set.id)) {
+            return;
+        }
         let says_so = self.output.contains("Service is stopped");
         assert!(says_so || self.stopped.is_subset(&serving), "promise 3: service is stopped, and nothing says so");
     }
