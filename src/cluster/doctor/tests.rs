@@ -169,3 +169,17 @@ fn a_listener_whose_ephemeral_set_is_gone_is_replaced() {
     assert_eq!(scaling("web-abcde"), [""; 0]);
     assert_eq!(scaling("web-gone"), ["dead-listener --fix"]);
 }
+
+#[test]
+fn a_busy_runners_pod_is_stuck_five_minutes_after_it_should_have_gone() {
+    let with_pod_due_at = |time: &str| {
+        let runner = format!(
+            "---\n{{apiVersion: actions.github.com/v1alpha1, kind: EphemeralRunner, status: {{jobId: j}}, metadata: \
+             {{name: r, namespace: ci, labels: {{actions.github.com/scale-set-name: web}}}}}}\n---\n\
+             {{apiVersion: v1, kind: Pod, metadata: {{name: r, namespace: ci, deletionTimestamp: '{time}'}}}}\n---\n"
+        );
+        findings(&[("---\n", &runner)])
+    };
+    assert_eq!(with_pod_due_at("2026-02-01T11:58:00Z"), [""; 0]);
+    assert_eq!(with_pod_due_at("2026-02-01T11:50:00Z"), ["stuck-pod"]);
+}
