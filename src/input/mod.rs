@@ -26,7 +26,6 @@ pub enum Wanted {
     /// The same, but of several files those that have nothing to do with a fleet are passed over.
     FleetsAmongOthers,
     /// As [`Self::Fleets`], but a file with a rendered set will do too.
-    #[cfg_attr(not(feature = "cluster"), expect(dead_code, reason = "only the cluster commands ask"))]
     FleetsOrSets,
     /// Fleets, or what they or the charts render. A file that is missed would be taken for objects that do not exist.
     FleetsOrManifests,

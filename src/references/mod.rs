@@ -4,7 +4,9 @@
 mod needs;
 mod table;
 
-pub use needs::{Needs, documents};
+pub use needs::Needs;
+#[cfg(feature = "cluster")]
+pub use needs::documents;
 pub use table::{HOLDERS, Holder, Purpose, Reference, TABLE};
 
 use crate::arc;
@@ -20,6 +22,7 @@ pub fn of_pod<'a>(spec: &'a Node, namespace: &'a str) -> impl Iterator<Item = Ob
 }
 
 /// Those without which it does not start.
+#[cfg(feature = "cluster")]
 pub fn required_by_pod<'a>(spec: &'a Node, namespace: &'a str) -> impl Iterator<Item = ObjectId> + 'a {
     let references = TABLE.iter().filter(|reference| reference.purpose == Purpose::Pod);
     references.flat_map(move |reference| {
@@ -28,6 +31,7 @@ pub fn required_by_pod<'a>(spec: &'a Node, namespace: &'a str) -> impl Iterator<
 }
 
 /// The ConfigMap and its key from which the runner pod with this `spec` reads the template for job pods.
+#[cfg(feature = "cluster")]
 pub fn job_template_of(spec: &Node) -> Option<(&str, &str)> {
     let named = |list: &'_ Node, name: &str| list.items().iter().position(|item| item["name"].text() == name);
     spec["containers"].items().iter().find_map(|container| {

@@ -89,6 +89,7 @@ impl Reference {
     }
 
     /// Less those that are marked as `optional`.
+    #[cfg(feature = "cluster")]
     pub fn required_names<'a>(&self, section: &'a Node) -> Vec<&'a Node> {
         self.names_where(section, &|parent| !parent["optional"].is_true())
     }
