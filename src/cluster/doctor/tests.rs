@@ -35,6 +35,15 @@ fn findings(edits: &[(&str, &str)]) -> Vec<String> {
         .collect()
 }
 
+/// A runner of the set that has a job, and its pod with these further fields.
+fn busy_runner(pod_metadata: &str, pod_status: &str) -> String {
+    format!(
+        "---\n{{apiVersion: actions.github.com/v1alpha1, kind: EphemeralRunner, status: {{jobId: j}}, metadata: \
+         {{name: r, namespace: ci, labels: {{actions.github.com/scale-set-name: web}}}}}}\n---\n\
+         {{apiVersion: v1, kind: Pod, metadata: {{name: r, namespace: ci, {pod_metadata}}}, status: {{{pod_status}}}}}\n---\n"
+    )
+}
+
 #[test]
 fn a_healthy_installation_has_none() {
     assert_eq!(findings(&[]), [""; 0]);
@@ -150,11 +159,7 @@ fn a_finalizer_that_alone_keeps_a_needed_secret_is_not_removed() {
 #[test]
 fn nothing_is_forced_over_a_running_job() {
     let with_pod = |phase: &str| {
-        let runner = format!(
-            "---\n{{apiVersion: actions.github.com/v1alpha1, kind: EphemeralRunner, status: {{jobId: j}}, metadata: \
-             {{name: r, namespace: ci, labels: {{actions.github.com/scale-set-name: web}}}}}}\n---\n\
-             {{apiVersion: v1, kind: Pod, metadata: {{name: r, namespace: ci}}, status: {{phase: {phase}}}}}\n---\n"
-        );
+        let runner = busy_runner("", &format!("phase: {phase}"));
         findings(&[(SET, LONG_DELETED), ("args: [", "args: [--watch-single-namespace=other, "), ("---\n", &runner)])
     };
     assert_eq!(with_pod("Running"), ["stuck-terminating"]);
@@ -173,11 +178,7 @@ fn a_listener_whose_ephemeral_set_is_gone_is_replaced() {
 #[test]
 fn a_busy_runners_pod_is_stuck_five_minutes_after_it_should_have_gone() {
     let with_pod_due_at = |time: &str| {
-        let runner = format!(
-            "---\n{{apiVersion: actions.github.com/v1alpha1, kind: EphemeralRunner, status: {{jobId: j}}, metadata: \
-             {{name: r, namespace: ci, labels: {{actions.github.com/scale-set-name: web}}}}}}\n---\n\
-             {{apiVersion: v1, kind: Pod, metadata: {{name: r, namespace: ci, deletionTimestamp: '{time}'}}}}\n---\n"
-        );
+        let runner = busy_runner(&format!("deletionTimestamp: '{time}'"), "");
         findings(&[("---\n", &runner)])
     };
     assert_eq!(with_pod_due_at("2026-02-01T11:58:00Z"), [""; 0]);
