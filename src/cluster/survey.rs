@@ -8,7 +8,7 @@ use super::api::{Cluster, Error, Request};
 use super::snapshot::{Coverage, Snapshot};
 use crate::arc;
 use crate::kubernetes::{Kind, ObjectId};
-use crate::references::{self, Purpose};
+use crate::references;
 
 /// Stands for the whole cluster in a list of namespaces.
 pub const EVERYWHERE: &[&str] = &[""];
@@ -147,9 +147,8 @@ impl<'a> Survey<'a> {
         let inhabited = distinct(self.snapshot.arcs().map(|object| object.id.namespace.clone()).chain(homes));
         self.list(Kind::POD, &inhabited)?;
         self.list(Kind::QUOTA, namespaces)?;
-        let named = self.snapshot.sets().flat_map(|set| references::of(set.tree()));
-        let certificates = named.filter(|(id, why)| *why == Purpose::Connection && id.is(Kind::CONFIG_MAP));
-        let certificates = BTreeSet::from_iter(certificates.map(|(id, _)| id));
+        let named = self.snapshot.sets().flat_map(|set| references::of_connection(set.tree()));
+        let certificates = BTreeSet::from_iter(named.filter(|id| id.is(Kind::CONFIG_MAP)));
         self.find_if_allowed(&Vec::from_iter(certificates.iter().map(|id| Request::get(Kind::CONFIG_MAP, id))))
     }
 }

@@ -61,6 +61,12 @@ pub fn of(manifest: &Node) -> Vec<(ObjectId, Purpose)> {
     found
 }
 
+/// Those of them with which the controller reaches GitHub.
+#[cfg(feature = "cluster")]
+pub fn of_connection(manifest: &Node) -> impl Iterator<Item = ObjectId> + use<> {
+    of(manifest).into_iter().filter(|(_, purpose)| *purpose == Purpose::Connection).map(|(id, _)| id)
+}
+
 /// The Role or ClusterRole that the binding `id` gives.
 pub fn role_of(id: &ObjectId, binding: &Node) -> ObjectId {
     let name = binding["roleRef"]["name"].text();

@@ -36,15 +36,13 @@ fn of_connection(context: &Context<'_>, set: &Live) -> Vec<Finding> {
 }
 
 pub(super) fn missing_secrets(context: &Context<'_>, holder: &Live) -> Vec<Finding> {
-    let is_missing =
-        |(id, purpose): &(ObjectId, Purpose)| *purpose == Purpose::Connection && context.snapshot.lacks(id);
-    let finding = |(id, _): (ObjectId, Purpose)| {
+    let finding = |id: ObjectId| {
         let cause =
             format!("{id} does not exist, so the controller cannot reach GitHub for this set, not even to delete it");
         let name = if id.is(Kind::SECRET) { "missing-secret" } else { MISSING_CONFIG_MAP };
         Finding::new(name, Some(&holder.id), cause, format!("create the {} under that name", id.kind))
     };
-    references::of(holder.tree()).into_iter().filter(is_missing).map(finding).collect()
+    references::of_connection(holder.tree()).filter(|id| context.snapshot.lacks(id)).map(finding).collect()
 }
 
 pub(super) fn of_set(context: &Context<'_>, set: &Live) -> Vec<Finding> {

@@ -10,7 +10,7 @@ use crate::cluster::live::Live;
 use crate::cluster::snapshot::Snapshot;
 use crate::cluster::survey::Survey;
 use crate::kubernetes::{Kind, ObjectId};
-use crate::references::{self, Purpose};
+use crate::references;
 use crate::yaml::Node;
 
 const CHECKED: [Kind<'_>; 3] = [Kind::SECRET, Kind::CONFIG_MAP, Kind::ACCOUNT];
@@ -57,8 +57,7 @@ impl<'a> Surroundings<'a> {
 
     fn needs(&self, candidate: &Candidate<'_>) -> Vec<(ObjectId, Part)> {
         let (spec, namespace) = (&candidate.tree["spec"], candidate.id.namespace.as_str());
-        let connection = references::of(candidate.tree).into_iter().filter(|(_, why)| *why == Purpose::Connection);
-        let mut needs = Vec::from_iter(connection.map(|(id, _)| (id, Part::Listener)));
+        let mut needs = Vec::from_iter(references::of_connection(candidate.tree).map(|id| (id, Part::Listener)));
         let job = self.job_template(candidate).unwrap_or_default();
         let listener = candidate.controller.map(|(home, _)| ("listenerTemplate", home, Part::Listener));
         for (field, namespace, part) in listener.into_iter().chain([("template", namespace, Part::Runners)]) {
@@ -100,8 +99,7 @@ impl<'a> Surroundings<'a> {
             // The run may be about to put it right.
             let is_reordered = self.ordered.get(&id).is_some_and(|order| self.coming.due.contains(order));
             let part = if is_reordered { Part::Doubtful } else { part };
-            let needs_it =
-                |(live, _): (&Live, _)| references::of(live.tree()).contains(&(id.clone(), Purpose::Connection));
+            let needs_it = |(live, _): (&Live, _)| references::of_connection(live.tree()).any(|own| own == id);
             let is_old = !candidate.has_listener && candidate.replaces.is_some_and(needs_it);
             report.flaws.push((candidate, Flaw { part, is_old, cause, cure }));
         }

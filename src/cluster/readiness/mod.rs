@@ -12,7 +12,7 @@ use super::snapshot::Snapshot;
 use super::survey::Survey;
 use super::{doctor, selection};
 use crate::kubernetes::{Kind, ObjectId};
-use crate::references::{self, Purpose};
+use crate::references;
 use look::{Clocks, Look};
 
 /// When a set counts as serving.
@@ -58,8 +58,8 @@ impl Wait<'_> {
     /// Requests for the sets' credentials, but for those that an operator is yet to make.
     fn secrets(&self, snapshot: &Snapshot) -> Vec<Request> {
         let ordered = BTreeSet::from_iter(self.desired.objects.values().filter_map(Manifest::ordered_secret));
-        let named = self.sets.iter().filter_map(|id| snapshot.get(id)).flat_map(|set| references::of(set.tree()));
-        let secrets = named.filter(|(id, why)| *why == Purpose::Connection && id.is(Kind::SECRET)).map(|(id, _)| id);
+        let sets = self.sets.iter().filter_map(|id| snapshot.get(id));
+        let secrets = sets.flat_map(|set| references::of_connection(set.tree())).filter(|id| id.is(Kind::SECRET));
         BTreeSet::from_iter(secrets).difference(&ordered).map(|id| Request::get(Kind::SECRET, id).whole()).collect()
     }
 }
