@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::time::Duration;
 
 use super::api::{Answer, Cluster, Error, Request, Verb};
+use super::inventory::Fence;
 use super::live::Live;
 use super::step::{Journal, Step};
 use super::takeover::Takeover;
@@ -26,8 +27,8 @@ pub type Show<'a> = &'a dyn Fn(&str) -> Result<(), Diagnostic>;
 
 /// What a command makes of one look at the cluster.
 pub enum Next<T> {
-    /// In this order. They stop as soon as the inventory, if one is given, is no longer this version of it.
-    Do(Vec<Step>, Option<Live>),
+    /// In this order, and only while the fence stands.
+    Do(Vec<Step>, Option<Fence>),
     /// The last steps, and the answer if they succeed.
     Finish(Vec<Step>, T),
     Wait {
@@ -71,8 +72,8 @@ impl<'a> Executor<'a> {
                 (Err(Error::TimedOut(_)), Some(if_late)) => return Ok(if_late),
                 (next, _) => next?,
             };
-            let (steps, claim, answer) = match next {
-                Next::Do(steps, claim) => (steps, claim, None),
+            let (steps, fence, answer) = match next {
+                Next::Do(steps, fence) => (steps, fence, None),
                 Next::Finish(steps, answer) => (steps, None, Some(answer)),
                 Next::Wait { if_late, .. } if self.cluster.is_late() => return Ok(if_late),
                 Next::Wait { progress, awaited, if_late } => {
@@ -89,7 +90,7 @@ impl<'a> Executor<'a> {
                 }
             };
             let made_before = self.journal.made.len();
-            match (self.make_all(&steps, claim.as_ref())?, answer) {
+            match (self.make_all(&steps, fence.as_ref())?, answer) {
                 (true, Some(answer)) => return Ok(answer),
                 _ if self.journal.made.len() > made_before => last_progress = None,
                 _ => self.cluster.pause(*last_progress.get_or_insert(self.cluster.elapsed())),
@@ -127,16 +128,15 @@ impl<'a> Executor<'a> {
     }
 
     /// False if the cluster has changed under a step, so that the command has to look again.
-    fn make_all(&mut self, steps: &[Step], claim: Option<&Live>) -> Result<bool, Error> {
+    fn make_all(&mut self, steps: &[Step], mut fence: Option<&Fence>) -> Result<bool, Error> {
         let is_independent = |step: &Step| matches!(step, Step::Apply { .. }) && step.id().is(arc::SET);
         let batches = steps.chunk_by(|one, next| is_independent(one) && is_independent(next));
         for batch in batches.flat_map(|batch| batch.chunks(AT_ONCE)) {
-            if let Some(claim) = claim {
-                let now = self.cluster.get(Request::get(claim.kind(), &claim.id).metadata())?;
-                if now.is_none_or(|now| now.resource_version() != claim.resource_version()) {
-                    return Ok(false);
-                }
+            if !fence.map_or(Ok(true), |fence| fence.stands(self.cluster))? {
+                return Ok(false);
             }
+            // The run's own record moves the fence. Its further requests are each made over the version that was read.
+            fence.take_if(|_| matches!(batch, [Step::Record(_)]));
             if !self.make_batch(batch)? {
                 return Ok(false);
             }

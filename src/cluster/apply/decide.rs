@@ -20,7 +20,7 @@ use crate::arc::{self, key};
 use crate::cluster::api::Request;
 use crate::cluster::desired::Manifest;
 use crate::cluster::executor::{Ending, Next};
-use crate::cluster::inventory::{Entry, Inventory};
+use crate::cluster::inventory::{Entry, Fence, Inventory};
 use crate::cluster::live::{Live, Set};
 use crate::cluster::outlived;
 use crate::cluster::step::{Journal, Step};
@@ -107,7 +107,16 @@ impl<'a> Run<'a> {
 
     fn steps(&self, steps: impl IntoIterator<Item = Step>) -> Progress {
         let steps = Vec::from_iter(steps);
-        if steps.is_empty() { Continue(()) } else { Break(Next::Do(steps, self.claim().cloned())) }
+        if steps.is_empty() { Continue(()) } else { Break(Next::Do(steps, self.fence())) }
+    }
+
+    fn fence(&self) -> Option<Fence> {
+        let ownership = &self.assessment.ownership;
+        if ownership.sees_all_inventories() {
+            Some(Fence::around_all(ownership.inventories))
+        } else {
+            self.claim().map(Fence::around)
+        }
     }
 
     fn writing(&self, inventory: &Inventory, id: &ObjectId) -> Vec<Request> {
@@ -126,8 +135,7 @@ impl<'a> Run<'a> {
             };
             stored.run == claimed.run && claimed.entries.iter().all(has_entry)
         };
-        // These need no check of the claim: each is made over just the version that was read.
-        let record = |requests: Vec<Request>| Break(Next::Do(requests.into_iter().map(Step::Record).collect(), None));
+        let record = |requests: Vec<Request>| self.steps(requests.into_iter().map(Step::Record));
         if !ownership.own.is_some_and(|own| is_recorded(&own.inventory)) {
             return record(self.writing(&claimed, current));
         } else if let Some(duplicate) = ownership.duplicates.first() {

@@ -3,5 +3,8 @@
 mod record;
 mod stored;
 
+mod fence;
+
+pub use fence::Fence;
 pub use record::{Entry, Identity, Inventory};
 pub use stored::{Inventories, PART_BYTES, Stored, part_ids};

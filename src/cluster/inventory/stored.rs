@@ -87,6 +87,11 @@ impl Stored {
     }
 }
 
+/// Whether it is labelled as an inventory, and not as a part of one.
+pub(super) fn is_head(config_map: &Live) -> bool {
+    !["", PART].contains(&config_map.label(ours::INVENTORY))
+}
+
 /// The parts that an inventory names.
 pub fn part_ids(config_map: &Live) -> impl Iterator<Item = ObjectId> {
     config_map.tree()["data"]["parts"].text().lines().map(|name| Kind::CONFIG_MAP.id(&config_map.id.namespace, name))
@@ -129,6 +134,10 @@ impl Inventories {
         for stored in &mut self.readable {
             stored.infer_names(snapshot);
         }
+    }
+
+    pub(super) fn config_maps(&self) -> impl Iterator<Item = &Live> {
+        self.config_maps.values()
     }
 
     pub fn at(&self, id: &ObjectId) -> Option<&Stored> {

@@ -104,9 +104,13 @@ impl<'a> Ownership<'a> {
         Ok(Self { desired, snapshot, inventories, own, duplicates, others, recorded, place, obstacle })
     }
 
+    pub fn sees_all_inventories(&self) -> bool {
+        self.snapshot.sees_labelled(Kind::CONFIG_MAP, "", ours::INVENTORY)
+    }
+
     /// Whether an inventory that is not here may exist.
     pub fn may_miss_inventories(&self) -> bool {
-        !self.snapshot.sees_labelled(Kind::CONFIG_MAP, "", ours::INVENTORY) || !self.inventories.unreadable.is_empty()
+        !self.sees_all_inventories() || !self.inventories.unreadable.is_empty()
     }
 
     /// Another fleet's inventory that has a better hold on `live` than ours.

@@ -109,6 +109,11 @@ impl Fleet {
         }
     }
 
+    pub fn with_a_role(mut self) -> Self {
+        self.runners.values_mut().for_each(|runner| runner.has_account = true);
+        self
+    }
+
     pub fn relabel_all(&mut self) {
         for runner in self.runners.values_mut() {
             runner.label += "-new";

@@ -3,15 +3,12 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 
-use super::controller::HOME;
-use super::fleets::{self, Fleet};
+use super::fleets::Fleet;
 use super::promises::Command;
 use super::run::{End, Invocation, Mishap, Outcome, land, run};
 use super::world::World;
 use crate::cluster::inventory::PART_BYTES;
 use crate::kubernetes::Kind;
-use crate::render::Stage;
-use crate::yaml::node;
 
 const MOST_EVENTS: usize = 12;
 
@@ -64,20 +61,7 @@ impl History {
             second.inventory = rng.bool().then(|| Kind::CONFIG_MAP.id("n", "staging"));
         }
         let part_bytes = if is_replayable || rng.u8(..4) > 0 { PART_BYTES } else { 400 };
-        for name in ["n", "m", HOME] {
-            world.apply("setup", &node!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}}));
-        }
-        for crd in fleets::crds(false) {
-            world.apply("kubectl", &crd);
-        }
-        if !first.has_controller {
-            let mut platform = Fleet::new("platform", HOME, "none");
-            platform.has_controller = true;
-            for manifest in platform.desired().in_order().iter().filter(|manifest| manifest.stage == Stage::Controller)
-            {
-                world.apply("kubectl", &manifest.tree);
-            }
-        }
+        world.set_up(!first.has_controller);
         let (fleets, ends) = ([first, second], BTreeMap::new());
         Self {
             world: world.into(),
@@ -176,15 +160,12 @@ impl History {
         let has_own_name = matches!(self.neighbour, Neighbour::None | Neighbour::Rival);
         let has_crds = command == Command::Apply && fleet.has_controller && self.roll(3) > 0;
         Invocation {
-            slot,
-            fleet,
-            command,
             adopts: matches!(command, Command::Apply | Command::Teardown) && has_own_name && self.roll(4) == 0,
             allows_replace: command == Command::Apply && has_own_name && self.roll(2) == 0,
             crds: has_crds.then(|| self.roll(6) == 0 && !self.is_replayable),
             part_bytes: self.part_bytes,
             is_lively: !self.is_replayable,
-            mishap: Mishap::None,
+            ..Invocation::new(slot, fleet, command)
         }
     }
 

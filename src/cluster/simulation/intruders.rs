@@ -2,12 +2,14 @@
 
 use serde_json::json;
 
-use super::controller::pod_of;
+use super::controller::{HOME, pod_of};
+use super::fleets::{self, Fleet};
 use super::world::World;
 use crate::api::key as ours;
 use crate::arc;
 use crate::cluster::live::Live;
 use crate::kubernetes::{Kind, ObjectId};
+use crate::render::Stage;
 use crate::yaml::{Node, node};
 
 pub const TERRAFORM: &str = "Terraform";
@@ -22,6 +24,23 @@ fn object(kind: Kind<'_>, namespace: &str, name: &str, body: Node) -> Node {
 }
 
 impl World {
+    /// What a cluster has before any fleet comes.
+    pub fn set_up(&mut self, has_controller: bool) {
+        for name in ["n", "m", HOME] {
+            self.apply("setup", &node!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}}));
+        }
+        for crd in fleets::crds(false) {
+            self.apply("kubectl", &crd);
+        }
+        if has_controller {
+            let mut platform = Fleet::new("platform", HOME, "none");
+            platform.has_controller = true;
+            for manifest in platform.desired().in_order().iter().filter(|own| own.stage == Stage::Controller) {
+                self.apply("kubectl", &manifest.tree);
+            }
+        }
+    }
+
     fn pick(&mut self, is_fit: impl Fn(&Live) -> bool) -> Option<Live> {
         let fit = Vec::from_iter(self.store.all().filter(|live| !live.is_terminating() && is_fit(live)).cloned());
         self.rng.choice(fit)
@@ -125,7 +144,7 @@ impl World {
     }
 
     /// From a backup: the same objects with new UIDs, and one manager for all of their fields.
-    fn restore(&mut self, namespace: &str) {
+    pub fn restore(&mut self, namespace: &str) {
         let is_saved = |live: &&Live| {
             live.id.namespace == namespace
                 && live.fleet().is_some()

@@ -15,6 +15,7 @@ mod promises;
 mod run;
 
 mod history;
+mod rare;
 
 use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};

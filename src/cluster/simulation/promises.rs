@@ -101,7 +101,6 @@ impl Witness<'_> {
         if before.or(after).is_none_or(is_inventory) {
             return;
         }
-        let is_change = before.map(Live::content) != after.map(Live::content);
         self.check_planned(id, before, after);
         assert!(after.is_some() || !self.is_hopeless, "promise 3: {id} is deleted by a run that cannot succeed");
         if let Some(set) = before.filter(|set| after.is_none() && set.id.is(arc::SET) && self.command == Command::Apply)
@@ -116,10 +115,6 @@ impl Witness<'_> {
                 self.stopped.insert(scale_set);
             }
         }
-        let subject = before.and_then(|live| live.set().filter(|_| live.is_arcs())).unwrap_or(id.clone());
-        let [own, other] = [self.slot, 1 - self.slot].map(|slot| world.fleets[slot].has.contains(&subject));
-        let may_share = after.is_some() && (render::is_guard(id) || id.is(Kind::CRD) || own || !is_change);
-        assert!(!other || may_share, "promise 4: {id} is another fleet's");
         if let Some(tool) = world.tools.get(id) {
             let may_adopt = self.adopts && (*tool == TERRAFORM || self.command == Command::Teardown);
             // An earlier run that was told to adopt it may have been killed.
@@ -128,6 +123,20 @@ impl Witness<'_> {
                 "promise 4: {id} is {tool}'s"
             );
         }
+    }
+
+    pub fn check_is_not_the_other_fleets(
+        &self,
+        world: &World,
+        id: &ObjectId,
+        before: Option<&Live>,
+        after: Option<&Live>,
+    ) {
+        let is_change = before.map(Live::content) != after.map(Live::content);
+        let subject = before.and_then(|live| live.set().filter(|_| live.is_arcs())).unwrap_or(id.clone());
+        let [own, other] = [self.slot, 1 - self.slot].map(|slot| world.fleets[slot].has.contains(&subject));
+        let may_share = after.is_some() && (render::is_guard(id) || id.is(Kind::CRD) || own || !is_change);
+        assert!(!other || may_share || before.or(after).is_none(), "promise 4: {id} is another fleet's");
     }
 
     fn check_planned(&self, id: &ObjectId, before: Option<&Live>, after: Option<&Live>) {

@@ -17,6 +17,7 @@ use crate::cluster::api::{Answer, Cluster, Error, Request, Scope, Server, Verb};
 use crate::cluster::apply::{self, Goal, Options};
 use crate::cluster::doctor::{self, Repairs};
 use crate::cluster::executor::Ending;
+use crate::cluster::inventory::PART_BYTES;
 use crate::cluster::live::Live;
 use crate::cluster::restart;
 use crate::kubernetes::{Kind, ObjectId};
@@ -57,6 +58,14 @@ pub struct Invocation<'a> {
     pub mishap: Mishap<'a>,
 }
 
+impl<'a> Invocation<'a> {
+    /// With no flag and no mishap.
+    pub fn new(slot: usize, fleet: &'a Fleet, command: Command) -> Self {
+        let (adopts, allows_replace, crds, mishap) = Default::default();
+        Self { slot, fleet, command, adopts, allows_replace, crds, part_bytes: PART_BYTES, is_lively: true, mishap }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum End {
     Finished,
@@ -71,6 +80,7 @@ pub struct Outcome {
     pub end: End,
     pub output: String,
     pub writes: usize,
+    pub requests: usize,
 }
 
 struct Link<'a> {
@@ -84,6 +94,9 @@ struct Link<'a> {
     writes: RefCell<Vec<String>>,
     /// Those that it has made after another run has written its inventory.
     late_writes: Cell<usize>,
+    /// Whether something else has happened since it last read the inventories. No request can be made on condition
+    /// that another object is unchanged, so the step that it has just decided on goes out regardless.
+    is_past_the_fence: Cell<bool>,
     is_dead: Cell<bool>,
 }
 
@@ -110,7 +123,10 @@ impl Link<'_> {
                 self.elapsed.set(limit.max(self.elapsed.get()));
                 return Err(Error::Passing("it does not answer".to_owned()));
             }
-            Mishap::Meanwhile(at, happen) if at == number => happen(),
+            Mishap::Meanwhile(at, happen) if at == number => {
+                happen();
+                self.is_past_the_fence.set(is_write);
+            }
             _ => {}
         }
         self.let_the_world_go_on();
@@ -134,6 +150,7 @@ impl Link<'_> {
     fn serve(&self, request: &Request, is_write: bool) -> Answer {
         let (world, id) = (&mut *self.world.borrow_mut(), &request.id);
         if !is_write {
+            self.is_past_the_fence.set(self.is_past_the_fence.get() && !id.is(Kind::CONFIG_MAP));
             let is_covered = |other: &ObjectId| {
                 let is_listed = matches!(&request.verb, Verb::List(selector) if selector.is_empty())
                     && other.is(request.kind())
@@ -168,6 +185,9 @@ impl Link<'_> {
             world.fleets[witness.slot].adopted.extend(world.tools.keys().cloned());
         }
         witness.check_write(world, id, before.as_ref(), after);
+        if !self.is_past_the_fence.get() {
+            witness.check_is_not_the_other_fleets(world, id, before.as_ref(), after);
+        }
         let lost = Vec::from_iter(had.difference(&provisions(world, &witness.jobs)).cloned());
         assert!(lost.is_empty() || is_in_the_dark, "a write to {id} takes from a busy runner: {lost:?}");
         assert!(world.sets_sharing_a_scale_set() <= shared || is_in_the_dark, "{id} takes another set's scale set");
@@ -260,8 +280,9 @@ pub fn run(world: &RefCell<World>, invocation: Invocation<'_>) -> Outcome {
         "inventory": fleet.inventory.as_ref().map(|id| format!("{}/{}", id.namespace, id.name)),
         "oldCrds": invocation.crds,
     }));
-    let (elapsed, requests, writes, late_writes, is_dead) = Default::default();
-    let link = Link { world, invocation, witness, depth, elapsed, requests, writes, late_writes, is_dead };
+    let (elapsed, requests, writes, late_writes, is_past_the_fence, is_dead) = Default::default();
+    let link =
+        Link { world, invocation, witness, depth, elapsed, requests, writes, late_writes, is_past_the_fence, is_dead };
 
     let show = |text: &str| {
         link.witness.borrow_mut().output += text;
@@ -338,5 +359,5 @@ pub fn run(world: &RefCell<World>, invocation: Invocation<'_>) -> Outcome {
     for (key, value) in [("end", json!(format!("{end:?}"))), ("writes", json!(*writes)), ("objects", json!(objects))] {
         world.transcript[place][key] = value;
     }
-    Outcome { end, output: witness.output.clone(), writes: writes.len() }
+    Outcome { end, output: witness.output.clone(), writes: writes.len(), requests: link.requests.get() }
 }
