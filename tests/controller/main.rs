@@ -7,14 +7,16 @@
 mod api;
 #[path = "../support/cluster.rs"]
 mod cluster;
+#[path = "../support/github.rs"]
+mod github;
+#[path = "../support/kubelet.rs"]
+mod kubelet;
 #[path = "../support/mod.rs"]
 mod support;
-
-mod applying;
-mod github;
-mod kubelet;
+#[path = "../support/world.rs"]
 mod world;
 
+mod applying;
 mod changes;
 mod deleting;
 mod install;

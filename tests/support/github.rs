@@ -1,4 +1,5 @@
 //! As much of GitHub as the controller talks to, on loopback.
+#![allow(dead_code, reason = "each test crate uses its own part")]
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex, MutexGuard};

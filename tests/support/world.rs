@@ -1,4 +1,5 @@
 //! A cluster with ARC's controller and a GitHub, and what a scenario does in it.
+#![allow(dead_code, reason = "each test crate uses its own part")]
 
 use std::ops::Deref;
 use std::time::{Duration, Instant};
