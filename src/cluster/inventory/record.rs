@@ -121,7 +121,7 @@ impl Entry {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Hold {
     has_label: bool,
-    has_uid: bool,
+    pub has_uid: bool,
 }
 
 impl Inventory {

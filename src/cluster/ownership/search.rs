@@ -119,15 +119,26 @@ impl<'a> Ownership<'a> {
         // A restore changes every UID. A fleet that had the object then comes before one that had only announced it.
         let had_it = |inventory: &Inventory| inventory.entries.get(&live.id).is_some_and(|entry| entry.uid.is_some());
         let is_only_announced = own.is_some() && !had_it(&self.recorded) && live.our_fields().is_none();
+        // If both had a set of that name, its scale set tells whose it is now.
+        let has_other_scale_set = || {
+            let both = live.as_set().zip(self.desired.objects.get(&live.id));
+            both.is_some_and(|(set, manifest)| set.scale_set() != ScaleSetIdentity::of(&manifest.tree))
+        };
+        let gives_way = || is_only_announced || own.is_some_and(|own| !own.has_uid) && has_other_scale_set();
         self.others.iter().copied().filter(|other| other.inventory.declares(&live.id)).find(|other| {
             let hold = other.inventory.hold_on(live);
-            hold > own || hold == own && is_only_announced && had_it(&other.inventory)
+            hold > own || hold == own && gives_way() && had_it(&other.inventory)
         })
     }
 }
 
 pub(super) fn mismatch(found: &Identity, asked_for: &Identity) -> String {
     format!("the cluster has {}, and this is {}", found.environment_in_words(), asked_for.environment_in_words())
+}
+
+/// Whether `new` is that of a run that did not finish, and was taking over from the fleet of `old`.
+fn is_renaming(old: &Inventory, new: &Inventory) -> bool {
+    new.run.is_some() && old.identity.fleets.keys().all(|name| new.former_names.contains(name))
 }
 
 struct Search<'a> {
@@ -204,7 +215,12 @@ impl<'a> Search<'a> {
         let had_name = self.identity.fleets.keys().all(|name| inventory.former_names.contains(name));
         let is_likely = had_name || self.intent != Intent::Find && self.sets(stored).next().is_some();
         let are_single = self.desired.fleets.len() == 1 && stored.inventory.identity.fleets.len() == 1;
-        are_single && self.has_namespace(stored) && has_same_sets && is_likely
+        // That rename may have been taken back before any set got the new name, and the sets edited since.
+        let is_taken_back = || {
+            let has_our_label = |set: Set<'_>| set.fleet().is_some_and(|name| self.identity.fleets.contains_key(name));
+            had_name && places(self.desired).contains(stored.id()) && self.sets(stored).all(has_our_label)
+        };
+        are_single && self.has_namespace(stored) && (has_same_sets && is_likely || is_taken_back())
     }
 
     fn is_duplicate(&self, stored: &Stored, own: &Stored) -> bool {
@@ -213,7 +229,9 @@ impl<'a> Search<'a> {
             || theirs.run.is_some() && theirs.entries.keys().all(|id| ours.entries.contains_key(id))
             // A move that was cut short has emptied the one that is now expected again.
             || self.workloads(own).next().is_none() && self.shares_a_workload(stored);
-        theirs.identity.has_names_of(&ours.identity)
+        let is_left_from_rename = (is_renaming(theirs, ours) || is_renaming(ours, theirs))
+            && theirs.entries.iter().all(|(id, entry)| entry.uid.is_none() || ours.entries.contains_key(id));
+        (theirs.identity.has_names_of(&ours.identity) || is_left_from_rename)
             && theirs.identity.has_namespaces_of(&ours.identity)
             && theirs.identity.environment == ours.identity.environment
             && is_copy
