@@ -84,7 +84,9 @@ impl<'a> Assessment<'a> {
             .then_some(set)
         };
         let removed = fates.iter().filter(|(_, fate)| fate.is_deletion()).filter_map(|(live, _)| live.as_set());
-        let going = Vec::from_iter(removed.chain(items.iter().filter_map(is_going)));
+        let is_in_the_way = |set: &Set<'_>| options.goal == Goal::Apply && heirs.contains_key(&set.scale_set());
+        let unlisted = strays.going.iter().copied().filter(is_in_the_way);
+        let going = Vec::from_iter(removed.chain(items.iter().filter_map(is_going)).chain(unlisted));
         let going_ids = going.iter().map(|set| &set.live.id).collect();
         let mut successors = BTreeMap::new();
         for set in &going {

@@ -189,6 +189,9 @@ fn strays(assessment: &Assessment<'_>) -> Vec<String> {
         let title = "These have the fleet's label and are in no inventory, so they stay. --adopt takes them in and prunes them:";
         notes.push(format!("{title}{}", lines(near.iter().map(|live| &live.id))));
     }
+    for namespace in &assessment.strays.namespaces {
+        notes.push(format!("kept {}: it has the fleet's label, and is never pruned", namespace.id));
+    }
     if let Some(sets) = some_of(far.iter().map(|live| &live.id)) {
         notes.push(format!("kept {sets}: it has the fleet's label, but is in another namespace and in no inventory"));
     }

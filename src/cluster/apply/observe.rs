@@ -9,6 +9,7 @@ use super::keeping::Keeping;
 use super::options::{Goal, Options};
 use super::trial::{Tester, Trials};
 use super::versions::controller_pods;
+use crate::api::key as ours;
 use crate::cluster::api::{Cluster, Error, Request};
 use crate::cluster::desired::Desired;
 use crate::cluster::inventory::{Inventories, Inventory};
@@ -16,7 +17,7 @@ use crate::cluster::live::Live;
 use crate::cluster::ownership::{self, Ownership};
 use crate::cluster::snapshot::Snapshot;
 use crate::cluster::step::Journal;
-use crate::cluster::survey::{ARC_KINDS, Survey, distinct};
+use crate::cluster::survey::{ARC_KINDS, EVERYWHERE, Survey, distinct};
 use crate::kubernetes::{Kind, ObjectId};
 
 /// Through these a set needs further objects.
@@ -125,6 +126,7 @@ fn read_ownership(
 fn read_objects(survey: &mut Survey<'_>, desired: &Desired, recorded: &Inventory) -> Result<(), Error> {
     let namespaces = distinct(namespaces_in(recorded).chain(desired.namespaces()));
     list_arc(survey, &namespaces)?;
+    survey.list_labelled(Kind::NAMESPACE, EVERYWHERE, ours::FLEET)?;
     for kind in SURROUNDINGS {
         survey.list(kind, &namespaces)?;
     }

@@ -5,6 +5,7 @@
 use std::collections::HashSet;
 
 use super::search::Ownership;
+use super::standing::reconciler;
 use crate::arc;
 use crate::cluster::live::{Live, Set};
 use crate::kubernetes::Kind;
@@ -16,6 +17,10 @@ pub struct Strays<'a> {
     pub near: Vec<&'a Live>,
     /// Sets elsewhere that are more likely left from an earlier version of the file than another fleet's.
     pub far: Vec<&'a Live>,
+    /// Namespaces with no set in them. A run has to make that of its inventory before it can record anything.
+    pub namespaces: Vec<&'a Live>,
+    /// Sets that are being deleted already, and that nothing will bring back.
+    pub going: Vec<Set<'a>>,
 }
 
 impl<'a> Ownership<'a> {
@@ -30,9 +35,14 @@ impl<'a> Ownership<'a> {
                 && !self.others.iter().any(|other| other.inventory.holds(live))
         };
         let mut strays = Strays::default();
-        for live in self.labelled().filter(is_unlisted).filter(|live| !live.is_terminating()) {
+        for live in self.labelled().filter(is_unlisted) {
             let set = live.as_set();
-            if namespaces.contains(&live.id.namespace)
+            if live.is_terminating() {
+                strays.going.extend(set.filter(|_| reconciler(live).is_none()));
+            } else if live.id.is(Kind::NAMESPACE) {
+                let is_empty = self.snapshot.sets().all(|set| set.id.namespace != live.id.name);
+                strays.namespaces.extend(is_empty.then_some(live));
+            } else if namespaces.contains(&live.id.namespace)
                 || set.is_some_and(|set| scale_sets.contains_key(&set.scale_set()))
             {
                 strays.near.push(live);

@@ -109,6 +109,12 @@ impl Fleet {
         }
     }
 
+    /// A new name for the scale set of the runner `a`.
+    pub fn with_a_runner_renamed(mut self) -> Self {
+        self.runners = [("c", self.runners["a"].clone()), ("b", self.runners["b"].clone())].into();
+        self
+    }
+
     pub fn with_a_role(mut self) -> Self {
         self.runners.values_mut().for_each(|runner| runner.has_account = true);
         self

@@ -4,8 +4,10 @@ use std::cell::RefCell;
 
 use super::fleets::Fleet;
 use super::promises::Command;
-use super::run::{End, Invocation, Mishap, run};
+use super::run::{End, Invocation, Mishap, land, run};
 use super::world::World;
+use crate::arc;
+use crate::kubernetes::Kind;
 
 fn cluster() -> RefCell<World> {
     let mut world = World::new(0);
@@ -19,7 +21,11 @@ fn apply(slot: usize, fleet: &Fleet) -> Invocation<'_> {
 
 #[track_caller]
 fn finish(world: &RefCell<World>, invocation: Invocation<'_>) -> String {
-    let outcome = run(world, invocation);
+    let mut outcome = run(world, invocation);
+    if outcome.end == End::Waiting {
+        while world.borrow_mut().finish_job() {}
+        outcome = run(world, invocation);
+    }
     assert_eq!(outcome.end, End::Finished, "{}", outcome.output);
     outcome.output
 }
@@ -49,4 +55,67 @@ fn an_adoption_leaves_what_another_fleet_has_made_meanwhile() {
     let (old, other) = (Fleet::new("ci", "n", "acme"), Fleet::new("two", "n", "other").with_own_names().with_a_role());
     let new = old.clone().with_a_role();
     interleave(&old, Invocation { adopts: true, ..apply(0, &new) }, apply(1, &other));
+}
+
+#[test]
+fn after_a_restore_a_set_stays_with_the_environment_that_made_it_last() {
+    let [mut production, mut staging] = [(); 2].map(|()| Fleet::new("ci", "n", "acme"));
+    (production.environment, staging.environment) = (Some("production"), Some("staging"));
+    staging.inventory = Some(Kind::CONFIG_MAP.id("n", "staging"));
+    let world = cluster();
+    finish(&world, apply(0, &production));
+    delete_sets(&mut world.borrow_mut());
+    (0..5).for_each(|_| world.borrow_mut().reconcile());
+    finish(&world, apply(1, &staging));
+    world.borrow_mut().restore("n");
+
+    assert_eq!(run(&world, apply(0, &production)).end, End::Refused);
+    finish(&world, apply(1, &staging));
+}
+
+fn delete_sets(world: &mut World) {
+    for set in world.store.of(arc::SET) {
+        world.delete("kubectl", &set.id);
+    }
+}
+
+#[test]
+fn a_namespace_that_no_inventory_came_to_record_is_named() {
+    let (world, mut fleet) = (cluster(), Fleet::new("ci", "n", "acme"));
+    fleet.namespace = "k";
+    assert_eq!(run(&world, Invocation { mishap: Mishap::Kill(1, false), ..apply(0, &fleet) }).end, End::Killed);
+
+    fleet.namespace = "n";
+    assert!(finish(&world, apply(0, &fleet)).contains("kept Namespace k"));
+}
+
+#[test]
+fn a_run_waits_for_an_unrecorded_set_that_is_being_deleted() {
+    let (world, fleet) = (cluster(), Fleet::new("ci", "n", "acme"));
+    for manifest in fleet.desired().in_order() {
+        world.borrow_mut().apply("kubectl", &manifest.tree);
+    }
+    world.borrow_mut().reconcile();
+    delete_sets(&mut world.borrow_mut());
+
+    finish(&world, apply(0, &fleet.with_a_runner_renamed()));
+}
+
+/// The killed run's last write is held back until the rename has been taken back.
+#[test]
+fn a_late_write_of_a_rename_that_was_taken_back_is_taken_in() {
+    let old = Fleet::new("ci", "n", "acme");
+    let mut new = old.clone();
+    new.name = "runners";
+    for writes in 0..3 {
+        let world = cluster();
+        finish(&world, apply(0, &old));
+        run(&world, Invocation { mishap: Mishap::Kill(writes, true), ..apply(0, &new) });
+        let late = world.borrow_mut().in_flight.take();
+        finish(&world, apply(0, &old));
+        world.borrow_mut().in_flight = late;
+        land(&mut world.borrow_mut());
+
+        finish(&world, apply(0, &old.clone().with_a_runner_renamed()));
+    }
 }
