@@ -210,9 +210,11 @@ impl Witness<'_> {
     pub fn check_failure(&self, world: &World) {
         let serving = world.store.of(arc::SET).into_iter().filter(|set| !set.is_terminating());
         let serving = HashSet::<_>::from_iter(serving.map(|set| ScaleSetIdentity::of(set.tree())));
-        // A run that has overtaken this one may have made its sets, from a later commit.
+        // A run that has overtaken this one may have made its sets, or deleted one that it made, for a later commit.
         let is_live = |id: &ObjectId| world.store.get(id).is_some_and(|set| !set.is_terminating());
-        if self.output.contains("Stopped: another run") && self.desired.sets().all(|set| is_live(&set.id)) {
+        let is_named = |id: &ObjectId| self.output.contains(&format!("{id} is not made yet, so no job starts there"));
+        let is_accounted_for = self.desired.sets().all(|set| is_live(&set.id) || is_named(&set.id));
+        if self.output.contains("Stopped: another run") && is_accounted_for {
             return;
         }
         let says_so = self.output.contains("Service is stopped");
