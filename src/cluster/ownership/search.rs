@@ -179,6 +179,12 @@ impl<'a> Search<'a> {
             || stored.inventory.entries.keys().any(|id| id.is(arc::SET) && !is_known(id))
     }
 
+    /// While an inventory moves, its copy may be the one that holds the objects.
+    fn is_spent(&self, stored: &Stored) -> bool {
+        let mut copies = self.all.iter().filter(|other| other.id() == stored.id() || self.is_duplicate(other, stored));
+        !copies.any(|copy| self.is_in_force(copy))
+    }
+
     fn has_environment(&self, stored: &Stored) -> bool {
         !self.desired.knows_environment() || stored.inventory.identity.environment == self.identity.environment
     }
@@ -268,7 +274,7 @@ impl<'a> Search<'a> {
         let expected = at_place.iter().copied().find(is_expected);
         let own = expected.or_else(moved).or_else(idle).or_else(renamed).or_else(doubtful).or_else(replaced);
         match own.or(in_the_way) {
-            Some(stored) if replaces && (own.is_some() || self.has_name(stored)) || !self.is_in_force(stored) => {
+            Some(stored) if replaces && (own.is_some() || self.has_name(stored)) || self.is_spent(stored) => {
                 (Some(stored), None)
             }
             Some(_) if own.is_none() && self.intent == Intent::Find => (None, None),

@@ -119,3 +119,22 @@ fn a_late_write_of_a_rename_that_was_taken_back_is_taken_in() {
         finish(&world, apply(0, &old.clone().with_a_runner_renamed()));
     }
 }
+
+/// An inventory in several parts is emptied before it is deleted.
+#[test]
+fn no_other_environment_takes_over_while_an_inventory_moves() {
+    let [mut production, mut staging] = [(); 2].map(|()| Fleet::new("ci", "n", "acme"));
+    (production.environment, staging.environment) = (Some("production"), Some("staging"));
+    let mut moved = production.clone();
+    moved.inventory = Some(Kind::CONFIG_MAP.id("n", "elsewhere"));
+    for writes in 0.. {
+        let world = cluster();
+        finish(&world, Invocation { part_bytes: 400, ..apply(0, &production) });
+        let end =
+            run(&world, Invocation { part_bytes: 400, mishap: Mishap::Kill(writes, false), ..apply(0, &moved) }).end;
+        assert_eq!(run(&world, apply(1, &staging)).end, End::Refused);
+        if end == End::Finished {
+            break;
+        }
+    }
+}
