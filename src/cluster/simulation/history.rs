@@ -228,6 +228,16 @@ impl History {
             ..self.invocation(0, &fleet, Command::Apply)
         };
         let mut outcome = run(&self.world, invocation);
+        // A fleet that has both a new name and other sets than its inventory is told to name that inventory.
+        let mut advised = fleet.clone();
+        if let Some((_, advice)) = outcome.output.split_once("under a new name or namespace, add `--inventory ")
+            && is_alone
+        {
+            let (namespace, name) = advice.split('`').next().unwrap().split_once('/').unwrap();
+            advised.inventory = Some(Kind::CONFIG_MAP.id(namespace, name));
+            invocation.fleet = &advised;
+            outcome = run(&self.world, invocation);
+        }
         // Jobs go on starting while it runs.
         for _ in 0..5 {
             if outcome.end == End::Waiting {
