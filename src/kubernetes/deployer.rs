@@ -12,9 +12,12 @@ pub enum Deployer {
     Other,
 }
 
+/// The label that names the Kustomization which has applied an object.
+pub const FLUX_KUSTOMIZATION: &str = "kustomize.toolkit.fluxcd.io/name";
+
 /// The labels and annotations by which Argo CD and Flux find their objects again.
 const TRACKING_KEYS: [(Deployer, &str); 4] = [
-    (Deployer::Flux, "kustomize.toolkit.fluxcd.io/name"),
+    (Deployer::Flux, FLUX_KUSTOMIZATION),
     (Deployer::Flux, "helm.toolkit.fluxcd.io/name"),
     (Deployer::ArgoCd, "argocd.argoproj.io/tracking-id"),
     (Deployer::ArgoCd, "argocd.argoproj.io/instance"),

@@ -6,7 +6,7 @@ use std::fmt;
 
 use smol_str::SmolStr;
 
-pub use deployer::Deployer;
+pub use deployer::{Deployer, FLUX_KUSTOMIZATION};
 
 use crate::yaml::Node;
 

@@ -10,10 +10,13 @@ use super::object::{Draft, Object};
 use super::order::Stage;
 use crate::api::key as ours;
 use crate::arc::{self, Feature, key};
-use crate::kubernetes::{Kind, RBAC_GROUP as RBAC};
+use crate::kubernetes::{FLUX_KUSTOMIZATION, Kind, RBAC_GROUP as RBAC};
 use crate::references::{Holder, Purpose, Reference, TABLE};
 use crate::resolve::Fleet;
 use crate::yaml::{Node, node};
+
+/// The annotation on what `kpt live` has applied.
+const KPT_INVENTORY: &str = "config.k8s.io/owning-inventory";
 
 struct Policy<'a> {
     name: &'static str,
@@ -43,11 +46,7 @@ pub(super) fn objects(fleet: &Fleet) -> Vec<Object> {
         manager_policy(),
         references_policy("credentials", &Holder::SET, None),
         // Old runners deregister with the Secret that they started with. One that drains lasts as long as its jobs.
-        references_policy(
-            "credentials-draining",
-            &Holder::EPHEMERAL_SET,
-            Some("has(params.metadata.deletionTimestamp)"),
-        ),
+        references_policy("credentials-draining", &Holder::EPHEMERAL_SET, Some(&may_run_jobs())),
     ];
     // An ephemeral set that is changed in place names only the newest Secret, while busy runners need theirs.
     let has_job = Some("params.?status.?jobId.orValue(\"\") != \"\"");
@@ -56,6 +55,25 @@ pub(super) fn objects(fleet: &Fleet) -> Vec<Object> {
         .has(Feature::OneEphemeralSet)
         .then(|| references_policy("credentials-running", &Holder::RUNNER, has_job));
     policies.iter().chain(&running).flat_map(|policy| policy.objects(fleet)).collect()
+}
+
+/// CEL: whether the runners of `params`, an ephemeral set, count as using `oldObject`.
+///
+/// kpt, Flux and Argo CD's last wave prune right after they have changed the set, before the controller has begun to
+/// drain the old runners. They try again, so for what they prune any runner counts.
+fn may_run_jobs() -> String {
+    let annotation = |key: &str| select("oldObject", &["metadata", "annotations", key]);
+    let pruned_after_sets = [
+        format!("{}.hasValue()", annotation(KPT_INVENTORY)),
+        format!("{}.hasValue()", select("oldObject", &["metadata", "labels", FLUX_KUSTOMIZATION])),
+        format!(
+            "{}.orValue(\"\").contains(\"PruneLast=true\") && \
+                oldObject.metadata.?managedFields.orValue([]).exists(entry, entry.manager == \"argocd-controller\")",
+            annotation(ours::SYNC_OPTIONS)
+        ),
+    ];
+    let has_runners = "params.?status.?currentReplicas.orValue(0) > 0";
+    format!("(has(params.metadata.deletionTimestamp) || {has_runners} && ({}))", pruned_after_sets.join(" || "))
 }
 
 /// A CEL string. JSON's escapes are a subset of CEL's.
@@ -224,11 +242,12 @@ impl Policy<'_> {
         };
         let controller = format!("system:serviceaccount:{}:{}", fleet.controller.namespace, fleet.controller.account);
         let is_someone_else = format!("request.userInfo.username != {}", quoted(&controller));
-        let advice = format!(
-            "Delete the runner scale sets first and wait for them (`runner-fleet teardown` does), or annotate this \
-                object {}=true.",
-            ours::ALLOW_DELETE
-        );
+        let first = if self.witness == arc::EPHEMERAL_SET || self.witness == arc::RUNNER {
+            "Try again when those runners have gone"
+        } else {
+            "Delete the runner scale sets first and wait for them (`runner-fleet teardown` does)"
+        };
+        let advice = format!("{first}, or annotate this object {}=true.", ours::ALLOW_DELETE);
         let message = format!(
             "{} + params.metadata.namespace + \"/\" + params.metadata.name + {}",
             quoted(&format!("the {} ", self.witness.name)),

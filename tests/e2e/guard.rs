@@ -146,6 +146,34 @@ fn what_a_draining_runners_pod_uses_is_kept_until_it_has_gone() {
     assert_refused(&cluster, &used, false);
 }
 
+#[test]
+fn what_a_host_prunes_right_after_changing_the_set_is_kept_while_any_runner_uses_it() {
+    let cluster = Cluster::start();
+    let objects = cluster.apply_fleet("fleet.yaml", &fleet("{lifecycle: {guard: true}}"));
+    arc::reconcile(&cluster, &objects);
+    let account = ["serviceaccount ci-runner -n arc-runners"];
+    let set_runners = |count: u8| {
+        cluster.patch(
+            "ephemeralrunnerset web-small-abcde -n arc-runners --subresource=status",
+            &json!({"status": {"currentReplicas": count}}),
+        );
+    };
+    for mark in [
+        "annotate {} config.k8s.io/owning-inventory=id",
+        "label {} kustomize.toolkit.fluxcd.io/name=runners",
+        "label {} app=runners --field-manager=argocd-controller",
+    ] {
+        cluster.kubectl(&format!("delete {}", account[0])).ok();
+        cluster.apply(&objects);
+        set_runners(1);
+        assert_refused(&cluster, &account, false);
+        cluster.kubectl(&mark.replace("{}", account[0])).ok();
+        assert_refused(&cluster, &account, true);
+        set_runners(0);
+        assert_refused(&cluster, &account, false);
+    }
+}
+
 /// 0.14's CRDs serve here, for a fleet with no set of its own.
 #[test]
 fn from_0_15_a_secret_is_kept_while_a_runner_names_it() {
