@@ -19,6 +19,8 @@ pub struct Application<'a> {
     pub uses_sidecar: bool,
     /// Whether it runs under the guard of another fleet.
     pub is_tenant: bool,
+    /// Whether Argo CD is 3.2 or later, where a retry can take the newest commit.
+    pub retries_newest: bool,
 }
 
 impl Application<'_> {
@@ -60,10 +62,21 @@ impl Application<'_> {
                         "PrunePropagationPolicy=background",
                         (self.is_tenant.then_some("PruneLast=true")),
                     ],
-                    // The guard refuses to prune what a job still uses, and GitHub lets a job run for six hours.
-                    "retry": {"limit": 40, "backoff": {"duration": "15s", "factor": 2, "maxDuration": "10m"}},
+                    "retry": (self.retry()),
                 },
             },
+        })
+    }
+
+    /// No other sync starts while one is being retried.
+    ///
+    /// The guard refuses to prune what a job still uses, and GitHub lets a job run for six hours. But where each retry
+    /// repeats the old commit, the retries have to end soon, or a bad commit would block its own revert.
+    fn retry(&self) -> Node {
+        node!({
+            "refresh": (self.retries_newest.then_some(true)),
+            "limit": (if self.retries_newest { 200 } else { 4 }),
+            "backoff": {"duration": "10s", "factor": 2, "maxDuration": "2m"},
         })
     }
 }

@@ -3,23 +3,21 @@
 use crate::arc::{self, key};
 use crate::yaml::{self, Node, Style, node};
 
-const HEALTH: [(&str, &str); 5] = [
-    ("actions.github.com_AutoscalingListener", include_str!("health/autoscaling_listener.lua")),
-    (
-        "actions.github.com_AutoscalingRunnerSet",
-        concat!(include_str!("health/counts.lua"), "\n", include_str!("health/autoscaling_runner_set.lua")),
-    ),
-    ("actions.github.com_EphemeralRunner", include_str!("health/ephemeral_runner.lua")),
-    (
-        "actions.github.com_EphemeralRunnerSet",
-        concat!(include_str!("health/counts.lua"), "\n", include_str!("health/ephemeral_runner_set.lua")),
-    ),
-    ("actions.summerwind.dev_Runner", include_str!("health/legacy_runner.lua")),
+const WAITING: &str = include_str!("health/waiting.lua");
+const COUNTS: &str = include_str!("health/counts.lua");
+
+/// Each kind's script, in parts.
+const HEALTH: [(&str, &[&str]); 5] = [
+    ("actions.github.com_AutoscalingListener", &[include_str!("health/autoscaling_listener.lua")]),
+    ("actions.github.com_AutoscalingRunnerSet", &[WAITING, COUNTS, include_str!("health/autoscaling_runner_set.lua")]),
+    ("actions.github.com_EphemeralRunner", &[include_str!("health/ephemeral_runner.lua")]),
+    ("actions.github.com_EphemeralRunnerSet", &[WAITING, COUNTS, include_str!("health/ephemeral_runner_set.lua")]),
+    ("actions.summerwind.dev_Runner", &[include_str!("health/legacy_runner.lua")]),
 ];
 
 pub fn config(namespace: &str) -> Node {
     let mut data = Node::map(
-        HEALTH.map(|(kind, script)| (format!("resource.customizations.health.{kind}").into(), script.into())),
+        HEALTH.map(|(kind, parts)| (format!("resource.customizations.health.{kind}").into(), parts.join("\n").into())),
     );
     let ignored = yaml::to_yaml(&node!({"jsonPointers": (written_by_controller())}), Style::Ordered);
     data.set(&[&format!("resource.customizations.ignoreDifferences.{}_{}", arc::GROUP, arc::SET.name)], ignored);

@@ -54,6 +54,9 @@ enum Command {
         /// The fleet has no guard of its own, and runs under another fleet's
         #[arg(long)]
         tenant: bool,
+        /// Your Argo CD's version, if it is older than 3.2: those cannot retry with the newest commit
+        #[arg(long, value_name = "VERSION", value_parser = major_and_minor)]
+        argocd_version: Option<(u32, u32)>,
     },
     /// The repo-server's set-up, as patches for Argo CD's objects
     ///
@@ -98,12 +101,17 @@ enum Part {
     Deployment,
 }
 
+fn major_and_minor(version: &str) -> Result<(u32, u32), &'static str> {
+    let mut numbers = version.trim_start_matches('v').split('.').map(|number| number.parse().ok());
+    numbers.next().flatten().zip(numbers.next().flatten()).ok_or("write it as 3.1 or v3.1.8")
+}
+
 impl Argocd {
     pub(super) fn run(self) -> Output {
         let namespace = &self.namespace;
         let manifests = match &self.command {
             Command::Config => vec![argocd::config(namespace)],
-            Command::Application { repo, path, env, revision, name, project, sidecar, tenant } => {
+            Command::Application { repo, path, env, revision, name, project, sidecar, tenant, argocd_version } => {
                 vec![
                     Application {
                         name,
@@ -115,6 +123,7 @@ impl Argocd {
                         environment: env.as_deref(),
                         uses_sidecar: *sidecar,
                         is_tenant: *tenant,
+                        retries_newest: argocd_version.is_none_or(|version| version >= (3, 2)),
                     }
                     .manifest(),
                 ]

@@ -9,7 +9,11 @@ fn config() -> Value {
 }
 
 fn health(config: &Value, kind: &str, object: &Value) -> (String, String) {
-    let lua = Lua::new_with(StdLib::TABLE, LuaOptions::default()).unwrap();
+    let lua = Lua::new_with(StdLib::TABLE | StdLib::OS, LuaOptions::default()).unwrap();
+    // Argo CD has these two functions of `os`, and only by `require`.
+    let safe_os =
+        "local safe = {os = {time = os.time, date = os.date}}; os = nil; function require(name) return safe[name] end";
+    lua.load(safe_os).exec().unwrap();
     assert!(lua.load("return string == nil and math == nil").eval::<bool>().unwrap());
     lua.globals().set("obj", lua.to_value(object).unwrap()).unwrap();
     let result: mlua::Table = lua.load(text(&config[format!("resource.customizations.health.{kind}")])).eval().unwrap();
@@ -91,6 +95,70 @@ fn a_0_15_set_has_no_counts_and_may_be_behind() {
         assert!(status == "Healthy" && !message.contains("0 runners"), "{message}");
     }
     assert_eq!(health(&config, LISTENER, &json!({"spec": {"phase": "Stopped"}})).0, "Suspended");
+}
+
+#[test]
+fn an_outdated_set_stays_degraded_when_it_is_edited() {
+    let set = json!({"metadata": {"generation": 3}, "status": {"phase": "Outdated", "observedGeneration": 2}});
+    assert_eq!(health(&config(), SET_HEALTH, &set).0, "Degraded");
+}
+
+/// A sync would wait for it, and apply no later commit.
+#[test]
+fn no_set_is_progressing_for_long() {
+    let config = config();
+    let ago =
+        |seconds| (jiff::Timestamp::now() - jiff::SignedDuration::from_secs(seconds)).strftime("%FT%TZ").to_string();
+    for (version, id, status, awaited) in [
+        ("0.13.1", None, "", "register"),
+        ("0.14.2", None, "", "register"),
+        ("0.14.2", None, "{phase: Pending}", "register"),
+        ("0.14.2", Some("1"), "", "the controller"),
+        ("0.14.2", Some("1"), "{phase: Pending}", "the listener"),
+        ("0.15.1", Some("1"), "{phase: Running, observedGeneration: 1}", "the controller"),
+    ] {
+        for (last_write, expected) in [(0, "Progressing"), (130, "Degraded")] {
+            let mut set = json!({"metadata": {"generation": 2, "creationTimestamp": ago(9000),
+                "labels": {"app.kubernetes.io/version": version}, "managedFields": [{"time": ago(last_write)}, {}, {"time": ago(900)}]}});
+            if let Some(id) = id {
+                set["metadata"]["annotations"] = json!({"runner-scale-set-id": id});
+            }
+            if !status.is_empty() {
+                set["status"] = yaml(status);
+            }
+            let found = health(&config, SET_HEALTH, &set);
+            assert!(found.0 == expected && found.1.contains(awaited), "{set}: {found:?}");
+        }
+    }
+}
+
+#[test]
+fn retries_take_the_newest_commit_or_end_soon() {
+    let application = |flags: &[&str]| run(&[&["argocd", "application", "--repo=r", "--path=p"], flags].concat(), "");
+    let retry = |flags: &[&str]| application(flags).objects()[0]["spec"]["syncPolicy"]["retry"].take();
+    let backoff = json!({"duration": "10s", "factor": 2, "maxDuration": "2m"});
+    for flags in [&[][..], &["--argocd-version=3.2"], &["--argocd-version=v3.10.1"], &["--argocd-version=4.0"]] {
+        assert_eq!(retry(flags), json!({"refresh": true, "limit": 200, "backoff": backoff}));
+    }
+    // Their CRD refuses `refresh`.
+    for version in ["2.14", "v3.1.8"] {
+        assert_eq!(retry(&["--argocd-version", version]), json!({"limit": 4, "backoff": backoff}));
+    }
+    application(&["--argocd-version=latest"]).exits(2).says(&["write it as 3.1"]);
+}
+
+#[test]
+fn a_claim_is_in_the_wave_of_the_sets_unless_it_names_one() {
+    let wave = |annotations: &str| {
+        let claim = format!(
+            "{{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {{name: cache, annotations: {annotations}}},
+              spec: {{accessModes: [ReadWriteMany], resources: {{requests: {{storage: 1Gi}}}}}}}}"
+        );
+        let objects = render(&format!("{{defaults: {{objects: {{cache: {claim}}}}}}}")).objects();
+        find(&objects, "PersistentVolumeClaim", "cache")["metadata"]["annotations"]["argocd.argoproj.io/sync-wave"]
+            .clone()
+    };
+    assert_eq!([wave("{}"), wave("{argocd.argoproj.io/sync-wave: '-3'}")], ["1", "-3"]);
 }
 
 #[test]

@@ -25,7 +25,7 @@ fn the_manuals_commands_keep_all_that_an_installation_has() {
     let cluster = Cluster::start();
     let page = read("docs/argocd.md");
     let scripts: Vec<_> =
-        code_blocks(&page).into_iter().filter(|(_, script)| script.contains("kubectl patch")).collect();
+        code_blocks(&page).into_iter().filter(|(_, script)| script.contains("--patch-file")).collect();
     assert_eq!(scripts.len(), 3);
     for (deployment, container, flag) in [
         ("argocd-repo-server", "argocd-repo-server", ""),

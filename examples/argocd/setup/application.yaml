@@ -34,8 +34,9 @@ spec:
     - ServerSideApply=true
     - PrunePropagationPolicy=background
     retry:
-      limit: 40
+      refresh: true
+      limit: 200
       backoff:
-        duration: "15s"
+        duration: "10s"
         factor: 2
-        maxDuration: 10m
+        maxDuration: 2m

@@ -14,9 +14,30 @@ data:
     end
     return { status = "Healthy", message = "See the listener's pod" }
   resource.customizations.health.actions.github.com_AutoscalingRunnerSet: |
+    local metadata = obj.metadata or {}
+
+    -- A sync may wait for a Progressing object for ever, and no later commit is applied meanwhile. So after two minutes
+    -- without a write it is Degraded: that fails the sync, and the retry takes the newest commit.
+    local function waiting_for(what)
+      local written = metadata.creationTimestamp or ""
+      for _, entry in ipairs(metadata.managedFields or {}) do
+        if (entry.time or "") > written then
+          written = entry.time
+        end
+      end
+      if written ~= "" then
+        -- Given a time, Argo CD's os.date ignores the "!" and prints the local one.
+        local os = require("os")
+        if written < os.date("%Y-%m-%dT%H:%M:%SZ", os.time(os.date("!*t")) - 120) then
+          return { status = "Degraded", message = "Stuck; `runner-fleet status` says why. Waiting for " .. what }
+        end
+      end
+      return { status = "Progressing", message = "Waiting for " .. what }
+    end
+
     -- There is no string library here, so versions are compared as text, where 0.9 sorts after 0.14.
     local function is_at_least(minor)
-      local labels = obj.metadata and obj.metadata.labels or {}
+      local labels = metadata.labels or {}
       local version = labels["app.kubernetes.io/version"] or ""
       return version >= minor and not (version >= "0.9." and version < "0.9/")
     end
@@ -34,7 +55,7 @@ data:
       if status.phase == "Outdated" then
         return { status = "Degraded", message = "Outdated: GitHub refused the runner's version; update its image. " .. counts }
       elseif status.phase == "Pending" then
-        return { status = "Progressing", message = "Waiting for the listener. " .. counts }
+        return waiting_for("the listener. " .. counts)
       elseif failed > 0 and running == 0 and pending == 0 then
         return { status = "Degraded", message = counts }
       end
@@ -42,11 +63,18 @@ data:
     end
 
     local status = obj.status or {}
-    local generation = obj.metadata and obj.metadata.generation or 0
+    local generation = metadata.generation or 0
+    local lacks_id = metadata.creationTimestamp ~= nil and (metadata.annotations or {})["runner-scale-set-id"] == nil
 
-    -- From ARC 0.14 the controller always writes a phase; before, an idle set may have no status at all.
-    if (is_at_least("0.14") and obj.status == nil) or (status.observedGeneration or generation) < generation then
-      return { status = "Progressing", message = "Waiting for the controller" }
+    -- From ARC 0.15 an Outdated set stays behind its generation.
+    if status.phase ~= "Outdated" then
+      if lacks_id and (obj.status == nil or status.phase == "Pending") then
+        return waiting_for("the controller to register the set at GitHub")
+      end
+      -- From ARC 0.14 the controller always writes a phase; before, an idle set may have no status at all.
+      if (is_at_least("0.14") and obj.status == nil) or (status.observedGeneration or generation) < generation then
+        return waiting_for("the controller")
+      end
     end
     return health_by_counts(status, status.currentRunners)
   resource.customizations.health.actions.github.com_EphemeralRunner: |
@@ -68,9 +96,30 @@ data:
     end
     return { status = "Progressing", message = message == "" and "Waiting for the pod" or message }
   resource.customizations.health.actions.github.com_EphemeralRunnerSet: |
+    local metadata = obj.metadata or {}
+
+    -- A sync may wait for a Progressing object for ever, and no later commit is applied meanwhile. So after two minutes
+    -- without a write it is Degraded: that fails the sync, and the retry takes the newest commit.
+    local function waiting_for(what)
+      local written = metadata.creationTimestamp or ""
+      for _, entry in ipairs(metadata.managedFields or {}) do
+        if (entry.time or "") > written then
+          written = entry.time
+        end
+      end
+      if written ~= "" then
+        -- Given a time, Argo CD's os.date ignores the "!" and prints the local one.
+        local os = require("os")
+        if written < os.date("%Y-%m-%dT%H:%M:%SZ", os.time(os.date("!*t")) - 120) then
+          return { status = "Degraded", message = "Stuck; `runner-fleet status` says why. Waiting for " .. what }
+        end
+      end
+      return { status = "Progressing", message = "Waiting for " .. what }
+    end
+
     -- There is no string library here, so versions are compared as text, where 0.9 sorts after 0.14.
     local function is_at_least(minor)
-      local labels = obj.metadata and obj.metadata.labels or {}
+      local labels = metadata.labels or {}
       local version = labels["app.kubernetes.io/version"] or ""
       return version >= minor and not (version >= "0.9." and version < "0.9/")
     end
@@ -88,7 +137,7 @@ data:
       if status.phase == "Outdated" then
         return { status = "Degraded", message = "Outdated: GitHub refused the runner's version; update its image. " .. counts }
       elseif status.phase == "Pending" then
-        return { status = "Progressing", message = "Waiting for the listener. " .. counts }
+        return waiting_for("the listener. " .. counts)
       elseif failed > 0 and running == 0 and pending == 0 then
         return { status = "Degraded", message = counts }
       end

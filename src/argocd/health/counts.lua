@@ -1,6 +1,6 @@
 -- There is no string library here, so versions are compared as text, where 0.9 sorts after 0.14.
 local function is_at_least(minor)
-  local labels = obj.metadata and obj.metadata.labels or {}
+  local labels = metadata.labels or {}
   local version = labels["app.kubernetes.io/version"] or ""
   return version >= minor and not (version >= "0.9." and version < "0.9/")
 end
@@ -18,7 +18,7 @@ local function health_by_counts(status, current)
   if status.phase == "Outdated" then
     return { status = "Degraded", message = "Outdated: GitHub refused the runner's version; update its image. " .. counts }
   elseif status.phase == "Pending" then
-    return { status = "Progressing", message = "Waiting for the listener. " .. counts }
+    return waiting_for("the listener. " .. counts)
   elseif failed > 0 and running == 0 and pending == 0 then
     return { status = "Degraded", message = counts }
   end
