@@ -85,6 +85,8 @@ kinds! {
     INVALID_CHECK = Error "invalid-check";
     /// Two different objects have one kind, namespace and name: from two fleets, or from a fleet and the user.
     OBJECT_CLASH = Error "object-clash";
+    /// Under kpt, `selectors` or `exclude` hide the generated objects from the function, which would add them again.
+    HIDDEN_OUTPUT = Error "hidden-output";
     /// `check` on a folder: a kustomization there pins ARC's CRDs to another version than `arcVersion`.
     CRD_VERSION = Error "crd-version";
     /// `check`, `plan`, `apply`: a kustomization changes the fleet, or its output's names, where they cannot see it.

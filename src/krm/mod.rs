@@ -4,6 +4,7 @@ mod bookkeeping;
 mod package;
 mod request;
 mod response;
+mod selectors;
 
 use std::collections::{HashMap, HashSet};
 
@@ -63,13 +64,25 @@ fn combine<'a>(
         let help = "remove that one, or rename one of the two; for an account, write `create: false`";
         diagnostics.push(kind::OBJECT_CLASH.at(&object.origin, message, help));
     }
+    diagnostics.extend(selectors::hidden_output(request, rendered));
     diagnostics.all_clear()?;
     let objects: Box<dyn Iterator<Item = Node>> = if request.is_package {
         Box::new(package::place(request, rendered, &earlier, &theirs).into_iter())
     } else {
         Box::new(rendered.objects.iter().map(Object::manifest).chain(rendered.fleets.iter().filter_map(receipt)))
     };
-    Ok(kept.into_iter().map(Output::Item).chain(objects.map(Output::Object)))
+    Ok(kept.into_iter().map(|item| passed_on(request, item)).chain(objects.map(Output::Object)))
+}
+
+/// The ConfigMap that chooses an environment is marked as local, or `kpt live` would apply it to the namespace `default`.
+fn passed_on<'a>(request: &Request, item: &'a Item) -> Output<'a> {
+    let is_unmarked = request.is_package && !item.node["metadata"]["annotations"].has(ours::LOCAL_CONFIG);
+    if is_unmarked && api::chosen_environment(&item.node).is_some() {
+        let mut marked = item.node.clone();
+        marked.set(&["metadata", "annotations", ours::LOCAL_CONFIG], "true");
+        return Output::Object(marked);
+    }
+    Output::Item(item)
 }
 
 /// Something for a patch to aim at, so that a build fails if the function was skipped. kustomize leaves it out of its

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use super::bookkeeping::{INDEX, PACKAGE_PATH, PATH, is_bookkeeping, path_of};
 use super::request::{Item, Request};
 use crate::api::key as ours;
-use crate::kubernetes::ObjectId;
+use crate::kubernetes::{Kind, ObjectId};
 use crate::pipeline::Rendered;
 use crate::render::{self, Object, Stage};
 use crate::yaml::Node;
@@ -102,9 +102,11 @@ impl<'a> Dependencies<'a> {
         if object.stage == Stage::Sets {
             let shared = self.shared.get(&(object.fleet.as_str(), object.id.namespace.as_str()));
             targets.extend(shared.into_iter().flatten().copied().map(reference));
-            targets.extend(self.own.get(&object.id).into_iter().flatten().map(reference));
             let named = references::of(manifest);
-            targets.extend(named.iter().map(|(id, _)| id).filter(|id| self.applied.contains(id)).map(reference));
+            let named = named.iter().map(|(id, _)| id).filter(|id| self.applied.contains(id));
+            let needed = self.own.get(&object.id).into_iter().flatten().chain(named);
+            // kpt waits until a claim is bound, which may take a pod of this very set.
+            targets.extend(needed.filter(|id| !id.is(Kind::VOLUME_CLAIM)).map(reference));
         }
         let own = manifest["metadata"]["annotations"][DEPENDS_ON].text().split(',').map(str::trim);
         targets.extend(own.filter(|target| !target.is_empty()).map(str::to_owned));

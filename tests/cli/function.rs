@@ -153,6 +153,53 @@ fn a_renamed_fleet_leaves_nothing_behind_in_a_package() {
 }
 
 #[test]
+fn no_set_depends_on_a_claim() {
+    let config = fleet(
+        "{defaults: {volumes: {cache: {persistentVolumeClaim: {claimName: cache}}}, objects: {cache: {apiVersion: v1,
+          kind: PersistentVolumeClaim, metadata: {name: cache}, spec: {accessModes: [ReadWriteMany], resources: {requests: {storage: 1Gi}}}}}}}",
+    );
+    let rendered = function(&config, &package(&config));
+    let targets =
+        text(&find(&rendered, SET, "web-small")["metadata"]["annotations"]["config.kubernetes.io/depends-on"]);
+    assert!(targets.contains("Secret/github-app") && !targets.contains("PersistentVolumeClaim"), "{targets}");
+}
+
+#[test]
+fn the_choice_of_an_environment_is_marked_as_local_in_a_package() {
+    let config = fleet("{environments: {staging: {}}}");
+    let choice =
+        yaml("{apiVersion: v1, kind: ConfigMap, metadata: {name: runner-fleet}, data: {environment: staging}}");
+    let first = function(&config, &[package(&config), vec![in_file(choice, "choice.yaml")]].concat());
+    let annotations = &find(&first, "ConfigMap", "runner-fleet")["metadata"]["annotations"];
+    assert_eq!([&annotations["config.kubernetes.io/local-config"], &annotations[PATH]], ["true", "choice.yaml"]);
+    assert_eq!(function(&config, &first), first);
+}
+
+#[test]
+fn a_filter_may_not_hide_what_the_function_makes() {
+    let config = fleet("");
+    for (filter, hidden_kind, works) in [
+        ("{selectors: [{kind: RunnerFleet}]}", "Kptfile", false),
+        ("{exclude: [{kind: Role}]}", "", false),
+        ("{exclude: [{name: web-small, namespace: arc-runners}]}", "", false),
+        ("{exclude: [{labels: {runnerfleet.dev/fleet: ci}}]}", "", false),
+        // The flags of `kpt fn eval` leave no trace in the Kptfile.
+        ("{}", "Secret", false),
+        ("{exclude: [{kind: Secret}, {}]}", "Secret", true),
+        ("{exclude: [{kind: Role, name: other}]}", "", true),
+    ] {
+        let mut listed = package(&config);
+        listed[0]["pipeline"] = json!({"mutators": [{"selectors": [{"kind": "Deployment"}]}, yaml(filter)]});
+        listed.retain(|item| item["kind"] != hidden_kind);
+        for item in &mut listed {
+            item["metadata"]["annotations"]["internal.config.k8s.io/kpt-resource-id"] = json!("1");
+        }
+        let run = run(&[], resource_list(&config, &listed));
+        assert_eq!((run.code == 0, run.stdout.contains("hidden-output")), (works, !works), "{filter}");
+    }
+}
+
+#[test]
 fn the_users_own_object_is_never_overwritten() {
     let mut listed = package(&fleet(""));
     listed.push(in_file(
