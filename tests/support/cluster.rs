@@ -9,7 +9,8 @@ use std::sync::{Arc, Mutex};
 use std::thread::{panicking, sleep};
 use std::time::Duration;
 
-use server::{Contents, Daemon, Server};
+pub use server::Daemon;
+use server::{Contents, Server};
 
 use crate::support::*;
 

@@ -30,10 +30,20 @@ impl Daemon {
         Self::with_script(folder, UNTIL_INPUT_ENDS, line)
     }
 
+    /// `line` is a command for the shell. Its log is `<name>.log`.
+    pub fn in_shell(folder: &Folder, name: &str, line: &str) -> Self {
+        Self::supervised(folder, UNTIL_INPUT_ENDS, name, &["sh", "-c", &format!("exec {line}")])
+    }
+
     fn with_script(folder: &Folder, script: &str, line: &str) -> Self {
-        let log = File::create(folder.path().join(format!("{}.log", line.split(' ').next().unwrap()))).unwrap();
+        let words = Vec::from_iter(line.split_whitespace());
+        Self::supervised(folder, script, words[0], &words)
+    }
+
+    fn supervised(folder: &Folder, script: &str, name: &str, words: &[&str]) -> Self {
+        let log = File::create(folder.path().join(format!("{name}.log"))).unwrap();
         let mut shell = Command::new("sh");
-        shell.args(["-c", script, "sh"]).args(line.split_whitespace()).current_dir(folder.path()).env("GOGC", "400");
+        shell.args(["-c", script, "sh"]).args(words).current_dir(folder.path()).env("GOGC", "400");
         Self(shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(log).spawn().unwrap())
     }
 }

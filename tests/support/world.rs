@@ -146,10 +146,15 @@ impl World {
 
     /// The controller backs off for up to a minute, and looks at some things only once a minute.
     #[track_caller]
-    pub fn until(&self, what: &str, mut is_so: impl FnMut() -> bool) {
+    pub fn until(&self, what: &str, is_so: impl FnMut() -> bool) {
+        self.within(Duration::from_secs(150), what, is_so);
+    }
+
+    #[track_caller]
+    pub fn within(&self, limit: Duration, what: &str, mut is_so: impl FnMut() -> bool) {
         let start = Instant::now();
         while !is_so() {
-            assert!(start.elapsed() < Duration::from_secs(150), "it never came true that {what}");
+            assert!(start.elapsed() < limit, "it never came true that {what}");
             std::thread::sleep(Duration::from_millis(300));
         }
     }
@@ -225,9 +230,9 @@ impl World {
     #[track_caller]
     pub fn assert_clean(&self) {
         let kinds = "autoscalingrunnersets,autoscalinglisteners,ephemeralrunnersets,ephemeralrunners,pods,deployments,roles,rolebindings";
-        let left = || {
-            self.kubectl(&format!("get {kinds} -A -o name --field-selector=metadata.namespace!=kube-system,metadata.namespace!=kube-public"))
-        };
+        let others =
+            ["kube-system", "kube-public", "argocd"].map(|namespace| format!("metadata.namespace!={namespace}"));
+        let left = || self.kubectl(&format!("get {kinds} -A -o name --field-selector={}", others.join(",")));
         self.until("nothing is left", || left().ok().stdout.is_empty());
         let github = self.github.state();
         assert_eq!((github.scale_sets.len(), github.runners.len()), (0, 0));
