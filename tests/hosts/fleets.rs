@@ -1,0 +1,94 @@
+//! The fleet that every host is given, its edits, and what they must come to.
+
+use crate::api::*;
+use crate::support::*;
+use crate::world::World;
+
+pub const NEW_IMAGE: &str = "mirror.example.com/runner:2";
+
+/// The world's fleet with all that it needs inside, so that each change is one commit; and `spec` merged over that.
+pub fn whole(world: &World, spec: &str) -> Value {
+    let fleet = world.fleet("{secrets: {github-app: {stringData: {github_token: test}}}}");
+    edited(&fleet, spec)
+}
+
+pub fn edited(fleet: &Value, spec: &str) -> Value {
+    let mut fleet = fleet.clone();
+    merge(&mut fleet["spec"], &yaml(spec));
+    fleet
+}
+
+pub fn with_image(fleet: &Value) -> Value {
+    edited(fleet, &format!("{{defaults: {{containers: {{runner: {{image: '{NEW_IMAGE}'}}}}}}}}"))
+}
+
+/// `name` in place of its Secret.
+pub fn with_secret(fleet: &Value, name: &str) -> Value {
+    let mut fleet = edited(fleet, &format!("{{defaults: {{githubConfigSecret: {name}}}}}"));
+    fleet["spec"]["secrets"] = json!({name: {"stringData": {"github_token": "test"}}});
+    fleet
+}
+
+/// `name` in place of its runners' account.
+pub fn with_account(fleet: &Value, name: &str) -> Value {
+    let mut fleet = edited(fleet, &format!("{{defaults: {{serviceAccountName: {name}}}}}"));
+    fleet["spec"]["serviceAccounts"] = json!({name: {}});
+    fleet
+}
+
+/// With or without the set `web-extra`.
+pub fn with_extra(fleet: &Value, is_enabled: bool) -> Value {
+    edited(fleet, &format!("{{repositories: {{acme/web: {{runners: {{extra: {{enabled: {is_enabled}}}}}}}}}}}"))
+}
+
+/// A claim that stays Pending, as one does whose storage class waits for the first pod.
+pub fn with_claim(fleet: &Value) -> Value {
+    edited(
+        fleet,
+        "{defaults: {objects: {cache: {apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: cache},
+           spec: {accessModes: [ReadWriteMany], resources: {requests: {storage: 1Gi}}}}},
+           volumes: {cache: {persistentVolumeClaim: {claimName: cache}}},
+           containers: {runner: {volumeMounts: {/cache: {name: cache}}}}}}",
+    )
+}
+
+/// Waits until an idle runner of `web-small` has `value` at `pointer`.
+#[track_caller]
+pub fn await_runner(world: &World, pointer: &str, value: &str) {
+    let has_it = |runner: &Value| runner.pointer(pointer).is_some_and(|own| own == value);
+    world.until(&format!("a runner has {value}"), || world.idle_runners("web-small").iter().any(has_it));
+    world.settle();
+}
+
+pub const IMAGE: &str = "/spec/spec/containers/0/image";
+pub const SECRET: &str = "/spec/githubConfigSecret";
+pub const ACCOUNT: &str = "/spec/spec/serviceAccountName";
+
+/// Waits until the runners are of `version`, and requires that of every listener's pod.
+#[track_caller]
+pub fn await_version(world: &World, version: &str) {
+    await_runner(world, "/metadata/labels/app.kubernetes.io~1version", version);
+    let listeners = world.api.list(ARC, "autoscalinglisteners");
+    let images = listeners.iter().map(|listener| world.pod(listener).unwrap()["spec"]["containers"][0]["image"].take());
+    assert_eq!(Value::from_iter(images), json!([format!("ghcr.io/actions/gha-runner-scale-set-controller:{version}")]));
+}
+
+/// The guard's policies take a moment to act, and a person's next commit would come later than that.
+#[track_caller]
+pub fn await_guard(world: &World) {
+    world.until("the guard acts", || world.guards("secret github-app -n arc-runners"));
+}
+
+/// What `runner-fleet crds` prints, with the release's files beside it in place of their addresses.
+pub fn crd_files(fleet: &Value) -> Vec<(String, String)> {
+    let mut kustomization = run(&["crds", "-"], fleet.to_string()).objects().remove(0);
+    let folder = crate::world::crds(text(&fleet["spec"]["arcVersion"]));
+    let mut files = Vec::new();
+    for address in kustomization["resources"].as_array_mut().unwrap() {
+        let name = text(address).rsplit('/').next().unwrap().to_owned();
+        *address = json!(name);
+        files.push((name.clone(), crate::cluster::without_descriptions(&read(folder.join(name)))));
+    }
+    files.push(("kustomization.yaml".to_owned(), to_yaml(&kustomization)));
+    files
+}
