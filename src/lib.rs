@@ -32,6 +32,7 @@ mod api;
 mod schema;
 
 mod references;
+mod schedule;
 
 mod resolve;
 

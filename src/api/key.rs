@@ -21,6 +21,26 @@ pub const ALLOW_DELETE: &str = "runnerfleet.dev/allow-delete";
 pub const INVENTORY: &str = "runnerfleet.dev/inventory";
 /// Under kpt: the file, in the same package, of the fleet that made an object.
 pub const SOURCE: &str = "runnerfleet.dev/source";
+/// On a set: its schedule, as JSON.
+pub const SCHEDULE: &str = "runnerfleet.dev/schedule";
+/// On a set: `true` while the fleet has paused it.
+pub const PAUSED: &str = "runnerfleet.dev/paused";
+/// On a set: where its fleet's agent runs.
+pub const AGENT_NAMESPACE: &str = "runnerfleet.dev/agent-namespace";
+/// The `app.kubernetes.io/component` of the agent's objects.
+pub const AGENT_COMPONENT: &str = "runner-fleet-agent";
+
+/// On a set: a line for each finding.
+pub const FINDINGS: &str = "runnerfleet.dev/findings";
+/// On a set: the finding that keeps it from serving.
+pub const DEGRADED: &str = "runnerfleet.dev/degraded";
+/// On a set: its generation when the findings were recorded. They say nothing of a later one.
+pub const FINDINGS_GENERATION: &str = "runnerfleet.dev/findings-generation";
+/// On a set: when the findings stop counting, unless the agent has renewed them.
+pub const FINDINGS_EXPIRE: &str = "runnerfleet.dev/findings-expire";
+/// On a set: how often and when each finding was last repaired, as JSON.
+pub const REPAIRS: &str = "runnerfleet.dev/repairs";
+pub const RECORDED_BY_AGENT: [&str; 5] = [FINDINGS, DEGRADED, FINDINGS_GENERATION, FINDINGS_EXPIRE, REPAIRS];
 
 pub const SYNC_WAVE: &str = "argocd.argoproj.io/sync-wave";
 pub const SYNC_OPTIONS: &str = "argocd.argoproj.io/sync-options";
