@@ -55,3 +55,6 @@ nameReference:
   - kind: ValidatingAdmissionPolicy
     fieldSpecs:
       - {kind: ValidatingAdmissionPolicyBinding, path: spec/policyName}
+  - kind: AutoscalingRunnerSet
+    fieldSpecs:
+      - {kind: Role, path: rules/resourceNames}

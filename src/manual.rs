@@ -38,6 +38,7 @@ fn type_name(shape: &Shape, records: &mut Vec<&'static Record>) -> String {
         Shape::Scalar => "text, integer or boolean".to_owned(),
         Shape::Text | Shape::IntOrText => "text".to_owned(),
         Shape::Choice(values) => one_of(values.iter().map(String::as_str).filter(|value| !value.is_empty())),
+        Shape::Date => "date".to_owned(),
         Shape::Quantity => "quantity".to_owned(),
         Shape::Integer { .. } => "integer".to_owned(),
         Shape::Number => "number".to_owned(),
@@ -180,5 +181,6 @@ fn name_references_are_current() {
     kinds.iter().for_each(|(kind, lines)| text += &format!("  - kind: {kind}\n    fieldSpecs:\n{}", lines.concat()));
     text += "  - kind: ValidatingAdmissionPolicy\n    fieldSpecs:\n      - {kind: ValidatingAdmissionPolicyBinding, \
         path: spec/policyName}\n";
+    text += "  - kind: AutoscalingRunnerSet\n    fieldSpecs:\n      - {kind: Role, path: rules/resourceNames}\n";
     assert_stored("function-config/name-references.yaml", &text);
 }

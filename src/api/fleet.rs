@@ -12,6 +12,7 @@ use serde::Deserialize;
 use super::controller::Controller;
 use super::document::{API_VERSION, KIND};
 use super::pod::{Labels, Tree};
+use super::schedule::Agent;
 use super::settings::Settings;
 use super::team::Team;
 
@@ -46,6 +47,8 @@ pub struct Spec {
     annotations: Tree<Labels>,
     /// Where the controller runs, and whether to emit it.
     pub controller: Controller,
+    /// Follows schedules, records findings on the sets, and can repair them. Default: none.
+    pub agent: Option<Agent>,
     /// Accounts that runners and job pods may use, emitted in each namespace that uses them.
     pub service_accounts: BTreeMap<String, Account>,
     /// Roles that accounts may hold. One with a built-in's name adds to it.

@@ -12,6 +12,7 @@ pub mod key;
 mod placeholder;
 mod pod;
 mod quantity;
+mod schedule;
 mod settings;
 mod team;
 

@@ -8,6 +8,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::pod::{ContainerDefaults, Containers, InitContainers, Job, Labels, Listener, Pod, Tree, Volumes};
+use super::schedule::Schedule;
 use crate::arc::{KeyVault, ListenerConfig, ListenerMetrics, Metadata, Proxy, ServerTls};
 
 /// One layer: `defaults`, a profile, a scope, a runner or `overrides`.
@@ -45,6 +46,10 @@ pub struct Settings {
     /// The most runners at once. Default: no limit.
     #[schemars(range(max = i32::MAX))]
     pub max_runners: Option<u32>,
+    /// Other minimums for certain times. It needs `spec.agent`.
+    schedule: Tree<Schedule>,
+    /// Take no new job: the minimum and the maximum are 0, and the schedule rests. Running jobs finish. Default: false.
+    pub paused: bool,
     /// A proxy on the way to GitHub.
     pub proxy: Option<Box<Proxy>>,
     /// A private certificate authority for the GitHub server.

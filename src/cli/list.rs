@@ -16,12 +16,15 @@ pub(super) struct List {
     /// JSON adds the amounts for one runner and at idle
     #[arg(long, value_enum, default_value_t)]
     format: Format,
+    /// Show the minimums that are due at this time, such as 2027-01-04T09:00:00+01:00 [default: the highest]
+    #[arg(long, value_name = "TIME", value_parser = super::time)]
+    at: Option<jiff::Timestamp>,
 }
 
 impl List {
     pub(super) fn run(self, diagnostics: &mut Diagnostics) -> Result<Output, Reported> {
         let fleets = self.fleets.render(diagnostics)?.fleets;
-        let listing = Listing::of(&fleets);
+        let listing = Listing::of(&fleets, self.at);
         Ok(Output::from(match self.format {
             Format::Text => listing.table(),
             Format::Json => format!("{:#}\n", listing.json()),

@@ -86,6 +86,11 @@ enum Format {
     Json,
 }
 
+fn time(text: &str) -> Result<jiff::Timestamp, &'static str> {
+    text.parse()
+        .map_err(|_| "write it as in RFC 3339, with its offset: 2027-01-04T09:00:00Z or 2027-01-04T09:00:00+01:00")
+}
+
 /// What a command has for standard output. One that failed outright has nothing, and has said why in a diagnostic.
 struct Output {
     text: String,

@@ -2,11 +2,13 @@
 
 use std::collections::BTreeSet;
 
+use jiff::Timestamp;
 use serde_json::{Value as Json, json};
 
 use super::{is_gpu, sum, units};
 use crate::api::Amount;
 use crate::resolve::{Fleet, Measure, Runner};
+use crate::schedule::Minimum;
 use crate::yaml::Node;
 
 /// The heading in the table, the key in JSON, and what is measured.
@@ -18,34 +20,56 @@ const AMOUNTS: [(&str, &str, Measure<'_>); 4] = [
 ];
 
 /// How many runners are counted.
-type Scale = fn(&Runner, Measure<'_>) -> Option<u128>;
+type Scale<'a> = &'a dyn Fn(&Runner, Measure<'_>) -> Option<u128>;
 
 pub struct Listing<'a> {
     runners: Vec<(&'a Fleet, &'a Runner)>,
     /// The names of the resources.
     gpus: BTreeSet<&'a str>,
+    /// When the minimums are those in force. Without it, each is its highest.
+    time: Option<Timestamp>,
 }
 
 impl<'a> Listing<'a> {
-    pub fn of(fleets: &'a [Fleet]) -> Self {
+    pub fn of(fleets: &'a [Fleet], time: Option<Timestamp>) -> Self {
         let runners: Vec<_> =
             fleets.iter().flat_map(|fleet| fleet.runners.iter().map(move |runner| (fleet, runner))).collect();
         let containers = runners.iter().flat_map(|(_, runner)| runner.pods()).flat_map(|pod| pod.all_containers());
         let gpus = containers.flat_map(|container| container["resources"]["limits"].keys()).filter(|name| is_gpu(name));
-        Self { gpus: gpus.collect(), runners }
+        Self { gpus: gpus.collect(), runners, time }
     }
 
-    fn gpus(&self, runner: &Runner, scale: Scale) -> Option<u128> {
+    fn minimum(&self, runner: &Runner) -> u32 {
+        self.time.map_or(runner.minimum().highest(), |time| runner.minimum().at(time))
+    }
+
+    fn has_schedules(&self) -> bool {
+        self.runners.iter().any(|(_, runner)| runner.schedule.is_some())
+    }
+
+    /// What the schedules save, against keeping each highest minimum all week.
+    fn saving(&self) -> String {
+        let minimums = || self.runners.iter().map(|(_, runner)| runner.minimum());
+        let scheduled: u128 = minimums().map(Minimum::idle_hours_in_a_week).sum();
+        let constant: u128 = minimums().map(|own| Minimum::Fixed(own.highest()).idle_hours_in_a_week()).sum();
+        let [scheduled, constant, saved] = [scheduled, constant, constant.saturating_sub(scheduled)].map(units);
+        format!("\nIdle runner-hours in an ordinary week: {scheduled}. The schedules save {saved} of {constant}.\n")
+    }
+
+    fn gpus(&self, runner: &Runner, scale: Scale<'_>) -> Option<u128> {
         sum(self.gpus.iter().map(|resource| scale(runner, Measure::Limit(resource))))
     }
 
-    /// At full scale. The columns for GPUs and teams are there only if a runner has one.
+    /// At full scale. The columns for GPUs, idle hours and teams are there only if a runner has one.
     pub fn table(&self) -> String {
         let has_teams = self.runners.iter().any(|(_, runner)| runner.team.is_some());
         let headings = ["RUNS-ON", "OBJECT", "SCOPE", "MODE", "MIN", "MAX"]
             .into_iter()
             .chain(AMOUNTS.map(|(heading, ..)| heading));
-        let headings = headings.chain((!self.gpus.is_empty()).then_some("GPUS")).chain(has_teams.then_some("TEAM"));
+        let headings = headings
+            .chain((!self.gpus.is_empty()).then_some("GPUS"))
+            .chain(self.has_schedules().then_some("IDLE-HOURS"))
+            .chain(has_teams.then_some("TEAM"));
         let mut rows = vec![Vec::from_iter(headings.map(str::to_owned))];
         for (_, runner) in &self.runners {
             let object = format!("{}/{}", runner.namespace, runner.name);
@@ -56,7 +80,7 @@ impl<'a> Listing<'a> {
         if self.runners.len() > 1 {
             rows.push(self.row(["TOTAL", "", "", ""], &Vec::from_iter(self.runners.iter().map(|(_, runner)| *runner))));
         }
-        super::table(&rows)
+        super::table(&rows) + &if self.has_schedules() { self.saving() } else { String::new() }
     }
 
     fn row(&self, names: [&str; 4], runners: &[&Runner]) -> Vec<String> {
@@ -66,16 +90,19 @@ impl<'a> Listing<'a> {
         };
         let count = |count: u32| u128::from(count) * 1000;
         let mut row = Vec::from(names.map(str::to_owned));
-        row.push(total("", &|runner| Some(count(runner.settings.min_runners.unwrap_or(0)))));
-        row.push(total("", &|runner| runner.settings.max_runners.map(count)));
+        row.push(total("", &|runner| Some(count(self.minimum(runner)))));
+        row.push(total("", &|runner| runner.maximum().map(count)));
         row.extend(AMOUNTS.map(|(.., measure)| total(measure.resource(), &|runner| runner.at_full_scale(measure))));
-        row.extend((!self.gpus.is_empty()).then(|| total("", &|runner| self.gpus(runner, Runner::at_full_scale))));
+        row.extend((!self.gpus.is_empty()).then(|| total("", &|runner| self.gpus(runner, &Runner::at_full_scale))));
+        if self.has_schedules() {
+            row.push(units(runners.iter().map(|runner| runner.minimum().idle_hours_in_a_week()).sum()).to_string());
+        }
         row
     }
 
     pub fn json(&self) -> Json {
         let entry = |(fleet, runner): &(&Fleet, &Runner)| {
-            let amounts = |scale: Scale| {
+            let amounts = |scale: Scale<'_>| {
                 let amounts = AMOUNTS.map(|(_, key, measure)| (key, scale(runner, measure)));
                 let amounts = amounts.into_iter().chain([("gpus", self.gpus(runner, scale))]);
                 Json::from_iter(amounts.map(|(key, amount)| (key, amount.map(units))))
@@ -91,11 +118,13 @@ impl<'a> Listing<'a> {
                 "runsOn": runner.runs_on,
                 "scaleSetLabels": Vec::from_iter(runner.tree["scaleSetLabels"].items().iter().map(Node::text)),
                 "mode": runner.mode().as_str(),
-                "minRunners": runner.settings.min_runners.unwrap_or(0),
-                "maxRunners": runner.settings.max_runners,
-                "oneRunner": amounts(Runner::each),
-                "idle": amounts(Runner::at_idle),
-                "fullScale": amounts(Runner::at_full_scale),
+                "minRunners": self.minimum(runner),
+                "maxRunners": runner.maximum(),
+            "paused": runner.settings.paused,
+            "idleHoursPerWeek": units(runner.minimum().idle_hours_in_a_week()),
+                "oneRunner": amounts(&Runner::each),
+                "idle": amounts(&|runner, measure| runner.idle(self.minimum(runner), measure)),
+                "fullScale": amounts(&Runner::at_full_scale),
             })
         };
         self.runners.iter().map(entry).collect()

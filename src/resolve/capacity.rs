@@ -58,13 +58,12 @@ impl Runner {
     }
 
     /// An idle runner has no job pod.
-    pub fn at_idle(&self, measure: Measure<'_>) -> Option<u128> {
-        let each = measure.of_containers(&self.pod.init_containers, &self.pod.containers);
-        times(each, Some(self.settings.min_runners.unwrap_or(0)))
+    pub fn idle(&self, count: u32, measure: Measure<'_>) -> Option<u128> {
+        times(measure.of_containers(&self.pod.init_containers, &self.pod.containers), Some(count))
     }
 
     pub fn at_full_scale(&self, measure: Measure<'_>) -> Option<u128> {
-        times(self.each(measure), self.settings.max_runners)
+        times(self.each(measure), self.maximum())
     }
 }
 

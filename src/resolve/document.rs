@@ -1,5 +1,6 @@
 //! From a RunnerFleet document to a [`Fleet`].
 
+use super::agent::Agent;
 use super::controller::Controller;
 use super::environment::{self, Chain};
 use super::fill::without_templates;
@@ -60,6 +61,7 @@ pub fn resolve(
         spec,
         version,
         kubernetes,
+        agent: None,
         runners: Vec::new(),
         layers: stacks.layers.iter().map(|layer| final_values(layer)).collect(),
         used_profiles: stacks.used_profiles,
@@ -74,6 +76,7 @@ pub fn resolve(
     let filled = resolver.filled;
     fleet.layers.extend(filled);
     fleet.runners = resolved.into_iter().filter_map(Result::transpose).collect::<Result<_, _>>()?;
+    fleet.agent = Agent::resolve(&fleet, &with_nulls["agent"], diagnostics);
     Ok(fleet)
 }
 
@@ -95,6 +98,10 @@ fn typed_spec(written: &Node, diagnostics: &mut Diagnostics) -> Result<Spec, Rep
         if let Some((shape, tree)) = Schema::get().spec.child(field).zip(spec.get_mut(field)) {
             schema::require_fields(shape, tree, &written.origin, diagnostics);
         }
+    }
+    if let Some(agent) = spec.get("agent").filter(|agent| agent["image"].text().is_empty()) {
+        let help = "add `image`, with your build of runner-fleet's Containerfile";
+        return Err(diagnostics.fail(kind::MISSING_FIELD.at(&agent.origin, "the agent has no `image`", help)));
     }
     diagnostics.require(deserialize(&spec))
 }

@@ -6,9 +6,11 @@ use std::rc::Rc;
 use jiff::civil::Date;
 use smol_str::SmolStr;
 
+use super::agent::Agent;
 use super::controller::Controller;
 use super::fill::Filling;
 use super::layer_id::Part;
+use super::pod::Pod;
 use super::runner::Runner;
 use crate::api::{ContainerMode, Spec};
 use crate::arc::Version;
@@ -32,6 +34,7 @@ pub struct Fleet {
     pub version: Version,
     pub kubernetes: KubernetesVersion,
     pub controller: Controller,
+    pub agent: Option<Agent>,
     pub runners: Vec<Runner>,
     /// The values of every layer that was written, used or not. Expressions are here as each runner filled them in.
     pub layers: Vec<Node>,
@@ -106,6 +109,11 @@ impl Fleet {
     /// `spec` as it was written.
     pub fn written(&self) -> &Node {
         &self.document["spec"]
+    }
+
+    /// The controller's and the agent's, where the fleet has those.
+    pub fn own_pods(&self) -> impl Iterator<Item = &Pod> {
+        self.controller.pod.iter().chain(self.agent.iter().map(|agent| &agent.pod))
     }
 
     /// Unasked, the guard is left out where Kubernetes has no admission policies.

@@ -1,5 +1,6 @@
 //! From a RunnerFleet document to a complete [`Fleet`]: short forms, layers, presets and names.
 
+mod agent;
 mod capacity;
 mod container_defaults;
 mod controller;
@@ -23,6 +24,7 @@ mod stages;
 mod team;
 mod written;
 
+pub use agent::Agent;
 pub use capacity::{Measure, times};
 pub use container_defaults::is_overcommittable;
 pub use controller::{Controller, Listen};

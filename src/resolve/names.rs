@@ -1,4 +1,4 @@
-//! The names of a set. They must never change: a renamed set deletes its scale set at GitHub.
+//! The names of a set and of the agent. They must never change: a renamed set deletes its scale set at GitHub.
 
 use super::Scope;
 use crate::yaml::sha256_hex;
@@ -27,4 +27,12 @@ pub(super) fn fill(pattern: &str, scope: &Scope, runner: &str) -> String {
 /// The name of a runner's set, from its `name` if it has one.
 pub(super) fn object_name(pattern: Option<&str>, scope: &Scope, runner: &str) -> String {
     pattern.map_or_else(|| default_name(scope, runner), |pattern| fill(pattern, scope, runner))
+}
+
+/// `<fleet>-agent`, within the 52 characters that a CronJob's name may have.
+pub(super) fn agent_name(fleet: &str) -> String {
+    match fleet.get(..39).filter(|_| fleet.len() > 46) {
+        Some(start) => format!("{}-{}-agent", start.trim_end_matches(['-', '.']), &sha256_hex(fleet.as_bytes())[..6]),
+        None => format!("{fleet}-agent"),
+    }
 }

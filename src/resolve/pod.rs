@@ -16,6 +16,7 @@ pub enum PodRole {
     Listener,
     Job,
     Controller,
+    Agent,
 }
 
 impl PodRole {
@@ -25,6 +26,7 @@ impl PodRole {
             Self::Listener => "listener",
             Self::Job => "job",
             Self::Controller => "controller",
+            Self::Agent => "agent",
         }
     }
 
@@ -38,7 +40,7 @@ impl PodRole {
         match self {
             Self::Listener => &["listener"],
             Self::Job => &["job"],
-            Self::Runner | Self::Controller => &[],
+            Self::Runner | Self::Controller | Self::Agent => &[],
         }
     }
 }
@@ -188,7 +190,7 @@ impl Pod {
         match self.role {
             PodRole::Listener => container.name() == LISTENER_CONTAINER,
             PodRole::Job => container.name().starts_with('$'),
-            PodRole::Runner | PodRole::Controller => false,
+            PodRole::Runner | PodRole::Controller | PodRole::Agent => false,
         }
     }
 

@@ -10,6 +10,7 @@ use super::preset::DIND;
 use super::scope::Scope;
 use crate::api::{ContainerMode, Settings};
 use crate::diagnostic::Origin;
+use crate::schedule::{Minimum, Schedule};
 use crate::yaml::{self, Node, Style, node};
 
 pub struct Runner {
@@ -26,6 +27,8 @@ pub struct Runner {
     pub namespace: String,
     pub url: String,
     pub settings: Settings,
+    /// It is here also while the runner is paused.
+    pub schedule: Option<Schedule>,
     /// Every final value, with its origin.
     pub tree: Node,
     /// The fleet's and the runner's own.
@@ -66,6 +69,19 @@ impl ConfigFile {
 impl Runner {
     pub fn mode(&self) -> ContainerMode {
         self.settings.container_mode
+    }
+
+    pub fn minimum(&self) -> Minimum<'_> {
+        match &self.schedule {
+            _ if self.settings.paused => Minimum::Fixed(0),
+            Some(schedule) => Minimum::Scheduled(schedule),
+            None => Minimum::Fixed(self.settings.min_runners.unwrap_or(0)),
+        }
+    }
+
+    /// `None` means unlimited.
+    pub fn maximum(&self) -> Option<u32> {
+        if self.settings.paused { Some(0) } else { self.settings.max_runners }
     }
 
     /// The Docker daemon, in the modes that have one.

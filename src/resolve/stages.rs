@@ -15,6 +15,7 @@ use super::scope::GITHUB;
 use super::stack::Stack;
 use crate::api::Settings;
 use crate::diagnostic::{Diagnostics, Reported, kind};
+use crate::schedule::Schedule;
 use crate::schema::{self, Schema, Shape};
 use crate::yaml::Node;
 
@@ -51,8 +52,9 @@ impl<'a> Resolver<'a> {
             return Ok(None);
         }
         let settings = self.typed(stack, &mut merged)?;
+        let schedule = self.schedule(&merged.tree["schedule"], &settings);
         let pods = pods::build(self.fleet, merged, &settings, &stack.origin, &mut self.presets, self.diagnostics);
-        Ok(Some(self.named(stack, team, settings, pods)))
+        Ok(Some(Runner { schedule, ..self.named(stack, team, settings, pods) }))
     }
 
     /// A runner that is not enabled need not have its other variables.
@@ -78,6 +80,17 @@ impl<'a> Resolver<'a> {
         self.diagnostics.require(deserialize(&merged.tree))
     }
 
+    fn schedule(&mut self, written: &Node, settings: &Settings) -> Option<Schedule> {
+        // A missing field has been reported already.
+        if !written.has("timeZone") || written["windows"].values().any(|window| !window.has("minRunners")) {
+            return None;
+        }
+        Schedule::new(written, settings.min_runners.unwrap_or(0)).unwrap_or_else(|errors| {
+            self.diagnostics.extend(errors);
+            None
+        })
+    }
+
     fn named(&self, stack: &Stack, team: Option<SmolStr>, settings: Settings, pods: Pods) -> Runner {
         let (scope, key) = (&stack.scope, &stack.key);
         let namespace = settings.namespace.as_deref().unwrap_or(self.fleet.own_namespace());
@@ -93,6 +106,7 @@ impl<'a> Resolver<'a> {
             namespace: namespace.to_owned(),
             url: scope.url(scope.server.as_deref().or(settings.github_server_url.as_deref()).unwrap_or(GITHUB)),
             settings,
+            schedule: None,
             tree,
             labels,
             annotations,

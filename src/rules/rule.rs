@@ -28,7 +28,7 @@ pub enum Level {
 pub enum Check {
     Fleet(fn(&Fleet, &mut Report<'_>)),
     Runner(fn(&Fleet, &Runner, &mut Report<'_>)),
-    /// Every runner, listener and job pod, and the controller's.
+    /// Every runner, listener and job pod, and the controller's and the agent's.
     Pod(fn(&Fleet, &Pod, &mut Report<'_>)),
     /// A fleet, beside all those of the run.
     Neighbours(fn(&Fleet, &[Fleet], &mut Report<'_>)),
@@ -103,14 +103,16 @@ impl Rule {
         for fleet in fleets {
             let Some(severity) = severity(fleet) else { continue };
             let mut report = Report { rule, severity, subject: &fleet.written().origin, diagnostics };
-            match (&self.check, &fleet.controller.pod) {
-                (Check::Fleet(check), _) => check(fleet, &mut report),
-                (Check::Neighbours(check), _) => check(fleet, fleets, &mut report),
-                (Check::Pod(check), Some(pod)) => {
-                    report.subject = &fleet.written()["controller"].origin;
-                    check(fleet, pod, &mut report);
+            match self.check {
+                Check::Fleet(check) => check(fleet, &mut report),
+                Check::Neighbours(check) => check(fleet, fleets, &mut report),
+                Check::Pod(check) => {
+                    for pod in fleet.own_pods() {
+                        report.subject = &fleet.written()[pod.role.as_str()].origin;
+                        check(fleet, pod, &mut report);
+                    }
                 }
-                _ => {}
+                Check::Runner(_) | Check::Runners(_) => {}
             }
             for runner in &fleet.runners {
                 report.subject = &runner.origin;

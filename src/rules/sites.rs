@@ -15,7 +15,7 @@ pub fn metadata(fleet: &Fleet) -> Vec<MetadataSite<'_>> {
     let spec = fleet.written();
     let mut objects = vec![spec, &spec["controller"], &spec["controller"]["serviceAccount"]];
     objects.extend(["serviceAccounts", "roles", "secrets"].iter().flat_map(|field| spec[field].values()));
-    let mut pods = vec![&spec["controller"]["pod"]];
+    let mut pods = vec![&spec["controller"]["pod"], &spec["agent"]["pod"]];
     for layer in &fleet.layers {
         objects.extend(layer["resourceMeta"].values().chain([layer]));
         pods.extend([&layer["pod"], &layer["listener"]["pod"], &layer["job"]["pod"]]);

@@ -130,6 +130,7 @@ impl Compiler {
             (Some("array"), _) => Shape::List { item: inner("items"), adds: json["x-adds"] == true },
             (Some("object"), _) => Shape::Map(inner("additionalProperties")),
             (Some("string"), _) if json["x-scalar"] == true => Shape::Scalar,
+            (Some("string"), _) if json["x-date"] == true => Shape::Date,
             (Some("string"), _) => Shape::Text,
             (Some("boolean"), _) => Shape::Flag,
             (Some("number"), _) => Shape::Number,

@@ -75,6 +75,7 @@ fn written_out(of: &Shape, definitions: &mut Map<String, Json>) -> Json {
     match of {
         Shape::Any => json!({}),
         Shape::Text | Shape::Scalar => text(),
+        Shape::Date => json!({"type": ["string", "null"]}),
         Shape::Choice(values) => json!({"enum": values.iter().map(Some).chain([None]).collect::<Vec<_>>()}),
         Shape::Quantity => json!({
             "type": ["string", "number", "null"],

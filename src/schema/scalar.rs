@@ -28,6 +28,7 @@ pub fn convert(shape: &Shape, node: &Node) -> Result<Value, Diagnostic> {
             Ok(number) => convert(shape, &Node::new(Value::Float(number), &node.origin)),
             Err(_) => Err(mismatch(shape, node)),
         },
+        (Shape::Date, Value::Date(_) | Value::Text(_)) => Ok(Value::Text(date(node.text()).into())),
         (Shape::Text, _) => node.to_text().map(Value::Text).ok_or_else(|| mismatch(shape, node)),
         (Shape::IntOrText, Value::Text(_)) => Ok(node.value.clone()),
         (Shape::IntOrText, _) => integer(shape, node, i32::MIN.into(), i32::MAX.into()),
@@ -40,6 +41,12 @@ pub fn convert(shape: &Shape, node: &Node) -> Result<Value, Diagnostic> {
         (Shape::Quantity, Value::Text(text)) => quantity(text, node),
         _ => Err(mismatch(shape, node)),
     }
+}
+
+/// Through kustomize a bare `2027-5-1` arrives as `2027-05-01T00:00:00Z`, so both get one spelling.
+fn date(text: &str) -> String {
+    let day = jiff::civil::Date::strptime("%Y-%m-%d", text.strip_suffix("T00:00:00Z").unwrap_or(text));
+    day.ok().filter(|day| day.year() >= 1000).map_or_else(|| text.to_owned(), |day| day.to_string())
 }
 
 /// Through kustomize `4.0` arrives as 4, so it is 4 here too.
@@ -103,6 +110,7 @@ pub(super) fn mismatch(shape: &Shape, node: &Node) -> Diagnostic {
         Shape::Text | Shape::Scalar | Shape::Choice(_) => {
             ("text", "write a single value, in quotes if it starts with `{` or `[`")
         }
+        Shape::Date => ("a date", "write one like `2027-05-01`"),
         Shape::Quantity => ("a quantity", "write an amount such as `2`, `500m` or `4Gi`"),
         Shape::Integer { .. } | Shape::IntOrText => ("a whole number", "write digits only, without quotes"),
         Shape::Number | Shape::Any => ("a finite number", "write a number such as `0.5`"),

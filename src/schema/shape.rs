@@ -16,6 +16,8 @@ pub enum Shape {
     /// Text, an integer or a boolean, each staying what it is.
     Scalar,
     Text,
+    /// Text that may be a bare date.
+    Date,
     Choice(Vec<String>),
     Quantity,
     IntOrText,

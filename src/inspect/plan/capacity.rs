@@ -3,11 +3,14 @@
 use std::collections::BTreeSet;
 
 use super::Side;
+use crate::api::key as ours;
 use crate::inspect::{is_gpu, sum};
 use crate::resolve::{Measure, times};
+use crate::schedule::{Minimum, Schedule};
 use crate::yaml::Node;
 
 const RESOURCES: [&str; 4] = ["pods", "cpu", "memory", "gpus"];
+pub(super) const IDLE_HOURS: &str = "runner-hours a week";
 
 /// In thousandths; nothing is unlimited.
 pub(super) struct Capacity {
@@ -19,22 +22,40 @@ pub(super) struct Capacity {
 
 /// Those that differ.
 pub(super) fn changes(old: &Side, new: &Side) -> Vec<Capacity> {
-    let (old, new) = (totals(old), totals(new));
     let kinds = [true, false].into_iter().flat_map(|is_idle| RESOURCES.map(|resource| (is_idle, resource)));
-    let all = kinds.zip(old.concat()).zip(new.concat());
-    let changed = all.filter(|((_, old), new)| old != new);
-    changed.map(|(((is_idle, resource), old), new)| Capacity { is_idle, resource, old, new }).collect()
+    let amounts = kinds.zip(totals(old).concat()).zip(totals(new).concat());
+    let mut all =
+        Vec::from_iter(amounts.map(|(((is_idle, resource), old), new)| Capacity { is_idle, resource, old, new }));
+    if old.sets().chain(new.sets()).any(|(_, set)| set["metadata"]["annotations"].has(ours::SCHEDULE)) {
+        let hours = |side: &Side| side.sets().map(|(_, set)| of_minimum(set, |own| own.idle_hours_in_a_week())).sum();
+        all.push(Capacity { is_idle: true, resource: IDLE_HOURS, old: Some(hours(old)), new: Some(hours(new)) });
+    }
+    all.retain(|capacity| capacity.old != capacity.new);
+    all
+}
+
+fn count(set: &Node, field: &str) -> Option<u32> {
+    set["spec"][field].as_int().and_then(|count| u32::try_from(count).ok())
+}
+
+/// A schedule that cannot be read changes nothing, so the set's own minimum counts then.
+fn of_minimum<T>(set: &Node, measure: impl Fn(Minimum<'_>) -> T) -> T {
+    match Schedule::of_set(set) {
+        Ok(Some(schedule)) => measure(Minimum::Scheduled(&schedule)),
+        Ok(None) | Err(_) => measure(Minimum::Fixed(count(set, "minRunners").unwrap_or(0))),
+    }
 }
 
 /// Each of [`RESOURCES`] at idle, and at full scale. An idle runner has no job pod.
 fn totals(side: &Side) -> [[Option<u128>; 4]; 2] {
     let mut totals = [[Some(0); 4]; 2];
     for (_, set) in side.sets() {
-        let count = |field| set["spec"][field].as_int().and_then(|count| u32::try_from(count).ok());
         let (pod, job) = (&set["spec"]["template"]["spec"], side.job_pod(set));
         let has_job = !job.is_null() || starts_job_pods(pod);
-        let scales =
-            [(Some(count("minRunners").unwrap_or(0)), [Some(0); 4]), (count("maxRunners"), requests(&job, has_job))];
+        let scales = [
+            (Some(of_minimum(set, |own| own.highest())), [Some(0); 4]),
+            (count(set, "maxRunners"), requests(&job, has_job)),
+        ];
         for (totals, (count, of_job)) in totals.iter_mut().zip(scales) {
             for ((total, of_pod), of_job) in totals.iter_mut().zip(requests(pod, true)).zip(of_job) {
                 *total = sum([*total, times(sum([of_pod, of_job]), count)]);

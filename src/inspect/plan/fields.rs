@@ -39,6 +39,9 @@ pub(super) fn between(before: &Node, after: &Node) -> Vec<FieldChange> {
         let mut manifest = manifest.clone();
         // It repeats the whole object, a Secret's values too.
         manifest.remove(&["metadata", "annotations", "kubectl.kubernetes.io/last-applied-configuration"]);
+        // As a tree, a schedule shows which of its values change.
+        let path = ["metadata", "annotations", ours::SCHEDULE];
+        manifest.set(&path, serde_json::from_str::<Node>(manifest.dig(&path).text()).unwrap_or_default());
         (credential::masked("", &manifest), manifest)
     });
     let mut changes = Vec::new();

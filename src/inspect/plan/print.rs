@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value as Json, json};
 
-use super::capacity::Capacity;
+use super::capacity::{Capacity, IDLE_HOURS};
 use super::{Action, Change, Plan};
 use crate::api::Amount;
 use crate::arc;
@@ -48,8 +48,11 @@ pub(super) fn shown(value: &Node) -> String {
 impl Capacity {
     /// `cpu`, `8`, `16`.
     pub(super) fn words(&self) -> [String; 3] {
-        let amount =
-            |amount: Option<u128>| amount.map_or("unlimited".to_owned(), |amount| Amount(amount).shown(self.resource));
+        let amount = |amount: Option<u128>| match amount {
+            None => "unlimited".to_owned(),
+            Some(hours) if self.resource == IDLE_HOURS => units(hours).to_string(),
+            Some(amount) => Amount(amount).shown(self.resource),
+        };
         [self.resource.to_owned(), amount(self.old), amount(self.new)]
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{Side, pod_security};
+use crate::api::key as ours;
 use crate::arc;
 use crate::diagnostic::redact;
 use crate::kubernetes::{CLOUD_IDENTITIES, Kind, ObjectId, RBAC_GROUP};
@@ -12,7 +13,9 @@ pub(super) fn gained(id: &ObjectId, old: &Side, new: &Side) -> Vec<String> {
     let [before, after] = [old, new].map(|side| side.objects.get(id).unwrap_or(Node::ABSENT));
     let is_barrier = id.kind == "NetworkPolicy" || id.is(Kind::POLICY_BINDING);
     let gained = if id.is(Kind::ROLE) || id.is(Kind::CLUSTER_ROLE) {
-        new_rules(before, after)
+        // The agent's Role names each set of its fleet, so a new runner gives it nothing of a new kind.
+        let is_agents = |role: &Node| role["metadata"]["labels"][arc::key::COMPONENT].text() == ours::AGENT_COMPONENT;
+        new_rules(before, after, is_agents(before) && is_agents(after))
     } else if is_barrier && after.is_null() {
         vec!["what it refuses is allowed again".to_owned()]
     } else if id.kind == "NetworkPolicy" && !before.is_null() && before["spec"] != after["spec"] {
@@ -26,7 +29,7 @@ pub(super) fn gained(id: &ObjectId, old: &Side, new: &Side) -> Vec<String> {
     gained.iter().map(|right| redact(right)).collect()
 }
 
-fn new_rules(before: &Node, after: &Node) -> Vec<String> {
+fn new_rules(before: &Node, after: &Node, takes_new_names: bool) -> Vec<String> {
     let covers = |rule: &Node, field: &str, wanted: &Node| {
         rule[field].items().iter().any(|own| own == wanted || own.text() == "*")
     };
@@ -35,7 +38,8 @@ fn new_rules(before: &Node, after: &Node) -> Vec<String> {
         let names = &rule["resourceNames"];
         let has_names = |old: &&Node| {
             let own = old["resourceNames"].items();
-            own.is_empty() || !names.is_empty() && names.items().iter().all(|name| own.contains(name))
+            own.is_empty()
+                || !names.is_empty() && (takes_new_names || names.items().iter().all(|name| own.contains(name)))
         };
         let groups = rule["apiGroups"].items().iter();
         let resources =

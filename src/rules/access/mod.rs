@@ -1,5 +1,6 @@
 //! Rules about accounts, roles and credentials.
 
+mod agent_namespace;
 mod inline_secret;
 mod invalid_role;
 mod invalid_secret;
@@ -13,6 +14,7 @@ mod unused_role;
 mod unused_secret;
 
 pub(super) const RULES: &[super::Rule] = &[
+    agent_namespace::RULE,
     inline_secret::RULE,
     invalid_role::RULE,
     invalid_secret::RULE,

@@ -2,6 +2,7 @@
 
 mod controller_image;
 mod eventual_with_minimum;
+mod eventual_with_schedule;
 mod invalid_address;
 mod kubernetes_version;
 mod listener_field_ignored;
@@ -17,6 +18,7 @@ mod version_clash;
 pub(super) const RULES: &[super::Rule] = &[
     controller_image::RULE,
     eventual_with_minimum::RULE,
+    eventual_with_schedule::RULE,
     invalid_address::RULE,
     kubernetes_version::RULE,
     listener_field_ignored::RULE,

@@ -4,6 +4,7 @@ mod invalid_object;
 mod minimum_above_maximum;
 mod no_runners;
 mod repository_runner_group;
+mod schedule_without_agent;
 mod team_limit;
 mod unused_profile;
 
@@ -12,6 +13,7 @@ pub(super) const RULES: &[super::Rule] = &[
     minimum_above_maximum::RULE,
     no_runners::RULE,
     repository_runner_group::RULE,
+    schedule_without_agent::RULE,
     team_limit::RULE,
     unused_profile::RULE,
 ];

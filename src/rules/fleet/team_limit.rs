@@ -2,7 +2,7 @@ use std::collections::HashMap;
 
 use crate::api::Amount;
 use crate::diagnostic::suggest;
-use crate::resolve::{Fleet, Measure, Runner};
+use crate::resolve::{Fleet, Measure, Runner, times};
 use crate::rules::{Report, rule};
 use crate::yaml::Node;
 
@@ -43,7 +43,8 @@ fn check_sum(team: &str, name: &str, limit: &Node, runners: &[&Runner], report: 
     for runner in runners {
         let share = match name {
             RUNNERS => runner.settings.max_runners.map(|count| u128::from(count) * 1000),
-            resource => runner.at_full_scale(Measure::Limit(resource)),
+            // A pause does not count, so that ending one can never break a limit.
+            resource => times(runner.each(Measure::Limit(resource)), runner.settings.max_runners),
         };
         match (share, runner.settings.max_runners) {
             (Some(share), _) => shares.push((share, runner)),

@@ -25,6 +25,7 @@ fn check(fleet: &Fleet, report: &mut Report<'_>) {
     for namespace in [&metadata["namespace"], &controller["namespace"], &controller["flags"]["watchSingleNamespace"]] {
         require(namespace, is_dns_label, LABEL_NAME, report);
     }
+    require(&spec["agent"]["namespace"], is_dns_label, LABEL_NAME, report);
     if fleet.spec.controller.install && fleet.controller.account == "default" {
         let message = "the controller cannot run as `default`: every pod in its namespace would get its rights";
         report.at(&controller["serviceAccount"]["name"].origin, message, "choose another name");
@@ -37,7 +38,7 @@ fn check(fleet: &Fleet, report: &mut Report<'_>) {
     for role in roles.chain(cluster_roles.cloned()) {
         require(&role, is_path_segment, "use at most 180 characters, and neither `/` nor `%`", report);
     }
-    fleet.controller.pod.iter().for_each(|pod| check_pod(pod, report));
+    fleet.own_pods().for_each(|pod| check_pod(pod, report));
     fleet.runners.iter().for_each(|runner| check_runner(runner, report));
 }
 

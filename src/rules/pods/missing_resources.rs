@@ -20,6 +20,8 @@ fn check(fleet: &Fleet, pod: &Pod, report: &mut Report<'_>) {
         PodRole::Listener => "defaults.listener",
         PodRole::Job => "defaults.job",
         PodRole::Controller => "controller",
+        // Its container has all of them.
+        PodRole::Agent => return,
     };
     for container in pod.all_containers() {
         let missing = WANTED.iter().filter(|(kind, resource)| !container["resources"][kind].has(resource));

@@ -17,7 +17,7 @@ fn check(_: &Fleet, pod: &Pod, report: &mut Report<'_>) {
     let added_later: &[&str] = match pod.role {
         PodRole::Listener => &["listener-config"],
         PodRole::Job => &["work", "externals", "github"],
-        PodRole::Runner | PodRole::Controller => &[],
+        PodRole::Runner | PodRole::Controller | PodRole::Agent => &[],
     };
     let mounts = pod
         .all_containers()

@@ -29,6 +29,15 @@ pub(super) fn values<'o>(
     values.remove(&["template", "metadata", "annotations", api::key::STAMP]);
 
     let named = |annotation: &str| set["metadata"]["annotations"][annotation].as_str().unwrap_or_default();
+    if !named(api::key::SCHEDULE).is_empty() || !named(api::key::PAUSED).is_empty() {
+        let message =
+            "a fleet has scheduled or paused this set, so its minimum and maximum may be only those of the moment";
+        diagnostics.push(kind::IMPORT_NOTE.at(
+            &set.origin,
+            message,
+            "copy `schedule`, `paused` and `agent` from that fleet",
+        ));
+    }
     let manager = [named(key::CLEANUP_MANAGER_BINDING), named(api::key::MANAGER_ROLE)]
         .into_iter()
         .find_map(|name| beside(Kind::BINDING, name));

@@ -51,6 +51,9 @@ impl Checker<'_, '_> {
         if has_overhead {
             self.refuse(pod, "overhead", "this comes from a RuntimeClass", "write `runtimeClassName` instead");
         }
+        if self.pod.role == PodRole::Agent && text(pod, "restartPolicy") == Some("Always") {
+            self.refuse(pod, "restartPolicy", "a Job's pod has to end", "remove this");
+        }
         if self.pod.role == PodRole::Controller {
             let ends = text(pod, "restartPolicy").is_some_and(|policy| policy != "Always");
             if ends {
