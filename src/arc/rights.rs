@@ -1,4 +1,4 @@
-//! The RBAC rules that the controller and the container hooks need.
+//! The RBAC rules that the controller, the agent and the container hooks need.
 
 use k8s_openapi::api::rbac::v1::PolicyRule;
 
@@ -60,6 +60,33 @@ pub fn leader_election(version: Version) -> Vec<PolicyRule> {
     let mut rules = vec![allow("coordination.k8s.io", "leases", "get watch list delete update create")];
     rules.extend(version.has(Feature::LeaderElectionEvents).then(|| allow(CORE, "events", "create patch")));
     rules
+}
+
+/// The agent's, in a namespace that has `sets` of its fleet. RBAC cannot limit a list to some names.
+pub fn agent_beside_runners(sets: Vec<String>, repairs: bool) -> Vec<PolicyRule> {
+    let mut rules = vec![
+        allow(GROUP, "autoscalingrunnersets ephemeralrunners ephemeralrunnersets", "list"),
+        PolicyRule { resource_names: Some(sets), ..allow(GROUP, SETS, "get patch") },
+        allow(CORE, "pods resourcequotas", "list"),
+        allow(CORE, "events", "create"),
+    ];
+    if repairs {
+        rules.extend([
+            allow(GROUP, "ephemeralrunners", "delete"),
+            allow(GROUP, "ephemeralrunnersets", "delete get patch"),
+        ]);
+    }
+    rules
+}
+
+/// The agent's, in the namespace of the controller and the listeners.
+pub fn agent_beside_controller(repairs: bool) -> Vec<PolicyRule> {
+    let on_listeners = if repairs { "delete get list" } else { "list" };
+    vec![
+        allow(GROUP, "autoscalinglisteners", on_listeners),
+        allow("apps", "deployments", "list"),
+        allow(CORE, "pods", "list"),
+    ]
 }
 
 /// The controller's, everywhere.

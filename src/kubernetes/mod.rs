@@ -31,6 +31,7 @@ impl<'a> Kind<'a> {
     pub const CLUSTER_ROLE: Self = Self::new(RBAC, "ClusterRole");
     pub const CONFIG_MAP: Self = Self::new("v1", "ConfigMap");
     pub const CRD: Self = Self::new("apiextensions.k8s.io/v1", "CustomResourceDefinition");
+    pub const CRON_JOB: Self = Self::new("batch/v1", "CronJob");
     pub const DEPLOYMENT: Self = Self::new("apps/v1", "Deployment");
     pub const NAMESPACE: Self = Self::new("v1", "Namespace");
     pub const POD: Self = Self::new("v1", "Pod");

@@ -77,7 +77,7 @@ fn may_run_jobs() -> String {
 }
 
 /// A CEL string. JSON's escapes are a subset of CEL's.
-fn quoted(text: &str) -> String {
+pub(super) fn quoted(text: &str) -> String {
     serde_json::Value::from(text).to_string()
 }
 
@@ -134,7 +134,7 @@ fn controller_policy<'a>(
     }
 }
 
-fn has_label(label: &str, value: &str) -> String {
+pub(super) fn has_label(label: &str, value: &str) -> String {
     format!("oldObject.metadata.?labels[?{}].orValue(\"\") == {}", quoted(label), quoted(value))
 }
 

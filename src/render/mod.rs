@@ -1,6 +1,7 @@
 //! From a [`Fleet`] to objects: one file a kind of object.
 
 mod access;
+mod agent;
 mod config_map;
 mod controller;
 mod crds;
@@ -77,6 +78,7 @@ fn of_fleet(fleets: &Rc<[Fleet]>, position: usize) -> Vec<Object> {
     objects.extend(pod_monitor::objects(fleet));
     objects.extend(guard::objects(fleet));
     objects.extend(access::objects(fleet));
+    objects.extend(agent::objects(fleet));
     objects.extend(secret::objects(fleet));
     objects.extend(config_map::objects(fleet));
     objects.extend(scale_set::objects(fleets, position));

@@ -17,5 +17,6 @@ pub(super) fn objects(fleet: &Fleet) -> Vec<Object> {
         used.insert(&fleet.controller.namespace);
         used.extend(&fleet.spec.controller.flags.watch_single_namespace);
     }
+    used.extend(fleet.spec.agent.iter().filter_map(|agent| agent.namespace.as_ref()));
     used.into_iter().map(|name| Draft::new(fleet, Stage::Namespaces, "", name).typed(&Namespace::default())).collect()
 }

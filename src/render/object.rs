@@ -55,6 +55,8 @@ pub fn is_same_but_for_fleet(one: &Node, other: &Node) -> bool {
 pub(super) struct Draft<'a> {
     fleet: &'a Fleet,
     stage: Stage,
+    /// The stage whose Argo CD wave it is in.
+    wave: Stage,
     pub namespace: &'a str,
     pub name: String,
     origin: Origin,
@@ -70,6 +72,7 @@ impl<'a> Draft<'a> {
         Self {
             fleet,
             stage,
+            wave: stage,
             namespace,
             name: name.to_owned(),
             origin: fleet.document.origin.clone(),
@@ -101,6 +104,10 @@ impl<'a> Draft<'a> {
         self
     }
 
+    pub fn in_wave_of(self, wave: Stage) -> Self {
+        Self { wave, ..self }
+    }
+
     pub fn with_finalizer(mut self, finalizer: &str) -> Self {
         self.finalizers = node!([finalizer]);
         self
@@ -112,7 +119,7 @@ impl<'a> Draft<'a> {
 
     /// `body` holds the fields beside `metadata`.
     pub fn finish(mut self, kind: Kind<'_>, body: Node) -> Object {
-        self.annotations.set(&[ours::SYNC_WAVE], self.stage.wave(self.fleet));
+        self.annotations.set(&[ours::SYNC_WAVE], self.wave.wave(self.fleet));
         // Argo CD would prune an old Secret or Role before it changes the set that names it. A guard refuses that, and
         // the sync then never gets as far as the set. A tenant's Secret may be under another fleet's guard.
         let is_guarded = matches!(self.stage, Stage::Controller | Stage::Shared) && self.fleet.has_guard();

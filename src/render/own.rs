@@ -56,13 +56,11 @@ fn object(fleet: &Fleet, id: &ObjectId, written: &Node) -> Object {
     let metadata = body.remove(&["metadata"]);
     let draft =
         Draft::new(fleet, Stage::Shared, &id.namespace, &id.name).declared_by(&metadata).caused_by(&written.origin);
-    let object = draft.pruned_last().finish(Kind::of(written), body);
+    // A claim may stay Pending until a pod uses it, and Argo CD would wait for it before it made the sets.
+    let wave = if id.is(Kind::VOLUME_CLAIM) { Stage::Sets } else { Stage::Shared };
+    let object = draft.in_wave_of(wave).pruned_last().finish(Kind::of(written), body);
     let mut manifest = object.manifest();
     manifest.set(&["metadata"], metadata.overlaid(&manifest["metadata"]));
-    if id.is(Kind::VOLUME_CLAIM) {
-        // A claim may stay Pending until a pod uses it, and Argo CD would wait for it before it made the sets.
-        manifest.set(&["metadata", "annotations", ours::SYNC_WAVE], Stage::Sets.wave(fleet));
-    }
     manifest.set(&["metadata", "annotations", ours::SYNC_WAVE], &metadata["annotations"][ours::SYNC_WAVE]);
     Object { body: Body::Made(manifest), is_own: true, ..object }
 }

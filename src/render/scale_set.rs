@@ -8,6 +8,7 @@ use super::order::Stage;
 use crate::api::{CHILD_KINDS, ManagerRole, key as ours};
 use crate::arc::{self, Feature, key};
 use crate::resolve::{BuiltIn, Fleet, Runner};
+use crate::schedule::Minimum;
 use crate::yaml::{Node, digest, node};
 
 /// The metadata fields that a change of would not roll the runners by itself.
@@ -48,6 +49,12 @@ fn manifest(fleet: &Fleet, runner: &Runner) -> Node {
     let values =
         node!({"labels": (&draft.labels), "annotations": (draft.annotations.clone().or_absent()), "spec": (&spec)});
     draft.annotations.set(&[key::VALUES_HASH], digest(&values, 63));
+    // These come after the hash, which restarts the listener.
+    if let Minimum::Scheduled(schedule) = runner.minimum() {
+        draft.annotations.set(&[ours::SCHEDULE], schedule.to_annotation());
+    }
+    draft.annotations.set(&[ours::PAUSED], runner.settings.paused.then_some("true"));
+    draft.annotations.set(&[ours::AGENT_NAMESPACE], fleet.agent.as_ref().map(|agent| &agent.namespace));
     match fleet.spec.lifecycle.manager_role {
         ManagerRole::Shared => draft.annotations.set(&[ours::MANAGER_ROLE], BuiltIn::Manager.name(&fleet.name)),
         ManagerRole::PerScaleSet => {
@@ -61,12 +68,18 @@ fn manifest(fleet: &Fleet, runner: &Runner) -> Node {
 
 fn spec(fleet: &Fleet, runner: &Runner) -> Node {
     let (settings, tree) = (&runner.settings, &runner.tree);
+    let minimum = match runner.minimum() {
+        // A host leaves alone what a manifest does not mention, so the agent's value stays.
+        Minimum::Scheduled(_) => None,
+        Minimum::Fixed(_) if settings.paused => Some(0),
+        Minimum::Fixed(_) => settings.min_runners,
+    };
     let mut spec = runner.connection().overlaid(&node!({
         "runnerGroup": (settings.runner_group.as_ref().filter(|group| !group.is_empty())),
         "runnerScaleSetName": (&runner.runs_on),
         "runnerScaleSetLabels": (tree["scaleSetLabels"].clone().or_absent()),
-        "minRunners": (settings.min_runners),
-        "maxRunners": (settings.max_runners),
+        "minRunners": minimum,
+        "maxRunners": (runner.maximum()),
         "listenerMetrics": (tree["listenerMetrics"].clone().or_absent()),
         "listenerConfig": (tree["listenerConfig"].clone().or_absent()),
         "listenerTemplate": (runner.has_listener_template.then(|| runner.listener.template())),
