@@ -129,7 +129,8 @@ impl<'a> Executor<'a> {
 
     /// False if the cluster has changed under a step, so that the command has to look again.
     fn make_all(&mut self, steps: &[Step], mut fence: Option<&Fence>) -> Result<bool, Error> {
-        let is_independent = |step: &Step| matches!(step, Step::Apply { .. }) && step.id().is(arc::SET);
+        let is_independent =
+            |step: &Step| matches!(step, Step::Apply { .. } | Step::Minimum(..)) && step.id().is(arc::SET);
         let batches = steps.chunk_by(|one, next| is_independent(one) && is_independent(next));
         for batch in batches.flat_map(|batch| batch.chunks(AT_ONCE)) {
             if !fence.map_or(Ok(true), |fence| fence.stands(self.cluster))? {

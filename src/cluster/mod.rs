@@ -22,6 +22,7 @@ mod desired;
 mod step;
 
 mod executor;
+mod minimum;
 mod outlived;
 mod ownership;
 mod preflight;

@@ -1,13 +1,14 @@
 //! One change to a cluster, and the record of those that a run has made.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use serde_json::{Value as Json, json};
 
 use super::api::{Request, Verb};
 use super::desired::Manifest;
-use super::live::Live;
+use super::live::{Live, SCHEDULE_MANAGER};
 use crate::kubernetes::ObjectId;
+use crate::yaml::node;
 
 /// Each is made only on the object as it was seen, so that what happens is what was decided.
 #[derive(Clone)]
@@ -21,6 +22,8 @@ pub enum Step {
     },
     /// A merge patch, and what to say once it is made.
     Patch(Live, Json, String),
+    /// Gives a set the minimum of its schedule; with `None`, gives the field back to the fleet.
+    Minimum(Live, Option<i64>),
     Delete(Live),
     /// A write to an inventory.
     Record(Request),
@@ -44,7 +47,7 @@ impl Step {
     pub fn id(&self) -> &ObjectId {
         match self {
             Self::Apply { manifest, .. } => &manifest.id,
-            Self::Patch(object, ..) | Self::Delete(object) => &object.id,
+            Self::Patch(object, ..) | Self::Minimum(object, _) | Self::Delete(object) => &object.id,
             Self::Record(request) => &request.id,
         }
     }
@@ -53,7 +56,7 @@ impl Step {
     pub fn object(&self) -> Option<&Live> {
         match self {
             Self::Apply { over, .. } => over.as_ref(),
-            Self::Patch(object, ..) | Self::Delete(object) => Some(object),
+            Self::Patch(object, ..) | Self::Minimum(object, _) | Self::Delete(object) => Some(object),
             Self::Record(_) => None,
         }
     }
@@ -61,7 +64,11 @@ impl Step {
     /// The same step for a later version of its object.
     pub fn on(&self, later: Live) -> Self {
         let mut step = self.clone();
-        if let Self::Apply { over: Some(object), .. } | Self::Patch(object, ..) | Self::Delete(object) = &mut step {
+        if let Self::Apply { over: Some(object), .. }
+        | Self::Patch(object, ..)
+        | Self::Minimum(object, _)
+        | Self::Delete(object) = &mut step
+        {
             *object = later;
         }
         step
@@ -78,6 +85,16 @@ impl Step {
                 Request::write(Verb::Apply, &tree)
             }
             Self::Patch(object, patch, _) => Request::patch(object, patch.clone()),
+            Self::Minimum(set, minimum) => {
+                let (namespace, name) = (set.id.namespace.as_str(), set.id.name.as_str());
+                let part = node!({
+                    "apiVersion": (set.kind().api_version),
+                    "kind": (set.kind().name),
+                    "metadata": {"namespace": namespace, "name": name, "uid": (set.uid()), "resourceVersion": (set.resource_version())},
+                    "spec": (minimum.map(|count| node!({"minRunners": count}))),
+                });
+                Request { manager: SCHEDULE_MANAGER, ..Request::write(Verb::Apply, &part) }
+            }
             Self::Delete(object) => Request::delete(object),
             Self::Record(request) => request.clone(),
         }
@@ -87,6 +104,8 @@ impl Step {
         match self {
             Self::Apply { manifest, .. } => format!("applied {}", manifest.id),
             Self::Patch(object, _, outcome) => format!("{}: {outcome}", object.id),
+            Self::Minimum(set, Some(minimum)) => format!("{}: minimum set to {minimum} by its schedule", set.id),
+            Self::Minimum(set, None) => format!("{}: minimum given back to the fleet", set.id),
             Self::Record(Request { id, verb: Verb::Delete { .. }, .. }) | Self::Delete(Live { id, .. }) => {
                 format!("deleted {id}")
             }
@@ -107,6 +126,12 @@ pub struct Journal {
 impl Journal {
     pub fn deleted(&self) -> impl Iterator<Item = &Live> {
         self.made.iter().filter_map(|(step, _)| if let Step::Delete(object) = step { Some(object) } else { None })
+    }
+
+    /// Each object that has been applied, or given a minimum.
+    pub fn updated(&self) -> BTreeSet<&ObjectId> {
+        let steps = self.made.iter().map(|(step, _)| step);
+        steps.filter(|step| matches!(step, Step::Apply { .. } | Step::Minimum(..))).map(Step::id).collect()
     }
 
     /// Each manifest, with what the server made of it.

@@ -6,7 +6,7 @@
 use serde_json::{Value as Json, json};
 
 use super::field_set;
-use super::live::{Live, Manager};
+use super::live::{Live, Manager, SCHEDULE_MANAGER};
 use crate::api::key as ours;
 use crate::arc::key;
 use crate::diagnostic::Path;
@@ -33,7 +33,7 @@ fn is_reserved(path: &[&str]) -> bool {
         ["f:metadata", "f:labels" | "f:annotations", name] => {
             let name = name.trim_start_matches("f:");
             let mut written = key::WRITTEN_LABELS.iter().chain(&key::WRITTEN_ANNOTATIONS).chain(&KEPT_ANNOTATIONS);
-            written.any(|own| *own == name) || is_tracking(name)
+            written.any(|own| *own == name) || ours::RECORDED_BY_AGENT.contains(&name) || is_tracking(name)
         }
         _ => false,
     }
@@ -42,7 +42,9 @@ fn is_reserved(path: &[&str]) -> bool {
 /// Each other manager that has set something which a fleet could set, and those fields.
 fn others(live: &Live) -> impl Iterator<Item = (&Manager, Node)> {
     let is_other = |manager: &&Manager| {
-        manager.name() != ours::TOOL && !manager.is_for_subresource() && !KUBERNETES.contains(&manager.name())
+        ![ours::TOOL, SCHEDULE_MANAGER].contains(&manager.name())
+            && !manager.is_for_subresource()
+            && !KUBERNETES.contains(&manager.name())
     };
     let settable = |manager| (manager, field_set::split(Manager::fields(manager), &is_reserved).1);
     live.managers().iter().filter(is_other).map(settable).filter(|(_, fields)| !fields.is_null())

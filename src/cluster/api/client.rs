@@ -17,8 +17,7 @@ use tokio::runtime::Runtime;
 use super::error::Error;
 use super::request::{Request, Verb};
 use super::server::{Answer, Scope, Server};
-use super::{kubeconfig, refusal};
-use crate::api::key as ours;
+use super::{kubeconfig, pod_account, refusal};
 use crate::cluster::live::Live;
 use crate::kubernetes::Kind;
 use crate::yaml::Node;
@@ -44,10 +43,19 @@ pub struct Client {
 impl Client {
     /// It sends nothing yet. The error is a message.
     pub fn new(kubeconfig: Option<&Path>, context: Option<&str>) -> Result<Self, String> {
+        Self::configured(kubeconfig::load(kubeconfig, context))
+    }
+
+    /// The same for a pod's own account, whose files are in `folder`.
+    pub fn in_pod(folder: &Path) -> Result<Self, String> {
+        Self::configured(pod_account::load(folder))
+    }
+
+    fn configured(config: impl Future<Output = Result<kube::Config, String>>) -> Result<Self, String> {
         let start = Instant::now();
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
         let runtime = runtime.map_err(|error| error.to_string())?;
-        let mut config = runtime.block_on(kubeconfig::load(kubeconfig, context))?;
+        let mut config = runtime.block_on(config)?;
         config.connect_timeout = Some(CONNECT_TIMEOUT);
         // `Cluster` tries again, and knows the deadline.
         config.default_retry = false;
@@ -154,7 +162,7 @@ impl Client {
 }
 
 fn to_http(collection: &kube::core::Request, request: &Request, page: &str) -> kube::Result<http::Request<Vec<u8>>> {
-    let (name, dry_run, field_manager) = (&request.id.name, request.is_dry_run, Some(ours::TOOL.to_owned()));
+    let (name, dry_run, field_manager) = (&request.id.name, request.is_dry_run, Some(request.manager.to_owned()));
     let post = PostParams { dry_run, field_manager: field_manager.clone() };
     let json = |manifest: &Node| serde_json::to_vec(manifest).map_err(kube::Error::SerdeError);
     let built = match &request.verb {
@@ -168,7 +176,7 @@ fn to_http(collection: &kube::core::Request, request: &Request, page: &str) -> k
         Verb::Get if request.only_metadata => collection.get_metadata(name, &GetParams::default()),
         Verb::Get => collection.get(name, &GetParams::default()),
         Verb::Apply(manifest) => {
-            let params = PatchParams { dry_run, ..PatchParams::apply(ours::TOOL).force().validation_strict() };
+            let params = PatchParams { dry_run, ..PatchParams::apply(request.manager).force().validation_strict() };
             collection.patch(name, &params, &Patch::Apply(manifest))
         }
         Verb::Create(manifest) => collection.create(&post, json(manifest)?),

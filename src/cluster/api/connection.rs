@@ -1,5 +1,6 @@
 //! A server and a deadline. Every request goes through here, so each is tried again, and none outlasts the deadline.
 
+use std::cell::Cell;
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -25,13 +26,15 @@ pub struct Cluster<'a> {
     server: Box<dyn Server + 'a>,
     /// From the start of the command.
     deadline: Option<Duration>,
+    /// How long one request is tried again. `None` means until the deadline.
+    patience: Cell<Option<Duration>>,
     report: &'a dyn Fn(&str),
 }
 
 impl<'a> Cluster<'a> {
     /// `report` is told what is done, and what is being waited for.
     pub fn new(server: impl Server + 'a, deadline: Option<Duration>, report: &'a dyn Fn(&str)) -> Self {
-        Self { server: Box::new(server), deadline, report }
+        Self { server: Box::new(server), deadline, patience: Cell::new(deadline.is_none().then_some(PATIENCE)), report }
     }
 
     pub fn address(&self) -> &str {
@@ -99,12 +102,12 @@ impl<'a> Cluster<'a> {
         }
     }
 
-    fn patience(&self) -> Option<Duration> {
-        self.deadline.is_none().then_some(PATIENCE)
+    pub(in crate::cluster) fn limit_patience(&self, patience: Duration) {
+        self.patience.set(Some(patience));
     }
 
     pub(in crate::cluster) fn scope(&self, kind: Kind<'_>) -> Result<Scope, Error> {
-        self.persist(self.patience(), |limit| self.server.scope(kind, limit))
+        self.persist(self.patience.get(), |limit| self.server.scope(kind, limit))
     }
 
     /// The answers in the order of the requests. After an error that [is fatal](Error::is_fatal), those that have no
@@ -112,7 +115,7 @@ impl<'a> Cluster<'a> {
     pub(in crate::cluster) fn send_each(&self, requests: &[Request]) -> Vec<Answer> {
         let mut answers: Vec<Option<Answer>> = vec![None; requests.len()];
         let outcome = requests.chunks(BATCH).zip(answers.chunks_mut(BATCH)).try_for_each(|(requests, answers)| {
-            self.persist(self.patience(), |limit| {
+            self.persist(self.patience.get(), |limit| {
                 let (open, places): (Vec<_>, Vec<_>) =
                     requests.iter().zip(answers.iter_mut()).filter(|(_, answer)| answer.is_none()).unzip();
                 let mut failure = Ok(());

@@ -1,4 +1,4 @@
-//! Which server to talk to, and as whom. It is never a pod's own account: a tool that deletes must be told.
+//! Which server to talk to, and as whom. It never falls back on a pod's account: a tool that deletes must be told.
 
 use std::net::IpAddr;
 use std::path::{Path, PathBuf};

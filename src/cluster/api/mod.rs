@@ -4,6 +4,7 @@ mod client;
 mod connection;
 mod error;
 mod kubeconfig;
+mod pod_account;
 mod refusal;
 mod request;
 mod server;

@@ -3,6 +3,7 @@
 use serde_json::Value as Json;
 use smol_str::SmolStr;
 
+use crate::api::key as ours;
 use crate::cluster::live::Live;
 use crate::kubernetes::{Kind, ObjectId};
 use crate::yaml::Node;
@@ -16,6 +17,8 @@ pub struct Request {
     /// Whether a read leaves out all but the metadata. That is the default for Secrets.
     pub only_metadata: bool,
     pub is_dry_run: bool,
+    /// The field manager that a write is recorded under.
+    pub manager: &'static str,
 }
 
 /// A body that has `metadata.resourceVersion` is refused with a conflict if the object has changed since.
@@ -40,7 +43,14 @@ pub enum Verb {
 impl Request {
     pub fn new(kind: Kind<'_>, id: &ObjectId, verb: Verb) -> Self {
         let only_metadata = id.is(Kind::SECRET);
-        Self { api_version: kind.api_version.into(), id: id.clone(), verb, only_metadata, is_dry_run: false }
+        Self {
+            api_version: kind.api_version.into(),
+            id: id.clone(),
+            verb,
+            only_metadata,
+            is_dry_run: false,
+            manager: ours::TOOL,
+        }
     }
 
     pub fn list(kind: Kind<'_>, namespace: &str, labels: &str) -> Self {

@@ -18,8 +18,7 @@ pub fn awaited(
     journal: &Journal,
     snapshot: &Snapshot,
 ) -> (BTreeSet<ObjectId>, Aim) {
-    let applied = journal.applied().map(|(manifest, _)| manifest.id.clone());
-    let mut sets = BTreeSet::from_iter(applied.filter(|id| id.is(arc::SET)));
+    let mut sets = BTreeSet::from_iter(journal.updated().into_iter().filter(|id| id.is(arc::SET)).cloned());
     if !options.waits {
         let serving = Serving::after(desired, snapshot);
         let existed = BTreeSet::from_iter(journal.made.iter().filter_map(|(step, _)| Some(&step.object()?.id)));

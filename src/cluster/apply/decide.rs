@@ -14,7 +14,7 @@ use super::options::Goal;
 use super::prune::{Fate, is_never_pruned};
 use super::trial::Trial;
 use super::versions::{self, MinorUpgrade};
-use super::{ending, waiting};
+use super::{ending, minimums, waiting};
 use crate::api::key as ours;
 use crate::arc::{self, key};
 use crate::cluster::api::Request;
@@ -90,6 +90,7 @@ impl<'a> Run<'a> {
         !is_contested
             && items.iter().all(|item| !item.is_due)
             && going.is_empty()
+            && minimums::steps(self.assessment).is_empty()
             && self.retirements().is_empty()
             && !fates.iter().any(|(_, fate)| fate.is_deletion())
             && self.assessment.forgotten_listeners().next().is_none()
@@ -241,6 +242,7 @@ impl<'a> Run<'a> {
         if observation.keeping != Keeping::Kept && self.assessment.sets().any(|item| item.is_due) {
             self.await_old_controller()?;
         }
+        self.steps(minimums::steps(self.assessment))?;
         self.apply(|item| item.manifest.stage == Stage::Sets && !successors.contains_key(&item.manifest.id))?;
         let retirements = self.retirements();
         if !retirements.is_empty() {

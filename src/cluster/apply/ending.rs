@@ -28,7 +28,7 @@ pub fn of(assessment: &Assessment<'_>, journal: &Journal, has_additions: bool) -
     if assessment.options.goal == Goal::Teardown {
         return of_teardown(assessment);
     }
-    let applied = BTreeSet::from_iter(journal.applied().map(|(manifest, _)| &manifest.id)).len();
+    let applied = journal.updated().len();
     let text = match (applied, journal.doomed.len()) {
         (0, 0) if has_additions => "The cluster has the fleet's values, and the added fields above.\n".to_owned(),
         (0, 0) => "The cluster is up to date.\n".to_owned(),

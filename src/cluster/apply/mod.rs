@@ -17,6 +17,7 @@ mod assessment;
 
 mod afterwards;
 mod ending;
+mod minimums;
 mod notes;
 mod precaution;
 mod refusals;

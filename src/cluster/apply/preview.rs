@@ -6,7 +6,7 @@ use super::assessment::Assessment;
 use super::keeping::Keeping;
 use super::options::Goal;
 use super::versions::Serving;
-use super::{notes, steps_listed};
+use super::{minimums, notes, steps_listed};
 use crate::arc;
 use crate::cluster::live::{Live, Runner, Set};
 use crate::cluster::outlived;
@@ -79,9 +79,12 @@ impl Shown {
 /// The things that a change tells of. To re-create an object is to delete it and to create it.
 fn facts(change: &Change) -> Vec<(ObjectId, Action, String)> {
     let fact = |action, path: &str| (change.id.clone(), action, path.to_owned());
+    // A scheduled set gets its minimum just after it is made.
+    let minimum = fact(Action::Update, "spec.minRunners");
     match change.action {
-        Action::Recreate => vec![fact(Action::Delete, ""), fact(Action::Create, "")],
-        Action::Create | Action::Delete => vec![fact(change.action, "")],
+        Action::Recreate => vec![fact(Action::Delete, ""), fact(Action::Create, ""), minimum],
+        Action::Create => vec![fact(Action::Create, ""), minimum],
+        Action::Delete => vec![fact(Action::Delete, "")],
         _ => change.paths().map(|path| fact(Action::Update, path)).collect(),
     }
 }
@@ -98,6 +101,7 @@ fn plan_of(assessment: &Assessment<'_>) -> Plan {
     for item in &assessment.items {
         let (id, before) = (&item.manifest.id, item.live.filter(|live| !live.is_terminating()).map(Live::content));
         let after = if item.is_due { Some(item.outcome.clone()) } else { before.clone() };
+        let after = after.map(|outcome| minimums::in_outcome(assessment, item, outcome));
         old.objects.extend(before.map(|content| (id.clone(), content)));
         new.objects.extend(after.map(|content| (id.clone(), content)));
     }
@@ -115,6 +119,9 @@ fn plan_of(assessment: &Assessment<'_>) -> Plan {
         (by_set(assessment.snapshot.busy_runners()), Serving::after(assessment.desired, assessment.snapshot));
     for change in &mut plan.changes {
         as_applied(change, assessment, &jobs);
+        if matches!(change.action, Action::Create | Action::Recreate) {
+            change.notes.extend(minimums::of_new_set(assessment, &change.id));
+        }
         let restarts_listener =
             change.id.is(arc::SET) && matches!(change.action, Action::Roll | Action::RestartListener);
         if restarts_listener && serving.pod(&change.id.namespace).is_some_and(|pod| pod.updates_eventually()) {

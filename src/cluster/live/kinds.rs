@@ -1,6 +1,7 @@
 //! The fields that the commands read of each kind. ARC's kinds have many more.
 
 use k8s_openapi::api::apps::v1::{DeploymentSpec, DeploymentStatus};
+use k8s_openapi::api::batch::v1::CronJobStatus;
 use k8s_openapi::api::core::v1::{PodStatus, ResourceQuotaSpec, ResourceQuotaStatus};
 use k8s_openapi::api::rbac::v1::Subject;
 use serde::Deserialize;
@@ -88,6 +89,12 @@ pub struct RunnerStatus {
     pub job_display_name: String,
 }
 
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct CronJobSpec {
+    pub suspend: bool,
+}
+
 /// Of a set or a runner. Whether a runner is Pending or Running means different things in different versions of ARC.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 pub enum Phase {
@@ -109,6 +116,7 @@ pub enum Fields {
     Pod(Box<PodStatus>),
     Controller(Box<(DeploymentSpec, DeploymentStatus)>),
     Quota(ResourceQuotaSpec, ResourceQuotaStatus),
+    CronJob(CronJobSpec, CronJobStatus),
     Binding(Vec<Subject>),
     /// Of any other kind only the metadata is read.
     Other,
@@ -124,6 +132,7 @@ impl Fields {
             arc::RUNNER => Self::Runner(typed(status)?),
             Kind::POD => Self::Pod(typed(status)?),
             Kind::QUOTA => Self::Quota(typed(spec)?, typed(status)?),
+            Kind::CRON_JOB => Self::CronJob(typed(spec)?, typed(status)?),
             _ if id.is_binding() => Self::Binding(typed(&object["subjects"])?),
             _ if arc::is_controller(object) => Self::Controller(Box::new((typed(spec)?, typed(status)?))),
             _ => Self::Other,

@@ -5,5 +5,5 @@ mod object;
 mod views;
 
 pub use kinds::Phase;
-pub use object::{Live, Manager};
-pub use views::{Controller, EphemeralSet, Listener, Pod, Quota, Runner, Set};
+pub use object::{Live, Manager, SCHEDULE_MANAGER};
+pub use views::{Controller, CronJob, EphemeralSet, Listener, Pod, Quota, Runner, Set};

@@ -14,6 +14,9 @@ use crate::arc::{self, key};
 use crate::kubernetes::{Deployer, Kind, ObjectId};
 use crate::yaml::Node;
 
+/// The field manager of a scheduled minimum. Flux would remove the fields of one whose name starts with `kubectl`.
+pub const SCHEDULE_MANAGER: &str = "runner-fleet-schedule";
+
 /// Cheap to clone.
 #[derive(Clone, Debug)]
 pub struct Live {

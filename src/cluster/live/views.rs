@@ -4,10 +4,12 @@ use std::ops::Deref;
 
 use jiff::Timestamp;
 use k8s_openapi::api::apps::v1::{DeploymentSpec, DeploymentStatus};
+use k8s_openapi::api::batch::v1::CronJobStatus;
 use k8s_openapi::api::core::v1::{PodStatus, ResourceQuotaSpec, ResourceQuotaStatus};
 
-use super::kinds::{EphemeralSetSpec, Fields, ListenerSpec, Phase, RunnerStatus, SetSpec, SetStatus};
+use super::kinds::{CronJobSpec, EphemeralSetSpec, Fields, ListenerSpec, Phase, RunnerStatus, SetSpec, SetStatus};
 use super::object::{Live, Manager};
+use crate::api::key as ours;
 use crate::arc::{self, ControllerPod, ScaleSetIdentity, Version, key};
 use crate::kubernetes::ObjectId;
 
@@ -40,6 +42,7 @@ pub type EphemeralSet<'a> = Typed<'a, EphemeralSetSpec, ()>;
 pub type Runner<'a> = Typed<'a, (), RunnerStatus>;
 pub type Pod<'a> = Typed<'a, (), PodStatus>;
 pub type Quota<'a> = Typed<'a, ResourceQuotaSpec, ResourceQuotaStatus>;
+pub type CronJob<'a> = Typed<'a, CronJobSpec, CronJobStatus>;
 /// A Deployment of ARC's controller.
 pub type Controller<'a> = Typed<'a, DeploymentSpec, DeploymentStatus>;
 
@@ -72,6 +75,10 @@ impl Live {
         if let Fields::Quota(spec, status) = self.fields() { self.typed(spec, status) } else { None }
     }
 
+    pub fn as_cron_job(&self) -> Option<CronJob<'_>> {
+        if let Fields::CronJob(spec, status) = self.fields() { self.typed(spec, status) } else { None }
+    }
+
     pub fn as_controller(&self) -> Option<Controller<'_>> {
         if let Fields::Controller(parts) = self.fields() { self.typed(&parts.0, &parts.1) } else { None }
     }
@@ -80,6 +87,10 @@ impl Live {
 impl Set<'_> {
     pub fn scale_set(self) -> ScaleSetIdentity {
         ScaleSetIdentity::of(self.tree())
+    }
+
+    pub fn is_paused(self) -> bool {
+        self.annotation(ours::PAUSED) == "true" && self.spec.max_runners == Some(0)
     }
 
     /// Whether it has a scale set at GitHub.

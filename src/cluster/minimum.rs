@@ -1,0 +1,35 @@
+//! The minimum of a scheduled set.
+//!
+//! It has a field manager of its own. So an apply of the set's manifest, which lacks the field, leaves the value; and
+//! when that manager lets go, the field is the fleet's again.
+
+use jiff::Timestamp;
+
+use super::live::{Live, Phase, SCHEDULE_MANAGER, Set};
+use super::step::Step;
+use crate::schedule::Schedule;
+use crate::yaml::Node;
+
+/// What the schedule of `set`, a manifest or a live object, asks for. It is `None` without a schedule, and the error says
+/// why the schedule cannot be read.
+pub fn due(set: &Node, time: Timestamp) -> Result<Option<i64>, String> {
+    // A listener does not start with a minimum above the maximum.
+    let most = set["spec"]["maxRunners"].as_int().unwrap_or(i64::MAX);
+    Ok(Schedule::of_set(set)?.map(|schedule| most.min(schedule.minimum_at(time).into())))
+}
+
+/// Whether a schedule has set the value that it has.
+pub fn is_held(set: &Live) -> bool {
+    set.managers()
+        .iter()
+        .any(|manager| manager.name() == SCHEDULE_MANAGER && manager.fields()["f:spec"].has("f:minRunners"))
+}
+
+/// The step that gives `set` the minimum that is `due`, unless it has that already.
+///
+/// An Outdated set is left alone: any change revives it, and it then takes a job that it cannot run.
+pub fn step(set: Set<'_>, due: Option<i64>) -> Option<Step> {
+    let differs = due.map_or_else(|| is_held(&set), |due| due != set.spec.min_runners.unwrap_or(0));
+    (differs && !set.is_terminating() && set.status.phase != Phase::Outdated)
+        .then(|| Step::Minimum(set.live.clone(), due))
+}
