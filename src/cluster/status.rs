@@ -32,6 +32,7 @@ struct SetStatus {
     listener: &'static str,
     min_runners: i64,
     max_runners: Option<i64>,
+    paused: bool,
     pending: usize,
     idle: usize,
     busy: usize,
@@ -190,6 +191,7 @@ impl SetStatus {
             listener,
             min_runners: set.spec.min_runners.unwrap_or(0),
             max_runners: set.spec.max_runners,
+            paused: set.is_paused(),
             ..Self::default()
         };
         for runner in runners {

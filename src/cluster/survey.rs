@@ -6,6 +6,7 @@ use smol_str::SmolStr;
 
 use super::api::{Cluster, Error, Request};
 use super::snapshot::{Coverage, Snapshot};
+use crate::api::key as ours;
 use crate::arc;
 use crate::kubernetes::{Kind, ObjectId};
 use crate::references;
@@ -129,12 +130,27 @@ impl<'a> Survey<'a> {
         Ok(refusal)
     }
 
-    /// ARC's objects in `namespaces`, its controllers, the pods of both, and the quotas and certificates that those need.
+    /// ARC's controllers, its objects in `namespaces`, and all that tells whether those work.
     pub fn list_workloads(&mut self, namespaces: &[impl AsRef<str>]) -> Result<(), Error> {
         self.list_widely(Kind::DEPLOYMENT, namespaces)?;
+        self.list_families(namespaces, namespaces)?;
+        let agents = distinct(self.snapshot.sets().map(|set| set.annotation(ours::AGENT_NAMESPACE).into()));
+        self.list_labelled(Kind::CRON_JOB, &agents, ours::FLEET)?;
+        let named = self.snapshot.sets().flat_map(|set| references::of_connection(set.tree()));
+        let certificates = BTreeSet::from_iter(named.filter(|id| id.is(Kind::CONFIG_MAP)));
+        self.find_if_allowed(&Vec::from_iter(certificates.iter().map(|id| Request::get(Kind::CONFIG_MAP, id))))
+    }
+
+    /// The sets in `namespaces` with all that ARC has made for them, the pods and the quotas. Listeners are looked for in
+    /// `with_listeners`, and beside the controllers that have been listed.
+    pub fn list_families(
+        &mut self,
+        namespaces: &[impl AsRef<str>],
+        with_listeners: &[impl AsRef<str>],
+    ) -> Result<(), Error> {
         let homes = distinct(self.snapshot.controllers().map(|controller| controller.id.namespace.clone()));
         for kind in ARC_KINDS {
-            self.list(kind, namespaces)?;
+            if kind == arc::LISTENER { self.list(kind, with_listeners)? } else { self.list(kind, namespaces)? }
         }
         self.list(arc::LISTENER, &homes)?;
         // A listener is made after its ephemeral set, so both may have come since the ephemeral sets were listed.
@@ -146,10 +162,7 @@ impl<'a> Survey<'a> {
         // After the runners, so that one whose pod is missing has really lost it.
         let inhabited = distinct(self.snapshot.arcs().map(|object| object.id.namespace.clone()).chain(homes));
         self.list(Kind::POD, &inhabited)?;
-        self.list(Kind::QUOTA, namespaces)?;
-        let named = self.snapshot.sets().flat_map(|set| references::of_connection(set.tree()));
-        let certificates = BTreeSet::from_iter(named.filter(|id| id.is(Kind::CONFIG_MAP)));
-        self.find_if_allowed(&Vec::from_iter(certificates.iter().map(|id| Request::get(Kind::CONFIG_MAP, id))))
+        self.list(Kind::QUOTA, namespaces)
     }
 }
 

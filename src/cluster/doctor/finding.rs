@@ -9,6 +9,7 @@ use indexmap::map::Entry;
 use super::Repairs;
 use super::dormant::{OUTDATED, WITHHELD};
 use super::listeners::{DEAD, ORPHANED};
+use super::queued::{NO_LISTENER, NOT_REGISTERED};
 use crate::arc;
 use crate::cluster::step::Step;
 use crate::diagnostic::redact;
@@ -20,6 +21,8 @@ pub struct Finding {
     pub objects: Vec<ObjectId>,
     /// False for what explains a queue and is as the fleet says.
     pub is_fault: bool,
+    /// Whether its sets can start no job.
+    pub stops_service: bool,
     pub cause: String,
     pub cure: String,
     pub(super) repair: Option<Repair>,
@@ -41,6 +44,7 @@ impl Finding {
             name,
             objects: Vec::from_iter(object.cloned()),
             is_fault: true,
+            stops_service: false,
             cause: cause.into(),
             cure: cure.into(),
             repair: None,
@@ -62,6 +66,21 @@ impl Finding {
     pub(in crate::cluster) fn repair_of_listener(&self) -> Option<&Step> {
         let is_about_listener = [DEAD, ORPHANED, OUTDATED, WITHHELD].contains(&self.name);
         self.repair.as_ref().filter(|_| is_about_listener).map(|repair| &repair.step)
+    }
+
+    /// Its repair, if that can lose no job. A set that is revived takes one, and may fail it again.
+    pub(in crate::cluster) fn unattended_repair(&self) -> Option<&Step> {
+        let repair = self.repair.as_ref().filter(|repair| repair.needs == Repairs::Safe && self.name != OUTDATED)?;
+        Some(&repair.step)
+    }
+
+    /// Whether every set has it for some seconds after a change.
+    pub(in crate::cluster) fn may_follow_a_change(&self) -> bool {
+        [NO_LISTENER, NOT_REGISTERED].contains(&self.name)
+    }
+
+    pub(super) fn stopping_service(self) -> Self {
+        Self { stops_service: true, ..self }
     }
 
     pub(super) fn repaired_by(mut self, needs: Repairs, step: Step) -> Self {

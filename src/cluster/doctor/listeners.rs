@@ -78,6 +78,7 @@ fn dead(context: &Context<'_>) -> Vec<Finding> {
         let cure = "`doctor --fix` deletes the listener, and the controller makes one that works";
         Some(
             Finding::new(DEAD, Some(&set.id), cause, cure)
+                .stopping_service()
                 .repaired_by(Repairs::Safe, Step::Delete(listener.live.clone())),
         )
     };

@@ -1,5 +1,6 @@
 //! Finds what is wrong with ARC in a cluster, and repairs what can safely be.
 
+mod agent;
 mod chart_leftovers;
 mod credentials;
 mod dependencies;
@@ -9,6 +10,7 @@ mod jobs;
 mod listeners;
 mod pods;
 mod queued;
+mod schedules;
 mod strays;
 mod terminating;
 #[cfg(test)]
@@ -101,6 +103,14 @@ pub(super) fn examine_queues(snapshot: &Snapshot, now: Timestamp) -> Vec<Finding
     with_reasons_for_queueing(&context, checks.into_iter().flat_map(|check| check(&context)).collect())
 }
 
+/// What can be told without reading a Secret, a Role or a CRD.
+pub(super) fn examine_unattended(snapshot: &Snapshot, now: Timestamp) -> Vec<Finding> {
+    let context = Context::new(snapshot, &[], now);
+    let checks =
+        [versions::live_sets, versions::outlived, dependencies::connections, listeners::check, terminating::check];
+    with_reasons_for_queueing(&context, checks.into_iter().flat_map(|check| check(&context)).collect())
+}
+
 /// Only what would keep a deletion from finishing.
 pub(super) fn examine_deletions(snapshot: &Snapshot, now: Timestamp) -> Vec<Finding> {
     let context = Context::new(snapshot, &[], now);
@@ -111,6 +121,8 @@ pub(super) fn examine_deletions(snapshot: &Snapshot, now: Timestamp) -> Vec<Find
 /// A set that has a finding already is not given a second for what follows from it.
 fn with_reasons_for_queueing(context: &Context<'_>, mut findings: Vec<Finding>) -> Vec<Finding> {
     findings.extend(credentials::check(context));
+    findings.extend(schedules::check(context));
+    findings.extend(agent::check(context));
     findings.extend(jobs::check(context));
     findings.extend(queued::check(context, &findings));
     finding::one_for_each_cause(findings)

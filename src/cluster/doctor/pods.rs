@@ -1,5 +1,6 @@
 //! Why a pod does not run.
 
+use jiff::{SignedDuration, Timestamp};
 use k8s_openapi::api::core::v1::{ContainerState, ContainerStatus};
 use k8s_openapi::apimachinery::pkg::api::resource::Quantity;
 
@@ -17,6 +18,7 @@ pub(super) struct Trouble {
 }
 
 pub const CRASHING: &str = "crashing";
+const SLOW_START: SignedDuration = SignedDuration::from_mins(5);
 
 pub fn is_running(pod: Pod<'_>) -> bool {
     pod.phase() == "Running" && trouble(pod).is_none()
@@ -37,6 +39,15 @@ pub(super) fn trouble(pod: Pod<'_>) -> Option<Trouble> {
         });
     }
     pod.status.init_container_statuses.iter().chain(&pod.status.container_statuses).flatten().find_map(of_container)
+}
+
+/// For a pod in which [`trouble`] finds nothing. Only its Events tell of a volume that cannot be mounted, for one.
+pub(super) fn never_started(pod: Pod<'_>, now: Timestamp) -> Option<Trouble> {
+    (pod.phase() == "Pending" && now.duration_since(pod.created()?) > SLOW_START).then(|| Trouble {
+        name: "never-started",
+        cause: format!("the pod has been Pending for over {} minutes", SLOW_START.as_mins()),
+        cure: "see its Events with `kubectl describe pod`; most often a volume names something that does not exist",
+    })
 }
 
 fn of_container(status: &ContainerStatus) -> Option<Trouble> {

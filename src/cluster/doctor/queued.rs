@@ -19,6 +19,8 @@ const START_SECONDS: i64 = 60;
 /// Findings after which nothing more can be expected of a set.
 const CAUSES: [&str; 5] =
     ["missing-secret", MISSING_CONFIG_MAP, "malformed-secret", "missing-manager-role", "version-mismatch"];
+/// What one new runner of a set meets, every other will.
+const NO_RUNNER_STARTS: [&str; 2] = ["image-pull", "container-config"];
 
 pub(super) fn check(context: &Context<'_>, earlier: &[Finding]) -> Vec<Finding> {
     let snapshot = context.snapshot;
@@ -39,22 +41,23 @@ pub(super) fn check(context: &Context<'_>, earlier: &[Finding]) -> Vec<Finding> 
         let runners = runners.get(&set.id).map_or(&[][..], Vec::as_slice);
         let ephemeral_sets = ephemeral_sets.get(&set.id).map_or(&[][..], Vec::as_slice);
         if set.status.phase == Phase::Outdated {
-            findings.push(dormant::outdated(context, set, ephemeral_sets));
+            findings.push(dormant::outdated(context, set, ephemeral_sets).stopping_service());
             continue;
         } else if is_served {
             let withheld = |found: Finding| {
                 let has_none = found.name == NO_LISTENER && listeners.iter().all(|own| own.is_terminating());
                 dormant::withheld(context, set, ephemeral_sets, runners).filter(|_| has_none).unwrap_or(found)
             };
-            findings.extend(of_listener(context, set, listeners).map(withheld));
+            findings.extend(of_listener(context, set, listeners).map(withheld).map(Finding::stopping_service));
         }
-        findings.extend(
-            runners
-                .iter()
-                .filter_map(|runner| of_runner(context, *runner, &quotas))
-                .map(|trouble| finding(&set, trouble)),
-        );
-        findings.extend(at_maximum(context, set, runners).filter(|_| !stuck.contains(&set.id)));
+        let all_have_failed = runners.iter().all(|runner| runner.has_failed());
+        findings.extend(runners.iter().filter_map(|runner| of_runner(context, *runner, &quotas)).map(|trouble| {
+            Finding {
+                stops_service: all_have_failed || NO_RUNNER_STARTS.contains(&trouble.name),
+                ..finding(&set, trouble)
+            }
+        }));
+        findings.extend(paused(set).or_else(|| at_maximum(context, set, runners).filter(|_| !stuck.contains(&set.id))));
     }
     findings
 }
@@ -119,7 +122,7 @@ fn of_listener(context: &Context<'_>, set: Set<'_>, listeners: &[Listener<'_>]) 
         };
         return snapshot.sees(Kind::POD, &listener.id.namespace).then_some(finding);
     };
-    Some(match pods::trouble(pod)? {
+    Some(match pods::trouble(pod).or_else(|| pods::never_started(pod, context.now))? {
         Trouble { name: CRASHING, cause, cure } => {
             let cause = format!("{cause}; most often GitHub refuses {credentials}, or cannot be reached");
             Finding::new(
@@ -155,6 +158,18 @@ fn of_runner(context: &Context<'_>, runner: Runner<'_>, quotas: &[Quota<'_>]) ->
         }
         _ => None,
     }
+}
+
+fn paused(set: Set<'_>) -> Option<Finding> {
+    let finding = || {
+        Finding::new(
+            "paused",
+            Some(&set.id),
+            "the fleet has paused it, so it takes no new job",
+            "remove `paused`, and apply",
+        )
+    };
+    set.is_paused().then(|| Finding { is_fault: false, ..finding() })
 }
 
 fn at_maximum(context: &Context<'_>, set: Set<'_>, runners: &[Runner<'_>]) -> Option<Finding> {
