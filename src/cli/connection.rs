@@ -1,6 +1,6 @@
 //! The flags that name a cluster, and say how long to wait for it.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::Args;
@@ -31,10 +31,7 @@ impl Connection {
                 self.kubeconfig.as_ref().map_or_else(|| "the kubeconfig".to_owned(), |path| path.display().to_string());
             vec![kind::CLUSTER.at(&Origin::named(file), message, "name a cluster with `--kubeconfig` and `--context`")]
         })?;
-        let cluster = Cluster::new(client, timeout.map(|timeout| timeout.timeout), report);
-        cluster.make_contact().map_err(|error| error.diagnostics(cluster.address()))?;
-        console::say(&format!("cluster: {}", redact(cluster.address())));
-        Ok(cluster)
+        contact(client, timeout, report)
     }
 
     /// Connects, and does `work`. An error of either is recorded.
@@ -50,6 +47,33 @@ impl Connection {
             diagnostics,
         )
     }
+}
+
+/// As the account whose files are in `folder`.
+pub(super) fn in_pod<'a>(
+    folder: &Path,
+    timeout: &Timeout,
+    report: &'a dyn Fn(&str),
+) -> Result<Cluster<'a>, Vec<Diagnostic>> {
+    let client = Client::in_pod(folder).map_err(|message| {
+        vec![kind::CLUSTER.at(
+            &Origin::named("--in-cluster"),
+            message,
+            "outside a pod, leave this flag out and use a kubeconfig",
+        )]
+    })?;
+    contact(client, Some(timeout), report)
+}
+
+fn contact<'a>(
+    client: Client,
+    timeout: Option<&Timeout>,
+    report: &'a dyn Fn(&str),
+) -> Result<Cluster<'a>, Vec<Diagnostic>> {
+    let cluster = Cluster::new(client, timeout.map(|timeout| timeout.timeout), report);
+    cluster.make_contact().map_err(|error| error.diagnostics(cluster.address()))?;
+    console::say(&format!("cluster: {}", redact(cluster.address())));
+    Ok(cluster)
 }
 
 pub(super) fn recorded<T>(result: Result<T, Vec<Diagnostic>>, diagnostics: &mut Diagnostics) -> Result<T, Reported> {

@@ -1,6 +1,8 @@
 //! The command line: one file a command, each thin over the modules that do the work.
 
 #[cfg(feature = "cluster")]
+mod agent;
+#[cfg(feature = "cluster")]
 mod apply;
 mod argocd;
 mod check;
@@ -72,6 +74,8 @@ enum Command {
     Doctor(doctor::Doctor),
     #[cfg(feature = "cluster")]
     Teardown(teardown::Teardown),
+    #[cfg(feature = "cluster")]
+    Agent(agent::Agent),
     Argocd(argocd::Argocd),
     Crds(crds::Crds),
     Schema(schema::Schema),
@@ -124,6 +128,8 @@ impl Command {
             Self::Doctor(command) => command.run(diagnostics),
             #[cfg(feature = "cluster")]
             Self::Teardown(command) => command.run(diagnostics),
+            #[cfg(feature = "cluster")]
+            Self::Agent(command) => command.run(diagnostics),
             Self::Argocd(command) => Ok(command.run()),
             Self::Crds(command) => command.run(diagnostics),
             Self::Schema(command) => Ok(command.run()),

@@ -33,6 +33,7 @@ pub mod doctor;
 
 mod readiness;
 
+pub mod agent;
 pub mod apply;
 pub mod deployed;
 pub mod restart;

@@ -1,0 +1,187 @@
+//! The order of a run, and what it does about a step that fails.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use super::events::Event;
+use super::record::Record;
+use super::task::Task;
+use crate::cluster::api::{Cluster, Error, Request};
+use crate::cluster::doctor::{self, Finding};
+use crate::cluster::executor::{Ending, Executor, Next};
+use crate::cluster::live::Live;
+use crate::cluster::minimum;
+use crate::cluster::snapshot::{Snapshot, forbidden_to_list};
+use crate::cluster::step::Step;
+use crate::diagnostic::redact;
+use crate::kubernetes::{Kind, ObjectId};
+
+/// How long a failing write is tried again. The other sets wait meanwhile.
+const PATIENCE: Duration = Duration::from_secs(3);
+/// How often a set is read again, if someone changes it under the write of its minimum.
+const MOST_LOOKS: usize = 3;
+
+/// It has not finished if any set could not be dealt with. A finding alone is no failure.
+pub fn run(cluster: &Cluster<'_>, task: &Task<'_>) -> Result<Ending, Error> {
+    let mut snapshot = task.sets.read(cluster)?;
+    cluster.limit_patience(PATIENCE);
+    let mut run = Run { cluster, task, changes: 0, failures: Vec::new(), text: String::new() };
+    let sets = Vec::from_iter(
+        snapshot.sets().filter(|set| task.sets.include(set) && !set.is_terminating()).map(|set| set.live.clone()),
+    );
+    for set in &sets {
+        snapshot.extend(run.follow_schedule(set)?);
+    }
+    // The listeners are still those from before, so one that a new minimum is replacing is no finding.
+    let findings = doctor::examine_unattended(&snapshot, cluster.now());
+    if let Some(why) = blind_spot(&snapshot) {
+        run.failures.push(format!("no finding was recorded or repaired: {why}"));
+    } else {
+        run.deal_with(&findings, &sets, &snapshot)?;
+    }
+    Ok(run.ending(sets.len()))
+}
+
+/// What cannot be seen must not clear a finding. The controller may be in a namespace that is hidden, and CronJobs are
+/// only for `status`.
+fn blind_spot(snapshot: &Snapshot) -> Option<String> {
+    let is_optional = |kind| [Kind::DEPLOYMENT, Kind::CRON_JOB].iter().any(|own| own.group_kind() == kind);
+    let (kind, namespace) = snapshot.forbidden().find(|(kind, _)| !is_optional((*kind).clone()))?;
+    Some(forbidden_to_list(&kind.name, namespace))
+}
+
+struct Run<'a> {
+    cluster: &'a Cluster<'a>,
+    task: &'a Task<'a>,
+    changes: usize,
+    failures: Vec<String>,
+    text: String,
+}
+
+impl Run<'_> {
+    /// Gives the set as it is afterwards, if it has changed.
+    fn follow_schedule(&mut self, set: &Live) -> Result<Option<Live>, Error> {
+        let (cluster, time) = (self.cluster, self.task.time.unwrap_or_else(|| self.cluster.now()));
+        if let Err(why) = minimum::due(set.tree(), time) {
+            self.failures.push(format!("{}: its schedule cannot be read: {why}", set.id));
+        }
+        let step_for = |set: &Live| minimum::step(set.as_set()?, minimum::due(set.tree(), time).ok()?);
+        let Some(step) = step_for(set) else { return Ok(None) };
+        let look_again = || {
+            let later = cluster.get(Request::get(set.kind(), &set.id))?;
+            Ok(later.filter(|later| self.task.sets.include(later)).and_then(|later| step_for(&later)))
+        };
+        let Some((step, changed)) = self.make(&step, &look_again)? else { return Ok(None) };
+        self.announce(set, &[Event::normal("MinimumChanged", step.outcome())])?;
+        Ok(changed)
+    }
+
+    fn deal_with(&mut self, findings: &[Finding], sets: &[Live], snapshot: &Snapshot) -> Result<(), Error> {
+        let mut by_set: BTreeMap<ObjectId, Vec<&Finding>> =
+            sets.iter().map(|set| (set.id.clone(), Vec::new())).collect();
+        for finding in findings.iter().filter(|finding| finding.is_fault) {
+            let owners = BTreeSet::from_iter(finding.objects.iter().filter_map(|id| snapshot.get(id)?.set()));
+            let mut is_ours = owners.is_empty();
+            for owner in &owners {
+                if let Some(of_set) = by_set.get_mut(owner) {
+                    of_set.push(finding);
+                    is_ours = true;
+                }
+            }
+            // What is left from a set that is going has no set to be recorded on, and nothing brings it back.
+            let has_no_set = owners.iter().all(|set| snapshot.get(set).is_none_or(Live::is_terminating));
+            let repair =
+                finding.unattended_repair().filter(|step| step.object().is_some_and(|own| self.task.sets.include(own)));
+            if let Some(step) = repair.filter(|_| has_no_set) {
+                is_ours = true;
+                if self.task.repairs {
+                    self.make(step, &|| Ok(None))?;
+                }
+            }
+            if is_ours {
+                self.text += &format!("{finding}\n");
+            }
+        }
+        for (id, findings) in &by_set {
+            if let Some(set) = snapshot.get(id) {
+                self.record(set, findings)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// A step whose object has changed since the look is left to the next run.
+    fn record(&mut self, set: &Live, findings: &[&Finding]) -> Result<(), Error> {
+        let Record { annotating, mut events, repairs } =
+            Record::of(set, findings, self.task.repairs, self.cluster.now());
+        let Some(annotating) = annotating else { return Ok(()) };
+        if self.make(&annotating, &|| Ok(None))?.is_none() {
+            return Ok(());
+        }
+        for (finding, step) in repairs {
+            if self.make(step, &|| Ok(None))?.is_some() {
+                events.push(Event::normal("Repaired", format!("{}: {}", finding.name, step.outcome())));
+            }
+        }
+        self.announce(set, &events)
+    }
+
+    /// Gives the step that was made, and the object that it left. `look_again` decides anew if the object has changed.
+    fn make(
+        &mut self,
+        step: &Step,
+        look_again: &dyn Fn() -> Result<Option<Step>, Error>,
+    ) -> Result<Option<(Step, Option<Live>)>, Error> {
+        if !self.task.is_confirmed {
+            self.changes += 1;
+            self.text += &format!("due: {}\n", step.outcome());
+            return Ok(Some((step.clone(), None)));
+        }
+        let (mut executor, mut looks) = (Executor::new(self.cluster), 0);
+        let outcome = executor.run(|_| {
+            looks += 1;
+            let step = match looks {
+                1 => Some(step.clone()),
+                ..=MOST_LOOKS => look_again()?,
+                _ => return Err(Error::Conflict("something keeps changing it".to_owned())),
+            };
+            Ok(Next::Finish(Vec::from_iter(step), ()))
+        });
+        self.tolerate(step.id(), outcome)?;
+        self.changes += executor.journal.made.len();
+        Ok(executor.journal.made.pop())
+    }
+
+    fn announce(&mut self, set: &Live, events: &[Event]) -> Result<(), Error> {
+        for event in events.iter().filter(|_| self.task.is_confirmed) {
+            match self.cluster.send(event.request(set, self.cluster.now())) {
+                // The first try has arrived after all.
+                Ok(_) | Err(Error::Conflict(_)) => {}
+                Err(error) => self.tolerate(&set.id, Err(error))?,
+            }
+        }
+        Ok(())
+    }
+
+    /// Only a failure that would meet every other set too ends the run.
+    fn tolerate(&mut self, subject: &ObjectId, outcome: Result<(), Error>) -> Result<(), Error> {
+        match outcome {
+            Ok(()) | Err(Error::Unauthorized | Error::NoCredentials(_) | Error::TimedOut(_)) => outcome,
+            Err(error) => {
+                self.failures.push(format!("{subject}: {error}"));
+                Ok(())
+            }
+        }
+    }
+
+    fn ending(self, sets: usize) -> Ending {
+        let Self { changes, failures, mut text, task, .. } = self;
+        text.extend(failures.iter().map(|failure| format!("failed: {}\n", redact(failure))));
+        text += &match changes {
+            0 if failures.is_empty() => format!("Sets: {sets}. Nothing is due.\n"),
+            1.. if !task.is_confirmed => "Nothing was changed: add --yes to do this.\n".to_owned(),
+            _ => format!("Sets: {sets}. Changes: {changes}. Failures: {}.\n", failures.len()),
+        };
+        Ending { is_finished: failures.is_empty(), text }
+    }
+}
