@@ -133,6 +133,27 @@ fn no_set_is_progressing_for_long() {
 }
 
 #[test]
+fn the_agents_finding_counts_until_it_is_stale() {
+    let config = config();
+    for (generation, expiry, expected) in [
+        (Some("2"), Some("2999-01-01T00:00:00Z"), "Degraded"),
+        (Some("1"), Some("2999-01-01T00:00:00Z"), "Healthy"),
+        (Some("2"), Some("2020-01-01T00:00:00Z"), "Healthy"),
+        (Some("two"), None, "Healthy"),
+        (None, None, "Healthy"),
+    ] {
+        let recorded =
+            [("degraded", Some("\"]] the cause")), ("findings-generation", generation), ("findings-expire", expiry)];
+        let annotations = Value::from_iter(
+            recorded.iter().filter_map(|(key, value)| Some((format!("runnerfleet.dev/{key}"), (*value)?))),
+        );
+        let set = json!({"metadata": {"generation": 2, "annotations": annotations}, "status": {"phase": "Running"}});
+        let (status, message) = health(&config, SET_HEALTH, &set);
+        assert_eq!((status.as_str(), message == "\"]] the cause"), (expected, expected == "Degraded"), "{set}");
+    }
+}
+
+#[test]
 fn retries_take_the_newest_commit_or_end_soon() {
     let application = |flags: &[&str]| run(&[&["argocd", "application", "--repo=r", "--path=p"], flags].concat(), "");
     let retry = |flags: &[&str]| application(flags).objects()[0]["spec"]["syncPolicy"]["retry"].take();

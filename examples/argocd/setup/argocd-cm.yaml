@@ -16,6 +16,12 @@ data:
   resource.customizations.health.actions.github.com_AutoscalingRunnerSet: |
     local metadata = obj.metadata or {}
 
+    -- As Kubernetes writes a time, which then compares as text. Given a time, Argo CD's os.date prints the local one.
+    local function seconds_ago(seconds)
+      local os = require("os")
+      return os.date("%Y-%m-%dT%H:%M:%SZ", os.time(os.date("!*t")) - seconds)
+    end
+
     -- A sync may wait for a Progressing object for ever, and no later commit is applied meanwhile. So after two minutes
     -- without a write it is Degraded: that fails the sync, and the retry takes the newest commit.
     local function waiting_for(what)
@@ -25,12 +31,8 @@ data:
           written = entry.time
         end
       end
-      if written ~= "" then
-        -- Given a time, Argo CD's os.date ignores the "!" and prints the local one.
-        local os = require("os")
-        if written < os.date("%Y-%m-%dT%H:%M:%SZ", os.time(os.date("!*t")) - 120) then
-          return { status = "Degraded", message = "Stuck; `runner-fleet status` says why. Waiting for " .. what }
-        end
+      if written ~= "" and written < seconds_ago(120) then
+        return { status = "Degraded", message = "Stuck; `runner-fleet status` says why. Waiting for " .. what }
       end
       return { status = "Progressing", message = "Waiting for " .. what }
     end
@@ -64,10 +66,17 @@ data:
 
     local status = obj.status or {}
     local generation = metadata.generation or 0
-    local lacks_id = metadata.creationTimestamp ~= nil and (metadata.annotations or {})["runner-scale-set-id"] == nil
+    local annotations = metadata.annotations or {}
+    local lacks_id = metadata.creationTimestamp ~= nil and annotations["runner-scale-set-id"] == nil
 
     -- From ARC 0.15 an Outdated set stays behind its generation.
     if status.phase ~= "Outdated" then
+      -- The agent's finding counts until the set is changed, or the agent stops renewing it.
+      local finding = annotations["runnerfleet.dev/degraded"]
+      if finding ~= nil and tonumber(annotations["runnerfleet.dev/findings-generation"] or "") == generation
+        and (annotations["runnerfleet.dev/findings-expire"] or "") > seconds_ago(0) then
+        return { status = "Degraded", message = finding }
+      end
       if lacks_id and (obj.status == nil or status.phase == "Pending") then
         return waiting_for("the controller to register the set at GitHub")
       end
@@ -98,6 +107,12 @@ data:
   resource.customizations.health.actions.github.com_EphemeralRunnerSet: |
     local metadata = obj.metadata or {}
 
+    -- As Kubernetes writes a time, which then compares as text. Given a time, Argo CD's os.date prints the local one.
+    local function seconds_ago(seconds)
+      local os = require("os")
+      return os.date("%Y-%m-%dT%H:%M:%SZ", os.time(os.date("!*t")) - seconds)
+    end
+
     -- A sync may wait for a Progressing object for ever, and no later commit is applied meanwhile. So after two minutes
     -- without a write it is Degraded: that fails the sync, and the retry takes the newest commit.
     local function waiting_for(what)
@@ -107,12 +122,8 @@ data:
           written = entry.time
         end
       end
-      if written ~= "" then
-        -- Given a time, Argo CD's os.date ignores the "!" and prints the local one.
-        local os = require("os")
-        if written < os.date("%Y-%m-%dT%H:%M:%SZ", os.time(os.date("!*t")) - 120) then
-          return { status = "Degraded", message = "Stuck; `runner-fleet status` says why. Waiting for " .. what }
-        end
+      if written ~= "" and written < seconds_ago(120) then
+        return { status = "Degraded", message = "Stuck; `runner-fleet status` says why. Waiting for " .. what }
       end
       return { status = "Progressing", message = "Waiting for " .. what }
     end

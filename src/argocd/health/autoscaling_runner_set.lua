@@ -1,9 +1,16 @@
 local status = obj.status or {}
 local generation = metadata.generation or 0
-local lacks_id = metadata.creationTimestamp ~= nil and (metadata.annotations or {})["runner-scale-set-id"] == nil
+local annotations = metadata.annotations or {}
+local lacks_id = metadata.creationTimestamp ~= nil and annotations["runner-scale-set-id"] == nil
 
 -- From ARC 0.15 an Outdated set stays behind its generation.
 if status.phase ~= "Outdated" then
+  -- The agent's finding counts until the set is changed, or the agent stops renewing it.
+  local finding = annotations["runnerfleet.dev/degraded"]
+  if finding ~= nil and tonumber(annotations["runnerfleet.dev/findings-generation"] or "") == generation
+    and (annotations["runnerfleet.dev/findings-expire"] or "") > seconds_ago(0) then
+    return { status = "Degraded", message = finding }
+  end
   if lacks_id and (obj.status == nil or status.phase == "Pending") then
     return waiting_for("the controller to register the set at GitHub")
   end
