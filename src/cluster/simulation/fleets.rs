@@ -39,6 +39,10 @@ pub struct Fleet {
     pub version: &'static str,
     pub has_controller: bool,
     pub has_guard: bool,
+    pub has_agent: bool,
+    /// What its schedule asks for at any time.
+    pub scheduled_minimum: Option<u8>,
+    pub is_paused: bool,
     /// Whether it has an object that the server refuses.
     pub is_bad: bool,
     runners: BTreeMap<&'static str, Runner>,
@@ -63,6 +67,9 @@ impl Fleet {
             version: VERSIONS[1],
             has_controller: false,
             has_guard: false,
+            has_agent: false,
+            scheduled_minimum: None,
+            is_paused: false,
             is_bad: false,
             runners: [("a", runner("a")), ("b", runner("b"))].into(),
             secret: "gh",
@@ -81,6 +88,10 @@ impl Fleet {
 
     /// One change that leaves it the same fleet in the same place.
     pub fn edit(&mut self, rng: &mut Rng) {
+        if self.has_agent && rng.bool() {
+            (self.scheduled_minimum, self.is_paused) =
+                (rng.choice([None, Some(0), Some(1), Some(1)]).unwrap(), rng.u8(..6) == 0);
+        }
         let key = *rng.choice(self.runners.keys()).unwrap();
         let free = rng.choice(["a", "b", "c", "x"]).filter(|free| !self.runners.contains_key(free));
         let label = format!("l{}", rng.u16(..));
@@ -154,6 +165,13 @@ impl Fleet {
             "defaults": {"namespace": self.namespace, "githubConfigSecret": self.secret, "vars": {"prefix": ""}, "objects": {}},
             "repositories": {format!("{}/web", self.organization): {"runners": Json::from_iter(self.runners.iter().map(runner))}},
         });
+        if self.has_agent {
+            spec["agent"] = json!({"image": "runner-fleet:1", "repair": true});
+            spec["defaults"]["paused"] = json!(self.is_paused);
+        }
+        if let Some(minimum) = self.scheduled_minimum {
+            spec["defaults"]["schedule"] = json!({"timeZone": "UTC", "windows": {"always": {"minRunners": minimum}}});
+        }
         let objects = &mut spec["defaults"]["objects"];
         if self.has_quota || self.is_bad {
             let spec = if self.is_bad { json!({MISSPELT: 1}) } else { json!({"hard": {"services": "9"}}) };

@@ -75,6 +75,12 @@ impl History {
         }
     }
 
+    /// The first fleet has an agent, which runs between the other events.
+    pub fn with_an_agent(mut self) -> Self {
+        self.fleets[0].has_agent = true;
+        self
+    }
+
     fn roll(&self, sides: usize) -> usize {
         self.world.borrow_mut().rng.usize(..sides)
     }
@@ -101,6 +107,9 @@ impl History {
         let events = if self.is_replayable { MOST_EVENTS } else { 1 + self.roll(MOST_EVENTS) };
         for _ in 0..events {
             self.settle();
+            if self.fleets[0].has_agent && self.roll(2) == 0 {
+                self.command(0, Command::Agent);
+            }
             let slot = self.slot();
             match self.roll(16) {
                 0..6 => {

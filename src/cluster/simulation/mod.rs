@@ -30,9 +30,12 @@ fn setting(name: &str) -> Option<u64> {
     std::env::var(name).ok().map(|text| text.parse().unwrap())
 }
 
-/// A failure comes with all that led to it.
 fn play(seed: u64, is_replayable: bool) -> History {
-    let mut history = History::new(seed, is_replayable);
+    played(History::new(seed, is_replayable), seed)
+}
+
+/// A failure comes with all that led to it.
+fn played(mut history: History, seed: u64) -> History {
     if catch_unwind(AssertUnwindSafe(|| history.play())).is_err() {
         let line = |event: &serde_json::Value| match event["command"].as_str() {
             Some(command) => {
@@ -59,6 +62,14 @@ fn every_history_keeps_the_promises() {
     }
     // Histories in which every run is refused, or none is, would prove little.
     assert!(count < HISTORIES || ends.len() == 6 && ends[&End::Finished] > ends[&End::Refused], "{ends:?}");
+}
+
+#[test]
+fn so_does_each_with_schedules_and_an_agent() {
+    let (first, count) = (setting("FIRST_SEED").unwrap_or(0), setting("HISTORIES").unwrap_or(HISTORIES / 3));
+    for seed in first..first + count {
+        played(History::new(seed, false).with_an_agent(), seed);
+    }
 }
 
 /// `tests/e2e.sh` has them written to the file `SIMULATION_SAMPLE`, and repeats them on a real API server.

@@ -13,6 +13,7 @@ use crate::cluster::live::Live;
 use crate::diagnostic::Path;
 use crate::kubernetes::{Kind, ObjectId};
 use crate::render;
+use crate::schedule::Schedule;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Command {
@@ -20,6 +21,7 @@ pub enum Command {
     Teardown,
     Restart,
     Doctor,
+    Agent,
 }
 
 /// Watches one run.
@@ -77,6 +79,20 @@ pub fn provisions(world: &World, jobs: &HashSet<String>) -> BTreeSet<String> {
     found
 }
 
+fn is_agents_field(leaf: &[smol_str::SmolStr]) -> bool {
+    leaf.last().is_some_and(|key| key == "minRunners" || ours::RECORDED_BY_AGENT.contains(&key.as_str()))
+}
+
+fn check_agents_write(id: &ObjectId, before: Option<&Live>, after: Option<&Live>) {
+    if id.is(arc::SET) {
+        let contents = [before, after].map(|set| set.unwrap().content());
+        let [old, new] = contents
+            .each_ref()
+            .map(|set| Vec::from_iter(leaves(set).into_iter().filter(|(leaf, _)| !is_agents_field(leaf))));
+        assert_eq!(old, new, "the agent changes more of {id} than it may");
+    }
+}
+
 impl Witness<'_> {
     /// The lines of the plans that are about `id`.
     fn told_of(&self, id: &ObjectId) -> String {
@@ -102,6 +118,9 @@ impl Witness<'_> {
             return;
         }
         self.check_planned(id, before, after);
+        if self.command == Command::Agent {
+            check_agents_write(id, before, after);
+        }
         assert!(after.is_some() || !self.is_hopeless, "promise 3: {id} is deleted by a run that cannot succeed");
         if let Some(set) = before.filter(|set| after.is_none() && set.id.is(arc::SET) && self.command == Command::Apply)
         {
@@ -115,7 +134,8 @@ impl Witness<'_> {
                 self.stopped.insert(scale_set);
             }
         }
-        if let Some(tool) = world.tools.get(id) {
+        // The agent is there to work beside whichever tool applies the fleet.
+        if let Some(tool) = world.tools.get(id).filter(|_| self.command != Command::Agent) {
             let may_adopt = self.adopts && (*tool == TERRAFORM || self.command == Command::Teardown);
             // An earlier run that was told to adopt it may have been killed.
             assert!(
@@ -141,7 +161,10 @@ impl Witness<'_> {
 
     fn check_planned(&self, id: &ObjectId, before: Option<&Live>, after: Option<&Live>) {
         let told = self.told_of(id);
-        assert!(!told.is_empty() || self.command == Command::Doctor, "promise 2: {id} is in no plan");
+        assert!(
+            !told.is_empty() || matches!(self.command, Command::Doctor | Command::Agent),
+            "promise 2: {id} is in no plan"
+        );
         match (before, after) {
             (Some(before), Some(after)) if self.command == Command::Apply => {
                 let (old, new) = (leaves(before.tree()), leaves(after.tree()));
@@ -177,9 +200,19 @@ impl Witness<'_> {
             for (leaf, value) in &own {
                 assert_eq!(live.get(leaf), Some(value), "promise 1: {leaf:?} of {id}");
             }
+            if id.is(arc::SET) {
+                let due = Schedule::of_set(&manifest.tree).unwrap().map(|schedule| schedule.highest().into());
+                let [wanted, found] = [&manifest.tree, &managed.tree].map(|set| set["spec"]["minRunners"].as_int());
+                let is_named = self.output.contains("spec.minRunners");
+                assert!(
+                    found.unwrap_or(0) == due.or(wanted).unwrap_or(0) || due.is_none() && is_named,
+                    "promise 1: the minimum of {id}"
+                );
+            }
             for leaf in live.keys().filter(|leaf| !own.contains_key(*leaf) && !id.is(Kind::NAMESPACE)) {
                 let is_arcs =
                     leaf.iter().any(|key| key == "finalizers" || key == key::SCALE_SET_ID || key == ours::ALLOW_DELETE);
+                let is_arcs = is_arcs || is_agents_field(leaf);
                 let is_named = self.output.lines().any(|line| {
                     line.starts_with(&format!("{id} also has"))
                         && line.contains(&Path::of(leaf.iter().cloned()).to_string())

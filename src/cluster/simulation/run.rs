@@ -13,6 +13,7 @@ use super::promises::{Command, Witness, is_inventory, provisions};
 use super::store::START;
 use super::world::World;
 use crate::api::key as ours;
+use crate::cluster::agent::{self, Sets, Task};
 use crate::cluster::api::{Answer, Cluster, Error, Request, Scope, Server, Verb};
 use crate::cluster::apply::{self, Goal, Options};
 use crate::cluster::doctor::{self, Repairs};
@@ -163,7 +164,7 @@ impl Link<'_> {
         let witness = &mut *self.witness.borrow_mut();
         let (before, had, shared) =
             (world.store.get(id).cloned(), provisions(world, &witness.jobs), world.sets_sharing_a_scale_set());
-        let answer = world.store.answer(request, ours::TOOL)?;
+        let answer = world.store.answer(request, request.manager)?;
         let after = answer.first().filter(|_| !matches!(request.verb, Verb::Delete { .. }));
         // What changed after the run's last look, the run cannot know of. Only its own object is protected then.
         let is_in_the_dark =
@@ -217,7 +218,7 @@ fn record(world: &mut World, slot: usize, request: &Request) {
 /// The last write of a killed run arrives.
 pub fn land(world: &mut World) {
     if let Some((slot, request)) = world.in_flight.take()
-        && world.store.answer(&request, ours::TOOL).is_ok()
+        && world.store.answer(&request, request.manager).is_ok()
     {
         world.transcript.push(json!({"landed": request.id.to_string()}));
         world.has_had_race = true;
@@ -308,6 +309,9 @@ pub fn run(world: &RefCell<World>, invocation: Invocation<'_>) -> Outcome {
         }
         Command::Doctor => doctor::run(&cluster, Some(&desired), Repairs::Safe)
             .map(|_| Ending { is_finished: true, text: String::new() }),
+        Command::Agent => {
+            agent::run(&cluster, &Task { sets: Sets::Listed(&desired), time: None, repairs: true, is_confirmed: true })
+        }
     };
     let (end, text) = match ending {
         _ if link.is_dead.get() => (End::Killed, String::new()),
