@@ -27,6 +27,7 @@ mod own_objects;
 mod plan;
 mod properties;
 mod released;
+mod schedules;
 mod server;
 mod teams;
 mod variables;

@@ -6,6 +6,8 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+#[path = "../support/agent.rs"]
+mod agent;
 #[path = "../support/api.rs"]
 mod api;
 #[path = "../support/cluster.rs"]
@@ -30,6 +32,7 @@ mod pods;
 mod preflight;
 mod replay;
 mod repository;
+mod schedules;
 mod status;
 mod stuck;
 mod teardown;

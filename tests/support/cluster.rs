@@ -91,6 +91,11 @@ impl Cluster {
         }
     }
 
+    /// The server's, with that of its authority.
+    pub fn certificate(&self) -> String {
+        self.server.folder.read("certs/apiserver.crt")
+    }
+
     /// Every request that the API server has answered, as its audit event.
     pub fn requests(&self) -> Vec<Value> {
         self.server.folder.read("audit.log").lines().filter_map(|line| serde_json::from_str(line).ok()).collect()

@@ -12,6 +12,8 @@ use crate::support::*;
 
 pub const THE_SET: &str = "autoscalingrunnerset web-small -n arc-runners";
 pub const DEPLOYMENT: &str = "deployment arc-gha-rs-controller -n arc-systems";
+/// The runner's exit code when GitHub refuses its version.
+pub const OUTDATED: u8 = 7;
 
 /// Fields are dropped in this order, so the controller stops before its servers.
 pub struct World {
