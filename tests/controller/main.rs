@@ -3,6 +3,8 @@
 //! The API server and kube-controller-manager are real too. GitHub, the kubelet and the listener's program are stand-ins.
 #![allow(clippy::unwrap_used, clippy::panic, clippy::print_stdout, reason = "a test's helpers fail by panicking")]
 
+#[path = "../support/agent.rs"]
+mod agent;
 #[path = "../support/api.rs"]
 mod api;
 #[path = "../support/cluster.rs"]
@@ -22,6 +24,7 @@ mod deleting;
 mod install;
 mod proving;
 mod repairs;
+mod schedules;
 mod stuck;
 mod tutorial;
 mod upgrades;

@@ -4,9 +4,6 @@ use crate::api::*;
 use crate::support::*;
 use crate::world::*;
 
-/// The runner's exit code when GitHub refuses its version.
-const OUTDATED: u8 = 7;
-
 fn listener(world: &World) -> Option<Value> {
     world.children("autoscalinglisteners", "web-small").into_iter().find(|listener| world.pod(listener).is_some())
 }

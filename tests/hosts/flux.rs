@@ -5,8 +5,9 @@ use std::sync::{Arc, Mutex};
 
 use sha2::{Digest, Sha256};
 
+use crate::agent::{BY_DAY, SCHEDULED};
 use crate::api::*;
-use crate::cluster::{Daemon, crd, secret};
+use crate::cluster::{Daemon, crd, secret, writes};
 use crate::fleets::*;
 use crate::programs::{errors_of, provided, start};
 use crate::repository::Repository;
@@ -123,6 +124,16 @@ impl Flux {
         });
     }
 
+    #[track_caller]
+    fn assert_finds_no_drift(&self) {
+        let requests = self.requests_of(|| self.reconcile());
+        let own = writes(&requests)
+            .into_iter()
+            .filter(|uri| uri.contains("fieldManager=kustomize-controller") && !uri.contains("flux-system"));
+        let (dry_runs, changes): (Vec<_>, Vec<_>) = own.partition(|uri| uri.contains("dryRun"));
+        assert_eq!((dry_runs.len() > 5, changes), (true, Vec::new()));
+    }
+
     fn status(&self) -> Value {
         self.api.get(KUSTOMIZATION).unwrap_or_default()["status"].take()
     }
@@ -152,10 +163,7 @@ fn install_change_and_prune() {
     );
     flux.install(&fleet);
     let (job, extra) = (flux.start_job("web-small"), flux.start_job("web-extra"));
-    let requests = flux.requests_of(|| flux.reconcile());
-    let changes =
-        crate::cluster::writes(&requests).into_iter().filter(|uri| uri.contains("fieldManager=kustomize-controller"));
-    assert_eq!(Vec::from_iter(changes.filter(|uri| !uri.contains("dryRun") && !uri.contains("flux-system"))), [""; 0]);
+    flux.assert_finds_no_drift();
 
     let fleet = with_extra(&with_image(&fleet), false);
     flux.await_applied(&flux.commit(&fleet));
@@ -197,4 +205,17 @@ fn each_upgrade_is_one_commit() {
     assert_eq!(uid(&flux.api.list(ARC, "autoscalingrunnersets")[0]), uid(&set));
     flux.finish(job);
     flux.assert_never_denied();
+}
+
+#[test]
+fn a_scheduled_minimum_is_no_drift_and_outlasts_a_change() {
+    let flux = Flux::start("0.14.2");
+    let fleet = flux.fleet(SCHEDULED);
+    flux.install(&fleet);
+    flux.run_agent(&[BY_DAY]).ok();
+    flux.assert_finds_no_drift();
+    flux.await_applied(&flux.commit(&with_image(&fleet)));
+    assert_eq!(flux.minimum("web-small"), Some(3));
+    flux.await_applied(&flux.commit(&flux.fleet("{defaults: {minRunners: 2}}")));
+    assert_eq!(flux.minimum("web-small"), Some(2));
 }

@@ -1,6 +1,8 @@
 //! Scenarios under the real Argo CD, kpt and Flux, with ARC's controller beside them. `tests/hosts.sh` runs them.
 #![allow(clippy::unwrap_used, clippy::panic, clippy::print_stdout, reason = "a test's helpers fail by panicking")]
 
+#[path = "../support/agent.rs"]
+mod agent;
 #[path = "../support/api.rs"]
 mod api;
 #[path = "../support/cluster.rs"]

@@ -104,6 +104,15 @@ impl Argo {
         self.within(LONGEST_WAIT, what, || is_so(&self.status()));
     }
 
+    /// The second has begun after this call.
+    #[track_caller]
+    pub fn await_two_comparisons(&self) {
+        for _ in 0..2 {
+            let last = self.status()["reconciledAt"].take();
+            self.await_status("it has compared again", |status| status["reconciledAt"] != last);
+        }
+    }
+
     /// Synced and Healthy, with no sync under way.
     #[track_caller]
     pub fn await_synced(&self, revision: &str) {

@@ -25,12 +25,7 @@ fn syncs_once_and_goes_clean(argo: &Argo) {
     ));
     let job = argo.start_job("web-small");
     let first_sync = argo.status()["operationState"]["finishedAt"].take();
-    let requests = argo.requests_of(|| {
-        for _ in 0..2 {
-            let last = argo.status()["reconciledAt"].take();
-            argo.await_status("it has compared again", |status| status["reconciledAt"] != last);
-        }
-    });
+    let requests = argo.requests_of(|| argo.await_two_comparisons());
     let by_argo = Vec::from_iter(
         requests.into_iter().filter(|event| event["user"]["username"] == "admin" && event["verb"] != "watch"),
     );

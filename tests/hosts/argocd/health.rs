@@ -2,14 +2,11 @@
 
 use super::application::{Argo, NAME};
 use super::installation::Route;
-use crate::api::*;
 use crate::fleets::*;
 use crate::support::*;
+use crate::world::OUTDATED;
 
 super::by_both_routes!(each_kind_has_its_health);
-
-/// The runner's exit code when GitHub refuses its version.
-const OUTDATED: u8 = 7;
 
 fn each_kind_has_its_health(route: Route) {
     let argo = Argo::start("0.14.2", route, "annotation");
@@ -63,17 +60,4 @@ fn a_set_that_github_has_not_registered_is_never_healthy() {
     argo.await_status("it is Degraded", |status| status["health"]["status"] == "Degraded");
     argo.apply(&[crate::cluster::secret("arc-runners", "github-app")]);
     argo.await_status("it is Healthy", |status| status["health"]["status"] == "Healthy");
-}
-
-/// The manual says so, and what to do instead.
-#[test]
-fn argo_cd_cannot_see_a_listener_that_does_not_run() {
-    let argo = Argo::start("0.14.2", Route::Plugin, "annotation");
-    let fleet = whole(&argo, "{}");
-    argo.install(&fleet);
-    let revision = argo.commit(&edited(&fleet, "{defaults: {listener: {pod: {nodeSelector: {pool: none}}}}}"));
-    let is_stuck = |pod: &Value| pod["spec"]["nodeSelector"]["pool"] == "none";
-    argo.until("the listener has a pod that cannot start", || argo.api.list(CORE, "pods").iter().any(is_stuck));
-    argo.await_synced(&revision);
-    assert_eq!(yaml(&argo.tool("status --format json").ok().stdout)["sets"][0]["listener"], "down");
 }

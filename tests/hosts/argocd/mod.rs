@@ -4,6 +4,7 @@ mod installation;
 
 mod application;
 
+mod agent;
 mod bad_commits;
 mod changes;
 mod health;
