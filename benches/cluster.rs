@@ -1,4 +1,4 @@
-//! Measures `status`, an `apply` that changes nothing, and one that waits, on a test API server. `benches/cluster.sh` runs it.
+//! Measures `status`, the agent, an `apply` that changes nothing, and one that waits, on a test API server. `benches/cluster.sh` runs it.
 #![allow(
     clippy::unwrap_used,
     clippy::panic,
@@ -6,6 +6,8 @@
     reason = "it fails by panicking, and prints a table"
 )]
 
+#[path = "../tests/support/agent.rs"]
+mod agent;
 #[path = "../tests/support/api.rs"]
 mod api;
 #[path = "../tests/support/cluster.rs"]
@@ -15,6 +17,7 @@ mod proxy;
 #[path = "../tests/support/mod.rs"]
 mod support;
 
+use std::cell::RefCell;
 use std::time::Instant;
 
 use cluster::Cluster;
@@ -77,7 +80,10 @@ fn large() {
         let line = format!("{line} --kubeconfig kubeconfig");
         cluster.folder.exec(program.to_str().unwrap(), &Vec::from_iter(line.split(' '))).ok()
     };
-    let mut fleet = fleet("{createNamespaces: true}");
+    // Its window is always open, so that nothing falls due during the benchmark.
+    let mut fleet = fleet(&agent::SCHEDULED.replace("19:00", "07:00"));
+    fleet["spec"]["createNamespaces"] = json!(true);
+    cluster.prepare(&[]);
     fleet["spec"]["repositories"]["acme/web"]["runners"] = (0..SETS).map(|at| (format!("r{at}"), json!({}))).collect();
     cluster.folder.write("fleet.yaml", to_yaml(&fleet));
     tool("apply fleet.yaml --yes");
@@ -106,6 +112,18 @@ fn large() {
     };
     println!("| Command | Time | Requests | Writes |\n|---|---|---|---|");
     row("`status`", &|| tool("status fleet.yaml").says(&["arc-runners/web-r299"]));
+    // This records the findings, since no controller runs.
+    Run::of(&mut cluster.agent_command(&[program.to_str().unwrap()]), "").ok();
+    let agent = RefCell::new(cluster.agent_command(&[program.to_str().unwrap()]));
+    row("`agent`", &|| Run::of(&mut agent.borrow_mut(), "").ok().says(&["Nothing is due"]));
     row("`apply`", &|| tool("apply fleet.yaml --yes").says(&["up to date"]));
     row("`kubectl apply --server-side`", &|| cluster.kubectl("apply --server-side -f rendered.yaml").ok());
+
+    let peak = Run::of(&mut cluster.agent_command(&["time", "--format=%M", program.to_str().unwrap()]), "").ok();
+    let mebibytes = peak.stderr.lines().last().unwrap().parse::<u64>().unwrap() / 1024;
+    let pod = &find(&objects, "CronJob", "ci-agent")["spec"]["jobTemplate"]["spec"]["template"]["spec"];
+    println!(
+        "\nThe agent's peak memory: {mebibytes}Mi, with a limit of {}.",
+        text(&pod["containers"][0]["resources"]["limits"]["memory"])
+    );
 }

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Prints the table "On a cluster" of docs/performance.md. It needs what tests/e2e.sh does.
+# Prints the table "On a cluster" of docs/performance.md. It needs what tests/e2e.sh does, and GNU time.
 # With the argument `large` or `waiting`, it runs only that part; the second takes ten minutes.
 set -euo pipefail
 cd "$(dirname "$0")/.."

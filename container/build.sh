@@ -1,7 +1,7 @@
 #!/bin/sh
-# Builds the image's binary, static and without the cluster commands, at the path given.
+# Builds the image's binary, static and without `check --crds`, at the path given.
 set -eu
 # With an explicit target, the flag spares build scripts and procedural macros, which cannot be static.
 target=$(rustc --print host-tuple)
-RUSTFLAGS="-C target-feature=+crt-static" cargo build --locked --release --no-default-features --target "$target"
+RUSTFLAGS="-C target-feature=+crt-static" cargo build --locked --release --no-default-features --features cluster --target "$target"
 cp "${CARGO_TARGET_DIR:-target}/$target/release/runner-fleet" "$1"

@@ -33,6 +33,11 @@ run() { buildah run --isolation chroot "$@"; }
 } | run --user nobody "$container" /runner-fleet >"$work/output.yaml"
 grep -q '^  kind: AutoscalingRunnerSet$' "$work/output.yaml"
 run --user nobody "$container" /runner-fleet --help | grep 'KRM function' >/dev/null
+# As the agent's CronJob would, but with no server to reach.
+! run --user 65534 "$container" /runner-fleet agent --in-cluster 2>"$work/agent.log" || exit 1
+grep -q 'KUBERNETES_SERVICE_HOST is not set' "$work/agent.log"
+run --user 65534 "$container" /runner-fleet list - --at 2027-01-04T06:00:00Z --format json <examples/schedules/fleet.yaml |
+  grep '"minRunners": 10' >/dev/null
 
 mkdir -m 777 "$work/plugins"
 run --user 999 --volume "$work/plugins:/plugins" "$container" /runner-fleet install-plugin /plugins
