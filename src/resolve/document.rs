@@ -10,7 +10,7 @@ use super::merge::deserialize;
 use super::overlay::{Overlay, Unconfirmed};
 use super::stack;
 use super::stages::Resolver;
-use super::team::Teams;
+use super::team::{Joined, Teams};
 use super::written::{Written, required};
 use crate::api::Spec;
 use crate::arc::Version;
@@ -32,7 +32,7 @@ pub fn resolve(
     let chain = diagnostics.require(written.environments.chain(chosen))?;
     let (mut with_nulls, mut unconfirmed) = (base.clone(), Unconfirmed::new());
     let declared = declared_teams(base, &chain);
-    let joined = teams.join(&declared, &mut with_nulls, diagnostics);
+    let joined = Joined::new(teams, &declared, &written.environments.0.origin, &mut with_nulls, diagnostics);
     environment::merge(&chain, &mut with_nulls, &mut Overlay { unconfirmed: &mut unconfirmed, diagnostics });
     let mut document = written.document.clone();
     document.set(&["spec"], &with_nulls);
@@ -42,7 +42,7 @@ pub fn resolve(
     let version = required(&written.raw, &document, &["spec", "arcVersion"], &help, diagnostics);
     let version = version.and_then(|version| diagnostics.require(arc_version(version)));
     let kubernetes = diagnostics.require(kubernetes_version(&document["spec"]["kubernetesVersion"]));
-    let stacks = stack::build(&with_nulls, &unconfirmed, diagnostics)?;
+    let stacks = stack::build(&with_nulls, &joined, &unconfirmed, diagnostics)?;
     let (name, version, kubernetes) = (written.name.clone()?, version?, kubernetes?);
     let spec = typed_spec(&document["spec"], diagnostics)?;
     let environments = chain.iter().map(|(name, part)| (Part::Environment((*name).into()), (*part).clone()));
@@ -68,11 +68,8 @@ pub fn resolve(
         mentioned: written.mentioned.clone(),
         empty_scopes: stacks.empty_scopes,
     };
-    let owners = stacks.runners.iter().map(|stack| joined.owner(stack, &written.environments.0.origin, diagnostics));
-    let owners: Vec<_> = owners.collect();
     let mut resolver = Resolver::new(&fleet, diagnostics);
-    let resolved: Vec<_> =
-        stacks.runners.iter().zip(owners).map(|(stack, team)| resolver.runner(stack, team)).collect();
+    let resolved: Vec<_> = stacks.runners.iter().map(|stack| resolver.runner(stack)).collect();
     let filled = resolver.filled;
     fleet.layers.extend(filled);
     fleet.runners = resolved.into_iter().filter_map(Result::transpose).collect::<Result<_, _>>()?;

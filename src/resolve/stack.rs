@@ -9,6 +9,7 @@ use super::layer::Layer;
 use super::merge::null_over_value;
 use super::overlay::Unconfirmed;
 use super::scope::{Scope, ScopeKind};
+use super::team::Joined;
 use crate::diagnostic::{Diagnostic, Diagnostics, Origin, Path, Reported, kind, suggest};
 use crate::schema::Schema;
 use crate::yaml::Node;
@@ -23,8 +24,8 @@ pub(super) struct Stack {
     pub key: SmolStr,
     /// The runner's highest entry.
     pub origin: Origin,
-    /// Every entry of its key in a `runners`.
-    pub entries: Vec<Origin>,
+    /// The team that owns it, if the fleet does not.
+    pub team: Option<SmolStr>,
     pub layers: Vec<Rc<Layer>>,
 }
 
@@ -45,15 +46,28 @@ pub(super) fn check_listed_runners(spec: &Node) -> Result<(), Diagnostic> {
 }
 
 /// Fails if a limit is exceeded.
-pub(super) fn build(spec: &Node, unconfirmed: &Unconfirmed, diagnostics: &mut Diagnostics) -> Result<Stacks, Reported> {
-    let mut builder =
-        Builder { spec, unconfirmed, diagnostics, profiles: HashMap::new(), weight: 0, stacks: Stacks::default() };
+pub(super) fn build(
+    spec: &Node,
+    joined: &Joined<'_>,
+    unconfirmed: &Unconfirmed,
+    diagnostics: &mut Diagnostics,
+) -> Result<Stacks, Reported> {
+    let mut builder = Builder {
+        spec,
+        joined,
+        unconfirmed,
+        diagnostics,
+        profiles: HashMap::new(),
+        weight: 0,
+        stacks: Stacks::default(),
+    };
     let built = builder.build().map(|()| builder.stacks);
     diagnostics.require(built)
 }
 
 struct Builder<'a> {
     spec: &'a Node,
+    joined: &'a Joined<'a>,
     unconfirmed: &'a Unconfirmed,
     diagnostics: &'a mut Diagnostics,
     profiles: HashMap<&'a str, Rc<Layer>>,
@@ -89,7 +103,7 @@ impl Builder<'_> {
                         help,
                     ));
                 } else if let Some(scope) = self.diagnostics.ok(Scope::of_kind(kind, key, &written.origin)) {
-                    self.scope(&Rc::new(scope), &defaults, &own, &overrides)?;
+                    self.scope(key, &Rc::new(scope), &defaults, &own, &overrides)?;
                 }
             }
         }
@@ -117,8 +131,10 @@ impl Builder<'_> {
         Ok(())
     }
 
+    /// `written` is the scope's key in `spec`.
     fn scope(
         &mut self,
+        written: &str,
         scope: &Rc<Scope>,
         defaults: &[Rc<Layer>],
         own: &[Rc<Layer>],
@@ -152,8 +168,9 @@ impl Builder<'_> {
             if entries.iter().all(|entry| entry.address().is_some_and(|address| self.unconfirmed.contains(&address))) {
                 self.unconfirmed_runner(scope, &key, &origin);
             }
+            let team = self.joined.owner(written, &key, &entries, self.diagnostics);
             let layers = [&beneath, &own, overrides].concat();
-            self.stacks.runners.push(Stack { scope: scope.clone(), key, origin, entries, layers });
+            self.stacks.runners.push(Stack { scope: scope.clone(), key, origin, team, layers });
         }
         Ok(())
     }

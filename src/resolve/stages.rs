@@ -2,8 +2,6 @@
 
 use std::rc::Rc;
 
-use smol_str::SmolStr;
-
 use super::fill::Filling;
 use super::fleet::Fleet;
 use super::merge::{Merged, deserialize};
@@ -43,7 +41,7 @@ impl<'a> Resolver<'a> {
     }
 
     /// `None` for a runner that is not enabled.
-    pub fn runner(&mut self, stack: &Stack, team: Option<SmolStr>) -> Result<Option<Runner>, Reported> {
+    pub fn runner(&mut self, stack: &Stack) -> Result<Option<Runner>, Reported> {
         let mut merged = Merged::new(&Schema::get().settings, stack.layers.iter().map(Rc::as_ref), self.diagnostics);
         if stack.layers.iter().any(|layer| layer.has_templates) {
             merged.tree = self.filled_in(stack, &merged.tree)?;
@@ -54,7 +52,7 @@ impl<'a> Resolver<'a> {
         let settings = self.typed(stack, &mut merged)?;
         let schedule = self.schedule(&merged.tree["schedule"], &settings);
         let pods = pods::build(self.fleet, merged, &settings, &stack.origin, &mut self.presets, self.diagnostics);
-        Ok(Some(Runner { schedule, ..self.named(stack, team, settings, pods) }))
+        Ok(Some(Runner { schedule, ..self.named(stack, settings, pods) }))
     }
 
     /// A runner that is not enabled need not have its other variables.
@@ -91,14 +89,14 @@ impl<'a> Resolver<'a> {
         })
     }
 
-    fn named(&self, stack: &Stack, team: Option<SmolStr>, settings: Settings, pods: Pods) -> Runner {
+    fn named(&self, stack: &Stack, settings: Settings, pods: Pods) -> Runner {
         let (scope, key) = (&stack.scope, &stack.key);
         let namespace = settings.namespace.as_deref().unwrap_or(self.fleet.own_namespace());
         let Pods { tree, labels, annotations, account, pod, listener, has_listener_template, job, files } = pods;
         Runner {
             key: key.clone(),
             scope: scope.clone(),
-            team,
+            team: stack.team.clone(),
             profiles: stack.layers.iter().filter(|layer| layer.is_profile).cloned().collect(),
             origin: stack.origin.clone(),
             name: names::object_name(settings.name.as_deref(), scope, key),
