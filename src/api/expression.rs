@@ -12,15 +12,17 @@ pub enum Reference<'a> {
     RunnerName,
     RunnerNamespace,
     RunnerScope,
+    RunnerTeam,
     FleetName,
     FleetEnvironment,
 }
 
-const BUILT_IN: [(&str, Reference<'_>); 6] = [
+const BUILT_IN: [(&str, Reference<'_>); 7] = [
     ("runner.key", Reference::RunnerKey),
     ("runner.name", Reference::RunnerName),
     ("runner.namespace", Reference::RunnerNamespace),
     ("runner.scope", Reference::RunnerScope),
+    ("runner.team", Reference::RunnerTeam),
     ("fleet.name", Reference::FleetName),
     ("fleet.environment", Reference::FleetEnvironment),
 ];

@@ -8,6 +8,7 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use schemars::JsonSchema;
 
 use super::document::{API_VERSION, TEAM_KIND};
+use super::pod::Tree;
 use super::settings::Settings;
 
 /// What a team may declare in its RunnerTeam. It is a guardrail for review, and no security boundary.
@@ -18,7 +19,11 @@ pub struct Team {
     repositories: Vec<String>,
     /// What it may extend and set.
     allow: Allowance,
-    /// Bounds on the sum over its runners at full scale: `maxRunners`, and limits such as `cpu` or `nvidia.com/gpu`.
+    /// A layer for all its runners, just above the fleet's `defaults`.
+    defaults: Tree<Settings>,
+    /// A layer for all its runners, just beneath the fleet's `overrides`. The team cannot undo it.
+    overrides: Tree<Settings>,
+    /// Bounds on the sum over its runners: `minRunners`, `maxRunners`, and at full scale limits such as `cpu`.
     limits: BTreeMap<String, Quantity>,
 }
 

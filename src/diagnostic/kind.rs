@@ -73,6 +73,8 @@ kinds! {
     TEAM_FILE = Error "team-file";
     /// A team's file uses a repository, profile or setting that the fleet does not allow it.
     TEAM_ALLOWANCE = Error "team-allowance";
+    /// A team's file sets something that the team's `overrides` in the fleet replace.
+    TEAM_OVERRIDDEN = Warning "team-overridden";
     /// A field stands in a layer that cannot use it: `runners` in a runner, `dind` among the init containers.
     MISPLACED_FIELD = Error "misplaced-field";
     /// A key of `repositories`, `organizations` or `enterprises` does not name one.

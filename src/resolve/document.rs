@@ -10,7 +10,7 @@ use super::merge::deserialize;
 use super::overlay::{Overlay, Unconfirmed};
 use super::stack;
 use super::stages::Resolver;
-use super::team::{Joined, Teams};
+use super::team::{self, Joined, Teams};
 use super::written::{Written, required};
 use crate::api::Spec;
 use crate::arc::Version;
@@ -68,6 +68,9 @@ pub fn resolve(
         mentioned: written.mentioned.clone(),
         empty_scopes: stacks.empty_scopes,
     };
+    for stack in stacks.runners.iter().filter(|stack| stack.team.is_some()) {
+        team::warn_of_overridden(stack, &written.environments.0.origin, diagnostics);
+    }
     let mut resolver = Resolver::new(&fleet, diagnostics);
     let resolved: Vec<_> = stacks.runners.iter().map(|stack| resolver.runner(stack)).collect();
     let filled = resolver.filled;

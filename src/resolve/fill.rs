@@ -31,21 +31,29 @@ impl<'a> Filling<'a> {
         Self { fleet, environment, namespace, bytes_left: Ok(MAX_TOTAL_BYTES) }
     }
 
-    /// For the values of `tree`. Without a `runner`, its scope and key, `runner.*` is unknown.
+    /// For the values of `tree`. Without a `runner`, `runner.*` is unknown.
     pub fn of<'t>(
         &'t mut self,
         tree: &'t Node,
-        runner: Option<(&'t Scope, &'t str)>,
+        runner: Option<Subject<'t>>,
         diagnostics: &'t mut Diagnostics,
     ) -> Filler<'a, 't> {
         Filler { filling: self, tree, runner, known: HashMap::new(), trail: Vec::new(), diagnostics }
     }
 }
 
+/// The runner that `runner.*` is about.
+#[derive(Clone, Copy)]
+pub(super) struct Subject<'t> {
+    pub scope: &'t Scope,
+    pub key: &'t str,
+    pub team: Option<&'t str>,
+}
+
 pub(super) struct Filler<'a, 't> {
     filling: &'t mut Filling<'a>,
     tree: &'t Node,
-    runner: Option<(&'t Scope, &'t str)>,
+    runner: Option<Subject<'t>>,
     known: HashMap<&'t str, Result<Node, Reported>>,
     /// The names that are being worked out.
     trail: Vec<&'t str>,
@@ -156,9 +164,10 @@ impl<'t> Filler<'_, 't> {
             (Reference::FleetName, _) => self.filling.fleet.into(),
             (Reference::FleetEnvironment, _) => self.filling.environment.into(),
             (_, None) => Node::default(),
-            (Reference::RunnerKey, Some((_, key))) => key.into(),
-            (Reference::RunnerScope, Some((scope, _))) => scope.short_name().into(),
-            (Reference::RunnerName, Some((scope, key))) => {
+            (Reference::RunnerKey, Some(runner)) => runner.key.into(),
+            (Reference::RunnerTeam, Some(runner)) => runner.team.unwrap_or_default().into(),
+            (Reference::RunnerScope, Some(runner)) => runner.scope.short_name().into(),
+            (Reference::RunnerName, Some(Subject { scope, key, .. })) => {
                 names::object_name(self.text(&tree["name"])?.to_text().as_deref(), scope, key).into()
             }
             (Reference::RunnerNamespace, Some(_)) => {
@@ -169,7 +178,7 @@ impl<'t> Filler<'_, 't> {
     }
 
     fn unknown(&self, name: &str, user: &Origin) -> Diagnostic {
-        let Some((variable, (scope, key))) = name.strip_prefix("vars.").zip(self.runner) else {
+        let Some((variable, Subject { scope, key, .. })) = name.strip_prefix("vars.").zip(self.runner) else {
             let help = "declare `spec.environments`, or use a variable";
             return kind::UNKNOWN_VARIABLE.at(user, format!("`{name}` has no value in this fleet"), help);
         };

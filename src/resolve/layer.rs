@@ -14,7 +14,7 @@ pub struct Layer {
     /// Without nulls, `extends`, `unset` and `runners`.
     pub values: Node,
     pub(super) extends: Node,
-    pub(super) unset: Vec<Path>,
+    pub(super) unset: Vec<(Path, Origin)>,
     pub(super) nulls: Vec<(Path, Origin)>,
     pub(super) runners: Vec<(SmolStr, Rc<Layer>)>,
     pub(super) runners_origin: Origin,
@@ -33,7 +33,8 @@ impl Layer {
         let weight = OVERHEAD * (1 + values["extends"].items().len()) + values.weight();
         let extends = values.remove(&["extends"]);
         let unset = values.remove(&["unset"]);
-        let unset = unset.items().iter().filter_map(|path| diagnostics.ok(unset_path(shape, path))).collect();
+        let read = |path: &Node| Some((diagnostics.ok(unset_path(shape, path))?, path.origin.clone()));
+        let unset = unset.items().iter().filter_map(read).collect();
         let mut runners = Vec::new();
         for (key, runner) in listed.entries() {
             if runner.is_null() {
@@ -73,12 +74,17 @@ impl Layer {
 
     /// Whether it extends a profile, or unsets `path`.
     pub fn builds_on(&self, path: &[&str]) -> bool {
-        !self.extends.is_empty() || self.unset.iter().any(|unset| path.starts_with(&unset.keys()))
+        !self.extends.is_empty() || self.unsetting_of(path).is_some()
+    }
+
+    /// Where it unsets `path`, or something around that.
+    pub(super) fn unsetting_of(&self, path: &[&str]) -> Option<&Origin> {
+        self.unset.iter().find(|(unset, _)| path.starts_with(&unset.keys())).map(|(_, origin)| origin)
     }
 
     /// A layer that only removes `path`.
-    pub(super) fn unsetting(path: Path) -> Self {
-        Self { unset: vec![path], ..Self::default() }
+    pub(super) fn unsetting(path: Path, origin: &Origin) -> Self {
+        Self { unset: vec![(path, origin.clone())], ..Self::default() }
     }
 }
 

@@ -24,6 +24,8 @@ pub enum Section {
     Controller,
     Defaults,
     Overrides,
+    /// A team's `defaults` or `overrides`, by that field.
+    ForTeam(SmolStr, &'static str),
     Profile(SmolStr),
     Scope(ScopeKind, SmolStr),
 }
@@ -45,8 +47,12 @@ impl Section {
         let scopes = ScopeKind::ALL.into_iter().flat_map(|kind| {
             spec[kind.field()].entries().map(move |(key, layer)| (Self::Scope(kind, key.clone()), layer))
         });
+        let teams = spec["teams"].entries().flat_map(|(name, terms)| {
+            ["defaults", "overrides"].map(|field| (Self::ForTeam(name.clone(), field), &terms[field]))
+        });
         [(Self::Defaults, &spec["defaults"]), (Self::Overrides, &spec["overrides"])]
             .into_iter()
+            .chain(teams)
             .chain(profiles)
             .chain(scopes)
     }
@@ -66,6 +72,7 @@ impl fmt::Display for LayerId {
             Section::Controller => keys.push("controller"),
             Section::Defaults => keys.push("defaults"),
             Section::Overrides => keys.push("overrides"),
+            Section::ForTeam(name, field) => keys.extend(["teams", name, field]),
             Section::Profile(name) => keys.extend(["profiles", name]),
             Section::Scope(kind, key) => keys.extend([kind.field(), key]),
         }

@@ -19,13 +19,13 @@ impl<'a> Merged<'a> {
     pub fn new(shape: &'a Shape, layers: impl IntoIterator<Item = &'a Layer>, diagnostics: &mut Diagnostics) -> Self {
         let mut merged = Self { shape, tree: Map::default().into(), unset: Vec::new(), nulls: Vec::new() };
         for layer in layers {
-            for path in &layer.unset {
+            for (path, _) in &layer.unset {
                 merged.tree.remove(&path.keys());
             }
             for (path, origin) in layer.nulls.iter().filter(|(path, _)| !merged.tree.dig(&path.keys()).is_null()) {
                 diagnostics.push(null_over_value(shape, path, origin));
             }
-            merged.unset.extend(&layer.unset);
+            merged.unset.extend(layer.unset.iter().map(|(path, _)| path));
             merged.nulls.extend(&layer.nulls);
             merge(shape, &mut merged.tree, &layer.values);
         }

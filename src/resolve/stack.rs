@@ -1,10 +1,12 @@
 //! Which layers each runner has, lowest first. Nothing is merged here, so the limits are met before the work is done.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::ops::Range;
 use std::rc::Rc;
 
 use smol_str::SmolStr;
 
+use super::fill::Subject;
 use super::layer::Layer;
 use super::merge::null_over_value;
 use super::overlay::Unconfirmed;
@@ -27,6 +29,14 @@ pub(super) struct Stack {
     /// The team that owns it, if the fleet does not.
     pub team: Option<SmolStr>,
     pub layers: Vec<Rc<Layer>>,
+    /// Which of the layers are its team's `overrides`.
+    pub team_overrides: Range<usize>,
+}
+
+impl Stack {
+    pub fn subject(&self) -> Subject<'_> {
+        Subject { scope: &self.scope, key: &self.key, team: self.team.as_deref() }
+    }
 }
 
 #[derive(Default)]
@@ -41,7 +51,8 @@ pub(super) struct Stacks {
 pub(super) fn check_listed_runners(spec: &Node) -> Result<(), Diagnostic> {
     let scopes = ScopeKind::ALL.into_iter().flat_map(|kind| spec[kind.field()].values());
     let listed: usize = scopes.map(|scope| scope["runners"].entries().len()).sum();
-    let shared = spec["profiles"].values().chain([&spec["defaults"]]).map(|layer| layer["runners"].entries().len());
+    let defaults = spec["teams"].values().chain([spec]).map(|terms| &terms["defaults"]);
+    let shared = spec["profiles"].values().chain(defaults).map(|layer| layer["runners"].entries().len());
     if shared.chain([listed]).any(|count| count > MAX_RUNNERS) { Err(too_many_runners(&spec.origin)) } else { Ok(()) }
 }
 
@@ -58,6 +69,7 @@ pub(super) fn build(
         unconfirmed,
         diagnostics,
         profiles: HashMap::new(),
+        teams: HashMap::new(),
         weight: 0,
         stacks: Stacks::default(),
     };
@@ -71,8 +83,16 @@ struct Builder<'a> {
     unconfirmed: &'a Unconfirmed,
     diagnostics: &'a mut Diagnostics,
     profiles: HashMap<&'a str, Rc<Layer>>,
+    teams: HashMap<&'a str, Rc<Frame>>,
     weight: usize,
     stacks: Stacks,
+}
+
+/// The `defaults` and the `overrides` of the fleet or of a team, each after its profiles.
+#[derive(Default)]
+struct Frame {
+    defaults: Vec<Rc<Layer>>,
+    overrides: Vec<Rc<Layer>>,
 }
 
 /// The layers that each runner's entries in one scope give, and where those entries are.
@@ -86,11 +106,13 @@ impl Builder<'_> {
             self.profiles.insert(name, Rc::new(layer));
         }
         self.check_profiles()?;
-        let defaults = self.layer(&spec["defaults"]);
-        let defaults = self.expand(&defaults)?;
-        let overrides = self.layer(&spec["overrides"]);
-        let overrides = self.expand(&overrides)?;
-        overrides.iter().for_each(|layer| layer.refuse_runners("`overrides`", self.diagnostics));
+        let fleet = self.frame(spec)?;
+        for (name, terms) in spec["teams"].entries() {
+            if terms.has("defaults") || terms.has("overrides") {
+                let frame = self.frame(terms)?;
+                self.teams.insert(name, Rc::new(frame));
+            }
+        }
         for kind in ScopeKind::ALL {
             for (key, written) in spec[kind.field()].entries() {
                 let layer = self.layer(written);
@@ -103,11 +125,22 @@ impl Builder<'_> {
                         help,
                     ));
                 } else if let Some(scope) = self.diagnostics.ok(Scope::of_kind(kind, key, &written.origin)) {
-                    self.scope(key, &Rc::new(scope), &defaults, &own, &overrides)?;
+                    self.scope(key, &Rc::new(scope), &fleet, &own)?;
                 }
             }
         }
         Ok(())
+    }
+
+    fn frame(&mut self, written: &Node) -> Result<Frame, Diagnostic> {
+        let [defaults, overrides] = ["defaults", "overrides"].map(|field| self.layer(&written[field]));
+        let frame = Frame { defaults: self.expand(&defaults)?, overrides: self.expand(&overrides)? };
+        frame.overrides.iter().for_each(|layer| layer.refuse_runners("`overrides`", self.diagnostics));
+        Ok(frame)
+    }
+
+    fn frame_of(&self, team: Option<&SmolStr>) -> Option<Rc<Frame>> {
+        self.teams.get(team?.as_str()).cloned()
     }
 
     fn layer(&mut self, written: &Node) -> Rc<Layer> {
@@ -132,24 +165,16 @@ impl Builder<'_> {
     }
 
     /// `written` is the scope's key in `spec`.
-    fn scope(
-        &mut self,
-        written: &str,
-        scope: &Rc<Scope>,
-        defaults: &[Rc<Layer>],
-        own: &[Rc<Layer>],
-        overrides: &[Rc<Layer>],
-    ) -> Result<(), Diagnostic> {
+    fn scope(&mut self, written: &str, scope: &Rc<Scope>, fleet: &Frame, own: &[Rc<Layer>]) -> Result<(), Diagnostic> {
         let inherit =
             |layer: &Rc<Layer>| if scope.kind == ScopeKind::Repository { without_group(layer) } else { layer.clone() };
+        // The runners that a team's `defaults` list go only to repositories that are its alone.
+        let sole_team = self.frame_of(self.joined.sole_team(written));
         let mut entries = Entries::new();
-        for layer in defaults {
+        for layer in fleet.defaults.iter().chain(sole_team.iter().flat_map(|team| &team.defaults)) {
             self.add_entries(layer, &mut entries, inherit)?;
         }
-        for layer in own {
-            self.add_entries(layer, &mut entries, Rc::clone)?;
-        }
-        for layer in overrides {
+        for layer in own.iter().chain(sole_team.iter().flat_map(|team| &team.overrides)).chain(&fleet.overrides) {
             self.add_entries(layer, &mut entries, Rc::clone)?;
         }
         if entries.is_empty() {
@@ -158,19 +183,25 @@ impl Builder<'_> {
         if self.stacks.runners.len() + entries.len() > MAX_RUNNERS {
             return Err(too_many_runners(&scope.origin));
         }
-        let beneath: Vec<_> = defaults.iter().map(inherit).chain(own.iter().cloned()).collect();
+        let defaults: Vec<_> = fleet.defaults.iter().map(inherit).collect();
         // Every runner has a copy of the fleet's labels on each of its pods.
         let shared = 4 * (self.spec["labels"].weight() + self.spec["annotations"].weight())
-            + beneath.iter().chain(overrides).map(|layer| layer.weight).sum::<usize>();
+            + defaults.iter().chain(own).chain(&fleet.overrides).map(|layer| layer.weight).sum::<usize>();
         self.charge(shared.saturating_mul(entries.len().max(1)), &scope.origin)?;
-        for (key, (own, entries)) in entries {
+        for (key, (listed, entries)) in entries {
             let origin = entries.last().cloned().unwrap_or_default();
             if entries.iter().all(|entry| entry.address().is_some_and(|address| self.unconfirmed.contains(&address))) {
                 self.unconfirmed_runner(scope, &key, &origin);
             }
             let team = self.joined.owner(written, &key, &entries, self.diagnostics);
-            let layers = [&beneath, &own, overrides].concat();
-            self.stacks.runners.push(Stack { scope: scope.clone(), key, origin, team, layers });
+            let frame = self.frame_of(team.as_ref());
+            let (beneath, above) = frame.as_ref().map_or((&[][..], &[][..]), |team| (&team.defaults, &team.overrides));
+            self.charge(beneath.iter().chain(above).map(|layer| layer.weight).sum(), &origin)?;
+            let beneath = Vec::from_iter(beneath.iter().map(inherit));
+            let layers = [&defaults, &beneath, own, &listed, above, &fleet.overrides].concat();
+            let overridden_from = layers.len() - above.len() - fleet.overrides.len();
+            let team_overrides = overridden_from..overridden_from + above.len();
+            self.stacks.runners.push(Stack { scope: scope.clone(), key, origin, team, layers, team_overrides });
         }
         Ok(())
     }
@@ -190,12 +221,12 @@ impl Builder<'_> {
         entries: &mut Entries,
         adapt: impl Fn(&Rc<Layer>) -> Rc<Layer>,
     ) -> Result<(), Diagnostic> {
-        for path in &layer.unset {
+        for (path, origin) in &layer.unset {
             match path.keys().as_slice() {
                 ["runners"] => entries.clear(),
                 ["runners", key] => drop(entries.remove(*key)),
                 ["runners", key, rest @ ..] => {
-                    let unsetting = Rc::new(Layer::unsetting(Path::of(rest.iter().copied())));
+                    let unsetting = Rc::new(Layer::unsetting(Path::of(rest.iter().copied()), origin));
                     if let Some((layers, _)) = entries.get_mut(*key) {
                         layers.push(unsetting.clone());
                     }

@@ -57,7 +57,7 @@ impl<'a> Resolver<'a> {
 
     /// A runner that is not enabled need not have its other variables.
     fn filled_in(&mut self, stack: &Stack, tree: &Node) -> Result<Node, Reported> {
-        let mut filler = self.filling.of(tree, Some((&stack.scope, &stack.key)), self.diagnostics);
+        let mut filler = self.filling.of(tree, Some(stack.subject()), self.diagnostics);
         let enabled = filler.filled(&Shape::Flag, &tree["enabled"])?;
         if enabled == false.into() {
             return Ok(Node::map([("enabled".into(), enabled)]));

@@ -63,6 +63,11 @@ impl<'a> Joined<'a> {
         joined
     }
 
+    /// The team that uses a repository which neither the fleet nor another team names.
+    pub fn sole_team(&self, repository: &str) -> Option<&SmolStr> {
+        self.repositories.get(repository).filter(|repository| repository.parts.len() == 1)?.bringer()
+    }
+
     /// The team that declares the runner `key`, or that brought its repository. No other may have a say in it.
     ///
     /// `entries` are the places that list the runner, lowest first.

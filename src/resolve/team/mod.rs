@@ -2,6 +2,7 @@
 
 mod allowance;
 mod joined;
+mod precedence;
 
 use std::collections::BTreeMap;
 
@@ -13,6 +14,7 @@ use crate::diagnostic::{Diagnostic, Diagnostics, kind, suggest};
 use crate::schema::{self, Schema};
 use crate::yaml::Node;
 pub(super) use joined::Joined;
+pub(super) use precedence::warn_of_overridden;
 
 /// The RunnerTeams of a run, as read, by name.
 #[derive(Default)]

@@ -4,11 +4,12 @@ use crate::api::Amount;
 use crate::diagnostic::suggest;
 use crate::resolve::{Fleet, Measure, Runner, times};
 use crate::rules::{Report, rule};
+use crate::schedule::Schedule;
 use crate::yaml::Node;
 
 rule! {
     /// A team's runners at full scale are over one of its `limits`, or one of them has no maximum, or no limit to add
-    /// up. A limit is `maxRunners` or the name of a resource.
+    /// up. A limit is `minRunners`, `maxRunners` or the name of a resource.
     ///
     /// ```yaml
     /// teams: {web: {limits: {cpus: 4}}}
@@ -17,7 +18,8 @@ rule! {
 }
 
 const RUNNERS: &str = "maxRunners";
-const KNOWN: [&str; 4] = [RUNNERS, "cpu", "memory", "ephemeral-storage"];
+const IDLE: &str = "minRunners";
+const KNOWN: [&str; 5] = [RUNNERS, IDLE, "cpu", "memory", "ephemeral-storage"];
 
 fn check(fleet: &Fleet, report: &mut Report<'_>) {
     let mut runners: HashMap<&str, Vec<&Runner>> = HashMap::new();
@@ -41,9 +43,13 @@ fn check_sum(team: &str, name: &str, limit: &Node, runners: &[&Runner], report: 
     let allowed = format!("the team `{team}` may have `{name}: {}` in all", limit.text());
     let mut shares = Vec::new();
     for runner in runners {
+        // A pause does not count, so that ending one can never break a limit.
         let share = match name {
             RUNNERS => runner.settings.max_runners.map(|count| u128::from(count) * 1000),
-            // A pause does not count, so that ending one can never break a limit.
+            IDLE => {
+                let fixed = runner.settings.min_runners.unwrap_or(0);
+                Some(u128::from(runner.schedule.as_ref().map_or(fixed, Schedule::highest)) * 1000)
+            }
             resource => times(runner.each(Measure::Limit(resource)), runner.settings.max_runners),
         };
         match (share, runner.settings.max_runners) {
@@ -63,11 +69,12 @@ fn check_sum(team: &str, name: &str, limit: &Node, runners: &[&Runner], report: 
     if let Some((share, runner)) = largest
         && Amount::parse(limit.text()).is_some_and(|limit| sum > limit)
     {
+        let (scale, count) = if name == IDLE { ("idle", IDLE) } else { ("full scale", RUNNERS) };
         report.at(
             &runner.origin,
-            format!("at full scale the team's runners come to `{name}: {}`, and {allowed}", sum.shown(name)),
+            format!("at {scale} the team's runners come to `{name}: {}`, and {allowed}", sum.shown(name)),
             format!(
-                "lower a `maxRunners`; this runner takes the most, {}. The limit is at {}",
+                "lower a `{count}`; this runner takes the most, {}. The limit is at {}",
                 Amount(*share).shown(name),
                 limit.origin
             ),
