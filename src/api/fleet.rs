@@ -49,8 +49,8 @@ pub struct Spec {
     pub controller: Controller,
     /// Follows schedules, records findings on the sets, and can repair them. Default: none.
     pub agent: Option<Agent>,
-    /// Accounts that runners and job pods may use, emitted in each namespace that uses them.
-    pub service_accounts: BTreeMap<String, Account>,
+    /// Accounts that runners and job pods may use, emitted in each namespace that uses them. They take expressions.
+    service_accounts: Tree<BTreeMap<String, Account>>,
     /// Roles that accounts may hold. One with a built-in's name adds to it.
     pub roles: BTreeMap<String, Role>,
     /// Inline GitHub credentials, for files that are decrypted or substituted before they are rendered.

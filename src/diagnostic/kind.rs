@@ -61,7 +61,7 @@ kinds! {
     UNKNOWN_VARIABLE = Error "unknown-variable";
     /// Variables use each other in a circle.
     VARIABLE_CYCLE = Error "variable-cycle";
-    /// An expression stands in a key, in `extends` or `unset`, or outside Settings.
+    /// An expression stands in a key, in `extends` or `unset`, or outside Settings and `serviceAccounts`.
     MISPLACED_EXPRESSION = Error "misplaced-expression";
     /// No environment is chosen, or an unknown or abstract one; or environments extend each other in a circle.
     INVALID_ENVIRONMENT = Error "invalid-environment";

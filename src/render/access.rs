@@ -10,22 +10,23 @@ use super::order::Stage;
 use super::rbac;
 use crate::api::{Account, ManagerRole, key as ours};
 use crate::arc::{key, rights};
-use crate::resolve::{BuiltIn, Fleet, Runner};
-use crate::yaml::node;
+use crate::resolve::{BuiltIn, DeclaredAccount, Fleet, Runner};
+use crate::yaml::{Node, node};
 
 /// The accounts of one namespace, and those that hold each role.
 #[derive(Default)]
 struct Usage<'a> {
-    accounts: BTreeSet<&'a str>,
+    accounts: BTreeMap<&'a str, Option<&'a DeclaredAccount>>,
     roles: BTreeMap<String, BTreeSet<&'a str>>,
     cluster_roles: BTreeMap<&'a str, BTreeSet<&'a str>>,
 }
 
 impl<'a> Usage<'a> {
     fn add(&mut self, fleet: &'a Fleet, runner: &'a Runner) {
-        let declared = &fleet.spec.service_accounts;
         for name in runner.accounts() {
-            let Some(account) = self.accounts.insert(name).then(|| declared.get(name)).flatten() else { continue };
+            let declared = runner.declared_account(name);
+            let is_first_use = self.accounts.insert(name, declared).is_none();
+            let Some(account) = declared.filter(|_| is_first_use).map(|account| &account.settings) else { continue };
             for role in &account.roles {
                 self.roles.entry(role.clone()).or_default().insert(name);
             }
@@ -33,7 +34,7 @@ impl<'a> Usage<'a> {
                 self.cluster_roles.entry(role).or_default().insert(name);
             }
         }
-        if runner.mode().is_kubernetes() && declared.get(&runner.account).is_none_or(Account::is_created) {
+        if runner.mode().is_kubernetes() && runner.has_created_account() {
             self.roles.entry(BuiltIn::of(runner.mode()).name(&fleet.name)).or_default().insert(&runner.account);
         }
     }
@@ -56,7 +57,8 @@ fn of_namespace(fleet: &Fleet, namespace: &str, mut usage: Usage<'_>) -> Vec<Obj
     let draft = |name: &str| Draft::new(fleet, Stage::Shared, namespace, name);
     let subjects =
         |accounts: &BTreeSet<&str>| accounts.iter().map(|name| rbac::account(namespace, name)).collect::<Vec<_>>();
-    let mut objects: Vec<_> = usage.accounts.iter().filter_map(|name| service_account(fleet, draft(name))).collect();
+    let mut objects: Vec<_> =
+        usage.accounts.iter().filter_map(|(name, declared)| service_account(draft(name), *declared)).collect();
     let shares_manager = fleet.spec.lifecycle.manager_role == ManagerRole::Shared;
     if shares_manager {
         usage.roles.entry(BuiltIn::Manager.name(&fleet.name)).or_default();
@@ -83,8 +85,9 @@ fn of_namespace(fleet: &Fleet, namespace: &str, mut usage: Usage<'_>) -> Vec<Obj
     objects
 }
 
-fn service_account(fleet: &Fleet, draft: Draft<'_>) -> Option<Object> {
-    let declared = fleet.spec.service_accounts.get(&draft.name);
+fn service_account(draft: Draft<'_>, declared: Option<&DeclaredAccount>) -> Option<Object> {
+    let written = declared.map_or(Node::ABSENT, |account| &account.tree);
+    let declared = declared.map(|account| &account.settings);
     let account = ServiceAccount {
         image_pull_secrets: declared
             .and_then(|account| account.image_pull_secrets.clone())
@@ -92,7 +95,6 @@ fn service_account(fleet: &Fleet, draft: Draft<'_>) -> Option<Object> {
         automount_service_account_token: declared.and_then(|account| account.automount_service_account_token),
         ..ServiceAccount::default()
     };
-    let written = &fleet.written()["serviceAccounts"][&draft.name];
     declared.is_none_or(Account::is_created).then(|| draft.declared_by(written).typed(&account))
 }
 

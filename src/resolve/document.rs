@@ -64,6 +64,7 @@ pub fn resolve(
         agent: None,
         runners: Vec::new(),
         layers: stacks.layers.iter().map(|layer| final_values(layer)).collect(),
+        accounts: Vec::new(),
         used_profiles: stacks.used_profiles,
         mentioned: written.mentioned.clone(),
         empty_scopes: stacks.empty_scopes,
@@ -73,7 +74,8 @@ pub fn resolve(
     }
     let mut resolver = Resolver::new(&fleet, diagnostics);
     let resolved: Vec<_> = stacks.runners.iter().map(|stack| resolver.runner(stack)).collect();
-    let filled = resolver.filled;
+    let (filled, accounts) = (resolver.filled, resolver.accounts.forms);
+    fleet.accounts = accounts;
     fleet.layers.extend(filled);
     fleet.runners = resolved.into_iter().filter_map(Result::transpose).collect::<Result<_, _>>()?;
     fleet.agent = Agent::resolve(&fleet, &with_nulls["agent"], diagnostics);

@@ -38,6 +38,8 @@ pub struct Fleet {
     pub runners: Vec<Runner>,
     /// The values of every layer that was written, used or not. Expressions are here as each runner filled them in.
     pub layers: Vec<Node>,
+    /// The same for each entry of `serviceAccounts`.
+    pub accounts: Vec<Node>,
     /// The profiles that some layer other than an unused profile extends.
     pub used_profiles: HashSet<SmolStr>,
     /// The names of profiles, accounts, roles and Secrets that another environment or a team may use.

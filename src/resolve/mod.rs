@@ -1,5 +1,6 @@
 //! From a RunnerFleet document to a complete [`Fleet`]: short forms, layers, presets and names.
 
+mod accounts;
 mod agent;
 mod capacity;
 mod container_defaults;
@@ -24,6 +25,7 @@ mod stages;
 mod team;
 mod written;
 
+pub use accounts::DeclaredAccount;
 pub use agent::Agent;
 pub use capacity::{Measure, times};
 pub use container_defaults::is_overcommittable;

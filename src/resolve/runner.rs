@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use smol_str::SmolStr;
 
+use super::accounts::DeclaredAccount;
 use super::layer::Layer;
 use super::pod::{Container, Pod};
 use super::preset::DIND;
@@ -35,6 +36,8 @@ pub struct Runner {
     pub labels: Node,
     pub annotations: Node,
     pub account: String,
+    /// Those of its own and its job pods' accounts that the fleet declares.
+    pub declared_accounts: Vec<Rc<DeclaredAccount>>,
     pub pod: Pod,
     pub listener: Pod,
     /// Whether the listener differs from the one that the controller makes unasked.
@@ -96,6 +99,16 @@ impl Runner {
     /// The runner's account and its job pods'.
     pub fn accounts(&self) -> impl Iterator<Item = &str> {
         self.pods().filter_map(|pod| pod.account.as_deref())
+    }
+
+    /// Nothing for a built-in account that the fleet says no more about.
+    pub fn declared_account(&self, name: &str) -> Option<&DeclaredAccount> {
+        self.declared_accounts.iter().map(Rc::as_ref).find(|account| account.name == name)
+    }
+
+    /// Whether the fleet makes the runner's own account, and so gives it the rights of its mode.
+    pub fn has_created_account(&self) -> bool {
+        self.declared_account(&self.account).is_none_or(|account| account.settings.is_created())
     }
 
     /// The Secret with its GitHub credentials, unless they are in a vault.

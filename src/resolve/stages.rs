@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use super::accounts::Accounts;
 use super::fill::Filling;
 use super::fleet::Fleet;
 use super::merge::{Merged, deserialize};
@@ -23,6 +24,7 @@ pub(super) struct Resolver<'a> {
     filling: Filling<'a>,
     /// The merged layers of each runner that had expressions.
     pub filled: Vec<Node>,
+    pub accounts: Accounts<'a>,
     is_secret_misread: bool,
     diagnostics: &'a mut Diagnostics,
 }
@@ -35,6 +37,7 @@ impl<'a> Resolver<'a> {
             presets: Presets::default(),
             filling: fleet.filling(),
             filled: Vec::new(),
+            accounts: Accounts::new(&fleet.written()["serviceAccounts"]),
             is_secret_misread,
             diagnostics,
         }
@@ -43,6 +46,7 @@ impl<'a> Resolver<'a> {
     /// `None` for a runner that is not enabled.
     pub fn runner(&mut self, stack: &Stack) -> Result<Option<Runner>, Reported> {
         let mut merged = Merged::new(&Schema::get().settings, stack.layers.iter().map(Rc::as_ref), self.diagnostics);
+        let unfilled = (!self.fleet.written()["serviceAccounts"].is_empty()).then(|| merged.tree.clone());
         if stack.layers.iter().any(|layer| layer.has_templates) {
             merged.tree = self.filled_in(stack, &merged.tree)?;
         }
@@ -52,7 +56,15 @@ impl<'a> Resolver<'a> {
         let settings = self.typed(stack, &mut merged)?;
         let schedule = self.schedule(&merged.tree["schedule"], &settings);
         let pods = pods::build(self.fleet, merged, &settings, &stack.origin, &mut self.presets, self.diagnostics);
-        Ok(Some(Runner { schedule, ..self.named(stack, settings, pods) }))
+        let mut runner = Runner { schedule, ..self.named(stack, settings, pods) };
+        if let Some(tree) = &unfilled {
+            let mut filler = self.filling.of(tree, Some(stack.subject()), self.diagnostics);
+            for filled in self.accounts.filled(&runner, &mut filler)? {
+                let account = self.accounts.share(&runner, filled, self.diagnostics)?;
+                runner.declared_accounts.push(account);
+            }
+        }
+        Ok(Some(runner))
     }
 
     /// A runner that is not enabled need not have its other variables.
@@ -109,6 +121,7 @@ impl<'a> Resolver<'a> {
             labels,
             annotations,
             account,
+            declared_accounts: Vec::new(),
             pod,
             listener,
             has_listener_template,

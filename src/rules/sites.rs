@@ -14,7 +14,7 @@ pub struct MetadataSite<'a> {
 pub fn metadata(fleet: &Fleet) -> Vec<MetadataSite<'_>> {
     let spec = fleet.written();
     let mut objects = vec![spec, &spec["controller"], &spec["controller"]["serviceAccount"]];
-    objects.extend(["serviceAccounts", "roles", "secrets"].iter().flat_map(|field| spec[field].values()));
+    objects.extend(["roles", "secrets"].iter().flat_map(|field| spec[field].values()).chain(&fleet.accounts));
     let mut pods = vec![&spec["controller"]["pod"], &spec["agent"]["pod"]];
     for layer in &fleet.layers {
         objects.extend(layer["resourceMeta"].values().chain([layer]));

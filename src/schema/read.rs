@@ -18,9 +18,10 @@ pub fn read(shape: &Shape, node: &Node, diagnostics: &mut Diagnostics) -> Result
     Reader { diagnostics, expressions: Expressions::Text }.read(shape, node)
 }
 
-/// The same for what a user wrote. Within Settings, a value with an expression stays as it is until it is filled in.
+/// The same for what a user wrote. Within Settings and accounts, a value with an expression stays as it is until it is filled in.
 pub fn read_document(shape: &Shape, node: &Node, diagnostics: &mut Diagnostics) -> Result<Node, Reported> {
-    Reader { diagnostics, expressions: Expressions::Refused("outside a layer of Settings") }.read(shape, node)
+    Reader { diagnostics, expressions: Expressions::Refused("outside a layer of Settings or a service account") }
+        .read(shape, node)
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -73,7 +74,7 @@ impl Reader<'_> {
                 self.warn(|| spelling::empty_value(&key, value));
             }
             let expressions = match key.as_str() {
-                _ if self.expressions == Expressions::Text || !shape.is_settings() => self.expressions,
+                _ if self.expressions == Expressions::Text || !shape.takes_expressions() => self.expressions,
                 "extends" => Expressions::Refused("in `extends`"),
                 "unset" => Expressions::Refused("in `unset`"),
                 _ => Expressions::Kept,

@@ -124,6 +124,11 @@ impl Shape {
         self.record().is_some_and(|record| record.name == "Settings")
     }
 
+    /// Whether its values are filled in for each runner.
+    pub fn takes_expressions(&self) -> bool {
+        self.record().is_some_and(|record| record.name == "Settings" || record.name == "Account")
+    }
+
     /// Whether a single value may stand here.
     pub fn takes_scalar(&self) -> bool {
         !matches!(self, Self::List { .. } | Self::Map(_) | Self::Keyed(_) | Self::Record(_))

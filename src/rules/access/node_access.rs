@@ -16,7 +16,7 @@ rule! {
 const HELP: &str = "remove it, or keep this runner to trusted repositories and nodes of its own";
 const SYSTEM_FOLDERS: [&str; 8] = ["", "/etc", "/proc", "/root", "/run", "/var", "/var/lib/kubelet", "/var/run"];
 
-fn check(fleet: &Fleet, runner: &Runner, report: &mut Report<'_>) {
+fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
     for pod in [&runner.pod].into_iter().chain(&runner.job) {
         let shared = ["hostNetwork", "hostPID", "hostIPC"].map(|field| &pod.fields[field]);
         let is_open = |path: &str| SYSTEM_FOLDERS.contains(&path.trim_end_matches('/')) || path.ends_with(".sock");
@@ -29,8 +29,7 @@ fn check(fleet: &Fleet, runner: &Runner, report: &mut Report<'_>) {
         let flags = shared.into_iter().chain(privileges).filter(|flag| flag.is_true() && !flag.origin.is_built_in());
         flags.chain(paths).for_each(|way| report.at(&way.origin, "with this, any workflow can take the node", HELP));
     }
-    let roles =
-        runner.accounts().flat_map(|account| fleet.written()["serviceAccounts"][account]["clusterRoles"].items());
+    let roles = runner.declared_accounts.iter().flat_map(|account| account.tree["clusterRoles"].items());
     for role in roles.filter(|role| role.text() == "cluster-admin") {
         report.at(&role.origin, "with this, any workflow can take the namespace, and through a pod the cluster", HELP);
     }

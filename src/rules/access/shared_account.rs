@@ -1,6 +1,5 @@
 use std::collections::HashMap;
 
-use crate::api::Account;
 use crate::resolve::Fleet;
 use crate::rules::{Report, rule};
 
@@ -18,9 +17,8 @@ rule! {
 }
 
 fn check(fleet: &Fleet, report: &mut Report<'_>) {
-    let is_created = |account| fleet.spec.service_accounts.get(account).is_none_or(Account::is_created);
     let mut bound = HashMap::new();
-    for runner in fleet.runners.iter().filter(|runner| runner.mode().is_kubernetes() && is_created(&runner.account)) {
+    for runner in fleet.runners.iter().filter(|runner| runner.mode().is_kubernetes() && runner.has_created_account()) {
         bound.entry((&runner.namespace, &runner.account)).or_insert(runner);
     }
     for runner in &fleet.runners {

@@ -28,7 +28,7 @@ fn check(fleet: &Fleet, report: &mut Report<'_>) {
     for runner in &fleet.runners {
         let holdings = namespaces.entry(&runner.namespace).or_default();
         holdings.secrets.extend(runner.secret().map(|secret| (secret, runner)));
-        let declared = runner.accounts().filter(|account| fleet.spec.service_accounts.contains_key(*account));
+        let declared = runner.declared_accounts.iter().map(|account| account.name.as_str());
         holdings.accounts.extend(declared.map(|account| (account, runner)));
     }
     for runner in fleet.runners.iter().filter(|runner| runner.mode().is_kubernetes()) {

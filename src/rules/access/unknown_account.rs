@@ -13,15 +13,11 @@ rule! {
 }
 
 fn check(fleet: &Fleet, report: &mut Report<'_>) {
-    let declared = &fleet.spec.service_accounts;
-    for account in sites::account_names(fleet).filter(|name| !declared.contains_key(name.text())) {
+    let declared = &fleet.written()["serviceAccounts"];
+    for account in sites::account_names(fleet).filter(|name| !declared.has(name.text())) {
         let name = account.text();
         let declare =
             format!("declare it: `spec.serviceAccounts.{name}: {{}}`, or `{{create: false}}` if it exists already");
-        report.at(
-            &account.origin,
-            format!("there is no account `{name}`"),
-            suggest(name, declared.keys().map(String::as_str), &declare),
-        );
+        report.at(&account.origin, format!("there is no account `{name}`"), suggest(name, declared.keys(), &declare));
     }
 }

@@ -2,6 +2,7 @@ use std::collections::HashSet;
 
 use crate::resolve::{BuiltIn, Fleet};
 use crate::rules::{Report, rule};
+use crate::yaml::Node;
 
 rule! {
     /// No account holds a declared role, so it is emitted nowhere.
@@ -13,8 +14,9 @@ rule! {
 }
 
 fn check(fleet: &Fleet, report: &mut Report<'_>) {
+    let written = fleet.written()["serviceAccounts"].values();
     let listed: HashSet<_> =
-        fleet.spec.service_accounts.values().flat_map(|account| &account.roles).map(String::as_str).collect();
+        written.chain(&fleet.accounts).flat_map(|account| account["roles"].items()).map(Node::text).collect();
     let is_bound_unasked =
         |role| role == BuiltIn::Manager || fleet.runners.iter().any(|runner| BuiltIn::of(runner.mode()) == role);
     for (name, role) in fleet.written()["roles"].entries() {

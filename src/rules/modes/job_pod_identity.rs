@@ -13,8 +13,9 @@ rule! {
     "job-pod-identity", Advice, Runner
 }
 
-fn check(fleet: &Fleet, runner: &Runner, report: &mut Report<'_>) {
-    let annotations = &fleet.written()["serviceAccounts"][&runner.account]["annotations"];
+fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
+    let Some(account) = runner.declared_account(&runner.account) else { return };
+    let annotations = &account.tree["annotations"];
     if runner.job.as_ref().is_some_and(|job| job.account.is_none())
         && CLOUD_IDENTITIES.iter().any(|key| annotations.has(key))
     {

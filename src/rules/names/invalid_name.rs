@@ -34,7 +34,7 @@ fn check(fleet: &Fleet, report: &mut Report<'_>) {
         require(&Node::from(name.as_str()).at(&declared.origin), is_dns_subdomain, OBJECT_NAME, report);
     }
     let roles = spec["roles"].entries().map(|(name, role)| Node::from(name.as_str()).at(&role.origin));
-    let cluster_roles = spec["serviceAccounts"].values().flat_map(|account| account["clusterRoles"].items());
+    let cluster_roles = fleet.accounts.iter().flat_map(|account| account["clusterRoles"].items());
     for role in roles.chain(cluster_roles.cloned()) {
         require(&role, is_path_segment, "use at most 180 characters, and neither `/` nor `%`", report);
     }
