@@ -22,5 +22,5 @@ pub use fleet::{Account, CheckLevel, Environment, Lifecycle, ManagerRole, Role, 
 pub use placeholder::has_placeholder;
 pub use pod::{ContainerDefaults, Job};
 pub use quantity::Amount;
-pub use settings::{CHILD_KINDS, ContainerMode, Dind, Os, ResourceMeta, Settings};
+pub use settings::{CHILD_KINDS, ContainerMode, Dind, Os, PodSecurity, ResourceMeta, Settings};
 pub use team::{RunnerTeam, Team};

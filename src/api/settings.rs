@@ -73,6 +73,8 @@ pub struct Settings {
     pub container_mode: ContainerMode,
     /// `windows` selects Windows nodes, starts `run.cmd` and needs an image. Default: `linux`.
     pub os: Os,
+    /// The Pod Security level that runner and job pods must meet. They get the contexts that it needs. Default: none.
+    pub pod_security: Option<PodSecurity>,
     /// The Docker daemon of the dind modes. Unused in others.
     pub dind: Dind,
     /// The work volume's claim in `kubernetes` mode, over ReadWriteOnce and 1Gi. Unused in other modes.
@@ -91,7 +93,7 @@ pub struct Settings {
     listener: Tree<Listener>,
     /// The pods that the kubernetes modes start. Unused in other modes.
     job: Tree<Job>,
-    /// Namespaced manifests of your own, by any key. Each is made in its own namespace, else in the runner's.
+    /// Namespaces and namespaced manifests, by any key. Each is made in its own namespace, else in the runner's.
     objects: Tree<BTreeMap<String, BTreeMap<String, serde_json::Value>>>,
 }
 
@@ -138,6 +140,25 @@ pub enum Os {
     #[default]
     Linux,
     Windows,
+}
+
+/// The most permissive comes first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum PodSecurity {
+    Privileged,
+    Baseline,
+    Restricted,
+}
+
+impl PodSecurity {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Privileged => "privileged",
+            Self::Baseline => "baseline",
+            Self::Restricted => "restricted",
+        }
+    }
 }
 
 /// The Docker daemon. Its image, limits and the like are those of the container `dind`.

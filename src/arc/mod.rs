@@ -34,6 +34,8 @@ pub const RESOURCES: [&str; 4] =
 
 pub const CONTROLLER_IMAGE: &str = "ghcr.io/actions/gha-runner-scale-set-controller";
 pub const RUNNER_IMAGE: &str = "ghcr.io/actions/actions-runner:latest";
+/// The id of the user `runner` in that image.
+pub const RUNNER_USER: u32 = 1001;
 pub const DEFAULT_GROUP: &str = "Default";
 pub const MAX_SET_NAME: usize = 45;
 

@@ -11,6 +11,8 @@ pub use deployer::{Deployer, FLUX_KUSTOMIZATION};
 use crate::yaml::Node;
 
 pub const RBAC_GROUP: &str = "rbac.authorization.k8s.io";
+/// The label with which a namespace enforces a level of Pod Security.
+pub const ENFORCED_LEVEL: &str = "pod-security.kubernetes.io/enforce";
 /// Annotations by which an account gets an identity at a cloud.
 pub const CLOUD_IDENTITIES: [&str; 3] =
     ["eks.amazonaws.com/role-arn", "iam.gke.io/gcp-service-account", "azure.workload.identity/client-id"];

@@ -35,9 +35,14 @@ use crate::resolve::Fleet;
 pub fn objects(fleets: &Rc<[Fleet]>, diagnostics: &mut Diagnostics) -> Vec<Object> {
     let mut objects: Vec<Object> = Vec::new();
     let mut positions = HashMap::new();
-    let own: Vec<_> = fleets.iter().map(|fleet| own::objects(fleet, diagnostics)).collect();
-    let made =
-        (0..fleets.len()).map(|position| of_fleet(fleets, position)).enumerate().chain(own.into_iter().enumerate());
+    let (mut made, mut own) = (Vec::new(), Vec::new());
+    for (position, fleet) in fleets.iter().enumerate() {
+        let (namespaces, others) = own::objects(fleet, diagnostics).into_iter().partition(namespace::is_one);
+        made.push((position, namespace::objects(fleet, namespaces, diagnostics)));
+        own.push((position, others));
+    }
+    let generated = (0..fleets.len()).map(|position| (position, of_fleet(fleets, position)));
+    let made = made.into_iter().chain(generated).chain(own);
     let made = made.flat_map(|(maker, objects)| objects.into_iter().map(move |object| (maker, object)));
     for (maker, object) in made {
         match positions.entry(object.id.clone()) {
@@ -73,8 +78,7 @@ pub fn objects(fleets: &Rc<[Fleet]>, diagnostics: &mut Diagnostics) -> Vec<Objec
 
 fn of_fleet(fleets: &Rc<[Fleet]>, position: usize) -> Vec<Object> {
     let fleet = &fleets[position];
-    let mut objects = namespace::objects(fleet);
-    objects.extend(controller::objects(fleet));
+    let mut objects = controller::objects(fleet);
     objects.extend(pod_monitor::objects(fleet));
     objects.extend(guard::objects(fleet));
     objects.extend(access::objects(fleet));

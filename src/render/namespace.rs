@@ -1,22 +1,70 @@
-//! Namespaces, with `createNamespaces`.
+//! Namespaces: those of `createNamespaces`, and those among the user's `objects`.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use k8s_openapi::api::core::v1::Namespace;
 
-use super::object::{Draft, Object};
+use super::object::{Body, Draft, Object};
 use super::order::Stage;
+use crate::api::PodSecurity;
+use crate::diagnostic::{Diagnostics, kind};
+use crate::kubernetes::{ENFORCED_LEVEL, Kind};
 use crate::resolve::Fleet;
+use crate::yaml::Node;
 
-pub(super) fn objects(fleet: &Fleet) -> Vec<Object> {
+/// `own` are the Namespaces among the user's `objects`, which take the place of plain ones.
+pub(super) fn objects(fleet: &Fleet, own: Vec<Object>, diagnostics: &mut Diagnostics) -> Vec<Object> {
+    let plain = |name: &str| Draft::new(fleet, Stage::Namespaces, "", name).typed(&Namespace::default());
+    let all = created(fleet).into_iter().map(plain).chain(own);
+    let all: BTreeMap<_, _> = all.map(|object| (object.id.name.clone(), object)).collect();
+    let levels = levels(fleet);
+    let enforcing = |object: Object| match levels.get(object.id.name.as_str()) {
+        Some(Some(level)) => enforcing(object, *level, diagnostics),
+        _ => object,
+    };
+    all.into_values().map(enforcing).collect()
+}
+
+pub(super) fn is_one(object: &Object) -> bool {
+    object.id.is(Kind::NAMESPACE)
+}
+
+fn created(fleet: &Fleet) -> BTreeSet<&str> {
     if !fleet.spec.create_namespaces {
-        return Vec::new();
+        return BTreeSet::new();
     }
-    let mut used: BTreeSet<_> = fleet.runners.iter().map(|runner| &runner.namespace).collect();
+    let mut used: BTreeSet<_> = fleet.runners.iter().map(|runner| runner.namespace.as_str()).collect();
     if fleet.spec.controller.install {
         used.insert(&fleet.controller.namespace);
-        used.extend(&fleet.spec.controller.flags.watch_single_namespace);
+        used.extend(fleet.watched_namespace());
     }
-    used.extend(fleet.spec.agent.iter().filter_map(|agent| agent.namespace.as_ref()));
-    used.into_iter().map(|name| Draft::new(fleet, Stage::Namespaces, "", name).typed(&Namespace::default())).collect()
+    used.extend(fleet.spec.agent.iter().filter_map(|agent| agent.namespace.as_deref()));
+    used
+}
+
+/// The most permissive level in each namespace; none if a runner there has none.
+fn levels(fleet: &Fleet) -> HashMap<&str, Option<PodSecurity>> {
+    let mut levels = HashMap::new();
+    for runner in &fleet.runners {
+        let own = runner.settings.pod_security;
+        levels.entry(runner.namespace.as_str()).and_modify(|level| *level = own.min(*level)).or_insert(own);
+    }
+    // The controller and the listeners are held to no level, and must still start.
+    levels.remove(fleet.controller.namespace.as_str());
+    levels
+}
+
+/// A label that the user wrote stays, unless it would keep the runners out.
+fn enforcing(object: Object, level: PodSecurity, diagnostics: &mut Diagnostics) -> Object {
+    let (mut manifest, path) = (object.manifest(), ["metadata", "labels", ENFORCED_LEVEL]);
+    let written: &Node = manifest.dig(&path);
+    if written.is_null() {
+        manifest.set(&path, level.as_str());
+    } else if written.to_typed::<PodSecurity>().is_ok_and(|enforced| enforced > level) {
+        let message =
+            format!("{} enforces `{}`, and has a runner that is `{}`", object.id, written.text(), level.as_str());
+        let help = "remove this label, which then follows `podSecurity`; or give the runners that level";
+        diagnostics.push(kind::OBJECT_CLASH.at(written.origin.or(&object.origin), message, help));
+    }
+    Object { body: Body::Made(manifest), ..object }
 }

@@ -15,7 +15,8 @@ use crate::yaml::{Node, Value};
 pub fn of_runner(runner: &Runner) -> impl Iterator<Item = (ObjectId, &Node)> {
     runner.tree["objects"].values().map(|written| {
         let metadata = &written["metadata"];
-        let namespace = metadata["namespace"].as_str().unwrap_or(&runner.namespace);
+        let fallback = if Kind::of(written) == Kind::NAMESPACE { "" } else { &runner.namespace };
+        let namespace = metadata["namespace"].as_str().unwrap_or(fallback);
         (Kind::of(written).id(namespace, metadata["name"].text()), written)
     })
 }
@@ -54,15 +55,17 @@ fn object(fleet: &Fleet, id: &ObjectId, written: &Node) -> Object {
         body.set(&[field], as_texts(&written[field]));
     }
     let metadata = body.remove(&["metadata"]);
-    let draft =
-        Draft::new(fleet, Stage::Shared, &id.namespace, &id.name).declared_by(&metadata).caused_by(&written.origin);
+    // A Namespace is treated as one of `createNamespaces` is, whose place it takes.
+    let is_own = !id.is(Kind::NAMESPACE);
+    let stage = if is_own { Stage::Shared } else { Stage::Namespaces };
+    let draft = Draft::new(fleet, stage, &id.namespace, &id.name).declared_by(&metadata).caused_by(&written.origin);
     // A claim may stay Pending until a pod uses it, and Argo CD would wait for it before it made the sets.
-    let wave = if id.is(Kind::VOLUME_CLAIM) { Stage::Sets } else { Stage::Shared };
-    let object = draft.in_wave_of(wave).pruned_last().finish(Kind::of(written), body);
+    let draft = draft.in_wave_of(if id.is(Kind::VOLUME_CLAIM) { Stage::Sets } else { stage });
+    let object = if is_own { draft.pruned_last() } else { draft }.finish(Kind::of(written), body);
     let mut manifest = object.manifest();
     manifest.set(&["metadata"], metadata.overlaid(&manifest["metadata"]));
     manifest.set(&["metadata", "annotations", ours::SYNC_WAVE], &metadata["annotations"][ours::SYNC_WAVE]);
-    Object { body: Body::Made(manifest), is_own: true, ..object }
+    Object { body: Body::Made(manifest), is_own, ..object }
 }
 
 /// Kubernetes takes only text in these, whatever type a variable has.

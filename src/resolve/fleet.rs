@@ -66,6 +66,11 @@ impl KubernetesVersion {
         self != Self::RECENT && self.0 >= minor
     }
 
+    /// One that the fleet does not state counts as recent.
+    pub fn is_from(self, minor: u32) -> bool {
+        self.0 >= minor
+    }
+
     pub fn has_native_sidecars(self) -> bool {
         self.0 >= 29
     }

@@ -23,6 +23,7 @@ mod scope;
 mod stack;
 mod stages;
 mod team;
+pub mod view;
 mod written;
 
 pub use accounts::DeclaredAccount;

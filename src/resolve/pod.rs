@@ -4,6 +4,7 @@ use std::ops::Deref;
 
 use super::merge::Merged;
 use super::preset::{DIND, DIND_CONTAINERS};
+use super::view::{ContainerFields, PodFields};
 use super::{container_defaults, order};
 use crate::api::Amount;
 use crate::arc::LISTENER_CONTAINER;
@@ -60,6 +61,10 @@ impl Deref for Container {
 impl Container {
     pub fn name(&self) -> &str {
         self["name"].text()
+    }
+
+    pub fn fields(&self) -> ContainerFields<'_> {
+        ContainerFields(self)
     }
 
     pub fn image(&self) -> Option<&str> {
@@ -175,6 +180,15 @@ impl Pod {
         };
         layer.set(section, tree);
         pod
+    }
+
+    pub fn spec(&self) -> PodFields<'_> {
+        PodFields(&self.fields)
+    }
+
+    /// Whether it says so to Kubernetes, which then asks other things of it.
+    pub fn is_for_windows(&self) -> bool {
+        self.spec().os().name().text() == "windows"
     }
 
     pub fn all_containers(&self) -> impl Iterator<Item = &Container> {

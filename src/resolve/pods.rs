@@ -5,7 +5,7 @@ use super::merge::Merged;
 use super::pod::{Pod, PodContext, PodRole};
 use super::preset::{self, Certificate, DIND, DIND_CONTAINERS, Daemon, Inputs, JOB_TEMPLATE, Presets, RUNNER};
 use super::runner::ConfigFile;
-use crate::api::{ContainerMode, Os, Settings};
+use crate::api::{ContainerMode, Os, PodSecurity, Settings};
 use crate::arc::{self, Feature, HOOK_TEMPLATE_VARIABLE};
 use crate::diagnostic::{Diagnostics, Origin, kind};
 use crate::schema::{self, Schema, Shape, merge};
@@ -49,14 +49,15 @@ pub(super) fn build(
 
     // The runner pod names the job template by its hash, so the job pod comes first.
     let makes_jobs = mode.is_kubernetes() && !user["containers"][RUNNER]["env"].has(HOOK_TEMPLATE_VARIABLE);
+    let is_restricted = settings.pod_security == Some(PodSecurity::Restricted);
     let mut job_tree = Node::default();
     let job = makes_jobs.then(|| {
-        job_tree = merged.over(&preset::job(!user["job"]["pod"]["securityContext"].is_empty()));
+        job_tree = merged.over(&preset::job(!user["job"]["pod"]["securityContext"].is_empty(), is_restricted));
         let account = user["job"]["serviceAccountName"].as_str().map(str::to_owned);
         Pod::finish(&mut job_tree, context(PodRole::Job, account), diagnostics)
     });
     let job_file = match &job {
-        Some(job) if is_labelled || !user["job"].is_empty() => {
+        Some(job) if is_labelled || is_restricted || !user["job"].is_empty() => {
             Some(ConfigFile::new(&fleet.name, "job", JOB_TEMPLATE.1, job.template()))
         }
         _ => None,
@@ -125,10 +126,12 @@ fn preset_inputs(
     let follows_runner_image = mode.is_dind() || mode == ContainerMode::KubernetesNovolume;
     let runner_image = if follows_runner_image { user["containers"][RUNNER]["image"].as_str() } else { None };
     let selects_nodes = !user["listener"]["pod"]["nodeSelector"].is_empty();
+    let os = if user["pod"]["os"]["name"].text() == "windows" { Os::Windows } else { settings.os };
     Inputs {
         version,
         mode,
         os: settings.os,
+        restricted: (settings.pod_security == Some(PodSecurity::Restricted)).then_some(os),
         runner_image: runner_image.unwrap_or(arc::RUNNER_IMAGE).to_owned(),
         daemon: Daemon::new(&settings.dind, sidecar_by_default, daemon_file.map(config_map)),
         certificate: settings.github_server_tls.as_ref().and_then(|tls| {

@@ -2,6 +2,7 @@
 
 mod dind;
 mod kubernetes;
+mod restricted;
 
 use std::collections::HashMap;
 
@@ -24,6 +25,8 @@ pub(super) struct Inputs {
     pub version: Version,
     pub mode: ContainerMode,
     pub os: Os,
+    /// For `podSecurity: restricted`: the system for which to fill in contexts.
+    pub restricted: Option<Os>,
     pub runner_image: String,
     pub daemon: Daemon,
     pub certificate: Option<Certificate>,
@@ -72,12 +75,17 @@ fn build(inputs: &Inputs) -> Node {
             fragments.extend(kubernetes::fragments(inputs))
         }
     }
+    fragments.extend(inputs.restricted.map(restricted::contexts));
     fragments.extend(inputs.certificate.as_ref().map(certificate));
     layered(&Schema::get().settings, fragments)
 }
 
-pub(super) fn job(has_security_context: bool) -> Node {
-    layered(&Schema::get().settings, [kubernetes::job(has_security_context)])
+pub(super) fn job(has_security_context: bool, is_restricted: bool) -> Node {
+    let contexts = is_restricted.then(|| node!({"job": (restricted::contexts(Os::Linux))}));
+    layered(
+        &Schema::get().settings,
+        [kubernetes::job(has_security_context || is_restricted)].into_iter().chain(contexts),
+    )
 }
 
 fn runner(os: Os) -> Node {

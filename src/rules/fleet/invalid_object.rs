@@ -1,13 +1,13 @@
-use crate::api::key as ours;
+use crate::api::{PodSecurity, key as ours};
 use crate::arc::{self, key};
-use crate::kubernetes::{Kind, RBAC_GROUP};
+use crate::kubernetes::{ENFORCED_LEVEL, Kind, RBAC_GROUP};
 use crate::resolve::{Fleet, Runner};
 use crate::rules::syntax::{is_label_key, is_label_value};
 use crate::rules::{Report, rule, syntax};
 use crate::yaml::Node;
 
 rule! {
-    /// An entry of `objects` is not a whole, namespaced manifest; or it is one of ARC's, which a runner declares.
+    /// An entry of `objects` is not a whole Namespace or namespaced manifest; or it is one of ARC's, which a runner declares.
     ///
     /// ```yaml
     /// defaults:
@@ -35,11 +35,26 @@ fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
                 format!("a {} cannot be an object of your own", kind.name),
                 "declare a runner",
             );
+        } else if kind == Kind::NAMESPACE {
+            check_namespace(&object["metadata"], report);
         } else if kind.is_cluster_wide() || kind.name == "List" {
             let help = "write one namespaced manifest for each key, and keep the rest beside the fleet";
             report.at(&object["kind"].origin, format!("a {} has no namespace", kind.name), help);
         }
         check_metadata(&object["metadata"], kind, report);
+    }
+}
+
+fn check_namespace(metadata: &Node, report: &mut Report<'_>) {
+    let (name, level) = (&metadata["name"], &metadata["labels"][ENFORCED_LEVEL]);
+    if metadata.has("namespace") {
+        report.at(&metadata["namespace"].origin, "a Namespace has no namespace", "remove this");
+    }
+    if syntax::is_dns_subdomain(name.text()) && !syntax::is_dns_label(name.text()) {
+        report.at(&name.origin, "this is not a valid namespace", "use at most 63 lower-case letters, digits and `-`");
+    }
+    if !level.is_null() && level.to_typed::<PodSecurity>().is_err() {
+        report.at(&level.origin, "this is no level of Pod Security", "write `privileged`, `baseline` or `restricted`");
     }
 }
 

@@ -15,6 +15,7 @@ mod missing_image;
 mod missing_resources;
 mod mount_without_volume;
 mod plain_restart_policy;
+mod pod_security;
 mod request_above_limit;
 mod root_without_allow;
 mod unpinned_image;
@@ -35,6 +36,7 @@ pub(super) const RULES: &[super::Rule] = &[
     missing_resources::RULE,
     mount_without_volume::RULE,
     plain_restart_policy::RULE,
+    pod_security::RULE,
     request_above_limit::RULE,
     root_without_allow::RULE,
     unpinned_image::RULE,
