@@ -72,6 +72,11 @@ pub fn pieces(text: &str) -> Vec<Piece<'_>> {
     pieces
 }
 
+/// The name in each expression of `text`.
+pub fn names_in(text: &str) -> impl Iterator<Item = &str> {
+    pieces(text).into_iter().filter_map(|piece| if let Piece::Expression(name) = piece { Some(name) } else { None })
+}
+
 /// Whether filling in would change `text`: it holds an expression, with a backslash or without.
 pub fn is_template(text: &str) -> bool {
     text.match_indices('<').any(|(start, _)| leading_expression(&text[start..]).is_some())

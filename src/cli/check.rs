@@ -82,6 +82,7 @@ impl Check {
     fn check(&self, diagnostics: &mut Diagnostics, advice: &mut Diagnostics) {
         let found = Input::read(&self.fleets.paths, Wanted::FleetsAmongOthers, diagnostics);
         diagnostics.extend(input::patched_fleets(&found.kustomizations, "check -"));
+        diagnostics.extend(input::unlisted_teams(&found.kustomizations, &found.fleets));
         let built = self.built(&found, diagnostics);
         #[cfg(feature = "crds")]
         let schemas = self.crds.as_deref().map(|folder| schemas_in(folder, diagnostics));

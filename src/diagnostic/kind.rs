@@ -75,6 +75,10 @@ kinds! {
     TEAM_ALLOWANCE = Error "team-allowance";
     /// A team's file sets something that the team's `overrides` in the fleet replace.
     TEAM_OVERRIDDEN = Warning "team-overridden";
+    /// A team's file has a `metadata.namespace` or `metadata.labels`, which reach nothing.
+    TEAM_METADATA = Warning "team-metadata";
+    /// `check` on a folder: the kustomization that lists the fleet does not list a team's file, so its build fails.
+    UNLISTED_TEAM = Warning "unlisted-team";
     /// A field stands in a layer that cannot use it: `runners` in a runner, `dind` among the init containers.
     MISPLACED_FIELD = Error "misplaced-field";
     /// A key of `repositories`, `organizations` or `enterprises` does not name one.

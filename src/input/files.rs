@@ -70,6 +70,8 @@ pub fn is_kustomization(path: &Path) -> bool {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Links {
     Follow,
+    /// The same, but one that leads nowhere is no error unless it has a wanted extension.
+    FollowIfThere,
     PassOver,
 }
 
@@ -77,20 +79,22 @@ pub enum Links {
 pub fn files_in(folder: &Path, extensions: &[&str], links: Links, diagnostics: &mut Diagnostics) -> Vec<PathBuf> {
     let is_visible =
         |entry: &walkdir::DirEntry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".");
+    let is_wanted = |path: &Path| {
+        path.extension().is_some_and(|own| extensions.iter().any(|wanted| own.eq_ignore_ascii_case(wanted)))
+    };
+    let leads_nowhere = |path: &Path| path.is_symlink() && !is_wanted(path) && matches!(path.try_exists(), Ok(false));
     let mut files = Vec::new();
-    let walk = WalkDir::new(folder).follow_links(links == Links::Follow).sort_by_file_name();
+    let walk = WalkDir::new(folder).follow_links(links != Links::PassOver).sort_by_file_name();
     for entry in walk.into_iter().filter_entry(is_visible) {
         match entry {
             Ok(entry) => files.push(entry.into_path()),
             Err(error) if error.loop_ancestor().is_some() => {}
+            Err(error) if links == Links::FollowIfThere && error.path().is_some_and(leads_nowhere) => {}
             Err(error) => {
                 diagnostics.push(io_error(error.path().unwrap_or(folder).to_owned().as_path(), "read", &error.into()))
             }
         }
     }
-    let is_wanted = |path: &PathBuf| {
-        path.extension().is_some_and(|own| extensions.iter().any(|wanted| own.eq_ignore_ascii_case(wanted)))
-    };
     files.into_iter().filter(|path| is_wanted(path) && path.is_file()).collect()
 }
 

@@ -12,7 +12,7 @@ pub use documents::{
     RESOURCE_LIST, documents_in, flatten, fleets_in, is_for_pipeline, no_fleet, parse, strays_in_team_file,
 };
 use files::{Links, YAML, files_in, identity, is_kustomization, mentions, name};
-pub use overlays::{Kustomization, affix, patched_fleets};
+pub use overlays::{Kustomization, affix, patched_fleets, unlisted_teams};
 
 use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::kubernetes::Kind;
@@ -107,7 +107,7 @@ impl Input {
     }
 
     fn add_folder(&mut self, folder: &Path, wanted: Wanted, diagnostics: &mut Diagnostics) -> bool {
-        let links = if wanted == Wanted::FleetsOrManifests { Links::Follow } else { Links::PassOver };
+        let links = if wanted == Wanted::FleetsOrManifests { Links::Follow } else { Links::FollowIfThere };
         let (kustomizations, files): (Vec<_>, Vec<_>) =
             files_in(folder, YAML, links, diagnostics).into_iter().partition(|file| is_kustomization(file));
         let patches: HashSet<_> =

@@ -2,6 +2,7 @@
 
 use super::pod::{Container, Pod};
 use super::runner::Runner;
+use super::view::PodFields;
 use crate::api::Amount;
 use crate::yaml::Node;
 
@@ -18,12 +19,14 @@ impl<'a> Measure<'a> {
         resource
     }
 
-    /// A missing request reserves nothing. A missing limit is no limit, but a device that is not asked for is not
-    /// given.
+    /// A missing request reserves nothing. A missing limit, or one of 0, is no limit; but a device that is not asked for
+    /// is not given.
     fn of(self, container: &Container) -> Option<Amount> {
         match self {
             Self::Request(resource) => Some(container.request(resource).unwrap_or_default()),
-            Self::Limit(resource) if super::is_overcommittable(resource) => container.limit(resource),
+            Self::Limit(resource) if super::is_overcommittable(resource) => {
+                container.limit(resource).filter(|limit| limit.0 > 0)
+            }
             Self::Limit(resource) => Some(container.limit(resource).unwrap_or_default()),
         }
     }
@@ -31,7 +34,18 @@ impl<'a> Measure<'a> {
     /// In thousandths, of a manifest's pod `spec`; nothing is unlimited.
     pub fn of_spec(self, spec: &Node) -> Option<u128> {
         let containers = |field| Vec::from_iter(spec[field].items().iter().cloned().map(Container));
-        self.of_containers(&containers("initContainers"), &containers("containers"))
+        self.with_own(PodFields(spec), self.of_containers(&containers("initContainers"), &containers("containers")))
+    }
+
+    pub fn of_pod(self, pod: &Pod) -> Option<u128> {
+        self.with_own(pod.spec(), self.of_containers(&pod.init_containers, &pod.containers))
+    }
+
+    /// A pod may ask for more than its `containers` do.
+    fn with_own(self, pod: PodFields<'_>, containers: Option<u128>) -> Option<u128> {
+        let amount = |amounts: &Node| Amount::of(&amounts[self.resource()]).unwrap_or_default().0;
+        let limit = if let Self::Limit(_) = self { amount(pod.resources().limits()) } else { 0 };
+        Some(containers?.max(limit).max(amount(pod.resources().requests())).saturating_add(amount(pod.overhead())))
     }
 
     /// As the scheduler counts: all that runs together, or the biggest init container with the sidecars before it.
@@ -53,13 +67,13 @@ impl<'a> Measure<'a> {
 impl Runner {
     /// One runner pod, with its job pod in the kubernetes modes.
     pub fn each(&self, measure: Measure<'_>) -> Option<u128> {
-        let of_pod = |pod: &Pod| measure.of_containers(&pod.init_containers, &pod.containers);
+        let of_pod = |pod: &Pod| measure.of_pod(pod);
         Some(of_pod(&self.pod)?.saturating_add(self.job.as_ref().map_or(Some(0), of_pod)?))
     }
 
     /// An idle runner has no job pod.
     pub fn idle(&self, count: u32, measure: Measure<'_>) -> Option<u128> {
-        times(measure.of_containers(&self.pod.init_containers, &self.pod.containers), Some(count))
+        times(measure.of_pod(&self.pod), Some(count))
     }
 
     pub fn at_full_scale(&self, measure: Measure<'_>) -> Option<u128> {

@@ -10,7 +10,7 @@ use super::merge::deserialize;
 use super::overlay::{Overlay, Unconfirmed};
 use super::stack;
 use super::stages::Resolver;
-use super::team::{self, Joined, Teams};
+use super::team::{Joined, Teams};
 use super::written::{Written, required};
 use crate::api::Spec;
 use crate::arc::Version;
@@ -32,7 +32,7 @@ pub fn resolve(
     let chain = diagnostics.require(written.environments.chain(chosen))?;
     let (mut with_nulls, mut unconfirmed) = (base.clone(), Unconfirmed::new());
     let declared = declared_teams(base, &chain);
-    let joined = Joined::new(teams, &declared, &written.environments.0.origin, &mut with_nulls, diagnostics);
+    let joined = Joined::new(teams, &declared, &written.environments.0, &mut with_nulls, diagnostics);
     environment::merge(&chain, &mut with_nulls, &mut Overlay { unconfirmed: &mut unconfirmed, diagnostics });
     let mut document = written.document.clone();
     document.set(&["spec"], &with_nulls);
@@ -69,10 +69,7 @@ pub fn resolve(
         mentioned: written.mentioned.clone(),
         empty_scopes: stacks.empty_scopes,
     };
-    for stack in stacks.runners.iter().filter(|stack| stack.team.is_some()) {
-        team::warn_of_overridden(stack, &written.environments.0.origin, diagnostics);
-    }
-    let mut resolver = Resolver::new(&fleet, diagnostics);
+    let mut resolver = Resolver::new(&fleet, &joined, diagnostics);
     let resolved: Vec<_> = stacks.runners.iter().map(|stack| resolver.runner(stack)).collect();
     let (filled, accounts) = (resolver.filled, resolver.accounts.forms);
     fleet.accounts = accounts;

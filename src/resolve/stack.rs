@@ -23,6 +23,8 @@ const MAX_WEIGHT: usize = 256 << 20;
 
 pub(super) struct Stack {
     pub scope: Rc<Scope>,
+    /// The scope's key in `spec`.
+    pub scope_key: SmolStr,
     pub key: SmolStr,
     /// The runner's highest entry.
     pub origin: Origin,
@@ -165,11 +167,21 @@ impl Builder<'_> {
     }
 
     /// `written` is the scope's key in `spec`.
-    fn scope(&mut self, written: &str, scope: &Rc<Scope>, fleet: &Frame, own: &[Rc<Layer>]) -> Result<(), Diagnostic> {
+    fn scope(
+        &mut self,
+        written: &SmolStr,
+        scope: &Rc<Scope>,
+        fleet: &Frame,
+        own: &[Rc<Layer>],
+    ) -> Result<(), Diagnostic> {
         let inherit =
             |layer: &Rc<Layer>| if scope.kind == ScopeKind::Repository { without_group(layer) } else { layer.clone() };
         // The runners that a team's `defaults` list go only to repositories that are its alone.
         let sole_team = self.frame_of(self.joined.sole_team(written));
+        for (team, error) in self.joined.rivals(written) {
+            let lists_runners = |team: Rc<Frame>| team.defaults.iter().any(|layer| !layer.runners.is_empty());
+            self.diagnostics.extend(self.frame_of(Some(team)).is_some_and(lists_runners).then_some(error));
+        }
         let mut entries = Entries::new();
         for layer in fleet.defaults.iter().chain(sole_team.iter().flat_map(|team| &team.defaults)) {
             self.add_entries(layer, &mut entries, inherit)?;
@@ -201,7 +213,15 @@ impl Builder<'_> {
             let layers = [&defaults, &beneath, own, &listed, above, &fleet.overrides].concat();
             let overridden_from = layers.len() - above.len() - fleet.overrides.len();
             let team_overrides = overridden_from..overridden_from + above.len();
-            self.stacks.runners.push(Stack { scope: scope.clone(), key, origin, team, layers, team_overrides });
+            self.stacks.runners.push(Stack {
+                scope: scope.clone(),
+                scope_key: written.clone(),
+                key,
+                origin,
+                team,
+                layers,
+                team_overrides,
+            });
         }
         Ok(())
     }

@@ -12,6 +12,7 @@ use super::preset::Presets;
 use super::runner::Runner;
 use super::scope::GITHUB;
 use super::stack::Stack;
+use super::team::{Joined, Precedence};
 use crate::api::Settings;
 use crate::diagnostic::{Diagnostics, Reported, kind};
 use crate::schedule::Schedule;
@@ -20,6 +21,7 @@ use crate::yaml::Node;
 
 pub(super) struct Resolver<'a> {
     fleet: &'a Fleet,
+    joined: &'a Joined<'a>,
     presets: Presets,
     filling: Filling<'a>,
     /// The merged layers of each runner that had expressions.
@@ -30,10 +32,11 @@ pub(super) struct Resolver<'a> {
 }
 
 impl<'a> Resolver<'a> {
-    pub fn new(fleet: &'a Fleet, diagnostics: &'a mut Diagnostics) -> Self {
+    pub fn new(fleet: &'a Fleet, joined: &'a Joined<'a>, diagnostics: &'a mut Diagnostics) -> Self {
         let is_secret_misread = diagnostics.has_misread("githubConfigSecret", &fleet.document.origin);
         Self {
             fleet,
+            joined,
             presets: Presets::default(),
             filling: fleet.filling(),
             filled: Vec::new(),
@@ -46,6 +49,10 @@ impl<'a> Resolver<'a> {
     /// `None` for a runner that is not enabled.
     pub fn runner(&mut self, stack: &Stack) -> Result<Option<Runner>, Reported> {
         let mut merged = Merged::new(&Schema::get().settings, stack.layers.iter().map(Rc::as_ref), self.diagnostics);
+        if let Some(team) = &stack.team {
+            Precedence { fleet: self.fleet, joined: self.joined, stack, team, tree: &merged.tree }
+                .check(self.diagnostics);
+        }
         let unfilled = (!self.fleet.written()["serviceAccounts"].is_empty()).then(|| merged.tree.clone());
         if stack.layers.iter().any(|layer| layer.has_templates) {
             merged.tree = self.filled_in(stack, &merged.tree)?;

@@ -42,6 +42,8 @@ views! {
         host_pid: "hostPID",
         host_users: "hostUsers",
         os: "os" as PodOs,
+        overhead: "overhead",
+        resources: "resources" as Resources,
         security: "securityContext" as PodContext,
     }
     PodOs of PodOS {
@@ -93,6 +95,10 @@ views! {
     }
     Sysctl of Sysctl {
         name: "name",
+    }
+    Resources of ResourceRequirements {
+        limits: "limits",
+        requests: "requests",
     }
     Port of ContainerPort {
         host_port: "hostPort",

@@ -1,12 +1,13 @@
 //! Joins the teams' repositories to the fleet's, and says whose each runner is.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use smol_str::SmolStr;
 
 use super::Teams;
 use super::allowance::Allowance;
-use crate::diagnostic::{Diagnostic, Diagnostics, Origin, kind};
+use crate::api::expression;
+use crate::diagnostic::{Diagnostic, Diagnostics, Origin, Path, kind};
 use crate::resolve::overlay::{Overlay, Spellings};
 use crate::resolve::scope::ScopeKind;
 use crate::schema::Schema;
@@ -16,7 +17,7 @@ use crate::yaml::{Node, node};
 pub struct Joined<'a> {
     repositories: HashMap<SmolStr, Repository<'a>>,
     /// Of `spec.environments`.
-    environments: &'a Origin,
+    pub environments: &'a Origin,
 }
 
 struct Repository<'a> {
@@ -24,6 +25,8 @@ struct Repository<'a> {
     fleets_own: Node,
     /// What each team wrote for it, and under which spelling.
     parts: Vec<(&'a SmolStr, &'a Node)>,
+    /// Whether a runner there may come out otherwise for one of these teams than for another.
+    does_owner_matter: bool,
 }
 
 impl<'a> Joined<'a> {
@@ -31,12 +34,13 @@ impl<'a> Joined<'a> {
     pub fn new(
         teams: &'a Teams,
         declared: &Node,
-        environments: &'a Origin,
+        environments: &'a Node,
         spec: &mut Node,
         diagnostics: &mut Diagnostics,
     ) -> Self {
-        let mut joined = Self { repositories: HashMap::new(), environments };
-        let mut spellings = None;
+        let mut joined = Self { repositories: HashMap::new(), environments: &environments.origin };
+        let (mut spellings, uses_team_name) =
+            (None, !declared.is_empty() && (uses_team_name(spec) || uses_team_name(environments)));
         for (name, terms) in declared.entries() {
             let allowance = Allowance::new(name, terms, diagnostics);
             let Some(team) = teams.spec(name) else {
@@ -51,8 +55,11 @@ impl<'a> Joined<'a> {
                 let key = spellings.get_or_insert_with(|| Spellings::of(spec)).key(ScopeKind::Repository, written);
                 let Some(scopes) = spec.get_mut("repositories").and_then(Node::map_mut) else { continue };
                 let lower = scopes.entry(key.clone()).or_default();
-                let first = || Repository { fleets_own: lower.clone(), parts: Vec::new() };
-                joined.repositories.entry(key).or_insert_with(first).parts.push((written, scope));
+                let first = || Repository { fleets_own: lower.clone(), parts: Vec::new(), does_owner_matter: false };
+                let repository = joined.repositories.entry(key).or_insert_with(first);
+                diagnostics.extend(repository.respelling(written, scope));
+                repository.parts.push((written, scope));
+                repository.does_owner_matter |= uses_team_name || terms.has("defaults") || terms.has("overrides");
                 for (key, runner) in scope["runners"].entries().filter(|(key, _)| lower["runners"].has(key)) {
                     diagnostics.push(declared_twice(key, &runner.origin, &lower["runners"][key].origin));
                 }
@@ -60,12 +67,37 @@ impl<'a> Joined<'a> {
                 overlay.merge(&Schema::get().settings, lower, scope);
             }
         }
+        for repository in joined.repositories.values().filter(|repository| repository.sole_team().is_none()) {
+            for (_, part) in &repository.parts {
+                diagnostics.extend(unlisting(part, &spec["profiles"]).map(|written| {
+                    let message = "this would remove runners from a repository that is not the team's alone";
+                    kind::TEAM_ALLOWANCE.at(
+                        &written.origin,
+                        message,
+                        "remove it; for a runner of your own, write `enabled: false`",
+                    )
+                }));
+            }
+        }
         joined
+    }
+
+    /// What the fleet itself wrote for a repository that a team uses too.
+    pub fn fleets_own(&self, repository: &str) -> &Node {
+        self.repositories.get(repository).map_or(Node::ABSENT, |repository| &repository.fleets_own)
+    }
+
+    /// The teams that share a repository which the fleet does not name, each with the error for a runner there that is
+    /// nobody's.
+    pub fn rivals(&self, repository: &str) -> impl Iterator<Item = (&SmolStr, Diagnostic)> {
+        let contested = self.repositories.get(repository).filter(|repository| repository.is_contested());
+        let parts = contested.into_iter().flat_map(|repository| &repository.parts);
+        parts.filter_map(|(key, part)| Some((part.origin.team()?, contested_runners(key, &part.origin))))
     }
 
     /// The team that uses a repository which neither the fleet nor another team names.
     pub fn sole_team(&self, repository: &str) -> Option<&SmolStr> {
-        self.repositories.get(repository).filter(|repository| repository.parts.len() == 1)?.bringer()
+        self.repositories.get(repository)?.sole_team()
     }
 
     /// The team that declares the runner `key`, or that brought its repository. No other may have a say in it.
@@ -82,14 +114,18 @@ impl<'a> Joined<'a> {
         let bringer = repository.bringer();
         let own_entry = entries.iter().find(|entry| entry.team().is_some());
         let owner = own_entry.map_or(bringer, Origin::team);
-        // In the fleet's own repository, what `defaults` or a profile lists is the fleet's runner.
+        let is_contested = own_entry.is_none() && repository.is_contested();
+        if let Some((key, part)) = repository.parts.last().filter(|_| is_contested && repository.does_owner_matter) {
+            diagnostics.push(contested_runners(key, &part.origin));
+        }
+        // In a repository that others use too, what `defaults` or a profile lists is not the team's to change.
         if let Some(own) = own_entry
-            && bringer != owner
+            && repository.sole_team() != owner
         {
             let other = entries.iter().find(|entry| entry.team() != owner && !entry.is_within(self.environments));
             diagnostics.extend(other.map(|other| declared_twice(key, own, other)));
         }
-        for (_, part) in repository.parts.iter().filter(|(_, part)| part.origin.team() != owner) {
+        for (_, part) in repository.parts.iter().filter(|(_, part)| is_contested || part.origin.team() != owner) {
             let setting = part.entries().find(|(key, _)| *key != "runners");
             if let Some(((_, setting), runner)) = setting.zip(entries.last()) {
                 let help = format!("move it into your own runners; `{key}` is at {runner}");
@@ -106,6 +142,63 @@ impl Repository<'_> {
     fn bringer(&self) -> Option<&SmolStr> {
         self.parts.first().filter(|_| self.fleets_own.is_null()).and_then(|(_, part)| part.origin.team())
     }
+
+    fn sole_team(&self) -> Option<&SmolStr> {
+        self.bringer().filter(|_| self.parts.len() == 1)
+    }
+
+    fn is_contested(&self) -> bool {
+        self.fleets_own.is_null() && self.parts.len() > 1
+    }
+
+    /// The first spelling is in every runner's URL, and nothing tells which team came first.
+    fn respelling(&self, written: &str, part: &Node) -> Option<Diagnostic> {
+        let is_same_file = |other: &Node| other.origin.team() == part.origin.team();
+        if let Some((_, first)) = self.parts.iter().find(|(_, other)| is_same_file(other)) {
+            let help = format!("merge it into {}", first.origin);
+            return Some(kind::DUPLICATE_KEY.at(&part.origin, format!("this file has `{written}` twice"), help));
+        }
+        let (spelling, first) =
+            self.parts.first().filter(|(first, _)| *first != written && self.fleets_own.is_null())?;
+        let help = format!(
+            "spell it alike here and at {}; the runners of whoever changes it get a new URL, and roll",
+            first.origin
+        );
+        Some(kind::TEAM_FILE.at(&part.origin, format!("another team writes this repository as `{spelling}`"), help))
+    }
+}
+
+fn uses_team_name(node: &Node) -> bool {
+    expression::names_in(node.text()).any(|name| name == "runner.team")
+        || node.values().chain(node.items()).any(uses_team_name)
+}
+
+/// The `unset` by which `layer`, or a profile beneath it, takes a runner off the list or changes one there.
+fn unlisting<'a>(layer: &'a Node, profiles: &'a Node) -> Option<&'a Node> {
+    let is_of_runners =
+        |path: &&Node| path.text().parse::<Path>().is_ok_and(|path| path.keys().starts_with(&["runners"]));
+    let is_own = |path: &Node| {
+        let path = path.text().parse::<Path>().unwrap_or_default();
+        path.keys().get(1).is_some_and(|key| layer["runners"].has(key))
+    };
+    let unsets = |layer: &'a Node| layer["unset"].items().iter().filter(is_of_runners).find(|path| !is_own(path));
+    let reaches = |first: &&Node| {
+        let (mut seen, mut left) = (HashSet::new(), vec![first.text()]);
+        while let Some(name) = left.pop() {
+            if unsets(&profiles[name]).is_some() {
+                return true;
+            }
+            left.extend(profiles[name]["extends"].items().iter().map(Node::text).filter(|name| seen.insert(*name)));
+        }
+        false
+    };
+    unsets(layer).or_else(|| layer["extends"].items().iter().find(reaches))
+}
+
+fn contested_runners(repository: &str, origin: &Origin) -> Diagnostic {
+    let message = format!("two teams use `{repository}`, so the runners that `defaults` list there are neither's");
+    let help = format!("leave it to one team, or have the fleet name it: `spec.repositories.{repository}: {{}}`");
+    kind::TEAM_FILE.at(origin, message, help)
 }
 
 fn missing_file(name: &str, origin: &Origin) -> Diagnostic {

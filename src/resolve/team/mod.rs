@@ -14,7 +14,7 @@ use crate::diagnostic::{Diagnostic, Diagnostics, kind, suggest};
 use crate::schema::{self, Schema};
 use crate::yaml::Node;
 pub(super) use joined::Joined;
-pub(super) use precedence::warn_of_overridden;
+pub(super) use precedence::Precedence;
 
 /// The RunnerTeams of a run, as read, by name.
 #[derive(Default)]
@@ -31,6 +31,7 @@ impl Teams {
             let help = "add `repositories`; a team with no runners writes `repositories: {}`";
             let _reported = required(written, &team, &["spec", "repositories"], help, diagnostics);
             let Ok(name) = header(written, &team, api::TEAM_KIND, diagnostics).map(SmolStr::from) else { continue };
+            diagnostics.extend(unread_parts(&team));
             if let Some(first) = teams.files.get(&name) {
                 let (message, help) =
                     (format!("the team `{name}` has two files"), format!("merge this into {}", first.origin));
@@ -59,4 +60,24 @@ impl Teams {
     pub(super) fn spec(&self, name: &str) -> Option<&Node> {
         self.files.get(name).map(|file| &file["spec"])
     }
+}
+
+/// What in a team's file would otherwise be passed over in silence.
+fn unread_parts(team: &Node) -> impl Iterator<Item = Diagnostic> {
+    // A host may have put these there itself; only a file has lines.
+    let metadata = ["namespace", "labels"].into_iter().map(|field| (field, &team["metadata"][field]));
+    let metadata = metadata.filter(|(_, value)| !value.is_empty() && value.origin.position().is_some());
+    let metadata = metadata.map(|(field, value)| {
+        let help = format!("remove it; a repository or a runner takes `{field}`, if the fleet allows that");
+        kind::TEAM_METADATA.at(&value.origin, format!("a team's `metadata.{field}` does not reach its runners"), help)
+    });
+    let lists = team["spec"]["repositories"].values().filter_map(|scope| scope.get("runners"));
+    metadata.chain(lists.filter(|runners| runners.is_null()).map(|runners| {
+        let help = "is the file cut off? For no runners, write `runners: {}`";
+        kind::NULL_VALUE.at(
+            &runners.origin,
+            "`runners` has no value, and the team's runners here would be pruned",
+            help,
+        )
+    }))
 }

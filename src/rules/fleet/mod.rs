@@ -6,6 +6,7 @@ mod no_runners;
 mod repository_runner_group;
 mod schedule_without_agent;
 mod team_limit;
+mod team_overreach;
 mod unused_profile;
 
 pub(super) const RULES: &[super::Rule] = &[
@@ -15,5 +16,6 @@ pub(super) const RULES: &[super::Rule] = &[
     repository_runner_group::RULE,
     schedule_without_agent::RULE,
     team_limit::RULE,
+    team_overreach::RULE,
     unused_profile::RULE,
 ];

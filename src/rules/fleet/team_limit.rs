@@ -59,7 +59,7 @@ fn check_sum(team: &str, name: &str, limit: &Node, runners: &[&Runner], report: 
             }
             (None, Some(_)) => report.at(
                 &runner.origin,
-                format!("a container of this runner has no `{name}` limit to add up"),
+                format!("a container of this runner has no `{name}` limit to add up; 0 is none"),
                 format!("extend a profile that limits every container: {allowed}"),
             ),
         }
