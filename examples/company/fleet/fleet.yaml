@@ -14,8 +14,9 @@ spec:
   labels: {example.com/service: ci}
   controller:
     install: true
-    containerDefaults:
-      resources: {requests: {cpu: 500m, memory: 512Mi}, limits: {cpu: 2, memory: 2Gi}}
+    containerDefaults: {resources: {requests: {cpu: 500m, memory: 512Mi}, limits: {cpu: 2, memory: 2Gi}}}
+  serviceAccounts:
+    team: {annotations: {eks.amazonaws.com/role-arn: "arn:aws:iam::111122223333:role/ci-<< runner.team >>"}}
 
   # The template of every runner. A runner is a row of values for it.
   defaults:
@@ -24,18 +25,14 @@ spec:
     runsOn: << vars.prefix >><< runner.key >>
     githubConfigSecret: github-app
     maxRunners: 10
-    pod:
-      nodeSelector: {kubernetes.io/arch: << vars.arch >>}
+    pod: {nodeSelector: {kubernetes.io/arch: << vars.arch >>}}
     containers:
       runner:
         image: << vars.image >>
         env: {MAKEFLAGS: -j<< vars.cpu >>}
         resources: {limits: {cpu: << vars.cpu >>, memory: << vars.memory >>}}
-    containerDefaults:
-      resources: {limits: {cpu: 1, memory: 2Gi}}
-    listener:
-      containerDefaults:
-        resources: {limits: {cpu: 250m, memory: 128Mi}}
+    containerDefaults: {resources: {limits: {cpu: 1, memory: 2Gi}}}
+    listener: {containerDefaults: {resources: {limits: {cpu: 250m, memory: 128Mi}}}}
 
   profiles:
     small: {vars: {cpu: 2, memory: 4Gi}}
@@ -47,11 +44,10 @@ spec:
       extends: [large]
       vars: {gpus: 1}
       maxRunners: 2
-      pod:
-        tolerations: [{key: nvidia.com/gpu, operator: Exists}]
-      containers:
-        runner:
-          resources: {limits: {nvidia.com/gpu: << vars.gpus >>}}
+      pod: {tolerations: [{key: nvidia.com/gpu, operator: Exists}]}
+      containers: {runner: {resources: {limits: {nvidia.com/gpu: << vars.gpus >>}}}}
+    # A team's own namespace and cloud identity.
+    tenant: {namespace: team-<< runner.team >>, serviceAccountName: team}
     # What every organization gets.
     menu:
       runners:
@@ -79,11 +75,13 @@ spec:
     web:
       repositories: [acme/web, acme/web-*]
       allow: {profiles: [small, medium, arm, docker], settings: [vars.image, containers.runner.env]}
-      limits: {maxRunners: 40, cpu: 160, memory: 640Gi}
+      overrides: {extends: [tenant], podSecurity: privileged} # Docker needs this level.
+      limits: {minRunners: 5, maxRunners: 40, cpu: 160, memory: 640Gi}
     data:
       repositories: [acme/data-*]
       allow: {profiles: [medium, large, gpu], settings: [vars.gpus]}
-      limits: {maxRunners: 12, nvidia.com/gpu: 4}
+      overrides: {extends: [tenant], podSecurity: restricted}
+      limits: {minRunners: 0, maxRunners: 12, nvidia.com/gpu: 4}
 
   environments:
     staging:
@@ -92,9 +90,7 @@ spec:
     production:
       abstract: true
       organizations:
-        acme:
-          runners:
-            small: {minRunners: 5, maxRunners: 100}
+        acme: {runners: {small: {minRunners: 5, maxRunners: 100}}}
     production-us:
       extends: [production]
       defaults: {vars: {prefix: ""}}
@@ -102,6 +98,4 @@ spec:
       extends: [production]
       defaults: {vars: {prefix: eu-}, runnerGroup: eu}
       organizations:
-        acme-research:
-          runners:
-            gpu-4: {enabled: false}
+        acme-research: {runners: {gpu-4: {enabled: false}}}
