@@ -10,9 +10,9 @@ fn findings(fleet: &str) -> Vec<Value> {
 #[test]
 fn each_rule_finds_its_own_example() {
     let reference = read("docs/rules.md");
-    // That one takes two fleets, and has a test of its own.
-    let sections: Vec<_> =
-        reference.split("\n### ").skip(1).filter(|section| !section.starts_with("version-clash")).collect();
+    // These take two fleets, a team or a workflow, and have tests of their own.
+    let takes_more = |section: &str| section.starts_with("version-clash") || !section.contains("```yaml\n");
+    let sections: Vec<_> = reference.split("\n### ").skip(1).filter(|section| !takes_more(section)).collect();
     assert!(sections.len() > 40);
     for section in sections {
         let (rule, example) = (section.lines().next().unwrap(), code_blocks(section)[0].1);

@@ -10,7 +10,7 @@ const FLEET: &str = "{
   teams: {web: {repositories: [acme/web, acme/web-*], limits: {maxRunners: 10, cpu: 20},
     allow: {profiles: [big], settings: [containers.runner.env, vars.cpu]}}}}";
 
-fn team(name: &str, repositories: &str) -> Value {
+pub fn team(name: &str, repositories: &str) -> Value {
     json!({"apiVersion": "runnerfleet.dev/v1alpha1", "kind": "RunnerTeam", "metadata": {"name": name}, "spec": {"repositories": yaml(repositories)}})
 }
 

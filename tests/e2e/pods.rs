@@ -144,6 +144,80 @@ fn we_refuse_just_what_the_api_server_does() {
     assert!(disagreements.is_empty(), "{}", disagreements.join("\n"));
 }
 
+/// What `level` fills in is in the template of a runner that passes. For one that is refused it is written out here, and
+/// the runner is rendered with no level.
+fn pod_for(level: &str, settings: &Value) -> Option<(bool, Value)> {
+    let template = |settings: &Value| {
+        let spec = json!({"kubernetesVersion": "1.34", "defaults": settings});
+        let outcome = runner_fleet::render(fleet(&spec.to_string()).to_string().as_bytes());
+        let objects = outcome.is_success.then(|| documents(&outcome.output))?;
+        Some(find(&objects, SET, "web-small")["spec"]["template"].clone())
+    };
+    let mut with_level = settings.clone();
+    with_level["podSecurity"] = json!(level);
+    if let Some(accepted) = template(&with_level) {
+        return Some((true, accepted));
+    }
+    let filled = yaml(match (level, text(&settings.get("os").cloned().unwrap_or(json!("")))) {
+        ("baseline", _) => "{}",
+        (_, "windows") => "{pod: {os: {name: windows}, securityContext: {runAsNonRoot: true}}}",
+        _ => {
+            "{pod: {securityContext: {runAsNonRoot: true, runAsUser: 1001, seccompProfile: {type: RuntimeDefault}}},
+            containerDefaults: {securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}}}}"
+        }
+    });
+    let mut written_out = filled;
+    for path in items(&settings["unset"]) {
+        let (parent, key) = text(path).rsplit_once('.').unwrap();
+        let parent = written_out.pointer_mut(&format!("/{}", parent.replace('.', "/")));
+        parent.and_then(Value::as_object_mut).map(|parent| parent.remove(key));
+    }
+    merge(&mut written_out, settings);
+    Some((false, template(&written_out)?))
+}
+
+#[test]
+fn a_pod_security_level_refuses_just_what_admission_does() {
+    let fragments = yaml(include_str!("pod_security.yaml"));
+    let mut random = TestRunner::new(Config { rng_seed: RngSeed::Fixed(2026), ..Config::default() });
+    let mut pair = || any::<[Index; 2]>().new_tree(&mut random).unwrap().current().map(|at| at.get(items(&fragments)));
+    let choices = items(&fragments).iter().map(|alone| [alone; 2]).chain((0..400).map(|_| pair()));
+    let mut cases = Vec::new();
+    for [one, other] in choices {
+        let mut settings = yaml("{containers: {runner: {image: 'runner:1'}, extra: {image: 'extra:1'}}}");
+        [one, other].into_iter().for_each(|fragment| merge(&mut settings, fragment));
+        for level in ["baseline", "restricted"] {
+            // Without a pod, the two contradict each other whatever the level.
+            let Some((is_accepted, mut pod)) = pod_for(level, &settings) else { continue };
+            pod["spec"].as_object_mut().unwrap().remove("serviceAccountName");
+            let metadata = json!({"name": format!("case-{}", cases.len()), "namespace": level});
+            merge(&mut pod, &json!({"apiVersion": "v1", "kind": "Pod", "metadata": metadata}));
+            cases.push((format!("{level}: {one} and {other}"), is_accepted, pod));
+        }
+    }
+
+    let cluster = Cluster::start();
+    for level in ["baseline", "restricted"] {
+        let spec = format!("{{createNamespaces: true, defaults: {{namespace: {level}, podSecurity: {level}}}}}");
+        let namespace = find(&render(&spec).objects(), "Namespace", level).clone();
+        let account =
+            json!({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": "default", "namespace": level}});
+        cluster.send("apply", &[namespace, account]).ok();
+    }
+    let answer =
+        cluster.send("create --dry-run=server -o name", &Vec::from_iter(cases.iter().map(|(.., pod)| pod.clone())));
+    let admitted: BTreeSet<_> = answer.stdout.lines().filter_map(|line| line.rsplit('/').next()).collect();
+    assert!(cases.len() > 800 && (200..600).contains(&admitted.len()), "{} of {}", admitted.len(), cases.len());
+    let disagreement = |(change, is_accepted, pod): &(String, bool, Value)| {
+        let name = text(&pod["metadata"]["name"]);
+        let theirs = answer.stderr.lines().find(|line| line.contains(&format!("\"{name}\""))).unwrap_or_default();
+        (*is_accepted != admitted.contains(name))
+            .then(|| format!("{change}\n    ours: {is_accepted}\n    theirs: {theirs:.300}"))
+    };
+    let disagreements: Vec<_> = cases.iter().filter_map(disagreement).collect();
+    assert!(disagreements.is_empty(), "{}", disagreements.join("\n"));
+}
+
 #[test]
 fn each_reported_pod_is_refused() {
     let pods = files(&setting("E2E_DATA").join("faults/pods"));

@@ -8,7 +8,7 @@ rule! {
     /// A team uses a setting that it is allowed in order to reach beyond its runners. It writes a Namespace, or an object
     /// in another namespace; or it names a job template of its own, which its `limits` and `podSecurity` would not see.
     ///
-    /// ```yaml team
+    /// ```yaml team's runner
     /// objects: {own: {apiVersion: v1, kind: ConfigMap, metadata: {name: own, namespace: kube-system}}}
     /// ```
     "team-overreach", Fixed, Runner

@@ -1,0 +1,56 @@
+# Settings on either side of a line of the Pod Security Standards. Each gives a valid pod, alone or with any other.
+- pod: {hostNetwork: true}
+- pod: {hostPID: true}
+- pod: {hostIPC: true}
+- pod: {hostIPC: false}
+- pod: {hostUsers: false}
+- pod: {os: {name: linux}}
+- pod: {securityContext: {runAsUser: 0}}
+- pod: {securityContext: {runAsGroup: 0, fsGroup: 0}}
+- pod: {securityContext: {runAsNonRoot: false}}
+- pod: {securityContext: {seccompProfile: {type: Unconfined}}}
+- pod: {securityContext: {appArmorProfile: {type: Unconfined}}}
+- pod: {securityContext: {seLinuxOptions: {type: spc_t}}}
+- pod: {securityContext: {seLinuxOptions: {type: container_engine_t, level: "s0:c1"}}}
+- pod: {securityContext: {sysctls: [{name: net.core.somaxconn, value: "9"}]}}
+- pod: {securityContext: {sysctls: [{name: kernel.shm_rmid_forced, value: "1"}]}}
+- pod: {securityContext: {sysctls: [{name: net.ipv4.tcp_rmem, value: "1"}, {name: net.ipv4.tcp_fin_timeout, value: "1"}]}}
+- pod: {annotations: {container.apparmor.security.beta.kubernetes.io/extra: unconfined}}
+- pod: {annotations: {container.apparmor.security.beta.kubernetes.io/extra: localhost/own}}
+- volumes: {host: {hostPath: {path: /data}}}
+- volumes: {nfs: {nfs: {server: server, path: /exports}}}
+- volumes: {csi: {csi: {driver: csi.example.com}}, down: {downwardAPI: {}}, secret: {secret: {secretName: own}}}
+- volumes: {claim: {persistentVolumeClaim: {claimName: own}}, config: {configMap: {name: own}}, all: {projected: {}}}
+- volumes: {disk: {iscsi: {targetPortal: 10.0.0.2, iqn: "iqn.2001-04.com.example:disk", lun: 0}}}
+- containerDefaults: {securityContext: {readOnlyRootFilesystem: true}}
+- containerDefaults: {securityContext: {capabilities: {drop: [NET_RAW]}}}
+- containerDefaults: {securityContext: {seccompProfile: {type: RuntimeDefault}, runAsNonRoot: true}}
+- containers: {extra: {securityContext: {privileged: true}}}
+- containers: {extra: {securityContext: {privileged: false}}}
+- containers: {extra: {securityContext: {allowPrivilegeEscalation: true}}}
+- containers: {extra: {securityContext: {runAsUser: 0}}}
+- containers: {extra: {securityContext: {runAsNonRoot: false}}}
+- containers: {extra: {securityContext: {capabilities: {add: [NET_BIND_SERVICE]}}}}
+- containers: {extra: {securityContext: {capabilities: {add: [CHOWN, MKNOD, SYS_CHROOT]}}}}
+- containers: {extra: {securityContext: {capabilities: {add: [NET_RAW]}}}}
+- containers: {extra: {securityContext: {capabilities: {add: [CAP_CHOWN]}}}}
+- containers: {extra: {securityContext: {capabilities: {drop: [all]}}}}
+- containers: {extra: {securityContext: {seccompProfile: {type: Unconfined}}}}
+- containers: {extra: {securityContext: {seccompProfile: {type: Localhost, localhostProfile: own.json}}}}
+- containers: {extra: {securityContext: {seLinuxOptions: {user: root}}}}
+- containers: {extra: {securityContext: {seLinuxOptions: {role: admin}}}}
+- containers: {extra: {securityContext: {procMount: Default}}}
+- {containers: {extra: {securityContext: {procMount: Unmasked}}}, pod: {hostUsers: false}}
+- containers: {extra: {ports: [{containerPort: 80}]}}
+- containers: {extra: {ports: [{containerPort: 80, hostPort: 80}]}}
+- containers: {extra: {livenessProbe: {tcpSocket: {port: 80, host: 10.0.0.2}}}}
+- containers: {extra: {readinessProbe: {httpGet: {port: 80}}}}
+- containers: {extra: {lifecycle: {preStop: {httpGet: {port: 80, host: example.com}}}}}
+- initContainers: {first: {image: "first:1"}}
+- initContainers: {first: {image: "first:1", securityContext: {runAsUser: 0}}}
+- unset: [pod.securityContext.seccompProfile]
+- unset: [pod.securityContext.runAsNonRoot]
+- unset: [containerDefaults.securityContext.allowPrivilegeEscalation]
+- containerMode: dind
+- containerMode: kubernetes
+- os: windows
