@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use jiff::civil::Date;
 
 use crate::api;
-use crate::diagnostic::{Diagnostics, Origin, Reported, kind, one_of};
+use crate::diagnostic::{Diagnostic, Diagnostics, Origin, Reported, kind, one_of};
 use crate::render::{self, Object};
 use crate::resolve::{self, Fleet, Teams, Written};
 use crate::rules;
@@ -91,6 +91,11 @@ impl Sources {
     pub fn open_environments(&self) -> BTreeSet<&str> {
         let fleets = if self.chosen.is_null() { self.fleets.as_slice() } else { &[] };
         fleets.iter().flat_map(Written::open_environments).collect()
+    }
+
+    /// A note for each fleet that chooses one of its environments itself, where `check` and `plan` would cover them all.
+    pub fn passed_over_environments(&self) -> impl Iterator<Item = Diagnostic> {
+        self.fleets.iter().filter(|_| self.chosen.is_null()).filter_map(Written::passed_over_environments)
     }
 
     /// Resolves the fleets and checks them together. They are sound only if there is no error.

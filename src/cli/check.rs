@@ -33,6 +33,9 @@ pub(super) struct Check {
     /// Text goes to standard error, the others to standard output
     #[arg(long, value_enum, default_value_t)]
     format: Format,
+    /// Give notes in JSON too; the other formats always have them
+    #[arg(long)]
+    notes: bool,
     /// Fail on warnings too
     #[arg(long)]
     strict: bool,
@@ -55,31 +58,28 @@ enum Format {
     Json,
     /// Annotations for GitHub Actions
     Github,
+    /// For code scanning
+    Sarif,
 }
 
 impl Check {
     pub(super) fn run(self) -> Output {
-        let (diagnostics, advice) = (&mut Diagnostics::default(), &mut Diagnostics::default());
-        self.check(diagnostics, advice);
+        let diagnostics = &mut Diagnostics::default();
+        self.check(diagnostics);
         let text = match self.format {
             Format::Text => {
-                for note in advice.sorted() {
-                    say(&format!(
-                        "note[{}]: {}\n  at {}\n  {}; or set this rule in `spec.checks`\n",
-                        note.rule, note.message, note.origin, note.help
-                    ));
-                }
                 console::report(diagnostics);
                 String::new()
             }
-            Format::Json => print::json(diagnostics),
+            Format::Json => print::json(diagnostics, self.notes),
+            Format::Sarif => print::sarif(diagnostics),
             Format::Github => print::github(diagnostics),
         };
         let fails_strict = self.strict && diagnostics.count(Severity::Warning) > 0;
         Output { text, passed: !diagnostics.has_errors() && !fails_strict }
     }
 
-    fn check(&self, diagnostics: &mut Diagnostics, advice: &mut Diagnostics) {
+    fn check(&self, diagnostics: &mut Diagnostics) {
         let found = Input::read(&self.fleets.paths, Wanted::FleetsAmongOthers, diagnostics);
         diagnostics.extend(input::patched_fleets(&found.kustomizations, "check -"));
         diagnostics.extend(input::unlisted_teams(&found.kustomizations, &found.fleets));
@@ -93,6 +93,8 @@ impl Check {
             diagnostics,
         );
         let _reported = sources.require_choice_applies(diagnostics);
+
+        diagnostics.extend(sources.passed_over_environments());
 
         let mut runners = Runners::default();
         // A set's manifest is made on demand, and only these flags look at it.
@@ -109,7 +111,7 @@ impl Check {
         };
         built.iter().for_each(|manifest| judge(manifest, &manifest.origin, diagnostics));
         let versions = sources.check_each(diagnostics, |rendered, diagnostics| {
-            rules::advise(&rendered.fleets, advice);
+            rules::advise(&rendered.fleets, diagnostics);
             if needs_manifests {
                 rendered.objects.iter().for_each(|object| judge(&object.manifest(), &object.origin, diagnostics));
             }

@@ -23,7 +23,8 @@ pub(super) fn say(line: &str) {
 }
 
 pub(super) fn report(diagnostics: &Diagnostics) {
-    let counts = [Severity::Error, Severity::Warning].map(|severity| (diagnostics.count(severity), severity.as_str()));
+    let counts = [Severity::Error, Severity::Warning, Severity::Note]
+        .map(|severity| (diagnostics.count(severity), severity.as_str()));
     let counts: Vec<_> =
         counts.iter().filter(|(count, _)| *count > 0).map(|(count, what)| plural(*count, what)).collect();
     if !counts.is_empty() {

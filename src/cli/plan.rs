@@ -95,6 +95,7 @@ impl Plan {
         if !old.sources.has_environments() {
             new.sources.require_choice_applies(diagnostics)?;
         }
+        diagnostics.extend(new.sources.passed_over_environments());
         let mut turns: Vec<_> =
             old.sources.open_environments().union(&new.sources.open_environments()).copied().map(Some).collect();
         if turns.is_empty() {

@@ -65,6 +65,8 @@ kinds! {
     MISPLACED_EXPRESSION = Error "misplaced-expression";
     /// No environment is chosen, or an unknown or abstract one; or environments extend each other in a circle.
     INVALID_ENVIRONMENT = Error "invalid-environment";
+    /// `check`, `plan`: `spec.environment` chooses one environment, so the others are not looked at.
+    OTHER_ENVIRONMENTS = Note "other-environments";
     /// An environment is the first to name a runner in a scope, and does not say `enabled: true`.
     UNCONFIRMED_RUNNER = Error "unconfirmed-runner";
     /// An environment's `unset` names something that the fleet does not have.

@@ -20,6 +20,8 @@ pub use suggest::{nearest, one_of, suggest};
 pub enum Severity {
     Error,
     Warning,
+    /// Only `check` gives these, and they fail nothing.
+    Note,
 }
 
 impl Severity {
@@ -27,6 +29,7 @@ impl Severity {
         match self {
             Self::Error => "error",
             Self::Warning => "warning",
+            Self::Note => "note",
         }
     }
 }
@@ -80,6 +83,7 @@ pub struct Diagnostics {
     found: Vec<Diagnostic>,
     seen: HashSet<(&'static str, String, String)>,
     errors: usize,
+    notes: usize,
 }
 
 impl Diagnostics {
@@ -89,6 +93,7 @@ impl Diagnostics {
             return;
         }
         self.errors += usize::from(severity == Severity::Error);
+        self.notes += usize::from(severity == Severity::Note);
         self.found.push(if count < MAX_FINDINGS {
             diagnostic
         } else {
@@ -119,7 +124,8 @@ impl Diagnostics {
     pub fn count(&self, severity: Severity) -> usize {
         match severity {
             Severity::Error => self.errors,
-            Severity::Warning => self.found.len() - self.errors,
+            Severity::Warning => self.found.len() - self.errors - self.notes,
+            Severity::Note => self.notes,
         }
     }
 

@@ -1,9 +1,14 @@
-//! Findings as text, JSON and GitHub workflow commands.
+//! Findings as text, JSON, SARIF and GitHub workflow commands.
+
+use std::collections::BTreeSet;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::json;
 
 use super::{Diagnostic, Diagnostics, Severity, quote};
+
+const NOT_IN_PATHS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 
 /// In rustc's style. The colours are ANSI codes, which the caller strips where they are unwanted.
 pub fn text(diagnostics: &Diagnostics, colour: bool) -> String {
@@ -20,6 +25,7 @@ fn group(diagnostic: &Diagnostic) -> Group<'_> {
     let level = match diagnostic.severity {
         Severity::Error => Level::ERROR,
         Severity::Warning => Level::WARNING,
+        Severity::Note => Level::NOTE,
     };
     let origin = &diagnostic.origin;
     let mut group = Group::with_title(level.primary_title(&diagnostic.message).id(diagnostic.rule));
@@ -54,8 +60,9 @@ pub fn field(diagnostic: &Diagnostic) -> Option<String> {
 }
 
 /// One array, with an object for each finding.
-pub fn json(diagnostics: &Diagnostics) -> String {
-    let findings = diagnostics.sorted().into_iter().map(|diagnostic| {
+pub fn json(diagnostics: &Diagnostics, with_notes: bool) -> String {
+    let findings = diagnostics.sorted().into_iter().filter(|found| with_notes || found.severity != Severity::Note);
+    let findings = findings.map(|diagnostic| {
         let (line, column) = diagnostic.origin.position().unzip();
         json!({
             "rule": diagnostic.rule,
@@ -71,6 +78,44 @@ pub fn json(diagnostics: &Diagnostics) -> String {
     format!("{:#}\n", serde_json::Value::from_iter(findings))
 }
 
+/// SARIF 2.1.0, which GitHub's code scanning takes.
+pub fn sarif(diagnostics: &Diagnostics) -> String {
+    let findings = diagnostics.sorted();
+    let rules = BTreeSet::from_iter(findings.iter().map(|diagnostic| diagnostic.rule));
+    let result = |diagnostic: &&Diagnostic| {
+        let (line, column) = diagnostic.origin.position().unwrap_or((1, 1));
+        let location = diagnostic.origin.source().map(|source| {
+            json!({"physicalLocation": {
+                "artifactLocation": {"uri": utf8_percent_encode(&source.name, NOT_IN_PATHS).to_string()},
+                "region": {"startLine": line, "startColumn": column},
+            }})
+        });
+        json!({
+            "ruleId": diagnostic.rule,
+            "level": diagnostic.severity.as_str(),
+            "message": {"text": whole_message(diagnostic)},
+            "locations": Vec::from_iter(location),
+        })
+    };
+    let driver = json!({
+        "name": env!("CARGO_PKG_NAME"),
+        "version": env!("CARGO_PKG_VERSION"),
+        "rules": Vec::from_iter(rules.iter().map(|rule| json!({"id": rule}))),
+    });
+    let results = Vec::from_iter(findings.iter().map(result));
+    let run = json!({"tool": {"driver": driver}, "columnKind": "unicodeCodePoints", "results": results});
+    format!(
+        "{:#}\n",
+        json!({"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]})
+    )
+}
+
+/// For a format that has one text for a finding.
+fn whole_message(diagnostic: &Diagnostic) -> String {
+    let at = field(diagnostic).map(|path| format!("{path}: ")).unwrap_or_default();
+    format!("{at}{}\nhelp: {}", diagnostic.message, diagnostic.help)
+}
+
 /// Workflow commands, which GitHub Actions shows on the lines of a pull request.
 pub fn github(diagnostics: &Diagnostics) -> String {
     let data = |text: &str| text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
@@ -84,9 +129,9 @@ pub fn github(diagnostics: &Diagnostics) -> String {
             properties.push(format!("line={line},col={column}"));
         }
         properties.push(format!("title={}", diagnostic.rule));
-        let at = field(diagnostic).map(|path| format!("{path}: ")).unwrap_or_default();
-        let message = data(&format!("{at}{}\nhelp: {}", diagnostic.message, diagnostic.help));
-        text += &format!("::{} {}::{message}\n", diagnostic.severity.as_str(), properties.join(","));
+        let message = data(&whole_message(diagnostic));
+        let command = if diagnostic.severity == Severity::Note { "notice" } else { diagnostic.severity.as_str() };
+        text += &format!("::{command} {}::{message}\n", properties.join(","));
     }
     text
 }

@@ -8,7 +8,7 @@ use smol_str::SmolStr;
 use super::environment::Environments;
 use super::stack;
 use crate::api;
-use crate::diagnostic::{Diagnostics, Reported, kind};
+use crate::diagnostic::{Diagnostic, Diagnostics, Reported, kind, one_of};
 use crate::schema::{self, Schema};
 use crate::yaml::Node;
 
@@ -49,6 +49,16 @@ impl Written {
     /// Those that can be chosen, unless the fleet chooses one itself.
     pub fn open_environments(&self) -> impl Iterator<Item = &str> {
         (!self.document["spec"].has("environment")).then(|| self.environments.names()).into_iter().flatten()
+    }
+
+    /// A note of those that the fleet's own choice leaves out.
+    pub fn passed_over_environments(&self) -> Option<Diagnostic> {
+        let chosen = &self.document["spec"]["environment"];
+        let others = one_of(self.environments.names().filter(|name| *name != chosen.text()).take(10));
+        (!chosen.is_null() && !others.is_empty()).then(|| {
+            let message = format!("this covers only the environment `{}`, and not {others}", chosen.text());
+            kind::OTHER_ENVIRONMENTS.at(&chosen.origin, message, "run again with `--env` for each of the others")
+        })
     }
 
     /// `teams`, as the fleet and each of its environments has it.

@@ -63,7 +63,9 @@ impl Report<'_> {
     /// A message should not name the runner: equal findings from one origin count once, however many inherit them.
     pub fn at(&mut self, origin: &Origin, message: impl AsRef<str>, help: impl AsRef<str>) {
         let origin = origin.or(self.subject);
-        self.diagnostics.push(Diagnostic::new(self.rule, self.severity, origin, message.as_ref(), help.as_ref()));
+        let or_silence = if self.severity == Severity::Note { "; or set this rule in `spec.checks`" } else { "" };
+        let help = format!("{}{or_silence}", help.as_ref());
+        self.diagnostics.push(Diagnostic::new(self.rule, self.severity, origin, message.as_ref(), &help));
     }
 }
 
@@ -84,7 +86,7 @@ impl Rule {
     pub(super) fn advise(&self, fleets: &[Fleet], diagnostics: &mut Diagnostics) {
         if self.level == Level::Advice {
             self.run_as(
-                |fleet| (!fleet.spec.checks.contains_key(self.name)).then_some(Severity::Warning),
+                |fleet| (!fleet.spec.checks.contains_key(self.name)).then_some(Severity::Note),
                 fleets,
                 diagnostics,
             );
