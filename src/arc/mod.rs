@@ -36,6 +36,7 @@ pub const CONTROLLER_IMAGE: &str = "ghcr.io/actions/gha-runner-scale-set-control
 pub const RUNNER_IMAGE: &str = "ghcr.io/actions/actions-runner:latest";
 /// The id of the user `runner` in that image.
 pub const RUNNER_USER: u32 = 1001;
+pub const RUNNER_HOME: &str = "/home/runner";
 pub const DEFAULT_GROUP: &str = "Default";
 pub const MAX_SET_NAME: usize = 45;
 
@@ -52,6 +53,8 @@ pub const JOB_CONTAINER: &str = "$job";
 pub const LISTENER_IMAGE_VARIABLE: &str = "CONTROLLER_MANAGER_CONTAINER_IMAGE";
 /// The variable through which the container hooks find the template for job pods.
 pub const HOOK_TEMPLATE_VARIABLE: &str = "ACTIONS_RUNNER_CONTAINER_HOOK_TEMPLATE";
+/// The script that starts a job's containers in place of Docker.
+pub const HOOKS_VARIABLE: &str = "ACTIONS_RUNNER_CONTAINER_HOOKS";
 
 /// The scale set at GitHub that a set adopts. Sets with equal identities share one, and delete it for each other.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -7,6 +7,7 @@ mod list;
 pub mod plan;
 pub mod workflows;
 
+use crate::kubernetes::is_gpu;
 #[cfg(feature = "crds")]
 pub use crd_schemas::CrdSchemas;
 pub use explain::explain;
@@ -27,11 +28,6 @@ pub fn table<Row: AsRef<[String]>>(rows: &[Row]) -> String {
         format!("{}\n", cells.join("  ").trim_end())
     };
     rows.iter().map(line).collect()
-}
-
-/// `nvidia.com/gpu`, `gpu.intel.com/i915`, `nvidia.com/mig-1g.5gb`.
-fn is_gpu(resource: &str) -> bool {
-    resource.contains('/') && (resource.contains("gpu") || resource.contains("/mig-"))
 }
 
 /// Nothing is unlimited.

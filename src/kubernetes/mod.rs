@@ -1,16 +1,38 @@
 //! Kinds of object, and what tells one object from another.
 
 mod deployer;
+mod image;
 
 use std::fmt;
 
 use smol_str::SmolStr;
 
 pub use deployer::{Deployer, FLUX_KUSTOMIZATION};
+pub use image::Image;
 
 use crate::yaml::Node;
 
 pub const RBAC_GROUP: &str = "rbac.authorization.k8s.io";
+pub const OS_LABEL: &str = "kubernetes.io/os";
+/// The fields of security contexts that Windows does not have.
+pub const LINUX_ONLY: [&str; 16] = [
+    "allowPrivilegeEscalation",
+    "appArmorProfile",
+    "capabilities",
+    "fsGroup",
+    "fsGroupChangePolicy",
+    "privileged",
+    "procMount",
+    "readOnlyRootFilesystem",
+    "runAsGroup",
+    "runAsUser",
+    "seLinuxChangePolicy",
+    "seLinuxOptions",
+    "seccompProfile",
+    "supplementalGroups",
+    "supplementalGroupsPolicy",
+    "sysctls",
+];
 /// The label with which a namespace enforces a level of Pod Security.
 pub const ENFORCED_LEVEL: &str = "pod-security.kubernetes.io/enforce";
 /// Annotations by which an account gets an identity at a cloud.
@@ -153,4 +175,9 @@ impl fmt::Display for ObjectId {
         let slash = if self.namespace.is_empty() { "" } else { "/" };
         write!(f, "{} {}{slash}{}", self.kind, self.namespace, self.name)
     }
+}
+
+/// `nvidia.com/gpu`, `gpu.intel.com/i915`, `nvidia.com/mig-1g.5gb`.
+pub fn is_gpu(resource: &str) -> bool {
+    resource.contains('/') && (resource.contains("gpu") || resource.contains("/mig-"))
 }

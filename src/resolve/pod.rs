@@ -1,14 +1,16 @@
 //! A finished pod. Its parts stay trees: checked by the schema, shared between runners, and with their origins.
 
 use std::ops::Deref;
+use std::path::Path;
 
 use super::merge::Merged;
 use super::preset::{DIND, DIND_CONTAINERS};
-use super::view::{ContainerFields, PodFields};
+use super::view::{ContainerFields, Mount, PodFields, Variable};
 use super::{container_defaults, order};
 use crate::api::Amount;
 use crate::arc::LISTENER_CONTAINER;
 use crate::diagnostic::Diagnostics;
+use crate::kubernetes::Image;
 use crate::yaml::{Node, node};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -69,6 +71,35 @@ impl Container {
 
     pub fn image(&self) -> Option<&str> {
         self["image"].as_str().filter(|image| !image.is_empty())
+    }
+
+    /// From GitHub's registry or a mirror of it, so that we know what it holds.
+    pub fn has_githubs_image(&self) -> bool {
+        Path::new(Image::new(self.fields().image().text()).name).ends_with("actions/actions-runner")
+    }
+
+    /// The `run.sh` that it runs, if it runs one and nothing before that.
+    pub fn start_script(&self) -> Option<&str> {
+        let words = self.fields().command().items().iter().chain(self.fields().args().items()).map(Node::text);
+        let is_shell = |word: &&str| matches!(word.rsplit('/').next(), Some("bash" | "sh" | "-c"));
+        words
+            .into_iter()
+            .find(|word| !is_shell(word))
+            .filter(|word| word.ends_with("/run.sh") && !word.contains([' ', '\n']))
+    }
+
+    pub fn variable(&self, name: &str) -> Variable<'_> {
+        Variable(&self.fields().env()[name])
+    }
+
+    pub fn mounts(&self) -> impl Iterator<Item = Mount<'_>> {
+        self.fields().mounts().values().map(Mount)
+    }
+
+    /// The innermost mount that holds `path`.
+    pub fn mount_at(&self, path: &str) -> Option<Mount<'_>> {
+        let around = self.mounts().filter(|mount| Path::new(path).starts_with(mount.path().text()));
+        around.max_by_key(|mount| mount.path().text().len())
     }
 
     pub fn limit(&self, resource: &str) -> Option<Amount> {
@@ -184,6 +215,18 @@ impl Pod {
 
     pub fn spec(&self) -> PodFields<'_> {
         PodFields(&self.fields)
+    }
+
+    /// A container's `runAsUser`, or else the pod's.
+    pub fn user_of<'a>(&'a self, container: &'a Container) -> &'a Node {
+        let own = container.fields().security().run_as_user();
+        if own.is_null() { self.spec().security().run_as_user() } else { own }
+    }
+
+    /// A container's `runAsNonRoot`, or else the pod's.
+    pub fn non_root_of<'a>(&'a self, container: &'a Container) -> &'a Node {
+        let own = container.fields().security().run_as_non_root();
+        if own.is_null() { self.spec().security().run_as_non_root() } else { own }
     }
 
     /// Whether it says so to Kubernetes, which then asks other things of it.

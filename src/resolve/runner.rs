@@ -7,7 +7,7 @@ use smol_str::SmolStr;
 use super::accounts::DeclaredAccount;
 use super::layer::Layer;
 use super::pod::{Container, Pod};
-use super::preset::DIND;
+use super::preset::{DIND, RUNNER};
 use super::scope::Scope;
 use crate::api::{ContainerMode, Settings};
 use crate::diagnostic::Origin;
@@ -85,6 +85,11 @@ impl Runner {
     /// `None` means unlimited.
     pub fn maximum(&self) -> Option<u32> {
         if self.settings.paused { Some(0) } else { self.settings.max_runners }
+    }
+
+    /// The container that takes the jobs.
+    pub fn container(&self) -> Option<&Container> {
+        self.pod.container(RUNNER)
     }
 
     /// The Docker daemon, in the modes that have one.

@@ -37,32 +37,48 @@ macro_rules! views {
 
 views! {
     PodFields of PodSpec {
+        affinity: "affinity" as Affinity,
+        automounts_token: "automountServiceAccountToken",
         host_ipc: "hostIPC",
         host_network: "hostNetwork",
         host_pid: "hostPID",
         host_users: "hostUsers",
+        node_selector: "nodeSelector",
         os: "os" as PodOs,
         overhead: "overhead",
         resources: "resources" as Resources,
+        runtime_class: "runtimeClassName",
         security: "securityContext" as PodContext,
+        tolerations: "tolerations",
     }
     PodOs of PodOS {
         name: "name",
     }
     PodContext of PodSecurityContext {
         app_armor: "appArmorProfile" as Profile,
+        fs_group: "fsGroup",
+        run_as_group: "runAsGroup",
         run_as_non_root: "runAsNonRoot",
         run_as_user: "runAsUser",
         se_linux: "seLinuxOptions" as SeLinux,
         seccomp: "seccompProfile" as Profile,
+        supplemental_groups: "supplementalGroups",
+        supplemental_groups_policy: "supplementalGroupsPolicy",
         sysctls: "sysctls",
         windows: "windowsOptions" as WindowsOptions,
     }
     ContainerFields of Container {
+        args: "args",
+        command: "command",
+        env: "env",
+        env_from: "envFrom",
+        image: "image",
         lifecycle: "lifecycle",
         liveness_probe: "livenessProbe",
+        mounts: "volumeMounts",
         ports: "ports",
         readiness_probe: "readinessProbe",
+        resources: "resources" as Resources,
         security: "securityContext" as ContainerContext,
         startup_probe: "startupProbe",
     }
@@ -72,6 +88,8 @@ views! {
         capabilities: "capabilities" as Capabilities,
         privileged: "privileged",
         proc_mount: "procMount",
+        read_only_root: "readOnlyRootFilesystem",
+        run_as_group: "runAsGroup",
         run_as_non_root: "runAsNonRoot",
         run_as_user: "runAsUser",
         se_linux: "seLinuxOptions" as SeLinux,
@@ -102,6 +120,8 @@ views! {
     }
     Port of ContainerPort {
         host_port: "hostPort",
+        number: "containerPort",
+        protocol: "protocol",
     }
     Handler of LifecycleHandler {
         http_get: "httpGet" as Target,
@@ -111,6 +131,55 @@ views! {
         host: "host",
     }
     Volume of Volume {
+        claim: "persistentVolumeClaim" as Claim,
+        empty_dir: "emptyDir" as EmptyDir,
+        ephemeral: "ephemeral" as Ephemeral,
         host_path: "hostPath",
+        nfs: "nfs",
+    }
+    Claim of PersistentVolumeClaimVolumeSource {
+        name: "claimName",
+    }
+    EmptyDir of EmptyDirVolumeSource {
+        size_limit: "sizeLimit",
+    }
+    Ephemeral of EphemeralVolumeSource {
+        template: "volumeClaimTemplate" as ClaimTemplate,
+    }
+    ClaimTemplate of PersistentVolumeClaimTemplate {
+        spec: "spec" as ClaimSpec,
+    }
+    ClaimSpec of PersistentVolumeClaimSpec {
+        resources: "resources" as Resources,
+        source: "dataSource",
+        source_ref: "dataSourceRef",
+    }
+    Mount of VolumeMount {
+        path: "mountPath",
+        read_only: "readOnly",
+        sub_path_expression: "subPathExpr",
+        volume: "name",
+    }
+    Variable of EnvVar {
+        source: "valueFrom",
+        value: "value",
+    }
+    Toleration of Toleration {
+        effect: "effect",
+        key: "key",
+        operator: "operator",
+        value: "value",
+    }
+    Affinity of Affinity {
+        against_pods: "podAntiAffinity" as Terms,
+    }
+    Terms of PodAntiAffinity {
+        required: "requiredDuringSchedulingIgnoredDuringExecution",
+    }
+}
+
+impl Variable<'_> {
+    pub fn is_set(self) -> bool {
+        !self.value().text().is_empty() || !self.source().is_null()
     }
 }

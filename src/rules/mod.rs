@@ -9,6 +9,7 @@ mod controller;
 mod fleet;
 mod modes;
 mod names;
+mod needs;
 mod pods;
 
 pub use names::{reserved_annotation, reserved_label};
@@ -18,10 +19,11 @@ use rule::{Report, rule};
 use crate::diagnostic::{Diagnostics, kind, suggest};
 use crate::resolve::Fleet;
 
-pub const SUBJECTS: [(&str, &[Rule]); 6] = [
+pub const SUBJECTS: [(&str, &[Rule]); 7] = [
     ("Runners, teams and objects", fleet::RULES),
     ("Names, labels and URLs", names::RULES),
     ("Pods", pods::RULES),
+    ("What a runner needs", needs::RULES),
     ("Container modes", modes::RULES),
     ("Accounts and credentials", access::RULES),
     ("The controller and listeners", controller::RULES),

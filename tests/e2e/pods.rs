@@ -11,8 +11,9 @@ use crate::cluster::Cluster;
 use crate::support::*;
 
 const CASES: usize = 2000;
-/// A pod may lack a field of these, but ARC's CRD refuses a template that does. We ask it of every pod.
-const REQUIRED_BY_CRD: [&str; 4] = [
+/// A pod may lack a field of these, or repeat a port, but ARC's CRD refuses a template that does. We ask it of every pod.
+const REQUIRED_BY_CRD: [&str; 5] = [
+    "ports/1/containerPort = 80",
     r#"httpHeaders/0 = {"name""#,
     "sleep = {}",
     r#"nodeAffinity/preferredDuringSchedulingIgnoredDuringExecution/0 = {"weight""#,

@@ -9,6 +9,7 @@ use std::collections::HashMap;
 use crate::api::{ContainerMode, Os};
 use crate::arc::{self, Feature, Version};
 use crate::diagnostic::Diagnostics;
+use crate::kubernetes::OS_LABEL;
 use crate::schema::{self, Schema, Shape, merge};
 use crate::yaml::{Node, node};
 
@@ -17,7 +18,6 @@ pub use kubernetes::JOB_TEMPLATE;
 
 pub const RUNNER: &str = "runner";
 const WORK_DIRECTORY: &str = "/home/runner/_work";
-const OS_LABEL: &str = "kubernetes.io/os";
 
 /// All that a preset depends on.
 #[derive(Clone, PartialEq, Eq, Hash)]

@@ -1,5 +1,5 @@
 use crate::api::ContainerMode;
-use crate::resolve::{Fleet, RUNNER, Runner};
+use crate::resolve::{Fleet, Runner};
 use crate::rules::{Report, rule};
 
 rule! {
@@ -13,13 +13,10 @@ rule! {
 }
 
 fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
-    let (Some(container), ContainerMode::KubernetesNovolume) = (runner.pod.container(RUNNER), runner.mode()) else {
+    let (Some(container), ContainerMode::KubernetesNovolume) = (runner.container(), runner.mode()) else {
         return;
     };
-    let user = container["securityContext"]["runAsUser"]
-        .as_int()
-        .or(runner.pod.fields["securityContext"]["runAsUser"].as_int());
-    if user != Some(0) {
+    if runner.pod.user_of(container).as_int() != Some(0) {
         let help = "give `containers.runner` `securityContext: {runAsUser: 0}` and `env: {RUNNER_ALLOW_RUNASROOT: 1}`";
         report.at(&runner.tree["containerMode"].origin, "in this mode the runner must run as root", help);
     }

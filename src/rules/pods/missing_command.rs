@@ -1,4 +1,4 @@
-use crate::resolve::{Fleet, RUNNER, Runner};
+use crate::resolve::{Fleet, Runner};
 use crate::rules::{Report, rule};
 
 rule! {
@@ -12,13 +12,11 @@ rule! {
 }
 
 fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
-    let Some(container) = runner.pod.container(RUNNER) else { return };
-    if container["image"].text().contains("actions/actions-runner")
-        && container["command"].is_empty()
-        && container["args"].is_empty()
+    let Some(container) = runner.container() else { return };
+    if container.has_githubs_image() && container.fields().command().is_empty() && container.fields().args().is_empty()
     {
         report.at(
-            &container["command"].origin,
+            &container.fields().command().origin,
             "the runner has no command",
             "keep the preset's: `command: [/home/runner/run.sh]`",
         );

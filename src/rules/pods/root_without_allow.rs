@@ -1,4 +1,4 @@
-use crate::resolve::{Fleet, RUNNER, Runner};
+use crate::resolve::{Fleet, Runner};
 use crate::rules::{Report, rule};
 
 rule! {
@@ -13,15 +13,12 @@ rule! {
 const VARIABLE: &str = "RUNNER_ALLOW_RUNASROOT";
 
 fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
-    let Some(container) = runner.pod.container(RUNNER) else { return };
-    let user =
-        container["securityContext"].get("runAsUser").unwrap_or(&runner.pod.fields["securityContext"]["runAsUser"]);
+    let Some(container) = runner.container() else { return };
+    let user = runner.pod.user_of(container);
     // Another image, a script or a whole Secret may set it.
-    let is_plain = container.image().is_some_and(|image| image.contains("actions/actions-runner"))
-        && container["command"].items().first().is_some_and(|program| program.text().ends_with("run.sh"))
-        && container["envFrom"].is_empty();
-    let variable = &container["env"][VARIABLE];
-    if user.as_int() == Some(0) && is_plain && variable["value"].text().is_empty() && !variable.has("valueFrom") {
+    let is_plain =
+        container.has_githubs_image() && container.start_script().is_some() && container.fields().env_from().is_empty();
+    if user.as_int() == Some(0) && is_plain && !container.variable(VARIABLE).is_set() {
         let help = format!("write `containers.runner.env.{VARIABLE}: \"1\"`, or run as the image's user, 1001");
         report.at(&user.origin, format!("as root, the runner exits unless it has {VARIABLE}"), help);
     }

@@ -1,5 +1,5 @@
 use crate::arc::Version;
-use crate::resolve::{Fleet, Pod};
+use crate::resolve::{DIND_CONTAINERS, Fleet, Pod};
 use crate::rules::{Report, rule};
 
 rule! {
@@ -22,10 +22,12 @@ fn check(fleet: &Fleet, pod: &Pod, report: &mut Report<'_>) {
         let follows = container.name() == "init-dind-externals" && container["image"].origin.is_built_in();
         if !follows {
             let origin = container["image"].origin.or(&fleet.written()["checks"][RULE.name].origin);
+            // In `defaults`, it would give every other runner that container too.
+            let place = if DIND_CONTAINERS.contains(&container.name()) { ", beside the `containerMode`" } else { "" };
             report.at(
                 origin,
                 format!("the image `{image}` is not pinned"),
-                format!("give the container `{}` an `image` with a version tag or digest", container.name()),
+                format!("give the container `{}` an `image` with a version tag or digest{place}", container.name()),
             );
         }
     }

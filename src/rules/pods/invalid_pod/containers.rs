@@ -4,6 +4,8 @@ use super::{Checker, text};
 use crate::api::Amount;
 use crate::arc::LISTENER_CONTAINER;
 use crate::diagnostic::{one_of, suggest};
+use crate::resolve::PodRole;
+use crate::resolve::view::Port;
 use crate::resolve::{Container, is_overcommittable};
 use crate::rules::syntax::is_label_key;
 use crate::yaml::Node;
@@ -29,6 +31,13 @@ impl Checker<'_, '_> {
             self.refuse(container, "image", "the image has white space around it", "remove it");
         }
         self.no_repeats(container["ports"].items(), "name", |port| text(port, "name"));
+        // A pod may have these twice, but ARC's CRD and a server-side apply both key the list by them.
+        if self.pod.role != PodRole::Job {
+            let written = container["ports"].items().iter().filter(|port| !port.origin.is_built_in());
+            self.no_repeats(written, "port and protocol", |port| {
+                Some((Port(port).number().as_int()?, Port(port).protocol().as_str().unwrap_or("TCP")))
+            });
+        }
         self.no_repeats(container["resizePolicy"].items(), "resource", |policy| text(policy, "resourceName"));
         for probe in ["livenessProbe", "startupProbe"].map(|probe| &container[probe]) {
             let is_several = probe["successThreshold"].as_int().is_some_and(|count| count > 1);

@@ -2,28 +2,11 @@
 
 use super::{Checker, text};
 use crate::api::Amount;
+use crate::kubernetes::LINUX_ONLY;
 use crate::resolve::{Measure, PodRole};
 use crate::yaml::Node;
 
 /// Of a pod's or a container's `securityContext`.
-const LINUX_ONLY: [&str; 16] = [
-    "allowPrivilegeEscalation",
-    "appArmorProfile",
-    "capabilities",
-    "fsGroup",
-    "fsGroupChangePolicy",
-    "privileged",
-    "procMount",
-    "readOnlyRootFilesystem",
-    "runAsGroup",
-    "runAsUser",
-    "seLinuxChangePolicy",
-    "seLinuxOptions",
-    "seccompProfile",
-    "supplementalGroups",
-    "supplementalGroupsPolicy",
-    "sysctls",
-];
 const IPC_SYSCTLS: [&str; 4] = ["kernel.shm", "kernel.msg", "kernel.sem", "fs.mqueue."];
 
 impl Checker<'_, '_> {

@@ -1,0 +1,27 @@
+use crate::kubernetes::is_gpu;
+use crate::resolve::{Fleet, Runner};
+use crate::rules::{Report, rule};
+
+rule! {
+    /// In a kubernetes mode the runner has a GPU, and the job pod has none. Steps run in the job pod, while the idle
+    /// runner holds the device.
+    ///
+    /// ```yaml
+    /// defaults: {containerMode: kubernetes, containers: {runner: {resources: {limits: {nvidia.com/gpu: 1}}}}}
+    /// ```
+    "device-on-runner", Warn, Runner
+}
+
+fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
+    let Some((container, job)) = runner.container().zip(runner.job.as_ref()) else { return };
+    // Otherwise a job without a container runs in the runner.
+    if container.variable("ACTIONS_RUNNER_REQUIRE_JOB_CONTAINER").value().text() != "true" {
+        return;
+    }
+    for (resource, amount) in container.fields().resources().limits().entries().filter(|(name, _)| is_gpu(name)) {
+        if amount.text() != "0" && job.containers.iter().all(|own| own.limit(resource).is_none()) {
+            let message = format!("steps run in the job pod, which gets no `{resource}`");
+            report.at(&amount.origin, message, "move this to `job.containers.job.resources`");
+        }
+    }
+}

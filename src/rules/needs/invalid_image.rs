@@ -1,0 +1,23 @@
+use crate::api::has_placeholder;
+use crate::kubernetes::Image;
+use crate::resolve::{Fleet, Pod};
+use crate::rules::{Report, rule};
+
+rule! {
+    /// An image's name is no valid reference. Kubernetes stores the pod, and the kubelet cannot read the name.
+    ///
+    /// ```yaml
+    /// defaults: {containers: {runner: {image: "https://registry.example.com/runner:1"}}}
+    /// ```
+    "invalid-image", Warn, Pod
+}
+
+fn check(_: &Fleet, pod: &Pod, report: &mut Report<'_>) {
+    for image in pod.all_containers().map(|container| container.fields().image()) {
+        // `missing-image` reports what is empty or padded.
+        let text = image.text().trim();
+        if let Some(cure) = Image::new(text).fault().filter(|_| !text.is_empty() && !has_placeholder(text)) {
+            report.at(&image.origin, "the kubelet cannot read this as the name of an image", cure);
+        }
+    }
+}

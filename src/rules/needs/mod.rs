@@ -1,0 +1,39 @@
+//! Rules about what a runner needs in order to start and to take a job, beyond what Kubernetes asks of a pod.
+
+mod account_without_hook_rights;
+mod amount_without_unit;
+mod daemon_cannot_start;
+mod device_on_runner;
+mod docker_socket_denied;
+mod hooks_cannot_start_jobs;
+mod invalid_image;
+mod legacy_image;
+mod runner_home;
+mod second_runner;
+mod shared_folder;
+mod stray_daemon;
+mod unlimited_builds;
+mod unmounted_file;
+mod untrusted_server;
+mod unverified_user;
+mod wrong_system;
+
+pub(super) const RULES: &[super::Rule] = &[
+    account_without_hook_rights::RULE,
+    amount_without_unit::RULE,
+    daemon_cannot_start::RULE,
+    device_on_runner::RULE,
+    docker_socket_denied::RULE,
+    hooks_cannot_start_jobs::RULE,
+    invalid_image::RULE,
+    legacy_image::RULE,
+    runner_home::RULE,
+    second_runner::RULE,
+    shared_folder::RULE,
+    stray_daemon::RULE,
+    unlimited_builds::RULE,
+    unmounted_file::RULE,
+    untrusted_server::RULE,
+    unverified_user::RULE,
+    wrong_system::RULE,
+];

@@ -1,0 +1,56 @@
+use crate::api::ContainerMode;
+use crate::arc::RUNNER_HOME;
+use crate::resolve::view::Volume;
+use crate::resolve::{Fleet, Runner};
+use crate::rules::{Report, rule};
+
+rule! {
+    /// Runners that run at once share Docker's data root, or their work folder. The second daemon fails on the lock or
+    /// corrupts the store, and two jobs overwrite each other's checkout.
+    ///
+    /// ```yaml
+    /// defaults:
+    ///   containerMode: dind
+    ///   volumes: {layers: {persistentVolumeClaim: {claimName: layers}}}
+    ///   containers: {dind: {volumeMounts: {/var/lib/docker: layers}}}
+    /// ```
+    "shared-folder", Warn, Runner
+}
+
+const CACHE: &str = "use an `emptyDir`, and cache images in a mirror: `dind.daemon.registry-mirrors`";
+const WORK: &str = "use an `emptyDir` or an `ephemeral` volume";
+
+fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
+    if runner.settings.max_runners.is_some_and(|most| most <= 1) {
+        return;
+    }
+    let work = format!("{RUNNER_HOME}/_work");
+    let folders = [
+        (runner.daemon(), docker_root(runner), "Docker's data", CACHE),
+        (runner.container(), work.as_str(), "one work folder", WORK),
+    ];
+    for (container, folder, what, cure) in folders {
+        let Some(mount) = container.and_then(|container| container.mount_at(folder)) else { continue };
+        let volume = Volume(&runner.pod.volumes[mount.volume().text()]);
+        let is_kept_apart = !runner.pod.spec().affinity().against_pods().required().is_empty();
+        let is_shared =
+            !volume.claim().0.is_null() || !volume.nfs().is_null() || !volume.host_path().is_null() && !is_kept_apart;
+        if is_shared && mount.sub_path_expression().is_null() {
+            let help = format!("{cure}; or part it with `subPathExpr`, or write `maxRunners: 1`");
+            report.at(
+                mount.0.origin.or(&volume.0.origin),
+                format!("runners that run at once would share {what}"),
+                help,
+            );
+        }
+    }
+}
+
+fn docker_root(runner: &Runner) -> &str {
+    let arguments = runner.daemon().into_iter().flat_map(|daemon| daemon.fields().args().items());
+    let flag = arguments.filter_map(|word| word.text().strip_prefix("--data-root=")).next_back();
+    flag.or(runner.tree["dind"]["daemon"]["data-root"].as_str()).unwrap_or(match runner.mode() {
+        ContainerMode::DindRootless => "/home/runner/.local/share/docker",
+        _ => "/var/lib/docker",
+    })
+}

@@ -1,0 +1,56 @@
+use crate::arc::{CONTROLLER_IMAGE, HOOK_TEMPLATE_VARIABLE, LISTENER_CONTAINER};
+use crate::resolve::{Container, Fleet, Pod, Runner};
+use crate::rules::{Report, rule};
+
+rule! {
+    /// A setting names a file that is neither in the image nor on a volume: the vault's certificate, which the
+    /// controller and the listener both read, or a script, certificate or job template of the runner's.
+    ///
+    /// ```yaml
+    /// defaults: {containers: {runner: {env: {ACTIONS_RUNNER_HOOK_JOB_STARTED: /hooks/started.sh}}}}
+    /// ```
+    "unmounted-file", Warn, Runner
+}
+
+const VARIABLES: [&str; 4] = [
+    HOOK_TEMPLATE_VARIABLE,
+    "ACTIONS_RUNNER_HOOK_JOB_COMPLETED",
+    "ACTIONS_RUNNER_HOOK_JOB_STARTED",
+    "NODE_EXTRA_CA_CERTS",
+];
+/// The image has its own certificates here.
+const SYSTEM_STORES: [&str; 2] = ["/etc/ssl/", "/usr/lib/ssl/"];
+
+fn check(fleet: &Fleet, runner: &Runner, report: &mut Report<'_>) {
+    check_vault(fleet, runner, report);
+    // Another image may hold the file, and another command or a hook may write it.
+    let is_plain = |own: &&Container| {
+        own.has_githubs_image() && own.start_script().is_some() && own.fields().lifecycle().is_empty()
+    };
+    let Some(container) = runner.container().filter(is_plain) else { return };
+    for path in VARIABLES.map(|name| container.variable(name).value()) {
+        let text = path.text();
+        let is_own =
+            text.starts_with('/') && !text.contains('$') && !SYSTEM_STORES.iter().any(|store| text.starts_with(store));
+        if is_own && container.mount_at(text).is_none() {
+            let help = "mount a ConfigMap there with `volumes` and `volumeMounts`, or build it into your own image";
+            report.at(&path.origin, "GitHub's image has no such file, and no volume is mounted there", help);
+        }
+    }
+}
+
+fn check_vault(fleet: &Fleet, runner: &Runner, report: &mut Report<'_>) {
+    let path = &runner.tree["keyVault"]["azureKeyVault"]["certificatePath"];
+    if path.is_null() || !fleet.controller.image.starts_with(CONTROLLER_IMAGE) {
+        return;
+    }
+    let mounts = |container: &Container| container.mount_at(path.text()).is_some();
+    if !runner.listener.container(LISTENER_CONTAINER).is_some_and(mounts) {
+        let help = "mount it with `listener.volumes` and `listener.containers.listener.volumeMounts`";
+        report.at(&path.origin, "the listener reads this file, and has no volume there", help);
+    }
+    if fleet.controller.pod.as_ref().is_some_and(|pod: &Pod| !pod.containers.iter().any(mounts)) {
+        let help = "mount it with `controller.volumes` and `controller.containers.manager.volumeMounts`";
+        report.at(&path.origin, "the controller reads this file, and has no volume there", help);
+    }
+}

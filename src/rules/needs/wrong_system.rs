@@ -1,0 +1,40 @@
+use crate::api::Os;
+use crate::kubernetes::{LINUX_ONLY, OS_LABEL};
+use crate::resolve::{Fleet, Runner};
+use crate::rules::{Report, rule};
+
+rule! {
+    /// A runner for Windows has GitHub's image, which is for Linux, or a field of a security context that only Linux has.
+    /// The node ignores such a field, so that it restricts nothing, or fails the container.
+    ///
+    /// ```yaml
+    /// defaults:
+    ///   os: windows
+    ///   containers: {runner: {image: "example.com/windows:1", securityContext: {runAsUser: 1001}}}
+    /// ```
+    "wrong-system", Warn, Runner
+}
+
+fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
+    let (pod, selected) = (&runner.pod, &runner.pod.spec().node_selector()[OS_LABEL]);
+    if runner.settings.os != Os::Windows && selected.text() != "windows" && !pod.is_for_windows() {
+        return;
+    }
+    for container in pod.all_containers().filter(|container| container.has_githubs_image()) {
+        let cause = container.fields().image().origin.or(&selected.origin);
+        report.at(
+            cause,
+            "GitHub's image does not run on Windows",
+            "write `os: windows`, and give the runner an image of your own",
+        );
+    }
+    let contexts =
+        pod.all_containers().map(|container| container.fields().security().0).chain([pod.spec().security().0]);
+    // With `pod.os` Kubernetes refuses these itself, which `invalid-pod` reports.
+    for (field, value) in contexts.flat_map(|context| context.entries()).filter(|_| !pod.is_for_windows()) {
+        let is_harmless = !value.is_true() && matches!(field.as_str(), "privileged" | "readOnlyRootFilesystem");
+        if LINUX_ONLY.contains(&field.as_str()) && !value.is_empty() && !is_harmless {
+            report.at(&value.origin, format!("Windows has no `{field}`"), "remove it, or `unset` it for this runner");
+        }
+    }
+}
