@@ -21,6 +21,8 @@ pub enum Feature {
     /// `init-dind-externals` copies without `-v`.
     QuietExternalsCopy,
     KeyVault,
+    /// A GitHub App's id may be its client id.
+    ClientId,
     NativeDindSidecar,
     /// A listener falls back on metrics of its own.
     DefaultListenerMetrics,
@@ -101,9 +103,11 @@ impl Feature {
             Self::ListenerMetrics | Self::LeaderElectionEvents | Self::QuietExternalsCopy | Self::ChartMetadata => {
                 Version(0, 11, 0)
             }
-            Self::KeyVault | Self::NativeDindSidecar | Self::DefaultListenerMetrics | Self::MinorVersionMatch => {
-                Version(0, 12, 0)
-            }
+            Self::KeyVault
+            | Self::ClientId
+            | Self::NativeDindSidecar
+            | Self::DefaultListenerMetrics
+            | Self::MinorVersionMatch => Version(0, 12, 0),
             Self::NoVolumeMode => Version(0, 13, 0),
             Self::ListenerNamedByGroup | Self::ChartRoleRules => Version(0, 13, 1),
             Self::ScaleSetLabels | Self::MetadataFields | Self::LinuxListener => Version(0, 14, 0),

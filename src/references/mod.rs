@@ -13,6 +13,12 @@ use crate::arc;
 use crate::kubernetes::{Kind, ObjectId};
 use crate::yaml::Node;
 
+/// Each place where a pod's `spec` names an object of `kind`.
+pub fn names_in_pod<'a>(spec: &'a Node, kind: Kind<'a>) -> impl Iterator<Item = &'a Node> {
+    let references = TABLE.iter().filter(move |reference| reference.purpose == Purpose::Pod && reference.kind == kind);
+    references.flat_map(|reference| reference.names(spec))
+}
+
 /// The objects that a pod's `spec` names.
 pub fn of_pod<'a>(spec: &'a Node, namespace: &'a str) -> impl Iterator<Item = ObjectId> + 'a {
     let references = TABLE.iter().filter(|reference| reference.purpose == Purpose::Pod);

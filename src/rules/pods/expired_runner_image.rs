@@ -1,11 +1,11 @@
 use crate::arc;
-use crate::resolve::{Fleet, GITHUB, RUNNER, Runner};
+use crate::resolve::{Fleet, GITHUB, Runner};
 use crate::rules::{Report, rule};
 
 rule! {
     /// The runner's image is a version that GitHub no longer gives jobs to. ARC turns self-updating off, and GitHub
     /// allows 30 days after a newer release, so every pinned runner expires. Only `check` reports this, by its
-    /// `--date`, and only for versions whose successor this tool knows of.
+    /// `--date`. Past the releases that this tool knows of, it allows 90 days for each.
     ///
     /// ```yaml
     /// defaults: {containers: {runner: {image: "ghcr.io/actions/actions-runner:2.311.0"}}}
@@ -18,14 +18,15 @@ fn check(fleet: &Fleet, runner: &Runner, report: &mut Report<'_>) {
     if !runner.url.starts_with(&format!("{GITHUB}/")) {
         return;
     }
-    let Some(container) = runner.pod.container(RUNNER) else { return };
+    let Some(container) = runner.container() else { return };
     let expiry = container.image().and_then(arc::runner_expiry);
-    if let Some(expiry) = expiry.filter(|expiry| fleet.today.is_some_and(|today| today > *expiry)) {
+    if let Some(expiry) = expiry.filter(|expiry| fleet.today.is_some_and(|today| today > expiry.day)) {
         let help = "write the newest version, and have a bot keep it so: a pinned runner expires 30 days after the \
             next release";
+        let expired = if expiry.is_estimate { "has probably expired" } else { "expired" };
         report.at(
             &container["image"].origin,
-            format!("GitHub refuses a runner this old: it expired by {expiry}"),
+            format!("GitHub refuses a runner this old: it {expired} by {}", expiry.day),
             help,
         );
     }

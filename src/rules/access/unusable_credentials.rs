@@ -1,0 +1,45 @@
+use crate::api::has_placeholder;
+use crate::arc::{APP_KEYS, Feature};
+use crate::resolve::{Fleet, Runner, ScopeKind};
+use crate::rules::{Report, rule};
+use crate::yaml::Node;
+
+rule! {
+    /// An inline Secret holds a GitHub App that cannot serve the runner. No App serves an enterprise, the installation's
+    /// id is a number, and so is the App's before ARC 0.12.
+    ///
+    /// ```yaml
+    /// arcVersion: 0.11.0
+    /// secrets:
+    ///   github-app: {stringData: {github_app_id: Iv1.a, github_app_installation_id: 1, github_app_private_key: "${KEY}"}}
+    /// ```
+    "unusable-credentials", Warn, Runner
+}
+
+fn check(fleet: &Fleet, runner: &Runner, report: &mut Report<'_>) {
+    let Some(secret) = runner.secret() else { return };
+    let [app, installation, _] = APP_KEYS.map(|key| &fleet.written()["secrets"][secret]["stringData"][key]);
+    if app.is_null() {
+        return;
+    }
+    // What is encrypted, or filled in later, may be a number then.
+    let is_word = |id: &Node| {
+        let text = id.text().trim();
+        !text.bytes().all(|byte| byte.is_ascii_digit()) && !has_placeholder(text) && !text.starts_with("ENC[")
+    };
+    if is_word(app) && !fleet.version.has(Feature::ClientId) {
+        let help = format!("write the App's number; a client id needs ARC {}", Feature::ClientId.versions());
+        report.at(&app.origin, format!("ARC {} takes only a number as the App's id", fleet.version), help);
+    }
+    if is_word(installation) {
+        report.at(
+            &installation.origin,
+            "the installation's id is not a number",
+            "it ends the URL of the installation's page",
+        );
+    }
+    if runner.scope.kind == ScopeKind::Enterprise {
+        let help = "give this scope a Secret with a classic `github_token` that has `manage_runners:enterprise`";
+        report.at(&runner.scope.origin, "a GitHub App cannot serve an enterprise's runners", help);
+    }
+}

@@ -1,0 +1,35 @@
+use std::collections::HashMap;
+
+use crate::resolve::{Fleet, Listen};
+use crate::rules::{Report, rule};
+
+rule! {
+    /// Two of the controller's servers have one port. It cannot bind the second, and exits.
+    ///
+    /// ```yaml
+    /// controller: {install: true, metrics: {enabled: true}, pprof: {addr: ":8080"}}
+    /// ```
+    "port-clash", Warn, Fleet
+}
+
+fn check(fleet: &Fleet, report: &mut Report<'_>) {
+    let (settings, written) = (&fleet.spec.controller, &fleet.written()["controller"]);
+    let servers = [
+        ("metrics", &written["metrics"]["controllerManagerAddr"], settings.metrics.enabled.then_some(":8080")),
+        ("profiling", &written["pprof"]["addr"], Some("")),
+        ("probes", &written["flags"]["healthProbeBindAddress"], Some("")),
+    ];
+    let mut taken = HashMap::new();
+    for (purpose, address, default) in servers.into_iter().filter(|_| settings.install) {
+        let Some(port) = default.and_then(|default| Listen(address.as_str().unwrap_or(default)).port()) else {
+            continue;
+        };
+        if let Some(other) = taken.insert(port, purpose) {
+            report.at(
+                &address.origin,
+                format!("the controller serves {other} on port {port} already"),
+                "choose another port",
+            );
+        }
+    }
+}
