@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::diagnostic::{Diagnostic, Origin, kind, one_of, suggest};
+use crate::diagnostic::{Diagnostic, Origin, kind, nearest, one_of, suggest};
 
 /// What an expression stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -74,7 +74,36 @@ pub fn pieces(text: &str) -> Vec<Piece<'_>> {
 
 /// The name in each expression of `text`.
 pub fn names_in(text: &str) -> impl Iterator<Item = &str> {
-    pieces(text).into_iter().filter_map(|piece| if let Piece::Expression(name) = piece { Some(name) } else { None })
+    let pieces = if text.contains('<') { pieces(text) } else { Vec::new() };
+    pieces.into_iter().filter_map(|piece| if let Piece::Expression(name) = piece { Some(name) } else { None })
+}
+
+/// `cpu`, for each `<< vars.cpu >>` in `text`.
+pub fn variables_in(text: &str) -> impl Iterator<Item = &str> {
+    names_in(text).filter_map(|name| name.strip_prefix("vars."))
+}
+
+/// Whether `text` has a `<<` with one of our names after it, or nearly, which does not begin an expression.
+pub fn has_near_miss(text: &str) -> bool {
+    text.match_indices("<<").any(|(start, _)| {
+        let inner = text[start..].trim_start_matches('<').trim_start().trim_start_matches(['.', '$']);
+        let (root, rest) = inner.split_once('.').unwrap_or_default();
+        let is_ours =
+            root.len() < 10 && (root.starts_with("variable") || nearest(root, ["vars", "runner", "fleet"]).is_some());
+        let is_expression = (start..start + 2).any(|at| leading_expression(&text[at..]).is_some());
+        // A here-document has no `>` before the end of its line, or only one that redirects.
+        let is_closed = rest.lines().next().is_some_and(|line| line.contains(">>") || line.trim_end().ends_with('>'));
+        is_ours && !root.contains(char::is_whitespace) && !is_expression && (is_closed || root == "vars")
+    })
+}
+
+/// Whether an expression is kept as text by a backslash that seems to be part of a Windows path.
+pub fn ends_windows_folder(text: &str) -> bool {
+    text.match_indices("\\<<").any(|(at, _)| {
+        let word = text[..at].rsplit(char::is_whitespace).next().unwrap_or_default();
+        let is_drive = word.len() == 2 && word.ends_with(':');
+        leading_expression(&text[at + 1..]).is_some() && (is_drive || word.contains(":\\") || word.starts_with("\\\\"))
+    })
 }
 
 /// Whether filling in would change `text`: it holds an expression, with a backslash or without.

@@ -93,6 +93,8 @@ kinds! {
     INVALID_CHECK = Error "invalid-check";
     /// Two different objects have one kind, namespace and name: from two fleets, or from a fleet and the user.
     OBJECT_CLASH = Error "object-clash";
+    /// Two layers use one key of `objects` for different kinds, and the two are merged into one object.
+    MIXED_OBJECT = Warning "mixed-object";
     /// Under kpt, `selectors` or `exclude` hide the generated objects from the function, which would add them again.
     HIDDEN_OUTPUT = Error "hidden-output";
     /// `check` on a folder: a kustomization there pins ARC's CRDs to another version than `arcVersion`.

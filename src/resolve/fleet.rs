@@ -42,7 +42,7 @@ pub struct Fleet {
     pub accounts: Vec<Node>,
     /// The profiles that some layer other than an unused profile extends.
     pub used_profiles: HashSet<SmolStr>,
-    /// The names of profiles, accounts, roles and Secrets that another environment or a team may use.
+    /// The names of profiles, accounts, roles, Secrets and `vars.NAME` that another environment or a team may use.
     pub mentioned: Rc<HashSet<SmolStr>>,
     /// Scopes that list no runner.
     pub empty_scopes: Vec<Origin>,

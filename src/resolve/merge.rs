@@ -25,6 +25,7 @@ impl<'a> Merged<'a> {
             for (path, origin) in layer.nulls.iter().filter(|(path, _)| !merged.tree.dig(&path.keys()).is_null()) {
                 diagnostics.push(null_over_value(shape, path, origin));
             }
+            diagnostics.extend(mixed_objects(&merged.tree, &layer.values));
             merged.unset.extend(layer.unset.iter().map(|(path, _)| path));
             merged.nulls.extend(&layer.nulls);
             merge(shape, &mut merged.tree, &layer.values);
@@ -55,6 +56,19 @@ impl<'a> Merged<'a> {
             }
         }
     }
+}
+
+/// A warning for each key of `objects` that two layers use for different kinds.
+pub(super) fn mixed_objects<'a>(lower: &'a Node, higher: &'a Node) -> impl Iterator<Item = Diagnostic> + 'a {
+    higher["objects"].entries().filter_map(|(key, object)| {
+        let (first, second) = (&lower["objects"][key]["kind"], &object["kind"]);
+        (!first.is_null() && !second.is_null() && first != second).then(|| {
+            let message = format!("this {} is merged with a {} that has the same key", second.text(), first.text());
+            let help =
+                format!("give it another key, or write `unset: [objects.{key}]`; the other is at {}", first.origin);
+            kind::MIXED_OBJECT.at(&second.origin, message, help)
+        })
+    })
 }
 
 /// `shape` is that of the layer.

@@ -33,7 +33,7 @@ pub use container_defaults::is_overcommittable;
 pub use controller::{Controller, Listen};
 pub use document::resolve;
 pub use fleet::{BuiltIn, DEFAULT_NAMESPACE, Fleet, KubernetesVersion};
-pub use layer_id::LayerIndex;
+pub use layer_id::{LayerIndex, Part};
 pub use names::default_name;
 pub use pod::{Container, Pod, PodRole};
 pub use preset::{DIND, DIND_CONTAINERS, Daemon, RUNNER};

@@ -6,6 +6,7 @@ use std::collections::{HashMap, HashSet};
 use smol_str::SmolStr;
 
 use super::layer::unset_path;
+use super::merge::mixed_objects;
 use super::scope::{Scope, ScopeKind};
 use crate::diagnostic::{Diagnostics, Origin, kind};
 use crate::schema::{self, Policy, Shape};
@@ -58,6 +59,7 @@ impl Overlay<'_> {
         for path in higher["unset"].items().iter().filter_map(|path| unset_path(shape, path).ok()) {
             lower.remove(&path.keys());
         }
+        self.diagnostics.extend(mixed_objects(lower, higher));
         let new = higher["runners"].entries().filter(|(key, _)| !lower["runners"].has(key));
         let unconfirmed = new.filter(|(_, runner)| !runner["enabled"].is_true());
         self.unconfirmed.extend(unconfirmed.filter_map(|(_, runner)| runner.origin.address()));

@@ -43,3 +43,14 @@ pub fn references(runner: &Runner) -> Vec<Node> {
     let references = TABLE.iter().filter(|reference| reference.purpose == Purpose::Connection);
     references.flat_map(|reference| reference.names(&connection)).cloned().collect()
 }
+
+/// Visits each text of the fleet, its environment and its teams as it was written, before any expression is filled in.
+pub fn each_written_text<'a>(fleet: &'a Fleet, visit: &mut impl FnMut(&'a Node)) {
+    fn walk<'a>(node: &'a Node, visit: &mut impl FnMut(&'a Node)) {
+        if node.as_str().is_some() {
+            visit(node);
+        }
+        node.values().chain(node.items()).for_each(|child| walk(child, visit));
+    }
+    fleet.parts.iter().for_each(|(_, spec)| walk(spec, visit));
+}

@@ -2,6 +2,8 @@
 
 mod invalid_object;
 mod minimum_above_maximum;
+mod misspelt_scope;
+mod misspelt_variable;
 mod no_runners;
 mod repository_runner_group;
 mod schedule_without_agent;
@@ -12,6 +14,8 @@ mod unused_profile;
 pub(super) const RULES: &[super::Rule] = &[
     invalid_object::RULE,
     minimum_above_maximum::RULE,
+    misspelt_scope::RULE,
+    misspelt_variable::RULE,
     no_runners::RULE,
     repository_runner_group::RULE,
     schedule_without_agent::RULE,

@@ -5,6 +5,7 @@ mod invalid_label;
 mod invalid_name;
 mod invalid_url;
 mod label_not_applied;
+mod misspelt_expression;
 mod name_clash;
 mod placeholder;
 mod reserved_key;
@@ -20,6 +21,7 @@ pub(super) const RULES: &[super::Rule] = &[
     invalid_name::RULE,
     invalid_url::RULE,
     label_not_applied::RULE,
+    misspelt_expression::RULE,
     name_clash::RULE,
     placeholder::RULE,
     reserved_key::RULE,
