@@ -1,17 +1,16 @@
 //! Whether each job of some workflows has a runner that can run it.
 
+mod matrix;
+
 use std::collections::{BTreeSet, HashMap};
 
 use crate::arc;
 use crate::diagnostic::{Diagnostics, kind, suggest};
 use crate::yaml::Node;
+use matrix::{filled, rows};
 
 /// How the labels of GitHub's own runners start.
 const HOSTED: [&str; 3] = ["ubuntu-", "windows-", "macos-"];
-/// GitHub's own limit on the jobs of a matrix.
-const MOST_JOBS: usize = 256;
-/// No list of labels weighs more. Expressions multiply what they name, and each takes a level of the stack.
-const HEAVIEST: usize = 2048;
 
 struct Set {
     /// In lower case, as GitHub compares them.
@@ -146,61 +145,4 @@ fn container_need<'a>(job: &'a Node, row: &Node) -> Option<&'a Node> {
     let step =
         || job["steps"].items().iter().map(|step| &step["uses"]).find(|uses| uses.text().starts_with("docker://"));
     container.or(job.get("services").filter(|services| !services.is_empty())).or_else(step)
-}
-
-/// The combinations of a matrix. A key whose values are not literal is in none, so that what uses it is not judged.
-fn rows(matrix: &Node) -> Vec<Node> {
-    let is_axis = |(key, values): &(&smol_str::SmolStr, &Node)| {
-        !matches!(key.as_str(), "include" | "exclude") && !values.items().is_empty()
-    };
-    let mut rows = vec![Node::map([])];
-    for (key, values) in matrix.entries().filter(is_axis) {
-        let with = |row: &Node, value: &Node| row.overlaid(&Node::map([(key.clone(), value.clone())]));
-        rows =
-            rows.iter().flat_map(|row| values.items().iter().map(|value| with(row, value))).take(MOST_JOBS).collect();
-    }
-    rows.retain(|row| {
-        !matrix["exclude"].items().iter().any(|excluded| excluded.entries().all(|(key, value)| row[key] == *value))
-    });
-    let originals = if matrix.entries().any(|entry| is_axis(&entry)) { rows.len() } else { 0 };
-    if originals == 0 && !matrix["include"].items().is_empty() {
-        rows.clear();
-    }
-    for included in matrix["include"].items().iter().take(MOST_JOBS) {
-        // It adds to each row whose own values it leaves as they are, and else is a row by itself.
-        let fits =
-            |row: &&mut Node| included.entries().all(|(key, value)| !matrix[key].is_list() || row[key] == *value);
-        let fitting = rows.iter_mut().take(originals).filter(fits).map(|row| *row = row.overlaid(included)).count();
-        rows.extend((fitting == 0).then(|| included.clone()));
-    }
-    rows
-}
-
-/// `node` with each `${{ matrix.key }}` filled in from `row`; nothing if it has any other expression.
-fn filled(node: &Node, row: &Node) -> Option<Node> {
-    if node.weight() > HEAVIEST {
-        return None;
-    }
-    if node.is_list() {
-        let items = node.items().iter().map(|item| filled(item, row)).collect::<Option<Vec<_>>>()?;
-        return Some(
-            items
-                .iter()
-                .flat_map(|item| if item.is_list() { item.items() } else { std::slice::from_ref(item) })
-                .collect(),
-        );
-    }
-    if node.is_map() {
-        return Some(Node::map(
-            node.entries().map(|(key, value)| Some((key.clone(), filled(value, row)?))).collect::<Option<Vec<_>>>()?,
-        ));
-    }
-    let Some((before, rest)) = node.text().split_once("${{") else { return Some(node.clone()) };
-    let (expression, after) = rest.split_once("}}")?;
-    let value = row.dig(&Vec::from_iter(expression.trim().strip_prefix("matrix.")?.split('.')));
-    if before.is_empty() && after.trim().is_empty() && !value.is_null() {
-        return filled(value, Node::ABSENT);
-    }
-    let text = filled(value, Node::ABSENT)?.to_text()?;
-    Some(format!("{before}{text}{}", filled(&after.into(), row)?.to_text()?).into())
 }
