@@ -59,6 +59,8 @@ pub struct Spec {
     pub create_namespaces: bool,
     /// The level of each rule, by name.
     pub checks: BTreeMap<String, CheckLevel>,
+    /// Labels and groups that something outside the fleet serves, for `check --workflows`. `*` stands for any part.
+    pub other_runners: Vec<String>,
     /// Order of applying, and safety when deleting.
     pub lifecycle: Lifecycle,
     /// The lowest layer, beneath every scope.

@@ -96,24 +96,31 @@ impl Check {
 
         diagnostics.extend(sources.passed_over_environments());
 
-        let mut runners = Runners::default();
+        let (mut runners, mut scale_sets) = (Runners::default(), rules::ScaleSetsSoFar::default());
         // A set's manifest is made on demand, and only these flags look at it.
         let needs_manifests = self.workflows.is_some();
         #[cfg(feature = "crds")]
         let needs_manifests = needs_manifests || schemas.is_some();
         #[cfg_attr(not(feature = "crds"), expect(unused_variables, reason = "only CRDs give findings here"))]
-        let mut judge = |manifest: &Node, cause: &Origin, diagnostics: &mut Diagnostics| {
+        let judge = |manifest: &Node, cause: &Origin, runners: &mut Runners, diagnostics: &mut Diagnostics| {
             #[cfg(feature = "crds")]
             schemas.iter().for_each(|schemas| schemas.check(manifest, cause, diagnostics));
             if Kind::of(manifest) == arc::SET && self.workflows.is_some() {
                 runners.add(manifest);
             }
         };
-        built.iter().for_each(|manifest| judge(manifest, &manifest.origin, diagnostics));
+        built.iter().for_each(|manifest| judge(manifest, &manifest.origin, &mut runners, diagnostics));
         let versions = sources.check_each(diagnostics, |rendered, diagnostics| {
             rules::advise(&rendered.fleets, diagnostics);
+            for fleet in rendered.fleets.iter() {
+                scale_sets.add(fleet, diagnostics);
+                runners.add_terms(fleet);
+            }
             if needs_manifests {
-                rendered.objects.iter().for_each(|object| judge(&object.manifest(), &object.origin, diagnostics));
+                rendered
+                    .objects
+                    .iter()
+                    .for_each(|object| judge(&object.manifest(), &object.origin, &mut runners, diagnostics));
             }
             check_affixes(&found, rendered, diagnostics);
             Vec::from_iter(rendered.fleets.iter().map(|fleet| fleet.written()["arcVersion"].clone()))
@@ -165,9 +172,10 @@ fn check_workflows(folder: &Path, runners: &Runners, diagnostics: &mut Diagnosti
         let bytes = diagnostics.ok(files::read(&file)).unwrap_or_default();
         for workflow in input::documents_in(&files::name(&file), &bytes, diagnostics).unwrap_or_default() {
             has_workflow |= workflow["jobs"].is_map();
-            runners.check(&workflow, &mut tally, diagnostics);
+            runners.check(&workflow, &mut tally);
         }
     }
+    diagnostics.extend(runners.findings(&tally));
     if !has_workflow && diagnostics.errors() == errors {
         let origin = Origin::named(folder.display().to_string());
         diagnostics.push(kind::INVALID_ARGUMENT.at(

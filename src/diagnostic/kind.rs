@@ -101,8 +101,6 @@ kinds! {
     CRD_VERSION = Error "crd-version";
     /// `check`, `plan`, `apply`: a kustomization changes the fleet, or its output's names, where they cannot see it.
     OVERLAY = Error "overlay";
-    /// `check --workflows`: no runner serves a job's `runs-on`, or its runner cannot run containers.
-    WORKFLOW = Error "workflow";
     /// `check --crds`: an object does not fit its CRD, which would refuse it or drop the field.
     CRD_SCHEMA = Error "crd-schema";
     /// An argument names no runner, field or scope.

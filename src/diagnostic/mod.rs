@@ -15,8 +15,8 @@ pub use origin::{Origin, Source, SourceKind};
 pub use path::{Path, Step};
 pub use suggest::{nearest, one_of, suggest};
 
-/// Whether a finding stops the run.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+/// Whether a finding stops the run. The gravest comes first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Severity {
     Error,
     Warning,

@@ -12,7 +12,8 @@ mod names;
 mod needs;
 mod pods;
 
-pub use names::{reserved_annotation, reserved_label};
+pub use fleet::WORKFLOW;
+pub use names::{ScaleSetsSoFar, reserved_annotation, reserved_label};
 pub use rule::{Level, Rule};
 use rule::{Report, rule};
 

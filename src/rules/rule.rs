@@ -34,16 +34,24 @@ pub enum Check {
     Neighbours(fn(&Fleet, &[Fleet], &mut Report<'_>)),
     /// The runners of every fleet in the run together. No one fleet can set the level of such a rule.
     Runners(fn(&[&Runner], &mut Report<'_>)),
+    /// It needs more than the fleets of one run, so the command `check` looks by itself.
+    Elsewhere,
 }
 
 /// Declares the file's `RULE`, whose doc comment is its reference.
 macro_rules! rule {
+    ($(#[doc = $doc:literal])+ $name:literal, $level:ident) => {
+        $crate::rules::rule!(@ $(#[doc = $doc])+ $name, $level, $crate::rules::rule::Check::Elsewhere);
+    };
     ($(#[doc = $doc:literal])+ $name:literal, $level:ident, $check:ident) => {
+        $crate::rules::rule!(@ $(#[doc = $doc])+ $name, $level, $crate::rules::rule::Check::$check(check));
+    };
+    (@ $(#[doc = $doc:literal])+ $name:literal, $level:ident, $check:expr) => {
         $(#[doc = $doc])+
         pub(super) const RULE: $crate::rules::Rule = $crate::rules::Rule {
             name: $name,
             level: $crate::rules::Level::$level,
-            check: $crate::rules::rule::Check::$check(check),
+            check: $check,
             doc: concat!($($doc, "\n"),+),
         };
     };
@@ -70,12 +78,23 @@ impl Report<'_> {
 }
 
 impl Rule {
-    fn severity(&self, fleet: &Fleet) -> Option<Severity> {
+    /// Nothing if it is ignored.
+    pub fn severity(&self, fleet: &Fleet) -> Option<Severity> {
         match (self.level, fleet.spec.checks.get(self.name)) {
             (Level::Fixed, _) | (_, Some(CheckLevel::Error)) | (Level::Error, None) => Some(Severity::Error),
             (_, Some(CheckLevel::Warn)) | (Level::Warn, None) => Some(Severity::Warning),
             (_, Some(CheckLevel::Ignore)) | (Level::Advice | Level::Ignore, None) => None,
         }
+    }
+
+    fn note(&self, fleet: &Fleet) -> Option<Severity> {
+        (self.level == Level::Advice && !fleet.spec.checks.contains_key(self.name)).then_some(Severity::Note)
+    }
+
+    /// For a rule that is checked [elsewhere](Check::Elsewhere); nothing if it is ignored.
+    pub(super) fn report<'a>(&self, fleet: &'a Fleet, diagnostics: &'a mut Diagnostics) -> Option<Report<'a>> {
+        let severity = self.severity(fleet).or(self.note(fleet))?;
+        Some(Report { rule: self.name, severity, subject: &fleet.written().origin, diagnostics })
     }
 
     pub(super) fn run(&self, fleets: &[Fleet], diagnostics: &mut Diagnostics) {
@@ -85,11 +104,7 @@ impl Rule {
     /// What it would find in the fleets that leave it at [`Level::Advice`].
     pub(super) fn advise(&self, fleets: &[Fleet], diagnostics: &mut Diagnostics) {
         if self.level == Level::Advice {
-            self.run_as(
-                |fleet| (!fleet.spec.checks.contains_key(self.name)).then_some(Severity::Note),
-                fleets,
-                diagnostics,
-            );
+            self.run_as(|fleet| self.note(fleet), fleets, diagnostics);
         }
     }
 
@@ -114,14 +129,14 @@ impl Rule {
                         check(fleet, pod, &mut report);
                     }
                 }
-                Check::Runner(_) | Check::Runners(_) => {}
+                Check::Runner(_) | Check::Runners(_) | Check::Elsewhere => {}
             }
             for runner in &fleet.runners {
                 report.subject = &runner.origin;
                 match self.check {
                     Check::Runner(check) => check(fleet, runner, &mut report),
                     Check::Pod(check) => runner.pods().for_each(|pod| check(fleet, pod, &mut report)),
-                    Check::Fleet(_) | Check::Neighbours(_) | Check::Runners(_) => break,
+                    Check::Fleet(_) | Check::Neighbours(_) | Check::Runners(_) | Check::Elsewhere => break,
                 }
             }
         }

@@ -18,9 +18,7 @@ pub(super) fn rows(matrix: &Node) -> Vec<Node> {
         rows =
             rows.iter().flat_map(|row| values.items().iter().map(|value| with(row, value))).take(MOST_JOBS).collect();
     }
-    rows.retain(|row| {
-        !matrix["exclude"].items().iter().any(|excluded| excluded.entries().all(|(key, value)| row[key] == *value))
-    });
+    rows.retain(|row| !matrix["exclude"].items().iter().any(|excluded| is_part_of(excluded, row)));
     let originals = if matrix.entries().any(|entry| is_axis(&entry)) { rows.len() } else { 0 };
     if originals == 0 && !matrix["include"].items().is_empty() {
         rows.clear();
@@ -33,6 +31,11 @@ pub(super) fn rows(matrix: &Node) -> Vec<Node> {
         rows.extend((fitting == 0).then(|| included.clone()));
     }
     rows
+}
+
+/// `exclude` may give only some keys of a value that is a map.
+fn is_part_of(part: &Node, whole: &Node) -> bool {
+    if part.is_map() { part.entries().all(|(key, value)| is_part_of(value, &whole[key])) } else { part == whole }
 }
 
 /// `node` with each `${{ matrix.key }}` filled in from `row`; nothing if it has any other expression.

@@ -1,58 +1,82 @@
 //! Whether each job of some workflows has a runner that can run it.
 
+mod finding;
+mod job;
 mod matrix;
 
 use std::collections::{BTreeSet, HashMap};
 
-use crate::arc;
-use crate::diagnostic::{Diagnostics, kind, suggest};
-use crate::yaml::Node;
-use matrix::{filled, rows};
+use glob::Pattern;
+use indexmap::IndexMap;
 
-/// How the labels of GitHub's own runners start.
-const HOSTED: [&str; 3] = ["ubuntu-", "windows-", "macos-"];
+use crate::arc;
+use crate::diagnostic::{Diagnostic, Origin, Severity, nearest, suggest};
+use crate::resolve::{Fleet, RUNNER};
+use crate::rules::WORKFLOW;
+use crate::yaml::Node;
+use finding::Finding;
+use job::{Job, Target, is_standard};
+use matrix::{filled, rows};
 
 struct Set {
     /// In lower case, as GitHub compares them.
     labels: BTreeSet<String>,
     group: String,
-    runs_containers: bool,
+    is_stopped: bool,
+    has_daemon: bool,
+    has_hooks: bool,
+    has_kubernetes_hooks: bool,
     needs_job_container: bool,
 }
 
-/// The sets that jobs may ask for, by each of their labels.
+/// The sets that jobs may ask for, by each of their labels, and what the fleets say about the rest.
 #[derive(Default)]
 pub struct Runners {
     sets: Vec<Set>,
     by_label: HashMap<String, Vec<usize>>,
+    /// Of `otherRunners`.
+    elsewhere: BTreeSet<Pattern>,
+    /// The rule's level in each fleet; nothing is `ignore`.
+    levels: Vec<Option<Severity>>,
 }
 
+/// What the workflows so far have come to.
 #[derive(Default)]
 pub struct Tally {
     pub judged: usize,
     /// Their `runs-on` is an expression that only GitHub can work out.
     pub unjudged: usize,
+    found: IndexMap<Finding, Vec<Origin>>,
 }
 
 impl Runners {
+    pub fn add_terms(&mut self, fleet: &Fleet) {
+        let globs = fleet.spec.other_runners.iter().map(|glob| glob.to_lowercase());
+        // `invalid-glob` has refused any other.
+        self.elsewhere.extend(globs.filter_map(|glob| Pattern::new(&glob).ok()));
+        self.levels.push(WORKFLOW.severity(fleet));
+    }
+
     pub fn add(&mut self, set: &Node) {
         let (spec, pod) = (&set["spec"], &set["spec"]["template"]["spec"]);
         let labels = spec["runnerScaleSetLabels"].items().iter().map(Node::text).chain([arc::runs_on(set)]);
-        let runner = pod["containers"]
-            .items()
-            .iter()
-            .find(|container| container["name"].text() == "runner")
-            .unwrap_or(Node::ABSENT);
-        let variable = |name| runner["env"].items().iter().find(|variable| variable["name"].text() == name);
-        // A hand-made Docker counts too: a privileged container, or a mounted socket.
+        let named = |list: &'_ Node, name| list.items().iter().find(|item| item["name"].text() == name).cloned();
+        let runner = named(&pod["containers"], RUNNER).unwrap_or_default();
+        let variable = |name| named(&runner["env"], name);
+        // A hand-made Docker counts too: a privileged container, a runtime made for it, or a mounted socket.
         let mut containers = pod["containers"].items().iter().chain(pod["initContainers"].items());
-        let has_docker = variable("DOCKER_HOST").is_some()
+        let has_daemon = variable("DOCKER_HOST").is_some()
+            || pod["runtimeClassName"].text().contains("sysbox")
             || containers.any(|container| container["securityContext"]["privileged"].is_true())
             || runner["volumeMounts"].items().iter().any(|mount| mount["mountPath"].text().ends_with("docker.sock"));
+        let hooks = variable(arc::HOOKS_VARIABLE);
         let set = Set {
             labels: labels.map(str::to_lowercase).collect(),
             group: arc::ScaleSetIdentity::of(set).group,
-            runs_containers: has_docker || variable("ACTIONS_RUNNER_CONTAINER_HOOKS").is_some(),
+            is_stopped: spec["maxRunners"].as_int() == Some(0),
+            has_daemon,
+            has_hooks: hooks.is_some(),
+            has_kubernetes_hooks: hooks.is_some_and(|hooks| hooks["value"].text().contains("/k8s")),
             needs_job_container: variable("ACTIONS_RUNNER_REQUIRE_JOB_CONTAINER")
                 .is_some_and(|own| own["value"].text() == "true"),
         };
@@ -61,88 +85,94 @@ impl Runners {
     }
 
     /// A job that calls another workflow has no runner of its own.
-    pub fn check(&self, workflow: &Node, tally: &mut Tally, diagnostics: &mut Diagnostics) {
-        for job in workflow["jobs"].values().filter(|job| job.has("runs-on")) {
-            let uses_matrix = job["runs-on"].as_str().is_none_or(|text| text.contains("${{"));
-            let rows = rows(if uses_matrix { &job["strategy"]["matrix"] } else { Node::ABSENT });
-            let targets: Vec<_> = rows.iter().map(|row| filled(&job["runs-on"], row)).collect();
+    pub fn check(&self, workflow: &Node, tally: &mut Tally) {
+        for written in workflow["jobs"].values().filter(|job| job.has("runs-on")) {
+            let is_plain =
+                |field: &str| !written.has(field) || written[field].as_str().is_some_and(|text| !text.contains("${{"));
+            let uses_matrix = !is_plain("runs-on") || !is_plain("container");
+            let rows = rows(if uses_matrix { &written["strategy"]["matrix"] } else { Node::ABSENT });
+            let targets: Vec<_> = rows.iter().map(|row| filled(&written["runs-on"], row)).collect();
             *(if targets.iter().all(Option::is_some) { &mut tally.judged } else { &mut tally.unjudged }) += 1;
             for (target, row) in targets.iter().zip(&rows).filter_map(|(target, row)| Some((target.as_ref()?, row))) {
-                self.check_job(job, target, row, diagnostics);
+                if let Some((finding, at)) = self.judge(Job { workflow, written, row }, Target::new(target)) {
+                    let places = tally.found.entry(finding).or_default();
+                    places.extend((!places.last().is_some_and(|last| last.is(&at.origin))).then(|| at.origin.clone()));
+                }
             }
         }
     }
 
-    fn check_job(&self, job: &Node, target: &Node, row: &Node, diagnostics: &mut Diagnostics) {
-        let written = if target.is_map() { &target["labels"] } else { target };
-        let labels: Vec<_> = written
-            .items()
-            .iter()
-            .chain([written])
-            .filter_map(Node::to_text)
-            .map(|label| label.to_lowercase())
-            .collect();
-        let group = target["group"].as_str().map(str::to_lowercase);
-        let candidates: Vec<_> = match labels.first() {
+    /// At the strictest level that a fleet has. What one change to the fleet would mend is said once.
+    pub fn findings(&self, tally: &Tally) -> Vec<Diagnostic> {
+        let level =
+            if self.levels.is_empty() { Some(Severity::Error) } else { self.levels.iter().flatten().min().copied() };
+        let mut diagnostics = Vec::new();
+        for ((finding, places), level) in tally.found.iter().filter_map(|found| Some((found, level?))) {
+            let shown = if finding.is_about_fleet() { 1 } else { places.len() };
+            let others = match places.len() - shown {
+                0 => String::new(),
+                1 => "; 1 more job has this".to_owned(),
+                count => format!("; {count} more jobs have this"),
+            };
+            let (severity, message, help) = (finding.severity(level), finding.message() + &others, finding.help());
+            diagnostics.extend(
+                places.iter().take(shown).map(|at| Diagnostic::new(WORKFLOW.name, severity, at, &message, &help)),
+            );
+        }
+        diagnostics
+    }
+
+    fn judge<'a>(&self, job: Job<'a>, target: Target) -> Option<(Finding, &'a Node)> {
+        let (serving, runs_on) = (self.serving(&target), &job.written["runs-on"]);
+        let all = |holds: fn(&Set) -> bool| serving.iter().copied().all(holds);
+        let lacks_container = job.has_container() == Some(false);
+        if serving.is_empty() {
+            Some((self.unserved(target)?, runs_on))
+        } else if let Some(need) = job.container_need().filter(|_| all(|set| !set.has_daemon && !set.has_hooks)) {
+            Some((Finding::NoContainers(target), need))
+        } else if lacks_container && all(|set| set.needs_job_container) {
+            Some((Finding::NoJobContainer(target), runs_on))
+        } else if let Some(services) = job.services().filter(|_| lacks_container && all(|set| set.has_kubernetes_hooks))
+        {
+            Some((Finding::ServicesAlone(target), services))
+        } else if let Some(step) = all(|set| !set.has_daemon).then(|| job.daemon_need()).flatten() {
+            Some((Finding::NoDaemon(target), step))
+        } else {
+            all(|set| set.is_stopped).then_some((Finding::Stopped(target), runs_on))
+        }
+    }
+
+    fn serving(&self, target: &Target) -> Vec<&Set> {
+        let candidates: Vec<_> = match target.labels.first() {
             Some(first) => self.by_label.get(first).into_iter().flatten().map(|at| &self.sets[*at]).collect(),
             None => self.sets.iter().collect(),
         };
         let serves = |set: &&Set| {
-            labels.iter().all(|label| set.labels.contains(label))
-                && group.as_ref().is_none_or(|group| *group == set.group)
+            target.labels.iter().all(|label| set.labels.contains(label))
+                && (target.group.is_none() || target.group_names().any(|group| group == set.group))
         };
-        let serving: Vec<_> = candidates.into_iter().filter(serves).collect();
-        let name = labels
-            .iter()
-            .cloned()
-            .chain(group.iter().map(|group| format!("group: {group}")))
-            .collect::<Vec<_>>()
-            .join(", ");
-        let mut report =
-            |at: &Node, message: String, help: &str| diagnostics.push(kind::WORKFLOW.at(&at.origin, message, help));
-        if serving.is_empty() {
-            let is_githubs = |label: &str| HOSTED.iter().any(|start| label.starts_with(start));
-            let is_hosted =
-                matches!(labels.as_slice(), [label] if is_githubs(label) && !self.by_label.contains_key(label));
-            if !is_hosted {
-                report(
-                    &job["runs-on"],
-                    format!("no runner serves `{name}`, so this job would stay queued"),
-                    &self.advice(&labels),
-                );
-            }
-        } else if let Some(need) = container_need(job, row)
-            && !serving.iter().any(|set| set.runs_containers)
-        {
-            let help = "give that runner a `containerMode`, or choose one that has it";
-            report(need, format!("this needs containers, and the runner `{name}` cannot start any"), help);
-        } else if !job.has("container") && serving.iter().all(|set| set.needs_job_container) {
-            let help =
-                "add `container:` to the job, or give the runner `ACTIONS_RUNNER_REQUIRE_JOB_CONTAINER: \"false\"`";
-            report(&job["runs-on"], format!("the runner `{name}` refuses a job that has no container"), help);
-        }
+        candidates.into_iter().filter(serves).collect()
     }
 
-    fn advice(&self, labels: &[String]) -> String {
-        match labels.iter().find(|label| !self.by_label.contains_key(*label)) {
-            Some(label) if label == "self-hosted" => {
+    /// Nothing if it is GitHub's, or one of `otherRunners`.
+    fn unserved(&self, target: Target) -> Option<Finding> {
+        let is_elsewhere = |name: &str| self.elsewhere.iter().any(|glob| glob.matches(name));
+        if target.labels.iter().map(String::as_str).chain(target.group_names()).any(is_elsewhere) {
+            return None;
+        }
+        let known = || self.sets.iter().flat_map(|set| &set.labels).map(String::as_str);
+        if let Some(label) = target.hosted_label().filter(|label| !self.by_label.contains_key(*label)) {
+            let meant = nearest(label, known()).filter(|_| !is_standard(label))?;
+            return Some(Finding::Misspelt { label: label.to_owned(), meant: meant.to_owned() });
+        }
+        let missing = Vec::from_iter(target.labels.iter().filter(|label| !self.by_label.contains_key(*label)));
+        let advice = match missing[..] {
+            [only] if only == "self-hosted" && target.labels.len() > 1 => {
                 "a scale set has only its name and `scaleSetLabels`: remove `self-hosted`".to_owned()
             }
-            Some(label) => suggest(
-                label,
-                self.sets.iter().flat_map(|set| &set.labels).map(String::as_str),
-                "`runner-fleet list` shows the names",
-            ),
-            None => "one runner must have all of these: check its `scaleSetLabels` and `runnerGroup`".to_owned(),
-        }
+            [.., last] => suggest(last, known(), "`runner-fleet list` shows the names"),
+            [] => "one runner must have all of these: check its `scaleSetLabels` and `runnerGroup`".to_owned(),
+        };
+        Some(Finding::Unserved { target, advice })
     }
-}
-
-/// What in a job takes a container. One that an expression may leave empty does not count.
-fn container_need<'a>(job: &'a Node, row: &Node) -> Option<&'a Node> {
-    let image = if job["container"].is_map() { &job["container"]["image"] } else { &job["container"] };
-    let container = filled(image, row).is_some_and(|image| !image.text().is_empty()).then_some(&job["container"]);
-    let step =
-        || job["steps"].items().iter().map(|step| &step["uses"]).find(|uses| uses.text().starts_with("docker://"));
-    container.or(job.get("services").filter(|services| !services.is_empty())).or_else(step)
 }

@@ -1,5 +1,6 @@
 //! Rules about runners, teams, profiles and objects.
 
+mod invalid_glob;
 mod invalid_object;
 mod minimum_above_maximum;
 mod misspelt_scope;
@@ -10,8 +11,12 @@ mod schedule_without_agent;
 mod team_limit;
 mod team_overreach;
 mod unused_profile;
+mod workflow;
+
+pub const WORKFLOW: super::Rule = workflow::RULE;
 
 pub(super) const RULES: &[super::Rule] = &[
+    invalid_glob::RULE,
     invalid_object::RULE,
     minimum_above_maximum::RULE,
     misspelt_scope::RULE,
@@ -22,4 +27,5 @@ pub(super) const RULES: &[super::Rule] = &[
     team_limit::RULE,
     team_overreach::RULE,
     unused_profile::RULE,
+    workflow::RULE,
 ];

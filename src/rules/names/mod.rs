@@ -10,10 +10,12 @@ mod name_clash;
 mod placeholder;
 mod reserved_key;
 mod runs_on_clash;
+mod shared_scale_set;
 mod unfilled_braces;
 
 pub use invalid_label::check_labels;
 pub use reserved_key::{reserved_annotation, reserved_label};
+pub use shared_scale_set::ScaleSetsSoFar;
 
 pub(super) const RULES: &[super::Rule] = &[
     excluded_label::RULE,
@@ -26,5 +28,6 @@ pub(super) const RULES: &[super::Rule] = &[
     placeholder::RULE,
     reserved_key::RULE,
     runs_on_clash::RULE,
+    shared_scale_set::RULE,
     unfilled_braces::RULE,
 ];
