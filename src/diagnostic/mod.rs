@@ -9,6 +9,7 @@ mod quote;
 mod suggest;
 
 use std::collections::HashSet;
+use std::fmt;
 
 pub use credential::{MASK, redact, sounds_secret};
 pub use origin::{Origin, Source, SourceKind};
@@ -61,6 +62,10 @@ impl Diagnostic {
         (self.rule, format!("{}{}", self.origin, variables_in(&self.origin)), self.message.clone())
     }
 
+    fn mask(&mut self, mask: &impl Fn(&str) -> String) {
+        (self.message, self.help) = (mask(&self.message), mask(&self.help));
+    }
+
     pub fn meaning(self, field: Option<&str>) -> Self {
         Self { meant: field.map(str::to_owned), ..self }
     }
@@ -78,20 +83,36 @@ pub struct Reported(());
 const MAX_FINDINGS: usize = 1000;
 
 /// The findings of one run. Equal findings from one origin count once.
-#[derive(Debug, Default)]
+#[derive(Default)]
 pub struct Diagnostics {
     found: Vec<Diagnostic>,
     seen: HashSet<(&'static str, String, String)>,
     errors: usize,
     notes: usize,
+    masks: Vec<Box<Mask>>,
+}
+
+type Mask = dyn Fn(&str) -> String;
+
+impl fmt::Debug for Diagnostics {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.found.fmt(f)
+    }
 }
 
 impl Diagnostics {
-    pub fn push(&mut self, diagnostic: Diagnostic) {
+    /// Passes the words of each finding, so far and to come, through `mask`.
+    pub fn mask(&mut self, mask: impl Fn(&str) -> String + 'static) {
+        self.found.iter_mut().for_each(|diagnostic| diagnostic.mask(&mask));
+        self.masks.push(Box::new(mask));
+    }
+
+    pub fn push(&mut self, mut diagnostic: Diagnostic) {
         let (severity, count) = (diagnostic.severity, self.count(diagnostic.severity));
         if count > MAX_FINDINGS || !self.seen.insert(diagnostic.identity()) {
             return;
         }
+        self.masks.iter().for_each(|mask| diagnostic.mask(mask));
         self.errors += usize::from(severity == Severity::Error);
         self.notes += usize::from(severity == Severity::Note);
         self.found.push(if count < MAX_FINDINGS {

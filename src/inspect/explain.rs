@@ -30,6 +30,7 @@ pub fn explain(fleets: &[Fleet], runner: &str, field: Option<&str>) -> Result<St
         })?;
     }
     let (values, derived) = final_values(runner);
+    let values = fleet.hidden.masked(&values);
     let mut rows = vec![["FIELD", "VALUE", "SET BY"].map(str::to_owned)];
     collect(shape, values.dig(&keys), &mut Path::of(keys.iter().copied()), &mut |path, node| {
         let is_derived = path.keys().first().is_some_and(|field| derived.has(field));

@@ -5,6 +5,7 @@ use super::controller::Controller;
 use super::environment::{self, Chain};
 use super::fill::without_templates;
 use super::fleet::{Fleet, KubernetesVersion};
+use super::hidden::Hidden;
 use super::layer_id::Part;
 use super::merge::deserialize;
 use super::overlay::{Overlay, Unconfirmed};
@@ -65,14 +66,19 @@ pub fn resolve(
         runners: Vec::new(),
         layers: stacks.layers.iter().map(|layer| final_values(layer)).collect(),
         accounts: Vec::new(),
+        hidden: Hidden::default(),
         used_profiles: stacks.used_profiles,
         mentioned: written.mentioned.clone(),
         empty_scopes: stacks.empty_scopes,
     };
     let mut resolver = Resolver::new(&fleet, &joined, diagnostics);
     let resolved: Vec<_> = stacks.runners.iter().map(|stack| resolver.runner(stack)).collect();
-    let (filled, accounts) = (resolver.filled, resolver.accounts.forms);
-    fleet.accounts = accounts;
+    let (filled, accounts, hidden) = (resolver.filled, resolver.accounts.forms, resolver.hidden);
+    if !hidden.is_empty() {
+        let hidden = hidden.clone();
+        diagnostics.mask(move |text| hidden.masked_text(text));
+    }
+    (fleet.accounts, fleet.hidden) = (accounts, hidden);
     fleet.layers.extend(filled);
     fleet.runners = resolved.into_iter().filter_map(Result::transpose).collect::<Result<_, _>>()?;
     fleet.agent = Agent::resolve(&fleet, &with_nulls["agent"], diagnostics);

@@ -9,6 +9,7 @@ use smol_str::SmolStr;
 use super::agent::Agent;
 use super::controller::Controller;
 use super::fill::Filling;
+use super::hidden::Hidden;
 use super::layer_id::Part;
 use super::pod::Pod;
 use super::runner::Runner;
@@ -40,6 +41,8 @@ pub struct Fleet {
     pub layers: Vec<Node>,
     /// The same for each entry of `serviceAccounts`.
     pub accounts: Vec<Node>,
+    /// What no message, plan or explanation may show.
+    pub hidden: Hidden,
     /// The profiles that some layer other than an unused profile extends.
     pub used_profiles: HashSet<SmolStr>,
     /// The names of profiles, accounts, roles, Secrets and `vars.NAME` that another environment or a team may use.

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use super::accounts::Accounts;
 use super::fill::Filling;
 use super::fleet::Fleet;
+use super::hidden::Hidden;
 use super::merge::{Merged, deserialize};
 use super::names;
 use super::pods::{self, Pods};
@@ -27,6 +28,7 @@ pub(super) struct Resolver<'a> {
     /// The merged layers of each runner that had expressions.
     pub filled: Vec<Node>,
     pub accounts: Accounts<'a>,
+    pub hidden: Hidden,
     is_secret_misread: bool,
     diagnostics: &'a mut Diagnostics,
 }
@@ -41,6 +43,7 @@ impl<'a> Resolver<'a> {
             filling: fleet.filling(),
             filled: Vec::new(),
             accounts: Accounts::new(&fleet.written()["serviceAccounts"]),
+            hidden: Hidden::default(),
             is_secret_misread,
             diagnostics,
         }
@@ -56,6 +59,9 @@ impl<'a> Resolver<'a> {
         let unfilled = (!self.fleet.written()["serviceAccounts"].is_empty()).then(|| merged.tree.clone());
         if stack.layers.iter().any(|layer| layer.has_templates) {
             merged.tree = self.filled_in(stack, &merged.tree)?;
+        } else if let Some(tree) = &unfilled {
+            // An account may use its variables.
+            self.hidden.add_runner(tree, tree);
         }
         if merged.tree["enabled"] == false.into() {
             return Ok(None);
@@ -81,9 +87,10 @@ impl<'a> Resolver<'a> {
         if enabled == false.into() {
             return Ok(Node::map([("enabled".into(), enabled)]));
         }
-        let tree = filler.filled(&Schema::get().settings, tree)?;
-        self.filled.push(tree.clone());
-        Ok(tree)
+        let filled = filler.filled(&Schema::get().settings, tree)?;
+        self.hidden.add_runner(tree, &filled);
+        self.filled.push(filled.clone());
+        Ok(filled)
     }
 
     fn typed(&mut self, stack: &Stack, merged: &mut Merged<'_>) -> Result<Settings, Reported> {
