@@ -75,6 +75,10 @@ impl Sources {
         self.fleets.iter().any(Written::has_environments)
     }
 
+    pub fn teams(&self) -> impl Iterator<Item = &str> {
+        self.fleets.iter().flat_map(Written::declared_teams).flat_map(Node::keys)
+    }
+
     /// Refuses to pass over an environment that was asked for where there are none.
     pub fn require_choice_applies(&self, diagnostics: &mut Diagnostics) -> Result<(), Reported> {
         match self.chosen.as_str() {

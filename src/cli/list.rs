@@ -1,6 +1,6 @@
 use clap::Args;
 
-use super::load::Fleets;
+use super::load::{Fleets, require_team};
 use super::{Format, Output};
 use crate::diagnostic::{Diagnostics, Reported};
 use crate::inspect::Listing;
@@ -19,12 +19,17 @@ pub(super) struct List {
     /// Show the minimums that are due at this time, such as 2027-01-04T09:00:00+01:00 [default: the highest]
     #[arg(long, value_name = "TIME", value_parser = super::time)]
     at: Option<jiff::Timestamp>,
+    /// Only the runners of this team
+    #[arg(long, value_name = "NAME")]
+    team: Option<String>,
 }
 
 impl List {
     pub(super) fn run(self, diagnostics: &mut Diagnostics) -> Result<Output, Reported> {
         let fleets = self.fleets.render(diagnostics)?.fleets;
-        let listing = Listing::of(&fleets, self.at);
+        let team = self.team.as_deref();
+        require_team(team, fleets.iter().flat_map(|fleet| fleet.written()["teams"].keys()), diagnostics)?;
+        let listing = Listing::of(&fleets, team, self.at);
         Ok(Output::from(match self.format {
             Format::Text => listing.table(),
             Format::Json => format!("{:#}\n", listing.json()),

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::console::say;
-use crate::diagnostic::{Diagnostics, Origin, Reported, kind};
+use crate::diagnostic::{Diagnostics, Origin, Reported, kind, suggest};
 use crate::input::files::name;
 use crate::input::{Input, Wanted, patched_fleets};
 use crate::inspect::plan::Side;
@@ -92,9 +92,12 @@ impl Manifests {
         environment: &Environment,
         diagnostics: &mut Diagnostics,
     ) -> Self {
-        let Input { mut fleets, others, unrelated, kustomizations, .. } =
+        let Input { mut fleets, others, unrelated, kustomizations, templates, .. } =
             Input::read(paths, Wanted::FleetsOrManifests, diagnostics);
         diagnostics.extend(patched_fleets(&kustomizations, piped));
+        templates
+            .iter()
+            .for_each(|file| say(&format!("note: {} is a template of Helm's, and is passed over", name(file))));
         if fleets.iter().any(|fleet| fleet["spec"].has("teams")) && !fleets.iter().any(api::is_team) {
             fleets.extend(input(teams, Wanted::Fleets, diagnostics).fleets);
         }
@@ -119,22 +122,27 @@ impl Manifests {
 
     /// With each fleet replaced by its objects. `turn` is as for [`Sources::run`].
     pub fn side(&self, turn: Option<&str>, diagnostics: &mut Diagnostics) -> Result<Side, Reported> {
-        let mut side = side_of(&self.sources.run(turn, diagnostics)?);
+        Ok(self.with_others(&self.sources.run(turn, diagnostics)?))
+    }
+
+    /// The same for fleets that may have errors, as far as they can be rendered.
+    pub fn side_despite_errors(&self, turn: Option<&str>, diagnostics: &mut Diagnostics) -> Result<Side, Reported> {
+        let fleets = self.sources.check(turn, diagnostics)?.into();
+        Ok(self.with_others(&Rendered { objects: render::objects(&fleets, diagnostics), fleets }))
+    }
+
+    fn with_others(&self, rendered: &Rendered) -> Side {
+        let mut side = side_of(rendered);
         let rendered = std::mem::take(&mut side.objects);
         side.extend(self.others.iter().cloned());
         side.objects.extend(rendered);
-        Ok(side)
+        side
     }
 }
 
 pub(super) fn side_of(rendered: &Rendered) -> Side {
-    let runners = rendered.fleets.iter().flat_map(|fleet| &fleet.runners);
-    Side {
-        objects: rendered.objects.iter().map(|object| (object.id.clone(), object.manifest())).collect(),
-        teams: runners
-            .filter_map(|runner| Some((arc::SET.id(&runner.namespace, &runner.name), runner.team.clone()?)))
-            .collect(),
-    }
+    let objects = rendered.objects.iter().map(|object| (object.id.clone(), object.manifest())).collect();
+    Side { objects, ..Side::of(&rendered.fleets) }
 }
 
 fn is_arcs(manifest: &Node) -> bool {
@@ -165,4 +173,16 @@ fn whole(documents: impl Iterator<Item = Node>, diagnostics: &mut Diagnostics) -
         }
     }
     manifests.into_values().collect()
+}
+
+/// Refuses a `--team` that is not among the `declared`.
+pub(super) fn require_team<'a>(
+    team: Option<&str>,
+    declared: impl Iterator<Item = &'a str>,
+    diagnostics: &mut Diagnostics,
+) -> Result<(), Reported> {
+    let declared = Vec::from_iter(declared);
+    let Some(team) = team.filter(|team| !declared.contains(team)) else { return Ok(()) };
+    let help = suggest(team, declared, "give a key of `spec.teams`");
+    Err(diagnostics.fail(kind::INVALID_ARGUMENT.at(&Origin::BUILT_IN, format!("there is no team `{team}`"), help)))
 }

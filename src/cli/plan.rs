@@ -3,8 +3,9 @@ use std::path::PathBuf;
 use clap::{Args, ValueEnum};
 
 use super::Output;
-use super::load::{Environment, Manifests};
-use crate::diagnostic::{Diagnostics, Reported};
+use super::load::{Environment, Manifests, require_team};
+use crate::api;
+use crate::diagnostic::{Diagnostic, Diagnostics, Reported, Severity, kind};
 use crate::inspect::plan::{self, Action};
 
 /// Say what will happen when NEW is applied over OLD
@@ -27,6 +28,10 @@ pub(super) struct Plan {
     teams: Vec<PathBuf>,
     #[command(flatten)]
     environment: Environment,
+    /// Only what concerns this team's runners
+    #[arg(long, value_name = "NAME")]
+    #[cfg_attr(feature = "cluster", arg(conflicts_with = "live"))]
+    team: Option<String>,
     /// Markdown is for a pull request
     #[arg(long, value_enum, default_value_t)]
     format: Format,
@@ -68,7 +73,9 @@ impl Plan {
             Danger::Recreate => plan.has(Action::Recreate),
             Danger::Rights => plan.widens_rights(),
         };
-        let fails = |plan: &plan::Plan| plan.has(Action::Unsafe) || self.fail_on.iter().any(|danger| has(plan, danger));
+        let fails = |plan: &plan::Plan| {
+            plan.has(Action::Unsafe) || self.fail_on.iter().any(|danger| plan.is_unknown || has(plan, danger))
+        };
         let text = match self.format {
             Format::Text => plan::text(&plans),
             Format::Markdown => plan::markdown(&plans),
@@ -90,8 +97,13 @@ impl Plan {
         }
         let (old, new) = (std::slice::from_ref(&self.old), self.new.as_slice());
         let shown = |paths: &[PathBuf]| paths.iter().map(|path| path.display().to_string()).collect::<String>();
-        let [old, new] = [(old, format!("plan - {}", shown(new))), (new, format!("plan {} -", shown(old)))]
-            .map(|(paths, piped)| Manifests::read(paths, &self.teams, &piped, &self.environment, diagnostics));
+        let (piped_old, piped_new) = (format!("plan - {}", shown(new)), format!("plan {} -", shown(old)));
+        let mut of_old = Diagnostics::default();
+        let old = Manifests::read(old, &self.teams, &piped_old, &self.environment, &mut of_old);
+        let is_old_unread = of_old.sorted().iter().any(|found| found.rule == kind::SYNTAX.name);
+        diagnostics.extend(of_old.into_iter().map(forgiven));
+        let new = Manifests::read(new, &self.teams, &piped_new, &self.environment, diagnostics);
+        require_team(self.team.as_deref(), old.sources.teams().chain(new.sources.teams()), diagnostics)?;
         if !old.sources.has_environments() {
             new.sources.require_choice_applies(diagnostics)?;
         }
@@ -102,11 +114,34 @@ impl Plan {
             turns.push(None);
         }
         let plan = |turn: Option<&str>| {
-            let (before, after) = (old.side(turn, diagnostics), new.side(turn, diagnostics));
-            let mut plan = plan::Plan::new(&before?, &after?);
+            let mut of_old = Diagnostics::default();
+            let before = old.side_despite_errors(turn, &mut of_old).ok().filter(|_| !is_old_unread);
+            diagnostics.extend(of_old.into_iter().map(forgiven));
+            let after = new.side(turn, diagnostics)?;
+            let mut plan = match (&before, &self.team) {
+                (None, _) => plan::Plan::unknown(),
+                (Some(before), None) => plan::Plan::new(before, &after),
+                (Some(before), Some(team)) => plan::Plan::for_team(before, &after, team),
+            };
             plan.environment = turn.map(str::to_owned);
             Ok(plan)
         };
         turns.into_iter().map(plan).collect()
     }
+}
+
+/// An error in OLD's fleet must not block the change that mends it. One in reaching the files, or in manifests, does.
+fn forgiven(found: Diagnostic) -> Diagnostic {
+    let text = found.origin.source().and_then(|source| source.text()).unwrap_or_default();
+    let is_fleets = [api::KIND, api::TEAM_KIND].iter().any(|kind| text.contains(kind));
+    let is_about_reaching =
+        [kind::IO, kind::LIMIT, kind::OVERLAY, kind::TEAM_FILE].iter().any(|kind| kind.name == found.rule);
+    if found.severity != Severity::Error || !is_fleets || is_about_reaching {
+        return found;
+    }
+    let help = format!(
+        "{}\nthis is an error in OLD, so what is applied may differ from it; `plan --live` asks the cluster",
+        found.help
+    );
+    Diagnostic { severity: Severity::Warning, help, ..found }
 }

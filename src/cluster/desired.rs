@@ -87,7 +87,6 @@ impl Manifest {
 #[derive(Clone)]
 pub struct Desired {
     pub objects: BTreeMap<ObjectId, Manifest>,
-    pub teams: HashMap<ObjectId, SmolStr>,
     /// There are none if it was given as manifests.
     pub fleets: Rc<[Fleet]>,
     /// The inventory that the user has named.
@@ -99,14 +98,8 @@ pub struct Desired {
 
 impl Desired {
     pub fn new(side: Side, fleets: Rc<[Fleet]>, documents: Vec<Node>, inventory: Option<ObjectId>) -> Self {
-        let mut desired = Self {
-            objects: BTreeMap::new(),
-            teams: side.teams,
-            fleets,
-            inventory,
-            documents,
-            other_environments: OnceCell::new(),
-        };
+        let mut desired =
+            Self { objects: BTreeMap::new(), fleets, inventory, documents, other_environments: OnceCell::new() };
         desired.add(side.objects.into_values());
         desired
     }

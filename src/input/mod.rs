@@ -41,6 +41,8 @@ pub struct Input {
     pub kustomizations: Vec<Kustomization>,
     /// Files that mention a fleet, and that were passed over because a kustomization lists them as patches.
     pub patches: Vec<PathBuf>,
+    /// Files in folders that were passed over, since only Helm can make manifests of them.
+    pub templates: Vec<PathBuf>,
     /// Files in folders that were not parsed, since they mention nothing that is wanted.
     pub unrelated: usize,
     seen: HashSet<PathBuf>,
@@ -119,6 +121,8 @@ impl Input {
             let may_be_manifest = || mentions(&bytes, &["apiVersion"]) || yaml::decode("", &bytes).is_err();
             if patches.contains(&identity(&file)) {
                 self.patches.extend(mentions_fleet.then_some(file));
+            } else if !mentions_fleet && is_helm_template(&file, &bytes) {
+                self.templates.push(file);
             } else if mentions_fleet
                 || chooses_environment(&bytes)
                 || wanted == Wanted::FleetsOrManifests && may_be_manifest()
@@ -158,6 +162,20 @@ impl Input {
         let is_yaml = path.extension().is_some_and(|own| YAML.iter().any(|yaml| own == *yaml));
         !is_prose && (mentions_fleet || chooses_environment(bytes) || is_yaml && yaml::decode("", bytes).is_err())
     }
+}
+
+/// One of a chart, or a file with Go's actions that is not YAML for them. A manifest of ours with a fault is neither.
+fn is_helm_template(file: &Path, bytes: &[u8]) -> bool {
+    let is_in_chart = || {
+        file.ancestors().any(|folder| folder.ends_with("templates") && folder.with_file_name("Chart.yaml").is_file())
+    };
+    let is_unreadable = || {
+        let mut diagnostics = Diagnostics::default();
+        documents_in("", bytes, &mut diagnostics);
+        diagnostics.has_errors() && !mentions(bytes, &[api::key::FLEET])
+    };
+    mentions(bytes, &["{{"])
+        && (is_in_chart() || mentions(bytes, &["{{-", ".Values", ".Release", ".Chart"]) && is_unreadable())
 }
 
 /// One that is not YAML is kustomize's to refuse.

@@ -31,9 +31,10 @@ pub struct Listing<'a> {
 }
 
 impl<'a> Listing<'a> {
-    pub fn of(fleets: &'a [Fleet], time: Option<Timestamp>) -> Self {
-        let runners: Vec<_> =
+    pub fn of(fleets: &'a [Fleet], team: Option<&str>, time: Option<Timestamp>) -> Self {
+        let mut runners: Vec<_> =
             fleets.iter().flat_map(|fleet| fleet.runners.iter().map(move |runner| (fleet, runner))).collect();
+        runners.retain(|(_, runner)| team.is_none() || runner.team.as_deref() == team);
         let containers = runners.iter().flat_map(|(_, runner)| runner.pods()).flat_map(|pod| pod.all_containers());
         let gpus = containers.flat_map(|container| container["resources"]["limits"].keys()).filter(|name| is_gpu(name));
         Self { gpus: gpus.collect(), runners, time }

@@ -97,7 +97,7 @@ fn doomed<'a>(assessment: &Assessment<'a>) -> impl Iterator<Item = &'a Live> {
 }
 
 fn plan_of(assessment: &Assessment<'_>) -> Plan {
-    let (mut old, mut new) = (Side::default(), Side { teams: assessment.desired.teams.clone(), ..Side::default() });
+    let (mut old, mut new) = (Side::default(), Side::of(&assessment.desired.fleets));
     for item in &assessment.items {
         let (id, before) = (&item.manifest.id, item.live.filter(|live| !live.is_terminating()).map(Live::content));
         let after = if item.is_due { Some(item.outcome.clone()) } else { before.clone() };

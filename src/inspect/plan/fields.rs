@@ -4,7 +4,8 @@ use std::collections::{BTreeSet, HashSet};
 
 use crate::api::{credential, key as ours};
 use crate::arc::key;
-use crate::diagnostic::{Path, Step, redact};
+use crate::diagnostic::{MASK, Path, Step, redact};
+use crate::resolve::Hidden;
 use crate::yaml::Node;
 
 /// A value is null where the field is not set. No credential is in one.
@@ -34,7 +35,7 @@ impl<'a> Pair<'a> {
     }
 }
 
-pub(super) fn between(before: &Node, after: &Node) -> Vec<FieldChange> {
+pub(super) fn between(before: &Node, after: &Node, hidden: &Hidden) -> Vec<FieldChange> {
     let [before, after] = [before, after].map(|manifest| {
         let mut manifest = manifest.clone();
         // It repeats the whole object, a Secret's values too.
@@ -42,7 +43,7 @@ pub(super) fn between(before: &Node, after: &Node) -> Vec<FieldChange> {
         // As a tree, a schedule shows which of its values change.
         let path = ["metadata", "annotations", ours::SCHEDULE];
         manifest.set(&path, serde_json::from_str::<Node>(manifest.dig(&path).text()).unwrap_or_default());
-        (credential::masked("", &manifest), manifest)
+        (hidden.masked(&credential::masked("", &manifest)), manifest)
     });
     let mut changes = Vec::new();
     compare(Pair(&before.1, &before.0), Pair(&after.1, &after.0), &mut Path::default(), &mut changes);
@@ -77,6 +78,12 @@ fn compare(old: Pair<'_>, new: Pair<'_>, path: &mut Path, changes: &mut Vec<Fiel
             [&before, &after].map(|items| Node::from_iter(items.keys().filter(|name| kept.contains(name)).copied()));
         changes.extend((old != new).then(|| FieldChange { path: redact(&format!("{path} (order)")), old, new }));
     } else {
-        changes.push(FieldChange { path: redact(&path.to_string()), old: old.1.sorted(), new: new.1.sorted() });
+        // Manifests do not say which variables went into them, so a value whose successor is masked may need it too.
+        let is_masked = |pair: Pair<'_>| pair.0 != pair.1;
+        let [old, new] = [(old, new), (new, old)].map(|(own, other)| match is_masked(other) && !is_masked(own) {
+            true if !own.0.is_null() => MASK.into(),
+            _ => own.1.sorted(),
+        });
+        changes.push(FieldChange { path: redact(&path.to_string()), old, new });
     }
 }

@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 
-use super::print::shown;
+use super::print::alike;
 use super::{Action, Change, Plan};
 use crate::arc;
 
@@ -11,21 +11,27 @@ const MOST_NAMED: usize = 3;
 const MOST_NAMED_IF_DANGEROUS: usize = 12;
 
 pub fn markdown(plans: &[Plan]) -> String {
-    plans.iter().map(section).collect::<Vec<_>>().join("\n")
+    let section = |(body, names): (String, Vec<&str>)| {
+        let names = Vec::from_iter(names.into_iter().map(code)).join(", ");
+        format!("## Runner fleet plan{}{names}\n\n{body}", if names.is_empty() { "" } else { " for " })
+    };
+    Vec::from_iter(alike(plans, body).into_iter().map(section)).join("\n")
 }
 
-fn section(plan: &Plan) -> String {
-    let environment = plan.environment.as_ref().map(|name| format!(" for {}", code(name))).unwrap_or_default();
-    let mut blocks = vec![format!("## Runner fleet plan{environment}"), plan.summary().join(" ")];
+fn body(plan: &Plan) -> String {
+    let mut blocks = vec![plan.summary().join(" ")];
     let mut changes: Vec<_> = plan.changes.iter().collect();
     changes.sort_by_key(|change| change.action);
     let is_dangerous = |change: &Change| change.action < Action::Delete || change.is_loss();
     let (dangerous, ordinary): (Vec<&Change>, Vec<&Change>) = changes.iter().partition(|change| is_dangerous(change));
-    let rights = changes.iter().flat_map(|change| change.new_rights.iter().map(|right| (prose(right), *change)));
+    let rights =
+        changes.iter().flat_map(|change| plan.rights_of(change).into_iter().map(|right| (prose(&right), *change)));
+    let first_rights: String =
+        plan.first_rights.iter().flatten().map(|right| format!("- {}\n", prose(&plan.masked(right)))).collect();
     let advice: String = plan.advice.iter().map(|step| format!("- {step}\n")).collect();
     let parts = [
         ("Dangerous", grouped(dangerous.into_iter().flat_map(lines), MOST_NAMED_IF_DANGEROUS) + &advice),
-        ("Widens rights", grouped(rights, MOST_NAMED_IF_DANGEROUS)),
+        ("Widens rights", grouped(rights, MOST_NAMED_IF_DANGEROUS) + &first_rights),
         ("Changes", grouped(ordinary.into_iter().flat_map(lines), MOST_NAMED)),
         ("Capacity", capacity(plan)),
     ];
@@ -45,7 +51,7 @@ fn lines(change: &Change) -> Vec<(String, &Change)> {
     let fields = change
         .fields
         .iter()
-        .map(|field| format!("{}: {} → {}", code(&field.path), code(&shown(&field.old)), code(&shown(&field.new))));
+        .map(|field| format!("{}: {}", code(&field.path), field.words().map(|value| code(&value)).join(" → ")));
     let notes = Some(prose(&change.notes.join(" "))).filter(|notes| !notes.is_empty());
     let mut lines: Vec<_> =
         notes.into_iter().chain(fields).map(|line| format!("**{}**: {line}", change.verb())).collect();

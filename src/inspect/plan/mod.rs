@@ -2,14 +2,17 @@
 
 mod capacity;
 mod fields;
+mod first_install;
+mod grants;
 mod markdown;
 mod pod_security;
 mod print;
+mod right;
 mod rights;
 mod sets;
 mod upgrade;
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use smol_str::SmolStr;
 
@@ -22,9 +25,12 @@ use crate::arc;
 use crate::diagnostic::{Diagnostics, redact};
 use crate::kubernetes::{Kind, ObjectId};
 use crate::references;
+use crate::resolve::{Fleet, Hidden};
 use crate::yaml::{self, Dialect, Node};
 use capacity::Capacity;
 use fields::FieldChange;
+use right::Right;
+use rights::Holdings;
 use upgrade::Upgrade;
 
 /// What is applied, or is about to be.
@@ -33,6 +39,7 @@ pub struct Side {
     pub objects: BTreeMap<ObjectId, Node>,
     /// The team of each set that has one, which manifests do not say.
     pub teams: HashMap<ObjectId, SmolStr>,
+    pub hidden: Hidden,
 }
 
 impl Extend<Node> for Side {
@@ -42,6 +49,33 @@ impl Extend<Node> for Side {
 }
 
 impl Side {
+    /// With what only `fleets` know, and no objects yet.
+    pub fn of(fleets: &[Fleet]) -> Self {
+        let mut side = Self::default();
+        for fleet in fleets {
+            let owned = fleet.runners.iter().filter_map(|runner| Some((runner, runner.team.clone()?)));
+            side.teams.extend(owned.map(|(runner, team)| (arc::SET.id(&runner.namespace, &runner.name), team)));
+            side.hidden.extend(&fleet.hidden);
+        }
+        side
+    }
+
+    /// The sets of `team`, what they name, and all in a namespace where no other has a set.
+    fn of_team(&self, team: &str) -> Self {
+        let (own, others): (Vec<_>, Vec<_>) =
+            self.sets().partition(|(id, _)| self.teams.get(*id).is_some_and(|own| own == team));
+        let shared: HashSet<_> = others.iter().map(|(id, _)| &id.namespace).collect();
+        let namespaces: HashSet<_> =
+            own.iter().map(|(id, _)| &id.namespace).filter(|name| !shared.contains(name)).collect();
+        let named = own.iter().flat_map(|(_, set)| references::of(set)).map(|(id, _)| id);
+        let named: HashSet<_> = named.chain(own.iter().map(|(id, _)| (*id).clone())).collect();
+        let is_own = |id: &ObjectId| {
+            named.contains(id) || namespaces.contains(if id.is(Kind::NAMESPACE) { &id.name } else { &id.namespace })
+        };
+        let objects = self.objects.iter().filter(|(id, _)| is_own(id)).map(|(id, object)| (id.clone(), object.clone()));
+        Self { objects: objects.collect(), ..Self::default() }
+    }
+
     pub fn sets(&self) -> impl Iterator<Item = (&ObjectId, &Node)> {
         self.objects.iter().filter(|(id, _)| id.is(arc::SET))
     }
@@ -78,10 +112,13 @@ pub struct Change {
     team: Option<SmolStr>,
     fields: Vec<FieldChange>,
     /// What it may do that it could not before.
-    new_rights: Vec<String>,
+    new_rights: Vec<Right>,
     is_controller: bool,
+    /// Its ConfigMap is named by its content, and so goes at every change.
+    is_generated_file: bool,
 }
 
+#[derive(Default)]
 pub struct Plan {
     pub environment: Option<String>,
     /// Sets first.
@@ -90,56 +127,94 @@ pub struct Plan {
     capacity: Vec<Capacity>,
     /// The steps that the plan as a whole takes.
     pub advice: Vec<String>,
+    /// Where there was no set before: the rights of all that is created, in a few lines.
+    first_rights: Option<Vec<String>>,
+    hidden: Hidden,
+    /// The old side could not be rendered, so that any change may be in it.
+    pub is_unknown: bool,
 }
 
 impl Plan {
+    pub fn unknown() -> Self {
+        Self { is_unknown: true, ..Self::default() }
+    }
+
     pub fn new(old: &Side, new: &Side) -> Self {
         let upgrade = Upgrade::between(old, new);
         let plan = Self::knowing(old, new, upgrade.as_ref().is_some_and(|upgrade| upgrade.keeps_sets));
         Self { advice: upgrade.into_iter().flat_map(|upgrade| upgrade.advice).map(str::to_owned).collect(), ..plan }
     }
 
+    /// Only what concerns `team`. It is judged among all the rest, since a set may take another's scale set.
+    pub fn for_team(old: &Side, new: &Side, team: &str) -> Self {
+        let mut plan = Self::new(old, new);
+        let [before, after] = [old, new].map(|side| side.of_team(team));
+        plan.changes.retain(|change| before.objects.contains_key(&change.id) || after.objects.contains_key(&change.id));
+        let changed: HashSet<_> = plan.changes.iter().map(|change| &change.id).collect();
+        let unchanged_sets = after.sets().filter(|(id, _)| !changed.contains(id)).count();
+        let first_rights = plan.first_rights.as_ref().map(|_| summed_up(&plan.changes, new, &Holdings::of(new)));
+        Self { unchanged_sets, capacity: capacity::changes(&before, &after), first_rights, ..plan }
+    }
+
     /// For one who knows whether the sets outlive a change of minor version. It has no advice.
     pub fn knowing(old: &Side, new: &Side, keeps_sets: bool) -> Self {
         let ids: BTreeSet<_> = old.objects.keys().chain(new.objects.keys()).collect();
-        let owners = sets::Owners::among(old);
+        let [owners, heirs] = [old, new].map(sets::Owners::among);
+        let ([had, has], mut hidden) = ([old, new].map(Holdings::of), old.hidden.clone());
+        hidden.extend(&new.hidden);
         let (mut changes, mut unchanged_sets) = (Vec::new(), 0);
         for id in ids {
             let (before, after) = (old.objects.get(id), new.objects.get(id));
             let is_controller = before.into_iter().chain(after).any(arc::is_controller);
             let verdict = match id.is(arc::SET) {
-                true => sets::verdict(id, before, after, &owners, keeps_sets),
+                true => sets::verdict(id, before, after, [&owners, &heirs], keeps_sets),
                 false => verdict(id, before, after, is_controller, new),
             };
             let Some((action, notes)) = verdict else {
                 unchanged_sets += usize::from(id.is(arc::SET));
                 continue;
             };
+            // A set that moves is compared with the one whose scale set it takes.
+            let moved = || old.objects.get(owners.of(after.filter(|_| id.is(arc::SET))?)?);
+            let compared = before.or_else(moved).zip(after);
             changes.push(Change {
                 id: id.clone(),
                 action,
-                notes: notes.iter().map(|note| redact(note)).collect(),
+                notes: notes.iter().map(|note| redact(&hidden.masked_text(note))).collect(),
                 team: new.teams.get(id).or(old.teams.get(id)).cloned(),
-                fields: before.zip(after).map(|(before, after)| fields::between(before, after)).unwrap_or_default(),
-                new_rights: rights::gained(id, old, new),
+                fields: compared.map(|(before, after)| fields::between(before, after, &hidden)).unwrap_or_default(),
+                new_rights: rights::gained(id, &had, &has),
                 is_controller,
+                is_generated_file: before.is_some_and(|before| is_generated_file(id, before)),
             });
         }
         changes.sort_by_key(|change| (!change.id.is(arc::SET), !change.is_controller));
-        Self { environment: None, changes, unchanged_sets, capacity: capacity::changes(old, new), advice: Vec::new() }
+        let first_rights = old.sets().next().is_none().then(|| summed_up(&changes, new, &has));
+        Self { changes, unchanged_sets, capacity: capacity::changes(old, new), first_rights, hidden, ..Self::default() }
     }
 
     pub fn has(&self, action: Action) -> bool {
         self.changes.iter().any(|change| change.action == action)
     }
 
-    /// A generated file does not count: its ConfigMap is named by its content, and so goes at every change.
+    /// A generated file does not count.
     pub fn deletes(&self) -> bool {
         self.changes.iter().any(Change::is_loss)
     }
 
     pub fn widens_rights(&self) -> bool {
         self.changes.iter().any(|change| !change.new_rights.is_empty())
+    }
+
+    /// `text` as it may be shown.
+    fn masked(&self, text: &str) -> String {
+        redact(&self.hidden.masked_text(text))
+    }
+
+    /// The new rights of `change` in words, unless they are summed up with the others'.
+    fn rights_of(&self, change: &Change) -> Vec<String> {
+        let is_summed_up = self.first_rights.is_some() && change.action == Action::Create;
+        change.new_rights.iter().filter(|_| !is_summed_up).map(|right| self.masked(&right.to_string())).collect()
     }
 }
 
@@ -151,10 +226,21 @@ impl Change {
     }
 
     fn is_loss(&self) -> bool {
-        let mut words = self.id.name.rsplit('-');
-        let is_file = words.next().is_some_and(|hash| hash.len() == 10) && matches!(words.next(), Some("job" | "dind"));
-        self.action == Action::Delete && !(self.id.is(Kind::CONFIG_MAP) && is_file)
+        self.action == Action::Delete && !self.is_generated_file
     }
+}
+
+fn summed_up(changes: &[Change], new: &Side, holdings: &Holdings<'_>) -> Vec<String> {
+    first_install::summary(changes.iter().filter(|change| change.action == Action::Create), new, &holdings.grants)
+}
+
+fn is_generated_file(id: &ObjectId, manifest: &Node) -> bool {
+    let mut words = id.name.rsplit('-');
+    let is_hash = |word: &str| word.len() == 10 && word.bytes().all(|digit| digit.is_ascii_hexdigit());
+    let (hash, purpose, files) = (words.next(), words.next(), Vec::from_iter(manifest["data"].keys()));
+    id.is(Kind::CONFIG_MAP)
+        && hash.is_some_and(is_hash)
+        && matches!((purpose, &files[..]), (Some("job"), ["template.yaml"]) | (Some("dind"), ["daemon.json"]))
 }
 
 /// What happens to an object, and what to know about it; nothing if it is unchanged.

@@ -1,5 +1,6 @@
 //! What a pod's spec allows beyond the defaults, and what it gives up of them.
 
+use super::right::Right;
 use crate::arc::{JOB_CONTAINER, LISTENER_CONTAINER};
 use crate::kubernetes::Kind;
 use crate::references;
@@ -16,13 +17,13 @@ fn inherited<'a>(pod: &'a Node, container: &'a Node, field: &str) -> &'a Node {
     container["securityContext"].get(field).unwrap_or(&pod["securityContext"][field])
 }
 
-pub(super) fn privileges(pod: &Node) -> Vec<String> {
+pub(super) fn privileges(pod: &Node) -> Vec<Right> {
     let shared = ["hostNetwork", "hostPID", "hostIPC"].into_iter().filter(|field| pod[field].is_true());
-    let mut privileges: Vec<_> = shared.map(|field| format!("has `{field}`")).collect();
+    let mut privileges: Vec<_> = shared.map(|field| Right::HostNamespace { field }).collect();
     let paths = pod["volumes"].items().iter().filter_map(|volume| volume["hostPath"]["path"].as_str());
-    privileges.extend(paths.map(|path| format!("mounts the node's `{path}`")));
+    privileges.extend(paths.map(|path| Right::HostPath { path: path.to_owned() }));
     let secrets = references::of_pod(pod, "").filter(|id| id.is(Kind::SECRET));
-    privileges.extend(secrets.map(|id| format!("uses the Secret `{}`", id.name)));
+    privileges.extend(secrets.map(|id| Right::Secret { name: id.name.into() }));
     for container in containers(pod) {
         let (name, context) = (container["name"].text(), &container["securityContext"]);
         let flags = ["privileged", "allowPrivilegeEscalation"].into_iter().filter(|flag| context[flag].is_true());
@@ -32,15 +33,15 @@ pub(super) fn privileges(pod: &Node) -> Vec<String> {
             PROFILES.iter().filter(|field| inherited(pod, container, field)["type"].text() == "Unconfined");
         let powers = flags.chain(capabilities).chain(root).map(str::to_owned);
         let powers = powers.chain(unconfined.map(|field| format!("{field}: Unconfined")));
-        privileges.extend(powers.map(|power| format!("the container `{name}` has `{power}`")));
+        privileges.extend(powers.map(|setting| Right::Privilege { container: name.to_owned(), setting }));
     }
     privileges
 }
 
-pub(super) fn lost_restrictions(before: &Node, after: &Node) -> Vec<String> {
+pub(super) fn lost_restrictions(before: &Node, after: &Node) -> Vec<Right> {
     let kept = of_pod(after);
     let lost = of_pod(before).into_iter().filter(|restriction| !kept.contains(restriction));
-    let mut lost: Vec<_> = lost.map(|restriction| format!("loses `{restriction}`")).collect();
+    let mut lost: Vec<_> = lost.map(|setting| Right::LostRestriction { container: None, setting }).collect();
     for container in containers(before) {
         let name = container["name"].text();
         // ARC and its hooks make these whether a template names them or not.
@@ -49,7 +50,7 @@ pub(super) fn lost_restrictions(before: &Node, after: &Node) -> Vec<String> {
         let kept = of_container(after, successor);
         let is_kept = |own: &String| kept.contains(own) || own.starts_with("drop: ") && kept.contains(&dropped("ALL"));
         let own = of_container(before, container).into_iter().filter(|restriction| !is_kept(restriction));
-        lost.extend(own.map(|restriction| format!("the container `{name}` loses `{restriction}`")));
+        lost.extend(own.map(|setting| Right::LostRestriction { container: Some(name.to_owned()), setting }));
     }
     lost
 }

@@ -2,11 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use indexmap::IndexMap;
 use serde_json::{Value as Json, json};
 
 use super::capacity::{Capacity, IDLE_HOURS};
+use super::fields::FieldChange;
 use super::{Action, Change, Plan};
-use crate::api::Amount;
+use crate::api::{Amount, credential};
 use crate::arc;
 use crate::diagnostic::redact;
 use crate::inspect::units;
@@ -38,11 +40,25 @@ impl Change {
     }
 }
 
-/// On one line, and not much longer than one.
-pub(super) fn shown(value: &Node) -> String {
-    const LONGEST: usize = 200;
-    let line = if value.is_null() { "(not set)".to_owned() } else { redact(&yaml::to_yaml(value, Style::Line)) };
-    if line.len() > LONGEST { format!("{}...", &line[..line.floor_char_boundary(LONGEST)]) } else { line }
+impl FieldChange {
+    /// The old value and the new, each on one line and not much longer than one. Long ones are cut around the place
+    /// where they begin to differ.
+    pub(super) fn words(&self) -> [String; 2] {
+        const LONGEST: usize = 200;
+        const CONTEXT: usize = 40;
+        let line = |value: &Node| {
+            if value.is_null() { "(not set)".to_owned() } else { redact(&yaml::to_yaml(value, Style::Line)) }
+        };
+        let [old, new] = [&self.old, &self.new].map(line);
+        let alike = old.bytes().zip(new.bytes()).take_while(|(one, other)| one == other).count();
+        let is_late = alike + CONTEXT > LONGEST && old.len().max(new.len()) > LONGEST;
+        let start = if is_late { old.floor_char_boundary(alike - CONTEXT) } else { 0 };
+        [old, new].map(|line| {
+            let end = line.floor_char_boundary(start + LONGEST);
+            let dots = |is_cut| if is_cut { "..." } else { "" };
+            format!("{}{}{}", dots(start > 0), &line[start..end], dots(end < line.len()))
+        })
+    }
 }
 
 impl Capacity {
@@ -60,6 +76,9 @@ impl Capacity {
 impl Plan {
     /// `Sets: 2 create, 1 unchanged.`, and the same for other objects if any changes.
     pub(super) fn summary(&self) -> Vec<String> {
+        if self.is_unknown {
+            return vec!["OLD does not render, so the changes are not known. NEW has no error.".to_owned()];
+        }
         let tally = |is_set: bool| {
             let mut counts: BTreeMap<_, usize> = BTreeMap::new();
             for change in self.changes.iter().filter(|change| change.id.is(arc::SET) == is_set) {
@@ -77,33 +96,47 @@ impl Plan {
     }
 }
 
+/// Each different text that `print` makes of the plans, with the environments that have it.
+pub(super) fn alike(plans: &[Plan], print: fn(&Plan) -> String) -> IndexMap<String, Vec<&str>> {
+    let mut texts: IndexMap<_, Vec<_>> = IndexMap::new();
+    plans.iter().for_each(|plan| texts.entry(print(plan)).or_default().extend(plan.environment.as_deref()));
+    texts
+}
+
 pub fn text(plans: &[Plan]) -> String {
-    let mut lines = Vec::new();
-    for plan in plans {
-        lines.extend(plan.environment.as_ref().map(|name| format!("Environment {name}:")));
-        for change in &plan.changes {
-            let team = change.team.as_ref().map(|team| format!(" (team {team})")).unwrap_or_default();
-            lines.push(format!("{}: {}{team}", change.subject(), change.verb()));
-            let fields = change
-                .fields
-                .iter()
-                .map(|field| format!("{}: {} -> {}", field.path, shown(&field.old), shown(&field.new)));
-            let rights = change.new_rights.iter().map(|right| format!("WIDENS RIGHTS: {right}"));
-            lines.extend(fields.chain(rights).chain(change.notes.iter().cloned()).map(|line| format!("    {line}")));
-        }
-        lines.extend(plan.summary());
-        for (is_idle, title) in [(true, "At idle"), (false, "At full scale")] {
-            let changes = plan.capacity.iter().filter(|capacity| capacity.is_idle == is_idle).map(Capacity::words);
-            let changes = Vec::from_iter(changes.map(|[resource, old, new]| format!("{resource} {old} -> {new}")));
-            lines.extend((!changes.is_empty()).then(|| format!("{title}: {}.", changes.join(", "))));
-        }
-        lines.extend(plan.advice.iter().cloned());
+    let section = |(body, names): (String, Vec<&str>)| match names[..] {
+        [] => body,
+        [name] => format!("{}{body}", one_line(&format!("Environment {name}:"))),
+        _ => format!("{}{body}", one_line(&format!("Environments {}:", names.join(", ")))),
+    };
+    alike(plans, body).into_iter().map(section).collect()
+}
+
+fn one_line(text: &str) -> String {
+    text.replace(char::is_control, " ") + "\n"
+}
+
+fn body(plan: &Plan) -> String {
+    let (mut lines, widens) = (Vec::new(), |right: String| format!("WIDENS RIGHTS: {right}"));
+    for change in &plan.changes {
+        let team = change.team.as_ref().map(|team| format!(" (team {team})")).unwrap_or_default();
+        lines.push(format!("{}: {}{team}", change.subject(), change.verb()));
+        let fields = change.fields.iter().map(|field| format!("{}: {}", field.path, field.words().join(" -> ")));
+        let rights = plan.rights_of(change).into_iter().map(widens);
+        lines.extend(fields.chain(rights).chain(change.notes.iter().cloned()).map(|line| format!("    {line}")));
     }
-    lines.iter().map(|line| line.replace(char::is_control, " ") + "\n").collect()
+    lines.extend(plan.first_rights.iter().flatten().map(|right| widens(plan.masked(right))));
+    lines.extend(plan.summary());
+    for (is_idle, title) in [(true, "At idle"), (false, "At full scale")] {
+        let changes = plan.capacity.iter().filter(|capacity| capacity.is_idle == is_idle).map(Capacity::words);
+        let changes = Vec::from_iter(changes.map(|[resource, old, new]| format!("{resource} {old} -> {new}")));
+        lines.extend((!changes.is_empty()).then(|| format!("{title}: {}.", changes.join(", "))));
+    }
+    lines.iter().chain(&plan.advice).map(|line| one_line(line)).collect()
 }
 
 pub fn json(plans: &[Plan]) -> Json {
-    let change = |change: &Change| {
+    let change = |plan: &Plan, change: &Change| {
         let action = match change.action {
             Action::Unsafe => "unsafe",
             Action::Recreate => "recreate",
@@ -121,7 +154,8 @@ pub fn json(plans: &[Plan]) -> Json {
             "team": change.team.as_deref(),
             "action": action,
             "fields": Json::from_iter(fields),
-            "newRights": change.new_rights,
+            "newRights": Json::from_iter(change.new_rights.iter().map(|right| plan.masked(&right.to_string()))),
+            "rights": plan.hidden.masked(&credential::masked("", &Node::from_typed(&change.new_rights))),
             "notes": change.notes,
         })
     };
@@ -133,10 +167,11 @@ pub fn json(plans: &[Plan]) -> Json {
     let plan = |plan: &Plan| {
         json!({
             "environment": plan.environment,
-            "changes": Json::from_iter(plan.changes.iter().map(change)),
+            "changes": Json::from_iter(plan.changes.iter().map(|own| change(plan, own))),
             "unchangedSets": plan.unchanged_sets,
             "capacity": Json::from_iter(plan.capacity.iter().map(capacity)),
             "advice": plan.advice,
+            "unknown": plan.is_unknown,
         })
     };
     plans.iter().map(plan).collect()

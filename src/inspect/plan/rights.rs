@@ -2,34 +2,75 @@
 
 use std::collections::BTreeSet;
 
+use super::grants::{Grants, role_of};
+use super::right::Right;
 use super::{Side, pod_security};
-use crate::api::key as ours;
+use crate::api::{PodSecurity, key as ours};
 use crate::arc;
-use crate::diagnostic::redact;
-use crate::kubernetes::{CLOUD_IDENTITIES, Kind, ObjectId, RBAC_GROUP};
+use crate::kubernetes::{CLOUD_IDENTITIES, ENFORCED_LEVEL, Kind, ObjectId, RBAC_GROUP};
 use crate::yaml::Node;
 
-pub(super) fn gained(id: &ObjectId, old: &Side, new: &Side) -> Vec<String> {
-    let [before, after] = [old, new].map(|side| side.objects.get(id).unwrap_or(Node::ABSENT));
+const DEFAULT_ACCOUNT: &str = "default";
+
+/// A side, and who holds what in it.
+pub(super) struct Holdings<'a> {
+    side: &'a Side,
+    pub grants: Grants<'a>,
+}
+
+impl<'a> Holdings<'a> {
+    pub fn of(side: &'a Side) -> Self {
+        Self { side, grants: Grants::among(side) }
+    }
+}
+
+pub(super) fn gained(id: &ObjectId, old: &Holdings<'_>, new: &Holdings<'_>) -> Vec<Right> {
+    let [before, after] = [old, new].map(|own| own.side.objects.get(id).unwrap_or(Node::ABSENT));
     let is_barrier = id.kind == "NetworkPolicy" || id.is(Kind::POLICY_BINDING);
-    let gained = if id.is(Kind::ROLE) || id.is(Kind::CLUSTER_ROLE) {
+    if id.is(Kind::ROLE) || id.is(Kind::CLUSTER_ROLE) {
         // The agent's Role names each set of its fleet, so a new runner gives it nothing of a new kind.
         let is_agents = |role: &Node| role["metadata"]["labels"][arc::key::COMPONENT].text() == ours::AGENT_COMPONENT;
         new_rules(before, after, is_agents(before) && is_agents(after))
     } else if is_barrier && after.is_null() {
-        vec!["what it refuses is allowed again".to_owned()]
+        vec![Right::BarrierRemoved]
     } else if id.kind == "NetworkPolicy" && !before.is_null() && before["spec"] != after["spec"] {
-        vec!["it may let more through".to_owned()]
+        vec![Right::BarrierChanged]
     } else {
         let had = privileges(id, before, old);
-        let gained = privileges(id, after, new).into_iter().filter(|privilege| !had.contains(privilege));
-        let pairs = pods(id, before, old).into_iter().zip(pods(id, after, new)).filter(|_| !after.is_null());
-        gained.chain(pairs.flat_map(|(before, after)| pod_security::lost_restrictions(&before, &after))).collect()
-    };
-    gained.iter().map(|right| redact(right)).collect()
+        // What an account newly holds is reported at the binding.
+        let keeps_account = |right: &Right| {
+            matches!(right, Right::Account { name, .. }
+                if had.iter().any(|own| matches!(own, Right::Account { name: kept, .. } if kept == name)))
+        };
+        let gained = privileges(id, after, new)
+            .into_iter()
+            .filter(|privilege| !had.contains(privilege) && !keeps_account(privilege));
+        let pairs = pods(id, before, old.side).into_iter().zip(pods(id, after, new.side)).filter(|_| !after.is_null());
+        let lost = lost_setting(id, before, after).map(|setting| Right::LostRestriction { container: None, setting });
+        gained
+            .chain(lost)
+            .chain(pairs.flat_map(|(before, after)| pod_security::lost_restrictions(&before, &after)))
+            .collect()
+    }
 }
 
-fn new_rules(before: &Node, after: &Node, takes_new_names: bool) -> Vec<String> {
+/// What a Namespace or an account no longer keeps its pods from.
+fn lost_setting(id: &ObjectId, before: &Node, after: &Node) -> Option<String> {
+    const TOKEN: &str = "automountServiceAccountToken";
+    let level = |namespace: &Node| {
+        namespace["metadata"]["labels"][ENFORCED_LEVEL].to_typed().unwrap_or(PodSecurity::Privileged)
+    };
+    if after.is_null() {
+        None
+    } else if id.is(Kind::NAMESPACE) {
+        (level(after) < level(before)).then(|| format!("{ENFORCED_LEVEL}: {}", level(before).as_str()))
+    } else {
+        (id.is(Kind::ACCOUNT) && before[TOKEN] == false.into() && after[TOKEN] != false.into())
+            .then(|| format!("{TOKEN}: false"))
+    }
+}
+
+fn new_rules(before: &Node, after: &Node, takes_new_names: bool) -> Vec<Right> {
     let covers = |rule: &Node, field: &str, wanted: &Node| {
         rule[field].items().iter().any(|own| own == wanted || own.text() == "*")
     };
@@ -51,48 +92,67 @@ fn new_rules(before: &Node, after: &Node, takes_new_names: bool) -> Vec<String> 
             };
             let had: Vec<_> = before["rules"].items().iter().filter(has_names).filter(is_about_target).collect();
             let verbs = rule["verbs"].items().iter().filter(|verb| !had.iter().any(|old| covers(old, "verbs", verb)));
-            let verbs = Vec::from_iter(verbs.map(Node::text)).join(", ");
+            let verbs = Vec::from_iter(verbs.map(|verb| verb.text().to_owned()));
             let group = group.map(Node::text).filter(|group| !group.is_empty()).map(|group| format!(".{group}"));
-            gained.extend(
-                (!verbs.is_empty()).then(|| format!("may {verbs} `{}{}`", target.text(), group.unwrap_or_default())),
-            );
+            let resource = format!("{}{}", target.text(), group.unwrap_or_default());
+            gained.extend((!verbs.is_empty()).then_some(Right::Rule { verbs, resource }));
         }
     }
     gained
 }
 
-fn privileges(id: &ObjectId, manifest: &Node, side: &Side) -> BTreeSet<String> {
+fn privileges(id: &ObjectId, manifest: &Node, holdings: &Holdings<'_>) -> BTreeSet<Right> {
     let mut privileges = BTreeSet::new();
     if id.group == RBAC_GROUP {
-        let role = &manifest["roleRef"];
         privileges.extend(manifest["subjects"].items().iter().map(|who| {
             let subject = Kind::new("", who["kind"].text()).id(who["namespace"].text(), who["name"].text());
-            format!("gives the {} `{}` to `{subject}`", role["kind"].text(), role["name"].text())
+            Right::Binding { role: role_of(manifest), subject: subject.to_string() }
         }));
     } else if id.is(Kind::ACCOUNT) {
         let identities = CLOUD_IDENTITIES.iter().filter_map(|key| manifest["metadata"]["annotations"][key].as_str());
-        privileges.extend(identities.map(|identity| format!("acts as `{identity}`")));
+        privileges.extend(identities.map(|identity| Right::CloudIdentity { identity: identity.to_owned() }));
     } else {
-        for pod in &pods(id, manifest, side) {
+        for pod in pods(id, manifest, holdings.side).iter().filter(|pod| pod.has("containers")) {
             privileges.extend(pod_security::privileges(pod));
-            let account = pod["serviceAccountName"].as_str().filter(|name| may_have_rights(&id.namespace, name, side));
-            privileges.extend(account.map(|name| format!("runs as the account `{name}`")));
+            privileges.extend(account_of(&id.namespace, pod, holdings));
         }
     }
     privileges
 }
 
 /// Wherever an object may have a pod's spec.
-fn pods(id: &ObjectId, manifest: &Node, side: &Side) -> [Node; 4] {
+fn pods(id: &ObjectId, manifest: &Node, side: &Side) -> [Node; 5] {
     let job = if id.is(arc::SET) { side.job_pod(manifest) } else { Node::default() };
     let spec = &manifest["spec"];
-    [spec["template"]["spec"].clone(), spec["listenerTemplate"]["spec"].clone(), job, spec.clone()]
+    let [own, listener, scheduled] =
+        [&spec["template"], &spec["listenerTemplate"], &spec["jobTemplate"]["spec"]["template"]]
+            .map(|template| template["spec"].clone());
+    [own, job, listener, scheduled, spec.clone()]
 }
 
-/// One that is declared elsewhere may have any.
-fn may_have_rights(namespace: &str, name: &str, side: &Side) -> bool {
-    let Some(account) = side.objects.get(&Kind::ACCOUNT.id(namespace, name)) else { return true };
-    let bindings = side.objects.range(Kind::BINDING.id(namespace, "")..).take_while(|(id, _)| id.is(Kind::BINDING));
-    CLOUD_IDENTITIES.iter().any(|key| account["metadata"]["annotations"].has(key))
-        || bindings.flat_map(|(_, binding)| binding["subjects"].items()).any(|who| who["name"].text() == name)
+/// The accounts that the workflows of `set` run as.
+pub(super) fn accounts_of_jobs(id: &ObjectId, set: &Node, side: &Side) -> Vec<ObjectId> {
+    let [runner, job, ..] = pods(id, set, side);
+    let name =
+        |pod: &Node| Kind::ACCOUNT.id(&id.namespace, pod["serviceAccountName"].as_str().unwrap_or(DEFAULT_ACCOUNT));
+    [runner, job].iter().filter(|pod| !pod.is_null()).map(name).collect()
+}
+
+/// Nothing for an account that is known to have no rights. One that is declared elsewhere may have any.
+fn account_of(namespace: &str, pod: &Node, holdings: &Holdings<'_>) -> Option<Right> {
+    let named = pod["serviceAccountName"].as_str();
+    let name = named.unwrap_or(DEFAULT_ACCOUNT);
+    let grants = Vec::from_iter(holdings.grants.of(namespace, name));
+    let has_identity = |account: &Node| CLOUD_IDENTITIES.iter().any(|key| account["metadata"]["annotations"].has(key));
+    let account = holdings.side.objects.get(&Kind::ACCOUNT.id(namespace, name));
+    let from_outside = grants.iter().filter(|grant| grant.binding.namespace != namespace);
+    // A role that is made here has lines of its own, and the controller has one in each namespace.
+    let from_outside =
+        from_outside.filter(|grant| !holdings.side.objects.contains_key(&grant.role.id(&grant.binding.namespace)));
+    let holds = from_outside.map(|grant| match grant.binding.namespace.as_str() {
+        "" => format!("{} in every namespace", grant.role),
+        other => format!("{} in `{other}`", grant.role),
+    });
+    let has_rights = !grants.is_empty() || account.map_or(named.is_some(), has_identity);
+    has_rights.then(|| Right::Account { name: name.to_owned(), holds: holds.collect() })
 }

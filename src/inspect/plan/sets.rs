@@ -14,21 +14,27 @@ impl<'a> Owners<'a> {
     pub fn among(side: &'a Side) -> Self {
         Self(side.sets().map(|(id, set)| (ScaleSetIdentity::of(set), id)).collect())
     }
+
+    /// The one that has the scale set which `set` adopts.
+    pub fn of(&self, set: &Node) -> Option<&'a ObjectId> {
+        self.0.get(&ScaleSetIdentity::of(set)).copied()
+    }
 }
 
-/// `keeps_sets` says whether a set outlives a change of minor version.
+/// `owners` are of the old side, and `heirs` of the new. `keeps_sets` says whether a set outlives a change of minor version.
 pub(super) fn verdict(
     id: &ObjectId,
     before: Option<&Node>,
     after: Option<&Node>,
-    owners: &Owners<'_>,
+    [owners, heirs]: [&Owners<'_>; 2],
     keeps_sets: bool,
 ) -> Verdict {
     let Some(after) = after else {
-        return Some((
-            Action::Delete,
-            vec!["Running jobs finish, and its scale set is removed from GitHub.".to_owned()],
-        ));
+        let lost = before.filter(|before| heirs.of(before).is_none()).map(|before| {
+            format!("Jobs with `runs-on: {}` will stay queued, unless another runner has that name.", runs_on(before))
+        });
+        let removal = "Running jobs finish, and its scale set is removed from GitHub.".to_owned();
+        return Some((Action::Delete, [removal].into_iter().chain(lost).collect()));
     };
     let identity = ScaleSetIdentity::of(after);
     match (owners.0.get(&identity).filter(|owner| **owner != id), before) {
