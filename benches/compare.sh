@@ -41,6 +41,24 @@ teams() {
     echo "{apiVersion: runnerfleet.dev/v1alpha1, kind: RunnerTeam, metadata: {name: t$n}, spec: {repositories: {acme/r$n: {runners: {a: {}}}}}}" >"teams-$1/t$n.yaml"
   done
 }
+one_team() {
+  mkdir "team-$1"
+  { head_of_fleet; echo ' teams: {t: {repositories: ['; seq "$1" | sed 's|.*|  acme/r&,|'; echo ' ]}}'; } >"team-$1/fleet.yaml"
+  {
+    echo "{apiVersion: runnerfleet.dev/v1alpha1, kind: RunnerTeam, metadata: {name: t}, spec: {repositories: {"
+    seq "$1" | sed 's|.*|  acme/r&: {runners: {a: {}}},|'
+    echo "}}}"
+  } >"team-$1/t.yaml"
+}
+kustomizations() {
+  cp -r fleet-1 "kustomizations-$1"
+  rm "kustomizations-$1/kustomization.yaml"
+  for n in $(seq "$1"); do
+    mkdir "kustomizations-$1/"{prefix,component}"-$n"
+    echo "{namePrefix: a-, resources: [../base]}" >"kustomizations-$1/prefix-$n/kustomization.yaml"
+    echo "{components: [../part]}" >"kustomizations-$1/component-$n/kustomization.yaml"
+  done
+}
 environments() {
   head_of_fleet
   printf ' organizations: {acme: {runners: {a: {}}}}\n environments:\n'
@@ -56,6 +74,7 @@ resource_list() {
 for count in 1 100 1000 10000; do fleet $count; done
 for count in 10000 100000; do resource_list $count >"items-$count.yaml"; done
 for count in 200 2000; do teams $count && environments $count >"environments-$count.yaml"; done
+for count in 1000 10000; do one_team $count && kustomizations $((count / 10)); done
 values 1 >values.yaml
 mkdir -p umbrella/charts inflated/charts
 cp -r "$chart" umbrella/charts/gha-runner-scale-set
@@ -107,6 +126,8 @@ printf '\n| Ten times the work | Before | After | Ratio |\n|---|---|---|---|\n'
 row "Render 1,000 sets, then 10,000" 1000 "runner-fleet render fleet-1000/fleet.yaml" 10000 "runner-fleet render fleet-10000/fleet.yaml"
 row "Pass on 10,000 items, then 100,000" 1 "runner-fleet <items-10000.yaml" 1 "runner-fleet <items-100000.yaml"
 row "Render 200 teams, then 2,000" 200 "runner-fleet render teams-200" 2000 "runner-fleet render teams-2000"
+row "Render a team with 1,000 repositories, then 10,000" 1000 "runner-fleet render team-1000" 10000 "runner-fleet render team-10000"
+row "Check beside 200 kustomizations, then 2,000" 0 "runner-fleet check kustomizations-100" 0 "runner-fleet check kustomizations-1000"
 row "Check 200 environments, then 2,000" 0 "runner-fleet check environments-200.yaml" 0 "runner-fleet check environments-2000.yaml"
 
 kilobytes=$(/usr/bin/time -f %M runner-fleet render fleet-10000/fleet.yaml 2>&1 >/dev/null)

@@ -1,5 +1,7 @@
 //! What one team may write.
 
+use std::collections::HashMap;
+
 use glob::{MatchOptions, Pattern};
 
 use crate::diagnostic::{Diagnostic, Diagnostics, Origin, Path, kind, one_of};
@@ -11,19 +13,27 @@ use crate::yaml::Node;
 const ALWAYS_ALLOWED: [&str; 4] = ["enabled", "runsOn", "minRunners", "maxRunners"];
 /// In `allow.settings`: any path may be unset.
 const ANY_UNSET: &str = "unset";
+/// More than a server's name, an owner's and a repository's come to.
+const LONGEST_NAME: usize = 512;
+/// In a message.
+const MOST_LISTED: usize = 30;
 
 pub(super) struct Allowance<'a> {
     team: &'a str,
     terms: &'a Node,
-    repositories: Vec<Pattern>,
+    /// By the text before the first wildcard, so that a long list need not be tried for each repository.
+    repositories: HashMap<String, Vec<Pattern>>,
     settings: Vec<Path>,
 }
 
 impl<'a> Allowance<'a> {
     /// `terms` is the team's entry in the fleet.
     pub fn new(team: &'a str, terms: &'a Node, diagnostics: &mut Diagnostics) -> Self {
-        let repositories =
-            terms["repositories"].items().iter().filter_map(|glob| diagnostics.ok(pattern(glob))).collect();
+        let mut repositories: HashMap<_, Vec<_>> = HashMap::new();
+        for glob in terms["repositories"].items().iter().filter_map(|glob| diagnostics.ok(pattern(glob))) {
+            let start = glob.as_str().split(['*', '?', '[']).next().unwrap_or_default();
+            repositories.entry(start.to_owned()).or_default().push(glob);
+        }
         let listed = terms["allow"]["settings"].items().iter().filter(|path| path.text() != ANY_UNSET);
         let listed = listed.filter_map(|path| diagnostics.ok(unset_path(&Schema::get().settings, path)));
         let settings = ALWAYS_ALLOWED.map(|field| Path::of([field])).into_iter().chain(listed).collect();
@@ -33,7 +43,11 @@ impl<'a> Allowance<'a> {
     /// `scope` is what the team wrote under the repository `key`.
     pub fn check(&self, key: &str, scope: &Node, diagnostics: &mut Diagnostics) {
         let options = MatchOptions { require_literal_separator: true, ..MatchOptions::new() };
-        let matches = |name: String| self.repositories.iter().any(|glob| glob.matches_with(&name, options));
+        let matches = |name: String| {
+            let starts =
+                (0..=name.len().min(LONGEST_NAME)).filter_map(|length| self.repositories.get(name.get(..length)?));
+            starts.flatten().any(|glob| glob.matches_with(&name, options))
+        };
         // A key that is no repository gets its own error.
         if Scope::parse(key).is_some_and(|scope| !matches(scope.identity())) {
             let allowed = self.terms["repositories"].items().iter().map(|glob| glob.text().to_owned());
@@ -100,7 +114,7 @@ impl<'a> Allowance<'a> {
     }
 
     fn refusal(&self, origin: &Origin, deed: &str, field: &str, allowed: impl Iterator<Item = String>) -> Diagnostic {
-        let allowed = match one_of(Vec::from_iter(allowed).iter().map(String::as_str)) {
+        let allowed = match one_of(Vec::from_iter(allowed.take(MOST_LISTED)).iter().map(String::as_str)) {
             none if none.is_empty() => "it is allowed none".to_owned(),
             names => format!("it may use {names}"),
         };
