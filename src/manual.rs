@@ -131,7 +131,7 @@ fn presets_are_current() {
     let certificate = node!({"configMapKeyRef": {"name": "corp-ca", "key": "ca.crt"}});
     let others = [
         node!({"os": "windows", "containers": {"runner": {"image": "yours"}}}),
-        node!({"githubServerTLS": {"certificateFrom": certificate, "runnerMountPath": "/certs"}}),
+        node!({"githubServerTLS": {"certificateFrom": certificate, "runnerMountPath": "/usr/local/share/ca-certificates"}}),
         node!({"containerMode": "dind", "dind": {"sidecar": false, "mtu": 1400}}),
         node!({"containerMode": "kubernetes", "job": {"pod": {"securityContext": {"runAsUser": 1001}}}}),
     ];

@@ -26,7 +26,7 @@ fn a_guess_is_a_note_until_it_is_turned_on_or_off() {
 #[test]
 fn what_works_gets_no_finding() {
     for settings in [
-        "{containerMode: dind, dind: {groupID: 999}}",
+        "{containerMode: dind, dind: {groupID: 999}, pod: {securityContext: {supplementalGroups: [999]}}}",
         "{containerMode: dind, containers: {runner: {env: {DOCKER_HOST: 'unix:///run/docker.sock'}}}}",
         "{containerMode: dind, containers: {runner: {env: {DOCKER_HOST: 'tcp://docker.example.com:2375'}}}}",
         "{containerMode: dind-rootless}",

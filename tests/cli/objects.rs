@@ -181,8 +181,8 @@ fn a_job_template_keeps_what_the_hook_sets() {
 #[test]
 fn a_job_template_mounted_by_hand_is_left_alone() {
     let run = render(
-        "{labels: {a: b}, defaults: {containerMode: kubernetes, containers: \
-        {runner: {env: {ACTIONS_RUNNER_CONTAINER_HOOK_TEMPLATE: /mine}}}}}",
+        "{labels: {a: b}, defaults: {containerMode: kubernetes, volumes: {mine: {secret: {secretName: mine}}}, containers: \
+        {runner: {env: {ACTIONS_RUNNER_CONTAINER_HOOK_TEMPLATE: /mine/pod.yaml}, volumeMounts: {/mine: mine}}}}}",
     )
     .ok();
     assert!(!run.stdout.contains("job-template") && !run.stdout.contains("ConfigMap\n") && run.stderr.is_empty());
