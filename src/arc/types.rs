@@ -35,7 +35,8 @@ pub struct ProxyServer {
 pub struct ServerTls {
     /// Where the certificate is.
     pub certificate_from: CertificateSource,
-    /// A folder in which to mount the certificate in the runner, which then trusts it too.
+    /// A folder in which to mount the certificate in the runner. For GitHub's image to trust it, write
+    /// `/usr/local/share/ca-certificates` and a key that ends in `.crt`, and leave the runner its `sudo`.
     pub runner_mount_path: Option<String>,
 }
 
