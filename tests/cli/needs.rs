@@ -269,8 +269,8 @@ fn notes_are_in_every_format_and_fail_nothing() {
 #[test]
 fn no_rule_reads_a_key_that_the_schema_lacks() {
     let schema = run(&["schema"], "").ok().stdout;
-    // The keys of maps that are free in the schema.
-    let free = ["data-root", "hosts", "proxies", "storage", "work", "memory", "cpu"];
+    // The keys of maps that are free in the schema, and a value in a list of one.
+    let free = ["v1", "listener-config", "data-root", "hosts", "proxies", "storage", "work", "memory", "cpu"];
     for file in files(&root().join("src/rules")) {
         let source = read(&file).replace(".has(\"", "[\"").replace(".get(\"", "[\"");
         let code = source.lines().filter(|line| !line.trim_start().starts_with("//"));
