@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::chart::Set;
+use super::deployed::DeployedSet;
 use super::release::layered;
 use super::trial::{self, Trial};
 use super::{Options, fit, lift, short_form};
@@ -26,7 +26,7 @@ pub(super) fn write(
     options: &Options,
     version: Version,
     controller: Option<Node>,
-    sets: Vec<Set>,
+    sets: Vec<DeployedSet>,
     diagnostics: &mut Diagnostics,
 ) -> Result<String, Reported> {
     let controller = controller_for(controller, &sets, diagnostics);
@@ -80,7 +80,7 @@ pub(super) fn manifests(fleet: &str, environment: Option<&str>) -> Result<String
 }
 
 /// The controller's release if there is one, else where the sets say that it runs.
-fn controller_for(release: Option<Node>, sets: &[Set], diagnostics: &mut Diagnostics) -> Node {
+fn controller_for(release: Option<Node>, sets: &[DeployedSet], diagnostics: &mut Diagnostics) -> Node {
     let mut stated = sets.iter().map(|set| &set.controller_account).filter(|account| !account.is_empty());
     let controller = release.or_else(|| {
         let account = stated.next()?;
@@ -134,12 +134,12 @@ fn refuse_built_in_names(fleet: &str, declarations: &Node, diagnostics: &mut Dia
     }
 }
 
-fn entries(sets: &[Set], trial: &Trial, diagnostics: &mut Diagnostics) -> Result<Vec<Entry>, Reported> {
+fn entries(sets: &[DeployedSet], trial: &Trial, diagnostics: &mut Diagnostics) -> Result<Vec<Entry>, Reported> {
     let server = |scope: &Scope| scope.server.clone().unwrap_or_else(|| GITHUB.to_owned());
     let has_other_server = sets.iter().any(|set| server(&set.scope) != GITHUB);
     let has_other_namespace = sets.iter().any(|set| set.settings["namespace"].text() != DEFAULT_NAMESPACE);
     let mut taken = HashSet::new();
-    let entry = |set: &Set| {
+    let entry = |set: &DeployedSet| {
         let help = "check its pod template against Kubernetes' rules, or write this runner by hand";
         let settings = fit::settings(set, trial)
             .ok_or_else(|| kind::NOT_IMPORTED.at(&set.origin, "no fleet gives this release's pods", help));

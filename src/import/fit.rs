@@ -1,6 +1,7 @@
 //! Says a deployed pod as a mode and its differences, and proves that this gives the pod back.
 
-use super::chart::{Set, keyed};
+use super::chart::keyed;
+use super::deployed::DeployedSet;
 use super::trial::Trial;
 use super::{diff, short_form};
 use crate::api::ContainerMode;
@@ -11,14 +12,14 @@ use crate::schema::{self, Schema};
 use crate::yaml::{Node, node};
 
 /// The runner's layer, as `api::read` would give it; nothing if no mode reproduces the pods.
-pub(super) fn settings(set: &Set, trial: &Trial) -> Option<Node> {
+pub(super) fn settings(set: &DeployedSet, trial: &Trial) -> Option<Node> {
     let fits = modes(set).into_iter().filter_map(|mode| fit(set, mode, trial));
     // A pod that has to undo much of a mode is no copy of it, however short that comes out.
     fits.min_by_key(|settings| settings.weight() + settings["unset"].weight())
 }
 
 /// The modes that the pod may be a copy of, and that would give its account the same rights.
-fn modes(set: &Set) -> Vec<ContainerMode> {
+fn modes(set: &DeployedSet) -> Vec<ContainerMode> {
     if set.mode != ContainerMode::None {
         return vec![set.mode];
     }
@@ -30,7 +31,7 @@ fn modes(set: &Set) -> Vec<ContainerMode> {
     ContainerMode::ALL.into_iter().filter(is_possible).collect()
 }
 
-fn fit(set: &Set, mode: ContainerMode, trial: &Trial) -> Option<Node> {
+fn fit(set: &DeployedSet, mode: ContainerMode, trial: &Trial) -> Option<Node> {
     let shape = &Schema::get().settings;
     let mut target = set.pods.clone();
     let mut head = node!({"containerMode": ((mode != ContainerMode::None).then_some(mode.as_str()))});

@@ -4,10 +4,12 @@
 //! differences from a preset, `lift` moves what is common down, and `document` writes the fleet and checks it.
 
 mod chart;
+mod deployed;
 mod diff;
 mod document;
 mod environments;
 mod fit;
+mod intake;
 mod lift;
 mod next_steps;
 mod release;

@@ -1,7 +1,7 @@
 //! The chart `gha-runner-scale-set-controller`.
 
+use super::pod;
 use super::values::Values;
-use super::{credentials, pod};
 use crate::arc::flags::FLAGS;
 use crate::arc::{self, Feature, Version, key};
 use crate::diagnostic::Diagnostics;
@@ -44,7 +44,7 @@ pub fn controller(release: &Release, options: &Options, fleet_version: Version, 
         merge(&Schema::get().controller, &mut controller, &exact);
     }
     if !options.with_secrets {
-        controller = credentials::scrub(&mut values, "", &controller);
+        controller = values.intake().scrub("", &controller);
     }
     values.finish();
     controller

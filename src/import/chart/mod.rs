@@ -11,4 +11,4 @@ mod values;
 
 pub(super) use controller::controller;
 pub(super) use pod::keyed;
-pub(super) use set::{Set, set};
+pub(super) use set::set;

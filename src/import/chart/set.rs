@@ -4,36 +4,20 @@ use super::values::Values;
 use super::{account, added, credentials, plain, pod};
 use crate::api::{self, ContainerMode};
 use crate::arc::{Feature, Version};
-use crate::diagnostic::{Diagnostics, Origin, Reported};
+use crate::diagnostic::{Diagnostics, Reported};
 use crate::import::Options;
+use crate::import::deployed::DeployedSet;
 use crate::import::release::Release;
 use crate::resolve::{DEFAULT_NAMESPACE, Scope};
 use crate::schema::{self, Schema, Shape};
 use crate::yaml::{Node, node};
-
-/// What Helm deployed for one release.
-pub struct Set {
-    pub origin: Origin,
-    pub scope: Scope,
-    pub name: Node,
-    pub runs_on: String,
-    pub mode: ContainerMode,
-    pub has_own_account: bool,
-    /// The fields that are written as they are, whatever the mode.
-    pub settings: Node,
-    /// The whole runner pod and, under `listener`, the listener's, with nothing left to a preset.
-    pub pods: Node,
-    /// What it needs in `spec`: accounts, roles and secrets.
-    pub declarations: Node,
-    pub controller_account: Node,
-}
 
 pub fn set(
     release: &Release,
     options: &Options,
     fleet_version: Version,
     diagnostics: &mut Diagnostics,
-) -> Result<Set, Reported> {
+) -> Result<DeployedSet, Reported> {
     let mut values = Values::new(release, options, fleet_version, diagnostics);
     let runs_on = match values.take("runnerScaleSetName") {
         name if name.is_null() => Node::from(values.release_name()).at(&release.origin),
@@ -70,12 +54,12 @@ pub fn set(
         .overlaid(&node!({"namespace": namespace, "githubConfigSecret": secret_name, "serviceAccountName": account}));
     settings = values.read(&Schema::get().settings, &settings);
     if !options.with_secrets {
-        [settings, pods] = [settings, pods].map(|tree| credentials::scrub(&mut values, "", &tree));
-        let accounts = credentials::scrub(&mut values, "", &declarations["serviceAccounts"]);
+        [settings, pods] = [settings, pods].map(|tree| values.intake().scrub("", &tree));
+        let accounts = values.intake().scrub("", &declarations["serviceAccounts"]);
         declarations.set(&["serviceAccounts"], accounts);
     }
     values.finish();
-    Ok(Set {
+    Ok(DeployedSet {
         origin: release.origin.clone(),
         scope,
         name: Node::from(name).at(&runs_on.origin),

@@ -2,12 +2,12 @@
 
 use crate::api;
 use crate::arc::{Feature, Version, Versions};
-use crate::diagnostic::{Diagnostic, Diagnostics, Origin, Reported, kind, nearest};
+use crate::diagnostic::{Diagnostics, Origin, Reported, kind, nearest};
 use crate::import::Options;
+use crate::import::intake::Intake;
 use crate::import::release::{Chart, Release};
 use crate::kubernetes::Deployer;
-use crate::rules;
-use crate::schema::{self, Shape};
+use crate::schema::Shape;
 use crate::yaml::{Node, Value};
 
 pub(super) struct Values<'a> {
@@ -58,22 +58,7 @@ impl<'a> Values<'a> {
     /// Labels or annotations, less those that a fleet cannot set.
     pub fn take_metadata(&mut self, path: &str, is_pod: bool) -> Node {
         let metadata = self.take(path);
-        self.without_reserved(&metadata, path.to_lowercase().ends_with("labels"), is_pod)
-    }
-
-    fn without_reserved(&mut self, metadata: &Node, is_labels: bool, is_pod: bool) -> Node {
-        let mut kept = metadata.clone();
-        for (name, value) in metadata.entries() {
-            let reserved =
-                if is_labels { rules::reserved_label(name, is_pod) } else { rules::reserved_annotation(name, is_pod) };
-            if let Some(help) = reserved {
-                kept.remove(&[name]);
-                self.left_out(&value.origin, format!("`{name}` is reserved in a fleet, and is left out"), help);
-            } else if let Value::Float(number) = value.value {
-                kept.set(&[name], Node::from(number.to_string()).at(&value.origin));
-            }
-        }
-        kept.or_absent()
+        self.intake().without_reserved(&metadata, path.to_lowercase().ends_with("labels"), is_pod)
     }
 
     pub fn namespace(&mut self, default: &str) -> Node {
@@ -115,31 +100,20 @@ impl<'a> Values<'a> {
         ));
     }
 
+    pub fn intake(&mut self) -> Intake<'_> {
+        Intake { origin: &self.release.origin, diagnostics: self.diagnostics }
+    }
+
     pub fn left_out(&mut self, origin: &Origin, message: impl AsRef<str>, help: impl AsRef<str>) {
-        self.diagnostics.push(kind::VALUE_LEFT_OUT.at(origin.or(&self.release.origin), message, help));
+        self.intake().left_out(origin, message, help);
     }
 
     pub fn refuse(&mut self, origin: &Origin, message: impl AsRef<str>, help: impl AsRef<str>) -> Reported {
-        self.diagnostics.fail(kind::NOT_IMPORTED.at(origin.or(&self.release.origin), message, help))
+        self.intake().refuse(origin, message, help)
     }
 
-    /// `tree` as a fleet's layer holds it. The API server drops unknown fields, so here they are only left out.
     pub fn read(&mut self, shape: &Shape, tree: &Node) -> Node {
-        let mut found = Diagnostics::default();
-        let read = schema::read(shape, tree, &mut found).unwrap_or_default().without_nulls();
-        for finding in found {
-            let origin = finding.origin.or(&self.release.origin);
-            if finding.rule == kind::UNKNOWN_FIELD.name {
-                self.left_out(
-                    origin,
-                    format!("{}: Kubernetes drops it, and so does the fleet", finding.message),
-                    &finding.help,
-                );
-            } else {
-                self.diagnostics.push(Diagnostic { origin: origin.clone(), ..finding });
-            }
-        }
-        read
+        self.intake().read(shape, tree)
     }
 
     /// Reports what the chart never read.
