@@ -25,6 +25,29 @@ const HOMES: &[(&[&str], &[&str], &str)] = &[
     (&["Spec", "Settings"], &["runnerScaleSetName"], "write `runsOn`; `name` names the object"),
     (&["Spec", "Settings"], &["runnerScaleSetLabels"], "write `scaleSetLabels`"),
     (&["Spec", "Settings"], &["listenerTemplate"], "write `listener`, with `containers`, `volumes` and `pod`"),
+    (&["Settings"], &["replicas", "minReplicas", "maxReplicas"], "write `minRunners` and `maxRunners`"),
+    (&["Settings"], &["group"], "write `runnerGroup`"),
+    (&["Settings"], &["dockerEnabled", "dockerdWithinRunnerContainer"], "write `containerMode: dind`, or `none`"),
+    (&["Settings"], &["dockerMTU"], "write `dind.mtu`"),
+    (&["Settings"], &["dockerRegistryMirror"], "write `dind.daemon.registry-mirrors`"),
+    (
+        &["Settings"],
+        &["dockerEnv", "dockerVolumeMounts", "dockerdContainerResources"],
+        "write `env`, `volumeMounts` and `resources` in `containers.dind`",
+    ),
+    (&["Settings"], &["sidecarContainers"], "write them in `containers`, beside `runner`"),
+    (&["Settings"], &["githubAPICredentialsFrom"], "write the Secret's name as `githubConfigSecret`"),
+    (&["Settings"], &["workVolumeClaimTemplate"], MODE_CLAIM),
+    (
+        &["Settings"],
+        &["scheduledOverrides"],
+        "write `schedule`; `runner-fleet import` works it out from the autoscaler",
+    ),
+    (
+        &["Settings"],
+        &["repository", "organization", "enterprise"],
+        "put the runner under its scope: `repositories: {owner/repo: ...}`, `organizations` or `enterprises`",
+    ),
     (&["Spec", "Settings"], &["vaultConfig"], "write `keyVault`"),
     (&["Spec", "Settings"], &["kubernetesModeWorkVolumeClaim"], MODE_CLAIM),
     (
@@ -150,6 +173,9 @@ pub(super) fn for_shape(node: &Node) -> Option<&'static str> {
             "write a Secret's name here; inline credentials go in `spec.secrets.<name>.stringData`"
         }
         ("image", true) => "write `image: repository:tag`; the pull policy is the container's `imagePullPolicy`",
+        ("labels", false) if node.is_list() => {
+            "these are Kubernetes' labels, written `key: value`; those for `runs-on` are `runsOn` and `scaleSetLabels`"
+        }
         ("runners", false) => "key the runners by name: `runners: {small: {}, large: {}}`",
         _ => return None,
     })
