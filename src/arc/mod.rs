@@ -5,6 +5,7 @@ mod controller;
 pub mod crd;
 pub mod flags;
 pub mod key;
+pub mod legacy;
 pub mod metrics;
 pub mod rights;
 mod rolling;

@@ -4,6 +4,7 @@ use clap::Args;
 
 use super::connection::{Connection, Timeout};
 use super::{Output, console, load, target};
+use crate::cluster::deployed;
 use crate::cluster::doctor::{self, Repairs};
 use crate::diagnostic::{Diagnostics, Reported};
 
@@ -40,6 +41,11 @@ impl Doctor {
             (true, true) => Repairs::Forced,
         };
         let findings = self.connection.with(self.fix.then_some(&self.timeout), diagnostics, |cluster| {
+            if deployed::has_legacy(cluster)? {
+                console::say(
+                    "note: the cluster also has legacy ARC, whose runners are not examined; `runner-fleet import --live` makes a fleet of them"
+                );
+            }
             doctor::run(cluster, desired.as_ref(), repairs)
         })?;
         let text: String = findings.iter().map(|finding| format!("{finding}\n")).collect();

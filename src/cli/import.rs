@@ -8,7 +8,7 @@ use crate::diagnostic::{Diagnostics, Reported};
 use crate::import::{self, Imported, Options, Source};
 use crate::resolve::KubernetesVersion;
 
-/// Print one fleet that means the same as some Helm releases, manifests, or a cluster
+/// Print one fleet that means the same as some Helm releases, manifests, legacy ARC, or a cluster
 ///
 /// Reads plain values, an umbrella chart's, Flux HelmReleases, Argo CD Applications, kustomize helmCharts and rendered
 /// objects. What could change a release and cannot be followed is an error; what is left out is listed.
@@ -96,19 +96,27 @@ impl Import {
             arc_version: self.arc_version,
             kubernetes_version: self.kubernetes_version.clone(),
             with_secrets: self.with_secrets,
+            today: jiff::Timestamp::now().to_zoned(jiff::tz::TimeZone::UTC).date(),
         };
         let imported = self.import(&options, diagnostics)?;
-        console::say(&format!("imported {}\n{}", console::plural(imported.releases, "release"), imported.next_steps()));
+        let counts = [(imported.releases, "release"), (imported.legacy_runners, "legacy runner")].into_iter();
+        let counts =
+            Vec::from_iter(counts.filter(|(count, _)| *count > 0).map(|(count, what)| console::plural(count, what)));
+        console::say(&format!("imported {}\n{}", counts.join(" and "), imported.next_steps()));
         Ok(imported.text.into())
     }
 
     fn import(&self, options: &Options, diagnostics: &mut Diagnostics) -> Result<Imported, Reported> {
         #[cfg(feature = "cluster")]
         if self.live {
-            let objects = self.connection.with(None, diagnostics, |cluster| {
+            let deployed = self.connection.with(None, diagnostics, |cluster| {
                 crate::cluster::deployed::read(cluster, self.namespace.as_deref(), self.with_secrets)
             })?;
-            return import::import(Source::Objects(objects), options, diagnostics);
+            deployed
+                .unseen
+                .iter()
+                .for_each(|why| console::say(&format!("note: any legacy runners are left out: {why}")));
+            return import::import(Source::Objects(deployed.objects), options, diagnostics);
         }
         if self.environments.is_empty() {
             return import::import(Source::Paths(&self.paths), options, diagnostics);

@@ -14,8 +14,9 @@ pub struct DeployedSet {
     pub has_own_account: bool,
     /// The fields that are written as they are, whatever the mode.
     pub settings: Node,
-    /// The whole runner pod and, under `listener`, the listener's, with nothing left to a preset.
-    pub pods: Node,
+    /// The whole runner pod and, under `listener`, the listener's, with nothing left to a preset. Without them,
+    /// `settings` hold the mode and all that differs from it: a legacy pod cannot be kept as it is.
+    pub pods: Option<Node>,
     /// What it needs in `spec`: accounts, roles and secrets.
     pub declarations: Node,
     pub controller_account: Node,

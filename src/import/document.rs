@@ -41,13 +41,24 @@ pub(super) fn write(
         "controller": (short_form::shorten(&Schema::get().controller, &controller).or_absent()),
     });
     head = head.overlaid(&declarations);
+    if let Some(schedule) = sets.iter().find_map(|set| set.settings.get("schedule")) {
+        let image = concat!("registry.example.com/runner-fleet:", env!("CARGO_PKG_VERSION"));
+        head.set(&["agent", "image"], image);
+        let help =
+            format!("build runner-fleet's Containerfile, and write its name in `spec.agent.image` in place of {image}");
+        diagnostics.push(kind::IMPORT_NOTE.at(
+            &schedule.origin,
+            "a schedule takes the agent, whose image you have to give",
+            help,
+        ));
+    }
     let document = |head: &Node, layers: Node| {
         let annotations = node!({(key::LOCAL_CONFIG): "true", (key::FUNCTION): "exec:\n  path: runner-fleet\n"});
         trial::fleet(node!({"name": (&options.name), "annotations": annotations}), head.overlaid(&layers))
     };
 
     // Checked while each value still knows the file that it came from.
-    let plain = layers(entries.clone(), false);
+    let plain = layers(entries.clone(), Lifting::None);
     let mut found = Diagnostics::default();
     let _reported = pipeline::check(&[document(&head, plain.clone())], &Default::default(), &mut found);
     for finding in found {
@@ -60,14 +71,17 @@ pub(super) fn write(
         diagnostics.push(Diagnostic { severity, ..finding });
     }
     diagnostics.all_clear()?;
-    let [plain, lifted] =
-        [plain, layers(entries, true)].map(|layers| yaml::to_yaml(&document(&head, layers), Style::Compact));
+    let text = |layers| yaml::to_yaml(&document(&head, layers), Style::Compact);
+    let plain = text(plain);
     let expected = manifests(&plain, None).map_err(|(reported, found)| {
         diagnostics.extend(found);
         reported
     })?;
     // Lifting is only a matter of style, so it is not worth a failure.
-    Ok(if manifests(&lifted, None).is_ok_and(|manifests| manifests == expected) { lifted } else { plain })
+    let has_legacy = sets.iter().any(|set| set.pods.is_none());
+    let liftings = has_legacy.then_some(Lifting::Profiles).into_iter().chain([Lifting::Scopes]);
+    let mut lifted = liftings.map(|lifting| text(layers(entries.clone(), lifting)));
+    Ok(lifted.find(|lifted| manifests(lifted, None).is_ok_and(|manifests| manifests == expected)).unwrap_or(plain))
 }
 
 pub(super) fn manifests(fleet: &str, environment: Option<&str>) -> Result<String, (Reported, Diagnostics)> {
@@ -163,8 +177,18 @@ fn entries(sets: &[DeployedSet], trial: &Trial, diagnostics: &mut Diagnostics) -
     sets.iter().map(entry).collect::<Vec<_>>().into_iter().collect()
 }
 
-/// `defaults` and the scopes.
-fn layers(mut entries: Vec<Entry>, lifts: bool) -> Node {
+/// Where what runners share goes, beyond `defaults`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Lifting {
+    /// Not even there.
+    None,
+    Scopes,
+    /// One for the runners of each mode.
+    Profiles,
+}
+
+/// `defaults`, the profiles and the scopes.
+fn layers(mut entries: Vec<Entry>, lifting: Lifting) -> Node {
     let shape = &Schema::get().settings;
     let lift_from = |entries: &mut [Entry], kept: &[&str]| {
         let mut layers: Vec<_> = entries.iter().map(|entry| entry.settings.clone()).collect();
@@ -172,7 +196,7 @@ fn layers(mut entries: Vec<Entry>, lifts: bool) -> Node {
             .iter_mut()
             .map(|layer| Node::map(kept.iter().map(|field| ((*field).into(), layer.remove(&[field])))))
             .collect();
-        let common = if lifts { lift::lift(shape, &mut layers) } else { Node::default() };
+        let common = if lifting != Lifting::None { lift::lift(shape, &mut layers) } else { Node::default() };
         for ((entry, layer), kept) in entries.iter_mut().zip(layers).zip(kept) {
             entry.settings = layer.overlaid(&kept).at(&layer.origin);
         }
@@ -182,12 +206,32 @@ fn layers(mut entries: Vec<Entry>, lifts: bool) -> Node {
     let has_repository = entries.iter().any(|entry| entry.scope.0 == ScopeKind::Repository);
     let defaults = lift_from(&mut entries, if has_repository { &["runnerGroup"] } else { &[] });
     let mut spec = node!({"defaults": (short_form::shorten(shape, &defaults).or_absent())});
+    if lifting == Lifting::Profiles {
+        let mode = |entry: &Entry| {
+            entry.settings["containerMode"]
+                .as_str()
+                .or(defaults["containerMode"].as_str())
+                .unwrap_or("plain")
+                .to_owned()
+        };
+        entries.sort_by_key(mode);
+        let all = entries.len();
+        for group in entries.chunk_by_mut(|one, other| mode(one) == mode(other)).filter(|group| group.len() < all) {
+            let name = group.first().map(mode).unwrap_or_default();
+            let profile = lift_from(group, &["runnerGroup"]);
+            if !profile.is_empty() {
+                spec.set(&["profiles", &name], short_form::shorten(shape, &profile));
+                group.iter_mut().for_each(|entry| entry.settings.set(&["extends"], node!([(&name)])));
+            }
+        }
+    }
     let mut scopes: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for entry in entries {
         scopes.entry(entry.scope.clone()).or_default().push(entry);
     }
     for ((kind, key), mut entries) in scopes {
-        let mut scope = lift_from(&mut entries, &[]);
+        // A profile lies above its runner's scope, and would win over what moved there.
+        let mut scope = if spec.has("profiles") { Node::default() } else { lift_from(&mut entries, &[]) };
         entries.iter().for_each(|entry| scope.set(&["runners", &entry.key], &entry.settings));
         let origin = entries.first().map(|entry| entry.settings.origin.clone()).unwrap_or_default();
         spec.set(&[kind.field(), &key], short_form::shorten(shape, &scope).at(&origin));

@@ -13,27 +13,28 @@ use crate::yaml::{Node, node};
 
 /// The runner's layer, as `api::read` would give it; nothing if no mode reproduces the pods.
 pub(super) fn settings(set: &DeployedSet, trial: &Trial) -> Option<Node> {
-    let fits = modes(set).into_iter().filter_map(|mode| fit(set, mode, trial));
+    let Some(pods) = &set.pods else { return Some(set.settings.clone()) };
+    let fits = modes(set, pods).into_iter().filter_map(|mode| fit(set, pods, mode, trial));
     // A pod that has to undo much of a mode is no copy of it, however short that comes out.
     fits.min_by_key(|settings| settings.weight() + settings["unset"].weight())
 }
 
 /// The modes that the pod may be a copy of, and that would give its account the same rights.
-fn modes(set: &DeployedSet) -> Vec<ContainerMode> {
+fn modes(set: &DeployedSet, pods: &Node) -> Vec<ContainerMode> {
     if set.mode != ContainerMode::None {
         return vec![set.mode];
     }
-    let has_daemon = set.pods["containers"].has(DIND) || set.pods["initContainers"].has(DIND);
-    let has_hooks = set.has_own_account && set.pods["containers"][RUNNER]["env"].has("ACTIONS_RUNNER_CONTAINER_HOOKS");
+    let has_daemon = pods["containers"].has(DIND) || pods["initContainers"].has(DIND);
+    let has_hooks = set.has_own_account && pods["containers"][RUNNER]["env"].has("ACTIONS_RUNNER_CONTAINER_HOOKS");
     let is_possible = |mode: &ContainerMode| {
         *mode == ContainerMode::None || mode.is_dind() && has_daemon || mode.is_kubernetes() && has_hooks
     };
     ContainerMode::ALL.into_iter().filter(is_possible).collect()
 }
 
-fn fit(set: &DeployedSet, mode: ContainerMode, trial: &Trial) -> Option<Node> {
+fn fit(set: &DeployedSet, pods: &Node, mode: ContainerMode, trial: &Trial) -> Option<Node> {
     let shape = &Schema::get().settings;
-    let mut target = set.pods.clone();
+    let mut target = pods.clone();
     let mut head = node!({"containerMode": ((mode != ContainerMode::None).then_some(mode.as_str()))});
     if mode.is_dind() {
         head.set(&["dind"], daemon_settings(&mut target, &head, trial)?.or_absent());
@@ -67,7 +68,7 @@ fn fit(set: &DeployedSet, mode: ContainerMode, trial: &Trial) -> Option<Node> {
     }
     let (mut changes, unset) = diff::diff(shape, &base, &target);
     if mode.is_dind() {
-        keep_init_order(&mut changes, &set.pods["initContainers"]);
+        keep_init_order(&mut changes, &pods["initContainers"]);
     }
     head.set(&["unset"], unset.iter().map(ToString::to_string).collect::<Node>().or_absent());
     let settings = set.settings.overlaid(&head).overlaid(&changes);
@@ -75,7 +76,7 @@ fn fit(set: &DeployedSet, mode: ContainerMode, trial: &Trial) -> Option<Node> {
     let mut unlabelled = settings.clone();
     unlabelled.remove(&["labels"]);
     unlabelled.remove(&["annotations"]);
-    reproduces(&trial.runner(&short_form::shorten(shape, &unlabelled))?, &set.pods).then_some(settings)
+    reproduces(&trial.runner(&short_form::shorten(shape, &unlabelled))?, pods).then_some(settings)
 }
 
 /// `dind`, for the daemon in `target`, which is moved to where a layer has it.

@@ -17,6 +17,10 @@ impl Intake<'_> {
         self.diagnostics.push(kind::VALUE_LEFT_OUT.at(origin.or(self.origin), message, help));
     }
 
+    pub fn note(&mut self, origin: &Origin, message: impl AsRef<str>, help: impl AsRef<str>) {
+        self.diagnostics.push(kind::IMPORT_NOTE.at(origin.or(self.origin), message, help));
+    }
+
     pub fn refuse(&mut self, origin: &Origin, message: impl AsRef<str>, help: impl AsRef<str>) -> Reported {
         self.diagnostics.fail(kind::NOT_IMPORTED.at(origin.or(self.origin), message, help))
     }

@@ -1,6 +1,6 @@
-//! From Helm releases, or the objects that are deployed, to one fleet that means the same.
+//! From Helm releases, legacy ARC, or the objects that are deployed, to one fleet that means the same.
 //!
-//! `sources` finds the releases and their values. `chart` works out what Helm deployed for each. `fit` says that as
+//! `sources` reads the files. `chart` and `legacy` make a `DeployedSet` of each thing found. `fit` says that as
 //! differences from a preset, `lift` moves what is common down, and `document` writes the fleet and checks it.
 
 mod chart;
@@ -10,6 +10,7 @@ mod document;
 mod environments;
 mod fit;
 mod intake;
+mod legacy;
 mod lift;
 mod next_steps;
 mod release;
@@ -20,6 +21,7 @@ mod trial;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
+use deployed::DeployedSet;
 pub use release::Chart;
 use release::Release;
 pub use sources::Source;
@@ -29,6 +31,7 @@ use crate::arc::flags::{FLAGS, Flag};
 use crate::diagnostic::{Diagnostics, Origin, Reported, kind};
 use crate::kubernetes::Deployer;
 use crate::resolve::KubernetesVersion;
+use crate::yaml::node;
 
 /// What the files do not say.
 pub struct Options {
@@ -42,6 +45,8 @@ pub struct Options {
     pub arc_version: Option<Version>,
     pub kubernetes_version: Option<String>,
     pub with_secrets: bool,
+    /// A legacy schedule is kept from this day on.
+    pub today: jiff::civil::Date,
 }
 
 impl Options {
@@ -53,12 +58,15 @@ impl Options {
 pub struct Imported {
     pub text: String,
     pub releases: usize,
+    pub legacy_runners: usize,
+    /// The namespace and name of each Secret that the legacy runners' sets need.
+    legacy_secrets: BTreeSet<(String, String)>,
     tools: BTreeSet<Deployer>,
 }
 
 /// Fails unless every release could be imported: a fleet that lacks one would prune it.
 pub fn import(source: Source<'_>, options: &Options, diagnostics: &mut Diagnostics) -> Result<Imported, Reported> {
-    let mut releases = sources::releases(source, options, diagnostics);
+    let (mut releases, legacy) = sources::find(source, options, diagnostics);
     diagnostics.require(environments::several(&releases).map_or(Ok(()), Err))?;
     place_controller(&mut releases);
     let version = fleet_version(&releases, options, diagnostics);
@@ -69,10 +77,26 @@ pub fn import(source: Source<'_>, options: &Options, diagnostics: &mut Diagnosti
     }
     let controller = controllers.first().map(|release| chart::controller(release, options, version, diagnostics));
     let sets: Vec<_> = sets.iter().map(|release| chart::set(release, options, version, diagnostics)).collect();
+    let heirs = legacy::sets(&legacy, options, version, diagnostics);
     diagnostics.all_clear()?;
-    let sets = sets.into_iter().collect::<Result<_, _>>()?;
+    let secret = |set: &DeployedSet| {
+        ["namespace", "githubConfigSecret"].map(|field| set.settings[field].text().to_owned()).into()
+    };
+    let (legacy_runners, legacy_secrets) = (heirs.len(), heirs.iter().flatten().map(secret).collect());
+    let sets: Vec<_> = sets.into_iter().chain(heirs).collect::<Result<_, _>>()?;
+    if sets.is_empty() && controller.is_none() {
+        let help = "import the RunnerDeployment or RunnerSet too, or use `runner-fleet import --live`";
+        return Err(diagnostics.fail(kind::NOT_IMPORTED.at(
+            &Origin::BUILT_IN,
+            "there are only autoscalers here",
+            help,
+        )));
+    }
+    // The legacy controller does not serve sets, so with only that one the fleet brings its own.
+    let controller = controller.or(releases.is_empty().then(|| node!({"install": true})));
     let text = document::write(options, version, controller, sets, diagnostics)?;
-    Ok(Imported { text, releases: releases.len(), tools: releases.iter().map(|release| release.tool).collect() })
+    let tools = releases.iter().map(|release| release.tool).collect();
+    Ok(Imported { text, releases: releases.len(), legacy_runners, legacy_secrets, tools })
 }
 
 /// One fleet with an environment for each of `places`, which has its name and its paths.
@@ -87,6 +111,8 @@ pub fn import_environments(
     Ok(Imported {
         text: environments::combine(&fleets, diagnostics)?,
         releases: each.iter().map(|own| own.releases).sum(),
+        legacy_runners: each.iter().map(|own| own.legacy_runners).sum(),
+        legacy_secrets: each.iter().flat_map(|own| own.legacy_secrets.clone()).collect(),
         tools: each.into_iter().flat_map(|own| own.tools).collect(),
     })
 }

@@ -38,6 +38,26 @@ impl Imported {
   4. {FREE}"
             ),
         };
-        [ROLL.to_owned()].into_iter().chain(self.tools.iter().map(steps)).collect::<Vec<_>>().join("\n")
+        let takeover = (self.releases > 0).then(|| ROLL.to_owned()).into_iter().chain(self.tools.iter().map(steps));
+        Vec::from_iter(takeover.chain((self.legacy_runners > 0).then(|| self.beside_legacy()))).join("\n")
+    }
+
+    fn beside_legacy(&self) -> String {
+        let secrets = Vec::from_iter(self.legacy_secrets.iter().map(|(namespace, name)| format!("{namespace}/{name}")));
+        format!(
+            "From legacy ARC, side by side; nothing here changes or deletes a legacy object. With the fleet in fleet.yaml:
+  1. Each runner needs its Secret in its own namespace, with a token or an App's keys and not both: {}
+     If one of them has a `github_url` or `github_enterprise_url`, write that server as `githubServerUrl`.
+     A runner that named no account had the namespace's `default`, and now has one with no rights or pull secrets.
+  2. Check that each job keeps a runner: runner-fleet check fleet.yaml --workflows .github/workflows
+  3. Install it; unless the cluster has the controller for scale sets already, with that and its CRDs:
+       kubectl create namespace arc-systems
+       mkdir crds && runner-fleet crds fleet.yaml > crds/kustomization.yaml
+       kubectl kustomize crds | runner-fleet apply fleet.yaml --crds - --yes
+  4. Old and new runners now both take jobs. Watch the new ones: runner-fleet status fleet.yaml
+  5. Retire the old: delete each HorizontalRunnerAutoscaler, scale its runners to 0, and delete them once their jobs have ended.
+  6. Last, uninstall the legacy controller and its webhook server. Copy its Secret first, if the fleet uses that one.",
+            secrets.join(", ")
+        )
     }
 }

@@ -5,7 +5,7 @@ use crate::schema::{Keyed, Shape};
 use crate::yaml::{Node, Value, node};
 
 /// Other fields follow these, by name; `runners` comes last.
-const LEADING: &str = "install name runsOn namespace githubServerUrl githubConfigSecret runnerGroup minRunners \
+const LEADING: &str = "install extends name runsOn namespace githubServerUrl githubConfigSecret runnerGroup minRunners \
     maxRunners serviceAccountName containerMode dind unset image command args requests limits";
 
 pub(super) fn shorten(shape: &Shape, node: &Node) -> Node {

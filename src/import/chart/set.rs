@@ -67,7 +67,7 @@ pub fn set(
         mode,
         has_own_account: own_account.is_some(),
         settings,
-        pods,
+        pods: Some(pods),
         declarations,
         controller_account: controller_account.at(&release.origin),
     })

@@ -4,6 +4,7 @@ mod argo;
 mod flux;
 mod graph;
 mod kustomize;
+mod legacy;
 mod manifests;
 mod parameters;
 mod patch;
@@ -20,9 +21,11 @@ use std::path::PathBuf;
 use std::rc::Rc;
 
 use graph::Graph;
+pub(super) use manifests::without_tools_keys;
 use workspace::{File, Workspace};
 
 use super::Options;
+use super::legacy::Legacy;
 use super::release::{Chart, Release};
 use crate::arc::{Version, key};
 use crate::diagnostic::{Diagnostics, Origin, kind};
@@ -63,7 +66,7 @@ pub enum Source<'a> {
     Objects(Vec<Node>),
 }
 
-pub(super) fn releases(source: Source<'_>, options: &Options, diagnostics: &mut Diagnostics) -> Vec<Release> {
+pub(super) fn find(source: Source<'_>, options: &Options, diagnostics: &mut Diagnostics) -> (Vec<Release>, Legacy) {
     let (workspace, place) = match source {
         Source::Paths(paths) => {
             (Workspace::load(paths, &options.bases, diagnostics), paths.first().map(|path| files::name(path)))
@@ -78,6 +81,7 @@ pub(super) fn releases(source: Source<'_>, options: &Options, diagnostics: &mut 
     let graph = Graph::new(&workspace.files);
     // These go first: the files that they name are theirs, and no releases of their own.
     let mut releases = declared(&workspace, &graph, options, diagnostics);
+    let legacy = legacy::find(&workspace, &graph, diagnostics);
     releases.extend(values_files::releases(&workspace, options, diagnostics));
     releases.extend(rendered(&workspace, &graph, !releases.is_empty(), options, diagnostics));
     let mut named = HashSet::new();
@@ -90,22 +94,16 @@ pub(super) fn releases(source: Source<'_>, options: &Options, diagnostics: &mut 
     let named = Rc::new(named);
     releases.iter_mut().for_each(|release| release.named_accounts = named.clone());
 
-    diagnostics.extend(
-        workspace
-            .unread
-            .iter()
-            .cloned()
-            .chain(workspace.documents().find_map(|(_, document)| unread::legacy(document))),
-    );
-    if releases.is_empty() && !diagnostics.has_errors() {
+    diagnostics.extend(workspace.unread.iter().cloned());
+    if releases.is_empty() && legacy.objects.is_empty() && !diagnostics.has_errors() {
         let origin = Origin::named(place.unwrap_or_default());
         diagnostics.push(kind::NOT_IMPORTED.at(
             &origin,
-            "there is no release of ARC's charts here, and no set",
+            "there is no release of ARC's charts here, no set, and no legacy runner",
             "from a cluster, run `runner-fleet import --live`",
         ));
     }
-    releases
+    (releases, legacy)
 }
 
 fn is_charts_own(object: &Node) -> bool {

@@ -2,14 +2,13 @@
 
 use std::path::Path;
 
+use crate::arc::legacy;
 use crate::diagnostic::{Diagnostic, Origin, kind};
 use crate::input::files::{self, mentions};
-use crate::yaml::Node;
 
 pub(super) const LIVE: &str = "import what it deployed: `runner-fleet import --live`";
 pub(super) const HELMFILE_HELP: &str =
     "import what it renders: `helmfile template | runner-fleet import -`; or `runner-fleet import --live`";
-const LEGACY_GROUP: &str = "actions.summerwind.dev";
 
 /// By a file's extension.
 const TOOLS: [(&str, &[&str]); 8] = [
@@ -38,7 +37,7 @@ pub(super) fn tool_of(path: &Path) -> Option<&'static str> {
 pub(super) fn finding(tool: &str, path: &Path, bytes: &[u8]) -> Option<Diagnostic> {
     let may_be_harmless = tool == SCRIPT || tool.starts_with("Pulumi");
     let level = if may_be_harmless { kind::IMPORT_NOTE } else { kind::NOT_IMPORTED };
-    mentions(bytes, &["gha-runner-scale-set", "githubConfigUrl"]).then(|| {
+    mentions(bytes, &["gha-runner-scale-set", "githubConfigUrl", legacy::GROUP]).then(|| {
         level.at(
             &Origin::named(files::name(path)),
             format!("ARC is deployed here by {tool}, whose values cannot be read"),
@@ -66,14 +65,4 @@ pub(super) fn template(name: &str, bytes: &[u8]) -> Option<Diagnostic> {
         format!("this is a template, which only its own tool can fill in: {tool}"),
         help,
     ))
-}
-
-pub(super) fn legacy(document: &Node) -> Option<Diagnostic> {
-    let help =
-        "write its runners by hand: \"From legacy ARC\" in docs/migrating.md has a table of what each field becomes";
-    let message = format!("this is legacy ARC ({LEGACY_GROUP}), which has no scale sets");
-    document["apiVersion"]
-        .text()
-        .starts_with(LEGACY_GROUP)
-        .then(|| kind::IMPORT_NOTE.at(&document.origin, message, help))
 }

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Component, Path, PathBuf};
 
 use super::unread;
-use crate::arc::Version;
+use crate::arc::{Version, legacy};
 use crate::diagnostic::{Diagnostic, Diagnostics, Origin, Source, kind};
 use crate::import::release::{Chart, layered};
 use crate::input;
@@ -125,8 +125,13 @@ impl Workspace {
         file.identity.ancestors().skip(1).filter_map(|folder| self.kustomization_in(folder)).collect()
     }
 
-    pub fn values_file(&self, path: &Path, diagnostics: &mut Diagnostics) -> Option<Node> {
+    /// The file is then no release of its own.
+    pub fn claim(&self, path: &Path) {
         self.claimed.borrow_mut().insert(identity(path));
+    }
+
+    pub fn values_file(&self, path: &Path, diagnostics: &mut Diagnostics) -> Option<Node> {
+        self.claim(path);
         read(path, true, diagnostics).map(|documents| values_of(&documents))
     }
 
@@ -218,12 +223,21 @@ fn read(path: &Path, is_named: bool, diagnostics: &mut Diagnostics) -> Option<Ve
     // A chart's own templates matter only if they make releases or sets, which its values then do not show.
     let is_charts =
         path.ancestors().any(|folder| folder.ends_with("templates") && folder.with_file_name("Chart.yaml").is_file());
-    let makes_runners =
-        || files::mentions(&bytes, &["kind: AutoscalingRunnerSet", "kind: Application", "kind: HelmRelease"]);
+    let makes_runners = || {
+        files::mentions(
+            &bytes,
+            &[
+                "kind: AutoscalingRunnerSet",
+                "kind: Application",
+                "kind: HelmRelease",
+                "apiVersion: actions.summerwind.dev",
+            ],
+        )
+    };
     if is_charts && !is_named && !makes_runners() {
         return None;
     }
-    let is_relevant = is_named || files::mentions(&bytes, &["gha-runner-scale-set", "githubConfig"]);
+    let is_relevant = is_named || files::mentions(&bytes, &["gha-runner-scale-set", "githubConfig", legacy::GROUP]);
     let mut found = Diagnostics::default();
     let documents = yaml::parse_file(&name, &bytes, Dialect::Helm, &mut found);
     let documents = if found.has_errors() { None } else { documents };

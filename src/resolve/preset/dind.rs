@@ -34,6 +34,10 @@ impl Daemon {
         }
     }
 
+    pub fn rootful_arguments() -> Node {
+        node!(["dockerd", (format!("--host={}", socket("/var/run"))), "--group=$(DOCKER_GROUP_GID)"])
+    }
+
     /// The keys of daemon.json that `dind.mtu` stands for. `mtu` alone would miss the networks that jobs create.
     pub fn mtu_settings(mtu: u16) -> Node {
         node!({
@@ -98,7 +102,7 @@ fn common(inputs: &Inputs, socket_directory: &str) -> Node {
 fn rootful(daemon: &Daemon) -> Node {
     node!({"containers": {DIND: {
         "image": "docker:dind",
-        "args": ["dockerd", (format!("--host={}", socket("/var/run"))), "--group=$(DOCKER_GROUP_GID)"],
+        "args": (Daemon::rootful_arguments()),
         "env": {"DOCKER_GROUP_GID": (daemon.group)},
     }}})
 }

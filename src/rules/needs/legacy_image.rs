@@ -1,4 +1,4 @@
-use crate::kubernetes::Image;
+use crate::arc::legacy;
 use crate::resolve::{Fleet, Runner};
 use crate::rules::{Report, rule};
 
@@ -11,13 +11,9 @@ rule! {
     "legacy-image", Warn, Runner
 }
 
-const OWNERS: [&str; 2] = ["summerwind", "actions-runner-controller"];
-
 fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
     let Some(container) = runner.container() else { return };
-    let mut path = Image::new(container.fields().image().text()).name.rsplit('/');
-    let is_legacy = path.next().is_some_and(|name| name.starts_with("actions-runner"))
-        && path.next().is_some_and(|owner| OWNERS.contains(&owner));
+    let is_legacy = legacy::is_runner_image(container.fields().image().text());
     // Another command may know where the runner is.
     if is_legacy && container.start_script().is_some_and(|script| script.starts_with("/home/runner/")) {
         let help = "remove it, or build your image from `ghcr.io/actions/actions-runner`";

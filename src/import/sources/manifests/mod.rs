@@ -39,7 +39,7 @@ pub(super) fn chart_of(manifest: &Node) -> Option<Chart> {
     }
 }
 
-fn without_tools_keys(map: &Node) -> Node {
+pub fn without_tools_keys(map: &Node) -> Node {
     let own = map.entries().filter(|(name, _)| !TOOLS_KEYS.iter().any(|start| name.starts_with(start)));
     Node::map(own.map(|(name, value)| (name.clone(), value.clone()))).or_absent()
 }
@@ -50,7 +50,7 @@ fn own_metadata(object: &Node) -> Node {
 }
 
 /// Without the fields whose value is the one that the API server fills in.
-fn without_defaults(node: &Node) -> Node {
+pub(super) fn without_defaults(node: &Node) -> Node {
     let is_default = |key: &str, value: &Node| match key {
         "protocol" => value.text() == "TCP",
         "defaultMode" => value.as_int() == Some(0o644),

@@ -1,0 +1,29 @@
+//! How many runners a legacy object had, by itself or through its autoscaler.
+
+use jiff::civil::Date;
+
+use super::fields::Fields;
+use super::schedule;
+use crate::import::intake::Intake;
+use crate::yaml::{Node, node};
+
+/// `minRunners`, `maxRunners` and `schedule`. `spec` is the object's own.
+pub(super) fn settings(spec: &mut Fields, autoscaler: Option<&Node>, today: Date, intake: &mut Intake<'_>) -> Node {
+    let or_one = |count: Node| if count.is_null() { 1_u32.into() } else { count };
+    let Some(autoscaler) = autoscaler else {
+        let replicas = or_one(spec.take("replicas"));
+        return node!({"minRunners": (&replicas), "maxRunners": replicas});
+    };
+    let mut own = Fields::new(&autoscaler["spec"]);
+    own.take("scaleTargetRef");
+    let minimum = or_one(own.take("minReplicas"));
+    let base = minimum.as_int().and_then(|count| u32::try_from(count).ok()).unwrap_or(0);
+    if base > 0 && !own.peek("metrics").is_empty() {
+        let message = "this was a floor on all runners, and now counts the idle ones beside the busy";
+        intake.note(&minimum.origin, message, "under load that costs more; lower `minRunners` if you like");
+    }
+    let schedule = schedule::of(&own.take("scheduledOverrides"), base, today, intake);
+    let settings = node!({"minRunners": minimum, "maxRunners": (own.take("maxReplicas")), "schedule": schedule});
+    own.report(intake);
+    settings
+}
