@@ -45,7 +45,8 @@ pub fn sounds_secret(name: &str) -> bool {
     // A `key` by itself is a toleration's, or a selector's.
     let has_secret = name != "key" && words.iter().any(|word| SECRET_WORDS.contains(word))
         || SECRET_PARTS.iter().any(|part| name.contains(part));
-    has_secret && !words.last().is_some_and(|word| POINTERS.contains(word))
+    // In sudoers, `NOPASSWD:ALL`.
+    has_secret && name != "nopasswd" && !words.last().is_some_and(|word| POINTERS.contains(word))
 }
 
 /// `text` with tokens, private keys, the user part of URLs and the value in `PASSWORD=value` masked.

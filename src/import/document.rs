@@ -96,6 +96,7 @@ pub(super) fn manifests(fleet: &str, environment: Option<&str>) -> Result<String
 /// The controller's release if there is one, else where the sets say that it runs.
 fn controller_for(release: Option<Node>, sets: &[DeployedSet], diagnostics: &mut Diagnostics) -> Node {
     let mut stated = sets.iter().map(|set| &set.controller_account).filter(|account| !account.is_empty());
+    let is_imported = release.is_some();
     let controller = release.or_else(|| {
         let account = stated.next()?;
         let unless = |field: &str, default| account.get(field).filter(|value| value.text() != default);
@@ -119,10 +120,15 @@ fn controller_for(release: Option<Node>, sets: &[DeployedSet], diagnostics: &mut
         .unwrap_or(Controller::DEFAULT_NAME);
     let namespace = controller["namespace"].as_str().unwrap_or(Controller::DEFAULT_NAMESPACE);
     for account in stated {
-        let differs = [("name", name), ("namespace", namespace)]
+        let differs = [("namespace", namespace), ("name", name)]
             .iter()
             .find_map(|(field, own)| account.get(field).filter(|stated| stated.text() != *own));
-        if let Some(stated) = differs {
+        let is_in_its_namespace = account["namespace"].as_str().is_none_or(|stated| stated == namespace);
+        if let Some(stated) = differs.filter(|_| is_imported && is_in_its_namespace) {
+            let message = format!("the chart bound `{}`, and the controller there runs as `{name}`", stated.text());
+            let help = "the fleet binds the right account, so a binding that made up for this can go afterwards";
+            diagnostics.push(kind::IMPORT_NOTE.at(&stated.origin, message, help));
+        } else if let Some(stated) = differs {
             let message =
                 format!("this release is for another controller than {namespace}/{name}, and a fleet has one");
             diagnostics.push(kind::NOT_IMPORTED.at(

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::document::manifests;
 use super::release::{Chart, Release};
 use crate::diagnostic::{Diagnostic, Diagnostics, Origin, Reported, kind};
-use crate::input;
+use crate::input::{self, files::shell_word};
 use crate::resolve::ScopeKind;
 use crate::schema::{Policy, Schema, Shape};
 use crate::yaml::{self, Node, Style, node};
@@ -88,6 +88,12 @@ pub(super) fn several(releases: &[Release]) -> Option<Diagnostic> {
     let twins =
         places.into_values().max_by_key(|twins| (twins.len(), std::cmp::Reverse(twins[0].origin.to_string())))?;
     let files: Vec<&Path> = twins.iter().filter_map(|twin| Some(Path::new(&twin.origin.source()?.name))).collect();
+    let message = format!("`{}` is deployed in {} places, which look like environments", twins[0].name, twins.len());
+    Some(kind::NOT_IMPORTED.at(&twins.get(1)?.origin, message, advice(&files)?))
+}
+
+/// The command that imports each of `files` as an environment, named by where their paths part; nothing for one place.
+pub(super) fn advice(files: &[&Path]) -> Option<String> {
     let shared =
         files.iter().map(|file| file.iter().zip(files[0]).take_while(|(one, other)| one == other).count()).min()?;
     let place = |file: &&Path| {
@@ -95,10 +101,6 @@ pub(super) fn several(releases: &[Release]) -> Option<Diagnostic> {
         Some((path.file_stem()?.to_str()?.trim_start_matches("values").trim_matches(['-', '.', '_']).to_owned(), path))
     };
     let places: BTreeMap<_, _> = files.iter().filter_map(place).collect();
-    let flags: String = places.iter().map(|(name, path)| format!(" --env {name}={}", path.display())).collect();
-    (places.len() > 1).then(|| {
-        let message =
-            format!("`{}` is deployed in {} places, which look like environments", twins[0].name, places.len());
-        kind::NOT_IMPORTED.at(&twins[1].origin, message, format!("import them as such: `runner-fleet import{flags}`"))
-    })
+    let flags: String = places.iter().map(|(name, path)| format!(" --env {name}={}", shell_word(path))).collect();
+    (places.len() > 1).then(|| format!("import them as such: `runner-fleet import{flags}`"))
 }

@@ -20,7 +20,7 @@ pub(super) fn install(
     let spec = &release["spec"];
     // What is wrong with another chart's values is none of our business.
     let mut found = Diagnostics::default();
-    let (values, has_unread_credentials) = values(workspace, file, spec, &mut found);
+    let (values, has_unread_credentials) = values(workspace, file, release, &mut found);
     let (chart, version) = chart(workspace, file, release, &values);
     if chart.is_none() && !mentions_arc(&values) && !umbrella::is_umbrella(&values, Node::ABSENT) {
         return None;
@@ -51,10 +51,7 @@ pub(super) fn install(
 
 fn chart(workspace: &Workspace, file: &File, release: &Node, values: &Node) -> (Option<Chart>, Node) {
     let reference = &release["spec"]["chartRef"];
-    let (name, version) = match workspace
-        .object(reference["kind"].text(), reference["name"].text(), file)
-        .map(|source| &source["spec"])
-    {
+    let (name, version) = match workspace.object(reference, release, file).map(|source| &source["spec"]) {
         _ if reference.is_null() => {
             (&release["spec"]["chart"]["spec"]["chart"], &release["spec"]["chart"]["spec"]["version"])
         }
@@ -70,7 +67,8 @@ fn chart(workspace: &Workspace, file: &File, release: &Node, values: &Node) -> (
 }
 
 /// Lowest first: `valuesFrom`, `values`, and then what has a `targetPath`.
-fn values(workspace: &Workspace, file: &File, spec: &Node, diagnostics: &mut Diagnostics) -> (Node, bool) {
+fn values(workspace: &Workspace, file: &File, release: &Node, diagnostics: &mut Diagnostics) -> (Node, bool) {
+    let spec = &release["spec"];
     let (mut layers, mut targeted, mut has_unread_credentials) = (Vec::new(), Vec::new(), false);
     for reference in spec["valuesFrom"].items() {
         let key = reference["valuesKey"].as_str().unwrap_or("values.yaml");
@@ -79,7 +77,7 @@ fn values(workspace: &Workspace, file: &File, spec: &Node, diagnostics: &mut Dia
             "Secret" => values.moved_to(Origin::root(&Source::secret(values.origin.to_string()), None)),
             _ => values,
         };
-        match stored(workspace, file, reference, key).map(marked) {
+        match stored(workspace, file, release, reference, key).map(marked) {
             Some(text) if target.is_null() => layers.push(workspace::embedded(&text, diagnostics)),
             Some(text) => targeted.push((target, text)),
             None => match generated(workspace, file, reference, key, diagnostics) {
@@ -119,10 +117,8 @@ fn values(workspace: &Workspace, file: &File, spec: &Node, diagnostics: &mut Dia
 }
 
 /// The text under `key` in a ConfigMap or Secret among the files.
-fn stored(workspace: &Workspace, file: &File, reference: &Node, key: &str) -> Option<Node> {
-    let object = workspace
-        .object(reference["kind"].text(), reference["name"].text(), file)
-        .filter(|object| !object.has("sops"))?;
+fn stored(workspace: &Workspace, file: &File, release: &Node, reference: &Node, key: &str) -> Option<Node> {
+    let object = workspace.object(reference, release, file).filter(|object| !object.has("sops"))?;
     let data = &object["data"][key];
     match object["stringData"].get(key) {
         Some(text) => Some(text.clone()),

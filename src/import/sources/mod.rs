@@ -28,7 +28,7 @@ use super::Options;
 use super::legacy::Legacy;
 use super::release::{Chart, Release};
 use crate::arc::{Version, key};
-use crate::diagnostic::{Diagnostics, Origin, kind};
+use crate::diagnostic::{Diagnostic, Diagnostics, Origin, kind};
 use crate::input::files;
 use crate::kubernetes::{Deployer, ObjectId};
 use crate::yaml::Node;
@@ -84,6 +84,7 @@ pub(super) fn find(source: Source<'_>, options: &Options, diagnostics: &mut Diag
     let legacy = legacy::find(&workspace, &graph, diagnostics);
     releases.extend(values_files::releases(&workspace, options, diagnostics));
     releases.extend(rendered(&workspace, &graph, !releases.is_empty(), options, diagnostics));
+    diagnostics.extend(named_by_generator(&workspace, &releases));
     let mut named = HashSet::new();
     let others = workspace
         .documents()
@@ -104,6 +105,18 @@ pub(super) fn find(source: Source<'_>, options: &Options, diagnostics: &mut Diag
         ));
     }
     (releases, legacy)
+}
+
+/// An error if a release's name or namespace is unknown beside an ApplicationSet, which may be what gives them.
+fn named_by_generator(workspace: &Workspace, releases: &[Release]) -> Option<Diagnostic> {
+    let release = releases.iter().find(|release| release.is_name_guessed || release.namespace.is_none())?;
+    let (_, generator) = workspace.documents().find(|(_, document)| document["kind"].text() == "ApplicationSet")?;
+    let message = format!(
+        "this ApplicationSet may give {} its name and namespace, and only Argo CD can expand it",
+        release.origin
+    );
+    let help = format!("{}; or import one folder at a time, with `--release` and `--namespace`", unread::LIVE);
+    Some(kind::NOT_IMPORTED.at(&generator.origin, message, help))
 }
 
 fn is_charts_own(object: &Node) -> bool {

@@ -4,6 +4,7 @@ use super::graph::{Graph, User};
 use super::workspace::{File, Workspace};
 use super::{substitution, transformers};
 use crate::diagnostic::{Diagnostics, kind};
+use crate::import::environments;
 use crate::input::files;
 use crate::yaml::Node;
 
@@ -21,13 +22,20 @@ pub(super) fn followed(
         if let Some(applier) = route.last().filter(|user| !user.is_kustomization()) {
             transformers::check_applier(applier, &graph.routes(applier.file).concat(), diagnostics);
         }
-        (route.last(), at_end_of(workspace, document, route))
+        at_end_of(workspace, document, route)
     });
-    let (first_user, first) = forms.next().unwrap_or((None, document.clone()));
-    let others: Vec<_> = forms.filter(|(_, form)| *form != first).filter_map(|(user, _)| user).collect();
-    if !others.is_empty() {
-        let users = first_user.into_iter().chain(others).map(|user| files::name(&user.file.path));
-        let help = format!("import one at a time, from what its tool builds: {}", Vec::from_iter(users).join(", "));
+    let first = forms.next().unwrap_or_else(|| document.clone());
+    if forms.filter(|form| *form != first).count() > 0 {
+        let users = Vec::from_iter(routes.iter().filter_map(|route| route.last()));
+        let places =
+            Vec::from_iter(users.iter().map(|user| user.file.path.strip_prefix(".").unwrap_or(&user.file.path)));
+        // Only a Flux Kustomization's path is followed out of the folder that is given.
+        let are_fluxs =
+            users.iter().all(|user| !user.is_kustomization() && user.document["kind"].text() == "Kustomization");
+        let help = environments::advice(&places).filter(|_| are_fluxs).unwrap_or_else(|| {
+            let names = Vec::from_iter(places.iter().map(|place| files::name(place)));
+            format!("import one at a time, from what its tool builds: {}", names.join(", "))
+        });
         diagnostics.push(kind::NOT_IMPORTED.at(
             &document.origin,
             "this is deployed several times, and differently",

@@ -16,7 +16,7 @@ pub(super) fn applied(workspace: &Workspace, user: &User<'_>, document: &Node) -
         return document.clone();
     }
     let stored = post_build["substituteFrom"].items().iter().map(|source| match source["kind"].text() {
-        "ConfigMap" => workspace.object("ConfigMap", source["name"].text(), user.file).map(|stored| &stored["data"]),
+        "ConfigMap" => workspace.object(source, user.document, user.file).map(|stored| &stored["data"]),
         _ => None,
     });
     let stored: Vec<_> = stored.collect();
@@ -54,7 +54,10 @@ impl Substitution<'_> {
     fn value_of<'a>(&'a self, expression: &'a str) -> Option<&'a str> {
         let value = |name| self.variables.get(name).map(String::as_str);
         match expression.split_once(":=").or(expression.split_once(":-")) {
-            Some((name, default)) => value(name).or(self.is_complete.then_some(default)),
+            Some((name, default)) => match value(name) {
+                Some("") => Some(default),
+                known => known.or(self.is_complete.then_some(default)),
+            },
             None => value(expression),
         }
     }

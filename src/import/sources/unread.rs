@@ -37,13 +37,27 @@ pub(super) fn tool_of(path: &Path) -> Option<&'static str> {
 pub(super) fn finding(tool: &str, path: &Path, bytes: &[u8]) -> Option<Diagnostic> {
     let may_be_harmless = tool == SCRIPT || tool.starts_with("Pulumi");
     let level = if may_be_harmless { kind::IMPORT_NOTE } else { kind::NOT_IMPORTED };
-    mentions(bytes, &["gha-runner-scale-set", "githubConfigUrl", legacy::GROUP]).then(|| {
-        level.at(
-            &Origin::named(files::name(path)),
-            format!("ARC is deployed here by {tool}, whose values cannot be read"),
-            LIVE,
-        )
-    })
+    mentions(without_comments(bytes).as_bytes(), &["gha-runner-scale-set", "githubConfigUrl", legacy::GROUP]).then(
+        || {
+            level.at(
+                &Origin::named(files::name(path)),
+                format!("ARC is deployed here by {tool}, whose values cannot be read"),
+                LIVE,
+            )
+        },
+    )
+}
+
+/// Only what starts a line counts as a comment: elsewhere these marks may be part of a URL or a pattern.
+fn without_comments(bytes: &[u8]) -> String {
+    let (text, mut is_in_block) = (encoding_rs::UTF_8.decode(bytes).0, false);
+    let code = |line: &&str| {
+        let line = line.trim_start();
+        let is_comment = is_in_block || ["#", "//", "/*"].iter().any(|start| line.starts_with(start));
+        is_in_block = (is_in_block || line.starts_with("/*")) && !line.contains("*/");
+        !is_comment
+    };
+    Vec::from_iter(text.lines().filter(code)).join("\n")
 }
 
 pub(super) fn template(name: &str, bytes: &[u8]) -> Option<Diagnostic> {

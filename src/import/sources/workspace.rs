@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Component, Path, PathBuf};
 
 use super::unread;
+use crate::api::has_placeholder;
 use crate::arc::{Version, legacy};
 use crate::diagnostic::{Diagnostic, Diagnostics, Origin, Source, kind};
 use crate::import::release::{Chart, layered};
@@ -62,25 +63,61 @@ pub(super) fn embedded(text: &Node, diagnostics: &mut Diagnostics) -> Node {
 impl Workspace {
     pub fn load(paths: &[PathBuf], bases: &[PathBuf], diagnostics: &mut Diagnostics) -> Self {
         let mut workspace = Self::default();
-        let (folders, named): (Vec<_>, Vec<_>) = paths.iter().partition(|path| path.is_dir());
-        let extensions: Vec<_> = files::YAML.iter().copied().chain(TEMPLATES).chain(unread::extensions()).collect();
-        let found =
-            folders.iter().flat_map(|folder| files::files_in(folder, &extensions, Links::PassOver, diagnostics));
-        let found = found.filter(|path| !is_in_download(path));
-        let all: Vec<_> =
-            named.into_iter().map(|path| (path.clone(), true)).chain(found.map(|path| (path, false))).collect();
+        let (folders, named): (Vec<_>, Vec<_>) = paths.iter().cloned().partition(|path| path.is_dir());
         let mut seen = HashSet::new();
-        for (path, is_named) in all.into_iter().filter(|(path, _)| seen.insert(identity(path))) {
-            if let Some(tool) = unread::tool_of(&path) {
-                let bytes = diagnostics.ok(files::read(&path)).unwrap_or_default();
-                workspace.unread.extend(unread::finding(tool, &path, &bytes));
-            } else if let Some(documents) = read(&path, is_named, diagnostics) {
-                workspace.add(path, documents, is_named);
-            }
-        }
+        named.into_iter().for_each(|path| workspace.load_file(path, true, &mut seen, diagnostics));
+        folders.iter().for_each(|folder| workspace.load_folder(folder, &mut seen, diagnostics));
+        workspace.follow_flux(&mut seen, diagnostics);
         workspace.base =
             layered(&Vec::from_iter(bases.iter().filter_map(|base| workspace.values_file(base, diagnostics))));
         workspace
+    }
+
+    fn load_folder(&mut self, folder: &Path, seen: &mut HashSet<PathBuf>, diagnostics: &mut Diagnostics) {
+        if seen.insert(identity(folder)) {
+            let extensions: Vec<_> = files::YAML.iter().copied().chain(TEMPLATES).chain(unread::extensions()).collect();
+            let found = files::files_in(folder, &extensions, Links::PassOver, diagnostics);
+            found
+                .into_iter()
+                .filter(|path| !is_in_download(path))
+                .for_each(|path| self.load_file(path, false, seen, diagnostics));
+        }
+    }
+
+    fn load_file(&mut self, path: PathBuf, is_named: bool, seen: &mut HashSet<PathBuf>, diagnostics: &mut Diagnostics) {
+        if !seen.insert(identity(&path)) {
+            return;
+        }
+        if let Some(tool) = unread::tool_of(&path) {
+            let bytes = diagnostics.ok(files::read(&path)).unwrap_or_default();
+            self.unread.extend(unread::finding(tool, &path, &bytes));
+        } else if let Some(documents) = read(&path, is_named, diagnostics) {
+            self.add(path, documents, is_named);
+        }
+    }
+
+    /// Adds what Flux Kustomizations build from elsewhere in the repository, and what that builds on in turn.
+    fn follow_flux(&mut self, seen: &mut HashSet<PathBuf>, diagnostics: &mut Diagnostics) {
+        let (given, mut next) = (self.files.len(), 0);
+        while let Some(file) = self.files.get(next) {
+            let is_fluxs = |document: &&Node| document["apiVersion"].text().starts_with("kustomize.toolkit.fluxcd.io/");
+            let built = file
+                .documents
+                .iter()
+                .filter(is_fluxs)
+                .filter_map(|own| in_repository(own["spec"]["path"].as_str()?, file));
+            let lists = file.documents.iter().filter(|_| next >= given && files::is_kustomization(&file.path));
+            let listed =
+                lists.flat_map(|own| ["resources", "bases", "components"].map(|field| own[field].items())).flatten();
+            for path in Vec::from_iter(built.chain(listed.map(|path| file.directory().join(path.text())))) {
+                if path.is_dir() && !identity(&path).ancestors().any(|folder| seen.contains(folder)) {
+                    self.load_folder(&path, seen, diagnostics);
+                } else if path.is_file() {
+                    self.load_file(path, false, seen, diagnostics);
+                }
+            }
+            next += 1;
+        }
     }
 
     pub fn add(&mut self, path: PathBuf, documents: Vec<Node>, is_named: bool) {
@@ -108,11 +145,29 @@ impl Workspace {
         self.files.iter().filter(|file| !self.claimed.borrow().contains(&file.identity)).collect()
     }
 
-    /// A Kubernetes object among the files, the one nearest to `from` if there are several.
-    pub fn object(&self, kind: &str, name: &str, from: &File) -> Option<&Node> {
-        let places = self.objects.get(&(kind.to_owned(), name.to_owned()))?;
-        let (file, place) = places.iter().max_by_key(|(file, _)| shared_prefix(&self.files[*file].path, &from.path))?;
-        self.files[*file].documents.get(*place)
+    /// The object that `holder`, which stands in `from`, means by `reference`.
+    ///
+    /// It is the nearest of those that can end up in the right namespace. Of two that are as near and differ, it is neither.
+    pub fn object(&self, reference: &Node, holder: &Node, from: &File) -> Option<&Node> {
+        let places = self.objects.get(&(reference["kind"].text().to_owned(), reference["name"].text().to_owned()))?;
+        let wanted = reference["namespace"].as_str().unwrap_or(holder["metadata"]["namespace"].text());
+        let ranked = places.iter().filter_map(|(file, place)| {
+            let (file, object) = (&self.files[*file], self.files[*file].documents.get(*place)?);
+            let stated = object["metadata"]["namespace"].text();
+            let is_placed = self.kustomizations_over(file).iter().any(|(_, own)| own["namespace"].text() == wanted);
+            // Whatever moves the holder to another namespace moves its neighbours too.
+            let has_moved = from
+                .documents
+                .iter()
+                .any(|own| own.origin.is(&holder.origin) && own["metadata"]["namespace"].text() == stated);
+            let is_certain = stated == wanted || is_placed || has_moved;
+            let may_be = is_certain || wanted.is_empty() || stated.is_empty() || has_placeholder(stated);
+            may_be.then(|| ((is_certain, shared_prefix(&file.path, &from.path)), object))
+        });
+        let ranked = Vec::from_iter(ranked);
+        let (best, object) = ranked.iter().max_by_key(|(rank, _)| *rank)?;
+        let is_alike = |other: &Node| ["data", "stringData", "spec"].iter().all(|field| other[field] == object[field]);
+        ranked.iter().all(|(rank, other)| rank != best || is_alike(other)).then_some(*object)
     }
 
     pub fn kustomization_in(&self, folder: &Path) -> Option<(&File, &Node)> {
@@ -202,6 +257,20 @@ pub(super) fn locate(path: &Path, from: &File) -> Option<PathBuf> {
     beside.or_else(|| {
         start.ancestors().take(height).map(|folder| folder.join(&relative)).find(|candidate| candidate.exists())
     })
+}
+
+/// A folder that `from` names from the root of its git repository; without one, from the working folder or one within it.
+fn in_repository(path: &str, from: &File) -> Option<PathBuf> {
+    let here = identity(Path::new("."));
+    let root = from.identity.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(&here);
+    let starts = from.identity.ancestors().skip(1).take_while(|folder| folder.starts_with(root));
+    let found = starts
+        .map(|start| identity(&start.join(path.trim_start_matches('/'))))
+        .filter(|folder| folder.is_dir())
+        .last()?;
+    // A folder around this file is some other repository's root, or holds the other clusters too.
+    (found.starts_with(root) && !from.identity.starts_with(&found))
+        .then(|| found.strip_prefix(&here).unwrap_or(&found).to_owned())
 }
 
 /// `kustomize build --enable-helm` leaves each chart that it pulls in `charts/NAME-VERSION/NAME`.
