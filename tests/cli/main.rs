@@ -18,6 +18,8 @@ mod environments;
 mod files;
 mod function;
 mod import;
+mod import_advice;
+mod import_legacy;
 mod import_routes;
 mod layers;
 mod limits;

@@ -22,6 +22,7 @@ mod applying;
 mod changes;
 mod deleting;
 mod install;
+mod legacy;
 mod proving;
 mod repairs;
 mod schedules;

@@ -175,7 +175,7 @@ fn each_reported_repository_is_imported_rightly_or_named() {
         ("form-not-named/terraform", 1, "by Terraform", "syntax"),
         ("form-not-named/ansible", 1, "by Ansible", "syntax"),
         ("form-not-named/tpl", 1, "import --live", "syntax"),
-        ("legacy", 1, "legacy ARC (actions.summerwind.dev)", "kind: RunnerFleet"),
+        ("legacy", 0, "days: [sat-sun]", "error"),
     ] {
         let folder = setting("E2E_DATA").join("faults/import").join(folder);
         let imported =

@@ -54,7 +54,13 @@ pub(super) fn sets(
     let (mut sets, mut seen) = (Vec::new(), HashMap::new());
     for object in workloads {
         let id = id_of(Kind::of(object), &object["metadata"]["name"], object);
-        let autoscaler = by_target.remove(&id);
+        // A file that names no namespace is applied to some, most likely that of its partner.
+        let partners = by_target.keys().filter(|target| {
+            (&target.kind, &target.name) == (&id.kind, &id.name)
+                && (target.namespace.is_empty() || id.namespace.is_empty())
+        });
+        let target = if by_target.contains_key(&id) { Some(id.clone()) } else { partners.min().cloned() };
+        let autoscaler = target.and_then(|target| by_target.remove(&target));
         if !refuse_twin(seen.insert(id, object), object, diagnostics) {
             let workload = Workload { object, autoscaler, namespace: namespace_of(object), controller: &controller };
             sets.push(workload.deployed(options, version, &mut Intake { origin: &object.origin, diagnostics }));
