@@ -86,7 +86,7 @@ fn a_package_with_environments_and_teams_renders_in_place() {
     let render = || folder.exec("kustomize", &["fn", "run", ".", "--enable-exec", "--exec-path", BINARY]);
     render().ok();
     let files = folder.files();
-    assert!(folder.read("generated/ci-web/autoscalingrunnerset_web-build.yaml").contains("staging-build"));
+    assert!(folder.read("generated/team-web/autoscalingrunnerset_web-build.yaml").contains("staging-build"));
     render().ok();
     assert_eq!((folder.files(), folder.read("choice.yaml")), (files, choice.to_owned()));
     folder.write("web.yaml", format!("{web}---\napiVersion: v1\nkind: Pod\nmetadata: {{name: stowaway}}\n"));
