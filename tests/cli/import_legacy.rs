@@ -208,7 +208,7 @@ fn legacy_minimum(overrides: &[Override], time: i64) -> u32 {
 
 #[test]
 fn a_schedule_has_the_legacy_minimum_at_the_same_instants() {
-    // Import keeps a schedule from today on, so these begin next year.
+    // Import keeps a schedule from today on, so these begin in a later year.
     let origin: Timestamp = format!("{}-01-01T00:00:00Z", jiff::Zoned::now().year() + 2).parse().unwrap();
     let instant = |half_hours: i64| origin + SignedDuration::from_mins(30 * half_hours);
     let inputs = (
@@ -250,6 +250,22 @@ fn an_old_weekly_override_is_one_window_and_a_monthly_one_is_named() {
     let fleet = yaml(&imported.says(&["`Monthly` override is left out", "spec.agent.image"]).stdout);
     let schedule = &fleet["spec"]["organizations"]["acme"]["runners"]["build"]["schedule"];
     assert_eq!(*schedule, yaml("{timeZone: Etc/GMT-9, windows: {weekly-1: {days: [sat-sun], minRunners: 0}}}"));
+}
+
+#[test]
+fn a_value_of_another_type_is_read_or_refused_and_never_passed_over() {
+    let scaled = |[usual, weekend]: [&str; 2]| {
+        let entry =
+            format!("{{startTime: '2027-01-02T00:00:00Z', endTime: '2027-01-04T00:00:00Z', minReplicas: {weekend}}}");
+        let spec = format!("{{scaleTargetRef: {{name: build}}, minReplicas: {usual}, scheduledOverrides: [{entry}]}}");
+        import(&(deployment("build", "") + &object("HorizontalRunnerAutoscaler", "a", &spec))).ok().stdout
+    };
+    assert_eq!(scaled(["'2'", "'0'"]), scaled(["2", "0"]));
+    for (fields, expected) in
+        [("labels: '${LABELS}'", "a list"), ("env: {A: b}", "a list"), ("dockerEnabled: 'false'", "`true` or")]
+    {
+        import(&deployment("build", fields)).refused(&[expected]);
+    }
 }
 
 #[test]

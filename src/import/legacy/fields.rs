@@ -1,7 +1,7 @@
 //! The fields of a legacy object. Each is taken as it is carried over, and whatever is left is named with its reason.
 
 use crate::import::intake::Intake;
-use crate::yaml::Node;
+use crate::yaml::{Node, Value};
 
 const BY_LISTENER: &str = "the listener scales by the jobs that wait, so a set needs no such thing";
 const OF_WORKLOAD: &str = "it steers the legacy controller or its StatefulSets, and a set has neither";
@@ -48,12 +48,44 @@ const REASONS: [(&[&str], &str); 12] = [
     ),
 ];
 
+const LISTS: [&str; 11] = [
+    "containers",
+    "dockerEnv",
+    "dockerVolumeMounts",
+    "env",
+    "initContainers",
+    "labels",
+    "scheduledOverrides",
+    "sidecarContainers",
+    "volumeClaimTemplates",
+    "volumeMounts",
+    "volumes",
+];
+const FLAGS: [&str; 2] = ["dockerEnabled", "dockerdWithinRunnerContainer"];
+
+/// A count, also one in quotes.
+pub(super) fn count(written: &Node) -> Option<u32> {
+    written.to_text()?.parse().ok()
+}
+
 #[derive(Default)]
 pub(super) struct Fields(Node);
 
 impl Fields {
     pub fn new(written: &Node) -> Self {
         Self(written.without_nulls())
+    }
+
+    /// Refuses what would otherwise read as an empty list, or as a default. A placeholder is the usual cause.
+    pub fn require_types(&self, intake: &mut Intake<'_>) {
+        let lists = LISTS.into_iter().filter(|field| !self.0[field].is_list()).map(|field| (field, "a list"));
+        let flags = FLAGS.into_iter().filter(|field| !matches!(self.0[field].value, Value::Bool(_)));
+        for (field, wanted) in lists.chain(flags.map(|field| (field, "`true` or `false`"))) {
+            if self.0.has(field) {
+                let help = "write it so, or import what is deployed: `runner-fleet import --live`";
+                intake.refuse(&self.0[field].origin, format!("`{field}` has to be {wanted}"), help);
+            }
+        }
     }
 
     pub fn peek(&self, field: &str) -> &Node {

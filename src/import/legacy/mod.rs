@@ -108,6 +108,8 @@ impl Workload<'_> {
             STATEFUL_SET => (std::mem::take(&mut outer), Some(template.take("spec"))),
             _ => (Fields::new(&template.take("spec")), None),
         };
+        own.require_types(intake);
+        spec.iter().for_each(|pod| Fields::new(pod).require_types(intake));
         let secret = own.take("githubAPICredentialsFrom")["secretRef"]["name"].clone();
         let scope = self.scope(&mut own, intake)?;
         let group = own.take_if("group", scope.kind != ScopeKind::Repository);

@@ -2,22 +2,23 @@
 
 use jiff::civil::Date;
 
-use super::fields::Fields;
+use super::fields::{Fields, count};
 use super::schedule;
 use crate::import::intake::Intake;
 use crate::yaml::{Node, node};
 
 /// `minRunners`, `maxRunners` and `schedule`. `spec` is the object's own.
 pub(super) fn settings(spec: &mut Fields, autoscaler: Option<&Node>, today: Date, intake: &mut Intake<'_>) -> Node {
-    let or_one = |count: Node| if count.is_null() { 1_u32.into() } else { count };
+    let or_one = |stated: Node| if stated.is_null() { 1_u32.into() } else { stated };
     let Some(autoscaler) = autoscaler else {
         let replicas = or_one(spec.take("replicas"));
         return node!({"minRunners": (&replicas), "maxRunners": replicas});
     };
     let mut own = Fields::new(&autoscaler["spec"]);
+    own.require_types(intake);
     own.take("scaleTargetRef");
     let minimum = or_one(own.take("minReplicas"));
-    let base = minimum.as_int().and_then(|count| u32::try_from(count).ok()).unwrap_or(0);
+    let base = count(&minimum).unwrap_or(0);
     if base > 0 && !own.peek("metrics").is_empty() {
         let message = "this was a floor on all runners, and now counts the idle ones beside the busy";
         intake.note(&minimum.origin, message, "under load that costs more; lower `minRunners` if you like");

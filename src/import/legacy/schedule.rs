@@ -9,6 +9,7 @@ use jiff::civil::{Date, date};
 use jiff::fmt::temporal::Pieces;
 use jiff::{Span, Timestamp};
 
+use super::fields;
 use crate::import::intake::Intake;
 use crate::yaml::{Node, node};
 
@@ -118,7 +119,7 @@ fn read(entry: &Node, base: u32, hours: i64, today: i64, intake: &mut Intake<'_>
     // A window has whole minutes, and is right at the start of each.
     let minute = |seconds: i64| (seconds + 59).div_euclid(60);
     let (until, count) = (&rule["untilTime"], &entry["minReplicas"]);
-    let minimum = if count.is_null() { Some(base) } else { count.as_int().and_then(|count| u32::try_from(count).ok()) };
+    let minimum = if count.is_null() { Some(base) } else { fields::count(count) };
     let last = if until.is_null() { Some(None) } else { seconds(until).map(Some) };
     let (Some(start), Some(end), Some(last), Some(minimum)) =
         (seconds(&entry["startTime"]), seconds(&entry["endTime"]), last, minimum)
