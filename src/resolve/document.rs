@@ -33,7 +33,7 @@ pub fn resolve(
     let chain = diagnostics.require(written.environments.chain(chosen))?;
     let (mut with_nulls, mut unconfirmed) = (base.clone(), Unconfirmed::new());
     let declared = declared_teams(base, &chain);
-    let joined = Joined::new(teams, &declared, &written.environments.0, &mut with_nulls, diagnostics);
+    let joined = Joined::new(teams, &declared, written, &mut with_nulls, diagnostics);
     environment::merge(&chain, &mut with_nulls, &mut Overlay { unconfirmed: &mut unconfirmed, diagnostics });
     let mut document = written.document.clone();
     document.set(&["spec"], &with_nulls);

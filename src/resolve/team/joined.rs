@@ -6,10 +6,10 @@ use smol_str::SmolStr;
 
 use super::Teams;
 use super::allowance::Allowance;
-use crate::api::expression;
 use crate::diagnostic::{Diagnostic, Diagnostics, Origin, Path, kind};
 use crate::resolve::overlay::{Overlay, Spellings};
 use crate::resolve::scope::ScopeKind;
+use crate::resolve::written::Written;
 use crate::schema::Schema;
 use crate::yaml::{Node, node};
 
@@ -34,13 +34,12 @@ impl<'a> Joined<'a> {
     pub fn new(
         teams: &'a Teams,
         declared: &Node,
-        environments: &'a Node,
+        fleet: &'a Written,
         spec: &mut Node,
         diagnostics: &mut Diagnostics,
     ) -> Self {
-        let mut joined = Self { repositories: HashMap::new(), environments: &environments.origin };
-        let (mut spellings, uses_team_name) =
-            (None, !declared.is_empty() && (uses_team_name(spec) || uses_team_name(environments)));
+        let mut joined = Self { repositories: HashMap::new(), environments: &fleet.environments.0.origin };
+        let (mut spellings, uses_team_name) = (None, fleet.mentioned.contains("runner.team"));
         for (name, terms) in declared.entries() {
             let allowance = Allowance::new(name, terms, diagnostics);
             let Some(team) = teams.spec(name) else {
@@ -166,11 +165,6 @@ impl Repository<'_> {
         );
         Some(kind::TEAM_FILE.at(&part.origin, format!("another team writes this repository as `{spelling}`"), help))
     }
-}
-
-fn uses_team_name(node: &Node) -> bool {
-    expression::names_in(node.text()).any(|name| name == "runner.team")
-        || node.values().chain(node.items()).any(uses_team_name)
 }
 
 /// The `unset` by which `layer`, or a profile beneath it, takes a runner off the list or changes one there.
