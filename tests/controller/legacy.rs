@@ -57,7 +57,7 @@ fn each_field_of_the_legacy_crds_is_carried_over_or_named_with_its_reason() {
     ] {
         let crd = yaml(&read(crds().join(format!("actions.summerwind.dev_{file}.yaml"))));
         let import = |spec: &Value| {
-            let object = |kind, spec| json!({"apiVersion": "actions.summerwind.dev/v1alpha1", "kind": kind, "metadata": {"name": "build", "namespace": "ci"}, "spec": spec});
+            let object = |kind: &str, spec: &Value| json!({"apiVersion": "actions.summerwind.dev/v1alpha1", "kind": kind, "metadata": {"name": "build", "namespace": "ci"}, "spec": spec});
             let target = object("RunnerDeployment", &yaml("{template: {spec: {organization: acme}}}"));
             let objects = [Some(object(kind, spec)), kind.ends_with("Autoscaler").then_some(target)];
             run(&["import", "-"], Vec::from_iter(objects.iter().flatten().map(to_yaml)).join("---\n")).ok()
