@@ -88,7 +88,10 @@ fn a_package_with_environments_and_teams_renders_in_place() {
     let files = folder.files();
     assert!(folder.read("generated/team-web/autoscalingrunnerset_web-build.yaml").contains("staging-build"));
     render().ok();
-    assert_eq!((folder.files(), folder.read("choice.yaml")), (files, choice.to_owned()));
+    // The choice stays for the next render, and is marked so that it is never applied.
+    let marked =
+        choice.replace("data:\n  env", "  annotations:\n    config.kubernetes.io/local-config: \"true\"\ndata:\n  env");
+    assert_eq!((folder.files(), folder.read("choice.yaml")), (files, marked));
     folder.write("web.yaml", format!("{web}---\napiVersion: v1\nkind: Pod\nmetadata: {{name: stowaway}}\n"));
     render().exits(1).says(&["another document in a team's file"]);
 }
