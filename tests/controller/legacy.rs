@@ -62,7 +62,6 @@ fn each_field_of_the_legacy_crds_is_carried_over_or_named_with_its_reason() {
             let objects = [Some(object(kind, spec)), kind.ends_with("Autoscaler").then_some(target)];
             run(&["import", "-"], Vec::from_iter(objects.iter().flatten().map(to_yaml)).join("---\n")).ok()
         };
-        let plain = import(&yaml(base)).stdout;
         for place in places {
             let schema = &crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]["spec"];
             let fields = schema
@@ -76,6 +75,11 @@ fn each_field_of_the_legacy_crds_is_carried_over_or_named_with_its_reason() {
             };
             for (field, schema) in fields.iter().filter(|(field, _)| !is_basic(field)) {
                 let mut spec = yaml(base);
+                // It gives the same mode as the default, so it shows only where that is off.
+                if field == "dockerdWithinRunnerContainer" {
+                    spec.pointer_mut(place).unwrap()["dockerEnabled"] = json!(false);
+                }
+                let plain = import(&spec).stdout;
                 spec.pointer_mut(place).unwrap()[field] = sample(field, schema);
                 let imported = import(&spec);
                 let is_named = imported.stderr.contains(&format!("`{field}` is left out"));
