@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
 use super::document::manifests;
-use super::release::{Chart, Release};
+use super::release::{Chart, Identity};
 use crate::diagnostic::{Diagnostic, Diagnostics, Origin, Reported, kind};
 use crate::input::{self, files::shell_word};
 use crate::resolve::ScopeKind;
@@ -79,17 +79,16 @@ fn environment(base: &Node, spec: &Node) -> Node {
 }
 
 /// An error with the command to run, if one controller or one set is among the releases in several places.
-pub(super) fn several(releases: &[Release]) -> Option<Diagnostic> {
-    let mut places: HashMap<_, Vec<&Release>> = HashMap::new();
-    for release in releases {
-        let name = release.values["runnerScaleSetName"].as_str().unwrap_or(&release.name);
-        places.entry((release.chart == Chart::Set).then_some((name, &release.namespace))).or_default().push(release);
+pub(super) fn several(found: &[Identity<'_>]) -> Option<Diagnostic> {
+    let mut places: HashMap<_, Vec<_>> = HashMap::new();
+    for one in found {
+        places.entry((one.chart == Chart::Set).then_some((one.name, one.namespace))).or_default().push(one);
     }
     let twins =
         places.into_values().max_by_key(|twins| (twins.len(), std::cmp::Reverse(twins[0].origin.to_string())))?;
     let files: Vec<&Path> = twins.iter().filter_map(|twin| Some(Path::new(&twin.origin.source()?.name))).collect();
     let message = format!("`{}` is deployed in {} places, which look like environments", twins[0].name, twins.len());
-    Some(kind::NOT_IMPORTED.at(&twins.get(1)?.origin, message, advice(&files)?))
+    Some(kind::NOT_IMPORTED.at(twins.get(1)?.origin, message, advice(&files)?))
 }
 
 /// The command that imports each of `files` as an environment, named by where their paths part; nothing for one place.

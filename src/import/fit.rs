@@ -1,7 +1,7 @@
 //! Says a deployed pod as a mode and its differences, and proves that this gives the pod back.
 
-use super::chart::keyed;
 use super::deployed::DeployedSet;
+use super::pod_fields::keyed;
 use super::trial::Trial;
 use super::{diff, short_form};
 use crate::api::ContainerMode;

@@ -25,6 +25,18 @@ impl Intake<'_> {
         self.diagnostics.fail(kind::NOT_IMPORTED.at(origin.or(self.origin), message, help))
     }
 
+    pub fn default_namespace(&mut self, default: &str) -> Node {
+        self.assumed(&format!("namespace, so `{default}`"), "--namespace");
+        default.into()
+    }
+
+    pub fn assumed(&mut self, what: &str, flag: &str) {
+        let help = format!(
+            "if that is wrong, pass `{flag}`: a set under another name would take over the live one's scale set"
+        );
+        self.note(self.origin, format!("nothing states the {what} is assumed"), help);
+    }
+
     /// `tree` as a fleet's layer holds it. The API server drops unknown fields, so here they are only left out.
     pub fn read(&mut self, shape: &Shape, tree: &Node) -> Node {
         let mut found = Diagnostics::default();

@@ -1,6 +1,6 @@
 //! From Helm releases, legacy ARC, or the objects that are deployed, to one fleet that means the same.
 //!
-//! `sources` reads the files. `chart` and `legacy` make a `DeployedSet` of each thing found. `fit` says that as
+//! `sources` reads the files. `chart`, `manifests` and `legacy` make a `DeployedSet` of each thing found. `fit` says that as
 //! differences from a preset, `lift` moves what is common down, and `document` writes the fleet and checks it.
 
 mod chart;
@@ -9,21 +9,27 @@ mod diff;
 mod document;
 mod environments;
 mod fit;
+mod generated;
 mod intake;
 mod legacy;
 mod lift;
+mod manifests;
 mod next_steps;
+mod pod_fields;
 mod release;
 mod short_form;
 mod sources;
+mod tool_fields;
 mod trial;
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use deployed::DeployedSet;
+use manifests::Manifest;
 pub use release::Chart;
-use release::Release;
+use release::{Identity, Release};
+use sources::Found;
 pub use sources::Source;
 
 use crate::arc::Version;
@@ -66,24 +72,36 @@ pub struct Imported {
 
 /// Fails unless every release could be imported: a fleet that lacks one would prune it.
 pub fn import(source: Source<'_>, options: &Options, diagnostics: &mut Diagnostics) -> Result<Imported, Reported> {
-    let (mut releases, legacy) = sources::find(source, options, diagnostics);
-    diagnostics.require(environments::several(&releases).map_or(Ok(()), Err))?;
+    let Found { mut releases, manifests, legacy, named_accounts } = sources::find(source, options, diagnostics);
     place_controller(&mut releases);
-    let version = fleet_version(&releases, options, diagnostics);
-    let (controllers, sets): (Vec<_>, Vec<_>) = releases.iter().partition(|release| release.chart == Chart::Controller);
-    if let [first, second, ..] = controllers.as_slice() {
+    let found = Vec::from_iter(releases.iter().map(Release::identity).chain(manifests.iter().map(Manifest::identity)));
+    diagnostics.require(environments::several(&found).map_or(Ok(()), Err))?;
+    let version = fleet_version(&found, &releases, options, diagnostics);
+    let mut controllers = found.iter().filter(|one| one.chart == Chart::Controller);
+    if let (Some(first), Some(second)) = (controllers.next(), controllers.next()) {
         let message = format!("a fleet has one controller, and there is another at {}", first.origin);
-        diagnostics.push(kind::NOT_IMPORTED.at(&second.origin, message, "import each controller with its own runners"));
+        diagnostics.push(kind::NOT_IMPORTED.at(second.origin, message, "import each controller with its own runners"));
     }
-    let controller = controllers.first().map(|release| chart::controller(release, options, version, diagnostics));
-    let sets: Vec<_> = sets.iter().map(|release| chart::set(release, options, version, diagnostics)).collect();
-    let heirs = legacy::sets(&legacy, options, version, diagnostics);
+    let (mut controller, mut sets) = (None, Vec::new());
+    for release in &releases {
+        match release.chart {
+            Chart::Controller => controller = Some(chart::controller(release, options, version, diagnostics)),
+            Chart::Set => sets.push(chart::set(release, &named_accounts, options, version, diagnostics)),
+        }
+    }
+    for manifest in &manifests {
+        match manifest.chart {
+            Chart::Controller => controller = Some(manifests::controller(manifest, options, version, diagnostics)),
+            Chart::Set => sets.push(manifests::set(manifest, &named_accounts, options, diagnostics)),
+        }
+    }
+    let legacy_sets = legacy::sets(&legacy, options, version, diagnostics);
     diagnostics.all_clear()?;
     let secret = |set: &DeployedSet| {
         ["namespace", "githubConfigSecret"].map(|field| set.settings[field].text().to_owned()).into()
     };
-    let (legacy_runners, legacy_secrets) = (heirs.len(), heirs.iter().flatten().map(secret).collect());
-    let sets: Vec<_> = sets.into_iter().chain(heirs).collect::<Result<_, _>>()?;
+    let (legacy_runners, legacy_secrets) = (legacy_sets.len(), legacy_sets.iter().flatten().map(secret).collect());
+    let sets: Vec<_> = sets.into_iter().chain(legacy_sets).collect::<Result<_, _>>()?;
     if sets.is_empty() && controller.is_none() {
         let help = "import the RunnerDeployment or RunnerSet too, or use `runner-fleet import --live`";
         return Err(diagnostics.fail(kind::NOT_IMPORTED.at(
@@ -93,10 +111,10 @@ pub fn import(source: Source<'_>, options: &Options, diagnostics: &mut Diagnosti
         )));
     }
     // The legacy controller does not serve sets, so with only that one the fleet brings its own.
-    let controller = controller.or(releases.is_empty().then(|| node!({"install": true})));
+    let controller = controller.or(found.is_empty().then(|| node!({"install": true})));
     let text = document::write(options, version, controller, sets, diagnostics)?;
-    let tools = releases.iter().map(|release| release.tool).collect();
-    Ok(Imported { text, releases: releases.len(), legacy_runners, legacy_secrets, tools })
+    let tools = found.iter().map(|one| one.tool).collect();
+    Ok(Imported { text, releases: found.len(), legacy_runners, legacy_secrets, tools })
 }
 
 /// One fleet with an environment for each of `places`, which has its name and its paths.
@@ -132,31 +150,35 @@ fn place_controller(releases: &mut [Release]) {
 }
 
 /// The controller's version decides, since it deletes every set of another.
-fn fleet_version(releases: &[Release], options: &Options, diagnostics: &mut Diagnostics) -> Version {
-    let controller = releases.iter().find(|release| release.chart == Chart::Controller);
-    let tagged =
-        controller.and_then(|release| Version::of_image(&format!(":{}", release.values["image"]["tag"].text())));
-    let stated =
-        controller.and_then(|release| release.version).or(releases.iter().filter_map(|release| release.version).max());
+fn fleet_version(
+    found: &[Identity<'_>],
+    releases: &[Release],
+    options: &Options,
+    diagnostics: &mut Diagnostics,
+) -> Version {
+    let controller = found.iter().find(|one| one.chart == Chart::Controller);
+    let tagged = controller.and_then(|controller| controller.image_version);
+    let stated = controller.and_then(|one| one.version).or(found.iter().filter_map(|one| one.version).max());
     let Some(version) = tagged.or(options.arc_version).or(stated) else {
+        let controller = releases.iter().find(|release| release.chart == Chart::Controller);
         // A flag that ARC has dropped shows that the release is older than that.
         let reads_all = |version: &Version| {
             let is_set = |flag: &&Flag| controller.is_some_and(|release| !release.values.dig(&flag.path()).is_null());
             FLAGS.iter().filter(is_set).all(|flag| flag.versions.contains(*version))
         };
         let assumed = Version::RELEASED.iter().copied().rfind(reads_all).unwrap_or(Version::NEWEST);
-        if !releases.is_empty() {
+        if !found.is_empty() {
             let message = format!("nothing states ARC's version, so {assumed} is assumed");
             let help = "pass `--arc-version`: the controller deletes any set of another version than its own";
             diagnostics.push(kind::IMPORT_NOTE.at(&Origin::BUILT_IN, message, help));
         }
         return assumed;
     };
-    for (release, own) in releases.iter().filter_map(|release| Some((release, release.version?))) {
+    for (release, own) in found.iter().filter_map(|release| Some((release, release.version?))) {
         if version < Version::OLDEST {
             let message = format!("`{}` is ARC {own}, and a fleet needs {} or later", release.name, Version::OLDEST);
             diagnostics.push(kind::NOT_IMPORTED.at(
-                &release.origin,
+                release.origin,
                 message,
                 "pass `--arc-version` with the version to upgrade to",
             ));
@@ -166,7 +188,7 @@ fn fleet_version(releases: &[Release], options: &Options, diagnostics: &mut Diag
                 release.name
             );
             let help = "applying the fleet moves it to that version; `runner-fleet plan` says what that does";
-            diagnostics.push(kind::IMPORT_NOTE.at(&release.origin, message, help));
+            diagnostics.push(kind::IMPORT_NOTE.at(release.origin, message, help));
         }
     }
     version

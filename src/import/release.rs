@@ -1,8 +1,5 @@
 //! A Helm release, and values as Helm layers them.
 
-use std::collections::HashSet;
-use std::rc::Rc;
-
 use crate::arc::Version;
 use crate::arc::flags::FLAGS;
 use crate::diagnostic::Origin;
@@ -80,12 +77,35 @@ pub(super) struct Release {
     pub values: Node,
     /// Whether credentials come from somewhere that could not be read.
     pub has_unread_credentials: bool,
-    /// For one that was read from its objects: what they have and no value can say, in the fields of a fleet.
-    pub exact: Node,
-    /// The chart's accounts that something beside it names.
-    pub named_accounts: Rc<HashSet<String>>,
     pub tool: Deployer,
     pub origin: Origin,
+}
+
+impl Release {
+    pub fn identity(&self) -> Identity<'_> {
+        Identity {
+            chart: self.chart,
+            name: self.values["runnerScaleSetName"].as_str().unwrap_or(&self.name),
+            namespace: self.namespace.as_deref(),
+            version: self.version,
+            image_version: Version::of_image(&format!(":{}", self.values["image"]["tag"].text())),
+            tool: self.tool,
+            origin: &self.origin,
+        }
+    }
+}
+
+/// What is known of a set or a controller before it is converted, whether it was found as a release or as an object.
+pub(super) struct Identity<'a> {
+    pub chart: Chart,
+    pub name: &'a str,
+    pub namespace: Option<&'a str>,
+    /// The chart's version.
+    pub version: Option<Version>,
+    /// The version in the tag of a controller's image.
+    pub image_version: Option<Version>,
+    pub tool: Deployer,
+    pub origin: &'a Origin,
 }
 
 /// As Helm layers values: maps merge, and anything else replaces, null included.

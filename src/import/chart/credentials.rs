@@ -1,16 +1,13 @@
 //! Credentials that stand in the values. They stay out of the fleet unless the user asks for them.
 
 use super::values::Values;
-use crate::api::has_placeholder;
-use crate::diagnostic::{Reported, kind};
-use crate::import::Options;
-use crate::import::release::Release;
-use crate::yaml::{Node, node};
+use crate::diagnostic::Reported;
+use crate::import::{Options, generated};
+use crate::yaml::Node;
 
 /// The Secret's name, and its declaration if the fleet is to make it. `name` is the one that the chart would give it.
 pub(super) fn github_secret(
     values: &mut Values<'_>,
-    release: &Release,
     options: &Options,
     name: &str,
     namespace: &str,
@@ -25,7 +22,7 @@ pub(super) fn github_secret(
             .filter(|(_, value)| value.as_str() != Some(""))
             .map(|(key, value)| (key.clone(), value.clone())),
     );
-    if data.is_empty() && !release.has_unread_credentials {
+    if data.is_empty() && !values.release.has_unread_credentials {
         let help = "if it is given on Helm's command line, put it in a file and pass that as `--base`";
         return Err(values.refuse(
             &written.origin,
@@ -33,22 +30,12 @@ pub(super) fn github_secret(
             help,
         ));
     }
-    let is_placeholder = ["github_token", "github_app_private_key"]
-        .iter()
-        .filter_map(|key| data.get(key))
-        .all(|value| has_placeholder(value.text()));
-    let is_complete = data.has("github_token") || data.has("github_app_private_key");
-    if is_complete && (options.with_secrets || is_placeholder) {
-        let labels = values.take_metadata("resourceMeta.githubConfigSecret.labels", false);
-        let annotations = values.take_metadata("resourceMeta.githubConfigSecret.annotations", false);
-        let secret = node!({"stringData": (data.at(&written.origin)), "labels": labels, "annotations": annotations});
-        return Ok((name.into(), secret.at(&written.origin)));
+    let Some(mut secret) = generated::secret(&mut values.intake(), name, namespace, &data.at(&written.origin), options)
+    else {
+        return Ok((name.into(), Node::default()));
+    };
+    for field in ["labels", "annotations"] {
+        secret.set(&[field], values.take_metadata(&format!("resourceMeta.githubConfigSecret.{field}"), false));
     }
-    let help = format!(
-        "keep the chart's Secret: `kubectl annotate secret {name} -n {namespace} helm.sh/resource-policy=keep \
-         argocd.argoproj.io/sync-options=Prune=false,Delete=false`; or pass `--with-secrets`"
-    );
-    let message = format!("the credentials are left out; the fleet names the Secret that the chart made, `{name}`");
-    values.diagnostics.push(kind::IMPORT_NOTE.at(written.origin.or(&release.origin), message, help));
-    Ok((name.into(), Node::default()))
+    Ok((name.into(), secret))
 }

@@ -10,5 +10,4 @@ mod set;
 mod values;
 
 pub(super) use controller::controller;
-pub(super) use pod::keyed;
 pub(super) use set::set;

@@ -2,7 +2,7 @@
 
 use crate::api;
 use crate::arc::{Feature, Version, Versions};
-use crate::diagnostic::{Diagnostics, Origin, Reported, kind, nearest};
+use crate::diagnostic::{Diagnostics, Origin, Reported, nearest};
 use crate::import::Options;
 use crate::import::intake::Intake;
 use crate::import::release::{Chart, Release};
@@ -75,29 +75,16 @@ impl<'a> Values<'a> {
                 );
                 default.into()
             }
-            None => {
-                self.assumed(&format!("namespace, so `{default}`"), "--namespace");
-                default.into()
-            }
+            None => self.intake().default_namespace(default),
         }
     }
 
     pub fn release_name(&mut self) -> String {
         if self.release.is_name_guessed {
-            self.assumed(&format!("release's name, so `{}`", self.release.name), "--release");
+            let what = format!("release's name, so `{}`", self.release.name);
+            self.intake().assumed(&what, "--release");
         }
         self.release.name.clone()
-    }
-
-    fn assumed(&mut self, what: &str, flag: &str) {
-        let help = format!(
-            "if that is wrong, pass `{flag}`: a set under another name would take over the live one's scale set"
-        );
-        self.diagnostics.push(kind::IMPORT_NOTE.at(
-            &self.release.origin,
-            format!("nothing states the {what} is assumed"),
-            help,
-        ));
     }
 
     pub fn intake(&mut self) -> Intake<'_> {

@@ -110,7 +110,6 @@ fn install(
             .items()
             .iter()
             .any(|parameter| parameter["name"].text().contains("githubConfigSecret.")),
-        exact: Node::default(),
         tool: Deployer::ArgoCd,
         origin: source.origin.clone(),
     }

@@ -1,11 +1,12 @@
 //! Finds legacy ARC's objects, and its controller as a Deployment or as values of its chart.
 
+use super::deployed;
 use super::graph::Graph;
 use super::workspace::{self, Workspace};
-use super::{deployed, manifests};
 use crate::arc::legacy::{self, is_legacy_controller};
 use crate::diagnostic::{Diagnostics, kind};
 use crate::import::legacy::{Controller, Legacy};
+use crate::import::tool_fields::without_defaults;
 use crate::kubernetes::Kind;
 use crate::yaml::Node;
 
@@ -20,9 +21,9 @@ pub(super) fn find(workspace: &Workspace, graph: &Graph<'_>, diagnostics: &mut D
             diagnostics.push(kind::NOT_IMPORTED.at(&object.origin, "legacy ARC has no such kind", help));
         } else if !is_made && !metadata.has("deletionTimestamp") {
             let object = deployed(workspace, graph, file, object, diagnostics);
-            found.objects.extend(
-                object.map(|object| if metadata.has("uid") { manifests::without_defaults(&object) } else { object }),
-            );
+            found
+                .objects
+                .extend(object.map(|object| if metadata.has("uid") { without_defaults(&object) } else { object }));
         }
     }
     if found.objects.is_empty() {

@@ -5,7 +5,6 @@ mod flux;
 mod graph;
 mod kustomize;
 mod legacy;
-mod manifests;
 mod parameters;
 mod patch;
 mod route;
@@ -16,16 +15,17 @@ mod unread;
 mod values_files;
 mod workspace;
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::path::PathBuf;
 use std::rc::Rc;
 
 use graph::Graph;
-pub(super) use manifests::without_tools_keys;
 use workspace::{File, Workspace};
 
 use super::Options;
+use super::generated::NamedAccounts;
 use super::legacy::Legacy;
+use super::manifests::Manifest;
 use super::release::{Chart, Release};
 use crate::arc::{Version, key};
 use crate::diagnostic::{Diagnostic, Diagnostics, Origin, kind};
@@ -48,8 +48,6 @@ struct Install {
     /// The `dependencies` of its Chart.yaml, where that is at hand.
     dependencies: Node,
     has_unread_credentials: bool,
-    /// As in [`Release`].
-    exact: Node,
     tool: Deployer,
     origin: Origin,
 }
@@ -66,7 +64,15 @@ pub enum Source<'a> {
     Objects(Vec<Node>),
 }
 
-pub(super) fn find(source: Source<'_>, options: &Options, diagnostics: &mut Diagnostics) -> (Vec<Release>, Legacy) {
+/// Everything of ARC's in the input. Converting it reads no more files.
+pub(super) struct Found {
+    pub releases: Vec<Release>,
+    pub manifests: Vec<Manifest>,
+    pub legacy: Legacy,
+    pub named_accounts: NamedAccounts,
+}
+
+pub(super) fn find(source: Source<'_>, options: &Options, diagnostics: &mut Diagnostics) -> Found {
     let (workspace, place) = match source {
         Source::Paths(paths) => {
             (Workspace::load(paths, &options.bases, diagnostics), paths.first().map(|path| files::name(path)))
@@ -83,20 +89,18 @@ pub(super) fn find(source: Source<'_>, options: &Options, diagnostics: &mut Diag
     let mut releases = declared(&workspace, &graph, options, diagnostics);
     let legacy = legacy::find(&workspace, &graph, diagnostics);
     releases.extend(values_files::releases(&workspace, options, diagnostics));
-    releases.extend(rendered(&workspace, &graph, !releases.is_empty(), options, diagnostics));
+    let manifests = manifests(&workspace, &graph, !releases.is_empty(), options, diagnostics);
     diagnostics.extend(named_by_generator(&workspace, &releases));
-    let mut named = HashSet::new();
+    let mut named_accounts = NamedAccounts::new();
     let others = workspace
         .documents()
-        .filter(|(_, document)| manifests::chart_of(document).is_none() && !is_charts_own(document));
+        .filter(|(_, document)| Manifest::chart_of(document).is_none() && !is_charts_own(document));
     for (_, document) in others {
-        collect_account_names(document, &mut named);
+        collect_account_names(document, &mut named_accounts);
     }
-    let named = Rc::new(named);
-    releases.iter_mut().for_each(|release| release.named_accounts = named.clone());
 
     diagnostics.extend(workspace.unread.iter().cloned());
-    if releases.is_empty() && legacy.objects.is_empty() && !diagnostics.has_errors() {
+    if releases.is_empty() && manifests.is_empty() && legacy.objects.is_empty() && !diagnostics.has_errors() {
         let origin = Origin::named(place.unwrap_or_default());
         diagnostics.push(kind::NOT_IMPORTED.at(
             &origin,
@@ -104,7 +108,7 @@ pub(super) fn find(source: Source<'_>, options: &Options, diagnostics: &mut Diag
             "from a cluster, run `runner-fleet import --live`",
         ));
     }
-    (releases, legacy)
+    Found { releases, manifests, legacy, named_accounts }
 }
 
 /// An error if a release's name or namespace is unknown beside an ApplicationSet, which may be what gives them.
@@ -124,7 +128,7 @@ fn is_charts_own(object: &Node) -> bool {
         || object["metadata"]["finalizers"].items().contains(&key::CLEANUP_PROTECTION.into())
 }
 
-fn collect_account_names(node: &Node, names: &mut HashSet<String>) {
+fn collect_account_names(node: &Node, names: &mut NamedAccounts) {
     let words = node.text().split(|c: char| !c.is_ascii_alphanumeric() && !"-.".contains(c));
     names.extend(words.filter(|word| word.contains("-gha-rs-")).map(str::to_owned));
     node.items().iter().chain(node.values()).for_each(|child| collect_account_names(child, names));
@@ -174,33 +178,40 @@ fn declared(
 }
 
 /// Sets and controllers as objects. Beside releases, those that a chart or a fleet rendered are only their output.
-fn rendered(
+fn manifests(
     workspace: &Workspace,
     graph: &Graph<'_>,
     has_releases: bool,
     options: &Options,
     diagnostics: &mut Diagnostics,
-) -> Vec<Release> {
-    let objects = workspace.documents().map(|(_, object)| (ObjectId::of(object), object)).collect();
-    let mut releases = Vec::new();
+) -> Vec<Manifest> {
+    let input =
+        Rc::new(HashMap::from_iter(workspace.documents().map(|(_, object)| (ObjectId::of(object), object.clone()))));
+    let mut manifests = Vec::new();
     for (file, manifest) in workspace.documents().filter(|(file, _)| !graph.is_patch(file)) {
         let is_output = has_releases && manifest["metadata"]["labels"].has(key::MANAGED_BY);
         if is_output {
             continue;
         }
-        let Some(chart) = manifests::chart_of(manifest) else { continue };
+        let Some(chart) = Manifest::chart_of(manifest) else { continue };
         if manifest["metadata"].has("deletionTimestamp") {
             diagnostics.push(kind::IMPORT_NOTE.at(
                 &manifest.origin,
                 "this is being deleted, so it is left out",
                 "import again if it comes back",
             ));
-        } else if let Some(manifest) = deployed(workspace, graph, file, manifest, diagnostics) {
-            let install = manifests::install(chart, &manifest, &objects, options.with_secrets, diagnostics);
-            releases.extend(umbrella::releases(install, Node::ABSENT, options, None, diagnostics));
+        } else if let Some(mut object) = deployed(workspace, graph, file, manifest, diagnostics) {
+            if object["metadata"]["namespace"].text().is_empty() {
+                object.set(&["metadata", "namespace"], options.namespace.as_ref());
+            }
+            let version = match object["metadata"]["labels"].get(key::VERSION) {
+                Some(label) => version(label, options, diagnostics),
+                None => Manifest::image_version(chart, &object),
+            };
+            manifests.push(Manifest { chart, object, version, input: input.clone() });
         }
     }
-    releases
+    manifests
 }
 
 fn installs(workspace: &Workspace, file: &File, document: &Node, diagnostics: &mut Diagnostics) -> Vec<Install> {

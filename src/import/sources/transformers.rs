@@ -4,9 +4,10 @@ use std::collections::HashSet;
 
 use super::graph::User;
 use super::workspace::{File, Workspace};
-use super::{manifests, patch, unread};
+use super::{patch, unread};
 use crate::arc::Version;
 use crate::diagnostic::{Diagnostics, kind};
+use crate::import::manifests::Manifest;
 use crate::import::release::Chart;
 use crate::input::{files, patches};
 use crate::yaml::Node;
@@ -153,7 +154,7 @@ impl<'a> Subject<'a> {
     /// Whether kustomize sees the controller's Deployment.
     fn is_controller(&self) -> bool {
         let inflated = self.document["helmCharts"].items().iter().map(|entry| Chart::named(entry["name"].text()));
-        inflated.chain([manifests::chart_of(self.document)]).any(|chart| chart == Some(Chart::Controller))
+        inflated.chain([Manifest::chart_of(self.document)]).any(|chart| chart == Some(Chart::Controller))
     }
 }
 

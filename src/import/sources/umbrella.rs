@@ -74,8 +74,6 @@ pub(super) fn releases(
             version,
             values,
             has_unread_credentials: install.has_unread_credentials,
-            exact: install.exact.clone(),
-            named_accounts: Default::default(),
             tool: install.tool,
             origin: origin.clone(),
         }

@@ -1,0 +1,116 @@
+//! Converts a controller's Deployment.
+
+use super::Manifest;
+use crate::arc::flags::{FLAGS, Values};
+use crate::arc::{self, ControllerPod, Version, key};
+use crate::diagnostic::Diagnostics;
+use crate::import::Options;
+use crate::import::deployed::DeployedController;
+use crate::import::intake::Intake;
+use crate::import::pod_fields::{keyed, without_repeated_env};
+use crate::import::tool_fields::{own_metadata, without_tools_keys};
+use crate::kubernetes::Kind;
+use crate::resolve::Controller;
+use crate::yaml::{Node, node};
+
+/// The flags that a fleet works out from its other fields.
+const DERIVED_FLAGS: [&str; 4] =
+    ["auto-scaling-runner-set-only", "enable-leader-election", "leader-election-id", "auto-scaler-image-pull-secrets"];
+
+/// `spec.controller` for the Deployment.
+pub fn controller(manifest: &Manifest, options: &Options, version: Version, diagnostics: &mut Diagnostics) -> Node {
+    let intake = &mut Intake { origin: &manifest.object.origin, diagnostics };
+    let spec = manifest.spec();
+    let pod = &spec["template"]["spec"];
+    let manager = ControllerPod::of(pod).container;
+    let mut fields = flags(intake, &manager["args"]);
+    let labels = without_tools_keys(&manifest.object["metadata"]["labels"]);
+    fields = fields.overlaid(&pod_fields(intake, &spec, manager, manifest.version)).overlaid(&node!({
+        "image": (&manager["image"]),
+        "replicas": (&spec["replicas"]),
+        "serviceAccount": (account(intake, manifest, &pod["serviceAccountName"])),
+        "labels": (intake.without_reserved(&labels, true, false)),
+    }));
+    let namespace = match manifest.namespace() {
+        namespace if namespace.text().is_empty() => intake.default_namespace(Controller::DEFAULT_NAMESPACE),
+        namespace => namespace.clone(),
+    };
+    let selector = spec["selector"]["matchLabels"].clone();
+    DeployedController { name: manifest.name().clone(), namespace, selector, fields }.written(intake, options, version)
+}
+
+/// The fleet makes the account only if the chart did. Any other belongs to someone else.
+fn account(intake: &mut Intake<'_>, manifest: &Manifest, name: &Node) -> Node {
+    let account = manifest.neighbour(Kind::ACCOUNT, name.text());
+    let charts_own = account.filter(|account| account["metadata"]["labels"].has(key::PART_OF));
+    let annotations =
+        charts_own.map(|account| intake.without_reserved(&own_metadata(account)["annotations"], false, false));
+    node!({"name": name, "create": (charts_own.is_some()), "annotations": annotations})
+}
+
+/// The Deployment's pod, without what a fleet puts into every controller's pod.
+fn pod_fields(intake: &mut Intake<'_>, spec: &Node, manager: &Node, version: Option<Version>) -> Node {
+    let remove_items = |holder: &mut Node, field: &str, names: &[&str]| {
+        let list = holder.remove(&[field]);
+        let kept = list.items().iter().filter(|item| !names.contains(&item["name"].text()));
+        holder.set(&[field], kept.collect::<Node>().or_absent());
+    };
+    let mut own = manager.overlaid(&node!({"name": "manager"}));
+    for field in ["image", "args", "command", "ports", "livenessProbe", "readinessProbe"] {
+        own.remove(&[field]);
+    }
+    remove_items(&mut own, "env", &[arc::LISTENER_IMAGE_VARIABLE, "CONTROLLER_MANAGER_POD_NAMESPACE"]);
+    remove_items(&mut own, "volumeMounts", &["tmp"]);
+
+    let (metadata, mut pod) = (&spec["template"]["metadata"], spec["template"]["spec"].clone());
+    let others = pod["containers"].items().iter().filter(|container| *container != manager);
+    let containers: Node = [&own].into_iter().chain(others).collect();
+    pod.set(&["containers"], containers);
+    remove_items(&mut pod, "volumes", &["tmp"]);
+    for field in ["serviceAccount", "restartPolicy"] {
+        pod.remove(&[field]);
+    }
+    let usual_grace_period = arc::controller_grace_period(version.unwrap_or(Version::NEWEST));
+    if pod["terminationGracePeriodSeconds"].as_int() == Some(usual_grace_period.into()) {
+        pod.remove(&["terminationGracePeriodSeconds"]);
+    }
+    let mut labels = without_tools_keys(&metadata["labels"]);
+    for selected in spec["selector"]["matchLabels"].keys() {
+        labels.remove(&[selected]);
+    }
+    pod.set(&["labels"], intake.without_reserved(&labels, true, true));
+    pod.set(&["annotations"], intake.without_reserved(&without_tools_keys(&metadata["annotations"]), false, true));
+    keyed(&without_repeated_env(intake, &pod))
+}
+
+/// The fields that give the controller these arguments.
+fn flags(intake: &mut Intake<'_>, arguments: &Node) -> Node {
+    let mut fields = node!({});
+    for argument in arguments.items() {
+        let written = argument.text().trim_start_matches('-');
+        let (name, value) = written.split_once('=').unwrap_or((written, ""));
+        match FLAGS.iter().find(|flag| flag.argument == name) {
+            Some(_) if value.is_empty() => {}
+            Some(flag) => {
+                let (path, text) = (flag.path(), Node::from(value).at(&argument.origin));
+                let value = match flag.values {
+                    Values::Texts => fields.dig(&path).items().iter().chain([&text]).collect(),
+                    Values::Number => {
+                        value.parse::<i64>().map_or(text, |number| Node::from(number).at(&argument.origin))
+                    }
+                    _ => text,
+                };
+                fields.set(&path, value);
+            }
+            None if DERIVED_FLAGS.contains(&name) => {}
+            None => {
+                let help = "leave the controller out, and write `controller.containers.manager.args` by hand";
+                intake.refuse(&argument.origin, format!("a fleet has no field for the flag `--{name}`"), help);
+            }
+        }
+    }
+    if fields["metrics"].values().all(|address| address.text() == "0") {
+        fields.remove(&["metrics"]);
+    }
+    fields
+}

@@ -1,0 +1,60 @@
+//! Removes from a deployed object what the API server, ARC and deployment tools have added to it.
+
+use crate::api;
+use crate::arc::key;
+use crate::yaml::Node;
+
+/// Prefixes of the labels and annotations that the controller, Helm and the tools around them write.
+const TOOLS_KEYS: [&str; 12] = [
+    key::PREFIX,
+    key::SCALE_SET_ID,
+    api::key::PREFIX,
+    "app.kubernetes.io/",
+    "argocd.argoproj.io/tracking-id",
+    "argocd.argoproj.io/instance",
+    "deployment.kubernetes.io/",
+    "helm.sh/",
+    "helm.toolkit.fluxcd.io/",
+    "kubectl.kubernetes.io/",
+    "kustomize.toolkit.fluxcd.io/",
+    "meta.helm.sh/",
+];
+
+/// Labels or annotations, without those that a tool wrote.
+pub(super) fn without_tools_keys(map: &Node) -> Node {
+    let own = map.entries().filter(|(name, _)| !TOOLS_KEYS.iter().any(|start| name.starts_with(start)));
+    Node::map(own.map(|(name, value)| (name.clone(), value.clone()))).or_absent()
+}
+
+/// The labels and annotations that the user gave `object`.
+pub(super) fn own_metadata(object: &Node) -> Node {
+    Node::map(["labels", "annotations"].map(|field| (field.into(), without_tools_keys(&object["metadata"][field]))))
+        .or_absent()
+}
+
+/// Without the fields whose value is the one that the API server fills in.
+pub(super) fn without_defaults(node: &Node) -> Node {
+    let is_default = |key: &str, value: &Node| match key {
+        "protocol" => value.text() == "TCP",
+        "defaultMode" => value.as_int() == Some(0o644),
+        "terminationMessagePath" => value.text() == "/dev/termination-log",
+        "terminationMessagePolicy" => value.text() == "File",
+        "schedulerName" => value.text() == "default-scheduler",
+        "dnsPolicy" => value.text() == "ClusterFirst",
+        "apiVersion" => node.has("fieldPath"),
+        "divisor" => value.text() == "0",
+        "name" | "type" => value.as_str() == Some(""),
+        "creationTimestamp" => true,
+        _ => false,
+    };
+    if node.is_list() {
+        return node.items().iter().map(without_defaults).collect::<Node>().at(&node.origin);
+    }
+    let kept = node.entries().filter(|(key, value)| !is_default(key, value));
+    let entry = |(key, value): (&smol_str::SmolStr, &Node)| {
+        let is_free_text =
+            matches!(key.as_str(), "labels" | "annotations" | "nodeSelector" | "matchLabels" | "volumeAttributes");
+        (key.clone(), if is_free_text { value.clone() } else { without_defaults(value) })
+    };
+    if node.is_map() { Node::map(kept.map(entry)).at(&node.origin) } else { node.clone() }
+}
