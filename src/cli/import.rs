@@ -5,7 +5,7 @@ use clap::{ArgGroup, Args, ValueEnum};
 use super::{Output, console};
 use crate::arc::Version;
 use crate::diagnostic::{Diagnostics, Reported};
-use crate::import::{self, Imported, Options, Source};
+use crate::import::{self, Imported, Options, ReleaseId, Source};
 use crate::resolve::KubernetesVersion;
 
 /// Print one fleet that means the same as some Helm releases, manifests, legacy ARC, or a cluster
@@ -45,6 +45,9 @@ pub(super) struct Import {
     /// The release's namespace, where the file does not say
     #[arg(long)]
     namespace: Option<String>,
+    /// The controller's release and its namespace, where the files do not say [default: --namespace and --release]
+    #[arg(long, value_name = "NAMESPACE/RELEASE", value_parser = release_id)]
+    controller: Option<ReleaseId>,
     /// The charts' version, in place of any that the files state
     #[arg(long, value_name = "X.Y.Z", value_parser = arc_version)]
     arc_version: Option<Version>,
@@ -72,6 +75,15 @@ fn environment(text: &str) -> Result<(String, PathBuf), &'static str> {
     parts.map(|(name, path)| (name.to_owned(), path.into())).ok_or("write it like staging=clusters/staging")
 }
 
+fn release_id(text: &str) -> Result<ReleaseId, &'static str> {
+    match Vec::from_iter(text.split('/')).as_slice() {
+        [namespace, name] if !namespace.is_empty() && !name.is_empty() => {
+            Ok(ReleaseId { namespace: (*namespace).to_owned(), name: (*name).to_owned() })
+        }
+        _ => Err("write it like arc-systems/arc"),
+    }
+}
+
 fn arc_version(text: &str) -> Result<Version, String> {
     Version::parse(text)
         .filter(|version| *version >= Version::OLDEST)
@@ -93,6 +105,7 @@ impl Import {
             bases: self.base.clone(),
             release: self.release.clone(),
             namespace: self.namespace.clone(),
+            controller: self.controller.clone(),
             arc_version: self.arc_version,
             kubernetes_version: self.kubernetes_version.clone(),
             with_secrets: self.with_secrets,

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
 use super::document::manifests;
-use super::release::{Chart, Identity};
+use super::release::{Chart, Identity, values_label};
 use crate::diagnostic::{Diagnostic, Diagnostics, Origin, Reported, kind};
 use crate::input::{self, files::shell_word};
 use crate::resolve::ScopeKind;
@@ -97,9 +97,9 @@ pub(super) fn advice(files: &[&Path]) -> Option<String> {
         files.iter().map(|file| file.iter().zip(files[0]).take_while(|(one, other)| one == other).count()).min()?;
     let place = |file: &&Path| {
         let path: PathBuf = file.iter().take(shared + 1).collect();
-        Some((path.file_stem()?.to_str()?.trim_start_matches("values").trim_matches(['-', '.', '_']).to_owned(), path))
+        (values_label(&path).unwrap_or("default").to_owned(), path)
     };
-    let places: BTreeMap<_, _> = files.iter().filter_map(place).collect();
+    let places: BTreeMap<_, _> = files.iter().map(place).collect();
     let flags: String = places.iter().map(|(name, path)| format!(" --env {name}={}", shell_word(path))).collect();
     (places.len() > 1).then(|| format!("import them as such: `runner-fleet import{flags}`"))
 }

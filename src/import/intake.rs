@@ -26,15 +26,10 @@ impl Intake<'_> {
     }
 
     pub fn default_namespace(&mut self, default: &str) -> Node {
-        self.assumed(&format!("namespace, so `{default}`"), "--namespace");
+        let message = format!("nothing states the namespace, so `{default}` is assumed");
+        let help = "if that is wrong, pass `--namespace`: a set in another one would take over the live set's jobs";
+        self.note(self.origin, message, help);
         default.into()
-    }
-
-    pub fn assumed(&mut self, what: &str, flag: &str) {
-        let help = format!(
-            "if that is wrong, pass `{flag}`: a set under another name would take over the live one's scale set"
-        );
-        self.note(self.origin, format!("nothing states the {what} is assumed"), help);
     }
 
     /// `tree` as a fleet's layer holds it. The API server drops unknown fields, so here they are only left out.

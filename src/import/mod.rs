@@ -47,12 +47,20 @@ pub struct Options {
     pub bases: Vec<PathBuf>,
     pub release: Option<String>,
     pub namespace: Option<String>,
+    /// The controller's release, where it differs from `release` and `namespace`.
+    pub controller: Option<ReleaseId>,
     /// Stands in for every release's chart version.
     pub arc_version: Option<Version>,
     pub kubernetes_version: Option<String>,
     pub with_secrets: bool,
     /// A legacy schedule is kept from this day on.
     pub today: jiff::civil::Date,
+}
+
+#[derive(Clone)]
+pub struct ReleaseId {
+    pub namespace: String,
+    pub name: String,
 }
 
 impl Options {
@@ -141,11 +149,11 @@ fn place_controller(releases: &mut [Release]) {
     let Some(account) = accounts.find(|account| !account.is_empty()).cloned() else { return };
     for controller in releases.iter_mut().filter(|release| release.chart == Chart::Controller) {
         controller.namespace = controller.namespace.take().or(account["namespace"].as_str().map(str::to_owned));
-        if let Some(name) = account["name"].text().strip_suffix("-gha-rs-controller")
-            && controller.is_name_guessed
-        {
-            (controller.name, controller.is_name_guessed) = (name.to_owned(), false);
-        }
+        let name = account["name"].text().strip_suffix("-gha-rs-controller");
+        // The account's name shows the release's only if the values leave it to the chart.
+        let overrides: [&[&str]; 3] = [&["fullnameOverride"], &["nameOverride"], &["serviceAccount", "name"]];
+        let name = name.filter(|_| overrides.iter().all(|path| controller.values.dig(path).text().is_empty()));
+        controller.name = controller.name.take().or(name.map(str::to_owned));
     }
 }
 

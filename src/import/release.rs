@@ -1,10 +1,16 @@
 //! A Helm release, and values as Helm layers them.
 
+use std::path::Path;
+
 use crate::arc::Version;
 use crate::arc::flags::FLAGS;
 use crate::diagnostic::Origin;
 use crate::kubernetes::Deployer;
 use crate::yaml::{Map, Node};
+
+/// How to give the name of a set that no file states.
+pub(super) const NAME_THE_SET: &str = "pass `--release NAME`, with the name that `helm list -A` shows. For several \
+    sets, write `runnerScaleSetName: NAME` in each one's values";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Chart {
@@ -15,10 +21,14 @@ pub enum Chart {
 impl Chart {
     /// From a chart's name, path or URL.
     pub(super) fn named(text: &str) -> Option<Self> {
-        match text.trim_end_matches('/').rsplit('/').next()? {
-            "gha-runner-scale-set" => Some(Self::Set),
-            "gha-runner-scale-set-controller" => Some(Self::Controller),
-            _ => None,
+        let last = text.trim_end_matches('/').rsplit('/').next()?;
+        [Self::Set, Self::Controller].into_iter().find(|chart| chart.name() == last)
+    }
+
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Self::Set => "gha-runner-scale-set",
+            Self::Controller => "gha-runner-scale-set-controller",
         }
     }
 
@@ -68,9 +78,10 @@ impl Chart {
 
 pub(super) struct Release {
     pub chart: Chart,
-    pub name: String,
-    /// Whether `name` is only a guess, from a file's name.
-    pub is_name_guessed: bool,
+    /// `None` if neither a file nor a flag states it.
+    pub name: Option<String>,
+    /// The name that a set's values file implies: `web.yaml` holds the release `web`.
+    pub name_of_file: Option<String>,
     pub namespace: Option<String>,
     pub version: Option<Version>,
     /// The user's, layered, with the nulls that delete a chart's default.
@@ -82,10 +93,15 @@ pub(super) struct Release {
 }
 
 impl Release {
+    /// The name that the values or the release state for a set, which is what `runs-on` says.
+    pub fn set_name(&self) -> Option<&str> {
+        self.values["runnerScaleSetName"].as_str().filter(|name| !name.is_empty()).or(self.name.as_deref())
+    }
+
     pub fn identity(&self) -> Identity<'_> {
         Identity {
             chart: self.chart,
-            name: self.values["runnerScaleSetName"].as_str().unwrap_or(&self.name),
+            name: self.set_name().or(self.name_of_file.as_deref()).unwrap_or(self.chart.name()),
             namespace: self.namespace.as_deref(),
             version: self.version,
             image_version: Version::of_image(&format!(":{}", self.values["image"]["tag"].text())),
@@ -126,4 +142,11 @@ pub(super) fn layered<'a>(layers: impl IntoIterator<Item = &'a Node>) -> Node {
         .into_iter()
         .filter(|values| values.is_map())
         .fold(Map::default().into(), |lower, higher| layer(&lower, higher))
+}
+
+/// What a file's name says besides "values": `prod` for `prod.yaml`, `values-prod.yaml` and `prod.values.yaml`.
+pub(super) fn values_label(file: &Path) -> Option<&str> {
+    let stem = file.file_stem()?.to_str()?;
+    let label = stem.trim_start_matches("values").trim_end_matches("values").trim_matches(['-', '_', '.']);
+    (!label.is_empty()).then_some(label)
 }

@@ -94,7 +94,7 @@ fn import_takes_the_new_values() {
     let expected =
         "{install: true, flags: {ephemeralRunnerMaxConcurrentReconciles: 9}, pod: {terminationGracePeriodSeconds: 60}}";
     assert_eq!(controller["spec"]["controller"], yaml(expected));
-    run(&["import", "-"], "flags: {updateStrategy: eventual}")
+    run(&["import", "--controller", "arc-systems/arc", "-"], "flags: {updateStrategy: eventual}")
         .ok()
         .says(&["so 0.14.2 is assumed", "updateStrategy: eventual"]);
 }

@@ -99,7 +99,7 @@ fn import_leaves_them_out_or_stops() {
             "{{githubConfigUrl: 'https://github.com/acme/web', githubConfigSecret: gh, template: {{metadata: {{{pod}}}, \
              spec: {{containers: [{{name: runner, image: a, {container}}}]}}}}}}"
         );
-        let run = run(&["import", "-"], values.replace('$', CANARY));
+        let run = run(&["import", "--release", "web", "-"], values.replace('$', CANARY));
         assert_silent(&run);
         run
     };

@@ -139,7 +139,7 @@ fn values_are_read_as_helm_reads_them() {
     let expected = "{name: '{runner}', githubConfigSecret: app, unset: [containers.runner.command], containers: \
         {runner: {image: mine}}, pod: {hostNetwork: true, nodeSelector: {c: d}}}";
     assert_eq!(
-        runner(folder.run(&["import", "--base", "base.yaml", "web.yaml"]).says(&["so `web` is assumed"])),
+        runner(folder.run(&["import", "--base", "base.yaml", "web.yaml"]).says(&["called `web`, after its file"])),
         yaml(expected)
     );
 }
@@ -237,7 +237,7 @@ fn literal_credentials_are_left_out_unless_asked_for() {
         "http://proxy",
     ]);
     assert!(!without.stdout.contains("hunter2") && !without.stderr.contains("hunter2"), "{without:?}");
-    let with = run(&["import", "--with-secrets", "-"], values).ok();
+    let with = run(&["import", "--release", "web", "--with-secrets", "-"], values).ok();
     assert!(with.stdout.matches("hunter2").count() == 3 && !with.stderr.contains("hunter2"), "{with:?}");
 }
 

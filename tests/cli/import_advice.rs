@@ -115,3 +115,62 @@ fn a_comment_sudoers_and_a_misnamed_account_stop_nothing() {
     folder.write("network.tf", "chart = \"gha-runner-scale-set\" # ARC\n");
     folder.run(&["import", "."]).refused(&["by Terraform"]);
 }
+
+fn runs_on(fleet: &str) -> Vec<String> {
+    let objects = run(&["render", "-"], fleet).objects();
+    of_kind(&objects, SET).map(|set| text(&set["spec"]["runnerScaleSetName"]).to_owned()).collect()
+}
+
+#[test]
+fn values_on_standard_input_need_the_name_of_their_release() {
+    let values = format!("{{{VALUES}}}");
+    run(&["import", "-"], &values).refused(&["nothing states the release's name", "`--release NAME`"]);
+    assert_eq!(runs_on(&run(&["import", "--release", "web", "-"], &values).ok().stdout), ["web"]);
+    let named = format!("{{{VALUES}, runnerScaleSetName: api}}");
+    assert_eq!(runs_on(&run(&["import", "-"], named).ok().stdout), ["api"]);
+}
+
+#[test]
+fn a_file_names_its_release_only_if_nothing_else_could() {
+    let command = "helm upgrade --install build oci://ghcr.io/actions/charts/gha-runner-scale-set -f web.yaml";
+    for (installer, text) in [
+        ("install.sh", command.to_owned()),
+        ("Taskfile.yaml", format!("tasks: {{install: {{cmds: ['{command}']}}}}")),
+        (
+            "skaffold.yaml",
+            "{apiVersion: skaffold/v4, deploy: {helm: {releases: [{remoteChart: a/gha-runner-scale-set}]}}}".into(),
+        ),
+        ("site.yaml", "[{tasks: [{kubernetes.core.helm: {name: build, chart_ref: a/gha-runner-scale-set}}]}]".into()),
+    ] {
+        let folder = Folder::with(&[("web.yaml", &format!("{{{VALUES}}}"))]);
+        assert_eq!(runs_on(&folder.run(&["import", "."]).ok().stdout), ["web"]);
+        folder.write(installer, text);
+        folder.run(&["import", "."]).refused(&[installer, "under any name", "`--release NAME`", "`runnerScaleSetName"]);
+        assert_eq!(runs_on(&folder.run(&["import", ".", "--release", "build"]).ok().stdout), ["build"]);
+        folder.write("web.yaml", format!("{{{VALUES}, runnerScaleSetName: build}}"));
+        assert_eq!(runs_on(&folder.run(&["import", "."]).ok().stdout), ["build"]);
+    }
+}
+
+#[test]
+fn the_controllers_selector_is_never_guessed() {
+    let folder =
+        Folder::with(&[("controller.yaml", "flags: {logLevel: info}"), ("web.yaml", &format!("{{{VALUES}}}"))]);
+    let selector = |flags: &[&str]| {
+        let fleet = folder.run(&[&["import", "."], flags].concat()).ok().stdout;
+        assert_eq!(runs_on(&fleet), ["web"]);
+        let objects = run(&["render", "-"], fleet).objects();
+        let labels = &of_kind(&objects, "Deployment").next().unwrap()["spec"]["selector"]["matchLabels"];
+        json!([labels["app.kubernetes.io/namespace"], labels["app.kubernetes.io/instance"]])
+    };
+    folder.run(&["import", "."]).refused(&["the name and namespace of", "`--controller NAMESPACE/RELEASE`"]);
+    folder.run(&["import", ".", "--namespace", "ci"]).refused(&["the name of the controller's release"]);
+    assert_eq!(selector(&["--controller", "ops/prod"]), json!(["ops", "prod"]));
+
+    // The account that a set names shows both, unless the controller's values chose that name.
+    let account = "controllerServiceAccount: {namespace: ops, name: old-gha-rs-controller}";
+    folder.write("web.yaml", format!("{{{VALUES}, {account}}}"));
+    assert_eq!(selector(&[]), json!(["ops", "old"]));
+    folder.write("controller.yaml", "{flags: {logLevel: info}, fullnameOverride: old-gha-rs-controller}");
+    folder.run(&["import", "."]).refused(&["the name of the controller's release"]);
+}

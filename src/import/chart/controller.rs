@@ -14,7 +14,7 @@ use crate::yaml::{Node, node};
 /// `spec.controller` for the release.
 pub fn controller(release: &Release, options: &Options, fleet_version: Version, diagnostics: &mut Diagnostics) -> Node {
     let mut values = Values::new(release, options, fleet_version, diagnostics);
-    let (release_name, namespace) = (values.release_name(), values.namespace(Controller::DEFAULT_NAMESPACE));
+    let (release_name, namespace) = release_id(&mut values);
     let (chart, full_name) = (values.take("nameOverride"), values.take("fullnameOverride"));
     let chart = chart.as_str().unwrap_or(key::CONTROLLER_PART);
     let name = match full_name.as_str() {
@@ -28,6 +28,22 @@ pub fn controller(release: &Release, options: &Options, fleet_version: Version, 
     let controller = deployed.written(&mut values.intake(), options, fleet_version);
     values.finish();
     controller
+}
+
+/// The release's name and namespace. Both are in the Deployment's selector, so neither may be guessed.
+fn release_id(values: &mut Values<'_>) -> (String, Node) {
+    let (release, namespace) = (values.release, values.namespace());
+    let missing = match (&release.name, &namespace) {
+        (Some(name), Some(namespace)) => return (name.clone(), namespace.clone()),
+        (Some(_), None) => "namespace",
+        (None, Some(_)) => "name",
+        (None, None) => "name and namespace",
+    };
+    let message = format!("nothing states the {missing} of the controller's release, and its selector cannot change");
+    let help = "pass `--controller NAMESPACE/RELEASE`, as `helm list -A` shows them. After GitHub's quick start, that \
+        is `--controller arc-systems/arc`";
+    values.refuse(&release.origin, message, help);
+    (release.chart.name().to_owned(), Controller::DEFAULT_NAMESPACE.into())
 }
 
 /// The chart cuts each name to the length of a label.

@@ -7,8 +7,9 @@ use crate::arc::{Feature, Version};
 use crate::diagnostic::{Diagnostics, Reported};
 use crate::import::deployed::{self, DeployedSet};
 use crate::import::generated::NamedAccounts;
-use crate::import::release::Release;
+use crate::import::release::{NAME_THE_SET, Release};
 use crate::import::{Options, pod_fields};
+use crate::kubernetes::Deployer;
 use crate::resolve::DEFAULT_NAMESPACE;
 use crate::schema::Shape;
 use crate::yaml::{Node, node};
@@ -22,11 +23,11 @@ pub fn set(
 ) -> Result<DeployedSet, Reported> {
     let mut values = Values::new(release, options, fleet_version, diagnostics);
     let runs_on = match values.take("runnerScaleSetName") {
-        name if name.is_null() => Node::from(values.release_name()).at(&release.origin),
+        name if name.is_null() => Node::from(release_name(&mut values)).at(&release.origin),
         name => values.read(&Shape::Text, &name),
     };
     let name = runs_on.text().replace('_', "-");
-    let namespace = values.namespace(DEFAULT_NAMESPACE);
+    let namespace = namespace(&mut values);
     let url = values.take("githubConfigUrl");
     let scope = deployed::scope(&mut values.intake(), &url);
     let secret =
@@ -62,6 +63,34 @@ pub fn set(
     let set = set.checked(&mut values.intake(), options);
     values.finish();
     Ok(set)
+}
+
+/// The chart uses the release's name as `runs-on` where the values give none.
+fn release_name(values: &mut Values<'_>) -> String {
+    let release = values.release;
+    if let Some(name) = &release.name {
+        return name.clone();
+    }
+    let Some(name) = &release.name_of_file else {
+        values.refuse(&release.origin, "nothing states the release's name, which is what `runs-on` says", NAME_THE_SET);
+        return release.chart.name().to_owned();
+    };
+    let message = format!("the release is called `{name}`, after its file, and so workflows say `runs-on: {name}`");
+    values.intake().note(&release.origin, message, format!("if that is wrong, {NAME_THE_SET}"));
+    name.clone()
+}
+
+fn namespace(values: &mut Values<'_>) -> Node {
+    match values.namespace() {
+        Some(namespace) => namespace,
+        None if values.release.tool == Deployer::Flux => {
+            let message = "something that is not followed here gives this release its namespace";
+            let help = "pass `--namespace`, or import what is deployed: `runner-fleet import --live`";
+            values.refuse(&values.release.origin, message, help);
+            DEFAULT_NAMESPACE.into()
+        }
+        None => values.intake().default_namespace(DEFAULT_NAMESPACE),
+    }
 }
 
 /// The chart takes any other word for no mode, and that word is then reported as ignored.

@@ -6,7 +6,6 @@ use crate::diagnostic::{Diagnostics, Origin, Reported, nearest};
 use crate::import::Options;
 use crate::import::intake::Intake;
 use crate::import::release::{Chart, Release};
-use crate::kubernetes::Deployer;
 use crate::schema::Shape;
 use crate::yaml::{Node, Value};
 
@@ -61,30 +60,11 @@ impl<'a> Values<'a> {
         self.intake().without_reserved(&metadata, path.to_lowercase().ends_with("labels"), is_pod)
     }
 
-    pub fn namespace(&mut self, default: &str) -> Node {
+    /// The namespace of the release's objects, if anything states it.
+    pub fn namespace(&mut self) -> Option<Node> {
         let written = self.take_in(Feature::ChartMetadata.versions(), "namespaceOverride");
-        match &self.release.namespace {
-            _ if !written.is_null() => written,
-            Some(namespace) => Node::from(namespace).at(&self.release.origin),
-            None if self.release.tool == Deployer::Flux => {
-                let help = "pass `--namespace`, or import what is deployed: `runner-fleet import --live`";
-                self.refuse(
-                    &Origin::BUILT_IN,
-                    "something that is not followed here gives this release its namespace",
-                    help,
-                );
-                default.into()
-            }
-            None => self.intake().default_namespace(default),
-        }
-    }
-
-    pub fn release_name(&mut self) -> String {
-        if self.release.is_name_guessed {
-            let what = format!("release's name, so `{}`", self.release.name);
-            self.intake().assumed(&what, "--release");
-        }
-        self.release.name.clone()
+        let of_release = || Some(Node::from(self.release.namespace.as_ref()?).at(&self.release.origin));
+        if written.is_null() { of_release() } else { Some(written) }
     }
 
     pub fn intake(&mut self) -> Intake<'_> {

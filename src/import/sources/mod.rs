@@ -3,6 +3,7 @@
 mod argo;
 mod flux;
 mod graph;
+mod installers;
 mod kustomize;
 mod legacy;
 mod parameters;
@@ -28,7 +29,7 @@ use super::legacy::Legacy;
 use super::manifests::Manifest;
 use super::release::{Chart, Release};
 use crate::arc::{Version, key};
-use crate::diagnostic::{Diagnostic, Diagnostics, Origin, kind};
+use crate::diagnostic::{Diagnostics, Origin, kind};
 use crate::input::files;
 use crate::kubernetes::{Deployer, ObjectId};
 use crate::yaml::Node;
@@ -90,7 +91,7 @@ pub(super) fn find(source: Source<'_>, options: &Options, diagnostics: &mut Diag
     let legacy = legacy::find(&workspace, &graph, diagnostics);
     releases.extend(values_files::releases(&workspace, options, diagnostics));
     let manifests = manifests(&workspace, &graph, !releases.is_empty(), options, diagnostics);
-    diagnostics.extend(named_by_generator(&workspace, &releases));
+    diagnostics.extend(installers::of_unnamed(&workspace, &releases));
     let mut named_accounts = NamedAccounts::new();
     let others = workspace
         .documents()
@@ -109,18 +110,6 @@ pub(super) fn find(source: Source<'_>, options: &Options, diagnostics: &mut Diag
         ));
     }
     Found { releases, manifests, legacy, named_accounts }
-}
-
-/// An error if a release's name or namespace is unknown beside an ApplicationSet, which may be what gives them.
-fn named_by_generator(workspace: &Workspace, releases: &[Release]) -> Option<Diagnostic> {
-    let release = releases.iter().find(|release| release.is_name_guessed || release.namespace.is_none())?;
-    let (_, generator) = workspace.documents().find(|(_, document)| document["kind"].text() == "ApplicationSet")?;
-    let message = format!(
-        "this ApplicationSet may give {} its name and namespace, and only Argo CD can expand it",
-        release.origin
-    );
-    let help = format!("{}; or import one folder at a time, with `--release` and `--namespace`", unread::LIVE);
-    Some(kind::NOT_IMPORTED.at(&generator.origin, message, help))
 }
 
 fn is_charts_own(object: &Node) -> bool {

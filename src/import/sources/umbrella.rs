@@ -5,7 +5,7 @@ use std::path::Path;
 use super::{GET_VALUES, Install, version};
 use crate::diagnostic::{Diagnostics, kind};
 use crate::import::Options;
-use crate::import::release::{Chart, Release, layered};
+use crate::import::release::{Chart, Release, layered, values_label};
 use crate::yaml::{Map, Node};
 
 /// One of ARC's charts under a key of an umbrella's values.
@@ -65,12 +65,13 @@ pub(super) fn releases(
 ) -> Vec<Release> {
     let Install { values, dependencies, origin, .. } = &install;
     let release = |chart, values: Node, version| {
-        let name = install.name.clone().or(options.release.clone());
+        let given = options.controller.as_ref().filter(|_| chart == Chart::Controller);
+        let (name, namespace) = given.map(|given| (given.name.clone(), given.namespace.clone())).unzip();
         Release {
             chart,
-            is_name_guessed: name.is_none(),
-            name: name.unwrap_or_else(|| guess_name(chart, file)),
-            namespace: install.namespace.clone().or(options.namespace.clone()),
+            name: install.name.clone().or(name).or(options.release.clone()),
+            name_of_file: file.filter(|_| chart == Chart::Set).and_then(release_of),
+            namespace: install.namespace.clone().or(namespace).or(options.namespace.clone()),
             version,
             values,
             has_unread_credentials: install.has_unread_credentials,
@@ -133,17 +134,9 @@ fn own_part(base: &Node, chart: Chart) -> Node {
     )
 }
 
-/// `web.yaml`, `values-web.yaml` and `web/values.yaml` are all taken for the release `web`.
-fn guess_name(chart: Chart, file: Option<&Path>) -> String {
-    let from_file = || {
-        let file = file.filter(|file| *file != Path::new("-"))?.canonicalize().ok()?;
-        let stem = file.file_stem()?.to_str()?;
-        let stem = stem.trim_start_matches("values").trim_end_matches("values").trim_matches(['-', '_', '.']);
-        Some(if stem.is_empty() { file.parent()?.file_name()?.to_str()? } else { stem }.to_lowercase())
-    };
-    // The names in GitHub's quick start.
-    match chart {
-        Chart::Set => from_file().unwrap_or_else(|| "arc-runner-set".to_owned()),
-        Chart::Controller => "arc".to_owned(),
-    }
+/// `web.yaml`, `values-web.yaml` and `web/values.yaml` all hold the release `web`.
+fn release_of(file: &Path) -> Option<String> {
+    let file = Some(file).filter(|file| *file != Path::new("-"))?.canonicalize().ok()?;
+    let label = values_label(&file).or_else(|| file.parent()?.file_name()?.to_str())?;
+    Some(label.to_lowercase())
 }

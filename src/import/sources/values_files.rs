@@ -7,7 +7,7 @@ use super::workspace::{self, File, Workspace};
 use super::{Install, umbrella};
 use crate::diagnostic::{Diagnostic, Diagnostics, Origin, kind};
 use crate::import::Options;
-use crate::import::release::{Chart, Release, layered};
+use crate::import::release::{Chart, Release, layered, values_label};
 use crate::input::files::{self, identity};
 use crate::yaml::Node;
 
@@ -71,8 +71,7 @@ fn charts_own_values(workspace: &Workspace, file: &File) -> Option<PathBuf> {
 fn unchosen(seconds: &[&File]) -> Option<Diagnostic> {
     let file = seconds.iter().find(|file| !file.is_named)?;
     let flag = |file: &&File| {
-        let stem = file.path.file_stem().unwrap_or_default().to_string_lossy();
-        let name = stem.trim_start_matches("values").trim_end_matches("values").trim_matches(['-', '.', '_']);
+        let name = values_label(&file.path).unwrap_or("default");
         format!(" --env {name}={}", files::shell_word(&file.path))
     };
     let help = format!(
