@@ -72,8 +72,8 @@ impl Check {
                 String::new()
             }
             Format::Json => print::json(diagnostics, self.notes),
-            Format::Sarif => print::sarif(diagnostics),
-            Format::Github => print::github(diagnostics),
+            Format::Sarif => print::sarif(diagnostics, files::name_in_repository),
+            Format::Github => print::github(diagnostics, files::name_in_repository),
         };
         let fails_strict = self.strict && diagnostics.count(Severity::Warning) > 0;
         Output { text, passed: !diagnostics.has_errors() && !fails_strict }

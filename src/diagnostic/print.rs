@@ -78,15 +78,15 @@ pub fn json(diagnostics: &Diagnostics, with_notes: bool) -> String {
     format!("{:#}\n", serde_json::Value::from_iter(findings))
 }
 
-/// SARIF 2.1.0, which GitHub's code scanning takes.
-pub fn sarif(diagnostics: &Diagnostics) -> String {
+/// SARIF 2.1.0, which GitHub's code scanning takes. `shown` gives the name to print for a file.
+pub fn sarif(diagnostics: &Diagnostics, shown: fn(&str) -> String) -> String {
     let findings = diagnostics.sorted();
     let rules = BTreeSet::from_iter(findings.iter().map(|diagnostic| diagnostic.rule));
     let result = |diagnostic: &&Diagnostic| {
         let (line, column) = diagnostic.origin.position().unwrap_or((1, 1));
         let location = diagnostic.origin.source().map(|source| {
             json!({"physicalLocation": {
-                "artifactLocation": {"uri": utf8_percent_encode(&source.name, NOT_IN_PATHS).to_string()},
+                "artifactLocation": {"uri": utf8_percent_encode(&shown(&source.name), NOT_IN_PATHS).to_string()},
                 "region": {"startLine": line, "startColumn": column},
             }})
         });
@@ -116,14 +116,14 @@ fn whole_message(diagnostic: &Diagnostic) -> String {
     format!("{at}{}\nhelp: {}", diagnostic.message, diagnostic.help)
 }
 
-/// Workflow commands, which GitHub Actions shows on the lines of a pull request.
-pub fn github(diagnostics: &Diagnostics) -> String {
+/// Workflow commands, which GitHub Actions shows on the lines of a pull request. `shown` is as for [`sarif`].
+pub fn github(diagnostics: &Diagnostics, shown: fn(&str) -> String) -> String {
     let data = |text: &str| text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
     let mut text = String::new();
     for diagnostic in diagnostics.sorted() {
         let mut properties = Vec::new();
         if let Some(source) = diagnostic.origin.source() {
-            properties.push(format!("file={}", data(&source.name).replace(':', "%3A").replace(',', "%2C")));
+            properties.push(format!("file={}", data(&shown(&source.name)).replace(':', "%3A").replace(',', "%2C")));
         }
         if let Some((line, column)) = diagnostic.origin.position() {
             properties.push(format!("line={line},col={column}"));

@@ -103,4 +103,24 @@ pub fn identity(path: &Path) -> PathBuf {
     path.canonicalize().unwrap_or_else(|_| path.to_owned())
 }
 
+/// The root of the git repository that `path` is in. `path` must be absolute.
+pub fn repository_root(path: &Path) -> Option<&Path> {
+    path.ancestors().find(|folder| folder.join(".git").exists())
+}
+
+/// The name by which GitHub knows a file: its path from the root of its git repository, if it is in one.
+pub fn name_in_repository(file: &str) -> String {
+    let within = || {
+        let path = Path::new(file).canonicalize().ok()?;
+        let parts = path.strip_prefix(repository_root(&path)?).ok()?.iter().map(|part| part.to_string_lossy());
+        Some(Vec::from_iter(parts).join("/"))
+    };
+    within().unwrap_or_else(|| file.to_owned())
+}
+
+/// Whether `file` is among the templates of a Helm chart.
+pub fn is_chart_template(file: &Path) -> bool {
+    file.ancestors().any(|folder| folder.ends_with("templates") && folder.with_file_name("Chart.yaml").is_file())
+}
+
 pub const YAML: &[&str] = &["yaml", "yml", "json"];

@@ -166,16 +166,14 @@ impl Input {
 
 /// One of a chart, or a file with Go's actions that is not YAML for them. A manifest of ours with a fault is neither.
 fn is_helm_template(file: &Path, bytes: &[u8]) -> bool {
-    let is_in_chart = || {
-        file.ancestors().any(|folder| folder.ends_with("templates") && folder.with_file_name("Chart.yaml").is_file())
-    };
     let is_unreadable = || {
         let mut diagnostics = Diagnostics::default();
         documents_in("", bytes, &mut diagnostics);
         diagnostics.has_errors() && !mentions(bytes, &[api::key::FLEET])
     };
     mentions(bytes, &["{{"])
-        && (is_in_chart() || mentions(bytes, &["{{-", ".Values", ".Release", ".Chart"]) && is_unreadable())
+        && (files::is_chart_template(file)
+            || mentions(bytes, &["{{-", ".Values", ".Release", ".Chart"]) && is_unreadable())
 }
 
 /// One that is not YAML is kustomize's to refuse.

@@ -21,6 +21,7 @@ mod import;
 mod import_advice;
 mod import_legacy;
 mod import_routes;
+mod init_github;
 mod layers;
 mod limits;
 mod needs;

@@ -9,7 +9,6 @@ fn the_workflow_passes_actionlint_and_its_action_checks_and_plans() {
     folder.run(&init).ok().says(&["acme/runner-fleet"]);
     folder.run(&["init", "acme/api", "--github", "--dir", "new/other"]).refused(&["exists already"]);
     folder.exec("actionlint", &["new/.github/workflows/runner-fleet.yaml"]).ok();
-    assert!(folder.read("new/.github/CODEOWNERS").contains("\n/runners/fleet/* @acme/platform"));
 
     let inputs = &yaml(&folder.read("new/.github/workflows/runner-fleet.yaml"))["jobs"]["plan"]["steps"][2]["with"];
     let action = |fail_on: &str| {
@@ -25,7 +24,7 @@ fn the_workflow_passes_actionlint_and_its_action_checks_and_plans() {
     folder.write("old/runners/fleet/fleet.yaml", fleet.replace("small: {}", "large: {}"));
     action("delete").exits(1);
     folder.write("new/runners/fleet/fleet.yaml", fleet.replace("maxRunners", "maxRuners"));
-    action("").exits(1).says(&["::error file=new/runners/fleet/fleet.yaml"]);
+    action("").exits(1).says(&["::error file=runners/fleet/fleet.yaml"]);
 
     let hook = &yaml(&read(".pre-commit-hooks.yaml"))[0];
     let used = &yaml(&folder.read("new/.pre-commit-config.yaml"))["repos"][0]["hooks"][0];

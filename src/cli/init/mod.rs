@@ -1,3 +1,4 @@
+mod next_steps;
 mod repository;
 
 use std::fs;
@@ -31,7 +32,7 @@ pub(super) struct Init {
     #[arg(long)]
     controller: bool,
     /// Also a workflow that checks and plans each pull request, CODEOWNERS, and configurations for pre-commit and
-    /// Renovate
+    /// Renovate. Where the repository has one of these three already, it prints what to add
     #[arg(long)]
     github: bool,
     /// Your copy of this tool's repository, which has the action and the hook [default: OWNER/runner-fleet]
@@ -70,12 +71,21 @@ impl Init {
             self.files(&scope).into_iter().map(|(name, text)| (self.dir.join(name), text)).collect();
         let owner = scope.key.split('/').next().unwrap_or_default();
         let source = self.source.clone().unwrap_or_else(|| format!("{owner}/runner-fleet"));
+        let mut advice = Vec::new();
         if self.github {
-            let inner = if self.environments.is_empty() { "" } else { "fleet" };
-            files.extend(diagnostics.require(repository::files(&self.dir, inner, owner, &source))?);
+            let layout =
+                repository::Layout { dir: &self.dir, environments: &self.environments, owner, source: &source };
+            let additions = diagnostics.require(repository::additions(&layout))?;
+            files.extend(additions.files);
+            advice = additions.advice;
         }
         diagnostics.require(write(&files))?;
-        files.iter().for_each(|(path, _)| console::say(&format!("Wrote {}", name(path))));
+        for (path, _) in &files {
+            console::say(&format!("Wrote {}", name(path)));
+        }
+        for text in &advice {
+            console::say(text);
+        }
         if self.github {
             let tag = env!("CARGO_PKG_VERSION");
             console::say(&format!(
@@ -83,12 +93,7 @@ impl Init {
                     {owner}/platform."
             ));
         }
-        let (fleet, folder, label) = match self.environments.first() {
-            Some(name) => (format!("fleet --env {name}"), name.as_str(), format!("{name}-small")),
-            None => ("fleet.yaml".to_owned(), ".", "small".to_owned()),
-        };
-        let steps = include_str!("next-steps.txt").replace("%FLEET%", &fleet).replace("%FOLDER%", folder);
-        console::say(steps.replace("%LABEL%", &label).trim_end());
+        console::say(&next_steps::text(scope.kind, self.controller, self.environments.first().map(String::as_str)));
         Ok(String::new().into())
     }
 

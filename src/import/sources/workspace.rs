@@ -262,7 +262,7 @@ pub(super) fn locate(path: &Path, from: &File) -> Option<PathBuf> {
 /// A folder that `from` names from the root of its git repository; without one, from the working folder or one within it.
 fn in_repository(path: &str, from: &File) -> Option<PathBuf> {
     let here = identity(Path::new("."));
-    let root = from.identity.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(&here);
+    let root = files::repository_root(&from.identity).unwrap_or(&here);
     let starts = from.identity.ancestors().skip(1).take_while(|folder| folder.starts_with(root));
     let found = starts
         .map(|start| identity(&start.join(path.trim_start_matches('/'))))
@@ -290,8 +290,6 @@ fn shared_prefix(one: &Path, other: &Path) -> usize {
 fn read(path: &Path, is_named: bool, diagnostics: &mut Diagnostics) -> Option<Vec<Node>> {
     let (name, bytes) = (files::name(path), diagnostics.ok(files::read(path))?);
     // A chart's own templates matter only if they make releases or sets, which its values then do not show.
-    let is_charts =
-        path.ancestors().any(|folder| folder.ends_with("templates") && folder.with_file_name("Chart.yaml").is_file());
     let makes_runners = || {
         files::mentions(
             &bytes,
@@ -303,7 +301,7 @@ fn read(path: &Path, is_named: bool, diagnostics: &mut Diagnostics) -> Option<Ve
             ],
         )
     };
-    if is_charts && !is_named && !makes_runners() {
+    if files::is_chart_template(path) && !is_named && !makes_runners() {
         return None;
     }
     let is_relevant = is_named || files::mentions(&bytes, &["gha-runner-scale-set", "githubConfig", legacy::GROUP]);
