@@ -9,7 +9,7 @@
   types: [yaml]
 - id: runner-fleet-installed
   name: runner-fleet check
-  description: The same with the program on your PATH, which saves building it
+  description: The same with the program on your PATH
   language: system
   entry: runner-fleet check
   args: [.]

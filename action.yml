@@ -15,7 +15,13 @@ runs:
   steps:
     - name: Install
       shell: bash
-      run: cargo install --locked --no-default-features --path "$GITHUB_ACTION_PATH"
+      env:
+        SOURCE: ${{ github.action_repository }}
+        REF: ${{ github.action_ref }}
+      run: |
+        # An action that is used by its path has no source, and is compiled.
+        "$GITHUB_ACTION_PATH/get-program.sh" "$RUNNER_TEMP/runner-fleet" "${SOURCE:+$GITHUB_SERVER_URL/$SOURCE}" "$REF" --no-default-features
+        echo "$RUNNER_TEMP/runner-fleet/bin" >>"$GITHUB_PATH"
     - name: Check and plan
       shell: bash
       # Inputs reach the shell as variables, never as part of its script.

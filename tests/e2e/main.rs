@@ -30,6 +30,7 @@ mod mishaps;
 mod ownership;
 mod pods;
 mod preflight;
+mod release_download;
 mod replay;
 mod repository;
 mod schedules;
