@@ -8,7 +8,7 @@ use super::{Output, console, load};
 use crate::arc;
 use crate::cluster::apply::{self, Goal, Options};
 use crate::diagnostic::{Diagnostics, Origin, Reported, kind};
-use crate::input::{Input, Wanted, files};
+use crate::input::{Input, Wanted};
 use crate::kubernetes::{Kind, ObjectId};
 use crate::yaml::Node;
 
@@ -77,16 +77,13 @@ impl Apply {
 }
 
 fn crds_at(path: &PathBuf, diagnostics: &mut Diagnostics) -> Vec<Node> {
-    let documents = Input::read(std::slice::from_ref(path), Wanted::FleetsOrManifests, diagnostics).others;
-    let crds: Vec<_> = documents.into_iter().filter(|document| Kind::of(document) == Kind::CRD).collect();
+    let input = Input::read(std::slice::from_ref(path), Wanted::FleetsOrManifests, diagnostics);
+    let crds: Vec<_> = input.others.iter().filter(|document| Kind::of(document) == Kind::CRD).cloned().collect();
     let has = |kind| crds.iter().any(|crd| ObjectId::of(crd) == arc::crd_of(kind));
     if let Some(kind) = arc::KINDS.into_iter().find(|kind| !has(*kind))
         && !diagnostics.has_errors()
     {
-        let help =
-            "give the manifests, not their kustomization: `kubectl kustomize crds | runner-fleet apply ... --crds -`";
-        let origin = Origin::named(files::name(path));
-        diagnostics.push(kind::INVALID_ARGUMENT.at(&origin, format!("the CRD of {} is not here", kind.name), help));
+        diagnostics.push(load::missing_crd(kind, path, &input));
     }
     crds
 }

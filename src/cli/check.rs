@@ -150,15 +150,10 @@ impl Check {
 
 #[cfg(feature = "crds")]
 fn schemas_in(folder: &Path, diagnostics: &mut Diagnostics) -> CrdSchemas {
-    let schemas =
-        CrdSchemas::of(&Input::read(&[folder.to_owned()], Wanted::FleetsOrManifests, diagnostics).others, diagnostics);
+    let input = Input::read(&[folder.to_owned()], Wanted::FleetsOrManifests, diagnostics);
+    let schemas = CrdSchemas::of(&input.others, diagnostics);
     if !schemas.has(arc::SET) && !diagnostics.has_errors() {
-        let help = "give the manifests, not their kustomization: `kubectl get crds -o yaml > crds/all.yaml`";
-        diagnostics.push(kind::INVALID_ARGUMENT.at(
-            &Origin::named(folder.display().to_string()),
-            "the CRD of AutoscalingRunnerSet is not here",
-            help,
-        ));
+        diagnostics.push(load::missing_crd(arc::SET, folder, &input));
     }
     schemas
 }

@@ -175,6 +175,20 @@ fn whole(documents: impl Iterator<Item = Node>, diagnostics: &mut Diagnostics) -
     manifests.into_values().collect()
 }
 
+/// Says that `--crds` lacks the CRD of `missing`. What `path` held instead shows why.
+#[cfg(any(feature = "cluster", feature = "crds"))]
+pub(super) fn missing_crd(missing: Kind<'_>, path: &std::path::Path, input: &Input) -> crate::diagnostic::Diagnostic {
+    let is_kustomization = |document: &Node| document["kind"].text() == "Kustomization";
+    let help = if !input.kustomizations.is_empty() || input.others.iter().any(is_kustomization) {
+        "give the manifests, not their kustomization: pipe `kubectl kustomize crds` to `--crds -`"
+    } else if input.others.is_empty() && path.as_os_str() == "-" {
+        "standard input was empty, so the command before the pipe has probably failed: read its error above"
+    } else {
+        "give all four of ARC's CRDs; `runner-fleet crds` prints a kustomization that builds them"
+    };
+    kind::INVALID_ARGUMENT.at(&Origin::named(name(path)), format!("the CRD of {} is not here", missing.name), help)
+}
+
 /// Refuses a `--team` that is not among the `declared`.
 pub(super) fn require_team<'a>(
     team: Option<&str>,

@@ -2,6 +2,7 @@
 
 use super::compile::Schema;
 use super::shape::{Record, Shape};
+use crate::api::expression;
 use crate::diagnostic::{Diagnostic, Step, kind, nearest, one_of};
 use crate::yaml::Node;
 
@@ -163,6 +164,12 @@ fn is_spec_field(key: &str) -> bool {
 pub(super) fn for_shape(node: &Node) -> Option<&'static str> {
     if node.text().contains(NO_BREAK_SPACE.0) {
         return Some(NO_BREAK_SPACE.1);
+    }
+    if expression::has_near_miss(node.text()) {
+        return Some(
+            "an expression is one name, such as `<< vars.most >>`, with no arithmetic or functions; put the result in \
+                a variable",
+        );
     }
     Some(match (node.origin.path().0.last().and_then(Step::key)?, node.is_map()) {
         ("containerMode", true) => {

@@ -126,3 +126,16 @@ fn cluster_commands_need_a_kubeconfig_and_say_so() {
         "--yes",
     ]);
 }
+
+#[test]
+fn missing_crds_get_the_advice_that_suits_what_came_instead() {
+    let folder = Folder::with(&[("fleet.yaml", &to_yaml(&fleet("")))]);
+    let kustomization = folder.run(&["crds", "fleet.yaml"]).ok().stdout;
+    let fleet = folder.path().join("fleet.yaml");
+    for command in ["apply", "check"] {
+        let given = |crds: &str| run(&[command, fleet.to_str().unwrap(), "--crds", "-"], crds);
+        given("").refused(&["the command before the pipe has probably failed"]);
+        given(&kustomization).refused(&["not their kustomization"]);
+        given("{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}").refused(&["give all four"]);
+    }
+}

@@ -134,3 +134,11 @@ fn a_fleet_with_expressions_renders_as_with_the_values_written_out() {
         assert_eq!(plain.output, filled.output);
     });
 }
+
+#[test]
+fn arithmetic_in_an_expression_is_named_as_the_cause() {
+    for value in ["<< vars.n / 10 >>", "<< vars.n | default 3 >>"] {
+        render(&format!("defaults: {{vars: {{n: 20}}, maxRunners: '{value}'}}"))
+            .refused(&["no arithmetic or functions"]);
+    }
+}

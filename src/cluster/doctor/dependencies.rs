@@ -40,8 +40,11 @@ pub(super) fn missing_secrets(context: &Context<'_>, holder: &Live) -> Vec<Findi
         let cause =
             format!("{id} does not exist, so the controller cannot reach GitHub for this set, not even to delete it");
         let name = if id.is(Kind::SECRET) { "missing-secret" } else { MISSING_CONFIG_MAP };
-        Finding::new(name, Some(&holder.id), cause, format!("create the {} under that name", id.kind))
-            .stopping_service()
+        let cure = format!(
+            "create the {} under that name; if an ExternalSecret or another object is to make it, read that one's status",
+            id.kind
+        );
+        Finding::new(name, Some(&holder.id), cause, cure).stopping_service()
     };
     references::of_connection(holder.tree()).filter(|id| context.snapshot.lacks(id)).map(finding).collect()
 }
