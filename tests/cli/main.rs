@@ -15,6 +15,7 @@ mod credentials;
 mod diagnostics;
 mod docs;
 mod environments;
+mod faults;
 mod files;
 mod function;
 mod import;

@@ -161,34 +161,6 @@ fn importing_helms_output_rendered_or_live_gives_the_same_objects() {
 }
 
 #[test]
-fn each_reported_repository_is_imported_rightly_or_named() {
-    for (folder, code, expected, absent) in [
-        ("switched-off-release", 0, "no kustomization here reaches this", "parked:"),
-        ("kustomize-patch-on-release", 1, "kustomize build prod | runner-fleet import -", "maxRunners: 2\n"),
-        ("patch-file-as-release", 1, "kustomize build prod | runner-fleet import -", "name-clash"),
-        ("flux-number-placeholder", 0, "maxRunners: 4", "warning"),
-        ("binding-to-chart-account", 0, "serviceAccountName: web-gha-rs-no-permission", "warning"),
-        ("umbrella-guessed-controller", 0, "name: ci-controller-gha-rs-controller", "error"),
-        ("chart-templates-fatal", 0, "acme/web", "note.yaml"),
-        ("common-annotations", 0, "`commonAnnotations` is not imported", "error"),
-        ("unrelated-file-warnings", 0, "acme/web", "warning"),
-        ("form-not-named/terraform", 1, "by Terraform", "syntax"),
-        ("form-not-named/ansible", 1, "by Ansible", "syntax"),
-        ("form-not-named/tpl", 1, "import --live", "syntax"),
-        ("legacy", 0, "days: [sat-sun]", "error"),
-    ] {
-        let folder = setting("E2E_DATA").join("faults/import").join(folder);
-        let imported =
-            Run::of(command(BINARY).args(["import", "."]).current_dir(&folder), "").exits(code).says(&[expected]);
-        assert!(
-            !format!("{}{}", imported.stdout, imported.stderr).contains(absent),
-            "{}: {imported:?}",
-            folder.display()
-        );
-    }
-}
-
-#[test]
 fn kubernetes_refuses_the_values_that_import_does() {
     let cluster = Cluster::start();
     for (case, _, reason) in REFUSED.iter().filter(|(_, files, _)| files.contains(&"values.yaml")) {

@@ -220,15 +220,6 @@ fn a_pod_security_level_refuses_just_what_admission_does() {
 }
 
 #[test]
-fn each_reported_pod_is_refused() {
-    let pods = files(&setting("E2E_DATA").join("faults/pods"));
-    assert!(pods.len() > 20);
-    for file in pods {
-        run(&["check", file.to_str().unwrap()], "").refused(&["help:"]);
-    }
-}
-
-#[test]
 fn arcs_own_crds_accept_the_examples_and_old_ones_refuse_new_fields() {
     let check = |example: &str, version: &str| {
         run(&["check", example, "--crds", setting("ARC_CRDS").join(version).to_str().unwrap()], "")

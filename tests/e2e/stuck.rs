@@ -6,7 +6,7 @@ use crate::support::*;
 
 #[test]
 fn each_has_its_finding_and_only_what_has_no_job_to_lose_is_repaired() {
-    let (cluster, folder) = (Cluster::start(), setting("E2E_DATA").join("faults/open/stuck/status-blind-spots"));
+    let (cluster, folder) = (Cluster::start(), root().join("tests/faults/stuck"));
     cluster.apply_fleet("fleet.yaml", &yaml(&read(folder.join("fleet.yaml"))));
     cluster.apply(&[secret("arc-runners", "github-app")]);
     cluster.kubectl("annotate autoscalingrunnersets --all -n arc-runners runner-scale-set-id=1").ok();

@@ -1,0 +1,11 @@
+apiVersion: runnerfleet.dev/v1alpha1
+kind: RunnerFleet
+metadata: {name: ci}
+spec:
+  arcVersion: 0.14.2
+  defaults: {githubConfigSecret: github-app}
+  repositories:
+    acme/web:
+      runners:
+        bytes: {containers: {runner: {resources: {limits: {memory: 4500}}}}}
+        milli: {containers: {runner: {resources: {requests: {cpu: 500}, limits: {memory: 512m}}}}}
