@@ -20,7 +20,7 @@ pub fn union<'a>(sets: impl IntoIterator<Item = &'a Node>) -> Node {
             *into = fields.clone();
         } else if let Some(map) = into.map_mut() {
             for (key, child) in fields.entries() {
-                add(map.entry(key.clone()).or_default(), child);
+                add(map.slot(key.clone()), child);
             }
         }
     }

@@ -20,7 +20,8 @@ pub(super) fn fleet(metadata: Node, spec: Node) -> Node {
 fn as_text(node: &Node) -> Node {
     let escaped = match &node.value {
         Value::Map(map) => {
-            Map::from_iter(map.iter().map(|(key, child)| (expression::escaped(key).into(), as_text(child)))).into()
+            Map::from_iter(map.entries().iter().map(|(key, child)| (expression::escaped(key).into(), as_text(child))))
+                .into()
         }
         Value::List(items) => items.iter().map(as_text).collect(),
         Value::Text(text) => Node::from(expression::escaped(text)),

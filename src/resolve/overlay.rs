@@ -41,7 +41,7 @@ impl Overlay<'_> {
         }
         let Some(entries) = lower.map_mut() else { return };
         for (key, value) in higher.entries() {
-            let entry = entries.entry(key.clone()).or_default();
+            let entry = entries.slot(key.clone());
             if shape.is_settings() && matches!(key.as_str(), "extends" | "unset") {
                 *entry = Node::from_iter(entry.items().iter().chain(value.items())).without_repeats().at(&value.origin);
             } else {
@@ -49,8 +49,10 @@ impl Overlay<'_> {
             }
         }
         // As reading does: only what was written as a list has an order of its own.
-        if !matches!(shape, Shape::Keyed(_)) || entries.values().all(|entry| entry.origin.parent_map().is_some()) {
-            entries.sort_unstable_keys();
+        if !matches!(shape, Shape::Keyed(_))
+            || entries.entries().iter().all(|(_, entry)| entry.origin.parent_map().is_some())
+        {
+            entries.sort_keys();
         }
     }
 

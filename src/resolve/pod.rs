@@ -75,7 +75,8 @@ impl Container {
 
     /// From GitHub's registry or a mirror of it, so that we know what it holds.
     pub fn has_githubs_image(&self) -> bool {
-        Path::new(Image::new(self.fields().image().text()).name).ends_with("actions/actions-runner")
+        let registry = Image::new(self.fields().image().text()).name.strip_suffix("actions/actions-runner");
+        registry.is_some_and(|registry| registry.is_empty() || registry.ends_with('/'))
     }
 
     /// The `run.sh` that it runs, if it runs one and nothing before that.

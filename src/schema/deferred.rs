@@ -21,7 +21,8 @@ macro_rules! deferred {
 }
 
 deferred! {
-    api: Account ContainerDefaults Controller Environment Job Lifecycle ResourceMeta Role RunnerTeam Secret Team;
+    api: Account Agent ContainerDefaults Controller Environment Job Lifecycle Listener ResourceMeta Role RunnerTeam
+        Schedule Secret Team;
     arc: KeyVault ListenerConfig ListenerMetrics Proxy ServerTls;
     meta: ManagedFieldsEntry OwnerReference;
     // Of a pod.

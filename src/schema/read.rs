@@ -67,7 +67,7 @@ impl Reader<'_> {
     }
 
     fn map(&mut self, shape: &Shape, node: &Node) -> Value {
-        let mut map = Map::with_capacity_and_hasher(node.entries().len(), Default::default());
+        let mut map = Map::with_capacity(node.entries().len());
         for (key, value) in node.entries() {
             let Ok(key) = self.key(key, &value.origin) else { continue };
             if matches!(shape, Shape::Map(inner) if matches!(**inner, Shape::Text | Shape::Scalar | Shape::Quantity)) {
@@ -81,12 +81,16 @@ impl Reader<'_> {
             };
             let mut reader = Reader { diagnostics: self.diagnostics, expressions };
             match shape.child(&key) {
-                Some(shape) => map.extend(reader.read(shape, value).map(|value| (key, value))),
+                Some(shape) => {
+                    if let Ok(value) = reader.read(shape, value) {
+                        map.insert(key, value);
+                    }
+                }
                 None if self.diagnostics.is_full() => {}
                 None => self.diagnostics.push(hints::unknown_field(shape, &key, value)),
             }
         }
-        map.sort_unstable_keys();
+        map.sort_keys();
         Value::Map(Rc::new(map))
     }
 
@@ -98,7 +102,7 @@ impl Reader<'_> {
     }
 
     fn keyed_map(&mut self, keyed: &Keyed, node: &Node) -> Value {
-        let mut entries = Map::default();
+        let mut entries = Map::with_capacity(node.entries().len());
         for (key, written) in node.entries() {
             if keyed.short_form.is_some() {
                 self.warn(|| spelling::empty_value(key, written));
@@ -117,7 +121,7 @@ impl Reader<'_> {
             }
             self.add(keyed, key, &entry, &mut entries);
         }
-        entries.sort_unstable_keys();
+        entries.sort_keys();
         Value::Map(Rc::new(entries))
     }
 

@@ -2,6 +2,7 @@
 
 mod decode;
 mod digest;
+mod map;
 mod node;
 mod parse;
 mod scalar;

@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 use std::ops::Index;
 use std::rc::Rc;
 
-use indexmap::IndexMap;
 use smol_str::SmolStr;
 
+use super::map::OrderedMap;
 use crate::diagnostic::{Origin, Step};
 
-pub type Map = IndexMap<SmolStr, Node, foldhash::fast::RandomState>;
+pub type Map = OrderedMap<Node>;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum Value {
@@ -61,8 +61,10 @@ impl Node {
     /// A map of the entries that are not null.
     pub fn map(entries: impl IntoIterator<Item = (SmolStr, Self)>) -> Self {
         let entries = entries.into_iter();
-        let mut map = Map::with_capacity_and_hasher(entries.size_hint().0, Default::default());
-        map.extend(entries.filter(|(_, node)| !node.is_null()));
+        let mut map = Map::with_capacity(entries.size_hint().0);
+        for (key, node) in entries.filter(|(_, node)| !node.is_null()) {
+            map.insert(key, node);
+        }
         map.into()
     }
 
@@ -93,7 +95,7 @@ impl Node {
         match &self.value {
             Value::Null => true,
             Value::List(items) => items.is_empty(),
-            Value::Map(map) => map.is_empty(),
+            Value::Map(map) => map.entries().is_empty(),
             _ => false,
         }
     }
@@ -146,11 +148,12 @@ impl Node {
     }
 
     /// A map's entries; none for anything else.
-    pub fn entries(&self) -> indexmap::map::Iter<'_, SmolStr, Self> {
-        match &self.value {
-            Value::Map(map) => map.iter(),
-            _ => Default::default(),
-        }
+    pub fn entries(&self) -> impl ExactSizeIterator<Item = (&SmolStr, &Self)> + DoubleEndedIterator + Clone {
+        let entries = match &self.value {
+            Value::Map(map) => map.entries(),
+            _ => &[],
+        };
+        entries.iter().map(|(key, node)| (key, node))
     }
 
     pub fn keys(&self) -> impl Iterator<Item = &str> {
@@ -201,7 +204,7 @@ impl Node {
                     self.value = Value::Map(Rc::default());
                 }
                 if let Some(map) = self.map_mut() {
-                    map.entry(SmolStr::new(key)).or_default().set(rest, value);
+                    map.slot(SmolStr::new(key)).set(rest, value);
                 }
             }
         }
@@ -210,7 +213,7 @@ impl Node {
     /// Takes out the value at the end of `keys`; null if there was none.
     pub fn remove(&mut self, keys: &[&str]) -> Self {
         let removed = match keys {
-            [key] if self.get(key).is_some() => self.map_mut().and_then(|map| map.shift_remove(*key)),
+            [key] if self.get(key).is_some() => self.map_mut().and_then(|map| map.remove(key)),
             [key, rest @ ..] if !self.dig(keys).is_null() => self.get_mut(key).map(|child| child.remove(rest)),
             _ => None,
         };
@@ -246,7 +249,7 @@ impl Node {
                 Value::List(Rc::new(items.iter().enumerate().map(|(at, item)| child(Step::Index(at), item)).collect()))
             }
             Value::Map(map) => Value::Map(Rc::new(
-                map.iter().map(|(key, node)| (key.clone(), child(Step::Key(key.clone()), node))).collect(),
+                map.entries().iter().map(|(key, node)| (key.clone(), child(Step::Key(key.clone()), node))).collect(),
             )),
             scalar => scalar.clone(),
         };

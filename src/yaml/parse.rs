@@ -180,7 +180,7 @@ impl<'a> Builder<'a> {
     }
 
     fn map(&mut self, origin: &Origin, depth: usize) -> Result<Value, Diagnostic> {
-        let mut map = Map::with_capacity_and_hasher(1, Default::default());
+        let mut map = Map::with_capacity(1);
         let mut merged = Vec::new();
         while let Some((key, merges, key_span)) = self.key()? {
             let (event, span) = self.next()?;
@@ -189,8 +189,8 @@ impl<'a> Builder<'a> {
                 self.node((event, span), origin.child(Step::Key(key.clone()), Some(marked.into())), depth + 1)?;
             if merges {
                 merged.push(node);
-            } else if let (at, Some(_)) = map.insert_full(key, node) {
-                self.repeated(&map[at].origin);
+            } else if map.insert(key, node.clone()).is_some() {
+                self.repeated(&node.origin);
             }
         }
         for node in &merged {
@@ -282,8 +282,9 @@ fn merge_into(map: &mut Map, merged: &Node, origin: &Origin) -> Result<(), Diagn
             return Err(kind::SYNTAX.at(&source.origin, "`<<` merges maps only", "write `<<: *anchor`"));
         }
         for (key, node) in source.entries() {
-            let moved = || node.moved_to(origin.child(Step::Key(key.clone()), node.origin.span()));
-            map.entry(key.clone()).or_insert_with(moved);
+            if map.get(key).is_none() {
+                map.insert(key.clone(), node.moved_to(origin.child(Step::Key(key.clone()), node.origin.span())));
+            }
         }
     }
     Ok(())

@@ -98,7 +98,9 @@ impl<'de> Deserializer<'de> for &'de Node {
             Value::Float(number) => visitor.visit_f64(*number),
             Value::Text(_) | Value::Date(_) => visitor.visit_borrowed_str(self.text()),
             Value::List(items) => visitor.visit_seq(SeqDeserializer::new(items.iter())),
-            Value::Map(map) => visitor.visit_map(MapDeserializer::new(map.iter().map(|(k, v)| (k.as_str(), v)))),
+            Value::Map(map) => {
+                visitor.visit_map(MapDeserializer::new(map.entries().iter().map(|(k, v)| (k.as_str(), v))))
+            }
         }
     }
 

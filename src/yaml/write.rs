@@ -186,7 +186,7 @@ fn write_flow(out: &mut String, node: &Node) {
         }
         Value::Map(map) => {
             out.push('{');
-            for (position, (key, value)) in map.iter().enumerate() {
+            for (position, (key, value)) in map.entries().iter().enumerate() {
                 out.push_str(if position == 0 { "" } else { ", " });
                 write_text(out, key, true);
                 out.push_str(": ");

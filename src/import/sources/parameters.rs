@@ -63,7 +63,7 @@ fn insert(node: &mut Node, steps: &[Step], value: Node) {
                 node.value = Value::Map(Rc::default());
             }
             if let Some(map) = node.map_mut() {
-                insert(map.entry(key.clone()).or_default(), rest, value);
+                insert(map.slot(key.clone()), rest, value);
             }
         }
         Step::Index(index) => {

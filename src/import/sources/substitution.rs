@@ -37,7 +37,10 @@ impl Substitution<'_> {
     fn apply(&self, node: &Node) -> Node {
         let value = match &node.value {
             Value::Map(map) => {
-                Node::from(yaml::Map::from_iter(map.iter().map(|(key, child)| (key.clone(), self.apply(child))))).value
+                Node::from(yaml::Map::from_iter(
+                    map.entries().iter().map(|(key, child)| (key.clone(), self.apply(child))),
+                ))
+                .value
             }
             Value::List(items) => items.iter().map(|item| self.apply(item)).collect::<Node>().value,
             // Flux substitutes in the text that kustomize printed, where such a value has no quotes.

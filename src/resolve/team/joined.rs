@@ -53,7 +53,7 @@ impl<'a> Joined<'a> {
                 allowance.check(written, scope, diagnostics);
                 let key = spellings.get_or_insert_with(|| Spellings::of(spec)).key(ScopeKind::Repository, written);
                 let Some(scopes) = spec.get_mut("repositories").and_then(Node::map_mut) else { continue };
-                let lower = scopes.entry(key.clone()).or_default();
+                let lower = scopes.slot(key.clone());
                 let first = || Repository { fleets_own: lower.clone(), parts: Vec::new(), does_owner_matter: false };
                 let repository = joined.repositories.entry(key).or_insert_with(first);
                 diagnostics.extend(repository.respelling(written, scope));
