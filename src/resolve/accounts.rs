@@ -7,19 +7,10 @@ use smol_str::SmolStr;
 
 use super::fill::{Filler, has_templates, without_templates};
 use super::merge::deserialize;
-use super::runner::Runner;
-use crate::api::Account;
+use super::runner::{DeclaredAccount, Runner};
 use crate::diagnostic::{Diagnostics, Reported, kind};
 use crate::schema::{Schema, Shape};
 use crate::yaml::Node;
-
-/// An entry of `spec.serviceAccounts`, as one namespace has it.
-pub struct DeclaredAccount {
-    pub name: SmolStr,
-    /// Its final values, with their origins.
-    pub tree: Node,
-    pub settings: Account,
-}
 
 /// The accounts that runners have used so far.
 pub(super) struct Accounts<'a> {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::fleet::Fleet;
+use super::fleet::{Agent, Fleet};
 use super::layer::Layer;
 use super::merge::Merged;
 use super::names::agent_name;
@@ -17,39 +17,29 @@ const USER: u32 = 65534;
 /// `benches/cluster.sh large` measures a run against this.
 const MEMORY_LIMIT: &str = "512Mi";
 
-pub struct Agent {
-    /// That of its CronJob and its account.
-    pub name: String,
-    pub namespace: String,
-    pub repairs: bool,
-    pub pod: Pod,
-}
-
-impl Agent {
-    /// `written` is `spec.agent`, with its nulls. The fleet must have its runners.
-    pub(super) fn resolve(fleet: &Fleet, written: &Node, diagnostics: &mut Diagnostics) -> Option<Self> {
-        let settings = fleet.spec.agent.as_ref()?;
-        // Its pod is written as the controller's is.
-        let shape = &Schema::get().controller;
-        let own = node!({"pod": (&written["pod"]), "containers": {"agent": {"image": (&written["image"])}}});
-        let layer = Layer::new(shape, &own.at(&written.origin), diagnostics);
-        let merged = Merged::new(shape, [&layer], diagnostics);
-        let mut tree = merged.over(&preset::layered(shape, [preset(fleet, settings.repair)]));
-        schema::require_fields(shape, &mut tree, &written.origin, diagnostics);
-        let name = agent_name(&fleet.name);
-        let context = PodContext {
-            role: PodRole::Agent,
-            labels: &fleet.written()["labels"],
-            annotations: &fleet.written()["annotations"],
-            account: Some(name.clone()),
-            dind_sidecar: false,
-            merged: &merged,
-        };
-        let pod = Pod::finish(&mut tree, context, diagnostics);
-        merged.check_nulls(&tree, diagnostics);
-        let namespace = settings.namespace.as_ref().unwrap_or(&fleet.controller.namespace).clone();
-        Some(Self { name, namespace, repairs: settings.repair, pod })
-    }
+/// `written` is `spec.agent`, with its nulls. The fleet must have its runners.
+pub(super) fn resolve(fleet: &Fleet, written: &Node, diagnostics: &mut Diagnostics) -> Option<Agent> {
+    let settings = fleet.spec.agent.as_ref()?;
+    // Its pod is written as the controller's is.
+    let shape = &Schema::get().controller;
+    let own = node!({"pod": (&written["pod"]), "containers": {"agent": {"image": (&written["image"])}}});
+    let layer = Layer::new(shape, &own.at(&written.origin), diagnostics);
+    let merged = Merged::new(shape, [&layer], diagnostics);
+    let mut tree = merged.over(&preset::layered(shape, [preset(fleet, settings.repair)]));
+    schema::require_fields(shape, &mut tree, &written.origin, diagnostics);
+    let name = agent_name(&fleet.name);
+    let context = PodContext {
+        role: PodRole::Agent,
+        labels: &fleet.written()["labels"],
+        annotations: &fleet.written()["annotations"],
+        account: Some(name.clone()),
+        dind_sidecar: false,
+        merged: &merged,
+    };
+    let pod = Pod::finish(&mut tree, context, diagnostics);
+    merged.check_nulls(&tree, diagnostics);
+    let namespace = settings.namespace.as_ref().unwrap_or(&fleet.controller.namespace).clone();
+    Some(Agent { name, namespace, repairs: settings.repair, pod })
 }
 
 /// The timeout lets a run say why it ends, before its Job's deadline kills it.

@@ -1,6 +1,7 @@
 //! How much of a resource runners take.
 
-use super::pod::{Container, Pod};
+use super::container::Container;
+use super::pod::Pod;
 use super::runner::Runner;
 use super::view::PodFields;
 use crate::api::Amount;

@@ -1,6 +1,6 @@
 //! From a RunnerFleet document to a [`Fleet`].
 
-use super::agent::Agent;
+use super::agent;
 use super::controller::Controller;
 use super::environment::{self, Chain};
 use super::fill::without_templates;
@@ -81,7 +81,7 @@ pub fn resolve(
     (fleet.accounts, fleet.hidden) = (accounts, hidden);
     fleet.layers.extend(filled);
     fleet.runners = resolved.into_iter().filter_map(Result::transpose).collect::<Result<_, _>>()?;
-    fleet.agent = Agent::resolve(&fleet, &with_nulls["agent"], diagnostics);
+    fleet.agent = agent::resolve(&fleet, &with_nulls["agent"], diagnostics);
     Ok(fleet)
 }
 

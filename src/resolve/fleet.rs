@@ -6,7 +6,6 @@ use std::rc::Rc;
 use jiff::civil::Date;
 use smol_str::SmolStr;
 
-use super::agent::Agent;
 use super::controller::Controller;
 use super::fill::Filling;
 use super::hidden::Hidden;
@@ -113,6 +112,14 @@ impl BuiltIn {
         };
         format!("{fleet}-{suffix}")
     }
+}
+
+pub struct Agent {
+    /// That of its CronJob and its account.
+    pub name: String,
+    pub namespace: String,
+    pub repairs: bool,
+    pub pod: Pod,
 }
 
 impl Fleet {

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::Container;
+use super::container::Container;
 use crate::diagnostic::{Diagnostics, kind, suggest};
 use crate::yaml::{Map, Node};
 

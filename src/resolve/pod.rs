@@ -1,16 +1,12 @@
 //! A finished pod. Its parts stay trees: checked by the schema, shared between runners, and with their origins.
 
-use std::ops::Deref;
-use std::path::Path;
-
+use super::container::{Container, without_empty};
 use super::merge::Merged;
 use super::preset::{DIND, DIND_CONTAINERS};
-use super::view::{ContainerFields, Mount, PodFields, Variable};
+use super::view::PodFields;
 use super::{container_defaults, order};
-use crate::api::Amount;
 use crate::arc::LISTENER_CONTAINER;
 use crate::diagnostic::Diagnostics;
-use crate::kubernetes::Image;
 use crate::yaml::{Node, node};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,95 +42,6 @@ impl PodRole {
             Self::Runner | Self::Controller | Self::Agent => &[],
         }
     }
-}
-
-/// A container, with `env` and `volumeMounts` still keyed.
-#[derive(Clone, Debug)]
-pub struct Container(pub(super) Node);
-
-impl Deref for Container {
-    type Target = Node;
-
-    fn deref(&self) -> &Node {
-        &self.0
-    }
-}
-
-impl Container {
-    pub fn name(&self) -> &str {
-        self["name"].text()
-    }
-
-    pub fn fields(&self) -> ContainerFields<'_> {
-        ContainerFields(self)
-    }
-
-    pub fn image(&self) -> Option<&str> {
-        self["image"].as_str().filter(|image| !image.is_empty())
-    }
-
-    /// From GitHub's registry or a mirror of it, so that we know what it holds.
-    pub fn has_githubs_image(&self) -> bool {
-        let registry = Image::new(self.fields().image().text()).name.strip_suffix("actions/actions-runner");
-        registry.is_some_and(|registry| registry.is_empty() || registry.ends_with('/'))
-    }
-
-    /// The `run.sh` that it runs, if it runs one and nothing before that.
-    pub fn start_script(&self) -> Option<&str> {
-        let words = self.fields().command().items().iter().chain(self.fields().args().items()).map(Node::text);
-        let is_shell = |word: &&str| matches!(word.rsplit('/').next(), Some("bash" | "sh" | "-c"));
-        words
-            .into_iter()
-            .find(|word| !is_shell(word))
-            .filter(|word| word.ends_with("/run.sh") && !word.contains([' ', '\n']))
-    }
-
-    pub fn variable(&self, name: &str) -> Variable<'_> {
-        Variable(&self.fields().env()[name])
-    }
-
-    pub fn mounts(&self) -> impl Iterator<Item = Mount<'_>> {
-        self.fields().mounts().values().map(Mount)
-    }
-
-    /// The innermost mount that holds `path`.
-    pub fn mount_at(&self, path: &str) -> Option<Mount<'_>> {
-        let around = self.mounts().filter(|mount| Path::new(path).starts_with(mount.path().text()));
-        around.max_by_key(|mount| mount.path().text().len())
-    }
-
-    pub fn limit(&self, resource: &str) -> Option<Amount> {
-        self["resources"]["limits"].get(resource).and_then(Amount::of)
-    }
-
-    /// As Kubernetes has it: a limit stands in for a missing request.
-    pub fn request(&self, resource: &str) -> Option<Amount> {
-        self["resources"]["requests"].get(resource).and_then(Amount::of).or_else(|| self.limit(resource))
-    }
-
-    /// Whether an init container keeps running beside the others.
-    pub fn is_sidecar(&self) -> bool {
-        self["restartPolicy"].text() == "Always"
-    }
-
-    fn to_manifest(&self) -> Node {
-        let field = |key: &str, value: &Node| match key {
-            "before" => Node::default(),
-            "env" | "volumeMounts" => value.values().collect::<Node>().or_absent(),
-            "resources" => without_empty(value),
-            "securityContext" => value.clone().or_absent(),
-            _ => value.clone(),
-        };
-        Node::map(self.entries().map(|(key, value)| (key.clone(), field(key, value))))
-    }
-}
-
-/// `unset` leaves empty maps behind. Kubernetes would not mind, but a reader would.
-fn without_empty(map: &Node) -> Node {
-    if map.values().any(Node::is_empty) {
-        return Node::map(map.entries().map(|(key, value)| (key.clone(), value.clone().or_absent()))).or_absent();
-    }
-    map.clone().or_absent()
 }
 
 pub struct Pod {

@@ -4,12 +4,12 @@ use std::rc::Rc;
 
 use smol_str::SmolStr;
 
-use super::accounts::DeclaredAccount;
+use super::container::Container;
 use super::layer::Layer;
-use super::pod::{Container, Pod};
+use super::pod::Pod;
 use super::preset::{DIND, RUNNER};
 use super::scope::Scope;
-use crate::api::{ContainerMode, Settings};
+use crate::api::{Account, ContainerMode, Settings};
 use crate::diagnostic::Origin;
 use crate::schedule::{Minimum, Schedule};
 use crate::yaml::{self, Node, Style, node};
@@ -45,6 +45,14 @@ pub struct Runner {
     /// In the kubernetes modes, unless the user mounts a template by hand.
     pub job: Option<Pod>,
     pub files: Vec<ConfigFile>,
+}
+
+/// An entry of `spec.serviceAccounts`, as one namespace has it.
+pub struct DeclaredAccount {
+    pub name: SmolStr,
+    /// Its final values, with their origins.
+    pub tree: Node,
+    pub settings: Account,
 }
 
 /// A file that a runner mounts from a ConfigMap. The name follows the content, so a change rolls its runners.

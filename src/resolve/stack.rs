@@ -10,13 +10,13 @@ use super::fill::Subject;
 use super::layer::Layer;
 use super::merge::null_over_value;
 use super::overlay::Unconfirmed;
+use super::runner_limit::{MAX_RUNNERS, too_many_runners};
 use super::scope::{Scope, ScopeKind};
 use super::team::Joined;
 use crate::diagnostic::{Diagnostic, Diagnostics, Origin, Path, Reported, kind, suggest};
 use crate::schema::Schema;
 use crate::yaml::Node;
 
-const MAX_RUNNERS: usize = 20_000;
 const MAX_PROFILE_DEPTH: usize = 128;
 /// In [`Node::weight`], over the layers of all runners.
 const MAX_WEIGHT: usize = 256 << 20;
@@ -47,15 +47,6 @@ pub(super) struct Stacks {
     pub layers: Vec<Rc<Layer>>,
     pub used_profiles: HashSet<SmolStr>,
     pub empty_scopes: Vec<Origin>,
-}
-
-/// Refuses a `spec` that lists too many runners outright, before the work of reading it.
-pub(super) fn check_listed_runners(spec: &Node) -> Result<(), Diagnostic> {
-    let scopes = ScopeKind::ALL.into_iter().flat_map(|kind| spec[kind.field()].values());
-    let listed: usize = scopes.map(|scope| scope["runners"].entries().len()).sum();
-    let defaults = spec["teams"].values().chain([spec]).map(|terms| &terms["defaults"]);
-    let shared = spec["profiles"].values().chain(defaults).map(|layer| layer["runners"].entries().len());
-    if shared.chain([listed]).any(|count| count > MAX_RUNNERS) { Err(too_many_runners(&spec.origin)) } else { Ok(()) }
 }
 
 /// Fails if a limit is exceeded.
@@ -333,10 +324,6 @@ impl Builder<'_> {
         let message = "the runners' layers and profiles expand to more than the limit of 256 MiB";
         Err(kind::LIMIT.at(origin.or(&self.spec.origin), message, "extend fewer profiles, or split the fleet"))
     }
-}
-
-fn too_many_runners(origin: &Origin) -> Diagnostic {
-    kind::LIMIT.at(origin, "the fleet has more runners than the limit of 20,000", "split it into several fleets")
 }
 
 /// Repositories have no runner groups, so they drop the one that `defaults` gives to organizations.

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use smol_str::SmolStr;
 
 use super::environment::Environments;
-use super::stack;
+use super::runner_limit::check_listed_runners;
 use crate::api;
 use crate::diagnostic::{Diagnostic, Diagnostics, Reported, kind, one_of};
 use crate::schema::{self, Schema};
@@ -25,7 +25,7 @@ pub struct Written {
 impl Written {
     pub fn read(raw: &Node, diagnostics: &mut Diagnostics) -> Result<Self, Reported> {
         let parts = raw["spec"]["environments"].values().chain([&raw["spec"]]);
-        diagnostics.require(parts.into_iter().try_for_each(stack::check_listed_runners))?;
+        diagnostics.require(parts.into_iter().try_for_each(check_listed_runners))?;
         let mut document = schema::read_document(&Schema::get().fleet, raw, diagnostics)?;
         let name = header(raw, &document, api::KIND, diagnostics).map(str::to_owned);
         let mut mentioned = HashSet::new();

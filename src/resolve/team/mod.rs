@@ -2,7 +2,6 @@
 
 mod allowance;
 mod joined;
-mod precedence;
 
 use std::collections::BTreeMap;
 
@@ -14,7 +13,6 @@ use crate::diagnostic::{Diagnostic, Diagnostics, kind, suggest};
 use crate::schema::{self, Schema};
 use crate::yaml::Node;
 pub(super) use joined::Joined;
-pub(super) use precedence::Precedence;
 
 /// The RunnerTeams of a run, as read, by name.
 #[derive(Default)]

@@ -2,12 +2,12 @@
 
 use std::collections::HashSet;
 
-use super::Joined;
+use super::fleet::Fleet;
+use super::layer::Layer;
+use super::stack::Stack;
+use super::team::Joined;
 use crate::api::expression;
 use crate::diagnostic::{Diagnostics, Origin, kind};
-use crate::resolve::fleet::Fleet;
-use crate::resolve::layer::Layer;
-use crate::resolve::stack::Stack;
 use crate::schema::Shape;
 use crate::yaml::Node;
 

@@ -1,0 +1,98 @@
+//! A container of a finished pod.
+
+use std::ops::Deref;
+use std::path::Path;
+
+use super::view::{ContainerFields, Mount, Variable};
+use crate::api::Amount;
+use crate::kubernetes::Image;
+use crate::yaml::Node;
+
+/// A container, with `env` and `volumeMounts` still keyed.
+#[derive(Clone, Debug)]
+pub struct Container(pub(super) Node);
+
+impl Deref for Container {
+    type Target = Node;
+
+    fn deref(&self) -> &Node {
+        &self.0
+    }
+}
+
+impl Container {
+    pub fn name(&self) -> &str {
+        self["name"].text()
+    }
+
+    pub fn fields(&self) -> ContainerFields<'_> {
+        ContainerFields(self)
+    }
+
+    pub fn image(&self) -> Option<&str> {
+        self["image"].as_str().filter(|image| !image.is_empty())
+    }
+
+    /// From GitHub's registry or a mirror of it, so that we know what it holds.
+    pub fn has_githubs_image(&self) -> bool {
+        let registry = Image::new(self.fields().image().text()).name.strip_suffix("actions/actions-runner");
+        registry.is_some_and(|registry| registry.is_empty() || registry.ends_with('/'))
+    }
+
+    /// The `run.sh` that it runs, if it runs one and nothing before that.
+    pub fn start_script(&self) -> Option<&str> {
+        let words = self.fields().command().items().iter().chain(self.fields().args().items()).map(Node::text);
+        let is_shell = |word: &&str| matches!(word.rsplit('/').next(), Some("bash" | "sh" | "-c"));
+        words
+            .into_iter()
+            .find(|word| !is_shell(word))
+            .filter(|word| word.ends_with("/run.sh") && !word.contains([' ', '\n']))
+    }
+
+    pub fn variable(&self, name: &str) -> Variable<'_> {
+        Variable(&self.fields().env()[name])
+    }
+
+    pub fn mounts(&self) -> impl Iterator<Item = Mount<'_>> {
+        self.fields().mounts().values().map(Mount)
+    }
+
+    /// The innermost mount that holds `path`.
+    pub fn mount_at(&self, path: &str) -> Option<Mount<'_>> {
+        let around = self.mounts().filter(|mount| Path::new(path).starts_with(mount.path().text()));
+        around.max_by_key(|mount| mount.path().text().len())
+    }
+
+    pub fn limit(&self, resource: &str) -> Option<Amount> {
+        self["resources"]["limits"].get(resource).and_then(Amount::of)
+    }
+
+    /// As Kubernetes has it: a limit stands in for a missing request.
+    pub fn request(&self, resource: &str) -> Option<Amount> {
+        self["resources"]["requests"].get(resource).and_then(Amount::of).or_else(|| self.limit(resource))
+    }
+
+    /// Whether an init container keeps running beside the others.
+    pub fn is_sidecar(&self) -> bool {
+        self["restartPolicy"].text() == "Always"
+    }
+
+    pub(super) fn to_manifest(&self) -> Node {
+        let field = |key: &str, value: &Node| match key {
+            "before" => Node::default(),
+            "env" | "volumeMounts" => value.values().collect::<Node>().or_absent(),
+            "resources" => without_empty(value),
+            "securityContext" => value.clone().or_absent(),
+            _ => value.clone(),
+        };
+        Node::map(self.entries().map(|(key, value)| (key.clone(), field(key, value))))
+    }
+}
+
+/// `unset` leaves empty maps behind. Kubernetes would not mind, but a reader would.
+pub(super) fn without_empty(map: &Node) -> Node {
+    if map.values().any(Node::is_empty) {
+        return Node::map(map.entries().map(|(key, value)| (key.clone(), value.clone().or_absent()))).or_absent();
+    }
+    map.clone().or_absent()
+}
