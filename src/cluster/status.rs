@@ -8,7 +8,7 @@ use serde_json::{Value as Json, json};
 
 use super::api::{Cluster, Error};
 use super::desired::Desired;
-use super::doctor::{self, Finding};
+use super::doctor::{self, Finding, Problem};
 use super::live::{Listener, Live, Runner, Set};
 use super::selection;
 use super::snapshot::{RunnerState, Snapshot, by_set, forbidden_to_list};
@@ -95,13 +95,17 @@ impl Status {
             let runs_on = arc::runs_on(set.tree());
             let cause = format!("it is being deleted, and no job starts on `{runs_on}` while its running jobs finish");
             let cure = "wait for those; a set that takes its place is made by an `apply` after that";
-            findings.push(Finding::new("draining", Some(&set.id), cause, cure));
+            findings.push(Finding::new(Problem::Draining, Some(&set.id), cause, cure));
         }
         let absent = wanted.into_iter().flatten().filter(|id| snapshot.get(id).is_none());
         let absent = Vec::from_iter(absent.cloned());
         if !absent.is_empty() {
-            let finding =
-                Finding::new("not-applied", None, "the fleet has it, and the cluster does not", "apply the fleet");
+            let finding = Finding::new(
+                Problem::NotApplied,
+                None,
+                "the fleet has it, and the cluster does not",
+                "apply the fleet",
+            );
             findings.push(finding.concerning(absent));
         }
         let is_unseen = |(kind, namespace): &(&GroupKind, &str)| {
@@ -109,12 +113,12 @@ impl Status {
         };
         findings.extend(snapshot.forbidden().filter(is_unseen).map(|(kind, namespace)| {
             let cause = format!("{}, so what depends on them is not shown", forbidden_to_list(&kind.name, namespace));
-            Finding::new("missing-right", None, cause, "grant that right, or use another `--context`")
+            Finding::new(Problem::MissingRight, None, cause, "grant that right, or use another `--context`")
         }));
         let mut names: HashMap<_, Vec<_>> = HashMap::new();
         for finding in &findings {
             for id in &finding.objects {
-                names.entry(id).or_default().push(finding.name);
+                names.entry(id).or_default().push(finding.name());
             }
         }
         let (mut listeners, mut runners) = (by_set(snapshot.listeners()), by_set(snapshot.runners()));
@@ -162,7 +166,7 @@ impl Status {
         let finding = |finding: &Finding| {
             let objects = Json::from_iter(finding.objects.iter().map(object));
             let (cause, cure) = (redact(&finding.cause), redact(&finding.cure));
-            json!({"name": finding.name, "objects": objects, "cause": cause, "cure": cure})
+            json!({"name": finding.name(), "objects": objects, "cause": cause, "cure": cure})
         };
         json!({"sets": self.sets, "findings": Json::from_iter(self.findings.iter().map(finding))})
     }

@@ -37,7 +37,7 @@ impl<'a> Record<'a> {
             BTreeSet::from_iter(set.annotation(ours::FINDINGS).lines().filter_map(|line| line.split(':').next()));
         for finding in findings {
             let repair = finding.unattended_repair().filter(|_| may_repair);
-            let held_until = repair.and_then(|_| backoff.held_until(finding.name, now));
+            let held_until = repair.and_then(|_| backoff.held_until(finding.name(), now));
             let line = line(finding, held_until);
             match repair {
                 Some(step) if held_until.is_none() => record.repairs.push((finding, step)),
@@ -46,14 +46,14 @@ impl<'a> Record<'a> {
                 }
                 _ => {}
             }
-            if !lines.contains_key(finding.name) && !recorded.contains(finding.name) {
+            if !lines.contains_key(finding.name()) && !recorded.contains(finding.name()) {
                 record
                     .events
-                    .push(Event::of_finding(finding.name, format!("{}. Cure: {}", finding.cause, finding.cure)));
+                    .push(Event::of_finding(finding.name(), format!("{}. Cure: {}", finding.cause, finding.cure)));
             }
-            lines.entry(finding.name).or_insert(line);
+            lines.entry(finding.name()).or_insert(line);
         }
-        for name in BTreeSet::from_iter(record.repairs.iter().map(|(finding, _)| finding.name)) {
+        for name in BTreeSet::from_iter(record.repairs.iter().map(|(finding, _)| finding.name())) {
             backoff.note_repair(name, now);
         }
         let is_same =
@@ -69,7 +69,7 @@ fn line(finding: &Finding, held_until: Option<Timestamp>) -> String {
     let cause = redact(&finding.cause).replace(char::is_control, " ");
     let held =
         held_until.map(|time| format!(" (it has come back, and is not repaired again before {})", to_the_second(time)));
-    format!("{}: {}{}", finding.name, &cause[..cause.floor_char_boundary(LONGEST_LINE)], held.unwrap_or_default())
+    format!("{}: {}{}", finding.name(), &cause[..cause.floor_char_boundary(LONGEST_LINE)], held.unwrap_or_default())
 }
 
 fn is_settling(set: &Live, finding: &Finding, now: Timestamp) -> bool {

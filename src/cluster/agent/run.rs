@@ -120,7 +120,7 @@ impl Run<'_> {
         }
         for (finding, step) in repairs {
             if self.make(step, &|| Ok(None))?.is_some() {
-                events.push(Event::normal("Repaired", format!("{}: {}", finding.name, step.outcome())));
+                events.push(Event::normal("Repaired", format!("{}: {}", finding.name(), step.outcome())));
             }
         }
         self.announce(set, &events)

@@ -4,14 +4,13 @@ use std::collections::BTreeSet;
 
 use jiff::SignedDuration;
 
-use super::{Context, Finding};
+use super::{Context, Finding, Problem};
 use crate::api::key as ours;
 use crate::arc::key;
 use crate::cluster::live::{CronJob, Live};
 use crate::cluster::wording::age;
 use crate::kubernetes::Kind;
 
-const NOT_RUNNING: &str = "agent-not-running";
 /// Three runs.
 const LONGEST_SILENCE: SignedDuration = SignedDuration::from_mins(15);
 
@@ -32,7 +31,7 @@ pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
                 let cause = format!(
                     "the agent of the fleet `{fleet}` has no CronJob in {namespace}, so no schedule is followed"
                 );
-                Some(Finding::new(NOT_RUNNING, None, cause, "apply the fleet"))
+                Some(Finding::new(Problem::AgentNotRunning, None, cause, "apply the fleet"))
             }
         }
     };
@@ -48,18 +47,29 @@ fn of_cron_job(context: &Context<'_>, cron_job: CronJob<'_>) -> Option<Finding> 
         |last: Option<jiff::Timestamp>| context.now.duration_since(last.or(cron_job.created()).unwrap_or(context.now));
     let is_active = status.active.iter().flatten().next().is_some();
     if cron_job.spec.suspend {
-        Some(finding(NOT_RUNNING, "it is suspended, so no schedule is followed", "set its `spec.suspend` to false"))
+        Some(finding(
+            Problem::AgentNotRunning,
+            "it is suspended, so no schedule is followed",
+            "set its `spec.suspend` to false",
+        ))
     } else if silence(started) > LONGEST_SILENCE {
         let cause = format!("it has not run for {}, so no schedule is followed", age(silence(started)));
-        Some(finding(NOT_RUNNING, &cause, &format!("see `kubectl describe cronjob -n {} {}`", id.namespace, id.name)))
+        Some(finding(
+            Problem::AgentNotRunning,
+            &cause,
+            &format!("see `kubectl describe cronjob -n {} {}`", id.namespace, id.name),
+        ))
     } else if started.is_none() && succeeded.is_none() {
-        Some(Finding { is_fault: false, ..finding(NOT_RUNNING, "it has not run yet", "it runs every five minutes") })
+        Some(Finding {
+            is_fault: false,
+            ..finding(Problem::AgentNotRunning, "it has not run yet", "it runs every five minutes")
+        })
     } else if started > succeeded && (!is_active || silence(succeeded) > LONGEST_SILENCE) {
         let last =
             succeeded.map_or("none has succeeded".to_owned(), |time| format!("the last to succeed ended at {time}"));
         let pods = format!("-n {} -l {}={}", id.namespace, key::COMPONENT, ours::AGENT_COMPONENT);
         let cure = format!("see `kubectl logs {pods}`; if no pod has started, check `agent.image` and `agent.pod`");
-        Some(finding("agent-failed", &format!("its last run has failed, and {last}"), &cure))
+        Some(finding(Problem::AgentFailed, &format!("its last run has failed, and {last}"), &cure))
     } else {
         None
     }

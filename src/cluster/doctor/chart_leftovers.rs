@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use serde_json::{Map, Value as Json, json};
 
-use super::{Context, Finding, Repairs};
+use super::{Context, Finding, Problem, Repairs};
 use crate::api::key as ours;
 use crate::arc::{self, key};
 use crate::cluster::live::{Live, Manager};
@@ -52,7 +52,7 @@ fn annotations(set: &Live) -> Option<Finding> {
     (render::is_ours(set.tree()) && !set.is_terminating() && !removal.is_empty()).then(|| {
         let cause = "the chart's cleanup-* annotations name objects that the fleet does not make";
         let finding = Finding::new(
-            "chart-leftover",
+            Problem::ChartLeftover,
             Some(&set.id),
             cause,
             "`--fix` removes them, and then those objects' finalizers",
@@ -74,7 +74,7 @@ fn helm_ownership(object: &Live) -> Option<Finding> {
             json!({"managedFields": Vec::from_iter(others.iter().map(|manager| &manager.0))}),
             "Helm's ownership removed",
         );
-        Finding::new("chart-leftover", Some(&object.id), cause, "`--fix` removes Helm as their owner")
+        Finding::new(Problem::ChartLeftover, Some(&object.id), cause, "`--fix` removes Helm as their owner")
             .repaired_by(Repairs::Safe, release)
     })
 }
@@ -82,7 +82,7 @@ fn helm_ownership(object: &Live) -> Option<Finding> {
 /// `set` is a live set that needs the object; `user` may also be a runner that drains.
 fn finalizer(object: &Live, set: Option<&ObjectId>, user: Option<&ObjectId>) -> Finding {
     let finding = |cause: &str, cure: &str| {
-        Finding::new("orphaned-finalizer", Some(&object.id), format!("{cause} {}", key::CLEANUP_PROTECTION), cure)
+        Finding::new(Problem::OrphanedFinalizer, Some(&object.id), format!("{cause} {}", key::CLEANUP_PROTECTION), cure)
     };
     match (set, user) {
         (Some(set), _) if object.is_terminating() => finding(

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Context, Finding};
+use super::{Context, Finding, Problem};
 use crate::cluster::credentials;
 use crate::cluster::live::{Live, Set};
 use crate::kubernetes::Kind;
@@ -15,7 +15,7 @@ pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
             None => keys_of(secret).and_then(|keys| credentials::missing_keys(|key| keys.contains(key))),
         };
         let cure = "correct the Secret, then run `runner-fleet restart`";
-        Some(Finding::new("malformed-secret", Some(&set.id), format!("{} {}", secret.id, flaw?), cure))
+        Some(Finding::new(Problem::MalformedSecret, Some(&set.id), format!("{} {}", secret.id, flaw?), cure))
     };
     context.snapshot.sets().filter(|set| set.spec.vault_config.is_none()).filter_map(finding).collect()
 }

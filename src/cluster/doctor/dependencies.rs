@@ -2,13 +2,11 @@
 
 use std::collections::HashSet;
 
-use super::{Context, Finding};
+use super::{Context, Finding, Problem};
 use crate::cluster::live::Live;
 use crate::kubernetes::{Kind, ObjectId};
 use crate::references::{self, Purpose};
 use crate::{arc, render};
-
-pub(super) const MISSING_CONFIG_MAP: &str = "missing-config-map";
 
 pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
     let mut findings: Vec<_> = context.snapshot.of(arc::SET).flat_map(|set| of_set(context, set)).collect();
@@ -30,7 +28,7 @@ fn of_connection(context: &Context<'_>, set: &Live) -> Vec<Finding> {
     let without_key = references::of(set.tree()).into_iter().find_map(|(id, _)| {
         let key = arc::missing_certificate(set.tree(), &id, context.snapshot.get(&id)?.tree())?;
         let cause = format!("{id} has no key `{key}`, so the controller cannot reach GitHub for this set");
-        Some(Finding::new(MISSING_CONFIG_MAP, Some(&set.id), cause, "add the certificate under that key"))
+        Some(Finding::new(Problem::MissingConfigMap, Some(&set.id), cause, "add the certificate under that key"))
     });
     missing_secrets(context, set).into_iter().chain(without_key).collect()
 }
@@ -39,7 +37,7 @@ pub(super) fn missing_secrets(context: &Context<'_>, holder: &Live) -> Vec<Findi
     let finding = |id: ObjectId| {
         let cause =
             format!("{id} does not exist, so the controller cannot reach GitHub for this set, not even to delete it");
-        let name = if id.is(Kind::SECRET) { "missing-secret" } else { MISSING_CONFIG_MAP };
+        let name = if id.is(Kind::SECRET) { Problem::MissingSecret } else { Problem::MissingConfigMap };
         let cure = format!(
             "create the {} under that name; if an ExternalSecret or another object is to make it, read that one's status",
             id.kind
@@ -60,7 +58,7 @@ pub(super) fn of_set(context: &Context<'_>, set: &Live) -> Vec<Finding> {
         let cure = "apply the fleet again, with `controller.namespace` and `controller.serviceAccount.name` as they \
             are in the cluster";
         let cause = format!("{cause}, so the controller can neither start runners nor clean up");
-        Finding::new("missing-manager-role", Some(&set.id), cause, cure)
+        Finding::new(Problem::MissingManagerRole, Some(&set.id), cause, cure)
     });
     of_connection(context, set).into_iter().chain(role).collect()
 }

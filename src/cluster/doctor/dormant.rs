@@ -2,14 +2,11 @@
 
 use serde_json::json;
 
-use super::{Context, Finding, Repairs};
+use super::{Context, Finding, Problem, Repairs};
 use crate::arc::Feature;
 use crate::cluster::live::{EphemeralSet, Runner, Set};
 use crate::cluster::snapshot::RunnerState;
 use crate::cluster::step::Step;
-
-pub const OUTDATED: &str = "outdated-runner";
-pub const WITHHELD: &str = "listener-withheld";
 
 pub(super) const OUTDATED_CAUSE: &str = "GitHub no longer accepts this version of the runner";
 pub(super) const OUTDATED_CURE: &str = "set a newer `containers.runner.image`, and apply";
@@ -18,7 +15,7 @@ pub(super) const OUTDATED_CURE: &str = "set a newer `containers.runner.image`, a
 pub(super) fn outdated(context: &Context<'_>, set: Set<'_>, ephemeral_sets: &[EphemeralSet<'_>]) -> Finding {
     let finding = |cure: String| {
         let cause = format!("{OUTDATED_CAUSE}, so the controller has taken the set out of service");
-        Finding::new(OUTDATED, Some(&set.id), cause, cure)
+        Finding::new(Problem::OutdatedRunner, Some(&set.id), cause, cure)
     };
     let version = context.caretaker(&set).and_then(|controller| controller.version());
     if version.is_none_or(|version| version.has(Feature::OneEphemeralSet)) {
@@ -44,7 +41,7 @@ pub(super) fn withheld(
     let newest = ephemeral_sets.iter().filter(|own| !own.is_terminating()).max_by_key(|own| own.created())?;
     let finding = |cause: &str, cure: &str| {
         let cause = format!("with `updateStrategy: eventual` it gets no listener while it has a runner, and {cause}");
-        Finding::new(WITHHELD, Some(&set.id), cause, cure)
+        Finding::new(Problem::ListenerWithheld, Some(&set.id), cause, cure)
     };
     if newest.spec.replicas > 0 {
         let patch = json!({"spec": {"replicas": 0, "patchID": 0}});

@@ -6,17 +6,15 @@ use std::fmt;
 use indexmap::IndexMap;
 use indexmap::map::Entry;
 
+use super::Problem;
 use super::Repairs;
-use super::dormant::{OUTDATED, WITHHELD};
-use super::listeners::{DEAD, ORPHANED};
-use super::queued::{NO_LISTENER, NOT_REGISTERED};
 use crate::arc;
 use crate::cluster::step::Step;
 use crate::diagnostic::redact;
 use crate::kubernetes::ObjectId;
 
 pub struct Finding {
-    pub name: &'static str,
+    pub problem: Problem,
     /// All that it concerns.
     pub objects: Vec<ObjectId>,
     /// False for what explains a queue and is as the fleet says.
@@ -35,13 +33,13 @@ pub(super) struct Repair {
 
 impl Finding {
     pub(in crate::cluster) fn new(
-        name: &'static str,
+        problem: Problem,
         object: Option<&ObjectId>,
         cause: impl Into<String>,
         cure: impl Into<String>,
     ) -> Self {
         Self {
-            name,
+            problem,
             objects: Vec::from_iter(object.cloned()),
             is_fault: true,
             stops_service: false,
@@ -49,6 +47,10 @@ impl Finding {
             cure: cure.into(),
             repair: None,
         }
+    }
+
+    pub fn name(&self) -> &'static str {
+        self.problem.name()
     }
 
     pub(in crate::cluster) fn concerning(self, objects: Vec<ObjectId>) -> Self {
@@ -64,19 +66,24 @@ impl Finding {
 
     /// The step that gets a set a working listener, if that is its repair.
     pub(in crate::cluster) fn repair_of_listener(&self) -> Option<&Step> {
-        let is_about_listener = [DEAD, ORPHANED, OUTDATED, WITHHELD].contains(&self.name);
+        let is_about_listener =
+            [Problem::DeadListener, Problem::OrphanedListener, Problem::OutdatedRunner, Problem::ListenerWithheld]
+                .contains(&self.problem);
         self.repair.as_ref().filter(|_| is_about_listener).map(|repair| &repair.step)
     }
 
     /// Its repair, if that can lose no job. A set that is revived takes one, and may fail it again.
     pub(in crate::cluster) fn unattended_repair(&self) -> Option<&Step> {
-        let repair = self.repair.as_ref().filter(|repair| repair.needs == Repairs::Safe && self.name != OUTDATED)?;
+        let repair = self
+            .repair
+            .as_ref()
+            .filter(|repair| repair.needs == Repairs::Safe && self.problem != Problem::OutdatedRunner)?;
         Some(&repair.step)
     }
 
     /// Whether every set has it for some seconds after a change.
     pub(in crate::cluster) fn may_follow_a_change(&self) -> bool {
-        [NO_LISTENER, NOT_REGISTERED].contains(&self.name)
+        [Problem::NoListener, Problem::NotRegistered].contains(&self.problem)
     }
 
     pub(super) fn stopping_service(self) -> Self {
@@ -94,7 +101,7 @@ pub(super) fn one_for_each_cause(findings: Vec<Finding>) -> Vec<Finding> {
     let mut merged = IndexMap::new();
     for (at, finding) in findings.into_iter().enumerate() {
         match merged.entry((
-            finding.name,
+            finding.problem,
             finding.cause.clone(),
             finding.cure.clone(),
             finding.repair.as_ref().map(|_| at),
@@ -114,6 +121,6 @@ impl fmt::Display for Finding {
         named
             .extend((self.objects.len() > MOST_NAMED).then(|| format!("and {} more", self.objects.len() - MOST_NAMED)));
         let object = if named.is_empty() { String::new() } else { format!(": {}", named.join(", ")) };
-        writeln!(f, "{}{object}\n  cause: {}\n  cure:  {}", self.name, redact(&self.cause), redact(&self.cure))
+        writeln!(f, "{}{object}\n  cause: {}\n  cure:  {}", self.name(), redact(&self.cause), redact(&self.cure))
     }
 }

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use jiff::SignedDuration;
 
-use super::pods::{self, CRASHING};
-use super::{Context, Finding, Repairs};
+use super::pods::{self};
+use super::{Context, Finding, Problem, Repairs};
 use crate::arc::{self, key};
 use crate::cluster::live::{Phase, Pod, Runner};
 use crate::cluster::snapshot::RunnerState;
@@ -36,15 +36,15 @@ pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
     snapshot.runners().filter_map(finding).collect()
 }
 
-fn finding(name: &'static str, runner: Runner<'_>, cause: String, cure: impl Into<String>) -> Finding {
-    Finding::new(name, Some(&runner.set().unwrap_or(runner.id.clone())), cause, cure)
+fn finding(problem: Problem, runner: Runner<'_>, cause: String, cure: impl Into<String>) -> Finding {
+    Finding::new(problem, Some(&runner.set().unwrap_or(runner.id.clone())), cause, cure)
 }
 
 fn lost(context: &Context<'_>, runner: Runner<'_>) -> Option<Finding> {
     let is_kept = !runner.is_terminating() && runner.status.phase != Phase::Succeeded;
     (is_kept && context.snapshot.lacks_pod_of(&runner)).then(|| {
         let cause = format!("{} has a job and no pod: that job is lost, and takes up a place", runner.id.name);
-        finding("lost-runner", runner, cause, "`doctor --fix` deletes the runner; run the job again at GitHub")
+        finding(Problem::LostRunner, runner, cause, "`doctor --fix` deletes the runner; run the job again at GitHub")
             .repaired_by(Repairs::Safe, Step::Delete(runner.live.clone()))
     })
 }
@@ -54,20 +54,20 @@ fn of_own_pod(context: &Context<'_>, runner: Runner<'_>) -> Option<Finding> {
     if pod.terminating_since().is_some_and(|due| context.now.duration_since(due) > SLOW_DELETION) {
         let cause = format!("the pod of {name}, which has a job, was deleted and does not go: its node may be lost");
         let cure = "look at that node; if it is gone for good, delete the node, and then run `doctor --fix`";
-        return Some(finding("stuck-pod", runner, cause, cure));
+        return Some(finding(Problem::StuckPod, runner, cause, cure));
     }
     let trouble = pods::trouble(pod)?;
-    Some(finding(trouble.name, runner, format!("for {name}, which has a job, {}", trouble.cause), trouble.cure))
+    Some(finding(trouble.problem, runner, format!("for {name}, which has a job, {}", trouble.cause), trouble.cure))
 }
 
 fn of_job_pods(runner: Runner<'_>, job_pods: &[Pod<'_>]) -> Option<Finding> {
     job_pods.iter().find_map(|pod| {
         // A step that fails is the workflow's own affair.
-        let trouble = pods::trouble(*pod).filter(|trouble| trouble.name != CRASHING)?;
+        let trouble = pods::trouble(*pod).filter(|trouble| trouble.problem != Problem::Crashing)?;
         let cause = format!("{} waits for its job pod {}, and {}", runner.id.name, pod.id.name, trouble.cause);
         let cure =
             "see the workflow's `container` and the fleet's `job`, or add nodes; the job waits until it times out";
-        Some(finding("job-pod", runner, cause, cure))
+        Some(finding(Problem::JobPod, runner, cause, cure))
     })
 }
 
@@ -81,6 +81,6 @@ fn long(context: &Context<'_>, runner: Runner<'_>) -> Option<Finding> {
             "if GitHub shows that the job has ended, run `kubectl delete ephemeralrunner -n {} {}`; nothing here does so",
             runner.id.namespace, runner.id.name
         );
-        Finding { is_fault, ..finding("long-job", runner, cause, cure) }
+        Finding { is_fault, ..finding(Problem::LongJob, runner, cause, cure) }
     })
 }

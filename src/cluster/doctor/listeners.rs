@@ -4,16 +4,13 @@ use std::collections::{HashMap, HashSet};
 
 use serde_json::{Map, json};
 
-use super::{Context, Finding, Repairs};
+use super::{Context, Finding, Problem, Repairs};
 use crate::arc::{self, Feature, Version, key};
 use crate::cluster::live::{Listener, Live};
 use crate::cluster::outlived;
 use crate::cluster::snapshot::by_set;
 use crate::cluster::step::Step;
 use crate::kubernetes::Kind;
-
-pub(super) const DEAD: &str = "dead-listener";
-pub(super) const ORPHANED: &str = "orphaned-listener";
 
 pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
     let living = |kind| context.snapshot.of(kind).filter(|object| !object.is_terminating());
@@ -77,7 +74,7 @@ fn dead(context: &Context<'_>) -> Vec<Finding> {
         let cause = format!("its listener scales {target}, which is gone, so no runner is ever asked for");
         let cure = "`doctor --fix` deletes the listener, and the controller makes one that works";
         Some(
-            Finding::new(DEAD, Some(&set.id), cause, cure)
+            Finding::new(Problem::DeadListener, Some(&set.id), cause, cure)
                 .stopping_service()
                 .repaired_by(Repairs::Safe, Step::Delete(listener.live.clone())),
         )
@@ -94,13 +91,17 @@ fn of_listener(context: &Context<'_>, listener: Listener<'_>, has_newer: bool) -
     };
     let set_id = listener.set()?;
     if context.snapshot.lacks(&set_id) {
-        return deleting(ORPHANED, format!("{set_id} is gone, and nothing owns a listener"), "`--fix` deletes it");
+        return deleting(
+            Problem::OrphanedListener,
+            format!("{set_id} is gone, and nothing owns a listener"),
+            "`--fix` deletes it",
+        );
     }
     let set = context.snapshot.get(&set_id)?.as_set().filter(|set| !set.is_terminating())?;
     if has_newer {
         let cause =
             format!("{set_id} has a newer listener; this one was left behind by a change of group, URL or ARC version");
-        return deleting(ORPHANED, cause, "`--fix` deletes it");
+        return deleting(Problem::OrphanedListener, cause, "`--fix` deletes it");
     }
     let controller = context.caretaker(&set)?;
     let running = listener.spec.template.image().unwrap_or(&listener.spec.image);
@@ -108,7 +109,7 @@ fn of_listener(context: &Context<'_>, listener: Listener<'_>, has_newer: bool) -
     let cause = format!("it runs {running}, and the controller {}", controller.pod().image());
     if running != pinned.unwrap_or(controller.pod().listener_image()) {
         return deleting(
-            "stale-listener",
+            Problem::StaleListener,
             cause,
             "`--fix` deletes it, and the controller makes a new one; running jobs are not touched",
         );
@@ -117,7 +118,7 @@ fn of_listener(context: &Context<'_>, listener: Listener<'_>, has_newer: bool) -
         Version::of_image(running).zip(controller.version()).is_some_and(|(own, controller)| own != controller);
     is_old.then(|| {
         Finding::new(
-            "stale-listener",
+            Problem::StaleListener,
             Some(&listener.id),
             cause,
             "a new one would get the same image: apply its fleet, and the controller's, with one `arcVersion`",
@@ -143,8 +144,12 @@ fn old_labels(context: &Context<'_>, ephemeral: &Live) -> Option<Finding> {
     let stale: Map<_, _> = stale.map(|(name, value)| (name.clone(), value.as_str().into())).collect();
     let names = Some(stale.keys().cloned().collect::<Vec<_>>().join(", ")).filter(|names| !names.is_empty())?;
     let cause = format!("its set has other values for {names}; a change of labels alone rolls nothing");
-    let finding =
-        Finding::new("stale-labels", Some(&ephemeral.id), cause, "`--fix` copies the labels, and new runners get them");
+    let finding = Finding::new(
+        Problem::StaleLabels,
+        Some(&ephemeral.id),
+        cause,
+        "`--fix` copies the labels, and new runners get them",
+    );
     Some(
         finding.repaired_by(Repairs::Safe, Step::patch_metadata(ephemeral, json!({"labels": stale}), "labels updated")),
     )
@@ -156,7 +161,12 @@ fn orphaned_rights(context: &Context<'_>, rights: &Live) -> Option<Finding> {
         (rights.label("auto-scaling-listener-namespace"), rights.label("auto-scaling-listener-name"));
     let listener = arc::LISTENER.id(namespace, name);
     (!name.is_empty() && context.snapshot.lacks(&listener)).then(|| {
-        let finding = Finding::new(ORPHANED, Some(&rights.id), format!("{listener} is gone"), "`--fix` deletes it");
+        let finding = Finding::new(
+            Problem::OrphanedListener,
+            Some(&rights.id),
+            format!("{listener} is gone"),
+            "`--fix` deletes it",
+        );
         finding.repaired_by(Repairs::Safe, Step::Delete(rights.clone()))
     })
 }

@@ -9,6 +9,7 @@ mod finding;
 mod jobs;
 mod listeners;
 mod pods;
+mod problem;
 mod queued;
 mod schedules;
 mod strays;
@@ -22,9 +23,9 @@ use std::collections::HashSet;
 
 use jiff::Timestamp;
 
-pub(super) use dormant::{OUTDATED, WITHHELD};
 pub use finding::Finding;
 pub(super) use pods::{is_ready, is_running};
+pub use problem::Problem;
 
 use super::api::{Cluster, Error, Request};
 use super::desired::Desired;
@@ -92,7 +93,7 @@ pub(super) fn examine(snapshot: &Snapshot, fleets: &[Fleet], now: Timestamp) -> 
     let mut findings =
         with_reasons_for_queueing(&context, checks.into_iter().flat_map(|check| check(&context)).collect());
     // That explains a queue, and nothing is wrong yet.
-    findings.retain(|finding| finding.name != queued::STARTING);
+    findings.retain(|finding| finding.problem != Problem::ListenerStarting);
     findings
 }
 
@@ -186,7 +187,7 @@ fn next(mut findings: Vec<Finding>, repairs: Repairs, journal: &Journal) -> Next
     let their_sets: HashSet<_> = journal.made.iter().filter_map(|(step, _)| step.object()?.set()).collect();
     let is_expected = |finding: &Finding, id: &ObjectId| {
         deleted.contains(id)
-            || [queued::NO_LISTENER, queued::NOT_REGISTERED].contains(&finding.name) && their_sets.contains(id)
+            || [Problem::NoListener, Problem::NotRegistered].contains(&finding.problem) && their_sets.contains(id)
     };
     findings.retain(|finding| {
         finding.repair.is_some()

@@ -4,6 +4,7 @@ use jiff::{SignedDuration, Timestamp};
 use k8s_openapi::api::core::v1::{ContainerState, ContainerStatus};
 use k8s_openapi::apimachinery::pkg::api::resource::Quantity;
 
+use super::Problem;
 use crate::api::Amount;
 use crate::cluster::live::{Pod, Quota, Runner};
 use crate::cluster::snapshot::Snapshot;
@@ -12,12 +13,11 @@ use crate::yaml::Node;
 
 /// The cause names no pod, so that the pods which share it give one finding.
 pub(super) struct Trouble {
-    pub name: &'static str,
+    pub problem: Problem,
     pub cause: String,
     pub cure: &'static str,
 }
 
-pub const CRASHING: &str = "crashing";
 const SLOW_START: SignedDuration = SignedDuration::from_mins(5);
 
 pub fn is_running(pod: Pod<'_>) -> bool {
@@ -33,7 +33,7 @@ pub(super) fn trouble(pod: Pod<'_>) -> Option<Trouble> {
     let mut conditions = pod.status.conditions.iter().flatten();
     if let Some(condition) = conditions.find(|condition| condition.reason.as_deref() == Some("Unschedulable")) {
         return Some(Trouble {
-            name: "unschedulable",
+            problem: Problem::Unschedulable,
             cause: format!("no node can take the pod: {}", condition.message.as_deref().unwrap_or_default()),
             cure: "add nodes, or change the requests, `nodeSelector` or tolerations",
         });
@@ -44,7 +44,7 @@ pub(super) fn trouble(pod: Pod<'_>) -> Option<Trouble> {
 /// For a pod in which [`trouble`] finds nothing. Only its Events tell of a volume that cannot be mounted, for one.
 pub(super) fn never_started(pod: Pod<'_>, now: Timestamp) -> Option<Trouble> {
     (pod.phase() == "Pending" && now.duration_since(pod.created()?) > SLOW_START).then(|| Trouble {
-        name: "never-started",
+        problem: Problem::NeverStarted,
         cause: format!("the pod has been Pending for over {} minutes", SLOW_START.as_mins()),
         cure: "see its Events with `kubectl describe pod`; most often a volume names something that does not exist",
     })
@@ -57,14 +57,14 @@ fn of_container(status: &ContainerStatus) -> Option<Trouble> {
     let [now, last] = ends.map(|end| end.map(|end| end.exit_code).filter(|code| *code != 0));
     Some(match waiting.and_then(|waiting| waiting.reason.as_deref()).unwrap_or_default() {
         "ErrImagePull" | "ImagePullBackOff" | "InvalidImageName" | "ErrImageNeverPull" => Trouble {
-            name: "image-pull",
+            problem: Problem::ImagePull,
             cause: format!("the image {} cannot be pulled", status.image),
             cure: "check its name and tag, and `pod.imagePullSecrets`",
         },
         "CreateContainerConfigError" | "CreateContainerError" | "RunContainerError" => {
             let why = waiting.and_then(|waiting| waiting.message.as_deref()).unwrap_or_default();
             Trouble {
-                name: "container-config",
+                problem: Problem::ContainerConfig,
                 cause: format!("the container `{container}` cannot be started: {why}"),
                 cure: "create what it names, or correct the container in the fleet",
             }
@@ -73,7 +73,11 @@ fn of_container(status: &ContainerStatus) -> Option<Trouble> {
             let code = now.or((reason == "CrashLoopBackOff").then(|| last.unwrap_or(1)))?;
             let is_out_of_memory = ends.iter().flatten().any(|end| end.reason.as_deref() == Some("OOMKilled"));
             let cure = if is_out_of_memory { "raise its memory limit" } else { "read its log with `kubectl logs`" };
-            Trouble { name: CRASHING, cause: format!("the container `{container}` exits with {code}"), cure }
+            Trouble {
+                problem: Problem::Crashing,
+                cause: format!("the container `{container}` exits with {code}"),
+                cure,
+            }
         }
     })
 }
@@ -98,7 +102,7 @@ pub(super) fn over_quota(quotas: &[Quota<'_>], namespace: &str, spec: &Node) -> 
         };
         let (name, hard) = quota.spec.hard.iter().flatten().find(is_full)?;
         Some(Trouble {
-            name: "over-quota",
+            problem: Problem::OverQuota,
             cause: format!("{} has no room for another runner: `{name}` is limited to {}", quota.id, hard.0),
             cure: "raise the quota, or lower the runners' requests or `maxRunners`",
         })

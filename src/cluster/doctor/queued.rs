@@ -2,30 +2,34 @@
 
 use std::collections::HashSet;
 
-use super::dependencies::MISSING_CONFIG_MAP;
-use super::dormant::{self, OUTDATED, OUTDATED_CAUSE, OUTDATED_CURE};
-use super::pods::{self, CRASHING, Trouble};
-use super::{Context, Finding};
+use super::dormant::{self, OUTDATED_CAUSE, OUTDATED_CURE};
+use super::pods::{self, Trouble};
+use super::{Context, Finding, Problem};
 use crate::arc;
 use crate::cluster::live::{Controller, Listener, Live, Phase, Quota, Runner, Set};
 use crate::cluster::snapshot::{RunnerState, by_set};
 use crate::kubernetes::Kind;
 
-pub(super) const NO_LISTENER: &str = "no-listener";
-pub(super) const NOT_REGISTERED: &str = "not-registered";
-pub(super) const STARTING: &str = "listener-starting";
 /// How long a new listener may be without a pod.
 const START_SECONDS: i64 = 60;
 /// Findings after which nothing more can be expected of a set.
-const CAUSES: [&str; 5] =
-    ["missing-secret", MISSING_CONFIG_MAP, "malformed-secret", "missing-manager-role", "version-mismatch"];
+const CAUSES: [Problem; 5] = [
+    Problem::MissingSecret,
+    Problem::MissingConfigMap,
+    Problem::MalformedSecret,
+    Problem::MissingManagerRole,
+    Problem::VersionMismatch,
+];
 /// What one new runner of a set meets, every other will.
-const NO_RUNNER_STARTS: [&str; 2] = ["image-pull", "container-config"];
+const NO_RUNNER_STARTS: [Problem; 2] = [Problem::ImagePull, Problem::ContainerConfig];
 
 pub(super) fn check(context: &Context<'_>, earlier: &[Finding]) -> Vec<Finding> {
     let snapshot = context.snapshot;
-    let explained: HashSet<_> =
-        earlier.iter().filter(|finding| CAUSES.contains(&finding.name)).flat_map(|finding| &finding.objects).collect();
+    let explained: HashSet<_> = earlier
+        .iter()
+        .filter(|finding| CAUSES.contains(&finding.problem))
+        .flat_map(|finding| &finding.objects)
+        .collect();
     let (listeners, runners) = (by_set(snapshot.listeners()), by_set(snapshot.runners()));
     let ephemeral_sets = by_set(snapshot.ephemeral_sets());
     let stuck = earlier.iter().filter(|finding| finding.is_fault).flat_map(|finding| &finding.objects);
@@ -45,7 +49,7 @@ pub(super) fn check(context: &Context<'_>, earlier: &[Finding]) -> Vec<Finding> 
             continue;
         } else if is_served {
             let withheld = |found: Finding| {
-                let has_none = found.name == NO_LISTENER && listeners.iter().all(|own| own.is_terminating());
+                let has_none = found.problem == Problem::NoListener && listeners.iter().all(|own| own.is_terminating());
                 dormant::withheld(context, set, ephemeral_sets, runners).filter(|_| has_none).unwrap_or(found)
             };
             findings.extend(of_listener(context, set, listeners).map(withheld).map(Finding::stopping_service));
@@ -53,7 +57,7 @@ pub(super) fn check(context: &Context<'_>, earlier: &[Finding]) -> Vec<Finding> 
         let all_have_failed = runners.iter().all(|runner| runner.has_failed());
         findings.extend(runners.iter().filter_map(|runner| of_runner(context, *runner, &quotas)).map(|trouble| {
             Finding {
-                stops_service: all_have_failed || NO_RUNNER_STARTS.contains(&trouble.name),
+                stops_service: all_have_failed || NO_RUNNER_STARTS.contains(&trouble.problem),
                 ..finding(&set, trouble)
             }
         }));
@@ -63,7 +67,7 @@ pub(super) fn check(context: &Context<'_>, earlier: &[Finding]) -> Vec<Finding> 
 }
 
 fn finding(subject: &Live, trouble: Trouble) -> Finding {
-    Finding::new(trouble.name, Some(&subject.id), trouble.cause, trouble.cure)
+    Finding::new(trouble.problem, Some(&subject.id), trouble.cause, trouble.cure)
 }
 
 fn unready_controller(context: &Context<'_>, deployment: Controller<'_>) -> Finding {
@@ -75,7 +79,7 @@ fn unready_controller(context: &Context<'_>, deployment: Controller<'_>) -> Find
     let cause = format!("it has no ready pod, so no listener or runner is started{}", why.unwrap_or_default());
     let look = format!("see `kubectl describe pods -n {}`", deployment.id.namespace);
     Finding::new(
-        "controller-not-ready",
+        Problem::ControllerNotReady,
         Some(&deployment.id),
         cause,
         trouble.map_or(look, |trouble| trouble.cure.to_owned()),
@@ -97,7 +101,7 @@ fn of_listener(context: &Context<'_>, set: Set<'_>, listeners: &[Listener<'_>]) 
                     is wrong"
             );
             return Some(Finding::new(
-                NOT_REGISTERED,
+                Problem::NotRegistered,
                 Some(&set.id),
                 cause,
                 format!("unless it is seconds old, {log} says which"),
@@ -106,7 +110,7 @@ fn of_listener(context: &Context<'_>, set: Set<'_>, listeners: &[Listener<'_>]) 
         let cause = "it has no listener, so nothing takes its jobs from GitHub";
         let cure = format!("unless it has just lost one, see {log}");
         let is_certain = snapshot.sees(arc::LISTENER, home.map_or("", |own| &own.id.namespace));
-        return is_certain.then(|| Finding::new(NO_LISTENER, Some(&set.id), cause, cure));
+        return is_certain.then(|| Finding::new(Problem::NoListener, Some(&set.id), cause, cure));
     };
     let Some(pod) = snapshot.pod_of(listener) else {
         let is_new = context.now.duration_since(listener.created().unwrap_or_default()).as_secs() < START_SECONDS;
@@ -114,19 +118,19 @@ fn of_listener(context: &Context<'_>, set: Set<'_>, listeners: &[Listener<'_>]) 
             let cure = format!("if it has none in a minute, {log} says why, such as a fault in {credentials}");
             Finding {
                 is_fault: false,
-                ..Finding::new(STARTING, Some(&set.id), "its new listener has no pod yet", cure)
+                ..Finding::new(Problem::ListenerStarting, Some(&set.id), "its new listener has no pod yet", cure)
             }
         } else {
             let cause = format!("its listener has no pod: that was refused, or keeps failing with {credentials}");
-            Finding::new(NO_LISTENER, Some(&set.id), cause, format!("see {log}"))
+            Finding::new(Problem::NoListener, Some(&set.id), cause, format!("see {log}"))
         };
         return snapshot.sees(Kind::POD, &listener.id.namespace).then_some(finding);
     };
     Some(match pods::trouble(pod).or_else(|| pods::never_started(pod, context.now))? {
-        Trouble { name: CRASHING, cause, cure } => {
+        Trouble { problem: Problem::Crashing, cause, cure } => {
             let cause = format!("{cause}; most often GitHub refuses {credentials}, or cannot be reached");
             Finding::new(
-                "listener-crashing",
+                Problem::ListenerCrashing,
                 Some(&set.id),
                 cause,
                 format!("{cure}; after a change of the Secret, run `runner-fleet restart`"),
@@ -141,10 +145,10 @@ fn of_runner(context: &Context<'_>, runner: Runner<'_>, quotas: &[Quota<'_>]) ->
     match (snapshot.state_of(runner), snapshot.pod_of(&runner)) {
         _ if runner.is_terminating() => None,
         (RunnerState::Failed, _) if status.phase == Phase::Outdated => {
-            Some(Trouble { name: OUTDATED, cause: OUTDATED_CAUSE.to_owned(), cure: OUTDATED_CURE })
+            Some(Trouble { problem: Problem::OutdatedRunner, cause: OUTDATED_CAUSE.to_owned(), cure: OUTDATED_CURE })
         }
         (RunnerState::Failed, _) => Some(Trouble {
-            name: "failed-runner",
+            problem: Problem::FailedRunner,
             cause: format!(
                 "a runner failed ({}): {}",
                 status.reason,
@@ -163,7 +167,7 @@ fn of_runner(context: &Context<'_>, runner: Runner<'_>, quotas: &[Quota<'_>]) ->
 fn paused(set: Set<'_>) -> Option<Finding> {
     let finding = || {
         Finding::new(
-            "paused",
+            Problem::Paused,
             Some(&set.id),
             "the fleet has paused it, so it takes no new job",
             "remove `paused`, and apply",
@@ -179,7 +183,7 @@ fn at_maximum(context: &Context<'_>, set: Set<'_>, runners: &[Runner<'_>]) -> Op
         let cause = format!("`maxRunners` is {most}, and that many runners are busy");
         Finding {
             is_fault: false,
-            ..Finding::new("at-maximum", Some(&set.id), cause, "wait for a job to end, or raise it")
+            ..Finding::new(Problem::AtMaximum, Some(&set.id), cause, "wait for a job to end, or raise it")
         }
     })
 }

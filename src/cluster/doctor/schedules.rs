@@ -1,6 +1,6 @@
 //! Minimums that are not what a schedule or the fleet means them to be.
 
-use super::{Context, Finding, Repairs};
+use super::{Context, Finding, Problem, Repairs};
 use crate::api::key as ours;
 use crate::cluster::live::Set;
 use crate::cluster::minimum;
@@ -17,12 +17,12 @@ fn of_schedule(context: &Context<'_>, set: Set<'_>) -> Option<Finding> {
             let release = minimum::step(set, None)?;
             let cause = "its schedule has been removed, and it still has the last minimum of that";
             let cure = "the agent's next run gives the field back to the fleet, as do `apply` and `doctor --fix`";
-            Some(Finding::new("leftover-minimum", Some(&set.id), cause, cure).repaired_by(Repairs::Safe, release))
+            Some(Finding::new(Problem::LeftoverMinimum, Some(&set.id), cause, cure).repaired_by(Repairs::Safe, release))
         }
         Err(why) => {
             let cause = format!("its minimum stays as it is, since {} cannot be read: {why}", ours::SCHEDULE);
             let cure = "apply the fleet again, and give the agent the release of runner-fleet that renders it";
-            Some(Finding::new("unreadable-schedule", Some(&set.id), cause, cure))
+            Some(Finding::new(Problem::UnreadableSchedule, Some(&set.id), cause, cure))
         }
     }
 }
@@ -31,5 +31,5 @@ fn above_maximum(set: Set<'_>) -> Option<Finding> {
     let (least, most) = set.spec.min_runners.zip(set.spec.max_runners).filter(|(least, most)| least > most)?;
     let cause = format!("its minimum is {least} and its maximum {most}, so its listener does not start");
     let cure = "if it has a schedule, the agent's next run lowers the minimum; otherwise apply the fleet";
-    Some(Finding::new("minimum-above-maximum", Some(&set.id), cause, cure).stopping_service())
+    Some(Finding::new(Problem::MinimumAboveMaximum, Some(&set.id), cause, cure).stopping_service())
 }

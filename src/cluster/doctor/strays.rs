@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::{Context, Finding};
+use super::{Context, Finding, Problem};
 use crate::api::key as ours;
 use crate::arc;
 use crate::cluster::live::Live;
@@ -20,7 +20,7 @@ pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
             "unless another fleet of that name has it: `kubectl delete autoscalingrunnerset {} -n {}`; its jobs finish",
             set.id.name, set.id.namespace
         );
-        Finding::new("stray-set", Some(&set.id), cause, cure)
+        Finding::new(Problem::StraySet, Some(&set.id), cause, cure)
     };
     context.snapshot.of(arc::SET).filter(is_stray).map(finding).collect()
 }

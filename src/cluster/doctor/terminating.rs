@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{Context, Finding, Repairs, dependencies};
+use super::{Context, Finding, Problem, Repairs, dependencies};
 use crate::arc::{self, Feature, key};
 use crate::cluster::live::Live;
 use crate::cluster::step::Step;
@@ -10,8 +10,6 @@ use crate::kubernetes::{Kind, ObjectId};
 
 /// A ready controller gets this long before a deletion counts as stuck.
 const GRACE_SECONDS: i64 = 60;
-const NAME: &str = "stuck-terminating";
-const OTHER_VERSION: &str = "stuck-finalizer";
 
 pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
     let snapshot = context.snapshot;
@@ -22,7 +20,9 @@ pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
         let namespace = object.set().map_or(object.id.namespace.clone(), |set| set.namespace);
         // The garbage collector follows owners down to the pod.
         if jobs.contains_key(&object.id) || !snapshot.sees(arc::RUNNER, &namespace) {
-            finding.repair.take_if(|repair| repair.needs == Repairs::Forced || finding.name == OTHER_VERSION);
+            finding
+                .repair
+                .take_if(|repair| repair.needs == Repairs::Forced || finding.problem == Problem::StuckFinalizer);
         }
         if let Some(runner) = jobs.get(&object.id) {
             finding.cure = format!("wait until the job of {runner} has ended; nothing is forced before that");
@@ -35,7 +35,7 @@ pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
     for container in namespaces.chain(snapshot.of(Kind::CRD)).filter(|container| container.is_terminating()) {
         let cure = "deal with the findings about what is in it; never remove its own finalizers";
         findings.push(Finding::new(
-            NAME,
+            Problem::StuckTerminating,
             Some(&container.id),
             "it waits for ARC's objects in it, which have finalizers",
             cure,
@@ -60,7 +60,8 @@ fn running_jobs<'a>(context: &Context<'a>) -> HashMap<ObjectId, &'a ObjectId> {
 }
 
 fn stuck(context: &Context<'_>, object: &Live, jobs: &HashMap<ObjectId, &ObjectId>) -> Option<Finding> {
-    let finding = |cause: String, cure: &str| Some(Finding::new(NAME, Some(&object.id), cause, cure));
+    let finding =
+        |cause: String, cure: &str| Some(Finding::new(Problem::StuckTerminating, Some(&object.id), cause, cure));
     let (own, foreign): (Vec<_>, Vec<_>) =
         object.finalizers().partition(|finalizer| key::FINALIZERS.contains(finalizer));
     if own.is_empty() {
@@ -89,7 +90,7 @@ fn stuck(context: &Context<'_>, object: &Live, jobs: &HashMap<ObjectId, &ObjectI
         let cause = format!("it has {unknown} from another version of ARC, and this controller never removes that");
         let strip =
             Step::strip_finalizers(object, |finalizer| finalizer == unknown, "the other version's finalizer removed");
-        let finding = Finding::new(OTHER_VERSION, Some(&object.id), cause, "`--fix` removes the finalizer");
+        let finding = Finding::new(Problem::StuckFinalizer, Some(&object.id), cause, "`--fix` removes the finalizer");
         return Some(finding.repaired_by(Repairs::Safe, strip));
     }
     let lacking = set
@@ -143,7 +144,7 @@ fn abandoned(context: &Context<'_>, object: &Live) -> Option<Finding> {
         return None;
     }
     let finding = Finding::new(
-        "orphaned-runners",
+        Problem::OrphanedRunners,
         Some(&object.id),
         format!("{owner} is gone, and so is the controller"),
         "`--fix --force` deletes it",

@@ -31,7 +31,9 @@ fn findings(edits: &[(&str, &str)]) -> Vec<String> {
     let found = examine(&snapshot, &[], "2026-02-01T12:00:00Z".parse().unwrap());
     found
         .iter()
-        .map(|finding| format!("{}{}", finding.name, finding.repair.as_ref().map_or("", |repair| flags(repair.needs))))
+        .map(|finding| {
+            format!("{}{}", finding.name(), finding.repair.as_ref().map_or("", |repair| flags(repair.needs)))
+        })
         .collect()
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Context, Finding, Repairs};
+use super::{Context, Finding, Problem, Repairs};
 use crate::arc::{self, ControllerPod, Version, crd, key};
 use crate::cluster::live::{Live, Pod};
 use crate::cluster::outlived;
@@ -33,13 +33,13 @@ pub(super) fn live_sets(context: &Context<'_>) -> Vec<Finding> {
             let cure = format!(
                 "write `arcVersion: {version}` and apply; check that no kustomize `labels` or `images` changes either"
             );
-            findings.push(Finding::new("version-mismatch", Some(&set.id), cause, cure));
+            findings.push(Finding::new(Problem::VersionMismatch, Some(&set.id), cause, cure));
         } else if context.has_no_controller(namespace) && unserved.insert(namespace) {
             let cause = format!(
                 "no controller runs for the sets in {namespace}, so their jobs stay queued and deleting them hangs"
             );
             findings.push(Finding::new(
-                "no-controller",
+                Problem::NoController,
                 None,
                 cause,
                 "install one with `controller.install`, or scale it up",
@@ -61,7 +61,7 @@ pub(super) fn outlived(context: &Context<'_>) -> Vec<Finding> {
             let own = ControllerPod::of(&pod.tree()["spec"]).version();
             controller.has_pod(pod) && !pod.has_ended() && own.is_some_and(|own| own != version)
         };
-        let finding = |cure| Finding::new("old-ephemeral-set", Some(&live.id), cause, cure);
+        let finding = |cure| Finding::new(Problem::OldEphemeralSet, Some(&live.id), cause, cure);
         Some(if !snapshot.sees(Kind::POD, &controller.id.namespace) || snapshot.pods().any(is_old) {
             finding("`doctor --fix` retires it, once it can see that no pod of the old controller is left")
         } else {
@@ -83,7 +83,7 @@ fn fleets(context: &Context<'_>) -> Vec<Finding> {
             fleet.name, fleet.version
         );
         let cure = format!("write `arcVersion: {version}`; or upgrade with `runner-fleet apply --crds`");
-        Some(Finding::new("version-mismatch", Some(&controller.id), cause, cure))
+        Some(Finding::new(Problem::VersionMismatch, Some(&controller.id), cause, cure))
     };
     context.fleets.iter().filter_map(finding).collect()
 }
@@ -98,7 +98,7 @@ fn crds(context: &Context<'_>) -> Vec<Finding> {
         let cause =
             format!("it is older than ARC {wanted}: it lacks `spec.{field}`, and drops such fields without a word");
         Some(Finding::new(
-            "stale-crd",
+            Problem::StaleCrd,
             Some(&crd.id),
             cause,
             "apply what `runner-fleet crds` prints, server-side; Helm never upgrades CRDs",

@@ -1,6 +1,6 @@
 //! What could not be read, so that silence about it is not taken for health.
 
-use super::{Context, Finding};
+use super::{Context, Finding, Problem};
 use crate::arc;
 use crate::cluster::snapshot::forbidden_to_list;
 use crate::kubernetes::Kind;
@@ -10,7 +10,7 @@ pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
     let missing = arc::KINDS.into_iter().filter(|kind| !snapshot.serves(*kind)).map(|kind| {
         let cure = "apply ARC's CRDs: `runner-fleet crds` prints their kustomization";
         let cause = format!("the cluster does not know the kind {}", kind.name);
-        Finding::new("missing-crd", Some(&arc::crd_of(kind)), cause, cure)
+        Finding::new(Problem::MissingCrd, Some(&arc::crd_of(kind)), cause, cure)
     });
     // Without pods, a runner that has a job id counts as busy, which is safe.
     let forbidden = snapshot.forbidden().filter(|(kind, _)| **kind != Kind::POD.group_kind());
@@ -19,5 +19,5 @@ pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
 
 pub(super) fn missing_right(refusal: &str) -> Finding {
     let cause = format!("{refusal}, so what depends on them was not checked");
-    Finding::new("missing-right", None, cause, "grant that right, or use another `--context`")
+    Finding::new(Problem::MissingRight, None, cause, "grant that right, or use another `--context`")
 }

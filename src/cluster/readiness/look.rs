@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::lack::{Families, Lack};
 use super::{Aim, Wait};
 use crate::arc::{self, key};
-use crate::cluster::doctor::{self, Finding};
+use crate::cluster::doctor::{Finding, Problem};
 use crate::cluster::executor::{Ending, Next};
 use crate::cluster::live::Live;
 use crate::cluster::snapshot::Snapshot;
@@ -21,16 +21,23 @@ const DOUBT: Duration = Duration::from_secs(3);
 /// A ready controller takes up a set within this time.
 const REACTION: Duration = Duration::from_secs(10);
 /// No waiting helps against these findings.
-const FINAL: [&str; 6] =
-    ["version-mismatch", "no-controller", "missing-secret", "malformed-secret", "missing-config-map", doctor::OUTDATED];
+const FINAL: [Problem; 6] = [
+    Problem::VersionMismatch,
+    Problem::NoController,
+    Problem::MissingSecret,
+    Problem::MalformedSecret,
+    Problem::MissingConfigMap,
+    Problem::OutdatedRunner,
+];
 /// Nor against these, once they are about what the controller has made since the change.
-const FINAL_IF_NEW: [&str; 5] = ["listener-crashing", "failed-runner", "image-pull", "container-config", "crashing"];
+const FINAL_IF_NEW: [Problem; 5] =
+    [Problem::ListenerCrashing, Problem::FailedRunner, Problem::ImagePull, Problem::ContainerConfig, Problem::Crashing];
 
 /// Since when something has been seen without a break.
 #[derive(Default)]
 pub struct Clocks {
     ready: Option<Duration>,
-    findings: HashMap<(&'static str, ObjectId), Duration>,
+    findings: HashMap<(Problem, ObjectId), Duration>,
 }
 
 pub struct Look<'a> {
@@ -48,10 +55,10 @@ impl Look<'_> {
             return finish(self.wait.aim != Aim::Runners, format!("Whether the sets serve is not known: {why}.\n"));
         }
         let lacks = self.lacks();
-        let seen = self.findings.iter().flat_map(|own| own.objects.iter().map(|id| (own.name, id.clone())));
+        let seen = self.findings.iter().flat_map(|own| own.objects.iter().map(|id| (own.problem, id.clone())));
         clocks.findings = seen.map(|key| (key.clone(), *clocks.findings.get(&key).unwrap_or(&self.time))).collect();
         let has_lasted = |finding: &Finding, id: &ObjectId| {
-            clocks.findings.get(&(finding.name, id.clone())).is_some_and(|since| self.time >= *since + DOUBT)
+            clocks.findings.get(&(finding.problem, id.clone())).is_some_and(|since| self.time >= *since + DOUBT)
         };
         let repairs = self.repairs(journal, has_lasted);
         if !repairs.is_empty() {
@@ -73,7 +80,8 @@ impl Look<'_> {
         };
         clocks.ready = None;
         let is_final = |finding: &Finding, id: &ObjectId, lack: Lack| {
-            let is_final = FINAL.contains(&finding.name) || lack > Lack::Update && FINAL_IF_NEW.contains(&finding.name);
+            let is_final =
+                FINAL.contains(&finding.problem) || lack > Lack::Update && FINAL_IF_NEW.contains(&finding.problem);
             is_final && has_lasted(finding, id) && !self.is_about_to_be_revived(finding, id, journal)
         };
         let is_hopeless = |(id, lack): (&&ObjectId, &Lack)| {
@@ -112,12 +120,12 @@ impl Look<'_> {
     fn is_about_to_be_revived(&self, finding: &Finding, set: &ObjectId, journal: &Journal) -> bool {
         let is_clearing =
             self.snapshot.ephemeral_sets().any(|own| own.is_terminating() && own.set().as_ref() == Some(set));
-        finding.name == doctor::OUTDATED && is_clearing && !has_patched(journal, set)
+        finding.problem == Problem::OutdatedRunner && is_clearing && !has_patched(journal, set)
     }
 
     fn waits_for_jobs(&self, set: &ObjectId) -> bool {
         let is_withheld =
-            |finding: &&Finding| finding.name == doctor::WITHHELD && finding.repair_of_listener().is_none();
+            |finding: &&Finding| finding.problem == Problem::ListenerWithheld && finding.repair_of_listener().is_none();
         self.findings.iter().filter(is_withheld).any(|finding| finding.objects.contains(set))
     }
 

@@ -11,6 +11,7 @@ use super::executor::{Ending, Executor};
 use super::snapshot::Snapshot;
 use super::survey::Survey;
 use super::{doctor, selection};
+use crate::cluster::doctor::Problem;
 use crate::kubernetes::{Kind, ObjectId};
 use crate::references;
 use look::{Clocks, Look};
@@ -43,8 +44,9 @@ impl Wait<'_> {
             survey.find_if_allowed(&self.secrets(&survey.snapshot))?;
             let findings = doctor::examine_queues(&survey.snapshot, cluster.now());
             // `--wait` also mends the listeners of the sets that have not changed.
-            let mendable =
-                findings.iter().filter(|own| own.repair_of_listener().is_some() && own.name != doctor::OUTDATED);
+            let mendable = findings
+                .iter()
+                .filter(|own| own.repair_of_listener().is_some() && own.problem != Problem::OutdatedRunner);
             let is_ours = |id: &&ObjectId| self.aim == Aim::Runners && self.desired.objects.contains_key(id);
             sets.extend(mendable.flat_map(|finding| &finding.objects).filter(is_ours).cloned());
             let wait = &Wait { sets: &sets, ..*self };

@@ -1,0 +1,83 @@
+//! The kinds of finding. Their names are in `status --format json`, in Events and in the runbook, and never change.
+
+macro_rules! problems {
+    ($($variant:ident: $name:literal,)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum Problem {
+            $($variant,)*
+        }
+
+        impl Problem {
+            #[cfg(test)]
+            pub const ALL: &[Self] = &[$(Self::$variant,)*];
+
+            pub fn name(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $name,)*
+                }
+            }
+        }
+    };
+}
+
+problems! {
+    AgentFailed: "agent-failed",
+    AgentNotRunning: "agent-not-running",
+    AtMaximum: "at-maximum",
+    ChartLeftover: "chart-leftover",
+    ContainerConfig: "container-config",
+    ControllerNotReady: "controller-not-ready",
+    Crashing: "crashing",
+    DeadListener: "dead-listener",
+    Draining: "draining",
+    FailedRunner: "failed-runner",
+    ImagePull: "image-pull",
+    JobPod: "job-pod",
+    LeftoverMinimum: "leftover-minimum",
+    ListenerCrashing: "listener-crashing",
+    ListenerStarting: "listener-starting",
+    ListenerWithheld: "listener-withheld",
+    LongJob: "long-job",
+    LostRunner: "lost-runner",
+    MalformedSecret: "malformed-secret",
+    MinimumAboveMaximum: "minimum-above-maximum",
+    MissingConfigMap: "missing-config-map",
+    MissingCrd: "missing-crd",
+    MissingManagerRole: "missing-manager-role",
+    MissingRight: "missing-right",
+    MissingSecret: "missing-secret",
+    NeverStarted: "never-started",
+    NoController: "no-controller",
+    NoListener: "no-listener",
+    NotApplied: "not-applied",
+    NotRegistered: "not-registered",
+    OldEphemeralSet: "old-ephemeral-set",
+    OrphanedFinalizer: "orphaned-finalizer",
+    OrphanedListener: "orphaned-listener",
+    OrphanedRunners: "orphaned-runners",
+    OutdatedRunner: "outdated-runner",
+    OverQuota: "over-quota",
+    Paused: "paused",
+    StaleCrd: "stale-crd",
+    StaleLabels: "stale-labels",
+    StaleListener: "stale-listener",
+    StraySet: "stray-set",
+    StuckFinalizer: "stuck-finalizer",
+    StuckPod: "stuck-pod",
+    StuckTerminating: "stuck-terminating",
+    UnreadableSchedule: "unreadable-schedule",
+    Unschedulable: "unschedulable",
+    VersionMismatch: "version-mismatch",
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Problem;
+
+    #[test]
+    fn the_runbook_names_every_problem() {
+        let runbook = include_str!("../../../docs/troubleshooting.md");
+        let names = Problem::ALL.iter().map(|problem| problem.name());
+        assert_eq!(Vec::from_iter(names.filter(|name| !runbook.contains(&format!("`{name}`")))), [""; 0]);
+    }
+}
