@@ -1,6 +1,6 @@
 //! What a release rendered, every later one renders too.
 //!
-//! `tests/released/<commit>.txt` is promised. If it no longer matches, a release would rename or roll users' runners: never
+//! The lists in `tests/released` are promised. If one no longer matches, a release would rename or roll users' runners: never
 //! rewrite it.
 
 use sha2::{Digest, Sha256};
@@ -37,20 +37,45 @@ fn with_the_right_to_delete_sets(role: &str) -> String {
     role.replace(&today, &rule("autoscalinglisteners autoscalingrunnersets ephemeralrunners ephemeralrunnersets", all))
 }
 
+/// Each release, with the versions of ARC that it has beyond those of the one before.
+const RELEASES: [(&str, &str); 2] = [("1eff2f1", VERSIONS), ("0475f78", "0.15.0 0.15.1")];
+
+fn fingerprints(label: &str, rendered: Run) -> String {
+    rendered.ok().stdout.split("---\n").skip(1).map(|document| fingerprint(label, document)).collect()
+}
+
+#[track_caller]
+fn assert_promised(file: &str, actual: &str) {
+    let promised = read(format!("tests/released/{file}"));
+    assert_eq!(actual.lines().zip(promised.lines()).find(|(actual, promised)| actual != promised), None, "{file}");
+    assert_eq!(actual.lines().count(), promised.lines().count(), "{file}");
+}
+
 #[test]
 fn every_mode_of_every_version_renders_as_it_was_released() {
-    let mut actual = String::new();
-    for (position, version) in VERSIONS.split(' ').enumerate() {
-        let mut fleet = yaml(&read("tests/released/fleet.yaml"));
-        fleet["spec"]["arcVersion"] = json!(version);
-        let has_novolume = VERSIONS.split(' ').take(position + 1).any(|earlier| earlier == "0.13.0");
-        fleet["spec"]["repositories"]["acme/web"]["runners"]["novolume"]["enabled"] = json!(has_novolume);
-        let rendered = run(&["render", "-"], fleet.to_string()).ok().stdout;
-        actual.extend(rendered.split("---\n").skip(1).map(|document| fingerprint(version, document)));
+    let mut has_novolume = false;
+    for (release, versions) in RELEASES {
+        let mut actual = String::new();
+        for version in versions.split(' ') {
+            has_novolume |= version == "0.13.0";
+            let mut fleet = yaml(&read("tests/released/fleet.yaml"));
+            fleet["spec"]["arcVersion"] = json!(version);
+            fleet["spec"]["repositories"]["acme/web"]["runners"]["novolume"]["enabled"] = json!(has_novolume);
+            actual += &fingerprints(version, run(&["render", "-"], fleet.to_string()));
+        }
+        assert_promised(&format!("{release}.txt"), &actual);
     }
-    let promised = read("tests/released/1eff2f1.txt");
-    assert_eq!(actual.lines().zip(promised.lines()).find(|(actual, promised)| actual != promised), None);
-    assert_eq!(actual.lines().count(), promised.lines().count());
+}
+
+#[test]
+fn variables_environments_teams_and_own_objects_render_as_they_were_released() {
+    let folder = "tests/released/0475f78";
+    let mut actual = fingerprints("own-objects", run(&["render", &format!("{folder}/own-objects.yaml")], ""));
+    for environment in ["staging", "production-eu", "production-us"] {
+        let rendered = run(&["render", &format!("{folder}/company"), "--env", environment], "");
+        actual += &fingerprints(environment, rendered);
+    }
+    assert_promised("0475f78/rendered.txt", &actual);
 }
 
 #[test]
