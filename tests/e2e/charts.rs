@@ -3,33 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use crate::arc;
+use crate::chart_cases::{self, helm, name};
 use crate::cluster::Cluster;
 use crate::support::sameness::differences;
 use crate::support::*;
-
-/// The public configurations that get an error, with the file and the words that say why.
-const REFUSED: [(&str, &[&str], &str); 4] = [
-    // The URL is a placeholder, and the work volume's size is mis-indented.
-    ("kube-misindented-storage", &["values.yaml"], "it is a placeholder"),
-    // A placeholder for `runAsUser`, and another for the set's name.
-    ("proxy-tls-placeholders", &["values.yaml"], "securityContext.runAsUser"),
-    ("flux-wrapper-37-sets", &["input.yaml"], "home-made wrapper chart"),
-    ("helmfile-gotmpl", &["input.yaml"], "a helmfile holds templates"),
-];
-
-pub fn cases(folder: &str, count: usize) -> Vec<PathBuf> {
-    let cases = folders(&setting("E2E_DATA").join(folder));
-    assert!(cases.len() >= count, "{folder} has {} cases", cases.len());
-    cases
-}
-
-fn name(case: &Path) -> &str {
-    case.file_name().unwrap().to_str().unwrap()
-}
-
-pub fn helm(case: &Path) -> Vec<Value> {
-    documents(&read(case.join("expected.yaml")))
-}
 
 fn written_for(chart: &str, case: &Path) -> Vec<Value> {
     let (facts, mut spec) =
@@ -67,8 +44,8 @@ pub fn import(chart: &str, case: &Path, file: &str) -> Run {
 
 #[test]
 fn a_short_fleet_is_the_same_as_each_chart_case() {
-    for (chart, count) in [("set", 26), ("controller", 14)] {
-        for case in cases(&format!("charts/{chart}"), count) {
+    for chart in ["set", "controller"] {
+        for case in chart_cases::of(chart) {
             assert_eq!(differences(&helm(&case), &written_for(chart, &case)), [""; 0], "{}", name(&case));
         }
     }
@@ -88,44 +65,41 @@ fn the_comparison_notices_a_change() {
         ("controller", "default", "--log-level=debug", "--log-level=info"),
         ("controller", "everything", "leases", "configmaps"),
     ] {
-        let case = setting("E2E_DATA").join("charts").join(chart).join(case);
+        let case = chart_cases::FOLDER.join(chart).join(case);
         let changed: Vec<Value> =
             serde_json::from_str(&json!(written_for(chart, &case)).to_string().replace(from, to)).unwrap();
         assert!(!differences(&helm(&case), &changed).is_empty(), "{from} in {}", name(&case));
     }
 }
 
+/// `file` of `case` imports to a fleet that is the same as what Helm renders.
+pub fn assert_imports(chart: &str, case: &Path, file: &str) {
+    let imported = import(chart, case, file);
+    assert_eq!(imported.code, 0, "{}/{file}: {}", name(case), imported.stderr);
+    let ours = run(&["render", "-"], imported.stdout).objects();
+    assert_eq!(differences(&helm(case), &ours), [""; 0], "{}/{file}", name(case));
+}
+
 #[test]
 fn import_then_render_is_the_same_as_the_chart() {
-    for (chart, folder, count) in [("set", "charts/set", 26), ("controller", "charts/controller", 14), ("", "wild", 31)]
-    {
-        for case in cases(folder, count) {
-            for file in ["values.yaml", "input.yaml"].into_iter().filter(|file| case.join(file).exists()) {
-                let imported = import(chart, &case, file);
-                if let Some((.., reason)) =
-                    REFUSED.iter().find(|(refused, files, _)| *refused == name(&case) && files.contains(&file))
-                {
-                    imported.refused(&[reason]);
-                    continue;
-                }
-                assert_eq!(imported.code, 0, "{}/{file}: {}", name(&case), imported.stderr);
-                let ours = run(&["render", "-"], imported.stdout).objects();
-                assert_eq!(differences(&helm(&case), &ours), [""; 0], "{}/{file}", name(&case));
-            }
+    for chart in ["set", "controller"] {
+        for case in chart_cases::of(chart) {
+            assert_imports(chart, &case, "values.yaml");
         }
     }
 }
 
 #[test]
 fn importing_helms_output_rendered_or_live_gives_the_same_objects() {
+    let live_cases = import_rendered_and_live([chart_cases::of("set"), chart_cases::of("controller")].concat());
+    assert!(live_cases > 35, "{live_cases}");
+}
+
+/// Imports Helm's output for each case, from a file and from a cluster. It returns how many the cluster took.
+pub fn import_rendered_and_live(cases: Vec<PathBuf>) -> usize {
     let cluster = Cluster::start();
     let (mut failures, mut live_cases) = (Vec::new(), 0);
-    let is_importable = |case: &PathBuf| {
-        case.join("expected.yaml").exists()
-            && !REFUSED.iter().any(|(refused, files, _)| *refused == name(case) && files.contains(&"values.yaml"))
-    };
-    let all = [cases("charts/set", 26), cases("charts/controller", 14), cases("wild", 31)].concat();
-    let all: Vec<_> = all.into_iter().filter(is_importable).map(|case| (helm(&case), case)).collect();
+    let all: Vec<_> = cases.into_iter().map(|case| (helm(&case), case)).collect();
     cluster.prepare(&Vec::from_iter(all.iter().flat_map(|(rendered, _)| rendered.clone())));
     for (rendered, case) in all {
         let facts = yaml(&read(case.join("case.yaml")));
@@ -157,22 +131,8 @@ fn importing_helms_output_rendered_or_live_gives_the_same_objects() {
         }
         cluster.send("delete --ignore-not-found --wait=false", &applied);
     }
-    assert!(failures.is_empty() && live_cases > 55, "{live_cases} live cases\n{}", failures.join("\n"));
-}
-
-#[test]
-fn kubernetes_refuses_the_values_that_import_does() {
-    let cluster = Cluster::start();
-    for (case, _, reason) in REFUSED.iter().filter(|(_, files, _)| files.contains(&"values.yaml")) {
-        let folder = setting("E2E_DATA").join("wild").join(case);
-        import("", &folder, "values.yaml").refused(&[reason]);
-        let helm = helm(&folder);
-        cluster.prepare(&helm);
-        let applied = cluster.send("apply", &helm);
-        let refusal =
-            if applied.code == 0 { cluster.send("create --dry-run=server", &arc::pods(&helm)) } else { applied };
-        assert!(refusal.code == 1 && !refusal.stderr.contains("not found"), "{case}: {refusal:?}");
-    }
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
+    live_cases
 }
 
 #[test]
@@ -214,7 +174,7 @@ fn each_version_passes_its_own_crd_and_makes_valid_pods() {
     }
     let existing = json!({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": "existing", "namespace": "arc-runners"}});
     let objects: Vec<_> =
-        cases("charts/set", 26).iter().flat_map(|case| written_for("set", case)).chain([existing]).collect();
+        chart_cases::of("set").iter().flat_map(|case| written_for("set", case)).chain([existing]).collect();
     cluster.apply(&objects);
     cluster.try_out(&arc::pods(&objects)).ok();
 }

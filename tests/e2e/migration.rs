@@ -1,14 +1,14 @@
 //! A live installation moves from the charts to an imported fleet.
 
 use crate::arc;
-use crate::charts::helm;
+use crate::chart_cases::{self, helm};
 use crate::cluster::Cluster;
 use crate::support::*;
 
 #[test]
 fn the_fleet_takes_helms_objects_over_in_place() {
     let cluster = Cluster::start();
-    let charts = setting("E2E_DATA").join("charts");
+    let charts = &*chart_cases::FOLDER;
     let (mut deployed, mut releases) = (Vec::new(), String::new());
     for (case, chart) in [("controller/everything", "-controller"), ("set/kubernetes", ""), ("set/organization", "")] {
         let (facts, values) =
