@@ -6,7 +6,7 @@ cd "$(dirname "$0")/.."
 . tests/tools.sh
 need_api_server
 
-cargo build --quiet --locked --release
-RELEASE_BINARY=$(realpath "${CARGO_TARGET_DIR:-target}/release/runner-fleet")
+program=${PROGRAM:-$(.ci/build-release "$(uname -m)-unknown-linux-musl")}
+RELEASE_BINARY=$(realpath "$program")
 export RELEASE_BINARY ARC_CRDS="${ARC_CRDS:-${E2E_DATA:-$PWD/../shared}/crds}"
 cargo test --quiet --locked --test cluster-benchmark -- "$@"

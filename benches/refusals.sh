@@ -2,8 +2,8 @@
 # Measures what it costs to refuse input that is over each limit. Needs GNU time.
 set -eu
 cd "$(dirname "$0")/.."
-cargo build --quiet --locked --release
-program=$(realpath "${CARGO_TARGET_DIR:-target}/release/runner-fleet")
+program=${PROGRAM:-$(.ci/build-release "$(uname -m)-unknown-linux-musl")}
+program=$(realpath "$program")
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 

@@ -3,7 +3,7 @@
 set -eu
 # With an explicit target, the flag spares build scripts and procedural macros, which cannot be static.
 target=$(rustc --print host-tuple)
-# These keep the image, which is the function and the agent, under 15 MB.
-export CARGO_PROFILE_RELEASE_CODEGEN_UNITS=1 CARGO_PROFILE_RELEASE_OPT_LEVEL=s
-RUSTFLAGS="-C target-feature=+crt-static" cargo build --locked --release --no-default-features --features cluster --target "$target"
-cp "${CARGO_TARGET_DIR:-target}/$target/release/runner-fleet" "$1"
+# Optimizing our own code for size too keeps the image, which is the function and the agent, under 15 MB.
+RUSTFLAGS="-C target-feature=+crt-static" cargo build --locked --profile dist --no-default-features --features cluster \
+  --config 'profile.dist.package.runner-fleet.opt-level="s"' --target "$target"
+cp "${CARGO_TARGET_DIR:-target}/$target/dist/runner-fleet" "$1"

@@ -15,8 +15,7 @@ trap 'rm -rf "$work"' EXIT
 git clone --quiet . "$work/source"
 git -C "$work/source" tag --force "v$(runner-fleet --version | cut -d ' ' -f 2)"
 export GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0="url.$work/source.insteadOf" GIT_CONFIG_VALUE_0=https://github.com/acme/runner-fleet
-# The hook builds the program, which need not be fast here.
-export PRE_COMMIT_HOME="$work/hooks" CARGO_PROFILE_RELEASE_OPT_LEVEL=0 CARGO_PROFILE_RELEASE_LTO=off
+export PRE_COMMIT_HOME="$work/hooks"
 git init --quiet "$work/fleet"
 cd "$work/fleet"
 runner-fleet init acme/web --github --env staging 2>/dev/null

@@ -23,15 +23,15 @@ jobs:
       TARGET: ${{ matrix.target }}
       SUFFIX: ${{ matrix.suffix }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
       - name: Check that the tag is the crate's version
         run: grep -q "^version = \"${GITHUB_REF_NAME#v}\"" Cargo.toml
       - if: runner.os == 'Linux'
         run: sudo apt-get update && sudo apt-get install -y musl-tools
       - run: rustup target add "$TARGET"
-      - run: cargo build --locked --release --target "$TARGET"
-      - run: tar -czf "runner-fleet-$TARGET.tar.gz" LICENSE -C "target/$TARGET/release" "runner-fleet$SUFFIX"
-      - uses: actions/upload-artifact@v4
+      - run: .ci/build-release "$TARGET"
+      - run: tar -czf "runner-fleet-$TARGET.tar.gz" LICENSE -C "target/$TARGET/dist" "runner-fleet$SUFFIX"
+      - uses: actions/upload-artifact@v7
         with:
           name: ${{ matrix.target }}
           path: runner-fleet-*.tar.gz
@@ -42,10 +42,10 @@ jobs:
       contents: read
       packages: write
     steps:
-      - uses: actions/checkout@v4
-      - uses: docker/setup-qemu-action@v3
-      - uses: docker/setup-buildx-action@v3
-      - uses: docker/login-action@v3
+      - uses: actions/checkout@v6
+      - uses: docker/setup-qemu-action@v4
+      - uses: docker/setup-buildx-action@v4
+      - uses: docker/login-action@v4
         with:
           registry: ghcr.io
           username: ${{ github.actor }}
@@ -62,7 +62,7 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           merge-multiple: true
       - run: sha256sum runner-fleet-*.tar.gz >SHA256SUMS
