@@ -1,4 +1,4 @@
-//! Whether ARC could use the values of a Secret. No message has any of them.
+//! Checks whether ARC could use the values of a Secret. No message quotes a value.
 
 use k8s_openapi::ByteString;
 
@@ -29,14 +29,14 @@ pub fn flaw(data: &Node) -> Option<String> {
     }
 }
 
-/// The same, as far as it follows from which keys it has.
+/// What is wrong with a Secret of which only the keys are known. `has` says whether it has a key.
 pub fn missing_keys(has: impl Fn(&str) -> bool) -> Option<String> {
     let missing = Vec::from_iter(APP_KEYS.into_iter().filter(|key| !has(key)));
     let is_incomplete = !has(TOKEN_KEY) && !missing.is_empty();
     is_incomplete.then(|| format!("has no `{TOKEN_KEY}`, and of an App's keys it lacks {}", missing.join(", ")))
 }
 
-/// A key whose line breaks were lost, or written as `\n`, is none.
+/// Whether `text` is a private key in PEM form. One whose line breaks were lost, or written as `\n`, is not.
 fn is_pem_key(text: &str) -> bool {
     let has_mark = |mark: &str| {
         text.lines().any(|line| {

@@ -47,7 +47,7 @@ pub fn read(cluster: &Cluster<'_>, namespace: Option<&str>, with_secrets: bool) 
     Ok(Deployed { objects: objects.collect(), unseen })
 }
 
-/// Its settings are part of every runner, in whichever namespace it runs.
+/// The legacy controller's settings affect every runner, so it is looked for in all namespaces.
 fn legacy_controllers_elsewhere(survey: &Survey<'_>) -> Result<Vec<Live>, Error> {
     let is_one = |deployment: &&Live| legacy::is_legacy_controller(deployment.tree());
     if survey.snapshot.of(Kind::DEPLOYMENT).any(|deployment| is_one(&deployment)) {

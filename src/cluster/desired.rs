@@ -70,7 +70,8 @@ impl Manifest {
         is_order.then(|| Kind::SECRET.id(&id.namespace, named.unwrap_or(&id.name)))
     }
 
-    /// It leaves out a Secret's values, since anyone who may read the inventory could try guesses against it.
+    /// A hash of the manifest. It leaves out a Secret's values, since anyone who may read the inventory could test
+    /// guesses against it.
     pub fn digest(&self) -> &str {
         self.digest.get_or_init(|| {
             let mut tree = self.tree.clone();
@@ -87,7 +88,7 @@ impl Manifest {
 #[derive(Clone)]
 pub struct Desired {
     pub objects: BTreeMap<ObjectId, Manifest>,
-    /// There are none if it was given as manifests.
+    /// The fleets. It is empty if the command was given manifests.
     pub fleets: Rc<[Fleet]>,
     /// The inventory that the user has named.
     pub inventory: Option<ObjectId>,
@@ -104,14 +105,14 @@ impl Desired {
         desired
     }
 
-    /// What is only for kustomize or kpt is left out.
+    /// Adds manifests, except those that are marked as local to kustomize or kpt.
     pub fn add(&mut self, manifests: impl IntoIterator<Item = Node>) {
         let is_local = |tree: &Node| tree["metadata"]["annotations"][ours::LOCAL_CONFIG].text() == "true";
         let manifests = manifests.into_iter().filter(|tree| !is_local(tree)).map(Manifest::new);
         self.objects.extend(manifests.map(|manifest| (manifest.id.clone(), manifest)));
     }
 
-    /// With each object in a namespace or in none, as the cluster says of its kind.
+    /// Asks the cluster which kinds are namespaced, and gives each object a namespace or none accordingly.
     pub(super) fn placed(&self, cluster: &Cluster<'_>) -> Result<Self, Error> {
         let mut scopes = HashMap::new();
         for kind in BTreeSet::from_iter(self.objects.values().map(Manifest::kind)) {
@@ -175,12 +176,12 @@ impl Desired {
         })
     }
 
-    /// Those that its objects are in.
+    /// The namespaces that the wanted objects are in.
     pub fn namespaces(&self) -> Vec<SmolStr> {
         distinct(self.objects.keys().map(|id| id.namespace.clone()))
     }
 
-    /// Those, and the ones of its controller, which has the listeners beside it.
+    /// The same namespaces and the controller's, where the listeners run.
     pub fn namespaces_with_controller(&self) -> Vec<SmolStr> {
         let named = self.fleets.iter().flat_map(|own| [own.watched_namespace(), Some(&own.controller.namespace)]);
         let bindings = self.objects.values().filter(|own| own.label(key::COMPONENT) == ours::MANAGER_COMPONENT);
@@ -202,8 +203,8 @@ impl Desired {
         }
     }
 
-    /// Where one fleet keeps its inventory unless told otherwise: in its default namespace or, where that is not to be
-    /// had, in the second place.
+    /// The places where a single fleet keeps its inventory by default. The first is in its default namespace. The
+    /// second is used if that namespace does not exist and the fleet puts nothing in it.
     pub fn default_inventories(&self) -> Vec<ObjectId> {
         let [fleet] = &*self.fleets else { return Vec::new() };
         let (default, used) = (SmolStr::new(fleet.default_namespace()), self.namespaces());

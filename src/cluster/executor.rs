@@ -25,16 +25,16 @@ const LONGEST_WAIT: Duration = Duration::from_secs(300);
 /// Prints a plan, or a part of one.
 pub type Show<'a> = &'a dyn Fn(&str) -> Result<(), Diagnostic>;
 
-/// What a command makes of one look at the cluster.
+/// What a command decides after one look at the cluster.
 pub enum Next<T> {
-    /// In this order, and only while the fence stands.
+    /// Make these steps in order, and stop if the fence shows that an inventory has changed.
     Do(Vec<Step>, Option<Fence>),
-    /// The last steps, and the answer if they succeed.
+    /// Make these last steps, and end with this answer if they succeed.
     Finish(Vec<Step>, T),
     Wait {
-        /// Shown whenever it changes.
+        /// The message about the wait. It is shown whenever it changes.
         progress: String,
-        /// Only these are read, until one changes or goes. With none, the command looks again after a pause.
+        /// The objects to poll until one changes or goes. If there are none, the command looks again after a pause.
         awaited: Vec<Live>,
         /// The answer if the time is up.
         if_late: T,
@@ -116,7 +116,7 @@ impl<'a> Executor<'a> {
             for answer in self.cluster.send_each(&requests) {
                 match answer {
                     Err(error) if error.is_fatal() => return Err(error),
-                    // The look that follows tells a deletion from a refusal.
+                    // The next look shows whether the object is gone or could not be read.
                     Err(_) => return Ok(()),
                     Ok(objects) => now.extend(objects.into_iter().map(|object| (object.uid().to_owned(), object))),
                 }
@@ -127,7 +127,7 @@ impl<'a> Executor<'a> {
         }
     }
 
-    /// False if the cluster has changed under a step, so that the command has to look again.
+    /// Makes the steps. It returns false if the cluster has changed under one, so that the command has to look again.
     fn make_all(&mut self, steps: &[Step], mut fence: Option<&Fence>) -> Result<bool, Error> {
         let is_independent =
             |step: &Step| matches!(step, Step::Apply { .. } | Step::Minimum(..)) && step.id().is(arc::SET);
@@ -136,7 +136,8 @@ impl<'a> Executor<'a> {
             if !fence.map_or(Ok(true), |fence| fence.stands(self.cluster))? {
                 return Ok(false);
             }
-            // The run's own record moves the fence. Its further requests are each made over the version that was read.
+            // The run's own write to the inventory would trip the fence. Each later request still fails if its object
+            // has changed.
             fence.take_if(|_| matches!(batch, [Step::Record(_)]));
             if !self.make_batch(batch)? {
                 return Ok(false);
@@ -183,7 +184,7 @@ impl<'a> Executor<'a> {
         outcome
     }
 
-    /// Makes the fields of the tools before us ours, and gives the step that is left.
+    /// Transfers the fields of earlier tools to our field manager, and returns the step that is still to be made.
     fn after_takeover(&self, step: &Step) -> Result<Step, Error> {
         let Step::Apply { over: Some(live), takes_edits, .. } = step else { return Ok(step.clone()) };
         if Takeover::of(live, *takes_edits).is_none() {
@@ -197,7 +198,7 @@ impl<'a> Executor<'a> {
         Ok(self.insist(step, answer, request)?.pop().map_or_else(|| step.clone(), |taken| step.on(taken)))
     }
 
-    /// Sends a step again while the reason for its refusal has no bearing on the decision.
+    /// Sends a step again if it was refused for a reason that does not affect the decision, such as a new status.
     fn insist(&self, step: &Step, mut answer: Answer, request: impl Fn(&Step) -> Request) -> Answer {
         let (start, mut resends, mut step) = (self.cluster.elapsed(), 0, step.clone());
         loop {
@@ -226,7 +227,7 @@ fn is_creation(step: &Step) -> bool {
     matches!(step, Step::Apply { over: None, .. } | Step::Record(Request { verb: Verb::Create(_), .. }))
 }
 
-/// Only a runner's status matters to whoever waits for it.
+/// Whether an awaited object is unchanged for the purpose of the wait. A change of status counts only for a runner.
 fn is_as_awaited(old: &Live, new: &Live) -> bool {
     if old.id.is(arc::RUNNER) {
         old.resource_version() == new.resource_version()

@@ -18,7 +18,7 @@ pub fn due(set: &Node, time: Timestamp) -> Result<Option<i64>, String> {
     Ok(Schedule::of_set(set)?.map(|schedule| most.min(schedule.minimum_at(time).into())))
 }
 
-/// Whether a schedule has set the value that it has.
+/// Whether the set's present minimum was written by a schedule.
 pub fn is_held(set: &Live) -> bool {
     set.managers()
         .iter()

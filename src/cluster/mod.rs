@@ -1,7 +1,11 @@
 //! The commands that talk to a cluster.
 //!
-//! Each reads a snapshot, and a pure function turns that into steps. The one executor makes them, and the command looks
-//! again. Only `api` does I/O.
+//! Each command works in a loop. It takes a *look*: it reads a snapshot of the cluster. A pure function turns the
+//! snapshot into *steps*, which are single writes. The executor makes those steps, and the command looks again. Only
+//! `api` does I/O.
+//!
+//! An object is *live* when it was read from the cluster, and *wanted* when the fleet renders it. docs/glossary.md has
+//! the words that users see, such as set, inventory and guard.
 
 // A module imports only from those above it.
 mod live;

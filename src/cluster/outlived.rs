@@ -10,7 +10,8 @@ use crate::arc::{self, Feature, Version, key};
 /// Whether a controller of `version` has no use for this ephemeral set or listener, since it names its own otherwise.
 pub fn is_outlived(live: &Live, version: Version) -> bool {
     if let Some(listener) = live.as_listener() {
-        // It holds GitHub's one session for the scale set. From 0.15 the controller removes it.
+        // An old listener holds the one session that GitHub allows a scale set. From 0.15 the controller removes it
+        // itself.
         let has_old_name =
             Version::of_image(&listener.spec.image).is_some_and(|maker| !maker.has(Feature::ListenerNamedByGroup));
         let is_overlooked = version.has(Feature::ListenerNamedByGroup) && !version.has(Feature::OneEphemeralSet);
@@ -21,11 +22,13 @@ pub fn is_outlived(live: &Live, version: Version) -> bool {
         && live.set().is_some_and(|set| set.name != live.id.name)
 }
 
-/// The next step toward removing it, if there is one to make now. Running jobs finish. No old controller may be left.
+/// The next step toward removing an outlived object, if one can be made now. Running jobs finish. The caller makes sure
+/// that no old controller still runs.
 pub fn retirement(live: &Live, snapshot: &Snapshot) -> Option<Step> {
     let is_old = |finalizer: &str| finalizer == key::RUNNER_FINALIZER;
     match (live.is_terminating(), live.id.is(arc::EPHEMERAL_SET) && live.finalizers().any(is_old)) {
-        // First, since an object that is being deleted takes no new finalizer. With this one, the controller drains it.
+        // The new finalizer makes the controller drain it. It is added first, because an object that is being deleted
+        // takes none.
         (false, true) => {
             let others = live.finalizers().filter(|own| !is_old(own) && *own != key::EPHEMERAL_SET_FINALIZER);
             let finalizers = Vec::from_iter(others.chain([key::EPHEMERAL_SET_FINALIZER]));

@@ -31,7 +31,7 @@ pub fn run(
     options: Options,
     show: Show<'_>,
 ) -> Result<Ending, Error> {
-    // The UIDs in the plan. Their replacements are left alone.
+    // The UIDs of the objects in the plan. The new ones that replace them are left alone.
     let (mut planned, mut hopeless): (Option<HashSet<String>>, _) = (None, BTreeSet::new());
     let ending = Executor::new(cluster).run(|journal| {
         let mut survey = Survey::new(cluster);
@@ -75,7 +75,7 @@ fn plan(snapshot: &Snapshot, sets: &BTreeSet<ObjectId>) -> String {
     text
 }
 
-/// The sets that cannot work. It is an error if one of them does now.
+/// Returns the sets that could not work after a restart. It is an error if one of them works now.
 fn preflight(
     cluster: &Cluster<'_>,
     snapshot: &Snapshot,
@@ -95,7 +95,8 @@ fn preflight(
     if verdict.errors.is_empty() { Ok(verdict.hopeless) } else { Err(Error::Refused(verdict.errors)) }
 }
 
-/// What is deleted must be the fleet's, and must be able to come back.
+/// Why the sets may not be restarted. What is deleted must be the fleet's, and the controller must be able to make it
+/// again.
 fn obstacle(snapshot: &Snapshot, desired: &Desired, sets: &BTreeSet<ObjectId>) -> Option<String> {
     let controllers = Vec::from_iter(snapshot.controllers());
     let of_set = |id: &ObjectId| {

@@ -8,7 +8,7 @@ use super::ownership::{self, Intent, Ownership};
 use super::survey::Survey;
 use super::wording::refusal;
 
-/// The empty one stands for the whole cluster.
+/// The namespaces to read. An empty name stands for the whole cluster.
 pub fn namespaces(desired: Option<&Desired>) -> Vec<SmolStr> {
     desired.map_or_else(|| vec![SmolStr::default()], Desired::namespaces_with_controller)
 }
@@ -16,7 +16,8 @@ pub fn namespaces(desired: Option<&Desired>) -> Vec<SmolStr> {
 /// Refuses to take another environment's sets for the fleet's. `survey` must have the sets already.
 pub fn require_environment(survey: &mut Survey<'_>, desired: Option<&Desired>) -> Result<(), Error> {
     let Some(desired) = desired.filter(|desired| desired.identity().environment.is_some()) else { return Ok(()) };
-    // These commands take no right to ConfigMaps, so a refusal is kept out of their snapshot. The sets then tell.
+    // These commands need no right to ConfigMaps, so a refusal is kept out of their snapshot. The live sets then show
+    // the environment.
     let mut inventories = ownership::read_inventories(&mut survey.aside(), desired)?;
     inventories.infer_names(&survey.snapshot);
     inventories.unreadable.clear();

@@ -10,7 +10,7 @@ use crate::arc::{self, key};
 use crate::kubernetes::{GroupKind, Kind, ObjectId};
 use crate::references::Needs;
 
-/// What a list of one kind in one namespace tells. Only a whole one says that something does not exist.
+/// How much of one kind in one namespace was read. Only a whole list can show that an object does not exist.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Coverage {
     Whole,
@@ -62,12 +62,12 @@ impl Snapshot {
             .any(|place| self.coverage.get(&(kind.clone(), place.into())).is_some_and(&is_enough))
     }
 
-    /// Whether all objects of `kind` in `namespace` are here. An empty one means the whole cluster.
+    /// Whether the snapshot has all objects of `kind` in `namespace`. An empty namespace means the whole cluster.
     pub fn sees(&self, kind: Kind<'_>, namespace: &str) -> bool {
         self.has_coverage(kind.group_kind(), namespace, |coverage| *coverage == Coverage::Whole)
     }
 
-    /// Whether all those that match `selector` are.
+    /// Whether the snapshot has all such objects that match `selector`.
     pub fn sees_labelled(&self, kind: Kind<'_>, namespace: &str, selector: &str) -> bool {
         self.has_coverage(kind.group_kind(), namespace, |coverage| match coverage {
             Coverage::Whole => true,
@@ -194,12 +194,12 @@ impl Snapshot {
         since.map_or(SignedDuration::ZERO, |since| now.duration_since(since).max(SignedDuration::ZERO))
     }
 
-    /// All that `holders` need of what is here.
+    /// The objects in the snapshot that `holders` need.
     pub fn needs<'a>(&'a self, holders: impl IntoIterator<Item = &'a Live>) -> Needs {
         Needs::of(holders.into_iter().map(Live::tree), self.surroundings().map(Live::tree))
     }
 
-    /// What ARC's objects may need.
+    /// The objects of the kinds that ARC's objects may refer to.
     pub fn surroundings(&self) -> impl Iterator<Item = &Live> {
         let is_around = |kind: &GroupKind| kind.group != arc::GROUP && *kind != Kind::POD.group_kind();
         self.objects.iter().filter(move |(kind, _)| is_around(kind)).flat_map(|(_, objects)| objects.values())

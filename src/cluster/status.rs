@@ -51,7 +51,7 @@ struct Job {
     age_seconds: i64,
 }
 
-/// Of the sets of `desired`; without it, of the whole cluster.
+/// Reads the status of the sets of `desired`, or of all sets in the cluster if that is `None`.
 pub fn read(cluster: &Cluster<'_>, desired: Option<&Desired>) -> Result<Status, Error> {
     let mut survey = Survey::new(cluster);
     let draining = desired.map(|desired| draining_sets(survey.aside(), desired)).transpose()?.unwrap_or_default();

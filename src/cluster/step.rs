@@ -10,7 +10,7 @@ use super::live::{Live, SCHEDULE_MANAGER};
 use crate::kubernetes::ObjectId;
 use crate::yaml::node;
 
-/// Each is made only on the object as it was seen, so that what happens is what was decided.
+/// One write. It fails if its object has changed since it was read, so that what happens is what was decided.
 #[derive(Clone)]
 pub enum Step {
     Apply {
@@ -78,7 +78,8 @@ impl Step {
         match self {
             Self::Apply { manifest, over, .. } => {
                 let mut tree = manifest.tree.clone();
-                // No object has the version 1, and the server ignores a version when it creates one.
+                // This makes the apply fail if the object exists: none has the version 1, and the server ignores a
+                // version when it creates.
                 tree.set(&["metadata", "resourceVersion"], over.as_ref().map_or("1", Live::resource_version));
                 tree.remove(&["metadata", "uid"]);
                 tree.set(&["metadata", "uid"], over.as_ref().map(Live::uid));
@@ -119,7 +120,7 @@ impl Step {
 pub struct Journal {
     /// Each step, with the object that it left.
     pub made: Vec<(Step, Option<Live>)>,
-    /// The UIDs of what it has deleted, or may have: the request got no answer.
+    /// The UIDs of the objects that the run has deleted, or may have deleted because the request got no answer.
     pub doomed: HashSet<String>,
 }
 

@@ -28,7 +28,7 @@ impl<'a> Survey<'a> {
         Self { cluster, snapshot: Snapshot::default() }
     }
 
-    /// A second one of the same cluster, with an empty snapshot.
+    /// A second survey of the same cluster, with an empty snapshot.
     pub fn aside(&self) -> Self {
         Self::new(self.cluster)
     }
@@ -37,7 +37,7 @@ impl<'a> Survey<'a> {
         self.list_labelled(kind, namespaces, "")
     }
 
-    /// It tells nothing of the objects that do not match `selector`.
+    /// Lists the objects that match `selector`. The snapshot learns nothing about the others.
     pub fn list_labelled(
         &mut self,
         kind: Kind<'_>,
@@ -62,7 +62,7 @@ impl<'a> Survey<'a> {
         Ok(())
     }
 
-    /// In the whole cluster if that is allowed, else in `namespaces`.
+    /// Lists a kind in the whole cluster if the account may, and otherwise in `namespaces`.
     pub fn list_widely(&mut self, kind: Kind<'_>, namespaces: &[impl AsRef<str>]) -> Result<(), Error> {
         self.list(kind, EVERYWHERE)?;
         self.list(kind, namespaces)
@@ -85,7 +85,8 @@ impl<'a> Survey<'a> {
         self.get_each(&requests)
     }
 
-    /// The same for objects that the command can do without, each given as the request that reads it by name.
+    /// Like [`Self::find`], for objects that the command can do without. Each is given as the request that reads it by
+    /// name.
     pub fn find_if_allowed(&mut self, requests: &[Request]) -> Result<(), Error> {
         let mut groups: BTreeMap<_, Vec<&Request>> = BTreeMap::new();
         for request in requests {
@@ -109,12 +110,12 @@ impl<'a> Survey<'a> {
         self.get_allowed(requests)?.map_or(Ok(()), Err)
     }
 
-    /// The same, for objects that the command can do without. False if one may not be read.
+    /// Like [`Self::get_each`], for objects that the command can do without. It returns false if one may not be read.
     pub fn get_if_allowed(&mut self, requests: &[Request]) -> Result<bool, Error> {
         Ok(self.get_allowed(requests)?.is_none())
     }
 
-    /// Gives the refusal, if one may not be read.
+    /// Reads the objects that the account may read, and returns the server's refusal of any other.
     fn get_allowed(&mut self, requests: &[Request]) -> Result<Option<Error>, Error> {
         let requests = Vec::from_iter(requests.iter().filter(|request| self.snapshot.serves(request.kind())).cloned());
         let mut refusal = None;
@@ -159,7 +160,7 @@ impl<'a> Survey<'a> {
             again.list(arc::EPHEMERAL_SET, namespaces)?;
             self.snapshot.extend(again.snapshot.all().cloned());
         }
-        // After the runners, so that one whose pod is missing has really lost it.
+        // Pods are listed after the runners, so a runner whose pod is missing has really lost it.
         let inhabited = distinct(self.snapshot.arcs().map(|object| object.id.namespace.clone()).chain(homes));
         self.list(Kind::POD, &inhabited)?;
         self.list(Kind::QUOTA, namespaces)

@@ -23,7 +23,8 @@ const KUBERNETES: [&str; 2] = ["kube-controller-manager", "kube-apiserver"];
 const KEPT_ANNOTATIONS: [&str; 3] =
     ["deployment.kubernetes.io/revision", "kubectl.kubernetes.io/restartedAt", ours::ALLOW_DELETE];
 
-/// Whether a field is never the fleet's, whoever is recorded for it. After a restore, that is one manager for all.
+/// Whether a field is never the fleet's, whichever manager is recorded for it. After a restore, one manager is recorded
+/// for all fields.
 fn is_reserved(path: &[&str]) -> bool {
     let is_tracking =
         |name: &str| name.contains("toolkit.fluxcd.io/name") || Deployer::ArgoCd.tracking_keys().any(|own| own == name);
@@ -50,7 +51,8 @@ fn others(live: &Live) -> impl Iterator<Item = (&Manager, Node)> {
     live.managers().iter().filter(is_other).map(settable).filter(|(_, fields)| !fields.is_null())
 }
 
-/// A namespace is shared with whoever made it, and a claim's fields bind it to its data.
+/// Whether other managers keep their fields of `live`. A namespace is shared with whoever made it, and a claim's fields
+/// bind it to its data.
 fn keeps_its_fields(live: &Live) -> bool {
     live.id.is(Kind::NAMESPACE) || live.id.is(Kind::VOLUME_CLAIM)
 }
@@ -77,7 +79,8 @@ pub fn additions<'a>(live: &'a Live, takeover: Option<&Takeover>) -> Vec<(&'a st
     added.filter(|(name, paths)| is_left(name) && !paths.is_empty()).collect()
 }
 
-/// The server records a Secret's `stringData`, but stores `data`, and so would never remove such a key.
+/// Adds to `fields` the `data` key of each `stringData` key. The server records `stringData` but stores `data`, and so
+/// would never remove such a key.
 fn with_data(fields: &Node) -> Node {
     let mut fields = fields.clone();
     let keys = fields.remove(&["f:stringData"]);
@@ -87,7 +90,7 @@ fn with_data(fields: &Node) -> Node {
 pub struct Takeover {
     /// The managers that lose their fields. There are none if only our own record of a Secret's keys is put right.
     pub from: Vec<String>,
-    /// Theirs and ours.
+    /// The fields that we will manage: theirs and our own.
     fields: Node,
     /// The entries of `managedFields` that stay.
     staying: Vec<Node>,
@@ -137,9 +140,11 @@ impl Takeover {
     }
 }
 
-/// What an apply leaves of an object once its fields are ours. `applied` is the dry run, which comes before that.
+/// The object as the takeover and the apply will leave it. `applied` is the result of a dry run, which was made before
+/// the takeover.
 pub fn outcome(applied: &Live, takeover: Option<&Takeover>) -> Node {
-    // The dry run is the first to show these, and a second apply in the same run takes them.
+    // The server adds this manager only during an apply, so the dry run is the first to show it. A second apply in the
+    // same run takes its fields.
     let unknown = others(applied).filter(|(manager, _)| manager.name() == UNKNOWN && !keeps_its_fields(applied));
     let unknown = Vec::from_iter(unknown.map(|(_, fields)| fields));
     let dropped = field_set::union(takeover.map(|takeover| &takeover.fields).into_iter().chain(&unknown));

@@ -5,7 +5,7 @@ use jiff::SignedDuration;
 use crate::diagnostic::{Diagnostic, Origin, kind};
 use crate::kubernetes::ObjectId;
 
-/// `way_on` says what the user can do about it.
+/// An error for something that we refuse to do. `way_on` says what the user can do about it.
 pub fn refusal(message: impl Into<String>, way_on: impl Into<String>) -> Diagnostic {
     kind::REFUSED.at(&Origin::BUILT_IN, message.into(), way_on.into())
 }

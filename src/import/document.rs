@@ -57,7 +57,7 @@ pub(super) fn write(
         trial::fleet(node!({"name": (&options.name), "annotations": annotations}), head.overlaid(&layers))
     };
 
-    // Checked while each value still knows the file that it came from.
+    // The plain form is checked first, because each of its values still knows the file that it came from.
     let plain = layers(entries.clone(), Lifting::None);
     let mut found = Diagnostics::default();
     let _reported = pipeline::check(&[document(&head, plain.clone())], &Default::default(), &mut found);
@@ -93,7 +93,7 @@ pub(super) fn manifests(fleet: &str, environment: Option<&str>) -> Result<String
         .map_err(|reported| (reported, found))
 }
 
-/// The controller's release if there is one, else where the sets say that it runs.
+/// `spec.controller`: the imported controller if there is one, and otherwise the account that the sets name.
 fn controller_for(release: Option<Node>, sets: &[DeployedSet], diagnostics: &mut Diagnostics) -> Node {
     let mut stated = sets.iter().map(|set| &set.controller_account).filter(|account| !account.is_empty());
     let is_imported = release.is_some();
@@ -183,13 +183,13 @@ fn entries(sets: &[DeployedSet], trial: &Trial, diagnostics: &mut Diagnostics) -
     sets.iter().map(entry).collect::<Vec<_>>().into_iter().collect()
 }
 
-/// Where what runners share goes, beyond `defaults`.
+/// How far the settings that runners share are moved out of the runners.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Lifting {
-    /// Not even there.
+    /// Each runner keeps all of its settings.
     None,
     Scopes,
-    /// One for the runners of each mode.
+    /// Shared settings go to `defaults`, and to one profile for each container mode.
     Profiles,
 }
 
@@ -208,7 +208,8 @@ fn layers(mut entries: Vec<Entry>, lifting: Lifting) -> Node {
         }
         common
     };
-    // Repositories would drop a group from `defaults`.
+    // A repository's runner takes no `runnerGroup`, so with a repository in the fleet that field must not move to
+    // `defaults`.
     let has_repository = entries.iter().any(|entry| entry.scope.0 == ScopeKind::Repository);
     let defaults = lift_from(&mut entries, if has_repository { &["runnerGroup"] } else { &[] });
     let mut spec = node!({"defaults": (short_form::shorten(shape, &defaults).or_absent())});

@@ -53,7 +53,8 @@ fn common(shape: &Shape, one: &Node, other: &Node) -> Node {
         one.entries()
             .map(|(key, child)| (key.clone(), common(shape.child(key).unwrap_or(&Shape::Any), child, &other[key]))),
     );
-    // A runner or a scope that both have is worth naming, even with nothing in it.
+    // A runner or a scope that both environments have is named in the shared part, even if they share none of its
+    // settings.
     if shape.is_settings() { shared } else { shared.or_absent() }
 }
 
@@ -91,7 +92,8 @@ pub(super) fn several(found: &[Identity<'_>]) -> Option<Diagnostic> {
     Some(kind::NOT_IMPORTED.at(twins.get(1)?.origin, message, advice(&files)?))
 }
 
-/// The command that imports each of `files` as an environment, named by where their paths part; nothing for one place.
+/// The command that imports each of `files` as an environment, named after the first part in which their paths differ.
+/// It is `None` if they are all in one place.
 pub(super) fn advice(files: &[&Path]) -> Option<String> {
     let shared =
         files.iter().map(|file| file.iter().zip(files[0]).take_while(|(one, other)| one == other).count()).min()?;

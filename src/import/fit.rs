@@ -1,4 +1,4 @@
-//! Says a deployed pod as a mode and its differences, and proves that this gives the pod back.
+//! Finds the `containerMode` nearest to a deployed pod, and the overrides that reproduce it.
 
 use super::deployed::DeployedSet;
 use super::pod_fields::keyed;
@@ -11,11 +11,11 @@ use crate::resolve::{DIND, DIND_CONTAINERS, Daemon, Pod, RUNNER, Runner};
 use crate::schema::{self, Schema};
 use crate::yaml::{Node, node};
 
-/// The runner's layer, as `api::read` would give it; nothing if no mode reproduces the pods.
+/// The runner's settings. It is `None` if no mode, with any overrides, reproduces the pods.
 pub(super) fn settings(set: &DeployedSet, trial: &Trial) -> Option<Node> {
     let Some(pods) = &set.pods else { return Some(set.settings.clone()) };
     let fits = modes(set, pods).into_iter().filter_map(|mode| fit(set, pods, mode, trial));
-    // A pod that has to undo much of a mode is no copy of it, however short that comes out.
+    // What has to be unset counts twice, so that a pod is not matched with a mode that it mostly undoes.
     fits.min_by_key(|settings| settings.weight() + settings["unset"].weight())
 }
 
@@ -39,7 +39,7 @@ fn fit(set: &DeployedSet, pods: &Node, mode: ContainerMode, trial: &Trial) -> Op
     if mode.is_dind() {
         head.set(&["dind"], daemon_settings(&mut target, &head, trial)?.or_absent());
     }
-    // The preset depends on these, so they are part of the trial; the diff decides whether to write them.
+    // The preset depends on these values, so the trial needs them. The diff decides whether they are written.
     let image = &target["containers"][RUNNER]["image"];
     let inputs = node!({
         "githubServerTLS": (&set.settings["githubServerTLS"]),
@@ -72,14 +72,15 @@ fn fit(set: &DeployedSet, pods: &Node, mode: ContainerMode, trial: &Trial) -> Op
     }
     head.set(&["unset"], unset.iter().map(ToString::to_string).collect::<Node>().or_absent());
     let settings = set.settings.overlaid(&head).overlaid(&changes);
-    // Labels add a job template, which is no difference that counts.
+    // Labels would add a job template to the pod. That difference is intended, so the comparison leaves labels out.
     let mut unlabelled = settings.clone();
     unlabelled.remove(&["labels"]);
     unlabelled.remove(&["annotations"]);
     reproduces(&trial.runner(&short_form::shorten(shape, &unlabelled))?, pods).then_some(settings)
 }
 
-/// `dind`, for the daemon in `target`, which is moved to where a layer has it.
+/// Works out the `dind` settings for the daemon in `target`, and moves the daemon to `containers`, where a layer has
+/// it.
 fn daemon_settings(target: &mut Node, head: &Node, trial: &Trial) -> Option<Node> {
     let sidecar = target.remove(&["initContainers", DIND]);
     let is_sidecar = !sidecar.is_null();

@@ -1,4 +1,4 @@
-//! Takes what was deployed into a fleet's fields, and says what cannot come along.
+//! Copies deployed values into a fleet's fields, and reports each value that cannot be copied.
 
 use crate::api::credential::{follows_secret_flag, holds_credential, is_credential};
 use crate::diagnostic::{Diagnostic, Diagnostics, Origin, Reported, kind, redact, sounds_secret};
@@ -7,7 +7,7 @@ use crate::schema::{self, Shape};
 use crate::yaml::{Node, Value};
 
 pub(super) struct Intake<'a> {
-    /// Of the release or the object, for a finding that has no place of its own.
+    /// Where the release or the object is. A finding that has no place of its own is reported there.
     pub origin: &'a Origin,
     pub diagnostics: &'a mut Diagnostics,
 }
@@ -32,7 +32,8 @@ impl Intake<'_> {
         default.into()
     }
 
-    /// `tree` as a fleet's layer holds it. The API server drops unknown fields, so here they are only left out.
+    /// Converts `tree` to the form of a fleet's layer. An unknown field is left out with a warning, since the API
+    /// server dropped it too.
     pub fn read(&mut self, shape: &Shape, tree: &Node) -> Node {
         let mut found = Diagnostics::default();
         let read = schema::read(shape, tree, &mut found).unwrap_or_default().without_nulls();

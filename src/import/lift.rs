@@ -39,7 +39,7 @@ fn common(shape: &Shape, nodes: &[&Node]) -> Node {
         let children: Vec<_> = nodes.iter().map(|node| &node[key]).collect();
         match key {
             "unset" => shared_items(&children),
-            // Their order counts, and is kept by one list in one layer.
+            // The order of init containers matters, and only one list in one layer can keep it.
             "initContainers" if children.iter().any(|child| child.entries().len() > 1) => {
                 are_identical(&children).then_some(&first[key]).into()
             }
@@ -65,7 +65,8 @@ fn leading_entries(nodes: &[&Node], key_field: &str, of_key: impl Fn(&str) -> No
         .map(|key| (key, of_key(key)))
         .collect();
     while run.pop_if(|(_, entry)| !is_worthwhile(entry)).is_some() {}
-    // An entry that differs everywhere holds its place with one of its values, which the others replace.
+    // An entry that differs in every layer still moves down with one of its values, to keep its position. The layers
+    // then replace it.
     let hold_place = |(key, entry): (_, Node)| (key, if entry.is_null() { nodes[0][key].clone() } else { entry });
     let placed = placed.into_iter().map(|key| (key, of_key(key))).filter(|(_, entry)| is_worthwhile(entry));
     placed.chain(run.into_iter().map(hold_place)).map(|(key, entry)| (key.into(), entry)).collect()
@@ -82,7 +83,7 @@ fn majority(shape: &Shape, nodes: &[&Node]) -> Node {
         return Node::default();
     }
     let has_majority = |candidate: &&&Node| 2 * nodes.iter().filter(|node| node == candidate).count() > nodes.len();
-    // A majority has a member among any run of just over half.
+    // If a majority exists, one of its members is among the first half plus one.
     nodes.iter().take(nodes.len() / 2 + 1).find(has_majority).copied().into()
 }
 

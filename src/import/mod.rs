@@ -1,7 +1,8 @@
-//! From Helm releases, legacy ARC, or the objects that are deployed, to one fleet that means the same.
+//! Turns Helm releases, deployed objects or legacy ARC into one fleet that means the same.
 //!
-//! `sources` reads the files. `chart`, `manifests` and `legacy` make a `DeployedSet` of each thing found. `fit` says that as
-//! differences from a preset, `lift` moves what is common down, and `document` writes the fleet and checks it.
+//! `sources` reads the files and finds what belongs to ARC. `chart`, `manifests` and `legacy` each convert one kind of
+//! input to a `DeployedSet`. `fit` finds the container mode nearest to each set's pod, `lift` moves shared settings
+//! into lower layers, and `document` writes the fleet and checks it.
 
 mod chart;
 mod deployed;
@@ -41,7 +42,7 @@ use crate::yaml::node;
 
 /// What the files do not say.
 pub struct Options {
-    /// The fleet's.
+    /// The name of the fleet.
     pub name: String,
     pub chart: Option<Chart>,
     pub bases: Vec<PathBuf>,
@@ -143,7 +144,8 @@ pub fn import_environments(
     })
 }
 
-/// What no file states of the controller's release, its sets' `controllerServiceAccount` may.
+/// Fills in the name and namespace of the controller's release from a set's `controllerServiceAccount`, where no file
+/// states them.
 fn place_controller(releases: &mut [Release]) {
     let mut accounts = releases.iter().map(|release| &release.values["controllerServiceAccount"]);
     let Some(account) = accounts.find(|account| !account.is_empty()).cloned() else { return };
@@ -157,7 +159,8 @@ fn place_controller(releases: &mut [Release]) {
     }
 }
 
-/// The controller's version decides, since it deletes every set of another.
+/// The fleet's `arcVersion`. The controller's version wins, because the controller deletes every set of another
+/// version.
 fn fleet_version(
     found: &[Identity<'_>],
     releases: &[Release],

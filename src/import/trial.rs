@@ -16,7 +16,7 @@ pub(super) fn fleet(metadata: Node, spec: Node) -> Node {
     node!({"apiVersion": (api::API_VERSION), "kind": (api::KIND), "metadata": metadata, "spec": (as_text(&spec))})
 }
 
-/// What Helm passes on as it is must not become an expression.
+/// Escapes each `<< >>` in `node`. Helm passed it on as text, and a fleet would take it for an expression.
 fn as_text(node: &Node) -> Node {
     let escaped = match &node.value {
         Value::Map(map) => {

@@ -13,7 +13,8 @@ use crate::cluster::live::{Live, Manager};
 use crate::cluster::step::Step;
 use crate::diagnostic::redact;
 
-/// Argo CD heeds a finding for this long, so one that no agent looks after holds nothing up. It is renewed half-way.
+/// How long Argo CD heeds a recorded finding. It expires so that it blocks nothing if the agent stops. The agent renews
+/// it half-way.
 const LIFETIME: SignedDuration = SignedDuration::from_mins(30);
 /// After a change, the controller gets this long to give the set its listener.
 const SETTLING: SignedDuration = SignedDuration::from_mins(1);
@@ -25,7 +26,7 @@ pub struct Record<'a> {
     pub annotating: Option<Step>,
     /// For the findings that are new.
     pub events: Vec<Event>,
-    /// To be made only once the annotations, which count them, are written.
+    /// The repairs to make once the annotations, which count the repairs, have been written.
     pub repairs: Vec<(&'a Finding, &'a Step)>,
 }
 

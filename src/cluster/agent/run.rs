@@ -21,7 +21,7 @@ const PATIENCE: Duration = Duration::from_secs(3);
 /// How often a set is read again, if someone changes it under the write of its minimum.
 const MOST_LOOKS: usize = 3;
 
-/// It has not finished if any set could not be dealt with. A finding alone is no failure.
+/// Runs the agent once. The run fails if it could not deal with some set. A finding alone is no failure.
 pub fn run(cluster: &Cluster<'_>, task: &Task<'_>) -> Result<Ending, Error> {
     let mut snapshot = task.sets.read(cluster)?;
     cluster.limit_patience(PATIENCE);
@@ -32,7 +32,7 @@ pub fn run(cluster: &Cluster<'_>, task: &Task<'_>) -> Result<Ending, Error> {
     for set in &sets {
         snapshot.extend(run.follow_schedule(set)?);
     }
-    // The listeners are still those from before, so one that a new minimum is replacing is no finding.
+    // The snapshot is from before the new minimums, so a listener that one of them is replacing gives no finding.
     let findings = doctor::examine_unattended(&snapshot, cluster.now());
     if let Some(why) = blind_spot(&snapshot) {
         run.failures.push(format!("no finding was recorded or repaired: {why}"));
@@ -42,8 +42,8 @@ pub fn run(cluster: &Cluster<'_>, task: &Task<'_>) -> Result<Ending, Error> {
     Ok(run.ending(sets.len()))
 }
 
-/// What cannot be seen must not clear a finding. The controller may be in a namespace that is hidden, and CronJobs are
-/// only for `status`.
+/// Why no findings may be recorded, if part of the cluster could not be read: that must not clear a finding. A hidden
+/// controller or CronJob does not count.
 fn blind_spot(snapshot: &Snapshot) -> Option<String> {
     let is_optional = |kind| [Kind::DEPLOYMENT, Kind::CRON_JOB].iter().any(|own| own.group_kind() == kind);
     let (kind, namespace) = snapshot.forbidden().find(|(kind, _)| !is_optional((*kind).clone()))?;
@@ -88,7 +88,7 @@ impl Run<'_> {
                     is_ours = true;
                 }
             }
-            // What is left from a set that is going has no set to be recorded on, and nothing brings it back.
+            // The leftovers of a deleted set have no set to record a finding on, and cannot come back once repaired.
             let has_no_set = owners.iter().all(|set| snapshot.get(set).is_none_or(Live::is_terminating));
             let repair =
                 finding.unattended_repair().filter(|step| step.object().is_some_and(|own| self.task.sets.include(own)));
@@ -155,7 +155,7 @@ impl Run<'_> {
     fn announce(&mut self, set: &Live, events: &[Event]) -> Result<(), Error> {
         for event in events.iter().filter(|_| self.task.is_confirmed) {
             match self.cluster.send(event.request(set, self.cluster.now())) {
-                // The first try has arrived after all.
+                // The first attempt has reached the server after all.
                 Ok(_) | Err(Error::Conflict(_)) => {}
                 Err(error) => self.tolerate(&set.id, Err(error))?,
             }
@@ -163,7 +163,7 @@ impl Run<'_> {
         Ok(())
     }
 
-    /// Only a failure that would meet every other set too ends the run.
+    /// Reports a failure for one set and goes on. Only a failure that every other set would have too ends the run.
     fn tolerate(&mut self, subject: &ObjectId, outcome: Result<(), Error>) -> Result<(), Error> {
         match outcome {
             Ok(()) | Err(Error::Unauthorized | Error::NoCredentials(_) | Error::TimedOut(_)) => outcome,

@@ -25,7 +25,7 @@ use crate::yaml::Node;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 /// The server itself gives up on a request after as long.
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(60);
-/// Large, so that the runners of all but the biggest fleets take one request.
+/// The size of a list's page. It is large, so that the runners of all but the biggest fleets take one request.
 const PAGE: u32 = 5000;
 const AT_ONCE: usize = 8;
 
@@ -41,7 +41,7 @@ pub struct Client {
 }
 
 impl Client {
-    /// It sends nothing yet. The error is a message.
+    /// Prepares a client, and sends nothing yet. The error is a message for the user.
     pub fn new(kubeconfig: Option<&Path>, context: Option<&str>) -> Result<Self, String> {
         Self::configured(kubeconfig::load(kubeconfig, context))
     }
@@ -57,7 +57,7 @@ impl Client {
         let runtime = runtime.map_err(|error| error.to_string())?;
         let mut config = runtime.block_on(config)?;
         config.connect_timeout = Some(CONNECT_TIMEOUT);
-        // `Cluster` tries again, and knows the deadline.
+        // `Cluster` does the retrying, because it knows the deadline.
         config.default_retry = false;
         let address = config.cluster_url.to_string();
         let plugin = config.auth_info.exec.as_ref().and_then(|exec| exec.command.clone());
@@ -107,7 +107,7 @@ impl Client {
     async fn resource_in(&self, api_version: &str, kind: &str) -> Result<Option<(ApiResource, Scope)>, Error> {
         let resources = self.discover(api_version).await?;
         let Some((resource, capabilities)) = resources.iter().find(|(resource, _)| resource.kind == kind) else {
-            // Its CRD may be on its way.
+            // Its CRD may be about to be installed, so the answer is not kept.
             self.discovered.borrow_mut().remove(api_version);
             return Ok(None);
         };
@@ -134,7 +134,7 @@ impl Client {
         let namespace = Some(request.id.namespace.as_str()).filter(|own| scope == Scope::Namespace && !own.is_empty());
         let collection = kube::core::Request::new(DynamicObject::url_path(resource, namespace));
         let failed = |error| refusal::classify(error, Some(request));
-        // The items of a list do not say what they are, and metadata alone has a kind of its own.
+        // The items of a list have no `apiVersion` or `kind`, and a metadata-only answer has the wrong ones.
         let live = |mut object: Node| {
             object.set(&["apiVersion"], &resource.api_version);
             object.set(&["kind"], &resource.kind);
@@ -233,7 +233,7 @@ impl Server for Client {
     }
 
     fn sleep(&self, time: Duration) {
-        // On the runtime, so that it notices the connections that close meanwhile.
+        // Sleeping on the runtime lets it notice the connections that close meanwhile.
         self.runtime.block_on(async { tokio::time::sleep(time).await });
     }
 }

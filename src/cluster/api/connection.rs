@@ -13,7 +13,7 @@ use crate::kubernetes::Kind;
 
 /// Waiting ends at the deadline. Requests get this much longer, so that a run can still say where it stands.
 const GRACE: Duration = Duration::from_secs(3);
-/// After a failure, no more than this many requests have been sent in vain.
+/// The most requests in one batch. After a failure, at most this many have been sent in vain.
 const BATCH: usize = 64;
 /// How long a command without a deadline tries a request again.
 const PATIENCE: Duration = Duration::from_secs(15);
@@ -24,7 +24,7 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(15);
 
 pub struct Cluster<'a> {
     server: Box<dyn Server + 'a>,
-    /// From the start of the command.
+    /// Counted from the start of the command.
     deadline: Option<Duration>,
     /// How long one request is tried again. `None` means until the deadline.
     patience: Cell<Option<Duration>>,
@@ -67,14 +67,14 @@ impl<'a> Cluster<'a> {
         self.deadline.is_some_and(|deadline| self.elapsed() >= deadline)
     }
 
-    /// Sleeps before the next look at something that has been awaited `since` then: the longer, the less often.
+    /// Sleeps before the next look. The longer ago `since` is, the longer it sleeps.
     pub(in crate::cluster) fn pause(&self, since: Duration) {
         let pause = (self.elapsed().saturating_sub(since) / 4).clamp(SHORTEST_PAUSE, LONGEST_PAUSE);
         let left = self.deadline.map_or(pause, |deadline| deadline.saturating_sub(self.elapsed()));
         self.server.sleep(pause.min(left));
     }
 
-    /// Repeats `attempt`, which gets its time limit, until it does not fail in a way that may pass.
+    /// Repeats `attempt` while it fails for a temporary reason. `attempt` is given its time limit.
     fn persist<T>(
         &self,
         patience: Option<Duration>,
@@ -131,7 +131,7 @@ impl<'a> Cluster<'a> {
         answers.into_iter().map(|answer| answer.unwrap_or_else(|| outcome.clone().map(|()| Vec::new()))).collect()
     }
 
-    /// The object that was read or written. There is none after a deletion.
+    /// Sends one request, and returns the object that was read or written. A deletion returns `None`.
     pub(in crate::cluster) fn send(&self, request: Request) -> Result<Option<Live>, Error> {
         self.send_each(&[request]).pop().transpose().map(|objects| objects.and_then(|mut objects| objects.pop()))
     }

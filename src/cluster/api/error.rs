@@ -12,10 +12,11 @@ pub enum Error {
     /// Discovery says that the cluster has no such kind, or not in this version.
     #[error("the cluster does not serve the kind {} of {api_version}", kind.name)]
     NotServed { kind: GroupKind, api_version: String },
-    /// By RBAC or by an admission policy.
+    /// RBAC or an admission policy has refused the request.
     #[error("{0}")]
     Forbidden(String),
-    /// By our own guard, which goes by a cache and so refuses for a moment after the last set has gone.
+    /// Our own guard has refused a deletion. It goes by a cache, so it still refuses for a moment after the last set
+    /// has gone.
     #[error("{0}")]
     Guarded(String),
     /// Someone else has changed the object since it was read, or has created it.
@@ -40,7 +41,7 @@ pub enum Error {
     /// The fleet's inventory cannot be understood.
     #[error("{0}")]
     Inventory(String),
-    /// We will not do it. Each says why, and the way on.
+    /// We refuse to go on. Each diagnostic says why, and what the user can do.
     #[error("the command was refused")]
     Refused(Vec<Diagnostic>),
 }
@@ -52,7 +53,7 @@ impl From<Diagnostic> for Error {
 }
 
 impl Error {
-    /// Whether it says nothing about the one request, and so ends the command.
+    /// Whether any other request would fail in the same way, so that the command has to end.
     pub fn is_fatal(&self) -> bool {
         matches!(self, Self::Unauthorized | Self::NoCredentials(_) | Self::Passing(_) | Self::TimedOut(_))
     }

@@ -20,7 +20,7 @@ pub enum Denial<'a> {
     Rights,
     QuotaIsFull,
     NoAccount,
-    /// By a rule about pods, for this reason.
+    /// An admission rule about pods has refused it, for this reason.
     Admission(&'a str),
 }
 
@@ -86,7 +86,7 @@ fn of_status(status: &Status, request: Option<&Request>) -> Error {
     }
 }
 
-/// `Invalid value: {a whole pod}: field is immutable`, less the part in braces.
+/// Removes the object that the server prints in a message such as `Invalid value: {a whole pod}: field is immutable`.
 fn without_dump(message: &str) -> String {
     let Some((kind, rest)) = message.split_once(": ").filter(|(_, rest)| !rest.starts_with('"')) else {
         return message.to_owned();

@@ -11,7 +11,7 @@ use crate::yaml::Node;
 #[derive(Clone, Debug)]
 pub struct Request {
     pub api_version: SmolStr,
-    /// A list's has no name, and its namespace is empty for the whole cluster.
+    /// The object. For a list the name is empty, and an empty namespace means the whole cluster.
     pub id: ObjectId,
     pub verb: Verb,
     /// Whether a read leaves out all but the metadata. That is the default for Secrets.
@@ -24,16 +24,16 @@ pub struct Request {
 /// A body that has `metadata.resourceVersion` is refused with a conflict if the object has changed since.
 #[derive(Clone, Debug)]
 pub enum Verb {
-    /// With a label selector, which may be empty.
+    /// A list, with a label selector that may be empty.
     List(String),
     Get,
-    /// Server-side, and it takes over any field that it sets.
+    /// A server-side apply, which takes over every field that it sets.
     Apply(Node),
     Create(Node),
     Replace(Node),
     /// A merge patch. One that has a `status` changes only that.
     Patch(Json),
-    /// In the background: in the foreground, the garbage collector would kill running jobs.
+    /// A deletion in the background. In the foreground, the garbage collector would kill running jobs.
     Delete {
         uid: String,
         resource_version: String,
@@ -66,13 +66,13 @@ impl Request {
         Self::new(Kind::of(manifest), &ObjectId::of(manifest), verb(manifest.clone()))
     }
 
-    /// Of just this version of the object.
+    /// A patch that fails if the object has changed since it was read.
     pub fn patch(object: &Live, mut patch: Json) -> Self {
         patch["metadata"]["resourceVersion"] = object.resource_version().into();
         Self::new(object.kind(), &object.id, Verb::Patch(patch))
     }
 
-    /// Of just this version of the object.
+    /// A deletion that fails if the object has changed since it was read.
     pub fn delete(object: &Live) -> Self {
         let (uid, resource_version) = (object.uid().to_owned(), object.resource_version().to_owned());
         Self::new(object.kind(), &object.id, Verb::Delete { uid, resource_version })
@@ -86,7 +86,7 @@ impl Request {
         Self { only_metadata: true, ..self }
     }
 
-    /// With a Secret's values.
+    /// Makes a read return a Secret's values too.
     pub fn whole(self) -> Self {
         Self { only_metadata: false, ..self }
     }

@@ -18,7 +18,7 @@ pub enum Scope {
     Namespace,
 }
 
-/// A `limit` is the reading of [`Self::elapsed`] at which to give up.
+/// The API server and the clock. A `limit` is the value of [`Self::elapsed`] at which to give up.
 pub trait Server {
     fn address(&self) -> &str;
 
@@ -27,7 +27,7 @@ pub trait Server {
 
     fn scope(&self, kind: Kind<'_>, limit: Duration) -> Result<Scope, Error>;
 
-    /// Since the command began.
+    /// The time since the command began.
     fn elapsed(&self) -> Duration;
 
     fn now(&self) -> Timestamp;

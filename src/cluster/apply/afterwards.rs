@@ -11,7 +11,8 @@ use crate::cluster::snapshot::Snapshot;
 use crate::cluster::step::Journal;
 use crate::kubernetes::ObjectId;
 
-/// With `--wait`, the changed sets, or all if none is. Otherwise only those that ARC would leave without a listener.
+/// The sets to wait for. With `--wait` they are the changed ones, or all of them if none has changed. Without it they
+/// are only those that ARC would leave without a listener.
 pub fn awaited(
     desired: &Desired,
     options: &Options,

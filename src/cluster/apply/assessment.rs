@@ -26,10 +26,10 @@ pub struct Item<'a> {
     pub manifest: &'a Manifest,
     pub live: Option<&'a Live>,
     pub trial: &'a Trial,
-    /// What it would be once applied.
+    /// The object as it will be after the apply.
     pub outcome: Node,
     pub standing: Standing,
-    /// Whether it has to be applied.
+    /// Whether the object differs from its manifest, and so has to be applied.
     pub is_due: bool,
 }
 
@@ -39,7 +39,7 @@ pub struct Assessment<'a> {
     pub observation: &'a Observation,
     pub snapshot: &'a Snapshot,
     pub ownership: Ownership<'a>,
-    /// In the order of applying. A teardown has none.
+    /// The wanted objects, in the order in which to apply them. A teardown has none.
     pub items: Vec<Item<'a>>,
     /// What the fleet has made and no longer has, in the order of deletion.
     pub fates: Vec<(&'a Live, Fate)>,
@@ -47,9 +47,10 @@ pub struct Assessment<'a> {
     /// The fleet's live sets that have to be deleted.
     pub going: Vec<Set<'a>>,
     going_ids: HashSet<&'a ObjectId>,
-    /// Each wanted set that takes the name or the scale set of one of those, and so has to wait for it.
+    /// Each wanted set that takes the name or the scale set of a set in `going`, with that set. It has to wait until
+    /// the old one has gone.
     pub successors: BTreeMap<&'a ObjectId, Set<'a>>,
-    /// Those that are left after `--adopt`.
+    /// The objects that have the fleet's label and that nothing lists, except those that `--adopt` has taken in.
     pub strays: Strays<'a>,
 }
 
@@ -118,7 +119,8 @@ impl<'a> Assessment<'a> {
         self.desired.objects.contains_key(set) || self.is_going(set)
     }
 
-    /// Others' sets whose scale set at GitHub one of the fleet's would take.
+    /// The sets that are not the fleet's, and that use a scale set at GitHub which one of the fleet's sets would use
+    /// too.
     pub fn rivals(&self) -> Vec<Set<'a>> {
         let taken = HashSet::<_>::from_iter(self.sets().map(|item| ScaleSetIdentity::of(&item.manifest.tree)));
         self.snapshot.sets().filter(|set| !self.has_set(&set.id) && taken.contains(&set.scale_set())).collect()
@@ -129,12 +131,14 @@ impl<'a> Assessment<'a> {
         let (is_teardown, serving) = (self.options.goal == Goal::Teardown, Serving::after(self.desired, self.snapshot));
         let version_for = |set: &ObjectId| {
             let wanted = self.desired.objects.get(set).filter(|_| !self.is_going(set));
-            // Only 0.15 makes an ephemeral set with the set's own name, which tells where the controller cannot be seen.
+            // Only ARC 0.15 names an ephemeral set exactly like its set. That shows the version where the controller
+            // cannot be read.
             let has_own = || self.snapshot.get(&arc::EPHEMERAL_SET.id(&set.namespace, &set.name)).is_some();
             let live = || self.snapshot.controllers().find(|own| own.serves(&set.namespace))?.version();
             let version = if is_teardown { live() } else { serving.version(&set.namespace) };
             let version = version.or_else(|| wanted.filter(|_| has_own())?.arc_version())?;
-            // A set that waits for its label serves with what it has.
+            // A set that still has the label of another version is ignored by the controller, and needs its old
+            // listener.
             wanted.is_none_or(|set| version.spares(set.label(key::VERSION))).then_some(version)
         };
         let children =
@@ -173,7 +177,8 @@ impl<'a> Assessment<'a> {
         })
     }
 
-    /// All that the fleet has, and all that `run` is about to make. Written first, it lets a run be killed at any step.
+    /// The inventory to write at the start of a run. It lists all that the fleet has and all that `run` is about to
+    /// make, so nothing is lost track of if the run is killed.
     pub fn claimed_inventory(&self, run: &str) -> Inventory {
         let mut inventory = Inventory { run: Some(run.to_owned()), ..self.ownership.recorded.clone() };
         for item in self.recorded_items() {
@@ -199,15 +204,16 @@ impl<'a> Assessment<'a> {
     }
 }
 
-/// Where another tool has applied the fleet, what its file lists and its label marks is the fleet's.
+/// Records as the fleet's each object that its file lists and that has its label. Where another tool has applied the
+/// fleet, there is no inventory to go by.
 fn take_listed(ownership: &mut Ownership<'_>, desired: &Desired, snapshot: &Snapshot) {
     for manifest in desired.objects.values().filter(|manifest| !manifest.id.is(Kind::CRD)) {
         let entry = match snapshot.get(&manifest.id) {
             Some(live) if live.fleet().is_some_and(|name| ownership.recorded.has_label(name)) => {
-                // With no UID, any other inventory that has the object has the better hold on it.
+                // The entry has no UID, so any other inventory that lists the object has the stronger claim to it.
                 Entry::to_be_made(live.kind())
             }
-            // Its listener or its runners may be left.
+            // The set is gone, but its listener or its runners may still be there.
             None if manifest.id.is(arc::SET) => Entry::to_be_made(arc::SET),
             _ => continue,
         };
@@ -250,7 +256,8 @@ impl<'a> Item<'a> {
         Self { manifest, live, trial, outcome, standing, is_due }
     }
 
-    /// It has a digest only if this look has found the live object to agree with the manifest.
+    /// The inventory's entry for this object. It has a digest only if this look has found that the live object agrees
+    /// with the manifest.
     fn entry(&self) -> Entry {
         let is_compared = !self.is_due && matches!(self.standing, Standing::Ours);
         Entry {

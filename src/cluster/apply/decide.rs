@@ -28,7 +28,8 @@ use crate::kubernetes::{Kind, ObjectId};
 use crate::render::{self, Stage};
 use crate::yaml::Node;
 
-/// `Break` has what to do before the run can get further.
+/// The result of one phase of a run. `Continue` means that the phase is complete, and `Break` holds what it still has
+/// to do.
 type Progress = ControlFlow<Next<Ending>>;
 
 fn namespace_of(id: &ObjectId) -> ObjectId {
@@ -38,11 +39,11 @@ fn namespace_of(id: &ObjectId) -> ObjectId {
 pub struct Run<'a> {
     pub assessment: &'a Assessment<'a>,
     pub journal: &'a Journal,
-    /// What the inventory calls this run.
+    /// The id under which this run is recorded in the inventory.
     pub id: &'a str,
     /// Whether the inventory has named this run at any time.
     pub has_claimed: bool,
-    /// Whether the preview has named fields that others have added.
+    /// Whether the user has been told of fields that others have added to the fleet's objects.
     pub has_additions: bool,
     /// The Secrets that have to be there before a set is touched.
     pub awaited_secrets: &'a BTreeSet<ObjectId>,
@@ -85,7 +86,8 @@ impl<'a> Run<'a> {
 
     fn has_nothing_to_do(&self) -> bool {
         let Assessment { items, fates, going, ownership, usage, options, .. } = self.assessment;
-        // Another run may be about to make a step, so it is stopped, and then the cluster is looked at again.
+        // Another run may be about to make a step. Writing our id stops it, and the next look shows what it did
+        // meanwhile.
         let is_contested = !self.has_claimed && ownership.own.is_some_and(|own| own.inventory.run.is_some());
         !is_contested
             && items.iter().all(|item| !item.is_due)
@@ -100,7 +102,7 @@ impl<'a> Run<'a> {
                 || ownership.own.is_none_or(|own| Some(own.id()) == ownership.place.as_ref()))
     }
 
-    /// The inventory, while it names this run.
+    /// The inventory's ConfigMap, if it still names this run as the one under way.
     fn claim(&self) -> Option<&'a Live> {
         let own = self.assessment.ownership.own?;
         (own.inventory.run.as_deref() == Some(self.id)).then_some(&own.config_map)
@@ -124,7 +126,8 @@ impl<'a> Run<'a> {
         self.assessment.ownership.inventories.writing(inventory, id, self.assessment.options.part_bytes)
     }
 
-    /// Of two runs at once, the one that wrote the inventory last goes on. A teardown makes none where there is none.
+    /// Writes this run's id into the inventory. Of two runs at once, the one that wrote last goes on. A teardown does
+    /// not create an inventory for this.
     fn claim_inventory(&self) -> Progress {
         let ownership = &self.assessment.ownership;
         let place = ownership.place.as_ref().filter(|_| self.assessment.options.goal == Goal::Apply);
@@ -147,7 +150,7 @@ impl<'a> Run<'a> {
 
     fn move_inventory(&self) -> Progress {
         let Assessment { ownership, options, .. } = self.assessment;
-        // The next look finds the new one, and removes the old one as its duplicate.
+        // The inventory is written at its new place. The next look finds both, and removes the old one.
         match (ownership.own, &ownership.place) {
             (Some(own), Some(place)) if own.id() != place && options.goal == Goal::Apply => {
                 self.steps(self.writing(&own.inventory, place).into_iter().map(Step::Record))
@@ -166,7 +169,8 @@ impl<'a> Run<'a> {
         self.wait_for("objects that are being deleted", terminating.iter().filter_map(|item| item.live).collect())
     }
 
-    /// A binding keeps the subjects that are still in use, and so may have nothing to apply for now.
+    /// The step that applies `item`. A binding keeps the subjects that are still in use, so there may be nothing to
+    /// apply yet.
     fn step_for(&self, item: &Item<'a>) -> Option<Step> {
         let (mut manifest, held) = (item.manifest.clone(), self.held_subjects(item));
         if !held.is_empty() {
@@ -187,7 +191,7 @@ impl<'a> Run<'a> {
         Some(Step::Apply { manifest, over: item.live.cloned(), takes_edits: self.assessment.options.adopts })
     }
 
-    /// The subjects that a binding is about to lose while something still runs as them, each with that user.
+    /// The subjects that a binding would lose although something still runs as them, each with the object that does.
     fn held_subjects(&self, item: &Item<'a>) -> Vec<(&'a Subject, &ObjectId)> {
         let is_kept = |subject: &Subject| {
             item.manifest.tree["subjects"].items().iter().any(|kept| {
@@ -202,7 +206,8 @@ impl<'a> Run<'a> {
             .collect()
     }
 
-    /// All that they waited for has been applied by now, so the next look tries them.
+    /// Waits for the objects whose dry run had to be put off. What they needed has been applied by now, so the next
+    /// look tries them.
     fn await_trials(&self) -> Progress {
         match self.assessment.items.iter().find(|item| item.is_due && matches!(item.trial, Trial::Deferred)) {
             Some(item) => Break(waiting::for_server(&item.manifest.id)),
@@ -210,7 +215,8 @@ impl<'a> Run<'a> {
         }
     }
 
-    /// Neither the controller nor a set changes its version before the server says that the sets are safe.
+    /// Waits until the server confirms that the controller may no longer delete sets. Until then, no version may
+    /// change.
     fn await_narrow_role(&self) -> Progress {
         match self.assessment.observation.keeping {
             Keeping::OnceNarrowed | Keeping::InDoubt(_) => Break(waiting::for_narrow_role()),
@@ -226,7 +232,8 @@ impl<'a> Run<'a> {
             .collect()
     }
 
-    /// Where the sets cannot be kept, they go while their own controller still runs: the next one would be careless.
+    /// Deletes the sets that cannot be kept through an upgrade. The old controller must still be running, because only
+    /// it waits for their jobs.
     fn clear_old_version(&self) -> Progress {
         let Assessment { desired, snapshot, going, observation, .. } = self.assessment;
         let upgrade = MinorUpgrade::of(desired, snapshot).filter(|_| !observation.keeping.keeps_sets());
@@ -236,7 +243,7 @@ impl<'a> Run<'a> {
         self.wait_for("the sets of the old version", old)
     }
 
-    /// A set waits only for the one whose name or scale set it takes.
+    /// Applies the sets. One that takes the name or the scale set of an old set waits until that one has gone.
     fn sets(&self) -> Progress {
         let Assessment { snapshot, going, successors, options, observation, .. } = self.assessment;
         if observation.keeping != Keeping::Kept && self.assessment.sets().any(|item| item.is_due) {
@@ -279,7 +286,8 @@ impl<'a> Run<'a> {
         self.wait_for("what is left of the sets", leaving.collect())
     }
 
-    /// A pod may end without going, so this wait watches nothing and looks again.
+    /// Waits until no pod of the old controller runs. A pod can end and stay listed, so this looks again instead of
+    /// watching for a deletion.
     fn await_old_controller(&self) -> Progress {
         match versions::old_pods(self.assessment.desired, self.assessment.snapshot).first() {
             Some(pod) => Break(waiting::for_old_controller(pod)),
@@ -293,7 +301,8 @@ impl<'a> Run<'a> {
         let held = items.iter().flat_map(|item| self.held_subjects(item)).map(|(_, user)| user);
         self.wait_for("old runners", users.chain(held).filter_map(|user| snapshot.get(user)).collect())?;
         let due = Vec::from_iter(fates.iter().filter(|(_, fate)| matches!(fate, Fate::Prune)).map(|(live, _)| *live));
-        // While sets exist, the guard protects all that is named like the controller's: also a role that it has outgrown.
+        // While sets exist, the guard refuses to delete anything named like the controller, even a role that it no
+        // longer needs.
         let is_guarded = items.iter().any(|item| render::is_guard(&item.manifest.id));
         let is_outgrown = |live: &&&Live| {
             is_guarded
@@ -322,7 +331,7 @@ impl<'a> Run<'a> {
             (self.assessment.final_inventory(), ending::of(self.assessment, self.journal, self.has_additions));
         let is_spent = options.goal == Goal::Teardown && inventory.entries.keys().all(is_never_pruned);
         let (requests, is_last) = match (ownership.own, &ownership.place) {
-            // Another run has taken over since, and the cluster is as this one wanted all the same.
+            // Another run has taken the inventory over. The cluster is nevertheless as this run wanted it.
             (Some(own), _) if self.has_claimed && self.claim().is_none() && own.inventory.run.is_some() => {
                 (Vec::new(), true)
             }

@@ -23,7 +23,7 @@ pub fn came_back(set: &ObjectId) -> Ending {
     unfinished(format!("{set} is back. Stop whatever applies it, such as Argo CD's self-heal, and run this again.\n"))
 }
 
-/// For a run that has nothing left to do.
+/// The ending of a run that has nothing left to do.
 pub fn of(assessment: &Assessment<'_>, journal: &Journal, has_additions: bool) -> Ending {
     if assessment.options.goal == Goal::Teardown {
         return of_teardown(assessment);
@@ -68,14 +68,14 @@ fn of_teardown(assessment: &Assessment<'_>) -> Ending {
     Ending { is_finished: true, text }
 }
 
-/// The wanted sets that do not serve, for a run that ends early.
+/// Tracks which wanted sets are out of service, so that a run which ends early can name them.
 #[derive(Default)]
 pub struct Outage {
-    /// Each that waits or has waited for an old set, with that one's UID.
+    /// Each wanted set that waits or has waited for an old set to go, with the old set's UID.
     replaced: BTreeMap<ObjectId, String>,
-    /// Those of them whose old set was seen to be going.
+    /// The sets in `replaced` whose old set was seen being deleted.
     stopped: BTreeSet<ObjectId>,
-    /// All that did not exist at the last look.
+    /// The wanted sets that did not exist at the last look.
     absent: BTreeSet<ObjectId>,
 }
 

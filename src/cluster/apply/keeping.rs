@@ -1,4 +1,7 @@
-//! Whether the sets outlive a change of minor version. They do if no controller that meets one may delete it.
+//! Decides whether the sets survive a change of ARC's minor version.
+//!
+//! A controller deletes every set of another version. So the sets survive only if no such controller has the right to
+//! delete them.
 
 use std::collections::BTreeSet;
 
@@ -17,16 +20,16 @@ use crate::kubernetes::{Kind, ObjectId};
 use crate::render::Stage;
 use crate::yaml::Node;
 
-/// Each text says what lets a controller delete sets, or why else they have to go.
+/// Each text gives the reason: what allows a controller to delete sets, or why else they have to be deleted.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum Keeping {
-    /// No controller meets a set of another version.
+    /// No controller will see a set of another version.
     #[default]
     NotAtStake,
     Kept,
-    /// Only the fleet's own roles give the right, and applying them takes it away.
+    /// Only the fleet's own roles allow the deletion, and applying the fleet removes that right.
     OnceNarrowed,
-    /// The plan has said that they are kept, and yet the server still gives the right.
+    /// The plan has promised to keep the sets, but the server says that the controller may still delete them.
     InDoubt(String),
     Lost(String),
 }
@@ -70,7 +73,8 @@ impl Keeping {
     }
 }
 
-/// `open` are the encounters for which the server has not denied the right, each with its answer if it gave one.
+/// `open` holds the encounters in which the controller may have the right to delete, each with the server's answer if
+/// it gave one.
 fn judge(desired: &Desired, snapshot: &Snapshot, open: &[(&Encounter, Option<bool>)]) -> Keeping {
     if let Some(MinorUpgrade { from, to, .. }) =
         MinorUpgrade::of(desired, snapshot).filter(|own| own.to.cannot_follow(own.from))
@@ -113,7 +117,8 @@ struct Encounter {
     namespace: SmolStr,
 }
 
-/// At any moment of the run. Where a controller that stays has already met a set, the run adds no risk.
+/// The encounters that can happen at any moment of the run. One that already exists, with a controller that the run
+/// leaves alone, is no new risk and is left out.
 fn encounters(desired: &Desired, snapshot: &Snapshot) -> BTreeSet<Encounter> {
     let wanted = Vec::from_iter(desired.sets().map(|set| (&set.id, set.label(key::VERSION))));
     let mut found = BTreeSet::new();
@@ -149,7 +154,7 @@ impl Encounter {
         [own, "system:serviceaccounts".to_owned(), "system:authenticated".to_owned()]
     }
 
-    /// The server's answer also covers authorizers other than RBAC.
+    /// Asks the server whether the account may delete sets. Its answer also covers authorizers other than RBAC.
     fn review(&self) -> Request {
         let resource_attributes = Some(ResourceAttributes {
             group: Some(arc::GROUP.to_owned()),

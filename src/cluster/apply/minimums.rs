@@ -9,14 +9,15 @@ use crate::cluster::step::Step;
 use crate::kubernetes::ObjectId;
 use crate::yaml::Node;
 
-/// They come before the sets are applied, so that a lower maximum finds a minimum that fits, and a new schedule takes
-/// the field over with no gap. A minimum above the old maximum is reached at the next look.
+/// The steps that set the minimums which are due. They come before the sets are applied: a lowered maximum then meets a
+/// minimum that fits, and a new schedule takes the field over without a gap. A minimum above the old maximum is set at
+/// the next look.
 pub fn steps(assessment: &Assessment<'_>) -> Vec<Step> {
     let step = |item: &Item<'_>| {
         let set = kept_set(assessment, item)?;
         let due = minimum::due(&item.manifest.tree, assessment.observation.now).ok()?;
         match due.map(|due| due.min(set.spec.max_runners.unwrap_or(i64::MAX))) {
-            // Its manifest may bring a minimum of its own.
+            // The set's manifest is about to be applied, and may have a minimum of its own.
             None if item.is_due => None,
             Some(due) if item.is_due && !minimum::is_held(&set) && set.spec.min_runners.is_some() => {
                 Some(Step::Minimum(set.live.clone(), Some(due)))
@@ -27,7 +28,7 @@ pub fn steps(assessment: &Assessment<'_>) -> Vec<Step> {
     assessment.sets().filter_map(step).collect()
 }
 
-/// `outcome`, what applying its manifest makes of a set, with the minimum that the set has when the run ends.
+/// Adds to `outcome`, the set as applying its manifest leaves it, the minimum that it will have when the run ends.
 pub fn in_outcome(assessment: &Assessment<'_>, item: &Item<'_>, mut outcome: Node) -> Node {
     let due = minimum::due(&item.manifest.tree, assessment.observation.now);
     let Some(due) = due.ok().filter(|_| assessment.options.goal == Goal::Apply) else { return outcome };

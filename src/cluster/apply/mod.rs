@@ -74,7 +74,7 @@ pub fn steps_of_teardown(desired: &Desired) -> String {
     steps_listed::text(&desired.identity().to_string(), objects)
 }
 
-/// `id` tells this run from any other.
+/// Applies the fleet, or tears it down. `id` must be unique to this run.
 pub fn run(
     cluster: &Cluster<'_>,
     desired: &Desired,
@@ -109,7 +109,7 @@ struct Driver<'a> {
     state: State,
 }
 
-/// What one look hands on to the next.
+/// What a run remembers from one look to the next.
 #[derive(Default)]
 struct State {
     observation: Option<Observation>,
@@ -117,9 +117,9 @@ struct State {
     outage: Outage,
     steps_before_look: usize,
     has_claimed: bool,
-    /// When a look first came after a CRD was applied.
+    /// The time of the first look after a CRD was applied.
     crds_applied_at: Option<Duration>,
-    /// When a look first found that the controller may still delete sets.
+    /// The time of the first look which found that the controller may still delete sets.
     in_doubt_since: Option<Duration>,
     precaution: Precaution,
 }

@@ -16,10 +16,10 @@ use crate::diagnostic::redact;
 use crate::inspect::plan;
 use crate::kubernetes::{Kind, ObjectId};
 
-/// No more of an object's added fields are named.
+/// The most added fields that a note names for one object.
 const MOST_FIELDS: usize = 10;
 
-/// Each is a line, or a title and an indented list.
+/// Returns the notes. Each is one line, or a title with an indented list.
 pub fn all(assessment: &Assessment<'_>) -> Vec<String> {
     let parts = [about_versions, about_inventory, takeovers, additions, left_alone, strays];
     parts.into_iter().flat_map(|part| part(assessment)).map(|note| redact(&note)).collect()
@@ -117,7 +117,7 @@ fn ours<'a, 'b>(assessment: &'b Assessment<'a>) -> impl Iterator<Item = (&'b Ite
     written.filter_map(|item| item.live.map(|live| (item, live, Takeover::of(live, assessment.options.adopts))))
 }
 
-/// An apply also changes who is recorded for an object's fields, which is in no diff.
+/// Notes on the objects whose fields change owner. A diff does not show that.
 fn takeovers(assessment: &Assessment<'_>) -> Vec<String> {
     let mut by_manager: BTreeMap<String, Vec<&ObjectId>> = BTreeMap::new();
     for (item, live, takeover) in

@@ -1,4 +1,4 @@
-//! All that a run reads. What is made of it is decided elsewhere, without a cluster.
+//! Reads all that a run needs from the cluster. The decisions are made elsewhere, without a cluster.
 
 use std::collections::{BTreeSet, HashSet};
 
@@ -20,9 +20,9 @@ use crate::cluster::step::Journal;
 use crate::cluster::survey::{ARC_KINDS, EVERYWHERE, Survey, distinct};
 use crate::kubernetes::{Kind, ObjectId};
 
-/// Through these a set needs further objects.
+/// The kinds through which a set needs further objects: an account needs its bindings, for example.
 const SURROUNDINGS: [Kind<'_>; 5] = [Kind::ACCOUNT, Kind::BINDING, Kind::ROLE, Kind::CONFIG_MAP, Kind::SECRET];
-/// What applies an object that has Flux's labels, with the start of those labels.
+/// The kinds by which Flux applies objects, each with the prefix of the labels that it puts on them.
 const FLUX_SOURCES: [(Kind<'_>, &str); 2] = [
     (Kind::new("kustomize.toolkit.fluxcd.io/v1", "Kustomization"), "kustomize.toolkit.fluxcd.io"),
     (Kind::new("helm.toolkit.fluxcd.io/v2", "HelmRelease"), "helm.toolkit.fluxcd.io"),
@@ -37,7 +37,7 @@ pub struct Observation {
     /// The UIDs of the runners that there were at the run's first look.
     pub first_runners: HashSet<String>,
     pub now: Timestamp,
-    /// The cluster's.
+    /// The API server's address.
     pub address: String,
 }
 
@@ -50,7 +50,7 @@ pub fn flux_source(live: &Live) -> Option<(Kind<'static>, ObjectId)> {
 }
 
 impl Observation {
-    /// It takes a list for each kind and namespace, however many sets and runners there are.
+    /// Reads the cluster. It sends one list for each kind and namespace, however many sets and runners there are.
     pub fn take(
         cluster: &Cluster<'_>,
         desired: &Desired,
@@ -102,7 +102,8 @@ fn list_arc(survey: &mut Survey<'_>, namespaces: &[SmolStr]) -> Result<(), Error
     ARC_KINDS.into_iter().chain([Kind::DEPLOYMENT]).try_for_each(|kind| survey.list_widely(kind, namespaces))
 }
 
-/// The inventories, and what the fleet's own lists. The sets tell which one that is.
+/// Reads the inventories, and then the objects that the fleet's own inventory lists. The live sets show which inventory
+/// that is.
 fn read_ownership(
     survey: &mut Survey<'_>,
     desired: &Desired,
@@ -110,7 +111,7 @@ fn read_ownership(
 ) -> Result<(Inventories, Inventory), Error> {
     let places = ownership::places(desired);
     let mut inventories = ownership::read_inventories(survey, desired)?;
-    // The fleet's own place has to be readable.
+    // Failing to read the place where the fleet's inventory belongs is an error.
     survey.find(places.iter().take(1).map(|place| (Kind::CONFIG_MAP, place)))?;
     if let [default, _] = places.as_slice() {
         survey.get_if_allowed(&[Request::get(Kind::NAMESPACE, &Kind::NAMESPACE.id("", &default.namespace))])?;

@@ -6,9 +6,9 @@ use crate::cluster::ownership::Intent;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Goal {
     Apply,
-    /// Say what would change, for whichever tool applies the fleet. That may prune without an inventory.
+    /// Only say what would change, whichever tool applies the fleet. Such a tool may prune without an inventory.
     Plan,
-    /// Apply nothing in the fleet's place.
+    /// Delete the fleet, by applying an empty one in its place.
     Teardown,
 }
 

@@ -1,4 +1,4 @@
-//! What a run asks the preflight: the sets that it changes, and what each would replace.
+//! Runs the preflight for an apply: it lists the sets that change, each with the working set that it would replace.
 
 use std::collections::{BTreeSet, HashSet};
 use std::time::Duration;
@@ -15,7 +15,8 @@ use crate::inspect::plan::{self, Action};
 use crate::kubernetes::ObjectId;
 use crate::render::Stage;
 
-/// A new set takes nothing away, so it waits only this long for a Secret that an operator is to make.
+/// How long to wait for a Secret that an operator is to make, if only new sets need it. They replace nothing, so the
+/// wait is short.
 const PATIENCE: Duration = Duration::from_secs(10);
 
 /// The preflight of one run, which is made again at each look.
@@ -25,12 +26,12 @@ pub struct Precaution {
     pub hopeless: BTreeSet<ObjectId>,
     preflight: Preflight,
     warnings: HashSet<String>,
-    /// When a look first had nothing left to apply before such a Secret.
+    /// The time of the first look at which the run was waiting for nothing but such a Secret.
     awaits_secrets_since: Option<Duration>,
 }
 
 impl Precaution {
-    /// It reports each warning once.
+    /// Runs the preflight on this look. A warning that an earlier look gave is not repeated.
     pub fn check(&mut self, cluster: &Cluster<'_>, assessment: &Assessment<'_>) -> Result<Verdict, Error> {
         if assessment.options.skips_preflight || !assessment.sets().any(|item| item.is_due) {
             return Ok(Verdict::default());
@@ -74,7 +75,7 @@ fn candidates<'a>(assessment: &Assessment<'a>) -> Vec<Candidate<'a>> {
             Action::RestartListener => Some((live, Stake::Listener)),
             _ => Some((live, Stake::Everything)),
         },
-        // A runner that is renamed along with its `runs-on` is a new set, beside one that goes.
+        // A runner that is renamed along with its `runs-on` becomes a new set, while the old set is deleted.
         (None, None) => {
             let url = ScaleSetIdentity::of(&item.manifest.tree).url;
             dropped.iter().find(|(own, _)| *own == url).map(|(_, live)| (*live, Stake::Everything))

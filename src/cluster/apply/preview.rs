@@ -43,7 +43,8 @@ impl Preview {
     }
 }
 
-/// What the user has been told in this run. A step is made only after the look that decided it has passed through here.
+/// What the user has been told in this run. The preview of each look passes through here before any of its steps is
+/// made.
 #[derive(Default)]
 pub struct Shown {
     changes: Option<HashSet<(ObjectId, Action, String)>>,
@@ -51,7 +52,8 @@ pub struct Shown {
 }
 
 impl Shown {
-    /// The text that tells what is new in `preview`. That is the whole plan again, if a change was in none before.
+    /// The text for what is new in `preview`. If it has a change that no earlier plan showed, that is the whole plan
+    /// again.
     pub fn news(&mut self, preview: &Preview) -> String {
         let facts = Vec::from_iter(preview.plan.changes.iter().flat_map(facts));
         let mut text = match &self.changes {
@@ -76,7 +78,8 @@ impl Shown {
     }
 }
 
-/// The things that a change tells of. To re-create an object is to delete it and to create it.
+/// Splits a change into single facts, to compare it with earlier plans. Re-creating an object counts as a deletion and
+/// a creation.
 fn facts(change: &Change) -> Vec<(ObjectId, Action, String)> {
     let fact = |action, path: &str| (change.id.clone(), action, path.to_owned());
     // A scheduled set gets its minimum just after it is made.
@@ -106,13 +109,13 @@ fn plan_of(assessment: &Assessment<'_>) -> Plan {
         new.objects.extend(after.map(|content| (id.clone(), content)));
     }
     old.objects.extend(doomed(assessment).map(|live| (live.id.clone(), live.content())));
-    // Another's set is in the plan only if one of ours would take its scale set.
+    // A set that is not the fleet's is in the plan only if one of the fleet's would take its scale set.
     for rival in assessment.rivals() {
         old.objects.insert(rival.id.clone(), rival.content());
         new.objects.insert(rival.id.clone(), rival.content());
     }
     let keeping = &assessment.observation.keeping;
-    // Another tool does not wait for the narrower role.
+    // Only `apply` waits until the controller has lost the right to delete sets. Under another tool they are at risk.
     let is_racing = assessment.options.goal == Goal::Plan && *keeping == Keeping::OnceNarrowed;
     let mut plan = Plan::knowing(&old, &new, keeping.keeps_sets() && !is_racing);
     let (jobs, serving) =
@@ -137,7 +140,8 @@ fn plan_of(assessment: &Assessment<'_>) -> Plan {
 
 type Jobs<'a> = HashMap<ObjectId, Vec<Runner<'a>>>;
 
-/// What is unsafe in one go is here a deletion, a wait and a creation.
+/// Rewrites a change as `apply` will make it. One that is unsafe for other tools becomes a deletion, a wait and a
+/// creation.
 fn as_applied(change: &mut Change, assessment: &Assessment<'_>, jobs: &Jobs<'_>) {
     let (live, is_ours_to_apply) = (assessment.snapshot.get(&change.id), assessment.options.goal != Goal::Plan);
     if change.action == Action::Create && live.is_some_and(Live::is_terminating) {

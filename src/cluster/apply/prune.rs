@@ -16,13 +16,14 @@ use crate::render::{self, Stage};
 
 pub enum Fate {
     Prune,
-    /// Until this runner, or whatever else of ours is on its way out, has gone.
+    /// It is pruned once this object has gone: a runner that uses it, or something else of the fleet's that is being
+    /// removed.
     Wait(ObjectId),
-    /// It stays in the inventory, so that a later run can prune it.
+    /// It stays, for this reason. It also stays in the inventory, so that a later run can prune it.
     Keep(String),
-    /// The same, where a teardown that leaves it has not finished.
+    /// Like `Keep`, but a teardown that leaves it counts as unfinished.
     Blocked(String),
-    /// It is no longer the fleet's.
+    /// It stays, and leaves the inventory, because it is no longer the fleet's.
     Forget(String),
 }
 
@@ -39,34 +40,35 @@ impl Fate {
     }
 }
 
-/// These hold data, or other people's objects.
+/// Whether objects of this kind hold data or other people's objects, and so are never deleted.
 pub fn is_never_pruned(id: &ObjectId) -> bool {
     [Kind::NAMESPACE, Kind::VOLUME_CLAIM, Kind::CRD].into_iter().any(|kind| id.is(kind))
 }
 
-/// The key to sort by for deletion. The guard goes before the controller, which it would not let go.
+/// The key by which to sort objects for deletion. The guard comes before the controller, because it would refuse the
+/// controller's deletion.
 pub fn deletion_order(stage: Stage, id: &ObjectId) -> impl Ord + use<'_> {
     (Reverse(stage), !render::is_guard(id), Reverse(render::order(stage, id)))
 }
 
-/// Who uses what.
+/// Which objects are still needed, and by what.
 pub struct Usage<'a> {
     snapshot: &'a Snapshot,
     wanted: &'a BTreeMap<ObjectId, Manifest>,
-    /// What the fleet holds and no longer has, in the order of deletion.
+    /// The objects that the fleet owns and no longer renders, in the order of deletion.
     surplus: Vec<&'a Live>,
     /// The sets, listeners, ephemeral sets and runners of the fleet.
     pub ours: Vec<&'a Live>,
     foreign: Vec<&'a Live>,
     of_wanted: Needs,
     of_ours: Needs,
-    /// Of the busy runners that were there when the run began.
+    /// What the busy runners need that were there when the run began.
     of_jobs: Needs,
     of_foreign: Needs,
     of_other_controllers: Needs,
 }
 
-/// Each surplus object with its fate, in the order of deletion; and the usage that decides those.
+/// Returns each surplus object with its fate, in the order of deletion, and the usage from which the fates follow.
 pub fn fates<'a>(
     ownership: &Ownership<'a>,
     snapshot: &'a Snapshot,
@@ -142,7 +144,7 @@ impl<'a> Usage<'a> {
         }
     }
 
-    /// What still runs as `subject` of a binding, and will stop doing so.
+    /// A runner or listener that still runs as `subject` of a binding, although the fleet is taking that subject out.
     pub fn leaving_user(&self, subject: &Subject, binding: &ObjectId) -> Option<&ObjectId> {
         let namespace = subject.namespace.as_deref().unwrap_or(&binding.namespace);
         let account = Kind::new("v1", &subject.kind).id(namespace, &subject.name);
@@ -191,7 +193,7 @@ impl<'a> Usage<'a> {
         }
     }
 
-    /// For the controller's objects and the guard: `None` if they may go like any other.
+    /// The fate of an object of the controller or the guard. It is `None` if the object may be treated like any other.
     fn fate_with_controller(&self, live: &Live) -> Option<Fate> {
         let is_replaced = self.wanted.values().any(|manifest| manifest.as_controller().is_some());
         let lost = Vec::from_iter(self.surplus.iter().filter_map(|own| own.as_controller()).filter(|_| !is_replaced));
@@ -225,7 +227,8 @@ impl<'a> Usage<'a> {
             .or_else(|| self.snapshot.blind_spot(&[arc::LISTENER, Kind::DEPLOYMENT], &controller.id.namespace))
     }
 
-    /// A set or controller of another fleet of this name, for whose sake a policy or its binding stays.
+    /// A set or controller of another fleet with the same name. Such fleets share one guard, so its policies have to
+    /// stay.
     fn also_guarded_by(&self, guard: &Live) -> Option<&'a Live> {
         let is_others =
             |live: &&Live| !self.wanted.contains_key(&live.id) && self.surplus.iter().all(|own| own.id != live.id);

@@ -26,7 +26,8 @@ pub fn all(assessment: &Assessment<'_>) -> Vec<Diagnostic> {
     }
 }
 
-/// Every other refusal would only follow from this one.
+/// Refuses a run for the wrong fleet or environment. It comes first, because every other refusal would be a consequence
+/// of it.
 fn wrong_fleet(assessment: &Assessment<'_>) -> Option<Diagnostic> {
     let Assessment { ownership, options, .. } = assessment;
     let other_environment = || ownership::other_environment(ownership).filter(|_| !options.allows_replace);
@@ -130,7 +131,7 @@ fn of_teardown(assessment: &Assessment<'_>) -> Vec<Diagnostic> {
     refusals
 }
 
-/// Argo CD may run in another cluster, so nothing here could tell the same of it.
+/// Whether Flux has been suspended for `live`. There is no such check for Argo CD, which may run in another cluster.
 fn is_let_go_by_flux(live: &Live, snapshot: &Snapshot) -> bool {
     flux_source(live).is_some_and(|(kind, id)| {
         let is_suspended = snapshot.get(&id).is_some_and(|source| source.tree()["spec"]["suspend"].is_true());

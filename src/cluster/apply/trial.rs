@@ -20,7 +20,7 @@ use crate::yaml::{self, Node, node};
 
 #[derive(Clone)]
 pub enum Trial {
-    /// The live object has the values that it had when this very manifest was last applied. This is its [`digest`].
+    /// The live object still has the values from the last apply of this same manifest. The text is its [`digest`].
     Settled(String),
     Outcome(Outcome),
     /// It needs a namespace, a CRD or a role that this run is yet to apply.
@@ -32,15 +32,17 @@ pub enum Trial {
 #[derive(Clone)]
 pub struct Outcome {
     pub content: Node,
-    /// False for a manifest that is little more than a name. The server keeps no record that we have applied it.
+    /// It is false for a manifest with little more than a name. The server then keeps no record that we have applied
+    /// it.
     pub sets_fields: bool,
-    /// The object as it was then.
+    /// The live object on which the dry run was made.
     basis: Option<Live>,
 }
 
 pub type Trials = HashMap<ObjectId, Trial>;
 
-/// It covers the manifest, which fields are ours, and their live values. A Secret's values are compared apart.
+/// A hash of the manifest, of which fields we manage, and of their live values. A Secret's values are left out, and
+/// compared directly.
 pub fn digest(manifest: &Manifest, live: &Live) -> String {
     let fields = live.our_fields();
     let mut values = fields.map(|fields| field_set::values(live.tree(), fields)).unwrap_or_default();
@@ -84,7 +86,8 @@ impl Tester<'_> {
             }
             let trial = match earlier.remove(id) {
                 Some(Trial::Outcome(outcome)) if is_same(outcome.basis.as_ref(), live) => Trial::Outcome(outcome),
-                // The server finds a field that it does not know before it misses the namespace, but a set has none.
+                // A set whose namespace is yet to be made cannot be tried. Other objects are, since the server reports
+                // an unknown field first.
                 _ if id.is(arc::SET) && self.snapshot.serves(arc::SET) && self.is_yet_to_come(&namespace) => {
                     Trial::Deferred
                 }
@@ -95,7 +98,8 @@ impl Tester<'_> {
             };
             trials.insert(id.clone(), trial);
         }
-        // CRDs first: whether one changes decides what a refusal of its objects means.
+        // CRDs are tried first. If one is about to change, the server's refusal of an object of that kind may only be
+        // temporary.
         let (crds, others): (Vec<_>, Vec<_>) = unknown.into_iter().partition(|manifest| manifest.id.is(Kind::CRD));
         for manifests in [crds, others] {
             for (manifest, answer) in manifests.iter().zip(self.dry_run(&manifests)) {
@@ -111,7 +115,8 @@ impl Tester<'_> {
         Ok(trials)
     }
 
-    /// The digest, if it is the one from the last apply. `applied` is what this run last sent, and the server's answer.
+    /// Returns the digest if the object is unchanged since the last apply. `applied` is what this run last sent, with
+    /// the server's answer.
     fn settled(&self, manifest: &Manifest, live: &Live, applied: Option<&(&Manifest, &Live)>) -> Option<String> {
         let has_values = || manifest.tree["data"].entries().all(|(key, value)| live.tree()["data"][key] == *value);
         let has_other_secret = live.id.is(Kind::SECRET) && (!has_values() || manifest.tree.has("stringData"));
@@ -129,7 +134,7 @@ impl Tester<'_> {
         self.desired.objects.contains_key(id) && self.snapshot.get(id).is_none_or(Live::is_terminating)
     }
 
-    /// Whether the refusal may only be for want of something that this run applies first.
+    /// Whether the refusal may only mean that something which this run applies first is still missing.
     fn is_early(&self, manifest: &Manifest, error: &Error, trials: &Trials) -> bool {
         let changes = |crd: &Manifest| match trials.get(&crd.id) {
             Some(Trial::Outcome(Outcome { content, basis, .. })) => {
@@ -167,7 +172,8 @@ impl Tester<'_> {
         manifests.iter().zip(self.cluster.send_each(&applying)).map(outcome).collect()
     }
 
-    /// Rights and admission may differ for a creation. The server reports the name as taken only after both have passed.
+    /// Tries to create a set that has to be replaced, since rights and admission may differ from those of an update.
+    /// "Already exists" means success, as the server says that only after both have passed.
     fn try_creating(&self, manifest: &Manifest, applied: &Live) -> Result<Node, Error> {
         match self.cluster.send(Request::write(Verb::Create, &manifest.tree).dry_run()) {
             Ok(_) | Err(Error::Conflict(_)) => {}

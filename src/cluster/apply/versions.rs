@@ -45,7 +45,7 @@ pub fn old_pods<'a>(desired: &Desired, snapshot: &'a Snapshot) -> Vec<&'a Live> 
     running.map(|pod| pod.live).filter(is_old).collect()
 }
 
-/// Whether the fleet's controller is new, gets another minor version, or gets other namespaces to serve.
+/// Whether the fleet's controller is new, changes its minor version, or changes the namespaces that it serves.
 pub fn is_changing(controller: &Manifest, snapshot: &Snapshot) -> bool {
     let is_as_it_was = |live: Controller<'_>| {
         let has_version =
@@ -74,7 +74,7 @@ impl<'a> Serving<'a> {
         )
     }
 
-    /// With the namespace that it runs in.
+    /// The controller that will serve `namespace`, with the namespace that it runs in.
     pub fn controller(&self, namespace: &str) -> Option<(&'a str, ControllerPod<'a>)> {
         self.0.iter().map(|(home, pod, _)| (*home, *pod)).find(|(_, pod)| pod.serves(namespace))
     }
@@ -88,9 +88,9 @@ impl<'a> Serving<'a> {
     }
 }
 
-/// What a run is about, as far as versions go.
+/// What the version checks need to know about a run.
 pub struct Stakes<'a> {
-    /// Why the sets do not outlive a change of minor version, if they do not.
+    /// Why the sets cannot be kept through a change of minor version. It is `None` if they can.
     pub loss: Option<&'a str>,
     /// Whether a live set is the fleet's.
     pub is_ours: &'a dyn Fn(&ObjectId) -> bool,
@@ -109,7 +109,8 @@ pub fn refusals(desired: &Desired, snapshot: &Snapshot, stakes: &Stakes<'_>) -> 
         let Some(version) = controller.version() else { continue };
         let is_other =
             |set: &&Manifest| controller.serves(&set.id.namespace) && !version.spares(set.label(key::VERSION));
-        // A set that serves already may wait for its controller. A new one would never start.
+        // A set that serves already goes on doing so under a controller of another version. A new one would never
+        // start.
         let doomed =
             desired.sets().filter(is_other).filter(|set| stakes.loss.is_some() || !(stakes.is_serving)(&set.id));
         if let Some(set) = some_of(doomed.map(|set| &set.id)) {

@@ -34,7 +34,7 @@ pub fn for_old_controller(pod: &Live) -> Next<Ending> {
     wait(format!("waiting for the old controller to go, such as {}", pod.id), "", Vec::new())
 }
 
-/// Until all of `objects` have gone. It is enough to watch the one that is likely to go last.
+/// Waits until all of `objects` have gone. It watches only the one that is likely to go last.
 pub fn for_all(assessment: &Assessment<'_>, what: &str, objects: &[&Live]) -> Next<Ending> {
     let busy = busy_runners(assessment, objects);
     let is_slow = |live: &&Live| {
@@ -44,7 +44,7 @@ pub fn for_all(assessment: &Assessment<'_>, what: &str, objects: &[&Live]) -> Ne
     for_any(assessment, what, objects, last)
 }
 
-/// Until one of `awaited` has gone, while the progress tells of all `objects`.
+/// Waits until one of `awaited` has gone. The progress message is about all of `objects`.
 pub fn for_any<'a>(
     assessment: &Assessment<'_>,
     what: &str,
@@ -67,13 +67,13 @@ pub fn for_any<'a>(
     wait(progress, &holding_up(assessment, objects), awaited.into_values().collect())
 }
 
-/// Those of the sets that `objects` are or belong to.
+/// The busy runners of the sets that `objects` are, or belong to.
 fn busy_runners<'a>(assessment: &Assessment<'a>, objects: &[&Live]) -> Vec<Runner<'a>> {
     let sets = BTreeSet::from_iter(objects.iter().filter(|live| live.is_arcs()).filter_map(|live| live.set()));
     assessment.snapshot.busy_runners().filter(|runner| runner.set().is_some_and(|set| sets.contains(&set))).collect()
 }
 
-/// Their finalizers, and what `doctor` has to say of them.
+/// Explains why `objects` are still there: their finalizers, and any finding of `doctor` about them.
 fn holding_up(assessment: &Assessment<'_>, objects: &[&Live]) -> String {
     let deleted = BTreeMap::from_iter(objects.iter().filter(|live| live.is_terminating()).map(|live| (&live.id, live)));
     let line = |(id, live): (&&ObjectId, &&&Live)| {

@@ -11,7 +11,7 @@ use crate::cluster::live::{CronJob, Live};
 use crate::cluster::wording::age;
 use crate::kubernetes::Kind;
 
-/// Three runs.
+/// The time of three scheduled runs.
 const LONGEST_SILENCE: SignedDuration = SignedDuration::from_mins(15);
 
 pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {

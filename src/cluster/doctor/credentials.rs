@@ -20,7 +20,8 @@ pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
     context.snapshot.sets().filter(|set| set.spec.vault_config.is_none()).filter_map(finding).collect()
 }
 
-/// From the record of who wrote which field, so that no value has to be read. Nothing if there is no such record.
+/// The Secret's keys, from its `managedFields`, so that no value has to be read. It is `None` if the Secret has no such
+/// record.
 fn keys_of(secret: &Live) -> Option<BTreeSet<&str>> {
     let written =
         secret.managers().iter().flat_map(|write| ["f:data", "f:stringData"].map(|field| &write.fields()[field]));

@@ -19,7 +19,7 @@ pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
     findings
 }
 
-/// The part of that which keeps a set from reaching GitHub.
+/// Finds only the missing objects that keep a set from reaching GitHub.
 pub(super) fn connections(context: &Context<'_>) -> Vec<Finding> {
     context.snapshot.of(arc::SET).flat_map(|set| of_connection(context, set)).collect()
 }

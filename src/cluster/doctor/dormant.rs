@@ -11,7 +11,8 @@ use crate::cluster::step::Step;
 pub(super) const OUTDATED_CAUSE: &str = "GitHub no longer accepts this version of the runner";
 pub(super) const OUTDATED_CURE: &str = "set a newer `containers.runner.image`, and apply";
 
-/// For a set whose phase is Outdated. It stays so while its spec is the same, as it is with a floating tag.
+/// The finding for a set whose phase is Outdated. It stays so until its spec changes, which a floating image tag never
+/// does.
 pub(super) fn outdated(context: &Context<'_>, set: Set<'_>, ephemeral_sets: &[EphemeralSet<'_>]) -> Finding {
     let finding = |cure: String| {
         let cause = format!("{OUTDATED_CAUSE}, so the controller has taken the set out of service");
@@ -30,7 +31,7 @@ pub(super) fn outdated(context: &Context<'_>, set: Set<'_>, ephemeral_sets: &[Ep
     finding(cure).repaired_by(Repairs::Safe, revival)
 }
 
-/// For a set that has no listener. With `updateStrategy: eventual` it gets one only when it has no runner.
+/// The finding for a set without a listener under `updateStrategy: eventual`. It gets one only when it has no runner.
 pub(super) fn withheld(
     context: &Context<'_>,
     set: Set<'_>,

@@ -15,9 +15,9 @@ use crate::kubernetes::ObjectId;
 
 pub struct Finding {
     pub problem: Problem,
-    /// All that it concerns.
+    /// The objects that it concerns.
     pub objects: Vec<ObjectId>,
-    /// False for what explains a queue and is as the fleet says.
+    /// It is false for a finding that explains a queue and is intended, such as a set at its maximum.
     pub is_fault: bool,
     /// Whether its sets can start no job.
     pub stops_service: bool,
@@ -57,7 +57,7 @@ impl Finding {
         Self { objects, ..self }
     }
 
-    /// As it concerns `sets`. `None` if it is only about other sets.
+    /// Removes all sets but `sets` from the finding. It returns `None` if the finding is only about other sets.
     pub(in crate::cluster) fn narrowed_to(mut self, sets: &BTreeSet<ObjectId>) -> Option<Self> {
         let is_general = self.objects.is_empty();
         self.objects.retain(|id| !id.is(arc::SET) || sets.contains(id));
@@ -72,7 +72,7 @@ impl Finding {
         self.repair.as_ref().filter(|_| is_about_listener).map(|repair| &repair.step)
     }
 
-    /// Its repair, if that can lose no job. A set that is revived takes one, and may fail it again.
+    /// The repair, if it cannot lose a job. Reviving an Outdated set can: the set takes a job, and may fail it again.
     pub(in crate::cluster) fn unattended_repair(&self) -> Option<&Step> {
         let repair = self
             .repair
@@ -96,7 +96,7 @@ impl Finding {
     }
 }
 
-/// One that has a repair stays apart, since that is for one object.
+/// Merges the findings that have the same cause. One with a repair stays apart, because a repair is for one object.
 pub(super) fn one_for_each_cause(findings: Vec<Finding>) -> Vec<Finding> {
     let mut merged = IndexMap::new();
     for (at, finding) in findings.into_iter().enumerate() {

@@ -31,7 +31,7 @@ pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
     let mut findings: Vec<_> = living(arc::LISTENER)
         .filter_map(|listener| of_listener(context, listener.as_listener()?, has_newer(listener)))
         .collect();
-    // A listener that its set has replaced is told of once.
+    // A listener that its set has replaced gets one finding, and not a second for being stale.
     let told = HashSet::<_>::from_iter(findings.iter().flat_map(|finding| finding.objects.clone()));
     let is_untold = |finding: &Finding| finding.repair.as_ref().is_some_and(|repair| !told.contains(repair.step.id()));
     findings.extend(dead(context).into_iter().filter(is_untold));

@@ -43,7 +43,7 @@ use crate::resolve::Fleet;
 pub enum Repairs {
     None,
     Safe,
-    /// Also ARC's own finalizers, where no controller is left to remove them.
+    /// Also remove ARC's own finalizers, where no controller is left to remove them.
     Forced,
 }
 
@@ -65,8 +65,8 @@ impl<'a> Context<'a> {
         self.controllers.iter().copied().find(|controller| controller.is_active() && controller.serves(namespace))
     }
 
-    /// The controller that looks after `set`. None does while the two are of different versions, and what is deleted of
-    /// the set then does not come back.
+    /// The controller that reconciles `set`. None does while the two have different versions, so a child of the set
+    /// that is deleted then does not come back.
     fn caretaker(&self, set: &Live) -> Option<Controller<'a>> {
         let is_its_version =
             |own: &Controller<'_>| own.version().is_none_or(|version| version.spares(set.label(arc::key::VERSION)));
@@ -92,7 +92,7 @@ pub(super) fn examine(snapshot: &Snapshot, fleets: &[Fleet], now: Timestamp) -> 
     ];
     let mut findings =
         with_reasons_for_queueing(&context, checks.into_iter().flat_map(|check| check(&context)).collect());
-    // That explains a queue, and nothing is wrong yet.
+    // A listener that is starting explains a queue, but is no fault.
     findings.retain(|finding| finding.problem != Problem::ListenerStarting);
     findings
 }
@@ -129,7 +129,8 @@ fn with_reasons_for_queueing(context: &Context<'_>, mut findings: Vec<Finding>) 
     finding::one_for_each_cause(findings)
 }
 
-/// The findings that are left. Without a fleet it reads the whole cluster; a fleet's namespaces take fewer rights.
+/// Examines and repairs, and returns the findings that are left. Without a fleet it reads the whole cluster, which
+/// takes more rights.
 pub fn run(cluster: &Cluster<'_>, desired: Option<&Desired>, repairs: Repairs) -> Result<Vec<Finding>, Error> {
     Executor::new(cluster).with_prefix("fixed: ").run(|journal| {
         let (snapshot, may_read_crds) = read(cluster, desired)?;
@@ -144,7 +145,7 @@ pub fn run(cluster: &Cluster<'_>, desired: Option<&Desired>, repairs: Repairs) -
     })
 }
 
-/// Also says whether ARC's CRDs could be read.
+/// Returns the snapshot, and whether ARC's CRDs could be read.
 fn read(cluster: &Cluster<'_>, desired: Option<&Desired>) -> Result<(Snapshot, bool), Error> {
     let (mut survey, namespaces) = (Survey::new(cluster), selection::namespaces(desired));
     for kind in [Kind::ROLE, Kind::BINDING, Kind::ACCOUNT, Kind::SECRET] {

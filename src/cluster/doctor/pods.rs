@@ -24,7 +24,7 @@ pub fn is_running(pod: Pod<'_>) -> bool {
     pod.phase() == "Running" && trouble(pod).is_none()
 }
 
-/// The runner's own word counts where its pod cannot be seen.
+/// Whether a runner is ready. If its pod cannot be read, the runner's own status decides.
 pub fn is_ready(snapshot: &Snapshot, runner: Runner<'_>) -> bool {
     snapshot.pod_of(&runner).map_or(runner.status.ready && !snapshot.lacks_pod_of(&runner), is_running)
 }
@@ -41,7 +41,8 @@ pub(super) fn trouble(pod: Pod<'_>) -> Option<Trouble> {
     pod.status.init_container_statuses.iter().chain(&pod.status.container_statuses).flatten().find_map(of_container)
 }
 
-/// For a pod in which [`trouble`] finds nothing. Only its Events tell of a volume that cannot be mounted, for one.
+/// The trouble of a pod that stays Pending although [`trouble`] finds nothing. Some causes, such as a volume that
+/// cannot be mounted, show only in its Events.
 pub(super) fn never_started(pod: Pod<'_>, now: Timestamp) -> Option<Trouble> {
     (pod.phase() == "Pending" && now.duration_since(pod.created()?) > SLOW_START).then(|| Trouble {
         problem: Problem::NeverStarted,

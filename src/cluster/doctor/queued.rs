@@ -12,7 +12,7 @@ use crate::kubernetes::Kind;
 
 /// How long a new listener may be without a pod.
 const START_SECONDS: i64 = 60;
-/// Findings after which nothing more can be expected of a set.
+/// The problems that fully explain a queue, so that a set with one is examined no further.
 const CAUSES: [Problem; 5] = [
     Problem::MissingSecret,
     Problem::MissingConfigMap,
@@ -20,7 +20,7 @@ const CAUSES: [Problem; 5] = [
     Problem::MissingManagerRole,
     Problem::VersionMismatch,
 ];
-/// What one new runner of a set meets, every other will.
+/// If one new runner of a set has one of these problems, every other will have it too.
 const NO_RUNNER_STARTS: [Problem; 2] = [Problem::ImagePull, Problem::ContainerConfig];
 
 pub(super) fn check(context: &Context<'_>, earlier: &[Finding]) -> Vec<Finding> {

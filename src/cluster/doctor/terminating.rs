@@ -49,7 +49,7 @@ fn running_jobs<'a>(context: &Context<'a>) -> HashMap<ObjectId, &'a ObjectId> {
     let mut jobs = HashMap::new();
     for runner in context.snapshot.busy_runners() {
         let ephemeral = runner.owner(arc::EPHEMERAL_SET).map(|name| arc::EPHEMERAL_SET.id(&runner.id.namespace, name));
-        // Without an owner, any ephemeral set of its set may be the one.
+        // The runner has no owner, so it may belong to any ephemeral set of its set.
         let siblings =
             context.snapshot.of(arc::EPHEMERAL_SET).filter(|other| ephemeral.is_none() && other.set() == runner.set());
         let owners: Vec<_> =
@@ -133,7 +133,7 @@ fn left_at_github(object: &Live) -> String {
     }
 }
 
-/// The controller would have deleted these before letting their owner go.
+/// The finding for an object whose owner is gone. A working controller would have deleted the object first.
 fn abandoned(context: &Context<'_>, object: &Live) -> Option<Finding> {
     let namespace = &object.id.namespace;
     let owner = match object.owner(arc::EPHEMERAL_SET) {

@@ -1,7 +1,7 @@
-//! Whether the inventories still say what a decision went by.
+//! A fence stops a run's steps if any inventory has changed since the run looked.
 //!
-//! A run reads the inventories first and the objects afterwards, and makes its steps later still. Any run of any fleet
-//! writes its inventory before it takes or makes an object, so a step is safe while no inventory has changed.
+//! A run reads the inventories first, then the objects, and makes its steps later still. Every run of every fleet
+//! writes its inventory before it takes or makes an object. So a step is safe while no inventory has changed.
 
 use std::collections::BTreeMap;
 
@@ -17,7 +17,7 @@ pub struct Fence {
 }
 
 impl Fence {
-    /// For an account that may list them across the cluster.
+    /// A fence around every inventory, for an account that may list them across the cluster.
     pub fn around_all(inventories: &Inventories) -> Self {
         let request = Request::list(Kind::CONFIG_MAP, "", ours::INVENTORY).metadata();
         Self { request, versions: versions(inventories.config_maps()) }

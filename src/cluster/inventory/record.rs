@@ -8,15 +8,16 @@ use smol_str::SmolStr;
 use crate::cluster::live::Live;
 use crate::kubernetes::{Kind, ObjectId};
 
-/// In place of an empty word.
+/// Stands in a line for a column that is empty.
 const NONE: &str = "-";
-/// In place of the digest of an object that the fleet no longer has.
+/// Stands in a line's digest column if the fleet no longer has the object.
 const DROPPED: &str = "dropped";
 
 /// What tells one fleet from another, wherever its objects and its inventory are.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Identity {
-    /// Each `metadata.name`, with its `metadata.namespace`. Manifests and the first inventories do not tell the second.
+    /// Each fleet's `metadata.name`, with its `metadata.namespace`. The namespace is not known from manifests, or from
+    /// the inventories of the first release.
     pub fleets: BTreeMap<String, Option<String>>,
     pub environment: Option<String>,
 }
@@ -84,7 +85,7 @@ pub struct Entry {
     pub api_version: SmolStr,
     /// `None` from just before the object is created until the run ends.
     pub uid: Option<String>,
-    /// Of the manifest and of the live values that it gave, when the two were last known to agree.
+    /// A hash of the manifest and of the live values, from when the two were last known to agree.
     pub digest: Option<String>,
     /// The fleet no longer has the object, but could not remove it. Another fleet may have it.
     pub is_dropped: bool,
@@ -117,7 +118,8 @@ impl Entry {
     }
 }
 
-/// How surely an inventory's entry is for a live object. Where several list one, the surest has it.
+/// The strength of an inventory's claim to a live object. If several inventories list an object, the strongest claim
+/// owns it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Hold {
     has_label: bool,
@@ -129,7 +131,8 @@ impl Inventory {
         self.identity.fleets.contains_key(fleet) || self.former_names.contains(fleet)
     }
 
-    /// `None` unless `live` is the recorded object, or that object restored or made again, which keeps its label.
+    /// This inventory's claim to `live`. There is one if `live` has the recorded UID, or has the fleet's label, as it
+    /// does after a restore.
     pub fn hold_on(&self, live: &Live) -> Option<Hold> {
         let has_uid = self.entries.get(&live.id)?.uid.as_deref() == Some(live.uid());
         let has_label = live.fleet().map_or_else(|| live.our_fields().is_some(), |fleet| self.has_label(fleet));

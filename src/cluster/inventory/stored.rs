@@ -43,7 +43,7 @@ impl Stored {
         format!("{}/{}", self.id().namespace, self.id().name)
     }
 
-    /// The error completes a sentence about the ConfigMap.
+    /// Reads an inventory. The error is the end of a sentence that starts with the ConfigMap's name.
     fn read(config_map: &Live, all: &BTreeMap<ObjectId, Live>) -> Result<Self, String> {
         let data = &config_map.tree()["data"];
         let part = |id: ObjectId| {
@@ -67,7 +67,8 @@ impl Stored {
         Ok(Self { config_map: config_map.clone(), inventory })
     }
 
-    /// The first inventories do not name their fleets. Their own name and their objects' labels do.
+    /// Fills in the fleet names that the first release did not record, from the inventory's own name and its objects'
+    /// labels.
     fn infer_names(&mut self, snapshot: &Snapshot) {
         if self.config_map.tree()["data"].has("fleets") {
             return;
@@ -77,7 +78,7 @@ impl Stored {
         let live = entries.keys().filter(|id| !id.is(Kind::NAMESPACE)).filter_map(|id| snapshot.get(id));
         let mut names = BTreeSet::from_iter(live.filter(is_recorded).filter_map(Live::fleet));
         if let Some(stem) = self.config_map.id.name.strip_suffix("-inventory") {
-            // Its sets have another label if that release applied the fleet under a new name.
+            // Its sets have another label if the first release applied the fleet again under a new name.
             let is_default = entries.keys().any(|id| id.name.strip_prefix(stem) == Some("-manager"));
             if names.is_empty() || is_default {
                 names = [stem].into();
@@ -104,18 +105,20 @@ fn config_map(id: &ObjectId, old: Option<&Live>, label: &str, data: Node) -> Nod
     node!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": data})
 }
 
-/// All that could be found in a cluster.
+/// All the inventories that could be found in a cluster.
 #[derive(Default)]
 pub struct Inventories {
     pub readable: Vec<Stored>,
-    /// Each with a sentence that says why not.
+    /// Those that could not be understood, each with a sentence that says why.
     pub unreadable: Vec<(Live, String)>,
-    /// With the parts. A write is made over just these versions, whatever a later list shows.
+    /// Their ConfigMaps and parts, as they were read. A write fails if one has changed since, whatever a later list
+    /// shows.
     config_maps: BTreeMap<ObjectId, Live>,
 }
 
 impl Inventories {
-    /// `places` are read as inventories though they lack the label.
+    /// Finds the inventories in `snapshot`. The ConfigMaps at `places` are read as inventories even if they lack the
+    /// label.
     pub fn of(snapshot: &Snapshot, places: &[ObjectId]) -> Self {
         let is_one = |own: &&Live| !own.label(ours::INVENTORY).is_empty() || places.contains(&own.id);
         let config_maps = snapshot.of(Kind::CONFIG_MAP).filter(is_one).map(|own| (own.id.clone(), own.clone()));
@@ -144,7 +147,7 @@ impl Inventories {
         self.readable.iter().find(|stored| stored.id() == id)
     }
 
-    /// Also those that a run wrote just before it was killed.
+    /// The parts of the inventory `id`. They include any that a killed run wrote and never referred to.
     fn parts_of(&self, id: &ObjectId) -> impl Iterator<Item = &Live> {
         self.config_maps.values().filter(move |part| {
             part.label(ours::INVENTORY) == PART
@@ -176,7 +179,8 @@ impl Inventories {
             data.set(&["objects"], text);
         } else {
             for text in &texts {
-                // Named after the version that it replaces, a part is never shared with a run that writes later.
+                // A part's name depends on the version that it replaces, so a run that writes later never uses the same
+                // part.
                 let digest = yaml::digest(&node!([(old.map(Live::resource_version)), text]), 12);
                 let part = Kind::CONFIG_MAP.id(&id.namespace, &format!("{}.{digest}", id.name));
                 if !self.config_maps.contains_key(&part) {
@@ -194,8 +198,8 @@ impl Inventories {
         requests
     }
 
-    /// The next requests toward deleting `stored`, and whether they are the last. One that has parts is emptied first,
-    /// so that a run which is killed leaves no part that nothing leads to.
+    /// The next requests for deleting `stored`, and whether they are the last ones. An inventory with parts is emptied
+    /// first and deleted last, so a killed run leaves no part that cannot be found again.
     pub fn removal(&self, stored: &Stored) -> (Vec<Request>, bool) {
         if self.parts_of(stored.id()).next().is_none() {
             return (vec![Request::delete(&stored.config_map)], true);

@@ -9,7 +9,7 @@ use crate::cluster::live::Live;
 use crate::kubernetes::ObjectId;
 use crate::yaml::Node;
 
-/// The sentence that says so, if the fleet's sets are there and are another environment's.
+/// Returns a message if the fleet's sets in the cluster belong to another environment.
 pub fn other_environment(ownership: &Ownership<'_>) -> Option<String> {
     let (desired, identity) = (ownership.desired, ownership.desired.identity());
     if !desired.knows_environment() {
@@ -31,7 +31,8 @@ pub fn other_environment(ownership: &Ownership<'_>) -> Option<String> {
     Some(mismatch(&found, &identity))
 }
 
-/// Where another tool applies the fleet, there is no record. But the live sets resemble one environment most.
+/// The environment whose sets the live ones resemble most. Where another tool applies the fleet, no inventory records
+/// it.
 fn best_match<'a>(ownership: &Ownership<'a>, live: &[&Live]) -> Option<&'a str> {
     let desired = ownership.desired;
     let labelled = live.iter().filter(|set| set.fleet().is_some_and(|name| ownership.recorded.has_label(name)));

@@ -14,14 +14,14 @@ use crate::cluster::wording::{refusal, some_of};
 use crate::diagnostic::Diagnostic;
 use crate::kubernetes::{Kind, ObjectId};
 
-/// How far a command may go in taking an inventory for its own.
+/// Which inventories a command may take for the fleet's own.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Intent {
-    /// Only one that is this very fleet's.
+    /// Only the inventory of exactly this fleet.
     Find,
-    /// Also that of the same fleet under its old name.
+    /// Also the inventory of the same fleet under its old name.
     Apply,
-    /// Also one whose environment or sets the fleet replaces.
+    /// Also an inventory whose environment or sets the fleet replaces.
     Replace,
 }
 
@@ -30,7 +30,7 @@ pub fn places(desired: &Desired) -> Vec<ObjectId> {
     desired.inventory.clone().map_or_else(|| desired.default_inventories(), |named| vec![named])
 }
 
-/// All in the cluster if that is allowed, else those in the fleet's namespaces.
+/// Reads all inventories in the cluster if the account may, and otherwise those in the fleet's namespaces.
 pub fn read_inventories(survey: &mut Survey<'_>, desired: &Desired) -> Result<Inventories, Error> {
     let places = places(desired);
     survey.list_labelled(Kind::CONFIG_MAP, EVERYWHERE, ours::INVENTORY)?;
@@ -46,7 +46,8 @@ pub fn read_inventories(survey: &mut Survey<'_>, desired: &Desired) -> Result<In
             continue;
         };
         if survey.snapshot.sees_labelled(Kind::CONFIG_MAP, &place.namespace, ours::INVENTORY) {
-            // It has come since the list, which lacks its parts too. A write there will fail, and so look again.
+            // The inventory was created after the list, so its parts were not read. Treating it as absent makes our
+            // write fail, and the run look again.
             survey.snapshot.add_absent(place);
         } else {
             survey.get_each(&Vec::from_iter(part_ids(found).map(|part| Request::get(Kind::CONFIG_MAP, &part))))?;
@@ -61,7 +62,8 @@ pub struct Ownership<'a> {
     pub inventories: &'a Inventories,
     /// The fleet's inventory, wherever it was found.
     pub own: Option<&'a Stored>,
-    /// Further ones of the same fleet, from a move that was cut short or from runs with another `--inventory`.
+    /// Further inventories of the same fleet. A move that was cut short leaves one, and so does a run with another
+    /// `--inventory`.
     pub duplicates: Vec<&'a Stored>,
     pub others: Vec<&'a Stored>,
     /// All that `own` and `duplicates` list, under the identity that the fleet has now.
@@ -108,18 +110,19 @@ impl<'a> Ownership<'a> {
         self.snapshot.sees_labelled(Kind::CONFIG_MAP, "", ours::INVENTORY)
     }
 
-    /// Whether an inventory that is not here may exist.
+    /// Whether the cluster may hold an inventory that could not be read.
     pub fn may_miss_inventories(&self) -> bool {
         !self.sees_all_inventories() || !self.inventories.unreadable.is_empty()
     }
 
-    /// Another fleet's inventory that has a better hold on `live` than ours.
+    /// The inventory of another fleet that has a stronger claim to `live` than this fleet's.
     pub fn holder_of(&self, live: &Live) -> Option<&'a Stored> {
         let own = self.recorded.hold_on(live);
-        // A restore changes every UID. A fleet that had the object then comes before one that had only announced it.
+        // A restore changes every UID. A fleet that really had the object then wins over one that had only been about
+        // to create it.
         let had_it = |inventory: &Inventory| inventory.entries.get(&live.id).is_some_and(|entry| entry.uid.is_some());
         let is_only_announced = own.is_some() && !had_it(&self.recorded) && live.our_fields().is_none();
-        // If both had a set of that name, its scale set tells whose it is now.
+        // If both fleets had a set of that name, its scale set at GitHub shows whose it is now.
         let has_other_scale_set = || {
             let both = live.as_set().zip(self.desired.objects.get(&live.id));
             both.is_some_and(|(set, manifest)| set.scale_set() != ScaleSetIdentity::of(&manifest.tree))
@@ -136,7 +139,7 @@ pub(super) fn mismatch(found: &Identity, asked_for: &Identity) -> String {
     format!("the cluster has {}, and this is {}", found.environment_in_words(), asked_for.environment_in_words())
 }
 
-/// Whether `new` is that of a run that did not finish, and was taking over from the fleet of `old`.
+/// Whether an unfinished run, recorded in `new`, was renaming the fleet that `old` records.
 fn is_renaming(old: &Inventory, new: &Inventory) -> bool {
     new.run.is_some() && old.identity.fleets.keys().all(|name| new.former_names.contains(name))
 }
@@ -167,19 +170,20 @@ impl<'a> Search<'a> {
         self.held(stored).filter_map(Live::as_set)
     }
 
-    /// What makes a fleet more than its leftovers.
+    /// The sets and the controller that `stored` owns. Without any, only leftovers of that fleet remain.
     fn workloads<'s>(&'s self, stored: &'s Stored) -> impl Iterator<Item = &'a Live> + 's {
         self.held(stored).filter(|live| live.id.is(arc::SET) || live.as_controller().is_some())
     }
 
-    /// An older release left the inventory of a fleet that it had torn down.
+    /// Whether `stored` may still own anything. The first release left the inventory behind when it tore a fleet down.
     fn is_in_force(&self, stored: &Stored) -> bool {
         let is_known = |id: &ObjectId| self.snapshot.lacks(id) || self.snapshot.get(id).is_some();
         self.held(stored).any(|live| !live.id.is(Kind::NAMESPACE))
             || stored.inventory.entries.keys().any(|id| id.is(arc::SET) && !is_known(id))
     }
 
-    /// While an inventory moves, its copy may be the one that holds the objects.
+    /// Whether neither `stored` nor a duplicate of it owns anything. During a move, the duplicate may be the one that
+    /// does.
     fn is_spent(&self, stored: &Stored) -> bool {
         let mut copies = self.all.iter().filter(|other| other.id() == stored.id() || self.is_duplicate(other, stored));
         !copies.any(|copy| self.is_in_force(copy))
@@ -211,17 +215,18 @@ impl<'a> Search<'a> {
         self.sets(stored).any(|set| urls.contains(&set.scale_set().url))
     }
 
-    /// Two fleets cannot have just the same sets, so it is this one under another name.
+    /// Whether `stored` is this fleet's inventory under another name. Two different fleets cannot have exactly the same
+    /// sets.
     fn is_renamed(&self, stored: &Stored) -> bool {
         let inventory = &stored.inventory;
         let declared = inventory.entries.keys().filter(|id| id.is(arc::SET) && inventory.declares(id));
         let is_kept = |set: Set<'_>| self.scale_sets.get(&set.scale_set()) == Some(&&set.id);
         let has_same_sets = declared.eq(self.desired.sets().map(|set| &set.id)) && self.sets(stored).all(is_kept);
-        // A rename that was cut short has left this name in it.
+        // A rename that was cut short has left this fleet's name among the former names.
         let had_name = self.identity.fleets.keys().all(|name| inventory.former_names.contains(name));
         let is_likely = had_name || self.intent != Intent::Find && self.sets(stored).next().is_some();
         let are_single = self.desired.fleets.len() == 1 && stored.inventory.identity.fleets.len() == 1;
-        // That rename may have been taken back before any set got the new name, and the sets edited since.
+        // The user may have undone that rename before any set got the new name, and edited the sets since.
         let is_taken_back = || {
             let has_our_label = |set: Set<'_>| set.fleet().is_some_and(|name| self.identity.fleets.contains_key(name));
             had_name && places(self.desired).contains(stored.id()) && self.sets(stored).all(has_our_label)
@@ -233,7 +238,8 @@ impl<'a> Search<'a> {
         let (theirs, ours) = (&stored.inventory, &own.inventory);
         let is_copy = self.workloads(stored).any(|live| ours.holds(live))
             || theirs.run.is_some() && theirs.entries.keys().all(|id| ours.entries.contains_key(id))
-            // A move that was cut short has emptied the one that is now expected again.
+            // A move that was cut short has emptied the inventory at the old place, and the fleet has since moved back
+            // there.
             || self.workloads(own).next().is_none() && self.shares_a_workload(stored);
         let is_left_from_rename = (is_renaming(theirs, ours) || is_renaming(ours, theirs))
             && theirs.entries.iter().all(|(id, entry)| entry.uid.is_none() || ours.entries.contains_key(id));
@@ -243,7 +249,8 @@ impl<'a> Search<'a> {
             && is_copy
     }
 
-    /// `at_place` are those at the places where the fleet expects one.
+    /// Returns the fleet's inventory, and the reason why it may not be used, if any. `at_place` holds the inventories
+    /// at the places where the fleet expects one.
     fn choose(&self, at_place: &[&'a Stored]) -> (Option<&'a Stored>, Option<Diagnostic>) {
         let all = self.all;
         let is_named = self.desired.inventory.is_some();
@@ -253,10 +260,10 @@ impl<'a> Search<'a> {
         let is_expected = |stored: &&Stored| is_named || self.has_name(stored) && self.has_environment(stored);
         let moved = || namesakes().find(|own| (self.has_namespace(own) || replaces) && self.shares_a_workload(own));
         let renamed = || candidates().find(|stored| self.is_renamed(stored));
-        // It has this fleet's name and serves its repositories, but none of its runners.
+        // An inventory with this fleet's name that serves its repositories, but has none of its runners.
         let doubtful =
             || namesakes().find(|stored| !is_named && self.has_namespace(stored) && self.is_familiar(stored));
-        // It is for the moment without sets, so what it lists has to tell.
+        // An inventory that has no sets at the moment. The other objects that it lists show whether it is this fleet's.
         let idle = || {
             let names = HashSet::<_>::from_iter(self.desired.sets().map(|set| &set.id.name));
             let is_certain = |own: &&Stored| own.inventory.identity == self.identity;
@@ -334,7 +341,8 @@ impl<'a> Search<'a> {
         format!("{namespace}/{name}{suffix}")
     }
 
-    /// Manifests tell less than the fleet that they were rendered from, so what is recorded of it stays.
+    /// The identity to record. Manifests do not state their fleet's namespace or environment, so the recorded ones are
+    /// kept.
     fn new_identity(&self, own: Option<&Stored>) -> Identity {
         let is_same =
             |own: &&Stored| self.has_name(own) && (self.keeps_a_scale_set(own) || self.sets(own).next().is_none());
@@ -344,7 +352,8 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// An inventory that was at its default place follows the fleet. One that the user has named stays.
+    /// Where the inventory belongs now. One at its default place moves with the fleet, and one that the user has named
+    /// stays.
     fn place(&self, places: &[ObjectId], own: Option<&Stored>, others: &[&Stored]) -> Option<ObjectId> {
         let is_free = |place: &&ObjectId| others.iter().all(|other| other.id() != *place);
         let will_exist = |place: &&ObjectId| {

@@ -20,14 +20,14 @@ pub enum Difference {
 }
 
 pub enum Standing {
-    /// It is the fleet's, or nobody's, or is being adopted.
+    /// The object is the fleet's, or nobody's, or is being adopted.
     Ours,
-    /// Another fleet has it, and this one can do with it as it is. The text names that fleet.
+    /// The object belongs to the fleet or tool that the text names, and this fleet can use it unchanged.
     LeftTo(String),
     Refused(Objection),
 }
 
-/// Objects with the same one are named in one message.
+/// Why the fleet may not write an object. Objects with the same objection are named in one message.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Objection {
     /// Another inventory has it.
@@ -37,7 +37,7 @@ pub enum Objection {
     },
     /// It has the label of a fleet that keeps no inventory here.
     Label(String),
-    /// We have applied it, under an inventory that cannot be seen.
+    /// runner-fleet has applied it, under an inventory that this account cannot read.
     UnseenInventory,
     Reconciler(Deployer),
     Tool(String),
@@ -50,7 +50,7 @@ impl Objection {
         Self::Fleet { holder: holder.to_string(), inventory: holder.name() }
     }
 
-    /// `objects` names those that it is about.
+    /// The error to show. `objects` names the objects that it is about.
     pub fn refusal(&self, objects: &str) -> Diagnostic {
         match self {
             Self::Fleet { holder, inventory } => refusal(
@@ -163,7 +163,7 @@ impl Ownership<'_> {
         Standing::Refused(Objection::to(holder))
     }
 
-    /// Another fleet's unfinished run that has announced this object.
+    /// The inventory of another fleet whose unfinished run is about to create this object.
     fn about_to_make(&self, manifest: &Manifest) -> Option<&Stored> {
         self.others.iter().copied().find(|other| {
             let inventory = &other.inventory;
@@ -180,7 +180,7 @@ impl Ownership<'_> {
         self.others.iter().any(|other| other.inventory.holds(live) && !other.inventory.declares(&live.id))
     }
 
-    /// Why an object that the fleet has recorded is no longer its to delete.
+    /// Why the fleet may not delete an object although its inventory lists it. It is `None` if the fleet may.
     pub fn passed_on(&self, live: &Live) -> Option<String> {
         let own = self.recorded.hold_on(live);
         let wants_it = |other: &&&Stored| {

@@ -1,6 +1,6 @@
-//! Objects that have the fleet's label, and that neither its file nor any inventory lists.
+//! Strays: objects that have the fleet's label, and that neither its file nor any inventory lists.
 //!
-//! Two fleets may share a name, so the label alone proves nothing. These are named, and deleted only with `--adopt`.
+//! Two fleets may share a name, so the label alone proves nothing. Strays are named, and deleted only with `--adopt`.
 
 use std::collections::HashSet;
 
@@ -13,11 +13,13 @@ use crate::render;
 
 #[derive(Default)]
 pub struct Strays<'a> {
-    /// In the fleet's own namespaces, or with the scale set of one of its sets.
+    /// Strays in the fleet's own namespaces, or with the scale set of one of its sets.
     pub near: Vec<&'a Live>,
-    /// Sets elsewhere that are more likely left from an earlier version of the file than another fleet's.
+    /// Sets in other namespaces that are more likely left from an earlier version of the file than part of another
+    /// fleet.
     pub far: Vec<&'a Live>,
-    /// Namespaces with no set in them. A run has to make that of its inventory before it can record anything.
+    /// Namespaces with no set in them. A killed run can leave one, since the inventory's namespace is made before the
+    /// inventory.
     pub namespaces: Vec<&'a Live>,
     /// Sets that are being deleted already, and that nothing will bring back.
     pub going: Vec<Set<'a>>,

@@ -21,7 +21,7 @@ use crate::yaml::Node;
 pub struct Candidate<'a> {
     pub id: &'a ObjectId,
     pub tree: &'a Node,
-    /// The working set that it takes the place of, which may be itself.
+    /// The working set that it replaces, which may be an earlier form of the same set.
     pub replaces: Option<(&'a Live, Stake)>,
     /// Whether that one has a listener, which goes on with the credentials that it was made with.
     pub has_listener: bool,
@@ -29,21 +29,21 @@ pub struct Candidate<'a> {
     pub controller: Option<(&'a str, ControllerPod<'a>)>,
 }
 
-/// What a flaw keeps from working.
+/// The part of a set that a flaw breaks.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Part {
-    /// Perhaps nothing.
+    /// The flaw may break nothing.
     Doubtful,
     Runners,
-    /// Without it nothing works.
+    /// The listener, without which the set takes no job.
     Listener,
 }
 
-/// The text names no set, so that the sets which share a flaw get one message.
+/// A reason why a set cannot work. Its text names no set, so that all sets with the same flaw get one message.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 struct Flaw {
     part: Part,
-    /// Whether it already keeps the set that is replaced from working.
+    /// Whether the set that is being replaced has the same flaw already.
     is_old: bool,
     cause: String,
     cure: String,

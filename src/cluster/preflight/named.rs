@@ -61,7 +61,8 @@ impl<'a> Surroundings<'a> {
         let job = self.job_template(candidate).unwrap_or_default();
         let listener = candidate.controller.map(|(home, _)| ("listenerTemplate", home, Part::Listener));
         for (field, namespace, part) in listener.into_iter().chain([("template", namespace, Part::Runners)]) {
-            // A pod starts without its pull Secret if the image is public, which a set that works has shown.
+            // A missing pull Secret does no harm if the image is public. A working set that already names this Secret
+            // proves that.
             let before = candidate.replaces.map_or(Node::ABSENT, |(live, _)| &live.tree()["spec"][field]["spec"]);
             let pulls_with = |id: &ObjectId| {
                 let mut secrets = before["imagePullSecrets"].items().iter();

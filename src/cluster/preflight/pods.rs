@@ -54,7 +54,8 @@ pub(super) fn check<'a>(
     for pod in &pods {
         let namespace = pod.manifest["metadata"]["namespace"].text();
         let why = match answers.get(&pod.digest).and_then(Option::as_ref) {
-            // The name is found to be taken only after all else has passed. A missing namespace is told of elsewhere.
+            // "Already exists" comes only after all other checks have passed. A missing namespace is reported
+            // elsewhere.
             None | Some(Error::Conflict(_) | Error::Gone(_)) => continue,
             Some(Error::Forbidden(message) | Error::Guarded(message)) => match Denial::of(message) {
                 Denial::Rights => {

@@ -11,14 +11,14 @@ use crate::kubernetes::ObjectId;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Stake {
     Listener,
-    /// Its idle runners too, or the whole set.
+    /// The listener and the idle runners, or the whole set.
     Everything,
 }
 
 #[derive(Default)]
 pub struct Verdict {
     pub errors: Vec<Diagnostic>,
-    /// Also what could not be checked.
+    /// The warnings, which include what could not be checked.
     pub warnings: Vec<String>,
     /// The Secrets that an object of the fleet has yet to make.
     pub awaited: BTreeSet<ObjectId>,

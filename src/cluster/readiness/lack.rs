@@ -11,7 +11,7 @@ use crate::cluster::snapshot::{RunnerState, Snapshot, by_set};
 use crate::kubernetes::{Kind, ObjectId};
 use crate::yaml::Node;
 
-/// In the order in which a set gets past them.
+/// What a set is still waiting for, in the order in which it gets each.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Lack {
     Existence,

@@ -20,7 +20,7 @@ const STEADY: Duration = Duration::from_secs(1);
 const DOUBT: Duration = Duration::from_secs(3);
 /// A ready controller takes up a set within this time.
 const REACTION: Duration = Duration::from_secs(10);
-/// No waiting helps against these findings.
+/// Waiting does not help against these problems.
 const FINAL: [Problem; 6] = [
     Problem::VersionMismatch,
     Problem::NoController,
@@ -29,11 +29,12 @@ const FINAL: [Problem; 6] = [
     Problem::MissingConfigMap,
     Problem::OutdatedRunner,
 ];
-/// Nor against these, once they are about what the controller has made since the change.
+/// Waiting does not help against these either, once they are about objects that the controller has made since the
+/// change.
 const FINAL_IF_NEW: [Problem; 5] =
     [Problem::ListenerCrashing, Problem::FailedRunner, Problem::ImagePull, Problem::ContainerConfig, Problem::Crashing];
 
-/// Since when something has been seen without a break.
+/// The time since which each state has been seen at every look.
 #[derive(Default)]
 pub struct Clocks {
     ready: Option<Duration>,
@@ -109,7 +110,7 @@ impl Look<'_> {
         lacks.filter(|(_, lack)| *lack != Lack::Runners || self.wait.aim == Aim::Runners).collect()
     }
 
-    /// A set is revived once: if GitHub refuses its runner again, it would again.
+    /// The repairs to make now. An Outdated set is revived only once, because GitHub would refuse its runner again.
     fn repairs(&self, journal: &Journal, has_lasted: impl Fn(&Finding, &ObjectId) -> bool) -> Vec<Step> {
         let due = self.findings.iter().filter(|finding| finding.objects.iter().all(|id| has_lasted(finding, id)));
         let is_new = |step: &&Step| !step.id().is(arc::SET) || !has_patched(journal, step.id());

@@ -1,4 +1,4 @@
-//! What each chart makes of its values, said in a fleet's fields.
+//! Works out what each chart renders from its values, in the fields of a fleet.
 
 mod account;
 mod added;

@@ -5,7 +5,7 @@ use crate::api::CHILD_KINDS;
 use crate::arc::{Feature, Versions};
 use crate::yaml::{Node, Value};
 
-/// Each with the versions of the chart that read it.
+/// The paths of those values, each with the versions of the chart that read it.
 const PATHS: [(&str, Versions); 11] = [
     ("runnerGroup", Versions::ALL),
     ("proxy.http.url", Versions::ALL),
@@ -19,10 +19,10 @@ const PATHS: [(&str, Versions); 11] = [
     ("listenerConfig.scaler.qps", Feature::ListenerConfig.versions()),
     ("listenerConfig.scaler.burst", Feature::ListenerConfig.versions()),
 ];
-/// Read only if they are lists.
+/// The chart reads these only if they are lists.
 const LISTS: [(&str, Versions); 2] =
     [("proxy.noProxy", Versions::ALL), ("scaleSetLabels", Feature::ScaleSetLabels.versions())];
-/// Read only if the first is set.
+/// The chart reads these only if the first of them is set.
 const VAULT: [&str; 6] = [
     "keyVault.type",
     "keyVault.proxy",

@@ -11,7 +11,7 @@ use crate::yaml::{Node, Value};
 
 pub(super) struct Values<'a> {
     pub release: &'a Release,
-    /// The chart's.
+    /// The chart's version.
     pub version: Version,
     rest: Node,
     pub diagnostics: &'a mut Diagnostics,
@@ -32,29 +32,29 @@ impl<'a> Values<'a> {
         self.rest.dig(&path.split('.').collect::<Vec<_>>())
     }
 
-    /// The value as it stands.
+    /// Takes a value exactly as it was written.
     pub fn take_exactly(&mut self, path: &str) -> Node {
         self.rest.remove(&path.split('.').collect::<Vec<_>>())
     }
 
-    /// As a template's `with` has it: null for what is empty, zero or false.
+    /// Takes a value as a template's `with` sees it: one that is empty, zero or false gives null.
     pub fn take(&mut self, path: &str) -> Node {
         let value = self.take_exactly(path);
         let is_blank = value.as_str() == Some("") || matches!(value.value, Value::Int(0) | Value::Bool(false));
         if is_blank { Node::default() } else { value.or_absent() }
     }
 
-    /// Only if the chart's version reads it.
+    /// Takes a value if the chart's version is among `versions`. Otherwise it stays, and is reported as ignored.
     pub fn take_in(&mut self, versions: Versions, path: &str) -> Node {
         if versions.contains(self.version) { self.take(path) } else { Node::default() }
     }
 
-    /// Only if it has the type that the chart checks for.
+    /// Takes a value if it has the type that the chart checks for.
     pub fn take_if(&mut self, path: &str, has_type: impl Fn(&Node) -> bool) -> Node {
         if has_type(self.peek(path)) { self.take_exactly(path) } else { Node::default() }
     }
 
-    /// Labels or annotations, less those that a fleet cannot set.
+    /// Takes labels or annotations, without those that a fleet cannot set.
     pub fn take_metadata(&mut self, path: &str, is_pod: bool) -> Node {
         let metadata = self.take(path);
         self.intake().without_reserved(&metadata, path.to_lowercase().ends_with("labels"), is_pod)

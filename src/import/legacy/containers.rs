@@ -9,7 +9,7 @@ use crate::import::intake::Intake;
 use crate::resolve::{Daemon, RUNNER, is_overcommittable};
 use crate::yaml::{Node, node};
 
-/// Only the legacy image's entry point read these.
+/// The variables that only the legacy image's entry point read.
 const ENTRY_POINTS: [&str; 19] = [
     "ARC_DOCKER_MTU_PROPAGATION",
     "DISABLE_RUNNER_UPDATE",
@@ -31,9 +31,9 @@ const ENTRY_POINTS: [&str; 19] = [
     "RUNNER_WORKDIR",
     "STARTUP_DELAY_IN_SECONDS",
 ];
-/// How the runner reached its own daemon.
+/// The variables by which a legacy runner reached its Docker daemon.
 const DOCKER_WIRING: [&str; 4] = ["DOCKER_CERT_PATH", "DOCKER_HOST", "DOCKER_TLS_CERTDIR", "DOCKER_TLS_VERIFY"];
-/// They held the runner, the socket and the daemon's certificates. The presets have their own.
+/// The volumes that held the runner, the socket and the daemon's certificates. The presets have their own.
 const OLD_VOLUMES: [&str; 3] = ["runner", "var-run", "certs-client"];
 
 pub(super) fn as_runner(runner: &mut Node, image: &Node, intake: &mut Intake<'_>) {
@@ -169,7 +169,7 @@ fn is_in_pod(address: &Node) -> bool {
 
 /// Moves what lay under `/runner` to where GitHub's image has it.
 pub(super) struct Mover<'a, 'i> {
-    /// If it was not the usual one.
+    /// The legacy runner's work folder, if it was not the usual one.
     pub work_folder: &'a str,
     pub intake: &'a mut Intake<'i>,
 }

@@ -15,7 +15,7 @@ pub struct Controller {
     pub mirror: Option<String>,
     pub pull_secrets: Vec<String>,
     pub labels: Vec<String>,
-    /// Without a path.
+    /// GitHub's address, without a path.
     pub server: Option<String>,
     secret: Option<String>,
 }
@@ -50,7 +50,8 @@ impl Controller {
         }
     }
 
-    /// Nothing unless `values` can only be for the chart `actions-runner-controller`.
+    /// Reads the values of the chart `actions-runner-controller`. It returns `None` if `values` could be another
+    /// chart's.
     pub fn of_values(values: &Node) -> Option<Self> {
         let (image, variables) = (&values["image"], &values["env"]);
         let is_its =
@@ -79,7 +80,7 @@ impl Controller {
         })
     }
 
-    /// The one that serves the runners. Several must agree.
+    /// The settings of the controller that serves the runners. If the input has several, they must agree.
     pub(super) fn among(all: &[Self], diagnostics: &mut Diagnostics) -> Self {
         let Some(first) = all.first() else {
             let message = format!(
@@ -114,12 +115,12 @@ impl Controller {
         )
     }
 
-    /// Unless it is legacy ARC's own.
+    /// The default runner image, unless it is one of legacy ARC's own.
     pub(super) fn own_runner_image(&self) -> Option<&str> {
         self.runner_image.as_deref().filter(|image| !legacy::is_runner_image(image))
     }
 
-    /// Unless it is the preset's too.
+    /// The default Docker image, unless the preset has the same one.
     pub(super) fn own_docker_image(&self) -> Option<&str> {
         self.docker_image.as_deref().filter(|image| *image != "docker:dind")
     }

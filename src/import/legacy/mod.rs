@@ -1,4 +1,4 @@
-//! Legacy ARC's objects, each said as the set that takes its jobs.
+//! Converts each runner of legacy ARC to a set that takes the same jobs.
 
 mod containers;
 mod controller;
@@ -26,7 +26,7 @@ use fields::Fields;
 /// What a source holds of legacy ARC.
 #[derive(Default)]
 pub(super) struct Legacy {
-    /// As they are deployed, without those that another of them has made.
+    /// The objects as they are deployed, without those that the legacy controller made from others.
     pub objects: Vec<Node>,
     pub controllers: Vec<Controller>,
 }
@@ -54,7 +54,7 @@ pub(super) fn sets(
     let (mut sets, mut seen) = (Vec::new(), HashMap::new());
     for object in workloads {
         let id = id_of(Kind::of(object), &object["metadata"]["name"], object);
-        // A file that names no namespace is applied to some, most likely that of its partner.
+        // An object without a namespace is applied to some namespace, most likely that of its autoscaler or its target.
         let partners = by_target.keys().filter(|target| {
             (&target.kind, &target.name) == (&id.kind, &id.name)
                 && (target.namespace.is_empty() || id.namespace.is_empty())
@@ -74,7 +74,7 @@ pub(super) fn sets(
     sets
 }
 
-/// Says whether there is a `first`. A mere copy of it is no error.
+/// Returns whether `first` exists, and refuses `object` if it differs from `first`.
 fn refuse_twin(first: Option<&Node>, object: &Node, diagnostics: &mut Diagnostics) -> bool {
     if let Some(first) = first.filter(|first| first["spec"] != object["spec"]) {
         let message = format!("another {} for the same runners is at {}", object["kind"].text(), first.origin);
@@ -182,7 +182,7 @@ impl Workload<'_> {
         })
     }
 
-    /// Those that GitHub gave each legacy runner unasked come first.
+    /// The set's labels. Those that GitHub gave every legacy runner by itself, such as `self-hosted`, come first.
     fn labels(&self, runs_on: &str, own: &Node, pod: &Node, version: Version, intake: &mut Intake<'_>) -> Node {
         if !version.has(Feature::ScaleSetLabels) {
             let message = format!("ARC {version} gives a set no labels, so workflows must say `runs-on: {runs_on}`");
@@ -207,7 +207,8 @@ impl Workload<'_> {
     }
 }
 
-/// As GitHub names it. It is `x64` unless the pod's nodes or the runner's labels say otherwise.
+/// The runner's architecture, as GitHub names it. It is `x64` unless the pod's nodes or the runner's labels say
+/// otherwise.
 fn architecture(pod: &Node, labels: &[String]) -> &'static str {
     let is_about_it = |key: &str| key.ends_with("kubernetes.io/arch");
     let selected = pod["nodeSelector"].entries().filter(|(key, _)| is_about_it(key)).map(|(_, value)| value);

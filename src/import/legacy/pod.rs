@@ -133,7 +133,8 @@ fn extract(containers: &mut Vec<Node>, name: &str) -> Node {
     container
 }
 
-/// A short field counts only where the container's own is empty. Requests and limits count apart.
+/// Fills a container from the legacy shorthand fields, which count only where the container's own field is empty.
+/// Requests and limits are filled separately.
 fn fill<const N: usize>(container: &mut Node, own: &mut Fields, fields: [(&str, &str); N], intake: &mut Intake<'_>) {
     for (short, field) in fields {
         let value = own.take(short);
@@ -158,7 +159,7 @@ fn append(parent: &mut Node, field: &str, more: &Node) {
 }
 
 fn daemon_settings(own: &mut Fields, controller: &Controller) -> Node {
-    // An empty one turns the controller's off.
+    // An empty mirror turns off the one that the controller gives by default.
     let is_stated = !own.peek("dockerRegistryMirror").is_null();
     let mirror = Some(own.take("dockerRegistryMirror"))
         .filter(|_| is_stated)
@@ -178,7 +179,7 @@ fn add_volumes(spec: &mut Node, own: &mut Fields, mode: ContainerMode, intake: &
             &Node::list([node!({"name": (&template["metadata"]["name"]), "ephemeral": source}).at(&template.origin)]),
         );
     }
-    // Only without a daemon was the work folder on the volume that these shape.
+    // These fields shaped the volume of the work folder only for a runner without a Docker daemon.
     let has_work = spec["volumes"].items().iter().any(|volume| volume["name"].text() == WORK);
     let is_own_volume = own.peek("volumeSizeLimit").to_text().is_some_and(|size| size == "0");
     let shapes_work = mode == ContainerMode::None && !has_work && !is_own_volume;

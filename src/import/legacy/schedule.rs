@@ -42,13 +42,13 @@ impl Override {
         (self.start..=time).contains(&opened) && time < opened + self.length
     }
 
-    /// From here on it only repeats, or is over.
+    /// The time from which this override either repeats regularly or is over.
     fn settled(self) -> i64 {
         if self.is_endless() { self.start } else { self.last_start.unwrap_or(self.start).max(self.start) + self.length }
     }
 }
 
-/// From, to, and the minimum between.
+/// A part of a day: its start, its end, and the minimum between them.
 type Part = (i64, i64, u32);
 
 /// Null if the minimum is always `base`. Days before `today` count only if an override that ends began then.
@@ -100,7 +100,8 @@ pub(super) fn of(written: &Node, base: u32, today: Date, intake: &mut Intake<'_>
     node!({"timeZone": zone, "windows": windows}).at(&written.origin)
 }
 
-/// In hours, if all entries were written with one offset, so that the windows read as they did; else 0.
+/// The UTC offset in hours if all entries have the same one, and otherwise 0. Using it keeps the times as the user
+/// wrote them.
 fn common_offset(written: &Node) -> i64 {
     let seconds = |entry: &Node| Some(Pieces::parse(entry["startTime"].text()).ok()?.to_numeric_offset()?.seconds());
     let offsets = Vec::from_iter(written.items().iter().map(seconds));

@@ -61,7 +61,8 @@ fn install(
             None if chart.is_none() && source.has("chart") => continue,
             None => chart_path.join(reference.text()),
         };
-        // For a chart that may not be ARC's, the commonest of names is too little to guess by.
+        // Any chart may have a `values.yaml`. For one that may not be ARC's, that name is too weak a reason to take a
+        // file.
         if chart.is_some() || !path.ends_with("values.yaml") || workspace::locate(&path, file).is_some() {
             layers.extend(workspace.referenced(reference, &path, file, diagnostics));
         }

@@ -59,7 +59,7 @@ fn chart(workspace: &Workspace, file: &File, release: &Node, values: &Node) -> (
             (&source["url"], source["ref"].get("tag").unwrap_or(&source["ref"]["semver"]))
         }
         Some(source) => (&source["chart"], &source["version"]),
-        // The source is elsewhere, and its name is only a hint.
+        // The chart's source is not in the input, so only the values and the source's name show which chart it is.
         None => return (Chart::recognise(values).or(Chart::named(reference["name"].text())), Node::default()),
     };
     let chart = Chart::named(name.text());

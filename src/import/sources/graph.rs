@@ -29,7 +29,7 @@ impl<'a> User<'a> {
     }
 }
 
-/// Files go by their position in the workspace.
+/// The files that deploy each file. A file is identified by its position in the workspace.
 pub(super) struct Graph<'a> {
     positions: HashMap<&'a Path, usize>,
     users: HashMap<usize, Vec<(usize, User<'a>)>>,
@@ -43,7 +43,7 @@ impl<'a> Graph<'a> {
             files.iter().enumerate().map(|(at, file)| (file.identity.as_path(), at)).collect();
         let mut graph = Self { positions, users: HashMap::new(), reached: HashSet::new(), patches: HashSet::new() };
         let folders = Folders::of(files);
-        // A file that no kustomization stands over is deployed in some way that the repository does not show.
+        // A file with no kustomization above it is deployed in some way that the repository does not show.
         let mut pending: Vec<_> =
             (0..files.len()).filter(|at| files[*at].is_named || !folders.is_governed(&files[*at])).collect();
         while let Some(at) = pending.pop() {
@@ -112,7 +112,7 @@ impl<'a> Graph<'a> {
     pub fn routes(&self, file: &File) -> Vec<Vec<User<'a>>> {
         const MOST: usize = 64;
         let (mut routes, mut pending) = (Vec::new(), Vec::from_iter(self.position(file).map(|at| (at, Vec::new()))));
-        // The caps end circles, and the doubling of routes in a lattice.
+        // The limits stop a circle of kustomizations, and routes that double at each level.
         for _ in 0..MOST * MOST {
             let Some((at, route)): Option<(usize, Vec<User<'a>>)> = pending.pop() else { break };
             let is_applied = route.last().is_some_and(|user| !user.is_kustomization());

@@ -1,4 +1,5 @@
-//! What the kustomizations on the way to a cluster do to a document. It is followed, or it is an error.
+//! Applies to a document what the kustomizations on its way to a cluster do. A change that cannot be applied here is an
+//! error.
 
 use super::graph::{Graph, User};
 use super::workspace::{File, Workspace};

@@ -20,7 +20,7 @@ pub(super) fn applied(workspace: &Workspace, user: &User<'_>, document: &Node) -
         _ => None,
     });
     let stored: Vec<_> = stored.collect();
-    // What follows a source that is not at hand still wins over it.
+    // A later source wins over an earlier one, so the sources after the last missing one are certain.
     let certain = stored.rsplit(Option::is_none).next().unwrap_or_default().iter().flatten().copied();
     let variables = certain.chain([&post_build["substitute"]]).flat_map(Node::entries);
     let variables = variables.filter_map(|(name, value)| Some((name.as_str(), value.to_text()?.to_string()))).collect();

@@ -114,7 +114,7 @@ impl<'a> Subject<'a> {
     /// What gives the objects as they are deployed.
     fn command(&self, route: &[User<'_>]) -> String {
         let option = if self.form == Form::Inflated { "--enable-helm " } else { "" };
-        // What Flux or Argo CD adds to a build is in no build of ours.
+        // `kustomize build` would not show what Flux or Argo CD adds to the build.
         match route.last() {
             Some(outermost) if outermost.is_kustomization() => {
                 format!("kustomize build {option}{} | runner-fleet import -", files::shell_word(outermost.folder))

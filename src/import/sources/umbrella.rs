@@ -1,4 +1,4 @@
-//! From an install to its releases of ARC: itself, or the charts under an umbrella's keys.
+//! Finds the releases of ARC in an install: the install itself, or the subcharts under an umbrella chart's keys.
 
 use std::path::Path;
 
@@ -48,7 +48,8 @@ pub(super) fn is_umbrella(values: &Node, dependencies: &Node) -> bool {
     !values.has("githubConfigUrl") && !subcharts(values, dependencies).is_empty()
 }
 
-/// A URL anywhere deeper than a subchart's own is for templates that we cannot see.
+/// Whether the values are for a wrapper chart. A `githubConfigUrl` deeper than a subchart's own is read by templates
+/// that we cannot see.
 fn is_wrapper(values: &Node, depth: usize) -> bool {
     depth > 1 && values.has("githubConfigUrl")
         || values.values().any(|child| is_wrapper(child, depth + 1))
@@ -122,7 +123,8 @@ pub(super) fn releases(
     releases
 }
 
-/// `--base` lies beneath both charts, so what is for the other one is no mistake.
+/// The part of `--base` that is for `chart`. The base lies beneath both charts, so a key of the other chart is no
+/// mistake.
 fn own_part(base: &Node, chart: Chart) -> Node {
     let other = if chart == Chart::Set { Chart::Controller } else { Chart::Set };
     let is_others = |key: &str| other.keys().any(|known| known == key) && chart.keys().all(|known| known != key);

@@ -32,8 +32,8 @@ pub(super) fn tool_of(path: &Path) -> Option<&'static str> {
     TOOLS.iter().find(|(_, extensions)| extensions.contains(&extension)).map(|(tool, _)| *tool)
 }
 
-/// A program may only mention ARC, and a script install the values beside it. So those are errors only if
-/// nothing else is found, which the caller knows.
+/// The finding for a file that mentions ARC. It is only a note for a program, which may just mention it, and for a
+/// script, which may install the values beside it.
 pub(super) fn finding(tool: &str, path: &Path, bytes: &[u8]) -> Option<Diagnostic> {
     let may_be_harmless = tool == SCRIPT || tool.starts_with("Pulumi");
     let level = if may_be_harmless { kind::IMPORT_NOTE } else { kind::NOT_IMPORTED };

@@ -145,9 +145,10 @@ impl Workspace {
         self.files.iter().filter(|file| !self.claimed.borrow().contains(&file.identity)).collect()
     }
 
-    /// The object that `holder`, which stands in `from`, means by `reference`.
+    /// The object that `reference` names. The reference is in the object `holder`, in the file `from`.
     ///
-    /// It is the nearest of those that can end up in the right namespace. Of two that are as near and differ, it is neither.
+    /// It is the nearest object that can end up in the right namespace. If two are equally near and differ, there is
+    /// none.
     pub fn object(&self, reference: &Node, holder: &Node, from: &File) -> Option<&Node> {
         let places = self.objects.get(&(reference["kind"].text().to_owned(), reference["name"].text().to_owned()))?;
         let wanted = reference["namespace"].as_str().unwrap_or(holder["metadata"]["namespace"].text());
@@ -180,7 +181,7 @@ impl Workspace {
         file.identity.ancestors().skip(1).filter_map(|folder| self.kustomization_in(folder)).collect()
     }
 
-    /// The file is then no release of its own.
+    /// Marks a file as part of some release's values, so that it is not taken for a release of its own.
     pub fn claim(&self, path: &Path) {
         self.claimed.borrow_mut().insert(identity(path));
     }
