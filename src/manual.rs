@@ -27,7 +27,7 @@ fn assert_stored(file: &str, text: &str) {
     assert!(fs::read_to_string(&path).is_ok_and(|stored| stored == text), "{file} is stale: run `UPDATE=1 cargo test`");
 }
 
-fn is_ours(record: &Record) -> bool {
+fn is_our_type(record: &Record) -> bool {
     !record.name.starts_with("io.k8s.")
 }
 
@@ -48,7 +48,7 @@ fn type_name(shape: &Shape, records: &mut Vec<&'static Record>) -> String {
         Shape::Keyed(keyed) => format!("map or list of {}", type_name(&keyed.entry, records)),
         Shape::Record(_) => {
             let record = shape.record().unwrap();
-            if !is_ours(record) {
+            if !is_our_type(record) {
                 return format!("Kubernetes {}", record.name.rsplit('.').next().unwrap());
             }
             if records.iter().all(|known| known.name != record.name) {

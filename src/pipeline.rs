@@ -57,7 +57,8 @@ impl Sources {
     pub fn read(documents: &[Node], selection: &Selection, diagnostics: &mut Diagnostics) -> Self {
         let teams = Teams::read(documents.iter().filter(|document| api::is_team(document)), diagnostics);
         let (mut fleets, mut read) = (Vec::new(), Ok(()));
-        for document in documents.iter().filter(|document| api::is_ours(document) && !api::is_team(document)) {
+        for document in documents.iter().filter(|document| api::has_our_api_group(document) && !api::is_team(document))
+        {
             read = Written::read(document, diagnostics).map(|fleet| fleets.push(fleet)).and(read);
         }
         if read.is_ok() {
@@ -104,11 +105,11 @@ impl Sources {
 
     /// Resolves the fleets and checks them together. They are sound only if there is no error.
     ///
-    /// `turn` is one of the [`Self::open_environments`]. A fleet that has only others sits it out.
-    pub fn check(&self, turn: Option<&str>, diagnostics: &mut Diagnostics) -> Result<Vec<Fleet>, Reported> {
+    /// `covered` is one of the [`Self::open_environments`]. A fleet that has only other environments is left out.
+    pub fn check(&self, covered: Option<&str>, diagnostics: &mut Diagnostics) -> Result<Vec<Fleet>, Reported> {
         let (mut fleets, mut failure) = (Vec::new(), self.read);
         for written in &self.fleets {
-            let chosen = match turn {
+            let chosen = match covered {
                 _ if written.open_environments().next().is_none() => self.chosen.clone(),
                 Some(name) if !written.has_environment(name) => continue,
                 Some(name) => name.into(),
@@ -131,20 +132,20 @@ impl Sources {
         diagnostics: &mut Diagnostics,
         mut then: impl FnMut(&Rendered, &mut Diagnostics) -> T,
     ) -> Vec<T> {
-        let turns = self.open_environments();
-        if turns.is_empty() {
+        let all_covered = self.open_environments();
+        if all_covered.is_empty() {
             return Vec::from_iter(self.run(None, diagnostics).map(|rendered| then(&rendered, diagnostics)));
         }
         let (mut answers, mut findings) = (Vec::new(), IndexMap::new());
-        for turn in &turns {
+        for covered in &all_covered {
             let mut found = Diagnostics::default();
-            answers.extend(self.run(Some(turn), &mut found).map(|rendered| then(&rendered, &mut found)));
+            answers.extend(self.run(Some(covered), &mut found).map(|rendered| then(&rendered, &mut found)));
             for finding in found {
-                findings.entry(finding.identity()).or_insert((finding, Vec::new())).1.push(*turn);
+                findings.entry(finding.identity()).or_insert((finding, Vec::new())).1.push(*covered);
             }
         }
         for (mut finding, names) in findings.into_values() {
-            if names.len() < turns.len() {
+            if names.len() < all_covered.len() {
                 finding.help += &format!("\nthis is with the environment {}", one_of(names.into_iter().take(5)));
             }
             diagnostics.push(finding);
@@ -152,8 +153,8 @@ impl Sources {
         answers
     }
 
-    pub fn run(&self, turn: Option<&str>, diagnostics: &mut Diagnostics) -> Result<Rendered, Reported> {
-        let fleets = self.check(turn, diagnostics)?.into();
+    pub fn run(&self, covered: Option<&str>, diagnostics: &mut Diagnostics) -> Result<Rendered, Reported> {
+        let fleets = self.check(covered, diagnostics)?.into();
         diagnostics.all_clear()?;
         let objects = render::objects(&fleets, diagnostics);
         diagnostics.all_clear()?;

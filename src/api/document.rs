@@ -8,7 +8,7 @@ pub const KIND: &str = "RunnerFleet";
 pub const TEAM_KIND: &str = "RunnerTeam";
 
 /// Whether a document is meant as a fleet or a team. One that is misspelt in part counts, so that it gets an error.
-pub fn is_ours(document: &Node) -> bool {
+pub fn has_our_api_group(document: &Node) -> bool {
     document["kind"].text().eq_ignore_ascii_case(KIND)
         || is_team(document)
         || document["apiVersion"].text().starts_with(key::PREFIX)

@@ -17,7 +17,7 @@ mod settings;
 mod team;
 
 pub use controller::Controller;
-pub use document::{API_VERSION, KIND, TEAM_KIND, chosen_environment, is_ours, is_team};
+pub use document::{API_VERSION, KIND, TEAM_KIND, chosen_environment, has_our_api_group, is_team};
 pub use fleet::{Account, CheckLevel, Environment, Lifecycle, ManagerRole, Role, RunnerFleet, Secret, Spec};
 pub use placeholder::has_placeholder;
 pub use pod::{ContainerDefaults, Job, Listener};

@@ -136,10 +136,10 @@ impl Check {
 
     /// What kustomize built and piped here; the function has judged its fleet. With neither that nor a fleet, it fails.
     fn built<'a>(&self, found: &'a Input, diagnostics: &mut Diagnostics) -> &'a [Node] {
-        if found.fleets.iter().any(api::is_ours) || diagnostics.has_errors() {
+        if found.fleets.iter().any(api::has_our_api_group) || diagnostics.has_errors() {
             return &[];
         }
-        if self.fleets.paths == [Path::new("-")] && found.others.iter().any(render::is_ours) {
+        if self.fleets.paths == [Path::new("-")] && found.others.iter().any(render::has_our_label) {
             return &found.others;
         }
         let place = |path: &PathBuf| if path.is_dir() { path.display().to_string() } else { files::name(path) };

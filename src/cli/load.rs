@@ -115,19 +115,21 @@ impl Manifests {
             }
         }
         // Beside a fleet, our own objects are its last output and may be stale.
-        let others =
-            whole(others.into_iter().filter(|manifest| fleets.is_empty() || !render::is_ours(manifest)), diagnostics);
+        let others = whole(
+            others.into_iter().filter(|manifest| fleets.is_empty() || !render::has_our_label(manifest)),
+            diagnostics,
+        );
         Self { sources: Sources::read(&fleets, &environment.selection(), diagnostics), documents: fleets, others }
     }
 
-    /// With each fleet replaced by its objects. `turn` is as for [`Sources::run`].
-    pub fn side(&self, turn: Option<&str>, diagnostics: &mut Diagnostics) -> Result<Side, Reported> {
-        Ok(self.with_others(&self.sources.run(turn, diagnostics)?))
+    /// With each fleet replaced by its objects. `covered` is as for [`Sources::run`].
+    pub fn side(&self, covered: Option<&str>, diagnostics: &mut Diagnostics) -> Result<Side, Reported> {
+        Ok(self.with_others(&self.sources.run(covered, diagnostics)?))
     }
 
     /// The same for fleets that may have errors, as far as they can be rendered.
-    pub fn side_despite_errors(&self, turn: Option<&str>, diagnostics: &mut Diagnostics) -> Result<Side, Reported> {
-        let fleets = self.sources.check(turn, diagnostics)?.into();
+    pub fn side_despite_errors(&self, covered: Option<&str>, diagnostics: &mut Diagnostics) -> Result<Side, Reported> {
+        let fleets = self.sources.check(covered, diagnostics)?.into();
         Ok(self.with_others(&Rendered { objects: render::objects(&fleets, diagnostics), fleets }))
     }
 

@@ -108,25 +108,25 @@ impl Plan {
             new.sources.require_choice_applies(diagnostics)?;
         }
         diagnostics.extend(new.sources.passed_over_environments());
-        let mut turns: Vec<_> =
+        let mut all_covered: Vec<_> =
             old.sources.open_environments().union(&new.sources.open_environments()).copied().map(Some).collect();
-        if turns.is_empty() {
-            turns.push(None);
+        if all_covered.is_empty() {
+            all_covered.push(None);
         }
-        let plan = |turn: Option<&str>| {
+        let plan = |covered: Option<&str>| {
             let mut of_old = Diagnostics::default();
-            let before = old.side_despite_errors(turn, &mut of_old).ok().filter(|_| !is_old_unread);
+            let before = old.side_despite_errors(covered, &mut of_old).ok().filter(|_| !is_old_unread);
             diagnostics.extend(of_old.into_iter().map(forgiven));
-            let after = new.side(turn, diagnostics)?;
+            let after = new.side(covered, diagnostics)?;
             let mut plan = match (&before, &self.team) {
                 (None, _) => plan::Plan::unknown(),
                 (Some(before), None) => plan::Plan::new(before, &after),
                 (Some(before), Some(team)) => plan::Plan::for_team(before, &after, team),
             };
-            plan.environment = turn.map(str::to_owned);
+            plan.environment = covered.map(str::to_owned);
             Ok(plan)
         };
-        turns.into_iter().map(plan).collect()
+        all_covered.into_iter().map(plan).collect()
     }
 }
 

@@ -53,7 +53,7 @@ fn legacy_controllers_elsewhere(survey: &Survey<'_>) -> Result<Vec<Live>, Error>
     if survey.snapshot.of(Kind::DEPLOYMENT).any(|deployment| is_one(&deployment)) {
         return Ok(Vec::new());
     }
-    let mut wider = survey.aside();
+    let mut wider = survey.empty_copy();
     wider.list(Kind::DEPLOYMENT, EVERYWHERE)?;
     Ok(wider.snapshot.of(Kind::DEPLOYMENT).filter(is_one).cloned().collect())
 }

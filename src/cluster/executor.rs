@@ -161,8 +161,8 @@ impl<'a> Executor<'a> {
         let mut outcome = Ok(true);
         for (step, answer) in steps.into_iter().zip(answers) {
             let is_deletion = matches!(step.request().verb, Verb::Delete { .. });
-            let answer = self.insist(&step, answer, Step::request);
-            if let (Step::Delete(object), Ok(_) | Err(Error::Gone(_) | Error::Passing(_) | Error::TimedOut(_))) =
+            let answer = self.resend_if_harmless(&step, answer, Step::request);
+            if let (Step::Delete(object), Ok(_) | Err(Error::Gone(_) | Error::Temporary(_) | Error::TimedOut(_))) =
                 (&step, &answer)
             {
                 self.journal.doomed.insert(object.uid().to_owned());
@@ -195,11 +195,11 @@ impl<'a> Executor<'a> {
             Request::patch(live, Takeover::of(live, *takes_edits).map(|own| own.patch(live)).unwrap_or_default())
         };
         let answer = self.cluster.send(request(step)).map(Vec::from_iter);
-        Ok(self.insist(step, answer, request)?.pop().map_or_else(|| step.clone(), |taken| step.on(taken)))
+        Ok(self.resend_if_harmless(step, answer, request)?.pop().map_or_else(|| step.clone(), |taken| step.on(taken)))
     }
 
     /// Sends a step again if it was refused for a reason that does not affect the decision, such as a new status.
-    fn insist(&self, step: &Step, mut answer: Answer, request: impl Fn(&Step) -> Request) -> Answer {
+    fn resend_if_harmless(&self, step: &Step, mut answer: Answer, request: impl Fn(&Step) -> Request) -> Answer {
         let (start, mut resends, mut step) = (self.cluster.elapsed(), 0, step.clone());
         loop {
             match (&answer, step.object()) {

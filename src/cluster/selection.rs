@@ -18,7 +18,7 @@ pub fn require_environment(survey: &mut Survey<'_>, desired: Option<&Desired>) -
     let Some(desired) = desired.filter(|desired| desired.identity().environment.is_some()) else { return Ok(()) };
     // These commands need no right to ConfigMaps, so a refusal is kept out of their snapshot. The live sets then show
     // the environment.
-    let mut inventories = ownership::read_inventories(&mut survey.aside(), desired)?;
+    let mut inventories = ownership::read_inventories(&mut survey.empty_copy(), desired)?;
     inventories.infer_names(&survey.snapshot);
     inventories.unreadable.clear();
     match ownership::other_environment(&Ownership::of(desired, &survey.snapshot, &inventories, Intent::Find)?) {

@@ -148,7 +148,7 @@ impl Snapshot {
     }
 
     /// Sets, listeners, ephemeral sets and runners, in that order.
-    pub fn arcs(&self) -> impl Iterator<Item = &Live> {
+    pub fn arc_objects(&self) -> impl Iterator<Item = &Live> {
         [arc::SET, arc::LISTENER, arc::EPHEMERAL_SET, arc::RUNNER].into_iter().flat_map(|kind| self.of(kind))
     }
 

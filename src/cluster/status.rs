@@ -54,7 +54,7 @@ struct Job {
 /// Reads the status of the sets of `desired`, or of all sets in the cluster if that is `None`.
 pub fn read(cluster: &Cluster<'_>, desired: Option<&Desired>) -> Result<Status, Error> {
     let mut survey = Survey::new(cluster);
-    let draining = desired.map(|desired| draining_sets(survey.aside(), desired)).transpose()?.unwrap_or_default();
+    let draining = desired.map(|desired| draining_sets(survey.empty_copy(), desired)).transpose()?.unwrap_or_default();
     let mut namespaces = BTreeSet::from_iter(selection::namespaces(desired));
     namespaces.extend(draining.iter().map(|id| id.namespace.clone()));
     survey.list_workloads(&Vec::from_iter(namespaces))?;

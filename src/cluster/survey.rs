@@ -29,7 +29,7 @@ impl<'a> Survey<'a> {
     }
 
     /// A second survey of the same cluster, with an empty snapshot.
-    pub fn aside(&self) -> Self {
+    pub fn empty_copy(&self) -> Self {
         Self::new(self.cluster)
     }
 
@@ -156,12 +156,12 @@ impl<'a> Survey<'a> {
         self.list(arc::LISTENER, &homes)?;
         // A listener is made after its ephemeral set, so both may have come since the ephemeral sets were listed.
         if self.snapshot.listeners().filter_map(|listener| listener.target()).any(|id| self.snapshot.lacks(&id)) {
-            let mut again = self.aside();
+            let mut again = self.empty_copy();
             again.list(arc::EPHEMERAL_SET, namespaces)?;
             self.snapshot.extend(again.snapshot.all().cloned());
         }
         // Pods are listed after the runners, so a runner whose pod is missing has really lost it.
-        let inhabited = distinct(self.snapshot.arcs().map(|object| object.id.namespace.clone()).chain(homes));
+        let inhabited = distinct(self.snapshot.arc_objects().map(|object| object.id.namespace.clone()).chain(homes));
         self.list(Kind::POD, &inhabited)?;
         self.list(Kind::QUOTA, namespaces)
     }

@@ -188,6 +188,7 @@ fn entries(sets: &[DeployedSet], trial: &Trial, diagnostics: &mut Diagnostics) -
 enum Lifting {
     /// Each runner keeps all of its settings.
     None,
+    /// Shared settings go to `defaults` and to each scope.
     Scopes,
     /// Shared settings go to `defaults`, and to one profile for each container mode.
     Profiles,

@@ -21,9 +21,9 @@ pub fn parse(source: &Rc<Source>, text: &str, diagnostics: &mut Diagnostics) -> 
         let mut roots = documents.iter().flatten().map(|document| &document.root);
         let Some(root) = roots.find(|root| finding.origin.is_within(&root.origin)) else { return true };
         match finding.origin.path().0.as_slice() {
-            _ if !is_list(root) => api::is_ours(root),
+            _ if !is_list(root) => api::has_our_api_group(root),
             [Step::Key(key), Step::Index(at), ..] if key == "items" => {
-                root["items"].items().get(*at).is_none_or(api::is_ours)
+                root["items"].items().get(*at).is_none_or(api::has_our_api_group)
             }
             _ => true,
         }
@@ -41,7 +41,7 @@ pub fn documents_in(name: &str, file: &[u8], diagnostics: &mut Diagnostics) -> O
 
 /// Whether the pipeline takes `document`.
 pub fn is_for_pipeline(document: &Node) -> bool {
-    api::is_ours(document) || api::chosen_environment(document).is_some()
+    api::has_our_api_group(document) || api::chosen_environment(document).is_some()
 }
 
 /// Whoever may edit a team's file could otherwise declare anything in it.
@@ -61,7 +61,7 @@ pub fn strays_in_team_file(documents: &[&Node]) -> impl Iterator<Item = Diagnost
 pub fn fleets_in(name: &str, file: &[u8], diagnostics: &mut Diagnostics) -> Vec<Node> {
     let Some(documents) = documents_in(name, file, diagnostics) else { return Vec::new() };
     let fleets: Vec<_> = documents.iter().filter(|document| is_for_pipeline(document)).cloned().collect();
-    if !fleets.iter().any(api::is_ours) {
+    if !fleets.iter().any(api::has_our_api_group) {
         diagnostics.push(no_fleet(name, &documents));
     }
     fleets

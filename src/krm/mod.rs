@@ -47,7 +47,8 @@ fn combine<'a>(
     let is_earlier_output = |item: &&Item| {
         let metadata = &item.node["metadata"];
         let is_from_package = request.is_package && metadata["annotations"].has(ours::SOURCE);
-        render::is_ours(&item.node) && (fleets.contains(metadata["labels"][ours::FLEET].text()) || is_from_package)
+        render::has_our_label(&item.node)
+            && (fleets.contains(metadata["labels"][ours::FLEET].text()) || is_from_package)
     };
     let has_environment = rendered.fleets.iter().any(|fleet| fleet.environment.is_some());
     let is_used_up =

@@ -44,7 +44,7 @@ impl Request {
             return None;
         };
         let (config, listed) = (&document.root["functionConfig"], &document.root["items"]);
-        if !config.is_empty() && !api::is_ours(config) {
+        if !config.is_empty() && !api::has_our_api_group(config) {
             check_other_config(config, diagnostics);
         }
         // kustomize gives generated items a path too, but only kustomize gives them its own id.
@@ -64,7 +64,7 @@ impl Request {
     pub fn read_legacy(config: &[u8], manifests: &[u8], diagnostics: &mut Diagnostics) -> Result<Self, Reported> {
         let config = input::fleets_in("the plugin's config", config, diagnostics)
             .into_iter()
-            .find(api::is_ours)
+            .find(api::has_our_api_group)
             .unwrap_or_default();
         let listed = input::documents_in(STANDARD_INPUT, manifests, diagnostics).unwrap_or_default();
         if config.is_null() {
@@ -82,7 +82,7 @@ impl Request {
     /// A package loses any file that is not returned, the fleet's own too. kustomize would print a fleet or, worse,
     /// let it swallow a patch.
     pub fn passed_on(&self) -> impl Iterator<Item = &Item> {
-        self.items.iter().filter(|item| self.is_package || !api::is_ours(&item.node))
+        self.items.iter().filter(|item| self.is_package || !api::has_our_api_group(&item.node))
     }
 }
 
@@ -118,8 +118,9 @@ fn fleets(config: &Node, items: &[Node], is_package: bool) -> Vec<Node> {
     };
     let listed: Vec<_> = items.iter().filter(|item| input::is_for_pipeline(item)).collect();
     // The item is then the config as earlier steps left it and, in a package, knows its file.
-    let config = Some(config)
-        .filter(|config| api::is_ours(config) && !listed.iter().any(|item| api::is_ours(item) && is_config(item)));
+    let config = Some(config).filter(|config| {
+        api::has_our_api_group(config) && !listed.iter().any(|item| api::has_our_api_group(item) && is_config(item))
+    });
     let with_own_paths = |fleet: &Node| {
         let (kind, name) = (fleet["kind"].text(), fleet["metadata"]["name"].text());
         let source = match path_of(fleet) {

@@ -151,7 +151,7 @@ impl Changes {
         for (name, id, _) in stale {
             let lives_there = |manifest: &&&Node| id.is(Kind::NAMESPACE) && ObjectId::of(manifest).namespace == id.name;
             match needs
-                .holder_of(id)
+                .user_of(id)
                 .cloned()
                 .or_else(|| theirs.iter().find(lives_there).map(|manifest| ObjectId::of(manifest)))
             {

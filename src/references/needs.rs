@@ -40,7 +40,7 @@ impl Needs {
         Self(needs)
     }
 
-    pub fn holder_of(&self, id: &ObjectId) -> Option<&ObjectId> {
+    pub fn user_of(&self, id: &ObjectId) -> Option<&ObjectId> {
         self.0.get(id)
     }
 

@@ -150,7 +150,7 @@ impl<'a> Draft<'a> {
 }
 
 /// Whether a manifest carries the label that every object of a fleet gets.
-pub fn is_ours(manifest: &Node) -> bool {
+pub fn has_our_label(manifest: &Node) -> bool {
     manifest["metadata"]["labels"][key::MANAGED_BY].text() == ours::TOOL
 }
 

@@ -81,11 +81,11 @@ impl Run<'_> {
             sets.iter().map(|set| (set.id.clone(), Vec::new())).collect();
         for finding in findings.iter().filter(|finding| finding.is_fault) {
             let owners = BTreeSet::from_iter(finding.objects.iter().filter_map(|id| snapshot.get(id)?.set()));
-            let mut is_ours = owners.is_empty();
+            let mut is_for_this_run = owners.is_empty();
             for owner in &owners {
                 if let Some(of_set) = by_set.get_mut(owner) {
                     of_set.push(finding);
-                    is_ours = true;
+                    is_for_this_run = true;
                 }
             }
             // The leftovers of a deleted set have no set to record a finding on, and cannot come back once repaired.
@@ -93,12 +93,12 @@ impl Run<'_> {
             let repair =
                 finding.unattended_repair().filter(|step| step.object().is_some_and(|own| self.task.sets.include(own)));
             if let Some(step) = repair.filter(|_| has_no_set) {
-                is_ours = true;
+                is_for_this_run = true;
                 if self.task.repairs {
                     self.make(step, &|| Ok(None))?;
                 }
             }
-            if is_ours {
+            if is_for_this_run {
                 self.text += &format!("{finding}\n");
             }
         }

@@ -72,7 +72,7 @@ impl Client {
     }
 
     async fn until<T>(&self, limit: Duration, work: impl Future<Output = Result<T, Error>>) -> Result<T, Error> {
-        let late = |_| Error::Passing("it does not answer".to_owned());
+        let late = |_| Error::Temporary("it does not answer".to_owned());
         tokio::time::timeout(limit.saturating_sub(self.elapsed()).min(REQUEST_TIMEOUT), work).await.map_err(late)?
     }
 
@@ -94,7 +94,7 @@ impl Client {
                 Ok(found) => found.versioned_resources(version).into(),
                 Err(kube::Error::Api(status)) if status.code == 404 && api_version != "v1" => {
                     if self.versions_of(group).await?.iter().any(|served| served == api_version) {
-                        return Err(Error::Passing(format!("it lists {api_version}, and does not serve it")));
+                        return Err(Error::Temporary(format!("it lists {api_version}, and does not serve it")));
                     }
                     Rc::from([])
                 }

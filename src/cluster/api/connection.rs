@@ -87,13 +87,13 @@ impl<'a> Cluster<'a> {
                 return Err(Error::TimedOut("there was more to do than the time allowed".to_owned()));
             }
             let cause = match attempt(end) {
-                Err(Error::Passing(cause)) => cause,
+                Err(Error::Temporary(cause)) => cause,
                 answer => return answer,
             };
             if patience.is_some_and(|patience| self.elapsed() >= since + patience) {
-                return Err(Error::Passing(cause));
+                return Err(Error::Temporary(cause));
             } else if self.is_late() {
-                return Err(Error::TimedOut(Error::Passing(cause).to_string()));
+                return Err(Error::TimedOut(Error::Temporary(cause).to_string()));
             } else if cause != told {
                 self.report(&format!("trying again: {}", crate::diagnostic::redact(&cause)));
                 told = cause;

@@ -31,7 +31,7 @@ pub enum Error {
     NoCredentials(String),
     /// A lost connection, or a server in trouble. The request is worth sending again.
     #[error("cannot reach the cluster: {0}")]
-    Passing(String),
+    Temporary(String),
     /// The time is up, for this reason.
     #[error("timed out: {0}")]
     TimedOut(String),
@@ -55,14 +55,14 @@ impl From<Diagnostic> for Error {
 impl Error {
     /// Whether any other request would fail in the same way, so that the command has to end.
     pub fn is_fatal(&self) -> bool {
-        matches!(self, Self::Unauthorized | Self::NoCredentials(_) | Self::Passing(_) | Self::TimedOut(_))
+        matches!(self, Self::Unauthorized | Self::NoCredentials(_) | Self::Temporary(_) | Self::TimedOut(_))
     }
 
     /// `server` is the cluster's address.
     pub fn diagnostics(self, server: &str) -> Vec<Diagnostic> {
         let help = match &self {
             Self::Refused(refusals) => return refusals.clone(),
-            Self::Passing(_) | Self::Unexpected(_) => "check the network, `--kubeconfig` and `--context`",
+            Self::Temporary(_) | Self::Unexpected(_) => "check the network, `--kubeconfig` and `--context`",
             Self::TimedOut(_) => "running the command again is safe, and carries on; `--timeout` gives it longer",
             Self::NotServed { kind, .. } if kind.group == arc::GROUP => {
                 "check `--context`; for ARC's CRDs, `runner-fleet crds` prints their kustomization"

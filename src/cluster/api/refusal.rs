@@ -47,7 +47,7 @@ pub(super) fn classify(error: kube::Error, request: Option<&Request>) -> Error {
             let causes = || std::iter::successors(Some(&other as &dyn std::error::Error), |error| error.source());
             match causes().find_map(|cause| cause.downcast_ref::<AuthError>()) {
                 Some(error) => of_credentials(error),
-                None => Error::Passing(causes().last().map(ToString::to_string).unwrap_or_default()),
+                None => Error::Temporary(causes().last().map(ToString::to_string).unwrap_or_default()),
             }
         }
     }
@@ -76,7 +76,7 @@ fn of_status(status: &Status, request: Option<&Request>) -> Error {
         409 => Error::Conflict(message()),
         500 if status.message.starts_with(BAD_PATCH) => invalid(message()),
         // 410: the next page of a list has expired.
-        408 | 410 | 429 | 500.. => Error::Passing(format!("it answers {}: {}", status.code, message())),
+        408 | 410 | 429 | 500.. => Error::Temporary(format!("it answers {}: {}", status.code, message())),
         _ => {
             let causes = status.details.iter().flat_map(|details| &details.causes).filter(|own| !own.field.is_empty());
             let causes =

@@ -75,24 +75,27 @@ impl<'a> Assessment<'a> {
             take_listed(&mut ownership, desired, snapshot);
         }
         let (fates, usage) = prune::fates(&ownership, snapshot, wanted, &observation.first_runners);
-        let heirs = if wanted.is_empty() { HashMap::new() } else { desired.scale_sets() };
+        let wanted_by_scale_set = if wanted.is_empty() { HashMap::new() } else { desired.scale_sets() };
         let is_going = |item: &Item<'a>| {
             let set = item.live?.as_set().filter(|_| matches!(item.standing, Standing::Ours))?;
-            let has_heir = heirs.get(&set.scale_set()).is_some_and(|heir| **heir != set.id);
-            (has_heir
+            let is_taken_over = wanted_by_scale_set.get(&set.scale_set()).is_some_and(|wanted| **wanted != set.id);
+            (is_taken_over
                 || set.is_terminating()
                 || trial::is_replaced(item.manifest, &set, observation.keeping.keeps_sets()))
             .then_some(set)
         };
         let removed = fates.iter().filter(|(_, fate)| fate.is_deletion()).filter_map(|(live, _)| live.as_set());
-        let is_in_the_way = |set: &Set<'_>| options.goal == Goal::Apply && heirs.contains_key(&set.scale_set());
+        let is_in_the_way =
+            |set: &Set<'_>| options.goal == Goal::Apply && wanted_by_scale_set.contains_key(&set.scale_set());
         let unlisted = strays.going.iter().copied().filter(is_in_the_way);
         let going = Vec::from_iter(removed.chain(items.iter().filter_map(is_going)).chain(unlisted));
         let going_ids = going.iter().map(|set| &set.live.id).collect();
         let mut successors = BTreeMap::new();
         for set in &going {
             let same_name = wanted.get_key_value(&set.id).map(|(id, _)| id);
-            successors.extend(heirs.get(&set.scale_set()).copied().into_iter().chain(same_name).map(|id| (id, *set)));
+            successors.extend(
+                wanted_by_scale_set.get(&set.scale_set()).copied().into_iter().chain(same_name).map(|id| (id, *set)),
+            );
         }
         Ok(Self {
             desired,
@@ -121,7 +124,7 @@ impl<'a> Assessment<'a> {
 
     /// The sets that are not the fleet's, and that use a scale set at GitHub which one of the fleet's sets would use
     /// too.
-    pub fn rivals(&self) -> Vec<Set<'a>> {
+    pub fn foreign_sets_in_the_way(&self) -> Vec<Set<'a>> {
         let taken = HashSet::<_>::from_iter(self.sets().map(|item| ScaleSetIdentity::of(&item.manifest.tree)));
         self.snapshot.sets().filter(|set| !self.has_set(&set.id) && taken.contains(&set.scale_set())).collect()
     }
@@ -179,7 +182,7 @@ impl<'a> Assessment<'a> {
 
     /// The inventory to write at the start of a run. It lists all that the fleet has and all that `run` is about to
     /// make, so nothing is lost track of if the run is killed.
-    pub fn claimed_inventory(&self, run: &str) -> Inventory {
+    pub fn inventory_at_start(&self, run: &str) -> Inventory {
         let mut inventory = Inventory { run: Some(run.to_owned()), ..self.ownership.recorded.clone() };
         for item in self.recorded_items() {
             inventory.entries.insert(item.manifest.id.clone(), item.entry());

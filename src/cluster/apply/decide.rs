@@ -42,7 +42,7 @@ pub struct Run<'a> {
     /// The id under which this run is recorded in the inventory.
     pub id: &'a str,
     /// Whether the inventory has named this run at any time.
-    pub has_claimed: bool,
+    pub has_registered: bool,
     /// Whether the user has been told of fields that others have added to the fleet's objects.
     pub has_additions: bool,
     /// The Secrets that have to be there before a set is touched.
@@ -60,14 +60,14 @@ impl<'a> Run<'a> {
     fn phases(&self) -> Progress {
         if self.has_nothing_to_do() {
             return Continue(());
-        } else if self.has_claimed && self.claim().is_none() {
+        } else if self.has_registered && self.registration().is_none() {
             return Break(Next::Finish(Vec::new(), ending::overtaken()));
         }
         // The inventory cannot be written before its own namespace.
         let Assessment { ownership, .. } = self.assessment;
         let home = ownership.place.as_ref().filter(|_| ownership.own.is_none());
         self.apply(|item| item.live.is_none() && home.is_some_and(|home| item.manifest.id == namespace_of(home)))?;
-        self.claim_inventory()?;
+        self.register_run()?;
         self.apply(|item| item.manifest.stage == Stage::Namespaces)?;
         self.move_inventory()?;
         let is_controller = |item: &Item<'_>| item.manifest.as_controller().is_some();
@@ -88,7 +88,7 @@ impl<'a> Run<'a> {
         let Assessment { items, fates, going, ownership, usage, options, .. } = self.assessment;
         // Another run may be about to make a step. Writing our id stops it, and the next look shows what it did
         // meanwhile.
-        let is_contested = !self.has_claimed && ownership.own.is_some_and(|own| own.inventory.run.is_some());
+        let is_contested = !self.has_registered && ownership.own.is_some_and(|own| own.inventory.run.is_some());
         !is_contested
             && items.iter().all(|item| !item.is_due)
             && going.is_empty()
@@ -103,7 +103,7 @@ impl<'a> Run<'a> {
     }
 
     /// The inventory's ConfigMap, if it still names this run as the one under way.
-    fn claim(&self) -> Option<&'a Live> {
+    fn registration(&self) -> Option<&'a Live> {
         let own = self.assessment.ownership.own?;
         (own.inventory.run.as_deref() == Some(self.id)).then_some(&own.config_map)
     }
@@ -118,7 +118,7 @@ impl<'a> Run<'a> {
         if ownership.sees_all_inventories() {
             Some(Fence::around_all(ownership.inventories))
         } else {
-            self.claim().map(Fence::around)
+            self.registration().map(Fence::around)
         }
     }
 
@@ -128,11 +128,11 @@ impl<'a> Run<'a> {
 
     /// Writes this run's id into the inventory. Of two runs at once, the one that wrote last goes on. A teardown does
     /// not create an inventory for this.
-    fn claim_inventory(&self) -> Progress {
+    fn register_run(&self) -> Progress {
         let ownership = &self.assessment.ownership;
         let place = ownership.place.as_ref().filter(|_| self.assessment.options.goal == Goal::Apply);
         let Some(current) = ownership.own.map(|own| own.id()).or(place) else { return Continue(()) };
-        let claimed = self.assessment.claimed_inventory(self.id);
+        let claimed = self.assessment.inventory_at_start(self.id);
         let is_recorded = |stored: &Inventory| {
             let has_entry = |(id, entry): (&ObjectId, &Entry)| {
                 stored.entries.get(id).is_some_and(|own| own.is_dropped == entry.is_dropped)
@@ -329,13 +329,13 @@ impl<'a> Run<'a> {
         let Assessment { ownership, options, .. } = self.assessment;
         let (inventory, ending) =
             (self.assessment.final_inventory(), ending::of(self.assessment, self.journal, self.has_additions));
-        let is_spent = options.goal == Goal::Teardown && inventory.entries.keys().all(is_never_pruned);
+        let owns_nothing = options.goal == Goal::Teardown && inventory.entries.keys().all(is_never_pruned);
         let (requests, is_last) = match (ownership.own, &ownership.place) {
             // Another run has taken the inventory over. The cluster is nevertheless as this run wanted it.
-            (Some(own), _) if self.has_claimed && self.claim().is_none() && own.inventory.run.is_some() => {
+            (Some(own), _) if self.has_registered && self.registration().is_none() && own.inventory.run.is_some() => {
                 (Vec::new(), true)
             }
-            (Some(own), _) if is_spent => ownership.inventories.removal(own),
+            (Some(own), _) if owns_nothing => ownership.inventories.removal(own),
             (Some(own), _) if own.inventory == inventory => (Vec::new(), true),
             (Some(own), _) => (self.writing(&inventory, own.id()), true),
             (None, Some(place)) if options.goal == Goal::Apply => (self.writing(&inventory, place), true),

@@ -51,18 +51,23 @@ fn of_teardown(assessment: &Assessment<'_>) -> Ending {
         ));
     }
     let mut listed = assessment.desired.sets().filter_map(|set| assessment.snapshot.get(&set.id));
-    if let Some(holder) = listed.find_map(|set| ownership.holder_of(set)).filter(|_| ownership.own.is_none()) {
+    if let Some(other_owner) = listed.find_map(|set| ownership.other_owner_of(set)).filter(|_| ownership.own.is_none())
+    {
         let text = format!(
-            "This fleet has no inventory, and sets that it lists stay: they belong to {holder}.\n\
+            "This fleet has no inventory, and sets that it lists stay: they belong to {other_owner}.\n\
              If that is this fleet under another name, tear it down with the file that has that name.\n"
         );
         return Ending { is_finished: true, text };
     }
-    let namesakes = ownership.labelled().filter(|live| live.id.is(arc::SET) || live.as_controller().is_some());
-    let text = match lines(namesakes.map(|live| &live.id)) {
-        namesakes if namesakes.is_empty() => "The fleet is gone. Its namespaces and ARC's CRDs remain.\n".to_owned(),
-        namesakes => {
-            format!("The fleet is gone. These are taken for another fleet or environment of its name:{namesakes}\n")
+    let with_same_name = ownership.labelled().filter(|live| live.id.is(arc::SET) || live.as_controller().is_some());
+    let text = match lines(with_same_name.map(|live| &live.id)) {
+        with_same_name if with_same_name.is_empty() => {
+            "The fleet is gone. Its namespaces and ARC's CRDs remain.\n".to_owned()
+        }
+        with_same_name => {
+            format!(
+                "The fleet is gone. These are taken for another fleet or environment of its name:{with_same_name}\n"
+            )
         }
     };
     Ending { is_finished: true, text }

@@ -86,7 +86,7 @@ pub fn run(
     let mut driver = Driver { cluster, desired, options, id, show, state: State::default() };
     let mut executor = Executor::new(cluster);
     let ending = executor.run(|journal| driver.look(journal));
-    let has_acted = driver.state.has_claimed || !executor.journal.made.is_empty();
+    let has_acted = driver.state.has_registered || !executor.journal.made.is_empty();
     if has_acted && !ending.as_ref().is_ok_and(|ending| ending.is_finished) {
         let outage = driver.state.outage.text(&executor.journal, driver.state.steps_before_look);
         show(&outage)?;
@@ -116,7 +116,7 @@ struct State {
     shown: Shown,
     outage: Outage,
     steps_before_look: usize,
-    has_claimed: bool,
+    has_registered: bool,
     /// The time of the first look after a CRD was applied.
     crds_applied_at: Option<Duration>,
     /// The time of the first look which found that the controller may still delete sets.
@@ -143,7 +143,7 @@ impl Driver<'_> {
                 && result.as_ref().is_some_and(|own| names_run(own.tree()["data"]["run"].as_str()))
         };
         let is_named = assessment.ownership.own.is_some_and(|own| names_run(own.inventory.run.as_deref()));
-        state.has_claimed |= is_named || journal.made.iter().any(has_written);
+        state.has_registered |= is_named || journal.made.iter().any(has_written);
         state.outage.update(&assessment);
         state.steps_before_look = journal.made.len();
         if journal.applied().any(|(manifest, _)| manifest.id.is(Kind::CRD)) {
@@ -158,7 +158,7 @@ impl Driver<'_> {
             refusals
                 .push(refusal(format!("the sets cannot be kept after all, so no version was changed: {why}"), help));
         }
-        if !refusals.is_empty() && (self.options.goal == Goal::Teardown || state.has_claimed) {
+        if !refusals.is_empty() && (self.options.goal == Goal::Teardown || state.has_registered) {
             return Err(Error::Refused(refusals));
         } else if let Some((item, error)) = assessment.failure().filter(|_| refusals.is_empty()) {
             let is_lagging = state.crds_applied_at.is_some_and(|since| self.cluster.elapsed() < since + LAG);
@@ -178,9 +178,16 @@ impl Driver<'_> {
             let text = "Nothing was changed: add --yes to do this.\n".to_owned();
             return Ok(Next::Finish(Vec::new(), Ending { is_finished: true, text }));
         }
-        let (has_claimed, has_additions, awaited_secrets) =
-            (state.has_claimed, preview.has_additions, &verdict.awaited);
-        Ok(decide::Run { assessment: &assessment, journal, id: self.id, has_claimed, has_additions, awaited_secrets }
-            .next())
+        let (has_registered, has_additions, awaited_secrets) =
+            (state.has_registered, preview.has_additions, &verdict.awaited);
+        Ok(decide::Run {
+            assessment: &assessment,
+            journal,
+            id: self.id,
+            has_registered,
+            has_additions,
+            awaited_secrets,
+        }
+        .next())
     }
 }

@@ -92,11 +92,11 @@ fn about_inventory(assessment: &Assessment<'_>) -> Vec<String> {
     }
     for other in &ownership.others {
         let theirs = &other.inventory;
-        let is_namesake = theirs.identity.has_names_of(identity) && ownership.own.is_none();
+        let has_same_fleet_name = theirs.identity.has_names_of(identity) && ownership.own.is_none();
         let lists_ours = assessment
             .sets()
             .any(|set| theirs.declares(&set.manifest.id) && !matches!(set.standing, Standing::Refused(_)));
-        if is_namesake || lists_ours {
+        if has_same_fleet_name || lists_ours {
             notes.push(format!("The cluster also has {other}. What only that one lists is left alone."));
         }
     }
@@ -170,7 +170,8 @@ fn left_alone(assessment: &Assessment<'_>) -> Vec<String> {
             .filter(|id| !assessment.ownership.recorded.entries.contains_key(id))
             .filter_map(|id| assessment.snapshot.get(id))
         {
-            let why = assessment.ownership.passed_on(live).unwrap_or("this fleet did not apply it".to_owned());
+            let why =
+                assessment.ownership.reason_not_to_delete(live).unwrap_or("this fleet did not apply it".to_owned());
             notes.push(format!("kept {}: {why}", live.id));
         }
     }

@@ -110,9 +110,9 @@ fn plan_of(assessment: &Assessment<'_>) -> Plan {
     }
     old.objects.extend(doomed(assessment).map(|live| (live.id.clone(), live.content())));
     // A set that is not the fleet's is in the plan only if one of the fleet's would take its scale set.
-    for rival in assessment.rivals() {
-        old.objects.insert(rival.id.clone(), rival.content());
-        new.objects.insert(rival.id.clone(), rival.content());
+    for foreign_set in assessment.foreign_sets_in_the_way() {
+        old.objects.insert(foreign_set.id.clone(), foreign_set.content());
+        new.objects.insert(foreign_set.id.clone(), foreign_set.content());
     }
     let keeping = &assessment.observation.keeping;
     // Only `apply` waits until the controller has lost the right to delete sets. Under another tool they are at risk.

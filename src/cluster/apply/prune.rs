@@ -78,7 +78,7 @@ pub fn fates<'a>(
     let (mut fates, mut surplus) = (Vec::new(), Vec::new());
     let dropped = ownership.recorded.entries.keys().filter(|id| !wanted.contains_key(id));
     for live in dropped.filter_map(|id| snapshot.get(id)) {
-        match ownership.passed_on(live) {
+        match ownership.reason_not_to_delete(live) {
             Some(why) => fates.push((live, Fate::Forget(why))),
             None if ownership.recorded.holds(live) => surplus.push(live),
             None => fates.push((live, Fate::Forget("someone else has made an object of that name".to_owned()))),
@@ -107,7 +107,8 @@ impl<'a> Usage<'a> {
             };
             wanted.contains_key(&set) || going.contains(&set) || has_gone()
         };
-        let (ours, foreign): (Vec<_>, Vec<_>) = snapshot.arcs().partition(|live| live.set().is_some_and(is_our_set));
+        let (ours, foreign): (Vec<_>, Vec<_>) =
+            snapshot.arc_objects().partition(|live| live.set().is_some_and(is_our_set));
         // Following every runner's references is most of a large fleet's time, and is of use only if something may go.
         let loses_subject = |manifest: &Manifest| {
             snapshot.get(&manifest.id).is_some_and(|live| live.tree()["subjects"] != manifest.tree["subjects"])
@@ -148,8 +149,8 @@ impl<'a> Usage<'a> {
     pub fn leaving_user(&self, subject: &Subject, binding: &ObjectId) -> Option<&ObjectId> {
         let namespace = subject.namespace.as_deref().unwrap_or(&binding.namespace);
         let account = Kind::new("v1", &subject.kind).id(namespace, &subject.name);
-        let is_dropped = self.of_wanted.holder_of(&account).is_none();
-        self.of_jobs.holder_of(&account).or_else(|| self.of_ours.holder_of(&account).filter(|_| is_dropped))
+        let is_dropped = self.of_wanted.user_of(&account).is_none();
+        self.of_jobs.user_of(&account).or_else(|| self.of_ours.user_of(&account).filter(|_| is_dropped))
     }
 
     /// ARC's objects of the sets that the fleet no longer has.
@@ -174,7 +175,7 @@ impl<'a> Usage<'a> {
         {
             return fate;
         }
-        let is_inhabited = || self.snapshot.arcs().any(|object| object.id.namespace == id.namespace);
+        let is_inhabited = || self.snapshot.arc_objects().any(|object| object.id.namespace == id.namespace);
         let blind_spot = match self.snapshot.blind_spot(&[arc::SET, arc::EPHEMERAL_SET], &id.namespace) {
             _ if id.namespace.is_empty() => None,
             None if is_inhabited() => {
@@ -183,13 +184,13 @@ impl<'a> Usage<'a> {
             }
             blind_spot => blind_spot,
         };
-        if let Some(holder) = self.of_foreign.holder_of(id).or(self.of_wanted.holder_of(id)) {
-            Fate::Keep(format!("{holder} needs it"))
+        if let Some(user) = self.of_foreign.user_of(id).or(self.of_wanted.user_of(id)) {
+            Fate::Keep(format!("{user} needs it"))
         } else if let Some(why) = blind_spot {
             Fate::Blocked(why)
         } else {
             let as_subject = || live.subjects().iter().find_map(|subject| self.leaving_user(subject, id));
-            self.of_ours.holder_of(id).or_else(as_subject).map_or(Fate::Prune, |user| Fate::Wait(user.clone()))
+            self.of_ours.user_of(id).or_else(as_subject).map_or(Fate::Prune, |user| Fate::Wait(user.clone()))
         }
     }
 
@@ -202,11 +203,11 @@ impl<'a> Usage<'a> {
         } else if render::is_guard(&live.id) {
             if let Some(why) = self.snapshot.blind_spot(&[arc::SET, Kind::DEPLOYMENT], "") {
                 return Some(Fate::Blocked(why));
-            } else if let Some(namesake) = self.also_guarded_by(live) {
-                return Some(Fate::Keep(format!("it also guards {}", namesake.id)));
+            } else if let Some(other_fleets_object) = self.also_guarded_by(live) {
+                return Some(Fate::Keep(format!("it also guards {}", other_fleets_object.id)));
             }
-        } else if let Some(holder) = self.of_other_controllers.holder_of(&live.id) {
-            return Some(Fate::Keep(format!("{holder} needs it")));
+        } else if let Some(user) = self.of_other_controllers.user_of(&live.id) {
+            return Some(Fate::Keep(format!("{user} needs it")));
         }
         // Only the controller removes ARC's finalizers.
         self.ours.first().filter(|_| !lost.is_empty()).map(|object| Fate::Wait(object.id.clone()))
@@ -234,11 +235,14 @@ impl<'a> Usage<'a> {
             |live: &&Live| !self.wanted.contains_key(&live.id) && self.surplus.iter().all(|own| own.id != live.id);
         let controllers = || self.snapshot.controllers().filter(|controller| is_others(&controller.live));
         let sets = self.foreign.iter().copied().filter(|live| live.id.is(arc::SET));
-        let namesake = sets.chain(controllers().map(|own| own.live)).find(|live| live.fleet() == guard.fleet())?;
-        let Some(namespace) = guard.tree()["spec"]["paramRef"]["namespace"].as_str() else { return Some(namesake) };
+        let other_fleets_object =
+            sets.chain(controllers().map(|own| own.live)).find(|live| live.fleet() == guard.fleet())?;
+        let Some(namespace) = guard.tree()["spec"]["paramRef"]["namespace"].as_str() else {
+            return Some(other_fleets_object);
+        };
         let is_there =
             |own: Controller<'_>| own.id.namespace == namespace || own.pod().watched_namespace() == Some(namespace);
         let is_in_use = self.foreign.iter().any(|live| live.id.namespace == namespace) || controllers().any(is_there);
-        is_in_use.then_some(namesake)
+        is_in_use.then_some(other_fleets_object)
     }
 }

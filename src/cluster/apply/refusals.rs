@@ -6,7 +6,7 @@ use super::assessment::Assessment;
 use super::keeping::Keeping;
 use super::observe::flux_source;
 use super::options::Goal;
-use super::versions::{self, Stakes};
+use super::versions::{self, VersionFacts};
 use crate::arc;
 use crate::cluster::live::Live;
 use crate::cluster::ownership::{self, Objection, Standing};
@@ -74,11 +74,17 @@ fn of_apply(assessment: &Assessment<'_>) -> Vec<Diagnostic> {
             (format!("{} is the inventory", manifest.id), "rename it, or name another with `--inventory`");
         refusals.push(kind::INVALID_VALUE.at(&manifest.tree.origin, message, help));
     }
-    let rivals = assessment.rivals();
-    if let Some((first, named)) = rivals.first().zip(some_of(rivals.iter().map(|rival| &rival.live.id))) {
-        let way_on = match ownership.holder_of(first) {
-            Some(holder) => {
-                format!("\nit belongs to {holder}: if this is that fleet, add `--inventory {}`", holder.name())
+    let foreign_sets_in_the_way = assessment.foreign_sets_in_the_way();
+    if let Some((first, named)) = foreign_sets_in_the_way
+        .first()
+        .zip(some_of(foreign_sets_in_the_way.iter().map(|foreign_set| &foreign_set.live.id)))
+    {
+        let way_on = match ownership.other_owner_of(first) {
+            Some(other_owner) => {
+                format!(
+                    "\nit belongs to {other_owner}: if this is that fleet, add `--inventory {}`",
+                    other_owner.name()
+                )
             }
             None if assessment.strays.near.iter().any(|stray| stray.id == first.id) => {
                 "\nit has this fleet's label: `--adopt` deletes it, and then makes yours".to_owned()
@@ -98,13 +104,13 @@ fn of_apply(assessment: &Assessment<'_>) -> Vec<Diagnostic> {
     {
         refusals.push(refusal(why, "grant that right: a set could otherwise take another's scale set"));
     }
-    let stakes = Stakes {
+    let facts = VersionFacts {
         loss: if let Keeping::Lost(why) = &assessment.observation.keeping { Some(why) } else { None },
-        is_ours: &|id| assessment.has_set(id),
+        is_fleets_set: &|id| assessment.has_set(id),
         is_serving: &|id| snapshot.get(id).is_some() && !assessment.successors.contains_key(id),
         allows_replace: options.allows_replace,
     };
-    refusals.extend(versions::refusals(desired, snapshot, &stakes));
+    refusals.extend(versions::refusals(desired, snapshot, &facts));
     refusals
 }
 
@@ -120,7 +126,8 @@ fn of_teardown(assessment: &Assessment<'_>) -> Vec<Diagnostic> {
         ));
     }
     for tool in [Deployer::ArgoCd, Deployer::Flux].into_iter().filter(|_| !options.adopts) {
-        let managed = deleted(assessment).filter(|live| live.deployer() == tool && !is_let_go_by_flux(live, snapshot));
+        let managed =
+            deleted(assessment).filter(|live| live.deployer() == tool && !is_suspended_in_flux(live, snapshot));
         if let Some(objects) = some_of(managed.map(|live| &live.id)) {
             let first =
                 if tool == Deployer::Flux { "suspend its Kustomization" } else { "delete its Application instead" };
@@ -132,7 +139,7 @@ fn of_teardown(assessment: &Assessment<'_>) -> Vec<Diagnostic> {
 }
 
 /// Whether Flux has been suspended for `live`. There is no such check for Argo CD, which may run in another cluster.
-fn is_let_go_by_flux(live: &Live, snapshot: &Snapshot) -> bool {
+fn is_suspended_in_flux(live: &Live, snapshot: &Snapshot) -> bool {
     flux_source(live).is_some_and(|(kind, id)| {
         let is_suspended = snapshot.get(&id).is_some_and(|source| source.tree()["spec"]["suspend"].is_true());
         is_suspended || snapshot.lacks(&id) || !snapshot.serves(kind)

@@ -86,8 +86,7 @@ impl Tester<'_> {
             }
             let trial = match earlier.remove(id) {
                 Some(Trial::Outcome(outcome)) if is_same(outcome.basis.as_ref(), live) => Trial::Outcome(outcome),
-                // A set whose namespace is yet to be made cannot be tried. Other objects are, since the server reports
-                // an unknown field first.
+                // A dry run without the namespace could only find an unknown field, and a rendered set has none.
                 _ if id.is(arc::SET) && self.snapshot.serves(arc::SET) && self.is_yet_to_come(&namespace) => {
                     Trial::Deferred
                 }

@@ -89,38 +89,37 @@ impl<'a> Serving<'a> {
 }
 
 /// What the version checks need to know about a run.
-pub struct Stakes<'a> {
+pub struct VersionFacts<'a> {
     /// Why the sets cannot be kept through a change of minor version. It is `None` if they can.
     pub loss: Option<&'a str>,
     /// Whether a live set is the fleet's.
-    pub is_ours: &'a dyn Fn(&ObjectId) -> bool,
+    pub is_fleets_set: &'a dyn Fn(&ObjectId) -> bool,
     /// Whether a wanted set is live, and need not be made again.
     pub is_serving: &'a dyn Fn(&ObjectId) -> bool,
     pub allows_replace: bool,
 }
 
-pub fn refusals(desired: &Desired, snapshot: &Snapshot, stakes: &Stakes<'_>) -> Vec<Diagnostic> {
+pub fn refusals(desired: &Desired, snapshot: &Snapshot, facts: &VersionFacts<'_>) -> Vec<Diagnostic> {
     let upgrade = MinorUpgrade::of(desired, snapshot);
     let mut refusals = upgrade.map(|upgrade| of_upgrade(upgrade, desired, snapshot)).unwrap_or_default();
     let changing =
         desired.controllers().filter(|controller| is_changing(controller, snapshot) && snapshot.serves(arc::SET));
-    refusals.extend(changing.filter_map(|controller| danger_to_others(controller, snapshot, stakes)));
+    refusals.extend(changing.filter_map(|controller| danger_to_others(controller, snapshot, facts)));
     for controller in staying(desired, snapshot) {
         let Some(version) = controller.version() else { continue };
         let is_other =
             |set: &&Manifest| controller.serves(&set.id.namespace) && !version.spares(set.label(key::VERSION));
         // A set that serves already goes on doing so under a controller of another version. A new one would never
         // start.
-        let doomed =
-            desired.sets().filter(is_other).filter(|set| stakes.loss.is_some() || !(stakes.is_serving)(&set.id));
+        let doomed = desired.sets().filter(is_other).filter(|set| facts.loss.is_some() || !(facts.is_serving)(&set.id));
         if let Some(set) = some_of(doomed.map(|set| &set.id)) {
-            let fate = if stakes.loss.is_some() { "delete" } else { "never start" };
+            let fate = if facts.loss.is_some() { "delete" } else { "never start" };
             let help = format!("write `arcVersion: {version}`, or upgrade {} first", controller.id);
             refusals.push(refusal(format!("the controller is {version}, and would {fate} {set}"), help));
         }
     }
     let steps_back = upgrade.is_some_and(|upgrade| upgrade.to < upgrade.from);
-    refusals.extend(old_crds(desired, snapshot, steps_back || stakes.allows_replace));
+    refusals.extend(old_crds(desired, snapshot, steps_back || facts.allows_replace));
     refusals
 }
 
@@ -133,12 +132,13 @@ pub fn left_behind<'a>(controller: &'a Manifest, snapshot: &'a Snapshot) -> impl
     snapshot.sets().filter(|set| !set.is_terminating()).filter(is_other).map(|set| &set.live.id)
 }
 
-fn danger_to_others(controller: &Manifest, snapshot: &Snapshot, stakes: &Stakes<'_>) -> Option<Diagnostic> {
+fn danger_to_others(controller: &Manifest, snapshot: &Snapshot, facts: &VersionFacts<'_>) -> Option<Diagnostic> {
     let (pod, version) = (controller.as_controller()?, controller.arc_version()?);
     if let Some(why) = snapshot.blind_spot(&[arc::SET], pod.watched_namespace().unwrap_or_default()) {
         return Some(refusal(why, "grant that right: the controller could otherwise delete another fleet's sets"));
     }
-    let (loss, set) = (stakes.loss?, some_of(left_behind(controller, snapshot).filter(|id| !(stakes.is_ours)(id)))?);
+    let (loss, set) =
+        (facts.loss?, some_of(left_behind(controller, snapshot).filter(|id| !(facts.is_fleets_set)(id)))?);
     let help = format!("{loss}: change that, or tear the other fleets down first and apply them afterwards");
     Some(refusal(format!("ARC {version} would delete {set}, which is another fleet's"), help))
 }

@@ -29,13 +29,12 @@ pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
         .collect();
     let snapshot = context.snapshot;
     let of_sets = snapshot.needs(sets().filter(|set| !set.is_terminating()));
-    let of_any = snapshot.needs(snapshot.arcs());
+    let of_any = snapshot.needs(snapshot.arc_objects());
     let sees_users = |object: &Live| {
         snapshot.blind_spot(&[arc::SET, arc::EPHEMERAL_SET, arc::RUNNER], &object.id.namespace).is_none()
     };
     let abandoned = snapshot.protected().filter(|object| sees_users(object) && !named.contains(&object.id));
-    let finalizers =
-        abandoned.map(|object| finalizer(object, of_sets.holder_of(&object.id), of_any.holder_of(&object.id)));
+    let finalizers = abandoned.map(|object| finalizer(object, of_sets.user_of(&object.id), of_any.user_of(&object.id)));
     let owned = sets().chain(context.controllers.iter().map(|controller| controller.live)).filter_map(helm_ownership);
     sets().filter_map(annotations).chain(owned).chain(finalizers).collect()
 }
@@ -49,7 +48,7 @@ fn annotations(set: &Live) -> Option<Finding> {
     };
     let leftovers = ANNOTATIONS.iter().map(|(annotation, _)| *annotation).filter(is_leftover);
     let removal: Map<_, _> = leftovers.map(|annotation| (annotation.to_owned(), Json::Null)).collect();
-    (render::is_ours(set.tree()) && !set.is_terminating() && !removal.is_empty()).then(|| {
+    (render::has_our_label(set.tree()) && !set.is_terminating() && !removal.is_empty()).then(|| {
         let cause = "the chart's cleanup-* annotations name objects that the fleet does not make";
         let finding = Finding::new(
             Problem::ChartLeftover,
@@ -66,7 +65,7 @@ fn annotations(set: &Live) -> Option<Finding> {
 fn helm_ownership(object: &Live) -> Option<Finding> {
     let is_helm = |manager: &&Manager| ["helm", "helm-controller"].contains(&manager.name());
     let (helms, others): (Vec<_>, Vec<_>) = object.managers().iter().partition(is_helm);
-    let is_taken_over = render::is_ours(object.tree()) && !object.is_terminating() && !others.is_empty();
+    let is_taken_over = render::has_our_label(object.tree()) && !object.is_terminating() && !others.is_empty();
     (is_taken_over && !helms.is_empty()).then(|| {
         let cause = "Helm still owns some of its fields, so they would stay after you drop them from the fleet";
         let release = Step::patch_metadata(

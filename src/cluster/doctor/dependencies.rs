@@ -78,7 +78,7 @@ fn unbound_controller(context: &Context<'_>, set: &Live, named: Option<&ObjectId
     let is_bound = match named {
         Some(id) => context.snapshot.get(id).is_some_and(binds_controller),
         // `managerRole: none` says that the rights come from elsewhere.
-        None if render::is_ours(set.tree()) => true,
+        None if render::has_our_label(set.tree()) => true,
         None => context
             .snapshot
             .of(Kind::BINDING)

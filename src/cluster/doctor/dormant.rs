@@ -18,7 +18,7 @@ pub(super) fn outdated(context: &Context<'_>, set: Set<'_>, ephemeral_sets: &[Ep
         let cause = format!("{OUTDATED_CAUSE}, so the controller has taken the set out of service");
         Finding::new(Problem::OutdatedRunner, Some(&set.id), cause, cure)
     };
-    let version = context.caretaker(&set).and_then(|controller| controller.version());
+    let version = context.matching_controller(&set).and_then(|controller| controller.version());
     if version.is_none_or(|version| version.has(Feature::OneEphemeralSet)) {
         return finding(OUTDATED_CURE.to_owned());
     }
@@ -38,7 +38,9 @@ pub(super) fn withheld(
     ephemeral_sets: &[EphemeralSet<'_>],
     runners: &[Runner<'_>],
 ) -> Option<Finding> {
-    context.caretaker(&set).filter(|controller| controller.pod().updates_eventually() && !runners.is_empty())?;
+    context
+        .matching_controller(&set)
+        .filter(|controller| controller.pod().updates_eventually() && !runners.is_empty())?;
     let newest = ephemeral_sets.iter().filter(|own| !own.is_terminating()).max_by_key(|own| own.created())?;
     let finding = |cause: &str, cure: &str| {
         let cause = format!("with `updateStrategy: eventual` it gets no listener while it has a runner, and {cause}");

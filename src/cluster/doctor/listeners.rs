@@ -68,7 +68,7 @@ fn dead(context: &Context<'_>) -> Vec<Finding> {
             listener.target().filter(|id| snapshot.lacks(id) || snapshot.get(id).is_some_and(Live::is_terminating))?;
         let set =
             snapshot.get(&listener.set()?).filter(|set| !set.is_terminating() && current.contains_key(&set.id))?;
-        if context.controller(&set.id.namespace).is_some() && context.caretaker(set).is_none() {
+        if context.controller(&set.id.namespace).is_some() && context.matching_controller(set).is_none() {
             return None;
         }
         let cause = format!("its listener scales {target}, which is gone, so no runner is ever asked for");
@@ -103,7 +103,7 @@ fn of_listener(context: &Context<'_>, listener: Listener<'_>, has_newer: bool) -
             format!("{set_id} has a newer listener; this one was left behind by a change of group, URL or ARC version");
         return deleting(Problem::OrphanedListener, cause, "`--fix` deletes it");
     }
-    let controller = context.caretaker(&set)?;
+    let controller = context.matching_controller(&set)?;
     let running = listener.spec.template.image().unwrap_or(&listener.spec.image);
     let pinned = set.spec.listener_template.image();
     let cause = format!("it runs {running}, and the controller {}", controller.pod().image());

@@ -29,8 +29,9 @@ pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
         }
         Some(finding)
     };
-    let mut findings: Vec<_> = snapshot.arcs().filter_map(finding).collect();
-    let held: HashSet<_> = snapshot.arcs().chain(snapshot.protected()).map(|object| &object.id.namespace).collect();
+    let mut findings: Vec<_> = snapshot.arc_objects().filter_map(finding).collect();
+    let held: HashSet<_> =
+        snapshot.arc_objects().chain(snapshot.protected()).map(|object| &object.id.namespace).collect();
     let namespaces = snapshot.of(Kind::NAMESPACE).filter(|namespace| held.contains(&namespace.id.name));
     for container in namespaces.chain(snapshot.of(Kind::CRD)).filter(|container| container.is_terminating()) {
         let cure = "deal with the findings about what is in it; never remove its own finalizers";

@@ -53,7 +53,8 @@ pub(super) fn live_sets(context: &Context<'_>) -> Vec<Finding> {
 pub(super) fn outlived(context: &Context<'_>) -> Vec<Finding> {
     let snapshot = context.snapshot;
     let finding = |live: &Live| {
-        let controller = context.caretaker(snapshot.get(&live.set()?).filter(|set| !set.is_terminating())?)?;
+        let controller =
+            context.matching_controller(snapshot.get(&live.set()?).filter(|set| !set.is_terminating())?)?;
         let version = controller.version().filter(|version| outlived::is_outlived(live, *version))?;
         let cause =
             format!("an older ARC made it, and {version} never removes it: it may go on making runners of its own");

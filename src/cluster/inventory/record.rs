@@ -121,7 +121,7 @@ impl Entry {
 /// The strength of an inventory's claim to a live object. If several inventories list an object, the strongest claim
 /// owns it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Hold {
+pub struct Claim {
     has_label: bool,
     pub has_uid: bool,
 }
@@ -133,14 +133,14 @@ impl Inventory {
 
     /// This inventory's claim to `live`. There is one if `live` has the recorded UID, or has the fleet's label, as it
     /// does after a restore.
-    pub fn hold_on(&self, live: &Live) -> Option<Hold> {
+    pub fn claim_to(&self, live: &Live) -> Option<Claim> {
         let has_uid = self.entries.get(&live.id)?.uid.as_deref() == Some(live.uid());
         let has_label = live.fleet().map_or_else(|| live.our_fields().is_some(), |fleet| self.has_label(fleet));
-        (has_label || has_uid).then_some(Hold { has_label, has_uid })
+        (has_label || has_uid).then_some(Claim { has_label, has_uid })
     }
 
     pub fn holds(&self, live: &Live) -> bool {
-        self.hold_on(live).is_some()
+        self.claim_to(live).is_some()
     }
 
     /// Whether it lists the object as one that its fleet still has.

@@ -17,7 +17,8 @@ pub fn other_environment(ownership: &Ownership<'_>) -> Option<String> {
     }
     let workloads = desired.sets().chain(desired.controllers().filter(|_| desired.sets().next().is_none()));
     let live = Vec::from_iter(workloads.filter_map(|manifest| ownership.snapshot.get(&manifest.id)));
-    let holders = live.iter().filter_map(|live| ownership.holder_of(live)).map(|holder| &holder.inventory.identity);
+    let holders =
+        live.iter().filter_map(|live| ownership.other_owner_of(live)).map(|holder| &holder.inventory.identity);
     let is_other = |other: &&Identity| other.has_names_of(&identity) && other.environment != identity.environment;
     let found = match holders.clone().find(is_other) {
         Some(recorded) => recorded.clone(),

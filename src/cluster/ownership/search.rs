@@ -116,8 +116,8 @@ impl<'a> Ownership<'a> {
     }
 
     /// The inventory of another fleet that has a stronger claim to `live` than this fleet's.
-    pub fn holder_of(&self, live: &Live) -> Option<&'a Stored> {
-        let own = self.recorded.hold_on(live);
+    pub fn other_owner_of(&self, live: &Live) -> Option<&'a Stored> {
+        let own = self.recorded.claim_to(live);
         // A restore changes every UID. A fleet that really had the object then wins over one that had only been about
         // to create it.
         let had_it = |inventory: &Inventory| inventory.entries.get(&live.id).is_some_and(|entry| entry.uid.is_some());
@@ -129,8 +129,8 @@ impl<'a> Ownership<'a> {
         };
         let gives_way = || is_only_announced || own.is_some_and(|own| !own.has_uid) && has_other_scale_set();
         self.others.iter().copied().filter(|other| other.inventory.declares(&live.id)).find(|other| {
-            let hold = other.inventory.hold_on(live);
-            hold > own || hold == own && gives_way() && had_it(&other.inventory)
+            let claim = other.inventory.claim_to(live);
+            claim > own || claim == own && gives_way() && had_it(&other.inventory)
         })
     }
 }
@@ -154,39 +154,39 @@ struct Search<'a> {
 }
 
 impl<'a> Search<'a> {
-    fn held<'s>(&'s self, stored: &'s Stored) -> impl Iterator<Item = &'a Live> + 's {
+    fn owned<'s>(&'s self, stored: &'s Stored) -> impl Iterator<Item = &'a Live> + 's {
         let live = stored.inventory.entries.keys().filter_map(|id| self.snapshot.get(id));
         live.filter(|live| {
-            let hold = stored.inventory.hold_on(live);
-            hold.is_some()
+            let claim = stored.inventory.claim_to(live);
+            claim.is_some()
                 && self
                     .all
                     .iter()
-                    .all(|other| !other.inventory.declares(&live.id) || other.inventory.hold_on(live) <= hold)
+                    .all(|other| !other.inventory.declares(&live.id) || other.inventory.claim_to(live) <= claim)
         })
     }
 
     fn sets<'s>(&'s self, stored: &'s Stored) -> impl Iterator<Item = Set<'a>> + 's {
-        self.held(stored).filter_map(Live::as_set)
+        self.owned(stored).filter_map(Live::as_set)
     }
 
     /// The sets and the controller that `stored` owns. Without any, only leftovers of that fleet remain.
     fn workloads<'s>(&'s self, stored: &'s Stored) -> impl Iterator<Item = &'a Live> + 's {
-        self.held(stored).filter(|live| live.id.is(arc::SET) || live.as_controller().is_some())
+        self.owned(stored).filter(|live| live.id.is(arc::SET) || live.as_controller().is_some())
     }
 
     /// Whether `stored` may still own anything. The first release left the inventory behind when it tore a fleet down.
-    fn is_in_force(&self, stored: &Stored) -> bool {
+    fn may_own_something(&self, stored: &Stored) -> bool {
         let is_known = |id: &ObjectId| self.snapshot.lacks(id) || self.snapshot.get(id).is_some();
-        self.held(stored).any(|live| !live.id.is(Kind::NAMESPACE))
+        self.owned(stored).any(|live| !live.id.is(Kind::NAMESPACE))
             || stored.inventory.entries.keys().any(|id| id.is(arc::SET) && !is_known(id))
     }
 
     /// Whether neither `stored` nor a duplicate of it owns anything. During a move, the duplicate may be the one that
     /// does.
-    fn is_spent(&self, stored: &Stored) -> bool {
+    fn owns_nothing(&self, stored: &Stored) -> bool {
         let mut copies = self.all.iter().filter(|other| other.id() == stored.id() || self.is_duplicate(other, stored));
-        !copies.any(|copy| self.is_in_force(copy))
+        !copies.any(|copy| self.may_own_something(copy))
     }
 
     fn has_environment(&self, stored: &Stored) -> bool {
@@ -210,7 +210,7 @@ impl<'a> Search<'a> {
     }
 
     /// Whether its sets are for one of the fleet's repositories or organizations.
-    fn is_familiar(&self, stored: &Stored) -> bool {
+    fn serves_same_scopes(&self, stored: &Stored) -> bool {
         let urls = HashSet::<_>::from_iter(self.scale_sets.keys().map(|scale_set| &scale_set.url));
         self.sets(stored).any(|set| urls.contains(&set.scale_set().url))
     }
@@ -256,13 +256,15 @@ impl<'a> Search<'a> {
         let is_named = self.desired.inventory.is_some();
         let replaces = self.intent == Intent::Replace;
         let candidates = || all.iter().filter(|stored| self.has_environment(stored));
-        let namesakes = || candidates().filter(|stored| self.has_name(stored));
+        let with_same_name = || candidates().filter(|stored| self.has_name(stored));
         let is_expected = |stored: &&Stored| is_named || self.has_name(stored) && self.has_environment(stored);
-        let moved = || namesakes().find(|own| (self.has_namespace(own) || replaces) && self.shares_a_workload(own));
+        let moved =
+            || with_same_name().find(|own| (self.has_namespace(own) || replaces) && self.shares_a_workload(own));
         let renamed = || candidates().find(|stored| self.is_renamed(stored));
         // An inventory with this fleet's name that serves its repositories, but has none of its runners.
-        let doubtful =
-            || namesakes().find(|stored| !is_named && self.has_namespace(stored) && self.is_familiar(stored));
+        let doubtful = || {
+            with_same_name().find(|stored| !is_named && self.has_namespace(stored) && self.serves_same_scopes(stored))
+        };
         // An inventory that has no sets at the moment. The other objects that it lists show whether it is this fleet's.
         let idle = || {
             let names = HashSet::<_>::from_iter(self.desired.sets().map(|set| &set.id.name));
@@ -281,7 +283,7 @@ impl<'a> Search<'a> {
         let expected = at_place.iter().copied().find(is_expected);
         let own = expected.or_else(moved).or_else(idle).or_else(renamed).or_else(doubtful).or_else(replaced);
         match own.or(in_the_way) {
-            Some(stored) if replaces && (own.is_some() || self.has_name(stored)) || self.is_spent(stored) => {
+            Some(stored) if replaces && (own.is_some() || self.has_name(stored)) || self.owns_nothing(stored) => {
                 (Some(stored), None)
             }
             Some(_) if own.is_none() && self.intent == Intent::Find => (None, None),

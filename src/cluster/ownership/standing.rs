@@ -32,7 +32,7 @@ pub enum Standing {
 pub enum Objection {
     /// Another inventory has it.
     Fleet {
-        holder: String,
+        other_owner: String,
         inventory: String,
     },
     /// It has the label of a fleet that keeps no inventory here.
@@ -46,15 +46,15 @@ pub enum Objection {
 }
 
 impl Objection {
-    pub fn to(holder: &Stored) -> Self {
-        Self::Fleet { holder: holder.to_string(), inventory: holder.name() }
+    pub fn to(other_owner: &Stored) -> Self {
+        Self::Fleet { other_owner: other_owner.to_string(), inventory: other_owner.name() }
     }
 
     /// The error to show. `objects` names the objects that it is about.
     pub fn refusal(&self, objects: &str) -> Diagnostic {
         match self {
-            Self::Fleet { holder, inventory } => refusal(
-                format!("{objects} belongs to {holder}"),
+            Self::Fleet { other_owner, inventory } => refusal(
+                format!("{objects} belongs to {other_owner}"),
                 format!(
                     "give yours another name, or use theirs: `create: false` for an account, `install: false` for the \
                      controller\nif this is that fleet under a new name or namespace, add `--inventory {inventory}`\n\
@@ -101,7 +101,7 @@ impl Ownership<'_> {
                 .about_to_make(manifest)
                 .map_or(Standing::Ours, |other| Standing::Refused(Objection::to(other)));
         };
-        let (id, holder) = (&live.id, self.holder_of(live));
+        let (id, other_owner) = (&live.id, self.other_owner_of(live));
         let has_our_label = live.fleet().is_some_and(|name| self.recorded.has_label(name));
         if let Some(tool) = reconciler(live) {
             return match difference {
@@ -118,10 +118,10 @@ impl Ownership<'_> {
             let is_alive =
                 |name: &&str| self.snapshot.all().any(|other| other.id != *id && other.fleet() == Some(name));
             let labelled = || foreign_label.filter(is_alive).map(|name| format!("the fleet `{name}`"));
-            return holder.map(Stored::to_string).or_else(labelled).map_or(Standing::Ours, Standing::LeftTo);
+            return other_owner.map(Stored::to_string).or_else(labelled).map_or(Standing::Ours, Standing::LeftTo);
         }
-        if let Some(holder) = holder {
-            return self.standing_beside(holder, manifest, live, difference, adopts);
+        if let Some(other_owner) = other_owner {
+            return self.standing_beside(other_owner, manifest, live, difference, adopts);
         }
         let is_recorded = self.recorded.holds(live);
         let is_replaced =
@@ -142,14 +142,14 @@ impl Ownership<'_> {
 
     fn standing_beside(
         &self,
-        holder: &Stored,
+        other_owner: &Stored,
         manifest: &Manifest,
         live: &Live,
         difference: Difference,
         adopts: bool,
     ) -> Standing {
         if let Some(set) = live.as_set() {
-            let is_same_environment = holder.inventory.identity.environment == self.recorded.identity.environment;
+            let is_same_environment = other_owner.inventory.identity.environment == self.recorded.identity.environment;
             if adopts && is_same_environment && set.scale_set() == ScaleSetIdentity::of(&manifest.tree) {
                 return Standing::Ours;
             }
@@ -158,9 +158,9 @@ impl Ownership<'_> {
             return Standing::Ours;
         } else if difference == Difference::OnlyTheFleetLabel && self.recorded.declares(&live.id) {
             // An older release let two fleets list one object.
-            return Standing::LeftTo(holder.to_string());
+            return Standing::LeftTo(other_owner.to_string());
         }
-        Standing::Refused(Objection::to(holder))
+        Standing::Refused(Objection::to(other_owner))
     }
 
     /// The inventory of another fleet whose unfinished run is about to create this object.
@@ -168,9 +168,9 @@ impl Ownership<'_> {
         self.others.iter().copied().find(|other| {
             let inventory = &other.inventory;
             let is_announced = inventory.entries.get(&manifest.id).is_some_and(|entry| entry.uid.is_none());
-            let is_namesake = manifest.fleet().is_some_and(|name| inventory.has_label(name));
+            let has_same_fleet_name = manifest.fleet().is_some_and(|name| inventory.has_label(name));
             let is_shared = manifest.id.is(Kind::NAMESPACE)
-                || is_namesake && (manifest.stage == Stage::Shared || render::is_guard(&manifest.id));
+                || has_same_fleet_name && (manifest.stage == Stage::Shared || render::is_guard(&manifest.id));
             inventory.run.is_some() && is_announced && !is_shared
         })
     }
@@ -181,12 +181,12 @@ impl Ownership<'_> {
     }
 
     /// Why the fleet may not delete an object although its inventory lists it. It is `None` if the fleet may.
-    pub fn passed_on(&self, live: &Live) -> Option<String> {
-        let own = self.recorded.hold_on(live);
+    pub fn reason_not_to_delete(&self, live: &Live) -> Option<String> {
+        let own = self.recorded.claim_to(live);
         let wants_it = |other: &&&Stored| {
-            let hold = other.inventory.hold_on(live).filter(|_| other.inventory.declares(&live.id));
+            let claim = other.inventory.claim_to(live).filter(|_| other.inventory.declares(&live.id));
             // A set has one fleet, but several may use any other object.
-            hold.is_some() && (hold >= own || !live.id.is(arc::SET))
+            claim.is_some() && (claim >= own || !live.id.is(arc::SET))
         };
         let mentions_it = |(unreadable, _): &&(Live, String)| {
             let ending = format!(" {} {}", live.id.namespace, live.id.name);

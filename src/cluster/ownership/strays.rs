@@ -65,7 +65,7 @@ impl<'a> Ownership<'a> {
         };
         self.snapshot.all().filter(move |live| {
             live.fleet().is_some_and(|name| self.recorded.has_label(name))
-                && render::is_ours(live.tree())
+                && render::has_our_label(live.tree())
                 && !is_the_controllers(live)
         })
     }

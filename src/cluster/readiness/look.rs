@@ -75,7 +75,7 @@ impl Look<'_> {
             let text = match (lacks.is_empty(), self.wait.aim) {
                 (true, Aim::Runners) => format!("Sets that are ready: {}.\n", self.wait.sets.len()),
                 (true, _) => format!("Sets whose listener runs: {}.\n", self.wait.sets.len()),
-                (false, _) => self.account(&lacks),
+                (false, _) => self.report(&lacks),
             };
             return finish(true, text);
         };
@@ -91,7 +91,7 @@ impl Look<'_> {
                 || self.findings.iter().any(|finding| is_final(finding, id, *lack))
         };
         if lacks.iter().any(is_hopeless) {
-            return finish(false, format!("Stopped, since waiting cannot help. {}", self.account(&lacks)));
+            return finish(false, format!("Stopped, since waiting cannot help. {}", self.report(&lacks)));
         }
         self.waiting(&format!("waiting until the sets serve: {first} {lack}; sets left: {}", lacks.len()), &lacks)
     }
@@ -149,7 +149,7 @@ impl Look<'_> {
     fn waiting(&self, progress: &str, lacks: &BTreeMap<&ObjectId, Lack>) -> Next<Ending> {
         let if_late = match lacks.is_empty() {
             true => Ending { is_finished: true, text: String::new() },
-            false => Ending { is_finished: false, text: format!("Timed out. {}", self.account(lacks)) },
+            false => Ending { is_finished: false, text: format!("Timed out. {}", self.report(lacks)) },
         };
         // A job may take hours, so then only its runner is read.
         let only_jobs = lacks.keys().all(|id| self.waits_for_jobs(id));
@@ -159,7 +159,7 @@ impl Look<'_> {
     }
 
     /// What the sets lack, and the findings that `status` would give.
-    fn account(&self, lacks: &BTreeMap<&ObjectId, Lack>) -> String {
+    fn report(&self, lacks: &BTreeMap<&ObjectId, Lack>) -> String {
         let mut text = "These do not serve:\n".to_owned();
         for lack in BTreeSet::from_iter(lacks.values()) {
             let sets = some_of(lacks.iter().filter(|(_, own)| *own == lack).map(|(id, _)| *id));

@@ -47,8 +47,8 @@ impl Wait<'_> {
             let mendable = findings
                 .iter()
                 .filter(|own| own.repair_of_listener().is_some() && own.problem != Problem::OutdatedRunner);
-            let is_ours = |id: &&ObjectId| self.aim == Aim::Runners && self.desired.objects.contains_key(id);
-            sets.extend(mendable.flat_map(|finding| &finding.objects).filter(is_ours).cloned());
+            let is_awaited = |id: &&ObjectId| self.aim == Aim::Runners && self.desired.objects.contains_key(id);
+            sets.extend(mendable.flat_map(|finding| &finding.objects).filter(is_awaited).cloned());
             let wait = &Wait { sets: &sets, ..*self };
             let findings = Vec::from_iter(findings.into_iter().filter_map(|own| own.narrowed_to(&sets)));
             let look = Look { wait, snapshot: &survey.snapshot, findings, time: cluster.elapsed() - start };

@@ -117,12 +117,12 @@ impl Link<'_> {
                 if takes_effect {
                     let _lost = self.serve(request, is_write);
                 }
-                return Err(Error::Passing("it answers 502".to_owned()));
+                return Err(Error::Temporary("it answers 502".to_owned()));
             }
             Mishap::Forbidden(at) if at == number => return Err(Error::Forbidden("it is forbidden".to_owned())),
             Mishap::Hang(first) if number >= first => {
                 self.elapsed.set(limit.max(self.elapsed.get()));
-                return Err(Error::Passing("it does not answer".to_owned()));
+                return Err(Error::Temporary("it does not answer".to_owned()));
             }
             Mishap::Meanwhile(at, happen) if at == number => {
                 happen();

@@ -159,7 +159,7 @@ impl Plan {
     /// For one who knows whether the sets outlive a change of minor version. It has no advice.
     pub fn knowing(old: &Side, new: &Side, keeps_sets: bool) -> Self {
         let ids: BTreeSet<_> = old.objects.keys().chain(new.objects.keys()).collect();
-        let [owners, heirs] = [old, new].map(sets::Owners::among);
+        let [old_owners, new_owners] = [old, new].map(sets::Owners::among);
         let ([had, has], mut hidden) = ([old, new].map(Holdings::of), old.hidden.clone());
         hidden.extend(&new.hidden);
         let (mut changes, mut unchanged_sets) = (Vec::new(), 0);
@@ -167,7 +167,7 @@ impl Plan {
             let (before, after) = (old.objects.get(id), new.objects.get(id));
             let is_controller = before.into_iter().chain(after).any(arc::is_controller);
             let verdict = match id.is(arc::SET) {
-                true => sets::verdict(id, before, after, [&owners, &heirs], keeps_sets),
+                true => sets::verdict(id, before, after, [&old_owners, &new_owners], keeps_sets),
                 false => verdict(id, before, after, is_controller, new),
             };
             let Some((action, notes)) = verdict else {
@@ -175,7 +175,7 @@ impl Plan {
                 continue;
             };
             // A set that moves is compared with the one whose scale set it takes.
-            let moved = || old.objects.get(owners.of(after.filter(|_| id.is(arc::SET))?)?);
+            let moved = || old.objects.get(old_owners.of(after.filter(|_| id.is(arc::SET))?)?);
             let compared = before.or_else(moved).zip(after);
             changes.push(Change {
                 id: id.clone(),

@@ -21,23 +21,23 @@ impl<'a> Owners<'a> {
     }
 }
 
-/// `owners` are of the old side, and `heirs` of the new. `keeps_sets` says whether a set outlives a change of minor version.
+/// `keeps_sets` says whether a set outlives a change of minor version.
 pub(super) fn verdict(
     id: &ObjectId,
     before: Option<&Node>,
     after: Option<&Node>,
-    [owners, heirs]: [&Owners<'_>; 2],
+    [old_owners, new_owners]: [&Owners<'_>; 2],
     keeps_sets: bool,
 ) -> Verdict {
     let Some(after) = after else {
-        let lost = before.filter(|before| heirs.of(before).is_none()).map(|before| {
+        let lost = before.filter(|before| new_owners.of(before).is_none()).map(|before| {
             format!("Jobs with `runs-on: {}` will stay queued, unless another runner has that name.", runs_on(before))
         });
         let removal = "Running jobs finish, and its scale set is removed from GitHub.".to_owned();
         return Some((Action::Delete, [removal].into_iter().chain(lost).collect()));
     };
     let identity = ScaleSetIdentity::of(after);
-    match (owners.0.get(&identity).filter(|owner| **owner != id), before) {
+    match (old_owners.0.get(&identity).filter(|owner| **owner != id), before) {
         (Some(owner), _) if before.is_none_or(|before| ScaleSetIdentity::of(before) != identity) => {
             takeover(owner, after)
         }
