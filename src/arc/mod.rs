@@ -38,6 +38,7 @@ pub const RUNNER_IMAGE: &str = "ghcr.io/actions/actions-runner:latest";
 /// The id of the user `runner` in that image.
 pub const RUNNER_USER: u32 = 1001;
 pub const RUNNER_HOME: &str = "/home/runner";
+pub const WORK_DIRECTORY: &str = "/home/runner/_work";
 pub const DEFAULT_GROUP: &str = "Default";
 pub const MAX_SET_NAME: usize = 45;
 
@@ -56,6 +57,8 @@ pub const LISTENER_IMAGE_VARIABLE: &str = "CONTROLLER_MANAGER_CONTAINER_IMAGE";
 pub const HOOK_TEMPLATE_VARIABLE: &str = "ACTIONS_RUNNER_CONTAINER_HOOK_TEMPLATE";
 /// The script that starts a job's containers in place of Docker.
 pub const HOOKS_VARIABLE: &str = "ACTIONS_RUNNER_CONTAINER_HOOKS";
+/// If it is `true`, the runner refuses a job that names no container.
+pub const REQUIRE_CONTAINER_VARIABLE: &str = "ACTIONS_RUNNER_REQUIRE_JOB_CONTAINER";
 
 /// The scale set at GitHub that a set adopts. Sets with equal identities share one, and delete it for each other.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -1,9 +1,9 @@
 //! When each version of GitHub's runner was superseded.
 
 use jiff::Span;
-use jiff::civil::{Date, date};
 
-use super::Version;
+use crate::kubernetes::Image;
+use jiff::civil::{Date, date};
 
 const GRACE_DAYS: i64 = 30;
 /// From May 2025 to the end of the table, no minor version waited longer than this for the next.
@@ -38,7 +38,7 @@ pub fn runner_expiry(image: &str) -> Option<Expiry> {
     if !image.split(['/', ':']).any(|part| part == "actions-runner") {
         return None;
     }
-    let tag = Version::tag_of(image)?;
+    let tag = Image::new(image).tag?;
     let minor: u32 = tag
         .trim_start_matches('v')
         .strip_prefix("2.")?

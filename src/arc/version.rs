@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::kubernetes::Image;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Version(pub u32, pub u32, pub u32);
 
@@ -186,12 +188,7 @@ impl Version {
 
     /// The version that an image's tag names, as `0.14.2` and `v0.14.2-patched` do.
     pub fn of_image(image: &str) -> Option<Self> {
-        Self::parse(Self::tag_of(image)?.split(['-', '_']).next()?)
-    }
-
-    pub fn tag_of(image: &str) -> Option<&str> {
-        let name = image.split('@').next()?.rsplit('/').next()?;
-        name.split_once(':').map(|(_, tag)| tag)
+        Self::parse(Image::new(image).tag?.split(['-', '_']).next()?)
     }
 
     pub fn has(self, feature: Feature) -> bool {
@@ -239,7 +236,7 @@ mod tests {
 
     #[test]
     fn a_registry_port_is_no_tag() {
-        assert_eq!(Version::tag_of("registry:5000/arc"), None);
+        assert_eq!(Image::new("registry:5000/arc").tag, None);
         assert_eq!(Version::of_image("registry:5000/arc:v0.13.1-fips@sha256:00"), Some(Version(0, 13, 1)));
     }
 }

@@ -57,17 +57,14 @@ pub fn run(
     Wait { desired, sets, aim: Aim::Listener, hopeless: &hopeless }.run(cluster, &ending.text)
 }
 
-fn controller_of<'a>(snapshot: &'a Snapshot, set: &ObjectId) -> Option<Controller<'a>> {
-    snapshot.controllers().find(|controller| controller.is_active() && controller.serves(&set.namespace))
-}
-
 fn plan(snapshot: &Snapshot, sets: &BTreeSet<ObjectId>) -> String {
     let mut text = String::from_iter(replaceable(snapshot, sets).map(|live| format!("replace {}\n", live.id)));
     let outdated = snapshot.sets().filter(|set| set.status.phase == Phase::Outdated && sets.contains(&set.id));
     text.extend(outdated.map(|set| format!("revive {}\n", set.id)));
     let jobs = by_set(snapshot.busy_runners());
     let waits = |id: &&ObjectId| {
-        jobs.contains_key(id) && controller_of(snapshot, id).is_some_and(|own| own.pod().updates_eventually())
+        jobs.contains_key(id)
+            && snapshot.controller_for(&id.namespace).is_some_and(|own| own.pod().updates_eventually())
     };
     text.extend(some_of(sets.iter().filter(waits)).map(|sets| {
         format!("Service stops: with `updateStrategy: eventual`, {sets} gets its listener back when its jobs have finished.\n")
@@ -87,7 +84,7 @@ fn preflight(
         tree: set.live.tree(),
         replaces: set.is_in_service(listeners.contains_key(&set.id)).then_some((set.live, Stake::Everything)),
         has_listener: listeners.contains_key(&set.id),
-        controller: controller_of(snapshot, &set.id).map(|own| (own.live.id.namespace.as_str(), own.pod())),
+        controller: snapshot.controller_for(&set.id.namespace).map(|own| (own.live.id.namespace.as_str(), own.pod())),
     });
     let nothing = Coming { objects: &BTreeMap::new(), due: BTreeSet::new() };
     let verdict = Preflight::default().run(cluster, &Vec::from_iter(candidates), &nothing)?;
@@ -105,7 +102,7 @@ fn obstacle(snapshot: &Snapshot, desired: &Desired, sets: &BTreeSet<ObjectId>) -
         if let Some(other) = set.fleet().filter(|fleet| Some(*fleet) != own) {
             return Some(format!("{id} belongs to the fleet `{other}`; restart it with that fleet's file"));
         }
-        let version = controller_of(snapshot, id).and_then(Controller::version);
+        let version = snapshot.controller_for(&id.namespace).and_then(Controller::version);
         if let Some(version) = version.filter(|version| !version.spares(set.label(key::VERSION))) {
             return Some(format!(
                 "{id} is not of its controller's version, {version}, so nothing of it would come back"

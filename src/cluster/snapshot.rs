@@ -147,6 +147,11 @@ impl Snapshot {
         self.of(Kind::DEPLOYMENT).filter_map(Live::as_controller)
     }
 
+    /// The running controller that acts on the sets of `namespace`.
+    pub fn controller_for(&self, namespace: &str) -> Option<Controller<'_>> {
+        self.controllers().find(|controller| controller.acts_on(namespace))
+    }
+
     /// Sets, listeners, ephemeral sets and runners, in that order.
     pub fn arc_objects(&self) -> impl Iterator<Item = &Live> {
         [arc::SET, arc::LISTENER, arc::EPHEMERAL_SET, arc::RUNNER].into_iter().flat_map(|kind| self.of(kind))

@@ -5,7 +5,7 @@ use super::pod_fields::keyed;
 use super::trial::Trial;
 use super::{diff, short_form};
 use crate::api::ContainerMode;
-use crate::arc::RUNNER_IMAGE;
+use crate::arc::{self, RUNNER_IMAGE};
 use crate::diagnostic::Diagnostics;
 use crate::resolve::{DIND, DIND_CONTAINERS, Daemon, Pod, RUNNER, Runner};
 use crate::schema::{self, Schema};
@@ -25,7 +25,7 @@ fn modes(set: &DeployedSet, pods: &Node) -> Vec<ContainerMode> {
         return vec![set.mode];
     }
     let has_daemon = pods["containers"].has(DIND) || pods["initContainers"].has(DIND);
-    let has_hooks = set.has_own_account && pods["containers"][RUNNER]["env"].has("ACTIONS_RUNNER_CONTAINER_HOOKS");
+    let has_hooks = set.has_own_account && pods["containers"][RUNNER]["env"].has(arc::HOOKS_VARIABLE);
     let is_possible = |mode: &ContainerMode| {
         *mode == ContainerMode::None || mode.is_dind() && has_daemon || mode.is_kubernetes() && has_hooks
     };

@@ -8,6 +8,7 @@ use crate::api;
 use crate::arc::flags::FLAGS;
 use crate::arc::{self, Version, key};
 use crate::diagnostic::Diagnostics;
+use crate::kubernetes::Image;
 use crate::schema::{self, Schema};
 use crate::yaml::{Node, node};
 
@@ -177,9 +178,5 @@ fn metrics_address(written: &Option<String>) -> &str {
 }
 
 fn tagged(image: &str, version: Version) -> String {
-    if Version::tag_of(image).is_some() || image.contains('@') {
-        image.to_owned()
-    } else {
-        format!("{image}:{version}")
-    }
+    if Image::new(image).tag.is_some() || image.contains('@') { image.to_owned() } else { format!("{image}:{version}") }
 }

@@ -62,7 +62,7 @@ impl<'a> Context<'a> {
 
     /// The running controller that acts on the sets of `namespace`.
     fn controller(&self, namespace: &str) -> Option<Controller<'a>> {
-        self.controllers.iter().copied().find(|controller| controller.is_active() && controller.serves(namespace))
+        self.controllers.iter().copied().find(|controller| controller.acts_on(namespace))
     }
 
     /// The controller that reconciles `set`. None does while the two have different versions, so a child of the set

@@ -155,6 +155,11 @@ impl<'a> Controller<'a> {
         self.pod().serves(namespace)
     }
 
+    /// Whether it runs, and watches `namespace`.
+    pub fn acts_on(self, namespace: &str) -> bool {
+        self.is_active() && self.serves(namespace)
+    }
+
     /// Whether it has pods, or is meant to.
     pub fn is_active(self) -> bool {
         self.status.replicas.is_some_and(|pods| pods > 0) || !self.is_terminating() && self.spec.replicas != Some(0)

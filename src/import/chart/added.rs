@@ -5,8 +5,6 @@ use crate::arc::{self, Feature, Version};
 use crate::resolve::{DIND, KubernetesVersion, RUNNER};
 use crate::yaml::{Node, node};
 
-const WORK: &str = "/home/runner/_work";
-
 fn variable(name: &str, value: impl Into<Node>) -> Node {
     node!({"name": name, "value": (value.into())})
 }
@@ -49,7 +47,7 @@ pub(super) fn pod(
         ContainerMode::Dind => added.dind(image, version, kubernetes),
         ContainerMode::Kubernetes => {
             added.hooks("k8s");
-            added.mounts.push(mount("work", WORK));
+            added.mounts.push(mount("work", arc::WORK_DIRECTORY));
             added.volumes.push(node!({"name": "work"}));
         }
         ContainerMode::KubernetesNovolume => {
@@ -71,7 +69,7 @@ impl Additions {
     fn dind(&mut self, runner_image: &Node, version: Version, kubernetes: KubernetesVersion) {
         const SOCKET: &str = "unix:///var/run/docker.sock";
         self.env.extend([variable("DOCKER_HOST", SOCKET), variable("RUNNER_WAIT_FOR_DOCKER_IN_SECONDS", "120")]);
-        self.mounts.extend([mount("work", WORK), mount("dind-sock", "/var/run")]);
+        self.mounts.extend([mount("work", arc::WORK_DIRECTORY), mount("dind-sock", "/var/run")]);
         self.volumes.extend(["dind-sock", "dind-externals", "work"].map(empty_volume));
         let verbose = (!version.has(Feature::QuietExternalsCopy)).then_some("-v");
         self.init_containers.push(node!({
@@ -88,7 +86,7 @@ impl Additions {
             "env": [(variable("DOCKER_GROUP_GID", "123"))],
             "securityContext": {"privileged": true},
             "volumeMounts": [
-                (mount("work", WORK)),
+                (mount("work", arc::WORK_DIRECTORY)),
                 (mount("dind-sock", "/var/run")),
                 (mount("dind-externals", "/home/runner/externals")),
             ],
@@ -108,9 +106,9 @@ impl Additions {
 
     fn hooks(&mut self, directory: &str) {
         self.env.extend([
-            variable("ACTIONS_RUNNER_CONTAINER_HOOKS", format!("/home/runner/{directory}/index.js")),
+            variable(arc::HOOKS_VARIABLE, format!("/home/runner/{directory}/index.js")),
             node!({"name": "ACTIONS_RUNNER_POD_NAME", "valueFrom": {"fieldRef": {"fieldPath": "metadata.name"}}}),
-            variable("ACTIONS_RUNNER_REQUIRE_JOB_CONTAINER", "true"),
+            variable(arc::REQUIRE_CONTAINER_VARIABLE, "true"),
         ]);
     }
 

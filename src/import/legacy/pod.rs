@@ -4,7 +4,7 @@ use super::containers::{self, Mover};
 use super::controller::Controller;
 use super::fields::Fields;
 use crate::api::ContainerMode;
-use crate::arc::{RUNNER_HOME, legacy};
+use crate::arc::{self, RUNNER_HOME, legacy};
 use crate::import::intake::Intake;
 use crate::import::pod_fields::keyed;
 use crate::import::tool_fields::without_tools_keys;
@@ -87,7 +87,7 @@ pub(super) fn layer(
         spec.set(&["serviceAccountName"], own.take("serviceAccountName"));
     }
     own.take_if("ephemeral", own.peek("ephemeral").is_true());
-    own.take_if("workDir", matches!(own.peek("workDir").text(), "/runner/_work" | "/home/runner/_work"));
+    own.take_if("workDir", matches!(own.peek("workDir").text(), "/runner/_work" | arc::WORK_DIRECTORY));
     add_volumes(&mut spec, own, mode, intake);
     if spec["volumes"].items().iter().any(|volume| volume["name"].text() == WORK) && mode == ContainerMode::None {
         append(&mut runner, "volumeMounts", &node!([{"name": WORK, "mountPath": (format!("{RUNNER_HOME}/_work"))}]));

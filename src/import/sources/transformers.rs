@@ -5,11 +5,11 @@ use std::collections::HashSet;
 use super::graph::User;
 use super::workspace::{File, Workspace};
 use super::{patch, unread};
-use crate::arc::Version;
 use crate::diagnostic::{Diagnostics, kind};
 use crate::import::manifests::Manifest;
 use crate::import::release::Chart;
 use crate::input::{files, patches};
+use crate::kubernetes::Image;
 use crate::yaml::Node;
 
 /// What holds a release.
@@ -166,17 +166,12 @@ fn selector_labels(settings: &Node) -> Option<&Node> {
 
 /// Argo CD writes an entry of `images` as `NAME=NEW` or `NAME:TAG`.
 fn image_name(entry: &Node) -> &str {
-    without_tag(entry["name"].as_str().or(entry.text().split('=').next()).unwrap_or_default())
-}
-
-fn without_tag(image: &str) -> &str {
-    let image = image.split_once('@').map_or(image, |(name, _)| name);
-    Version::tag_of(image).and_then(|tag| image.strip_suffix(tag)?.strip_suffix(':')).unwrap_or(image)
+    Image::new(entry["name"].as_str().or(entry.text().split('=').next()).unwrap_or_default()).name
 }
 
 /// kustomize finds images at any depth, and so in a HelmRelease's values too. `name` may be a regular expression.
 fn holds_image(node: &Node, name: &str) -> bool {
     let mut images = ["image", "repository"].into_iter().filter_map(|field| node[field].as_str());
-    images.any(|image| without_tag(image) == name || name.contains('*'))
+    images.any(|image| Image::new(image).name == name || name.contains('*'))
         || node.values().chain(node.items()).any(|child| holds_image(child, name))
 }

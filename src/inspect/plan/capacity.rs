@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::Side;
 use crate::api::key as ours;
+use crate::arc;
 use crate::inspect::{is_gpu, sum};
 use crate::resolve::{Measure, times};
 use crate::schedule::{Minimum, Schedule};
@@ -67,7 +68,7 @@ fn totals(side: &Side) -> [[Option<u128>; 4]; 2] {
 
 fn starts_job_pods(pod: &Node) -> bool {
     let mut variables = pod["containers"].items().iter().flat_map(|container| container["env"].items());
-    variables.any(|variable| variable["name"].text() == "ACTIONS_RUNNER_CONTAINER_HOOKS")
+    variables.any(|variable| variable["name"].text() == arc::HOOKS_VARIABLE)
 }
 
 fn requests(pod: &Node, exists: bool) -> [Option<u128>; 4] {

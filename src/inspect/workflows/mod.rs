@@ -77,7 +77,7 @@ impl Runners {
             has_daemon,
             has_hooks: hooks.is_some(),
             has_kubernetes_hooks: hooks.is_some_and(|hooks| hooks["value"].text().contains("/k8s")),
-            needs_job_container: variable("ACTIONS_RUNNER_REQUIRE_JOB_CONTAINER")
+            needs_job_container: variable(arc::REQUIRE_CONTAINER_VARIABLE)
                 .is_some_and(|own| own["value"].text() == "true"),
         };
         set.labels.iter().for_each(|label| self.by_label.entry(label.clone()).or_default().push(self.sets.len()));

@@ -1,8 +1,8 @@
 //! The presets of `dind` and `dind-rootless`.
 
-use super::{Inputs, RUNNER, WORK_DIRECTORY};
+use super::{Inputs, RUNNER};
 use crate::api::{ContainerMode, Dind};
-use crate::arc::Feature;
+use crate::arc::{self, Feature};
 use crate::yaml::{Node, node};
 
 pub const DIND: &str = "dind";
@@ -84,12 +84,12 @@ fn common(inputs: &Inputs, socket_directory: &str) -> Node {
         "containers": {
             RUNNER: {
                 "env": {"DOCKER_HOST": (socket(socket_directory)), "RUNNER_WAIT_FOR_DOCKER_IN_SECONDS": "120"},
-                "volumeMounts": {WORK_DIRECTORY: "work", (socket_directory): "dind-sock"},
+                "volumeMounts": {(arc::WORK_DIRECTORY): "work", (socket_directory): "dind-sock"},
             },
             DIND: {
                 "securityContext": {"privileged": true},
                 "volumeMounts": {
-                    WORK_DIRECTORY: "work",
+                    (arc::WORK_DIRECTORY): "work",
                     (socket_directory): "dind-sock",
                     "/home/runner/externals": "dind-externals",
                 },

@@ -1,8 +1,8 @@
 //! The presets of `kubernetes` and `kubernetes-novolume`, and of their job pods.
 
-use super::{Inputs, RUNNER, WORK_DIRECTORY};
+use super::{Inputs, RUNNER};
 use crate::api::ContainerMode;
-use crate::arc::HOOK_TEMPLATE_VARIABLE;
+use crate::arc::{self, HOOK_TEMPLATE_VARIABLE};
 use crate::yaml::{Node, node};
 
 /// The volume with the template for job pods, and its key in the ConfigMap.
@@ -24,15 +24,15 @@ pub(super) fn fragments(inputs: &Inputs) -> Vec<Node> {
 
 fn hooks(directory: &str) -> Node {
     node!({"containers": {RUNNER: {"env": {
-        "ACTIONS_RUNNER_CONTAINER_HOOKS": (format!("/home/runner/{directory}/index.js")),
+        (arc::HOOKS_VARIABLE): (format!("/home/runner/{directory}/index.js")),
         "ACTIONS_RUNNER_POD_NAME": {"valueFrom": {"fieldRef": {"fieldPath": "metadata.name"}}},
-        "ACTIONS_RUNNER_REQUIRE_JOB_CONTAINER": "true",
+        (arc::REQUIRE_CONTAINER_VARIABLE): "true",
     }}}})
 }
 
 fn work_volume() -> Node {
     node!({
-        "containers": {RUNNER: {"volumeMounts": {WORK_DIRECTORY: "work"}}},
+        "containers": {RUNNER: {"volumeMounts": {(arc::WORK_DIRECTORY): "work"}}},
         "pod": {"securityContext": {"fsGroup": RUNNER_GROUP}},
         "workVolumeClaim": {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}},
         // Its claim is filled in from the final `workVolumeClaim`.

@@ -17,7 +17,6 @@ pub use dind::{DIND, DIND_CONTAINERS, Daemon};
 pub use kubernetes::JOB_TEMPLATE;
 
 pub const RUNNER: &str = "runner";
-const WORK_DIRECTORY: &str = "/home/runner/_work";
 
 /// All that a preset depends on.
 #[derive(Clone, PartialEq, Eq, Hash)]

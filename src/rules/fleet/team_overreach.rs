@@ -1,6 +1,6 @@
 use crate::arc::HOOK_TEMPLATE_VARIABLE;
 use crate::kubernetes::Kind;
-use crate::resolve::{Fleet, RUNNER, Runner};
+use crate::resolve::{Fleet, Runner};
 use crate::rules::{Report, rule};
 use crate::yaml::Node;
 
@@ -25,7 +25,7 @@ fn check(fleet: &Fleet, runner: &Runner, report: &mut Report<'_>) {
         }
     }
     let limits_resources = fleet.written()["teams"][team]["limits"].keys().any(|name| !name.ends_with("Runners"));
-    let template = runner.pod.container(RUNNER).map(|container| &container["env"][HOOK_TEMPLATE_VARIABLE]);
+    let template = runner.container().map(|container| &container["env"][HOOK_TEMPLATE_VARIABLE]);
     if let Some(written) = template.and_then(written_by_team)
         && runner.mode().is_kubernetes()
         && (limits_resources || runner.settings.pod_security.is_some())

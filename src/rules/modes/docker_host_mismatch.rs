@@ -1,6 +1,6 @@
 use std::path::{Path, PathBuf};
 
-use crate::resolve::{Container, Fleet, RUNNER, Runner};
+use crate::resolve::{Container, Fleet, Runner};
 use crate::rules::{Report, rule};
 
 rule! {
@@ -15,7 +15,7 @@ rule! {
 }
 
 fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
-    let Some((client, daemon)) = runner.pod.container(RUNNER).zip(runner.daemon()) else { return };
+    let Some((client, daemon)) = runner.container().zip(runner.daemon()) else { return };
     let (wanted, words) =
         (&client["env"]["DOCKER_HOST"]["value"], [daemon["command"].items(), daemon["args"].items()].concat());
     // A script may start the daemon in any way.

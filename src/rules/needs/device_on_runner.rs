@@ -1,3 +1,4 @@
+use crate::arc;
 use crate::kubernetes::is_gpu;
 use crate::resolve::{Fleet, Runner};
 use crate::rules::{Report, rule};
@@ -15,7 +16,7 @@ rule! {
 fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
     let Some((container, job)) = runner.container().zip(runner.job.as_ref()) else { return };
     // Otherwise a job without a container runs in the runner.
-    if container.variable("ACTIONS_RUNNER_REQUIRE_JOB_CONTAINER").value().text() != "true" {
+    if container.variable(arc::REQUIRE_CONTAINER_VARIABLE).value().text() != "true" {
         return;
     }
     for (resource, amount) in container.fields().resources().limits().entries().filter(|(name, _)| is_gpu(name)) {

@@ -1,5 +1,5 @@
 use crate::api::has_placeholder;
-use crate::arc::Version;
+use crate::kubernetes::Image;
 use crate::resolve::{Fleet, Pod};
 use crate::rules::{Report, rule};
 
@@ -16,7 +16,7 @@ rule! {
 
 fn check(_: &Fleet, pod: &Pod, report: &mut Report<'_>) {
     let floats = |image: &str| {
-        !image.contains('@') && !has_placeholder(image) && Version::tag_of(image).is_none_or(|tag| tag == "latest")
+        !image.contains('@') && !has_placeholder(image) && Image::new(image).tag.is_none_or(|tag| tag == "latest")
     };
     for image in pod.all_containers().map(|container| &container["image"]) {
         if !image.origin.is_built_in() && image.as_str().is_some_and(floats) {

@@ -1,4 +1,4 @@
-use crate::arc::Version;
+use crate::kubernetes::Image;
 use crate::resolve::{DIND_CONTAINERS, Fleet, Pod};
 use crate::rules::{Report, rule};
 
@@ -14,7 +14,7 @@ rule! {
 
 fn check(fleet: &Fleet, pod: &Pod, report: &mut Report<'_>) {
     let is_pinned = |image: &str| {
-        image.contains('@') || Version::tag_of(image).is_some_and(|tag| tag.contains(|c: char| c.is_ascii_digit()))
+        image.contains('@') || Image::new(image).tag.is_some_and(|tag| tag.contains(|c: char| c.is_ascii_digit()))
     };
     for container in pod.all_containers() {
         let Some(image) = container.image().filter(|image| !is_pinned(image)) else { continue };
