@@ -17,8 +17,9 @@
 //! assert!(outcome.is_success);
 //! assert!(outcome.output.contains("name: web-small"));
 //! ```
+#![deny(clippy::match_bool, clippy::needless_for_each)]
 
-// Data flows down this list, and a module imports only from those above it.
+// Data flows down this list. docs/architecture.md says what each module is for.
 mod diagnostic;
 
 mod yaml;

@@ -236,7 +236,7 @@ mod tests {
 
     #[test]
     fn a_registry_port_is_no_tag() {
-        assert_eq!(Image::new("registry:5000/arc").tag, None);
+        assert_eq!(Version::of_image("registry:5000/arc"), None);
         assert_eq!(Version::of_image("registry:5000/arc:v0.13.1-fips@sha256:00"), Some(Version(0, 13, 1)));
     }
 }

@@ -104,12 +104,16 @@ impl Check {
         #[cfg_attr(not(feature = "crds"), expect(unused_variables, reason = "only CRDs give findings here"))]
         let judge = |manifest: &Node, cause: &Origin, runners: &mut Runners, diagnostics: &mut Diagnostics| {
             #[cfg(feature = "crds")]
-            schemas.iter().for_each(|schemas| schemas.check(manifest, cause, diagnostics));
+            for schemas in schemas.iter() {
+                schemas.check(manifest, cause, diagnostics);
+            }
             if Kind::of(manifest) == arc::SET && self.workflows.is_some() {
                 runners.add(manifest);
             }
         };
-        built.iter().for_each(|manifest| judge(manifest, &manifest.origin, &mut runners, diagnostics));
+        for manifest in built.iter() {
+            judge(manifest, &manifest.origin, &mut runners, diagnostics);
+        }
         let versions = sources.check_each(diagnostics, |rendered, diagnostics| {
             rules::advise(&rendered.fleets, diagnostics);
             for fleet in rendered.fleets.iter() {

@@ -95,9 +95,9 @@ impl Manifests {
         let Input { mut fleets, others, unrelated, kustomizations, templates, .. } =
             Input::read(paths, Wanted::FleetsOrManifests, diagnostics);
         diagnostics.extend(patched_fleets(&kustomizations, piped));
-        templates
-            .iter()
-            .for_each(|file| say(&format!("note: {} is a template of Helm's, and is passed over", name(file))));
+        for file in templates.iter() {
+            say(&format!("note: {} is a template of Helm's, and is passed over", name(file)));
+        }
         if fleets.iter().any(|fleet| fleet["spec"].has("teams")) && !fleets.iter().any(api::is_team) {
             fleets.extend(input(teams, Wanted::Fleets, diagnostics).fleets);
         }

@@ -54,11 +54,14 @@ pub fn redact(text: &str) -> String {
     let is_word = |c: char| c.is_ascii_alphanumeric() || c == '_';
     let mut text = mask_after(text, "PRIVATE KEY-----", |_, rest| rest.len());
     for prefix in TOKEN_PREFIXES {
-        text = mask_after(&text, prefix, |before, rest| match before.ends_with(|c: char| c.is_ascii_alphanumeric()) {
-            true => 0,
-            false => rest[..rest.find(|c| !is_word(c) && !"-.".contains(c)).unwrap_or(rest.len())]
-                .trim_end_matches('.')
-                .len(),
+        text = mask_after(&text, prefix, |before, rest| {
+            if before.ends_with(|c: char| c.is_ascii_alphanumeric()) {
+                0
+            } else {
+                rest[..rest.find(|c| !is_word(c) && !"-.".contains(c)).unwrap_or(rest.len())]
+                    .trim_end_matches('.')
+                    .len()
+            }
         });
     }
     text = mask_after(&text, "://", |_, rest| {

@@ -229,7 +229,9 @@ fn layers(mut entries: Vec<Entry>, lifting: Lifting) -> Node {
             let profile = lift_from(group, &["runnerGroup"]);
             if !profile.is_empty() {
                 spec.set(&["profiles", &name], short_form::shorten(shape, &profile));
-                group.iter_mut().for_each(|entry| entry.settings.set(&["extends"], node!([(&name)])));
+                for entry in group.iter_mut() {
+                    entry.settings.set(&["extends"], node!([(&name)]));
+                }
             }
         }
     }
@@ -240,7 +242,9 @@ fn layers(mut entries: Vec<Entry>, lifting: Lifting) -> Node {
     for ((kind, key), mut entries) in scopes {
         // A profile lies above its runner's scope, and would win over what moved there.
         let mut scope = if spec.has("profiles") { Node::default() } else { lift_from(&mut entries, &[]) };
-        entries.iter().for_each(|entry| scope.set(&["runners", &entry.key], &entry.settings));
+        for entry in entries.iter() {
+            scope.set(&["runners", &entry.key], &entry.settings);
+        }
         let origin = entries.first().map(|entry| entry.settings.origin.clone()).unwrap_or_default();
         spec.set(&[kind.field(), &key], short_form::shorten(shape, &scope).at(&origin));
     }

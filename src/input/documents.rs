@@ -69,12 +69,11 @@ pub fn fleets_in(name: &str, file: &[u8], diagnostics: &mut Diagnostics) -> Vec<
 
 /// `found` is what there is instead.
 pub fn no_fleet(name: &str, found: &[Node]) -> Diagnostic {
-    let help = match found.iter().any(|document| document.has("githubConfigUrl")) {
-        true => "these look like Helm values: `runner-fleet import` turns them into a fleet",
-        false => {
-            "a fleet starts with `apiVersion: runnerfleet.dev/v1alpha1` and `kind: RunnerFleet`; `runner-fleet init` \
-                writes one"
-        }
+    let help = if found.iter().any(|document| document.has("githubConfigUrl")) {
+        "these look like Helm values: `runner-fleet import` turns them into a fleet"
+    } else {
+        "a fleet starts with `apiVersion: runnerfleet.dev/v1alpha1` and `kind: RunnerFleet`; `runner-fleet init` \
+            writes one"
     };
     kind::NO_FLEET.at(&Origin::named(name), "there is no RunnerFleet here", help)
 }

@@ -55,13 +55,12 @@ impl Input {
         let passes_over = wanted == Wanted::FleetsAmongOthers && paths.len() > 1;
         for path in paths {
             let (errors, others) = (diagnostics.errors(), input.others.len());
-            let has_fleet = match path.is_dir() {
-                true => input.add_folder(path, wanted, diagnostics),
-                false => {
-                    let bytes = diagnostics.ok(files::read(path));
-                    let bytes = bytes.filter(|bytes| !passes_over || input.is_wanted(path, bytes));
-                    bytes.is_some_and(|bytes| input.add_file(path, &bytes, diagnostics))
-                }
+            let has_fleet = if path.is_dir() {
+                input.add_folder(path, wanted, diagnostics)
+            } else {
+                let bytes = diagnostics.ok(files::read(path));
+                let bytes = bytes.filter(|bytes| !passes_over || input.is_wanted(path, bytes));
+                bytes.is_some_and(|bytes| input.add_file(path, &bytes, diagnostics))
             };
             let has_set = || input.others.iter().skip(others).any(|manifest| Kind::of(manifest) == arc::SET);
             let is_lacking = wanted == Wanted::Fleets || wanted == Wanted::FleetsOrSets && !has_set();

@@ -22,7 +22,9 @@ impl CrdSchemas {
             for version in crd["spec"]["versions"].items().iter().filter(|version| version["served"].is_true()) {
                 let mut schema = closed(&version["schema"]["openAPIV3Schema"]);
                 // The API server judges these by itself.
-                ["apiVersion", "kind", "metadata"].iter().for_each(|field| schema["properties"][field] = json!({}));
+                for field in ["apiVersion", "kind", "metadata"].iter() {
+                    schema["properties"][field] = json!({});
+                }
                 match jsonschema::draft4::options().should_validate_formats(false).build(&schema) {
                     Ok(validator) => drop(versions.insert(format!("{group}/{}", version["name"].text()), validator)),
                     Err(error) => diagnostics.push(kind::CRD_SCHEMA.at(

@@ -39,8 +39,12 @@ pub(super) fn place(
             }
         } else {
             let path = free_path(source_path, object, &mut taken);
-            PATH.iter().for_each(|key| annotate(key, path.as_str().into()));
-            INDEX.iter().for_each(|key| annotate(key, "0".into()));
+            for key in PATH.iter() {
+                annotate(key, path.as_str().into());
+            }
+            for key in INDEX.iter() {
+                annotate(key, "0".into());
+            }
             annotate(PACKAGE_PATH, source.map(|fleet| &fleet["metadata"]["annotations"][PACKAGE_PATH]).into());
         }
         manifest

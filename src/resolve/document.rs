@@ -48,9 +48,8 @@ pub fn resolve(
     let spec = typed_spec(&document["spec"], diagnostics)?;
     let environments = chain.iter().map(|(name, part)| (Part::Environment((*name).into()), (*part).clone()));
     let files = declared.keys().filter_map(|name| Some((Part::Team(name.into()), teams.spec(name)?.clone())));
-    let final_values = |layer: &super::layer::Layer| match layer.has_templates {
-        true => without_templates(&layer.values),
-        false => layer.values.clone(),
+    let final_values = |layer: &super::layer::Layer| {
+        if layer.has_templates { without_templates(&layer.values) } else { layer.values.clone() }
     };
     let mut fleet = Fleet {
         name,

@@ -101,7 +101,9 @@ pub(super) fn merge(chain: &Chain<'_>, spec: &mut Node, overlay: &mut Overlay<'_
             }
         }
         let mut part = (*environment).clone();
-        ["extends", "abstract", "unset"].iter().for_each(|own| drop(part.remove(&[own])));
+        for own in ["extends", "abstract", "unset"].iter() {
+            drop(part.remove(&[own]));
+        }
         for kind in ScopeKind::ALL.into_iter().filter(|kind| environment.has(kind.field())) {
             let mut scopes = Map::default();
             for (key, scope) in environment[kind.field()].entries() {

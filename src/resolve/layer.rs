@@ -131,9 +131,10 @@ pub(super) fn unset_path(root: &Shape, written: &Node) -> Result<Path, Diagnosti
                 (_, Shape::List { .. }) => "unset the whole list, and write the items to keep".to_owned(),
                 _ => QUOTING.to_owned(),
             };
-            let parent = match keys.is_empty() {
-                true => if root.is_settings() { "a layer" } else { "`spec`" }.to_owned(),
-                false => format!("`{}`", Path::of(keys)),
+            let parent = if keys.is_empty() {
+                if root.is_settings() { "a layer" } else { "`spec`" }.to_owned()
+            } else {
+                format!("`{}`", Path::of(keys))
             };
             return Err(invalid(format!("{parent} has no field `{key}`"), &help));
         };

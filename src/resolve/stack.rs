@@ -251,7 +251,9 @@ impl Builder<'_> {
 
         for (key, runner) in &layer.runners {
             let expanded = self.expand(runner)?;
-            expanded.iter().for_each(|layer| layer.refuse_runners("a runner", self.diagnostics));
+            for layer in expanded.iter() {
+                layer.refuse_runners("a runner", self.diagnostics);
+            }
             let (layers, origins) = entries.entry(key.clone()).or_default();
             layers.extend(expanded.iter().map(&adapt));
             origins.push(runner.values.origin.clone());

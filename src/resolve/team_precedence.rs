@@ -114,10 +114,11 @@ impl<'a> Precedence<'a> {
 /// Where `overrides` remove the `value` at `path`, or give it another.
 fn undoing<'a>(overrides: &'a Layer, path: &[&str], value: &Node) -> Option<&'a Origin> {
     let higher = overrides.values.dig(path);
-    match higher.is_null() {
-        true => overrides.unsetting_of(path),
-        // These add up.
-        false => (higher != value && path != ["scaleSetLabels"]).then_some(&higher.origin),
+    if higher.is_null() {
+        overrides.unsetting_of(path)
+    } else {
+        // Scale set labels add up, so an override does not undo a team's.
+        (higher != value && path != ["scaleSetLabels"]).then_some(&higher.origin)
     }
 }
 

@@ -258,9 +258,10 @@ impl<'a> Builder<'a> {
             let help = "text copied from a web page often has them; replace each with a space";
             return kind::SYNTAX.at(&self.place(at..at + 2), "this is a no-break space (U+00A0)", help);
         }
-        let help = match self.text.get(at..).is_some_and(|rest| rest.starts_with("```")) {
-            true => "remove the Markdown fence",
-            false => "check the indentation and brackets here and just above; quote text that holds `: ` or ` #`",
+        let help = if self.text.get(at..).is_some_and(|rest| rest.starts_with("```")) {
+            "remove the Markdown fence"
+        } else {
+            "check the indentation and brackets here and just above; quote text that holds `: ` or ` #`"
         };
         let message = format!("invalid YAML on line {}: {}", error.marker().line(), error.kind());
         kind::SYNTAX.at(&self.place(at..at + 1), message, help)

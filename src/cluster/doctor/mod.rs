@@ -139,7 +139,9 @@ pub fn run(cluster: &Cluster<'_>, desired: Option<&Desired>, repairs: Repairs) -
             findings.insert(0, visibility::missing_right("this account is forbidden to get customresourcedefinitions"));
         }
         if let Some(desired) = desired {
-            findings.iter_mut().for_each(|finding| spare_other_fleets(finding, desired, &snapshot));
+            for finding in findings.iter_mut() {
+                spare_other_fleets(finding, desired, &snapshot);
+            }
         }
         Ok(next(findings, repairs, journal))
     })

@@ -147,9 +147,10 @@ impl Look<'_> {
     }
 
     fn waiting(&self, progress: &str, lacks: &BTreeMap<&ObjectId, Lack>) -> Next<Ending> {
-        let if_late = match lacks.is_empty() {
-            true => Ending { is_finished: true, text: String::new() },
-            false => Ending { is_finished: false, text: format!("Timed out. {}", self.report(lacks)) },
+        let if_late = if lacks.is_empty() {
+            Ending { is_finished: true, text: String::new() }
+        } else {
+            Ending { is_finished: false, text: format!("Timed out. {}", self.report(lacks)) }
         };
         // A job may take hours, so then only its runner is read.
         let only_jobs = lacks.keys().all(|id| self.waits_for_jobs(id));

@@ -67,9 +67,10 @@ impl World {
                     let path = Vec::from_iter(leaf.iter().map(|key| key.as_str()));
                     manifest.set(&path, old.tree().dig(&path));
                 }
-                match is_set(&old) {
-                    true => manifest.set(&["spec", "maxRunners"], 77),
-                    false => manifest.set(&["data", "github_token"], "b2xk"),
+                if is_set(&old) {
+                    manifest.set(&["spec", "maxRunners"], 77)
+                } else {
+                    manifest.set(&["data", "github_token"], "b2xk")
                 }
                 let mut whole = object(old.kind(), &old.id.namespace, &old.id.name, node!({}));
                 crate::schema::merge(&crate::schema::Shape::Any, &mut whole, &manifest);

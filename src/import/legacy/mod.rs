@@ -109,13 +109,17 @@ impl Workload<'_> {
             _ => (Fields::new(&template.take("spec")), None),
         };
         own.require_types(intake);
-        spec.iter().for_each(|pod| Fields::new(pod).require_types(intake));
+        for pod in spec.iter() {
+            Fields::new(pod).require_types(intake);
+        }
         let secret = own.take("githubAPICredentialsFrom")["secretRef"]["name"].clone();
         let scope = self.scope(&mut own, intake)?;
         let group = own.take_if("group", scope.kind != ScopeKind::Repository);
         let labels = own.take("labels");
         let (mode, layer) = pod::layer(&mut own, spec, &metadata, self.controller, intake);
-        [outer, template, own].into_iter().for_each(|rest| rest.report(intake));
+        for rest in [outer, template, own].into_iter() {
+            rest.report(intake);
+        }
 
         let account = layer["serviceAccountName"].clone();
         settings = settings.overlaid(&layer).overlaid(&node!({

@@ -205,5 +205,7 @@ fn note_lost_labels(spec: &Node, intake: &mut Intake<'_>) {
         }
         node.values().chain(node.items()).for_each(|child| search(child, intake));
     }
-    [&spec["affinity"], &spec["topologySpreadConstraints"]].into_iter().for_each(|field| search(field, intake));
+    for field in [&spec["affinity"], &spec["topologySpreadConstraints"]].into_iter() {
+        search(field, intake);
+    }
 }

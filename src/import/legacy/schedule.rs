@@ -71,12 +71,16 @@ pub(super) fn of(written: &Node, base: u32, today: Date, intake: &mut Intake<'_>
     let (mut weekly, mut dated) = (BTreeMap::<Part, Vec<i64>>::new(), BTreeMap::<Part, Vec<i64>>::new());
     for weekday in 0..7 {
         let unusual = |from| Some(minimum_at(usual(weekday) * DAY + from)).filter(|minimum| *minimum != base);
-        parts(&edges, unusual).into_iter().for_each(|part| weekly.entry(part).or_default().push(weekday));
+        for part in parts(&edges, unusual).into_iter() {
+            weekly.entry(part).or_default().push(weekday);
+        }
     }
     for day in first.max(today - MOST_DAYS)..settled {
         let unusual =
             |from| Some(minimum_at(day * DAY + from)).filter(|minimum| *minimum != minimum_at(usual(day) * DAY + from));
-        parts(&edges, unusual).into_iter().for_each(|part| dated.entry(part).or_default().push(day));
+        for part in parts(&edges, unusual).into_iter() {
+            dated.entry(part).or_default().push(day);
+        }
     }
     let weekday = |day: i64| WEEKDAYS[day.rem_euclid(7) as usize].to_owned();
     let date = |day: i64| DAY_ZERO.saturating_add(Span::new().try_days(day).unwrap_or_default()).to_string();

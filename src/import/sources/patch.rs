@@ -131,9 +131,12 @@ fn merged_fields(patch: &Node, may_rename: bool) -> Vec<String> {
 }
 
 fn leaves(map: &Node) -> Vec<String> {
-    let below = |key: &str, child: &Node| match child.is_map() {
-        true => leaves(child).iter().map(|rest| format!("{key}.{rest}")).collect(),
-        false => vec![key.to_owned()],
+    let below = |key: &str, child: &Node| {
+        if child.is_map() {
+            leaves(child).iter().map(|rest| format!("{key}.{rest}")).collect()
+        } else {
+            vec![key.to_owned()]
+        }
     };
     map.entries().flat_map(|(key, child)| below(key, child)).collect()
 }

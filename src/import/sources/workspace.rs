@@ -65,8 +65,12 @@ impl Workspace {
         let mut workspace = Self::default();
         let (folders, named): (Vec<_>, Vec<_>) = paths.iter().cloned().partition(|path| path.is_dir());
         let mut seen = HashSet::new();
-        named.into_iter().for_each(|path| workspace.load_file(path, true, &mut seen, diagnostics));
-        folders.iter().for_each(|folder| workspace.load_folder(folder, &mut seen, diagnostics));
+        for path in named.into_iter() {
+            workspace.load_file(path, true, &mut seen, diagnostics);
+        }
+        for folder in folders.iter() {
+            workspace.load_folder(folder, &mut seen, diagnostics);
+        }
         workspace.follow_flux(&mut seen, diagnostics);
         workspace.base =
             layered(&Vec::from_iter(bases.iter().filter_map(|base| workspace.values_file(base, diagnostics))));

@@ -80,9 +80,8 @@ fn compare(old: Pair<'_>, new: Pair<'_>, path: &mut Path, changes: &mut Vec<Fiel
     } else {
         // Manifests do not say which variables went into them, so a value whose successor is masked may need it too.
         let is_masked = |pair: Pair<'_>| pair.0 != pair.1;
-        let [old, new] = [(old, new), (new, old)].map(|(own, other)| match is_masked(other) && !is_masked(own) {
-            true if !own.0.is_null() => MASK.into(),
-            _ => own.1.sorted(),
+        let [old, new] = [(old, new), (new, old)].map(|(own, other)| {
+            if is_masked(other) && !is_masked(own) && !own.0.is_null() { MASK.into() } else { own.1.sorted() }
         });
         changes.push(FieldChange { path: redact(&path.to_string()), old, new });
     }

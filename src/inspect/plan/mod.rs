@@ -166,9 +166,10 @@ impl Plan {
         for id in ids {
             let (before, after) = (old.objects.get(id), new.objects.get(id));
             let is_controller = before.into_iter().chain(after).any(arc::is_controller);
-            let verdict = match id.is(arc::SET) {
-                true => sets::verdict(id, before, after, [&old_owners, &new_owners], keeps_sets),
-                false => verdict(id, before, after, is_controller, new),
+            let verdict = if id.is(arc::SET) {
+                sets::verdict(id, before, after, [&old_owners, &new_owners], keeps_sets)
+            } else {
+                verdict(id, before, after, is_controller, new)
             };
             let Some((action, notes)) = verdict else {
                 unchanged_sets += usize::from(id.is(arc::SET));

@@ -99,7 +99,9 @@ impl Plan {
 /// Each different text that `print` makes of the plans, with the environments that have it.
 pub(super) fn alike(plans: &[Plan], print: fn(&Plan) -> String) -> IndexMap<String, Vec<&str>> {
     let mut texts: IndexMap<_, Vec<_>> = IndexMap::new();
-    plans.iter().for_each(|plan| texts.entry(print(plan)).or_default().extend(plan.environment.as_deref()));
+    for plan in plans.iter() {
+        texts.entry(print(plan)).or_default().extend(plan.environment.as_deref());
+    }
     texts
 }
 

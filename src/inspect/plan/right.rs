@@ -57,9 +57,10 @@ pub(super) struct RoleName {
 impl RoleName {
     /// As a binding in `namespace` means it.
     pub fn id(&self, namespace: &str) -> ObjectId {
-        match self.kind == Kind::ROLE.name {
-            true => Kind::ROLE.id(namespace, &self.name),
-            false => Kind::CLUSTER_ROLE.id("", &self.name),
+        if self.kind == Kind::ROLE.name {
+            Kind::ROLE.id(namespace, &self.name)
+        } else {
+            Kind::CLUSTER_ROLE.id("", &self.name)
         }
     }
 }

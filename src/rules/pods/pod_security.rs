@@ -138,9 +138,10 @@ impl Judge<'_, '_> {
         }
         let is_restricted = self.level == PodSecurity::Restricted;
         for added in context.capabilities().added().items() {
-            let is_allowed = match is_restricted && !pod.is_for_windows() {
-                true => added.text() == "NET_BIND_SERVICE",
-                false => BASELINE_CAPABILITIES.contains(&added.text()),
+            let is_allowed = if is_restricted && !pod.is_for_windows() {
+                added.text() == "NET_BIND_SERVICE"
+            } else {
+                BASELINE_CAPABILITIES.contains(&added.text())
             };
             if !is_allowed {
                 self.refuse(added, "this capability", REMOVE);
