@@ -1,63 +1,156 @@
 //! The modules depend on each other as `docs/architecture.md` says.
 
-use std::path::PathBuf;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use syn::visit::{self, Visit};
 
 use crate::support::*;
 
-#[test]
-fn no_module_imports_from_one_below_it() {
-    let library = read("src/lib.rs");
-    let modules: Vec<_> = library.lines().filter_map(|line| line.strip_prefix("mod ")?.strip_suffix(';')).collect();
-    for (position, module) in modules.iter().enumerate() {
-        let folder = root().join("src").join(module);
-        for file in if folder.is_dir() { files(&folder) } else { vec![folder.with_extension("rs")] } {
-            for path in read(&file).split("crate::").skip(1) {
-                let end =
-                    if path.starts_with('{') { path.find('}') } else { path.find(|c: char| !c.is_ascii_lowercase()) };
-                let backwards = path[..end.unwrap()]
-                    .split(|c: char| !c.is_ascii_lowercase())
-                    .find(|used| modules[position + 1..].contains(used));
-                assert_eq!(backwards, None, "{}", file.display());
+/// A module or an item, from the crate's root.
+type Path = Vec<String>;
+
+/// Every path into this crate that the source uses.
+#[derive(Default)]
+struct References {
+    current: Path,
+    /// The module that uses a path, and that path as it is written.
+    written: Vec<(Path, Path)>,
+}
+
+impl References {
+    fn add_tree(&mut self, mut prefix: Path, tree: &syn::UseTree) {
+        match tree {
+            syn::UseTree::Path(path) => {
+                prefix.push(path.ident.to_string());
+                self.add_tree(prefix, &path.tree);
             }
+            syn::UseTree::Group(group) => group.items.iter().for_each(|item| self.add_tree(prefix.clone(), item)),
+            syn::UseTree::Name(syn::UseName { ident }) | syn::UseTree::Rename(syn::UseRename { ident, .. }) => {
+                prefix.push(ident.to_string());
+                self.written.push((self.current.clone(), prefix));
+            }
+            syn::UseTree::Glob(_) => self.written.push((self.current.clone(), prefix)),
         }
     }
 }
 
-#[test]
-fn the_files_of_the_core_modules_import_each_other_in_no_circle() {
-    for module in ["api", "schema", "krm"] {
-        let stem = |file: &PathBuf| file.file_stem().unwrap().to_str().unwrap().to_owned();
-        let mut left: Vec<_> =
-            files(&root().join("src").join(module)).iter().map(|file| (stem(file), read(file))).collect();
-        while !left.is_empty() {
-            let is_left = |word: &str| left.iter().any(|(name, _)| name == word);
-            let imports = |line: &str| line.split(|c: char| !c.is_alphanumeric() && c != '_').any(is_left);
-            let is_leaf = |(_, text): &(String, String)| {
-                !text.lines().filter_map(|line| line.strip_prefix("use super::")).any(imports)
-            };
-            let leaf = left.iter().position(is_leaf).unwrap_or_else(|| panic!("{module} has a circle"));
-            left.remove(leaf);
+impl Visit<'_> for References {
+    fn visit_item_use(&mut self, item: &syn::ItemUse) {
+        self.add_tree(Path::new(), &item.tree);
+    }
+
+    fn visit_path(&mut self, path: &syn::Path) {
+        self.written.push((self.current.clone(), path.segments.iter().map(|part| part.ident.to_string()).collect()));
+        visit::visit_path(self, path);
+    }
+
+    /// A file's own tests may use anything.
+    fn visit_item_mod(&mut self, _: &syn::ItemMod) {}
+}
+
+/// For each module, which of its children use which others.
+type Imports = BTreeMap<Path, BTreeMap<String, BTreeSet<String>>>;
+
+/// `sources` are the text of each module.
+fn imports(sources: &BTreeMap<Path, String>) -> Imports {
+    let mut references = References::default();
+    for (module, text) in sources {
+        references.current = module.clone();
+        references.visit_file(&syn::parse_file(text).unwrap());
+    }
+    let is_child =
+        |module: &[String], name: &String| sources.contains_key(&[module, std::slice::from_ref(name)].concat());
+    // What a module takes from a child, its other children may import from the module itself.
+    let reexports: HashMap<_, _> = (references.written.iter())
+        .filter(|(module, path)| path.len() > 1 && is_child(module, &path[0]))
+        .map(|(module, path)| ((module.as_slice(), path.last().unwrap()), &path[0]))
+        .collect();
+    let mut imports = Imports::new();
+    for (user, path) in &references.written {
+        let levels_up = path.iter().take_while(|part| *part == "super").count();
+        let target = match path[0].as_str() {
+            "crate" => path[1..].to_vec(),
+            "super" => [&user[..user.len() - levels_up], &path[levels_up..]].concat(),
+            _ => continue,
+        };
+        let shared = user.iter().zip(&target).take_while(|(one, other)| one == other).count();
+        let (parent, Some(from), Some(name)) = (&user[..shared], user.get(shared), target.get(shared)) else {
+            continue;
+        };
+        let to = if is_child(parent, name) { Some(name) } else { reexports.get(&(parent, name)).copied() };
+        if let Some(to) = to.filter(|to| *to != from) {
+            imports.entry(parent.to_vec()).or_default().entry(from.clone()).or_default().insert(to.clone());
         }
     }
+    imports
+}
+
+/// Each import that lies on a circle, as `parent: one -> other`.
+fn circles(imports: &Imports) -> Vec<String> {
+    let mut found = Vec::new();
+    for (parent, uses) in imports {
+        let reaches = |start: &String, goal: &String| {
+            let (mut seen, mut open) = (BTreeSet::new(), vec![start]);
+            while let Some(next) = open.pop() {
+                open.extend(uses.get(next).into_iter().flatten().filter(|used| seen.insert(*used)));
+            }
+            seen.contains(goal)
+        };
+        for (from, used) in uses {
+            let back = used.iter().filter(|to| reaches(to, from));
+            found.extend(back.map(|to| format!("{}: {from} -> {to}", parent.join("::"))));
+        }
+    }
+    found
+}
+
+fn library() -> BTreeMap<Path, String> {
+    let folder = root().join("src");
+    let sources = files(&folder).into_iter().filter(|file| file.extension().unwrap() == "rs");
+    let module = |file: &std::path::Path| {
+        let parts = file.strip_prefix(&folder).unwrap().with_extension("");
+        let parts = parts.iter().map(|part| part.to_str().unwrap().to_owned());
+        parts.filter(|part| part != "mod" && part != "lib").collect()
+    };
+    sources.map(|file| (module(&file), read(file))).collect()
 }
 
 #[test]
-fn the_parts_of_cluster_import_only_from_those_above_them() {
-    for (folder, path) in [("src/cluster", "cluster::"), ("src/cluster/apply", "apply::")] {
-        let (folder, declared) = (root().join(folder), read(format!("{folder}/mod.rs")));
-        let parts = Vec::from_iter(
-            declared.lines().filter_map(|line| line.trim_start_matches("pub ").strip_prefix("mod ")?.strip_suffix(';')),
+fn no_module_has_children_that_import_each_other_in_a_circle() {
+    let imports = imports(&library());
+    assert!(imports.len() > 25, "{imports:?}");
+    assert_eq!(circles(&imports), [""; 0]);
+}
+
+#[test]
+fn a_circle_is_found_however_it_is_written() {
+    for back in ["use super::one_file::A;", "use super::{A, B};", "fn f() { crate::part::one_file::g(); }"] {
+        let sources = [
+            ("part", "pub use one_file::A; pub struct B;"),
+            ("part one_file", "use super::{B, other::{self, C}};"),
+            ("part other", back),
+        ];
+        let sources = sources.map(|(path, text)| (path.split(' ').map(str::to_owned).collect(), text.to_owned()));
+        assert_eq!(
+            circles(&imports(&sources.into())),
+            ["part: one_file -> other", "part: other -> one_file"],
+            "{back}"
         );
-        assert!(parts.len() > 10);
-        for (position, part) in parts.iter().enumerate() {
-            let own = folder.join(part);
-            let (files, start) =
-                if own.is_dir() { (files(&own), path) } else { (vec![own.with_extension("rs")], "super::") };
-            for file in files {
-                let is_used =
-                    |later: &&&str| [":", ";"].iter().any(|end| read(&file).contains(&format!("{start}{later}{end}")));
-                assert_eq!(parts[position + 1..].iter().find(is_used), None, "{}", file.display());
-            }
-        }
+    }
+}
+
+#[test]
+fn each_module_imports_only_from_those_before_it_in_the_manuals_table() {
+    let page = read("docs/architecture.md");
+    let table = page.split("## Modules").nth(1).unwrap().split("\n## ").next().unwrap();
+    let first_cells = table.lines().filter_map(|row| row.split('|').nth(1));
+    let listed = Vec::from_iter(first_cells.flat_map(|cell| cell.split('`').skip(1).step_by(2)));
+    let position = |module: &String| {
+        listed.iter().position(|own| own == module).unwrap_or_else(|| panic!("the table has no row for `{module}`"))
+    };
+    // These are compiled only for fuzzing and for tests, and nothing imports them.
+    let is_product = |module: &&String| !["main", "fuzzing", "manual"].contains(&module.as_str());
+    for (user, used) in imports(&library())[&Path::new()].iter().filter(|(user, _)| is_product(user)) {
+        assert_eq!(used.iter().find(|used| position(used) > position(user)), None, "{user}");
     }
 }

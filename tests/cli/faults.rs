@@ -15,7 +15,10 @@ const FINDINGS: [(&str, &[&str]); 29] = [
     ("check/expired-runner-image", &["warning expired-runner-image"]),
     ("check/files-nothing-mounts", &["warning unmounted-file", "warning untrusted-server"]),
     ("check/github-secret-in-jobs", &["note credentials-in-jobs"]),
-    ("check/hardening-stops-runner", &["warning daemon-cannot-start", "warning runner-home", "warning unverified-user"]),
+    (
+        "check/hardening-stops-runner",
+        &["warning daemon-cannot-start", "warning runner-home", "warning unverified-user"],
+    ),
     ("check/image-with-scheme", &["warning invalid-image"]),
     ("check/job-env-from", &["warning container-steps"]),
     ("check/job-pod-identity", &["note job-pod-identity"]),
