@@ -13,7 +13,7 @@ use crate::arc::flags::{FLAGS, Values};
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Controller {
-    /// Emit what the controller chart does, less the CRDs. Default: false.
+    /// Whether the fleet installs the controller. The CRDs are applied separately. Default: false.
     pub install: bool,
     /// Default: `arc-systems`.
     pub namespace: Option<String>,

@@ -45,7 +45,7 @@ pub struct Spec {
     labels: Tree<Labels>,
     /// On every object and pod, and from ARC 0.14 on all that the controller makes.
     annotations: Tree<Labels>,
-    /// Where the controller runs, and whether to emit it.
+    /// Where the controller runs, and whether this fleet installs it.
     pub controller: Controller,
     /// Follows schedules, records findings on the sets, and can repair them. Default: none.
     pub agent: Option<Agent>,
@@ -55,7 +55,7 @@ pub struct Spec {
     pub roles: BTreeMap<String, Role>,
     /// Inline GitHub credentials, for files that are decrypted or substituted before they are rendered.
     secrets: Tree<BTreeMap<String, Secret>>,
-    /// Emit each Namespace used. Default: false.
+    /// Whether the fleet creates the namespaces that it uses. Default: false.
     pub create_namespaces: bool,
     /// The level of each rule, by name.
     pub checks: BTreeMap<String, CheckLevel>,
@@ -113,7 +113,7 @@ pub struct Account {
     pub create: Option<bool>,
     /// On the account.
     labels: Tree<Labels>,
-    /// On the account: a cloud identity, for one.
+    /// On the account, such as those for a cloud identity.
     annotations: Tree<Labels>,
     /// Registry credentials for its pods.
     pub image_pull_secrets: Option<Vec<LocalObjectReference>>,
@@ -171,7 +171,8 @@ pub struct Lifecycle {
     pub sync_wave: i32,
     /// Emit admission policies that refuse to delete what a set still needs. Default: `controller.install`.
     pub guard: Option<bool>,
-    /// How the controller gets its rights beside the runners: one Role a namespace (the default), one a set, or none.
+    /// How the controller gets its rights beside the runners: one Role for each namespace (the default), one for each
+    /// set, or none.
     pub manager_role: ManagerRole,
 }
 

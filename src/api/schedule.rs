@@ -14,7 +14,7 @@ use super::pod::{Pod, Tree};
 pub struct Schedule {
     /// The zone whose clocks the windows follow, such as `Europe/Berlin` or `UTC`.
     time_zone: String,
-    /// Windows by any name. Of several that are open, those with `dates` come first, and then the highest.
+    /// Windows by any name. If several are open, one with `dates` wins, and then the highest minimum.
     windows: Option<BTreeMap<String, Window>>,
 }
 
@@ -31,7 +31,7 @@ struct Window {
     dates: Option<Vec<Dates>>,
     /// When it opens, such as `"07:00"`. Default: at the start of the day.
     from: Option<String>,
-    /// When it closes; on the next day unless this is after `from`. Default: at the end of the day.
+    /// When it closes. If this is not after `from`, that is on the next day. Default: at the end of the day.
     to: Option<String>,
 }
 

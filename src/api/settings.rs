@@ -15,19 +15,20 @@ use crate::arc::{KeyVault, ListenerConfig, ListenerMetrics, Metadata, Proxy, Ser
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Settings {
-    /// Runners by key. In a scope, or in `defaults` or a profile that a scope extends, to share one list.
+    /// Runners by key. Write them in a scope. To give many scopes the same runners, write them in `defaults` or in a
+    /// profile.
     runners: Tree<BTreeMap<String, Settings>>,
     /// Profiles to put just beneath this layer, depth first and left to right. Not inherited.
     extends: Tree<Vec<String>>,
     /// Paths to remove from what lower layers set, before this layer applies. Not inherited.
     unset: Tree<Vec<String>>,
-    /// Values for `<< vars.NAME >>`, which may stand in any value of Settings, these included.
+    /// Values for `<< vars.NAME >>`. That expression may be in any value of Settings, even in another variable.
     vars: Tree<BTreeMap<String, Variable>>,
     /// A runner whose final value is false is left out. Default: true.
     pub enabled: Option<bool>,
-    /// The object's name; may hold `{runner}` and `{scope}`. Default: made from `{scope}-{runner}`.
+    /// The set's name in Kubernetes. Default: the scope's short name, a dash and the runner's key.
     pub name: Option<String>,
-    /// The name that workflows use; may hold `{runner}` and `{scope}`. Default: `{runner}`.
+    /// The name that workflows use in `runs-on`. Default: the runner's key.
     pub runs_on: Option<String>,
     /// Default: the RunnerFleet's own, else `arc-runners`.
     pub namespace: Option<String>,
@@ -35,7 +36,8 @@ pub struct Settings {
     pub github_server_url: Option<String>,
     /// Required. The name of a Secret in the runner's namespace or, with `keyVault`, in the vault.
     pub github_config_secret: Option<String>,
-    /// The runner group, for organizations and enterprises. A repository drops one from `defaults`.
+    /// The runner group, for organizations and enterprises. A repository's runners ignore one that is set in
+    /// `defaults`.
     pub runner_group: Option<String>,
     /// More labels for `runs-on`; they add up. GitHub takes them only when the scale set is first made. ARC 0.14.
     #[schemars(extend("x-adds" = true))]
@@ -48,7 +50,8 @@ pub struct Settings {
     pub max_runners: Option<u32>,
     /// Other minimums for certain times. It needs `spec.agent`.
     schedule: Tree<Schedule>,
-    /// Take no new job: the minimum and the maximum are 0, and the schedule rests. Running jobs finish. Default: false.
+    /// Take no new job: the minimum and the maximum are 0, and the schedule is suspended. Running jobs finish. Default:
+    /// false.
     pub paused: bool,
     /// A proxy on the way to GitHub.
     pub proxy: Option<Box<Proxy>>,
@@ -77,7 +80,7 @@ pub struct Settings {
     pub pod_security: Option<PodSecurity>,
     /// The Docker daemon of the dind modes. Unused in others.
     pub dind: Dind,
-    /// The work volume's claim in `kubernetes` mode, over ReadWriteOnce and 1Gi. Unused in other modes.
+    /// The claim for the work volume in `kubernetes` mode. Default: ReadWriteOnce and 1Gi. Unused in other modes.
     work_volume_claim: Tree<PersistentVolumeClaimSpec>,
     /// The runner pod's containers by name: `runner`, `dind` and your own.
     containers: Tree<Containers>,

@@ -23,7 +23,8 @@ pub struct Team {
     defaults: Tree<Settings>,
     /// A layer for all its runners, just beneath the fleet's `overrides`. The team cannot undo it.
     overrides: Tree<Settings>,
-    /// Bounds on the sum over its runners: `minRunners`, `maxRunners`, and at full scale limits such as `cpu`.
+    /// The most that its runners may add up to: `minRunners`, `maxRunners`, and resource limits such as `cpu` at full
+    /// scale.
     limits: BTreeMap<String, Quantity>,
 }
 
@@ -33,8 +34,8 @@ pub struct Team {
 struct Allowance {
     /// Keys of `spec.profiles`.
     profiles: Vec<String>,
-    /// Paths, written as in `unset`, that it may set and unset with all below them: `containers.runner.env`,
-    /// `vars.cpu`.
+    /// The fields that it may set and unset, with all that is within them. Write each path as in `unset`:
+    /// `containers.runner.env`, `vars.cpu`.
     settings: Vec<String>,
 }
 
@@ -58,6 +59,6 @@ pub struct RunnerTeam {
 #[derive(Default, JsonSchema)]
 #[serde(default)]
 struct TeamSpec {
-    /// Scopes, as in the fleet, between its `defaults` and its `overrides`.
+    /// The team's repositories and their runners, written as in the fleet.
     repositories: BTreeMap<String, Settings>,
 }

@@ -2,9 +2,9 @@ use crate::resolve::{Fleet, Runner};
 use crate::rules::{Report, rule};
 
 rule! {
-    /// With `updateStrategy: eventual`, the controller makes a listener only while its set has no runner. An idle one
-    /// stays, so a listener that is replaced never comes back. `apply`, `restart` and `doctor --fix` see to it; other
-    /// tools do not.
+    /// With `updateStrategy: eventual`, the controller makes a listener only while its set has no runner. A minimum
+    /// keeps an idle runner, so a listener that is replaced never comes back. `apply`, `restart` and `doctor --fix`
+    /// repair that; other tools do not.
     ///
     /// ```yaml
     /// controller: {install: true, flags: {updateStrategy: eventual}}

@@ -2,8 +2,8 @@ use crate::resolve::Fleet;
 use crate::rules::{Report, rule};
 
 rule! {
-    /// Another fleet in the same run installs this fleet's controller, with an `arcVersion` under which nothing
-    /// looks after this one's sets.
+    /// Another fleet in the same run installs this fleet's controller, with another `arcVersion`, so that the
+    /// controller would ignore this fleet's sets.
     "version-clash", Warn, Neighbours
 }
 

@@ -4,7 +4,7 @@ use crate::resolve::Fleet;
 use crate::rules::{Report, rule};
 
 rule! {
-    /// An entry of `otherRunners` is no pattern.
+    /// An entry of `otherRunners` is not a valid glob pattern.
     ///
     /// ```yaml
     /// otherRunners: ["mac-[12"]

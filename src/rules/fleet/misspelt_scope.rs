@@ -2,8 +2,8 @@ use crate::resolve::{Fleet, Part, Scope, ScopeKind};
 use crate::rules::{Report, rule};
 
 rule! {
-    /// An environment is the first to name a scope, and the fleet has one that differs by a letter. The new scope gets
-    /// the runners of `defaults`, and the old one is left as it was. `enabled: true` says that it is meant.
+    /// An environment names a scope that the fleet lacks, and the fleet has one that differs by a letter. The new scope
+    /// gets the runners of `defaults`, and the old one is left as it was. `enabled: true` says that it is meant.
     ///
     /// ```yaml
     /// defaults: {runners: {build: {}}}

@@ -6,7 +6,7 @@ use crate::resolve::Fleet;
 use crate::rules::{Report, rule, sites};
 
 rule! {
-    /// No expression uses a variable, and one uses another of nearly the same name.
+    /// A variable is never used, and an expression uses another with nearly the same name.
     ///
     /// ```yaml
     /// defaults: {maxRunners: << vars.max >>, vars: {max: 5, mxa: 50}}

@@ -8,8 +8,8 @@ use crate::schedule::Schedule;
 use crate::yaml::Node;
 
 rule! {
-    /// A team's runners at full scale are over one of its `limits`, or one of them has no maximum, or no limit to add
-    /// up. A limit is `minRunners`, `maxRunners` or the name of a resource.
+    /// A team's runners at full scale are over one of its `limits`, or cannot be added up because one has no
+    /// `maxRunners` or no limit for that resource. A limit is `minRunners`, `maxRunners` or the name of a resource.
     ///
     /// ```yaml
     /// teams: {web: {limits: {cpus: 4}}}

@@ -5,7 +5,7 @@ use crate::rules::{Report, rule};
 use crate::yaml::Node;
 
 rule! {
-    /// A team uses a setting that it is allowed in order to reach beyond its runners. It writes a Namespace, or an object
+    /// A team uses one of its allowed settings to affect more than its own runners. It writes a Namespace, or an object
     /// in another namespace; or it names a job template of its own, which its `limits` and `podSecurity` would not see.
     ///
     /// ```yaml team's runner

@@ -3,8 +3,8 @@ use crate::resolve::Fleet;
 use crate::rules::{Report, rule, sites};
 
 rule! {
-    /// A value looks like an expression and is none, so it reaches the pod as text. An expression is one name, with no
-    /// arithmetic, and a backslash before it keeps it as text, also in a Windows path.
+    /// A value looks like an expression but is not one, so it reaches the pod as text. An expression is one name, with
+    /// no arithmetic, and a backslash before it keeps it as text, also in a Windows path.
     ///
     /// ```yaml
     /// defaults: {vars: {cpu: 2}, containers: {runner: {env: {JOBS: << vars.cpu * 2 >>}}}}

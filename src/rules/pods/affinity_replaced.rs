@@ -3,8 +3,8 @@ use crate::rules::{Report, rule};
 use crate::yaml::Node;
 
 rule! {
-    /// Two profiles of one runner each require an affinity, or a spread. Such a list replaces the one beneath it, so
-    /// the runner has only the later profile's.
+    /// Two profiles of one runner each set a required affinity, or topology spread constraints. Such a list replaces
+    /// the one beneath it, so the runner has only the later profile's.
     ///
     /// ```yaml
     /// profiles:

@@ -2,8 +2,8 @@ use crate::resolve::{Fleet, Pod};
 use crate::rules::{Report, rule};
 
 rule! {
-    /// Only their names decide the order of two init containers. Hosts sort map keys, so the order in the file counts
-    /// for nothing.
+    /// Two init containers in one map run in the order of their names. kustomize sorts map keys, so their order in the
+    /// file has no effect.
     ///
     /// ```yaml
     /// defaults:
