@@ -12,7 +12,7 @@ spec:
   arcVersion: 0.14.2
   defaults:
     githubConfigSecret: github-app
-    # A PodDisruptionBudget does not work on runner pods; these keep an autoscaler from evicting a running job.
+    # These keep an autoscaler from evicting a running job. For `kubectl drain`, see docs/how-to.md.
     pod:
       annotations:
         karpenter.sh/do-not-disrupt: "true"
