@@ -14,11 +14,12 @@ trap 'rm -rf "$work"' EXIT
 
 git clone --quiet . "$work/source"
 git -C "$work/source" tag --force "v$(runner-fleet --version | cut -d ' ' -f 2)"
-export GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0="url.$work/source.insteadOf" GIT_CONFIG_VALUE_0=https://github.com/acme/runner-fleet
 export PRE_COMMIT_HOME="$work/hooks"
 git init --quiet "$work/fleet"
 cd "$work/fleet"
 runner-fleet init acme/web --github --env staging 2>/dev/null
+# A folder has no releases, so the hook compiles the program and asks no server.
+sed -i "s|repo: .*|repo: $work/source|" .pre-commit-config.yaml
 git add --all
 
 pre-commit run --all-files --verbose >"$work/build" || { cat "$work/build"; exit 1; }
