@@ -79,3 +79,15 @@ fn the_next_steps_suit_the_scope_and_the_controller() {
     assert!(beside.contains("init --controller") && !beside.contains("--crds"), "{beside}");
     assert!(!alone.contains("init --controller") && alone.contains("--crds"), "{alone}");
 }
+
+#[test]
+fn the_next_steps_say_where_their_paths_lead_to_the_fleet() {
+    for (flags, place, fleet) in [
+        (vec![], "in this folder", "fleet.yaml"),
+        (vec!["--env", "staging"], "in this folder", "fleet --env staging"),
+        (vec!["--env", "staging", "--dir", "our ci"], "after `cd 'our ci'`", "fleet --env staging"),
+    ] {
+        let steps = Folder::with(&[]).run(&[&["init", "acme"], &flags[..]].concat()).ok();
+        steps.says(&[&format!("Next, {place}:"), &format!("runner-fleet apply {fleet} --yes")]);
+    }
+}

@@ -93,7 +93,8 @@ impl Init {
                     {owner}/platform."
             ));
         }
-        console::say(&next_steps::text(scope.kind, self.controller, self.environments.first().map(String::as_str)));
+        let environment = self.environments.first().map(String::as_str);
+        console::say(&next_steps::text(&self.dir, scope.kind, self.controller, environment));
         Ok(String::new().into())
     }
 

@@ -1,5 +1,8 @@
 //! What to do with a fleet that `init` has just written.
 
+use std::path::Path;
+
+use crate::input::files::shell_word;
 use crate::resolve::ScopeKind;
 
 const APP: &str = "Create the Secret with a GitHub App's credentials (or one key, github_token):
@@ -12,8 +15,8 @@ const TOKEN: &str = "Create the Secret with a classic token that has the scope m
        kubectl create namespace arc-runners
        kubectl create secret generic github-app -n arc-runners --from-literal=github_token=TOKEN";
 
-/// `environment` is the first of the fleet's environments, if it has any.
-pub(super) fn text(scope: ScopeKind, installs_controller: bool, environment: Option<&str>) -> String {
+/// `dir` is the folder that `init` wrote to. `environment` is the first of the fleet's environments, if it has any.
+pub(super) fn text(dir: &Path, scope: ScopeKind, installs_controller: bool, environment: Option<&str>) -> String {
     let (fleet, folder, label) = match environment {
         Some(name) => (format!("fleet --env {name}"), name, format!("{name}-small")),
         None => ("fleet.yaml".to_owned(), ".", "small".to_owned()),
@@ -32,8 +35,12 @@ pub(super) fn text(scope: ScopeKind, installs_controller: bool, environment: Opt
        runner-fleet apply {fleet} --yes"
         )
     };
+    let place = match shell_word(dir).as_str() {
+        "." => "in this folder".to_owned(),
+        dir => format!("after `cd {dir}`"),
+    };
     format!(
-        "Next, in the fleet's folder:
+        "Next, {place}:
   1. {secret}
   2. {install}
      For GitOps, with runner-fleet on the PATH, this builds the same objects:
