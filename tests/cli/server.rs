@@ -134,3 +134,20 @@ fn a_socks_proxy_is_used() {
         .refused(&["cannot reach"]);
     assert_eq!(greeting.join().unwrap(), [5]);
 }
+
+#[test]
+fn the_error_gives_the_cause_that_was_tried_again() {
+    let server = tiny_http::Server::http("127.0.0.1:0").unwrap();
+    let address = format!("http://{}", server.server_addr());
+    let run = std::thread::scope(|scope| {
+        scope.spawn(|| {
+            for request in server.incoming_requests() {
+                request.respond(tiny_http::Response::from_string("Bad Gateway").with_status_code(502)).unwrap();
+            }
+        });
+        let run = status_with(|kubeconfig| kubeconfig["clusters"][0]["cluster"]["server"] = json!(address), &[]);
+        server.unblock();
+        run
+    });
+    run.refused(&["error[cluster]: cannot reach the cluster: it answers 502", "check the network"]);
+}
