@@ -280,3 +280,15 @@ fn a_legacy_key_in_a_fleet_is_told_its_field() {
         render(&format!("{{defaults: {{{settings}}}}}")).refused(&[advice]);
     }
 }
+
+#[test]
+fn an_autoscaler_that_lacks_a_bound_is_named() {
+    let with = |bounds: &str| {
+        let spec = format!("{{scaleTargetRef: {{name: build}}, {bounds}}}");
+        import(&(deployment("build", "") + &object("HorizontalRunnerAutoscaler", "build", &spec))).ok()
+    };
+    with("minReplicas: 2").says(&["without `maxReplicas`", "no maximum"]);
+    with("minReplicas: 2, maxReplicas: null").says(&["without `maxReplicas`"]);
+    with("maxReplicas: 9").says(&["without `minReplicas`", "a minimum of 1"]);
+    assert!(!with("minReplicas: 0, maxReplicas: 9").stderr.contains("ignores an autoscaler"));
+}

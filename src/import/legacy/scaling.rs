@@ -17,6 +17,15 @@ pub(super) fn settings(spec: &mut Fields, autoscaler: Option<&Node>, today: Date
     let mut own = Fields::new(&autoscaler["spec"]);
     own.require_types(intake);
     own.take("scaleTargetRef");
+    for (bound, setting, now) in
+        [("minReplicas", "minRunners", "a minimum of 1"), ("maxReplicas", "maxRunners", "no maximum")]
+    {
+        if own.peek(bound).is_null() {
+            let message =
+                format!("legacy ARC ignores an autoscaler without `{bound}`; the runner now scales, with {now}");
+            intake.note(&autoscaler.origin, message, format!("write the `{setting}` that you want in the fleet"));
+        }
+    }
     let minimum = or_one(own.take("minReplicas"));
     let base = count(&minimum).unwrap_or(0);
     if base > 0 && !own.peek("metrics").is_empty() {
