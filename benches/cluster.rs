@@ -59,7 +59,7 @@ fn waiting() {
             )
         },
     );
-    run.exits(1).says(&["Timed out", "busy runners: 1"]);
+    run.exits(1).prints(&["Timed out", "busy runners: 1"]);
     let megabytes = asked.iter().map(|own| own.bytes).sum::<usize>() as f64 / 1e6;
     println!("\nTen minutes of waiting for one runner: {} requests, {megabytes:.1} MB", asked.len());
 }
@@ -111,12 +111,12 @@ fn large() {
         println!("| {title} | {:.1} s | {} | {writes} |", times[1].as_secs_f64(), requests.len());
     };
     println!("| Command | Time | Requests | Writes |\n|---|---|---|---|");
-    row("`status`", &|| tool("status fleet.yaml").says(&["arc-runners/web-r299"]));
+    row("`status`", &|| tool("status fleet.yaml").prints(&["arc-runners/web-r299"]));
     // This records the findings, since no controller runs.
     Run::of(&mut cluster.agent_command(&[program.to_str().unwrap()]), "").ok();
     let agent = RefCell::new(cluster.agent_command(&[program.to_str().unwrap()]));
-    row("`agent`", &|| Run::of(&mut agent.borrow_mut(), "").ok().says(&["Nothing is due"]));
-    row("`apply`", &|| tool("apply fleet.yaml --yes").says(&["up to date"]));
+    row("`agent`", &|| Run::of(&mut agent.borrow_mut(), "").ok().prints(&["Nothing is due"]));
+    row("`apply`", &|| tool("apply fleet.yaml --yes").prints(&["up to date"]));
     row("`kubectl apply --server-side`", &|| cluster.kubectl("apply --server-side -f rendered.yaml").ok());
 
     let peak = Run::of(&mut cluster.agent_command(&["time", "--format=%M", program.to_str().unwrap()]), "").ok();

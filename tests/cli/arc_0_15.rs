@@ -96,5 +96,6 @@ fn import_takes_the_new_values() {
     assert_eq!(controller["spec"]["controller"], yaml(expected));
     run(&["import", "--controller", "arc-systems/arc", "-"], "flags: {updateStrategy: eventual}")
         .ok()
-        .says(&["so 0.14.2 is assumed", "updateStrategy: eventual"]);
+        .prints(&["updateStrategy: eventual"])
+        .says(&["so 0.14.2 is assumed"]);
 }

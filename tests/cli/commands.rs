@@ -13,10 +13,10 @@ fn every_command_has_an_example_and_bad_usage_exits_with_2() {
     let help = run(&["--help"], "").ok().stdout;
     let commands = help.split_once("Commands:\n").unwrap().1.lines().map_while(|line| line.split_whitespace().next());
     for command in commands.filter(|command| *command != "help") {
-        run(&[command, "--help"], "").ok().says(&["Example", &format!("runner-fleet {command}")]);
+        run(&[command, "--help"], "").ok().prints(&["Example", &format!("runner-fleet {command}")]);
         run(&[command, "--no-such-flag"], "").exits(2);
     }
-    run(&["completions", "zsh"], "").ok().says(&["#compdef runner-fleet"]);
+    run(&["completions", "zsh"], "").ok().prints(&["#compdef runner-fleet"]);
 }
 
 #[test]
@@ -120,7 +120,7 @@ fn cluster_commands_need_a_kubeconfig_and_say_so() {
         assert!(!folder.run(&["doctor", "--kubeconfig", file]).refused(&[cause]).stderr.contains("hunter2"));
     }
     folder.run(&["doctor", "--kubeconfig", "closed", "--context", "other"]).refused(&["other"]);
-    folder.run(&["teardown", "fleet.yaml"]).ok().says(&[
+    folder.run(&["teardown", "fleet.yaml"]).ok().prints(&[
         "1. Delete the sets",
         "AutoscalingRunnerSet arc-runners/web-small",
         "--yes",

@@ -105,7 +105,7 @@ fn the_guard_follows_install_where_kubernetes_has_policies() {
 #[test]
 fn check_notices_a_crd_pin_of_another_version() {
     let folder = Folder::with(&[("fleet.yaml", &to_yaml(&fleet("")))]);
-    let pin = folder.run(&["crds", "fleet.yaml"]).ok().says(&[
+    let pin = folder.run(&["crds", "fleet.yaml"]).ok().prints(&[
         "gha-runner-scale-set-0.14.2/",
         "ServerSideApply=true,Prune=false",
         "\"-2\"",

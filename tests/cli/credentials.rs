@@ -89,7 +89,7 @@ fn explain_masks_them() {
     let spec = format!(
         "{{defaults: {{containers: {{runner: {{env: {{NPM_TOKEN: {CANARY}}}, args: [--password, {CANARY}]}}}}}}}}"
     );
-    assert_silent(&run(&["explain", "-", "small"], to_yaml(&fleet(&spec))).ok().says(&["NPM_TOKEN", "github-app"]));
+    assert_silent(&run(&["explain", "-", "small"], to_yaml(&fleet(&spec))).ok().prints(&["NPM_TOKEN", "github-app"]));
 }
 
 #[test]

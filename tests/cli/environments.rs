@@ -29,18 +29,18 @@ fn the_flag_wins_over_the_config_map_and_that_over_the_fleet() {
     let mut fleet = fleet(THREE);
     fleet["spec"]["environment"] = json!("staging");
     let folder = Folder::with(&[("fleet.yaml", &to_yaml(&fleet))]);
-    folder.run(&["list", "."]).ok().says(&["staging-small"]);
+    folder.run(&["list", "."]).ok().prints(&["staging-small"]);
     folder.write("choice.yaml", to_yaml(&choice("production-eu")));
-    folder.run(&["render", "."]).ok().says(&["maxRunners: 50", "minRunners: 2"]);
-    folder.run(&["list", ".", "--env", "staging"]).ok().says(&["staging-small"]);
+    folder.run(&["render", "."]).ok().prints(&["maxRunners: 50", "minRunners: 2"]);
+    folder.run(&["list", ".", "--env", "staging"]).ok().prints(&["staging-small"]);
     let mut sidecar = command(BINARY);
     sidecar.args(["list", "."]).current_dir(folder.path()).env("ARGOCD_ENV_RUNNER_FLEET_ENVIRONMENT", "staging");
-    Run::of(&mut sidecar, "").ok().says(&["staging-small"]);
+    Run::of(&mut sidecar, "").ok().prints(&["staging-small"]);
     let application = ["argocd", "application", "--repo", "r", "--path", "runners", "--env", "staging"];
-    run(&application, "").ok().says(&["path: runners/staging"]);
+    run(&application, "").ok().prints(&["path: runners/staging"]);
     run(&[&application[..], &["--sidecar"]].concat(), "")
         .ok()
-        .says(&["path: runners\n", "name: RUNNER_FLEET_ENVIRONMENT"]);
+        .prints(&["path: runners\n", "name: RUNNER_FLEET_ENVIRONMENT"]);
 }
 
 #[test]
@@ -55,7 +55,7 @@ fn a_bad_choice_lists_the_good_ones() {
 #[test]
 fn the_function_uses_up_the_config_map_except_in_a_package() {
     let names = |items: &[Value]| {
-        let answer = yaml(&run(&[], resource_list(&fleet(THREE), items)).ok().says(&["staging-small"]).stdout);
+        let answer = yaml(&run(&[], resource_list(&fleet(THREE), items)).ok().prints(&["staging-small"]).stdout);
         Vec::from_iter(
             of_kind(crate::support::items(&answer["items"]), "ConfigMap")
                 .map(|own| text(&own["metadata"]["name"]).to_owned()),
@@ -65,8 +65,8 @@ fn the_function_uses_up_the_config_map_except_in_a_package() {
     let mut in_file = choice("staging");
     in_file["metadata"]["annotations"] = json!({"config.kubernetes.io/path": "choice.yaml"});
     assert_eq!(names(&[in_file]), ["runner-fleet"]);
-    run(&[], resource_list(&choice("staging"), &[fleet(THREE)])).ok().says(&["staging-small"]);
-    run(&[], resource_list(&fleet(""), &[choice("theirs")])).ok().says(&["environment: theirs"]);
+    run(&[], resource_list(&choice("staging"), &[fleet(THREE)])).ok().prints(&["staging-small"]);
+    run(&[], resource_list(&fleet(""), &[choice("theirs")])).ok().prints(&["environment: theirs"]);
 }
 
 #[test]
@@ -80,13 +80,13 @@ fn check_and_plan_cover_each() {
         ("new.yaml", &to_yaml(&fleet(&THREE.replace("50", "60")))),
     ]);
     let plan = folder.run(&["plan", "old.yaml", "new.yaml"]).ok();
-    plan.says(&[
+    plan.prints(&[
         "Environment production-eu:\n",
         "spec.maxRunners: 50 -> 60",
         "Environment staging:\nSets: 1 unchanged.",
     ]);
     folder.write("new.yaml", to_yaml(&fleet(&THREE.replace("staging", "test"))));
-    folder.run(&["plan", "old.yaml", "new.yaml"]).ok().says(&["Environment staging:\narc-runners/web-small: delete"]);
+    folder.run(&["plan", "old.yaml", "new.yaml"]).ok().prints(&["Environment staging:\narc-runners/web-small: delete"]);
 }
 
 #[test]

@@ -92,7 +92,7 @@ fn flux_takes_its_version_namespace_and_values_from_the_files_beside_it() {
         ("common.yaml", VALUES),
     ];
     assert_eq!(summary(&files), ["ci/web 7"]);
-    Folder::with(&files).run(&["import", "."]).ok().says(&["arcVersion: 0.12.1"]);
+    Folder::with(&files).run(&["import", "."]).ok().prints(&["arcVersion: 0.12.1"]);
 }
 
 #[test]
@@ -231,11 +231,10 @@ fn literal_credentials_are_left_out_unless_asked_for() {
     let values = "githubConfigUrl: https://github.com/acme\ngithubConfigSecret: {github_token: hunter2}\nproxy: \
         {http: {url: 'http://me:hunter2@proxy'}}\n\
         template: {spec: {containers: [{name: runner, image: i, env: [{name: T, value: 'ghp_hunter2 $(HOME)'}]}]}}";
-    let without = run(&["import", "--release", "web", "-"], values).ok().says(&[
-        "web-gha-rs-github-secret",
-        "helm.sh/resource-policy=keep",
-        "http://proxy",
-    ]);
+    let without = run(&["import", "--release", "web", "-"], values)
+        .ok()
+        .prints(&["http://proxy"])
+        .says(&["web-gha-rs-github-secret", "helm.sh/resource-policy=keep"]);
     assert!(!without.stdout.contains("hunter2") && !without.stderr.contains("hunter2"), "{without:?}");
     let with = run(&["import", "--release", "web", "--with-secrets", "-"], values).ok();
     assert!(with.stdout.matches("hunter2").count() == 3 && !with.stderr.contains("hunter2"), "{with:?}");
@@ -295,7 +294,7 @@ fn a_second_values_file_is_never_passed_over() {
     folder
         .run(&["import", "--base", "values.yaml", "values-eu.yaml", "--chart", "set"])
         .ok()
-        .says(&["runnerGroup: eu"]);
+        .prints(&["runnerGroup: eu"]);
 }
 
 #[test]

@@ -94,7 +94,10 @@ fn no_name_is_guessed_that_an_application_set_gives() {
         "import --live",
         "`--release` and `--namespace`",
     ]);
-    folder.run(&["import", "apps/build", "--release", "prod-build", "--namespace", "build"]).ok().says(&["prod-build"]);
+    folder
+        .run(&["import", "apps/build", "--release", "prod-build", "--namespace", "build"])
+        .ok()
+        .prints(&["prod-build"]);
 }
 
 #[test]
@@ -111,7 +114,7 @@ fn a_comment_sudoers_and_a_misnamed_account_stop_nothing() {
                 + &release("name: web, namespace: ci", &format!("values: {{{VALUES}, {sudoers}, {account}}}"))),
         ),
     ]);
-    folder.run(&["import", "."]).ok().says(&["NOPASSWD:ALL", "the chart bound `arc`"]);
+    folder.run(&["import", "."]).ok().prints(&["NOPASSWD:ALL"]).says(&["the chart bound `arc`"]);
     folder.write("network.tf", "chart = \"gha-runner-scale-set\" # ARC\n");
     folder.run(&["import", "."]).refused(&["by Terraform"]);
 }

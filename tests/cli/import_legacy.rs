@@ -140,7 +140,7 @@ fn each_kind_gets_its_counts_and_what_another_made_is_passed_over() {
     );
     assert_eq!(counts(&object("Runner", "build", "{enterprise: acme}")), json!([1, 1]));
     let elsewhere = autoscaler("RunnerDeployment").replace("namespace: ci", "namespace: other");
-    import(&(deployment("build", "") + &elsewhere)).ok().says(&["maxRunners: 1", "which is not here"]);
+    import(&(deployment("build", "") + &elsewhere)).ok().prints(&["maxRunners: 1"]).says(&["which is not here"]);
     let owner = "namespace: ci, ownerReferences: [{apiVersion: actions.summerwind.dev/v1alpha1, kind: RunnerReplicaSet, name: a}]";
     let child = object("Runner", "build-x", "{organization: acme}").replace("namespace: ci", owner);
     import(&(deployment("build", "") + &child)).ok().says(&["imported 1 legacy runner\n"]);

@@ -37,7 +37,7 @@ fn what_kustomizations_do_to_a_release_is_followed_or_named() {
     };
     let overlay =
         |fields: &str| import("", &[("prod/kustomization.yaml", &format!("{{resources: [../app], {fields}}}"))]);
-    overlay("namespace: production").ok().says(&["namespace: production", "From Flux", "will roll once"]);
+    overlay("namespace: production").ok().prints(&["namespace: production"]).says(&["From Flux", "will roll once"]);
     overlay("patches: [{target: {kind: HelmRelease}, patch: '[{op: add, path: /spec/interval, value: 1h}]'}]").ok();
     overlay("patches: [{target: {kind: HelmRelease, name: other}, patch: '[{op: remove, path: /spec/values}]'}]").ok();
     for fields in [
@@ -50,7 +50,7 @@ fn what_kustomizations_do_to_a_release_is_followed_or_named() {
     }
     let bounds = "minRunners: '${MIN:=1}', maxRunners: '${MAX}'";
     let with = |spec: &str| import(bounds, &[("ks.yaml", &flux_kustomization(spec))]);
-    with("targetNamespace: own, postBuild: {substitute: {MAX: '4'}}").ok().says(&[
+    with("targetNamespace: own, postBuild: {substitute: {MAX: '4'}}").ok().prints(&[
         "minRunners: 1",
         "maxRunners: 4",
         "namespace: own",
@@ -157,8 +157,8 @@ fn what_changes_an_inflated_chart_is_named() {
         import(fields, "").refused(&["kustomize build --enable-helm prod | runner-fleet import -"]);
         import("", fields).refused(&["this changes what the chart renders"]);
     }
-    import("", "namespace: outer").ok().says(&["namespace: outer"]);
-    import("namespace: own", "namespace: outer").ok().says(&["namespace: own", "assumed to stay"]);
+    import("", "namespace: outer").ok().prints(&["namespace: outer"]);
+    import("namespace: own", "namespace: outer").ok().prints(&["namespace: own"]).says(&["assumed to stay"]);
 }
 
 #[test]
@@ -176,7 +176,7 @@ fn a_release_may_opt_out_of_fluxs_variables() {
     Folder::with(&[("app/release.yaml", &release), ("ks.yaml", &applier)])
         .run(&["import", "."])
         .ok()
-        .says(&["${GROUP}"]);
+        .prints(&["${GROUP}"]);
 }
 
 #[test]
@@ -217,7 +217,7 @@ fn a_chart_that_kustomize_pulled_is_no_release() {
         );
         folder.run(&["import", "."])
     };
-    import("charts/gha-runner-scale-set-0.14.2/gha-runner-scale-set").ok().says(&["web:"]);
+    import("charts/gha-runner-scale-set-0.14.2/gha-runner-scale-set").ok().prints(&["web:"]);
     // A copy of the user's own may have been changed.
     import("charts/gha-runner-scale-set").refused(&["this is a template"]);
 }

@@ -245,7 +245,7 @@ fn notes_are_in_every_format_and_fail_nothing() {
     let folder = Folder::with(&[("my fleet.yaml", &fleet)]);
     let check = |more: &[&str]| folder.run(&[&["check", "--strict", "my fleet.yaml"], more].concat()).ok();
     check(&[]).says(&["note[node-access]", "only the environment `a`, and not `b`"]);
-    check(&["--format", "github"]).says(&["::notice file=my fleet.yaml,line="]);
+    check(&["--format", "github"]).prints(&["::notice file=my fleet.yaml,line="]);
     assert_eq!(check(&["--format", "json"]).stdout, "[]\n");
     assert_eq!(yaml(&check(&["--format", "json", "--notes"]).stdout)[0]["severity"], "note");
     let sarif = yaml(&check(&["--format", "sarif"]).stdout);

@@ -58,6 +58,6 @@ fn a_secrets_values_are_not_explained() {
     let fleet = fleet(
         "{defaults: {objects: {own: {apiVersion: v1, kind: Secret, metadata: {name: a}, stringData: {plain: hunter2}}}}}",
     );
-    let explained = run(&["explain", "-", "small", "objects"], to_yaml(&fleet)).ok().says(&["stringData.plain"]);
+    let explained = run(&["explain", "-", "small", "objects"], to_yaml(&fleet)).ok().prints(&["stringData.plain"]);
     assert!(!explained.stdout.contains("hunter2"));
 }

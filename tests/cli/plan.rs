@@ -35,7 +35,7 @@ fn it_says_what_arc_will_do() {
             "a selector cannot change",
         ),
     ] {
-        plan(old, new).ok().says(&[expected]);
+        plan(old, new).ok().prints(&[expected]);
     }
 }
 
@@ -48,9 +48,9 @@ fn it_knows_what_0_15_does_otherwise() {
         ("{}", "{defaults: {containerMode: dind}}", "Idle runners are replaced"),
         (IN_GROUP, &IN_GROUP.replace("one", "two"), "acme-a: restart listener"),
     ] {
-        assert!(!plan(&on_15(old), &on_15(new)).ok().says(&[expected]).stdout.contains("left behind"));
+        assert!(!plan(&on_15(old), &on_15(new)).ok().prints(&[expected]).stdout.contains("left behind"));
     }
-    plan("", &on_15("{}")).ok().says(&["delete and re-create", "while the old controller still runs"]);
+    plan("", &on_15("{}")).ok().prints(&["delete and re-create", "while the old controller still runs"]);
 }
 
 #[test]
@@ -59,7 +59,7 @@ fn it_shows_values_capacity_and_rights() {
         format!("{{defaults: {{minRunners: 1, maxRunners: {most}, containerDefaults: {{resources: {{limits: {{cpu: 2, memory: 1Gi}}}}}},
         containers: {{runner: {{env: {{A: '{most}'}}, resources: {{limits: {{nvidia.com/gpu: 1}}}}}}}}}}}}")
     };
-    let text = plan(&limited(2), &limited(4)).ok().says(&[
+    let text = plan(&limited(2), &limited(4)).ok().prints(&[
         "spec.maxRunners: 2 -> 4",
         "spec.template.spec.containers.runner.env.A.value: \"2\" -> \"4\"",
         "At full scale: pods 2 -> 4, cpu 4 -> 8, memory 2Gi -> 4Gi, gpus 2 -> 4.",
@@ -82,7 +82,7 @@ fn it_shows_values_capacity_and_rights() {
             "has `hostPID`",
         ),
     ] {
-        plan(old, new).ok().says(&[&format!("WIDENS RIGHTS: {expected}")]);
+        plan(old, new).ok().prints(&[&format!("WIDENS RIGHTS: {expected}")]);
     }
     assert!(!plan(&role("['*']"), &role("[get]")).stdout.contains("WIDENS"));
 }
@@ -129,7 +129,7 @@ fn markdown_puts_danger_first_and_a_shared_change_on_one_line() {
     );
     for format in ["text", "markdown", "json"] {
         assert!(
-            !plan_with(&old, &new, &["--format", format]).ok().says(&["data.github_token"]).stdout.contains("hunter")
+            !plan_with(&old, &new, &["--format", format]).ok().prints(&["data.github_token"]).stdout.contains("hunter")
         );
     }
     let json = yaml(&plan_with(&old, &new, &["--format", "json"]).stdout);
@@ -140,7 +140,7 @@ fn markdown_puts_danger_first_and_a_shared_change_on_one_line() {
 fn a_namespace_that_is_dropped_under_its_sets_is_called_out() {
     plan("{createNamespaces: true}", "")
         .ok()
-        .says(&["Namespace arc-runners: no longer rendered", "kills running jobs"]);
+        .prints(&["Namespace arc-runners: no longer rendered", "kills running jobs"]);
 }
 
 #[test]
@@ -148,7 +148,7 @@ fn an_upgrade_that_deletes_the_sets_needs_a_second_apply() {
     for (old, new) in [("0.13.1", "0.14.2"), ("0.10.0", "0.10.1")] {
         plan(&format!("{{arcVersion: {old}}}"), &format!("{{arcVersion: {new}}}"))
             .ok()
-            .says(&["delete and re-create", "second apply"]);
+            .prints(&["delete and re-create", "second apply"]);
     }
 }
 
@@ -158,16 +158,16 @@ fn an_upgrade_keeps_the_sets_under_a_controller_that_may_not_delete_them() {
     for (old, new) in [("0.13.1", "0.14.2"), ("0.14.2", "0.13.1"), ("0.14.2", "0.15.1")] {
         let said = plan(&on(old), &on(new))
             .ok()
-            .says(&["web-small: roll runners", "keep serving", "a commit of its own"])
+            .prints(&["web-small: roll runners", "keep serving", "a commit of its own"])
             .stdout;
         assert_eq!(said.contains("retires the old ephemeral sets"), new == "0.15.1");
     }
-    plan(&on("0.15.1"), &on("0.14.2")).ok().says(&["delete and re-create", "Service stops"]);
+    plan(&on("0.15.1"), &on("0.14.2")).ok().prints(&["delete and re-create", "Service stops"]);
     let wide = render(&on("0.13.1"))
         .stdout
         .replace("  - create\n  - get\n  - list\n  - patch", "  - create\n  - delete\n  - patch");
     let folder = Folder::with(&[("old.yaml", &wide), ("new.yaml", &to_yaml(&fleet(&on("0.14.2"))))]);
-    folder.run(&["plan", "old.yaml", "new.yaml"]).ok().says(&["delete and re-create", "a commit of its own"]);
+    folder.run(&["plan", "old.yaml", "new.yaml"]).ok().prints(&["delete and re-create", "a commit of its own"]);
 }
 
 #[test]
@@ -184,7 +184,7 @@ fn it_fails_with_the_safe_steps_where_a_scale_set_would_be_lost() {
         ("", "{defaults: {scaleSetLabels: [a]}}", "only when a scale set is first made"),
         (IN_GROUP, &IN_GROUP.replace("runnerGroup: one, ", ""), "runnerGroup: Default"),
     ] {
-        plan(old, new).exits(1).says(&["UNSAFE", cause, "Safe steps"]);
+        plan(old, new).exits(1).prints(&["UNSAFE", cause, "Safe steps"]);
     }
 }
 
@@ -210,9 +210,14 @@ fn what_cannot_be_read_is_never_nothing() {
         folder.write("linked/old.yaml", bytes);
         std::fs::create_dir(folder.path().join("old")).unwrap();
         std::os::unix::fs::symlink("../linked", folder.path().join("old/link")).unwrap();
-        folder.run(&["plan", "old", "new.yaml"]).exits(1).says(&[expected]);
+        let plan = folder.run(&["plan", "old", "new.yaml"]);
+        if expected == "UNSAFE" {
+            plan.exits(1).prints(&[expected])
+        } else {
+            plan.refused(&[expected])
+        };
     }
-    run(&["plan", "-", "examples/minimal"], "").ok().says(&["standard input is empty", "create"]);
+    run(&["plan", "-", "examples/minimal"], "").ok().prints(&["create"]).says(&["standard input is empty"]);
 }
 
 #[test]
@@ -229,11 +234,11 @@ fn a_lost_restriction_widens_rights_and_a_new_one_does_not() {
         ("{listener: {pod: {securityContext: {runAsNonRoot: true}}}}".to_owned(), "`listener` loses `runAsNonRoot`"),
     ] {
         let hardened = format!("{{defaults: {hardened}}}");
-        plan(&hardened, "").ok().says(&["WIDENS RIGHTS", loss]);
+        plan(&hardened, "").ok().prints(&["WIDENS RIGHTS", loss]);
         assert!(!plan("", &hardened).ok().stdout.contains("WIDENS"), "{hardened}");
     }
     let defaults = |settings: &str| format!("{{defaults: {settings}}}");
-    plan("", &defaults(&runner("{seccompProfile: {type: Unconfined}}"))).says(&["has `seccompProfile: Unconfined`"]);
+    plan("", &defaults(&runner("{seccompProfile: {type: Unconfined}}"))).prints(&["has `seccompProfile: Unconfined`"]);
     for (old, new) in [
         (runner("{capabilities: {drop: [NET_RAW]}}"), runner("{capabilities: {drop: [ALL]}}")),
         (runner("{runAsNonRoot: true}"), "{pod: {securityContext: {runAsNonRoot: true}}}".to_owned()),

@@ -28,13 +28,14 @@ fn an_account_widens_rights_wherever_and_however_it_is_bound() {
         );
         ["old", "new"].iter().for_each(|side| folder.write(format!("{side}/binding.yaml"), &binding));
         let says = ["WIDENS RIGHTS: runs as the account `deploy`, which has the ClusterRole `admin`", expected];
-        folder.run(&["plan", "old", "new", "--fail-on", "rights"]).exits(1).says(&says);
+        folder.run(&["plan", "old", "new", "--fail-on", "rights"]).exits(1).prints(&says);
         let plans = yaml(&folder.run(&["plan", "old", "new", "--format", "json"]).stdout);
         let right = &plans[0]["changes"][0]["rights"][0];
         assert_eq!([&right["type"], &right["name"]], ["account", "deploy"]);
     }
     let level = |level| format!("{{createNamespaces: true, defaults: {{podSecurity: {level}}}}}");
-    plan(&level("baseline"), &level("privileged"), &[]).says(&["loses `pod-security.kubernetes.io/enforce: baseline`"]);
+    plan(&level("baseline"), &level("privileged"), &[])
+        .prints(&["loses `pod-security.kubernetes.io/enforce: baseline`"]);
 }
 
 #[test]
@@ -43,12 +44,12 @@ fn a_first_install_sums_its_rights_up() {
         run(&["plan", "/dev/null", "examples/company/fleet", "--env", "staging", "--fail-on", "rights"], "").exits(1);
     let rights = Vec::from_iter(plan.stdout.lines().filter(|line| line.contains("WIDENS RIGHTS")));
     assert!(rights.len() <= 8, "{rights:#?}");
-    plan.says(&["`dind` has `privileged` (9 sets)", "role/ci-web", "roles that no workflow holds"]);
+    plan.prints(&["`dind` has `privileged` (9 sets)", "role/ci-web", "roles that no workflow holds"]);
     let spec = "{serviceAccounts: {a: {roles: [spy], clusterRoles: [admin]}}, defaults: {serviceAccountName: a},
         roles: {spy: {rules: [{apiGroups: [''], resources: [secrets], verbs: [get]}]}}}";
     run(&["plan", "/dev/null", "-"], to_yaml(&fleet(spec)))
         .ok()
-        .says(&["workflows may get `secrets`", "gives the ClusterRole `admin`"]);
+        .prints(&["workflows may get `secrets`", "gives the ClusterRole `admin`"]);
 }
 
 #[test]
@@ -56,12 +57,12 @@ fn a_plan_shows_the_change_itself() {
     let command = |end| {
         format!("{{defaults: {{containers: {{runner: {{command: [sh, -c, '{}{end}']}}}}}}}}", "true; ".repeat(60))
     };
-    plan(&command("before"), &command("after"), &[]).ok().says(&["true; before", "true; after"]);
+    plan(&command("before"), &command("after"), &[]).ok().prints(&["true; before", "true; after"]);
     plan("", "{defaults: {namespace: moved, containers: {runner: {image: 'own:2'}}}}", &[])
         .exits(1)
-        .says(&["-> own:2"]);
+        .prints(&["-> own:2"]);
     let renamed = "{repositories: {acme/web: {runners: {small: {enabled: false}, tiny: {}}}}}";
-    plan("", renamed, &[]).ok().says(&["`runs-on: small` will stay queued"]);
+    plan("", renamed, &[]).ok().prints(&["`runs-on: small` will stay queued"]);
     let own = "{defaults: {objects: {a: {apiVersion: v1, kind: ConfigMap, metadata: {name: nightly-job-parameters}}}}}";
     plan(own, "", &["--fail-on", "delete"]).exits(1);
 }
@@ -73,9 +74,9 @@ fn environments_that_share_a_plan_get_it_once() {
             "{{defaults: {{maxRunners: {most}}}, environments: {{a: {{}}, b: {{}}, c: {{overrides: {{maxRunners: 9}}}}}}}}"
         )
     };
-    let text = plan(&spec(1), &spec(2), &[]).ok().says(&["Environments a, b:\n", "Environment c:\n"]);
+    let text = plan(&spec(1), &spec(2), &[]).ok().prints(&["Environments a, b:\n", "Environment c:\n"]);
     assert_eq!(text.stdout.matches("1 -> 2\n").count(), 1);
-    plan(&spec(1), &spec(2), &["--format", "markdown"]).says(&["plan for `a`, `b`\n"]);
+    plan(&spec(1), &spec(2), &["--format", "markdown"]).prints(&["plan for `a`, `b`\n"]);
     assert_eq!(items(&yaml(&plan(&spec(1), &spec(2), &["--format", "json"]).stdout)).len(), 3);
 }
 
@@ -85,7 +86,7 @@ fn a_team_sees_its_own_runners() {
     let listed = yaml(&run(&[&["list", "--format", "json"], &company[..], &["data"]].concat(), "").ok().stdout);
     assert_eq!(json!(Vec::from_iter(items(&listed).iter().map(|runner| &runner["team"]))), json!(["data", "data"]));
     let plan = run(&[&["plan", "/dev/null"], &company[..], &["data"]].concat(), "").ok();
-    assert!(!plan.says(&["Sets: 2 create.", "Namespace team-data", "role/ci-data"]).stdout.contains("web"));
+    assert!(!plan.prints(&["Sets: 2 create.", "Namespace team-data", "role/ci-data"]).stdout.contains("web"));
     run(&[&["list"], &company[..], &["dta"]].concat(), "").refused(&["did you mean `data`?"]);
 }
 
@@ -97,13 +98,14 @@ fn a_fault_in_old_or_a_chart_beside_it_blocks_nothing() {
         &["--fail-on", "delete"],
     )
     .ok()
-    .says(&["this is an error in OLD", "spec.maxRunners: 2 -> 4"]);
+    .prints(&["spec.maxRunners: 2 -> 4"])
+    .says(&["this is an error in OLD"]);
     let folder = folder("", "");
     folder.write("new/chart/Chart.yaml", "apiVersion: v2\nname: chart\n");
     folder.write("new/chart/templates/a.yaml", "{{- if .Values.on }}\napiVersion: v1\n{{- end }}\n");
-    folder.run(&["plan", "old", "new"]).ok().says(&["1 unchanged", "is a template of Helm's"]);
+    folder.run(&["plan", "old", "new"]).ok().prints(&["1 unchanged"]).says(&["is a template of Helm's"]);
     folder.write("old/fleet.yaml", "kind: RunnerFleet\n\tspec: {");
-    folder.run(&["plan", "old", "new"]).ok().says(&["the changes are not known"]);
+    folder.run(&["plan", "old", "new"]).ok().prints(&["the changes are not known"]);
     folder.run(&["plan", "old", "new", "--fail-on", "delete"]).exits(1);
     folder.run(&["plan", "missing", "new"]).exits(1);
     folder.run(&["plan", "new", "old"]).exits(1);

@@ -131,18 +131,18 @@ fn list_and_plan_show_what_a_schedule_saves() {
     assert_eq!(list(&spec, &[])["idleHoursPerWeek"], 60 * 10 + 108);
     run(&["list", "-"], to_yaml(&fleet(&spec)))
         .ok()
-        .says(&["IDLE-HOURS", "week: 708. The schedules save 972 of 1680."]);
+        .prints(&["IDLE-HOURS", "week: 708. The schedules save 972 of 1680."]);
     let constant = format!("{{{AGENT}, defaults: {{minRunners: 10}}}}");
-    plan(&constant, &spec).says(&["restart listener", "At idle: runner-hours a week 1680 -> 708."]);
+    plan(&constant, &spec).prints(&["restart listener", "At idle: runner-hours a week 1680 -> 708."]);
     plan(&spec, &spec.replace("minRunners: 10", "minRunners: 12"))
-        .says(&["windows.office.minRunners: 10 -> 12", "pods 10 -> 12"]);
+        .prints(&["windows.office.minRunners: 10 -> 12", "pods 10 -> 12"]);
 }
 
 #[test]
 fn a_new_runner_widens_no_right_of_the_agents() {
     let with = |more: &str| format!("{{agent: {{image: i:1, {more}}}, defaults: {{runners: {{other: {{}}}}}}}}");
     assert!(!plan("{agent: {image: i:1}}", &with("")).stdout.contains("WIDENS"));
-    plan(&with(""), &with("repair: true")).says(&["WIDENS RIGHTS: may delete `ephemeralrunners"]);
+    plan(&with(""), &with("repair: true")).prints(&["WIDENS RIGHTS: may delete `ephemeralrunners"]);
 }
 
 #[test]

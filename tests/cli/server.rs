@@ -65,7 +65,7 @@ fn a_list_is_read_to_its_last_page() {
         set["metadata"]["uid"] = json!(last_uid.fetch_add(1, Ordering::Relaxed).to_string());
         (200, json!({"kind": "List", "items": [set]}))
     });
-    run.exits(1).says(&["web-small is back"]);
+    run.exits(1).prints(&["web-small is back"]);
     assert_eq!(deleted.len(), 1);
     assert!(deleted[0].contains("/namespaces/arc-runners/all-AutoscalingRunnerSet/web-small"), "{deleted:?}");
 }

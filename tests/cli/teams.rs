@@ -35,14 +35,14 @@ fn a_teams_runners_lie_between_defaults_and_overrides_in_every_command() {
         json!(["web", 16, null])
     );
     let explained = folder.run(&["explain", "fleet.yaml", "teams", "build"]).ok();
-    explained.says(&[
+    explained.prints(&[
         "teams.web.repositories.Acme/Web.runners.build (teams/web.yaml:",
         "with vars.cpu from profiles.big (fleet.yaml:",
     ]);
     folder.write("old.yaml", to_yaml(&fleet("")));
-    folder.run(&["plan", "old.yaml", "fleet.yaml", "teams"]).ok().says(&["web-build: create (team web)"]);
+    folder.run(&["plan", "old.yaml", "fleet.yaml", "teams"]).ok().prints(&["web-build: create (team web)"]);
     let items = [team("web", "{acme/web-docs: {runners: {docs: {}}}}")];
-    let answer = run(&[], resource_list(&fleet(FLEET), &items)).ok().says(&["name: web-docs-docs"]);
+    let answer = run(&[], resource_list(&fleet(FLEET), &items)).ok().prints(&["name: web-docs-docs"]);
     assert!(!answer.stdout.contains("RunnerTeam"));
 }
 
@@ -123,5 +123,5 @@ fn a_team_file_with_no_kind_or_a_misspelt_one_is_not_taken_for_a_fleet() {
 fn the_company_example_has_over_a_hundred_sets() {
     let sets = |name| of_kind(&run(&["render", "examples/company", "--env", name], "").objects(), SET).count();
     assert_eq!(["staging", "production-us", "production-eu"].map(sets), [39, 39, 38]);
-    run(&["list", "examples/company", "--env", "production-eu"], "").ok().says(&["GPUS", "TEAM", "eu-train"]);
+    run(&["list", "examples/company", "--env", "production-eu"], "").ok().prints(&["GPUS", "TEAM", "eu-train"]);
 }

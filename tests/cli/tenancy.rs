@@ -64,7 +64,7 @@ fn a_team_gets_the_namespace_identity_and_level_that_the_fleet_fixes() {
     assert_eq!([identity("ci-web"), identity("ci-api")], ["arn:aws:iam::2:role/ci-web", "arn:aws:iam::1:role/ci-api"]);
     let level = |name| &find(&objects, "Namespace", name)["metadata"]["labels"]["pod-security.kubernetes.io/enforce"];
     assert_eq!(json!([level("ci-web"), level("arc-runners")]), json!(["baseline", null]));
-    run(&["explain", "-", "build"], with("{}", "{}")).ok().says(&["teams.web.defaults", "teams.web.overrides"]);
+    run(&["explain", "-", "build"], with("{}", "{}")).ok().prints(&["teams.web.defaults", "teams.web.overrides"]);
 }
 
 #[test]

@@ -19,7 +19,7 @@ fn inline(world: &World, secret: &str, spec: &str) -> Value {
 pub fn apply_over(world: &World, job: Job, fleet: &Value, flags: &str) {
     // ARC's CRDs take most of a run.
     let seconds = if flags.contains("--crds") { 30 } else { 8 };
-    world.tool_apply(fleet, &format!("--timeout {seconds}s {flags}")).exits(1).says(&[
+    world.tool_apply(fleet, &format!("--timeout {seconds}s {flags}")).exits(1).prints(&[
         name(&job.runner),
         "has been busy",
         "Timed out",
@@ -33,7 +33,7 @@ pub fn apply_over(world: &World, job: Job, fleet: &Value, flags: &str) {
         applying.join().unwrap().ok();
     });
     world.settle();
-    world.tool_apply(fleet, "--yes").ok().says(&["up to date"]);
+    world.tool_apply(fleet, "--yes").ok().prints(&["up to date"]);
     world.tool("doctor").ok();
 }
 
@@ -81,7 +81,7 @@ fn restart_after_a_rotated_secret() {
     let mut rotated = secret("arc-runners", "github-app");
     rotated["stringData"]["github_token"] = json!("rotated");
     world.apply(&[rotated]);
-    world.tool("restart fleet.yaml small").ok().says(&["replace AutoscalingListener", "left alone: 1"]);
+    world.tool("restart fleet.yaml small").ok().prints(&["replace AutoscalingListener", "left alone: 1"]);
     assert_eq!(replaceable(), before);
     world.tool("restart fleet.yaml --yes").ok();
     assert!(world.pod(&world.children("autoscalinglisteners", "web-small")[0]).is_some());

@@ -111,7 +111,7 @@ fn what_plan_calls_unsafe_does_lose_a_scale_set() {
     world.install(&world.fleet(""));
     world.folder.write("old.yaml", world.folder.read("fleet.yaml"));
     world.install(&world.fleet("{defaults: {name: renamed}}"));
-    world.folder.run(&["plan", "old.yaml", "fleet.yaml"]).exits(1).says(&["UNSAFE"]);
+    world.folder.run(&["plan", "old.yaml", "fleet.yaml"]).exits(1).prints(&["UNSAFE"]);
     world.kubectl(&format!("delete {THE_SET}")).ok();
     assert!(world.github.state().scale_sets.is_empty());
 }

@@ -22,7 +22,7 @@ fn teardown_waits_for_a_busy_runner_and_the_guard_refuses_the_wrong_order() {
     assert!(needed.iter().chain(&["serviceaccount ci-runner -n arc-runners"]).all(|what| world.guards(what)));
     world.tool("doctor fleet.yaml --fix --force").ok();
     world.finish(job);
-    world.tool("teardown fleet.yaml --yes").ok().says(&["The fleet is gone"]);
+    world.tool("teardown fleet.yaml --yes").ok().prints(&["The fleet is gone"]);
     world.assert_clean();
     world.assert_never_denied();
 }

@@ -9,7 +9,7 @@ fn waits_for_the_change(version: &'static str, idle_at_first: usize) {
     let world = World::start(version);
     world.apply(&[secret("arc-runners", "github-app")]);
     let first = world.fleet(&format!("{{defaults: {{minRunners: {idle_at_first}}}}}"));
-    world.tool_apply(&first, "--yes --wait --timeout 150s").ok().says(&["Sets that are ready: 1"]);
+    world.tool_apply(&first, "--yes --wait --timeout 150s").ok().prints(&["Sets that are ready: 1"]);
     assert_eq!(world.idle_runners("web-small").len(), idle_at_first);
     let changed =
         "{defaults: {minRunners: 2, containers: {runner: {image: 'runner:new', resources: {limits: {cpu: 500m}}}}}}";
@@ -17,7 +17,7 @@ fn waits_for_the_change(version: &'static str, idle_at_first: usize) {
     let is_new = |runner: &&Value| runner["spec"]["spec"]["containers"][0]["image"] == "runner:new";
     assert_eq!(world.idle_runners("web-small").iter().filter(is_new).count(), 2);
     let unplaced = world.fleet("{defaults: {pod: {nodeSelector: {pool: none}}}}");
-    world.tool_apply(&unplaced, "--yes --wait --timeout 10s").exits(1).says(&["Timed out", "These do not serve"]);
+    world.tool_apply(&unplaced, "--yes --wait --timeout 10s").exits(1).prints(&["Timed out", "These do not serve"]);
 }
 
 #[test]
@@ -44,7 +44,7 @@ fn what_the_preflight_refuses_does_not_work() {
     world
         .tool_apply(&dind, "--yes --skip-preflight --wait --timeout 150s")
         .exits(1)
-        .says(&["waiting cannot help", "failed-runner"]);
+        .prints(&["waiting cannot help", "failed-runner"]);
     world.tool_apply(&world.fleet(""), "--yes --wait --timeout 150s").ok();
 
     let mut misspelt = secret("arc-runners", "github-app");
@@ -54,7 +54,7 @@ fn what_the_preflight_refuses_does_not_work() {
     world
         .tool("restart fleet.yaml --yes --skip-preflight --timeout 150s")
         .exits(1)
-        .says(&["waiting cannot help", "malformed-secret"]);
+        .prints(&["waiting cannot help", "malformed-secret"]);
     world.until("status has a finding", || world.tool("status").stdout.contains("listener"));
     assert!(world.children("autoscalinglisteners", "web-small").iter().all(|listener| world.pod(listener).is_none()));
 }

@@ -7,7 +7,7 @@ use crate::world::*;
 
 #[track_caller]
 fn repair(world: &World, findings: &[&str]) {
-    world.tool("doctor").exits(1).says(findings);
+    world.tool("doctor").exits(1).prints(findings);
     world.tool("doctor --fix");
     world.until("nothing is found", || world.tool("doctor").code == 0);
     world.settle();
@@ -65,11 +65,11 @@ fn what_the_charts_leave_stale_and_behind() {
     // The manual's takeover, with the chart's Secret deleted too early.
     world.install(&world.fleet("{arcVersion: 0.14.2}"));
     world.kubectl("delete secret/chart serviceaccount/chart -n arc-runners --wait=false").ok();
-    world.tool("doctor --fix").exits(1).says(&[
-        "cleanup-* annotations removed",
-        "Helm's ownership removed",
-        "until its jobs end",
-    ]);
+    world
+        .tool("doctor --fix")
+        .exits(1)
+        .prints(&["until its jobs end"])
+        .says(&["cleanup-* annotations removed", "Helm's ownership removed"]);
     assert!(world.has("secret chart -n arc-runners"));
     world.finish(job);
     world.until("the old runners have gone", || world.api.list(ARC, "ephemeralrunnersets").len() == 1);
@@ -102,7 +102,7 @@ fn a_listener_whose_ephemeral_set_is_gone() {
     let old = world.children("ephemeralrunnersets", "web-small").remove(0);
     world.kubectl(&format!("delete ephemeralrunnerset {} -n arc-runners", name(&old))).ok();
     world.until("it has a new one", || !world.children("ephemeralrunnersets", "web-small").is_empty());
-    world.tool("status fleet.yaml").ok().says(&["running", "dead-listener"]);
+    world.tool("status fleet.yaml").ok().prints(&["running", "dead-listener"]);
     assert_eq!(world.idle_runners("web-small").len(), 0);
     repair(&world, &["dead-listener", name(&old)]);
 }
@@ -115,14 +115,14 @@ fn a_deletion_without_its_secret_or_its_controller() {
     world
         .tool("doctor --fix --force")
         .exits(1)
-        .says(&["missing-secret", "stuck-terminating: AutoscalingRunnerSet arc-runners/web-other"]);
+        .prints(&["missing-secret", "stuck-terminating: AutoscalingRunnerSet arc-runners/web-other"]);
     world.apply(&[secret("arc-runners", "github-app")]);
     world.until("the controller has finished", || !world.has("autoscalingrunnerset web-other -n arc-runners"));
 
     let job = world.start_job("web-small");
     world.kubectl(&format!("delete {DEPLOYMENT} --cascade=foreground")).ok();
     world.kubectl(&format!("delete {THE_SET} --wait=false")).ok();
-    world.tool("doctor --fix --force").exits(1).says(&["nothing is forced before that"]);
+    world.tool("doctor --fix --force").exits(1).prints(&["nothing is forced before that"]);
     world.finish(job);
     world.tool("doctor --fix --force").says(&["may remain at GitHub"]);
     world.until("all is freed", || {

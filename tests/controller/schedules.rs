@@ -25,7 +25,7 @@ fn the_agent_raises_and_lowers_a_pool_and_no_runner_rolls() {
         world.run_agent(&[time]).ok().says(&["minimum set"]);
         await_idle(&world, count);
         assert!(world.is_running(&job));
-        world.run_agent(&[time]).ok().says(&["Nothing is due"]);
+        world.run_agent(&[time]).ok().prints(&["Nothing is due"]);
     }
 
     let mut changed = fleet.clone();
@@ -38,7 +38,7 @@ fn the_agent_raises_and_lowers_a_pool_and_no_runner_rolls() {
     changed["spec"]["defaults"]["paused"] = json!(true);
     world.tool_apply(&changed, "--yes --wait").ok();
     await_idle(&world, 0);
-    world.tool("status").ok().says(&["paused"]);
+    world.tool("status").ok().prints(&["paused"]);
     world.tool_apply(&world.fleet(""), "--yes --wait").ok();
     await_idle(&world, 1);
 

@@ -21,14 +21,14 @@ fn under_eventual_updates_each_command_brings_the_listener_back() {
     world.tool("restart fleet.yaml --yes").ok();
     assert_ne!(uid(&listener(&world).unwrap()), uid(&first));
     world.settle();
-    world.tool_apply(&fleet(8), "--yes").ok().says(&["eventual-with-minimum", "Service stops"]);
+    world.tool_apply(&fleet(8), "--yes").ok().prints(&["Service stops"]).says(&["eventual-with-minimum"]);
     assert_eq!(listener(&world).unwrap()["spec"]["maxRunners"], 8);
     world.settle();
 
     let job = world.start_job("web-small");
     world.apply_fleet("fleet.yaml", &fleet(9));
     world.until("it is withheld", || world.tool("status").stdout.contains("idle runners stay for ever"));
-    world.tool("doctor --fix").exits(1).says(&["listener-withheld", "jobs are running"]);
+    world.tool("doctor --fix").exits(1).prints(&["listener-withheld", "jobs are running"]);
     world.finish(job);
     world.settle();
     world.tool("doctor").ok();
@@ -41,8 +41,8 @@ fn an_outdated_set_is_revived() {
     for command in ["doctor --fix", "restart fleet.yaml --yes"] {
         world.exit(&world.pod(&world.idle_runners("web-small")[0]).unwrap(), OUTDATED);
         world.until("it has gone from GitHub", || world.github.state().scale_sets.is_empty());
-        world.tool("doctor").exits(1).says(&["outdated-runner", "`doctor --fix` revives"]);
-        world.tool("apply fleet.yaml").ok().says(&["is out of service"]);
+        world.tool("doctor").exits(1).prints(&["outdated-runner", "`doctor --fix` revives"]);
+        world.tool("apply fleet.yaml").ok().prints(&["is out of service"]);
         world.tool(command).ok().says(&["revived"]);
         world.settle();
         assert_eq!(world.github.state().scale_sets.len(), 1);
@@ -58,7 +58,7 @@ fn a_runner_that_has_lost_its_pod_is_deleted_and_no_other() {
     world.kubectl("create quota full -n arc-runners --hard=pods=1").ok();
     world.until("the quota counts", || world.get("quota full -n arc-runners")["status"]["used"].is_object());
     world.kubectl(&format!("delete pod {} -n arc-runners", name(&lost.runner))).ok();
-    world.tool("status").ok().says(&["lost-runner", &format!("{} has a job and no pod", name(&lost.runner))]);
+    world.tool("status").ok().prints(&["lost-runner", &format!("{} has a job and no pod", name(&lost.runner))]);
     world.github.state().busy.remove(&lost.runner["status"]["runnerId"].as_u64().unwrap());
     world.tool("doctor --fix").says(&[&format!("deleted EphemeralRunner arc-runners/{}", name(&lost.runner))]);
     world.until("it has gone", || world.api.get(&path(ARC, "ephemeralrunners", &lost.runner)).is_none());

@@ -25,7 +25,7 @@ fn it_leads_to_a_first_job() {
         }
     }
     let job = world.start_job("web-small");
-    world.tool("status fleet.yaml").ok().says(&["running"]);
+    world.tool("status fleet.yaml").ok().prints(&["running"]);
     world.finish(job);
     world.assert_never_denied();
 }

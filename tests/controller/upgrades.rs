@@ -127,8 +127,8 @@ fn upgrade(versions: &[&'static str], way: Way) {
             world
                 .tool("status")
                 .ok()
-                .says(&["version-mismatch: AutoscalingRunnerSet arc-runners/tenant\n", "waits for its label"]);
-            world.tool("restart tenant.yaml --yes").exits(1).says(&["nothing of it would come back"]);
+                .prints(&["version-mismatch: AutoscalingRunnerSet arc-runners/tenant\n", "waits for its label"]);
+            world.tool("restart tenant.yaml --yes").exits(1).prints(&["nothing of it would come back"]);
             commit(&world, "tenant.yaml", &tenant(&world, to), way);
             world.until("the tenant has its new listener", || {
                 world.children("autoscalinglisteners", "tenant").iter().any(is_new)
@@ -191,7 +191,7 @@ fn under_a_controller_that_may_delete_sets_service_stops_and_no_job_is_lost() {
     world
         .tool_apply(&new, &flags)
         .ok()
-        .says(&["Service stops", "ClusterRoleBinding chart lets the controller delete sets"]);
+        .prints(&["Service stops", "ClusterRoleBinding chart lets the controller delete sets"]);
     crate::applying::apply_over(&world, job, &new, &format!("--yes {flags}"));
     assert_all_on(&world, "0.15.1");
 }

@@ -40,25 +40,29 @@ fn it_installs_changes_and_prunes_and_then_writes_nothing() {
     cluster.tool_apply(&first, "--yes").refused(&["does not serve the kind AutoscalingRunnerSet"]);
     let crds = format!("--crds {}", setting("ARC_CRDS").join("0.14.2").display());
     let asked =
-        cluster.requests_of(|| drop(cluster.tool_apply(&first, &crds).ok().says(&["web-big: create", "add --yes"])));
+        cluster.requests_of(|| drop(cluster.tool_apply(&first, &crds).ok().prints(&["web-big: create", "add --yes"])));
     assert!(writes(&asked).iter().all(|uri| uri.contains("dryRun=All")) && !cluster.has("namespace arc-runners"));
     cluster.tool_apply(&first, &format!("{crds} --yes")).ok();
     assert_eq!(cluster.get(INVENTORY)["data"]["version"], "1");
     let asked =
-        cluster.requests_of(|| drop(cluster.tool_apply(&first, "--yes").ok().says(&["2 unchanged", "up to date"])));
+        cluster.requests_of(|| drop(cluster.tool_apply(&first, "--yes").ok().prints(&["2 unchanged", "up to date"])));
     assert_eq!(writes(&asked), [""; 0]);
 
     cluster.patch(SMALL, &json!({"spec": {"githubConfigSecret": "drifted"}}));
     cluster
         .tool("plan --live fleet.yaml")
         .ok()
-        .says(&["spec.githubConfigSecret: drifted -> github-app", "1 unchanged"]);
+        .prints(&["spec.githubConfigSecret: drifted -> github-app", "1 unchanged"]);
     let second = whole("{controller: {install: true}}");
-    cluster.tool_apply(&second, "--yes").ok().says(&["web-big: delete", "deleted ServiceAccount arc-runners/deployer"]);
+    cluster
+        .tool_apply(&second, "--yes")
+        .ok()
+        .prints(&["web-big: delete"])
+        .says(&["deleted ServiceAccount arc-runners/deployer"]);
     assert_eq!(cluster.get(SMALL)["spec"]["githubConfigSecret"], "github-app");
     assert!(!contents(&cluster).contains("deploy") && !contents(&cluster).contains("dind"));
 
-    cluster.tool_apply(&fleet(""), "--yes").ok().says(&[
+    cluster.tool_apply(&fleet(""), "--yes").ok().prints(&[
         "kept Namespace arc-runners",
         "kept Deployment",
         "needs a controller",
@@ -74,8 +78,8 @@ fn it_takes_over_from_kubectl_and_refuses_what_is_anothers() {
     cluster.prepare(&objects);
     cluster.send("apply", &objects).ok();
     cluster.folder.write("new.yaml", to_yaml(&fleet("")));
-    cluster.tool("plan --live new.yaml --fail-on delete").exits(1).says(&["web-big: delete"]);
-    cluster.tool_apply(&fleet(""), "--yes").ok().says(&["so they stay", "web-big"]);
+    cluster.tool("plan --live new.yaml --fail-on delete").exits(1).prints(&["web-big: delete"]);
+    cluster.tool_apply(&fleet(""), "--yes").ok().prints(&["so they stay", "web-big"]);
     assert!(cluster.get(SMALL)["spec"]["maxRunners"].is_null() && cluster.has(BIG));
     cluster
         .tool_apply(&fleet("{defaults: {runners: {new: {runsOn: big}}}}"), "--yes")
@@ -99,7 +103,7 @@ fn it_takes_over_from_kubectl_and_refuses_what_is_anothers() {
     }
     cluster.folder.write("manifests.yaml", render("").stdout);
     cluster.tool("apply manifests.yaml --yes").refused(&["--inventory"]);
-    cluster.tool("apply manifests.yaml --yes --inventory arc-runners/ci-inventory").ok().says(&["1 unchanged"]);
+    cluster.tool("apply manifests.yaml --yes --inventory arc-runners/ci-inventory").ok().prints(&["1 unchanged"]);
     cluster.tool("apply - --yes --inventory arc-runners/ci-inventory").refused(&["nothing to apply"]);
     cluster.patch(INVENTORY, &json!({"data": {"version": "2"}}));
     cluster.tool_apply(&fleet(""), "--yes").refused(&["a newer runner-fleet"]);
@@ -111,7 +115,7 @@ fn it_prunes_nothing_that_is_in_use_or_that_it_cannot_judge() {
     let inline = "{secrets: {old: {stringData: {github_token: hunter2}}}, defaults: {githubConfigSecret: old, containerMode: kubernetes}}";
     let said = cluster.tool_apply(&whole(inline), "--yes").ok();
     assert!(!format!("{}{}{}", said.stdout, said.stderr, cluster.get(INVENTORY)).contains("hunter2"));
-    cluster.tool_apply(&whole(inline), "--yes").ok().says(&["up to date"]);
+    cluster.tool_apply(&whole(inline), "--yes").ok().prints(&["up to date"]);
     cluster.send("create", &[busy_runner(&cluster.get(SMALL))]).ok();
     cluster.kubectl(r#"patch ephemeralrunner busy -n arc-runners --subresource=status --type=merge -p {"status":{"jobId":"j"}}"#).ok();
 
@@ -123,7 +127,7 @@ fn it_prunes_nothing_that_is_in_use_or_that_it_cannot_judge() {
     cluster
         .tool_apply(&new, "--yes --timeout 2s")
         .exits(1)
-        .says(&["arc-runners/busy has been busy for 0 min", "Timed out"]);
+        .prints(&["arc-runners/busy has been busy for 0 min", "Timed out"]);
     assert!(cluster.has("secret/old serviceaccount/ci-kube-mode -n arc-runners") && subjects() == "own ci-kube-mode");
 
     // Another's set has come to use the old account.
@@ -134,7 +138,7 @@ fn it_prunes_nothing_that_is_in_use_or_that_it_cannot_judge() {
     cluster
         .tool_apply(&new, "--yes")
         .ok()
-        .says(&["kept ServiceAccount arc-runners/ci-kube-mode: AutoscalingRunnerSet arc-runners/other"]);
+        .prints(&["kept ServiceAccount arc-runners/ci-kube-mode: AutoscalingRunnerSet arc-runners/other"]);
     assert!(!cluster.has("secret old -n arc-runners") && subjects() == "own");
 }
 
@@ -149,19 +153,19 @@ fn the_owner_of_a_secret_in_use_stays() {
     let (mut owned, owner) = (secret("arc-runners", "github-app"), cluster.get("externalsecret app -n arc-runners"));
     owned["metadata"]["ownerReferences"] = json!([{"apiVersion": owner["apiVersion"], "kind": owner["kind"], "name": "app", "uid": owner["metadata"]["uid"]}]);
     cluster.apply(&[owned]);
-    cluster.tool_apply(&whole(""), "--yes").ok().says(&["kept ExternalSecret arc-runners/app"]);
+    cluster.tool_apply(&whole(""), "--yes").ok().prints(&["kept ExternalSecret arc-runners/app"]);
 
     let mut other = set("{defaults: {runsOn: other}}");
     other["metadata"] = json!({"name": "other", "namespace": "arc-runners"});
     cluster.apply(&[other]);
     cluster.folder.write("own.yaml", to_yaml(&own));
-    cluster.tool("teardown own.yaml --yes").says(&["kept ExternalSecret arc-runners/app"]);
+    cluster.tool("teardown own.yaml --yes").prints(&["kept ExternalSecret arc-runners/app"]);
     cluster.kubectl("delete autoscalingrunnerset other -n arc-runners").ok();
     cluster.tool("teardown own.yaml --yes").ok().says(&["deleted ExternalSecret"]);
 
     assert!(!cluster.has(INVENTORY));
     let next = whole("{environment: staging, environments: {staging: {}}, defaults: {name: next}}");
-    cluster.tool_apply(&next, "--yes").ok().says(&["next: create"]);
+    cluster.tool_apply(&next, "--yes").ok().prints(&["next: create"]);
 }
 
 #[test]
@@ -178,18 +182,18 @@ fn the_company_example_is_applied_changed_moved_and_torn_down() {
     assert!(sets.len() > 30 && cluster.has("configmap ci-inventory -n arc-systems"));
 
     edit("maxRunners: 1}\n    production", "maxRunners: 2}\n    production");
-    tool("apply").ok().says(&[&format!("Sets: {} restart listener", sets.len())]);
+    tool("apply").ok().prints(&[&format!("Sets: {} restart listener", sets.len())]);
     edit("namespace: ci-<<", "namespace: runners-<<");
-    tool("apply").ok().says(&["Service stops", "kept Namespace ci-acme"]);
+    tool("apply").ok().prints(&["Service stops", "kept Namespace ci-acme"]);
     let moved = Vec::from_iter(sets.iter().map(|set| set.replacen("ci-", "runners-", 1)));
     assert_eq!(cluster.names("autoscalingrunnersets"), moved);
-    tool("apply").ok().says(&["up to date"]);
+    tool("apply").ok().prints(&["up to date"]);
 
     cluster.assert_refuses(
         || cluster.tool("teardown examples/company/fleet --env production-us --yes"),
         &["the cluster has the environment `staging`"],
     );
-    tool("teardown").ok().says(&["in the environment `staging` at https://127.0.0.1", "The fleet is gone"]);
+    tool("teardown").ok().prints(&["in the environment `staging` at https://127.0.0.1", "The fleet is gone"]);
     let kinds =
         "autoscalingrunnersets,deployments,serviceaccounts,roles,rolebindings,configmaps,validatingadmissionpolicies";
     assert_eq!(cluster.names(kinds), [""; 0]);

@@ -120,12 +120,13 @@ fn force_frees_what_no_controller_is_left_to() {
     cluster
         .kubectl("delete autoscalingrunnerset/web-small ephemeralrunnerset/web-small-old -n arc-runners --wait=false")
         .ok();
-    cluster.tool("doctor --fix").exits(1).says(&["stuck-terminating", "no controller is left"]);
+    cluster.tool("doctor --fix").exits(1).prints(&["stuck-terminating", "no controller is left"]);
     assert_eq!(items(&cluster.get(THE_SET)["metadata"]["finalizers"]).len(), 2);
     cluster
         .tool("doctor --fix --force")
         .exits(1)
-        .says(&["the scale set `small` may remain at GitHub", "example.com/mine, which is not ARC's"]);
+        .prints(&["example.com/mine, which is not ARC's"])
+        .says(&["the scale set `small` may remain at GitHub"]);
     assert_eq!(cluster.get(THE_SET)["metadata"]["finalizers"], json!(["example.com/mine"]));
     assert!(!cluster.has("ephemeralrunnerset web-small-old -n arc-runners"));
 
@@ -137,7 +138,7 @@ fn force_frees_what_no_controller_is_left_to() {
 #[test]
 fn what_cannot_be_read_is_a_finding() {
     let cluster = Cluster::without_crds();
-    cluster.tool("doctor").exits(1).says(&["missing-crd", "autoscalingrunnersets.actions.github.com"]);
+    cluster.tool("doctor").exits(1).prints(&["missing-crd", "autoscalingrunnersets.actions.github.com"]);
     cluster.install_crds("0.14.2");
     let objects = healthy(&cluster);
     arc::reconcile(&cluster, &objects);
@@ -145,7 +146,7 @@ fn what_cannot_be_read_is_a_finding() {
     // It may change ARC's objects, but cannot see whether there is a controller, or a Secret.
     cluster.kubectl("create clusterrole arc --verb=* --resource=*.actions.github.com").ok();
     cluster.kubectl("create clusterrolebinding arc --clusterrole=arc --user=guest").ok();
-    let blind = cluster.tool("doctor --context guest --fix --force").exits(1).says(&[
+    let blind = cluster.tool("doctor --context guest --fix --force").exits(1).prints(&[
         "missing-right",
         "list secrets",
         "list deployments",

@@ -34,5 +34,8 @@ fn after_the_controllers_edits_a_diff_is_empty_and_a_real_change_is_not() {
         assert!(holds(live, desired), "{}", arc::address(desired));
     }
     fleet["spec"]["defaults"]["containers"]["runner"]["image"] = json!("other:1");
-    cluster.send("diff --server-side", &run(&["render", "-"], fleet.to_string()).objects()).exits(1).says(&["other:1"]);
+    cluster
+        .send("diff --server-side", &run(&["render", "-"], fleet.to_string()).objects())
+        .exits(1)
+        .prints(&["other:1"]);
 }

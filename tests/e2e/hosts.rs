@@ -274,7 +274,7 @@ fn a_terminal_gets_help_and_colour_unless_told_not_to() {
             "",
         )
     };
-    on_terminal("runner-fleet").ok().says(&["Usage:"]);
+    on_terminal("runner-fleet").ok().prints(&["Usage:"]);
     let check = "runner-fleet check tests/cases/many-mistakes";
     assert!(on_terminal(check).exits(1).stdout.contains('\u{1b}'));
     assert!(!on_terminal(&format!("NO_COLOR=1 {check}")).exits(1).stdout.contains('\u{1b}'));

@@ -17,7 +17,7 @@ fn it_follows_a_fleet_that_is_renamed_or_moved() {
         cluster
             .tool_apply(&named(name, two), "--yes")
             .ok()
-            .says(&["This takes the place of the fleet", "The inventory moves"]);
+            .prints(&["This takes the place of the fleet", "The inventory moves"]);
         let own = ["inventory", "runner", "manager"].map(|suffix| format!("n/{name}-{suffix}"));
         assert_eq!(cluster.names(ALL), [&["n/web-big".to_owned(), "n/web-small".to_owned()][..], &own].concat());
         assert_eq!(cluster.names("validatingadmissionpolicies").len(), policies);
@@ -28,14 +28,14 @@ fn it_follows_a_fleet_that_is_renamed_or_moved() {
     cluster.assert_refuses(|| cluster.tool_apply(&named("ci", ""), "--yes"), &[advice]);
     cluster.tool_apply(&named("ci", ""), &format!("--yes {advice}")).ok();
     cluster.tool_apply(&named("ci", "{defaults: {maxRunners: 50}}"), "--yes --inventory n/other").ok();
-    cluster.tool_apply(&named("ci", ""), "--yes").ok().says(&["spec.maxRunners: 50 -> (not set)"]);
+    cluster.tool_apply(&named("ci", ""), "--yes").ok().prints(&["spec.maxRunners: 50 -> (not set)"]);
     assert_eq!(
         (cluster.names(ALL), uid()),
         (["n/web-small", "n/other", "n/ci-runner", "n/ci-manager"].map(String::from).into(), before)
     );
 
     cluster.tool_apply(&named("ci", ""), "--yes --inventory n/ci-inventory").ok();
-    cluster.tool_apply(&named("ci", "{defaults: {namespace: m}}"), "--yes").ok().says(&["Service stops"]);
+    cluster.tool_apply(&named("ci", "{defaults: {namespace: m}}"), "--yes").ok().prints(&["Service stops"]);
     assert_eq!(cluster.names(ALL), ["m/web-small", "m/ci-inventory", "m/ci-runner", "m/ci-manager"]);
     let elsewhere = named("ci", "{defaults: {namespace: k, runsOn: other}}");
     cluster.assert_refuses(
@@ -56,7 +56,7 @@ fn restored_objects_are_still_the_fleets() {
     cluster.send("delete", &backup).ok();
     backup.iter_mut().for_each(|object| object["metadata"]["resourceVersion"] = Value::Null);
     cluster.send("create --field-manager=velero-server", &backup).ok();
-    cluster.tool_apply(&named("ci", ""), "--yes").ok().says(&["web-big: delete", "spec.maxRunners: 3 -> (not set)"]);
+    cluster.tool_apply(&named("ci", ""), "--yes").ok().prints(&["web-big: delete", "spec.maxRunners: 3 -> (not set)"]);
     assert_eq!(cluster.names("autoscalingrunnersets"), ["n/web-small"]);
     assert_eq!(cluster.get(set)["metadata"]["annotations"]["runner-scale-set-id"], "7");
 }
@@ -85,7 +85,7 @@ fn one_of_the_first_format_opens_whole() {
 
     cluster
         .assert_refuses(|| cluster.tool("teardown fleet.yaml --env staging --yes"), &["the environment `production`"]);
-    let asked = cluster.requests_of(|| drop(cluster.tool("apply fleet.yaml --yes").ok().says(&["up to date"])));
+    let asked = cluster.requests_of(|| drop(cluster.tool("apply fleet.yaml --yes").ok().prints(&["up to date"])));
     assert!(writes(&asked).iter().all(|uri| uri.contains("dryRun=All") || uri.contains("ci-inventory")));
     let asked = cluster.requests_of(|| drop(cluster.tool("apply fleet.yaml --yes").ok()));
     assert_eq!(writes(&asked), [""; 0]);
@@ -94,7 +94,7 @@ fn one_of_the_first_format_opens_whole() {
     let mut smaller = fleet.clone();
     smaller["spec"]["repositories"]["acme/web"]["runners"] = json!({"small": {}});
     smaller["spec"]["secrets"]["github-app"]["stringData"] = json!({"github_token": "example"});
-    cluster.tool_apply(&smaller, "--yes").ok().says(&["web-big: delete", "data.note"]);
+    cluster.tool_apply(&smaller, "--yes").ok().prints(&["web-big: delete", "data.note"]);
     assert_eq!(cluster.names(ALL), ["n/web-small", "n/ci-inventory", "n/ci-runner", "n/ci-manager"]);
     assert!(cluster.get("secret github-app -n n")["data"]["note"].is_null());
 }
@@ -111,7 +111,7 @@ fn it_holds_more_than_one_config_map_can() {
     cluster.folder.write("roles.yaml", String::from_iter((0..60).map(|at| format!("---\n{}\n", role(at)))));
     cluster.tool("apply fleet.yaml roles.yaml --yes").ok();
     assert_eq!((cluster.names("configmaps").len(), cluster.names("roles").len()), (3, 61));
-    cluster.tool("apply fleet.yaml roles.yaml --yes").ok().says(&["up to date"]);
+    cluster.tool("apply fleet.yaml roles.yaml --yes").ok().prints(&["up to date"]);
     cluster.tool("apply fleet.yaml --yes").ok();
     assert_eq!(cluster.names("configmaps,roles"), ["n/ci-inventory", "n/ci-manager"]);
 }

@@ -33,14 +33,14 @@ fn the_fleet_takes_helms_objects_over_in_place() {
     cluster
         .folder
         .write("helm.yaml", deployed.iter().map(|object| format!("---\n{}", to_yaml(object))).collect::<String>());
-    let plan = cluster.folder.run(&["plan", "helm.yaml", "fleet.yaml"]).ok().says(&["Sets: 2 roll runners."]);
+    let plan = cluster.folder.run(&["plan", "helm.yaml", "fleet.yaml"]).ok().prints(&["Sets: 2 roll runners."]);
     assert!(!plan.stdout.contains(": delete"), "{}", plan.stdout);
     let ours = cluster.apply_fleet("fleet.yaml", &yaml(&imported));
     assert_eq!((uids(), before.len()), (before, 3));
 
-    cluster.tool("doctor").exits(1).says(&["chart-leftover"]);
+    cluster.tool("doctor").exits(1).prints(&["chart-leftover"]);
     // No pod runs here, which is all that is left to find.
-    cluster.tool("doctor --fix").says(&["controller-not-ready", "\n1 finding"]);
+    cluster.tool("doctor --fix").prints(&["controller-not-ready", "\n1 finding"]);
     assert!(!cluster.get(&workloads[0]).to_string().contains("/cleanup-manager-role-name\":\""));
     let unused: Vec<_> = deployed
         .iter()
@@ -49,7 +49,7 @@ fn the_fleet_takes_helms_objects_over_in_place() {
         .collect();
     assert_eq!(unused.len(), 8);
     cluster.send("delete --timeout=20s", &unused).ok();
-    cluster.tool("doctor").says(&["controller-not-ready", "\n1 finding"]);
+    cluster.tool("doctor").prints(&["controller-not-ready", "\n1 finding"]);
     assert_eq!(cluster.send("diff --server-side", &ours).ok().stdout, "");
 
     // A field that Helm once set goes when the fleet drops it.

@@ -59,7 +59,7 @@ fn every_request_may_fail_once() {
         false => failures.next().filter(|code| *code != 0).map_or(Verdict::LoseAnswer, Verdict::Answer),
     };
     cluster.tool_through("apply new.yaml --yes", first_time).0.ok().says(&["trying again: it answers 502"]);
-    cluster.tool("apply new.yaml --yes").ok().says(&["up to date"]);
+    cluster.tool("apply new.yaml --yes").ok().prints(&["up to date"]);
     assert_eq!(state(&cluster, NEW), after);
 }
 
@@ -89,12 +89,12 @@ fn a_run_that_is_overtaken_stops_at_its_next_step() {
     cluster.folder.write("fifty.yaml", to_yaml(&with_sets(50)));
     let overtake = |asked: &Asked, earlier: &[Asked]| {
         if asked.is_write() && writes(earlier) == 4 {
-            cluster.tool_apply(&first, "--yes").ok().says(&["3 restart listener"]);
+            cluster.tool_apply(&first, "--yes").ok().prints(&["3 restart listener"]);
         }
         Verdict::Pass
     };
     let (run, asked) = cluster.tool_through("apply fifty.yaml --yes", overtake);
-    run.exits(1).says(&["another run has written the inventory"]);
+    run.exits(1).prints(&["another run has written the inventory"]);
     assert!(writes(&asked) <= 9 && cluster.has("autoscalingrunnerset web-extra -n arc-runners"));
     cluster.tool_apply(&first, "--yes").ok();
     assert!(items(&cluster.get("autoscalingrunnersets -A")["items"]).iter().all(|set| set["spec"]["maxRunners"] == 5));

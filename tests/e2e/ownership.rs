@@ -39,8 +39,11 @@ fn no_command_takes_one_environment_for_another() {
         }
         cluster.tool("apply fleet.yaml --env production --yes").ok();
     }
-    cluster.shell("runner-fleet apply - --inventory n/ci-inventory --yes < production.yaml").ok().says(&["up to date"]);
-    cluster.shell("runner-fleet status - < production.yaml").ok().says(&["n/web-small"]);
+    cluster
+        .shell("runner-fleet apply - --inventory n/ci-inventory --yes < production.yaml")
+        .ok()
+        .prints(&["up to date"]);
+    cluster.shell("runner-fleet status - < production.yaml").ok().prints(&["n/web-small"]);
     let staging =
         "runner-fleet render fleet.yaml --env staging | runner-fleet apply - --inventory n/ci-inventory --yes";
     cluster.assert_refuses(|| cluster.shell(staging), &["keeps none of the recorded sets"]);
@@ -56,9 +59,9 @@ fn two_environments_share_a_cluster_as_the_refusal_advises() {
     let advice = "--inventory n/inventory-ci-staging";
     cluster.assert_refuses(|| cluster.tool_apply(&fleet, "--env staging --yes"), &[advice]);
     cluster.tool_apply(&fleet, &format!("--env staging --yes {advice}")).ok();
-    cluster.tool_apply(&fleet, "--env staging --yes").ok().says(&["up to date"]);
-    cluster.tool("teardown fleet.yaml --env staging --yes").ok().says(&["kept Role n/ci-manager"]);
-    cluster.tool_apply(&fleet, "--env production --yes").ok().says(&["up to date"]);
+    cluster.tool_apply(&fleet, "--env staging --yes").ok().prints(&["up to date"]);
+    cluster.tool("teardown fleet.yaml --env staging --yes").ok().prints(&["kept Role n/ci-manager"]);
+    cluster.tool_apply(&fleet, "--env production --yes").ok().prints(&["up to date"]);
     assert_eq!(cluster.names("autoscalingrunnersets,configmaps"), ["n/web-small", "n/ci-inventory"]);
 }
 
@@ -79,11 +82,11 @@ fn what_another_fleet_has_is_refused() {
         cluster.assert_refuses(run, &[object, "belongs to the fleet `one`, whose inventory is n/one-inventory"]);
     }
     cluster.folder.write("two.yaml", to_yaml(&of_repository("two", "other/app", account)));
-    cluster.assert_refuses(|| cluster.tool("restart two.yaml --yes"), &["belongs to the fleet `one`"]);
-    cluster.tool("teardown two.yaml --yes").ok().says(&["kept AutoscalingRunnerSet n/app-build: it belongs to"]);
+    cluster.assert_refuses(|| cluster.tool("restart two.yaml --yes").prints(&["belongs to the fleet `one`"]), &[]);
+    cluster.tool("teardown two.yaml --yes").ok().prints(&["kept AutoscalingRunnerSet n/app-build: it belongs to"]);
     let tenant = of_repository("two", "other/site", &account.replace("deployer: {}", "deployer: {create: false}"));
-    cluster.tool_apply(&tenant, "--yes").ok().says(&["Namespace n is left as it is"]);
-    cluster.tool_apply(&one, "--yes").ok().says(&["up to date"]);
+    cluster.tool_apply(&tenant, "--yes").ok().prints(&["Namespace n is left as it is"]);
+    cluster.tool_apply(&one, "--yes").ok().prints(&["up to date"]);
 
     // A set moves to another fleet, and keeps running.
     let uid = || cluster.get("autoscalingrunnerset site-build -n n")["metadata"]["uid"].clone();
@@ -94,7 +97,7 @@ fn what_another_fleet_has_is_refused() {
     cluster
         .tool_apply(&of_repository("two", "other/docs", ""), "--yes")
         .ok()
-        .says(&["kept AutoscalingRunnerSet n/site-build"]);
+        .prints(&["kept AutoscalingRunnerSet n/site-build"]);
     assert_eq!(uid(), before);
 }
 
@@ -106,15 +109,15 @@ fn what_another_tool_has_is_taken_only_when_asked() {
     for manager in ["Terraform", "argocd-controller"] {
         cluster.kubectl(&format!("create quota q -n n --hard=services=1 --field-manager={manager}")).ok();
         cluster.assert_refuses(|| cluster.tool_apply(&named("ci", quota), "--yes"), &[manager, "--adopt"]);
-        cluster.tool_apply(&named("ci", ""), "--yes").ok().says(&["up to date"]);
-        cluster.tool_apply(&named("ci", quota), "--yes --adopt").ok().says(&["spec.hard.services"]);
+        cluster.tool_apply(&named("ci", ""), "--yes").ok().prints(&["up to date"]);
+        cluster.tool_apply(&named("ci", quota), "--yes --adopt").ok().prints(&["spec.hard.services"]);
         cluster.tool_apply(&named("ci", ""), "--yes").ok().says(&["deleted ResourceQuota n/q"]);
     }
 
     cluster.tool_apply(&named("ci", quota), "--yes").ok();
     cluster.kubectl("delete quota q -n n").ok();
     cluster.kubectl("create quota q -n n --hard=services=1").ok();
-    cluster.tool_apply(&named("ci", ""), "--yes").ok().says(&["kept ResourceQuota n/q: someone else has made"]);
+    cluster.tool_apply(&named("ci", ""), "--yes").ok().prints(&["kept ResourceQuota n/q: someone else has made"]);
 
     cluster.serve(&[("kustomize.toolkit.fluxcd.io", "Kustomization")]);
     let flux =
@@ -128,7 +131,7 @@ fn what_another_tool_has_is_taken_only_when_asked() {
     cluster.assert_refuses(|| cluster.tool("teardown fleet.yaml --yes"), &["Flux manages", "Argo CD manages"]);
     cluster.patch("kustomization ci -n n", &json!({"spec": {"suspend": true}}));
     cluster.kubectl("annotate role ci-manager -n n argocd.argoproj.io/tracking-id-").ok();
-    cluster.tool("teardown fleet.yaml --yes").ok().says(&["The fleet is gone"]);
+    cluster.tool("teardown fleet.yaml --yes").ok().prints(&["The fleet is gone"]);
 }
 
 #[test]
@@ -150,6 +153,6 @@ fn a_runner_whose_name_is_also_a_folder_is_restarted_alone() {
             "patch deployment arc-gha-rs-controller -n arc-systems --subresource=status --type=merge -p {ready}"
         ))
         .ok();
-    assert!(!cluster.tool("restart ci web").ok().says(&["web-web-listener"]).stdout.contains("web-small"));
-    cluster.tool("restart ci ./web").ok().says(&["web-web-listener", "web-small-listener"]);
+    assert!(!cluster.tool("restart ci web").ok().prints(&["web-web-listener"]).stdout.contains("web-small"));
+    cluster.tool("restart ci ./web").ok().prints(&["web-web-listener", "web-small-listener"]);
 }

@@ -57,10 +57,10 @@ fn what_a_working_set_would_lack_is_an_error_and_nothing_changes() {
     cluster
         .tool_apply(&with("runners: {new: {githubConfigSecret: absent}}"), "--yes --wait")
         .exits(1)
-        .says(&["missing-secret"]);
+        .prints(&["missing-secret"]);
     cluster.tool_apply(&with(&tls("absent")), "--yes --skip-preflight").ok();
     for command in ["status", "doctor"] {
-        cluster.tool(command).says(&["missing-config-map", "ConfigMap arc-runners/absent does not exist"]);
+        cluster.tool(command).prints(&["missing-config-map", "ConfigMap arc-runners/absent does not exist"]);
     }
 }
 
@@ -124,8 +124,12 @@ fn an_account_that_may_not_check_is_told_so_and_can_apply() {
         .kubectl(&format!("create clusterrole deployer --verb=get,list,create,update,patch --resource={resources}"))
         .ok();
     cluster.kubectl("create clusterrolebinding deployer --clusterrole=deployer --user=guest").ok();
-    let words = ["not checked: the Secrets in arc-runners", "not checked: the pods in arc-runners", "Applied 1"];
-    cluster.tool_apply(&with("githubConfigSecret: absent"), "--yes --context guest").ok().says(&words);
+    let words = ["not checked: the Secrets in arc-runners", "not checked: the pods in arc-runners"];
+    cluster
+        .tool_apply(&with("githubConfigSecret: absent"), "--yes --context guest")
+        .ok()
+        .prints(&["Applied 1"])
+        .says(&words);
 }
 
 #[test]
@@ -146,13 +150,13 @@ fn its_requests_do_not_grow_with_the_sets() {
 #[test]
 fn new_labels_at_github_replace_the_set_and_status_shows_the_one_that_drains() {
     let cluster = working();
-    cluster.tool_apply(&with("scaleSetLabels: [gpu]"), "").ok().says(&["delete and re-create", "Service stops"]);
+    cluster.tool_apply(&with("scaleSetLabels: [gpu]"), "").ok().prints(&["delete and re-create", "Service stops"]);
     let runner = "ephemeralrunner web-small-abcde-runner-fghij -n arc-runners";
     cluster.patch(runner, &json!({"metadata": {"labels": {"actions.github.com/scale-set-name": "web-small"}}}));
     crate::status::set_status(&cluster, runner, &json!({"jobId": "j", "jobDisplayName": "build"}));
     let moved = with("namespace: elsewhere, githubConfigSecret: other");
-    cluster.tool_apply(&moved, "--yes --timeout 3s").exits(1).says(&["Service stops", "Service is stopped for"]);
-    cluster.tool("status fleet.yaml").ok().says(&[
+    cluster.tool_apply(&moved, "--yes --timeout 3s").exits(1).prints(&["Service stops", "Service is stopped for"]);
+    cluster.tool("status fleet.yaml").ok().prints(&[
         "draining: AutoscalingRunnerSet arc-runners/web-small",
         "not-applied",
         "build",

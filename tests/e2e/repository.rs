@@ -24,7 +24,7 @@ fn the_workflow_passes_actionlint_and_its_action_checks_and_plans() {
     folder.write("old/runners/fleet/fleet.yaml", fleet.replace("small: {}", "large: {}"));
     action("delete").exits(1);
     folder.write("new/runners/fleet/fleet.yaml", fleet.replace("maxRunners", "maxRuners"));
-    action("").exits(1).says(&["::error file=runners/fleet/fleet.yaml"]);
+    action("").exits(1).prints(&["::error file=runners/fleet/fleet.yaml"]);
 
     let hook = &yaml(&read(".pre-commit-hooks.yaml"))[0];
     let used = &yaml(&folder.read("new/.pre-commit-config.yaml"))["repos"][0]["hooks"][0];

@@ -72,7 +72,7 @@ fn it_sets_what_is_due_and_no_apply_undoes_that() {
     let cluster = Cluster::start();
     let objects = install(&cluster, &scheduled("{}"));
     with_listener_pod(&cluster, &objects, &running());
-    cluster.tool(&format!("agent fleet.yaml {BY_DAY}")).ok().says(&["minimum set to 3", "add --yes"]);
+    cluster.tool(&format!("agent fleet.yaml {BY_DAY}")).ok().prints(&["minimum set to 3", "add --yes"]);
     assert_eq!(cluster.minimum("web-small"), None);
     for (time, minimum) in [(BY_DAY, 3), (AT_NIGHT, 1), (BY_DAY, 3)] {
         cluster.run_agent(&[time]).ok();
@@ -81,10 +81,10 @@ fn it_sets_what_is_due_and_no_apply_undoes_that() {
         assert_writes_nothing(&cluster, &[time]);
     }
     assert_eq!(reasons(&cluster), ["MinimumChanged"; 3]);
-    cluster.tool("plan --live fleet.yaml").ok().says(&["1 unchanged"]);
+    cluster.tool("plan --live fleet.yaml").ok().prints(&["1 unchanged"]);
 
     install(&cluster, &scheduled("{defaults: {maxRunners: 2, schedule: {windows: {office: {minRunners: 2}}}}}"));
-    cluster.tool("status").ok().says(&["minimum-above-maximum"]);
+    cluster.tool("status").ok().prints(&["minimum-above-maximum"]);
     cluster.run_agent(&[BY_DAY]).ok();
     assert_eq!((cluster.minimum("web-small"), recorded(&cluster, "findings")), (Some(2), String::new()));
     // Also where someone has lowered it by hand, below what the schedule says.
@@ -93,7 +93,7 @@ fn it_sets_what_is_due_and_no_apply_undoes_that() {
     assert_eq!(cluster.minimum("web-small"), Some(1));
 
     install(&cluster, &scheduled("{overrides: {unset: [schedule, minRunners]}}"));
-    cluster.tool("status").ok().says(&["leftover-minimum"]);
+    cluster.tool("status").ok().prints(&["leftover-minimum"]);
     cluster.run_agent(&[]).ok();
     assert_eq!(cluster.minimum("web-small"), None);
     assert_writes_nothing(&cluster, &[]);
@@ -130,12 +130,12 @@ fn apply_sets_the_minimum_with_no_gap_and_never_above_the_maximum() {
         assert_eq!(cluster.minimum("web-small"), minimum);
         assert!(seen.iter().all(|[least, most]| most.is_none() || least <= most), "{seen:?}");
         assert!(seen.iter().all(|[least, _]| *least >= minimum.min(before)), "{seen:?}");
-        cluster.tool("apply fleet.yaml --yes --adopt").ok().says(&["up to date"]);
+        cluster.tool("apply fleet.yaml --yes --adopt").ok().prints(&["up to date"]);
         before = minimum;
     }
     cluster.tool_apply(&always(2, ""), "--yes").ok();
     cluster.patch(THE_SET, &json!({"spec": {"minRunners": 7}}));
-    cluster.tool("apply fleet.yaml --yes").ok().says(&["spec.minRunners: 7 -> 2", "Applied 1"]);
+    cluster.tool("apply fleet.yaml --yes").ok().prints(&["spec.minRunners: 7 -> 2", "Applied 1"]);
     cluster.tool("teardown fleet.yaml --yes").ok();
     assert_eq!(cluster.names("cronjobs,roles,validatingadmissionpolicies"), [""; 0]);
 }
@@ -185,7 +185,7 @@ fn its_account_can_do_nothing_else() {
     ] {
         attempt(line).exits(1).says(&["Forbidden"]);
     }
-    cluster.run_agent(&[BY_DAY]).ok().says(&["Sets: 1."]);
+    cluster.run_agent(&[BY_DAY]).ok().prints(&["Sets: 1."]);
 
     cluster.kubectl("label namespace arc-systems pod-security.kubernetes.io/enforce=restricted").ok();
     let template = &find(&objects, "CronJob", "ci-agent")["spec"]["jobTemplate"]["spec"]["template"];
@@ -202,7 +202,7 @@ fn a_finding_is_recorded_once_renewed_and_cleared() {
     cluster.run_agent(&[BY_DAY]).ok().says(&["unschedulable"]);
     assert_eq!(recorded(&cluster, "degraded"), "unschedulable: for its listener, no node can take the pod: full");
     assert_eq!(recorded(&cluster, "findings-generation"), cluster.get(THE_SET)["metadata"]["generation"].to_string());
-    cluster.kubectl(&format!("describe {THE_SET}")).ok().says(&["Warning", "Unschedulable", "add nodes"]);
+    cluster.kubectl(&format!("describe {THE_SET}")).ok().prints(&["Warning", "Unschedulable", "add nodes"]);
     assert_writes_nothing(&cluster, &[BY_DAY]);
 
     let expired = "2020-01-01T00:00:00Z";
@@ -215,7 +215,7 @@ fn a_finding_is_recorded_once_renewed_and_cleared() {
     let hide_pods = |asked: &crate::proxy::Asked, _: &[_]| {
         if asked.url.contains("/pods") { Verdict::Answer(403) } else { Verdict::Pass }
     };
-    cluster.tool_through(&format!("agent --yes {AT_NIGHT}"), hide_pods).0.exits(1).says(&["forbidden to list pods"]);
+    cluster.tool_through(&format!("agent --yes {AT_NIGHT}"), hide_pods).0.exits(1).prints(&["forbidden to list pods"]);
     assert_eq!((cluster.minimum("web-small"), recorded(&cluster, "degraded").is_empty()), (Some(1), false));
 
     with_listener_pod(&cluster, &objects, &running());
@@ -265,7 +265,7 @@ fn one_set_that_fails_does_not_stop_the_rest() {
             "autoscalingrunnerset web-a -n arc-runners",
             &json!({"metadata": {"annotations": {"runnerfleet.dev/schedule": spoilt}}, "spec": {"minRunners": 5}}),
         );
-        cluster.tool("status").ok().says(&["unreadable-schedule"]);
+        cluster.tool("status").ok().prints(&["unreadable-schedule"]);
     }
     let (run, _) = cluster.tool_through(&format!("agent --yes {BY_DAY}"), |asked, _| match asked.name() {
         "web-b" if asked.is_write() => Verdict::Answer(500),
@@ -273,7 +273,7 @@ fn one_set_that_fails_does_not_stop_the_rest() {
         _ => Verdict::Pass,
     });
     run.exits(1)
-        .says(&["failed: AutoscalingRunnerSet arc-runners/web-a", "failed: AutoscalingRunnerSet arc-runners/web-b"]);
+        .prints(&["failed: AutoscalingRunnerSet arc-runners/web-a", "failed: AutoscalingRunnerSet arc-runners/web-b"]);
     assert_eq!(
         ["web-a", "web-b", "web-c", "web-small"].map(|set| cluster.minimum(set)),
         [Some(5), None, None, Some(3)]
@@ -285,7 +285,7 @@ fn one_set_that_fails_does_not_stop_the_rest() {
 fn status_says_when_the_agent_has_not_run_or_has_failed_and_what_is_paused() {
     let cluster = Cluster::start();
     install(&cluster, &scheduled("{defaults: {paused: true}}"));
-    let status = cluster.tool("status").ok().says(&["agent-not-running", "has not run yet", "paused"]).stdout;
+    let status = cluster.tool("status").ok().prints(&["agent-not-running", "has not run yet", "paused"]).stdout;
     assert!(!status.contains("at-maximum"));
     let (cron_job, ago) = ("cronjob ci-agent -n arc-systems", |minutes| {
         (jiff::Timestamp::now() - jiff::SignedDuration::from_mins(minutes)).strftime("%FT%TZ").to_string()
@@ -306,7 +306,7 @@ fn status_says_when_the_agent_has_not_run_or_has_failed_and_what_is_paused() {
         assert_eq!(names(&status["findings"]).into_iter().find(|name| name.starts_with("agent")), finding, "{times}");
     }
     cluster.patch(cron_job, &json!({"spec": {"suspend": true}}));
-    cluster.tool("doctor").exits(1).says(&["is suspended"]);
+    cluster.tool("doctor").exits(1).prints(&["is suspended"]);
     cluster.kubectl(&format!("delete {cron_job}")).ok();
-    cluster.tool("status").ok().says(&["has no CronJob"]);
+    cluster.tool("status").ok().prints(&["has no CronJob"]);
 }

@@ -49,16 +49,16 @@ fn each_cause_of_a_queue_is_one_finding() {
         &json!({"replicas": 1, "readyReplicas": 1}),
     );
     assert_eq!(found(), "not-registered");
-    cluster.tool("doctor").exits(1).says(&["missing-secret", "and 7 more", "\n1 finding"]);
+    cluster.tool("doctor").exits(1).prints(&["missing-secret", "and 7 more", "\n1 finding"]);
     let mut malformed = secret("arc-runners", "github-app");
     malformed["stringData"] = json!({"github_app_id": "1"});
     cluster.apply(&[malformed]);
-    cluster.tool("doctor").exits(1).says(&["malformed-secret", "github_app_private_key", "\n1 finding"]);
+    cluster.tool("doctor").exits(1).prints(&["malformed-secret", "github_app_private_key", "\n1 finding"]);
     cluster.apply(&[secret("arc-runners", "github-app")]);
     cluster.kubectl("annotate autoscalingrunnersets --all -n arc-runners runner-scale-set-id=1").ok();
     assert_eq!(found(), "no-listener");
     cluster.kubectl("delete autoscalingrunnersets -n arc-runners --field-selector=metadata.name!=web-r0").ok();
-    cluster.tool("status fleet.yaml").ok().says(&["not-applied", "and 6 more"]);
+    cluster.tool("status fleet.yaml").ok().prints(&["not-applied", "and 6 more"]);
 
     let of_set = json!({"autoscalingRunnerSetName": "web-r0", "autoscalingRunnerSetNamespace": "arc-runners"});
     let listener = object("Pod", "arc-systems", "listener", json!({}), pod_spec());

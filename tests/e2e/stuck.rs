@@ -33,10 +33,10 @@ fn each_has_its_finding_and_only_what_has_no_job_to_lose_is_repaired() {
     let age = |set| named(&status["sets"], set)["jobs"][0]["ageSeconds"].as_u64().unwrap();
     assert!(age("web-hung") > 86_400 * 365 && (60..3600).contains(&age("web-jobpod")));
     let shown =
-        cluster.tool("status fleet.yaml").ok().says(&["BUSY RUNNER", "acme/web", "a [2J b", "Insufficient cpu"]);
+        cluster.tool("status fleet.yaml").ok().prints(&["BUSY RUNNER", "acme/web", "a [2J b", "Insufficient cpu"]);
     assert!(!shown.stdout.contains('\u{1b}'));
 
-    cluster.tool("doctor fleet.yaml --fix").exits(1).says(&["long-job", "job-pod"]);
+    cluster.tool("doctor fleet.yaml --fix").exits(1).prints(&["long-job", "job-pod"]);
     assert_eq!(cluster.names("ephemeralrunners"), ["arc-runners/web-hung-runner", "arc-runners/web-jobpod-runner"]);
     assert!(!cluster.has("autoscalinglistener web-retargeted-listener -n arc-systems"));
     // The test's server has no controller, so no listener comes back.

@@ -34,7 +34,7 @@ fn it_goes_in_order_spares_what_others_need_and_carries_on() {
 
     cluster.tool("teardown platform.yaml").ok();
     assert!(cluster.get("autoscalingrunnerset web-small -n arc-runners")["metadata"]["deletionTimestamp"].is_null());
-    cluster.tool("teardown platform.yaml --yes --timeout 2s").exits(1).says(&[
+    cluster.tool("teardown platform.yaml --yes --timeout 2s").exits(1).prints(&[
         "waiting for",
         "Timed out",
         "autoscalingrunnerset.actions.github.com/finalizer",
@@ -43,7 +43,7 @@ fn it_goes_in_order_spares_what_others_need_and_carries_on() {
     assert_eq!(left(&platform).len(), platform.len());
 
     arc::finalize(&cluster, find(&platform, SET, "web-small"));
-    cluster.tool("teardown platform.yaml --yes").exits(1).says(&[
+    cluster.tool("teardown platform.yaml --yes").exits(1).prints(&[
         "kept Secret arc-runners/github-app",
         "kept ServiceAccount arc-runners/builder",
         "AutoscalingRunnerSet arc-runners/other",
@@ -84,14 +84,14 @@ fn stage(cluster: &Cluster, files: &[&str]) {
 fn a_set_that_the_file_has_dropped_is_named_and_kept() {
     let cluster = Cluster::start();
     stage(&cluster, &["stray-old", "stray-new"]);
-    cluster.tool("doctor stray-new").exits(1).says(&["stray-set: AutoscalingRunnerSet t1/web-small"]);
-    let ending = cluster.tool("teardown stray-new --yes").exits(1).says(&["t1/web-small", "kept Role t1/a-manager"]);
+    cluster.tool("doctor stray-new").exits(1).prints(&["stray-set: AutoscalingRunnerSet t1/web-small"]);
+    let ending = cluster.tool("teardown stray-new --yes").exits(1).prints(&["t1/web-small", "kept Role t1/a-manager"]);
     assert!(!ending.stdout.contains("gone") && !cluster.has("autoscalingrunnerset api-small -n t1"));
 
     // The same fleet, moved to another namespace.
     cluster.apply_fleet("moved", &yaml(&read("tests/faults/cluster/stray-old.yaml").replace("t1", "t2")));
-    cluster.tool("teardown moved --yes").exits(1).says(&["t1/web-small"]);
-    cluster.tool("teardown stray-old --yes").ok().says(&["The fleet is gone"]);
+    cluster.tool("teardown moved --yes").exits(1).prints(&["t1/web-small"]);
+    cluster.tool("teardown stray-old --yes").ok().prints(&["The fleet is gone"]);
 }
 
 #[test]
@@ -113,9 +113,12 @@ fn what_another_fleets_pods_use_is_kept() {
     tenant["spec"]["defaults"] = yaml("{containerMode: kubernetes, job: {serviceAccountName: sa}}");
     tenant["spec"]["lifecycle"] = yaml("{managerRole: none}");
     cluster.apply_fleet("acct-b", &tenant);
-    cluster.tool("teardown acct-a --yes").ok().says(&["kept Role t4/deploy", "kept Role t4/a-manager"]);
+    cluster.tool("teardown acct-a --yes").ok().prints(&["kept Role t4/deploy", "kept Role t4/a-manager"]);
     stage(&cluster, &["acct-b"]);
-    cluster.tool("teardown acct-b --yes").ok().says(&["kept ServiceAccount t4/b-kube-mode: it has the fleet's label"]);
+    cluster
+        .tool("teardown acct-b --yes")
+        .ok()
+        .prints(&["kept ServiceAccount t4/b-kube-mode: it has the fleet's label"]);
     cluster.apply_fleet("acct-b", &tenant);
     cluster.tool("teardown acct-b --yes").ok();
     cluster.tool("teardown acct-a --yes").ok();
@@ -135,7 +138,7 @@ fn a_fleet_of_the_same_name_stays_guarded_whichever_was_applied_last() {
         for what in theirs.iter().chain(&["deployment arc-gha-rs-controller -n sys-a"]) {
             eventually("both are guarded", || cluster.guards(what));
         }
-        let ending = cluster.tool("teardown samename-a --yes").ok().says(&["team-b/web-b-small"]);
+        let ending = cluster.tool("teardown samename-a --yes").ok().prints(&["team-b/web-b-small"]);
         assert!(!cluster.has("deployment arc-gha-rs-controller -n sys-a"));
         let deleted = ending.stderr.lines().filter_map(|line| line.strip_prefix("deleted ValidatingAdmissionPolicy"));
         let expected = ["controller.team-a", "controller.sys-a", "controller-tenants.sys-a"]
@@ -163,7 +166,7 @@ fn a_draining_sets_secret_keeps_its_finalizer() {
     let cluster = Cluster::start();
     stage(&cluster, &["drain-fleet", "drain-objects"]);
     cluster.send("delete --wait=false", &documents(&read("tests/faults/cluster/drain-objects.yaml"))).ok();
-    cluster.tool("doctor drain-fleet --fix").exits(1).says(&["web-small-old uses it until its jobs end"]);
+    cluster.tool("doctor drain-fleet --fix").exits(1).prints(&["web-small-old uses it until its jobs end"]);
     assert!(cluster.has("secret web-gha-rs-github-secret -n d1"));
     cluster.patch("ephemeralrunnerset web-small-old -n d1", &json!({"metadata": {"finalizers": null}}));
     cluster.tool("doctor drain-fleet --fix").says(&["finalizer removed"]);

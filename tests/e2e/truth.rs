@@ -16,7 +16,7 @@ fn a_value_that_differs_is_found_whoever_wrote_it() {
     let cluster = Cluster::start();
     let fleet = with_secret("{github_token: one, note: two}");
     cluster.tool_apply(&fleet, "--yes").ok();
-    let asked = cluster.requests_of(|| drop(cluster.tool_apply(&fleet, "--yes").ok().says(&["up to date"])));
+    let asked = cluster.requests_of(|| drop(cluster.tool_apply(&fleet, "--yes").ok().prints(&["up to date"])));
     assert_eq!(writes(&asked), [""; 0]);
 
     // Under our own manager's name, so that the record of who has which field stays as it is.
@@ -26,10 +26,10 @@ fn a_value_that_differs_is_found_whoever_wrote_it() {
     objects[0]["data"] = json!({"github_token": "b3RoZXI=", "note": "dHdv"});
     objects[1]["spec"]["maxRunners"] = json!(50);
     cluster.send("apply --server-side --field-manager=runner-fleet", &objects).ok();
-    let run = cluster.tool_apply(&fleet, "--yes").ok().says(&["spec.maxRunners: 50 -> 5", "data.github_token"]);
+    let run = cluster.tool_apply(&fleet, "--yes").ok().prints(&["spec.maxRunners: 50 -> 5", "data.github_token"]);
     assert!(!run.stdout.contains("b3RoZXI=") && cluster.get(SECRET)["data"]["github_token"] == "b25l");
 
-    cluster.tool_apply(&with_secret("{github_token: one}"), "--yes").ok().says(&["data.note"]);
+    cluster.tool_apply(&with_secret("{github_token: one}"), "--yes").ok().prints(&["data.note"]);
     assert_eq!(cluster.get(SECRET)["data"], json!({"github_token": "b25l"}));
 
     cluster
@@ -38,10 +38,10 @@ fn a_value_that_differs_is_found_whoever_wrote_it() {
         ))
         .ok();
     let run =
-        cluster.tool("apply fleet.yaml --yes").ok().says(&["spec.template.spec.hostNetwork, set by `kubectl-patch`"]);
+        cluster.tool("apply fleet.yaml --yes").ok().prints(&["spec.template.spec.hostNetwork, set by `kubectl-patch`"]);
     assert!(!run.stdout.contains("up to date"));
-    cluster.tool("plan --live fleet.yaml").ok().says(&["hostNetwork"]);
-    cluster.tool("apply fleet.yaml --yes --adopt").ok().says(&["hostNetwork: true -> (not set)"]);
+    cluster.tool("plan --live fleet.yaml").ok().prints(&["hostNetwork"]);
+    cluster.tool("apply fleet.yaml --yes --adopt").ok().prints(&["hostNetwork: true -> (not set)"]);
     assert!(cluster.get(SMALL)["spec"]["template"]["spec"]["hostNetwork"].is_null());
 }
 
@@ -67,11 +67,11 @@ fn the_plan_shows_what_a_takeover_removes() {
     cluster.folder.write("fleet.yaml", to_yaml(&fleet));
     let removed =
         ["web-small: roll runners", "runAsNonRoot", "data.other", "imagePullSecrets", "eks.amazonaws.com/role-arn"];
-    let plan = cluster.tool("plan --live fleet.yaml --fail-on rights").exits(1).says(&removed);
+    let plan = cluster.tool("plan --live fleet.yaml --fail-on rights").exits(1).prints(&removed);
     assert!(!plan.stdout.contains("runner-scale-set-id") && !plan.stdout.contains("    type:"), "{}", plan.stdout);
     cluster
         .assert_refuses(|| cluster.tool("apply fleet.yaml --yes"), &["`terraform-provider-helm` manages", "--adopt"]);
-    let run = cluster.tool("apply fleet.yaml --yes --adopt").ok().says(&removed);
+    let run = cluster.tool("apply fleet.yaml --yes --adopt").ok().prints(&removed);
     assert!(!run.stdout.contains("has changed since"), "{}", run.stdout);
     let set = cluster.get(SMALL);
     assert!(
@@ -80,7 +80,7 @@ fn the_plan_shows_what_a_takeover_removes() {
     );
     assert!(cluster.get(SECRET)["data"]["other"].is_null());
     assert!(cluster.get("serviceaccount deployer -n arc-runners")["imagePullSecrets"].is_null());
-    cluster.tool("apply fleet.yaml --yes").ok().says(&["up to date"]);
+    cluster.tool("apply fleet.yaml --yes").ok().prints(&["up to date"]);
 }
 
 #[test]
@@ -91,12 +91,12 @@ fn the_live_plan_knows_what_is_going_and_what_is_kept() {
     };
     cluster.tool_apply(&with_account("{}"), "--yes").ok();
     cluster.folder.write("fleet.yaml", to_yaml(&with_account("{create: false}")));
-    cluster.tool("plan --live fleet.yaml --fail-on delete").ok().says(&["kept ServiceAccount arc-runners/own"]);
+    cluster.tool("plan --live fleet.yaml --fail-on delete").ok().prints(&["kept ServiceAccount arc-runners/own"]);
 
     cluster.patch(SMALL, &json!({"metadata": {"finalizers": ["autoscalingrunnerset.actions.github.com/finalizer"]}}));
     cluster.kubectl(&format!("delete {SMALL} --wait=false")).ok();
-    cluster.tool("plan --live fleet.yaml").ok().says(&["web-small: delete and re-create", "It is being deleted"]);
-    cluster.tool("apply fleet.yaml --yes --timeout 4s").exits(1).says(&["Service is stopped for", "is held by"]);
+    cluster.tool("plan --live fleet.yaml").ok().prints(&["web-small: delete and re-create", "It is being deleted"]);
+    cluster.tool("apply fleet.yaml --yes --timeout 4s").exits(1).prints(&["Service is stopped for", "is held by"]);
 }
 
 #[test]
@@ -106,7 +106,7 @@ fn a_manifest_that_is_named_beside_the_fleet_is_applied_and_one_in_its_folder_is
     cluster.folder.write("ci/secret.yaml", to_yaml(&crate::cluster::secret("arc-runners", "github-app")));
     cluster.tool("apply ci --yes").ok().says(&["Secret arc-runners/github-app at ci/secret.yaml", "is left out"]);
     assert!(!cluster.has(SECRET));
-    cluster.tool("apply ci/fleet.yaml ci/secret.yaml --yes").ok().says(&["Secret arc-runners/github-app: create"]);
+    cluster.tool("apply ci/fleet.yaml ci/secret.yaml --yes").ok().prints(&["Secret arc-runners/github-app: create"]);
     assert!(cluster.has(SECRET));
 }
 
@@ -177,11 +177,14 @@ fn what_may_not_be_listed_is_named() {
         json!({"apiVersion": "rbac.authorization.k8s.io/v1", "kind": "Role", "metadata": metadata, "rules": rules}),
     ]);
     cluster.kubectl("create rolebinding all -n arc-runners --role=all --user=guest").ok();
-    cluster.tool_apply(&fleet, "--yes --context guest").ok().says(&["forbidden to list ConfigMaps across the cluster"]);
+    cluster
+        .tool_apply(&fleet, "--yes --context guest")
+        .ok()
+        .prints(&["forbidden to list ConfigMaps across the cluster"]);
     cluster
         .tool("status fleet.yaml --context guest")
         .ok()
-        .says(&["forbidden to list resourcequotas in arc-systems", "unknown"]);
+        .prints(&["forbidden to list resourcequotas in arc-systems", "unknown"]);
     cluster.tool("teardown fleet.yaml --yes --context guest").ok();
     assert_eq!(cluster.names("autoscalingrunnersets,configmaps,serviceaccounts"), [""; 0]);
 }

@@ -76,7 +76,7 @@ fn the_right_to_delete_sets_is_gone_before_either_side_changes_and_a_kill_at_any
     let (before, flags) = (uids(), format!("--crds {}", setting("ARC_CRDS").join("0.14.2").display()));
     let plan = cluster.tool_apply(&on("0.14.2", ""), &flags).ok();
     assert!(!plan.stdout.contains("Service stops"), "{}", plan.stdout);
-    plan.says(&["First the controller loses its right", "tenant/web-small is of another version"]);
+    plan.prints(&["First the controller loses its right", "tenant/web-small is of another version"]);
 
     // Each run is killed one write later than the last, until one gets to its end.
     for allowed in 2.. {
@@ -97,7 +97,7 @@ fn the_right_to_delete_sets_is_gone_before_either_side_changes_and_a_kill_at_any
     cluster
         .tool("status")
         .ok()
-        .says(&["version-mismatch: AutoscalingRunnerSet tenant/web-small\n", "waits for its label"]);
+        .prints(&["version-mismatch: AutoscalingRunnerSet tenant/web-small\n", "waits for its label"]);
 }
 
 #[test]
@@ -110,7 +110,7 @@ fn where_another_binding_gives_that_right_the_plan_says_that_service_stops() {
     let flags = format!("--crds {}", setting("ARC_CRDS").join("0.14.2").display());
     let words =
         ["delete and re-create", "Service stops", "running jobs", "ClusterRoleBinding chart lets the controller"];
-    cluster.tool_apply(&on("0.14.2", ""), &flags).ok().says(&words);
+    cluster.tool_apply(&on("0.14.2", ""), &flags).ok().prints(&words);
     let mut tenant = tenant();
     tenant["spec"]["arcVersion"] = json!("0.13.1");
     cluster.apply_fleet("tenant.yaml", &tenant);

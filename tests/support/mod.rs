@@ -48,15 +48,20 @@ impl Run {
         self.says(words)
     }
 
+    /// Each of `words` is on stderr, with the errors, the warnings and the progress.
     #[track_caller]
     pub fn says(self, words: &[&str]) -> Self {
         for word in words {
-            assert!(
-                self.stderr.contains(word) || self.stdout.contains(word),
-                "no {word:?} in:\n{}\n{}",
-                self.stdout,
-                self.stderr
-            );
+            assert!(self.stderr.contains(word), "no {word:?} on stderr:\n{}\nstdout:\n{}", self.stderr, self.stdout);
+        }
+        self
+    }
+
+    /// Each of `words` is on stdout, with the command's result.
+    #[track_caller]
+    pub fn prints(self, words: &[&str]) -> Self {
+        for word in words {
+            assert!(self.stdout.contains(word), "no {word:?} on stdout:\n{}\nstderr:\n{}", self.stdout, self.stderr);
         }
         self
     }

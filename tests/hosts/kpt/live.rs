@@ -50,7 +50,7 @@ fn no_prune_takes_what_a_job_uses() {
             )
         };
         let (job, old) = (world.start_job("web-small"), own());
-        apply(&world, next).exits(3).says(&["still needs this"]);
+        apply(&world, next).exits(3).prints(&["still needs this"]);
         world.settle();
         assert!(old.iter().all(|name| own().contains(name)), "{kind}");
         world.finish(job);
