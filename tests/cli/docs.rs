@@ -105,7 +105,7 @@ fn the_commands_in_the_manual_exist() {
                 let words: Vec<_> = call.split(['>', '#']).next().unwrap().split_whitespace().collect();
                 let command = &words[..if words[0] == "argocd" { 2 } else { 1 }];
                 let flags: Vec<_> = words.iter().copied().filter(|word| word.starts_with("--")).collect();
-                run(&[command, &["--help"]].concat(), "").ok().says(&flags);
+                run(&[command, &["--help"]].concat(), "").ok().prints(&flags);
                 checked += 1;
             }
         }
@@ -125,16 +125,24 @@ fn the_transcripts_in_the_manual_are_true() {
     }
 }
 
+/// GitHub makes a heading's anchor from its words, in lower case and without punctuation.
+fn has_heading(page: &str, anchor: &str) -> bool {
+    page.lines().filter(|line| line.starts_with('#')).any(|heading| {
+        let words = heading.replace(|c: char| !c.is_alphanumeric() && !" -_".contains(c), "");
+        words.trim().to_lowercase().replace(' ', "-") == anchor
+    })
+}
+
 #[test]
 fn links_lead_somewhere_and_the_readme_lists_every_page() {
     for page in pages() {
-        for target in read(&page)
-            .split("](")
-            .skip(1)
-            .map(|rest| rest.split([')', '#']).next().unwrap())
-            .filter(|target| !target.is_empty() && !target.starts_with("http"))
-        {
-            assert!(page.with_file_name(target).exists(), "{}: {target}", page.display());
+        let text = read(&page);
+        let links = text.split("](").skip(1).map(|rest| rest.split(')').next().unwrap());
+        for link in links.filter(|link| !link.starts_with("http")) {
+            let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
+            let target = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
+            assert!(target.exists(), "{}: {link}", page.display());
+            assert!(anchor.is_empty() || has_heading(&read(&target), anchor), "{}: {link}", page.display());
         }
     }
     for page in files(&root().join("docs")) {
