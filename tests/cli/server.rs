@@ -22,34 +22,42 @@ fn discovery(path: &str) -> Option<Value> {
     Some(json!({"groupVersion": version, "resources": kinds.split(' ').map(resource).collect::<Vec<_>>()}))
 }
 
-/// Tears a fleet down. `sets` answers the requests for sets, and all other lists are empty. Also gives what was deleted.
-fn teardown(sets: impl Fn(&str) -> (u16, Value) + Sync) -> (Run, Vec<String>) {
+/// Calls `client` with the address of a server on loopback. `answer` gives the code and the body for each request.
+fn with_server(answer: impl Fn(&tiny_http::Request) -> (u16, String) + Sync, client: impl FnOnce(&str) -> Run) -> Run {
     let server = tiny_http::Server::http("127.0.0.1:0").unwrap();
-    let kubeconfig = json!({"current-context": "c", "contexts": [{"name": "c", "context": {"cluster": "c"}}],
-        "clusters": [{"name": "c", "cluster": {"server": format!("http://{}", server.server_addr())}}]});
-    let folder = Folder::with(&[("kubeconfig", &kubeconfig.to_string()), ("fleet.yaml", &to_yaml(&fleet("")))]);
-    let deleted = Mutex::new(Vec::new());
-    let run = std::thread::scope(|scope| {
+    std::thread::scope(|scope| {
         scope.spawn(|| {
             for request in server.incoming_requests() {
-                let (code, body) = match discovery(request.url()) {
-                    Some(body) => (200, body),
-                    None if request.url().contains("all-AutoscalingRunnerSet") => sets(request.url()),
-                    None if request.url().contains("ci-inventory") => {
-                        (404, json!({"kind": "Status", "code": 404, "details": {"name": "ci-inventory"}}))
-                    }
-                    None => (200, json!({"kind": "List", "items": []})),
-                };
-                deleted
-                    .lock()
-                    .unwrap()
-                    .extend((request.method().as_str() == "DELETE").then(|| request.url().to_owned()));
-                request.respond(tiny_http::Response::from_string(body.to_string()).with_status_code(code)).unwrap();
+                let (code, body) = answer(&request);
+                request.respond(tiny_http::Response::from_string(body).with_status_code(code)).unwrap();
             }
         });
-        let run = folder.run(&["teardown", "fleet.yaml", "--yes", "--timeout", "2s", "--kubeconfig", "kubeconfig"]);
+        let run = client(&format!("http://{}", server.server_addr()));
         server.unblock();
         run
+    })
+}
+
+/// Tears a fleet down. `sets` answers the requests for sets, and all other lists are empty. Also gives what was deleted.
+fn teardown(sets: impl Fn(&str) -> (u16, Value) + Sync) -> (Run, Vec<String>) {
+    let deleted = Mutex::new(Vec::new());
+    let answer = |request: &tiny_http::Request| {
+        let (code, body) = match discovery(request.url()) {
+            Some(body) => (200, body),
+            None if request.url().contains("all-AutoscalingRunnerSet") => sets(request.url()),
+            None if request.url().contains("ci-inventory") => {
+                (404, json!({"kind": "Status", "code": 404, "details": {"name": "ci-inventory"}}))
+            }
+            None => (200, json!({"kind": "List", "items": []})),
+        };
+        deleted.lock().unwrap().extend((request.method().as_str() == "DELETE").then(|| request.url().to_owned()));
+        (code, body.to_string())
+    };
+    let run = with_server(answer, |address| {
+        let kubeconfig = json!({"current-context": "c", "contexts": [{"name": "c", "context": {"cluster": "c"}}],
+            "clusters": [{"name": "c", "cluster": {"server": address}}]});
+        let folder = Folder::with(&[("kubeconfig", &kubeconfig.to_string()), ("fleet.yaml", &to_yaml(&fleet("")))]);
+        folder.run(&["teardown", "fleet.yaml", "--yes", "--timeout", "2s", "--kubeconfig", "kubeconfig"])
     });
     (run, deleted.into_inner().unwrap())
 }
@@ -81,27 +89,24 @@ fn a_failed_list_is_not_an_empty_one() {
     }
 }
 
-/// Runs `status` against a server on loopback that has no objects. `adjust` gets the kubeconfig.
-fn status_with(adjust: impl FnOnce(&mut Value), variables: &[(&str, &str)]) -> Run {
-    let server = tiny_http::Server::http("127.0.0.1:0").unwrap();
+/// Runs `status` against the server at `address`. `adjust` gets the kubeconfig.
+fn status_at(address: &str, adjust: impl FnOnce(&mut Value), variables: &[(&str, &str)]) -> Run {
     let mut kubeconfig = json!({"current-context": "c", "users": [{"name": "u", "user": {}}],
         "contexts": [{"name": "c", "context": {"cluster": "c", "user": "u"}}],
-        "clusters": [{"name": "c", "cluster": {"server": format!("http://{}", server.server_addr())}}]});
+        "clusters": [{"name": "c", "cluster": {"server": address}}]});
     adjust(&mut kubeconfig);
     let folder = Folder::with(&[("kubeconfig", &kubeconfig.to_string())]);
-    std::thread::scope(|scope| {
-        scope.spawn(|| {
-            for request in server.incoming_requests() {
-                let body = discovery(request.url()).unwrap_or(json!({"kind": "List", "items": []}));
-                request.respond(tiny_http::Response::from_string(body.to_string())).unwrap();
-            }
-        });
-        let mut status = command(BINARY);
-        status.arg("status").current_dir(folder.path()).env("KUBECONFIG", "kubeconfig");
-        let run = Run::of(status.env_remove("NO_PROXY").env_remove("no_proxy").envs(variables.iter().copied()), "");
-        server.unblock();
-        run
-    })
+    let mut status = command(BINARY);
+    status.arg("status").current_dir(folder.path()).env("KUBECONFIG", "kubeconfig");
+    Run::of(status.env_remove("NO_PROXY").env_remove("no_proxy").envs(variables.iter().copied()), "")
+}
+
+/// Runs `status` against a server on loopback that has no objects.
+fn status_with(adjust: impl FnOnce(&mut Value), variables: &[(&str, &str)]) -> Run {
+    with_server(
+        |request| (200, discovery(request.url()).unwrap_or(json!({"kind": "List", "items": []})).to_string()),
+        |address| status_at(address, adjust, variables),
+    )
 }
 
 /// A proxy's address on loopback at which nothing listens.
@@ -137,17 +142,6 @@ fn a_socks_proxy_is_used() {
 
 #[test]
 fn the_error_gives_the_cause_that_was_tried_again() {
-    let server = tiny_http::Server::http("127.0.0.1:0").unwrap();
-    let address = format!("http://{}", server.server_addr());
-    let run = std::thread::scope(|scope| {
-        scope.spawn(|| {
-            for request in server.incoming_requests() {
-                request.respond(tiny_http::Response::from_string("Bad Gateway").with_status_code(502)).unwrap();
-            }
-        });
-        let run = status_with(|kubeconfig| kubeconfig["clusters"][0]["cluster"]["server"] = json!(address), &[]);
-        server.unblock();
-        run
-    });
+    let run = with_server(|_| (502, "Bad Gateway".to_owned()), |address| status_at(address, |_| {}, &[]));
     run.refused(&["error[cluster]: cannot reach the cluster: it answers 502", "check the network"]);
 }
