@@ -195,10 +195,21 @@ fn what_cannot_be_read_is_never_nothing() {
     let mut set = set("");
     set.as_object_mut().unwrap().retain(|field, _| field != "kind" && field != "apiVersion");
     let list = json!({"apiVersion": "actions.github.com/v1alpha1", "kind": "AutoscalingRunnerSetList", "items": [set]});
-    for (bytes, expected) in [
-        (utf16("\u{feff}"), "UNSAFE"),
-        (list.to_string().into_bytes(), "UNSAFE"),
-        (format!("{old}---\napiVersion: v1\nkind: Other\na: !Ref a\na: again\n").into_bytes(), "UNSAFE"),
+    let plan_from = |bytes: Vec<u8>| {
+        let folder = Folder::with(&[("new.yaml", &to_yaml(&fleet("{defaults: {name: renamed}}")))]);
+        folder.write("linked/old.yaml", bytes);
+        std::fs::create_dir(folder.path().join("old")).unwrap();
+        std::os::unix::fs::symlink("../linked", folder.path().join("old/link")).unwrap();
+        folder.run(&["plan", "old", "new.yaml"])
+    };
+    for readable in [
+        utf16("\u{feff}"),
+        list.to_string().into_bytes(),
+        format!("{old}---\napiVersion: v1\nkind: Other\na: !Ref a\na: again\n").into_bytes(),
+    ] {
+        plan_from(readable).exits(1).prints(&["UNSAFE"]);
+    }
+    for (unreadable, cause) in [
         (utf16(""), "NUL bytes"),
         (b"\x00GITCRYPT\x00\xff".to_vec(), "is not UTF-8"),
         (format!("{old}\t:").into_bytes(), "syntax"),
@@ -206,16 +217,7 @@ fn what_cannot_be_read_is_never_nothing() {
         (format!("{old}{}", old.replace("github-app", "other")).into_bytes(), "twice"),
         (b"maxRunners: 1".to_vec(), "not Helm values"),
     ] {
-        let folder = Folder::with(&[("new.yaml", &to_yaml(&fleet("{defaults: {name: renamed}}")))]);
-        folder.write("linked/old.yaml", bytes);
-        std::fs::create_dir(folder.path().join("old")).unwrap();
-        std::os::unix::fs::symlink("../linked", folder.path().join("old/link")).unwrap();
-        let plan = folder.run(&["plan", "old", "new.yaml"]);
-        if expected == "UNSAFE" {
-            plan.exits(1).prints(&[expected])
-        } else {
-            plan.refused(&[expected])
-        };
+        plan_from(unreadable).refused(&[cause]);
     }
     run(&["plan", "-", "examples/minimal"], "").ok().prints(&["create"]).says(&["standard input is empty"]);
 }
