@@ -66,13 +66,19 @@ impl Request {
             .into_iter()
             .find(api::has_our_api_group)
             .unwrap_or_default();
-        let listed = input::documents_in(STANDARD_INPUT, manifests, diagnostics).unwrap_or_default();
+        let text = diagnostics.require(yaml::decode(STANDARD_INPUT, manifests))?;
+        let documents = input::parse(&Source::named(STANDARD_INPUT), &text, diagnostics).unwrap_or_default();
+        let listed: Vec<_> = documents.into_iter().map(|document| document.root).collect();
+        let flow = if listed.is_empty() { yaml::Flow::of("") } else { yaml::Flow::of(&text) };
         if config.is_null() {
             diagnostics.all_clear()?;
         }
         let fleets = fleets(&config, &listed, false);
         Ok(Self {
-            items: listed.into_iter().map(|node| Item { node, text: None }).collect(),
+            items: listed
+                .into_iter()
+                .map(|node| Item { text: flow.text_of(&node).map(|text| format!("---\n{text}\n")), node })
+                .collect(),
             fleets,
             selection: Selection::default(),
             is_package: false,

@@ -33,6 +33,7 @@ pub(super) fn write_legacy<'a>(items: impl Iterator<Item = Output<'a>>) -> Strin
     let mut text = String::new();
     for item in items {
         match item {
+            Output::Item(Item { text: Some(verbatim), .. }) => text += verbatim,
             Output::Item(Item { node, .. }) => yaml::write_document(&mut text, node, Style::Ordered),
             Output::Object(manifest) => yaml::write_document(&mut text, &manifest, Style::Manifest),
         }

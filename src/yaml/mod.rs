@@ -2,6 +2,7 @@
 
 mod decode;
 mod digest;
+mod flow;
 mod map;
 mod node;
 mod parse;
@@ -12,6 +13,7 @@ mod write;
 
 pub use decode::{MAX_INPUT_BYTES, decode, too_large};
 pub use digest::{digest, sha256_hex};
+pub use flow::Flow;
 pub(crate) use node::node;
 pub use node::{Map, Node, Value};
 pub use parse::{Document, parse, parse_file};

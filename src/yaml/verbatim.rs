@@ -1,12 +1,20 @@
 //! The source text of a list's items, so that they can be passed on with their comments and quoting.
 
-use super::{Dialect, Document, Node, parse};
+use std::cell::LazyCell;
+
+use super::{Dialect, Document, Flow, Node, parse};
 use crate::diagnostic::{Diagnostics, Source};
 
-/// The text of each item of `list`, moved to the first column.
-///
-/// An item has none if it cannot stand alone: the list is in flow style, or the item uses another's anchor.
+/// The text of each item of `list`, as an item of a list that starts in the first column.
 pub fn verbatim_items(text: &str, document: &Document, list: &Node) -> Vec<Option<String>> {
+    let flow = LazyCell::new(|| Flow::of(text));
+    let or_on_one_line =
+        |(lines, item): (Option<String>, _)| lines.or_else(|| Some(format!("- {}\n", flow.text_of(item)?)));
+    lines_of_items(text, document, list).into_iter().zip(list.items()).map(or_on_one_line).collect()
+}
+
+/// An item has none if its lines cannot stand alone: the list is in flow style, or the item uses another's anchor.
+fn lines_of_items(text: &str, document: &Document, list: &Node) -> Vec<Option<String>> {
     let Some((column, bounds)) = boundaries(text, list) else { return vec![None; list.items().len()] };
     let item = |bounds: &[usize]| {
         let range = *bounds.first()?..*bounds.last()?;

@@ -8,7 +8,7 @@ use super::{Map, Node, Value, yaml_1_1_flag};
 
 const WIDTH: usize = 120;
 /// YAML allows 1024 characters between the start of a plain key and its colon; an escape takes up to six.
-const LONGEST_SIMPLE_KEY: usize = 160;
+pub(super) const LONGEST_SIMPLE_KEY: usize = 160;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Style {
@@ -201,7 +201,7 @@ fn write_text(out: &mut String, text: &str, in_flow: bool) {
     if stays_text(text, in_flow) { out.push_str(text) } else { write_quoted(out, text) }
 }
 
-fn write_quoted(out: &mut String, text: &str) {
+pub(super) fn write_quoted(out: &mut String, text: &str) {
     out.push('"');
     for c in text.chars() {
         match c {
