@@ -68,7 +68,8 @@ pub(super) struct Draft<'a> {
 impl<'a> Draft<'a> {
     /// With the fleet's labels and annotations, and this tool's.
     pub fn new(fleet: &'a Fleet, stage: Stage, namespace: &'a str, name: &str) -> Self {
-        let labels = node!({(key::MANAGED_BY): (ours::TOOL), (ours::FLEET): (&fleet.name)});
+        let mut labels = node!({(key::MANAGED_BY): (ours::TOOL)}).overlaid(&fleet.written()["labels"]);
+        labels.set(&[ours::FLEET], &fleet.name);
         Self {
             fleet,
             stage,
@@ -76,7 +77,7 @@ impl<'a> Draft<'a> {
             namespace,
             name: name.to_owned(),
             origin: fleet.document.origin.clone(),
-            labels: fleet.written()["labels"].overlaid(&labels),
+            labels,
             annotations: fleet.written()["annotations"].clone(),
             finalizers: Node::default(),
         }
@@ -149,9 +150,9 @@ impl<'a> Draft<'a> {
     }
 }
 
-/// Whether a manifest carries the label that every object of a fleet gets.
+/// Whether a manifest carries the label that every object of a fleet gets. Hosts and users overwrite `managed-by`.
 pub fn has_our_label(manifest: &Node) -> bool {
-    manifest["metadata"]["labels"][key::MANAGED_BY].text() == ours::TOOL
+    manifest["metadata"]["labels"].has(ours::FLEET)
 }
 
 /// Adds to one of Argo CD's comma lists, unless the user has set that option.

@@ -9,7 +9,6 @@ use super::standing::reconciler;
 use crate::arc;
 use crate::cluster::live::{Live, Set};
 use crate::kubernetes::Kind;
-use crate::render;
 
 #[derive(Default)]
 pub struct Strays<'a> {
@@ -64,9 +63,7 @@ impl<'a> Ownership<'a> {
                 || live.id.is(Kind::POD)
         };
         self.snapshot.all().filter(move |live| {
-            live.fleet().is_some_and(|name| self.recorded.has_label(name))
-                && render::has_our_label(live.tree())
-                && !is_the_controllers(live)
+            live.fleet().is_some_and(|name| self.recorded.has_label(name)) && !is_the_controllers(live)
         })
     }
 

@@ -1,5 +1,5 @@
 use crate::api::{PodSecurity, key as ours};
-use crate::arc::{self, key};
+use crate::arc;
 use crate::kubernetes::{ENFORCED_LEVEL, Kind, RBAC_GROUP};
 use crate::resolve::{Fleet, Runner};
 use crate::rules::syntax::{is_label_key, is_label_value};
@@ -81,7 +81,7 @@ fn check_metadata(metadata: &Node, kind: Kind<'_>, report: &mut Report<'_>) {
         }
         for (name, value) in metadata[field].entries() {
             let is_valid = |text: &str| field == "annotations" || is_label_value(text);
-            if name == key::MANAGED_BY || name.starts_with(ours::PREFIX) && name != ours::ALLOW_DELETE {
+            if name.starts_with(ours::PREFIX) && name != ours::ALLOW_DELETE {
                 report.at(&value.origin, format!("`{name}` is reserved"), "remove it: this tool sets it");
             } else if !is_label_key(name) || !value.to_text().is_some_and(|text| is_valid(&text)) {
                 let help = "write text; a label takes at most 63 letters, digits, `-`, `_` and `.`";

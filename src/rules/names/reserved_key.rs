@@ -42,7 +42,7 @@ pub fn reserved_label(name: &str, is_pod: bool) -> Option<&'static str> {
         key::VERSION => {
             Some("remove it: it is set from `arcVersion`, and the controller deletes a set that has another")
         }
-        key::COMPONENT | key::PART_OF | key::MANAGED_BY if !is_pod => Some(OTHER_KEY),
+        key::COMPONENT | key::PART_OF if !is_pod => Some(OTHER_KEY),
         "actions-ephemeral-runner" | "pod-template-hash" | "runner-pod" => Some(OTHER_KEY),
         _ => (name.starts_with(key::PREFIX) || name.starts_with(ours::PREFIX)).then_some(OTHER_KEY),
     }
