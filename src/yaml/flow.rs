@@ -68,8 +68,10 @@ impl<'a> Writer<'a> {
         if let Some(anchor) = event.anchor_id() {
             self.anchors.insert(anchor, written.clone());
         }
-        // A map starts where its first key does, and takes that key's place here.
-        self.flow.nodes.insert(offset, written);
+        // A map may start where its first key does, and a list where its first item does. Maps are what is asked for.
+        if matches!(event, Event::MappingStart { .. }) || !self.flow.nodes.contains_key(&offset) {
+            self.flow.nodes.insert(offset, written);
+        }
     }
 
     fn collection(&mut self, open: char, close: char) {
