@@ -46,7 +46,7 @@ fn fit(set: &DeployedSet, pods: &Node, mode: ContainerMode, trial: &Trial) -> Op
         "containers": {RUNNER: {"image": image}},
         "listener": {"pod": {"nodeSelector": (&target["listener"]["pod"]["nodeSelector"])}},
     });
-    let tree = trial.runner(&head.overlaid(&inputs))?.tree;
+    let tree = trial.runner(&head.overlaid(&inputs))?.set.tree;
     let mut base =
         Node::map(["containers", "initContainers", "volumes", "pod"].map(|field| (field.into(), tree[field].clone())));
     base.set(&["containers", RUNNER, "image"], RUNNER_IMAGE);

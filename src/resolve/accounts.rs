@@ -7,7 +7,8 @@ use smol_str::SmolStr;
 
 use super::fill::{Filler, has_templates, without_templates};
 use super::merge::deserialize;
-use super::runner::{DeclaredAccount, Runner};
+use super::runner::Runner;
+use super::set::DeclaredAccount;
 use crate::diagnostic::{Diagnostics, Reported, kind};
 use crate::schema::{Schema, Shape};
 use crate::yaml::Node;

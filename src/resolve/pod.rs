@@ -2,7 +2,7 @@
 
 use super::container::{Container, without_empty};
 use super::merge::Merged;
-use super::preset::{DIND, DIND_CONTAINERS};
+use super::preset::{DIND, DIND_CONTAINERS, INIT_EXTERNALS, RUNNER};
 use super::view::PodFields;
 use super::{container_defaults, order};
 use crate::arc::LISTENER_CONTAINER;
@@ -144,6 +144,13 @@ impl Pod {
 
     pub fn all_containers(&self) -> impl Iterator<Item = &Container> {
         self.init_containers.iter().chain(&self.containers)
+    }
+
+    /// Less the init container that only repeats the runner's image.
+    pub fn containers_with_own_image(&self) -> impl Iterator<Item = &Container> {
+        let runners = self.container(RUNNER).and_then(Container::image);
+        self.all_containers()
+            .filter(move |container| container.name() != INIT_EXTERNALS || container.image() != runners)
     }
 
     pub fn container(&self, name: &str) -> Option<&Container> {

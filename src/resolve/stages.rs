@@ -12,6 +12,7 @@ use super::pods::{self, Pods};
 use super::preset::Presets;
 use super::runner::Runner;
 use super::scope::GITHUB;
+use super::set::Set;
 use super::stack::Stack;
 use super::team::Joined;
 use super::team_precedence::Precedence;
@@ -75,7 +76,7 @@ impl<'a> Resolver<'a> {
             let mut filler = self.filling.of(tree, Some(stack.subject()), self.diagnostics);
             for filled in self.accounts.filled(&runner, &mut filler)? {
                 let account = self.accounts.share(&runner, filled, self.diagnostics)?;
-                runner.declared_accounts.push(account);
+                runner.set.declared_accounts.push(account);
             }
         }
         Ok(Some(runner))
@@ -120,27 +121,31 @@ impl<'a> Resolver<'a> {
         let (scope, key) = (&stack.scope, &stack.key);
         let namespace = settings.namespace.as_deref().unwrap_or(self.fleet.own_namespace());
         let Pods { tree, labels, annotations, account, pod, listener, has_listener_template, job, files } = pods;
-        Runner {
-            key: key.clone(),
-            scope: scope.clone(),
-            team: stack.team.clone(),
-            profiles: stack.layers.iter().filter(|layer| layer.is_profile).cloned().collect(),
+        let set = Set {
             origin: stack.origin.clone(),
             name: names::object_name(settings.name.as_deref(), scope, key),
             runs_on: settings.runs_on.as_ref().map_or_else(|| key.to_string(), |name| names::fill(name, scope, key)),
             namespace: namespace.to_owned(),
             url: scope.url(scope.server.as_deref().or(settings.github_server_url.as_deref()).unwrap_or(GITHUB)),
-            settings,
-            schedule: None,
+            mode: settings.container_mode,
             tree,
-            labels,
-            annotations,
             account,
             declared_accounts: Vec::new(),
             pod,
             listener,
-            has_listener_template,
             job,
+        };
+        Runner {
+            set,
+            key: key.clone(),
+            scope: scope.clone(),
+            team: stack.team.clone(),
+            profiles: stack.layers.iter().filter(|layer| layer.is_profile).cloned().collect(),
+            settings,
+            schedule: None,
+            labels,
+            annotations,
+            has_listener_template,
             files,
         }
     }

@@ -1,11 +1,11 @@
-//! Typed access to the parts of a pod. The values stay nodes, so that a finding has their origins.
+//! Typed access to the parts of a set and its pods. The values stay nodes, so that a finding has their origins.
 //!
-//! A test holds each key against Kubernetes' own type: a misspelt one would read as "not set", and silence a rule.
+//! A test holds each key against the type that it is a field of: a misspelt one would read as "not set", and silence a rule.
 
 use crate::yaml::Node;
 
 macro_rules! views {
-    ($($view:ident of $kubernetes:ident {$($method:ident: $key:literal $(as $inner:ident)?,)*})*) => {
+    ($($view:ident of $source:path {$($method:ident: $key:literal $(as $inner:ident)?,)*})*) => {
         $(
             #[derive(Clone, Copy)]
             pub struct $view<'a>(pub &'a Node);
@@ -16,9 +16,10 @@ macro_rules! views {
         )*
 
         #[test]
-        fn every_key_is_a_field_of_kubernetes() {
+        fn every_key_is_a_field_of_its_type() {
+            use k8s_openapi::api::core::v1 as kubernetes;
             $(
-                let schema = schemars::schema_for!(k8s_openapi::api::core::v1::$kubernetes);
+                let schema = schemars::schema_for!($source);
                 $(assert!(schema.as_value()["properties"].get($key).is_some(), "{}", $key);)*
             )*
         }
@@ -36,7 +37,32 @@ macro_rules! views {
 }
 
 views! {
-    PodFields of PodSpec {
+    SetFields of crate::api::Settings {
+        dind: "dind" as DindFields,
+        group: "runnerGroup",
+        listener_metrics: "listenerMetrics",
+        max_runners: "maxRunners",
+        min_runners: "minRunners",
+        mode: "containerMode",
+        name: "name",
+        namespace: "namespace",
+        os: "os",
+        pod_security: "podSecurity",
+        proxy: "proxy",
+        runs_on: "runsOn",
+        scale_set_labels: "scaleSetLabels",
+        schedule: "schedule",
+        secret: "githubConfigSecret",
+        server_tls: "githubServerTLS",
+        server_url: "githubServerUrl",
+        vault: "keyVault",
+    }
+    DindFields of crate::api::Dind {
+        daemon: "daemon",
+        group: "groupID",
+        mtu: "mtu",
+    }
+    PodFields of kubernetes::PodSpec {
         affinity: "affinity" as Affinity,
         automounts_token: "automountServiceAccountToken",
         host_ipc: "hostIPC",
@@ -51,10 +77,10 @@ views! {
         security: "securityContext" as PodContext,
         tolerations: "tolerations",
     }
-    PodOs of PodOS {
+    PodOs of kubernetes::PodOS {
         name: "name",
     }
-    PodContext of PodSecurityContext {
+    PodContext of kubernetes::PodSecurityContext {
         app_armor: "appArmorProfile" as Profile,
         fs_group: "fsGroup",
         run_as_group: "runAsGroup",
@@ -67,7 +93,7 @@ views! {
         sysctls: "sysctls",
         windows: "windowsOptions" as WindowsOptions,
     }
-    ContainerFields of Container {
+    ContainerFields of kubernetes::Container {
         args: "args",
         command: "command",
         env: "env",
@@ -82,7 +108,7 @@ views! {
         security: "securityContext" as ContainerContext,
         startup_probe: "startupProbe",
     }
-    ContainerContext of SecurityContext {
+    ContainerContext of kubernetes::SecurityContext {
         allow_privilege_escalation: "allowPrivilegeEscalation",
         app_armor: "appArmorProfile" as Profile,
         capabilities: "capabilities" as Capabilities,
@@ -96,84 +122,84 @@ views! {
         seccomp: "seccompProfile" as Profile,
         windows: "windowsOptions" as WindowsOptions,
     }
-    Capabilities of Capabilities {
+    Capabilities of kubernetes::Capabilities {
         added: "add",
         dropped: "drop",
     }
-    Profile of SeccompProfile {
+    Profile of kubernetes::SeccompProfile {
         kind: "type",
     }
-    SeLinux of SELinuxOptions {
+    SeLinux of kubernetes::SELinuxOptions {
         kind: "type",
         role: "role",
         user: "user",
     }
-    WindowsOptions of WindowsSecurityContextOptions {
+    WindowsOptions of kubernetes::WindowsSecurityContextOptions {
         host_process: "hostProcess",
     }
-    Sysctl of Sysctl {
+    Sysctl of kubernetes::Sysctl {
         name: "name",
     }
-    Resources of ResourceRequirements {
+    Resources of kubernetes::ResourceRequirements {
         limits: "limits",
         requests: "requests",
     }
-    Port of ContainerPort {
+    Port of kubernetes::ContainerPort {
         host_port: "hostPort",
         number: "containerPort",
         protocol: "protocol",
     }
-    Handler of LifecycleHandler {
+    Handler of kubernetes::LifecycleHandler {
         http_get: "httpGet" as Target,
         tcp_socket: "tcpSocket" as Target,
     }
-    Target of TCPSocketAction {
+    Target of kubernetes::TCPSocketAction {
         host: "host",
     }
-    Volume of Volume {
+    Volume of kubernetes::Volume {
         claim: "persistentVolumeClaim" as Claim,
         empty_dir: "emptyDir" as EmptyDir,
         ephemeral: "ephemeral" as Ephemeral,
         host_path: "hostPath",
         nfs: "nfs",
     }
-    Claim of PersistentVolumeClaimVolumeSource {
+    Claim of kubernetes::PersistentVolumeClaimVolumeSource {
         name: "claimName",
     }
-    EmptyDir of EmptyDirVolumeSource {
+    EmptyDir of kubernetes::EmptyDirVolumeSource {
         size_limit: "sizeLimit",
     }
-    Ephemeral of EphemeralVolumeSource {
+    Ephemeral of kubernetes::EphemeralVolumeSource {
         template: "volumeClaimTemplate" as ClaimTemplate,
     }
-    ClaimTemplate of PersistentVolumeClaimTemplate {
+    ClaimTemplate of kubernetes::PersistentVolumeClaimTemplate {
         spec: "spec" as ClaimSpec,
     }
-    ClaimSpec of PersistentVolumeClaimSpec {
+    ClaimSpec of kubernetes::PersistentVolumeClaimSpec {
         resources: "resources" as Resources,
         source: "dataSource",
         source_ref: "dataSourceRef",
     }
-    Mount of VolumeMount {
+    Mount of kubernetes::VolumeMount {
         path: "mountPath",
         read_only: "readOnly",
         sub_path_expression: "subPathExpr",
         volume: "name",
     }
-    Variable of EnvVar {
+    Variable of kubernetes::EnvVar {
         source: "valueFrom",
         value: "value",
     }
-    Toleration of Toleration {
+    Toleration of kubernetes::Toleration {
         effect: "effect",
         key: "key",
         operator: "operator",
         value: "value",
     }
-    Affinity of Affinity {
+    Affinity of kubernetes::Affinity {
         against_pods: "podAntiAffinity" as Terms,
     }
-    Terms of PodAntiAffinity {
+    Terms of kubernetes::PodAntiAffinity {
         required: "requiredDuringSchedulingIgnoredDuringExecution",
     }
 }

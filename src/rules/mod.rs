@@ -1,5 +1,6 @@
 //! Checks on a complete [`Fleet`]: one file a rule, and one folder a subject.
 
+mod platform;
 mod rule;
 mod sites;
 mod syntax;
@@ -14,6 +15,7 @@ mod pods;
 
 pub use fleet::WORKFLOW;
 pub use names::{ScaleSetsSoFar, reserved_annotation, reserved_label};
+use platform::Platform;
 pub use rule::{Level, Rule};
 use rule::{Report, rule};
 

@@ -1,7 +1,7 @@
 //! The places in a fleet that several rules look at.
 
 use crate::references::{Purpose, TABLE};
-use crate::resolve::{Fleet, Runner};
+use crate::resolve::{Fleet, Set};
 use crate::yaml::Node;
 
 /// Something written with `labels` and `annotations`.
@@ -32,14 +32,14 @@ pub fn account_names(fleet: &Fleet) -> impl Iterator<Item = &Node> {
 }
 
 /// The proxy servers on the way to GitHub and to the vault.
-pub fn proxy_servers(runner: &Runner) -> impl Iterator<Item = &Node> {
-    let proxies = [&runner.tree["proxy"], &runner.tree["keyVault"]["proxy"]];
+pub fn proxy_servers(set: &Set) -> impl Iterator<Item = &Node> {
+    let proxies = [set.fields().proxy(), &set.fields().vault()["proxy"]];
     proxies.into_iter().flat_map(|proxy| [&proxy["http"], &proxy["https"]]).filter(|server| !server.is_null())
 }
 
 /// The names of the Secrets and ConfigMaps with which the controller reaches GitHub for a runner.
-pub fn references(runner: &Runner) -> Vec<Node> {
-    let connection = runner.connection();
+pub fn references(set: &Set) -> Vec<Node> {
+    let connection = set.connection();
     let references = TABLE.iter().filter(|reference| reference.purpose == Purpose::Connection);
     references.flat_map(|reference| reference.names(&connection)).cloned().collect()
 }

@@ -54,7 +54,7 @@ impl Runners {
         let globs = fleet.spec.other_runners.iter().map(|glob| glob.to_lowercase());
         // `invalid-glob` has refused any other.
         self.elsewhere.extend(globs.filter_map(|glob| Pattern::new(&glob).ok()));
-        self.levels.push(WORKFLOW.severity(fleet));
+        self.levels.push(WORKFLOW.severity(&fleet.spec.checks));
     }
 
     pub fn add(&mut self, set: &Node) {

@@ -6,8 +6,8 @@ use crate::arc::{self, Feature};
 use crate::yaml::{Node, node};
 
 pub const DIND: &str = "dind";
-const INIT_EXTERNALS: &str = "init-dind-externals";
-const INIT_ROOTLESS: &str = "init-dind-rootless";
+pub const INIT_EXTERNALS: &str = "init-dind-externals";
+pub const INIT_ROOTLESS: &str = "init-dind-rootless";
 pub const DIND_CONTAINERS: [&str; 3] = [INIT_EXTERNALS, INIT_ROOTLESS, DIND];
 
 #[derive(Clone, PartialEq, Eq, Hash)]

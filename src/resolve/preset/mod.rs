@@ -13,10 +13,12 @@ use crate::kubernetes::OS_LABEL;
 use crate::schema::{self, Schema, Shape, merge};
 use crate::yaml::{Node, node};
 
-pub use dind::{DIND, DIND_CONTAINERS, Daemon};
+pub use dind::{DIND, DIND_CONTAINERS, Daemon, INIT_EXTERNALS};
 pub use kubernetes::JOB_TEMPLATE;
 
 pub const RUNNER: &str = "runner";
+/// The volume with the certificate of `githubServerTLS`.
+pub const CERTIFICATE_VOLUME: &str = "github-server-tls-cert";
 
 /// All that a preset depends on.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -117,13 +119,12 @@ fn listener(inputs: &Inputs) -> Node {
 }
 
 fn certificate(Certificate { config_map, key, directory }: &Certificate) -> Node {
-    const VOLUME: &str = "github-server-tls-cert";
     let file = arc::certificate_path(directory, key);
     node!({
         "containers": {RUNNER: {
             "env": {"NODE_EXTRA_CA_CERTS": (&file), "RUNNER_UPDATE_CA_CERTS": "1"},
-            "volumeMounts": {(&file): {"name": VOLUME, "subPath": key}},
+            "volumeMounts": {(&file): {"name": CERTIFICATE_VOLUME, "subPath": key}},
         }},
-        "volumes": {VOLUME: {"configMap": {"name": config_map, "items": [{"key": key, "path": key}]}}},
+        "volumes": {CERTIFICATE_VOLUME: {"configMap": {"name": config_map, "items": [{"key": key, "path": key}]}}},
     })
 }

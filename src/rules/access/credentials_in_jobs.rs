@@ -1,7 +1,7 @@
 use crate::kubernetes::Kind;
 use crate::references;
-use crate::resolve::{Fleet, Runner};
-use crate::rules::{Report, rule};
+use crate::resolve::Set;
+use crate::rules::{Platform, Report, rule};
 
 rule! {
     /// The runner pod or the job pod reads the Secret with the GitHub credentials. Every workflow can then take the App's
@@ -11,12 +11,12 @@ rule! {
     /// defaults: {containers: {runner: {envFrom: [{secretRef: {name: github-app}}]}}}
     /// checks: {credentials-in-jobs: warn}
     /// ```
-    "credentials-in-jobs", Advice, Runner
+    "credentials-in-jobs", Advice, Set
 }
 
-fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
-    let Some(secret) = runner.secret() else { return };
-    for pod in [&runner.pod].into_iter().chain(&runner.job) {
+fn check(_: &Platform<'_>, set: &Set, report: &mut Report<'_>) {
+    let Some(secret) = set.secret() else { return };
+    for pod in [&set.pod].into_iter().chain(&set.job) {
         let mut spec = pod.template().remove(&["spec"]);
         // Only the kubelet reads these.
         spec.remove(&["imagePullSecrets"]);

@@ -21,7 +21,7 @@ fn check(fleet: &Fleet, report: &mut Report<'_>) {
     for url in fleet
         .runners
         .iter()
-        .flat_map(sites::proxy_servers)
+        .flat_map(|runner| sites::proxy_servers(runner))
         .map(|server| &server["url"])
         .filter(|url| url.text().contains('@'))
     {

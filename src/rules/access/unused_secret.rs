@@ -1,6 +1,6 @@
 use std::collections::HashSet;
 
-use crate::resolve::{Fleet, Runner};
+use crate::resolve::Fleet;
 use crate::rules::{Report, rule};
 
 rule! {
@@ -14,7 +14,7 @@ rule! {
 }
 
 fn check(fleet: &Fleet, report: &mut Report<'_>) {
-    let used: HashSet<_> = fleet.runners.iter().filter_map(Runner::secret).collect();
+    let used: HashSet<_> = fleet.runners.iter().filter_map(|runner| runner.secret()).collect();
     for (name, secret) in fleet.written()["secrets"]
         .entries()
         .filter(|(name, _)| !used.contains(name.as_str()) && !fleet.mentioned.contains(*name))

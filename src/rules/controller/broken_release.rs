@@ -1,8 +1,8 @@
 use url::Url;
 
 use crate::arc::Version;
-use crate::resolve::{Fleet, Runner};
-use crate::rules::{Report, rule};
+use crate::resolve::Set;
+use crate::rules::{Platform, Report, rule};
 
 rule! {
     /// This release of ARC cannot serve the runner, though all looks healthy: 0.14.0 takes no job from GitHub Enterprise
@@ -12,15 +12,15 @@ rule! {
     /// arcVersion: 0.14.0
     /// defaults: {githubServerUrl: "https://github.example.com"}
     /// ```
-    "broken-release", Warn, Runner
+    "broken-release", Warn, Set
 }
 
-fn check(fleet: &Fleet, runner: &Runner, report: &mut Report<'_>) {
+fn check(platform: &Platform<'_>, set: &Set, report: &mut Report<'_>) {
     let is_hosted = |host: &str| matches!(host, "github.com" | "www.github.com") || host.ends_with(".ghe.com");
-    if fleet.version == Version(0, 14, 0)
-        && Url::parse(&runner.url).is_ok_and(|url| !url.host_str().is_some_and(is_hosted))
+    if platform.version == Version(0, 14, 0)
+        && Url::parse(&set.url).is_ok_and(|url| !url.host_str().is_some_and(is_hosted))
     {
         let message = "ARC 0.14.0 takes no job from GitHub Enterprise Server";
-        report.at(&fleet.written()["arcVersion"].origin, message, "upgrade to 0.14.1 or later");
+        report.at(&platform.stated_version.origin, message, "upgrade to 0.14.1 or later");
     }
 }

@@ -1,6 +1,6 @@
 use crate::arc::metrics;
-use crate::resolve::{Fleet, Runner};
-use crate::rules::{Report, rule};
+use crate::resolve::Set;
+use crate::rules::{Platform, Report, rule};
 
 rule! {
     /// Metrics are on, and `listenerMetrics` would crash the listener: a repeated label as it starts, and buckets that do
@@ -10,12 +10,12 @@ rule! {
     /// controller: {install: true, metrics: {enabled: true}}
     /// defaults: {listenerMetrics: {gauges: {gha_idle_runners: {labels: [name, name]}}}}
     /// ```
-    "listener-crash", Error, Runner
+    "listener-crash", Error, Set
 }
 
-fn check(fleet: &Fleet, runner: &Runner, report: &mut Report<'_>) {
-    let written = &runner.tree["listenerMetrics"];
-    if fleet.spec.controller.metrics.enabled && !written.origin.is_built_in() {
+fn check(platform: &Platform<'_>, set: &Set, report: &mut Report<'_>) {
+    let written = set.fields().listener_metrics();
+    if platform.has_metrics {
         for (at, fault, cure) in metrics::crashes(written) {
             report.at(&at.origin, format!("{fault}, which crashes the listener"), cure);
         }

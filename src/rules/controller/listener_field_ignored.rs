@@ -1,5 +1,5 @@
-use crate::resolve::{Fleet, Runner};
-use crate::rules::{Report, rule};
+use crate::resolve::Set;
+use crate::rules::{Platform, Report, rule};
 
 rule! {
     /// The controller does not copy this field from a listener template to the listener pod.
@@ -8,12 +8,12 @@ rule! {
     /// defaults:
     ///   listener: {pod: {automountServiceAccountToken: false}}
     /// ```
-    "listener-field-ignored", Warn, Runner
+    "listener-field-ignored", Warn, Set
 }
 
-fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
+fn check(_: &Platform<'_>, set: &Set, report: &mut Report<'_>) {
     for field in ["automountServiceAccountToken", "hostnameOverride", "resources", "workloadRef"] {
-        if let Some(value) = runner.listener.fields.get(field) {
+        if let Some(value) = set.listener.fields.get(field) {
             report.at(&value.origin, format!("the controller ignores `{field}` for a listener"), "remove it");
         }
     }

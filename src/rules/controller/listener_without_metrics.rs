@@ -1,6 +1,6 @@
 use crate::arc::Feature;
-use crate::resolve::{Fleet, Runner};
-use crate::rules::{Report, rule};
+use crate::resolve::Set;
+use crate::rules::{Platform, Report, rule};
 
 rule! {
     /// On ARC 0.11, metrics are on and a set has had its `listenerMetrics` unset. Its listener crashes.
@@ -10,14 +10,15 @@ rule! {
     /// controller: {metrics: {enabled: true}}
     /// defaults: {unset: [listenerMetrics]}
     /// ```
-    "listener-without-metrics", Error, Runner
+    "listener-without-metrics", Error, Set
 }
 
-fn check(fleet: &Fleet, runner: &Runner, report: &mut Report<'_>) {
-    let needs_them = fleet.version.has(Feature::ListenerMetrics) && !fleet.version.has(Feature::DefaultListenerMetrics);
-    if needs_them && fleet.spec.controller.metrics.enabled && runner.tree["listenerMetrics"].is_empty() {
+fn check(platform: &Platform<'_>, set: &Set, report: &mut Report<'_>) {
+    let needs_them =
+        platform.version.has(Feature::ListenerMetrics) && !platform.version.has(Feature::DefaultListenerMetrics);
+    if needs_them && platform.has_metrics && set.fields().listener_metrics().is_empty() {
         report.at(
-            &runner.origin,
+            &set.origin,
             "this version's listener crashes without `listenerMetrics`",
             "stop unsetting it, or turn metrics off",
         );

@@ -1,6 +1,6 @@
 use crate::arc::metrics;
-use crate::resolve::{Fleet, Runner};
-use crate::rules::{Report, rule};
+use crate::resolve::Set;
+use crate::rules::{Platform, Report, rule};
 
 rule! {
     /// A metric has a label that differs for each branch and pull request. The listener never forgets a series, so its
@@ -10,11 +10,11 @@ rule! {
     /// defaults: {listenerMetrics: {counters: {gha_started_jobs_total: {labels: [job_workflow_ref]}}}}
     /// checks: {unbounded-metric: warn}
     /// ```
-    "unbounded-metric", Advice, Runner
+    "unbounded-metric", Advice, Set
 }
 
-fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
-    let labels = metrics::each(&runner.tree["listenerMetrics"]).flat_map(|(.., metric)| metric["labels"].items());
+fn check(_: &Platform<'_>, set: &Set, report: &mut Report<'_>) {
+    let labels = metrics::each(set.fields().listener_metrics()).flat_map(|(.., metric)| metric["labels"].items());
     for label in labels.filter(|label| matches!(label.text(), "job_workflow_ref" | "job_workflow_target")) {
         let message = format!("`{}` makes a new series for each branch and pull request", label.text());
         report.at(&label.origin, message, "write `job_workflow_name` or `job_name`");

@@ -1,7 +1,7 @@
 use crate::arc::{Version, metrics};
 use crate::diagnostic::{one_of, suggest};
-use crate::resolve::{Fleet, Runner};
-use crate::rules::{Report, rule};
+use crate::resolve::Set;
+use crate::rules::{Platform, Report, rule};
 
 rule! {
     /// `listenerMetrics` names a metric that the listener skips, or a label that it leaves empty. Where the fleet does
@@ -10,13 +10,13 @@ rule! {
     /// ```yaml
     /// defaults: {listenerMetrics: {counters: {gha_started_job_total: {labels: [repository]}}}}
     /// ```
-    "unknown-metric", Warn, Runner
+    "unknown-metric", Warn, Set
 }
 
-fn check(fleet: &Fleet, runner: &Runner, report: &mut Report<'_>) {
-    let written = &runner.tree["listenerMetrics"];
+fn check(platform: &Platform<'_>, set: &Set, report: &mut Report<'_>) {
+    let written = set.fields().listener_metrics();
     // A later listener may know more.
-    if written.origin.is_built_in() || fleet.version > Version::NEWEST {
+    if platform.version > Version::NEWEST {
         return;
     }
     for (section, name, metric) in metrics::each(written) {
@@ -43,7 +43,7 @@ fn check(fleet: &Fleet, runner: &Runner, report: &mut Report<'_>) {
             }
         }
     }
-    for (at, fault, cure) in metrics::crashes(written).into_iter().filter(|_| !fleet.spec.controller.metrics.enabled) {
+    for (at, fault, cure) in metrics::crashes(written).into_iter().filter(|_| !platform.has_metrics) {
         report.at(&at.origin, format!("{fault}, which crashes the listener if the controller has metrics on"), cure);
     }
 }

@@ -1,8 +1,8 @@
 use crate::api::{CHILD_KINDS, ContainerMode};
 use crate::arc::flags::FLAGS;
 use crate::arc::{Feature, POD_FIELDS, Version, Versions};
-use crate::resolve::{Fleet, Runner};
-use crate::rules::{Report, rule};
+use crate::resolve::{Fleet, Set};
+use crate::rules::{Platform, Report, rule};
 use crate::yaml::Node;
 
 rule! {
@@ -13,7 +13,7 @@ rule! {
     /// arcVersion: 0.13.1
     /// defaults: {scaleSetLabels: [linux]}
     /// ```
-    "unsupported-field", Fixed, Fleet
+    "unsupported-field", Fixed, Fleet + Set
 }
 
 const SETTINGS: [(&str, Feature); 4] = [
@@ -28,7 +28,10 @@ fn check(fleet: &Fleet, report: &mut Report<'_>) {
     for flag in FLAGS {
         checker.check(&fleet.written()["controller"], flag.field, flag.versions);
     }
-    fleet.runners.iter().for_each(|runner| checker.check_runner(runner));
+}
+
+fn check_set(platform: &Platform<'_>, set: &Set, report: &mut Report<'_>) {
+    VersionCheck { version: platform.version, report }.check_set(set);
 }
 
 struct VersionCheck<'a, 'b> {
@@ -37,16 +40,16 @@ struct VersionCheck<'a, 'b> {
 }
 
 impl VersionCheck<'_, '_> {
-    fn check_runner(&mut self, runner: &Runner) {
-        let tree = &runner.tree;
+    fn check_set(&mut self, set: &Set) {
+        let tree = &set.tree;
         for (pattern, feature) in SETTINGS {
             self.check(tree, pattern, feature.versions());
         }
         for (kind, _) in CHILD_KINDS {
             self.check(&tree["resourceMeta"], kind, Feature::MetadataFields.versions());
         }
-        if runner.mode() == ContainerMode::KubernetesNovolume && !self.version.has(Feature::NoVolumeMode) {
-            self.refuse(&tree["containerMode"], runner.mode().as_str(), Feature::NoVolumeMode.versions());
+        if set.mode() == ContainerMode::KubernetesNovolume && !self.version.has(Feature::NoVolumeMode) {
+            self.refuse(&tree["containerMode"], set.mode().as_str(), Feature::NoVolumeMode.versions());
         }
         let version = self.version;
         for (versions, patterns) in POD_FIELDS.iter().filter(|(versions, _)| !versions.contains(version)) {

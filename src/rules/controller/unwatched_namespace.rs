@@ -1,5 +1,5 @@
-use crate::resolve::{Fleet, Runner};
-use crate::rules::{Report, rule};
+use crate::resolve::Set;
+use crate::rules::{Platform, Report, rule};
 
 rule! {
     /// A set is outside the one namespace that the controller watches. Nothing would ever act on it.
@@ -7,14 +7,13 @@ rule! {
     /// ```yaml
     /// controller: {flags: {watchSingleNamespace: ci}}
     /// ```
-    "unwatched-namespace", Error, Runner
+    "unwatched-namespace", Error, Set
 }
 
-fn check(fleet: &Fleet, runner: &Runner, report: &mut Report<'_>) {
-    if let Some(watched) = fleet.watched_namespace().filter(|watched| *watched != runner.namespace) {
-        let origin =
-            runner.tree["namespace"].origin.or(&fleet.written()["controller"]["flags"]["watchSingleNamespace"].origin);
-        let message = format!("runners are in {}, and the controller watches only {watched}", runner.namespace);
+fn check(platform: &Platform<'_>, set: &Set, report: &mut Report<'_>) {
+    if let Some(watched) = platform.watched_namespace.as_str().filter(|watched| *watched != set.namespace) {
+        let origin = set.fields().namespace().origin.or(&platform.watched_namespace.origin);
+        let message = format!("runners are in {}, and the controller watches only {watched}", set.namespace);
         report.at(
             origin,
             message,

@@ -1,5 +1,5 @@
-use crate::resolve::{Fleet, Runner};
-use crate::rules::{Report, rule};
+use crate::resolve::Set;
+use crate::rules::{Platform, Report, rule};
 
 rule! {
     /// `minRunners`, or that of a schedule's window, is above `maxRunners`. The listener refuses to start.
@@ -7,19 +7,16 @@ rule! {
     /// ```yaml
     /// defaults: {minRunners: 5, maxRunners: 2}
     /// ```
-    "minimum-above-maximum", Fixed, Runner
+    "minimum-above-maximum", Fixed, Set
 }
 
-fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
-    let Some(max) = runner.settings.max_runners else { return };
-    for holder in [&runner.tree].into_iter().chain(runner.tree["schedule"]["windows"].values()) {
-        if let Some(min) = holder["minRunners"].as_int().filter(|min| *min > max.into()) {
-            let help = format!("lower it, or raise the maximum at {}", runner.tree["maxRunners"].origin.path());
-            report.at(
-                &holder["minRunners"].origin,
-                format!("`minRunners` is {min}, above `maxRunners`, which is {max}"),
-                help,
-            );
+fn check(_: &Platform<'_>, set: &Set, report: &mut Report<'_>) {
+    let Some(max) = set.fields().max_runners().as_int() else { return };
+    let scheduled = set.fields().schedule()["windows"].values().map(|window| &window["minRunners"]);
+    for minimum in scheduled.chain([set.fields().min_runners()]) {
+        if let Some(min) = minimum.as_int().filter(|min| *min > max) {
+            let help = format!("lower it, or raise the maximum at {}", set.fields().max_runners().origin.path());
+            report.at(&minimum.origin, format!("`minRunners` is {min}, above `maxRunners`, which is {max}"), help);
         }
     }
 }

@@ -1,7 +1,7 @@
 use crate::api::ContainerMode;
 use crate::arc::JOB_CONTAINER;
-use crate::resolve::{Fleet, Runner};
-use crate::rules::{Report, rule};
+use crate::resolve::Set;
+use crate::rules::{Platform, Report, rule};
 
 rule! {
     /// In `kubernetes` mode a container step, such as `uses: docker://...`, runs as a Job from the same template as the
@@ -12,11 +12,11 @@ rule! {
     ///   containerMode: kubernetes
     ///   job: {containers: {cache: {image: "redis:7"}}}
     /// ```
-    "container-steps", Warn, Runner
+    "container-steps", Warn, Set
 }
 
-fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
-    let (Some(job), ContainerMode::Kubernetes) = (&runner.job, runner.mode()) else { return };
+fn check(_: &Platform<'_>, set: &Set, report: &mut Report<'_>) {
+    let (Some(job), ContainerMode::Kubernetes) = (&set.job, set.mode()) else { return };
     for container in &job.containers {
         if !job.only_patches(container) {
             let help =

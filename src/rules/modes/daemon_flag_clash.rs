@@ -1,5 +1,6 @@
-use crate::resolve::{Fleet, Runner};
-use crate::rules::{Report, rule};
+use crate::resolve::Set;
+use crate::rules::{Platform, Report, rule};
+use crate::yaml::Node;
 
 rule! {
     /// An option is both a key of daemon.json and a flag of the `dind` container. dockerd refuses to start.
@@ -9,7 +10,7 @@ rule! {
     ///   containerMode: dind
     ///   dind: {daemon: {hosts: ["tcp://0.0.0.0:2375"]}}
     /// ```
-    "daemon-flag-clash", Fixed, Runner
+    "daemon-flag-clash", Fixed, Set
 }
 
 /// Flags whose key in daemon.json is not their own name.
@@ -31,17 +32,18 @@ const KEYS: [(&str, &str); 15] = [
     ("--storage-opt", "storage-opts"),
 ];
 
-fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
-    let Some(daemon) = runner.daemon() else { return };
-    let dind = &runner.tree["dind"];
+fn check(_: &Platform<'_>, set: &Set, report: &mut Report<'_>) {
+    let Some(daemon) = set.daemon() else { return };
+    let dind = set.fields().dind();
     for argument in daemon["command"].items().iter().chain(daemon["args"].items()) {
         let flag = argument.text().split('=').next().unwrap_or_default();
         let Some(key) = KEYS.iter().find(|(name, _)| *name == flag).map(|(_, key)| *key).or(flag.strip_prefix("--"))
         else {
             continue;
         };
-        let from_mtu = if matches!(key, "mtu" | "default-network-opts") { dind.get("mtu") } else { None };
-        if let Some(setting) = dind["daemon"].get(key).or(from_mtu) {
+        let from_mtu = if matches!(key, "mtu" | "default-network-opts") { dind.mtu() } else { Node::ABSENT };
+        let setting = dind.daemon().get(key).unwrap_or(from_mtu);
+        if !setting.is_null() {
             let help = if key == "group" {
                 "write `dind.groupID` instead"
             } else {

@@ -1,7 +1,7 @@
 use std::path::{Path, PathBuf};
 
-use crate::resolve::{Container, Fleet, Runner};
-use crate::rules::{Report, rule};
+use crate::resolve::{Container, Set};
+use crate::rules::{Platform, Report, rule};
 
 rule! {
     /// The runner looks for Docker where the `dind` container does not listen. It waits two minutes, and then fails.
@@ -11,11 +11,11 @@ rule! {
     ///   containerMode: dind
     ///   containers: {runner: {env: {DOCKER_HOST: "unix:///run/docker/docker.sock"}}}
     /// ```
-    "docker-host-mismatch", Warn, Runner
+    "docker-host-mismatch", Warn, Set
 }
 
-fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
-    let Some((client, daemon)) = runner.container().zip(runner.daemon()) else { return };
+fn check(_: &Platform<'_>, set: &Set, report: &mut Report<'_>) {
+    let Some((client, daemon)) = set.container().zip(set.daemon()) else { return };
     let (wanted, words) =
         (&client["env"]["DOCKER_HOST"]["value"], [daemon["command"].items(), daemon["args"].items()].concat());
     // A script may start the daemon in any way.
@@ -27,7 +27,7 @@ fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
     let hosts = words.iter().filter_map(|word| word.text().strip_prefix("--host=").or(word.text().strip_prefix("-H=")));
     let hosts: Vec<_> = hosts
         .chain(after_flag)
-        .chain(runner.tree["dind"]["daemon"]["hosts"].items().iter().map(|host| host.text()))
+        .chain(set.fields().dind().daemon()["hosts"].items().iter().map(|host| host.text()))
         .collect();
     let serves = |host: &&str| match (wanted.text().split_once("://"), host.split_once("://")) {
         _ if host.contains('$') => true,

@@ -1,7 +1,7 @@
 use crate::api::ContainerMode;
 use crate::resolve::view::Toleration;
-use crate::resolve::{Fleet, Pod, Runner};
-use crate::rules::{Report, rule};
+use crate::resolve::{Pod, Set};
+use crate::rules::{Platform, Report, rule};
 
 rule! {
     /// In `kubernetes` mode a job pod selects nodes that its runner does not, or lacks one of its tolerations. The hooks
@@ -13,12 +13,12 @@ rule! {
     ///   containerMode: kubernetes
     ///   job: {pod: {nodeSelector: {pool: gpu}}}
     /// ```
-    "job-placement", Warn, Runner
+    "job-placement", Warn, Set
 }
 
-fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
-    let (Some(job), ContainerMode::Kubernetes) = (&runner.job, runner.mode()) else { return };
-    let Some(container) = runner.container() else { return };
+fn check(_: &Platform<'_>, set: &Set, report: &mut Report<'_>) {
+    let (Some(job), ContainerMode::Kubernetes) = (&set.job, set.mode()) else { return };
+    let Some(container) = set.container() else { return };
     let variable = container.variable("ACTIONS_RUNNER_USE_KUBE_SCHEDULER");
     let is_scheduled = variable.value().text() == "true" || !variable.source().is_null();
     // In another image the hooks may be of a version that leaves the choice to the scheduler.
@@ -26,7 +26,7 @@ fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
         return;
     }
     for (label, value) in job.spec().node_selector().entries() {
-        if runner.pod.spec().node_selector()[label] != *value {
+        if set.pod.spec().node_selector()[label] != *value {
             let help =
                 "give `pod.nodeSelector` the same label, or use `kubernetes-novolume`, whose job pods run anywhere";
             report.at(
@@ -36,7 +36,7 @@ fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
             );
         }
     }
-    for toleration in tolerations(&runner.pod).filter(|own| !tolerations(job).any(|other| covers(other, *own))) {
+    for toleration in tolerations(&set.pod).filter(|own| !tolerations(job).any(|other| covers(other, *own))) {
         // A pod that is given its node passes the scheduler by. Kubernetes tolerates its own taints unasked.
         let is_needed = match toleration.effect().text() {
             "NoExecute" => true,

@@ -1,6 +1,6 @@
 use super::job_pod_name::{help, random_kept};
-use crate::resolve::{Fleet, Runner};
-use crate::rules::{Report, rule};
+use crate::resolve::Set;
+use crate::rules::{Platform, Report, rule};
 
 rule! {
     /// Before ARC 0.15, a kubernetes-mode set's name has 40 characters or more. All its job pods get one name, so only
@@ -9,15 +9,15 @@ rule! {
     /// ```yaml
     /// defaults: {containerMode: kubernetes, name: a-name-that-leaves-no-room-for-any-suffix}
     /// ```
-    "job-pod-collision", Error, Runner
+    "job-pod-collision", Error, Set
 }
 
-fn check(fleet: &Fleet, runner: &Runner, report: &mut Report<'_>) {
-    if random_kept(fleet, runner) == Some(0) {
+fn check(platform: &Platform<'_>, set: &Set, report: &mut Report<'_>) {
+    if random_kept(platform, set) == Some(0) {
         report.at(
-            &runner.tree["name"].origin,
-            format!("the job pods of `{}` all get the same name", runner.name),
-            help(fleet),
+            &set.fields().name().origin,
+            format!("the job pods of `{}` all get the same name", set.name),
+            help(platform),
         );
     }
 }

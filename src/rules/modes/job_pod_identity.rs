@@ -1,6 +1,6 @@
 use crate::kubernetes::CLOUD_IDENTITIES;
-use crate::resolve::{Fleet, Runner};
-use crate::rules::{Report, rule};
+use crate::resolve::Set;
+use crate::rules::{Platform, Report, rule};
 
 rule! {
     /// The runner's account has a cloud identity, but steps run in job pods, as the namespace's `default` account.
@@ -10,18 +10,18 @@ rule! {
     /// serviceAccounts: {pusher: {annotations: {iam.gke.io/gcp-service-account: pusher}}}
     /// defaults: {containerMode: kubernetes, serviceAccountName: pusher}
     /// ```
-    "job-pod-identity", Advice, Runner
+    "job-pod-identity", Advice, Set
 }
 
-fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
-    let Some(account) = runner.declared_account(&runner.account) else { return };
+fn check(_: &Platform<'_>, set: &Set, report: &mut Report<'_>) {
+    let Some(account) = set.declared_account(&set.account) else { return };
     let annotations = &account.tree["annotations"];
-    if runner.job.as_ref().is_some_and(|job| job.account.is_none())
+    if set.job.as_ref().is_some_and(|job| job.account.is_none())
         && CLOUD_IDENTITIES.iter().any(|key| annotations.has(key))
     {
-        let message = format!("job pods run as `default`, without the cloud identity of `{}`", runner.account);
+        let message = format!("job pods run as `default`, without the cloud identity of `{}`", set.account);
         report.at(
-            &runner.tree["serviceAccountName"].origin,
+            &set.tree["serviceAccountName"].origin,
             message,
             "give the identity to an account that `job.serviceAccountName` names",
         );

@@ -1,5 +1,5 @@
-use crate::resolve::{Fleet, Pod, PodRole};
-use crate::rules::{Report, rule};
+use crate::resolve::{Pod, PodRole};
+use crate::rules::{Platform, Report, rule};
 
 rule! {
     /// `job.pod.imagePullSecrets` replaces the registry credentials that a workflow gives for its container. On the
@@ -13,7 +13,7 @@ rule! {
     "job-pull-secrets", Warn, Pod
 }
 
-fn check(_: &Fleet, pod: &Pod, report: &mut Report<'_>) {
+fn check(_: &Platform<'_>, pod: &Pod, report: &mut Report<'_>) {
     let secrets = &pod.fields["imagePullSecrets"];
     if pod.role == PodRole::Job && !secrets.is_empty() {
         let help =

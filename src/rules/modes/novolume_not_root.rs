@@ -1,6 +1,6 @@
 use crate::api::ContainerMode;
-use crate::resolve::{Fleet, Runner};
-use crate::rules::{Report, rule};
+use crate::resolve::Set;
+use crate::rules::{Platform, Report, rule};
 
 rule! {
     /// A `kubernetes-novolume` runner does not run as root. GitHub's manual requires that, for the hooks to copy files
@@ -9,15 +9,15 @@ rule! {
     /// ```yaml
     /// defaults: {containerMode: kubernetes-novolume}
     /// ```
-    "novolume-not-root", Warn, Runner
+    "novolume-not-root", Warn, Set
 }
 
-fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
-    let (Some(container), ContainerMode::KubernetesNovolume) = (runner.container(), runner.mode()) else {
+fn check(_: &Platform<'_>, set: &Set, report: &mut Report<'_>) {
+    let (Some(container), ContainerMode::KubernetesNovolume) = (set.container(), set.mode()) else {
         return;
     };
-    if runner.pod.user_of(container).as_int() != Some(0) {
+    if set.pod.user_of(container).as_int() != Some(0) {
         let help = "give `containers.runner` `securityContext: {runAsUser: 0}` and `env: {RUNNER_ALLOW_RUNASROOT: 1}`";
-        report.at(&runner.tree["containerMode"].origin, "in this mode the runner must run as root", help);
+        report.at(&set.fields().mode().origin, "in this mode the runner must run as root", help);
     }
 }

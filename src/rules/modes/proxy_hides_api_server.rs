@@ -1,7 +1,8 @@
 use std::net::IpAddr;
 
-use crate::resolve::{Fleet, Runner};
-use crate::rules::{Report, rule};
+use crate::arc::Proxy;
+use crate::resolve::Set;
+use crate::rules::{Platform, Report, rule};
 
 rule! {
     /// A kubernetes-mode runner has a proxy, and nothing in `noProxy` can be the API server. The hooks reach it by
@@ -12,11 +13,13 @@ rule! {
     ///   containerMode: kubernetes
     ///   proxy: {https: {url: "http://proxy.example.com:3128"}}
     /// ```
-    "proxy-hides-api-server", Warn, Runner
+    "proxy-hides-api-server", Warn, Set
 }
 
-fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
-    let (Some(proxy), true) = (&runner.settings.proxy, runner.mode().is_kubernetes()) else { return };
+fn check(_: &Platform<'_>, set: &Set, report: &mut Report<'_>) {
+    let (Ok(Some(proxy)), true) = (set.fields().proxy().to_typed::<Option<Proxy>>(), set.mode().is_kubernetes()) else {
+        return;
+    };
     let may_be_api_server = |entry: &str| {
         let address = entry.split('/').next().unwrap_or_default().trim_end_matches(":443");
         address.parse::<IpAddr>().is_ok_and(|address| !address.is_loopback())
@@ -30,7 +33,7 @@ fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
     if has_server && !proxy.no_proxy.iter().flat_map(|entry| entry.split(',')).map(str::trim).any(may_be_api_server) {
         let help = "add its address, from `kubectl get service kubernetes -n default`, and `.svc` to `proxy.noProxy`";
         report.at(
-            &runner.tree["proxy"].origin,
+            &set.fields().proxy().origin,
             "the container hooks would reach the API server through the proxy",
             help,
         );

@@ -1,8 +1,8 @@
 use crate::api::has_placeholder;
 use crate::arc::MAX_SET_NAME;
-use crate::resolve::{Fleet, Pod, Runner};
+use crate::resolve::{Fleet, Pod, Set};
 use crate::rules::syntax::{LABEL_NAME, OBJECT_NAME, is_dns_label, is_dns_subdomain, is_label_value, is_path_segment};
-use crate::rules::{Report, rule, sites};
+use crate::rules::{Platform, Report, rule, sites};
 use crate::yaml::Node;
 
 rule! {
@@ -12,7 +12,7 @@ rule! {
     /// ```yaml
     /// defaults: {name: "My_{runner}"}
     /// ```
-    "invalid-name", Fixed, Fleet
+    "invalid-name", Fixed, Fleet + Set
 }
 
 fn check(fleet: &Fleet, report: &mut Report<'_>) {
@@ -39,19 +39,18 @@ fn check(fleet: &Fleet, report: &mut Report<'_>) {
         require(&role, is_path_segment, "use at most 180 characters, and neither `/` nor `%`", report);
     }
     fleet.own_pods().for_each(|pod| check_pod(pod, report));
-    fleet.runners.iter().for_each(|runner| check_runner(runner, report));
 }
 
-fn check_runner(runner: &Runner, report: &mut Report<'_>) {
-    let origin = |field: &str| runner.tree[field].origin.or(&runner.origin);
-    let name = &runner.name;
+fn check_set(_: &Platform<'_>, set: &Set, report: &mut Report<'_>) {
+    let origin = |field: &str| set.tree[field].origin.or(&set.origin);
+    let name = &set.name;
     if name.len() > MAX_SET_NAME {
         let message = format!("the name `{name}` has {} characters, and a set's may have {MAX_SET_NAME}", name.len());
         report.at(origin("name"), message, "shorten `name`; workflows use `runsOn`, which may be longer");
     } else if !is_dns_subdomain(name) {
         report.at(origin("name"), format!("`{name}` is not a valid name for a set"), OBJECT_NAME);
     }
-    let runs_on = &runner.runs_on;
+    let runs_on = &set.runs_on;
     if runs_on.trim().is_empty() || runs_on.len() > 255 || runs_on.contains(char::is_control) {
         report.at(origin("runsOn"), "this is not a valid `runs-on` name", "write one line of 1 to 255 characters");
     } else if runs_on.contains(['{', '}']) && !has_placeholder(runs_on) {
@@ -61,17 +60,17 @@ fn check_runner(runner: &Runner, report: &mut Report<'_>) {
             "only `{runner}` and `{scope}` are filled in",
         );
     }
-    for label in runner.tree["scaleSetLabels"].items() {
+    for label in set.fields().scale_set_labels().items() {
         require(label, |label| (1..256).contains(&label.len()), "write 1 to 255 characters", report);
     }
-    require(&runner.tree["namespace"], is_dns_label, LABEL_NAME, report);
+    require(set.fields().namespace(), is_dns_label, LABEL_NAME, report);
     // Not quoted: what stands in place of a Secret's name is often its content.
     for reference in
-        sites::references(runner).iter().filter(|name| !is_dns_subdomain(name.text()) && !has_placeholder(name.text()))
+        sites::references(set).iter().filter(|name| !is_dns_subdomain(name.text()) && !has_placeholder(name.text()))
     {
         report.at(&reference.origin, "this is not the name of a Secret or ConfigMap", OBJECT_NAME);
     }
-    runner.pods().for_each(|pod| check_pod(pod, report));
+    set.pods().for_each(|pod| check_pod(pod, report));
 }
 
 fn check_pod(pod: &Pod, report: &mut Report<'_>) {

@@ -1,9 +1,9 @@
 use url::Position;
 
 use crate::api::has_placeholder;
-use crate::resolve::{Fleet, Runner};
+use crate::resolve::{Fleet, Runner, Set};
 use crate::rules::syntax::parse_url;
-use crate::rules::{Report, rule, sites};
+use crate::rules::{Platform, Report, rule, sites};
 use crate::yaml::Node;
 
 rule! {
@@ -12,7 +12,7 @@ rule! {
     /// ```yaml
     /// defaults: {githubServerUrl: github.example.com}
     /// ```
-    "invalid-url", Error, Runner
+    "invalid-url", Error, Runner + Set
 }
 
 fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
@@ -27,6 +27,9 @@ fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
             "remove this, or write the scope without its server",
         );
     }
+}
+
+fn check_set(_: &Platform<'_>, set: &Set, report: &mut Report<'_>) {
     let mut require = |url: &Node, is_valid: &dyn Fn(&str) -> bool, help: &str| {
         if url.as_str().is_some_and(|url| !is_valid(url) && !has_placeholder(url)) {
             report.at(&url.origin, "this is not a valid URL here", help);
@@ -36,11 +39,11 @@ fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
         parse_url(url, &["https", "http"])
             .is_some_and(|url| !url.authority().contains('@') && &url[Position::BeforePath..] == "/")
     };
-    require(server, &is_server, "write just the server: `https://github.example.com`");
-    for server in sites::proxy_servers(runner) {
+    require(set.fields().server_url(), &is_server, "write just the server: `https://github.example.com`");
+    for server in sites::proxy_servers(set) {
         let is_proxy = |url: &str| parse_url(url, &["http", "https", "socks5"]).is_some();
         require(&server["url"], &is_proxy, "write it with its scheme: `http://proxy.example.com:3128`");
     }
     let is_vault = |url: &str| parse_url(url, &["https"]).is_some();
-    require(&runner.tree["keyVault"]["azureKeyVault"]["url"], &is_vault, "write `https://name.vault.azure.net`");
+    require(&set.fields().vault()["azureKeyVault"]["url"], &is_vault, "write `https://name.vault.azure.net`");
 }

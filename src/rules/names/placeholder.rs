@@ -1,6 +1,7 @@
 use crate::api::has_placeholder;
-use crate::resolve::{Fleet, Runner};
-use crate::rules::{Report, rule, sites};
+use crate::resolve::{Fleet, Runner, Set};
+use crate::rules::{Platform, Report, rule, sites};
+use crate::yaml::Node;
 
 rule! {
     /// A URL, image or reference holds `${X}`, `<X>` or `{{ X }}`. It is passed on as it is, and works only if
@@ -9,26 +10,26 @@ rule! {
     /// ```yaml
     /// defaults: {githubConfigSecret: "${SECRET}"}
     /// ```
-    "placeholder", Warn, Runner
+    "placeholder", Warn, Runner + Set
 }
 
 fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
-    let tree = &runner.tree;
-    let fields =
-        [&tree["githubServerUrl"], &tree["runnerGroup"], &tree["runsOn"], &tree["keyVault"]["azureKeyVault"]["url"]];
-    let images =
-        runner.pod.all_containers().map(|container| &container["image"]).filter(|image| !image.origin.is_built_in());
-    let urls = sites::proxy_servers(runner).map(|server| &server["url"]);
-    let references = sites::references(runner);
-    let values = fields.into_iter().chain(images).chain(urls).chain(&references);
-    let scope = (runner.scope.key.as_str(), &runner.scope.origin);
-    for (_, origin) in
-        values.map(|node| (node.text(), &node.origin)).chain([scope]).filter(|(text, _)| has_placeholder(text))
-    {
-        report.at(
-            origin,
-            "this holds a placeholder",
-            "fill it in; if a later step does, write `checks: {placeholder: ignore}`",
-        );
+    judge(&Node::from(runner.scope.key.as_str()).at(&runner.scope.origin), report);
+}
+
+fn check_set(_: &Platform<'_>, set: &Set, report: &mut Report<'_>) {
+    let fields = set.fields();
+    let own = [fields.server_url(), fields.group(), fields.runs_on(), &fields.vault()["azureKeyVault"]["url"]];
+    let images = set.pod.containers_with_own_image().map(|container| container.fields().image());
+    let urls = sites::proxy_servers(set).map(|server| &server["url"]);
+    for value in own.into_iter().chain(images).chain(urls).chain(&sites::references(set)) {
+        judge(value, report);
+    }
+}
+
+fn judge(value: &Node, report: &mut Report<'_>) {
+    if has_placeholder(value.text()) {
+        let help = "fill it in; if a later step does, write `checks: {placeholder: ignore}`";
+        report.at(&value.origin, "this holds a placeholder", help);
     }
 }

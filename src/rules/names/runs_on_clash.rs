@@ -1,6 +1,5 @@
 use std::collections::HashMap;
 
-use crate::arc::ScaleSetIdentity;
 use crate::resolve::Runner;
 use crate::rules::{Report, rule};
 
@@ -18,7 +17,7 @@ rule! {
 fn check(runners: &[&Runner], report: &mut Report<'_>) {
     let mut seen = HashMap::with_capacity(runners.len());
     for runner in runners {
-        let identity = ScaleSetIdentity::new(&runner.url, runner.settings.runner_group.as_deref(), &runner.runs_on);
+        let identity = runner.scale_set();
         if let Some(first) = seen.insert(identity, runner) {
             let message = format!(
                 "`{}` and `{}` both have `runs-on: {}` in one scope and group",

@@ -25,16 +25,14 @@ pub struct ScaleSetsSoFar(HashMap<ScaleSetIdentity, String>);
 impl ScaleSetsSoFar {
     /// Reports the first runner of `fleet` whose scale set an earlier environment has.
     pub fn add(&mut self, fleet: &Fleet, diagnostics: &mut Diagnostics) {
-        let Some((environment, mut report)) = fleet.environment.as_ref().zip(RULE.report(fleet, diagnostics)) else {
+        let Some((environment, mut report)) =
+            fleet.environment.as_ref().zip(RULE.report(&fleet.spec.checks, &fleet.written().origin, diagnostics))
+        else {
             return;
         };
         let mut is_first = true;
         for runner in &fleet.runners {
-            match self.0.entry(ScaleSetIdentity::new(
-                &runner.url,
-                runner.settings.runner_group.as_deref(),
-                &runner.runs_on,
-            )) {
+            match self.0.entry(runner.scale_set()) {
                 Entry::Vacant(vacant) => drop(vacant.insert(environment.clone())),
                 Entry::Occupied(other) if is_first && other.get() != environment => {
                     let message =

@@ -1,7 +1,7 @@
 use crate::api::Amount;
+use crate::resolve::Pod;
 use crate::resolve::view::{Resources, Volume};
-use crate::resolve::{Fleet, Pod};
-use crate::rules::{Report, rule};
+use crate::rules::{Platform, Report, rule};
 use crate::yaml::Node;
 
 rule! {
@@ -16,7 +16,7 @@ rule! {
 
 const MEBIBYTE: u128 = 1000 << 20;
 
-fn check(_: &Fleet, pod: &Pod, report: &mut Report<'_>) {
+fn check(_: &Platform<'_>, pod: &Pod, report: &mut Report<'_>) {
     let claims = pod.volumes.values().map(|volume| Volume(volume).ephemeral().template().spec().resources());
     let containers = pod.all_containers().map(|container| container.fields().resources());
     let all: Vec<Resources<'_>> = containers.chain([pod.spec().resources()]).chain(claims).collect();

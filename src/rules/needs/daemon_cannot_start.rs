@@ -1,6 +1,6 @@
 use crate::kubernetes::Image;
-use crate::resolve::{Fleet, Runner};
-use crate::rules::{Report, rule};
+use crate::resolve::Set;
+use crate::rules::{Platform, Report, rule};
 
 rule! {
     /// The Docker daemon lacks what it needs: privilege, a file system that it may write, and root, unless it is the
@@ -9,12 +9,12 @@ rule! {
     /// ```yaml
     /// defaults: {containerMode: dind, pod: {securityContext: {runAsUser: 1001}}}
     /// ```
-    "daemon-cannot-start", Warn, Runner
+    "daemon-cannot-start", Warn, Set
 }
 
-fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
-    let Some(daemon) = runner.daemon() else { return };
-    let (pod, context, image) = (&runner.pod, daemon.fields().security(), Image::new(daemon.fields().image().text()));
+fn check(_: &Platform<'_>, set: &Set, report: &mut Report<'_>) {
+    let Some(daemon) = set.daemon() else { return };
+    let (pod, context, image) = (&set.pod, daemon.fields().security(), Image::new(daemon.fields().image().text()));
     // Another image may need none of this.
     if image.name.rsplit('/').next() != Some("docker") {
         return;

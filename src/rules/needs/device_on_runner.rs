@@ -1,7 +1,7 @@
 use crate::arc;
 use crate::kubernetes::is_gpu;
-use crate::resolve::{Fleet, Runner};
-use crate::rules::{Report, rule};
+use crate::resolve::Set;
+use crate::rules::{Platform, Report, rule};
 
 rule! {
     /// In a kubernetes mode the runner has a GPU, and the job pod has none. Steps run in the job pod, while the idle
@@ -10,11 +10,11 @@ rule! {
     /// ```yaml
     /// defaults: {containerMode: kubernetes, containers: {runner: {resources: {limits: {nvidia.com/gpu: 1}}}}}
     /// ```
-    "device-on-runner", Warn, Runner
+    "device-on-runner", Warn, Set
 }
 
-fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
-    let Some((container, job)) = runner.container().zip(runner.job.as_ref()) else { return };
+fn check(_: &Platform<'_>, set: &Set, report: &mut Report<'_>) {
+    let Some((container, job)) = set.container().zip(set.job.as_ref()) else { return };
     // Otherwise a job without a container runs in the runner.
     if container.variable(arc::REQUIRE_CONTAINER_VARIABLE).value().text() != "true" {
         return;

@@ -1,7 +1,7 @@
 use crate::arc::{HOOKS_VARIABLE, RUNNER_HOME};
 use crate::resolve::view::Volume;
-use crate::resolve::{Container, Fleet, Runner};
-use crate::rules::{Report, rule};
+use crate::resolve::{Container, Set};
+use crate::rules::{Platform, Report, rule};
 
 rule! {
     /// The container hooks lack what they need in order to start a job pod: the pod's token, its name and, in
@@ -10,20 +10,20 @@ rule! {
     /// ```yaml
     /// defaults: {containerMode: kubernetes, volumes: {work: {emptyDir: {}}}}
     /// ```
-    "hooks-cannot-start-jobs", Warn, Runner
+    "hooks-cannot-start-jobs", Warn, Set
 }
 
 const TOKEN: &str = "/var/run/secrets/kubernetes.io/serviceaccount/token";
 const POD_NAME: &str = "ACTIONS_RUNNER_POD_NAME";
 const CLAIM_NAME: &str = "ACTIONS_RUNNER_CLAIM_NAME";
 
-fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
-    let Some(container) = runner.container() else { return };
+fn check(_: &Platform<'_>, set: &Set, report: &mut Report<'_>) {
+    let Some(container) = set.container() else { return };
     let hooks = container.variable(HOOKS_VARIABLE).value();
     let Some(folder @ ("/k8s/index.js" | "/k8s-novolume/index.js")) = hooks.text().strip_prefix(RUNNER_HOME) else {
         return;
     };
-    check_access(runner, container, report);
+    check_access(set, container, report);
     // A whole ConfigMap or Secret may hold the variables.
     if !container.fields().env_from().is_empty() {
         return;
@@ -34,22 +34,22 @@ fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
     }
     // In another image this folder may hold later hooks, which need no claim.
     if folder == "/k8s/index.js" && container.has_githubs_image() {
-        check_claim(runner, container, report);
+        check_claim(set, container, report);
     }
 }
 
-fn check_access(runner: &Runner, container: &Container, report: &mut Report<'_>) {
+fn check_access(set: &Set, container: &Container, report: &mut Report<'_>) {
     if container.variable("KUBECONFIG").is_set() {
         return;
     }
-    let account = runner.declared_account(&runner.account);
-    let of_pod = Some(runner.pod.spec().automounts_token()).filter(|flag| !flag.is_null());
+    let account = set.declared_account(&set.account);
+    let of_pod = Some(set.pod.spec().automounts_token()).filter(|flag| !flag.is_null());
     let automounts = of_pod.or(account.map(|account| &account.tree["automountServiceAccountToken"]));
     if let Some(flag) = automounts.filter(|flag| **flag == false.into() && container.mount_at(TOKEN).is_none()) {
         let help = "write `pod.automountServiceAccountToken: true`; job pods can do without under `job.pod`";
         report.at(&flag.origin, "without its token, the runner cannot start job pods", help);
     }
-    if !runner.mode().is_kubernetes() && account.is_none() {
+    if !set.mode().is_kubernetes() && account.is_none() {
         let message = "the account of this mode has no right to start job pods";
         report.at(
             &container.variable(HOOKS_VARIABLE).0.origin,
@@ -59,16 +59,16 @@ fn check_access(runner: &Runner, container: &Container, report: &mut Report<'_>)
     }
 }
 
-fn check_claim(runner: &Runner, container: &Container, report: &mut Report<'_>) {
+fn check_claim(set: &Set, container: &Container, report: &mut Report<'_>) {
     let (named, mount) = (container.variable(CLAIM_NAME), container.mount_at(&format!("{RUNNER_HOME}/_work")));
     let name = mount.map(|mount| mount.volume().text()).unwrap_or_default();
-    let volume = Volume(&runner.pod.volumes[name]);
+    let volume = Volume(&set.pod.volumes[name]);
     let is_found = match named.value().as_str() {
         Some(claim) if !claim.contains('$') => volume.claim().name().text() == claim,
         _ => named.is_set() || name == "work" && !volume.ephemeral().0.is_null(),
     };
     if !is_found {
-        let cause = named.0.origin.or(&volume.0.origin).or(&runner.tree["containerMode"].origin);
+        let cause = named.0.origin.or(&volume.0.origin).or(&set.fields().mode().origin);
         let help = "keep the preset's `work` volume and shape it with `workVolumeClaim`; \
             or use `kubernetes-novolume`, which needs none";
         report.at(cause, "job pods mount a volume claim that is not the runner's work folder, or does not exist", help);

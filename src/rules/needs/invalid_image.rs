@@ -1,7 +1,7 @@
 use crate::api::has_placeholder;
 use crate::kubernetes::Image;
-use crate::resolve::{Fleet, Pod};
-use crate::rules::{Report, rule};
+use crate::resolve::Pod;
+use crate::rules::{Platform, Report, rule};
 
 rule! {
     /// An image's name is no valid reference. Kubernetes stores the pod, and the kubelet cannot read the name.
@@ -12,7 +12,7 @@ rule! {
     "invalid-image", Warn, Pod
 }
 
-fn check(_: &Fleet, pod: &Pod, report: &mut Report<'_>) {
+fn check(_: &Platform<'_>, pod: &Pod, report: &mut Report<'_>) {
     for image in pod.all_containers().map(|container| container.fields().image()) {
         // `missing-image` reports what is empty or padded.
         let text = image.text().trim();

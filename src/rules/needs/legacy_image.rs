@@ -1,6 +1,6 @@
 use crate::arc::legacy;
-use crate::resolve::{Fleet, Runner};
-use crate::rules::{Report, rule};
+use crate::resolve::Set;
+use crate::rules::{Platform, Report, rule};
 
 rule! {
     /// The runner has an image of legacy ARC. Those keep the runner in `/runnertmp`, and have no `/home/runner/run.sh`.
@@ -8,11 +8,11 @@ rule! {
     /// ```yaml
     /// defaults: {containers: {runner: {image: "summerwind/actions-runner:ubuntu-22.04"}}}
     /// ```
-    "legacy-image", Warn, Runner
+    "legacy-image", Warn, Set
 }
 
-fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
-    let Some(container) = runner.container() else { return };
+fn check(_: &Platform<'_>, set: &Set, report: &mut Report<'_>) {
+    let Some(container) = set.container() else { return };
     let is_legacy = legacy::is_runner_image(container.fields().image().text());
     // Another command may know where the runner is.
     if is_legacy && container.start_script().is_some_and(|script| script.starts_with("/home/runner/")) {

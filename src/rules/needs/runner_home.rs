@@ -2,8 +2,8 @@ use std::path::Path;
 
 use crate::arc::{HOOKS_VARIABLE, RUNNER_HOME};
 use crate::resolve::view::{Mount, Volume};
-use crate::resolve::{Container, Fleet, Pod, Runner};
-use crate::rules::{Report, rule};
+use crate::resolve::{Container, Pod, Set};
+use crate::rules::{Platform, Report, rule};
 
 rule! {
     /// The runner cannot use its own folder, `/home/runner`. It writes there as it starts, so a read-only file system
@@ -12,13 +12,13 @@ rule! {
     /// ```yaml
     /// defaults: {containers: {runner: {securityContext: {readOnlyRootFilesystem: true}}}}
     /// ```
-    "runner-home", Warn, Runner
+    "runner-home", Warn, Set
 }
 
 const COPY: &str = "have an init container copy /home/runner into an `emptyDir`, and mount that there";
 
-fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
-    let Some((container, script)) = runner.container().and_then(|own| Some((own, own.start_script()?))) else { return };
+fn check(_: &Platform<'_>, set: &Set, report: &mut Report<'_>) {
+    let Some((container, script)) = set.container().and_then(|own| Some((own, own.start_script()?))) else { return };
     let Some(home) = Path::new(script).parent().and_then(Path::to_str).filter(|home| home.starts_with('/')) else {
         return;
     };
@@ -41,7 +41,7 @@ fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
     }
     let (program, node) = (format!("{home}/bin/Runner.Listener"), format!("{home}/externals"));
     for path in [script, &program, &node, container.variable(HOOKS_VARIABLE).value().text()] {
-        if let Some(mount) = container.mount_at(path).filter(|mount| stays_empty(&runner.pod, container, *mount)) {
+        if let Some(mount) = container.mount_at(path).filter(|mount| stays_empty(&set.pod, container, *mount)) {
             let help = format!("mount it deeper, such as at {home}/_work; or {COPY}");
             report.at(&mount.0.origin, "this volume starts empty, and hides the runner's own files", help);
         }

@@ -1,6 +1,6 @@
 use crate::arc::RUNNER_HOME;
-use crate::resolve::{Fleet, RUNNER, Runner};
-use crate::rules::{Report, rule};
+use crate::resolve::{RUNNER, Set};
+use crate::rules::{Platform, Report, rule};
 
 rule! {
     /// A container with another name than `runner` starts the runner. ARC registers only `runner`, so this one fails,
@@ -9,11 +9,11 @@ rule! {
     /// ```yaml
     /// defaults: {containers: {mine: {image: "example.com/runner:7", command: [/home/runner/run.sh]}}}
     /// ```
-    "second-runner", Warn, Runner
+    "second-runner", Warn, Set
 }
 
-fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
-    for container in runner.pod.all_containers().filter(|container| container.name() != RUNNER) {
+fn check(_: &Platform<'_>, set: &Set, report: &mut Report<'_>) {
+    for container in set.pod.all_containers().filter(|container| container.name() != RUNNER) {
         if container
             .start_script()
             .is_some_and(|script| script.starts_with(RUNNER_HOME) || container.has_githubs_image())

@@ -1,8 +1,8 @@
 use crate::api::ContainerMode;
 use crate::arc::RUNNER_HOME;
+use crate::resolve::Set;
 use crate::resolve::view::Volume;
-use crate::resolve::{Fleet, Runner};
-use crate::rules::{Report, rule};
+use crate::rules::{Platform, Report, rule};
 
 rule! {
     /// Runners that run at once share Docker's data root, or their work folder. The second daemon fails on the lock or
@@ -14,25 +14,25 @@ rule! {
     ///   volumes: {layers: {persistentVolumeClaim: {claimName: layers}}}
     ///   containers: {dind: {volumeMounts: {/var/lib/docker: layers}}}
     /// ```
-    "shared-folder", Warn, Runner
+    "shared-folder", Warn, Set
 }
 
 const CACHE: &str = "use an `emptyDir`, and cache images in a mirror: `dind.daemon.registry-mirrors`";
 const WORK: &str = "use an `emptyDir` or an `ephemeral` volume";
 
-fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
-    if runner.settings.max_runners.is_some_and(|most| most <= 1) {
+fn check(_: &Platform<'_>, set: &Set, report: &mut Report<'_>) {
+    if set.fields().max_runners().as_int().is_some_and(|most| most <= 1) {
         return;
     }
     let work = format!("{RUNNER_HOME}/_work");
     let folders = [
-        (runner.daemon(), docker_root(runner), "Docker's data", CACHE),
-        (runner.container(), work.as_str(), "one work folder", WORK),
+        (set.daemon(), docker_root(set), "Docker's data", CACHE),
+        (set.container(), work.as_str(), "one work folder", WORK),
     ];
     for (container, folder, what, cure) in folders {
         let Some(mount) = container.and_then(|container| container.mount_at(folder)) else { continue };
-        let volume = Volume(&runner.pod.volumes[mount.volume().text()]);
-        let is_kept_apart = !runner.pod.spec().affinity().against_pods().required().is_empty();
+        let volume = Volume(&set.pod.volumes[mount.volume().text()]);
+        let is_kept_apart = !set.pod.spec().affinity().against_pods().required().is_empty();
         let is_shared =
             !volume.claim().0.is_null() || !volume.nfs().is_null() || !volume.host_path().is_null() && !is_kept_apart;
         if is_shared && mount.sub_path_expression().is_null() {
@@ -46,10 +46,10 @@ fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
     }
 }
 
-fn docker_root(runner: &Runner) -> &str {
-    let arguments = runner.daemon().into_iter().flat_map(|daemon| daemon.fields().args().items());
+fn docker_root(set: &Set) -> &str {
+    let arguments = set.daemon().into_iter().flat_map(|daemon| daemon.fields().args().items());
     let flag = arguments.filter_map(|word| word.text().strip_prefix("--data-root=")).next_back();
-    flag.or(runner.tree["dind"]["daemon"]["data-root"].as_str()).unwrap_or(match runner.mode() {
+    flag.or(set.fields().dind().daemon()["data-root"].as_str()).unwrap_or(match set.mode() {
         ContainerMode::DindRootless => "/home/runner/.local/share/docker",
         _ => "/var/lib/docker",
     })

@@ -1,5 +1,5 @@
-use crate::resolve::{DIND_CONTAINERS, Fleet, Runner};
-use crate::rules::{Report, rule};
+use crate::resolve::{DIND_CONTAINERS, Set};
+use crate::rules::{Platform, Report, rule};
 
 rule! {
     /// A runner without a dind mode has a container `dind` that is little more than an image. It was meant for the
@@ -8,15 +8,15 @@ rule! {
     /// ```yaml
     /// defaults: {containers: {dind: {image: "docker:28-dind"}}}
     /// ```
-    "stray-daemon", Warn, Runner
+    "stray-daemon", Warn, Set
 }
 
-fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
-    for container in runner.pod.all_containers().filter(|container| DIND_CONTAINERS.contains(&container.name())) {
+fn check(_: &Platform<'_>, set: &Set, report: &mut Report<'_>) {
+    for container in set.pod.all_containers().filter(|container| DIND_CONTAINERS.contains(&container.name())) {
         let fields = container.fields();
         let is_hand_made = fields.security().privileged().is_true()
             || [fields.command(), fields.args(), fields.mounts()].iter().any(|field| !field.is_empty())
-            || !runner.pod.spec().runtime_class().is_null();
+            || !set.pod.spec().runtime_class().is_null();
         if !is_hand_made {
             let message = format!("a runner whose mode has no `{}` gets this as a useless container", container.name());
             report.at(

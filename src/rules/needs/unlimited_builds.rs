@@ -1,6 +1,6 @@
 use crate::arc::JOB_CONTAINER;
-use crate::resolve::{Fleet, Runner};
-use crate::rules::{Report, rule};
+use crate::resolve::Set;
+use crate::rules::{Platform, Report, rule};
 
 rule! {
     /// The runner's memory is limited, but not that of the container in which its jobs' containers run: the Docker
@@ -10,13 +10,13 @@ rule! {
     /// defaults: {containerMode: dind, containers: {runner: {resources: {limits: {memory: 8Gi}}}}}
     /// checks: {unlimited-builds: warn}
     /// ```
-    "unlimited-builds", Advice, Runner
+    "unlimited-builds", Advice, Set
 }
 
-fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
-    let Some(limits) = runner.container().map(|container| container.fields().resources().limits()) else { return };
-    let (builder, place) = match (runner.daemon(), &runner.job) {
-        (Some(daemon), _) if runner.pod.spec().resources().limits().is_empty() => (Some(daemon), "containers.dind"),
+fn check(_: &Platform<'_>, set: &Set, report: &mut Report<'_>) {
+    let Some(limits) = set.container().map(|container| container.fields().resources().limits()) else { return };
+    let (builder, place) = match (set.daemon(), &set.job) {
+        (Some(daemon), _) if set.pod.spec().resources().limits().is_empty() => (Some(daemon), "containers.dind"),
         (None, Some(job)) => (job.container(JOB_CONTAINER), "job.containers.job"),
         _ => return,
     };

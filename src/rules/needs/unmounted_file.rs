@@ -1,6 +1,6 @@
 use crate::arc::{CONTROLLER_IMAGE, HOOK_TEMPLATE_VARIABLE, LISTENER_CONTAINER};
-use crate::resolve::{Container, Fleet, Pod, Runner};
-use crate::rules::{Report, rule};
+use crate::resolve::{Container, Pod, Set};
+use crate::rules::{Platform, Report, rule};
 
 rule! {
     /// A setting names a file that is neither in the image nor on a volume: the vault's certificate, which the
@@ -9,7 +9,7 @@ rule! {
     /// ```yaml
     /// defaults: {containers: {runner: {env: {ACTIONS_RUNNER_HOOK_JOB_STARTED: /hooks/started.sh}}}}
     /// ```
-    "unmounted-file", Warn, Runner
+    "unmounted-file", Warn, Set
 }
 
 const VARIABLES: [&str; 4] = [
@@ -21,13 +21,13 @@ const VARIABLES: [&str; 4] = [
 /// The image has its own certificates here.
 const SYSTEM_STORES: [&str; 2] = ["/etc/ssl/", "/usr/lib/ssl/"];
 
-fn check(fleet: &Fleet, runner: &Runner, report: &mut Report<'_>) {
-    check_vault(fleet, runner, report);
+fn check(platform: &Platform<'_>, set: &Set, report: &mut Report<'_>) {
+    check_vault(platform, set, report);
     // Another image may hold the file, and another command or a hook may write it.
     let is_plain = |own: &&Container| {
         own.has_githubs_image() && own.start_script().is_some() && own.fields().lifecycle().is_empty()
     };
-    let Some(container) = runner.container().filter(is_plain) else { return };
+    let Some(container) = set.container().filter(is_plain) else { return };
     for path in VARIABLES.map(|name| container.variable(name).value()) {
         let text = path.text();
         let is_own =
@@ -39,17 +39,17 @@ fn check(fleet: &Fleet, runner: &Runner, report: &mut Report<'_>) {
     }
 }
 
-fn check_vault(fleet: &Fleet, runner: &Runner, report: &mut Report<'_>) {
-    let path = &runner.tree["keyVault"]["azureKeyVault"]["certificatePath"];
-    if path.is_null() || !fleet.controller.image.starts_with(CONTROLLER_IMAGE) {
+fn check_vault(platform: &Platform<'_>, set: &Set, report: &mut Report<'_>) {
+    let path = &set.fields().vault()["azureKeyVault"]["certificatePath"];
+    if path.is_null() || !platform.controller_image.starts_with(CONTROLLER_IMAGE) {
         return;
     }
     let mounts = |container: &Container| container.mount_at(path.text()).is_some();
-    if !runner.listener.container(LISTENER_CONTAINER).is_some_and(mounts) {
+    if !set.listener.container(LISTENER_CONTAINER).is_some_and(mounts) {
         let help = "mount it with `listener.volumes` and `listener.containers.listener.volumeMounts`";
         report.at(&path.origin, "the listener reads this file, and has no volume there", help);
     }
-    if fleet.controller.pod.as_ref().is_some_and(|pod: &Pod| !pod.containers.iter().any(mounts)) {
+    if platform.controller.is_some_and(|pod: &Pod| !pod.containers.iter().any(mounts)) {
         let help = "mount it with `controller.volumes` and `controller.containers.manager.volumeMounts`";
         report.at(&path.origin, "the controller reads this file, and has no volume there", help);
     }

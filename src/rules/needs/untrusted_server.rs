@@ -1,6 +1,6 @@
 use crate::arc::RUNNER_USER;
-use crate::resolve::{Container, Fleet, Pod, Runner};
-use crate::rules::{Report, rule};
+use crate::resolve::{CERTIFICATE_VOLUME, Container, Pod, Set};
+use crate::rules::{Platform, Report, rule};
 use crate::yaml::Node;
 
 rule! {
@@ -12,18 +12,19 @@ rule! {
     /// defaults:
     ///   githubServerTLS: {certificateFrom: {configMapKeyRef: {name: ca, key: ca.crt}}, runnerMountPath: /certs}
     /// ```
-    "untrusted-server", Warn, Runner
+    "untrusted-server", Warn, Set
 }
 
 const UPDATED: &str = "/usr/local/share/ca-certificates";
 const READ_DIRECTLY: &str = "/etc/ssl/certs";
 
-fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
-    let tls = &runner.tree["githubServerTLS"];
+fn check(_: &Platform<'_>, set: &Set, report: &mut Report<'_>) {
+    let tls = set.fields().server_tls();
     // Another image may hold the certificate.
-    let Some(container) = runner.container().filter(|own| own.has_githubs_image() && !tls.is_null()) else { return };
-    let by_hand =
-        |path: &str| container.mounts().any(|own| own.path().text().starts_with(path) && !own.0.origin.is_built_in());
+    let Some(container) = set.container().filter(|own| own.has_githubs_image() && !tls.is_null()) else { return };
+    let by_hand = |path: &str| {
+        container.mounts().any(|own| own.path().text().starts_with(path) && own.volume().text() != CERTIFICATE_VOLUME)
+    };
     let folder = &tls["runnerMountPath"];
     if ["SSL_CERT_FILE", "SSL_CERT_DIR"].iter().any(|name| container.variable(name).is_set())
         || by_hand(UPDATED)
@@ -35,9 +36,9 @@ fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
     }
     let key = &tls["certificateFrom"]["configMapKeyRef"]["key"];
     let message = "the runner will not trust the GitHub server";
-    if let Some(obstacle) = obstacle_to_sudo(&runner.pod, container) {
+    if let Some(obstacle) = obstacle_to_sudo(&set.pod, container) {
         let help = format!("write `runnerMountPath: {READ_DIRECTLY}`, and give git the file as `GIT_SSL_CAINFO`");
-        let cause = obstacle.origin.or(&runner.tree["podSecurity"].origin);
+        let cause = obstacle.origin.or(&set.fields().pod_security().origin);
         report.at(cause, format!("{message}: this stops `sudo update-ca-certificates`"), help);
     } else if !folder.text().starts_with(UPDATED) {
         report.at(folder.origin.or(&tls.origin), message, format!("write `runnerMountPath: {UPDATED}`"));

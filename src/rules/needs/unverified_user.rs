@@ -1,7 +1,7 @@
 use crate::arc::RUNNER_USER;
 use crate::kubernetes::Image;
-use crate::resolve::{Container, Fleet, Pod};
-use crate::rules::{Report, rule};
+use crate::resolve::{Container, Pod};
+use crate::rules::{Platform, Report, rule};
 
 rule! {
     /// A container has `runAsNonRoot`, and runs as root or as a user that its image gives only by name. The kubelet
@@ -16,7 +16,7 @@ rule! {
 /// Official images that run as root, or name their user.
 const WITHOUT_NUMERIC_USER: [&str; 8] = ["alpine", "bash", "busybox", "debian", "docker", "node", "python", "ubuntu"];
 
-fn check(_: &Fleet, pod: &Pod, report: &mut Report<'_>) {
+fn check(_: &Platform<'_>, pod: &Pod, report: &mut Report<'_>) {
     for container in pod.all_containers() {
         let (non_root, name) = (pod.non_root_of(container), container.name());
         match pod.user_of(container).as_int() {

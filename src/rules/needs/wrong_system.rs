@@ -1,7 +1,6 @@
-use crate::api::Os;
 use crate::kubernetes::{LINUX_ONLY, OS_LABEL};
-use crate::resolve::{Fleet, Runner};
-use crate::rules::{Report, rule};
+use crate::resolve::Set;
+use crate::rules::{Platform, Report, rule};
 
 rule! {
     /// A runner for Windows has GitHub's image, which is for Linux, or a field of a security context that only Linux has.
@@ -12,12 +11,12 @@ rule! {
     ///   os: windows
     ///   containers: {runner: {image: "example.com/windows:1", securityContext: {runAsUser: 1001}}}
     /// ```
-    "wrong-system", Warn, Runner
+    "wrong-system", Warn, Set
 }
 
-fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
-    let (pod, selected) = (&runner.pod, &runner.pod.spec().node_selector()[OS_LABEL]);
-    if runner.settings.os != Os::Windows && selected.text() != "windows" && !pod.is_for_windows() {
+fn check(_: &Platform<'_>, set: &Set, report: &mut Report<'_>) {
+    let (pod, selected) = (&set.pod, &set.pod.spec().node_selector()[OS_LABEL]);
+    if set.fields().os().text() != "windows" && selected.text() != "windows" && !pod.is_for_windows() {
         return;
     }
     for container in pod.all_containers().filter(|container| container.has_githubs_image()) {

@@ -1,6 +1,6 @@
 use crate::diagnostic::one_of;
-use crate::resolve::{Container, Fleet, Pod};
-use crate::rules::{Report, rule};
+use crate::resolve::{Container, Pod};
+use crate::rules::{Platform, Report, rule};
 use crate::schema::HANDLERS;
 use crate::yaml::Node;
 
@@ -17,7 +17,7 @@ rule! {
 
 const PROBES: [&str; 3] = ["livenessProbe", "readinessProbe", "startupProbe"];
 
-fn check(_: &Fleet, pod: &Pod, report: &mut Report<'_>) {
+fn check(_: &Platform<'_>, pod: &Pod, report: &mut Report<'_>) {
     for volume in pod.volumes.values() {
         at_most_one(volume, volume.keys().filter(|key| *key != "name"), report);
         let claim = &volume["ephemeral"]["volumeClaimTemplate"]["spec"];

@@ -1,6 +1,6 @@
 use crate::arc;
-use crate::resolve::{Fleet, GITHUB, Runner};
-use crate::rules::{Report, rule};
+use crate::resolve::{GITHUB, Set};
+use crate::rules::{Platform, Report, rule};
 
 rule! {
     /// The runner's image is a version that GitHub no longer gives jobs to. ARC turns self-updating off, and GitHub
@@ -10,17 +10,17 @@ rule! {
     /// ```yaml
     /// defaults: {containers: {runner: {image: "ghcr.io/actions/actions-runner:2.311.0"}}}
     /// ```
-    "expired-runner-image", Warn, Runner
+    "expired-runner-image", Warn, Set
 }
 
-fn check(fleet: &Fleet, runner: &Runner, report: &mut Report<'_>) {
+fn check(platform: &Platform<'_>, set: &Set, report: &mut Report<'_>) {
     // GitHub Enterprise Server has its own minimum.
-    if !runner.url.starts_with(&format!("{GITHUB}/")) {
+    if !set.url.starts_with(&format!("{GITHUB}/")) {
         return;
     }
-    let Some(container) = runner.container() else { return };
+    let Some(container) = set.container() else { return };
     let expiry = container.image().and_then(arc::runner_expiry);
-    if let Some(expiry) = expiry.filter(|expiry| fleet.today.is_some_and(|today| today > expiry.day)) {
+    if let Some(expiry) = expiry.filter(|expiry| platform.today.is_some_and(|today| today > expiry.day)) {
         let help = "write the newest version, and have a bot keep it so: a pinned runner expires 30 days after the \
             next release";
         let expired = if expiry.is_estimate { "has probably expired" } else { "expired" };

@@ -1,11 +1,11 @@
 use crate::api::has_placeholder;
 use crate::kubernetes::Image;
-use crate::resolve::{Fleet, Pod};
-use crate::rules::{Report, rule};
+use crate::resolve::Pod;
+use crate::rules::{Platform, Report, rule};
 
 rule! {
-    /// An image of yours has no tag, or `latest`. Nodes then run different versions of it, and no change of it rolls a
-    /// runner. `unpinned-image` asks the same of the presets' images too.
+    /// An image has no tag, or `latest`. Nodes then run different versions of it, and no change of it rolls a runner.
+    /// GitHub's runner image may float, also in a mirror, since a pinned one expires. `unpinned-image` asks it of all.
     ///
     /// ```yaml
     /// checks: {floating-image: warn}
@@ -14,12 +14,13 @@ rule! {
     "floating-image", Advice, Pod
 }
 
-fn check(_: &Fleet, pod: &Pod, report: &mut Report<'_>) {
+fn check(_: &Platform<'_>, pod: &Pod, report: &mut Report<'_>) {
     let floats = |image: &str| {
         !image.contains('@') && !has_placeholder(image) && Image::new(image).tag.is_none_or(|tag| tag == "latest")
     };
-    for image in pod.all_containers().map(|container| &container["image"]) {
-        if !image.origin.is_built_in() && image.as_str().is_some_and(floats) {
+    let is_githubs = |image: &str| Image::new(image).name.rsplit('/').next() == Some("actions-runner");
+    for image in pod.containers_with_own_image().map(|container| container.fields().image()) {
+        if !is_githubs(image.text()) && image.as_str().is_some_and(floats) {
             report.at(
                 &image.origin,
                 "this image has no tag, or `latest`, so it changes unseen",

@@ -1,5 +1,5 @@
-use crate::resolve::{Fleet, Pod};
-use crate::rules::{Report, rule};
+use crate::resolve::Pod;
+use crate::rules::{Platform, Report, rule};
 
 rule! {
     /// Two init containers in one map run in the order of their names. kustomize sorts map keys, so their order in the
@@ -14,7 +14,7 @@ rule! {
     "init-order", Warn, Pod
 }
 
-fn check(_: &Fleet, pod: &Pod, report: &mut Report<'_>) {
+fn check(_: &Platform<'_>, pod: &Pod, report: &mut Report<'_>) {
     if let Some([first, second]) = &pod.ordered_by_name {
         let message = format!("`{}` runs before `{}` only because of its name", first.name(), second.name());
         report.at(

@@ -1,7 +1,7 @@
 use crate::diagnostic::suggest;
-use crate::resolve::{Fleet, Pod};
+use crate::resolve::Pod;
 use crate::rules::syntax::is_label_key;
-use crate::rules::{Report, rule};
+use crate::rules::{Platform, Report, rule};
 
 rule! {
     /// A request or limit names no resource that a container can have. Kubernetes refuses the pod.
@@ -16,7 +16,7 @@ rule! {
 
 const STANDARD: [&str; 3] = ["cpu", "memory", "ephemeral-storage"];
 
-fn check(_: &Fleet, pod: &Pod, report: &mut Report<'_>) {
+fn check(_: &Platform<'_>, pod: &Pod, report: &mut Report<'_>) {
     let is_resource = |name: &str| {
         STANDARD.contains(&name) || name.starts_with("hugepages-") || name.contains('/') && is_label_key(name)
     };

@@ -1,5 +1,5 @@
-use crate::resolve::{Fleet, Runner};
-use crate::rules::{Report, rule};
+use crate::resolve::Set;
+use crate::rules::{Platform, Report, rule};
 
 rule! {
     /// The runner container has GitHub's image and no command. That image has no entry point, so the pod exits at once
@@ -8,11 +8,11 @@ rule! {
     /// ```yaml
     /// defaults: {unset: [containers.runner.command]}
     /// ```
-    "missing-command", Warn, Runner
+    "missing-command", Warn, Set
 }
 
-fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
-    let Some(container) = runner.container() else { return };
+fn check(_: &Platform<'_>, set: &Set, report: &mut Report<'_>) {
+    let Some(container) = set.container() else { return };
     if container.has_githubs_image() && container.fields().command().is_empty() && container.fields().args().is_empty()
     {
         report.at(

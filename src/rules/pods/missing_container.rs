@@ -1,6 +1,6 @@
 use crate::arc::LISTENER_CONTAINER;
-use crate::resolve::{Fleet, RUNNER, Runner};
-use crate::rules::{Report, rule};
+use crate::resolve::{RUNNER, Set};
+use crate::rules::{Platform, Report, rule};
 
 rule! {
     /// The container `runner` or `listener` was unset. ARC looks for exactly those names.
@@ -8,14 +8,14 @@ rule! {
     /// ```yaml
     /// defaults: {unset: [containers.runner]}
     /// ```
-    "missing-container", Fixed, Runner
+    "missing-container", Fixed, Set
 }
 
-fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
-    for (pod, name) in [(&runner.pod, RUNNER), (&runner.listener, LISTENER_CONTAINER)] {
+fn check(_: &Platform<'_>, set: &Set, report: &mut Report<'_>) {
+    for (pod, name) in [(&set.pod, RUNNER), (&set.listener, LISTENER_CONTAINER)] {
         if !pod.containers.iter().any(|container| container.name() == name) {
             report.at(
-                &runner.origin,
+                &set.origin,
                 format!("the pod has no container `{name}`"),
                 "unset the container's fields, not the container",
             );

@@ -1,6 +1,6 @@
 use crate::diagnostic::nearest;
-use crate::resolve::{Fleet, Pod};
-use crate::rules::{Report, rule};
+use crate::resolve::Pod;
+use crate::rules::{Platform, Report, rule};
 
 rule! {
     /// A container has no image. The CRD accepts that, and every pod then fails. Often the key is a misspelt
@@ -13,7 +13,7 @@ rule! {
     "missing-image", Fixed, Pod
 }
 
-fn check(_: &Fleet, pod: &Pod, report: &mut Report<'_>) {
+fn check(_: &Platform<'_>, pod: &Pod, report: &mut Report<'_>) {
     for container in pod.all_containers().filter(|container| !pod.only_patches(container)) {
         let name = container.name();
         match container.image() {

@@ -1,5 +1,5 @@
-use crate::resolve::{Fleet, Pod, PodRole};
-use crate::rules::{Report, rule};
+use crate::resolve::{Pod, PodRole};
+use crate::rules::{Platform, Report, rule};
 
 rule! {
     /// A policy: every container of every pod has requests and limits for CPU and memory. That includes dind and its
@@ -14,7 +14,7 @@ rule! {
 const WANTED: [(&str, &str); 4] =
     [("requests", "cpu"), ("requests", "memory"), ("limits", "cpu"), ("limits", "memory")];
 
-fn check(fleet: &Fleet, pod: &Pod, report: &mut Report<'_>) {
+fn check(platform: &Platform<'_>, pod: &Pod, report: &mut Report<'_>) {
     let defaults = match pod.role {
         PodRole::Runner => "defaults",
         PodRole::Listener => "defaults.listener",
@@ -28,7 +28,7 @@ fn check(fleet: &Fleet, pod: &Pod, report: &mut Report<'_>) {
         let missing: Vec<_> = missing.map(|(kind, resource)| format!("{kind}.{resource}")).collect();
         if !missing.is_empty() {
             // A container that only the preset mentions is the same mistake in every runner: report it once.
-            let origin = container.origin.or(&fleet.written()["checks"][RULE.name].origin);
+            let origin = container.origin.or(&platform.stated_levels[RULE.name].origin);
             let message = format!(
                 "the container `{}` of the {} pod lacks {}",
                 container.name(),

@@ -1,6 +1,6 @@
 use crate::diagnostic::suggest;
-use crate::resolve::{Fleet, Pod, PodRole};
-use crate::rules::{Report, rule};
+use crate::resolve::{Pod, PodRole};
+use crate::rules::{Platform, Report, rule};
 
 rule! {
     /// A container mounts a volume that its pod lacks. The CRD accepts that, and every pod is then refused.
@@ -13,7 +13,7 @@ rule! {
     "mount-without-volume", Fixed, Pod
 }
 
-fn check(_: &Fleet, pod: &Pod, report: &mut Report<'_>) {
+fn check(_: &Platform<'_>, pod: &Pod, report: &mut Report<'_>) {
     let added_later: &[&str] = match pod.role {
         PodRole::Listener => &["listener-config"],
         PodRole::Job => &["work", "externals", "github"],

@@ -1,5 +1,5 @@
-use crate::resolve::{Fleet, Pod};
-use crate::rules::{Report, rule};
+use crate::resolve::Pod;
+use crate::rules::{Platform, Report, rule};
 
 rule! {
     /// A plain container has a sidecar's `restartPolicy: Always`. It does not become a sidecar: by its version,
@@ -12,7 +12,7 @@ rule! {
     "plain-restart-policy", Error, Pod
 }
 
-fn check(_: &Fleet, pod: &Pod, report: &mut Report<'_>) {
+fn check(_: &Platform<'_>, pod: &Pod, report: &mut Report<'_>) {
     for container in pod.containers.iter().filter(|container| container.is_sidecar()) {
         let help = "move the container to `initContainers`, or remove this; for the daemon, `dind.sidecar` does both";
         let message = "`restartPolicy: Always` makes a sidecar only of an init container";

@@ -1,7 +1,7 @@
 use crate::api::{ContainerMode, PodSecurity};
 use crate::resolve::view::{ContainerContext, Handler, PodContext, Port, Profile, SeLinux, Sysctl, Volume};
-use crate::resolve::{Container, Fleet, KubernetesVersion, Pod, Runner};
-use crate::rules::{Report, rule};
+use crate::resolve::{Container, KubernetesVersion, Pod, Set};
+use crate::rules::{Platform, Report, rule};
 use crate::yaml::Node;
 
 rule! {
@@ -11,7 +11,7 @@ rule! {
     /// ```yaml
     /// defaults: {podSecurity: baseline, pod: {hostNetwork: true}}
     /// ```
-    "pod-security", Fixed, Runner
+    "pod-security", Fixed, Set
 }
 
 const BASELINE_CAPABILITIES: [&str; 13] = [
@@ -60,18 +60,21 @@ const RESTRICTED_VOLUMES: [&str; 9] = [
 const CONFINED: &str = "write `type: RuntimeDefault`";
 const REMOVE: &str = "remove it";
 
-fn check(fleet: &Fleet, runner: &Runner, report: &mut Report<'_>) {
-    let Some(level) = runner.settings.pod_security.filter(|level| *level != PodSecurity::Privileged) else { return };
-    let mut judge = Judge { level, runner, kubernetes: fleet.kubernetes, report };
-    let mode = &runner.tree["containerMode"];
-    if runner.daemon().is_some_and(|daemon| daemon.fields().security().privileged().is_true()) {
+fn check(platform: &Platform<'_>, set: &Set, report: &mut Report<'_>) {
+    let Some(level) = set.fields().pod_security().to_typed().ok().filter(|level| *level != PodSecurity::Privileged)
+    else {
+        return;
+    };
+    let mut judge = Judge { level, set, kubernetes: platform.kubernetes, report };
+    let mode = set.fields().mode();
+    if set.daemon().is_some_and(|daemon| daemon.fields().security().privileged().is_true()) {
         return judge.refuse(mode, "the Docker daemon, which is privileged", "use `containerMode: kubernetes`");
     }
-    if level == PodSecurity::Restricted && runner.mode() == ContainerMode::KubernetesNovolume {
+    if level == PodSecurity::Restricted && set.mode() == ContainerMode::KubernetesNovolume {
         let what = "this mode: the hooks add a container to each job pod that keeps its capabilities";
         return judge.refuse(mode, what, "use `containerMode: kubernetes`");
     }
-    for pod in [&runner.pod].into_iter().chain(&runner.job) {
+    for pod in [&set.pod].into_iter().chain(&set.job) {
         judge.baseline_pod(pod);
         pod.all_containers().for_each(|container| judge.baseline_container(pod, container));
         if level == PodSecurity::Restricted {
@@ -83,14 +86,14 @@ fn check(fleet: &Fleet, runner: &Runner, report: &mut Report<'_>) {
 
 struct Judge<'a, 'r> {
     level: PodSecurity,
-    runner: &'a Runner,
+    set: &'a Set,
     kubernetes: KubernetesVersion,
     report: &'a mut Report<'r>,
 }
 
 impl Judge<'_, '_> {
     fn refuse(&mut self, at: &Node, what: &str, cure: &str) {
-        let level = &self.runner.tree["podSecurity"].origin;
+        let level = &self.set.fields().pod_security().origin;
         let message = format!("the Pod Security level `{}` forbids {what}", self.level.as_str());
         self.report.at(at.origin.or(level), message, format!("{cure}; or choose another level at {level}"));
     }

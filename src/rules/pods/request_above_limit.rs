@@ -1,6 +1,6 @@
 use crate::api::Amount;
-use crate::resolve::{Fleet, Pod, is_overcommittable};
-use crate::rules::{Report, rule};
+use crate::resolve::{Pod, is_overcommittable};
+use crate::rules::{Platform, Report, rule};
 use crate::yaml::Node;
 
 rule! {
@@ -15,7 +15,7 @@ rule! {
     "request-above-limit", Fixed, Pod
 }
 
-fn check(_: &Fleet, pod: &Pod, report: &mut Report<'_>) {
+fn check(_: &Platform<'_>, pod: &Pod, report: &mut Report<'_>) {
     let amount = |node: &Node| node.as_str().and_then(Amount::parse);
     for resources in pod.all_containers().map(|container| &container["resources"]).chain([&pod.fields["resources"]]) {
         for (name, request) in resources["requests"].entries() {

@@ -1,5 +1,5 @@
-use crate::resolve::{Fleet, Runner};
-use crate::rules::{Report, rule};
+use crate::resolve::Set;
+use crate::rules::{Platform, Report, rule};
 
 rule! {
     /// GitHub's runner image runs as root. Its `run.sh` then exits at once, unless `RUNNER_ALLOW_RUNASROOT` is set.
@@ -7,14 +7,14 @@ rule! {
     /// ```yaml
     /// defaults: {containers: {runner: {securityContext: {runAsUser: 0}}}}
     /// ```
-    "root-without-allow", Warn, Runner
+    "root-without-allow", Warn, Set
 }
 
 const VARIABLE: &str = "RUNNER_ALLOW_RUNASROOT";
 
-fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
-    let Some(container) = runner.container() else { return };
-    let user = runner.pod.user_of(container);
+fn check(_: &Platform<'_>, set: &Set, report: &mut Report<'_>) {
+    let Some(container) = set.container() else { return };
+    let user = set.pod.user_of(container);
     // Another image, a script or a whole Secret may set it.
     let is_plain =
         container.has_githubs_image() && container.start_script().is_some() && container.fields().env_from().is_empty();

@@ -33,8 +33,10 @@ impl Checker<'_, '_> {
         self.no_repeats(container["ports"].items(), "name", |port| text(port, "name"));
         // A pod may have these twice, but ARC's CRD and a server-side apply both key the list by them.
         if self.pod.role != PodRole::Job {
-            let written = container["ports"].items().iter().filter(|port| !port.origin.is_built_in());
-            self.no_repeats(written, "port and protocol", |port| {
+            // `port-clash` reports the ports that the controller's flags give it.
+            let is_from_flag = |port: &&Node| self.pod.role == PodRole::Controller && port["name"].text() == "pprof";
+            let ports = container["ports"].items().iter().filter(|port| !is_from_flag(port)).collect::<Vec<_>>();
+            self.no_repeats(ports, "port and protocol", |port| {
                 Some((Port(port).number().as_int()?, Port(port).protocol().as_str().unwrap_or("TCP")))
             });
         }
@@ -56,7 +58,7 @@ impl Checker<'_, '_> {
         }
         let is_init = self.pod.init_containers.iter().any(|init| init.name() == container.name());
         let restarts = text(container, "restartPolicy").is_some_and(|policy| is_init && policy != "Always");
-        if restarts && !self.fleet.kubernetes.is_stated_from(35) {
+        if restarts && !self.platform.kubernetes.is_stated_from(35) {
             self.refuse(
                 container,
                 "restartPolicy",

@@ -11,8 +11,8 @@ use std::collections::HashSet;
 use std::hash::Hash;
 
 use crate::diagnostic::one_of;
-use crate::resolve::{Fleet, Pod, PodRole};
-use crate::rules::{Report, rule};
+use crate::resolve::{Pod, PodRole};
+use crate::rules::{Platform, Report, rule};
 use crate::schema::{Schema, Shape};
 use crate::yaml::Node;
 
@@ -28,13 +28,13 @@ rule! {
 }
 
 struct Checker<'a, 'r> {
-    fleet: &'a Fleet,
+    platform: &'a Platform<'a>,
     pod: &'a Pod,
     report: &'a mut Report<'r>,
 }
 
-fn check(fleet: &Fleet, pod: &Pod, report: &mut Report<'_>) {
-    let mut checker = Checker { fleet, pod, report };
+fn check(platform: &Platform<'_>, pod: &Pod, report: &mut Report<'_>) {
+    let mut checker = Checker { platform, pod, report };
     let shape = |field| Schema::get().settings.child(field).unwrap_or(&Shape::Any);
     let container = shape("containers").child("").unwrap_or(&Shape::Any);
     for own in pod.all_containers() {

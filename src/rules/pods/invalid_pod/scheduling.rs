@@ -69,7 +69,7 @@ impl Checker<'_, '_> {
         }
         match toleration["operator"].text() {
             "" | "Equal" => self.label_values(toleration.get("value")),
-            "Gt" | "Lt" if !self.fleet.kubernetes.is_stated_from(35) => {
+            "Gt" | "Lt" if !self.platform.kubernetes.is_stated_from(35) => {
                 let help = "write `Equal` or `Exists`, or state a later `kubernetesVersion`";
                 self.refuse(toleration, "operator", "before Kubernetes 1.35 a toleration cannot compare", help);
             }
