@@ -26,7 +26,8 @@ pub struct RunnerFleet {
     /// What this file is.
     #[schemars(extend("enum" = [KIND]))]
     kind: String,
-    /// `name` starts the names of shared objects. `namespace` is the runners' default.
+    /// `name` starts the names of shared objects. `namespace` is the runners' default. `labels` and `annotations`
+    /// count as those of `spec`, but for the annotations of kustomize and kpt.
     metadata: ObjectMeta,
     /// The fleet.
     spec: Spec,
@@ -41,9 +42,9 @@ pub struct Spec {
     pub arc_version: Option<String>,
     /// The cluster's version, such as `"1.28"`. Default: recent. Native sidecars need 1.29, the guard 1.30.
     pub kubernetes_version: Option<String>,
-    /// On every object and pod, and on all that the controller makes.
+    /// On every object, pod and claim, and on all that the controller makes.
     labels: Tree<Labels>,
-    /// On every object and pod, and from ARC 0.14 on all that the controller makes.
+    /// On every object, pod and claim, and from ARC 0.14 on all that the controller makes.
     annotations: Tree<Labels>,
     /// Where the controller runs, and whether this fleet installs it.
     pub controller: Controller,

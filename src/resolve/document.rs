@@ -9,6 +9,7 @@ use super::hidden::Hidden;
 use super::layer_id::Part;
 use super::merge::deserialize;
 use super::overlay::{Overlay, Unconfirmed};
+use super::own_metadata;
 use super::stack;
 use super::stages::Resolver;
 use super::team::{Joined, Teams};
@@ -35,6 +36,7 @@ pub fn resolve(
     let declared = declared_teams(base, &chain);
     let joined = Joined::new(teams, &declared, written, &mut with_nulls, diagnostics);
     environment::merge(&chain, &mut with_nulls, &mut Overlay { unconfirmed: &mut unconfirmed, diagnostics });
+    own_metadata::pass_on(&written.document["metadata"], &mut with_nulls);
     let mut document = written.document.clone();
     document.set(&["spec"], &with_nulls);
     let document = document.without_nulls();
