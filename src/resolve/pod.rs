@@ -109,12 +109,12 @@ impl Pod {
             role: context.role,
             labels: context.labels.overlaid(&fields.remove(&["labels"])),
             annotations: context.annotations.overlaid(&fields.remove(&["annotations"])),
-            account: context.account,
+            account: context.account.clone(),
             ordered_by_name: order::decided_by_name(&declared, &init_containers, &DIND_CONTAINERS),
             env_circle,
             containers,
             init_containers,
-            volumes: tree["volumes"].clone(),
+            volumes: with_labelled_claims(&tree["volumes"], &context),
             fields,
         };
         layer.set(section, tree);
@@ -181,4 +181,16 @@ impl Pod {
         });
         node!({"metadata": (metadata.or_absent()), "spec": (without_empty(&self.fields).overlaid(&own))})
     }
+}
+
+/// Kubernetes gives the claim of an ephemeral volume none of its pod's labels.
+fn with_labelled_claims(volumes: &Node, context: &PodContext<'_>) -> Node {
+    let mut labelled = volumes.clone();
+    for (name, _) in volumes.entries().filter(|(_, volume)| volume["ephemeral"].has("volumeClaimTemplate")) {
+        for (field, inherited) in [("labels", context.labels), ("annotations", context.annotations)] {
+            let path = [name, "ephemeral", "volumeClaimTemplate", "metadata", field];
+            labelled.set(&path, inherited.overlaid(volumes.dig(&path)).or_absent());
+        }
+    }
+    labelled
 }

@@ -92,7 +92,7 @@ fn names_and_stamps_never_change() {
         )
     });
     let promised = [
-        "acme-jobs-with-a-name-too-lo-b78c5e e69228eca6eb535e [be, b4, 32, bd]",
+        "acme-jobs-with-a-name-too-lo-b78c5e e69228eca6eb535e [c9, 24, d6, f4]",
         "web-build 0fdd0f194fbc4564 [e1, a0, 10, dd]",
         "web-rootless de9837d7a18815b1 [9d, 58, b7, b7]",
     ];

@@ -389,7 +389,7 @@ kind: AutoscalingRunnerSet
 metadata:
   name: acme-jobs-with-a-name-too-lo-b78c5e
   annotations:
-    actions.github.com/values-hash: da3eaa5bbf7067fdc1c84b4ec5b6120c4d12882072785f0c09b5667f6ae33c5
+    actions.github.com/values-hash: a35f77b51f1141fa9ed5cb71d2691c96b00f794f9a71559228c973ce2ade71f
     argocd.argoproj.io/sync-wave: "1"
     owner: platform
     runnerfleet.dev/manager-role: ci-manager
@@ -529,6 +529,11 @@ spec:
       - name: work
         ephemeral:
           volumeClaimTemplate:
+            metadata:
+              annotations:
+                owner: platform
+              labels:
+                team: platform
             spec:
               accessModes:
               - ReadWriteOnce
