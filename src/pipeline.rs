@@ -9,7 +9,7 @@ use jiff::civil::Date;
 use crate::api;
 use crate::diagnostic::{Diagnostic, Diagnostics, Origin, Reported, kind, one_of};
 use crate::render::{self, Object};
-use crate::resolve::{self, Fleet, Teams, Written};
+use crate::resolve::{self, Fleet, Kustomized, Teams, Written};
 use crate::rules;
 use crate::yaml::{self, Node, Style};
 
@@ -53,22 +53,27 @@ pub struct Sources {
 }
 
 impl Sources {
-    /// `documents` are RunnerFleets, RunnerTeams, and any ConfigMap that chooses an environment.
+    /// `documents` are RunnerFleets and RunnerTeams.
     pub fn read(documents: &[Node], selection: &Selection, diagnostics: &mut Diagnostics) -> Self {
-        let teams = Teams::read(documents.iter().filter(|document| api::is_team(document)), diagnostics);
+        let documents: Vec<_> = documents.iter().map(|document| (document.clone(), Kustomized::default())).collect();
+        Self::read_kustomized(&documents, selection, diagnostics)
+    }
+
+    pub fn read_kustomized(
+        documents: &[(Node, Kustomized)],
+        selection: &Selection,
+        diagnostics: &mut Diagnostics,
+    ) -> Self {
+        let teams = documents.iter().map(|(document, _)| document).filter(|document| api::is_team(document));
+        let teams = Teams::read(teams, diagnostics);
         let (mut fleets, mut read) = (Vec::new(), Ok(()));
-        for document in documents.iter().filter(|document| api::has_our_api_group(document) && !api::is_team(document))
-        {
-            read = Written::read(document, diagnostics).map(|fleet| fleets.push(fleet)).and(read);
+        for (document, kustomized) in documents.iter().filter(|(document, _)| !api::is_team(document)) {
+            read = Written::read(document, kustomized.clone(), diagnostics).map(|fleet| fleets.push(fleet)).and(read);
         }
         if read.is_ok() {
             diagnostics.extend(teams.undeclared(&Vec::from_iter(fleets.iter().flat_map(Written::declared_teams))));
         }
-        let chosen = match &selection.environment {
-            Some(name) => name.into(),
-            None if fleets.iter().any(Written::has_environments) => chosen_by(documents, diagnostics),
-            None => Node::default(),
-        };
+        let chosen = selection.environment.as_ref().into();
         Self { fleets, teams, chosen, today: selection.today, read }
     }
 
@@ -107,6 +112,13 @@ impl Sources {
     ///
     /// `covered` is one of the [`Self::open_environments`]. A fleet that has only other environments is left out.
     pub fn check(&self, covered: Option<&str>, diagnostics: &mut Diagnostics) -> Result<Vec<Fleet>, Reported> {
+        let (fleets, failure) = self.resolve(covered, diagnostics);
+        rules::check(&fleets, diagnostics);
+        failure.map(|()| fleets)
+    }
+
+    /// The fleets that resolve, unchecked; and whether all did.
+    pub fn resolve(&self, covered: Option<&str>, diagnostics: &mut Diagnostics) -> (Vec<Fleet>, Result<(), Reported>) {
         let (mut fleets, mut failure) = (Vec::new(), self.read);
         for written in &self.fleets {
             let chosen = match covered {
@@ -121,8 +133,7 @@ impl Sources {
         }
         // The first fleet by name owns what several make, whatever order the host passes them in.
         fleets.sort_by(|one, other| one.name.cmp(&other.name));
-        rules::check(&fleets, diagnostics);
-        failure.map(|()| fleets)
+        (fleets, failure)
     }
 
     /// Renders each open environment apart, so that an error in one hides nothing in the next, and gives `then` each
@@ -160,29 +171,6 @@ impl Sources {
         diagnostics.all_clear()?;
         Ok(Rendered { fleets, objects })
     }
-}
-
-fn chosen_by(documents: &[Node], diagnostics: &mut Diagnostics) -> Node {
-    let mut chosen = Node::default();
-    for (config_map, name) in
-        documents.iter().filter_map(|document| Some((document, api::chosen_environment(document)?)))
-    {
-        for (key, value) in config_map["data"].entries().filter(|(key, _)| *key != "environment") {
-            let help = "remove it: this ConfigMap only chooses the environment";
-            diagnostics.push(kind::UNKNOWN_FIELD.at(&value.origin, format!("unknown field `{key}`"), help));
-        }
-        let name = Node::from(name.to_text().unwrap_or_default().as_str()).at(&name.origin);
-        if !chosen.is_null() && chosen != name {
-            let help = format!("keep one; the other is at {}", chosen.origin);
-            diagnostics.push(kind::INVALID_ENVIRONMENT.at(
-                &name.origin,
-                "two ConfigMaps choose different environments",
-                help,
-            ));
-        }
-        chosen = name;
-    }
-    chosen
 }
 
 /// A stream of YAML documents.

@@ -21,8 +21,27 @@ pub fn is_team(document: &Node) -> bool {
         || !is(KIND) && document["apiVersion"].text() == API_VERSION && document["spec"].keys().eq(["repositories"])
 }
 
-/// The environment that `document` names, if it is the ConfigMap by which a host chooses one.
-pub fn chosen_environment(document: &Node) -> Option<&Node> {
-    let is_choice = document["kind"].text() == "ConfigMap" && document["metadata"]["name"].text() == key::TOOL;
-    if is_choice { document["data"].get("environment") } else { None }
+/// The two passes of `function-config`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Step {
+    Prepare,
+    Render,
 }
+
+/// The step that `document` is the config of. It has a fleet's kind, since kustomize finds a legacy plugin by that.
+pub fn step_of(document: &Node) -> Option<Step> {
+    match document["step"].as_str().filter(|_| document["kind"].text() == KIND && !document.has("spec"))? {
+        "prepare" => Some(Step::Prepare),
+        "render" => Some(Step::Render),
+        _ => None,
+    }
+}
+
+/// Whether `document` is a fleet or a team.
+pub fn is_fleet_or_team(document: &Node) -> bool {
+    has_our_api_group(document) && step_of(document).is_none()
+}
+
+/// What to do about a fleet that kustomize changes without the first pass.
+pub const ADD_COMPONENT: &str = "add `components: [function-config]` to the kustomization that lists the fleet, with \
+    the path of a copy that `runner-fleet init` has written";

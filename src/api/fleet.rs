@@ -56,6 +56,9 @@ pub struct Spec {
     pub roles: BTreeMap<String, Role>,
     /// Inline GitHub credentials, for files that are decrypted or substituted before they are rendered.
     secrets: Tree<BTreeMap<String, Secret>>,
+    /// The mirror of each registry, for every image that the fleet uses: `docker.io: mirror.example.com/hub`. Docker
+    /// Hub's own images are under `library/` there.
+    registries: Tree<BTreeMap<String, String>>,
     /// Whether the fleet creates the namespaces that it uses. Default: false.
     pub create_namespaces: bool,
     /// The level of each rule, by name.
@@ -80,7 +83,7 @@ pub struct Spec {
     teams: Tree<BTreeMap<String, Team>>,
     /// Variants of this fleet, by name. One is merged into `spec` before anything is resolved.
     environments: Tree<BTreeMap<String, Environment>>,
-    /// The environment to use where neither `--env` nor the ConfigMap `runner-fleet` chooses one.
+    /// The environment to use, unless `--env` or kpt's function config chooses one. An overlay patches this.
     environment: Tree<String>,
 }
 

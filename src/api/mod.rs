@@ -17,7 +17,9 @@ mod settings;
 mod team;
 
 pub use controller::Controller;
-pub use document::{API_VERSION, KIND, TEAM_KIND, chosen_environment, has_our_api_group, is_team};
+pub use document::{
+    ADD_COMPONENT, API_VERSION, KIND, Step, TEAM_KIND, has_our_api_group, is_fleet_or_team, is_team, step_of,
+};
 pub use fleet::{Account, CheckLevel, Environment, Lifecycle, ManagerRole, Role, RunnerFleet, Secret, Spec};
 pub use placeholder::has_placeholder;
 pub use pod::{ContainerDefaults, Job, Listener};

@@ -3,6 +3,7 @@
 
 mod controller;
 pub mod crd;
+pub mod credentials;
 pub mod flags;
 pub mod key;
 pub mod legacy;
@@ -53,6 +54,10 @@ pub const JOB_CONTAINER: &str = "$job";
 
 /// The controller's variable that holds the image for listeners.
 pub const LISTENER_IMAGE_VARIABLE: &str = "CONTROLLER_MANAGER_CONTAINER_IMAGE";
+/// The image from which the hooks without a volume copy the runner's files.
+pub const RUNNER_IMAGE_VARIABLE: &str = "ACTIONS_RUNNER_IMAGE";
+/// Followed by the name of a Secret with which listeners pull their image.
+pub const PULL_SECRET_FLAG: &str = "--auto-scaler-image-pull-secrets=";
 /// The variable through which the container hooks find the template for job pods.
 pub const HOOK_TEMPLATE_VARIABLE: &str = "ACTIONS_RUNNER_CONTAINER_HOOK_TEMPLATE";
 /// The script that starts a job's containers in place of Docker.

@@ -9,14 +9,15 @@ use clap::CommandFactory;
 use super::{Cli, Output};
 use crate::diagnostic::{Diagnostics, Reported};
 use crate::input::files;
-use crate::krm;
+use crate::krm::{self, Request};
 
 pub(super) fn run(diagnostics: &mut Diagnostics) -> Result<Output, Reported> {
     if io::stdin().is_terminal() {
         return Ok(Cli::command().render_long_help().to_string().into());
     }
     let resource_list = diagnostics.require(files::read(Path::new("-")))?;
-    Ok(krm::run(&resource_list, diagnostics).into())
+    let request = Request::read(&resource_list, diagnostics);
+    answer(request.as_ref(), diagnostics)
 }
 
 /// The config's path, if kustomize is calling us as a legacy plugin.
@@ -31,5 +32,9 @@ pub(super) fn legacy(config: &Path, diagnostics: &mut Diagnostics) -> Result<Out
     let config = diagnostics.require(files::read(config))?;
     let manifests =
         if io::stdin().is_terminal() { Vec::new() } else { diagnostics.require(files::read(Path::new("-")))? };
-    krm::run_legacy(&config, &manifests, diagnostics).map(Output::from)
+    answer(Some(&Request::read_legacy(&config, &manifests, diagnostics)?), diagnostics)
+}
+
+fn answer(request: Option<&Request>, diagnostics: &mut Diagnostics) -> Result<Output, Reported> {
+    Ok(krm::answer(request, None, diagnostics).into())
 }

@@ -62,14 +62,6 @@ impl Manifest {
         arc::is_controller(&self.tree).then(|| ControllerPod::of_deployment(&self.tree))
     }
 
-    /// The Secret that an operator makes from an ExternalSecret, a SealedSecret or their like.
-    pub fn ordered_secret(&self) -> Option<ObjectId> {
-        let (id, spec) = (&self.id, &self.tree["spec"]);
-        let is_order = !id.group.is_empty() && id.kind.ends_with("Secret") && id.kind != "PushSecret";
-        let named = spec["target"]["name"].as_str().or(spec["destination"]["name"].as_str());
-        is_order.then(|| Kind::SECRET.id(&id.namespace, named.unwrap_or(&id.name)))
-    }
-
     /// A hash of the manifest. It leaves out a Secret's values, since anyone who may read the inventory could test
     /// guesses against it.
     pub fn digest(&self) -> &str {

@@ -12,7 +12,6 @@ mod live;
 
 mod api;
 
-mod credentials;
 mod field_set;
 mod snapshot;
 mod takeover;

@@ -46,7 +46,7 @@ impl Trial {
         // Presets tell a user's values from their own by origin.
         let fleet = fleet(node!({"name": "trial"}), spec).moved_to(Origin::named("trial"));
         let diagnostics = &mut Diagnostics::default();
-        let written = Written::read(&fleet, diagnostics).ok()?;
+        let written = Written::read(&fleet, Default::default(), diagnostics).ok()?;
         resolve::resolve(&written, Node::ABSENT, &Teams::default(), diagnostics).ok()?.runners.pop()
     }
 }

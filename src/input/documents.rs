@@ -39,9 +39,16 @@ pub fn documents_in(name: &str, file: &[u8], diagnostics: &mut Diagnostics) -> O
     Some(flatten(documents.into_iter().map(|document| document.root).collect()))
 }
 
-/// Whether the pipeline takes `document`.
-pub fn is_for_pipeline(document: &Node) -> bool {
-    api::has_our_api_group(document) || api::chosen_environment(document).is_some()
+/// For a ConfigMap `runner-fleet` beside a fleet with environments. To pass over it would build the wrong one.
+pub fn environment_config_map(config_map: &Node) -> Diagnostic {
+    let name = config_map["data"]["environment"].as_str().unwrap_or("NAME");
+    let help = format!(
+        "remove it, and choose with `--env {name}`, with kpt's `configMap` or `configPath`, or with this in the overlay:\n\
+        patches: [{{target: {{kind: RunnerFleet}}, patch: '[{{op: add, path: /spec/environment, value: {name}}}]'}}]\n\
+        a patch reaches a fleet under `resources`: list `function-config` under `components` beside it, and \
+        `function-config/render` under the overlay's `transformers`. `runner-fleet init` writes that folder"
+    );
+    kind::INVALID_ENVIRONMENT.at(&config_map.origin, "a ConfigMap `runner-fleet` chooses no environment", help)
 }
 
 /// Whoever may edit a team's file could otherwise declare anything in it.
@@ -60,8 +67,8 @@ pub fn strays_in_team_file(documents: &[&Node]) -> impl Iterator<Item = Diagnost
 /// The pipeline's documents in a file that ought to have a fleet.
 pub fn fleets_in(name: &str, file: &[u8], diagnostics: &mut Diagnostics) -> Vec<Node> {
     let Some(documents) = documents_in(name, file, diagnostics) else { return Vec::new() };
-    let fleets: Vec<_> = documents.iter().filter(|document| is_for_pipeline(document)).cloned().collect();
-    if !fleets.iter().any(api::has_our_api_group) {
+    let fleets: Vec<_> = documents.iter().filter(|document| api::is_fleet_or_team(document)).cloned().collect();
+    if fleets.is_empty() {
         diagnostics.push(no_fleet(name, &documents));
     }
     fleets

@@ -9,7 +9,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 pub use documents::{
-    RESOURCE_LIST, documents_in, flatten, fleets_in, is_for_pipeline, no_fleet, parse, strays_in_team_file,
+    RESOURCE_LIST, documents_in, environment_config_map, flatten, fleets_in, no_fleet, parse, strays_in_team_file,
 };
 use files::{Links, YAML, files_in, identity, is_kustomization, mentions, name};
 pub use overlays::{Kustomization, affix, patched_fleets, unlisted_teams};
@@ -100,7 +100,8 @@ impl Input {
         if path != Path::new("-") {
             diagnostics.extend(strays_in_team_file(&Vec::from_iter(&documents)));
         }
-        let (fleets, others): (Vec<_>, Vec<_>) = documents.into_iter().partition(is_for_pipeline);
+        let (fleets, others): (Vec<_>, Vec<_>) =
+            documents.into_iter().filter(|document| api::step_of(document).is_none()).partition(api::is_fleet_or_team);
         let has_fleet = !fleets.is_empty();
         self.fleets.extend(fleets);
         self.others.extend(others);
@@ -184,5 +185,9 @@ fn kustomizations_in(file: &Path, bytes: &[u8]) -> Vec<Kustomization> {
 /// A file that does not parse is not taken for the ConfigMap: a fleet that needs it then says that none is chosen.
 fn chooses_environment(bytes: &[u8]) -> bool {
     let documents = || documents_in("", bytes, &mut Diagnostics::default()).unwrap_or_default();
-    mentions(bytes, &["environment"]) && documents().iter().any(|document| api::chosen_environment(document).is_some())
+    mentions(bytes, &["environment"]) && documents().iter().any(|document| is_environment_config_map(document))
+}
+
+pub fn is_environment_config_map(document: &Node) -> bool {
+    Kind::of(document) == Kind::CONFIG_MAP && document["metadata"]["name"].text() == api::key::TOOL
 }

@@ -52,7 +52,9 @@ pub fn find<'a>(fleets: &'a [Fleet], wanted: &str) -> Result<(&'a Fleet, &'a Run
     let runners = || fleets.iter().flat_map(|fleet| fleet.runners.iter().map(move |runner| (fleet, runner)));
     let object = |runner: &Runner| format!("{}/{}", runner.namespace, runner.name);
     let mut found: Vec<_> = runners()
-        .filter(|(_, runner)| [&runner.name, &object(runner), &runner.title()].contains(&&wanted.to_owned()))
+        .filter(|(_, runner)| {
+            [&runner.name, &runner.plain_name, &object(runner), &runner.title()].contains(&&wanted.to_owned())
+        })
         .collect();
     if found.is_empty() {
         found = runners().filter(|(_, runner)| runner.key == wanted || runner.runs_on == wanted).collect();

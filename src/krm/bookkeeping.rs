@@ -12,6 +12,11 @@ pub(super) fn path_of(item: &Node) -> Option<&str> {
     PATH.iter().find_map(|key| item["metadata"]["annotations"][key].as_str())
 }
 
+/// Empty where there are no packages.
+pub(super) fn package_of(item: &Node) -> &str {
+    item["metadata"]["annotations"][PACKAGE_PATH].text()
+}
+
 /// What the host needs to put an item back where it was, with its comments.
 pub(super) fn is_bookkeeping(annotation: &str) -> bool {
     annotation.starts_with("internal.config.")

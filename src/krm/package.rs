@@ -2,8 +2,10 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::bookkeeping::{INDEX, PACKAGE_PATH, PATH, is_bookkeeping, path_of};
-use super::request::{Item, Request};
+use super::bookkeeping::{INDEX, PACKAGE_PATH, PATH, is_bookkeeping, package_of, path_of};
+use super::job::Job;
+use super::request::Item;
+use super::response::Output;
 use crate::api::key as ours;
 use crate::kubernetes::{Kind, ObjectId};
 use crate::pipeline::Rendered;
@@ -13,54 +15,83 @@ use crate::{arc, references};
 
 const DEPENDS_ON: &str = "config.kubernetes.io/depends-on";
 
-/// The manifests of `rendered`. `earlier` is what the last run made, and `theirs` all else in the package.
-pub(super) fn place(
-    request: &Request,
-    rendered: &Rendered,
-    earlier: &[&Item],
-    theirs: &HashMap<ObjectId, &Node>,
-) -> Vec<Node> {
-    let earlier: HashMap<_, _> = earlier.iter().map(|item| (ObjectId::of(&item.node), &item.node)).collect();
-    let mut taken: HashSet<_> = request.passed_on().filter_map(|item| path_of(&item.node)).map(str::to_owned).collect();
-    let dependencies = Dependencies::new(rendered, theirs);
-    let sources: HashMap<_, _> =
-        rendered.fleets.iter().map(|fleet| (fleet.name.as_str(), theirs.get(&ObjectId::of(&fleet.document)))).collect();
-    let placed = |object: &Object| {
+/// The items that stay, and then `objects` in the place of what the last run made.
+pub(super) fn output<'a>(job: &'a Job<'_>, rendered: &Rendered, objects: &[&Object]) -> Vec<Output<'a>> {
+    let kept: HashMap<_, &Node> = job.kept.iter().map(|item| (ObjectId::of(&item.node), &item.node)).collect();
+    let dependencies = Dependencies::new(rendered, &kept);
+    let mut files = Files::new(job, objects);
+    let placed = |object: &&Object| {
         let mut manifest = object.manifest();
-        let depends_on = dependencies.of(object, &manifest);
-        let mut annotate = |key: &str, value: Node| manifest.set(&["metadata", "annotations", key], value);
-        let source = sources.get(object.fleet.as_str()).copied().flatten();
-        let source_path = source.and_then(|fleet| path_of(fleet));
-        annotate(ours::SOURCE, source_path.into());
-        annotate(DEPENDS_ON, depends_on.into());
-        if let Some(item) = earlier.get(&object.id).filter(|item| path_of(item).is_some()) {
-            for (key, value) in item["metadata"]["annotations"].entries().filter(|(key, _)| is_bookkeeping(key)) {
-                annotate(key, value.clone());
-            }
-        } else {
-            let path = free_path(source_path, object, &mut taken);
-            for key in PATH.iter() {
-                annotate(key, path.as_str().into());
-            }
-            for key in INDEX.iter() {
-                annotate(key, "0".into());
-            }
-            annotate(PACKAGE_PATH, source.map(|fleet| &fleet["metadata"]["annotations"][PACKAGE_PATH]).into());
-        }
-        manifest
+        let fleet = object.makers.first().and_then(|maker| rendered.fleets.get(*maker));
+        // A config from outside the package has no file here.
+        let fleet = fleet.map(|fleet| &fleet.document).filter(|fleet| kept.contains_key(&ObjectId::of(fleet)));
+        let fleet = fleet.unwrap_or(Node::ABSENT);
+        let mut annotations = files.bookkeeping(&object.id, fleet);
+        annotations.set(&[ours::SOURCE], job.packages.source_for(fleet));
+        annotations.set(&[DEPENDS_ON], dependencies.of(object, &manifest));
+        manifest.change(&["metadata", "annotations"], &mut |own| *own = own.overlaid(&annotations));
+        Output::Object(manifest)
     };
-    rendered.objects.iter().map(placed).collect()
+    job.kept.iter().map(|item| marked_if_local(job, item)).chain(objects.iter().map(placed)).collect()
 }
 
-/// A file under `generated/`, beside the fleet's, that nothing else in the package has.
-fn free_path(source: Option<&str>, object: &Object, taken: &mut HashSet<String>) -> String {
-    let directory =
-        source.and_then(|path| path.rsplit_once('/')).map(|(directory, _)| format!("{directory}/")).unwrap_or_default();
-    let mut path = format!("{directory}generated/{}", object.id.file_name());
-    while !taken.insert(path.clone()) {
-        path = format!("{}_.yaml", path.trim_end_matches(".yaml"));
+/// `kpt live` would apply a fleet, a team or the function's config. kpt's setters pass over what is marked, so a fleet
+/// may come unmarked to get their labels and namespace.
+fn marked_if_local<'a>(job: &Job<'_>, item: &'a Item) -> Output<'a> {
+    let path = ["metadata", "annotations", ours::LOCAL_CONFIG];
+    let is_local = job.packages.renders(&item.node) || job.request.is_config(&item.node);
+    if !is_local || item.node.dig(&path).to_text().is_some_and(|mark| mark != "false") {
+        return Output::Item(item);
     }
-    path
+    let mut marked = item.node.clone();
+    marked.set(&path, "true");
+    Output::Document(marked)
+}
+
+/// A package and a path in it.
+type Place<'a> = (&'a str, String);
+
+fn place_of(item: &Node) -> Option<Place<'_>> {
+    Some((package_of(item), path_of(item)?.to_owned()))
+}
+
+/// Gives each object the file that it had, or a new one.
+struct Files<'a> {
+    earlier: HashMap<ObjectId, &'a Node>,
+    /// Earlier output whose id no object has. A later function, such as `set-namespace`, may have changed that id.
+    unclaimed: HashMap<Place<'a>, &'a Node>,
+    taken: HashSet<Place<'a>>,
+}
+
+impl<'a> Files<'a> {
+    fn new(job: &'a Job<'_>, objects: &[&Object]) -> Self {
+        let ids: HashSet<_> = objects.iter().map(|object| &object.id).collect();
+        let earlier = job.earlier.iter().map(|item| &item.node).filter(|item| path_of(item).is_some());
+        let (claimed, unclaimed): (Vec<_>, Vec<_>) = earlier.partition(|item| ids.contains(&ObjectId::of(item)));
+        Self {
+            earlier: claimed.into_iter().map(|item| (ObjectId::of(item), item)).collect(),
+            unclaimed: unclaimed.into_iter().filter_map(|item| Some((place_of(item)?, item))).collect(),
+            taken: job.request.items.iter().filter_map(|item| place_of(&item.node)).collect(),
+        }
+    }
+
+    /// The annotations that put an object in its file. A new file is under `generated/`, beside that of `fleet`.
+    fn bookkeeping(&mut self, id: &ObjectId, fleet: &'a Node) -> Node {
+        let folder = path_of(fleet).and_then(|path| path.rsplit_once('/')).map(|(folder, _)| format!("{folder}/"));
+        let mut place = (package_of(fleet), format!("{}generated/{}", folder.unwrap_or_default(), id.file_name()));
+        let mut earlier = self.earlier.get(id).copied();
+        while earlier.is_none() && !self.taken.insert(place.clone()) {
+            earlier = self.unclaimed.remove(&place);
+            place.1 = format!("{}_.yaml", place.1.trim_end_matches(".yaml"));
+        }
+        if let Some(item) = earlier {
+            let annotations = item["metadata"]["annotations"].entries().filter(|(key, _)| is_bookkeeping(key));
+            return Node::map(annotations.map(|(key, value)| (key.clone(), value.clone())));
+        }
+        let package = (PACKAGE_PATH, fleet["metadata"]["annotations"][PACKAGE_PATH].clone());
+        let entries = PATH.map(|key| (key, Node::from(&place.1))).into_iter().chain(INDEX.map(|key| (key, "0".into())));
+        Node::map(entries.chain([package]).map(|(key, value)| (key.into(), value)))
+    }
 }
 
 /// The order of the Argo CD waves, said object by object. kpt orders namespaces and CRDs by itself.

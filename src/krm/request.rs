@@ -2,13 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use super::bookkeeping::{PACKAGE_PATH, path_of};
-use crate::diagnostic::{Diagnostic, Diagnostics, Origin, Reported, Source, SourceKind, kind};
-use crate::input::files::STANDARD_INPUT;
-use crate::kubernetes::ObjectId;
-use crate::pipeline::Selection;
-use crate::yaml::{self, Node};
-use crate::{api, input};
+use super::bookkeeping::{PACKAGE_PATH, package_of, path_of};
+use super::history;
+use crate::api::{self, Step, key as ours};
+use crate::diagnostic::{Diagnostic, Diagnostics, Origin, Reported, Source, kind};
+use crate::input::{self, files::STANDARD_INPUT};
+use crate::yaml::{self, Flow, Node, Style, node};
 
 pub(super) struct Item {
     pub node: Node,
@@ -16,13 +15,13 @@ pub(super) struct Item {
     pub text: Option<String>,
 }
 
-pub(super) struct Request {
-    items: Vec<Item>,
-    /// What the pipeline takes of the config and the items, each once.
-    pub fleets: Vec<Node>,
-    pub selection: Selection,
+pub struct Request {
+    pub(super) config: Node,
+    pub(super) items: Vec<Item>,
     /// Whether the output replaces a folder of files, as under kpt, rather than going to a stream.
-    pub is_package: bool,
+    pub(super) is_package: bool,
+    /// Whether it came by kustomize's older convention: the config in a file, and plain manifests in and out.
+    pub(super) is_legacy: bool,
 }
 
 impl Request {
@@ -47,49 +46,58 @@ impl Request {
         if !config.is_empty() && !api::has_our_api_group(config) {
             check_other_config(config, diagnostics);
         }
-        // kustomize gives generated items a path too, but only kustomize gives them its own id.
-        let is_kustomize =
-            listed.items().iter().any(|item| item["metadata"]["annotations"].has("kustomize.config.k8s.io/id"));
-        let is_package = !is_kustomize && listed.items().iter().chain([config]).any(|item| path_of(item).is_some());
+        // kustomize gives generated items a path too.
+        let is_package = !listed.items().iter().any(history::is_from_kustomize)
+            && listed.items().iter().chain([config]).any(|item| path_of(item).is_some());
         let texts = yaml::verbatim_items(&text, document, listed);
         let items = listed.items().iter().zip(texts).map(|(node, text)| Item { node: node.clone(), text }).collect();
         if is_package {
             check_team_files(listed.items(), diagnostics);
         }
-        let selection = Selection { environment: config["data"]["environment"].to_text().map(Into::into), today: None };
-        Some(Self { items, fleets: fleets(config, listed.items(), is_package), selection, is_package })
+        Some(Self { config: config.clone(), items, is_package, is_legacy: false })
     }
 
     /// `manifests` is empty for a generator.
     pub fn read_legacy(config: &[u8], manifests: &[u8], diagnostics: &mut Diagnostics) -> Result<Self, Reported> {
-        let config = input::fleets_in("the plugin's config", config, diagnostics)
-            .into_iter()
-            .find(api::has_our_api_group)
-            .unwrap_or_default();
+        const NAME: &str = "the plugin's config";
+        let configs = input::documents_in(NAME, config, diagnostics).unwrap_or_default();
         let text = diagnostics.require(yaml::decode(STANDARD_INPUT, manifests))?;
         let documents = input::parse(&Source::named(STANDARD_INPUT), &text, diagnostics).unwrap_or_default();
-        let listed: Vec<_> = documents.into_iter().map(|document| document.root).collect();
-        let flow = if listed.is_empty() { yaml::Flow::of("") } else { yaml::Flow::of(&text) };
-        if config.is_null() {
-            diagnostics.all_clear()?;
-        }
-        let fleets = fleets(&config, &listed, false);
-        Ok(Self {
-            items: listed
-                .into_iter()
-                .map(|node| Item { text: flow.text_of(&node).map(|text| format!("---\n{text}\n")), node })
-                .collect(),
-            fleets,
-            selection: Selection::default(),
-            is_package: false,
-        })
+        diagnostics.all_clear()?;
+        let config = configs.iter().find(|config| api::has_our_api_group(config));
+        let config = diagnostics.require(config.ok_or_else(|| input::no_fleet(NAME, &configs)))?.clone();
+        let flow = Flow::of(&text);
+        let item = |node: Node| Item { text: flow.text_of(&node).map(|text| format!("---\n{text}\n")), node };
+        let items = documents.into_iter().map(|document| item(document.root)).collect();
+        Ok(Self { config, items, is_package: false, is_legacy: true })
     }
 
-    /// A package loses any file that is not returned, the fleet's own too. kustomize would print a fleet or, worse,
-    /// let it swallow a patch.
-    pub fn passed_on(&self) -> impl Iterator<Item = &Item> {
-        self.items.iter().filter(|item| self.is_package || !api::has_our_api_group(&item.node))
+    /// As a ResourceList that [`Self::read`] takes. The first pass has none, since the last one sees all that it did.
+    pub fn to_record(&self) -> Option<String> {
+        let items: Node = self.items.iter().map(|item| &item.node).collect();
+        let list = node!({"kind": (input::RESOURCE_LIST), "items": items, "functionConfig": (&self.config)});
+        (api::step_of(&self.config) != Some(Step::Prepare)).then(|| yaml::to_yaml(&list, Style::Ordered))
     }
+
+    /// Whether `item` is the config, as earlier steps have left it.
+    pub(super) fn is_config(&self, item: &Node) -> bool {
+        let (config, annotations) = (&self.config, &self.config["metadata"]["annotations"]);
+        if config.is_empty() || item["kind"] != config["kind"] {
+            return false;
+        }
+        let (item_id, config_id) = (history::original_id(item), history::original_id(config));
+        if !self.is_package || path_of(config).is_none() {
+            return item_id == config_id;
+        }
+        // A setter may have changed the item's namespace, while the config is read from its file.
+        let is_in_package = !annotations.has(PACKAGE_PATH) || package_of(item) == package_of(config);
+        is_in_package && path_of(item) == path_of(config) && item_id.name == config_id.name
+    }
+}
+
+/// Whether an item is a fleet, a team or a step. Another group may have a kind of the same name.
+pub(super) fn is_ours(item: &Node) -> bool {
+    api::has_our_api_group(item) && item["apiVersion"].as_str().is_none_or(|version| version.starts_with(ours::PREFIX))
 }
 
 fn check_other_config(config: &Node, diagnostics: &mut Diagnostics) {
@@ -109,31 +117,10 @@ fn check_other_config(config: &Node, diagnostics: &mut Diagnostics) {
 fn check_team_files(items: &[Node], diagnostics: &mut Diagnostics) {
     let mut files: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for (path, item) in items.iter().filter_map(|item| Some((path_of(item)?, item))) {
-        files.entry((item["metadata"]["annotations"][PACKAGE_PATH].text(), path)).or_default().push(item);
+        files.entry((package_of(item), path)).or_default().push(item);
     }
-    for ((_, path), documents) in files {
+    for ((_, path), documents) in files.into_iter().filter(|(_, items)| items.iter().copied().any(is_ours)) {
         let in_file = |error| Diagnostic { origin: Origin::named(path), ..error };
         diagnostics.extend(input::strays_in_team_file(&documents).map(in_file));
     }
-}
-
-fn fleets(config: &Node, items: &[Node], is_package: bool) -> Vec<Node> {
-    // kustomize may have renamed or patched the config's copy among the resources.
-    let is_config = |item: &Node| {
-        ObjectId::of(item) == ObjectId::of(config) || !api::is_team(item) && item["spec"] == config["spec"]
-    };
-    let listed: Vec<_> = items.iter().filter(|item| input::is_for_pipeline(item)).collect();
-    // The item is then the config as earlier steps left it and, in a package, knows its file.
-    let config = Some(config).filter(|config| {
-        api::has_our_api_group(config) && !listed.iter().any(|item| api::has_our_api_group(item) && is_config(item))
-    });
-    let with_own_paths = |fleet: &Node| {
-        let (kind, name) = (fleet["kind"].text(), fleet["metadata"]["name"].text());
-        let source = match path_of(fleet) {
-            Some(file) if is_package => Source::named(file),
-            _ => Source::new(format!("{kind}/{name}"), SourceKind::Object(kind.to_owned(), name.to_owned())),
-        };
-        fleet.moved_to(Origin::root(&source, None))
-    };
-    config.into_iter().chain(listed).map(with_own_paths).collect()
 }

@@ -8,6 +8,8 @@ use crate::yaml::{self, Node, Style, node};
 
 pub(super) enum Output<'a> {
     Item(&'a Item),
+    /// An item that has been changed, whose keys keep their order.
+    Document(Node),
     Object(Node),
 }
 
@@ -19,6 +21,7 @@ pub(super) fn write<'a>(items: impl IntoIterator<Item = Output<'a>>, diagnostics
         match item {
             Output::Item(Item { text: Some(verbatim), .. }) => text += verbatim,
             Output::Item(Item { node, .. }) => yaml::write_item(&mut text, node, Style::Ordered),
+            Output::Document(node) => yaml::write_item(&mut text, &node, Style::Ordered),
             Output::Object(manifest) => yaml::write_item(&mut text, &manifest, Style::Manifest),
         }
     }
@@ -35,6 +38,7 @@ pub(super) fn write_legacy<'a>(items: impl Iterator<Item = Output<'a>>) -> Strin
         match item {
             Output::Item(Item { text: Some(verbatim), .. }) => text += verbatim,
             Output::Item(Item { node, .. }) => yaml::write_document(&mut text, node, Style::Ordered),
+            Output::Document(node) => yaml::write_document(&mut text, &node, Style::Ordered),
             Output::Object(manifest) => yaml::write_document(&mut text, &manifest, Style::Manifest),
         }
     }

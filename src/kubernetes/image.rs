@@ -7,15 +7,47 @@ pub struct Image<'a> {
     pub name: &'a str,
     pub tag: Option<&'a str>,
     digest: Option<&'a str>,
+    text: &'a str,
 }
 
 impl<'a> Image<'a> {
     pub fn new(text: &'a str) -> Self {
         let (rest, digest) = text.split_once('@').map_or((text, None), |(rest, digest)| (rest, Some(digest)));
         match rest.rsplit_once(':').filter(|(_, tag)| !tag.contains('/')) {
-            Some((name, tag)) => Self { name, tag: Some(tag), digest },
-            None => Self { name: rest, tag: None, digest },
+            Some((name, tag)) => Self { name, tag: Some(tag), digest, text },
+            None => Self { name: rest, tag: None, digest, text },
         }
+    }
+
+    /// All that follows its name: `:1`, `@sha256:...`, both or neither.
+    pub fn version(self) -> &'a str {
+        self.text.get(self.name.len()..).unwrap_or_default()
+    }
+
+    /// Whether a runtime takes the first part of a name for a host.
+    pub fn is_registry(first: &str) -> bool {
+        first.contains(['.', ':']) || first == "localhost" || first != first.to_lowercase()
+    }
+
+    /// The registry is empty if the name has none.
+    fn split_name(self) -> (&'a str, &'a str) {
+        self.name.split_once('/').filter(|(first, _)| Self::is_registry(first)).unwrap_or(("", self.name))
+    }
+
+    /// As a runtime asks for it: `alpine` is `library/alpine` at `docker.io`.
+    pub fn registry_and_path(self) -> (String, String) {
+        let (registry, path) = self.split_name();
+        match registry.to_lowercase().as_str() {
+            "" | "docker.io" | "index.docker.io" | "registry-1.docker.io" => {
+                let folder = if path.contains('/') { "" } else { "library/" };
+                ("docker.io".to_owned(), format!("{folder}{path}"))
+            }
+            registry => (registry.to_owned(), path.to_owned()),
+        }
+    }
+
+    pub fn is_valid_with_registry(self) -> bool {
+        self.fault().is_none() && !self.split_name().0.is_empty()
     }
 
     /// `alpine`, for one of Docker Hub's official images.
@@ -26,10 +58,7 @@ impl<'a> Image<'a> {
 
     /// What to write instead, if a container runtime would not read it.
     pub fn fault(self) -> Option<&'static str> {
-        let is_registry =
-            |first: &str| first.contains(['.', ':']) || first == "localhost" || first != first.to_lowercase();
-        let (registry, path) =
-            self.name.split_once('/').filter(|(first, _)| is_registry(first)).unwrap_or(("", self.name));
+        let (registry, path) = self.split_name();
         let is_tag =
             |tag: &str| (1..=128).contains(&tag.len()) && !tag.starts_with(['.', '-']) && holds_only(tag, "._-");
         if self.name.contains("://") {

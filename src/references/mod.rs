@@ -4,10 +4,8 @@
 mod needs;
 mod table;
 
-pub use needs::Needs;
-#[cfg(feature = "cluster")]
-pub use needs::documents;
-pub use table::{HOLDERS, Holder, Purpose, Reference, TABLE};
+pub use needs::{Needs, documents};
+pub use table::{CLASSES, HOLDERS, Holder, Purpose, Reference, TABLE};
 
 use crate::arc;
 use crate::kubernetes::{Kind, ObjectId};
@@ -37,7 +35,6 @@ pub fn required_by_pod<'a>(spec: &'a Node, namespace: &'a str) -> impl Iterator<
 }
 
 /// The ConfigMap and its key from which the runner pod with this `spec` reads the template for job pods.
-#[cfg(feature = "cluster")]
 pub fn job_template_of(spec: &Node) -> Option<(&str, &str)> {
     let named = |list: &'_ Node, name: &str| list.items().iter().position(|item| item["name"].text() == name);
     spec["containers"].items().iter().find_map(|container| {
@@ -71,6 +68,19 @@ pub fn of(manifest: &Node) -> Vec<(ObjectId, Purpose)> {
 #[cfg(feature = "cluster")]
 pub fn of_connection(manifest: &Node) -> impl Iterator<Item = ObjectId> + use<> {
     of(manifest).into_iter().filter(|(_, purpose)| *purpose == Purpose::Connection).map(|(id, _)| id)
+}
+
+/// The Secret that an operator makes from an ExternalSecret, a SealedSecret or their like.
+pub fn ordered_secret(manifest: &Node) -> Option<ObjectId> {
+    let (id, spec) = (ObjectId::of(manifest), &manifest["spec"]);
+    let is_order = !id.group.is_empty() && id.kind.ends_with("Secret") && id.kind != "PushSecret";
+    let named = spec["target"]["name"].as_str().or(spec["destination"]["name"].as_str());
+    is_order.then(|| Kind::SECRET.id(&id.namespace, named.unwrap_or(&id.name)))
+}
+
+/// That Secret, if it takes the object's name and so is renamed with it.
+pub fn secret_named_after(manifest: &Node) -> Option<ObjectId> {
+    ordered_secret(manifest).filter(|secret| secret.name == manifest["metadata"]["name"].text())
 }
 
 /// The Role or ClusterRole that the binding `id` gives.

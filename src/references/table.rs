@@ -82,37 +82,45 @@ pub const TABLE: &[Reference] = &[
     pod(CLAIM_TEMPLATE, &["resourceClaims", "*", "resourceClaimTemplateName"]),
 ];
 
+/// The cluster-wide objects that a pod names. No fleet makes or guards one, but kustomize may rename it.
+pub const CLASSES: &[Reference] = &[
+    pod(Kind::new("scheduling.k8s.io/v1", "PriorityClass"), &["priorityClassName"]),
+    pod(Kind::new("node.k8s.io/v1", "RuntimeClass"), &["runtimeClassName"]),
+    pod(
+        Kind::new("storage.k8s.io/v1", "StorageClass"),
+        &["volumes", "*", "ephemeral", "volumeClaimTemplate", "spec", "storageClassName"],
+    ),
+];
+
 impl Reference {
     /// The names that stand at this place in `section`.
     pub fn names<'a>(&self, section: &'a Node) -> Vec<&'a Node> {
-        self.names_where(section, &|_| true)
+        self.names_with_holders(section).into_iter().map(|(name, _)| name).collect()
     }
 
     /// Less those that are marked as `optional`.
     #[cfg(feature = "cluster")]
     pub fn required_names<'a>(&self, section: &'a Node) -> Vec<&'a Node> {
-        self.names_where(section, &|parent| !parent["optional"].is_true())
+        let names = self.names_with_holders(section).into_iter();
+        names.filter(|(_, holder)| !holder["optional"].is_true()).map(|(name, _)| name).collect()
     }
 
-    fn names_where<'a>(&self, section: &'a Node, counts: &dyn Fn(&Node) -> bool) -> Vec<&'a Node> {
+    /// Each name, with the map that it stands in.
+    pub fn names_with_holders<'a>(&self, section: &'a Node) -> Vec<(&'a Node, &'a Node)> {
         let mut names = Vec::new();
         if !self.unless.is_some_and(|field| section.has(field)) {
-            collect(section, self.path, counts, &mut names);
+            collect(section, self.path, &mut names);
         }
         names
     }
 }
 
-fn collect<'a>(node: &'a Node, path: &[&str], counts: &dyn Fn(&Node) -> bool, names: &mut Vec<&'a Node>) {
-    match path.split_first() {
-        Some((&"*", rest)) => node.items().iter().for_each(|item| collect(item, rest, counts, names)),
-        Some((key, rest)) => {
-            if let Some(child) = node.get(key).filter(|_| counts(node)) {
-                collect(child, rest, counts, names);
-            }
-        }
-        None if node.text().is_empty() => {}
-        None => names.push(node),
+fn collect<'a>(node: &'a Node, path: &[&str], names: &mut Vec<(&'a Node, &'a Node)>) {
+    match path {
+        ["*", rest @ ..] => node.items().iter().for_each(|item| collect(item, rest, names)),
+        [key] if !node[key].text().is_empty() => names.push((&node[key], node)),
+        [key, rest @ ..] if node.has(key) => collect(&node[key], rest, names),
+        _ => {}
     }
 }
 

@@ -112,7 +112,7 @@ fn rules(fleet: &Fleet, role: &str) -> Vec<PolicyRule> {
 
 /// The chart's name, so that a move from the chart takes its objects over.
 pub(super) fn own_manager_name(runner: &Runner) -> String {
-    format!("{}-gha-rs-manager", runner.name)
+    format!("{}-gha-rs-manager", runner.plain_name)
 }
 
 fn own_manager(fleet: &Fleet, runner: &Runner) -> [Object; 2] {

@@ -89,12 +89,13 @@ fn is_unchanged(path: &str, except: &[&str]) -> String {
 /// RBAC can name the sets that the agent may patch, but not their fields, nor the objects that the controller makes.
 fn policy(fleet: &Fleet, agent: &Agent) -> [Object; 2] {
     let accounts = format!("system:serviceaccount:{}:", agent.namespace);
-    let is_this_agent = format!("request.userInfo.username == {}", quoted(&format!("{accounts}{}", agent.name)));
-    // kustomize's `namePrefix` and `nameSuffix` rename the account, but not within this text.
+    let account = fleet.final_name(&agent.name);
+    let is_this_agent = format!("request.userInfo.username == {}", quoted(&format!("{accounts}{account}")));
+    // A `namePrefix` or `nameSuffix` above the function renames the account, but not within this text.
     let may_be_this_agent = format!(
         "request.userInfo.username.startsWith({}) && request.userInfo.username.contains({})",
         quoted(&accounts),
-        quoted(&agent.name)
+        quoted(&account)
     );
     let is_the_fleets = has_label(ours::FLEET, &fleet.name);
     let is_unlabelled = format!("!oldObject.metadata.?labels[?{}].hasValue()", quoted(ours::FLEET));

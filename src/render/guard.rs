@@ -89,23 +89,25 @@ fn controller_policy<'a>(
 ) -> Policy<'a> {
     let controller = &fleet.controller;
     let id = |kind: &str, namespace: &str, name: &str| quoted(&format!("{kind}/{namespace}/{name}"));
+    let named = |name: &str| if fleet.spec.controller.install { fleet.final_name(name) } else { name.to_owned() };
+    let (deployment, account) = (named(&controller.name), fleet.controller_account());
     let mut guarded = vec![
         id("Namespace", "", &controller.namespace),
-        id("Deployment", &controller.namespace, &controller.name),
-        id("ServiceAccount", &controller.namespace, &controller.account),
+        id("Deployment", &controller.namespace, &deployment),
+        id("ServiceAccount", &controller.namespace, &account),
     ];
     for grant in grants(fleet) {
         let kinds =
             if grant.namespace.is_empty() { ["ClusterRole", "ClusterRoleBinding"] } else { ["Role", "RoleBinding"] };
-        guarded.extend(kinds.map(|kind| id(kind, grant.namespace, &grant.name)));
+        guarded.extend(kinds.map(|kind| id(kind, grant.namespace, &named(&grant.name))));
     }
     // The request's own name is empty when a collection is deleted.
     let deleted =
         "request.kind.kind + \"/\" + oldObject.metadata.?namespace.orValue(\"\") + \"/\" + oldObject.metadata.name";
     let (mut applies, mut needed) = (format!("({deleted}) in [{}]", guarded.join(", ")), "true".to_owned());
-    // kustomize's `namePrefix` and `nameSuffix` rename these objects, but not within this text.
-    let mut names = BTreeSet::from([controller.name.clone(), controller.account.clone()]);
-    names.extend(grants(fleet).into_iter().map(|grant| grant.name));
+    // A `namePrefix` or `nameSuffix` above the function renames these objects, but not within this text.
+    let mut names = BTreeSet::from([deployment, account]);
+    names.extend(grants(fleet).into_iter().map(|grant| named(&grant.name)));
     let names = Vec::from_iter(names.iter().map(|name| quoted(name))).join(", ");
     let labels =
         [has_label(ours::FLEET, &fleet.name), has_label(arc::key::PART_OF, arc::key::CONTROLLER_PART)].join(" && ");
@@ -240,7 +242,7 @@ impl Policy<'_> {
                 "scope": "*",
             })
         };
-        let controller = format!("system:serviceaccount:{}:{}", fleet.controller.namespace, fleet.controller.account);
+        let controller = format!("system:serviceaccount:{}:{}", fleet.controller.namespace, fleet.controller_account());
         let is_someone_else = format!("request.userInfo.username != {}", quoted(&controller));
         let first = if self.witness == arc::EPHEMERAL_SET || self.witness == arc::RUNNER {
             "Try again when those runners have gone"

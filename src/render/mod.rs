@@ -5,6 +5,7 @@ mod agent;
 mod config_map;
 mod controller;
 mod crds;
+mod follow;
 mod guard;
 mod namespace;
 mod object;
@@ -20,7 +21,7 @@ use std::collections::hash_map::Entry;
 use std::rc::Rc;
 
 pub use crds::{crd_kustomization, pinned_crd_versions};
-pub use object::{Object, has_our_label, is_same_but_for_fleet};
+pub use object::{Object, has_our_label, is_same_but_for_fleet, prune_last};
 #[cfg(feature = "cluster")]
 pub use order::is_guard;
 pub use order::{Stage, order};
@@ -72,6 +73,7 @@ pub fn objects(fleets: &Rc<[Fleet]>, diagnostics: &mut Diagnostics) -> Vec<Objec
             }
         }
     }
+    follow::follow_names(fleets, &mut objects);
     objects.sort_by(|one, other| order(one.stage, &one.id).cmp(&order(other.stage, &other.id)));
     objects
 }

@@ -14,6 +14,8 @@ use crate::yaml::{Node, node};
 
 pub struct Object {
     pub id: ObjectId,
+    /// Its name without kustomize's prefix and suffix.
+    pub plain_name: SmolStr,
     pub stage: Stage,
     pub(super) body: Body,
     pub fleet: SmolStr,
@@ -28,15 +30,21 @@ pub struct Object {
 pub(super) enum Body {
     Made(Node),
     /// Sets are nearly all of a large fleet, so each is made when it is wanted, and need not be kept.
-    Set(Box<dyn Fn() -> Node>),
+    OnDemand(Box<dyn Fn() -> Node>),
+}
+
+impl Body {
+    pub(super) fn manifest(&self) -> Node {
+        match self {
+            Self::Made(manifest) => manifest.clone(),
+            Self::OnDemand(make) => make(),
+        }
+    }
 }
 
 impl Object {
     pub fn manifest(&self) -> Node {
-        match &self.body {
-            Body::Made(manifest) => manifest.clone(),
-            Body::Set(make) => make(),
-        }
+        self.body.manifest()
     }
 }
 
@@ -99,9 +107,8 @@ impl<'a> Draft<'a> {
         self
     }
 
-    /// Argo CD then prunes it after the sets have changed.
     pub fn pruned_last(mut self) -> Self {
-        add_option(&mut self.annotations, ours::SYNC_OPTIONS, "PruneLast=true");
+        prune_last(&mut self.annotations);
         self
     }
 
@@ -127,11 +134,12 @@ impl<'a> Draft<'a> {
         if is_guarded || kind == Kind::SECRET {
             self = self.pruned_last();
         }
+        let name = if kind == Kind::NAMESPACE { self.name.clone() } else { self.fleet.final_name(&self.name) };
         let head = node!({
             "apiVersion": (kind.api_version),
             "kind": (kind.name),
             "metadata": {
-                "name": (&self.name),
+                "name": (&name),
                 "namespace": (Some(self.namespace).filter(|namespace| !namespace.is_empty())),
                 "labels": (self.labels),
                 "annotations": (self.annotations),
@@ -139,7 +147,8 @@ impl<'a> Draft<'a> {
             },
         });
         Object {
-            id: kind.id(self.namespace, &self.name),
+            id: kind.id(self.namespace, &name),
+            plain_name: self.name.into(),
             stage: self.stage,
             body: Body::Made(body.overlaid(&head)),
             fleet: self.fleet.name.as_str().into(),
@@ -153,6 +162,11 @@ impl<'a> Draft<'a> {
 /// Whether a manifest carries the label that every object of a fleet gets. Hosts and users overwrite `managed-by`.
 pub fn has_our_label(manifest: &Node) -> bool {
     manifest["metadata"]["labels"].has(ours::FLEET)
+}
+
+/// Argo CD then prunes the object with these annotations after the sets have changed.
+pub fn prune_last(annotations: &mut Node) {
+    add_option(annotations, ours::SYNC_OPTIONS, "PruneLast=true");
 }
 
 /// Adds to one of Argo CD's comma lists, unless the user has set that option.

@@ -22,8 +22,9 @@ pub(super) fn objects(fleets: &Rc<[Fleet]>, position: usize) -> impl Iterator<It
         let fleets = fleets.clone();
         Object {
             id: arc::SET.id(&runner.namespace, &runner.name),
+            plain_name: runner.plain_name.as_str().into(),
             stage: Stage::Sets,
-            body: Body::Set(Box::new(move || manifest(&fleets[position], &fleets[position].runners[at]))),
+            body: Body::OnDemand(Box::new(move || manifest(&fleets[position], &fleets[position].runners[at]))),
             fleet: fleet.name.as_str().into(),
             makers: Vec::new(),
             is_own: false,
@@ -33,14 +34,14 @@ pub(super) fn objects(fleets: &Rc<[Fleet]>, position: usize) -> impl Iterator<It
 }
 
 fn manifest(fleet: &Fleet, runner: &Runner) -> Node {
-    let mut draft = Draft::new(fleet, Stage::Sets, &runner.namespace, &runner.name)
+    let mut draft = Draft::new(fleet, Stage::Sets, &runner.namespace, &runner.plain_name)
         .declared_by(&runner.tree)
         .declared_by(&runner.tree["resourceMeta"]["autoscalingRunnerSet"]);
-    draft.labels = node!({(key::NAME): (&runner.name)}).overlaid(&draft.labels).overlaid(&node!({
+    draft.labels = node!({(key::NAME): (&runner.plain_name)}).overlaid(&draft.labels).overlaid(&node!({
         (key::COMPONENT): "autoscaling-runner-set",
         (key::PART_OF): "gha-rs",
         (key::VERSION): (fleet.version.to_string()),
-        (key::SET_NAME): (&runner.name),
+        (key::SET_NAME): (&runner.plain_name),
         (key::SET_NAMESPACE): (&runner.namespace),
     }));
     let mut spec = spec(fleet, runner);

@@ -35,6 +35,7 @@ pub(super) fn resolve(fleet: &Fleet, written: &Node, diagnostics: &mut Diagnosti
         account: Some(name.clone()),
         dind_sidecar: false,
         merged: &merged,
+        images: &fleet.images,
     };
     let pod = Pod::finish(&mut tree, context, diagnostics);
     merged.check_nulls(&tree, diagnostics);

@@ -1,5 +1,7 @@
 //! The controller: where it runs, its image, and its pod if the fleet installs it.
 
+use super::images::Images;
+use super::kustomized::Kustomized;
 use super::layer::Layer;
 use super::merge::Merged;
 use super::pod::{Pod, PodContext, PodRole};
@@ -21,6 +23,8 @@ pub struct Controller {
     pub namespace: String,
     pub account: String,
     pub image: String,
+    /// Before `images` and `registries`, which each pod applies for itself.
+    pub(super) written_image: String,
     pub pins_listeners: bool,
     pub replicas: u32,
     pub selector: Node,
@@ -55,6 +59,8 @@ impl Controller {
         settings: &api::Controller,
         spec: &Node,
         version: Version,
+        kustomized: &Kustomized,
+        images: &Images,
         diagnostics: &mut Diagnostics,
     ) -> Self {
         let shape = &Schema::get().controller;
@@ -66,23 +72,32 @@ impl Controller {
         let user = &merged.tree;
         let name = settings.name.as_deref().unwrap_or(Self::DEFAULT_NAME);
         let namespace = settings.namespace.as_deref().unwrap_or(Self::DEFAULT_NAMESPACE);
+        let pins_listeners = settings.install || image.is_some();
+        let written_image = tagged(image.unwrap_or(arc::CONTROLLER_IMAGE), version);
+        // The tag that `arcVersion` gives is no patch's, so `images` may replace it.
+        let stated = [&user["image"], &in_container].into_iter().find(|image| image.text() == written_image);
+        let stated = stated.cloned().unwrap_or_else(|| (&written_image).into());
+        let changed = if pins_listeners { images.changed(&stated, diagnostics) } else { None };
+        let selector = match &user["selector"] {
+            selector if selector.is_empty() => Self::chart_selector(key::CONTROLLER_PART, namespace, "arc"),
+            selector => selector.clone(),
+        };
         let mut controller = Self {
             name: name.to_owned(),
             namespace: namespace.to_owned(),
             account: settings.service_account.name.as_deref().unwrap_or(name).to_owned(),
-            image: tagged(image.unwrap_or(arc::CONTROLLER_IMAGE), version),
-            pins_listeners: settings.install || image.is_some(),
+            image: changed.unwrap_or(stated).text().to_owned(),
+            written_image,
+            pins_listeners,
             replicas: settings.replicas.unwrap_or(1),
-            selector: match &user["selector"] {
-                selector if selector.is_empty() => Self::chart_selector(key::CONTROLLER_PART, namespace, "arc"),
-                selector => selector.clone(),
-            },
+            selector: selector.overlaid(&kustomized.selector),
             labels: spec["labels"].without_nulls().overlaid(&user["labels"]),
             annotations: spec["annotations"].without_nulls().overlaid(&user["annotations"]),
             pod: None,
         };
         if settings.install {
-            let mut tree = merged.over(&preset::layered(shape, [controller.preset(settings, user, version)]));
+            let mut tree =
+                merged.over(&preset::layered(shape, [controller.preset(settings, user, version, kustomized)]));
             schema::require_fields(shape, &mut tree, &layer.values.origin, diagnostics);
             let (labels, annotations, account) =
                 (&controller.labels, &controller.annotations, Some(controller.account.clone()));
@@ -93,6 +108,7 @@ impl Controller {
                 account,
                 dind_sidecar: false,
                 merged: &merged,
+                images,
             };
             controller.pod = Some(Pod::finish(&mut tree, context, diagnostics));
             merged.check_nulls(&tree, diagnostics);
@@ -100,7 +116,7 @@ impl Controller {
         controller
     }
 
-    fn preset(&self, settings: &api::Controller, user: &Node, version: Version) -> Node {
+    fn preset(&self, settings: &api::Controller, user: &Node, version: Version, kustomized: &Kustomized) -> Node {
         let metrics = settings.metrics.enabled.then(|| metrics_address(&settings.metrics.controller_manager_addr));
         let port = |name, address: Option<&str>| {
             Some(node!({"name": name, "containerPort": (Listen(address?).port()?), "protocol": "TCP"}))
@@ -114,15 +130,15 @@ impl Controller {
         let ports = node!([(port("metrics", metrics)), (port("pprof", settings.pprof.addr.as_deref()))]);
         node!({
             "containers": {MANAGER: {
-                "image": (&self.image),
+                "image": (&self.written_image),
                 "imagePullPolicy": ((!user["containerDefaults"].has("imagePullPolicy")).then_some("IfNotPresent")),
                 "command": ["/manager"],
-                "args": (self.arguments(settings, user, version)),
+                "args": (self.arguments(settings, user, version, kustomized)),
                 "ports": (ports.or_absent()),
                 "livenessProbe": (probe("/healthz", 15, 20)),
                 "readinessProbe": (probe("/readyz", 5, 10)),
                 "env": {
-                    (arc::LISTENER_IMAGE_VARIABLE): (&self.image),
+                    (arc::LISTENER_IMAGE_VARIABLE): (&self.written_image),
                     "CONTROLLER_MANAGER_POD_NAMESPACE": {
                         "valueFrom": {"fieldRef": {"fieldPath": "metadata.namespace"}},
                     },
@@ -137,13 +153,14 @@ impl Controller {
         })
     }
 
-    fn arguments(&self, settings: &api::Controller, user: &Node, version: Version) -> Node {
+    fn arguments(&self, settings: &api::Controller, user: &Node, version: Version, kustomized: &Kustomized) -> Node {
         let mut arguments = vec!["--auto-scaling-runner-set-only".to_owned()];
         if self.replicas > 1 {
-            arguments.extend(["--enable-leader-election".to_owned(), format!("--leader-election-id={}", self.name)]);
+            let lease = kustomized.affixes.around(&self.name);
+            arguments.extend(["--enable-leader-election".to_owned(), format!("--leader-election-id={lease}")]);
         }
         let pull_secrets = user["pod"]["imagePullSecrets"].items().iter().filter_map(|secret| secret["name"].as_str());
-        arguments.extend(pull_secrets.map(|name| format!("--auto-scaler-image-pull-secrets={name}")));
+        arguments.extend(pull_secrets.map(|name| format!("{}{name}", arc::PULL_SECRET_FLAG)));
         let values = flag_values(settings, user);
         for flag in FLAGS.iter().filter(|flag| flag.versions.contains(version)) {
             let default =

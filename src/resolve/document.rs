@@ -6,6 +6,7 @@ use super::environment::{self, Chain};
 use super::fill::without_templates;
 use super::fleet::{Fleet, KubernetesVersion};
 use super::hidden::Hidden;
+use super::images::Images;
 use super::layer_id::Part;
 use super::merge::deserialize;
 use super::overlay::{Overlay, Unconfirmed};
@@ -53,11 +54,15 @@ pub fn resolve(
     let final_values = |layer: &super::layer::Layer| {
         if layer.has_templates { without_templates(&layer.values) } else { layer.values.clone() }
     };
+    let kustomized = written.kustomized.clone();
+    let images = Images::new(kustomized.images.clone(), &document["spec"]["registries"], diagnostics);
     let mut fleet = Fleet {
         name,
         environment: chosen.as_str().map(str::to_owned),
         today: None,
-        controller: Controller::resolve(&spec.controller, &with_nulls, version, diagnostics),
+        controller: Controller::resolve(&spec.controller, &with_nulls, version, &kustomized, &images, diagnostics),
+        kustomized,
+        images,
         parts: [(Part::Fleet, base.clone())].into_iter().chain(environments).chain(files).collect(),
         document,
         spec,
@@ -83,7 +88,19 @@ pub fn resolve(
     fleet.layers.extend(filled);
     fleet.runners = resolved.into_iter().filter_map(Result::transpose).collect::<Result<_, _>>()?;
     fleet.agent = agent::resolve(&fleet, &with_nulls["agent"], diagnostics);
+    diagnostics.extend(runners_elsewhere(&fleet));
     Ok(fleet)
+}
+
+/// kustomize's `namespace` is only the default. To put a runner elsewhere would be to pass it over in silence.
+fn runners_elsewhere(fleet: &Fleet) -> impl Iterator<Item = Diagnostic> {
+    let wanted = fleet.kustomized.namespace.as_str();
+    fleet.runners.iter().filter_map(move |runner| {
+        let wanted = wanted.filter(|wanted| *wanted != runner.namespace)?;
+        let message = format!("this puts runners in another namespace than the kustomization's, which is {wanted}");
+        let help = "remove this line, or remove `namespace` from the kustomization";
+        Some(kind::OVERLAY.at(runner.fields().namespace().origin.or(&runner.origin), message, help))
+    })
 }
 
 /// `teams` as the environment leaves it. Teams join before it is merged, which is when its faults are reported.

@@ -41,7 +41,7 @@ impl Environments {
             Some(name) if self.has(name) => return self.descend(chosen, &mut Vec::new(), &mut chain).map(|()| chain),
             None => (
                 "the fleet has environments, and none is chosen".to_owned(),
-                format!("{}, with `--env`, the ConfigMap `runner-fleet` or `spec.environment`", listed()),
+                format!("{}, with `--env`, or with `spec.environment`, which an overlay can patch", listed()),
             ),
             Some(name) if self.0.has(name) => (format!("the environment `{name}` is abstract"), listed()),
             Some(name) => (format!("there is no environment `{name}`"), suggest(name, self.names(), &listed())),

@@ -9,12 +9,15 @@ use smol_str::SmolStr;
 use super::controller::Controller;
 use super::fill::Filling;
 use super::hidden::Hidden;
+use super::images::Images;
+use super::kustomized::Kustomized;
 use super::layer_id::Part;
 use super::pod::Pod;
 use super::runner::Runner;
 use crate::api::{ContainerMode, Spec};
 use crate::arc::Version;
 use crate::diagnostic::{Diagnostics, Origin};
+use crate::kubernetes::Kind;
 use crate::schema::Shape;
 use crate::yaml::Node;
 
@@ -33,6 +36,8 @@ pub struct Fleet {
     pub spec: Spec,
     pub version: Version,
     pub kubernetes: KubernetesVersion,
+    pub kustomized: Kustomized,
+    pub images: Images,
     pub controller: Controller,
     pub agent: Option<Agent>,
     pub runners: Vec<Runner>,
@@ -126,6 +131,21 @@ impl Fleet {
     /// `spec` as it was written.
     pub fn written(&self) -> &Node {
         &self.document["spec"]
+    }
+
+    /// The name in the cluster of an object that the fleet makes, and calls `name`.
+    pub fn final_name(&self, name: &str) -> String {
+        self.kustomized.affixes.around(name)
+    }
+
+    /// The name in the cluster of the controller's account.
+    pub fn controller_account(&self) -> String {
+        let (Controller { namespace, account, .. }, settings) = (&self.controller, &self.spec.controller);
+        if settings.install && settings.service_account.create != Some(false) {
+            return self.final_name(account);
+        }
+        let beside = self.kustomized.beside.find(Kind::ACCOUNT, namespace, account, &self.kustomized.affixes);
+        beside.map_or(account.as_str(), |target| &target.id.name).to_owned()
     }
 
     /// The controller's and the agent's, where the fleet has those.

@@ -1,6 +1,7 @@
 //! A finished pod. Its parts stay trees: checked by the schema, shared between runners, and with their origins.
 
 use super::container::{Container, without_empty};
+use super::images::Images;
 use super::merge::Merged;
 use super::preset::{DIND, DIND_CONTAINERS, INIT_EXTERNALS, RUNNER};
 use super::view::PodFields;
@@ -71,6 +72,7 @@ pub(super) struct PodContext<'a> {
     /// Whether `containers.dind` is the daemon and becomes a native sidecar.
     pub dind_sidecar: bool,
     pub merged: &'a Merged<'a>,
+    pub images: &'a Images,
 }
 
 impl Pod {
@@ -78,6 +80,7 @@ impl Pod {
     pub(super) fn finish(layer: &mut Node, context: PodContext<'_>, diagnostics: &mut Diagnostics) -> Self {
         let section = context.role.section();
         let mut tree = layer.dig(section).clone();
+        context.images.apply_to_pod(&mut tree, diagnostics);
         let mut env_circle = None;
         let [mut containers, mut declared] = ["containers", "initContainers"].map(|collection| {
             let names: Vec<_> = tree[collection].entries().map(|(name, _)| name.clone()).collect();

@@ -45,6 +45,7 @@ pub(super) fn build(
         account,
         dind_sidecar: false,
         merged,
+        images: &fleet.images,
     };
 
     // The runner pod names the job template by its hash, so the job pod comes first.
@@ -82,6 +83,7 @@ pub(super) fn build(
     );
     let listener = Pod::finish(&mut tree, context(PodRole::Listener, None), diagnostics);
     merged.check_nulls(&tree, diagnostics);
+    tree.change(&["objects"], &mut |objects| fleet.images.apply_to_objects(objects, diagnostics));
     let files = daemon_file.into_iter().chain(job_file).collect();
     Pods { tree, labels, annotations, account, pod, listener, has_listener_template, job, files }
 }
@@ -140,7 +142,7 @@ fn preset_inputs(
             Some(Certificate { config_map: reference.name.clone(), key: reference.key.clone(), directory })
         }),
         job_template: job_file.map(config_map),
-        listener_image: controller.pins_listeners.then(|| controller.image.clone()),
+        listener_image: controller.pins_listeners.then(|| controller.written_image.clone()),
         listener_on_linux: settings.os == Os::Windows || selects_nodes && version.has(Feature::LinuxListener),
         listener_metrics: fleet.spec.controller.metrics.enabled
             && version.has(Feature::ListenerMetrics)

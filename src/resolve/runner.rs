@@ -15,6 +15,8 @@ use crate::yaml::{self, Node, Style};
 /// A set, with what only its fleet knows of it.
 pub struct Runner {
     pub set: Set,
+    /// The set's name without kustomize's prefix and suffix.
+    pub plain_name: String,
     pub key: SmolStr,
     pub scope: Rc<Scope>,
     /// The team that owns it, if the fleet does not.

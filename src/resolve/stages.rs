@@ -121,9 +121,10 @@ impl<'a> Resolver<'a> {
         let (scope, key) = (&stack.scope, &stack.key);
         let namespace = settings.namespace.as_deref().unwrap_or(self.fleet.own_namespace());
         let Pods { tree, labels, annotations, account, pod, listener, has_listener_template, job, files } = pods;
+        let plain_name = names::object_name(settings.name.as_deref(), scope, key);
         let set = Set {
             origin: stack.origin.clone(),
-            name: names::object_name(settings.name.as_deref(), scope, key),
+            name: self.fleet.final_name(&plain_name),
             runs_on: settings.runs_on.as_ref().map_or_else(|| key.to_string(), |name| names::fill(name, scope, key)),
             namespace: namespace.to_owned(),
             url: scope.url(scope.server.as_deref().or(settings.github_server_url.as_deref()).unwrap_or(GITHUB)),
@@ -137,6 +138,7 @@ impl<'a> Resolver<'a> {
         };
         Runner {
             set,
+            plain_name,
             key: key.clone(),
             scope: scope.clone(),
             team: stack.team.clone(),

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use smol_str::SmolStr;
 
 use super::environment::Environments;
+use super::kustomized::Kustomized;
 use super::runner_limit::check_listed_runners;
 use crate::api;
 use crate::diagnostic::{Diagnostic, Diagnostics, Reported, kind, one_of};
@@ -20,10 +21,11 @@ pub struct Written {
     pub(super) name: Result<String, Reported>,
     pub(super) environments: Environments,
     pub(super) mentioned: Rc<HashSet<SmolStr>>,
+    pub(super) kustomized: Kustomized,
 }
 
 impl Written {
-    pub fn read(raw: &Node, diagnostics: &mut Diagnostics) -> Result<Self, Reported> {
+    pub fn read(raw: &Node, kustomized: Kustomized, diagnostics: &mut Diagnostics) -> Result<Self, Reported> {
         let parts = raw["spec"]["environments"].values().chain([&raw["spec"]]);
         diagnostics.require(parts.into_iter().try_for_each(check_listed_runners))?;
         let mut document = schema::read_document(&Schema::get().fleet, raw, diagnostics)?;
@@ -34,7 +36,7 @@ impl Written {
         }
         let environments = Environments(document.remove(&["spec", "environments"]));
         diagnostics.require(environments.check())?;
-        Ok(Self { raw: raw.clone(), document, name, environments, mentioned: mentioned.into() })
+        Ok(Self { raw: raw.clone(), document, name, environments, mentioned: mentioned.into(), kustomized })
     }
 
     pub fn has_environments(&self) -> bool {

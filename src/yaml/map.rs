@@ -36,6 +36,10 @@ impl<V: Default> OrderedMap<V> {
         self.position(key).map(|at| &self.entries[at].1)
     }
 
+    pub fn values_mut(&mut self) -> impl Iterator<Item = &mut V> {
+        self.entries.iter_mut().map(|(_, value)| value)
+    }
+
     pub fn get_mut(&mut self, key: &str) -> Option<&mut V> {
         self.position(key).map(|at| &mut self.entries[at].1)
     }

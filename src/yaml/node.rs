@@ -188,6 +188,40 @@ impl Node {
         }
     }
 
+    /// A list's items, to change; none for anything else.
+    pub fn items_mut(&mut self) -> &mut [Self] {
+        match &mut self.value {
+            Value::List(items) => Rc::make_mut(items).as_mut_slice(),
+            _ => &mut [],
+        }
+    }
+
+    /// A list's items or a map's values, to change.
+    pub fn children_mut(&mut self) -> Vec<&mut Self> {
+        match &mut self.value {
+            Value::List(items) => Rc::make_mut(items).iter_mut().collect(),
+            Value::Map(map) => Rc::make_mut(map).values_mut().collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// Visits each node that is at `path`, in which `*` is each item of a list.
+    pub fn change(&mut self, path: &[&str], visit: &mut impl FnMut(&mut Self)) {
+        match path.split_first() {
+            None => visit(self),
+            Some((&"*", rest)) => {
+                for item in self.items_mut() {
+                    item.change(rest, visit);
+                }
+            }
+            Some((key, rest)) => {
+                if let Some(child) = self.get_mut(key) {
+                    child.change(rest, visit);
+                }
+            }
+        }
+    }
+
     pub fn get_mut(&mut self, key: &str) -> Option<&mut Self> {
         self.get(key)?;
         self.map_mut()?.get_mut(key)

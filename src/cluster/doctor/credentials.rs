@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{Context, Finding, Problem};
-use crate::cluster::credentials;
+use crate::arc::credentials;
 use crate::cluster::live::{Live, Set};
 use crate::kubernetes::Kind;
 

@@ -4,8 +4,8 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::{Candidate, Coming, Flaw, Part, Report};
 use crate::arc;
+use crate::arc::credentials;
 use crate::cluster::api::{Cluster, Error, Request};
-use crate::cluster::credentials;
 use crate::cluster::live::Live;
 use crate::cluster::snapshot::Snapshot;
 use crate::cluster::survey::Survey;
@@ -25,7 +25,8 @@ pub struct Surroundings<'a> {
 
 impl<'a> Surroundings<'a> {
     pub fn read(cluster: &Cluster<'_>, candidates: &[Candidate<'_>], coming: &'a Coming<'a>) -> Result<Self, Error> {
-        let ordered = coming.objects.values().filter_map(|own| Some((own.ordered_secret()?, &own.id))).collect();
+        let ordered =
+            coming.objects.values().filter_map(|own| Some((references::ordered_secret(&own.tree)?, &own.id))).collect();
         let (mut survey, mut own) = (Survey::new(cluster), Self { coming, snapshot: Snapshot::default(), ordered });
         let credentials = HashSet::<_>::from_iter(candidates.iter().filter_map(credentials_of));
         let mut asked = BTreeSet::new();

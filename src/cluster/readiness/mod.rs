@@ -6,7 +6,7 @@ mod look;
 use std::collections::BTreeSet;
 
 use super::api::{Cluster, Error, Request};
-use super::desired::{Desired, Manifest};
+use super::desired::Desired;
 use super::executor::{Ending, Executor};
 use super::snapshot::Snapshot;
 use super::survey::Survey;
@@ -59,7 +59,9 @@ impl Wait<'_> {
 
     /// Requests for the sets' credentials, but for those that an operator is yet to make.
     fn secrets(&self, snapshot: &Snapshot) -> Vec<Request> {
-        let ordered = BTreeSet::from_iter(self.desired.objects.values().filter_map(Manifest::ordered_secret));
+        let ordered = BTreeSet::from_iter(
+            self.desired.objects.values().filter_map(|manifest| references::ordered_secret(&manifest.tree)),
+        );
         let sets = self.sets.iter().filter_map(|id| snapshot.get(id));
         let secrets = sets.flat_map(|set| references::of_connection(set.tree())).filter(|id| id.is(Kind::SECRET));
         BTreeSet::from_iter(secrets).difference(&ordered).map(|id| Request::get(Kind::SECRET, id).whole()).collect()

@@ -8,6 +8,8 @@ use crate::yaml::{Node, node};
 pub const DIND: &str = "dind";
 pub const INIT_EXTERNALS: &str = "init-dind-externals";
 pub const INIT_ROOTLESS: &str = "init-dind-rootless";
+pub const DIND_IMAGE: &str = "docker:dind";
+pub const ROOTLESS_IMAGE: &str = "docker:dind-rootless";
 pub const DIND_CONTAINERS: [&str; 3] = [INIT_EXTERNALS, INIT_ROOTLESS, DIND];
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -101,7 +103,7 @@ fn common(inputs: &Inputs, socket_directory: &str) -> Node {
 
 fn rootful(daemon: &Daemon) -> Node {
     node!({"containers": {DIND: {
-        "image": "docker:dind",
+        "image": DIND_IMAGE,
         "args": (Daemon::rootful_arguments()),
         "env": {"DOCKER_GROUP_GID": (daemon.group)},
     }}})
@@ -109,7 +111,6 @@ fn rootful(daemon: &Daemon) -> Node {
 
 /// The image does not know the runner's user, so an init container adds it to a copy of `/etc` and gives it a home.
 fn rootless(daemon: &Daemon) -> Node {
-    const IMAGE: &str = "docker:dind-rootless";
     let user = daemon.user;
     let host = socket(&format!("/run/user/{user}"));
     let as_user = node!({"privileged": true, "runAsUser": user, "runAsGroup": user});
@@ -125,7 +126,7 @@ fn rootless(daemon: &Daemon) -> Node {
     );
     node!({
         "initContainers": {INIT_ROOTLESS: {
-            "image": IMAGE,
+            "image": ROOTLESS_IMAGE,
             "command": ["sh", "-ec", script],
             "securityContext": {"runAsUser": 0},
             "volumeMounts": {"/dind-etc": "dind-etc", "/dind-home": "dind-home"},
@@ -133,7 +134,7 @@ fn rootless(daemon: &Daemon) -> Node {
         "containers": {
             RUNNER: {"securityContext": (&as_user)},
             DIND: {
-                "image": IMAGE,
+                "image": ROOTLESS_IMAGE,
                 "args": ["dockerd", (format!("--host={host}"))],
                 // The start-up probe needs the host too. RootlessKit has a network of its own around the daemon's.
                 "env": {"DOCKER_HOST": host, "DOCKERD_ROOTLESS_ROOTLESSKIT_MTU": (daemon.mtu.map(u32::from))},

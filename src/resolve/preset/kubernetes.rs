@@ -15,7 +15,7 @@ pub(super) fn fragments(inputs: &Inputs) -> Vec<Node> {
         ContainerMode::Kubernetes => vec![hooks("k8s"), work_volume()],
         _ => vec![
             hooks("k8s-novolume"),
-            node!({"containers": {RUNNER: {"env": {"ACTIONS_RUNNER_IMAGE": (&inputs.runner_image)}}}}),
+            node!({"containers": {RUNNER: {"env": {(arc::RUNNER_IMAGE_VARIABLE): (&inputs.runner_image)}}}}),
         ],
     };
     fragments.extend(inputs.job_template.as_deref().map(job_template));

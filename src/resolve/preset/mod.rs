@@ -13,7 +13,7 @@ use crate::kubernetes::OS_LABEL;
 use crate::schema::{self, Schema, Shape, merge};
 use crate::yaml::{Node, node};
 
-pub use dind::{DIND, DIND_CONTAINERS, Daemon, INIT_EXTERNALS};
+pub use dind::{DIND, DIND_CONTAINERS, DIND_IMAGE, Daemon, INIT_EXTERNALS, INIT_ROOTLESS, ROOTLESS_IMAGE};
 pub use kubernetes::JOB_TEMPLATE;
 
 pub const RUNNER: &str = "runner";

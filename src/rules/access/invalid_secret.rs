@@ -1,5 +1,6 @@
-use crate::arc::{APP_KEYS, TOKEN_KEY};
-use crate::resolve::Fleet;
+use crate::arc::{APP_KEYS, TOKEN_KEY, credentials};
+use crate::kubernetes::Kind;
+use crate::resolve::{Fleet, Kustomized};
 use crate::rules::{Report, rule};
 
 rule! {
@@ -13,6 +14,7 @@ rule! {
 }
 
 fn check(fleet: &Fleet, report: &mut Report<'_>) {
+    check_generated(fleet, report);
     let is_key =
         |key: &str| !key.is_empty() && key.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte));
     for data in fleet.written()["secrets"].values().filter_map(|secret| secret.get("stringData")) {
@@ -22,6 +24,20 @@ fn check(fleet: &Fleet, report: &mut Report<'_>) {
             let help = "write `github_token`, or else all of `github_app_id`, `github_app_installation_id` and \
                 `github_app_private_key`";
             report.at(&data.origin, "these are not the keys that ARC needs", help);
+        }
+    }
+}
+
+fn check_generated(fleet: &Fleet, report: &mut Report<'_>) {
+    let Kustomized { beside, affixes, .. } = &fleet.kustomized;
+    for runner in &fleet.runners {
+        let Some(name) = runner.secret() else { continue };
+        let generated =
+            beside.find(Kind::SECRET, &runner.namespace, name, affixes).and_then(|own| own.generated.as_ref());
+        if let Some(flaw) = generated.and_then(|secret| credentials::flaw_of_form(&secret["data"])) {
+            let help =
+                "give the generator the keys that ARC reads, as in `envs: [github.env]` with a line `github_token=...`";
+            report.at(&runner.fields().secret().origin, format!("the generated Secret `{name}` {flaw}"), help);
         }
     }
 }

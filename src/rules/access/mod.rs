@@ -2,6 +2,7 @@
 
 mod agent_namespace;
 mod credentials_in_jobs;
+mod generated_object;
 mod inline_secret;
 mod invalid_role;
 mod invalid_secret;
@@ -18,6 +19,7 @@ mod unused_secret;
 pub(super) const RULES: &[super::Rule] = &[
     agent_namespace::RULE,
     credentials_in_jobs::RULE,
+    generated_object::RULE,
     inline_secret::RULE,
     invalid_role::RULE,
     invalid_secret::RULE,

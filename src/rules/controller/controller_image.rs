@@ -18,14 +18,13 @@ fn check(fleet: &Fleet, report: &mut Report<'_>) {
     if !image.is_null() && !in_container.is_null() && image != in_container {
         report.at(&in_container.origin, "the controller has two images", "keep `controller.image` alone");
     }
-    for image in [image, in_container] {
-        if let Some(tagged) = Version::of_image(image.text()).filter(|tagged| *tagged != fleet.version) {
-            let message = format!("this image is ARC {tagged}, and `arcVersion` is {}", fleet.version);
-            report.at(
-                &image.origin,
-                message,
-                "write `controller.image` without a tag: it gets `arcVersion`, and listeners follow",
-            );
-        }
+    if let Some(tagged) = Version::of_image(&fleet.controller.image).filter(|tagged| *tagged != fleet.version) {
+        let written = [image, in_container].into_iter().find(|image| Version::of_image(image.text()) == Some(tagged));
+        let help = match written {
+            Some(_) => "write `controller.image` without a tag: it gets `arcVersion`, and listeners follow",
+            None => "give the controller no `newTag` under `images`: patch `arcVersion`, and the image follows",
+        };
+        let message = format!("this image is ARC {tagged}, and `arcVersion` is {}", fleet.version);
+        report.at(&written.unwrap_or(&fleet.written()["arcVersion"]).origin, message, help);
     }
 }

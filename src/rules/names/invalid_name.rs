@@ -38,7 +38,25 @@ fn check(fleet: &Fleet, report: &mut Report<'_>) {
     for role in roles.chain(cluster_roles.cloned()) {
         require(&role, is_path_segment, "use at most 180 characters, and neither `/` nor `%`", report);
     }
+    check_affixes(fleet, report);
     fleet.own_pods().for_each(|pod| check_pod(pod, report));
+}
+
+/// A prefix or suffix may leave no room for a name. `check_set` judges those of the sets.
+fn check_affixes(fleet: &Fleet, report: &mut Report<'_>) {
+    const LONGEST_LABEL: usize = 63;
+    const LONGEST_CRON_JOB: usize = 52;
+    if fleet.kustomized.affixes.is_empty() {
+        return;
+    }
+    let agent = fleet.agent.as_ref().map(|agent| (fleet.final_name(&agent.name), LONGEST_CRON_JOB));
+    let controller = fleet.controller.pod.as_ref().map(|_| (fleet.controller_account(), LONGEST_LABEL));
+    for (name, most) in agent.into_iter().chain(controller) {
+        if name.len() > most || !is_dns_subdomain(&name) {
+            let help = format!("change `namePrefix` or `nameSuffix`: {OBJECT_NAME}, {most} at most");
+            report.at(&fleet.document["metadata"]["name"].origin, format!("`{name}` is not a valid name here"), help);
+        }
+    }
 }
 
 fn check_set(_: &Platform<'_>, set: &Set, report: &mut Report<'_>) {

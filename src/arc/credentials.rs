@@ -2,15 +2,27 @@
 
 use k8s_openapi::ByteString;
 
-use crate::arc::{APP_KEYS, TOKEN_KEY};
+use super::{APP_KEYS, TOKEN_KEY};
 use crate::yaml::Node;
 
+/// The keys whose values are one word.
+const WORDS: [&str; 3] = [TOKEN_KEY, APP_KEYS[0], APP_KEYS[1]];
+
+fn decoded(data: &Node, key: &str) -> String {
+    data[key].to_typed::<ByteString>().map(|own| String::from_utf8_lossy(&own.0).into_owned()).unwrap_or_default()
+}
+
+/// What is wrong with the `data` of a Secret whose values may still be placeholders.
+pub fn flaw_of_form(data: &Node) -> Option<String> {
+    let broken = || WORDS.into_iter().find(|key| decoded(data, key).contains(['\n', '\r']));
+    missing_keys(|key| !data[key].text().is_empty()).or_else(|| Some(format!("has a line break in `{}`", broken()?)))
+}
+
 /// What is wrong with the `data` of a set's `githubConfigSecret`.
+#[cfg(feature = "cluster")]
 pub fn flaw(data: &Node) -> Option<String> {
-    let value = |key: &str| data[key].to_typed::<ByteString>().map(|own| String::from_utf8_lossy(&own.0).into_owned());
     let [id_key, installation_key, pem_key] = APP_KEYS;
-    let [token, id, installation, pem] =
-        [TOKEN_KEY, id_key, installation_key, pem_key].map(|key| value(key).unwrap_or_default());
+    let [token, id, installation, pem] = [TOKEN_KEY, id_key, installation_key, pem_key].map(|key| decoded(data, key));
     let is_app = [&id, &installation, &pem].iter().all(|value| !value.is_empty());
     let has_white_space = |key: &str, value: &str| {
         value.contains(char::is_whitespace).then(|| format!("has a space or a line break in `{key}`"))
@@ -37,6 +49,7 @@ pub fn missing_keys(has: impl Fn(&str) -> bool) -> Option<String> {
 }
 
 /// Whether `text` is a private key in PEM form. One whose line breaks were lost, or written as `\n`, is not.
+#[cfg(feature = "cluster")]
 fn is_pem_key(text: &str) -> bool {
     let has_mark = |mark: &str| {
         text.lines().any(|line| {
@@ -47,7 +60,7 @@ fn is_pem_key(text: &str) -> bool {
     has_mark("-----BEGIN ") && has_mark("-----END ")
 }
 
-#[cfg(test)]
+#[cfg(all(test, feature = "cluster"))]
 mod tests {
     use super::{ByteString, Node, flaw};
 

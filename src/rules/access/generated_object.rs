@@ -1,0 +1,111 @@
+use crate::kubernetes::Kind;
+use crate::references::{Purpose, TABLE};
+use crate::resolve::{Fleet, Pod, PodRole, Target};
+use crate::rules::{Report, rule};
+use crate::yaml::Node;
+
+rule! {
+    /// The fleet names a Secret or ConfigMap that kustomize generates, and the name would lead nowhere. The object is in
+    /// another namespace, or lacks the key that is asked for; or its name gets a hash, which kustomize cannot write into
+    /// a job template, a listener or the controller's flags.
+    ///
+    /// ```yaml kustomization
+    /// secretGenerator: [{name: github-app, namespace: elsewhere, envs: [github.env]}]
+    /// ```
+    "generated-object", Error, Fleet
+}
+
+fn check(fleet: &Fleet, report: &mut Report<'_>) {
+    if fleet.kustomized.beside.is_empty() {
+        return;
+    }
+    let mut judge = Judge { fleet, report };
+    let beside_controller = &fleet.controller.namespace;
+    for runner in &fleet.runners {
+        judge.section(&runner.connection(), Purpose::Connection, &runner.namespace, None);
+        for pod in runner.pods() {
+            judge.pod(pod, if pod.role == PodRole::Listener { beside_controller } else { &runner.namespace });
+        }
+        for account in &runner.declared_accounts {
+            judge.section(&account.tree, Purpose::Pod, &runner.namespace, None);
+        }
+    }
+    if let Some(agent) = &fleet.agent {
+        judge.pod(&agent.pod, &agent.namespace);
+    }
+    if let Some(pod) = &fleet.controller.pod {
+        judge.pod(pod, beside_controller);
+        // Of these fields only `imagePullSecrets` names such an object, and each of those is an argument too.
+        judge.section(&pod.fields, Purpose::Pod, beside_controller, Some("the controller's flags"));
+    }
+}
+
+struct Judge<'a, 'r> {
+    fleet: &'a Fleet,
+    report: &'a mut Report<'r>,
+}
+
+impl Judge<'_, '_> {
+    fn pod(&mut self, pod: &Pod, namespace: &str) {
+        let out_of_reach = match pod.role {
+            PodRole::Job => Some("a job template"),
+            PodRole::Listener => Some("a listener"),
+            PodRole::Runner | PodRole::Controller | PodRole::Agent => None,
+        };
+        self.section(&pod.template()["spec"], Purpose::Pod, namespace, out_of_reach);
+    }
+
+    /// `out_of_reach` names the place, if kustomize cannot write there.
+    fn section(&mut self, section: &Node, purpose: Purpose, namespace: &str, out_of_reach: Option<&str>) {
+        let kustomized = &self.fleet.kustomized;
+        for reference in TABLE.iter().filter(|reference| reference.purpose == purpose) {
+            for (name, holder) in reference.names_with_holders(section) {
+                let what = || format!("the generated {} `{}`", reference.kind.name, name.text());
+                let is_generated = |target: &&Target| target.generated.is_some();
+                let Some(other) = kustomized.beside.all(reference.kind, name.text()).find(is_generated) else {
+                    continue;
+                };
+                match kustomized.beside.find(reference.kind, namespace, name.text(), &kustomized.affixes) {
+                    None => self.report.at(
+                        &name.origin,
+                        format!("{} is {}, and is needed in {namespace}", what(), place(other)),
+                        format!(
+                            "give the generator `namespace: {namespace}`; write one for each namespace that needs it"
+                        ),
+                    ),
+                    Some(target) => {
+                        if let Some(place) = out_of_reach.filter(|_| target.is_hashed) {
+                            let message =
+                                format!("{} gets a hash in its name, which cannot follow into {place}", what());
+                            let help = "give the generator `options: {disableNameSuffixHash: true}`";
+                            self.report.at(&name.origin, message, help);
+                        }
+                        for key in missing_keys(reference.kind, reference.path, holder, target) {
+                            let help = format!("give the generator that key, as in `files: [{key}=FILE]`");
+                            self.report.at(&name.origin, format!("{} has no key `{key}`", what()), help);
+                        }
+                    }
+                }
+            }
+        }
+    }
+}
+
+fn place(target: &Target) -> String {
+    match target.id.namespace.as_str() {
+        "" => "in no namespace".to_owned(),
+        namespace => format!("in {namespace}"),
+    }
+}
+
+/// `holder` is the map in which the name stands.
+fn missing_keys<'a>(kind: Kind<'_>, path: &[&str], holder: &'a Node, target: &Target) -> Vec<&'a str> {
+    let Some(object) = target.generated.as_ref().filter(|_| !holder["optional"].is_true()) else { return Vec::new() };
+    let mut keys: Vec<_> =
+        holder["items"].items().iter().chain([holder]).filter_map(|own| own["key"].as_str()).collect();
+    if kind == Kind::SECRET && path.ends_with(&["credentialSecretRef"]) {
+        keys.extend(["username", "password"]);
+    }
+    keys.retain(|key| !["data", "binaryData", "stringData"].iter().any(|field| object[field].has(key)));
+    keys
+}
