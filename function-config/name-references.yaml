@@ -52,9 +52,19 @@ nameReference:
   - kind: ResourceClaimTemplate
     fieldSpecs:
       - {kind: AutoscalingRunnerSet, path: spec/template/spec/resourceClaims/resourceClaimTemplateName}
+  - kind: PriorityClass
+    fieldSpecs:
+      - {kind: AutoscalingRunnerSet, path: spec/template/spec/priorityClassName}
+  - kind: RuntimeClass
+    fieldSpecs:
+      - {kind: AutoscalingRunnerSet, path: spec/template/spec/runtimeClassName}
+  - kind: StorageClass
+    fieldSpecs:
+      - {kind: AutoscalingRunnerSet, path: spec/template/spec/volumes/ephemeral/volumeClaimTemplate/spec/storageClassName}
   - kind: ValidatingAdmissionPolicy
     fieldSpecs:
       - {kind: ValidatingAdmissionPolicyBinding, path: spec/policyName}
   - kind: AutoscalingRunnerSet
     fieldSpecs:
       - {kind: Role, path: rules/resourceNames}
+      - {kind: AutoscalingRunnerSet, path: metadata/labels/actions.github.com\/scale-set-name}

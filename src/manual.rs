@@ -4,7 +4,7 @@ use std::fs;
 
 use crate::api::ContainerMode;
 use crate::diagnostic::{Diagnostics, kind, one_of};
-use crate::references::{Holder, TABLE};
+use crate::references::{CLASSES, Holder, TABLE};
 use crate::rules::{self, Level};
 use crate::schema::{Record, Schema, Shape};
 use crate::yaml::{self, Style, node};
@@ -166,7 +166,7 @@ fn name_references_are_current() {
     let mut kinds = indexmap::IndexMap::<_, Vec<_>>::new();
     let mut seen = std::collections::HashSet::new();
     // kustomize follows a field for one kind, and finds lists by itself.
-    for reference in TABLE.iter().filter(|reference| seen.insert(reference.path)) {
+    for reference in TABLE.iter().chain(CLASSES).filter(|reference| seen.insert(reference.path)) {
         let path = [Holder::SET.section(reference.purpose).unwrap(), reference.path].concat();
         let keys: Vec<_> = path.iter().filter(|key| **key != "*").map(|key| key.replace('/', "\\/")).collect();
         let line = format!("      - {{kind: {}, path: {}}}\n", arc::SET.name, keys.join("/"));
@@ -182,5 +182,10 @@ fn name_references_are_current() {
     text += "  - kind: ValidatingAdmissionPolicy\n    fieldSpecs:\n      - {kind: ValidatingAdmissionPolicyBinding, \
         path: spec/policyName}\n";
     text += "  - kind: AutoscalingRunnerSet\n    fieldSpecs:\n      - {kind: Role, path: rules/resourceNames}\n";
+    text += &format!(
+        "      - {{kind: {}, path: metadata/labels/{}}}\n",
+        arc::SET.name,
+        arc::key::SET_NAME.replace('/', "\\/")
+    );
     assert_stored("function-config/name-references.yaml", &text);
 }

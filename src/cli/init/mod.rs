@@ -1,3 +1,4 @@
+mod function_config;
 mod next_steps;
 mod repository;
 
@@ -8,7 +9,6 @@ use std::path::PathBuf;
 use clap::Args;
 use indexmap::IndexSet;
 
-use super::schema::Schema;
 use super::{Output, console};
 use crate::api::has_placeholder;
 use crate::arc::Version;
@@ -17,7 +17,7 @@ use crate::input::files::{io_error, name};
 use crate::resolve::{GITHUB, Scope};
 use crate::yaml::{self, Style};
 
-/// Write a working fleet, its kustomization and a schema for your editor
+/// Write a working fleet, its kustomization, and the folder function-config that kustomize needs for it
 #[derive(Args)]
 #[command(after_help = "Examples:
   runner-fleet init https://github.com/acme/web --dir runners
@@ -31,6 +31,9 @@ pub(super) struct Init {
     /// The cluster has no ARC yet: the fleet installs the controller, and makes its namespaces
     #[arg(long)]
     controller: bool,
+    /// For the legacy plugin, which kubectl can run, in place of an exec function
+    #[arg(long)]
+    plugin: bool,
     /// Also a workflow that checks and plans each pull request, CODEOWNERS, and configurations for pre-commit and
     /// Renovate. Where the repository has one of these three already, it prints what to add
     #[arg(long)]
@@ -43,15 +46,13 @@ pub(super) struct Init {
     dir: PathBuf,
 }
 
-const SCHEMA: &str = "runnerfleet.schema.json";
-
 /// It names a folder too.
 fn environment(name: &str) -> Result<String, &'static str> {
     let is_name = name.starts_with(|c: char| c.is_ascii_lowercase())
         && name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'));
-    (is_name && name != "fleet")
+    (is_name && name != "fleet" && name != function_config::FOLDER)
         .then(|| name.to_owned())
-        .ok_or("use lower-case letters, digits and `-`, a letter first, and not `fleet`")
+        .ok_or("use lower-case letters, digits and `-`, a letter first, and neither `fleet` nor `function-config`")
 }
 
 fn source(text: &str) -> Result<String, &'static str> {
@@ -94,33 +95,27 @@ impl Init {
             ));
         }
         let environment = self.environments.first().map(String::as_str);
-        console::say(&next_steps::text(&self.dir, scope.kind, self.controller, environment));
+        console::say(&next_steps::text(&self.dir, scope.kind, self.controller, environment, self.plugin));
         Ok(String::new().into())
     }
 
     fn files(&self, scope: &Scope) -> Vec<(String, String)> {
-        let (mut fleet, schema) = (self.fleet(scope), Schema.run().text);
-        if self.environments.is_empty() {
-            let kustomization = include_str!("kustomization.yaml.in").to_owned();
-            return [("fleet.yaml", fleet), ("kustomization.yaml", kustomization), (SCHEMA, schema)]
-                .map(|(name, text)| (name.to_owned(), text))
-                .into();
-        }
-        fleet += "  # Each is merged into the above. Two that serve one scope need different `runsOn` names.\n  \
-            environments:\n";
-        let mut files = Vec::new();
+        let (mut fleet, mut files) = (self.fleet(scope), Vec::new());
+        let (folder, kustomization) = if self.environments.is_empty() {
+            ("", include_str!("kustomization.yaml.in"))
+        } else {
+            fleet += "  # Each is merged into the above. Two that serve one scope need different `runsOn` names.\n  \
+                environments:\n";
+            ("fleet/", include_str!("base.yaml.in"))
+        };
         for name in IndexSet::<_>::from_iter(&self.environments) {
             fleet += &format!("    {}:\n      defaults: {{runsOn: {name}-<< runner.key >>}}\n", quoted(name));
-            let kustomization = include_str!("environment.yaml.in").replace("%NAME%", name);
-            files.push((format!("{name}/kustomization.yaml"), kustomization));
+            let overlay = include_str!("environment.yaml.in").replace("%NAME%", &quoted(name));
+            files.push((format!("{name}/kustomization.yaml"), overlay));
         }
-        let component = [
-            ("fleet.yaml", fleet),
-            ("kustomization.yaml", include_str!("component.yaml.in").to_owned()),
-            ("receipt.yaml", include_str!("receipt.yaml.in").to_owned()),
-            (SCHEMA, schema),
-        ];
-        component.map(|(name, text)| (format!("fleet/{name}"), text)).into_iter().chain(files).collect()
+        let base =
+            [(format!("{folder}fleet.yaml"), fleet), (format!("{folder}kustomization.yaml"), kustomization.into())];
+        base.into_iter().chain(files).chain(function_config::files(self.plugin)).collect()
     }
 
     fn scope(&self) -> Result<Scope, Diagnostic> {
@@ -134,6 +129,7 @@ impl Init {
         let server = scope.server.as_ref().filter(|server| *server != GITHUB);
         let server = server.map(|server| format!("\n      githubServerUrl: {}", quoted(server)));
         include_str!("fleet.yaml.in")
+            .replace("%ROOT%", if self.environments.is_empty() { "" } else { "../" })
             .replace("%VERSION%", &Version::NEWEST.to_string())
             .replace("%INSTALL%", &self.controller.to_string())
             .replace("%FIELD%", scope.kind.field())

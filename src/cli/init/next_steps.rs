@@ -16,7 +16,13 @@ const TOKEN: &str = "Create the Secret with a classic token that has the scope m
        kubectl create secret generic github-app -n arc-runners --from-literal=github_token=TOKEN";
 
 /// `dir` is the folder that `init` wrote to. `environment` is the first of the fleet's environments, if it has any.
-pub(super) fn text(dir: &Path, scope: ScopeKind, installs_controller: bool, environment: Option<&str>) -> String {
+pub(super) fn text(
+    dir: &Path,
+    scope: ScopeKind,
+    installs_controller: bool,
+    environment: Option<&str>,
+    is_for_plugin: bool,
+) -> String {
     let (fleet, folder, label) = match environment {
         Some(name) => (format!("fleet --env {name}"), name, format!("{name}-small")),
         None => ("fleet.yaml".to_owned(), ".", "small".to_owned()),
@@ -35,6 +41,11 @@ pub(super) fn text(dir: &Path, scope: ScopeKind, installs_controller: bool, envi
        runner-fleet apply {fleet} --yes"
         )
     };
+    let build = if is_for_plugin {
+        "runner-fleet install-plugin && kubectl kustomize --enable-alpha-plugins"
+    } else {
+        "kustomize build --enable-alpha-plugins --enable-exec"
+    };
     let place = match shell_word(dir).as_str() {
         "." => "in this folder".to_owned(),
         dir => format!("after `cd {dir}`"),
@@ -44,7 +55,7 @@ pub(super) fn text(dir: &Path, scope: ScopeKind, installs_controller: bool, envi
   1. {secret}
   2. {install}
      For GitOps, with runner-fleet on the PATH, this builds the same objects:
-       kustomize build --enable-alpha-plugins --enable-exec {folder}
+       {build} {folder}
   3. Write `runs-on: {label}` in a workflow."
     )
 }

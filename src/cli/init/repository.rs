@@ -59,7 +59,7 @@ pub(super) fn additions(layout: &Layout<'_>) -> Result<Additions, Diagnostic> {
         template
             .replace("%SOURCE%", layout.source)
             .replace("%REVISION%", concat!("v", env!("CARGO_PKG_VERSION")))
-            .replace("%FOLDER%", fleet.strip_suffix('/').unwrap_or("."))
+            .replace("%FOLDER%", dir.strip_suffix('/').unwrap_or("."))
     };
     let first_of =
         |names: &[&str]| names.iter().map(|name| root.join(name)).find(|path| path.symlink_metadata().is_ok());
@@ -121,9 +121,9 @@ fn owners(layout: &Layout<'_>, dir: &str, fleet: &str, is_for_existing: bool) ->
     let mut paths = if !dir.is_empty() {
         vec![dir.to_owned()]
     } else if layout.environments.is_empty() {
-        ["fleet.yaml", "kustomization.yaml", "teams/", "crds/"].map(str::to_owned).into()
+        ["fleet.yaml", "kustomization.yaml", "function-config/", "teams/", "crds/"].map(str::to_owned).into()
     } else {
-        let folders = layout.environments.iter().map(String::as_str).chain(["fleet", "crds"]);
+        let folders = layout.environments.iter().map(String::as_str).chain(["fleet", "function-config", "crds"]);
         folders.map(|folder| format!("{folder}/")).collect()
     };
     let checks: &[&str] = if is_for_existing { &[WORKFLOW] } else { &[".github/", PRE_COMMIT[0], RENOVATE[0]] };

@@ -1,0 +1,7 @@
+# The last pass. It replaces each fleet and team with their objects.
+apiVersion: runnerfleet.dev/v1alpha1
+kind: RunnerFleet
+metadata:
+  name: render
+  annotations: {config.kubernetes.io/function: "exec: {path: runner-fleet}"}
+step: render
