@@ -52,6 +52,7 @@ mod argocd;
 mod cluster;
 mod import;
 mod krm;
+mod kustomize;
 mod output_dir;
 
 mod cli;

@@ -11,7 +11,7 @@ use crate::diagnostic::{Diagnostic, Diagnostics, Origin, Reported, kind, one_of}
 use crate::render::{self, Object};
 use crate::resolve::{self, Fleet, Kustomized, Teams, Written};
 use crate::rules;
-use crate::yaml::{self, Node, Style};
+use crate::yaml::Node;
 
 /// Fleets that passed every check, and their objects.
 pub struct Rendered {
@@ -177,7 +177,7 @@ impl Sources {
 pub fn manifests(objects: &[Object]) -> String {
     let mut text = String::new();
     for object in objects {
-        yaml::write_document(&mut text, &object.manifest(), Style::Manifest);
+        object.write(&mut text);
     }
     text
 }

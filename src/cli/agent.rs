@@ -21,7 +21,7 @@ pub(super) struct Agent {
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
     #[command(flatten)]
-    environment: load::Environment,
+    reading: load::Reading,
     /// Follow the schedules as at this time, such as 2027-01-04T09:00:00+01:00 [default: now]
     #[arg(long, value_name = "TIME", value_parser = super::time)]
     at: Option<jiff::Timestamp>,
@@ -59,7 +59,7 @@ pub(super) struct Agent {
 
 impl Agent {
     pub(super) fn run(self, diagnostics: &mut Diagnostics) -> Result<Output, Reported> {
-        let desired = (!self.paths.is_empty()).then(|| target::selected(&self.paths, &self.environment, diagnostics));
+        let desired = (!self.paths.is_empty()).then(|| target::selected(&self.paths, &self.reading, diagnostics));
         let desired = desired.transpose()?;
         let sets = match (&desired, &self.fleet) {
             (Some(desired), _) => Sets::Listed(desired),

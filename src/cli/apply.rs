@@ -26,7 +26,7 @@ pub(super) struct Apply {
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     #[command(flatten)]
-    environment: load::Environment,
+    reading: load::Reading,
     /// Do it
     #[arg(long)]
     yes: bool,
@@ -53,7 +53,7 @@ pub(super) struct Apply {
 
 impl Apply {
     pub(super) fn run(self, diagnostics: &mut Diagnostics) -> Result<Output, Reported> {
-        let mut desired = self.target.desired(&self.paths, &self.environment, diagnostics)?;
+        let mut desired = self.target.desired(&self.paths, &self.reading, diagnostics)?;
         if desired.inventory.is_none() && desired.fleets.len() != 1 {
             let message = "manifests, or several fleets, have no inventory by default";
             let help = "name one: `--inventory arc-runners/ci-inventory`";

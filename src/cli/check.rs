@@ -1,4 +1,3 @@
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
@@ -6,8 +5,9 @@ use jiff::civil::Date;
 use jiff::{Timestamp, tz};
 
 use super::console::{self, plural, say};
-use super::{Output, load};
-use crate::arc::{self, Version};
+use super::gather::{Gathered, Gathering, Several};
+use super::{Output, judge, load};
+use crate::arc::{self, ScaleSetIdentity, Version};
 use crate::diagnostic::{Diagnostics, Origin, Severity, kind, print};
 use crate::input::files::{self, Links};
 use crate::input::{self, Input, Wanted};
@@ -15,13 +15,15 @@ use crate::input::{self, Input, Wanted};
 use crate::inspect::CrdSchemas;
 use crate::inspect::workflows::{Runners, Tally};
 use crate::kubernetes::Kind;
-use crate::pipeline::{Rendered, Selection, Sources};
+use crate::pipeline::Selection;
+use crate::resolve::Fleet;
 use crate::yaml::Node;
-use crate::{api, references, render, rules};
+use crate::{render, rules};
 
 /// Report every problem of one or more fleets, and print no manifests
 ///
 /// Unless an environment is chosen, it covers each in turn. Of several files, it passes over those that are no fleet's.
+/// In a folder, it builds each kustomization that no other includes. Rendered manifests get the rules on sets and pods.
 #[derive(Args)]
 #[command(after_help = "Examples:
   runner-fleet check fleet.yaml
@@ -80,75 +82,134 @@ impl Check {
     }
 
     fn check(&self, diagnostics: &mut Diagnostics) {
-        let found = Input::read(&self.fleets.paths, Wanted::FleetsAmongOthers, diagnostics);
-        diagnostics.extend(input::patched_fleets(&found.kustomizations, "check -"));
-        diagnostics.extend(input::unlisted_teams(&found.kustomizations, &found.fleets));
-        let built = self.built(&found, diagnostics);
-        #[cfg(feature = "crds")]
-        let schemas = self.crds.as_deref().map(|folder| schemas_in(folder, diagnostics));
+        let (paths, reading) = (&self.fleets.paths, &self.fleets.reading);
         let today = self.date.unwrap_or_else(|| Timestamp::now().to_zoned(tz::TimeZone::UTC).date());
-        let sources = Sources::read(
-            &found.fleets,
-            &Selection { today: Some(today), ..self.fleets.environment.selection() },
-            diagnostics,
-        );
-        let _reported = sources.require_choice_applies(diagnostics);
-
-        diagnostics.extend(sources.passed_over_environments());
-
-        let (mut runners, mut scale_sets) = (Runners::default(), rules::ScaleSetsSoFar::default());
-        // A set's manifest is made on demand, and only these flags look at it.
-        let needs_manifests = self.workflows.is_some();
-        #[cfg(feature = "crds")]
-        let needs_manifests = needs_manifests || schemas.is_some();
-        #[cfg_attr(not(feature = "crds"), expect(unused_variables, reason = "only CRDs give findings here"))]
-        let judge = |manifest: &Node, cause: &Origin, runners: &mut Runners, diagnostics: &mut Diagnostics| {
+        let selection = Selection { today: Some(today), ..reading.selection() };
+        let gathering = Gathering::of(paths, Several::WholeTree);
+        let mut found = gathering.read(Wanted::FleetsAmongOthers, &selection, reading.enable_exec, false, diagnostics);
+        diagnostics.extend(std::mem::take(&mut found.unlisted));
+        let mut outputs = Outputs {
+            runners: self.workflows.as_ref().map(|_| Runners::default()),
             #[cfg(feature = "crds")]
-            for schemas in schemas.iter() {
-                schemas.check(manifest, cause, diagnostics);
-            }
-            if Kind::of(manifest) == arc::SET && self.workflows.is_some() {
-                runners.add(manifest);
-            }
+            schemas: self.crds.as_deref().map(|folder| schemas_in(folder, diagnostics)),
+            versions: Vec::new(),
         };
-        for manifest in built.iter() {
-            judge(manifest, &manifest.origin, &mut runners, diagnostics);
+        let mut is_any_sound = false;
+        if found.input.fleets.is_empty() && found.builds.is_empty() && !diagnostics.has_errors() {
+            let manifests = self.rendered(&found.input, diagnostics);
+            diagnostics.absorb(judge::manifests(&manifests.iter().collect::<Vec<_>>(), &[], &[], Some(today)));
+            outputs.add(&[], manifests.iter().map(|manifest| (manifest.clone(), &manifest.origin)), diagnostics);
+            is_any_sound = !manifests.is_empty();
         }
-        let versions = sources.check_each(diagnostics, |rendered, diagnostics| {
-            rules::advise(&rendered.fleets, diagnostics);
-            for fleet in rendered.fleets.iter() {
-                scale_sets.add(fleet, diagnostics);
-                runners.add_terms(fleet);
-            }
-            if needs_manifests {
-                rendered
-                    .objects
-                    .iter()
-                    .for_each(|object| judge(&object.manifest(), &object.origin, &mut runners, diagnostics));
-            }
-            check_affixes(&found, rendered, diagnostics);
-            Vec::from_iter(rendered.fleets.iter().map(|fleet| fleet.written()["arcVersion"].clone()))
-        });
-        check_crd_pins(&found, &versions, diagnostics);
+        if !found.input.fleets.is_empty() || found.builds.is_empty() {
+            check_files(&found, &selection, &mut outputs, diagnostics);
+        }
+        found.report_builds(diagnostics);
+        check_builds(&found, today, &mut outputs, diagnostics);
+        check_crd_pins(&found, &outputs.versions, diagnostics);
         // Every job would lack its runner while a fleet does not render.
-        if let Some(folder) = self.workflows.as_deref()
-            && !versions.is_empty()
+        if let Some((folder, runners)) = self.workflows.as_deref().zip(outputs.runners.as_ref())
+            && (is_any_sound || !outputs.versions.is_empty())
         {
-            check_workflows(folder, &runners, diagnostics);
+            check_workflows(folder, runners, diagnostics);
         }
     }
 
-    /// What kustomize built and piped here; the function has judged its fleet. With neither that nor a fleet, it fails.
-    fn built<'a>(&self, found: &'a Input, diagnostics: &mut Diagnostics) -> &'a [Node] {
-        if found.fleets.iter().any(api::has_our_api_group) || diagnostics.has_errors() {
-            return &[];
+    /// The manifests at the paths, which hold no fleet. With no set among them, there is nothing that could pass.
+    fn rendered(&self, found: &Input, diagnostics: &mut Diagnostics) -> Vec<Node> {
+        let paths = &self.fleets.paths;
+        // Folders, and files among several, have been searched only for fleets.
+        let is_unread = |path: &&PathBuf| {
+            path.is_dir()
+                || paths.len() > 1 && files::has_extension(path, files::YAML) && !files::is_kustomization(path)
+        };
+        let unread: Vec<_> = paths.iter().filter(is_unread).cloned().collect();
+        let mut in_unread = Diagnostics::default();
+        let mut manifests = Input::read(&unread, Wanted::FleetsOrManifests, &mut in_unread).others;
+        manifests.extend(found.others.iter().cloned());
+        if !manifests.iter().any(|manifest| Kind::of(manifest) == arc::SET || arc::is_controller(manifest)) {
+            let places: Vec<_> = paths.iter().map(|path| files::place(path)).collect();
+            diagnostics.push(input::no_fleet(&places.join(", "), &found.others));
+            return Vec::new();
         }
-        if self.fleets.paths == [Path::new("-")] && found.others.iter().any(render::has_our_label) {
-            return &found.others;
+        diagnostics.absorb(in_unread);
+        load::whole(manifests.into_iter(), diagnostics)
+    }
+}
+
+/// What `--workflows`, `--crds` and the pins of CRDs need to know of all that was rendered.
+struct Outputs {
+    runners: Option<Runners>,
+    #[cfg(feature = "crds")]
+    schemas: Option<CrdSchemas>,
+    /// The `arcVersion` of each fleet, for each environment and each build.
+    versions: Vec<Vec<Node>>,
+}
+
+impl Outputs {
+    /// Each manifest comes with its cause. A set's is made on demand, so they are taken only if a flag looks at them.
+    #[cfg_attr(not(feature = "crds"), expect(unused_variables, reason = "only CRDs give findings here"))]
+    fn add<'a>(
+        &mut self,
+        fleets: &[Fleet],
+        manifests: impl Iterator<Item = (Node, &'a Origin)>,
+        diagnostics: &mut Diagnostics,
+    ) {
+        if !fleets.is_empty() {
+            self.versions.push(fleets.iter().map(|fleet| fleet.written()["arcVersion"].clone()).collect());
         }
-        let place = |path: &PathBuf| if path.is_dir() { path.display().to_string() } else { files::name(path) };
-        diagnostics.push(found.lack_of_fleet(&Vec::from_iter(self.fleets.paths.iter().map(place)).join(", "), 0));
-        &[]
+        if let Some(runners) = &mut self.runners {
+            for fleet in fleets {
+                runners.add_terms(fleet);
+            }
+        }
+        let are_needed = self.runners.is_some();
+        #[cfg(feature = "crds")]
+        let are_needed = are_needed || self.schemas.is_some();
+        if !are_needed {
+            return;
+        }
+        for (manifest, cause) in manifests {
+            #[cfg(feature = "crds")]
+            if let Some(schemas) = &self.schemas {
+                schemas.check(&manifest, cause, diagnostics);
+            }
+            if let Some(runners) = self.runners.as_mut().filter(|_| Kind::of(&manifest) == arc::SET) {
+                runners.add(&manifest);
+            }
+        }
+    }
+}
+
+fn check_files(found: &Gathered, selection: &Selection, outputs: &mut Outputs, diagnostics: &mut Diagnostics) {
+    let sources = found.sources(selection, diagnostics);
+    if !found.has_built_environments() {
+        let _reported = sources.require_choice_applies(diagnostics);
+    }
+    diagnostics.extend(sources.passed_over_environments());
+    let mut scale_sets = rules::ScaleSetsSoFar::default();
+    sources.check_each(diagnostics, |rendered, diagnostics| {
+        rules::advise(&rendered.fleets, diagnostics);
+        for fleet in rendered.fleets.iter() {
+            scale_sets.add(fleet, diagnostics);
+        }
+        outputs.add(
+            &rendered.fleets,
+            rendered.objects.iter().map(|object| (object.manifest(), &object.origin)),
+            diagnostics,
+        );
+    });
+}
+
+fn check_builds(found: &Gathered, today: Date, outputs: &mut Outputs, diagnostics: &mut Diagnostics) {
+    let mut scale_sets = rules::BuildsSoFar::default();
+    for (_, build) in found.builds.iter().filter(|(_, build)| build.output.is_ok()) {
+        let fleets = build.fleets();
+        rules::advise(&fleets, diagnostics);
+        diagnostics.absorb(judge::build(build, &fleets, Some(today)));
+        let sets = build.manifests().filter(|manifest| Kind::of(manifest) == arc::SET);
+        scale_sets.add(&build.kustomization.origin(), sets.map(ScaleSetIdentity::of), &fleets, diagnostics);
+        outputs.add(&fleets, build.manifests().map(|manifest| (manifest.clone(), &manifest.origin)), diagnostics);
     }
 }
 
@@ -190,25 +251,8 @@ fn check_workflows(folder: &Path, runners: &Runners, diagnostics: &mut Diagnosti
     ));
 }
 
-/// kustomize renames an object, but not where a job template, which is text, names it.
-fn check_affixes(found: &Input, rendered: &Rendered, diagnostics: &mut Diagnostics) {
-    let Some(affix) = input::affix(&found.kustomizations) else { return };
-    let made: HashSet<_> = rendered.objects.iter().map(|object| &object.id).collect();
-    for runner in rendered.fleets.iter().flat_map(|fleet| &fleet.runners) {
-        let Some(template) = runner.job.as_ref().map(|job| job.template()) else { continue };
-        for id in references::of_pod(&template["spec"], &runner.namespace).filter(|id| made.contains(id)) {
-            let help = "remove this and name things in the fleet; or make that object elsewhere, under its final name";
-            diagnostics.push(kind::OVERLAY.at(
-                &affix.origin,
-                format!("this renames {id}, but not in the job template that names it"),
-                help,
-            ));
-        }
-    }
-}
-
 /// `versions` are the fleets' in each environment. A pin has to suit one of those, whose it may be.
-fn check_crd_pins(found: &Input, versions: &[Vec<Node>], diagnostics: &mut Diagnostics) {
+fn check_crd_pins(found: &Gathered, versions: &[Vec<Node>], diagnostics: &mut Diagnostics) {
     for kustomization in &found.kustomizations {
         let mismatch = render::pinned_crd_versions(&kustomization.document).find_map(|(url, pinned)| {
             let differs = |stated: &&Node| Version::parse(stated.text()) != Some(pinned);

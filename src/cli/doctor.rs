@@ -18,7 +18,7 @@ pub(super) struct Doctor {
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
     #[command(flatten)]
-    environment: load::Environment,
+    reading: load::Reading,
     /// Make the safe repairs
     #[arg(long)]
     fix: bool,
@@ -33,7 +33,7 @@ pub(super) struct Doctor {
 
 impl Doctor {
     pub(super) fn run(self, diagnostics: &mut Diagnostics) -> Result<Output, Reported> {
-        let desired = (!self.paths.is_empty()).then(|| target::selected(&self.paths, &self.environment, diagnostics));
+        let desired = (!self.paths.is_empty()).then(|| target::selected(&self.paths, &self.reading, diagnostics));
         let desired = desired.transpose()?;
         let repairs = match (self.fix, self.force) {
             (false, _) => Repairs::None,

@@ -1,11 +1,11 @@
 use clap::error::ErrorKind;
 use clap::{Args, CommandFactory};
 
-use super::load::{self, Environment};
+use super::load::{self, Reading};
 use super::{Cli, Output};
 use crate::diagnostic::{Diagnostics, Reported};
 use crate::input::Wanted;
-use crate::{inspect, pipeline};
+use crate::inspect;
 
 /// Print each final value of a runner, and the layer and variables that set it
 #[derive(Args)]
@@ -19,7 +19,7 @@ pub(super) struct Explain {
     #[arg(required = true, num_args = 2.., value_name = "ARGUMENT")]
     arguments: Vec<String>,
     #[command(flatten)]
-    environment: Environment,
+    reading: Reading,
 }
 
 impl Explain {
@@ -34,8 +34,7 @@ impl Explain {
                 .error(ErrorKind::TooManyValues, "after the paths, give a runner and at most one field")
                 .exit(),
         };
-        let documents = load::input(&paths, Wanted::Fleets, diagnostics).fleets;
-        let fleets = pipeline::check(&documents, &self.environment.selection(), diagnostics)?;
+        let fleets = self.reading.load(&paths, Wanted::Fleets, diagnostics).fleets(diagnostics)?;
         if fleets.is_empty() {
             diagnostics.all_clear()?;
         }

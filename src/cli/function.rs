@@ -10,6 +10,7 @@ use super::{Cli, Output};
 use crate::diagnostic::{Diagnostics, Reported};
 use crate::input::files;
 use crate::krm::{self, Request};
+use crate::kustomize::Recorder;
 
 pub(super) fn run(diagnostics: &mut Diagnostics) -> Result<Output, Reported> {
     if io::stdin().is_terminal() {
@@ -36,5 +37,11 @@ pub(super) fn legacy(config: &Path, diagnostics: &mut Diagnostics) -> Result<Out
 }
 
 fn answer(request: Option<&Request>, diagnostics: &mut Diagnostics) -> Result<Output, Reported> {
-    Ok(krm::answer(request, None, diagnostics).into())
+    let recorder = Recorder::inherited();
+    if let Some((recorder, request)) = recorder.as_ref().zip(request) {
+        diagnostics.require(
+            recorder.record(request).map_err(|error| files::io_error(recorder.folder(), "write to", &error)),
+        )?;
+    }
+    Ok(krm::answer(request, recorder.and_then(|recorder| recorder.environment), diagnostics).into())
 }

@@ -4,9 +4,9 @@ use std::{env, fs, io};
 use clap::Args;
 
 use super::{Output, console};
-use crate::api;
 use crate::diagnostic::{Diagnostics, Origin, Reported, kind};
 use crate::input::files::io_error;
+use crate::kustomize::plugin_path;
 
 /// Copy this program to where kustomize and kubectl look for a legacy plugin
 #[derive(Args)]
@@ -24,7 +24,7 @@ impl InstallPlugin {
             self.dir.or(variable("KUSTOMIZE_PLUGIN_HOME")).or(config.map(|config| config.join("kustomize/plugin")));
         let home =
             home.ok_or_else(|| kind::IO.at(&Origin::BUILT_IN, "there is no home folder", "name the plugin home"));
-        let target = diagnostics.require(home)?.join(api::API_VERSION).join(api::KIND.to_lowercase()).join(api::KIND);
+        let target = plugin_path(&diagnostics.require(home)?);
         diagnostics.require(install(&target).map_err(|error| io_error(&target, "write", &error)))?;
         console::say(&format!("installed {}", target.display()));
         Ok(String::new().into())

@@ -2,64 +2,103 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::rc::Rc;
 
 use clap::Args;
 
 use super::console::say;
+use super::gather::{Gathered, Gathering, Several};
 use crate::diagnostic::{Diagnostics, Origin, Reported, kind, suggest};
-use crate::input::files::name;
-use crate::input::{Input, Wanted, patched_fleets};
+use crate::input::files::{self, name};
+use crate::input::{self, Input, Wanted};
 use crate::inspect::plan::Side;
 use crate::kubernetes::{Kind, ObjectId};
-use crate::pipeline::{self, Rendered, Selection, Sources};
+use crate::pipeline::{Rendered, Selection, Sources};
+use crate::render::Object;
+use crate::resolve::Fleet;
 use crate::yaml::Node;
 use crate::{api, arc, render};
 
+/// How a command reads its paths.
 #[derive(Args)]
-pub(super) struct Environment {
-    /// The environment, for a fleet that has them [default: the ConfigMap runner-fleet's, else spec.environment]
+pub(super) struct Reading {
+    /// The environment, for a fleet that has them [default: spec.environment]
     #[arg(long = "env", value_name = "NAME", env = "ARGOCD_ENV_RUNNER_FLEET_ENVIRONMENT", hide_env = true)]
-    name: Option<String>,
+    environment: Option<String>,
+    /// Let a kustomization fetch remote bases, and run other programs than runner-fleet
+    #[arg(long)]
+    pub enable_exec: bool,
 }
 
-impl Environment {
+impl Reading {
     pub fn selection(&self) -> Selection {
-        Selection { environment: self.name.clone(), today: None }
+        Selection { environment: self.environment.clone(), today: None }
+    }
+
+    /// For a command about one cluster.
+    pub fn load(&self, paths: &[PathBuf], wanted: Wanted, diagnostics: &mut Diagnostics) -> Loaded {
+        let selection = self.selection();
+        let mut gathered =
+            Gathering::of(paths, Several::Refused).read(wanted, &selection, self.enable_exec, false, diagnostics);
+        gathered.report_builds(diagnostics);
+        let is_empty = gathered.input.fleets.is_empty() && gathered.builds.is_empty();
+        if wanted == Wanted::Fleets && is_empty && !diagnostics.has_errors() {
+            diagnostics.extend(paths.first().map(|path| input::no_fleet(&files::place(path), &[])));
+        }
+        let sources = gathered.sources(&selection, diagnostics);
+        Loaded { gathered, sources }
     }
 }
 
 /// The arguments of a command that reads fleets.
 #[derive(Args)]
 pub(super) struct Fleets {
-    /// Fleets and their teams: files, folders, or - for standard input
+    /// Fleets and their teams: files, folders, kustomizations' folders, or - for standard input
     #[arg(required = true, value_name = "PATH")]
     pub paths: Vec<PathBuf>,
     #[command(flatten)]
-    pub environment: Environment,
+    pub reading: Reading,
 }
 
 impl Fleets {
     pub fn render(&self, diagnostics: &mut Diagnostics) -> Result<Rendered, Reported> {
-        rendered(&self.paths, &self.environment, diagnostics)
+        self.reading.load(&self.paths, Wanted::Fleets, diagnostics).render(diagnostics)
     }
 }
 
-pub(super) fn input(paths: &[PathBuf], wanted: Wanted, diagnostics: &mut Diagnostics) -> Input {
-    let input = Input::read(paths, wanted, diagnostics);
-    input
-        .patches
-        .iter()
-        .for_each(|file| say(&format!("note: {} is a patch, which only kustomize applies", name(file))));
-    input
+/// Fleets from files and from builds, taken together.
+pub(super) struct Loaded {
+    pub gathered: Gathered,
+    sources: Sources,
 }
 
-/// The fleets at `paths`, checked and rendered together.
-pub(super) fn rendered(
-    paths: &[PathBuf],
-    environment: &Environment,
-    diagnostics: &mut Diagnostics,
-) -> Result<Rendered, Reported> {
-    pipeline::run(&input(paths, Wanted::Fleets, diagnostics).fleets, &environment.selection(), diagnostics)
+impl Loaded {
+    fn require_choice_applies(&self, diagnostics: &mut Diagnostics) -> Result<(), Reported> {
+        if self.gathered.has_built_environments() { Ok(()) } else { self.sources.require_choice_applies(diagnostics) }
+    }
+
+    /// They are sound only if there is no error.
+    pub fn fleets(&self, diagnostics: &mut Diagnostics) -> Result<Vec<Fleet>, Reported> {
+        self.require_choice_applies(diagnostics)?;
+        let mut fleets = self.sources.check(None, diagnostics)?;
+        fleets.extend(self.gathered.builds.iter().flat_map(|(_, build)| build.fleets()));
+        Ok(fleets)
+    }
+
+    /// The objects of a build are those that kustomize printed.
+    pub fn render(&self, diagnostics: &mut Diagnostics) -> Result<Rendered, Reported> {
+        self.require_choice_applies(diagnostics)?;
+        let mut rendered = self.sources.run(None, diagnostics)?;
+        if self.gathered.builds.is_empty() {
+            return Ok(rendered);
+        }
+        // The fleets of files come first, so that their objects' makers stay right.
+        let fleets: Rc<[Fleet]> = self.fleets(diagnostics)?.into();
+        let output = self.gathered.builds.iter().flat_map(|(_, build)| build.output.iter().flatten());
+        rendered.objects.extend(output.map(|(manifest, text)| Object::built(manifest.clone(), text.clone(), &fleets)));
+        let objects = render::merged(rendered.objects, diagnostics);
+        diagnostics.all_clear().map(|()| Rendered { fleets, objects })
+    }
 }
 
 /// Of `arguments` that start with a path, the paths and the rest. A further one counts as a path if it holds a team.
@@ -73,77 +112,31 @@ pub(super) fn split_paths(arguments: &[String]) -> (Vec<PathBuf>, &[String]) {
     (paths.iter().map(PathBuf::from).collect(), rest)
 }
 
-/// Fleets, or what they or the charts render.
-pub(super) struct Manifests {
-    pub sources: Sources,
-    /// What `sources` was read from.
-    #[cfg_attr(not(feature = "cluster"), expect(dead_code, reason = "only the cluster commands ask"))]
-    pub documents: Vec<Node>,
-    pub others: Vec<Node>,
-}
-
-impl Manifests {
-    /// `teams` are read only if the fleets at `paths` declare teams and come without any. `piped` is the command
-    /// with standard input in the place of `paths`.
-    pub fn read(
-        paths: &[PathBuf],
-        teams: &[PathBuf],
-        piped: &str,
-        environment: &Environment,
-        diagnostics: &mut Diagnostics,
-    ) -> Self {
-        let Input { mut fleets, others, unrelated, kustomizations, templates, .. } =
-            Input::read(paths, Wanted::FleetsOrManifests, diagnostics);
-        diagnostics.extend(patched_fleets(&kustomizations, piped));
-        for file in templates.iter() {
-            say(&format!("note: {} is a template of Helm's, and is passed over", name(file)));
+/// The manifests that count beside the fleets of `input`, which was read from `paths`. With no fleet, they must be ARC's.
+pub(super) fn manifests(input: &Input, paths: &[PathBuf], diagnostics: &mut Diagnostics) -> Vec<Node> {
+    for file in &input.templates {
+        say(&format!("note: {} is a template of Helm's, and is passed over", name(file)));
+    }
+    let place = paths.first().map(|path| name(path)).unwrap_or_default();
+    if input.fleets.is_empty() && !input.others.iter().any(is_arcs) && !diagnostics.has_errors() {
+        if !input.others.is_empty() || input.unrelated > 0 {
+            let message = "there is no RunnerFleet here, and no manifest of ARC's";
+            let help = "give a fleet or rendered manifests, not Helm values";
+            diagnostics.push(kind::NO_FLEET.at(&Origin::named(place), message, help));
+        } else {
+            say(&format!("note: {place} is empty, so it stands for a cluster with no runners"));
         }
-        if fleets.iter().any(|fleet| fleet["spec"].has("teams")) && !fleets.iter().any(api::is_team) {
-            fleets.extend(input(teams, Wanted::Fleets, diagnostics).fleets);
-        }
-        let place = paths.first().map(|path| name(path)).unwrap_or_default();
-        if fleets.is_empty() && !others.iter().any(is_arcs) && !diagnostics.has_errors() {
-            if !others.is_empty() || unrelated > 0 {
-                let message = "there is no RunnerFleet here, and no manifest of ARC's";
-                diagnostics.push(kind::NO_FLEET.at(
-                    &Origin::named(place),
-                    message,
-                    "give a fleet or rendered manifests, not Helm values",
-                ));
-            } else {
-                say(&format!("note: {place} is empty, so it stands for a cluster with no runners"));
-            }
-        }
-        // Beside a fleet, our own objects are its last output and may be stale.
-        let others = whole(
-            others.into_iter().filter(|manifest| fleets.is_empty() || !render::has_our_label(manifest)),
-            diagnostics,
-        );
-        Self { sources: Sources::read(&fleets, &environment.selection(), diagnostics), documents: fleets, others }
     }
-
-    /// With each fleet replaced by its objects. `covered` is as for [`Sources::run`].
-    pub fn side(&self, covered: Option<&str>, diagnostics: &mut Diagnostics) -> Result<Side, Reported> {
-        Ok(self.with_others(&self.sources.run(covered, diagnostics)?))
-    }
-
-    /// The same for fleets that may have errors, as far as they can be rendered.
-    pub fn side_despite_errors(&self, covered: Option<&str>, diagnostics: &mut Diagnostics) -> Result<Side, Reported> {
-        let fleets = self.sources.check(covered, diagnostics)?.into();
-        Ok(self.with_others(&Rendered { objects: render::objects(&fleets, diagnostics), fleets }))
-    }
-
-    fn with_others(&self, rendered: &Rendered) -> Side {
-        let mut side = side_of(rendered);
-        let rendered = std::mem::take(&mut side.objects);
-        side.extend(self.others.iter().cloned());
-        side.objects.extend(rendered);
-        side
-    }
+    // Beside a fleet, our own objects are its last output and may be stale.
+    whole(
+        input.others.iter().filter(|manifest| input.fleets.is_empty() || !render::has_our_label(manifest)).cloned(),
+        diagnostics,
+    )
 }
 
 pub(super) fn side_of(rendered: &Rendered) -> Side {
-    let objects = rendered.objects.iter().map(|object| (object.id.clone(), object.manifest())).collect();
+    let objects =
+        rendered.objects.iter().map(|object| (object.id.clone(), object.manifest().without_nulls())).collect();
     Side { objects, ..Side::of(&rendered.fleets) }
 }
 
@@ -152,7 +145,7 @@ fn is_arcs(manifest: &Node) -> bool {
 }
 
 /// Each object once. A set or controller that is cut off, or is there in two forms, is an error.
-fn whole(documents: impl Iterator<Item = Node>, diagnostics: &mut Diagnostics) -> Vec<Node> {
+pub(super) fn whole(documents: impl Iterator<Item = Node>, diagnostics: &mut Diagnostics) -> Vec<Node> {
     let mut manifests: BTreeMap<_, Node> = BTreeMap::new();
     for manifest in documents {
         let id = ObjectId::of(&manifest);
@@ -181,7 +174,7 @@ fn whole(documents: impl Iterator<Item = Node>, diagnostics: &mut Diagnostics) -
 #[cfg(any(feature = "cluster", feature = "crds"))]
 pub(super) fn missing_crd(missing: Kind<'_>, path: &std::path::Path, input: &Input) -> crate::diagnostic::Diagnostic {
     let is_kustomization = |document: &Node| document["kind"].text() == "Kustomization";
-    let help = if !input.kustomizations.is_empty() || input.others.iter().any(is_kustomization) {
+    let help = if input.has_kustomization || input.others.iter().any(is_kustomization) {
         "give the manifests, not their kustomization: pipe `kubectl kustomize crds` to `--crds -`"
     } else if input.others.is_empty() && path.as_os_str() == "-" {
         "standard input was empty, so the command before the pipe has probably failed: read its error above"

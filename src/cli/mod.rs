@@ -15,9 +15,11 @@ mod crds;
 mod doctor;
 mod explain;
 mod function;
+mod gather;
 mod import;
 mod init;
 mod install_plugin;
+mod judge;
 mod list;
 mod load;
 mod plan;
@@ -25,6 +27,7 @@ mod render;
 #[cfg(feature = "cluster")]
 mod restart;
 mod schema;
+mod sides;
 #[cfg(feature = "cluster")]
 mod status;
 #[cfg(feature = "cluster")]

@@ -3,15 +3,15 @@ use std::path::PathBuf;
 use clap::{Args, ValueEnum};
 
 use super::Output;
-use super::load::{Environment, Manifests, require_team};
-use crate::api;
-use crate::diagnostic::{Diagnostic, Diagnostics, Reported, Severity, kind};
+use super::load::{Reading, require_team};
+use super::sides::{Pair, Sides};
+use crate::diagnostic::{Diagnostics, Reported};
 use crate::inspect::plan::{self, Action};
 
 /// Say what will happen when NEW is applied over OLD
 ///
 /// Exits with 1, and gives the safe steps, if that would destroy or strand a scale set at GitHub. Unless an environment
-/// is chosen, it covers each in turn.
+/// is chosen, it covers each in turn. In two trees, it compares the kustomizations that have the same folder.
 #[derive(Args)]
 #[command(after_help = "Examples:
   git show HEAD:fleet.yaml | runner-fleet plan - fleet.yaml
@@ -27,7 +27,7 @@ pub(super) struct Plan {
     /// Team files, for a side that has none of its own
     teams: Vec<PathBuf>,
     #[command(flatten)]
-    environment: Environment,
+    reading: Reading,
     /// Only what concerns this team's runners
     #[arg(long, value_name = "NAME")]
     #[cfg_attr(feature = "cluster", arg(conflicts_with = "live"))]
@@ -88,60 +88,33 @@ impl Plan {
         #[cfg(feature = "cluster")]
         if self.live {
             let paths: Vec<_> = [&self.old].into_iter().chain(&self.new).chain(&self.teams).cloned().collect();
-            let desired = self.target.desired(&paths, &self.environment, diagnostics)?;
+            let desired = self.target.desired(&paths, &self.reading, diagnostics)?;
             let plan = self
                 .target
                 .connection
                 .with(None, diagnostics, |cluster| crate::cluster::apply::plan(cluster, &desired));
             return Ok(vec![plan?]);
         }
-        let (old, new) = (std::slice::from_ref(&self.old), self.new.as_slice());
-        let shown = |paths: &[PathBuf]| paths.iter().map(|path| path.display().to_string()).collect::<String>();
-        let (piped_old, piped_new) = (format!("plan - {}", shown(new)), format!("plan {} -", shown(old)));
-        let mut of_old = Diagnostics::default();
-        let old = Manifests::read(old, &self.teams, &piped_old, &self.environment, &mut of_old);
-        let is_old_unread = of_old.sorted().iter().any(|found| found.rule == kind::SYNTAX.name);
-        diagnostics.extend(of_old.into_iter().map(forgiven));
-        let new = Manifests::read(new, &self.teams, &piped_new, &self.environment, diagnostics);
-        require_team(self.team.as_deref(), old.sources.teams().chain(new.sources.teams()), diagnostics)?;
-        if !old.sources.has_environments() {
+        let sides =
+            Sides::read(std::slice::from_ref(&self.old), self.new.as_slice(), &self.teams, &self.reading, diagnostics);
+        let Sides { old, new } = &sides;
+        require_team(self.team.as_deref(), old.teams().chain(new.teams()), diagnostics)?;
+        if !old.sources.has_environments() && !old.has_built_environments && !new.has_built_environments {
             new.sources.require_choice_applies(diagnostics)?;
         }
         diagnostics.extend(new.sources.passed_over_environments());
-        let mut all_covered: Vec<_> =
-            old.sources.open_environments().union(&new.sources.open_environments()).copied().map(Some).collect();
-        if all_covered.is_empty() {
-            all_covered.push(None);
-        }
-        let plan = |covered: Option<&str>| {
-            let mut of_old = Diagnostics::default();
-            let before = old.side_despite_errors(covered, &mut of_old).ok().filter(|_| !is_old_unread);
-            diagnostics.extend(of_old.into_iter().map(forgiven));
-            let after = new.side(covered, diagnostics)?;
+        let plan = |pair: Pair<'_>| {
+            let before = old.side_despite_errors(pair.old, diagnostics);
+            let after = new.side(pair.new, diagnostics)?;
             let mut plan = match (&before, &self.team) {
                 (None, _) => plan::Plan::unknown(),
                 (Some(before), None) => plan::Plan::new(before, &after),
                 (Some(before), Some(team)) => plan::Plan::for_team(before, &after, team),
             };
-            plan.environment = covered.map(str::to_owned);
+            plan.environment = pair.name.map(str::to_owned);
             Ok(plan)
         };
-        all_covered.into_iter().map(plan).collect()
+        let plans = sides.pairs().into_iter().map(plan).collect::<Result<_, _>>()?;
+        diagnostics.all_clear().map(|()| plans)
     }
-}
-
-/// An error in OLD's fleet must not block the change that mends it. One in reaching the files, or in manifests, does.
-fn forgiven(found: Diagnostic) -> Diagnostic {
-    let text = found.origin.source().and_then(|source| source.text()).unwrap_or_default();
-    let is_fleets = [api::KIND, api::TEAM_KIND].iter().any(|kind| text.contains(kind));
-    let is_about_reaching =
-        [kind::IO, kind::LIMIT, kind::OVERLAY, kind::TEAM_FILE].iter().any(|kind| kind.name == found.rule);
-    if found.severity != Severity::Error || !is_fleets || is_about_reaching {
-        return found;
-    }
-    let help = format!(
-        "{}\nthis is an error in OLD, so what is applied may differ from it; `plan --live` asks the cluster",
-        found.help
-    );
-    Diagnostic { severity: Severity::Warning, help, ..found }
 }

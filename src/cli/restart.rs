@@ -21,7 +21,7 @@ pub(super) struct Restart {
     #[arg(required = true, value_name = "ARGUMENT")]
     arguments: Vec<String>,
     #[command(flatten)]
-    environment: load::Environment,
+    reading: load::Reading,
     /// Do it
     #[arg(long)]
     yes: bool,
@@ -37,7 +37,7 @@ pub(super) struct Restart {
 impl Restart {
     pub(super) fn run(self, diagnostics: &mut Diagnostics) -> Result<Output, Reported> {
         let (paths, named) = load::split_paths(&self.arguments);
-        let desired = target::selected(&paths, &self.environment, diagnostics)?;
+        let desired = target::selected(&paths, &self.reading, diagnostics)?;
         let set_of = |name: &String| {
             inspect::find(&desired.fleets, name).map(|(_, runner)| arc::SET.id(&runner.namespace, &runner.name))
         };

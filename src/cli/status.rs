@@ -18,7 +18,7 @@ pub(super) struct Status {
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
     #[command(flatten)]
-    environment: load::Environment,
+    reading: load::Reading,
     /// A table and the findings, or the same as data
     #[arg(long, value_enum, default_value_t)]
     format: Format,
@@ -28,7 +28,7 @@ pub(super) struct Status {
 
 impl Status {
     pub(super) fn run(self, diagnostics: &mut Diagnostics) -> Result<Output, Reported> {
-        let desired = (!self.paths.is_empty()).then(|| target::selected(&self.paths, &self.environment, diagnostics));
+        let desired = (!self.paths.is_empty()).then(|| target::selected(&self.paths, &self.reading, diagnostics));
         let desired = desired.transpose()?;
         let status = self.connection.with(None, diagnostics, |cluster| status::read(cluster, desired.as_ref()))?;
         Ok(Output::from(match self.format {

@@ -5,12 +5,15 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::connection::Connection;
-use super::{console, load};
+use super::gather::Gathered;
+use super::{console, judge, load};
+use crate::arc;
 use crate::cluster::Desired;
-use crate::diagnostic::{Diagnostics, Origin, Reported, kind};
+use crate::diagnostic::{Diagnostics, Origin, Reported, Severity, kind};
 use crate::input::{Wanted, files};
+use crate::inspect::plan::Side;
 use crate::kubernetes::{Kind, ObjectId};
-use crate::pipeline;
+use crate::pipeline::Rendered;
 use crate::yaml::Node;
 
 /// Where a fleet is applied.
@@ -36,22 +39,30 @@ impl Target {
     pub(super) fn desired(
         &self,
         paths: &[PathBuf],
-        environment: &load::Environment,
+        reading: &load::Reading,
         diagnostics: &mut Diagnostics,
     ) -> Result<Desired, Reported> {
-        let piped = "apply - --inventory NAMESPACE/NAME";
-        let manifests = load::Manifests::read(paths, &[], piped, environment, diagnostics);
-        manifests.sources.require_choice_applies(diagnostics)?;
-        let rendered = manifests.sources.run(None, diagnostics)?;
+        let loaded = reading.load(paths, Wanted::FleetsOrManifests, diagnostics);
+        let Gathered { input, builds, .. } = &loaded.gathered;
+        let others = if builds.is_empty() {
+            load::manifests(input, paths, diagnostics)
+        } else {
+            load::whole(input.others.iter().cloned(), diagnostics)
+        };
+        for (_, build) in builds {
+            let findings = judge::build(build, &build.fleets(), None).into_iter();
+            diagnostics.extend(findings.filter(|finding| finding.severity != Severity::Note));
+        }
+        let rendered = loaded.render(diagnostics)?;
         let mut side = load::side_of(&rendered);
         // A folder also holds what is for other tools, such as the Application that deploys it.
         let named = Vec::from_iter(paths.iter().filter(|path| !path.is_dir()).map(|path| files::name(path)));
         let is_named = |manifest: &Node| manifest.origin.source().is_some_and(|source| named.contains(&source.name));
-        for manifest in manifests.others.iter().filter(|manifest| !is_for_kustomize(manifest)) {
+        for manifest in others.iter().filter(|manifest| !is_for_kustomize(manifest)) {
             let id = ObjectId::of(manifest);
             if side.objects.contains_key(&id) {
                 console::say(&format!("note: {id} at {} is left out, since the fleet makes it", manifest.origin));
-            } else if rendered.fleets.is_empty() || is_named(manifest) {
+            } else if rendered.objects.is_empty() && rendered.fleets.is_empty() || is_named(manifest) {
                 side.extend([manifest.clone()]);
             } else {
                 console::say(&format!("note: {id} at {} is left out; to include it, name its file", manifest.origin));
@@ -61,7 +72,7 @@ impl Target {
             let help = "did the command before the pipe fail? To remove a fleet, use `runner-fleet teardown`";
             return Err(diagnostics.fail(kind::NO_FLEET.at(&Origin::BUILT_IN, "there is nothing to apply", help)));
         }
-        Ok(Desired::new(side, rendered.fleets, manifests.documents, self.inventory.clone()))
+        Ok(desired(side, rendered, &loaded.gathered, self.inventory.clone()))
     }
 }
 
@@ -72,16 +83,29 @@ fn is_for_kustomize(manifest: &Node) -> bool {
 /// For a command that goes by what is there: the fleets at `paths` or, if there are none, the manifests.
 pub(super) fn selected(
     paths: &[PathBuf],
-    environment: &load::Environment,
+    reading: &load::Reading,
     diagnostics: &mut Diagnostics,
 ) -> Result<Desired, Reported> {
-    let input = load::input(paths, Wanted::FleetsOrSets, diagnostics);
-    let rendered = pipeline::run(&input.fleets, &environment.selection(), diagnostics)?;
+    let loaded = reading.load(paths, Wanted::FleetsOrSets, diagnostics);
+    let rendered = loaded.render(diagnostics)?;
     let mut side = load::side_of(&rendered);
-    if rendered.fleets.is_empty() {
-        side.extend(input.others.into_iter().filter(|manifest| !ObjectId::of(manifest).name.is_empty()));
+    if rendered.fleets.is_empty() && rendered.objects.is_empty() {
+        side.extend(
+            loaded.gathered.input.others.iter().filter(|manifest| !ObjectId::of(manifest).name.is_empty()).cloned(),
+        );
     }
-    Ok(Desired::new(side, rendered.fleets, input.fleets, None))
+    Ok(desired(side, rendered, &loaded.gathered, None))
+}
+
+/// Sets that an overlay has renamed or moved after the function count as manifests: their fleet does not say which
+/// inventory is theirs, and two such overlays would share one.
+fn desired(side: Side, rendered: Rendered, gathered: &Gathered, inventory: Option<ObjectId>) -> Desired {
+    let mut runners = rendered.fleets.iter().flat_map(|fleet| &fleet.runners);
+    if !runners.all(|runner| side.objects.contains_key(&arc::SET.id(&runner.namespace, &runner.name))) {
+        return Desired::new(side, [].into(), Vec::new(), inventory);
+    }
+    let built = gathered.builds.iter().flat_map(|(_, build)| &build.documents);
+    Desired::new(side, rendered.fleets, gathered.input.fleets.iter().chain(built).cloned().collect(), inventory)
 }
 
 /// Tells a run from any other, in the inventory.

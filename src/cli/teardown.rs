@@ -21,7 +21,7 @@ pub(super) struct Teardown {
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     #[command(flatten)]
-    environment: load::Environment,
+    reading: load::Reading,
     /// Do it
     #[arg(long)]
     yes: bool,
@@ -36,7 +36,7 @@ pub(super) struct Teardown {
 
 impl Teardown {
     pub(super) fn run(self, diagnostics: &mut Diagnostics) -> Result<Output, Reported> {
-        let mut desired = target::selected(&self.paths, &self.environment, diagnostics)?;
+        let mut desired = target::selected(&self.paths, &self.reading, diagnostics)?;
         desired.inventory = self.target.inventory;
         let cluster = match self.target.connection.open(Some(&self.timeout), &console::say) {
             Err(errors) if !self.yes => {

@@ -202,7 +202,7 @@ impl Desired {
         let (default, used) = (SmolStr::new(fleet.default_namespace()), self.namespaces());
         let of_controller = self.controllers().map(|controller| controller.id.namespace.clone());
         let second = of_controller.chain(used.iter().cloned()).next().filter(|_| !used.contains(&default));
-        let name = format!("{}-inventory", fleet.name);
+        let name = fleet.final_name(&format!("{}-inventory", fleet.name));
         [default].into_iter().chain(second).map(|namespace| Kind::CONFIG_MAP.id(&namespace, &name)).collect()
     }
 

@@ -99,8 +99,12 @@ kinds! {
     HIDDEN_OUTPUT = Error "hidden-output";
     /// `check` on a folder: a kustomization there pins ARC's CRDs to another version than `arcVersion`.
     CRD_VERSION = Error "crd-version";
-    /// `check`, `plan`, `apply`: a kustomization changes the fleet, or its output's names, where they cannot see it.
+    /// kustomize cannot build a folder, or something in a kustomization would not reach the fleet as it was meant.
     OVERLAY = Error "overlay";
+    /// A folder has to be built, and there is no `kustomize` on the PATH.
+    NO_KUSTOMIZE = Error "no-kustomize";
+    /// A kustomization names a remote base or another program, and the command has no `--enable-exec`.
+    UNTRUSTED_BUILD = Error "untrusted-build";
     /// `check --crds`: an object does not fit its CRD, which would refuse it or drop the field.
     CRD_SCHEMA = Error "crd-schema";
     /// An argument names no runner, field or scope.

@@ -123,6 +123,12 @@ impl Diagnostics {
         });
     }
 
+    /// Takes over the findings of a run that was kept apart, and its masks for those to come.
+    pub fn absorb(&mut self, other: Self) {
+        self.extend(other.found);
+        self.masks.extend(other.masks);
+    }
+
     pub fn fail(&mut self, error: Diagnostic) -> Reported {
         self.push(Diagnostic { severity: Severity::Error, ..error });
         Reported(())

@@ -90,8 +90,24 @@ impl From<Range<usize>> for Span {
 
 #[derive(Debug)]
 enum Place {
-    Root { source: Rc<Source>, span: Option<Span>, team: OnceCell<SmolStr> },
-    Child { parent: Origin, step: Step, span: Option<Span>, variables: Option<Rc<Vec<Origin>>> },
+    Root {
+        source: Rc<Source>,
+        span: Option<Span>,
+        team: OnceCell<SmolStr>,
+    },
+    Child {
+        parent: Origin,
+        step: Step,
+        span: Option<Span>,
+        variables: Option<Rc<Vec<Origin>>>,
+    },
+    /// Part of its parent's document, and written in a file of its own.
+    Patched {
+        parent: Origin,
+        step: Step,
+        span: Option<Span>,
+        source: Rc<Source>,
+    },
 }
 
 /// Cheap to clone. The default is the origin of whatever this tool made itself.
@@ -114,12 +130,36 @@ impl Origin {
         Self(self.0.as_ref().map(|_| Rc::new(Place::Child { parent: self.clone(), step, span, variables: None })))
     }
 
+    /// For a document that has been put together from several files.
+    pub fn child_in(&self, step: Step, source: &Rc<Source>, span: Option<Span>) -> Self {
+        if span.is_some() && self.source().is_some_and(|own| Rc::ptr_eq(own, source)) {
+            return self.child(step, span);
+        }
+        Self(Some(Rc::new(Place::Patched { parent: self.clone(), step, span, source: source.clone() })))
+    }
+
     /// The same place, for a value that was filled in from the variables set at `variables`.
     pub fn filled_from(&self, variables: Vec<Self>) -> Self {
         match self.0.as_deref() {
             Some(Place::Child { parent, step, span, .. }) if !variables.is_empty() => {
                 let (parent, step, variables) = (parent.clone(), step.clone(), Some(Rc::new(variables)));
                 Self(Some(Rc::new(Place::Child { parent, step, span: *span, variables })))
+            }
+            // The new place has the patch's file by way of a parent that is in that file too.
+            Some(Place::Patched { parent, step, span, source }) if !variables.is_empty() => {
+                let parent = parent.in_file(source, *span);
+                let (step, variables) = (step.clone(), Some(Rc::new(variables)));
+                Self(Some(Rc::new(Place::Child { parent, step, span: *span, variables })))
+            }
+            _ => self.clone(),
+        }
+    }
+
+    fn in_file(&self, source: &Rc<Source>, span: Option<Span>) -> Self {
+        match self.0.as_deref() {
+            Some(Place::Child { parent, step, .. } | Place::Patched { parent, step, .. }) => {
+                let (parent, step, source) = (parent.clone(), step.clone(), source.clone());
+                Self(Some(Rc::new(Place::Patched { parent, step, span, source })))
             }
             _ => self.clone(),
         }
@@ -149,7 +189,7 @@ impl Origin {
     pub fn team(&self) -> Option<&SmolStr> {
         match self.places().last()? {
             Place::Root { team, .. } => team.get(),
-            Place::Child { .. } => None,
+            Place::Child { .. } | Place::Patched { .. } => None,
         }
     }
 
@@ -169,7 +209,9 @@ impl Origin {
     /// The map that this value is an entry of; nothing for an item of a list.
     pub fn parent_map(&self) -> Option<&Self> {
         match self.0.as_deref()? {
-            Place::Child { parent, step: Step::Key(_), .. } => Some(parent),
+            Place::Child { parent, step: Step::Key(_), .. } | Place::Patched { parent, step: Step::Key(_), .. } => {
+                Some(parent)
+            }
             _ => None,
         }
     }
@@ -195,13 +237,13 @@ impl Origin {
     fn places(&self) -> impl Iterator<Item = &Place> {
         std::iter::successors(self.0.as_deref(), |place| match place {
             Place::Root { .. } => None,
-            Place::Child { parent, .. } => parent.0.as_deref(),
+            Place::Child { parent, .. } | Place::Patched { parent, .. } => parent.0.as_deref(),
         })
     }
 
     pub fn source(&self) -> Option<&Rc<Source>> {
         self.places().find_map(|place| match place {
-            Place::Root { source, .. } => Some(source),
+            Place::Root { source, .. } | Place::Patched { source, .. } => Some(source),
             Place::Child { .. } => None,
         })
     }
@@ -211,7 +253,7 @@ impl Origin {
             .places()
             .filter_map(|place| match place {
                 Place::Root { .. } => None,
-                Place::Child { step, .. } => Some(step.clone()),
+                Place::Child { step, .. } | Place::Patched { step, .. } => Some(step.clone()),
             })
             .collect();
         steps.reverse();
@@ -219,7 +261,11 @@ impl Origin {
     }
 
     pub fn span(&self) -> Option<Span> {
-        self.places().find_map(|(Place::Root { span, .. } | Place::Child { span, .. })| *span)
+        // The spans of a patch's parents are in another file.
+        self.places().find_map(|place| match place {
+            Place::Child { span, .. } => span.map(Some),
+            Place::Root { span, .. } | Place::Patched { span, .. } => Some(*span),
+        })?
     }
 
     pub fn excerpt(&self) -> Option<Excerpt<'_>> {

@@ -1,9 +1,12 @@
 //! From text to documents, for every command and host.
 
+use std::path::Path;
 use std::rc::Rc;
 
+use super::files;
 use crate::api;
 use crate::diagnostic::{Diagnostic, Diagnostics, Origin, Source, Step, kind};
+use crate::kubernetes::Kind;
 use crate::yaml::{self, Dialect, Document, Node};
 
 pub const RESOURCE_LIST: &str = "ResourceList";
@@ -37,6 +40,40 @@ pub fn documents_in(name: &str, file: &[u8], diagnostics: &mut Diagnostics) -> O
     let text = diagnostics.ok(yaml::decode(name, file))?;
     let documents = parse(&Source::file(name, text.clone()), &text, diagnostics)?;
     Some(flatten(documents.into_iter().map(|document| document.root).collect()))
+}
+
+/// A file, read once for all who ask.
+#[derive(Default)]
+pub struct Parsed {
+    pub documents: Vec<Node>,
+    pub findings: Vec<Diagnostic>,
+    is_broken_fleet: bool,
+}
+
+impl Parsed {
+    pub fn of(path: &Path, bytes: &[u8]) -> Self {
+        let mut findings = Diagnostics::default();
+        let documents = documents_in(&files::name(path), bytes, &mut findings);
+        let is_broken_fleet = documents.is_none() && files::mentions(bytes, &[api::KIND, api::TEAM_KIND]);
+        let documents = documents.unwrap_or_default();
+        if path != Path::new("-") {
+            findings.extend(strays_in_team_file(&documents.iter().collect::<Vec<_>>()));
+        }
+        Self { documents, findings: findings.into_iter().collect(), is_broken_fleet }
+    }
+
+    /// Whether it mentions a fleet or a team, and is not YAML.
+    pub fn is_broken_fleet(&self) -> bool {
+        self.is_broken_fleet
+    }
+
+    pub fn has_fleet_or_team(&self) -> bool {
+        self.is_broken_fleet || self.documents.iter().any(api::is_fleet_or_team)
+    }
+}
+
+pub fn is_environment_config_map(document: &Node) -> bool {
+    Kind::of(document) == Kind::CONFIG_MAP && document["metadata"]["name"].text() == api::key::TOOL
 }
 
 /// For a ConfigMap `runner-fleet` beside a fleet with environments. To pass over it would build the wrong one.

@@ -27,6 +27,11 @@ pub fn name(path: &Path) -> String {
     }
 }
 
+/// A file's or a folder's name, for a message.
+pub fn place(path: &Path) -> String {
+    if path.is_dir() { path.display().to_string() } else { name(path) }
+}
+
 /// A folder's name, for a command that the user is to copy.
 pub fn shell_word(folder: &Path) -> String {
     match name(folder) {
@@ -63,7 +68,7 @@ pub fn folder_of(file: &Path) -> &Path {
 }
 
 pub fn is_kustomization(path: &Path) -> bool {
-    path.file_stem().is_some_and(|stem| stem == "kustomization")
+    path.file_stem().is_some_and(|stem| stem == "kustomization") || path.ends_with("Kustomization")
 }
 
 /// Whether a link to a folder is searched too.
@@ -79,9 +84,7 @@ pub enum Links {
 pub fn files_in(folder: &Path, extensions: &[&str], links: Links, diagnostics: &mut Diagnostics) -> Vec<PathBuf> {
     let is_visible =
         |entry: &walkdir::DirEntry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".");
-    let is_wanted = |path: &Path| {
-        path.extension().is_some_and(|own| extensions.iter().any(|wanted| own.eq_ignore_ascii_case(wanted)))
-    };
+    let is_wanted = |path: &Path| has_extension(path, extensions);
     let leads_nowhere = |path: &Path| path.is_symlink() && !is_wanted(path) && matches!(path.try_exists(), Ok(false));
     let mut files = Vec::new();
     let walk = WalkDir::new(folder).follow_links(links != Links::PassOver).sort_by_file_name();
@@ -96,6 +99,10 @@ pub fn files_in(folder: &Path, extensions: &[&str], links: Links, diagnostics: &
         }
     }
     files.into_iter().filter(|path| is_wanted(path) && path.is_file()).collect()
+}
+
+pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+    extensions.iter().any(|wanted| path.extension().unwrap_or_default().eq_ignore_ascii_case(wanted))
 }
 
 /// One name for a file, however the path to it is spelt.

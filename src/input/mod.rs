@@ -2,19 +2,19 @@
 
 mod documents;
 pub mod files;
-mod overlays;
 pub mod patches;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 pub use documents::{
-    RESOURCE_LIST, documents_in, environment_config_map, flatten, fleets_in, no_fleet, parse, strays_in_team_file,
+    Parsed, RESOURCE_LIST, documents_in, environment_config_map, flatten, fleets_in, is_environment_config_map,
+    no_fleet, parse, strays_in_team_file,
 };
 use files::{Links, YAML, files_in, identity, is_kustomization, mentions, name};
-pub use overlays::{Kustomization, affix, patched_fleets, unlisted_teams};
 
-use crate::diagnostic::{Diagnostic, Diagnostics};
+use crate::diagnostic::Diagnostics;
 use crate::kubernetes::Kind;
 use crate::yaml::{self, MAX_INPUT_BYTES, Node};
 use crate::{api, arc};
@@ -23,7 +23,7 @@ use crate::{api, arc};
 pub enum Wanted {
     /// Each path must hold one. A folder may hold anything, so only what mentions a fleet is parsed.
     Fleets,
-    /// The same, but of several files those that have nothing to do with a fleet are passed over.
+    /// No path need hold one, and of several files those that have nothing to do with a fleet are passed over.
     FleetsAmongOthers,
     /// As [`Self::Fleets`], but a file with a rendered set will do too.
     FleetsOrSets,
@@ -33,61 +33,64 @@ pub enum Wanted {
 
 #[derive(Default)]
 pub struct Input {
-    /// What the pipeline takes: fleets, teams, and the ConfigMap that chooses an environment.
+    /// The fleets and teams.
     pub fleets: Vec<Node>,
     /// The documents beside them.
     pub others: Vec<Node>,
-    /// Those in folders.
-    pub kustomizations: Vec<Kustomization>,
-    /// Files that mention a fleet, and that were passed over because a kustomization lists them as patches.
-    pub patches: Vec<PathBuf>,
+    pub has_kustomization: bool,
     /// Files in folders that were passed over, since only Helm can make manifests of them.
     pub templates: Vec<PathBuf>,
     /// Files in folders that were not parsed, since they mention nothing that is wanted.
     pub unrelated: usize,
+    /// The identity of each file that has been read, or that is kustomize's to read.
     seen: HashSet<PathBuf>,
+    parsed: HashMap<PathBuf, Rc<Parsed>>,
     bytes: usize,
 }
 
 impl Input {
+    /// One that passes over the files `built`, and need not parse those of `parsed`. Both go by identity.
+    pub fn beside(built: HashSet<PathBuf>, parsed: HashMap<PathBuf, Rc<Parsed>>) -> Self {
+        Self { seen: built, parsed, ..Self::default() }
+    }
+
     pub fn read(paths: &[PathBuf], wanted: Wanted, diagnostics: &mut Diagnostics) -> Self {
         let mut input = Self::default();
-        let passes_over = wanted == Wanted::FleetsAmongOthers && paths.len() > 1;
         for path in paths {
-            let (errors, others) = (diagnostics.errors(), input.others.len());
-            let has_fleet = if path.is_dir() {
-                input.add_folder(path, wanted, diagnostics)
-            } else {
-                let bytes = diagnostics.ok(files::read(path));
-                let bytes = bytes.filter(|bytes| !passes_over || input.is_wanted(path, bytes));
-                bytes.is_some_and(|bytes| input.add_file(path, &bytes, diagnostics))
-            };
-            let has_set = || input.others.iter().skip(others).any(|manifest| Kind::of(manifest) == arc::SET);
-            let is_lacking = wanted == Wanted::Fleets || wanted == Wanted::FleetsOrSets && !has_set();
-            if is_lacking && !has_fleet && diagnostics.errors() == errors {
-                let place = if path.is_dir() { path.display().to_string() } else { name(path) };
-                diagnostics.push(input.lack_of_fleet(&place, others));
-            }
+            input.add(path, wanted, paths.len() > 1, false, diagnostics);
         }
         input
     }
 
-    /// `first` is the position among `others` of the first document at `place`.
-    pub fn lack_of_fleet(&self, place: &str, first: usize) -> Diagnostic {
-        let mut error = no_fleet(place, self.others.get(first..).unwrap_or_default());
-        if let Some(path) = self.kustomizations.iter().flat_map(Kustomization::used).find(|path| path.starts_with(".."))
+    /// `has_fleet` says that the path is known to lead to one.
+    pub fn add(
+        &mut self,
+        path: &Path,
+        wanted: Wanted,
+        is_one_of_many: bool,
+        mut has_fleet: bool,
+        diagnostics: &mut Diagnostics,
+    ) {
+        let (errors, others) = (diagnostics.errors(), self.others.len());
+        if path.is_dir() {
+            has_fleet |= self.add_folder(path, wanted, diagnostics);
+        } else if let Some(bytes) = diagnostics.ok(files::read(path))
+            && !(wanted == Wanted::FleetsAmongOthers && is_one_of_many && is_unrelated(path, &bytes))
         {
-            error.help = format!(
-                "a kustomization here uses `{path}`, which is not followed: give the fleet's own folder, and `--env` \
-                for an environment"
-            );
+            has_fleet |= self.add_file(path, &bytes, diagnostics);
         }
-        error
+        let found = self.others.get(others..).unwrap_or_default();
+        let has_set = || found.iter().any(|manifest| Kind::of(manifest) == arc::SET);
+        let is_lacking = wanted == Wanted::Fleets || wanted == Wanted::FleetsOrSets && !has_set();
+        if is_lacking && !has_fleet && diagnostics.errors() == errors {
+            diagnostics.push(no_fleet(&files::place(path), found));
+        }
     }
 
     /// Says whether the file has a fleet, or was read before.
     fn add_file(&mut self, path: &Path, bytes: &[u8], diagnostics: &mut Diagnostics) -> bool {
-        if !self.seen.insert(identity(path)) {
+        let id = identity(path);
+        if !self.seen.insert(id.clone()) {
             return true;
         }
         let was_within_limit = self.bytes <= MAX_INPUT_BYTES;
@@ -96,12 +99,10 @@ impl Input {
             diagnostics.extend(was_within_limit.then(|| yaml::too_large(&name(path))));
             return true;
         }
-        let documents = documents_in(&name(path), bytes, diagnostics).unwrap_or_default();
-        if path != Path::new("-") {
-            diagnostics.extend(strays_in_team_file(&Vec::from_iter(&documents)));
-        }
-        let (fleets, others): (Vec<_>, Vec<_>) =
-            documents.into_iter().filter(|document| api::step_of(document).is_none()).partition(api::is_fleet_or_team);
+        let parsed = self.parsed.remove(&id).unwrap_or_else(|| Rc::new(Parsed::of(path, bytes)));
+        diagnostics.extend(parsed.findings.iter().cloned());
+        let documents = parsed.documents.iter().filter(|document| api::step_of(document).is_none()).cloned();
+        let (fleets, others): (Vec<_>, Vec<_>) = documents.partition(api::is_fleet_or_team);
         let has_fleet = !fleets.is_empty();
         self.fleets.extend(fleets);
         self.others.extend(others);
@@ -112,19 +113,16 @@ impl Input {
         let links = if wanted == Wanted::FleetsOrManifests { Links::Follow } else { Links::FollowIfThere };
         let (kustomizations, files): (Vec<_>, Vec<_>) =
             files_in(folder, YAML, links, diagnostics).into_iter().partition(|file| is_kustomization(file));
-        let patches: HashSet<_> =
-            kustomizations.iter().flat_map(|file| self.add_kustomization(file, diagnostics)).collect();
+        self.has_kustomization |= !kustomizations.is_empty();
         let mut has_fleet = false;
         for file in files {
             let Some(bytes) = diagnostics.ok(files::read(&file)) else { continue };
             let mentions_fleet = mentions(&bytes, &[api::KIND, api::TEAM_KIND, api::API_VERSION]);
             let may_be_manifest = || mentions(&bytes, &["apiVersion"]) || yaml::decode("", &bytes).is_err();
-            if patches.contains(&identity(&file)) {
-                self.patches.extend(mentions_fleet.then_some(file));
-            } else if !mentions_fleet && is_helm_template(&file, &bytes) {
+            if !mentions_fleet && is_helm_template(&file, &bytes) {
                 self.templates.push(file);
             } else if mentions_fleet
-                || chooses_environment(&bytes)
+                || has_environment_config_map(&bytes)
                 || wanted == Wanted::FleetsOrManifests && may_be_manifest()
             {
                 has_fleet |= self.add_file(&file, &bytes, diagnostics);
@@ -134,34 +132,15 @@ impl Input {
         }
         has_fleet
     }
+}
 
-    /// Gives the files that it lists as patches.
-    fn add_kustomization(&mut self, file: &Path, diagnostics: &mut Diagnostics) -> Vec<PathBuf> {
-        let found = kustomizations_in(file, &diagnostics.ok(files::read(file)).unwrap_or_default());
-        let patches = found.iter().flat_map(Kustomization::patch_files).collect();
-        self.kustomizations.extend(found);
-        patches
-    }
-
-    /// Whether a file that was named by itself is to be read. pre-commit names all that have changed.
-    fn is_wanted(&mut self, path: &Path, bytes: &[u8]) -> bool {
-        if path == Path::new("-") {
-            return true;
-        }
-        let beside = ["kustomization.yaml", "kustomization.yml"].map(|name| path.with_file_name(name));
-        let beside: Vec<_> =
-            beside.iter().flat_map(|file| kustomizations_in(file, &files::read(file).unwrap_or_default())).collect();
-        let is_patch = beside.iter().flat_map(Kustomization::patch_files).any(|patch| patch == identity(path));
-        let mentions_fleet = mentions(bytes, &[api::KIND, api::TEAM_KIND, api::API_VERSION]);
-        if is_kustomization(path) || is_patch && mentions_fleet {
-            self.kustomizations.extend(beside);
-            return false;
-        }
-        let is_prose =
-            path.extension().is_some_and(|own| ["md", "txt", "rst", "adoc"].iter().any(|prose| own == *prose));
-        let is_yaml = path.extension().is_some_and(|own| YAML.iter().any(|yaml| own == *yaml));
-        !is_prose && (mentions_fleet || chooses_environment(bytes) || is_yaml && yaml::decode("", bytes).is_err())
-    }
+/// Whether a file that was named among others can be passed over. pre-commit names all that have changed.
+fn is_unrelated(path: &Path, bytes: &[u8]) -> bool {
+    let has_extension = |wanted: &[&str]| files::has_extension(path, wanted);
+    let is_related = mentions(bytes, &[api::KIND, api::TEAM_KIND, api::API_VERSION])
+        || has_environment_config_map(bytes)
+        || has_extension(YAML) && yaml::decode("", bytes).is_err();
+    path != Path::new("-") && (is_kustomization(path) || has_extension(&["md", "txt", "rst", "adoc"]) || !is_related)
 }
 
 /// One of a chart, or a file with Go's actions that is not YAML for them. A manifest of ours with a fault is neither.
@@ -176,18 +155,7 @@ fn is_helm_template(file: &Path, bytes: &[u8]) -> bool {
             || mentions(bytes, &["{{-", ".Values", ".Release", ".Chart"]) && is_unreadable())
 }
 
-/// One that is not YAML is kustomize's to refuse.
-fn kustomizations_in(file: &Path, bytes: &[u8]) -> Vec<Kustomization> {
-    let documents = documents_in(&name(file), bytes, &mut Diagnostics::default()).unwrap_or_default();
-    documents.into_iter().map(|document| Kustomization::new(file, document)).collect()
-}
-
-/// A file that does not parse is not taken for the ConfigMap: a fleet that needs it then says that none is chosen.
-fn chooses_environment(bytes: &[u8]) -> bool {
+fn has_environment_config_map(bytes: &[u8]) -> bool {
     let documents = || documents_in("", bytes, &mut Diagnostics::default()).unwrap_or_default();
-    mentions(bytes, &["environment"]) && documents().iter().any(|document| is_environment_config_map(document))
-}
-
-pub fn is_environment_config_map(document: &Node) -> bool {
-    Kind::of(document) == Kind::CONFIG_MAP && document["metadata"]["name"].text() == api::key::TOOL
+    mentions(bytes, &["environment"]) && documents().iter().any(is_environment_config_map)
 }

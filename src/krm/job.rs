@@ -24,6 +24,8 @@ pub struct Job<'a> {
     pub(super) packages: Packages<'a>,
     /// The fleets and teams to render, each once, in the form that a file has.
     pub documents: Vec<Node>,
+    /// Those of them that the first pass has not seen.
+    pub unprepared: Vec<Node>,
     /// In a package, what the last run made.
     pub(super) earlier: Vec<&'a Item>,
     /// The items that stay. A package loses any file that is not returned, so there the fleets stay too.
@@ -44,7 +46,18 @@ impl<'a> Job<'a> {
         let stays = |item: &&Item| request.is_package || !is_ours(&item.node);
         let (earlier, kept): (Vec<_>, Vec<_>) =
             request.items.iter().filter(stays).partition(|item| packages.is_earlier_output(&item.node));
-        let documents = kustomized(request, inputs, &kept, place, diagnostics);
+        let restore = |input: &Node| {
+            let mut document = input.clone();
+            let status = Status::take_from(&mut document);
+            (place(&document), status)
+        };
+        let documents: Vec<_> = inputs.into_iter().map(restore).collect();
+        let unprepared = documents
+            .iter()
+            .filter(|(_, status)| !status.is_prepared())
+            .map(|(document, _)| document.clone())
+            .collect();
+        let documents = kustomized(request, documents, &kept, diagnostics);
         let chosen = request.config["data"]["environment"].to_text().map(String::from);
         let selection = Selection { environment: selection.environment.clone().or(chosen), ..selection.clone() };
         let sources = Sources::read_kustomized(&documents, &selection, diagnostics);
@@ -59,7 +72,7 @@ impl<'a> Job<'a> {
             }
         }
         let documents = documents.into_iter().map(|(document, _)| document).collect();
-        Self { request, packages, documents, earlier, kept, sources }
+        Self { request, packages, documents, unprepared, earlier, kept, sources }
     }
 }
 
@@ -100,17 +113,10 @@ fn with_config<'a>(
 
 fn kustomized(
     request: &Request,
-    inputs: Vec<&Node>,
+    documents: Vec<(Node, Status)>,
     kept: &[&Item],
-    place: Placing<'_>,
     diagnostics: &mut Diagnostics,
 ) -> Vec<(Node, Kustomized)> {
-    let restore = |input: &Node| {
-        let mut document = input.clone();
-        let status = Status::take_from(&mut document);
-        (place(&document), status)
-    };
-    let documents: Vec<_> = inputs.into_iter().map(restore).collect();
     let is_any_prepared = documents.iter().any(|(_, status)| status.is_prepared());
     for (document, status) in
         documents.iter().filter(|(document, status)| status.is_prepared() || is_any_prepared && api::is_team(document))

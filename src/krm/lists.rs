@@ -1,5 +1,7 @@
 //! Keyed lists, which are maps while kustomize has the fleet: a patch merges a map, and would replace a list.
 
+use std::collections::BTreeMap;
+
 use smol_str::SmolStr;
 
 use crate::api;
@@ -99,4 +101,23 @@ pub(super) fn refuse_new_lists(document: &Node, orders: &Node, diagnostics: &mut
             diagnostics.push(kind::OVERLAY.at(&list.origin, message, help));
         }
     });
+}
+
+/// The keyed lists of `written` that `patched` has otherwise.
+pub fn replaced_lists(written: &Node, patched: &Node) -> Vec<Node> {
+    let lists_of = |document: &Node| {
+        let mut lists = BTreeMap::new();
+        each_keyed(&mut document.clone(), &mut |_, _, list, path| {
+            if list.is_list() {
+                lists.insert(path.to_vec(), list.clone());
+            }
+        });
+        lists
+    };
+    let now = lists_of(patched);
+    lists_of(written)
+        .into_iter()
+        .filter(|(path, list)| now.get(path).is_some_and(|now| now != list))
+        .map(|(_, list)| list)
+        .collect()
 }

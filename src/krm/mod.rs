@@ -15,6 +15,7 @@ mod subpackages;
 use std::collections::HashMap;
 
 pub use job::Job;
+pub use lists::replaced_lists;
 pub use request::Request;
 use request::is_ours;
 use response::Output;

@@ -181,3 +181,9 @@ impl fmt::Display for ObjectId {
 pub fn is_gpu(resource: &str) -> bool {
     resource.contains('/') && (resource.contains("gpu") || resource.contains("/mig-"))
 }
+
+/// `name` without the hash that a generator of kustomize's adds, if it ends in one.
+pub fn without_hash(name: &str) -> &str {
+    let is_hash = |end: &str| end.len() == 10 && end.chars().all(|c| "2456789bcdfghkmt".contains(c));
+    name.rsplit_once('-').filter(|(_, end)| is_hash(end)).map_or(name, |(start, _)| start)
+}

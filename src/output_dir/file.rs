@@ -21,7 +21,7 @@ pub struct Owner {
 
 impl Owner {
     pub fn of(fleet: &Fleet) -> Self {
-        Self { name: fleet.name.clone(), namespace: fleet.default_namespace() }
+        Self { name: fleet.final_name(&fleet.name), namespace: fleet.default_namespace() }
     }
 }
 

@@ -27,6 +27,7 @@ pub use order::is_guard;
 pub use order::{Stage, order};
 pub use own::of_runner as own_objects;
 
+use crate::arc::ScaleSetIdentity;
 use crate::diagnostic::{Diagnostics, kind};
 use crate::resolve::Fleet;
 
@@ -75,6 +76,28 @@ pub fn objects(fleets: &Rc<[Fleet]>, diagnostics: &mut Diagnostics) -> Vec<Objec
     }
     follow::follow_names(fleets, &mut objects);
     objects.sort_by(|one, other| order(one.stage, &one.id).cmp(&order(other.stage, &other.id)));
+    objects
+}
+
+/// Objects from several builds, each once and in order. Two that differ, or that adopt one scale set, are an error.
+pub fn merged(mut objects: Vec<Object>, diagnostics: &mut Diagnostics) -> Vec<Object> {
+    objects.sort_by(|one, other| order(one.stage, &one.id).cmp(&order(other.stage, &other.id)));
+    let mut clash = |object: &Object, first: &Object, message: String| {
+        let help = format!("give the command one of the two; the other is at {}", first.origin);
+        diagnostics.push(kind::OBJECT_CLASH.at(&object.origin, message, help));
+    };
+    objects.dedup_by(|object, first| {
+        if object.id == first.id && !is_same_but_for_fleet(&first.manifest(), &object.manifest()) {
+            clash(object, first, format!("{} is here twice, and differently", object.id));
+        }
+        object.id == first.id
+    });
+    let mut scale_sets = HashMap::new();
+    for set in objects.iter().filter(|object| object.stage == Stage::Sets) {
+        if let Some(first) = scale_sets.insert(ScaleSetIdentity::of(&set.manifest()), set) {
+            clash(set, first, format!("{} and {} would adopt one scale set at GitHub", first.id, set.id));
+        }
+    }
     objects
 }
 

@@ -1,5 +1,7 @@
 //! A rendered object, and the metadata that all of them share.
 
+use std::rc::Rc;
+
 use k8s_openapi::Resource;
 use serde::Serialize;
 use smol_str::SmolStr;
@@ -10,7 +12,7 @@ use crate::arc::key;
 use crate::diagnostic::Origin;
 use crate::kubernetes::{Kind, ObjectId};
 use crate::resolve::Fleet;
-use crate::yaml::{Node, node};
+use crate::yaml::{self, Node, Style, node};
 
 pub struct Object {
     pub id: ObjectId,
@@ -29,6 +31,8 @@ pub struct Object {
 
 pub(super) enum Body {
     Made(Node),
+    /// With the text that kustomize printed, which keeps what a tree does not.
+    Built(Node, Rc<str>),
     /// Sets are nearly all of a large fleet, so each is made when it is wanted, and need not be kept.
     OnDemand(Box<dyn Fn() -> Node>),
 }
@@ -36,7 +40,7 @@ pub(super) enum Body {
 impl Body {
     pub(super) fn manifest(&self) -> Node {
         match self {
-            Self::Made(manifest) => manifest.clone(),
+            Self::Made(manifest) | Self::Built(manifest, _) => manifest.clone(),
             Self::OnDemand(make) => make(),
         }
     }
@@ -45,6 +49,30 @@ impl Body {
 impl Object {
     pub fn manifest(&self) -> Node {
         self.body.manifest()
+    }
+
+    /// One that kustomize has printed. One that no fleet made counts as theirs together.
+    pub fn built(manifest: Node, text: Rc<str>, fleets: &[Fleet]) -> Self {
+        let (id, named) = (ObjectId::of(&manifest), manifest["metadata"]["labels"][ours::FLEET].as_str());
+        let makers = fleets.iter().enumerate().filter(|(_, fleet)| named.is_none_or(|name| name == fleet.name));
+        Self {
+            plain_name: id.name.clone(),
+            stage: Stage::of(&id, &manifest),
+            fleet: named.or(fleets.first().map(|fleet| fleet.name.as_str())).unwrap_or_default().into(),
+            makers: makers.map(|(position, _)| position).collect(),
+            is_own: named.is_none(),
+            origin: manifest.origin.clone(),
+            body: Body::Built(manifest, text),
+            id,
+        }
+    }
+
+    /// Appends it as a document of a stream.
+    pub fn write(&self, stream: &mut String) {
+        match &self.body {
+            Body::Built(_, text) => stream.extend(["---\n", text]),
+            body => yaml::write_document(stream, &body.manifest(), Style::Manifest),
+        }
     }
 }
 

@@ -16,7 +16,6 @@ pub enum Stage {
 
 impl Stage {
     /// The stage that a render gives this object, for one that comes from a file or a cluster.
-    #[cfg(feature = "cluster")]
     pub fn of(id: &ObjectId, object: &crate::yaml::Node) -> Self {
         use crate::arc::{self, key};
         let is_controllers = object["metadata"]["labels"][key::PART_OF].text() == key::CONTROLLER_PART;
@@ -44,7 +43,6 @@ impl Stage {
 }
 
 /// Whether an object is of a kind that the guard is made of.
-#[cfg(feature = "cluster")]
 pub fn is_guard(id: &ObjectId) -> bool {
     id.is(Kind::POLICY) || id.is(Kind::POLICY_BINDING)
 }

@@ -97,6 +97,7 @@ pub enum BuiltIn {
 }
 
 impl BuiltIn {
+    pub const ACCOUNTS: [Self; 3] = [Self::Runner, Self::KubeMode, Self::KubeNoVolume];
     pub const ROLES: [Self; 3] = [Self::Manager, Self::KubeMode, Self::KubeNoVolume];
 
     /// The account of a mode, which in the kubernetes modes names its role too.

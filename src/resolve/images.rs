@@ -34,9 +34,9 @@ impl ImageChanges {
         format!("{}:{}", Image::new(image).name, Self::ANY_TAG)
     }
 
-    /// Whether `images` could reach an image of this name.
-    pub fn lists(&self, name: &str) -> bool {
-        self.became.contains_key(Self::with_any_tag(name).as_str())
+    /// Whether `images` can have changed an image of this name, or has given one this name.
+    pub fn reaches(&self, name: &str) -> bool {
+        self.became.iter().flat_map(|(listed, became)| [listed, became]).any(|image| Image::new(image).name == name)
     }
 
     fn apply(&self, image: &Node, diagnostics: &mut Diagnostics) -> Option<String> {

@@ -1,6 +1,7 @@
-//! Checks on a complete [`Fleet`]: one file a rule, and one folder a subject.
+//! Checks on a complete [`Fleet`], and on rendered manifests: one file a rule, and one folder a subject.
 
 mod platform;
+mod rendered;
 mod rule;
 mod sites;
 mod syntax;
@@ -8,21 +9,23 @@ mod syntax;
 mod access;
 mod controller;
 mod fleet;
+mod manifests;
 mod modes;
 mod names;
 mod needs;
 mod pods;
 
 pub use fleet::WORKFLOW;
-pub use names::{ScaleSetsSoFar, reserved_annotation, reserved_label};
+pub use names::{BuildsSoFar, ScaleSetsSoFar, reserved_annotation, reserved_label};
 use platform::Platform;
+pub use rendered::Manifests;
 pub use rule::{Level, Rule};
 use rule::{Report, rule};
 
 use crate::diagnostic::{Diagnostics, kind, suggest};
 use crate::resolve::Fleet;
 
-pub const SUBJECTS: [(&str, &[Rule]); 7] = [
+pub const SUBJECTS: [(&str, &[Rule]); 8] = [
     ("Runners, teams and objects", fleet::RULES),
     ("Names, labels and URLs", names::RULES),
     ("Pods", pods::RULES),
@@ -30,6 +33,7 @@ pub const SUBJECTS: [(&str, &[Rule]); 7] = [
     ("Container modes", modes::RULES),
     ("Accounts and credentials", access::RULES),
     ("The controller and listeners", controller::RULES),
+    ("Rendered manifests", manifests::RULES),
 ];
 
 fn all() -> impl Iterator<Item = &'static Rule> {
@@ -64,4 +68,11 @@ pub fn check(fleets: &[Fleet], diagnostics: &mut Diagnostics) {
 /// The findings of the rules that are off until a fleet turns them on, and that `check` mentions.
 pub fn advise(fleets: &[Fleet], diagnostics: &mut Diagnostics) {
     all().for_each(|rule| rule.advise(fleets, diagnostics));
+}
+
+/// The rules on sets, pods and references, with their notes.
+pub fn check_manifests(manifests: &Manifests<'_>, diagnostics: &mut Diagnostics) {
+    for rule in all() {
+        rule.run_on_manifests(manifests, diagnostics);
+    }
 }

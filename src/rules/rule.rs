@@ -1,6 +1,7 @@
 //! What a rule is, and how it reports.
 
 use super::platform::{Levels, Platform};
+use super::rendered::Manifests;
 use crate::api::CheckLevel;
 use crate::diagnostic::{Diagnostic, Diagnostics, Origin, Severity};
 use crate::resolve::{Fleet, Pod, Runner, Set};
@@ -34,21 +35,25 @@ pub enum Check {
     Set(fn(&Platform<'_>, &Set, &mut Report<'_>)),
     /// In the same way every runner, listener and job pod, and the controller's and the agent's.
     Pod(fn(&Platform<'_>, &Pod, &mut Report<'_>)),
+    /// Rendered manifests, together.
+    Manifests(fn(&Manifests<'_>, &mut Report<'_>)),
     /// A fleet, beside all those of the run.
     Neighbours(fn(&Fleet, &[Fleet], &mut Report<'_>)),
     /// The runners of every fleet in the run together. No one fleet can set the level of such a rule.
     Runners(fn(&[&Runner], &mut Report<'_>)),
 }
 
-/// Declares the file's `RULE`, whose doc comment is its reference. It calls `check`, and after `+ Set` also `check_set`.
+/// Declares the file's `RULE`, whose doc comment is its reference. It calls `check`, after `+ Set` also `check_set`, and after `and Manifests`
+/// also `check_manifests`.
 macro_rules! rule {
     ($(#[doc = $doc:literal])+ $name:literal, $level:ident) => {
         $crate::rules::rule!(@ $(#[doc = $doc])+ $name, $level, &[]);
     };
-    ($(#[doc = $doc:literal])+ $name:literal, $level:ident, $check:ident $(+ $set:ident)?) => {
+    ($(#[doc = $doc:literal])+ $name:literal, $level:ident, $check:ident $(+ $set:ident)? $(and $manifests:ident)?) => {
         $crate::rules::rule!(@ $(#[doc = $doc])+ $name, $level, &[
             $crate::rules::rule::Check::$check(check),
-            $($crate::rules::rule::Check::$set(check_set))?
+            $($crate::rules::rule::Check::$set(check_set),)?
+            $($crate::rules::rule::Check::$manifests(check_manifests))?
         ]);
     };
     (@ $(#[doc = $doc:literal])+ $name:literal, $level:ident, $check:expr) => {
@@ -118,6 +123,32 @@ impl Rule {
         }
     }
 
+    pub(super) fn run_on_manifests(&self, manifests: &Manifests<'_>, diagnostics: &mut Diagnostics) {
+        for check in self.checks {
+            if let Check::Manifests(check) = check {
+                if let Some(mut report) = self.report(&manifests.levels, &Origin::BUILT_IN, diagnostics) {
+                    check(manifests, &mut report);
+                }
+            } else if matches!(check, Check::Set(_) | Check::Pod(_)) {
+                for (set, manifest) in &manifests.sets {
+                    manifests.around(manifest, |platform| {
+                        if let Some(mut report) = self.report(platform.levels, &manifest.origin, diagnostics) {
+                            check.run_on_set(platform, set, &mut report);
+                        }
+                    });
+                }
+            }
+            let Check::Pod(check) = check else { continue };
+            for (pod, manifest) in &manifests.workloads {
+                manifests.around(manifest, |platform| {
+                    if let Some(mut report) = self.report(platform.levels, &manifest.origin, diagnostics) {
+                        check(platform, pod, &mut report);
+                    }
+                });
+            }
+        }
+    }
+
     fn run_as(&self, severity: impl Fn(&Levels) -> Option<Severity>, fleets: &[Fleet], diagnostics: &mut Diagnostics) {
         let rule = self.name;
         for check in self.checks {
@@ -150,7 +181,8 @@ impl Check {
                     check(&platform, pod, &mut report);
                 }
             }
-            Self::Runner(_) | Self::Set(_) | Self::Runners(_) => {}
+            Self::Manifests(_) | Self::Runners(_) => return,
+            Self::Runner(_) | Self::Set(_) => {}
         }
         for runner in &fleet.runners {
             report.subject = &runner.origin;
@@ -161,11 +193,11 @@ impl Check {
         }
     }
 
-    pub(super) fn run_on_set(&self, platform: &Platform<'_>, set: &Set, report: &mut Report<'_>) {
+    fn run_on_set(&self, platform: &Platform<'_>, set: &Set, report: &mut Report<'_>) {
         match self {
             Self::Set(check) => check(platform, set, report),
             Self::Pod(check) => set.pods().for_each(|pod| check(platform, pod, report)),
-            Self::Fleet(_) | Self::Runner(_) | Self::Neighbours(_) | Self::Runners(_) => {}
+            Self::Fleet(_) | Self::Runner(_) | Self::Manifests(_) | Self::Neighbours(_) | Self::Runners(_) => {}
         }
     }
 }

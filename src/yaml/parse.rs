@@ -35,6 +35,7 @@ pub struct Document {
     pub root: Node,
     /// The offset of each alias, and of the node that it copies.
     pub(super) aliases: Vec<(usize, usize)>,
+    pub has_merge_key: bool,
 }
 
 /// The documents of a user's file, less the empty ones; nothing if it is not YAML.
@@ -64,6 +65,7 @@ pub fn parse(
         anchors: HashMap::new(),
         aliases: Vec::new(),
         aliased_weight: 0,
+        has_merge_key: false,
     };
     let documents = builder.documents();
     diagnostics.ok(documents)
@@ -86,6 +88,7 @@ struct Builder<'a> {
     anchors: HashMap<usize, (Node, usize)>,
     aliases: Vec<(usize, usize)>,
     aliased_weight: usize,
+    has_merge_key: bool,
 }
 
 type Spanned<'a> = (Event<'a>, Range<usize>);
@@ -100,7 +103,11 @@ impl<'a> Builder<'a> {
                     let root = self.node((event, span.clone()), self.place(span), 1)?;
                     let aliases = std::mem::take(&mut self.aliases);
                     if !root.is_null() {
-                        documents.push(Document { root, aliases });
+                        documents.push(Document {
+                            root,
+                            aliases,
+                            has_merge_key: std::mem::take(&mut self.has_merge_key),
+                        });
                     }
                 }
                 _ => {}
@@ -188,6 +195,7 @@ impl<'a> Builder<'a> {
             let node =
                 self.node((event, span), origin.child(Step::Key(key.clone()), Some(marked.into())), depth + 1)?;
             if merges {
+                self.has_merge_key = true;
                 merged.push(node);
             } else if map.insert(key, node.clone()).is_some() {
                 self.repeated(&node.origin);

@@ -1,16 +1,17 @@
 use crate::arc::{APP_KEYS, TOKEN_KEY, credentials};
 use crate::kubernetes::Kind;
 use crate::resolve::{Fleet, Kustomized};
-use crate::rules::{Report, rule};
+use crate::rules::{Manifests, Report, rule};
 
 rule! {
-    /// An inline Secret has neither a token nor a whole set of App credentials, or has both. ARC refuses it.
+    /// A set's Secret has neither a token nor a whole set of App credentials, or an inline one has both. ARC refuses it.
+    /// A Secret that kustomize generates, or that is among rendered manifests, is judged too.
     ///
     /// ```yaml
     /// secrets:
     ///   github-app: {stringData: {github_app_id: 12}}
     /// ```
-    "invalid-secret", Fixed, Fleet
+    "invalid-secret", Fixed, Fleet and Manifests
 }
 
 fn check(fleet: &Fleet, report: &mut Report<'_>) {
@@ -38,6 +39,33 @@ fn check_generated(fleet: &Fleet, report: &mut Report<'_>) {
             let help =
                 "give the generator the keys that ARC reads, as in `envs: [github.env]` with a line `github_token=...`";
             report.at(&runner.fields().secret().origin, format!("the generated Secret `{name}` {flaw}"), help);
+        }
+    }
+}
+
+fn check_manifests(manifests: &Manifests<'_>, report: &mut Report<'_>) {
+    for (set, manifest) in manifests.sets.iter().filter(|(set, _)| set.fields().vault().is_null()) {
+        let Some(name) = set.secret().filter(|name| !name.is_empty()) else {
+            report.at(
+                &manifest.origin,
+                "this set has no `githubConfigSecret`",
+                "name the Secret with the GitHub credentials",
+            );
+            continue;
+        };
+        // Another tool may fill an empty one in.
+        let secret = manifests.objects.get(&Kind::SECRET.id(&set.namespace, name));
+        let Some(secret) = secret.filter(|secret| !secret["data"].is_empty() || !secret["stringData"].is_empty())
+        else {
+            continue;
+        };
+        let flaw = if secret["stringData"].is_empty() {
+            credentials::flaw_of_form(&secret["data"])
+        } else {
+            credentials::missing_keys(|key| secret["data"].has(key) || secret["stringData"].has(key))
+        };
+        if let Some(flaw) = flaw {
+            report.at(&secret.origin, format!("the Secret `{name}` {flaw}"), "give it the keys that ARC reads");
         }
     }
 }

@@ -1,6 +1,6 @@
 use crate::arc::DEFAULT_GROUP;
-use crate::resolve::{Fleet, Runner, ScopeKind};
-use crate::rules::{Report, rule};
+use crate::resolve::{Scope, ScopeKind, Set};
+use crate::rules::{Platform, Report, rule};
 
 rule! {
     /// A repository's runner has a `runnerGroup` other than `Default`. Only organizations and enterprises have groups,
@@ -10,14 +10,14 @@ rule! {
     /// repositories:
     ///   acme/web: {runnerGroup: shared}
     /// ```
-    "repository-runner-group", Error, Runner
+    "repository-runner-group", Error, Set
 }
 
-fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
-    let group = &runner.tree["runnerGroup"];
-    if runner.scope.kind == ScopeKind::Repository
-        && !group.text().is_empty()
+fn check(_: &Platform<'_>, set: &Set, report: &mut Report<'_>) {
+    let group = set.fields().group();
+    if !group.text().is_empty()
         && !group.text().eq_ignore_ascii_case(DEFAULT_GROUP)
+        && Scope::parse(&set.url).is_some_and(|scope| scope.kind == ScopeKind::Repository)
     {
         report.at(
             &group.origin,

@@ -1,6 +1,7 @@
+use crate::api::key as ours;
 use crate::resolve::Fleet;
 use crate::rules::syntax::{LABEL_KEY, LABEL_VALUE, is_label_key, is_label_value};
-use crate::rules::{Report, rule, sites};
+use crate::rules::{Manifests, Report, rule, sites};
 use crate::yaml::Node;
 
 rule! {
@@ -10,7 +11,7 @@ rule! {
     /// ```yaml
     /// labels: {team: platform engineering}
     /// ```
-    "invalid-label", Fixed, Fleet
+    "invalid-label", Fixed, Fleet and Manifests
 }
 
 const MAX_ANNOTATION_BYTES: usize = 256 << 10;
@@ -39,5 +40,15 @@ pub fn check_labels(labels: &Node, report: &mut Report<'_>) {
             let help = format!("{LABEL_VALUE}; or make it an annotation");
             report.at(&value.origin, format!("the value of `{key}` is not valid in a label"), help);
         }
+    }
+}
+
+fn check_manifests(manifests: &Manifests<'_>, report: &mut Report<'_>) {
+    for manifest in manifests.objects.values().filter(|manifest| manifest["metadata"]["labels"].has(ours::FLEET)) {
+        check_labels(&manifest["metadata"]["labels"], report);
+    }
+    for pod in manifests.sets.iter().flat_map(|(set, _)| set.pods()) {
+        check_labels(&pod.labels, report);
+        check_labels(pod.spec().node_selector(), report);
     }
 }

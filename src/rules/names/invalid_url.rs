@@ -1,9 +1,9 @@
 use url::Position;
 
 use crate::api::has_placeholder;
-use crate::resolve::{Fleet, Runner, Set};
+use crate::resolve::{Fleet, Runner, Scope, Set};
 use crate::rules::syntax::parse_url;
-use crate::rules::{Platform, Report, rule, sites};
+use crate::rules::{Manifests, Platform, Report, rule, sites};
 use crate::yaml::Node;
 
 rule! {
@@ -12,7 +12,7 @@ rule! {
     /// ```yaml
     /// defaults: {githubServerUrl: github.example.com}
     /// ```
-    "invalid-url", Error, Runner + Set
+    "invalid-url", Error, Runner + Set and Manifests
 }
 
 fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
@@ -46,4 +46,16 @@ fn check_set(_: &Platform<'_>, set: &Set, report: &mut Report<'_>) {
     }
     let is_vault = |url: &str| parse_url(url, &["https"]).is_some();
     require(&set.fields().vault()["azureKeyVault"]["url"], &is_vault, "write `https://name.vault.azure.net`");
+}
+
+fn check_manifests(manifests: &Manifests<'_>, report: &mut Report<'_>) {
+    for (set, manifest) in &manifests.sets {
+        let url = &manifest["spec"]["githubConfigUrl"];
+        if (parse_url(&set.url, &["https", "http"]).is_none() || Scope::parse(&set.url).is_none())
+            && !has_placeholder(&set.url)
+        {
+            let help = "write the URL of a repository, an organization or an enterprise";
+            report.at(url.origin.or(&manifest.origin), "this is not a valid URL here", help);
+        }
+    }
 }

@@ -15,7 +15,7 @@ mod unfilled_braces;
 
 pub use invalid_label::check_labels;
 pub use reserved_key::{reserved_annotation, reserved_label};
-pub use shared_scale_set::ScaleSetsSoFar;
+pub use shared_scale_set::{BuildsSoFar, ScaleSetsSoFar};
 
 pub(super) const RULES: &[super::Rule] = &[
     excluded_label::RULE,

@@ -1,7 +1,9 @@
 use crate::api::key as ours;
-use crate::arc::key;
-use crate::resolve::Fleet;
-use crate::rules::{Report, rule, sites};
+use crate::arc::{ControllerPod, Version, key};
+use crate::kubernetes::Kind;
+use crate::resolve::{Fleet, PodRole};
+use crate::rules::rendered::label;
+use crate::rules::{Manifests, Report, rule, sites};
 
 rule! {
     /// A label or annotation belongs to ARC, a host or this tool. Above all, the controller deletes any set whose
@@ -10,7 +12,7 @@ rule! {
     /// ```yaml
     /// labels: {app.kubernetes.io/version: 1.0.0}
     /// ```
-    "reserved-key", Fixed, Fleet
+    "reserved-key", Fixed, Fleet and Manifests
 }
 
 const OTHER_KEY: &str = "choose another key";
@@ -57,5 +59,45 @@ pub fn reserved_annotation(name: &str, is_pod: bool) -> Option<&'static str> {
         ours::LOCAL_CONFIG | ours::FUNCTION => Some("it belongs in the RunnerFleet's own `metadata.annotations`"),
         key::SCALE_SET_ID | "config.kubernetes.io/path" | "config.kubernetes.io/index" => Some(OTHER_KEY),
         _ => PREFIXES.iter().any(|prefix| name.starts_with(prefix)).then_some(OTHER_KEY),
+    }
+}
+
+fn check_manifests(manifests: &Manifests<'_>, report: &mut Report<'_>) {
+    for (set, manifest) in &manifests.sets {
+        let stated = label(manifest, key::VERSION);
+        let controller =
+            manifests.controller_for(&set.namespace).and_then(|(_, own)| ControllerPod::of_deployment(own).version());
+        let known: Vec<_> = controller.map_or_else(
+            || manifests.fleets_of(manifest).map(|fleet| fleet.version).collect(),
+            |version| vec![version],
+        );
+        let is_right = match known.as_slice() {
+            [] => Version::parse(stated.text())
+                .is_some_and(|version| version.0 == Version::NEWEST.0 && version >= Version::OLDEST),
+            known => known.iter().any(|version| version.spares(stated.text())),
+        };
+        if !is_right {
+            let message =
+                format!("`{}` is not the controller's version, so the controller drops this set", key::VERSION);
+            report.at(
+                stated.origin.or(&manifest.origin),
+                message,
+                "let `arcVersion` set this label, and give yours another key",
+            );
+        }
+    }
+    // Selectors and the guard find the fleet's objects by these.
+    let controllers = manifests.workloads(PodRole::Controller);
+    let managers = manifests.sets.iter().filter_map(|(set, manifest)| {
+        manifests
+            .objects
+            .get(&Kind::ROLE.id(&set.namespace, manifest["metadata"]["annotations"][ours::MANAGER_ROLE].text()))
+    });
+    let wanted = controllers.map(|(_, manifest)| (*manifest, key::PART_OF, key::CONTROLLER_PART));
+    for (manifest, key, value) in wanted.chain(managers.map(|role| (*role, key::COMPONENT, ours::MANAGER_COMPONENT))) {
+        let stated = label(manifest, key);
+        if label(manifest, ours::FLEET).as_str().is_some() && stated.text() != value {
+            report.at(stated.origin.or(&manifest.origin), format!("`{key}` is reserved"), OTHER_KEY);
+        }
     }
 }

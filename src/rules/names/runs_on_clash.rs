@@ -1,7 +1,7 @@
 use std::collections::HashMap;
 
 use crate::resolve::Runner;
-use crate::rules::{Report, rule};
+use crate::rules::{Manifests, Report, rule};
 
 rule! {
     /// Two sets have one `runsOn` in one scope and group, whatever the case. Both would adopt one scale set at GitHub,
@@ -11,7 +11,7 @@ rule! {
     /// repositories:
     ///   acme/web: {runners: {tiny: {runsOn: Small}}}
     /// ```
-    "runs-on-clash", Fixed, Runners
+    "runs-on-clash", Fixed, Runners and Manifests
 }
 
 fn check(runners: &[&Runner], report: &mut Report<'_>) {
@@ -26,6 +26,19 @@ fn check(runners: &[&Runner], report: &mut Report<'_>) {
                 runner.runs_on
             );
             report.at(&runner.origin, message, format!("give one another `runsOn`; the other is at {}", first.origin));
+        }
+    }
+}
+
+fn check_manifests(manifests: &Manifests<'_>, report: &mut Report<'_>) {
+    let mut seen = HashMap::new();
+    for (set, _) in &manifests.sets {
+        if let Some(first) = seen.insert(set.scale_set(), set) {
+            let message = format!(
+                "`{}` and `{}` both have `runs-on: {}` in one scope and group",
+                first.name, set.name, set.runs_on
+            );
+            report.at(&set.origin, message, format!("give one another `runsOn`; the other is at {}", first.origin));
         }
     }
 }
