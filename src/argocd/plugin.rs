@@ -64,9 +64,13 @@ pub fn legacy_plugin(server: &RepoServer<'_>, image: &str, build_options: &str) 
 }
 
 /// A config management plugin. It has no discovery rule, so only an Application that names it uses it.
-pub fn sidecar_plugin(server: &RepoServer<'_>, image: &str) -> [Node; 2] {
+///
+/// Our image has no kustomize, so an init container copies the one in `argocd_image`.
+pub fn sidecar_plugin(server: &RepoServer<'_>, image: &str, argocd_image: &str) -> [Node; 2] {
     const CONFIG: &str = "runner-fleet-plugin";
     const TMP: &str = "runner-fleet-tmp";
+    const TOOLS: &str = "runner-fleet-tools";
+    const TOOLS_FOLDER: &str = "/runner-fleet-tools";
     let plugin = node!({
         "apiVersion": "argoproj.io/v1alpha1",
         "kind": "ConfigManagementPlugin",
@@ -80,19 +84,28 @@ pub fn sidecar_plugin(server: &RepoServer<'_>, image: &str) -> [Node; 2] {
         "data": {"plugin.yaml": (yaml::to_yaml(&plugin, Style::Ordered))},
     });
     let pod = node!({
+        "initContainers": [{
+            "name": "runner-fleet-kustomize",
+            "image": argocd_image,
+            "command": ["cp", "/usr/local/bin/kustomize", TOOLS_FOLDER],
+            "securityContext": (confined()),
+            "volumeMounts": [{"name": TOOLS, "mountPath": TOOLS_FOLDER}],
+        }],
         "containers": [{
             "name": PLUGIN,
             "image": image,
             "command": ["/var/run/argocd/argocd-cmp-server"],
+            "env": [{"name": "PATH", "value": TOOLS_FOLDER}],
             "securityContext": (confined()),
             "volumeMounts": [
                 {"name": "var-files", "mountPath": "/var/run/argocd"},
                 {"name": "plugins", "mountPath": "/home/argocd/cmp-server/plugins"},
                 {"name": CONFIG, "mountPath": "/home/argocd/cmp-server/config/plugin.yaml", "subPath": "plugin.yaml"},
                 {"name": TMP, "mountPath": "/tmp"},
+                {"name": TOOLS, "mountPath": TOOLS_FOLDER, "readOnly": true},
             ],
         }],
-        "volumes": [{"name": CONFIG, "configMap": {"name": CONFIG}}, {"name": TMP, "emptyDir": {}}],
+        "volumes": [{"name": CONFIG, "configMap": {"name": CONFIG}}, {"name": TMP, "emptyDir": {}}, {"name": TOOLS, "emptyDir": {}}],
     });
     [config_map, server.patch(pod)]
 }

@@ -36,7 +36,8 @@ enum Command {
         /// The fleet's folder in it
         #[arg(long)]
         path: String,
-        /// The environment: the sidecar is told it; for kustomize it is the folder of that name in --path
+        /// The environment: the sidecar builds the overlay in --path that has it; for kustomize it is the folder of that
+        /// name there
         #[arg(long, value_name = "NAME")]
         env: Option<String>,
         /// The branch, tag or commit
@@ -60,9 +61,8 @@ enum Command {
     },
     /// The repo-server's set-up, as patches for Argo CD's objects
     ///
-    /// By default this installs a legacy kustomize plugin and turns on --enable-alpha-plugins for every repository, so
-    /// use it only where you trust them all with the repo-server. The sidecar runs `runner-fleet render` for an
-    /// Application that names it, and changes nothing for the others.
+    /// By default this adds a sidecar, which runs `runner-fleet render` for an Application that names it, and changes
+    /// nothing for the others.
     #[command(after_help = "Example:
   runner-fleet argocd plugin --image registry.example.com/runner-fleet:1 --only deployment |
     kubectl patch deployment argocd-repo-server -n argocd --patch-file /dev/stdin
@@ -72,9 +72,16 @@ Never apply a patch: an apply of a part of an object can remove all the rest.")]
         /// Your build of the Containerfile; no image is published
         #[arg(long, default_value = "registry.example.com/runner-fleet:latest")]
         image: String,
-        /// A config management plugin instead
-        #[arg(long)]
+        /// A config management plugin, which is the default
+        #[arg(long, conflicts_with = "legacy_plugin")]
         sidecar: bool,
+        /// Your repo-server's image, from which the sidecar gets its kustomize
+        #[arg(long, value_name = "IMAGE", default_value = "quay.io/argoproj/argocd:v3.5.1", conflicts_with = "legacy_plugin")]
+        argocd_image: String,
+        /// A legacy kustomize plugin instead. It turns on --enable-alpha-plugins for every repository, so use it only
+        /// where you trust them all with the repo-server
+        #[arg(long, visible_alias = "legacy")]
+        legacy_plugin: bool,
         /// The release's name, if Argo CD's Helm chart installed it; the chart has other names
         #[arg(long, value_name = "NAME")]
         helm_release: Option<String>,
@@ -84,7 +91,7 @@ Never apply a patch: an apply of a part of an object can remove all the rest.")]
             value_name = "OPTIONS",
             default_value = "",
             allow_hyphen_values = true,
-            conflicts_with = "sidecar"
+            requires = "legacy_plugin"
         )]
         build_options: String,
         /// Print one of the two documents, as kubectl patch takes it
@@ -95,7 +102,7 @@ Never apply a patch: an apply of a part of an object can remove all the rest.")]
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Part {
-    /// The patch for argocd-cm; with --sidecar, a new ConfigMap
+    /// A new ConfigMap; with --legacy-plugin, the patch for argocd-cm
     Configmap,
     /// The patch for the repo-server
     Deployment,
@@ -128,11 +135,12 @@ impl Argocd {
                     .manifest(),
                 ]
             }
-            Command::Plugin { image, sidecar, helm_release, build_options, only } => {
+            Command::Plugin { image, sidecar: _, argocd_image, legacy_plugin, helm_release, build_options, only } => {
                 let server = &RepoServer { namespace, helm_release: helm_release.as_deref() };
-                let [config_map, deployment] = match sidecar {
-                    true => argocd::sidecar_plugin(server, image),
-                    false => argocd::legacy_plugin(server, image, build_options),
+                let [config_map, deployment] = if *legacy_plugin {
+                    argocd::legacy_plugin(server, image, build_options)
+                } else {
+                    argocd::sidecar_plugin(server, image, argocd_image)
                 };
                 match only {
                     None => vec![config_map, deployment],

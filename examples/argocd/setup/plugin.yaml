@@ -1,4 +1,4 @@
-# runner-fleet argocd plugin
+# runner-fleet argocd plugin --legacy-plugin
 apiVersion: v1
 kind: ConfigMap
 metadata:
