@@ -2,7 +2,7 @@ name: runner-fleet
 description: Check a RunnerFleet, and show in the job's summary what a change to it will do
 inputs:
   path:
-    description: The folder with the fleet and its team files
+    description: The folder with the fleet, its team files and its overlays
     default: .
   base:
     description: The same folder as it is on the base branch. Without it there is no plan
@@ -18,9 +18,14 @@ runs:
       env:
         SOURCE: ${{ github.action_repository }}
         REF: ${{ github.action_ref }}
+        FLEET: ${{ inputs.path }}
+        BASE: ${{ inputs.base }}
       run: |
         # An action that is used by its path has no source, and is compiled.
         "$GITHUB_ACTION_PATH/get-program.sh" "$RUNNER_TEMP/runner-fleet" "${SOURCE:+$GITHUB_SERVER_URL/$SOURCE}" "$REF" --no-default-features
+        for folder in "$FLEET" ${BASE:+"$BASE"}; do
+          "$GITHUB_ACTION_PATH/get-kustomize.sh" "$RUNNER_TEMP/runner-fleet" check -- "$folder"
+        done
         echo "$RUNNER_TEMP/runner-fleet/bin" >>"$GITHUB_PATH"
     - name: Check and plan
       shell: bash

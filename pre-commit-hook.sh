@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Gets the program once, into pre-commit's clone of this project, and runs it. pre-commit's own `language: rust` would
+# Gets the program once, and kustomize if it needs one, into pre-commit's clone of this project, and runs it. pre-commit's own `language: rust` would
 # always compile, and ignores Cargo.lock.
 set -euo pipefail
 project=$(dirname "$0")
@@ -10,4 +10,5 @@ if [ ! -x "$program" ]; then
   clone=(git --git-dir "$project/.git")
   "$project/get-program.sh" "$project/target/hook" "$("${clone[@]}" config remote.origin.url)" "$("${clone[@]}" rev-parse HEAD)"
 fi
-exec "$program" "$@"
+"$project/get-kustomize.sh" "$project/target/hook" "$@"
+PATH="$PATH:$(cd "$project/target/hook/bin" && pwd)" exec "$program" "$@"
