@@ -1,7 +1,6 @@
 # yaml-language-server: $schema=../../../function-config/runnerfleet.schema.json
 apiVersion: runnerfleet.dev/v1alpha1
 kind: RunnerFleet
-# With no function annotation, kustomize looks for the legacy plugin.
 metadata:
   name: ci
 spec:

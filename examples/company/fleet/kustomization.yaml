@@ -1,4 +1,4 @@
-apiVersion: kustomize.config.k8s.io/v1alpha1
-kind: Component
-resources: [teams/data.yaml, teams/web.yaml]
-transformers: [fleet.yaml, receipt.yaml]
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources: [fleet.yaml, teams/data.yaml, teams/web.yaml]
+components: [../../../function-config]

@@ -1,10 +1,12 @@
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
-generators:
-  - fleet
+resources: [../base]
+namespace: ci-production
 patches:
-  # Without its flags kustomize skips the fleet in silence. This patch changes nothing, but then fails the build.
   - patch: |
-      apiVersion: rbac.authorization.k8s.io/v1
-      kind: Role
-      metadata: {name: ci-manager, namespace: arc-runners}
+      apiVersion: runnerfleet.dev/v1alpha1
+      kind: RunnerFleet
+      metadata: {name: ci}
+      spec:
+        defaults: {minRunners: 1, maxRunners: 50}
+transformers: [../../../function-config/render]

@@ -1,10 +1,14 @@
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
-generators:
-  - fleet
+resources: [../base]
+namespace: ci-staging
 patches:
-  # Without its flags kustomize skips the fleet in silence. This patch changes nothing, but then fails the build.
   - patch: |
-      apiVersion: rbac.authorization.k8s.io/v1
-      kind: Role
-      metadata: {name: ci-manager, namespace: arc-staging}
+      apiVersion: runnerfleet.dev/v1alpha1
+      kind: RunnerFleet
+      metadata: {name: ci}
+      spec:
+        # Both overlays serve one repository, so their runs-on names must differ.
+        defaults: {runsOn: staging-<< runner.key >>}
+        repositories: {acme/web: {runners: {build: {enabled: false}}}}
+transformers: [../../../function-config/render]

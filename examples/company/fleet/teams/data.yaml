@@ -1,6 +1,6 @@
 apiVersion: runnerfleet.dev/v1alpha1
 kind: RunnerTeam
-metadata: {name: data, annotations: {config.kubernetes.io/local-config: "true"}}
+metadata: {name: data}
 spec:
   repositories:
     acme/data-pipelines:

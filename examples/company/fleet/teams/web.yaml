@@ -1,6 +1,6 @@
 apiVersion: runnerfleet.dev/v1alpha1
 kind: RunnerTeam
-metadata: {name: web, annotations: {config.kubernetes.io/local-config: "true"}}
+metadata: {name: web}
 spec:
   repositories:
     acme/web:

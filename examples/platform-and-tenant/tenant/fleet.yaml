@@ -1,13 +1,8 @@
-# yaml-language-server: $schema=../../../../function-config/runnerfleet.schema.json
+# yaml-language-server: $schema=../../../function-config/runnerfleet.schema.json
 apiVersion: runnerfleet.dev/v1alpha1
 kind: RunnerFleet
 metadata:
   name: payments
-  annotations:
-    config.kubernetes.io/local-config: "true"
-    config.kubernetes.io/function: |
-      exec:
-        path: runner-fleet
 spec:
   arcVersion: 0.14.2 # The base's wins; this one lets `check` read the file alone.
   repositories:
