@@ -76,7 +76,12 @@ Never apply a patch: an apply of a part of an object can remove all the rest.")]
         #[arg(long, conflicts_with = "legacy_plugin")]
         sidecar: bool,
         /// Your repo-server's image, from which the sidecar gets its kustomize
-        #[arg(long, value_name = "IMAGE", default_value = "quay.io/argoproj/argocd:v3.5.1", conflicts_with = "legacy_plugin")]
+        #[arg(
+            long,
+            value_name = "IMAGE",
+            default_value = "quay.io/argoproj/argocd:v3.5.1",
+            conflicts_with = "legacy_plugin"
+        )]
         argocd_image: String,
         /// A legacy kustomize plugin instead. It turns on --enable-alpha-plugins for every repository, so use it only
         /// where you trust them all with the repo-server
