@@ -54,7 +54,11 @@ struct Job {
 /// Reads the status of the sets of `desired`, or of all sets in the cluster if that is `None`.
 pub fn read(cluster: &Cluster<'_>, desired: Option<&Desired>) -> Result<Status, Error> {
     let mut survey = Survey::new(cluster);
-    let draining = desired.map(|desired| draining_sets(survey.empty_copy(), desired)).transpose()?.unwrap_or_default();
+    let mut all_sets = survey.empty_copy();
+    if let Some(desired) = desired {
+        all_sets.list_widely(arc::SET, &desired.namespaces())?;
+    }
+    let draining = desired.map(|desired| draining_sets(&all_sets.snapshot, desired)).unwrap_or_default();
     let mut namespaces = BTreeSet::from_iter(selection::namespaces(desired));
     namespaces.extend(draining.iter().map(|id| id.namespace.clone()));
     survey.list_workloads(&Vec::from_iter(namespaces))?;
@@ -67,27 +71,28 @@ pub fn read(cluster: &Cluster<'_>, desired: Option<&Desired>) -> Result<Status, 
         return Err(Error::Forbidden(why));
     }
     selection::require_environment(&mut survey, desired)?;
-    Ok(Status::of(&survey.snapshot, shown.as_ref(), cluster.now()))
+    let clashes = doctor::clashes(if desired.is_some() { &all_sets.snapshot } else { &survey.snapshot }, desired);
+    Ok(Status::of(&survey.snapshot, shown.as_ref(), clashes, cluster.now()))
 }
 
 /// The sets that the fleet had, and that are being deleted. After a move, one of its own waits for such a set.
-fn draining_sets(mut survey: Survey<'_>, desired: &Desired) -> Result<Vec<ObjectId>, Error> {
+fn draining_sets(all_sets: &Snapshot, desired: &Desired) -> Vec<ObjectId> {
     let (identity, scale_sets, namespaces) = (desired.identity(), desired.scale_sets(), desired.namespaces());
-    survey.list_widely(arc::SET, &namespaces)?;
     let was_ours = |set: &Set<'_>| {
         let has_label = set.fleet().is_some_and(|name| identity.fleets.contains_key(name));
         scale_sets.contains_key(&set.scale_set()) || has_label && namespaces.contains(&set.id.namespace)
     };
-    Ok(survey.snapshot.sets().filter(|set| set.is_terminating()).filter(was_ours).map(|set| set.id.clone()).collect())
+    all_sets.sets().filter(|set| set.is_terminating()).filter(was_ours).map(|set| set.id.clone()).collect()
 }
 
 impl Status {
-    fn of(snapshot: &Snapshot, wanted: Option<&BTreeSet<ObjectId>>, now: Timestamp) -> Self {
+    fn of(snapshot: &Snapshot, wanted: Option<&BTreeSet<ObjectId>>, clashes: Vec<Finding>, now: Timestamp) -> Self {
         let is_wanted = |id: &ObjectId| !id.is(arc::SET) || wanted.is_none_or(|wanted| wanted.contains(id));
         let mut findings = doctor::examine_queues(snapshot, now);
         if let Some(wanted) = wanted {
             findings = findings.into_iter().filter_map(|finding| finding.narrowed_to(wanted)).collect();
         }
+        findings.extend(clashes);
         let jobs = by_set(snapshot.busy_runners());
         for set in
             snapshot.sets().filter(|set| set.is_terminating() && is_wanted(&set.id) && jobs.contains_key(&set.id))

@@ -57,7 +57,11 @@ impl Surveyor {
             !included.contains(&one.file) && leads_to_runners(one, is_own)
         };
         let tops = all.iter().filter(is_top).cloned().collect();
-        Survey { folder: folder.to_owned(), all, own, tops }
+        let mut survey = Survey { folder: folder.to_owned(), all, own, tops };
+        if let Some(own) = survey.own.clone().filter(|own| !is_whole_tree && renders(own) && survey.needs_kustomize()) {
+            (survey.all, survey.tops) = (vec![own.clone()], vec![own]);
+        }
+        survey
     }
 
     /// The kustomization that `file` is, or is a patch of, if it has to be built.

@@ -2,6 +2,7 @@
 
 mod agent;
 mod chart_leftovers;
+mod clashes;
 mod credentials;
 mod dependencies;
 mod dormant;
@@ -23,6 +24,7 @@ use std::collections::HashSet;
 
 use jiff::Timestamp;
 
+pub(super) use clashes::check as clashes;
 pub use finding::Finding;
 pub(super) use pods::{is_ready, is_running};
 pub use problem::Problem;
@@ -135,6 +137,11 @@ pub fn run(cluster: &Cluster<'_>, desired: Option<&Desired>, repairs: Repairs) -
     Executor::new(cluster).with_prefix("fixed: ").run(|journal| {
         let (snapshot, may_read_crds) = read(cluster, desired)?;
         let mut findings = examine(&snapshot, desired.map_or(&[], |desired| &desired.fleets), cluster.now());
+        let mut sets = Survey::new(cluster);
+        if let Some(desired) = desired {
+            sets.list_widely(arc::SET, &desired.namespaces())?;
+        }
+        findings.extend(clashes(if desired.is_some() { &sets.snapshot } else { &snapshot }, desired));
         if !may_read_crds {
             findings.insert(0, visibility::missing_right("this account is forbidden to get customresourcedefinitions"));
         }

@@ -58,6 +58,7 @@ problems! {
     OutdatedRunner: "outdated-runner",
     OverQuota: "over-quota",
     Paused: "paused",
+    RunsOnClash: "runs-on-clash",
     StaleCrd: "stale-crd",
     StaleLabels: "stale-labels",
     StaleListener: "stale-listener",
