@@ -14,6 +14,11 @@ pub fn has_our_api_group(document: &Node) -> bool {
         || document["apiVersion"].text().starts_with(key::PREFIX)
 }
 
+/// Whether it is a fleet, a team or a step among others' objects. Another group may have a kind of the same name.
+pub fn is_ours(item: &Node) -> bool {
+    has_our_api_group(item) && item["apiVersion"].as_str().is_none_or(|version| version.starts_with(key::PREFIX))
+}
+
 /// One of ours whose kind is neither is known by its `spec`, so that its error names the right kind.
 pub fn is_team(document: &Node) -> bool {
     let is = |kind| document["kind"].text().eq_ignore_ascii_case(kind);

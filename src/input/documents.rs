@@ -24,9 +24,9 @@ pub fn parse(source: &Rc<Source>, text: &str, diagnostics: &mut Diagnostics) -> 
         let mut roots = documents.iter().flatten().map(|document| &document.root);
         let Some(root) = roots.find(|root| finding.origin.is_within(&root.origin)) else { return true };
         match finding.origin.path().0.as_slice() {
-            _ if !is_list(root) => api::has_our_api_group(root),
+            _ if !is_list(root) => api::is_ours(root),
             [Step::Key(key), Step::Index(at), ..] if key == "items" => {
-                root["items"].items().get(*at).is_none_or(api::has_our_api_group)
+                root["items"].items().get(*at).is_none_or(api::is_ours)
             }
             _ => true,
         }

@@ -5,10 +5,10 @@ use std::rc::Rc;
 
 use super::bookkeeping::path_of;
 use super::history;
-use super::request::{Item, Request, is_ours};
+use super::request::{Item, Request};
 use super::status::Status;
 use super::subpackages::Packages;
-use crate::api::{self, Step, key as ours};
+use crate::api::{self, Step, is_ours, key as ours};
 use crate::diagnostic::{Diagnostics, Origin, Source, SourceKind, kind};
 use crate::input;
 use crate::kubernetes::{Kind, ObjectId};

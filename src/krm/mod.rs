@@ -17,10 +17,9 @@ use std::collections::HashMap;
 pub use job::Job;
 pub use lists::replaced_lists;
 pub use request::Request;
-use request::is_ours;
 use response::Output;
 
-use crate::api::{self, Step, key as ours};
+use crate::api::{self, Step, is_ours, key as ours};
 use crate::diagnostic::{Diagnostics, Reported, kind};
 use crate::kubernetes::ObjectId;
 use crate::pipeline::{Rendered, Selection};
@@ -62,6 +61,7 @@ fn prepare(request: &Request, diagnostics: &mut Diagnostics) -> Result<String, R
     let mut documents: Vec<_> = documents.iter().map(|item| job::named(&item.node, false)).collect();
     status::prepare(&mut documents, diagnostics);
     diagnostics.all_clear()?;
+    documents.iter_mut().for_each(bookkeeping::unpair);
     let output = others.into_iter().map(Output::Item).chain(documents.into_iter().map(Output::Document));
     Ok(write(request, output, diagnostics))
 }

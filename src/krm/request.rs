@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::bookkeeping::{PACKAGE_PATH, package_of, path_of};
 use super::history;
-use crate::api::{self, Step, key as ours};
+use crate::api::{self, Step, is_ours};
 use crate::diagnostic::{Diagnostic, Diagnostics, Origin, Reported, Source, kind};
 use crate::input::{self, files::STANDARD_INPUT};
 use crate::yaml::{self, Flow, Node, Style, node};
@@ -93,11 +93,6 @@ impl Request {
         let is_in_package = !annotations.has(PACKAGE_PATH) || package_of(item) == package_of(config);
         is_in_package && path_of(item) == path_of(config) && item_id.name == config_id.name
     }
-}
-
-/// Whether an item is a fleet, a team or a step. Another group may have a kind of the same name.
-pub(super) fn is_ours(item: &Node) -> bool {
-    api::has_our_api_group(item) && item["apiVersion"].as_str().is_none_or(|version| version.starts_with(ours::PREFIX))
 }
 
 fn check_other_config(config: &Node, diagnostics: &mut Diagnostics) {

@@ -7,7 +7,8 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use super::bookkeeping::{package_of, path_of};
-use super::request::{Request, is_ours};
+use super::request::Request;
+use crate::api::is_ours;
 use crate::api::{self, key as ours};
 use crate::render;
 use crate::yaml::Node;
