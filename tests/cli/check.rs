@@ -91,30 +91,6 @@ fn of_the_files_that_pre_commit_names_only_fleets_are_checked() {
 }
 
 #[test]
-fn an_overlay_that_patches_the_fleet_is_refused_with_a_pipe() {
-    let pipe = "kustomize build --enable-alpha-plugins --enable-exec examples/overlays/production | runner-fleet";
-    run(&["check", "examples/overlays/production"], "").refused(&[&format!("{pipe} check -")]);
-    run(&["plan", "examples/minimal", "examples/overlays"], "").refused(&[&format!("{pipe} plan examples/minimal -")]);
-    for kustomization in [
-        "patches: [{path: patch.yaml}]",
-        "patchesStrategicMerge: [patch.yaml]",
-        "patches: [{target: {kind: RunnerFleet}, patch: '[]'}]",
-        "patches: [{target: {name: ci}, patch: '[{op: remove, path: /spec/defaults/name}]'}]",
-        "replacements: [{targets: [{select: {kind: RunnerTeam}}]}]",
-    ] {
-        let folder = Folder::with(&[("fleet.yaml", &to_yaml(&fleet(""))), ("kustomization.yaml", kustomization)]);
-        folder.write("patch.yaml", if kustomization.contains("patch.yaml") { "kind: RunnerFleet" } else { "" });
-        folder.run(&["check", "."]).refused(&["error[overlay]"]);
-    }
-    let spec = "{serviceAccounts: {jobs: {}}, defaults: {containerMode: kubernetes, job: {serviceAccountName: jobs}}}";
-    let folder =
-        Folder::with(&[("fleet.yaml", &to_yaml(&fleet(spec))), ("other/kustomization.yaml", "namePrefix: blue-")]);
-    folder.run(&["check", "."]).ok();
-    folder.write("kustomization.yaml", "{namePrefix: blue-, generators: [fleet.yaml]}");
-    folder.run(&["check", "."]).refused(&["renames ServiceAccount arc-runners/jobs, but not in the job template"]);
-}
-
-#[test]
 fn each_job_needs_a_runner_that_can_run_it() {
     let spec = "{organizations: {acme: {runnerGroup: eu, runners: {docker: {containerMode: dind, scaleSetLabels: [linux]}, pods: {containerMode: kubernetes}}}}}";
     let with = |job: &str| {

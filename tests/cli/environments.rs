@@ -25,17 +25,15 @@ fn chosen(environment: &str, rest: &str) -> Run {
 }
 
 #[test]
-fn the_flag_wins_over_the_config_map_and_that_over_the_fleet() {
+fn the_flag_wins_over_the_fleet() {
     let mut fleet = fleet(THREE);
     fleet["spec"]["environment"] = json!("staging");
     let folder = Folder::with(&[("fleet.yaml", &to_yaml(&fleet))]);
     folder.run(&["list", "."]).ok().prints(&["staging-small"]);
-    folder.write("choice.yaml", to_yaml(&choice("production-eu")));
-    folder.run(&["render", "."]).ok().prints(&["maxRunners: 50", "minRunners: 2"]);
-    folder.run(&["list", ".", "--env", "staging"]).ok().prints(&["staging-small"]);
+    folder.run(&["render", ".", "--env", "production-eu"]).ok().prints(&["maxRunners: 50", "minRunners: 2"]);
     let mut sidecar = command(BINARY);
-    sidecar.args(["list", "."]).current_dir(folder.path()).env("ARGOCD_ENV_RUNNER_FLEET_ENVIRONMENT", "staging");
-    Run::of(&mut sidecar, "").ok().prints(&["staging-small"]);
+    sidecar.args(["list", "."]).current_dir(folder.path()).env("ARGOCD_ENV_RUNNER_FLEET_ENVIRONMENT", "production-eu");
+    assert!(!Run::of(&mut sidecar, "").ok().stdout.contains("staging-small"));
     let application = ["argocd", "application", "--repo", "r", "--path", "runners", "--env", "staging"];
     run(&application, "").ok().prints(&["path: runners/staging"]);
     run(&[&application[..], &["--sidecar"]].concat(), "")
@@ -53,20 +51,18 @@ fn a_bad_choice_lists_the_good_ones() {
 }
 
 #[test]
-fn the_function_uses_up_the_config_map_except_in_a_package() {
-    let names = |items: &[Value]| {
-        let answer = yaml(&run(&[], resource_list(&fleet(THREE), items)).ok().prints(&["staging-small"]).stdout);
-        Vec::from_iter(
-            of_kind(crate::support::items(&answer["items"]), "ConfigMap")
-                .map(|own| text(&own["metadata"]["name"]).to_owned()),
-        )
-    };
-    assert_eq!(names(&[choice("staging")]), ["ci-receipt"]);
-    let mut in_file = choice("staging");
-    in_file["metadata"]["annotations"] = json!({"config.kubernetes.io/path": "choice.yaml"});
-    assert_eq!(names(&[in_file]), ["runner-fleet"]);
+fn a_config_map_chooses_only_as_the_functions_config() {
     run(&[], resource_list(&choice("staging"), &[fleet(THREE)])).ok().prints(&["staging-small"]);
     run(&[], resource_list(&fleet(""), &[choice("theirs")])).ok().prints(&["environment: theirs"]);
+    let mut prefixed = choice("staging");
+    prefixed["metadata"] = json!({"name": "blue-runner-fleet", "annotations": {"internal.config.kubernetes.io/previousNames": "runner-fleet"}});
+    let patch = "path: /spec/environment, value: staging";
+    for item in [choice("staging"), prefixed] {
+        run(&[], resource_list(&fleet(THREE), &[item])).exits(1).says(&[patch]);
+    }
+    let folder =
+        Folder::with(&[("fleet.yaml", &to_yaml(&fleet(THREE))), ("choice.yaml", &to_yaml(&choice("staging")))]);
+    folder.run(&["check", "."]).refused(&[patch]);
 }
 
 #[test]
@@ -138,18 +134,29 @@ fn init_writes_the_layout_and_overwrites_nothing() {
     let folder = Folder::with(&[]);
     let init = ["init", "acme/web", "--env", "staging", "--env", "production"];
     folder.run(&init).ok();
-    let fleet = ["fleet.yaml", "kustomization.yaml", "receipt.yaml", "runnerfleet.schema.json"]
-        .map(|file| format!("fleet/{file}"));
+    let (copy, own): (Vec<_>, Vec<_>) =
+        folder.files().into_iter().partition(|file| file.starts_with("function-config"));
     assert_eq!(
-        folder.files(),
-        [&fleet[..], &["production", "staging"].map(|name| format!("{name}/kustomization.yaml"))].concat()
+        own,
+        ["fleet/fleet.yaml", "fleet/kustomization.yaml", "production/kustomization.yaml", "staging/kustomization.yaml"]
     );
-    folder.run(&["check", ".", "--strict"]).ok();
-    for command in ["check", "render"] {
-        folder.run(&[command, "staging"]).refused(&["uses `../fleet`", "--env"]);
-    }
+    assert_eq!(copy.len(), files(&root().join("function-config")).len());
+    copy.iter().for_each(|file| assert_eq!(folder.read(file), read(file)));
+    let written = yaml(&folder.read("fleet/fleet.yaml"));
+    assert_eq!([&written["metadata"]["namespace"], &written["spec"]["defaults"]["namespace"]], [&Value::Null; 2]);
+    folder.run(&["check", "fleet", "--strict"]).ok();
     folder.run(&init).refused(&["exists already"]);
     folder.run(&["init", "acme/web", "--env", "../up"]).exits(2);
+}
+
+#[test]
+fn the_example_for_the_legacy_plugin_has_the_copy_that_init_writes() {
+    let folder = Folder::with(&[]);
+    folder.run(&["init", "acme/web", "--plugin"]).ok();
+    for file in folder.files().iter().filter(|file| file.starts_with("function-config") && file.ends_with(".yaml")) {
+        assert!(!folder.read(file).contains("config.kubernetes.io/function"), "{file}");
+        assert_stored(format!("examples/argocd/{file}"), &folder.read(file));
+    }
 }
 
 #[test]

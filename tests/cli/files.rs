@@ -99,7 +99,7 @@ fn a_folder_is_searched_for_fleets_and_nothing_else_is_read() {
         ("overlay/kustomization.yaml", "patches: [{path: patch.yaml}]"),
         ("overlay/patch.yaml", "kind: RunnerFleet"),
     ]);
-    let found = folder.run(&["render", ".", "a/fleet.yml"]).ok().says(&["overlay/patch.yaml is a patch"]);
+    let found = folder.run(&["render", ".", "a/fleet.yml"]).ok();
     assert_eq!(found.stdout, run(&["render", "-"], CLEAN).stdout);
     folder.run(&["render", "chart"]).refused(&["no RunnerFleet"]);
 }

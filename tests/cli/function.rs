@@ -118,7 +118,9 @@ fn a_package_is_rendered_in_place() {
     let config =
         fleet("{controller: {install: true}, defaults: {runners: {docker: {containerMode: dind, dind: {mtu: 1400}}}}}");
     let first = function(&config, &package(&config));
-    assert_eq!(first[..4], package(&config));
+    let mut marked = package(&config);
+    marked[1]["metadata"]["annotations"]["config.kubernetes.io/local-config"] = json!("true");
+    assert_eq!(first[..4], marked);
     assert_eq!(function(&config, &first), first);
 
     let annotations = &find(&first, SET, "web-small")["metadata"]["annotations"];
@@ -169,10 +171,10 @@ fn the_choice_of_an_environment_is_marked_as_local_in_a_package() {
     let config = fleet("{environments: {staging: {}}}");
     let choice =
         yaml("{apiVersion: v1, kind: ConfigMap, metadata: {name: runner-fleet}, data: {environment: staging}}");
-    let first = function(&config, &[package(&config), vec![in_file(choice, "choice.yaml")]].concat());
+    let first = function(&choice, &[package(&config), vec![in_file(choice.clone(), "choice.yaml")]].concat());
     let annotations = &find(&first, "ConfigMap", "runner-fleet")["metadata"]["annotations"];
     assert_eq!([&annotations["config.kubernetes.io/local-config"], &annotations[PATH]], ["true", "choice.yaml"]);
-    assert_eq!(function(&config, &first), first);
+    assert_eq!(function(&choice, &first), first);
 }
 
 #[test]

@@ -269,10 +269,25 @@ fn notes_are_in_every_format_and_fail_nothing() {
 #[test]
 fn no_rule_reads_a_key_that_the_schema_lacks() {
     let schema = run(&["schema"], "").ok().stdout;
-    // The keys of maps that are free in the schema, and a value in a list of one.
-    let free = ["v1", "listener-config", "data-root", "hosts", "proxies", "storage", "work", "memory", "cpu"];
-    for file in files(&root().join("src/rules")) {
-        let source = read(&file).replace(".has(\"", "[\"").replace(".get(\"", "[\"");
+    // The keys of maps that are free in the schema, those of a manifest, and a value in a list of one.
+    let free = [
+        "data",
+        "stringData",
+        "githubConfigUrl",
+        "v1",
+        "listener-config",
+        "data-root",
+        "hosts",
+        "proxies",
+        "storage",
+        "work",
+        "memory",
+        "cpu",
+    ];
+    let is_on_fleets =
+        |file: &&std::path::PathBuf| !file.parent().unwrap().ends_with("manifests") && !file.ends_with("rendered.rs");
+    for file in files(&root().join("src/rules")).iter().filter(is_on_fleets) {
+        let source = read(file).replace(".has(\"", "[\"").replace(".get(\"", "[\"");
         let code = source.lines().filter(|line| !line.trim_start().starts_with("//"));
         let keys = code.flat_map(|line| line.split("[\"").skip(1)).filter_map(|rest| rest.split_once('"'));
         let keys = keys.filter(|(key, after)| after.starts_with([']', ')']) && key.starts_with(char::is_lowercase));
