@@ -1,0 +1,2 @@
+configMapGenerator: [{name: runner-fleet, literals: [environment=production]}]
+generators: [fleet.yaml]

@@ -1,0 +1,2 @@
+configMapGenerator: [{name: runner-fleet, literals: [env=production]}]
+transformers: [fleet.yaml]

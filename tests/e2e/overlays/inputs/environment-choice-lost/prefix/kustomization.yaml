@@ -1,0 +1,3 @@
+namePrefix: eu-
+configMapGenerator: [{name: runner-fleet, literals: [environment=production]}]
+transformers: [fleet.yaml]

@@ -1,0 +1,5 @@
+apiVersion: kustomize.config.k8s.io/v1alpha1
+kind: Component
+# List each team's file here.
+resources: []
+transformers: [fleet.yaml, receipt.yaml]

@@ -1,0 +1,13 @@
+apiVersion: runnerfleet.dev/v1alpha1
+kind: RunnerFleet
+metadata:
+  name: top
+  namespace: ci-top
+  annotations:
+    config.kubernetes.io/local-config: "true"
+spec:
+  arcVersion: 0.14.2
+  defaults: {githubConfigSecret: github-app, maxRunners: 5}
+  repositories:
+    acme/top:
+      runners: {small: {}}

@@ -1,0 +1,2 @@
+resources: [other.yaml]
+transformers: [fleet.yaml]

@@ -1,0 +1,2 @@
+generators: [fleet.yaml]
+buildMetadata: [managedByLabel]

@@ -1,0 +1,2 @@
+generators: [fleet.yaml]
+namespace: ci-dev

@@ -1,0 +1,1 @@
+generators: [fleet.yaml]

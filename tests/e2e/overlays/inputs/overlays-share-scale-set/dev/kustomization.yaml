@@ -1,0 +1,3 @@
+resources: [../base]
+namespace: ci-dev
+namePrefix: dev-

@@ -1,0 +1,3 @@
+resources: [../base]
+namespace: ci-prod
+namePrefix: prod-

@@ -1,0 +1,2 @@
+generators: [fleet.yaml]
+replicas: [{name: arc-gha-rs-controller, count: 2}]

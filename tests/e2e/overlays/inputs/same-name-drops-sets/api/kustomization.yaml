@@ -1,0 +1,2 @@
+resources: [../web, fleet.yaml]
+transformers: [../render]

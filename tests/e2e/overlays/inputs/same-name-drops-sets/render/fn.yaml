@@ -1,0 +1,6 @@
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: render
+  annotations:
+    config.kubernetes.io/function: "exec: {path: runner-fleet}"

@@ -1,0 +1,2 @@
+resources: [fleet.yaml]
+transformers: [../render]

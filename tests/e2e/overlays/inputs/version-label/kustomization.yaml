@@ -1,0 +1,2 @@
+generators: [fleet.yaml]
+labels: [{pairs: {app.kubernetes.io/version: "1.4.0"}}]
