@@ -1,4 +1,4 @@
-# The function and the agent as an image: docker build -f Containerfile -t registry.example.com/runner-fleet:0.1.0 .
+# The function and the agent as an image: docker build -f Containerfile -t registry.example.com/runner-fleet:0.2.0 .
 # To wrap a static binary that is already built, put it at ./runner-fleet and pass --build-arg BINARY=prebuilt.
 ARG BINARY=built
 

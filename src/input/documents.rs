@@ -81,7 +81,7 @@ pub fn environment_config_map(config_map: &Node) -> Diagnostic {
     let name = config_map["data"]["environment"].as_str().unwrap_or("NAME");
     let help = format!(
         "remove it, and choose with `--env {name}`, with kpt's `configMap` or `configPath`, or with this in the overlay:\n\
-        patches: [{{target: {{kind: RunnerFleet}}, patch: '[{{op: add, path: /spec/environment, value: {name}}}]'}}]\n\
+        patches: [{{target: {{kind: RunnerFleet}}, patch: '- {{op: add, path: /spec/environment, value: {name}}}'}}]\n\
         a patch reaches a fleet under `resources`: list `function-config` under `components` beside it, and \
         `function-config/render` under the overlay's `transformers`. `runner-fleet init` writes that folder"
     );

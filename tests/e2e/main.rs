@@ -1,7 +1,7 @@
 //! The tests that need kustomize, kubectl, an API server or ARC's own files. `tests/e2e.sh` runs them.
 //!
 //! The server has no nodes and ARC's controller does not run: no pod starts, and the tests play the controller's part.
-#![allow(clippy::unwrap_used, clippy::panic, reason = "a test's helpers fail by panicking")]
+#![allow(clippy::unwrap_used, clippy::panic, clippy::print_stdout, reason = "a test's helpers fail by panicking")]
 
 #[path = "../support/mod.rs"]
 mod support;
@@ -28,6 +28,7 @@ mod hosts;
 mod inventory;
 mod migration;
 mod mishaps;
+mod overlays;
 mod ownership;
 mod pods;
 mod preflight;
