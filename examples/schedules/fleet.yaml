@@ -5,7 +5,7 @@ metadata:
   name: ci
 spec:
   arcVersion: 0.14.2
-  agent: {image: registry.example.com/runner-fleet:0.1.0, repair: true}
+  agent: {image: registry.example.com/runner-fleet:0.2.0, repair: true}
   defaults:
     githubConfigSecret: github-app
     maxRunners: 30

@@ -7,7 +7,7 @@ use crate::support::*;
 fn pages() -> Vec<PathBuf> {
     files(&root().join("docs"))
         .into_iter()
-        .chain([root().join("README.md"), root().join("examples/README.md")])
+        .chain([root().join("README.md"), root().join("CHANGELOG.md"), root().join("examples/README.md")])
         .collect()
 }
 
