@@ -171,7 +171,7 @@ fn the_owner_of_a_secret_in_use_stays() {
 #[test]
 fn the_company_example_is_applied_changed_moved_and_torn_down() {
     let cluster = Cluster::start();
-    cluster.folder.copy("examples/company/fleet");
+    ["examples/company/fleet", "function-config"].iter().for_each(|path| cluster.folder.copy(path));
     // The test's CRDs are those of 0.14.
     let file = "examples/company/fleet/fleet.yaml";
     let edit = |from: &str, to: &str| cluster.folder.write(file, cluster.folder.read(file).replace(from, to));
@@ -197,4 +197,31 @@ fn the_company_example_is_applied_changed_moved_and_torn_down() {
     let kinds =
         "autoscalingrunnersets,deployments,serviceaccounts,roles,rolebindings,configmaps,validatingadmissionpolicies";
     assert_eq!(cluster.names(kinds), [""; 0]);
+}
+
+#[test]
+fn two_overlays_of_one_fleet_leave_each_other_alone_and_a_shared_scale_set_is_found() {
+    let cluster = Cluster::start();
+    cluster.folder.copy("function-config");
+    cluster.folder.write("fleet/fleet.yaml", to_yaml(&fleet("{createNamespaces: true}")));
+    cluster.folder.write("fleet/kustomization.yaml", "{resources: [fleet.yaml], components: [../function-config]}");
+    for (name, namespace) in [("blue", "ci"), ("green", "ci"), ("far", "elsewhere")] {
+        let runs_on = if name == "green" { "green" } else { "small" };
+        let patch = format!("- {{op: add, path: /spec/defaults/runsOn, value: {runs_on}}}");
+        let overlay = json!({"resources": ["../fleet"], "transformers": ["../function-config/render"], "namePrefix": format!("{name}-"),
+            "namespace": namespace, "patches": [{"target": {"kind": "RunnerFleet"}, "patch": patch}]});
+        cluster.folder.write(format!("{name}/kustomization.yaml"), to_yaml(&overlay));
+    }
+    cluster.tool("apply blue --yes").ok();
+    cluster.assert_refuses(|| cluster.tool("apply green --yes"), &["--inventory"]);
+    cluster.tool("apply green --yes --inventory ci/green").ok();
+    cluster.tool("apply blue --yes").ok().prints(&["up to date"]);
+    assert_eq!(cluster.names("autoscalingrunnersets"), ["ci/blue-web-small", "ci/green-web-small"]);
+    assert!(!cluster.tool("doctor").stdout.contains("runs-on-clash"));
+
+    cluster.apply(&cluster.folder.run(&["render", "far"]).objects());
+    for command in ["status", "status blue", "doctor", "doctor far"] {
+        cluster.tool(command).prints(&["runs-on-clash", "ci/blue-web-small and elsewhere/far-web-small"]);
+    }
+    assert!(!cluster.tool("status green").stdout.contains("runs-on-clash"));
 }

@@ -38,7 +38,7 @@ fn the_manuals_commands_keep_all_that_an_installation_has() {
                 .replace("argocd-repo-server", deployment);
             cluster.shell(&script).ok();
         };
-        [&scripts[0], &scripts[2]].into_iter().for_each(follow);
+        [&scripts[1], &scripts[2]].into_iter().for_each(follow);
         let settings = cluster.get("configmap argocd-cm -n argocd")["data"].clone();
         assert_eq!((settings.as_object().unwrap().len(), &settings["url"]), (8, &json!("kept")));
         assert_eq!(settings["kustomize.buildOptions"], "--enable-helm --enable-alpha-plugins");
@@ -48,7 +48,7 @@ fn the_manuals_commands_keep_all_that_an_installation_has() {
         assert_eq!(sorted(&named(&pod()["containers"], container)["env"]), "KEPT KUSTOMIZE_PLUGIN_HOME");
 
         install(&cluster, deployment, container);
-        follow(&scripts[1]);
+        follow(&scripts[0]);
         assert_eq!(sorted(&pod()["containers"]), format!("{container} runner-fleet"));
     }
 }

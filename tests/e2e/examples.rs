@@ -15,7 +15,7 @@ pub fn kustomize(program: impl AsRef<std::ffi::OsStr>, folder: &Path) -> Run {
 pub fn examples() -> Vec<PathBuf> {
     let is_buildable = |file: &PathBuf| {
         file.ends_with("kustomization.yaml")
-            && read(file).contains("generators:")
+            && read(file).contains("function-config/render]")
             && !file.starts_with(root().join("examples/argocd"))
     };
     let examples: Vec<_> = files(&root().join("examples"))
@@ -35,9 +35,8 @@ pub fn example(name: &str) -> Vec<Value> {
 fn every_example_is_accepted_and_so_are_its_pods() {
     let cluster = Cluster::start();
     cluster.serve(&[("external-secrets.io", "ExternalSecret"), ("monitoring.coreos.com", "PrometheusRule")]);
-    let environments = ["staging", "production-eu"].map(|name| root().join("examples/company").join(name));
     let mut all = Vec::new();
-    for example in examples().into_iter().chain(environments) {
+    for example in examples() {
         let mut objects = kustomize("kustomize", &example).objects();
         // This cluster has the CRDs of 0.14.
         objects

@@ -19,9 +19,7 @@ fn kustomize_old_and_new_give_what_render_does() {
     for example in examples() {
         let built = in_order(kustomize("kustomize", &example).objects());
         assert_eq!(in_order(kustomize(setting("KUSTOMIZE_5_4"), &example).objects()), built, "{}", example.display());
-        if example.join("fleet.yaml").exists() && !example.ends_with("name-prefix") {
-            assert_eq!(built, rendered(example.to_str().unwrap()), "{}", example.display());
-        }
+        assert_eq!(built, rendered(example.to_str().unwrap()), "{}", example.display());
     }
 }
 
@@ -36,71 +34,49 @@ fn a_forgotten_flag_fails_the_build() {
 }
 
 #[test]
-fn environments_and_teams_work_under_every_host() {
-    let folder = Folder::with(&[]);
-    folder.copy("examples/company");
-    let company = folder.path().join("examples/company");
-    let eu = company.join("production-eu");
-    let expected = in_order(run(&["render", "examples/company", "--env", "production-eu"], "").objects());
-    for program in ["kustomize".into(), setting("KUSTOMIZE_5_4")] {
-        assert_eq!(in_order(kustomize(program, &eu).objects()), expected);
+fn the_readmes_first_screen_works_when_pasted() {
+    let (readme, folder) = (read("README.md"), Folder::with(&[]));
+    let blocks = code_blocks(&readme);
+    assert_eq!(of_kind(&folder.exec("bash", &["-ec", blocks[2].1]).objects(), SET).count(), 1);
+    for (_, file) in &blocks[..2] {
+        folder.write(file.lines().next().unwrap().trim_start_matches("# "), file);
     }
-    let without_exec = |program: &str, verb: &str| {
-        Run::of(
-            command(program)
-                .args([verb, "--enable-alpha-plugins"])
-                .arg(&eu)
-                .env("KUSTOMIZE_PLUGIN_HOME", folder.path().join("plugins")),
-            "",
-        )
-    };
-    without_exec("kustomize", "build").exits(1).says(&["ci-receipt"]);
-
-    let fleet = read(company.join("fleet/fleet.yaml"));
     folder
-        .write(company.join("fleet/fleet.yaml"), fleet.replace("config.kubernetes.io/function", "example.com/unused"));
-    folder.run(&["install-plugin", "plugins"]).ok();
-    for (program, verb) in [("kustomize", "build"), ("kubectl", "kustomize")] {
-        assert_eq!(in_order(without_exec(program, verb).objects()), expected, "{program}");
-    }
-    let component = company.join("fleet/kustomization.yaml");
-    folder.write(&component, read(&component).replace("teams/data.yaml, ", ""));
-    without_exec("kustomize", "build").exits(1).says(&["the team `data` has no file"]);
+        .exec("bash", &["-c", blocks[2].1.lines().last().unwrap()])
+        .ok()
+        .prints(&["mirror.example.com/docker:dind", "maxRunners: 50"]);
+}
 
-    folder.run(&["init", "acme/web", "--dir", "new", "--env", "staging", "--env", "production"]).ok();
-    let kustomization = folder.read("new/staging/kustomization.yaml");
-    folder.write("new/staging/kustomization.yaml", kustomization + "namespace: staging\n");
-    let objects = kustomize("kustomize", &folder.path().join("new/staging")).objects();
-    assert_eq!(find(&objects, SET, "web-small")["spec"]["runnerScaleSetName"], "staging-small");
-    assert_eq!(of_kind(&objects, "ConfigMap").count(), 0);
+#[test]
+fn a_team_file_that_is_not_listed_fails_the_build() {
+    let folder = Folder::with(&[]);
+    ["examples/company", "function-config"].iter().for_each(|path| folder.copy(path));
+    let base = "examples/company/fleet/kustomization.yaml";
+    folder.write(base, folder.read(base).replace("teams/data.yaml, ", ""));
+    kustomize("kustomize", &folder.path().join("examples/company/staging")).refused(&["the team `data` has no file"]);
 }
 
 #[test]
 fn a_package_with_environments_and_teams_renders_in_place() {
     let own = |file: &str| read(format!("examples/company/fleet/{file}"));
-    let choice = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: runner-fleet\ndata:\n  environment: staging\n";
-    let fleet = own("fleet.yaml").replace("config.kubernetes.io/function", "example.com/unused");
-    let (web, data) = (own("teams/web.yaml"), own("teams/data.yaml"));
-    let folder =
-        Folder::with(&[("fleet.yaml", &fleet), ("web.yaml", &web), ("data.yaml", &data), ("choice.yaml", choice)]);
-    let render = || folder.exec("kustomize", &["fn", "run", ".", "--enable-exec", "--exec-path", BINARY]);
+    let (fleet, web, data) = (own("fleet.yaml"), own("teams/web.yaml"), own("teams/data.yaml"));
+    let folder = Folder::with(&[("fleet.yaml", &fleet), ("web.yaml", &web), ("data.yaml", &data)]);
+    let render = || {
+        folder
+            .exec("kustomize", &["fn", "run", ".", "--enable-exec", "--exec-path", BINARY, "--", "environment=staging"])
+    };
     render().ok();
     let files = folder.files();
     assert!(folder.read("generated/team-web/autoscalingrunnerset_web-build.yaml").contains("staging-build"));
     render().ok();
-    // The choice stays for the next render, and is marked so that it is never applied.
-    let marked =
-        choice.replace("data:\n  env", "  annotations:\n    config.kubernetes.io/local-config: \"true\"\ndata:\n  env");
-    assert_eq!((folder.files(), folder.read("choice.yaml")), (files, marked));
+    assert_eq!(folder.files(), files);
+    assert!(folder.read("web.yaml").contains("config.kubernetes.io/local-config"));
     folder.write("web.yaml", format!("{web}---\napiVersion: v1\nkind: Pod\nmetadata: {{name: stowaway}}\n"));
     render().exits(1).says(&["another document in a team's file"]);
 }
 
 #[test]
 fn overlays_and_prefixes_do_what_they_say() {
-    let refusal = run(&["check", "examples/overlays/production"], "").stderr;
-    let pipe = refusal.lines().map(str::trim).find(|line| line.starts_with("kustomize build")).unwrap();
-    Run::of(command("bash").args(["-o", "pipefail", "-c", pipe]), "").ok();
     let (staging, production, prefixed) =
         (example("overlays/staging"), example("overlays/production"), example("name-prefix"));
     assert_eq!(
@@ -120,7 +96,7 @@ fn overlays_and_prefixes_do_what_they_say() {
 #[test]
 fn one_base_moves_the_platform_and_its_tenants() {
     let folder = Folder::with(&[]);
-    folder.copy("examples/platform-and-tenant");
+    ["examples/platform-and-tenant", "function-config"].iter().for_each(|path| folder.copy(path));
     let base = "examples/platform-and-tenant/base/kustomization.yaml";
     folder.write(base, folder.read(base).replace("0.14.2", "0.13.1"));
     for fleet in ["platform", "tenant"] {
@@ -228,7 +204,7 @@ fn run_in(folder: &Folder, line: &Value) -> assert_cmd::Command {
 
 #[test]
 fn the_legacy_plugin_works_as_the_repo_server_would_run_it() {
-    let (setup, pod_root) = (run(&["argocd", "plugin"], "").objects(), Folder::with(&[]));
+    let (setup, pod_root) = (run(&["argocd", "plugin", "--legacy-plugin"], "").objects(), Folder::with(&[]));
     let pod = &find(&setup, "Deployment", "argocd-repo-server")["spec"]["template"]["spec"];
     let (init, server) = (&pod["initContainers"][0], &pod["containers"][0]);
     let home = &named(&server["env"], "KUSTOMIZE_PLUGIN_HOME")["value"];
@@ -254,7 +230,7 @@ fn the_legacy_plugin_works_as_the_repo_server_would_run_it() {
 
 #[test]
 fn the_sidecars_command_renders_the_apps_folder() {
-    let setup = run(&["argocd", "plugin", "--sidecar"], "").objects();
+    let setup = run(&["argocd", "plugin"], "").objects();
     let plugin = yaml(text(&find(&setup, "ConfigMap", "runner-fleet-plugin")["data"]["plugin.yaml"]));
     let pod_root = Folder::with(&[]);
     let generated = Run::of(

@@ -35,7 +35,7 @@ impl Release {
     fn publish() -> Self {
         let folder =
             Folder::with(&[("runner-fleet", PROGRAM), ("tools/cargo", "#!/bin/sh\necho \"cargo $*\"\nexit 7\n")]);
-        for file in ["Cargo.toml", "get-program.sh", "pre-commit-hook.sh"] {
+        for file in ["Cargo.toml", "get-kustomize.sh", "get-program.sh", "pre-commit-hook.sh"] {
             folder.write(format!("project/{file}"), read(file));
         }
         let server = Arc::new(tiny_http::Server::http("127.0.0.1:0").unwrap());
@@ -89,6 +89,7 @@ impl Release {
                 ("RUNNER_TEMP", "temp"),
                 ("SOURCE", "acme/runner-fleet"),
                 ("REF", reference),
+                ("FLEET", "."),
             ],
         )
     }
@@ -143,4 +144,29 @@ fn a_download_that_fails_or_was_changed_installs_nothing() {
     release.refuses("lists no binary");
     release.serve("SHA256SUMS", 403, "");
     release.refuses("the server answers 403");
+}
+
+#[test]
+fn kustomize_is_downloaded_only_for_an_overlay_and_only_with_its_checksum() {
+    let release = Release::publish();
+    let architecture = if cfg!(target_arch = "aarch64") { "arm64" } else { "amd64" };
+    let archive = format!("kustomize_v5.8.1_linux_{architecture}.tar.gz");
+    let prepare = format!(
+        "mkdir -p root/bin && ln -s {BINARY} root/bin/ && echo it >kustomize && tar -czf {archive} kustomize && sha256sum {archive}"
+    );
+    let checksums = release.bash(&prepare, &[]).ok().stdout;
+    let serve = |file: &str, body: Vec<u8>| {
+        release.answers.lock().unwrap().insert(format!("/kustomize/v5.8.1/{file}"), (200, body))
+    };
+    let get = |example: &str| {
+        let script =
+            format!("PATH=/usr/bin:/bin project/get-kustomize.sh root check {}/examples/{example}", root().display());
+        let run = release.bash(&script, &[("KUSTOMIZE_RELEASES", &format!("http://{}", release.server.server_addr()))]);
+        (run.code, release.folder.path().join("root/bin/kustomize").exists())
+    };
+    serve("checksums.txt", checksums.into());
+    serve(&archive, "something else".into());
+    assert_eq!([get("minimal"), get("overlays")], [(0, false), (2, false)]);
+    serve(&archive, std::fs::read(release.folder.path().join(&archive)).unwrap());
+    assert_eq!(get("overlays"), (0, true));
 }

@@ -21,6 +21,7 @@ fn the_workflow_passes_actionlint_and_its_action_checks_and_plans() {
     action("delete").ok();
     assert!(folder.read("summary").contains("**create** (`arc-runners/web-small`)"));
     let fleet = folder.read("new/runners/fleet/fleet.yaml");
+    folder.exec("cp", &["-r", "new", "old"]).ok();
     folder.write("old/runners/fleet/fleet.yaml", fleet.replace("small: {}", "large: {}"));
     action("delete").exits(1);
     folder.write("new/runners/fleet/fleet.yaml", fleet.replace("maxRunners", "maxRuners"));
@@ -28,5 +29,5 @@ fn the_workflow_passes_actionlint_and_its_action_checks_and_plans() {
 
     let hook = &yaml(&read(".pre-commit-hooks.yaml"))[0];
     let used = &yaml(&folder.read("new/.pre-commit-config.yaml"))["repos"][0]["hooks"][0];
-    assert_eq!(json!([used["id"], used["args"]]), json!([hook["id"], ["--strict", "runners/fleet"]]));
+    assert_eq!(json!([used["id"], used["args"]]), json!([hook["id"], ["--strict", "runners"]]));
 }

@@ -310,3 +310,18 @@ fn status_says_when_the_agent_has_not_run_or_has_failed_and_what_is_paused() {
     cluster.kubectl(&format!("delete {cron_job}")).ok();
     cluster.tool("status").ok().prints(&["has no CronJob"]);
 }
+
+#[test]
+fn the_agent_finds_its_sets_under_a_prefix_and_another_namespace() {
+    let cluster = Cluster::start();
+    cluster.folder.copy("function-config");
+    cluster.folder.write("fleet.yaml", to_yaml(&fleet(SCHEDULED)));
+    let overlay = "{resources: [fleet.yaml], components: [function-config], transformers: [function-config/render],
+        namePrefix: blue-, namespace: moved}";
+    cluster.folder.write("kustomization.yaml", overlay);
+    cluster.apply(&crate::examples::kustomize("kustomize", cluster.folder.path()).objects());
+    for (time, minimum) in [(BY_DAY, 3), (AT_NIGHT, 1)] {
+        cluster.run_agent(&[time]).ok();
+        assert_eq!(cluster.get("autoscalingrunnerset blue-web-small -n moved")["spec"]["minRunners"], minimum);
+    }
+}

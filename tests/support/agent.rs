@@ -13,19 +13,22 @@ pub const AT_NIGHT: &str = "--at=2027-01-04T19:00:00Z";
 pub const AGENT: &str = "system:serviceaccount:arc-systems:ci-agent";
 
 impl Cluster {
-    /// With the arguments and the account of the CronJob `ci-agent`, and then `flags`. It must be denied nothing.
+    /// With the arguments and the account of the one CronJob, and then `flags`. It must be denied nothing.
     #[track_caller]
     pub fn run_agent(&self, flags: &[&str]) -> Run {
         let mut run = None;
         let requests = self.requests_of(|| run = Some(Run::of(self.agent_command(&[BINARY]).args(flags), "")));
-        let is_denied = |event: &&Value| event["user"]["username"] == AGENT && event["responseStatus"]["code"] == 403;
+        let is_denied = |event: &&Value| {
+            text(&event["user"]["username"]).ends_with("ci-agent") && event["responseStatus"]["code"] == 403
+        };
         assert_eq!(Vec::from_iter(requests.iter().filter(is_denied).map(|event| text(&event["requestURI"]))), [""; 0]);
         run.unwrap()
     }
 
     /// `program` stands for the image's entry point. The pod's variables and files all lead to this test's server.
     pub fn agent_command(&self, program: &[&str]) -> assert_cmd::Command {
-        let pod = self.get("cronjob ci-agent -n arc-systems")["spec"]["jobTemplate"]["spec"]["template"]["spec"].take();
+        let pod =
+            self.get("cronjobs -n arc-systems")["items"][0]["spec"]["jobTemplate"]["spec"]["template"]["spec"].take();
         let token =
             self.kubectl(&format!("create token {} -n arc-systems", text(&pod["serviceAccountName"]))).ok().stdout;
         self.folder.write("account/token", token.trim());
