@@ -92,3 +92,23 @@ pub fn crd_files(fleet: &Value) -> Vec<(String, String)> {
     files.push(("kustomization.yaml".to_owned(), to_yaml(&kustomization)));
     files
 }
+
+/// An overlay that generates the fleet's Secret.
+pub fn generating(token: &str) -> String {
+    format!("{{secretGenerator: [{{name: github-app, namespace: arc-runners, literals: [github_token={token}]}}]}}")
+}
+
+/// The name that the set has for its Secret, once the guard acts for that.
+#[track_caller]
+pub fn guarded_secret(world: &World) -> String {
+    let name = text(&world.get(crate::world::THE_SET)["spec"]["githubConfigSecret"]).to_owned();
+    world.until("the guard acts", || world.guards(&format!("secret {name} -n arc-runners")));
+    name
+}
+
+/// Waits until an idle runner has another Secret than `old`.
+#[track_caller]
+pub fn await_other_secret(world: &World, old: &str) {
+    let has_other = |runner: &Value| runner.pointer(SECRET).is_some_and(|own| own != old);
+    world.until("a runner has the new Secret", || world.idle_runners("web-small").iter().any(has_other));
+}

@@ -92,11 +92,15 @@ impl Flux {
 
     /// Renders as the manual does, with the CRDs beside the manifests, and gives the revision.
     pub fn commit(&self, fleet: &Value) -> String {
-        self.repository.write("fleet.yaml", to_yaml(fleet));
-        self.repository.shell("runner-fleet render fleet.yaml --output-dir clusters/ci/runners").ok();
+        self.repository.write("runners/fleet.yaml", to_yaml(fleet));
+        self.repository.shell("runner-fleet render runners --output-dir clusters/ci/runners").ok();
         for (name, text) in crd_files(fleet) {
             self.repository.write(&format!("clusters/ci/runners/crds/{name}"), text);
         }
+        self.publish()
+    }
+
+    fn publish(&self) -> String {
         let (revision, archive) =
             (format!("main@sha1:{}", self.repository.commit()), self.folder.path().join("archive"));
         self.repository.shell(&format!("git archive --format=tar.gz --output='{}' HEAD", archive.display())).ok();
@@ -218,4 +222,29 @@ fn a_scheduled_minimum_is_no_drift_and_outlasts_a_change() {
     assert_eq!(flux.minimum("web-small"), Some(3));
     flux.await_applied(&flux.commit(&flux.fleet("{defaults: {minRunners: 2}}")));
     assert_eq!(flux.minimum("web-small"), Some(2));
+}
+
+#[test]
+fn a_generated_secret_is_rotated_under_a_busy_runner_and_an_unrendered_fleet_prunes_nothing() {
+    let flux = Flux::start("0.14.2");
+    let commit = |token| {
+        flux.repository.write_overlay(&generating(token), "");
+        flux.commit(&flux.fleet(""))
+    };
+    flux.await_applied(&commit("first"));
+    flux.settle();
+    let (old, job) = (guarded_secret(&flux), flux.start_job("web-small"));
+    let revision = commit("second");
+    await_other_secret(&flux, &old);
+    flux.until("the guard has refused", || text(&flux.ready()["message"]).contains("still needs this"));
+    flux.finish(job);
+    flux.await_applied(&revision);
+    assert!(!flux.has(&format!("secret {old} -n arc-runners")));
+
+    let job = flux.start_job("web-small");
+    flux.api.send("PATCH", KUSTOMIZATION, &json!({"spec": {"path": "runners"}}));
+    flux.until("the build has failed", || flux.ready()["reason"] == "BuildFailed");
+    assert!(!is_terminating(&flux.get(crate::world::THE_SET)));
+    flux.finish(job);
+    flux.assert_never_denied();
 }

@@ -44,6 +44,22 @@ impl Repository {
         self.folder.write(format!("{NAME}/{file}"), text);
     }
 
+    /// Copies a folder of the project to the same place here, with the project's `from` as the root.
+    pub fn copy(&self, from: &str, folder: &str) {
+        let from = root().join(from);
+        for file in files(&from.join(folder)) {
+            self.write(file.strip_prefix(&from).unwrap().to_str().unwrap(), read(&file));
+        }
+    }
+
+    /// Makes `runners` a kustomization with `overlay`, which uses the `function-config` in the project's folder `from`.
+    pub fn write_overlay(&self, overlay: &str, from: &str) {
+        let mut kustomization = yaml(&read("examples/argocd/app/kustomization.yaml"));
+        merge(&mut kustomization, &yaml(overlay));
+        self.write("runners/kustomization.yaml", to_yaml(&kustomization));
+        self.copy(from, "function-config");
+    }
+
     /// Commits all that was written, and gives the revision.
     pub fn commit(&self) -> String {
         self.revision_after("git add --all && git commit --quiet --allow-empty --message=change")

@@ -46,17 +46,28 @@ impl Argo {
     pub fn start(version: &'static str, route: Route, tracking: &str) -> Self {
         let world = World::start(version);
         let (installation, repository) = (Installation::start(&world, route, tracking), Repository::start());
+        let argo = Self { installation, repository, route, world };
         if route == Route::Plugin {
-            repository.write("runners/kustomization.yaml", read("examples/argocd/app/kustomization.yaml"));
+            argo.write_overlay("{}");
         }
-        Self { installation, repository, route, world }
+        argo
+    }
+
+    /// Makes `runners` the example's kustomization, with `overlay` merged over it.
+    pub fn write_overlay(&self, overlay: &str) {
+        self.repository.write_overlay(overlay, if self.route == Route::Plugin { "examples/argocd" } else { "" });
+    }
+
+    /// An Application for the folder `path`, by this installation's route.
+    pub fn deploy(&self, path: &str) {
+        self.create(NAME, &format!("--path {path}{}", if self.route == Route::Sidecar { " --sidecar" } else { "" }));
     }
 
     /// Commits the fleet, creates the Application, and waits until the runners are up.
     #[track_caller]
     pub fn install(&self, fleet: &Value) {
         let revision = self.commit(fleet);
-        self.create(NAME, &format!("--path runners{}", if self.route == Route::Sidecar { " --sidecar" } else { "" }));
+        self.deploy("runners");
         self.await_synced(&revision);
         self.settle();
         await_guard(self);

@@ -47,7 +47,7 @@ impl Installation {
         let page = read("docs/argocd.md");
         let scripts = code_blocks(&page);
         let script = |words: &str| scripts.iter().find(|(_, script)| script.contains(words)).unwrap().1;
-        world.shell(script(if route == Route::Plugin { "--build-options" } else { "plugin --sidecar" })).ok();
+        world.shell(script(if route == Route::Plugin { "--build-options" } else { "--argocd-image" })).ok();
         world.shell(script("argocd config")).ok();
 
         let [redis, repo_server, metrics] = [(); 3].map(|()| free_port());
@@ -57,24 +57,27 @@ impl Installation {
         let pod = world.get("deployment argocd-repo-server -n argocd")["spec"]["template"]["spec"].take();
         let in_pod = |path: &Value| match text(path) {
             "/runner-fleet" => BINARY.to_owned(),
+            "/usr/local/bin/kustomize" => which::which("kustomize").unwrap().display().to_string(),
             path if path.starts_with('/') => format!("{}{path}", world.folder.path().display()),
             word => word.to_owned(),
         };
         for container in items(&pod["initContainers"]) {
+            std::fs::create_dir_all(in_pod(&container["volumeMounts"][0]["mountPath"])).unwrap();
             world.shell(&Vec::from_iter(items(&container["command"]).iter().map(in_pod)).join(" ")).ok();
         }
+        let variables_of = |container| {
+            let variables = items(&named(&pod["containers"], container)["env"]).iter();
+            String::from_iter(variables.map(|own| format!("{}={} ", text(&own["name"]), in_pod(&own["value"]))))
+        };
         if route == Route::Sidecar {
-            daemons.push(start_sidecar(world, &pod));
+            daemons.push(start_sidecar(world, &pod, &variables_of("runner-fleet")));
         }
-        let variables = items(&named(&pod["containers"], "argocd-repo-server")["env"]).iter();
-        let variables =
-            String::from_iter(variables.map(|own| format!("{}={} ", text(&own["name"]), in_pod(&own["value"]))));
         let cache = format!("--redis 127.0.0.1:{redis} --redis-compress none");
         await_port("Redis", redis);
         daemons.push(start_component(
             world,
             "argocd-repo-server",
-            &variables,
+            &variables_of("argocd-repo-server"),
             &format!("{cache} --address 127.0.0.1 --port {repo_server} --metrics-address 127.0.0.1 --metrics-port 0 --disable-tls --client-ca-path="),
         ));
         await_port("the repo-server", repo_server);
@@ -117,7 +120,7 @@ fn start_component(world: &World, name: &str, variables: &str, flags: &str) -> D
     start(&world.folder, name, &line)
 }
 
-fn start_sidecar(world: &World, pod: &Value) -> Daemon {
+fn start_sidecar(world: &World, pod: &Value, variables: &str) -> Daemon {
     let mounts = items(&named(&pod["containers"], "runner-fleet")["volumeMounts"]);
     let mount = mounts.iter().find(|mount| mount["mountPath"] == "/home/argocd/cmp-server/config/plugin.yaml").unwrap();
     let volume = named(&pod["volumes"], text(&mount["name"]));
@@ -128,7 +131,7 @@ fn start_sidecar(world: &World, pod: &Value) -> Daemon {
     );
     let sockets = world.folder.path().join("plugins");
     std::fs::create_dir(&sockets).unwrap();
-    let daemon = start_component(world, "argocd-cmp-server", "", "--config-dir-path config");
+    let daemon = start_component(world, "argocd-cmp-server", variables, "--config-dir-path config");
     eventually("the sidecar listens", || sockets.read_dir().unwrap().next().is_some());
     daemon
 }

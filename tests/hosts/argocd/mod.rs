@@ -8,6 +8,7 @@ mod agent;
 mod bad_commits;
 mod changes;
 mod health;
+mod overlays;
 
 /// Makes a test for each route of each scenario.
 macro_rules! by_both_routes {

@@ -71,6 +71,11 @@ fn destroy_waits_for_the_job() {
         "runners/environment.yaml",
         "{apiVersion: v1, kind: ConfigMap, metadata: {name: runner-fleet}, data: {environment: production}}",
     );
+    // The changelog's step for a package that chose its environment with a ConfigMap among its items.
+    render(&world.folder).exits(1).says(&["`configPath`"]);
+    let kptfile =
+        world.folder.read("runners/Kptfile").replace("configPath: fleet.yaml", "configPath: environment.yaml");
+    world.folder.write("runners/Kptfile", kptfile);
     apply(&world, &fleet).ok();
     world.settle();
     assert!(!world.has("configmap runner-fleet -n default"));

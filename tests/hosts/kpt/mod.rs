@@ -2,6 +2,7 @@
 
 mod live;
 mod packages;
+mod setters;
 
 use crate::programs::provided;
 use crate::support::*;

@@ -13,7 +13,7 @@ fn with_extra(settings: &str) -> Value {
 }
 
 /// All but the Kptfile, in which kpt records each run.
-fn contents(folder: &Folder) -> Vec<(String, String)> {
+pub(super) fn contents(folder: &Folder) -> Vec<(String, String)> {
     let files = folder.files().into_iter().filter(|file| file.starts_with("runners/") && !file.ends_with("Kptfile"));
     files.map(|file| (folder.read(&file), file)).collect()
 }
@@ -103,4 +103,21 @@ fn an_update_keeps_local_edits_and_drops_a_disabled_runner() {
 fn an_update_only_empties_a_removed_runner() {
     let fleet = yaml(&updated(&fleet("")).read("runners/fleet.yaml"));
     assert_eq!(fleet["spec"]["repositories"]["acme/web"]["runners"]["extra"], json!({}));
+}
+
+#[test]
+fn a_parent_leaves_a_subpackage_as_that_rendered_it() {
+    const INPUT: &str = "tests/e2e/overlays/inputs/kpt-parent-resets-environment";
+    let folder = Folder::with(&[]);
+    folder.copy(INPUT);
+    std::fs::rename(folder.path().join(INPUT), folder.path().join("runners")).unwrap();
+    render(&folder).ok();
+    let first = contents(&folder);
+    let set = yaml(&folder.read("runners/production/generated/ci-web/autoscalingrunnerset_web-small.yaml"));
+    assert_eq!(set["spec"]["runnerScaleSetName"], "production");
+    assert!(has(&folder, "runners/generated/ci-top/autoscalingrunnerset_top-small.yaml"));
+    for package in ["runners", "runners/production"] {
+        kpt(&folder, &format!("fn render --allow-exec {package}")).ok();
+        assert_eq!(contents(&folder), first);
+    }
 }
