@@ -10,6 +10,7 @@ program=${PROGRAM:-$(.ci/build-release "$(uname -m)-unknown-linux-musl")}
 PATH="$(dirname "$(realpath "$program")"):$PATH"
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
+cp -r function-config "$work"
 cd "$work"
 
 # Both sides describe the same dind sets, each with a maximum and a memory limit of its own.
@@ -29,6 +30,17 @@ fleet() {
     seq "$1" | sed 's|.*|  acme/r&: {runners: {build: {maxRunners: &, containers: {runner: {resources: {limits: {memory: &Mi}}}}}}},|'
     echo " }}}"
   } >"fleet-$1/fleet.yaml"
+}
+overlay() {
+  mkdir "overlay-$1"
+  cp "fleet-$1/fleet.yaml" "overlay-$1"
+  echo "{resources: [fleet.yaml], components: [../function-config], transformers: [../function-config/render]}" >"overlay-$1/kustomization.yaml"
+}
+# What the first pass is sent, for a fleet whose images all differ.
+pass() {
+  echo "{kind: ResourceList, functionConfig: {apiVersion: runnerfleet.dev/v1alpha1, kind: RunnerFleet, metadata: {name: a}, step: prepare}, items: ["
+  sed 's|^\(  acme/\(r[0-9]*\).*runner: {\)|\1image: example.com/\2:1, |' "fleet-$1/fleet.yaml"
+  echo "]}"
 }
 head_of_fleet() {
   printf 'apiVersion: runnerfleet.dev/v1alpha1\nkind: RunnerFleet\nmetadata: {name: ci}\nspec:\n arcVersion: %s\n' "$version"
@@ -72,6 +84,11 @@ resource_list() {
 }
 
 for count in 1 100 1000 10000; do fleet $count; done
+overlay 100
+for count in 1000 10000; do
+  pass $count >"first-$count.yaml"
+  { runner-fleet <"first-$count.yaml"; echo functionConfig:; sed 's/^/  /' function-config/render/render.yaml; } >"last-$count.yaml"
+done
 for count in 10000 100000; do resource_list $count >"items-$count.yaml"; done
 for count in 200 2000; do teams $count && environments $count >"environments-$count.yaml"; done
 for count in 1000 10000; do one_team $count && kustomizations $((count / 10)); done
@@ -120,10 +137,13 @@ build="kustomize build --enable-alpha-plugins --enable-exec"
 printf '| Job | runner-fleet | Helm | Ratio |\n|---|---|---|---|\n'
 row "Render 1 set" 1 "runner-fleet render fleet-1/fleet.yaml" 1 "helm template r1 $chart -f values.yaml"
 row "Render 100 sets" 100 "runner-fleet render fleet-100/fleet.yaml" 100 "helm template all umbrella"
-row "\`kustomize build\` of 100 sets" 100 "$build fleet-100" 100 "kustomize build --enable-helm inflated"
+row "\`kustomize build\` of 100 sets, rendered last" 100 "$build overlay-100" 100 "kustomize build --enable-helm inflated"
+row "The same under \`generators\`" 100 "$build fleet-100" 100 "kustomize build --enable-helm inflated"
 
 printf '\n| Ten times the work | Before | After | Ratio |\n|---|---|---|---|\n'
 row "Render 1,000 sets, then 10,000" 1000 "runner-fleet render fleet-1000/fleet.yaml" 10000 "runner-fleet render fleet-10000/fleet.yaml"
+row "The function's first pass for 1,000 sets, then 10,000" 0 "runner-fleet <first-1000.yaml" 0 "runner-fleet <first-10000.yaml"
+row "Its last pass" 1000 "runner-fleet <last-1000.yaml" 10000 "runner-fleet <last-10000.yaml"
 row "Pass on 10,000 items, then 100,000" 1 "runner-fleet <items-10000.yaml" 1 "runner-fleet <items-100000.yaml"
 row "Render 200 teams, then 2,000" 200 "runner-fleet render teams-200" 2000 "runner-fleet render teams-2000"
 row "Render a team with 1,000 repositories, then 10,000" 1000 "runner-fleet render team-1000" 10000 "runner-fleet render team-10000"

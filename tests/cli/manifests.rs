@@ -13,7 +13,7 @@ fn check(objects: &[Value]) -> Run {
 fn what_a_clean_fleet_renders_is_clean() {
     let fleets = files(&root().join("examples")).into_iter().filter(|file| file.ends_with("fleet.yaml"));
     let rendered = fleets.map(|file| run(&["render", file.to_str().unwrap()], "")).filter(|run| run.code == 0);
-    assert!(rendered.map(|run| check(&run.objects()).ok()).count() > 12);
+    assert!(Vec::from_iter(rendered.map(|run| check(&run.objects()).ok())).len() > 12);
 }
 
 #[test]
