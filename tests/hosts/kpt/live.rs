@@ -96,6 +96,10 @@ fn destroy_waits_for_the_job() {
 fn a_claim_that_waits_for_its_first_pod_does_not_hold_up_the_sets() {
     let world = World::start("0.14.2");
     start(&world, &with_claim(&whole(&world, "{}")));
+    // The mark that lets setters reach the fleet.
+    let marked = world.folder.read("runners/fleet.yaml").replace("local-config: 'true'", "local-config: ''");
+    assert!(marked.contains("local-config: ''"));
+    world.folder.write("runners/fleet.yaml", marked);
     render(&world.folder).ok();
     kpt(&world.folder, "live apply runners --server-side --reconcile-timeout=20s");
     await_runner(&world, SECRET, "github-app");

@@ -5,7 +5,8 @@ use super::render;
 use crate::programs::provided;
 use crate::support::*;
 
-fn package(is_ours_last: bool) -> Folder {
+/// `mark` is the value of the fleet's `local-config`. The setters reach it only if that is empty.
+fn package(is_ours_last: bool, mark: &str) -> Folder {
     let mut mutators = vec![
         json!({"exec": provided("set-labels"), "configMap": {"cost": "ci"}}),
         json!({"exec": provided("set-namespace"), "configMap": {"namespace": "moved"}}),
@@ -15,6 +16,7 @@ fn package(is_ours_last: bool) -> Folder {
     kptfile["pipeline"]["mutators"] = json!(mutators);
     let mut fleet = fleet("{defaults: {containerMode: kubernetes}}");
     fleet["metadata"]["namespace"] = json!("arc-runners");
+    fleet["metadata"]["annotations"] = json!({"config.kubernetes.io/local-config": mark});
     Folder::with(&[("runners/Kptfile", &to_yaml(&kptfile)), ("runners/fleet.yaml", &to_yaml(&fleet))])
 }
 
@@ -31,7 +33,7 @@ fn settled(folder: &Folder) -> Vec<Value> {
 
 #[test]
 fn before_it_they_give_what_kustomizes_do() {
-    let folder = package(true);
+    let folder = package(true, "");
     folder.copy("function-config");
     folder.write("fleet.yaml", folder.read("runners/fleet.yaml"));
     let overlay = "{resources: [fleet.yaml], components: [function-config], transformers: [function-config/render],
@@ -50,8 +52,26 @@ fn before_it_they_give_what_kustomizes_do() {
 }
 
 #[test]
+fn before_it_a_later_change_reaches_the_fleet_too() {
+    let folder = package(true, "");
+    settled(&folder);
+    folder.write(
+        "runners/Kptfile",
+        folder.read("runners/Kptfile").replace("cost: ci", "cost: later").replace("moved", "again"),
+    );
+    let objects = settled(&folder);
+    let set = find(&objects, SET, "web-small");
+    assert_eq!(
+        [&set["metadata"]["namespace"], &set["spec"]["template"]["metadata"]["labels"]["cost"]],
+        ["again", "later"]
+    );
+}
+
+#[test]
 fn after_it_they_settle() {
-    for object in settled(&package(false)) {
+    let reaching_the_fleet = package(false, "");
+    render(&reaching_the_fleet).ok();
+    for object in [settled(&package(false, "true")), settled(&reaching_the_fleet)].concat() {
         assert_eq!([&object["metadata"]["namespace"], &object["metadata"]["labels"]["cost"]], ["moved", "ci"]);
     }
 }
