@@ -4,6 +4,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 . tests/tools.sh
 need pre-commit pre-commit
+need kustomize kustomize
 conda_install node nodejs=24
 PATH="$tools/node/bin:$tools/renovate/node_modules/.bin:$PATH"
 [ -x "$tools/renovate/node_modules/.bin/renovate" ] || npm install --silent --ignore-scripts --prefix "$tools/renovate" renovate@44

@@ -17,28 +17,39 @@ fn both_layouts(spec: &str, overlay: &str) -> Folder {
     folder
 }
 
+#[track_caller]
+fn assert_keeps_names_and_selector(folder: &Folder) {
+    let identity = |object: &Value| {
+        let metadata = &object["metadata"];
+        json!([object["kind"], metadata["namespace"], metadata["name"], object["spec"]["selector"]])
+    };
+    let [old, new] = ["old", "top"].map(|path| {
+        // A job template is named after its content, which now has the labels.
+        let objects = in_order(build(folder, path).objects());
+        Vec::from_iter(objects.iter().filter(|object| object["kind"] != "ConfigMap").map(identity))
+    });
+    assert_eq!(old, new);
+    folder.run(&["plan", "old", "top", "--fail-on", "delete,recreate"]).ok();
+}
+
 #[test]
 fn the_move_renames_nothing_and_keeps_the_controllers_selector() {
     for overlay in
         ["{}", "{namePrefix: blue-}", "{nameSuffix: -eu, labels: [{pairs: {a: b}}]}", "{commonLabels: {a: b}}"]
     {
-        let folder = both_layouts(WHOLE, overlay);
-        let [old, new] = ["old", "top"].map(|path| {
-            let identity = |object: &Value| {
-                json!([
-                    object["kind"],
-                    object["metadata"]["namespace"],
-                    object["metadata"]["name"],
-                    object["spec"]["selector"]
-                ])
-            };
-            // A job template is named after its content, which now has the labels.
-            let objects = in_order(build(&folder, path).objects());
-            Vec::from_iter(objects.iter().filter(|object| object["kind"] != "ConfigMap").map(identity))
-        });
-        assert_eq!(old, new, "{overlay}");
-        folder.run(&["plan", "old", "top", "--fail-on", "delete,recreate"]).ok();
+        assert_keeps_names_and_selector(&both_layouts(WHOLE, overlay));
     }
+}
+
+#[test]
+fn the_changelogs_lines_keep_a_controller_that_a_namespace_had_moved() {
+    const SPEC: &str = "{controller: {install: true}, lifecycle: {guard: false}}";
+    let (folder, mut next, changelog) =
+        (both_layouts(SPEC, "{namespace: ci-production}"), fleet(SPEC), read("CHANGELOG.md"));
+    let (_, lines) = code_blocks(&changelog).into_iter().find(|(language, _)| *language == "yaml").unwrap();
+    merge(&mut next["spec"], &yaml(lines));
+    folder.write("fleet/fleet.yaml", to_yaml(&next));
+    assert_keeps_names_and_selector(&folder);
 }
 
 #[test]

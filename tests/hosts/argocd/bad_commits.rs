@@ -67,7 +67,7 @@ fn a_refused_object_and_a_fleet_that_does_not_render(route: Route) {
 }
 
 #[test]
-fn the_manual_frees_an_application_of_an_earlier_release() {
+fn the_changelog_frees_an_application_of_an_earlier_release() {
     let argo = Argo::start("0.14.2", Route::Plugin, "annotation");
     let fleet = whole(&argo, "{}");
     argo.install(&fleet);
@@ -82,7 +82,7 @@ fn the_manual_frees_an_application_of_an_earlier_release() {
     });
     assert_eq!(argo.status()["operationState"]["syncResult"]["revision"], *bad);
 
-    let page = read("docs/argocd.md");
+    let page = read("CHANGELOG.md");
     argo.create(NAME, "--path runners");
     argo.shell(code_blocks(&page).iter().find(|(_, script)| script.contains("Terminating")).unwrap().1).ok();
     argo.await_synced(&revision);
