@@ -133,3 +133,17 @@ fn a_patch_merges_into_a_keyed_list() {
     let runner = &find(&objects, SET, "web-small")["spec"]["template"]["spec"]["containers"][0];
     assert_eq!([&runner["image"], &named(&runner["env"], "A")["value"]], ["example.com/runner:1", "b"]);
 }
+
+#[test]
+fn the_two_passes_alone_change_no_fleet() {
+    let (folder, mut compared) = (layout("", "{}"), 0);
+    for file in ["tests/cases", "tests/released"].iter().flat_map(|cases| files(&root().join(cases))) {
+        let plain = run(&["render", file.to_str().unwrap()], "");
+        if plain.code == 0 && read(&file).contains("kind: RunnerFleet") {
+            folder.write("fleet/fleet.yaml", read(&file));
+            assert_eq!(in_order(build(&folder, "top").objects()), in_order(plain.objects()), "{}", file.display());
+            compared += 1;
+        }
+    }
+    assert!(compared > 5, "{compared}");
+}
