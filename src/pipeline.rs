@@ -138,19 +138,20 @@ impl Sources {
 
     /// Renders each open environment apart, so that an error in one hides nothing in the next, and gives `then` each
     /// that renders. A finding that only some of them have says which.
-    pub fn check_each<T>(
-        &self,
-        diagnostics: &mut Diagnostics,
-        mut then: impl FnMut(&Rendered, &mut Diagnostics) -> T,
-    ) -> Vec<T> {
+    pub fn check_each(&self, diagnostics: &mut Diagnostics, mut then: impl FnMut(&Rendered, &mut Diagnostics)) {
         let all_covered = self.open_environments();
         if all_covered.is_empty() {
-            return Vec::from_iter(self.run(None, diagnostics).map(|rendered| then(&rendered, diagnostics)));
+            if let Ok(rendered) = self.run(None, diagnostics) {
+                then(&rendered, diagnostics);
+            }
+            return;
         }
-        let (mut answers, mut findings) = (Vec::new(), IndexMap::new());
+        let mut findings = IndexMap::new();
         for covered in &all_covered {
             let mut found = Diagnostics::default();
-            answers.extend(self.run(Some(covered), &mut found).map(|rendered| then(&rendered, &mut found)));
+            if let Ok(rendered) = self.run(Some(covered), &mut found) {
+                then(&rendered, &mut found);
+            }
             for finding in found {
                 findings.entry(finding.identity()).or_insert((finding, Vec::new())).1.push(*covered);
             }
@@ -161,7 +162,6 @@ impl Sources {
             }
             diagnostics.push(finding);
         }
-        answers
     }
 
     pub fn run(&self, covered: Option<&str>, diagnostics: &mut Diagnostics) -> Result<Rendered, Reported> {

@@ -71,23 +71,23 @@ impl<'a> Gathering<'a> {
         diagnostics: &mut Diagnostics,
     ) -> Gathered {
         let is_built = |survey: &&Survey| builds_plain_ones || survey.needs_kustomize();
+        let to_build: Vec<_> = self.surveys.iter().map(|survey| survey.as_ref().filter(is_built)).collect();
         let mut builder = Builder { selection, is_trusting, kustomize: None, seen: HashSet::new(), builds: Vec::new() };
         for top in &self.named {
             builder.add(top, String::new(), diagnostics);
         }
-        for survey in self.surveys.iter().flatten().filter(is_built) {
+        for survey in to_build.iter().flatten() {
             builder.add_folder(survey, self.several, diagnostics);
         }
         let surveyed = self.surveys.iter().flatten().flat_map(|survey| &survey.all);
         let kustomizations: Vec<_> = surveyed.chain(&self.named).cloned().collect();
-        let tops = self.surveys.iter().flatten().filter(is_built).flat_map(Survey::to_build).chain(&self.named);
+        let tops = to_build.iter().flatten().flat_map(|survey| survey.to_build()).chain(&self.named);
         let built = tops.flat_map(|top| top.files_below().map(|(file, _)| identity(file)).chain([identity(&top.file)]));
         let patches = kustomizations.iter().flat_map(|one| one.patch_files());
         let mut input = Input::beside(built.chain(patches).collect(), self.surveyor.into_parsed());
-        for (path, survey) in self.paths.iter().zip(&self.surveys) {
-            let has_builds = survey.iter().filter(is_built).any(|survey| survey.to_build().next().is_some());
-            if has_builds && self.several != Several::WholeTree && survey.as_ref().is_some_and(Survey::has_own_to_build)
-            {
+        for ((path, survey), built) in self.paths.iter().zip(&self.surveys).zip(&to_build) {
+            let has_builds = built.is_some_and(|survey| survey.to_build().next().is_some());
+            if self.several != Several::WholeTree && built.is_some_and(Survey::has_own_to_build) {
                 continue;
             }
             let named: Vec<_> = survey.iter().flat_map(Survey::named_files).collect();

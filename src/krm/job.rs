@@ -61,15 +61,15 @@ impl<'a> Job<'a> {
         let chosen = request.config["data"]["environment"].to_text().map(String::from);
         let selection = Selection { environment: selection.environment.clone().or(chosen), ..selection.clone() };
         let sources = Sources::read_kustomized(&documents, &selection, diagnostics);
-        for item in
-            kept.iter().map(|item| &item.node).filter(|item| sources.has_environments() && packages.is_open(item))
-        {
-            if history::original_id(item).name == ours::TOOL
-                && Kind::of(item) == Kind::CONFIG_MAP
-                && !request.is_config(item)
-            {
-                diagnostics.push(input::environment_config_map(&named(item, request.is_package)));
-            }
+        if sources.has_environments() {
+            let is_choice = |item: &&Node| {
+                Kind::of(item) == Kind::CONFIG_MAP
+                    && history::original_id(item).name == ours::TOOL
+                    && packages.is_open(item)
+                    && !request.is_config(item)
+            };
+            let choices = kept.iter().map(|item| &item.node).filter(is_choice);
+            diagnostics.extend(choices.map(|item| input::environment_config_map(&named(item, request.is_package))));
         }
         let documents = documents.into_iter().map(|(document, _)| document).collect();
         Self { request, packages, documents, unprepared, earlier, kept, sources }
