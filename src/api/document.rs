@@ -19,6 +19,11 @@ pub fn is_ours(item: &Node) -> bool {
     has_our_api_group(item) && item["apiVersion"].as_str().is_none_or(|version| version.starts_with(key::PREFIX))
 }
 
+/// Whether a manifest carries the label that every object of a fleet gets. Hosts and users overwrite `managed-by`.
+pub fn has_our_label(manifest: &Node) -> bool {
+    manifest["metadata"]["labels"].has(key::FLEET)
+}
+
 /// One of ours whose kind is neither is known by its `spec`, so that its error names the right kind.
 pub fn is_team(document: &Node) -> bool {
     let is = |kind| document["kind"].text().eq_ignore_ascii_case(kind);

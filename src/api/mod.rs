@@ -18,7 +18,8 @@ mod team;
 
 pub use controller::Controller;
 pub use document::{
-    ADD_COMPONENT, API_VERSION, KIND, Step, TEAM_KIND, has_our_api_group, is_fleet_or_team, is_ours, is_team, step_of,
+    ADD_COMPONENT, API_VERSION, KIND, Step, TEAM_KIND, has_our_api_group, has_our_label, is_fleet_or_team, is_ours,
+    is_team, step_of,
 };
 pub use fleet::{Account, CheckLevel, Environment, Lifecycle, ManagerRole, Role, RunnerFleet, Secret, Spec};
 pub use placeholder::has_placeholder;

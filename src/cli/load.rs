@@ -129,7 +129,7 @@ pub(super) fn manifests(input: &Input, paths: &[PathBuf], diagnostics: &mut Diag
     }
     // Beside a fleet, our own objects are its last output and may be stale.
     whole(
-        input.others.iter().filter(|manifest| input.fleets.is_empty() || !render::has_our_label(manifest)).cloned(),
+        input.others.iter().filter(|manifest| input.fleets.is_empty() || !api::has_our_label(manifest)).cloned(),
         diagnostics,
     )
 }

@@ -2,11 +2,13 @@
 
 use smol_str::SmolStr;
 
-use super::api::Error;
+use super::api::{Cluster, Error};
 use super::desired::Desired;
 use super::ownership::{self, Intent, Ownership};
+use super::snapshot::Snapshot;
 use super::survey::Survey;
 use super::wording::refusal;
+use crate::arc;
 
 /// The namespaces to read. An empty name stands for the whole cluster.
 pub fn namespaces(desired: Option<&Desired>) -> Vec<SmolStr> {
@@ -25,4 +27,12 @@ pub fn require_environment(survey: &mut Survey<'_>, desired: Option<&Desired>) -
         Some(message) => Err(Error::Refused(vec![refusal(message, "check `--context` and `--env`")])),
         None => Ok(()),
     }
+}
+
+/// With a fleet, the sets of other namespaces too, as far as they may be listed. Without one, a survey has them all.
+pub fn sets_around(cluster: &Cluster<'_>, desired: Option<&Desired>) -> Result<Option<Snapshot>, Error> {
+    let Some(desired) = desired else { return Ok(None) };
+    let mut survey = Survey::new(cluster);
+    survey.list_widely(arc::SET, &desired.namespaces())?;
+    Ok(Some(survey.snapshot))
 }

@@ -54,11 +54,9 @@ struct Job {
 /// Reads the status of the sets of `desired`, or of all sets in the cluster if that is `None`.
 pub fn read(cluster: &Cluster<'_>, desired: Option<&Desired>) -> Result<Status, Error> {
     let mut survey = Survey::new(cluster);
-    let mut all_sets = survey.empty_copy();
-    if let Some(desired) = desired {
-        all_sets.list_widely(arc::SET, &desired.namespaces())?;
-    }
-    let draining = desired.map(|desired| draining_sets(&all_sets.snapshot, desired)).unwrap_or_default();
+    let all_sets = selection::sets_around(cluster, desired)?;
+    let draining =
+        all_sets.as_ref().zip(desired).map(|(sets, desired)| draining_sets(sets, desired)).unwrap_or_default();
     let mut namespaces = BTreeSet::from_iter(selection::namespaces(desired));
     namespaces.extend(draining.iter().map(|id| id.namespace.clone()));
     survey.list_workloads(&Vec::from_iter(namespaces))?;
@@ -71,7 +69,7 @@ pub fn read(cluster: &Cluster<'_>, desired: Option<&Desired>) -> Result<Status, 
         return Err(Error::Forbidden(why));
     }
     selection::require_environment(&mut survey, desired)?;
-    let clashes = doctor::clashes(if desired.is_some() { &all_sets.snapshot } else { &survey.snapshot }, desired);
+    let clashes = doctor::clashes(all_sets.as_ref().unwrap_or(&survey.snapshot), desired);
     Ok(Status::of(&survey.snapshot, shown.as_ref(), clashes, cluster.now()))
 }
 

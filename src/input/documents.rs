@@ -42,6 +42,11 @@ pub fn documents_in(name: &str, file: &[u8], diagnostics: &mut Diagnostics) -> O
     Some(flatten(documents.into_iter().map(|document| document.root).collect()))
 }
 
+/// The documents of a text that is not ours to judge; none if it is not YAML.
+pub fn unjudged(name: &str, text: &[u8]) -> Vec<Node> {
+    documents_in(name, text, &mut Diagnostics::default()).unwrap_or_default()
+}
+
 /// A file, read once for all who ask.
 #[derive(Default)]
 pub struct Parsed {

@@ -10,7 +10,7 @@ use std::rc::Rc;
 
 pub use documents::{
     Parsed, RESOURCE_LIST, documents_in, environment_config_map, flatten, fleets_in, is_environment_config_map,
-    no_fleet, parse, strays_in_team_file,
+    no_fleet, parse, strays_in_team_file, unjudged,
 };
 use files::{Links, YAML, files_in, identity, is_kustomization, mentions, name};
 
@@ -156,6 +156,5 @@ fn is_helm_template(file: &Path, bytes: &[u8]) -> bool {
 }
 
 fn has_environment_config_map(bytes: &[u8]) -> bool {
-    let documents = || documents_in("", bytes, &mut Diagnostics::default()).unwrap_or_default();
-    mentions(bytes, &["environment"]) && documents().iter().any(is_environment_config_map)
+    mentions(bytes, &["environment"]) && unjudged("", bytes).iter().any(is_environment_config_map)
 }

@@ -112,5 +112,5 @@ fn is_shared(item: &Node, object: &Object) -> bool {
         let own = annotations.entries().filter(|(key, _)| !is_hosts_annotation(key) && *key != ours::SOURCE);
         *annotations = Node::map(own.map(|(key, value)| (key.clone(), value.clone())));
     });
-    render::has_our_label(&item) && render::is_same_but_for_fleet(&item, &object.manifest())
+    api::has_our_label(&item) && render::is_same_but_for_fleet(&item, &object.manifest())
 }

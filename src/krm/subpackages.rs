@@ -8,9 +8,7 @@ use std::path::Path;
 
 use super::bookkeeping::{package_of, path_of};
 use super::request::Request;
-use crate::api::is_ours;
-use crate::api::{self, key as ours};
-use crate::render;
+use crate::api::{self, is_ours, key as ours};
 use crate::yaml::Node;
 
 #[derive(Default)]
@@ -27,7 +25,7 @@ pub(super) struct Packages<'a> {
 }
 
 fn source_of(item: &Node) -> Option<&str> {
-    item["metadata"]["annotations"][ours::SOURCE].as_str().filter(|_| render::has_our_label(item))
+    item["metadata"]["annotations"][ours::SOURCE].as_str().filter(|_| api::has_our_label(item))
 }
 
 impl<'a> Packages<'a> {

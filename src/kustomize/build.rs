@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::kustomization::{Kustomization, Part};
+use super::kustomization::Kustomization;
 use super::origins::Written;
 use super::plugin::Plugin;
 use super::program::Kustomize;
@@ -15,7 +15,7 @@ use crate::input::{self, files};
 use crate::krm::{self, Job, Request};
 use crate::kubernetes::{Kind, ObjectId, without_hash};
 use crate::pipeline::{Selection, Sources};
-use crate::render::{self, Object};
+use crate::render::Object;
 use crate::resolve::Fleet;
 use crate::yaml::{self, Node};
 
@@ -60,14 +60,10 @@ impl Build {
         found: &mut Diagnostics,
     ) -> Result<Vec<(Node, Rc<str>)>, Reported> {
         let top = self.kustomization.clone();
-        found.extend(
-            top.files_below()
-                .filter(|(_, parsed)| parsed.has_fleet_or_team())
-                .flat_map(|(_, parsed)| parsed.findings.clone()),
-        );
+        found.extend(top.fleet_files().flat_map(|(_, parsed)| parsed.findings.clone()));
         found.all_clear()?;
         let plugins = if kustomize.is_trusting {
-            top.parts_below().filter(|part| part.role.is_plugin()).flat_map(Part::documents).map(Plugin::of).collect()
+            top.configs().map(Plugin::of).collect()
         } else {
             vetting::vet(&top, kustomize, found)?
         };
@@ -124,7 +120,7 @@ impl Build {
     fn require_rendered(&self, output: &[(Node, Rc<str>)], found: &mut Diagnostics) {
         let objects = || output.iter().map(|(object, _)| object);
         let is_skipped = self.calls.is_empty()
-            && !objects().any(|object| Kind::of(object) == arc::SET || render::has_our_label(object));
+            && !objects().any(|object| Kind::of(object) == arc::SET || api::has_our_label(object));
         if is_skipped || objects().any(|object| object["apiVersion"].text().starts_with(ours::PREFIX)) {
             let help = format!("list `function-config/render` under `transformers`, and {}", api::ADD_COMPONENT);
             found.push(kind::NO_FLEET.at(&self.kustomization.origin(), "this build does not render a fleet", help));
@@ -134,7 +130,7 @@ impl Build {
             let name = object["metadata"]["name"].text();
             let is_named =
                 without_hash(name) == ours::TOOL || name.contains(ours::TOOL) && object["data"].has("environment");
-            Kind::of(object) == Kind::CONFIG_MAP && is_named && !render::has_our_label(object)
+            Kind::of(object) == Kind::CONFIG_MAP && is_named && !api::has_our_label(object)
         };
         if self.has_environments() {
             found.extend(objects().filter(is_choice).map(input::environment_config_map));

@@ -120,6 +120,16 @@ impl Kustomization {
         })
     }
 
+    /// Those of the files below that hold a fleet or a team.
+    pub fn fleet_files(&self) -> impl Iterator<Item = (&Path, &Parsed)> {
+        self.files_below().filter(|(_, parsed)| parsed.has_fleet_or_team())
+    }
+
+    /// The configs of its own plugins, and of those of all that it includes.
+    pub fn configs(&self) -> impl Iterator<Item = &Node> {
+        self.parts_below().filter(|part| part.role.is_plugin()).flat_map(Part::documents)
+    }
+
     pub fn patch_files(&self) -> impl Iterator<Item = PathBuf> {
         let configs = self.parts.iter().filter(|part| part.role.is_plugin()).flat_map(Part::own_documents);
         let of_configs = configs.flat_map(|config| config["paths"].items().iter().chain([&config["path"]]));
@@ -171,8 +181,11 @@ impl Reader {
         }
         // No config can be written without a colon.
         if entry.contains(':') {
-            let documents = input::documents_in("", entry.as_bytes(), &mut Diagnostics::default());
-            return if role.is_plugin() { Content::Inline(documents.unwrap_or_default()) } else { Content::Remote };
+            return if role.is_plugin() {
+                Content::Inline(input::unjudged("", entry.as_bytes()))
+            } else {
+                Content::Remote
+            };
         }
         // kustomize takes `..` from the text of the path, even after a link.
         let (real, shown) = (without_dots(&real_folder.join(entry)), without_dots(&folder.join(entry)));

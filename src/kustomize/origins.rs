@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::kustomization::{Kustomization, Part};
 use crate::api;
-use crate::diagnostic::{Diagnostics, Origin, Source, Step};
+use crate::diagnostic::{Origin, Source, Step};
 use crate::input::{self, files};
 use crate::yaml::{Map, Node, Value};
 
@@ -31,9 +31,6 @@ impl Written {
         {
             documents.entry(key_of(document)).or_default().push(document.clone());
         }
-        let parse = |name: &str, bytes: &[u8]| {
-            input::documents_in(name, bytes, &mut Diagnostics::default()).unwrap_or_default()
-        };
         let mut patches = Vec::new();
         for one in top.reached() {
             for patch in input::patches::of(&one.document) {
@@ -43,12 +40,14 @@ impl Written {
                     .and_then(|file| files::read(&file).ok())
                 {
                     Some(bytes) => {
-                        patches.extend(parse(&files::name(&file), &bytes).into_iter().map(|own| (own, None)))
+                        patches.extend(input::unjudged(&files::name(&file), &bytes).into_iter().map(|own| (own, None)))
                     }
                     None => {
                         let text = patch.get("patch").unwrap_or(patch);
                         patches.extend(
-                            parse("", text.text().as_bytes()).into_iter().map(|own| (own, Some(text.origin.clone()))),
+                            input::unjudged("", text.text().as_bytes())
+                                .into_iter()
+                                .map(|own| (own, Some(text.origin.clone()))),
                         );
                     }
                 }

@@ -4,7 +4,6 @@ use std::env;
 use std::path::Path;
 
 use crate::api::{self, Step, key as ours};
-use crate::diagnostic::Diagnostics;
 use crate::input::{self, files::identity};
 use crate::kubernetes::Image;
 use crate::yaml::Node;
@@ -37,8 +36,7 @@ impl Plugin {
         };
         // The words are compared, and not their meaning: any other spelling could be read in two ways.
         let words = annotation.text().split([' ', '\n', '\r', '{', '}', '"', '\'']).filter(|word| !word.is_empty());
-        let parsed =
-            input::documents_in("", annotation.text().as_bytes(), &mut Diagnostics::default()).unwrap_or_default();
+        let parsed = input::unjudged("", annotation.text().as_bytes());
         let spec = parsed.first().unwrap_or(Node::ABSENT);
         match words.collect::<Vec<_>>().as_slice() {
             ["exec:", "path:", path] if spec["exec"]["path"].text() == *path && is_this_program(path) => Self::Function,

@@ -190,7 +190,7 @@ impl<'a> Walk<'a> {
             }
         }
         let mut images = Vec::new();
-        for manifest in self.built.manifests.iter().filter(|manifest| manifest["metadata"]["labels"].has(ours::FLEET)) {
+        for manifest in self.built.manifests.iter().filter(|manifest| api::has_our_label(manifest)) {
             in_variables(manifest, &mut images);
             for mut template in references::documents(&manifest["data"][JOB_TEMPLATE.1]) {
                 each_listed_image(&mut template, &mut |image| images.push(image.text().to_owned()));

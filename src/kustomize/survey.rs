@@ -86,8 +86,11 @@ impl Survey {
     /// Whether reading the files would not give what kustomize builds.
     pub fn needs_kustomize(&self) -> bool {
         let mut rendered = HashSet::new();
-        let mut fleets =
-            self.tops.iter().filter(|top| renders(top)).flat_map(|top| fleet_files(top).collect::<HashSet<_>>());
+        let mut fleets = self
+            .tops
+            .iter()
+            .filter(|top| renders(top))
+            .flat_map(|top| top.fleet_files().map(|(path, _)| identity(path)).collect::<HashSet<_>>());
         self.tops.iter().any(|top| needs_building(top, self.is_own(top))) || fleets.any(|file| !rendered.insert(file))
     }
 
@@ -102,8 +105,7 @@ impl Survey {
 
     /// The fleets and teams that a plain kustomization names, which may be outside the folder.
     pub fn named_files(&self) -> impl Iterator<Item = &Path> {
-        let files = self.tops.iter().flat_map(|top| top.files_below());
-        files.filter(|(_, parsed)| parsed.has_fleet_or_team()).map(|(path, _)| path)
+        self.tops.iter().flat_map(|top| top.fleet_files()).map(|(path, _)| path)
     }
 
     /// A warning for each of `documents` that was found beside a kustomization's fleet, and that none lists.
@@ -126,16 +128,8 @@ impl Survey {
     }
 }
 
-fn fleet_files(top: &Kustomization) -> impl Iterator<Item = PathBuf> {
-    top.files_below().filter(|(_, parsed)| parsed.has_fleet_or_team()).map(|(path, _)| identity(path))
-}
-
-fn configs(top: &Kustomization) -> impl Iterator<Item = &Node> {
-    top.parts_below().filter(|part| part.role.is_plugin()).flat_map(Part::documents)
-}
-
 fn renders(top: &Kustomization) -> bool {
-    configs(top).any(plugin::renders)
+    top.configs().any(plugin::renders)
 }
 
 /// What cannot be read may hold runners. So may a remote base, though in a tree that is usually the CRDs.
@@ -155,8 +149,8 @@ fn leads_to_runners(top: &Kustomization, is_named: bool) -> bool {
 
 /// Whether it does more than name fleets and the function, or rendered manifests.
 fn needs_building(top: &Kustomization, is_named: bool) -> bool {
-    let has_fleet = fleet_files(top).next().is_some();
-    let has_step = |step| configs(top).any(|config| api::step_of(config) == Some(step));
+    let has_fleet = top.fleet_files().next().is_some();
+    let has_step = |step| top.configs().any(|config| api::step_of(config) == Some(step));
     let has_resources = top.reached().iter().any(|one| is_resource_of(top, one));
     let has_own_fleet = top.parts.iter().flat_map(Part::own_documents).any(api::is_fleet_or_team);
     // kustomize fails on each of these, and says why.
@@ -202,12 +196,11 @@ fn is_plain(one: &Kustomization, has_fleet: bool) -> bool {
 /// A patch that only names an object. Under `generators` one makes the build fail if the function is skipped.
 fn changes_nothing(patch: &Node) -> bool {
     let only = |node: &Node, keys: &[&str]| node.keys().all(|key| keys.contains(&key));
-    let parsed = input::documents_in("", patch["patch"].text().as_bytes(), &mut Diagnostics::default());
+    let objects = input::unjudged("", patch["patch"].text().as_bytes());
     let names_only = |object: &Node| {
         object.is_map()
             && only(object, &["apiVersion", "kind", "metadata"])
             && only(&object["metadata"], &["name", "namespace"])
     };
-    only(patch, &["apiVersion", "kind", "metadata", "patch"])
-        && parsed.is_some_and(|objects| !objects.is_empty() && objects.iter().all(names_only))
+    only(patch, &["apiVersion", "kind", "metadata", "patch"]) && !objects.is_empty() && objects.iter().all(names_only)
 }

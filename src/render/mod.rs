@@ -21,7 +21,7 @@ use std::collections::hash_map::Entry;
 use std::rc::Rc;
 
 pub use crds::{crd_kustomization, pinned_crd_versions};
-pub use object::{Object, has_our_label, is_same_but_for_fleet, prune_last};
+pub use object::{Object, is_same_but_for_fleet, prune_last};
 #[cfg(feature = "cluster")]
 pub use order::is_guard;
 pub use order::{Stage, order};

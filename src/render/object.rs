@@ -187,11 +187,6 @@ impl<'a> Draft<'a> {
     }
 }
 
-/// Whether a manifest carries the label that every object of a fleet gets. Hosts and users overwrite `managed-by`.
-pub fn has_our_label(manifest: &Node) -> bool {
-    manifest["metadata"]["labels"].has(ours::FLEET)
-}
-
 /// Argo CD then prunes the object with these annotations after the sets have changed.
 pub fn prune_last(annotations: &mut Node) {
     add_option(annotations, ours::SYNC_OPTIONS, "PruneLast=true");

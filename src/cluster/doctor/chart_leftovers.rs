@@ -5,12 +5,11 @@ use std::collections::HashSet;
 use serde_json::{Map, Value as Json, json};
 
 use super::{Context, Finding, Problem, Repairs};
-use crate::api::key as ours;
+use crate::api::{self, key as ours};
 use crate::arc::{self, key};
 use crate::cluster::live::{Live, Manager};
 use crate::cluster::step::Step;
 use crate::kubernetes::{Kind, ObjectId};
-use crate::render;
 
 const ANNOTATIONS: [(&str, Kind<'_>); 7] = [
     (key::CLEANUP_MANAGER_ROLE, Kind::ROLE),
@@ -48,7 +47,7 @@ fn annotations(set: &Live) -> Option<Finding> {
     };
     let leftovers = ANNOTATIONS.iter().map(|(annotation, _)| *annotation).filter(is_leftover);
     let removal: Map<_, _> = leftovers.map(|annotation| (annotation.to_owned(), Json::Null)).collect();
-    (render::has_our_label(set.tree()) && !set.is_terminating() && !removal.is_empty()).then(|| {
+    (api::has_our_label(set.tree()) && !set.is_terminating() && !removal.is_empty()).then(|| {
         let cause = "the chart's cleanup-* annotations name objects that the fleet does not make";
         let finding = Finding::new(
             Problem::ChartLeftover,
@@ -65,7 +64,7 @@ fn annotations(set: &Live) -> Option<Finding> {
 fn helm_ownership(object: &Live) -> Option<Finding> {
     let is_helm = |manager: &&Manager| ["helm", "helm-controller"].contains(&manager.name());
     let (helms, others): (Vec<_>, Vec<_>) = object.managers().iter().partition(is_helm);
-    let is_taken_over = render::has_our_label(object.tree()) && !object.is_terminating() && !others.is_empty();
+    let is_taken_over = api::has_our_label(object.tree()) && !object.is_terminating() && !others.is_empty();
     (is_taken_over && !helms.is_empty()).then(|| {
         let cause = "Helm still owns some of its fields, so they would stay after you drop them from the fleet";
         let release = Step::patch_metadata(

@@ -6,7 +6,7 @@ use super::{Context, Finding, Problem};
 use crate::cluster::live::Live;
 use crate::kubernetes::{Kind, ObjectId};
 use crate::references::{self, Purpose};
-use crate::{arc, render};
+use crate::{api, arc};
 
 pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
     let mut findings: Vec<_> = context.snapshot.of(arc::SET).flat_map(|set| of_set(context, set)).collect();
@@ -78,7 +78,7 @@ fn unbound_controller(context: &Context<'_>, set: &Live, named: Option<&ObjectId
     let is_bound = match named {
         Some(id) => context.snapshot.get(id).is_some_and(binds_controller),
         // `managerRole: none` says that the rights come from elsewhere.
-        None if render::has_our_label(set.tree()) => true,
+        None if api::has_our_label(set.tree()) => true,
         None => context
             .snapshot
             .of(Kind::BINDING)

@@ -137,11 +137,8 @@ pub fn run(cluster: &Cluster<'_>, desired: Option<&Desired>, repairs: Repairs) -
     Executor::new(cluster).with_prefix("fixed: ").run(|journal| {
         let (snapshot, may_read_crds) = read(cluster, desired)?;
         let mut findings = examine(&snapshot, desired.map_or(&[], |desired| &desired.fleets), cluster.now());
-        let mut sets = Survey::new(cluster);
-        if let Some(desired) = desired {
-            sets.list_widely(arc::SET, &desired.namespaces())?;
-        }
-        findings.extend(clashes(if desired.is_some() { &sets.snapshot } else { &snapshot }, desired));
+        let all_sets = selection::sets_around(cluster, desired)?;
+        findings.extend(clashes(all_sets.as_ref().unwrap_or(&snapshot), desired));
         if !may_read_crds {
             findings.insert(0, visibility::missing_right("this account is forbidden to get customresourcedefinitions"));
         }

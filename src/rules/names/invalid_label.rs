@@ -1,4 +1,4 @@
-use crate::api::key as ours;
+use crate::api;
 use crate::resolve::Fleet;
 use crate::rules::syntax::{LABEL_KEY, LABEL_VALUE, is_label_key, is_label_value};
 use crate::rules::{Manifests, Report, rule, sites};
@@ -44,7 +44,7 @@ pub fn check_labels(labels: &Node, report: &mut Report<'_>) {
 }
 
 fn check_manifests(manifests: &Manifests<'_>, report: &mut Report<'_>) {
-    for manifest in manifests.objects.values().filter(|manifest| manifest["metadata"]["labels"].has(ours::FLEET)) {
+    for manifest in manifests.objects.values().filter(|manifest| api::has_our_label(manifest)) {
         check_labels(&manifest["metadata"]["labels"], report);
     }
     for pod in manifests.sets.iter().flat_map(|(set, _)| set.pods()) {

@@ -1,6 +1,6 @@
 use std::collections::HashMap;
 
-use crate::resolve::Runner;
+use crate::resolve::{Runner, Set};
 use crate::rules::{Manifests, Report, rule};
 
 rule! {
@@ -15,28 +15,23 @@ rule! {
 }
 
 fn check(runners: &[&Runner], report: &mut Report<'_>) {
-    let mut seen = HashMap::with_capacity(runners.len());
-    for runner in runners {
-        let identity = runner.scale_set();
-        if let Some(first) = seen.insert(identity, runner) {
-            let message = format!(
-                "`{}` and `{}` both have `runs-on: {}` in one scope and group",
-                first.title(),
-                runner.title(),
-                runner.runs_on
-            );
-            report.at(&runner.origin, message, format!("give one another `runsOn`; the other is at {}", first.origin));
-        }
-    }
+    judge(runners.iter().map(|runner| (&runner.set, *runner)), Runner::title, report);
 }
 
 fn check_manifests(manifests: &Manifests<'_>, report: &mut Report<'_>) {
-    let mut seen = HashMap::new();
-    for (set, _) in &manifests.sets {
-        if let Some(first) = seen.insert(set.scale_set(), set) {
+    judge(manifests.sets.iter().map(|(set, _)| (set, set)), |set| set.name.clone(), report);
+}
+
+/// Each set comes with what gives it its `title` in a message.
+fn judge<'a, T: 'a>(sets: impl Iterator<Item = (&'a Set, &'a T)>, title: fn(&T) -> String, report: &mut Report<'_>) {
+    let mut seen = HashMap::with_capacity(sets.size_hint().0);
+    for (set, holder) in sets {
+        if let Some((first, first_holder)) = seen.insert(set.scale_set(), (set, holder)) {
             let message = format!(
                 "`{}` and `{}` both have `runs-on: {}` in one scope and group",
-                first.name, set.name, set.runs_on
+                title(first_holder),
+                title(holder),
+                set.runs_on
             );
             report.at(&set.origin, message, format!("give one another `runsOn`; the other is at {}", first.origin));
         }
