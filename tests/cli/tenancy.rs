@@ -125,8 +125,7 @@ fn each_known_way_out_is_refused_with_its_cause() {
 #[test]
 fn check_finds_a_team_file_that_kustomize_would_not_be_given() {
     let folder = Folder::with(&[]);
-    folder.copy("examples/company/fleet");
-    folder.copy("function-config");
+    folder.copy_example("examples/company/fleet");
     folder.run(&["check", "--strict", "."]).ok();
     let component = "examples/company/fleet/kustomization.yaml";
     folder.write(component, folder.read(component).replace(", teams/web.yaml", ""));

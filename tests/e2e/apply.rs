@@ -171,7 +171,7 @@ fn the_owner_of_a_secret_in_use_stays() {
 #[test]
 fn the_company_example_is_applied_changed_moved_and_torn_down() {
     let cluster = Cluster::start();
-    ["examples/company/fleet", "function-config"].iter().for_each(|path| cluster.folder.copy(path));
+    cluster.folder.copy_example("examples/company/fleet");
     // The test's CRDs are those of 0.14.
     let file = "examples/company/fleet/fleet.yaml";
     let edit = |from: &str, to: &str| cluster.folder.write(file, cluster.folder.read(file).replace(from, to));

@@ -29,7 +29,7 @@ fn assert_refused(cluster: &Cluster, objects: &[impl AsRef<str>], expected: bool
 #[test]
 fn it_follows_a_name_prefix() {
     let cluster = Cluster::start();
-    ["examples/name-prefix", "function-config"].iter().for_each(|path| cluster.folder.copy(path));
+    cluster.folder.copy_example("examples/name-prefix");
     cluster.folder.copy("function-config");
     let file = "examples/name-prefix/fleet.yaml";
     cluster

@@ -5,7 +5,7 @@ use crate::support::*;
 
 const FUNCTION: &str = "{metadata: {annotations: {config.kubernetes.io/function: 'exec: {path: runner-fleet}'}}}";
 
-fn as_function(mut config: Value) -> String {
+pub fn as_function(mut config: Value) -> String {
     merge(&mut config, &yaml(FUNCTION));
     to_yaml(&config)
 }
@@ -50,7 +50,7 @@ fn the_readmes_first_screen_works_when_pasted() {
 #[test]
 fn a_team_file_that_is_not_listed_fails_the_build() {
     let folder = Folder::with(&[]);
-    ["examples/company", "function-config"].iter().for_each(|path| folder.copy(path));
+    folder.copy_example("examples/company");
     let base = "examples/company/fleet/kustomization.yaml";
     folder.write(base, folder.read(base).replace("teams/data.yaml, ", ""));
     kustomize("kustomize", &folder.path().join("examples/company/staging")).refused(&["the team `data` has no file"]);
@@ -96,7 +96,7 @@ fn overlays_and_prefixes_do_what_they_say() {
 #[test]
 fn one_base_moves_the_platform_and_its_tenants() {
     let folder = Folder::with(&[]);
-    ["examples/platform-and-tenant", "function-config"].iter().for_each(|path| folder.copy(path));
+    folder.copy_example("examples/platform-and-tenant");
     let base = "examples/platform-and-tenant/base/kustomization.yaml";
     folder.write(base, folder.read(base).replace("0.14.2", "0.13.1"));
     for fleet in ["platform", "tenant"] {

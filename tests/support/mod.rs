@@ -248,6 +248,12 @@ impl Folder {
         files(&root().join(folder)).iter().for_each(|file| self.write(file.strip_prefix(root()).unwrap(), read(file)));
     }
 
+    /// The same, with the `function-config` that the examples share.
+    pub fn copy_example(&self, folder: &str) {
+        self.copy(folder);
+        self.copy("function-config");
+    }
+
     pub fn read(&self, name: &str) -> String {
         read(self.path().join(name))
     }

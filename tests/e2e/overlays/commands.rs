@@ -77,7 +77,7 @@ fn kubectl_is_enough_for_the_legacy_plugin() {
 #[test]
 fn plan_between_two_overlays_of_the_company_tells_what_differs() {
     let folder = Folder::with(&[]);
-    ["examples/company", "function-config"].iter().for_each(|path| folder.copy(path));
+    folder.copy_example("examples/company");
     let [us, eu] = ["production-us", "production-eu"].map(|name| format!("examples/company/{name}"));
     folder.run(&["check", "--strict", "examples/company"]).ok();
     folder.run(&["plan", &us, &eu]).ok().prints(&["38 create", "39 delete"]);

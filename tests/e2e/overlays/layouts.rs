@@ -1,18 +1,17 @@
 //! Moving to the layout that renders last, and what happens when it is miswired.
 
 use super::{build, layout, patch, write_overlay};
+use crate::hosts::as_function;
 use crate::support::*;
 
-const FUNCTION: &str = "{metadata: {annotations: {config.kubernetes.io/function: 'exec: {path: runner-fleet}'}}}";
 const WHOLE: &str = "{controller: {install: true, namespace: arc-systems}, lifecycle: {guard: true},
     defaults: {runners: {docker: {containerMode: dind}, pods: {containerMode: kubernetes}}}}";
 
 /// `old/` has the fleet under `generators`, and `top/` renders it last. Both have `overlay`.
 fn both_layouts(spec: &str, overlay: &str) -> Folder {
-    let (folder, mut config, mut old) = (layout(spec, overlay), fleet(spec), yaml(overlay));
-    merge(&mut config, &yaml(FUNCTION));
+    let (folder, mut old) = (layout(spec, overlay), yaml(overlay));
     merge(&mut old, &yaml("{generators: [fleet.yaml], components: [../function-config]}"));
-    folder.write("old/fleet.yaml", to_yaml(&config));
+    folder.write("old/fleet.yaml", as_function(fleet(spec)));
     folder.write("old/kustomization.yaml", to_yaml(&old));
     folder
 }
