@@ -69,7 +69,7 @@ fn reference_is_current() {
         body +=
             &format!("\n## {}\n\n{}\n\n| Field | Type | Meaning |\n|---|---|---|\n", record.name, record.description);
         let own: &[&str] = match record.name.as_str() {
-            "Pod" => &["labels", "annotations", "schedulingGroup", "evictionResponders"],
+            "Pod" => &["labels", "annotations", "workloadRef"],
             "InitContainer" => &["before"],
             "Environment" => &["abstract", "extends", "unset"],
             _ => &[],

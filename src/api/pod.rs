@@ -74,12 +74,9 @@ pub struct Pod {
     labels: Option<Labels>,
     /// On the pod.
     annotations: Option<Labels>,
-    /// As in Kubernetes 1.36, and passed on unchecked. ARC 0.15.
-    #[serde(rename = "schedulingGroup")]
-    scheduling_group: Option<BTreeMap<String, serde_json::Value>>,
-    /// As in Kubernetes, and passed on unchecked. ARC 0.15.
-    #[serde(rename = "evictionResponders")]
-    eviction_responders: Option<Vec<BTreeMap<String, serde_json::Value>>>,
+    /// As in Kubernetes 1.35, the only version that has it, and passed on unchecked. ARC 0.14.
+    #[serde(rename = "workloadRef")]
+    workload_ref: Option<Labels>,
     #[serde(flatten)]
     spec: core::PodSpec,
 }

@@ -161,7 +161,22 @@ pub const POD_FIELDS: &[(Versions, &[&str])] = &[
     ),
     (Versions::since(Version(0, 14, 0)), &["volumes.*.projected.sources.*.podCertificate.userAnnotations"]),
     (Versions { since: Version(0, 14, 0), until: Some(Version(0, 15, 0)) }, &["pod.workloadRef"]),
-    (Versions::since(Version(0, 15, 0)), &["pod.evictionResponders", "pod.schedulingGroup"]),
+    (
+        Versions::since(Version(0, 15, 0)),
+        &[
+            "containers.*.*.grpc.mode",
+            "containers.*.*.httpGet.protocol",
+            "containers.*.lifecycle.*.httpGet.protocol",
+            "containers.*.volumeMounts.*.bindMountOptions",
+            "pod.evictionResponders",
+            "pod.schedulingGroup",
+            "volumes.*.*.defaultUser",
+            "volumes.*.*.items.*.user",
+            "volumes.*.emptyDir.mode",
+            "volumes.*.projected.sources.*.*.items.*.user",
+            "volumes.*.projected.sources.*.*.user",
+        ],
+    ),
 ];
 
 impl Version {

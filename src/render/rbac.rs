@@ -20,7 +20,7 @@ pub(super) fn controller_account(fleet: &Fleet) -> Subject {
 }
 
 fn reference<R: Resource>(name: &str) -> RoleRef {
-    RoleRef { api_group: R::GROUP.to_owned(), kind: R::KIND.to_owned(), name: name.to_owned() }
+    RoleRef { api_group: Some(R::GROUP.to_owned()), kind: R::KIND.to_owned(), name: name.to_owned() }
 }
 
 pub(super) fn role(draft: Draft<'_>, rules: Vec<PolicyRule>) -> Object {

@@ -27,7 +27,7 @@ deferred! {
     meta: ManagedFieldsEntry OwnerReference;
     // Of a pod.
     core: Affinity EphemeralContainer HostAlias PodDNSConfig PodOS PodReadinessGate PodResourceClaim PodSchedulingGate
-        PodSecurityContext Toleration TopologySpreadConstraint WorkloadReference;
+        PodSchedulingGroup PodSecurityContext Toleration TopologySpreadConstraint EvictionResponder;
     // Of a container.
     core: AppArmorProfile Capabilities ContainerPort ContainerResizePolicy ContainerRestartRule EnvFromSource
         EnvVarSource GRPCAction HTTPGetAction Lifecycle ResourceClaim SELinuxOptions SeccompProfile TCPSocketAction

@@ -59,6 +59,8 @@ fn what_a_version_lacks_is_an_error_that_names_those_that_have_it() {
         ),
         ("0.14.2", "defaults: {listenerConfig: {scaler: {qps: 1}}}", "0.15.0 or later"),
         ("0.14.2", "defaults: {pod: {schedulingGroup: {podGroupName: a}}}", "0.15.0 or later"),
+        ("0.14.2", "defaults: {volumes: {a: {emptyDir: {mode: 1023}}}}", "0.15.0 or later"),
+        ("0.14.2", "defaults: {volumes: {a: {secret: {secretName: a, defaultUser: 1001}}}}", "0.15.0 or later"),
     ] {
         render(&on(version, spec)).refused(&["unsupported-field", versions]);
     }
@@ -98,4 +100,9 @@ fn import_takes_the_new_values() {
         .ok()
         .prints(&["updateStrategy: eventual"])
         .says(&["so 0.14.2 is assumed"]);
+}
+
+#[test]
+fn the_fields_and_safe_sysctls_of_kubernetes_1_37_pass() {
+    run(&["check", "--strict", "tests/faults/defaults/kubernetes-1.37.yaml"], "").ok();
 }

@@ -73,8 +73,9 @@ fn finding(subject: &Live, trouble: Trouble) -> Finding {
 fn unready_controller(context: &Context<'_>, deployment: Controller<'_>) -> Finding {
     let trouble = context.snapshot.pods().filter(|pod| deployment.has_pod(*pod)).find_map(pods::trouble);
     let mut conditions = deployment.status.conditions.iter().flatten();
-    let refusal =
-        conditions.find(|condition| condition.type_ == "ReplicaFailure").and_then(|own| own.message.as_deref());
+    let refusal = conditions
+        .find(|condition| condition.type_.as_deref() == Some("ReplicaFailure"))
+        .and_then(|own| own.message.as_deref());
     let why = trouble.as_ref().map(|trouble| trouble.cause.as_str()).or(refusal).map(|why| format!(": {why}"));
     let cause = format!("it has no ready pod, so no listener or runner is started{}", why.unwrap_or_default());
     let look = format!("see `kubectl describe pods -n {}`", deployment.id.namespace);
