@@ -20,9 +20,8 @@ spec:
       daemon:
         registry-mirrors: ["https://mirror.example.com"]
     containers:
-      # ARC gives neither the proxy nor the certificate to the daemon.
+      # ARC does not give the certificate to the daemon.
       dind:
-        env: {HTTP_PROXY: *proxy, HTTPS_PROXY: *proxy, NO_PROXY: .example.com}
         volumeMounts:
           /etc/ssl/certs/corp-ca.crt: {name: github-server-tls-cert, subPath: ca.crt}
   organizations:

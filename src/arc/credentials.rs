@@ -8,6 +8,11 @@ use crate::yaml::Node;
 /// The keys whose values are one word.
 const WORDS: [&str; 3] = [TOKEN_KEY, APP_KEYS[0], APP_KEYS[1]];
 
+/// ARC would keep the line break that a block of YAML ends in, and GitHub knows no such token or id.
+pub fn trimmed<'a>(key: &str, value: &'a str) -> &'a str {
+    if WORDS.contains(&key) { value.trim() } else { value }
+}
+
 fn decoded(data: &Node, key: &str) -> String {
     data[key].to_typed::<ByteString>().map(|own| String::from_utf8_lossy(&own.0).into_owned()).unwrap_or_default()
 }

@@ -17,7 +17,7 @@ mod version;
 pub use controller::{ControllerPod, is_controller};
 pub use rolling::RollRules;
 pub use runner_releases::runner_expiry;
-pub use types::{KeyVault, ListenerConfig, ListenerMetrics, Metadata, Proxy, ServerTls};
+pub use types::{KeyVault, ListenerConfig, ListenerMetrics, Metadata, Proxy, ProxyServer, ServerTls};
 pub use version::{Feature, POD_FIELDS, Version, Versions};
 
 use crate::kubernetes::{Kind, ObjectId};

@@ -6,7 +6,7 @@ use super::trial::Trial;
 use super::{diff, short_form};
 use crate::api::ContainerMode;
 use crate::arc::{self, RUNNER_IMAGE};
-use crate::diagnostic::Diagnostics;
+use crate::diagnostic::{Diagnostics, Path};
 use crate::resolve::{DIND, DIND_CONTAINERS, Daemon, Pod, RUNNER, Runner};
 use crate::schema::{self, Schema};
 use crate::yaml::{Node, node};
@@ -66,17 +66,27 @@ fn fit(set: &DeployedSet, pods: &Node, mode: ContainerMode, trial: &Trial) -> Op
         target.set(&["volumes", "work"], &base["volumes"]["work"]);
         base.set(&["workVolumeClaim"], &tree["workVolumeClaim"]);
     }
-    let (mut changes, unset) = diff::diff(shape, &base, &target);
+    let (mut changes, mut unset) = diff::diff(shape, &base, &target);
     if mode.is_dind() {
         keep_init_order(&mut changes, &pods["initContainers"]);
     }
-    head.set(&["unset"], unset.iter().map(ToString::to_string).collect::<Node>().or_absent());
-    let settings = set.settings.overlaid(&head).overlaid(&changes);
-    // Labels would add a job template to the pod. That difference is intended, so the comparison leaves labels out.
-    let mut unlabelled = settings.clone();
-    unlabelled.remove(&["labels"]);
-    unlabelled.remove(&["annotations"]);
-    reproduces(&trial.runner(&short_form::shorten(shape, &unlabelled))?, pods).then_some(settings)
+    let settings = |unset: &[Path]| {
+        let unset = unset.iter().map(ToString::to_string).collect::<Node>().or_absent();
+        set.settings.overlaid(&head).overlaid(&node!({"unset": unset})).overlaid(&changes)
+    };
+    let resolved = |mut settings: Node| {
+        // Labels would add a job template to the pod. That difference is intended, so the comparison leaves labels out.
+        settings.remove(&["labels"]);
+        settings.remove(&["annotations"]);
+        trial.runner(&short_form::shorten(shape, &settings))
+    };
+    let mut runner = resolved(settings(&unset))?;
+    // The chart implies nothing, and the pods are to stay as they are.
+    if !runner.implied.is_empty() {
+        unset.append(&mut runner.implied);
+        runner = resolved(settings(&unset))?;
+    }
+    reproduces(&runner, pods).then(|| settings(&unset))
 }
 
 /// Works out the `dind` settings for the daemon in `target`, and moves the daemon to `containers`, where a layer has

@@ -7,6 +7,7 @@ use k8s_openapi::api::core::v1::Secret;
 
 use super::object::{Draft, Object};
 use super::order::Stage;
+use crate::arc::credentials;
 use crate::resolve::Fleet;
 
 pub(super) fn objects(fleet: &Fleet) -> Vec<Object> {
@@ -15,8 +16,9 @@ pub(super) fn objects(fleet: &Fleet) -> Vec<Object> {
     let object = |(namespace, name): (&String, &str)| {
         let declared = fleet.written()["secrets"].get(name)?;
         // The API server would rewrite `stringData` to this, and Argo CD would see drift.
+        let data = declared["stringData"].entries();
         let data =
-            declared["stringData"].entries().map(|(key, value)| (key.to_string(), ByteString(value.text().into())));
+            data.map(|(key, value)| (key.to_string(), ByteString(credentials::trimmed(key, value.text()).into())));
         let secret = Secret { data: Some(data.collect()), type_: Some("Opaque".to_owned()), ..Secret::default() };
         Some(Draft::new(fleet, Stage::Shared, namespace, name).declared_by(declared).typed(&secret))
     };

@@ -49,6 +49,19 @@ impl Container {
             .filter(|word| word.ends_with("/run.sh") && !word.contains([' ', '\n']))
     }
 
+    /// Whether the hooks in this container leave a job pod's node to the scheduler.
+    pub fn has_scheduled_jobs(&self) -> bool {
+        let variable = self.variable("ACTIONS_RUNNER_USE_KUBE_SCHEDULER");
+        variable.value().text() == "true" || !variable.source().is_null()
+    }
+
+    /// Whether it says how it runs, as a container of the user's own does and an override of a preset's need not.
+    pub fn is_hand_made(&self) -> bool {
+        let fields = self.fields();
+        fields.security().privileged().is_true()
+            || [fields.command(), fields.args(), fields.mounts()].iter().any(|field| !field.is_empty())
+    }
+
     pub fn variable(&self, name: &str) -> Variable<'_> {
         Variable(&self.fields().env()[name])
     }

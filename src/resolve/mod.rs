@@ -12,6 +12,7 @@ mod fill;
 mod fleet;
 mod hidden;
 mod images;
+mod implied;
 mod kustomized;
 mod layer;
 mod layer_id;

@@ -1,13 +1,15 @@
 //! The last stage of a runner: its preset goes beneath its layers, and its pods are made.
 
+use super::container::Container;
 use super::fleet::{BuiltIn, Fleet};
+use super::implied::Implied;
 use super::merge::Merged;
 use super::pod::{Pod, PodContext, PodRole};
 use super::preset::{self, Certificate, DIND, DIND_CONTAINERS, Daemon, Inputs, JOB_TEMPLATE, Presets, RUNNER};
 use super::runner::ConfigFile;
 use crate::api::{ContainerMode, Os, PodSecurity, Settings};
 use crate::arc::{self, Feature, HOOK_TEMPLATE_VARIABLE};
-use crate::diagnostic::{Diagnostics, Origin, kind};
+use crate::diagnostic::{Diagnostics, Origin, Path, kind};
 use crate::schema::{self, Schema, Shape, merge};
 use crate::yaml::{Node, node};
 
@@ -22,6 +24,7 @@ pub(super) struct Pods {
     pub has_listener_template: bool,
     pub job: Option<Pod>,
     pub files: Vec<ConfigFile>,
+    pub implied: Vec<Path>,
 }
 
 pub(super) fn build(
@@ -51,14 +54,17 @@ pub(super) fn build(
     // The runner pod names the job template by its hash, so the job pod comes first.
     let makes_jobs = mode.is_kubernetes() && !user["containers"][RUNNER]["env"].has(HOOK_TEMPLATE_VARIABLE);
     let is_restricted = settings.pod_security == Some(PodSecurity::Restricted);
-    let mut job_tree = Node::default();
+    let (mut job_tree, mut implied) = (Node::default(), Implied::new(merged));
     let job = makes_jobs.then(|| {
         job_tree = merged.over(&preset::job(!user["job"]["pod"]["securityContext"].is_empty(), is_restricted));
+        if mode == ContainerMode::Kubernetes {
+            implied.complete_job(&mut job_tree);
+        }
         let account = user["job"]["serviceAccountName"].as_str().map(str::to_owned);
         Pod::finish(&mut job_tree, context(PodRole::Job, account), diagnostics)
     });
     let job_file = match &job {
-        Some(job) if is_labelled || is_restricted || !user["job"].is_empty() => {
+        Some(job) if is_labelled || is_restricted || !user["job"].is_empty() || !implied.paths.is_empty() => {
             Some(ConfigFile::new(&fleet.name, "job", JOB_TEMPLATE.1, job.template()))
         }
         _ => None,
@@ -72,6 +78,7 @@ pub(super) fn build(
     let mut tree = merged.over(&presets.get(inputs));
     tree.set(&["job"], &job_tree["job"]);
     fill_work_claim(&mut tree);
+    implied.complete_runner(&mut tree, settings);
     if !merged.unset().is_empty() {
         schema::require_fields(&Schema::get().settings, &mut tree, origin, diagnostics);
     }
@@ -85,10 +92,21 @@ pub(super) fn build(
     merged.check_nulls(&tree, diagnostics);
     tree.change(&["objects"], &mut |objects| fleet.images.apply_to_objects(objects, diagnostics));
     let files = daemon_file.into_iter().chain(job_file).collect();
-    Pods { tree, labels, annotations, account, pod, listener, has_listener_template, job, files }
+    Pods {
+        tree,
+        labels,
+        annotations,
+        account,
+        pod,
+        listener,
+        has_listener_template,
+        job,
+        files,
+        implied: implied.paths,
+    }
 }
 
-/// Outside its mode, a built-in's key without an image is unused, so that it can stand in `defaults`.
+/// Outside its mode, a built-in's key is unused unless it is a whole container, so that it can stand in `defaults`.
 fn settle_dind_containers(user: &mut Node, mode: ContainerMode, diagnostics: &mut Diagnostics) {
     let is_built_in = |name| mode == ContainerMode::DindRootless || mode.is_dind() && name != "init-dind-rootless";
     for name in DIND_CONTAINERS {
@@ -96,7 +114,10 @@ fn settle_dind_containers(user: &mut Node, mode: ContainerMode, diagnostics: &mu
             if name == DIND { ("containers", "initContainers") } else { ("initContainers", "containers") };
         if !is_built_in(name) {
             for collection in [home, elsewhere] {
-                if !user[collection][name].has("image") {
+                let container = Container(user[collection][name].clone());
+                // Sysbox and the like run Docker with no more than its image.
+                let is_whole = container.is_hand_made() || user["pod"].has("runtimeClassName");
+                if !container.has("image") || !is_whole {
                     user.remove(&[collection, name]);
                 }
             }

@@ -9,6 +9,7 @@ use super::layer::Layer;
 use super::scope::Scope;
 use super::set::Set;
 use crate::api::Settings;
+use crate::diagnostic::Path;
 use crate::schedule::{Minimum, Schedule};
 use crate::yaml::{self, Node, Style};
 
@@ -32,6 +33,8 @@ pub struct Runner {
     /// Whether the listener differs from the one that the controller makes unasked.
     pub has_listener_template: bool,
     pub files: Vec<ConfigFile>,
+    /// The values that it has because others imply them.
+    pub implied: Vec<Path>,
 }
 
 impl Deref for Runner {

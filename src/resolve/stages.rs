@@ -120,7 +120,8 @@ impl<'a> Resolver<'a> {
     fn named(&self, stack: &Stack, settings: Settings, pods: Pods) -> Runner {
         let (scope, key) = (&stack.scope, &stack.key);
         let namespace = settings.namespace.as_deref().unwrap_or(self.fleet.own_namespace());
-        let Pods { tree, labels, annotations, account, pod, listener, has_listener_template, job, files } = pods;
+        let Pods { tree, labels, annotations, account, pod, listener, has_listener_template, job, files, implied } =
+            pods;
         let plain_name = names::object_name(settings.name.as_deref(), scope, key);
         let set = Set {
             origin: stack.origin.clone(),
@@ -149,6 +150,7 @@ impl<'a> Resolver<'a> {
             annotations,
             has_listener_template,
             files,
+            implied,
         }
     }
 }

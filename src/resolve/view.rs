@@ -59,7 +59,6 @@ views! {
     }
     DindFields of crate::api::Dind {
         daemon: "daemon",
-        group: "groupID",
         mtu: "mtu",
     }
     PodFields of kubernetes::PodSpec {

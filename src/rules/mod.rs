@@ -55,7 +55,11 @@ pub fn check(fleets: &[Fleet], diagnostics: &mut Diagnostics) {
             }
             false => (
                 format!("there is no rule `{name}`"),
-                suggest(name, configurable(), "findings show their rule's name in brackets"),
+                suggest(
+                    name,
+                    configurable(),
+                    "findings show their rule's name in brackets; remove the line of a rule that the changelog says is gone",
+                ),
             ),
         };
         diagnostics.push(kind::INVALID_CHECK.at(&level.origin, message, help));

@@ -70,6 +70,10 @@ pub(super) fn refine(record: &mut Record) {
             change(record, "tolerations", adding);
             change(record, "imagePullSecrets", adding);
         }
+        // The scheduler adds up the weights of preferences, so layers do too.
+        "NodeAffinity" | "PodAffinity" | "PodAntiAffinity" => {
+            change(record, "preferredDuringSchedulingIgnoredDuringExecution", adding);
+        }
         // Optional in the schema for old clients' sake only.
         "ConfigMapKeySelector" | "SecretKeySelector" | "LocalObjectReference" => {
             record.required.retain(|field| field != "name");

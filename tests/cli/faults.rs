@@ -34,7 +34,7 @@ const FINDINGS: [(&str, &[&str]); 29] = [
     ("check/listener-metrics-unchecked", &["error listener-crash", "warning unknown-metric"]),
     ("check/listener-placement", &["note listener-placement"]),
     ("check/listener-toleration-hint", &["error unknown-field"]),
-    ("check/root-without-allow", &["warning root-without-allow"]),
+    ("check/root-without-allow", &[]),
     ("check/same-set-in-two-clusters", &["note shared-scale-set"]),
     ("check/second-runner-container", &["warning second-runner"]),
     ("values/bad-url", &["error invalid-url"]),

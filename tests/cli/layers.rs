@@ -145,10 +145,6 @@ fn dind_is_the_daemon_wherever_it_ends_up() {
         named(&sidecar["initContainers"], "dind")["resources"]
     );
     assert_eq!(names(&pod(&format!("{{defaults: {{{settings}}}}}"))["containers"]), ["runner"]);
-    assert_eq!(
-        names(&pod("{defaults: {containers: {dind: {image: docker:28-dind}}}}")["containers"]),
-        ["runner", "dind"]
-    );
 }
 
 #[test]

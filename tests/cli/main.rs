@@ -18,6 +18,7 @@ mod environments;
 mod faults;
 mod files;
 mod function;
+mod implied;
 mod import;
 mod import_advice;
 mod import_legacy;

@@ -97,11 +97,6 @@ fn each_container_runs_as_a_user_that_works() {
             ),
         ],
     );
-    assert_finds(
-        "docker-socket-denied",
-        &[("containerMode: dind, dind: {groupID: 999}", "pod: {securityContext: {supplementalGroups: [999]}}")],
-    );
-    assert_finds("stray-daemon", &[("containers: {dind: {image: 'docker:28-dind'}}", "containerMode: dind")]);
 }
 
 #[test]
@@ -177,20 +172,12 @@ fn the_hooks_can_start_a_job_pod_where_it_may_run() {
             ),
         ],
     );
-    let scheduled =
-        "containerMode: kubernetes, containers: {runner: {env: {ACTIONS_RUNNER_USE_KUBE_SCHEDULER: 'true'}}}";
     assert_finds(
         "job-placement",
-        &[
-            (
-                "containerMode: kubernetes, pod: {tolerations: [{key: ci, value: a, effect: NoExecute}]}",
-                "job: {pod: {tolerations: [{operator: Exists}]}}",
-            ),
-            (
-                &format!("{scheduled}, pod: {{tolerations: [{{key: ci, operator: Exists, effect: NoSchedule}}]}}"),
-                "containers: {runner: {env: {ACTIONS_RUNNER_USE_KUBE_SCHEDULER: 'false'}}}",
-            ),
-        ],
+        &[(
+            "containerMode: kubernetes, job: {pod: {nodeSelector: {pool: a, kubernetes.io/os: linux}}}",
+            "pod: {nodeSelector: {pool: a}}",
+        )],
     );
     assert_finds(
         "device-on-runner",

@@ -8,7 +8,7 @@ rule! {
     /// A team uses one of its allowed settings to affect more than its own runners. It writes a Namespace, or an object
     /// in another namespace; or it names a job template of its own, which its `limits` and `podSecurity` would not see.
     ///
-    /// ```yaml team's runner
+    /// ```yaml team
     /// objects: {own: {apiVersion: v1, kind: ConfigMap, metadata: {name: own, namespace: kube-system}}}
     /// ```
     "team-overreach", Fixed, Runner

@@ -3,7 +3,6 @@
 mod container_steps;
 mod daemon_flag_clash;
 mod daemon_setting_ignored;
-mod dind_without_proxy;
 mod docker_host_mismatch;
 mod hidden_work_claim;
 mod job_placement;
@@ -20,7 +19,6 @@ pub(super) const RULES: &[super::Rule] = &[
     container_steps::RULE,
     daemon_flag_clash::RULE,
     daemon_setting_ignored::RULE,
-    dind_without_proxy::RULE,
     docker_host_mismatch::RULE,
     hidden_work_claim::RULE,
     job_placement::RULE,

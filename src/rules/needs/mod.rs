@@ -4,14 +4,12 @@ mod account_without_hook_rights;
 mod amount_without_unit;
 mod daemon_cannot_start;
 mod device_on_runner;
-mod docker_socket_denied;
 mod hooks_cannot_start_jobs;
 mod invalid_image;
 mod legacy_image;
 mod runner_home;
 mod second_runner;
 mod shared_folder;
-mod stray_daemon;
 mod unlimited_builds;
 mod unmounted_file;
 mod untrusted_server;
@@ -23,14 +21,12 @@ pub(super) const RULES: &[super::Rule] = &[
     amount_without_unit::RULE,
     daemon_cannot_start::RULE,
     device_on_runner::RULE,
-    docker_socket_denied::RULE,
     hooks_cannot_start_jobs::RULE,
     invalid_image::RULE,
     legacy_image::RULE,
     runner_home::RULE,
     second_runner::RULE,
     shared_folder::RULE,
-    stray_daemon::RULE,
     unlimited_builds::RULE,
     unmounted_file::RULE,
     untrusted_server::RULE,

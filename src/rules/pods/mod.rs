@@ -17,7 +17,6 @@ mod mount_without_volume;
 mod plain_restart_policy;
 mod pod_security;
 mod request_above_limit;
-mod root_without_allow;
 mod unpinned_image;
 
 pub(super) const RULES: &[super::Rule] = &[
@@ -38,6 +37,5 @@ pub(super) const RULES: &[super::Rule] = &[
     plain_restart_policy::RULE,
     pod_security::RULE,
     request_above_limit::RULE,
-    root_without_allow::RULE,
     unpinned_image::RULE,
 ];

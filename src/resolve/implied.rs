@@ -1,0 +1,153 @@
+//! Values that others imply. A runner fails without each, and there is only one right value, so nobody has to write it.
+
+use super::container::Container;
+use super::merge::Merged;
+use super::preset::{DIND, Daemon, RUNNER};
+use super::view::{ContainerContext, PodFields, Toleration};
+use crate::api::{ContainerMode, Settings};
+use crate::arc::{ProxyServer, RUNNER_USER};
+use crate::diagnostic::Path;
+use crate::yaml::{Node, node};
+
+pub(super) struct Implied<'a> {
+    merged: &'a Merged<'a>,
+    /// Those that were set.
+    pub paths: Vec<Path>,
+}
+
+impl<'a> Implied<'a> {
+    pub fn new(merged: &'a Merged<'a>) -> Self {
+        Self { merged, paths: Vec::new() }
+    }
+
+    /// A layer that unsets `path` keeps the value out.
+    fn set(&mut self, tree: &mut Node, path: &[&str], value: Node) {
+        if !self.merged.unset().iter().any(|unset| unset.keys() == path) {
+            tree.set(path, value);
+            self.paths.push(Path::of(path.iter().copied()));
+        }
+    }
+
+    fn set_variable(&mut self, tree: &mut Node, container: &str, name: &str, source: Node) {
+        self.set(tree, &["containers", container, "env", name], node!({"name": name}).overlaid(&source));
+    }
+
+    /// `tree` is the runner's layers over its preset.
+    pub fn complete_runner(&mut self, tree: &mut Node, settings: &Settings) {
+        let runner = Container(tree["containers"][RUNNER].clone());
+        let user = user_of(&runner, tree);
+        // As root, GitHub's `run.sh` exits at once without this.
+        if user == Some(0) && !runner.variable("RUNNER_ALLOW_RUNASROOT").is_set() {
+            self.set_variable(tree, RUNNER, "RUNNER_ALLOW_RUNASROOT", node!({"value": "1"}));
+        }
+        if settings.container_mode == ContainerMode::Dind && user != Some(0) {
+            self.join_dockers_group(tree, &runner, user);
+        }
+        if settings.container_mode.is_dind() && tree["containers"].has(DIND) {
+            self.give_daemon_the_proxy(tree, settings);
+        }
+    }
+
+    /// GitHub's image puts only its own user in a group that may use the socket, and only in the default one.
+    fn join_dockers_group(&mut self, tree: &mut Node, runner: &Container, user: Option<i64>) {
+        let daemon = Container(tree["containers"][DIND].clone());
+        let is_presets = runner.variable("DOCKER_HOST").value().text() == "unix:///var/run/docker.sock"
+            && *daemon.fields().args() == Daemon::rootful_arguments()
+            && runner.has_githubs_image();
+        let (true, Ok(group)) = (is_presets, daemon.variable("DOCKER_GROUP_GID").value().text().parse::<i64>()) else {
+            return;
+        };
+        let context = PodFields(&tree["pod"]).security();
+        let listed = context.supplemental_groups().items();
+        let stated = [context.fs_group(), context.run_as_group(), runner.fields().security().run_as_group()];
+        let has_images_groups = user.is_none_or(|user| user == i64::from(RUNNER_USER))
+            && context.supplemental_groups_policy().text() != "Strict";
+        let is_member = listed.iter().chain(stated).any(|member| member.as_int() == Some(group))
+            || has_images_groups && [Daemon::DEFAULT_GROUP, RUNNER_USER].map(i64::from).contains(&group);
+        if !is_member {
+            let groups = listed.iter().cloned().chain([group.into()]).collect();
+            self.set(tree, &["pod", "securityContext", "supplementalGroups"], groups);
+        }
+    }
+
+    /// ARC gives the proxy to the runner's container only, and it is the daemon that pulls images.
+    fn give_daemon_the_proxy(&mut self, tree: &mut Node, settings: &Settings) {
+        let daemon = &tree["containers"][DIND];
+        let has_own = daemon["env"].keys().any(|name| ["http_proxy", "https_proxy"].contains(&&*name.to_lowercase()))
+            || daemon.has("envFrom")
+            || tree["dind"]["daemon"].has("proxies");
+        let has_own_exceptions = daemon["env"].keys().any(|name| name.eq_ignore_ascii_case("no_proxy"));
+        let Some(proxy) = settings.proxy.as_ref().filter(|proxy| proxy.http.is_some() || proxy.https.is_some()) else {
+            return;
+        };
+        if has_own {
+            return;
+        }
+        for (variable, server) in [("HTTP_PROXY", &proxy.http), ("HTTPS_PROXY", &proxy.https)] {
+            if let Some(server) = server {
+                self.set_proxy_variable(tree, variable, server);
+            }
+        }
+        if !proxy.no_proxy.is_empty() && !has_own_exceptions {
+            self.set_variable(tree, DIND, "NO_PROXY", node!({"value": (proxy.no_proxy.join(","))}));
+        }
+    }
+
+    fn set_proxy_variable(&mut self, tree: &mut Node, variable: &str, server: &ProxyServer) {
+        let mut url = server.url.clone();
+        if let Some(secret) = &server.credential_secret_ref {
+            let [user, password] = ["username", "password"].map(|key| {
+                let name = format!("{variable}_{}", key.to_uppercase());
+                let source = node!({"valueFrom": {"secretKeyRef": {"name": secret, "key": key}}});
+                self.set_variable(tree, DIND, &name, source);
+                name
+            });
+            url = url.replacen("://", &format!("://$({user}):$({password})@"), 1);
+        }
+        self.set_variable(tree, DIND, variable, node!({"value": url}));
+    }
+
+    /// In `kubernetes` mode a job pod runs on its runner's node, and so has to tolerate what would keep it off there.
+    pub fn complete_job(&mut self, tree: &mut Node) {
+        let runner = Container(tree["containers"][RUNNER].clone());
+        let is_scheduled = runner.has_scheduled_jobs();
+        let job = PodFields(&tree["job"]["pod"]);
+        if is_scheduled && !job.affinity().0.is_empty() {
+            return;
+        }
+        // A pod that is given its node passes the scheduler by. Kubernetes tolerates its own taints unasked.
+        let is_needed = |toleration: Toleration<'_>| match toleration.effect().text() {
+            _ if toleration.key().text().starts_with("node.kubernetes.io/") => false,
+            "NoExecute" => true,
+            "PreferNoSchedule" => false,
+            _ => is_scheduled,
+        };
+        let stated = job.tolerations().items();
+        let is_lacking = |toleration: &&Node| {
+            is_needed(Toleration(toleration))
+                && !stated.iter().any(|own| covers(Toleration(own), Toleration(toleration)))
+        };
+        let lacking: Vec<_> = PodFields(&tree["pod"]).tolerations().items().iter().filter(is_lacking).collect();
+        if !lacking.is_empty() {
+            let all = stated.iter().chain(lacking).collect();
+            self.set(tree, &["job", "pod", "tolerations"], all);
+        }
+    }
+}
+
+/// `containerDefaults` have not been filled in yet.
+fn user_of(container: &Container, tree: &Node) -> Option<i64> {
+    let default = ContainerContext(&tree["containerDefaults"]["securityContext"]).run_as_user();
+    let own = container.fields().security();
+    let default = if own.privileged().is_true() { Node::ABSENT } else { default };
+    [own.run_as_user(), default, PodFields(&tree["pod"]).security().run_as_user()].into_iter().find_map(Node::as_int)
+}
+
+/// Whether `one` may tolerate the taint that `other` is for.
+fn covers(one: Toleration<'_>, other: Toleration<'_>) -> bool {
+    let agree = |one: &str, other: &str| one.is_empty() || other.is_empty() || one == other;
+    let takes_any_value = [one, other].iter().any(|toleration| toleration.operator().text() == "Exists");
+    agree(one.key().text(), other.key().text())
+        && agree(one.effect().text(), other.effect().text())
+        && (takes_any_value || one.value().text() == other.value().text())
+}
