@@ -28,6 +28,6 @@ spec:
         jobs-anywhere:
           containerMode: kubernetes-novolume
           containers:
-            runner: {securityContext: {runAsUser: 0}, env: {RUNNER_ALLOW_RUNASROOT: 1}}
+            runner: {securityContext: {runAsUser: 0}}
           job:
             pod: {nodeSelector: {pool: jobs}}

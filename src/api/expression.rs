@@ -93,7 +93,7 @@ pub fn has_near_miss(text: &str) -> bool {
         let is_expression = (start..start + 2).any(|at| leading_expression(&text[at..]).is_some());
         // A here-document has no `>` before the end of its line, or only one that redirects.
         let is_closed = rest.lines().next().is_some_and(|line| line.contains(">>") || line.trim_end().ends_with('>'));
-        has_our_api_group && !root.contains(char::is_whitespace) && !is_expression && (is_closed || root == "vars")
+        has_our_api_group && !root.contains(char::is_whitespace) && !is_expression && (is_closed || start == 0)
     })
 }
 

@@ -49,8 +49,8 @@ kinds! {
     NULL_VALUE = Error "null-value";
     /// A variable, label or the like has no value, and so is left out. `""` is the empty one.
     EMPTY_VALUE = Warning "empty-value";
-    /// YAML reads an unquoted value as another than was written: `0022` as 18, `1_000` as 1000.
-    RESPELT_NUMBER = Warning "respelt-number";
+    /// An unquoted number stands where text belongs, or YAML reads it as another than was written: `0022` as 18.
+    RESPELT_NUMBER = Error "respelt-number";
     /// An `unset` path is malformed or outside the schema.
     INVALID_UNSET = Error "invalid-unset";
     /// `extends` names a profile that is not declared.
@@ -80,7 +80,7 @@ kinds! {
     /// A team's file has a `metadata.namespace` or `metadata.labels`, which reach nothing.
     TEAM_METADATA = Warning "team-metadata";
     /// `check` on a folder: the kustomization that lists the fleet does not list a team's file, so its build fails.
-    UNLISTED_TEAM = Warning "unlisted-team";
+    UNLISTED_TEAM = Error "unlisted-team";
     /// A field stands in a layer that cannot use it: `runners` in a runner, `dind` among the init containers.
     MISPLACED_FIELD = Error "misplaced-field";
     /// A key of `repositories`, `organizations` or `enterprises` does not name one.
@@ -93,8 +93,8 @@ kinds! {
     INVALID_CHECK = Error "invalid-check";
     /// Two different objects have one kind, namespace and name: from two fleets, or from a fleet and the user.
     OBJECT_CLASH = Error "object-clash";
-    /// Two layers use one key of `objects` for different kinds, and the two are merged into one object.
-    MIXED_OBJECT = Warning "mixed-object";
+    /// Two layers use one key of `objects` for different kinds, which would be merged into one object.
+    MIXED_OBJECT = Error "mixed-object";
     /// Under kpt, `selectors` or `exclude` hide the generated objects from the function, which would add them again.
     HIDDEN_OUTPUT = Error "hidden-output";
     /// `check` on a folder: a kustomization there pins ARC's CRDs to another version than `arcVersion`.

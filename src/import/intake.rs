@@ -56,8 +56,11 @@ impl Intake<'_> {
     pub fn without_reserved(&mut self, metadata: &Node, is_labels: bool, is_pod: bool) -> Node {
         let mut kept = metadata.clone();
         for (name, value) in metadata.entries() {
-            let reserved =
-                if is_labels { rules::reserved_label(name, is_pod) } else { rules::reserved_annotation(name, is_pod) };
+            let reserved = if is_labels {
+                rules::reserved_label(name, is_pod)
+            } else {
+                rules::reserved_annotation(name, value.text(), is_pod)
+            };
             if let Some(help) = reserved {
                 kept.remove(&[name]);
                 self.left_out(&value.origin, format!("`{name}` is reserved in a fleet, and is left out"), help);

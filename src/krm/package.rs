@@ -9,7 +9,7 @@ use super::response::Output;
 use crate::api::key as ours;
 use crate::kubernetes::{Kind, ObjectId};
 use crate::pipeline::Rendered;
-use crate::render::{self, Object, Stage};
+use crate::render::{Object, Stage};
 use crate::yaml::Node;
 use crate::{arc, references};
 
@@ -111,9 +111,10 @@ impl<'a> Dependencies<'a> {
         };
         let theirs = theirs.iter().filter(|(_, item)| is_applied(item)).map(|(id, _)| id);
         let applied = rendered.objects.iter().map(|object| &object.id).chain(theirs).collect();
-        let own = rendered.fleets.iter().flat_map(|fleet| &fleet.runners).map(|runner| {
-            (arc::SET.id(&runner.namespace, &runner.name), render::own_objects(runner).map(|(id, _)| id).collect())
-        });
+        let own =
+            rendered.fleets.iter().flat_map(|fleet| &fleet.runners).map(|runner| {
+                (arc::SET.id(&runner.namespace, &runner.name), runner.objects().map(|(id, _)| id).collect())
+            });
         let mut dependencies = Self { controller: Vec::new(), shared: HashMap::new(), own: own.collect(), applied };
         for object in &rendered.objects {
             // What belongs to one set has a finalizer, or is named by it; the rest of the rights serve them all.

@@ -25,7 +25,6 @@ pub use object::{Object, is_same_but_for_fleet, prune_last};
 #[cfg(feature = "cluster")]
 pub use order::is_guard;
 pub use order::{Stage, order};
-pub use own::of_runner as own_objects;
 
 use crate::arc::ScaleSetIdentity;
 use crate::diagnostic::{Diagnostics, kind};

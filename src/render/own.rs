@@ -11,20 +11,10 @@ use crate::kubernetes::{Kind, ObjectId};
 use crate::resolve::{Fleet, Runner};
 use crate::yaml::{Node, Value};
 
-/// Those of one runner, each as its layers wrote it.
-pub fn of_runner(runner: &Runner) -> impl Iterator<Item = (ObjectId, &Node)> {
-    runner.tree["objects"].values().map(|written| {
-        let metadata = &written["metadata"];
-        let fallback = if Kind::of(written) == Kind::NAMESPACE { "" } else { &runner.namespace };
-        let namespace = metadata["namespace"].as_str().unwrap_or(fallback);
-        (Kind::of(written).id(namespace, metadata["name"].text()), written)
-    })
-}
-
 pub(super) fn objects(fleet: &Fleet, diagnostics: &mut Diagnostics) -> Vec<Object> {
     let mut made: BTreeMap<ObjectId, (Object, &Node, &Runner)> = BTreeMap::new();
     for runner in &fleet.runners {
-        for (id, written) in of_runner(runner) {
+        for (id, written) in runner.objects() {
             match made.entry(id.clone()) {
                 Entry::Vacant(vacant) => drop(vacant.insert((object(fleet, &id, written), written, runner))),
                 Entry::Occupied(first) => {

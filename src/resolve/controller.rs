@@ -14,7 +14,7 @@ use crate::kubernetes::Image;
 use crate::schema::{self, Schema};
 use crate::yaml::{Node, node};
 
-const MANAGER: &str = "manager";
+pub const MANAGER: &str = "manager";
 /// Copied from a set to its listener, these make Argo CD take the listener for its own and prune it.
 const TRACKING_LABELS: [&str; 2] = [key::INSTANCE, "argocd.argoproj.io/instance"];
 

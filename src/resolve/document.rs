@@ -75,6 +75,7 @@ pub fn resolve(
         hidden: Hidden::default(),
         used_profiles: stacks.used_profiles,
         mentioned: written.mentioned.clone(),
+        lists_runners: !stacks.runners.is_empty(),
         empty_scopes: stacks.empty_scopes,
     };
     let mut resolver = Resolver::new(&fleet, &joined, diagnostics);

@@ -12,6 +12,7 @@ use super::hidden::Hidden;
 use super::images::Images;
 use super::kustomized::Kustomized;
 use super::layer_id::Part;
+use super::manifest::Objects;
 use super::pod::Pod;
 use super::runner::Runner;
 use crate::api::{ContainerMode, Spec};
@@ -51,6 +52,8 @@ pub struct Fleet {
     pub used_profiles: HashSet<SmolStr>,
     /// The names of profiles, accounts, roles, Secrets and `vars.NAME` that another environment or a team may use.
     pub mentioned: Rc<HashSet<SmolStr>>,
+    /// Whether it has any, switched off or not.
+    pub lists_runners: bool,
     /// Scopes that list no runner.
     pub empty_scopes: Vec<Origin>,
 }
@@ -147,6 +150,13 @@ impl Fleet {
         }
         let beside = self.kustomized.beside.find(Kind::ACCOUNT, namespace, account, &self.kustomized.affixes);
         beside.map_or(account.as_str(), |target| &target.id.name).to_owned()
+    }
+
+    /// The `objects` of all its runners.
+    pub fn objects(&self) -> Objects<'_> {
+        let mut objects = Objects::new();
+        objects.extend(self.runners.iter().flat_map(Runner::objects));
+        objects
     }
 
     /// The controller's and the agent's, where the fleet has those.

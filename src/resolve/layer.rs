@@ -19,7 +19,7 @@ pub struct Layer {
     pub(super) runners: Vec<(SmolStr, Rc<Layer>)>,
     pub(super) runners_origin: Origin,
     pub(super) has_templates: bool,
-    pub(super) is_profile: bool,
+    pub is_profile: bool,
     /// What applying it costs, in [`Node::weight`].
     pub(super) weight: usize,
 }

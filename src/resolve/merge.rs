@@ -58,7 +58,7 @@ impl<'a> Merged<'a> {
     }
 }
 
-/// A warning for each key of `objects` that two layers use for different kinds.
+/// An error for each key of `objects` that two layers use for different kinds.
 pub(super) fn mixed_objects<'a>(lower: &'a Node, higher: &'a Node) -> impl Iterator<Item = Diagnostic> + 'a {
     higher["objects"].entries().filter_map(|(key, object)| {
         let (first, second) = (&lower["objects"][key]["kind"], &object["kind"]);

@@ -10,6 +10,7 @@ use super::scope::Scope;
 use super::set::Set;
 use crate::api::Settings;
 use crate::diagnostic::Path;
+use crate::kubernetes::{Kind, ObjectId};
 use crate::schedule::{Minimum, Schedule};
 use crate::yaml::{self, Node, Style};
 
@@ -22,8 +23,8 @@ pub struct Runner {
     pub scope: Rc<Scope>,
     /// The team that owns it, if the fleet does not.
     pub team: Option<SmolStr>,
-    /// Those among its layers, lowest first.
-    pub profiles: Vec<Rc<Layer>>,
+    /// Lowest first.
+    pub layers: Vec<Rc<Layer>>,
     pub settings: Settings,
     /// It is here also while the runner is paused.
     pub schedule: Option<Schedule>,
@@ -84,6 +85,16 @@ impl Runner {
     /// Whether the fleet makes the runner's own account, and so gives it the rights of its mode.
     pub fn has_created_account(&self) -> bool {
         self.declared_account(&self.account).is_none_or(|account| account.settings.is_created())
+    }
+
+    /// The user's own `objects`, each as its layers wrote it.
+    pub fn objects(&self) -> impl Iterator<Item = (ObjectId, &Node)> {
+        self.tree["objects"].values().map(|written| {
+            let metadata = &written["metadata"];
+            let fallback = if Kind::of(written) == Kind::NAMESPACE { "" } else { &self.namespace };
+            let namespace = metadata["namespace"].as_str().unwrap_or(fallback);
+            (Kind::of(written).id(namespace, metadata["name"].text()), written)
+        })
     }
 
     /// `acme/web/small`, for messages.

@@ -143,7 +143,7 @@ impl<'a> Resolver<'a> {
             key: key.clone(),
             scope: scope.clone(),
             team: stack.team.clone(),
-            profiles: stack.layers.iter().filter(|layer| layer.is_profile).cloned().collect(),
+            layers: stack.layers.clone(),
             settings,
             schedule: None,
             labels,

@@ -71,10 +71,11 @@ fn shape(of: &Shape, definitions: &mut Map<String, Json>) -> Json {
 }
 
 fn written_out(of: &Shape, definitions: &mut Map<String, Json>) -> Json {
-    let text = || json!({"type": ["string", "integer", "boolean", "null"]});
+    let text = || json!({"type": ["string", "boolean", "null"]});
     match of {
         Shape::Any => json!({}),
-        Shape::Text | Shape::Scalar => text(),
+        Shape::Text => text(),
+        Shape::Scalar => json!({"type": ["string", "integer", "boolean", "null"]}),
         Shape::Date => json!({"type": ["string", "null"]}),
         Shape::Choice(values) => json!({"enum": values.iter().map(Some).chain([None]).collect::<Vec<_>>()}),
         Shape::Quantity => json!({

@@ -47,7 +47,7 @@ impl Reader<'_> {
             (Shape::Keyed(keyed), Value::Map(_)) => self.keyed_map(keyed, node),
             (Shape::Map(_) | Shape::Record(_) | Shape::Any, Value::Map(_)) => self.map(shape, node),
             _ => {
-                self.warn(|| spelling::respelt_number(shape, node));
+                self.judge(|| spelling::respelt_number(shape, node));
                 self.diagnostics.require(scalar(shape, node, self.expressions))?
             }
         };
@@ -55,9 +55,9 @@ impl Reader<'_> {
     }
 
     /// Only of what a user wrote for us.
-    fn warn(&mut self, warning: impl FnOnce() -> Option<Diagnostic>) {
+    fn judge(&mut self, finding: impl FnOnce() -> Option<Diagnostic>) {
         if self.expressions != Expressions::Text {
-            self.diagnostics.extend(warning());
+            self.diagnostics.extend(finding());
         }
     }
 
@@ -71,7 +71,7 @@ impl Reader<'_> {
         for (key, value) in node.entries() {
             let Ok(key) = self.key(key, &value.origin) else { continue };
             if matches!(shape, Shape::Map(inner) if matches!(**inner, Shape::Text | Shape::Scalar | Shape::Quantity)) {
-                self.warn(|| spelling::empty_value(&key, value));
+                self.judge(|| spelling::empty_value(&key, value));
             }
             let expressions = match key.as_str() {
                 _ if self.expressions == Expressions::Text || !shape.takes_expressions() => self.expressions,
@@ -105,7 +105,7 @@ impl Reader<'_> {
         let mut entries = Map::with_capacity(node.entries().len());
         for (key, written) in node.entries() {
             if keyed.short_form.is_some() {
-                self.warn(|| spelling::empty_value(key, written));
+                self.judge(|| spelling::empty_value(key, written));
             }
             let mut entry = written.clone();
             if let Some(field) = &keyed.short_form

@@ -73,8 +73,8 @@ fn job_pods_leave_room_for_longer_names() {
         run(&["check", "--strict", "-"], to_yaml(&fleet(&spec)))
     };
     check(41).ok();
-    check(42).refused(&["warning[job-pod-name]", "41 characters"]);
-    check(45).refused(&["warning[job-pod-name]"]);
+    check(42).refused(&["error[job-pod-name]", "41 characters"]);
+    check(45).refused(&["error[job-pod-name]"]);
 }
 
 #[test]

@@ -30,7 +30,7 @@ fn what_works_gets_no_finding() {
         "{containerMode: dind, containers: {runner: {env: {DOCKER_HOST: 'unix:///run/docker.sock'}}}}",
         "{containerMode: dind, containers: {runner: {env: {DOCKER_HOST: 'tcp://docker.example.com:2375'}}}}",
         "{containerMode: dind-rootless}",
-        "{containers: {runner: {securityContext: {runAsUser: 0}, env: {RUNNER_ALLOW_RUNASROOT: 1}}}}",
+        "{containers: {runner: {securityContext: {runAsUser: 0}, env: {RUNNER_ALLOW_RUNASROOT: '1'}}}}",
         "{containerMode: kubernetes, job: {containers: {$redis: {envFrom: [{secretRef: {name: a}}]}}}}",
     ] {
         assert_eq!(check(&format!("{{defaults: {settings}}}"), &["--strict"]).ok().stderr, "", "{settings}");
@@ -38,7 +38,7 @@ fn what_works_gets_no_finding() {
 }
 
 #[test]
-fn a_value_that_yaml_changes_or_drops_is_a_warning() {
+fn a_value_that_yaml_changes_or_drops_is_found() {
     let with = |settings: &str| {
         run(
             &["check", "-", "--strict"],
@@ -48,7 +48,15 @@ fn a_value_that_yaml_changes_or_drops_is_a_warning() {
     for (settings, expected) in [
         ("containers: {runner: {env: {UMASK: 0022}}}", "respelt-number"),
         ("labels: {cost: 1_000}", "respelt-number"),
-        ("vars: {id: 0x1F}", "respelt-number"),
+        ("labels: {cost: 22}", "error[respelt-number]"),
+        ("containers: {runner: {args: [--port, 8080]}}", "error[respelt-number]"),
+        ("containers: {runner: {env: {CI: True}}}", "error[respelt-number]"),
+        ("vars: {id: 0x1F}", "error[respelt-number]"),
+        ("vars: {account: 012345670123}", "error[respelt-number]"),
+        ("dind: {daemon: {a: 1.10}}", "error[respelt-number]"),
+        ("dind: {daemon: {a: 012345678901}}", "error[respelt-number]"),
+        ("dind: {daemon: {a: 1234e56}}", "error[respelt-number]"),
+        ("objects: {a: {apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: {a: 18}}}", "put it in quotes"),
         ("pod: {securityContext: {fsGroup: 01001}}", "respelt-number"),
         ("containers: {runner: {env: {HTTP_PROXY: }}}", "empty-value"),
         ("pod: {nodeSelector: {pool: }}", "empty-value"),
@@ -58,7 +66,8 @@ fn a_value_that_yaml_changes_or_drops_is_a_warning() {
         with(settings).refused(&[expected]);
     }
     with("volumes: {a: {secret: {secretName: a, defaultMode: 0644}}}").ok();
-    with("labels: {a: '0022', b: 22, c: ''}").ok();
+    with("labels: {a: '0022', b: '22', c: ''}").ok();
+    with("vars: {a: &a 22, b: *a, c: true}\n    labels: {a: << vars.a >>, b: << vars.b >>, c: << vars.c >>}").ok();
 }
 
 #[test]

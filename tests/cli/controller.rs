@@ -33,7 +33,7 @@ fn what_arc_would_miss_rolls_the_runners() {
         "{controller: {image: mirror/arc}}",
         "{defaults: {resourceMeta: {autoscalingRunnerSet: {labels: {a: b}}}}}",
         "{defaults: {resourceMeta: {ephemeralRunner: {annotations: {a: b}}}}}",
-        &format!("{{defaults: {{keyVault: {vault}}}}}"),
+        &format!("{{checks: {{unmounted-file: ignore}}, defaults: {{keyVault: {vault}}}}}"),
     ] {
         assert_ne!(set(change)["spec"]["template"], set("")["spec"]["template"], "{change}");
     }

@@ -29,7 +29,7 @@ fn utf16(bytes: fn(u16) -> [u8; 2]) -> Vec<u8> {
 #[test]
 fn they_give_the_same_result_as_a_clean_one() {
     let expected = run(&["render", "-"], CLEAN).ok().stdout;
-    let with_block = CLEAN.replace(r#"env: {ANSWER: "yes", COUNT: "3", FLAG: "true", TEXT: "a\nb\n"}"#, "env:\n            ANSWER: yes\n            COUNT: 3\n            FLAG: true\n            TEXT: |\n              a\n              b");
+    let with_block = CLEAN.replace(r#"env: {ANSWER: "yes", COUNT: "3", FLAG: "true", TEXT: "a\nb\n"}"#, "env:\n            ANSWER: yes\n            COUNT: '3'\n            FLAG: true\n            TEXT: |\n              a\n              b");
     let mut variants = vec![utf16(u16::to_le_bytes), utf16(u16::to_be_bytes)];
     let edits = [
         ("0.14.2", "v0.14.2"),

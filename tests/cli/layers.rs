@@ -117,7 +117,7 @@ fn null_never_removes() {
 
 #[test]
 fn container_defaults_fill_gaps_and_never_make_a_container_invalid() {
-    let pod = pod("{defaults: {containerMode: dind-rootless, unset: \
+    let pod = pod("{checks: {unverified-user: ignore}, defaults: {containerMode: dind-rootless, unset: \
         [initContainers.init-dind-externals.resources.limits.cpu],
         containerDefaults: {resources: {requests: {cpu: 2, memory: 1Gi}, limits: {cpu: 4, memory: 2Gi}}, securityContext: {runAsNonRoot: true, allowPrivilegeEscalation: false}},
         containers: {runner: {resources: {limits: {cpu: 500m}, requests: {memory: 8Gi}}}}}}");

@@ -183,7 +183,7 @@ fn the_hooks_can_start_a_job_pod_where_it_may_run() {
         "device-on-runner",
         &[(
             "containerMode: kubernetes, containers: {runner: {resources: {limits: {amd.com/gpu: 1}}}}",
-            "containers: {runner: {env: {ACTIONS_RUNNER_REQUIRE_JOB_CONTAINER: 'false'}}}",
+            "job: {containers: {job: {resources: {limits: {amd.com/gpu: 1}}}}}",
         )],
     );
 }
@@ -191,9 +191,14 @@ fn the_hooks_can_start_a_job_pod_where_it_may_run() {
 #[test]
 fn what_only_looks_like_an_expression_is_told_from_other_text() {
     let found = |value: &str| rules(&format!("vars: {{cpu: 1}}, containers: {{runner: {{env: {{A: '{value}'}}}}}}"));
-    for value in
-        ["<< vars.cpu * 2 >>", "<< var.cpu >>", "<< vars.cpu >", "<<Runner.name>>", r"C:\cache\<< runner.name >>"]
-    {
+    for value in [
+        "<< vars.cpu * 2 >>",
+        "<< var.cpu >>",
+        "<< vars.cpu >",
+        "<< vars.cpu",
+        "<<Runner.name>>",
+        r"C:\cache\<< runner.name >>",
+    ] {
         assert_eq!(found(value), ["misspelt-expression"], "{value}");
     }
     for value in [
@@ -216,7 +221,7 @@ fn what_only_looks_like_an_expression_is_told_from_other_text() {
 fn one_key_for_two_objects_and_one_port_twice_are_found() {
     let spec = "{profiles: {a: {objects: {policy: {apiVersion: v1, kind: ConfigMap, metadata: {name: a}}}},
         b: {objects: {policy: {apiVersion: v1, kind: LimitRange, metadata: {name: b}}}}}, defaults: {extends: [a, b]}}";
-    render(spec).ok().says(&["mixed-object"]);
+    render(spec).refused(&["mixed-object"]);
     assert_finds(
         "invalid-pod",
         &[(
@@ -271,8 +276,11 @@ fn no_rule_reads_a_key_that_the_schema_lacks() {
         "memory",
         "cpu",
     ];
-    let is_on_fleets =
-        |file: &&std::path::PathBuf| !file.parent().unwrap().ends_with("manifests") && !file.ends_with("rendered.rs");
+    let is_on_fleets = |file: &&std::path::PathBuf| {
+        !file.parent().unwrap().ends_with("manifests")
+            && !file.ends_with("rendered.rs")
+            && !file.ends_with("readers.rs")
+    };
     for file in files(&root().join("src/rules")).iter().filter(is_on_fleets) {
         let source = read(file).replace(".has(\"", "[\"").replace(".get(\"", "[\"");
         let code = source.lines().filter(|line| !line.trim_start().starts_with("//"));

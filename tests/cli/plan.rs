@@ -84,7 +84,7 @@ fn it_shows_values_capacity_and_rights() {
     ] {
         plan(old, new).ok().prints(&[&format!("WIDENS RIGHTS: {expected}")]);
     }
-    assert!(!plan(&role("['*']"), &role("[get]")).stdout.contains("WIDENS"));
+    assert!(!plan(&role("[get, delete]"), &role("[get]")).stdout.contains("WIDENS"));
 }
 
 fn plan_with(old: &Value, new: &Value, flags: &[&str]) -> Run {
@@ -235,11 +235,11 @@ fn a_lost_restriction_widens_rights_and_a_new_one_does_not() {
         ("{pod: {hostUsers: false}}".to_owned(), "loses `hostUsers: false`"),
         ("{listener: {pod: {securityContext: {runAsNonRoot: true}}}}".to_owned(), "`listener` loses `runAsNonRoot`"),
     ] {
-        let hardened = format!("{{defaults: {hardened}}}");
+        let hardened = format!("{{checks: {{unverified-user: ignore, runner-home: ignore}}, defaults: {hardened}}}");
         plan(&hardened, "").ok().prints(&["WIDENS RIGHTS", loss]);
         assert!(!plan("", &hardened).ok().stdout.contains("WIDENS"), "{hardened}");
     }
-    let defaults = |settings: &str| format!("{{defaults: {settings}}}");
+    let defaults = |settings: &str| format!("{{checks: {{unverified-user: ignore}}, defaults: {settings}}}");
     plan("", &defaults(&runner("{seccompProfile: {type: Unconfined}}"))).prints(&["has `seccompProfile: Unconfined`"]);
     for (old, new) in [
         (runner("{capabilities: {drop: [NET_RAW]}}"), runner("{capabilities: {drop: [ALL]}}")),

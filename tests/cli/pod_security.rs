@@ -71,7 +71,7 @@ fn a_namespace_among_the_objects_is_made_first_with_its_labels() {
         )
     };
     for create in [true, false] {
-        let objects = render(&spec(create, "{cost-center: 7}")).objects();
+        let objects = render(&spec(create, "{cost-center: '7'}")).objects();
         let metadata = &objects[0]["metadata"];
         assert_eq!(of_kind(&objects, "Namespace").count(), 1);
         assert_eq!(

@@ -46,6 +46,7 @@ fn a_first_install_sums_its_rights_up() {
     assert!(rights.len() <= 8, "{rights:#?}");
     plan.prints(&["`dind` has `privileged` (9 sets)", "role/ci-web", "roles that no workflow holds"]);
     let spec = "{serviceAccounts: {a: {roles: [spy], clusterRoles: [admin]}}, defaults: {serviceAccountName: a},
+        checks: {credentials-in-jobs: ignore},
         roles: {spy: {rules: [{apiGroups: [''], resources: [secrets], verbs: [get]}]}}}";
     run(&["plan", "/dev/null", "-"], to_yaml(&fleet(spec)))
         .ok()

@@ -108,7 +108,7 @@ fn a_bad_schedule_is_refused_at_its_place() {
         ("{dates: [12-24], minRunners: 1}", "w.dates[0]", "not a date"),
         ("{dates: ['2027-01-01T09:00:00Z'], minRunners: 1}", "w.dates[0]", "not a date"),
         ("{dates: [2026-12-24..2026-01-01], minRunners: 1}", "w.dates[0]", "ends before"),
-        ("{from: 7, minRunners: 1}", "w.from", "24-hour"),
+        ("{from: '7', minRunners: 1}", "w.from", "24-hour"),
         ("{from: '24:00', minRunners: 1}", "w.from", "24-hour"),
         ("{to: '7:60', minRunners: 1}", "w.to", "24-hour"),
         ("{from: '07:00'}", "windows.w", "minRunners"),

@@ -117,7 +117,7 @@ fn a_fleet_with_expressions_renders_as_with_the_values_written_out() {
             "maxRunners": cpu, "containerMode": mode, "labels": {"word": word}, "scaleSetLabels": ["ab", word],
             "pod": {"hostNetwork": flag, "tolerations": [{"key": word, "operator": "Exists"}]},
             "containers": {"runner": {"env": {"TEXT": text, "JOBS": jobs, "FLAG": flag}, "resources": {"limits": {"cpu": cpu}}}},
-            "objects": {"own": {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "own"}, "data": {"cpu": cpu, "text": text}}},
+            "objects": {"own": {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "own"}, "data": {"jobs": jobs, "text": text}}},
         })
     };
     let template =

@@ -2,9 +2,9 @@
 
 use crate::support::*;
 
-const RUNNERS: &str = "repositories: {acme/web: {runners: {ubuntu-large: {}, idle: {maxRunners: 0}, docker: {containerMode: dind},
+const RUNNERS: &str = "serviceAccounts: {own: {create: false}}, repositories: {acme/web: {runners: {ubuntu-large: {}, idle: {maxRunners: 0}, docker: {containerMode: dind},
     pods: {containerMode: kubernetes, namespace: pods},
-    optional: {containerMode: kubernetes, namespace: pods, containers: {runner: {env: {ACTIONS_RUNNER_REQUIRE_JOB_CONTAINER: 'false'}}}}}}},
+    optional: {containerMode: kubernetes, namespace: own, serviceAccountName: own, containers: {runner: {env: {ACTIONS_RUNNER_REQUIRE_JOB_CONTAINER: 'false'}}}}}}},
     organizations: {acme: {runnerGroup: Builders, runners: {big: {}}}}";
 
 /// `severity: message` for each finding.

@@ -1,28 +1,83 @@
+use super::readers::Readers;
+use crate::arc::{HOOKS_VARIABLE, REQUIRE_CONTAINER_VARIABLE};
 use crate::kubernetes::Kind;
 use crate::references;
-use crate::resolve::Set;
-use crate::rules::{Platform, Report, rule};
+use crate::resolve::{Fleet, Pod, PodRole, Set};
+use crate::rules::{Manifests, Report, rule};
+use crate::yaml::Node;
 
 rule! {
-    /// The runner pod or the job pod reads the Secret with the GitHub credentials. Every workflow can then take the App's
-    /// key or the token, which administers the runners. ARC gives each runner a registration, so none needs it.
+    /// A job can read a Secret with GitHub credentials, its own set's or another's, and so administer the runners. Its pod
+    /// mounts the Secret or has it in a variable; or its account may read Secrets, or make a pod that mounts one. The
+    /// hooks of the kubernetes modes have such an account. That passes while every step runs in a job pod that has another.
     ///
     /// ```yaml
     /// defaults: {containers: {runner: {envFrom: [{secretRef: {name: github-app}}]}}}
-    /// checks: {credentials-in-jobs: warn}
     /// ```
-    "credentials-in-jobs", Advice, Set
+    "credentials-in-jobs", Error, Fleet and Manifests
 }
 
-fn check(_: &Platform<'_>, set: &Set, report: &mut Report<'_>) {
-    let Some(secret) = set.secret() else { return };
+fn check(fleet: &Fleet, report: &mut Report<'_>) {
+    let (sets, objects) = (|| fleet.runners.iter().map(|runner| &runner.set), fleet.objects());
+    let mut readers = Readers::new(sets(), &objects);
+    readers.add_roles_of(fleet, &objects);
+    sets().for_each(|set| check_set(set, &readers, report));
+}
+
+fn check_manifests(manifests: &Manifests<'_>, report: &mut Report<'_>) {
+    let sets = || manifests.sets.iter().map(|(set, _)| set);
+    let readers = Readers::new(sets(), &manifests.objects);
+    sets().for_each(|set| check_set(set, &readers, report));
+}
+
+fn check_set(set: &Set, readers: &Readers<'_>, report: &mut Report<'_>) {
     for pod in [&set.pod].into_iter().chain(&set.job) {
         let mut spec = pod.template().remove(&["spec"]);
         // Only the kubelet reads these.
         spec.remove(&["imagePullSecrets"]);
-        for name in references::names_in_pod(&spec, Kind::SECRET).filter(|name| name.text() == secret) {
-            let message = format!("every workflow can read `{secret}`, which holds the GitHub credentials");
-            report.at(&name.origin, message, "put what jobs need in a Secret of its own");
+        for name in references::names_in_pod(&spec, Kind::SECRET) {
+            if readers.is_credential(&set.namespace, name.text()) {
+                let message = format!("every workflow can read `{}`, which holds GitHub credentials", name.text());
+                report.at(name.origin.or(&set.origin), message, "put what jobs need in a Secret of its own");
+            }
         }
+        check_account(set, pod, readers, report);
     }
+}
+
+fn check_account(set: &Set, pod: &Pod, readers: &Readers<'_>, report: &mut Report<'_>) {
+    let account = pod.account.as_deref().unwrap_or("default");
+    let Some(way) = readers.way_of(&set.namespace, account).filter(|_| has_token(set, pod, account)) else { return };
+    let variable = |name| set.container().map_or(Node::ABSENT, |runner| runner.variable(name).0);
+    let (hooks, required) = (variable(HOOKS_VARIABLE), variable(REQUIRE_CONTAINER_VARIABLE));
+    let is_required = matches!(required["value"].text().to_lowercase().as_str(), "true" | "1");
+    let (cause, reader, help) = match pod.role {
+        PodRole::Job => (
+            set.tree["job"]["serviceAccountName"].origin.or(&way.origin),
+            "job pods run",
+            "give job pods an account of their own, without that role".to_owned(),
+        ),
+        _ if hooks.is_null() => (
+            way.origin.or(&set.tree["serviceAccountName"].origin),
+            "steps run",
+            "bind that role in another namespace than the runners', or limit it with `resourceNames`".to_owned(),
+        ),
+        _ if is_required => return,
+        _ => (
+            &required["value"].origin,
+            "a job with no `container` runs",
+            format!("keep `{REQUIRE_CONTAINER_VARIABLE}: \"true\"`, and give such jobs a runner of another mode"),
+        ),
+    };
+    let message = format!("{reader} as `{account}`, which can read `{}` through the role `{}`", way.secret, way.role);
+    report.at(cause.or(&set.origin), message, help);
+}
+
+fn has_token(set: &Set, pod: &Pod, account: &str) -> bool {
+    let of_account = set.declared_account(account).map(|account| &account.tree["automountServiceAccountToken"]);
+    let stated = Some(pod.spec().automounts_token()).filter(|flag| !flag.is_null()).or(of_account);
+    let mut projected = pod.volumes.values().flat_map(|volume| volume["projected"]["sources"].items());
+    // Kubernetes does not take a token that is meant for another audience.
+    stated != Some(&false.into())
+        || projected.any(|source| source.has("serviceAccountToken") && !source["serviceAccountToken"].has("audience"))
 }

@@ -9,7 +9,7 @@ rule! {
     ///
     /// ```yaml
     /// secrets:
-    ///   github-app: {stringData: {github_app_id: 12}}
+    ///   github-app: {stringData: {github_app_id: "12"}}
     /// ```
     "invalid-secret", Fixed, Fleet and Manifests
 }

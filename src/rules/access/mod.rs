@@ -7,7 +7,9 @@ mod inline_secret;
 mod invalid_role;
 mod invalid_secret;
 mod node_access;
+mod readers;
 mod shared_account;
+mod shared_credentials;
 mod shared_namespace;
 mod unknown_account;
 mod unknown_role;
@@ -25,6 +27,7 @@ pub(super) const RULES: &[super::Rule] = &[
     invalid_secret::RULE,
     node_access::RULE,
     shared_account::RULE,
+    shared_credentials::RULE,
     shared_namespace::RULE,
     unknown_account::RULE,
     unknown_role::RULE,

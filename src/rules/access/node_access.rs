@@ -3,9 +3,8 @@ use crate::resolve::{DIND, RUNNER, Set};
 use crate::rules::{Platform, Report, rule};
 
 rule! {
-    /// Any workflow on this runner can take over its node or the cluster: by the node's namespaces or files, or by an
-    /// account that is `cluster-admin`. The dind modes' privileged daemon is the price of those modes, and is not
-    /// reported.
+    /// Any workflow on this runner can take over its node, by the node's namespaces or files or by a privileged container.
+    /// The dind modes' privileged daemon is the price of those modes, and is not reported.
     ///
     /// ```yaml
     /// checks: {node-access: warn}
@@ -35,9 +34,5 @@ fn check(_: &Platform<'_>, set: &Set, report: &mut Report<'_>) {
         let privileges = others.map(|container| container.fields().security().privileged());
         let flags = shared.into_iter().chain(privileges).filter(|flag| flag.is_true());
         flags.chain(paths).for_each(|way| report.at(&way.origin, "with this, any workflow can take the node", HELP));
-    }
-    let roles = set.declared_accounts.iter().flat_map(|account| account.tree["clusterRoles"].items());
-    for role in roles.filter(|role| role.text() == "cluster-admin") {
-        report.at(&role.origin, "with this, any workflow can take the namespace, and through a pod the cluster", HELP);
     }
 }

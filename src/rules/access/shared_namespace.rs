@@ -5,7 +5,8 @@ use crate::rules::{Report, rule};
 
 rule! {
     /// A kubernetes-mode runner shares its namespace with another scope's Secret or with a declared account. The mode's
-    /// Role lets its jobs read every Secret there, and start pods as any account.
+    /// Role lets the runner's image and hooks read every Secret there, and start pods as any account. Jobs do not get that
+    /// Role, or `credentials-in-jobs` says so.
     ///
     /// ```yaml
     /// organizations:
@@ -38,7 +39,7 @@ fn check(fleet: &Fleet, report: &mut Report<'_>) {
         let secret = secret.map(|(name, user)| format!("read the Secret `{name}` of `{}`", user.scope.key));
         let account = account.map(|(name, user)| format!("start pods as `{name}`, the account of `{}`", user.title()));
         for reach in secret.into_iter().chain(account) {
-            let message = format!("in {}, the jobs of a kubernetes-mode runner can {reach}", runner.namespace);
+            let message = format!("in {}, the hooks of a kubernetes-mode runner can {reach}", runner.namespace);
             report.at(
                 &runner.tree["containerMode"].origin,
                 message,

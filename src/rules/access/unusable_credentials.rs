@@ -5,18 +5,28 @@ use crate::rules::{Report, rule};
 use crate::yaml::Node;
 
 rule! {
-    /// An inline Secret holds a GitHub App that cannot serve the runner. No App serves an enterprise, the installation's
-    /// id is a number, and so is the App's before ARC 0.12.
+    /// An inline Secret holds a GitHub App that cannot serve the runner. No App serves an enterprise or two owners, the
+    /// installation's id is a number, and so is the App's before ARC 0.12.
     ///
     /// ```yaml
     /// arcVersion: 0.11.0
     /// secrets:
-    ///   github-app: {stringData: {github_app_id: Iv1.a, github_app_installation_id: 1, github_app_private_key: "${KEY}"}}
+    ///   github-app: {stringData: {github_app_id: Iv1.a, github_app_installation_id: "1", github_app_private_key: "${KEY}"}}
     /// ```
-    "unusable-credentials", Warn, Runner
+    "unusable-credentials", Error, Fleet
 }
 
-fn check(fleet: &Fleet, runner: &Runner, report: &mut Report<'_>) {
+fn check(fleet: &Fleet, report: &mut Report<'_>) {
+    fleet.runners.iter().for_each(|runner| check_runner(fleet, runner, report));
+    for (runner, secret, first) in super::shared_credentials::second_owners(fleet) {
+        if fleet.written()["secrets"][secret]["stringData"].has(APP_KEYS[1]) {
+            let message = format!("`{secret}` holds one installation of an App, and also serves `{first}`");
+            report.at(&runner.scope.origin, message, "give each owner its own `githubConfigSecret`");
+        }
+    }
+}
+
+fn check_runner(fleet: &Fleet, runner: &Runner, report: &mut Report<'_>) {
     let Some(secret) = runner.secret() else { return };
     let [app, installation, _] = APP_KEYS.map(|key| &fleet.written()["secrets"][secret]["stringData"][key]);
     if app.is_null() {

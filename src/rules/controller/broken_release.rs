@@ -12,7 +12,7 @@ rule! {
     /// arcVersion: 0.14.0
     /// defaults: {githubServerUrl: "https://github.example.com"}
     /// ```
-    "broken-release", Warn, Set
+    "broken-release", Error, Set
 }
 
 fn check(platform: &Platform<'_>, set: &Set, report: &mut Report<'_>) {

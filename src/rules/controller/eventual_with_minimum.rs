@@ -10,7 +10,7 @@ rule! {
     /// controller: {install: true, flags: {updateStrategy: eventual}}
     /// defaults: {minRunners: 1}
     /// ```
-    "eventual-with-minimum", Warn, Runner
+    "eventual-with-minimum", Error, Runner
 }
 
 fn check(fleet: &Fleet, runner: &Runner, report: &mut Report<'_>) {

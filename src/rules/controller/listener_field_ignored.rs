@@ -8,12 +8,13 @@ rule! {
     /// defaults:
     ///   listener: {pod: {automountServiceAccountToken: false}}
     /// ```
-    "listener-field-ignored", Warn, Set
+    "listener-field-ignored", Error, Set
 }
 
 fn check(_: &Platform<'_>, set: &Set, report: &mut Report<'_>) {
+    // A listener gets its token unasked.
     for field in ["automountServiceAccountToken", "hostnameOverride", "resources", "workloadRef"] {
-        if let Some(value) = set.listener.fields.get(field) {
+        if let Some(value) = set.listener.fields.get(field).filter(|value| !value.is_true() && !value.is_empty()) {
             report.at(&value.origin, format!("the controller ignores `{field}` for a listener"), "remove it");
         }
     }

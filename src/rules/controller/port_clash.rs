@@ -9,7 +9,7 @@ rule! {
     /// ```yaml
     /// controller: {install: true, metrics: {enabled: true}, pprof: {addr: ":8080"}}
     /// ```
-    "port-clash", Warn, Fleet
+    "port-clash", Error, Fleet
 }
 
 fn check(fleet: &Fleet, report: &mut Report<'_>) {

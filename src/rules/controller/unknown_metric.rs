@@ -10,7 +10,7 @@ rule! {
     /// ```yaml
     /// defaults: {listenerMetrics: {counters: {gha_started_job_total: {labels: [repository]}}}}
     /// ```
-    "unknown-metric", Warn, Set
+    "unknown-metric", Error, Set
 }
 
 fn check(platform: &Platform<'_>, set: &Set, report: &mut Report<'_>) {

@@ -4,7 +4,7 @@ use crate::rules::{Report, rule};
 rule! {
     /// Another fleet in the same run installs this fleet's controller, with another `arcVersion`, so that the
     /// controller would ignore this fleet's sets.
-    "version-clash", Warn, Neighbours
+    "version-clash", Error, Neighbours
 }
 
 fn check(fleet: &Fleet, all: &[Fleet], report: &mut Report<'_>) {

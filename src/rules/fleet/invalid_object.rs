@@ -35,6 +35,8 @@ fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
                 format!("a {} cannot be an object of your own", kind.name),
                 "declare a runner",
             );
+        } else if !kind.name.chars().all(|c| c.is_ascii_alphanumeric()) {
+            report.at(&object["kind"].origin, "this is not the name of a kind", "write only letters and digits");
         } else if kind == Kind::NAMESPACE {
             check_namespace(&object["metadata"], report);
         } else if kind.is_cluster_wide() || kind.name == "List" {
@@ -42,6 +44,27 @@ fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
             report.at(&object["kind"].origin, format!("a {} has no namespace", kind.name), help);
         }
         check_metadata(&object["metadata"], kind, report);
+        object["data"].values().chain(object["stringData"].values()).for_each(|value| check_text(value, report));
+        check_texts(object, report);
+    }
+}
+
+/// Labels, annotations and variables, at any depth.
+fn check_texts(node: &Node, report: &mut Report<'_>) {
+    let maps = ["labels", "matchLabels", "annotations"].into_iter().flat_map(|field| node[field].values());
+    maps.chain(node["env"].items().iter().map(|variable| &variable["value"]))
+        .for_each(|value| check_text(value, report));
+    node.values().chain(node.items()).for_each(|child| check_texts(child, report));
+}
+
+/// A number that a variable gives is judged where the variable is set.
+fn check_text(value: &Node, report: &mut Report<'_>) {
+    if value.as_int().is_some() && value.origin.variables().is_empty() {
+        report.at(
+            &value.origin,
+            "expected text, found a number, which may not be what was written",
+            "put it in quotes",
+        );
     }
 }
 

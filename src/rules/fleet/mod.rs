@@ -1,5 +1,6 @@
 //! Rules about runners, teams, profiles and objects.
 
+mod empty_fleet;
 mod invalid_glob;
 mod invalid_object;
 mod minimum_above_maximum;
@@ -16,6 +17,7 @@ mod workflow;
 pub const WORKFLOW: super::Rule = workflow::RULE;
 
 pub(super) const RULES: &[super::Rule] = &[
+    empty_fleet::RULE,
     invalid_glob::RULE,
     invalid_object::RULE,
     minimum_above_maximum::RULE,

@@ -11,7 +11,7 @@ rule! {
     ///   dind: {groupID: 999}
     ///   containers: {dind: {args: [dockerd, "--host=unix:///var/run/docker.sock"]}}
     /// ```
-    "daemon-setting-ignored", Warn, Runner
+    "daemon-setting-ignored", Error, Runner
 }
 
 fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {

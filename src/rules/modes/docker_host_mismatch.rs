@@ -4,14 +4,15 @@ use crate::resolve::{Container, Set};
 use crate::rules::{Platform, Report, rule};
 
 rule! {
-    /// The runner looks for Docker where the `dind` container does not listen. It waits two minutes, and then fails.
+    /// The runner looks for Docker where the `dind` container does not listen. It waits two minutes, and then takes jobs
+    /// that have no Docker.
     ///
     /// ```yaml
     /// defaults:
     ///   containerMode: dind
     ///   containers: {runner: {env: {DOCKER_HOST: "unix:///run/docker/docker.sock"}}}
     /// ```
-    "docker-host-mismatch", Warn, Set
+    "docker-host-mismatch", Error, Set
 }
 
 fn check(_: &Platform<'_>, set: &Set, report: &mut Report<'_>) {

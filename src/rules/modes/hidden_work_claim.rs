@@ -3,7 +3,8 @@ use crate::resolve::{Fleet, Runner};
 use crate::rules::{Report, rule};
 
 rule! {
-    /// A hand-made `volumes.work` replaces the volume that `workVolumeClaim` describes, so the claim has no effect.
+    /// A hand-made `volumes.work` replaces the volume that `workVolumeClaim` describes, so the claim has no effect. A
+    /// higher layer than the claim's may do that.
     ///
     /// ```yaml
     /// defaults:
@@ -11,13 +12,15 @@ rule! {
     ///   workVolumeClaim: {storageClassName: fast}
     ///   volumes: {work: {emptyDir: {}}}
     /// ```
-    "hidden-work-claim", Warn, Runner
+    "hidden-work-claim", Error, Runner
 }
 
 fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
     let (claim, work) = (&runner.tree["workVolumeClaim"], &runner.pod.volumes["work"]);
+    let highest = |path: &[&str]| runner.layers.iter().rposition(|layer| !layer.values.dig(path).is_null());
     let is_hand_made = work.entries().any(|(field, source)| field != "name" && !source.origin.is_built_in());
-    if runner.mode() == ContainerMode::Kubernetes && is_hand_made && !claim.origin.is_built_in() {
+    let is_hidden = || highest(&["workVolumeClaim"]) >= highest(&["volumes", "work"]);
+    if runner.mode() == ContainerMode::Kubernetes && is_hand_made && is_hidden() {
         report.at(
             &work.origin,
             "`volumes.work` hides `workVolumeClaim`",

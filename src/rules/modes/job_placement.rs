@@ -13,7 +13,7 @@ rule! {
     ///   containerMode: kubernetes
     ///   job: {pod: {nodeSelector: {pool: gpu}}}
     /// ```
-    "job-placement", Warn, Set
+    "job-placement", Error, Set
 }
 
 fn check(_: &Platform<'_>, set: &Set, report: &mut Report<'_>) {

@@ -8,7 +8,7 @@ rule! {
     /// ```yaml
     /// defaults: {containerMode: kubernetes, name: a-name-that-is-just-a-little-too-long}
     /// ```
-    "job-pod-name", Warn, Set
+    "job-pod-name", Error, Set
 }
 
 const JOB_POD_PREFIX: usize = 54;

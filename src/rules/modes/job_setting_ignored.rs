@@ -11,7 +11,7 @@ rule! {
     ///   containerMode: kubernetes
     ///   job: {containers: {job: {image: "ubuntu:24.04"}}}
     /// ```
-    "job-setting-ignored", Warn, Runner
+    "job-setting-ignored", Error, Runner
 }
 
 fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {

@@ -17,7 +17,7 @@ fn check(_: &Platform<'_>, set: &Set, report: &mut Report<'_>) {
         return;
     };
     if set.pod.user_of(container).as_int() != Some(0) {
-        let help = "give `containers.runner` `securityContext: {runAsUser: 0}` and `env: {RUNNER_ALLOW_RUNASROOT: 1}`";
+        let help = "give `containers.runner` `securityContext: {runAsUser: 0}`";
         report.at(&set.fields().mode().origin, "in this mode the runner must run as root", help);
     }
 }

@@ -13,7 +13,7 @@ rule! {
     ///   containerMode: kubernetes
     ///   proxy: {https: {url: "http://proxy.example.com:3128"}}
     /// ```
-    "proxy-hides-api-server", Warn, Set
+    "proxy-hides-api-server", Error, Set
 }
 
 fn check(_: &Platform<'_>, set: &Set, report: &mut Report<'_>) {

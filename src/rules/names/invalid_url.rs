@@ -7,7 +7,8 @@ use crate::rules::{Manifests, Platform, Report, rule, sites};
 use crate::yaml::Node;
 
 rule! {
-    /// The URL of the GitHub server, a proxy or a vault is malformed, or contradicts the scope's.
+    /// The URL of the GitHub server, a proxy or a vault is malformed, or contradicts the scope's. Or it is GitHub's API, whose
+    /// address ARC works out by itself.
     ///
     /// ```yaml
     /// defaults: {githubServerUrl: github.example.com}
@@ -46,6 +47,12 @@ fn check_set(_: &Platform<'_>, set: &Set, report: &mut Report<'_>) {
     }
     let is_vault = |url: &str| parse_url(url, &["https"]).is_some();
     require(&set.fields().vault()["azureKeyVault"]["url"], &is_vault, "write `https://name.vault.azure.net`");
+    let url = parse_url(&set.url, &["https", "http"]);
+    let host = url.as_ref().and_then(|url| url.host_str()?.strip_prefix("api."));
+    if let Some(host) = host.filter(|host| *host == "github.com" || host.ends_with(".ghe.com")) {
+        let help = format!("write the address that a browser shows: `https://{host}`");
+        report.at(&set.fields().server_url().origin, "this is the address of GitHub's API", help);
+    }
 }
 
 fn check_manifests(manifests: &Manifests<'_>, report: &mut Report<'_>) {

@@ -11,7 +11,7 @@ rule! {
     /// defaults:
     ///   listener: {pod: {labels: {team: ops}}}
     /// ```
-    "label-not-applied", Warn, Runner
+    "label-not-applied", Error, Runner
 }
 
 fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {

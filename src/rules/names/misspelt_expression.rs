@@ -9,7 +9,7 @@ rule! {
     /// ```yaml
     /// defaults: {vars: {cpu: 2}, containers: {runner: {env: {JOBS: << vars.cpu * 2 >>}}}}
     /// ```
-    "misspelt-expression", Warn, Fleet
+    "misspelt-expression", Error, Fleet
 }
 
 fn check(fleet: &Fleet, report: &mut Report<'_>) {

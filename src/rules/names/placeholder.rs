@@ -4,13 +4,13 @@ use crate::rules::{Platform, Report, rule, sites};
 use crate::yaml::Node;
 
 rule! {
-    /// A URL, image or reference holds `${X}`, `<X>` or `{{ X }}`. It is passed on as it is, and works only if
+    /// A URL, image or reference holds `${X}`, `<X>` or `{{ X }}`. It is passed on as it is, and cannot work unless
     /// something fills it in after rendering, as Flux can.
     ///
     /// ```yaml
     /// defaults: {githubConfigSecret: "${SECRET}"}
     /// ```
-    "placeholder", Warn, Runner + Set
+    "placeholder", Error, Runner + Set
 }
 
 fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {

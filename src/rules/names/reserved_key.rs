@@ -15,15 +15,19 @@ rule! {
     "reserved-key", Fixed, Fleet and Manifests
 }
 
+const REMADE: &str = "remove it: Argo CD would replace the object at a sync, and a set would lose its scale set";
 const OTHER_KEY: &str = "choose another key";
 
 fn check(fleet: &Fleet, report: &mut Report<'_>) {
     for site in sites::metadata(fleet) {
-        for (field, why) in [("labels", reserved_label as fn(&str, bool) -> _), ("annotations", reserved_annotation)] {
-            for (name, value) in site.node[field].entries() {
-                if let Some(help) = why(name, site.is_pod) {
-                    report.at(&value.origin, format!("`{name}` is reserved"), help);
-                }
+        let labels =
+            site.node["labels"].entries().map(|(name, value)| (name, value, reserved_label(name, site.is_pod)));
+        let annotations = site.node["annotations"].entries();
+        let annotations =
+            annotations.map(|(name, value)| (name, value, reserved_annotation(name, value.text(), site.is_pod)));
+        for (name, value, help) in labels.chain(annotations) {
+            if let Some(help) = help {
+                report.at(&value.origin, format!("`{name}` is reserved"), help);
             }
         }
     }
@@ -51,10 +55,11 @@ pub fn reserved_label(name: &str, is_pod: bool) -> Option<&'static str> {
 }
 
 /// What to do instead, if the annotation is reserved.
-pub fn reserved_annotation(name: &str, is_pod: bool) -> Option<&'static str> {
+pub fn reserved_annotation(name: &str, value: &str, is_pod: bool) -> Option<&'static str> {
     const PREFIXES: [&str; 3] = [key::PREFIX, ours::PREFIX, "internal.config.kubernetes.io/"];
     match name {
         ours::ALLOW_DELETE => None,
+        _ if !is_pod && has_remade(name, value) => Some(REMADE),
         ours::SYNC_WAVE if !is_pod => Some("write `spec.lifecycle.syncWave`, which moves all the waves together"),
         ours::LOCAL_CONFIG | ours::FUNCTION => Some("it belongs in the RunnerFleet's own `metadata.annotations`"),
         key::SCALE_SET_ID | "config.kubernetes.io/path" | "config.kubernetes.io/index" => Some(OTHER_KEY),
@@ -62,8 +67,19 @@ pub fn reserved_annotation(name: &str, is_pod: bool) -> Option<&'static str> {
     }
 }
 
+/// Whether Argo CD replaces an object with this annotation, or runs it as a hook.
+fn has_remade(name: &str, value: &str) -> bool {
+    let replaces = || value.split(',').any(|option| ["Replace=true", "Force=true"].contains(&option.trim()));
+    matches!(name, "argocd.argoproj.io/hook" | "helm.sh/hook") || name == ours::SYNC_OPTIONS && replaces()
+}
+
 fn check_manifests(manifests: &Manifests<'_>, report: &mut Report<'_>) {
     for (set, manifest) in &manifests.sets {
+        for (name, value) in manifest["metadata"]["annotations"].entries() {
+            if has_remade(name, value.text()) {
+                report.at(&value.origin, format!("`{name}` is reserved"), REMADE);
+            }
+        }
         let stated = label(manifest, key::VERSION);
         let controller =
             manifests.controller_for(&set.namespace).and_then(|(_, own)| ControllerPod::of_deployment(own).version());

@@ -11,7 +11,7 @@ rule! {
     /// ```yaml
     /// defaults: {containers: {runner: {resources: {limits: {memory: 512m}}}}}
     /// ```
-    "amount-without-unit", Warn, Pod
+    "amount-without-unit", Error, Pod
 }
 
 const MEBIBYTE: u128 = 1000 << 20;

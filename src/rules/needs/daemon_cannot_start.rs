@@ -4,12 +4,12 @@ use crate::rules::{Platform, Report, rule};
 
 rule! {
     /// The Docker daemon lacks what it needs: privilege, a file system that it may write, and root, unless it is the
-    /// rootless one, which needs any other user. The runner waits two minutes for it, and then fails.
+    /// rootless one, which needs any other user. No job on this runner gets Docker.
     ///
     /// ```yaml
     /// defaults: {containerMode: dind, pod: {securityContext: {runAsUser: 1001}}}
     /// ```
-    "daemon-cannot-start", Warn, Set
+    "daemon-cannot-start", Error, Set
 }
 
 fn check(_: &Platform<'_>, set: &Set, report: &mut Report<'_>) {

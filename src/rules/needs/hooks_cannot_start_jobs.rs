@@ -10,7 +10,7 @@ rule! {
     /// ```yaml
     /// defaults: {containerMode: kubernetes, volumes: {work: {emptyDir: {}}}}
     /// ```
-    "hooks-cannot-start-jobs", Warn, Set
+    "hooks-cannot-start-jobs", Error, Set
 }
 
 const TOKEN: &str = "/var/run/secrets/kubernetes.io/serviceaccount/token";

@@ -9,7 +9,7 @@ rule! {
     /// ```yaml
     /// defaults: {containers: {runner: {image: "https://registry.example.com/runner:1"}}}
     /// ```
-    "invalid-image", Warn, Pod
+    "invalid-image", Error, Pod
 }
 
 fn check(_: &Platform<'_>, pod: &Pod, report: &mut Report<'_>) {

@@ -8,7 +8,7 @@ rule! {
     /// ```yaml
     /// defaults: {containers: {runner: {image: "summerwind/actions-runner:ubuntu-22.04"}}}
     /// ```
-    "legacy-image", Warn, Set
+    "legacy-image", Error, Set
 }
 
 fn check(_: &Platform<'_>, set: &Set, report: &mut Report<'_>) {

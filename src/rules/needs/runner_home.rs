@@ -12,7 +12,7 @@ rule! {
     /// ```yaml
     /// defaults: {containers: {runner: {securityContext: {readOnlyRootFilesystem: true}}}}
     /// ```
-    "runner-home", Warn, Set
+    "runner-home", Error, Set
 }
 
 const COPY: &str = "have an init container copy /home/runner into an `emptyDir`, and mount that there";

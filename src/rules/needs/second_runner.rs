@@ -9,7 +9,7 @@ rule! {
     /// ```yaml
     /// defaults: {containers: {mine: {image: "example.com/runner:7", command: [/home/runner/run.sh]}}}
     /// ```
-    "second-runner", Warn, Set
+    "second-runner", Error, Set
 }
 
 fn check(_: &Platform<'_>, set: &Set, report: &mut Report<'_>) {

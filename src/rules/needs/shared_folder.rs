@@ -14,7 +14,7 @@ rule! {
     ///   volumes: {layers: {persistentVolumeClaim: {claimName: layers}}}
     ///   containers: {dind: {volumeMounts: {/var/lib/docker: layers}}}
     /// ```
-    "shared-folder", Warn, Set
+    "shared-folder", Error, Set
 }
 
 const CACHE: &str = "use an `emptyDir`, and cache images in a mirror: `dind.daemon.registry-mirrors`";

@@ -9,7 +9,7 @@ rule! {
     /// ```yaml
     /// defaults: {containers: {runner: {env: {ACTIONS_RUNNER_HOOK_JOB_STARTED: /hooks/started.sh}}}}
     /// ```
-    "unmounted-file", Warn, Set
+    "unmounted-file", Error, Set
 }
 
 const VARIABLES: [&str; 4] = [

@@ -10,7 +10,7 @@ rule! {
     /// ```yaml
     /// defaults: {containerDefaults: {securityContext: {runAsNonRoot: true}}}
     /// ```
-    "unverified-user", Warn, Pod
+    "unverified-user", Error, Pod
 }
 
 /// Official images that run as root, or name their user.

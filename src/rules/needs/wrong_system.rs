@@ -11,7 +11,7 @@ rule! {
     ///   os: windows
     ///   containers: {runner: {image: "example.com/windows:1", securityContext: {runAsUser: 1001}}}
     /// ```
-    "wrong-system", Warn, Set
+    "wrong-system", Error, Set
 }
 
 fn check(_: &Platform<'_>, set: &Set, report: &mut Report<'_>) {

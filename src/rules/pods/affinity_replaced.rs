@@ -12,7 +12,7 @@ rule! {
     ///   nodes: {pod: {topologySpreadConstraints: [{maxSkew: 1, topologyKey: node, whenUnsatisfiable: DoNotSchedule}]}}
     /// defaults: {extends: [zones, nodes]}
     /// ```
-    "affinity-replaced", Warn, Runner
+    "affinity-replaced", Error, Runner
 }
 
 const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
@@ -30,7 +30,8 @@ fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
         .filter(|(pod, list)| !pod.fields.dig(list).is_null())
     {
         let (path, kept) = ([pod.role.section(), &["pod"], list].concat(), pod.fields.dig(list));
-        let mut writers = runner.profiles.iter().rev().filter(|profile| !profile.values.dig(&path).is_null());
+        let mut writers =
+            runner.layers.iter().rev().filter(|profile| profile.is_profile && !profile.values.dig(&path).is_null());
         let Some(winner) = writers.next().filter(|profile| profile.values.dig(&path).origin.is(&kept.origin)) else {
             continue;
         };

@@ -10,7 +10,7 @@ rule! {
     ///   containers:
     ///     runner: {env: {A: $(B), B: $(A)}}
     /// ```
-    "env-cycle", Warn, Pod
+    "env-cycle", Error, Pod
 }
 
 fn check(_: &Platform<'_>, pod: &Pod, report: &mut Report<'_>) {

@@ -8,7 +8,7 @@ rule! {
     /// ```yaml
     /// defaults: {unset: [containers.runner.command]}
     /// ```
-    "missing-command", Warn, Set
+    "missing-command", Error, Set
 }
 
 fn check(_: &Platform<'_>, set: &Set, report: &mut Report<'_>) {

@@ -13,6 +13,7 @@ mod missing_command;
 mod missing_container;
 mod missing_image;
 mod missing_resources;
+mod misspelt_container;
 mod mount_without_volume;
 mod plain_restart_policy;
 mod pod_security;
@@ -33,6 +34,7 @@ pub(super) const RULES: &[super::Rule] = &[
     missing_container::RULE,
     missing_image::RULE,
     missing_resources::RULE,
+    misspelt_container::RULE,
     mount_without_volume::RULE,
     plain_restart_policy::RULE,
     pod_security::RULE,

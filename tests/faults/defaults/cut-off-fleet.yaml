@@ -1,0 +1,6 @@
+apiVersion: runnerfleet.dev/v1alpha1
+kind: RunnerFleet
+metadata: {name: ci}
+spec:
+  arcVersion: 0.14.2
+  defaults: {githubConfigSecret: github-app}
