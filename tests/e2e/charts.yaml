@@ -80,7 +80,7 @@ set:
     web: &inline {githubConfigSecret: web-gha-rs-github-secret}
     secrets:
       web-gha-rs-github-secret:
-        stringData: {github_app_id: 12, github_app_installation_id: 34, github_app_private_key: not-a-real-key}
+        stringData: {github_app_id: "12", github_app_installation_id: "34", github_app_private_key: not-a-real-key}
   inline-token:
     web: *inline
     secrets: {web-gha-rs-github-secret: {stringData: {github_token: not-a-real-token}}}

@@ -126,7 +126,7 @@ fn what_a_draining_runners_pod_uses_is_kept_until_it_has_gone() {
     let objects = cluster.apply_fleet(
         "fleet.yaml",
         &fleet(
-            "{lifecycle: {guard: true}, defaults: {containers: {runner: {envFrom: [{secretRef: {name: npm}}]}},
+            "{checks: {unmounted-file: ignore}, lifecycle: {guard: true}, defaults: {containers: {runner: {envFrom: [{secretRef: {name: npm}}]}},
           volumes: {tools: {projected: {sources: [{configMap: {name: tools}}]}}},
           keyVault: {type: azure_key_vault, proxy: {https: {url: 'http://p', credentialSecretRef: vault-proxy}},
             azureKeyVault: {url: 'https://v', tenantId: t, clientId: c, certificatePath: /c}}}}",

@@ -98,7 +98,11 @@ fn case(role: &str, name: &str, settings: &Value) -> (Value, Value) {
             )
         }
     };
-    (fleet(&spec.to_string()), object)
+    let mut fleet = fleet(&spec.to_string());
+    // The server stores these pods, and it is the kubelet or the controller that refuses or drops the value.
+    fleet["spec"]["checks"] =
+        json!({"invalid-image": "ignore", "amount-without-unit": "ignore", "listener-field-ignored": "ignore"});
+    (fleet, object)
 }
 
 #[test]

@@ -46,7 +46,7 @@ fn what_a_working_set_would_lack_is_an_error_and_nothing_changes() {
         cluster.assert_refuses(|| cluster.tool_apply(&with(change), "--yes --allow-replace"), &words);
     }
     cluster.kubectl("create quota full -n arc-runners --hard=pods=0").ok();
-    for change in [&env(", optional: true"), "containerMode: kubernetes, job: {pod: {nodeSelector: {a: b}}}"] {
+    for change in [&env(", optional: true"), "containerMode: kubernetes, job: {pod: {labels: {a: b}}}"] {
         let run = cluster.tool_apply(&with(change), "").ok();
         assert!(!run.stderr.contains("preflight"), "{}", run.stderr);
     }

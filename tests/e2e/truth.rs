@@ -49,7 +49,7 @@ fn a_value_that_differs_is_found_whoever_wrote_it() {
 fn the_plan_shows_what_a_takeover_removes() {
     let cluster = Cluster::start();
     let hardened =
-        render("{serviceAccounts: {deployer: {create: false}}, defaults: {serviceAccountName: deployer, pod: {securityContext: {runAsNonRoot: true}}}}").objects();
+        render("{serviceAccounts: {deployer: {create: false}}, defaults: {serviceAccountName: deployer, pod: {securityContext: {runAsNonRoot: true, runAsUser: 1001}}}}").objects();
     cluster.prepare(&hardened);
     cluster.send("create --field-manager=terraform-provider-helm", &hardened).ok();
     cluster.patch(SMALL, &json!({"metadata": {"annotations": {"runner-scale-set-id": "7"}}}));
