@@ -5,8 +5,6 @@ use std::fmt;
 use std::ops::Range;
 use std::rc::Rc;
 
-use smol_str::SmolStr;
-
 use super::{Path, Step};
 
 /// A file, or a document that a host passed on.
@@ -93,7 +91,6 @@ enum Place {
     Root {
         source: Rc<Source>,
         span: Option<Span>,
-        team: OnceCell<SmolStr>,
     },
     Child {
         parent: Origin,
@@ -118,7 +115,7 @@ impl Origin {
     pub const BUILT_IN: Self = Self(None);
 
     pub fn root(source: &Rc<Source>, span: Option<Span>) -> Self {
-        Self(Some(Rc::new(Place::Root { source: source.clone(), span, team: OnceCell::new() })))
+        Self(Some(Rc::new(Place::Root { source: source.clone(), span })))
     }
 
     /// A file or object as a whole.
@@ -176,21 +173,6 @@ impl Origin {
     /// The same place, with paths starting from it.
     pub fn as_root(&self) -> Self {
         self.source().map(|source| Self::root(source, self.span())).unwrap_or_default()
-    }
-
-    /// Records that the document around this place is the file of `name`, which is known only once it has been read.
-    pub fn assign_to_team(&self, name: &SmolStr) {
-        if let Some(Place::Root { team, .. }) = self.places().last() {
-            team.get_or_init(|| name.clone());
-        }
-    }
-
-    /// The team in whose file this place is.
-    pub fn team(&self) -> Option<&SmolStr> {
-        match self.places().last()? {
-            Place::Root { team, .. } => team.get(),
-            Place::Child { .. } | Place::Patched { .. } => None,
-        }
     }
 
     pub fn is_built_in(&self) -> bool {

@@ -2,8 +2,8 @@
 
 use super::agent;
 use super::controller::Controller;
-use super::environment::{self, Chain};
-use super::fill::without_templates;
+use super::environment;
+use super::fill::{Filling, without_templates};
 use super::fleet::{Fleet, KubernetesVersion};
 use super::hidden::Hidden;
 use super::images::Images;
@@ -11,9 +11,9 @@ use super::layer_id::Part;
 use super::merge::deserialize;
 use super::overlay::{Overlay, Unconfirmed};
 use super::own_metadata;
-use super::stack;
+use super::stack::{self, Parts};
 use super::stages::Resolver;
-use super::team::{Joined, Teams};
+use super::team::Teams;
 use super::written::{Written, required};
 use crate::api::Spec;
 use crate::arc::Version;
@@ -34,9 +34,13 @@ pub fn resolve(
     let chosen = if chosen.is_null() || !written.has_environments() { &base["environment"] } else { chosen };
     let chain = diagnostics.require(written.environments.chain(chosen))?;
     let (mut with_nulls, mut unconfirmed) = (base.clone(), Unconfirmed::new());
-    let declared = declared_teams(base, &chain);
-    let joined = Joined::new(teams, &declared, written, &mut with_nulls, diagnostics);
-    environment::merge(&chain, &mut with_nulls, &mut Overlay { unconfirmed: &mut unconfirmed, diagnostics });
+    let mut teams = teams.specs();
+    environment::merge(
+        &chain,
+        &mut with_nulls,
+        &mut teams,
+        &mut Overlay { unconfirmed: &mut unconfirmed, diagnostics },
+    );
     own_metadata::pass_on(&written.document["metadata"], &mut with_nulls);
     let mut document = written.document.clone();
     document.set(&["spec"], &with_nulls);
@@ -46,11 +50,14 @@ pub fn resolve(
     let version = required(&written.raw, &document, &["spec", "arcVersion"], &help, diagnostics);
     let version = version.and_then(|version| diagnostics.require(arc_version(version)));
     let kubernetes = diagnostics.require(kubernetes_version(&document["spec"]["kubernetesVersion"]));
-    let stacks = stack::build(&with_nulls, &joined, &unconfirmed, diagnostics)?;
+    let uses_team_name = written.mentioned.contains("runner.team");
+    let parts = Parts { spec: &with_nulls, base, teams: &teams, unconfirmed: &unconfirmed, uses_team_name };
+    let filling = Filling::new(written.name.as_deref().unwrap_or_default(), chosen.as_str(), "");
+    let stacks = stack::build(&parts, filling, diagnostics)?;
     let (name, version, kubernetes) = (written.name.clone()?, version?, kubernetes?);
     let spec = typed_spec(&document["spec"], diagnostics)?;
     let environments = chain.iter().map(|(name, part)| (Part::Environment((*name).into()), (*part).clone()));
-    let files = declared.keys().filter_map(|name| Some((Part::Team(name.into()), teams.spec(name)?.clone())));
+    let files = with_nulls["teams"].keys().filter_map(|name| Some((Part::Team(name.into()), teams.get(name)?.clone())));
     let final_values = |layer: &super::layer::Layer| {
         if layer.has_templates { without_templates(&layer.values) } else { layer.values.clone() }
     };
@@ -78,7 +85,7 @@ pub fn resolve(
         lists_runners: !stacks.runners.is_empty(),
         empty_scopes: stacks.empty_scopes,
     };
-    let mut resolver = Resolver::new(&fleet, &joined, diagnostics);
+    let mut resolver = Resolver::new(&fleet, &written.environments.0.origin, diagnostics);
     let resolved: Vec<_> = stacks.runners.iter().map(|stack| resolver.runner(stack)).collect();
     let (filled, accounts, hidden) = (resolver.filled, resolver.accounts.forms, resolver.hidden);
     if !hidden.is_empty() {
@@ -102,17 +109,6 @@ fn runners_elsewhere(fleet: &Fleet) -> impl Iterator<Item = Diagnostic> {
         let help = "remove this line, or remove `namespace` from the kustomization";
         Some(kind::OVERLAY.at(runner.fields().namespace().origin.or(&runner.origin), message, help))
     })
-}
-
-/// `teams` as the environment leaves it. Teams join before it is merged, which is when its faults are reported.
-fn declared_teams(base: &Node, chain: &Chain<'_>) -> Node {
-    let touches_teams = |part: &&Node| part.has("teams") || part.has("unset");
-    if !chain.values().any(touches_teams) {
-        return base["teams"].clone();
-    }
-    let (mut spec, unconfirmed, diagnostics) = (base.clone(), &mut Unconfirmed::new(), &mut Diagnostics::default());
-    environment::merge(chain, &mut spec, &mut Overlay { unconfirmed, diagnostics });
-    spec.remove(&["teams"])
 }
 
 /// The parts of `spec` that are not layers are complete as written.

@@ -1,10 +1,13 @@
 //! A fleet's environments: choosing one, and merging it into `spec`.
 
+use std::collections::{BTreeMap, HashMap};
+
 use indexmap::IndexMap;
+use smol_str::SmolStr;
 
 use super::layer::unset_path;
 use super::overlay::{Overlay, Spellings};
-use super::scope::ScopeKind;
+use super::scope::{Scope, ScopeKind};
 use crate::diagnostic::{Diagnostic, Origin, kind, one_of, suggest};
 use crate::schema::Schema;
 use crate::yaml::{Map, Node};
@@ -15,6 +18,9 @@ const MAX_LISTED: usize = 20;
 
 /// `spec.environments`, as read.
 pub(super) struct Environments(pub Node);
+
+/// The `spec` of each team's file, by the team's name.
+pub(super) type TeamSpecs = BTreeMap<SmolStr, Node>;
 
 /// The environments that make up one, lowest first.
 pub(super) type Chain<'a> = IndexMap<&'a str, &'a Node>;
@@ -88,7 +94,8 @@ impl Environments {
     }
 }
 
-pub(super) fn merge(chain: &Chain<'_>, spec: &mut Node, overlay: &mut Overlay<'_>) {
+/// What an environment unsets goes from the `teams` too. What it sets lies above their layers.
+pub(super) fn merge(chain: &Chain<'_>, spec: &mut Node, teams: &mut TeamSpecs, overlay: &mut Overlay<'_>) {
     let (shape, before) = (&Schema::get().spec, spec.clone());
     let mut spellings = None;
     for environment in chain.values().filter(|environment| !environment.is_null()) {
@@ -96,10 +103,18 @@ pub(super) fn merge(chain: &Chain<'_>, spec: &mut Node, overlay: &mut Overlay<'_
         for written in environment["unset"].items() {
             let Some(path) = overlay.diagnostics.ok(unset_path(shape, written)) else { continue };
             let is_in = |part: &Node| !part.dig(&path.keys()).is_null();
-            if spec.remove(&path.keys()).is_null() && !is_in(&before) && !chain.values().copied().any(is_in) {
+            let of_teams =
+                teams.values_mut().map(|team| team.remove(&path.keys())).filter(|removed| !removed.is_null());
+            let is_teams = of_teams.count() > 0;
+            if spec.remove(&path.keys()).is_null()
+                && !is_teams
+                && !is_in(&before)
+                && !chain.values().copied().any(is_in)
+            {
                 overlay.diagnostics.push(unused_unset(&written.origin));
             }
         }
+        unset_in_teams(&environment["repositories"], teams);
         let mut part = (*environment).clone();
         for own in ["extends", "abstract", "unset"].iter() {
             drop(part.remove(&[own]));
@@ -116,6 +131,21 @@ pub(super) fn merge(chain: &Chain<'_>, spec: &mut Node, overlay: &mut Overlay<'_
             part.set(&[kind.field()], Node::from(scopes).at(&environment[kind.field()].origin));
         }
         overlay.merge(shape, spec, &part);
+    }
+}
+
+/// Takes the runners that an environment's `repositories` unset off the teams' lists.
+fn unset_in_teams(repositories: &Node, teams: &mut TeamSpecs) {
+    let name = |key: &str| Scope::parse(key).map(|scope| scope.key.to_lowercase());
+    let unsetting = repositories.entries().filter(|(_, layer)| layer.has("unset"));
+    let unsetting: HashMap<_, _> = unsetting.filter_map(|(key, layer)| Some((name(key)?, &layer["unset"]))).collect();
+    for team in teams.values_mut().filter(|_| !unsetting.is_empty()) {
+        for key in team["repositories"].clone().keys() {
+            let paths = name(key).and_then(|name| unsetting.get(&name)).into_iter().flat_map(|unset| unset.items());
+            for path in paths.filter_map(|path| unset_path(&Schema::get().settings, path).ok()) {
+                team.remove(&[&["repositories", key], &path.keys()[..]].concat());
+            }
+        }
     }
 }
 

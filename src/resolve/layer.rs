@@ -1,5 +1,6 @@
 //! One layer of Settings, split into what it sets, removes, extends and lists.
 
+use std::ops::Deref;
 use std::rc::Rc;
 
 use smol_str::SmolStr;
@@ -22,6 +23,47 @@ pub struct Layer {
     pub is_profile: bool,
     /// What applying it costs, in [`Node::weight`].
     pub(super) weight: usize,
+}
+
+/// Who put a layer among a runner's. A profile has the author of the layer that extends it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Author {
+    /// The fleet, for all its runners.
+    Fleet,
+    /// The fleet or its environment, for the runner's team.
+    Terms,
+    /// The fleet or its environment, for a scope.
+    Repository,
+    /// The runner's team, in its file.
+    Team,
+}
+
+#[derive(Clone)]
+pub struct Authored {
+    pub(super) layer: Rc<Layer>,
+    pub author: Author,
+}
+
+impl Deref for Authored {
+    type Target = Layer;
+
+    fn deref(&self) -> &Layer {
+        &self.layer
+    }
+}
+
+impl Authored {
+    /// Whether its text is in a team's file. A profile that a team extends is still the fleet's.
+    pub fn is_teams(&self) -> bool {
+        self.author == Author::Team && !self.is_profile
+    }
+}
+
+/// The `defaults` and the `overrides` of the fleet or of a team, each after its profiles.
+#[derive(Default)]
+pub struct Frame {
+    pub defaults: Vec<Authored>,
+    pub overrides: Vec<Authored>,
 }
 
 impl Layer {

@@ -1,4 +1,4 @@
-//! Merges one part of a fleet, an environment or a team's file, into its `spec`. Nothing is resolved yet, so nulls,
+//! Merges an environment into a fleet's `spec`. Nothing is resolved yet, so nulls,
 //! `extends` and `unset` are carried along.
 
 use std::collections::{HashMap, HashSet};

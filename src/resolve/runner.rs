@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use smol_str::SmolStr;
 
-use super::layer::Layer;
+use super::layer::Authored;
 use super::scope::Scope;
 use super::set::Set;
 use crate::api::Settings;
@@ -24,7 +24,7 @@ pub struct Runner {
     /// The team that owns it, if the fleet does not.
     pub team: Option<SmolStr>,
     /// Lowest first.
-    pub layers: Vec<Rc<Layer>>,
+    pub layers: Vec<Authored>,
     pub settings: Settings,
     /// It is here also while the runner is paused.
     pub schedule: Option<Schedule>,

@@ -79,13 +79,8 @@ impl Scope {
 
     /// The same for every spelling of one scope.
     pub fn identity(&self) -> String {
-        Self::spelt_plainly(&format!("{}/{}", self.server.as_deref().unwrap_or(GITHUB), self.key))
-    }
-
-    /// A URL or key as GitHub compares it, without the server if that is the default.
-    pub(super) fn spelt_plainly(text: &str) -> String {
-        let text = text.to_lowercase();
-        text.strip_prefix(GITHUB).and_then(|path| path.strip_prefix('/')).unwrap_or(&text).to_owned()
+        let url = format!("{}/{}", self.server.as_deref().unwrap_or(GITHUB), self.key).to_lowercase();
+        url.strip_prefix(GITHUB).and_then(|path| path.strip_prefix('/')).unwrap_or(&url).to_owned()
     }
 
     /// What `{scope}` stands for.

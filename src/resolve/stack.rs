@@ -1,43 +1,40 @@
 //! Which layers each runner has, lowest first. Nothing is merged here, so the limits are met before the work is done.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::HashSet;
 use std::ops::Range;
 use std::rc::Rc;
 
 use smol_str::SmolStr;
 
-use super::fill::Subject;
-use super::layer::Layer;
-use super::merge::null_over_value;
+use super::environment::TeamSpecs;
+use super::fill::{Filling, Subject};
+use super::layer::{Author, Authored, Frame, Layer};
+use super::listing::{Entry, Listed, Listing, put_over};
+use super::merge::Merged;
 use super::overlay::Unconfirmed;
+use super::profiles::Profiles;
 use super::runner_limit::{MAX_RUNNERS, too_many_runners};
-use super::scope::{Scope, ScopeKind};
-use super::team::Joined;
-use crate::diagnostic::{Diagnostic, Diagnostics, Origin, Path, Reported, kind, suggest};
-use crate::schema::Schema;
+use super::scope::{GITHUB, Scope, ScopeKind};
+use super::team::{Allowance, Claim, Claimed, Claims, Tenant, declared_twice, missing_file};
+use crate::diagnostic::{Diagnostic, Diagnostics, Origin, Reported, kind, suggest};
+use crate::schema::{Schema, Shape};
 use crate::yaml::Node;
-
-const MAX_PROFILE_DEPTH: usize = 128;
-/// In [`Node::weight`], over the layers of all runners.
-const MAX_WEIGHT: usize = 256 << 20;
 
 pub(super) struct Stack {
     pub scope: Rc<Scope>,
-    /// The scope's key in `spec`.
-    pub scope_key: SmolStr,
     pub key: SmolStr,
     /// The runner's highest entry.
     pub origin: Origin,
     /// The team that owns it, if the fleet does not.
-    pub team: Option<SmolStr>,
-    pub layers: Vec<Rc<Layer>>,
+    pub team: Option<Rc<Tenant>>,
+    pub layers: Vec<Authored>,
     /// Which of the layers are its team's `overrides`.
     pub team_overrides: Range<usize>,
 }
 
 impl Stack {
     pub fn subject(&self) -> Subject<'_> {
-        Subject { scope: &self.scope, key: &self.key, team: self.team.as_deref() }
+        Subject { scope: &self.scope, key: &self.key, team: self.team.as_ref().map(|team| team.name.as_str()) }
     }
 }
 
@@ -49,172 +46,254 @@ pub(super) struct Stacks {
     pub empty_scopes: Vec<Origin>,
 }
 
+/// What the stacks are built from.
+pub(super) struct Parts<'a> {
+    /// With the environment merged in.
+    pub spec: &'a Node,
+    /// Without it.
+    pub base: &'a Node,
+    pub teams: &'a TeamSpecs,
+    pub unconfirmed: &'a Unconfirmed,
+    pub uses_team_name: bool,
+}
+
 /// Fails if a limit is exceeded.
 pub(super) fn build(
-    spec: &Node,
-    joined: &Joined<'_>,
-    unconfirmed: &Unconfirmed,
+    parts: &Parts<'_>,
+    filling: Filling<'_>,
     diagnostics: &mut Diagnostics,
 ) -> Result<Stacks, Reported> {
-    let mut builder = Builder {
-        spec,
-        joined,
-        unconfirmed,
-        diagnostics,
-        profiles: HashMap::new(),
-        teams: HashMap::new(),
-        weight: 0,
-        stacks: Stacks::default(),
-    };
-    let built = builder.build().map(|()| builder.stacks);
+    let built = Profiles::new(parts.spec, diagnostics).and_then(|profiles| {
+        let mut builder =
+            Builder { parts, spec: parts.spec, profiles, filling, fleet: Rc::default(), stacks: Stacks::default() };
+        builder.build()?;
+        Ok(Stacks { layers: builder.profiles.layers, used_profiles: builder.profiles.used, ..builder.stacks })
+    });
     diagnostics.require(built)
 }
 
-struct Builder<'a> {
+struct Builder<'a, 'f> {
+    parts: &'a Parts<'a>,
     spec: &'a Node,
-    joined: &'a Joined<'a>,
-    unconfirmed: &'a Unconfirmed,
-    diagnostics: &'a mut Diagnostics,
-    profiles: HashMap<&'a str, Rc<Layer>>,
-    teams: HashMap<&'a str, Rc<Frame>>,
-    weight: usize,
+    profiles: Profiles<'a>,
+    filling: Filling<'f>,
+    fleet: Rc<Frame>,
     stacks: Stacks,
 }
 
-/// The `defaults` and the `overrides` of the fleet or of a team, each after its profiles.
-#[derive(Default)]
-struct Frame {
-    defaults: Vec<Rc<Layer>>,
-    overrides: Vec<Rc<Layer>>,
-}
+/// A team's layer for a repository, after its profiles.
+type TeamLayers<'a> = (&'a Claim, Vec<Authored>);
 
-/// The layers that each runner's entries in one scope give, and where those entries are.
-type Entries = BTreeMap<SmolStr, (Vec<Rc<Layer>>, Vec<Origin>)>;
-
-impl Builder<'_> {
+impl Builder<'_, '_> {
     fn build(&mut self) -> Result<(), Diagnostic> {
         let spec = self.spec;
-        for (name, profile) in spec["profiles"].entries().filter(|(_, profile)| !profile.is_null()) {
-            let layer = Layer { is_profile: true, ..Layer::clone(&self.layer(profile)) };
-            self.profiles.insert(name, Rc::new(layer));
-        }
-        self.check_profiles()?;
-        let fleet = self.frame(spec)?;
-        for (name, terms) in spec["teams"].entries() {
-            if terms.has("defaults") || terms.has("overrides") {
-                let frame = self.frame(terms)?;
-                self.teams.insert(name, Rc::new(frame));
-            }
-        }
+        self.fleet = Rc::new(self.frame(spec, Author::Fleet)?);
         for kind in ScopeKind::ALL {
-            for (key, written) in spec[kind.field()].entries() {
-                let layer = self.layer(written);
-                let own = self.expand(&layer)?;
-                if written.is_null() {
-                    let help = format!("write `{key}: {{}}` to take the runners of `defaults`");
-                    self.diagnostics.push(kind::NULL_VALUE.at(
-                        &written.origin,
-                        format!("the scope `{key}` is null"),
-                        help,
-                    ));
-                } else if let Some(scope) = self.diagnostics.ok(Scope::of_kind(kind, key, &written.origin)) {
-                    self.scope(key, &Rc::new(scope), &fleet, &own)?;
+            if kind == ScopeKind::Repository && !spec["teams"].is_empty() {
+                for repository in self.claims()?.repositories {
+                    let written = repository.key_in_spec.as_ref().map(|key| (key, &spec[kind.field()][key]));
+                    self.scope(kind, written, &repository)?;
+                }
+            } else {
+                for written in spec[kind.field()].entries() {
+                    self.scope(kind, Some(written), &Claimed::default())?;
                 }
             }
         }
         Ok(())
     }
 
-    fn frame(&mut self, written: &Node) -> Result<Frame, Diagnostic> {
-        let [defaults, overrides] = ["defaults", "overrides"].map(|field| self.layer(&written[field]));
-        let frame = Frame { defaults: self.expand(&defaults)?, overrides: self.expand(&overrides)? };
-        frame.overrides.iter().for_each(|layer| layer.refuse_runners("`overrides`", self.diagnostics));
+    fn frame(&mut self, written: &Node, author: Author) -> Result<Frame, Diagnostic> {
+        let [defaults, overrides] = ["defaults", "overrides"].map(|field| self.profiles.layer(&written[field]));
+        let frame = Frame {
+            defaults: self.profiles.expand(&defaults, author)?,
+            overrides: self.profiles.expand(&overrides, author)?,
+        };
+        frame.overrides.iter().for_each(|layer| layer.refuse_runners("`overrides`", self.profiles.diagnostics));
         Ok(frame)
     }
 
-    fn frame_of(&self, team: Option<&SmolStr>) -> Option<Rc<Frame>> {
-        self.teams.get(team?.as_str()).cloned()
+    /// The GitHub server of a runner that has no layers but the fleet's frame and `team`.
+    fn server(&mut self, team: &Frame) -> String {
+        let layers =
+            || [&self.fleet.defaults, &team.defaults, &team.overrides, &self.fleet.overrides].into_iter().flatten();
+        if !layers().any(|layer| layer.values.has("githubServerUrl")) {
+            return GITHUB.to_owned();
+        }
+        // Each runner reports what is wrong here.
+        let unreported = &mut Diagnostics::default();
+        let tree = Merged::new(&Schema::get().settings, layers().map(|layer| &**layer), unreported).tree;
+        let server = self.filling.of(&tree, None, unreported).filled(&Shape::Text, &tree["githubServerUrl"]);
+        server.unwrap_or_default().as_str().unwrap_or(GITHUB).trim_end_matches('/').to_owned()
     }
 
-    fn layer(&mut self, written: &Node) -> Rc<Layer> {
-        let layer = Rc::new(Layer::new(&Schema::get().settings, written, self.diagnostics));
-        self.stacks.layers.push(layer.clone());
-        self.stacks.layers.extend(layer.runners.iter().map(|(_, runner)| runner.clone()));
-        layer
-    }
-
-    /// Finds cycles and unknown names in profiles that nothing uses, too.
-    fn check_profiles(&mut self) -> Result<(), Diagnostic> {
-        for (name, profile) in self.spec["profiles"].entries() {
-            if let Some(layer) = self.profiles.get(name.as_str()).cloned() {
-                self.charge(layer.weight, &profile.origin)?;
-                self.descend(&layer, &mut vec![name.clone()], &mut HashSet::new(), &mut Vec::new())?;
-                for (_, runner) in &layer.runners {
-                    self.descend(runner, &mut Vec::new(), &mut HashSet::new(), &mut Vec::new())?;
-                }
+    fn claims(&mut self) -> Result<Claims, Diagnostic> {
+        let (spec, home) = (self.spec, self.server(&Frame::default()));
+        let mut claims = Claims::new(&spec["repositories"], &self.parts.base["repositories"], &home);
+        for (name, terms) in spec["teams"].entries() {
+            let frame = self.frame(terms, Author::Terms)?;
+            let server = self.server(&frame);
+            let diagnostics = &mut *self.profiles.diagnostics;
+            let allowance = Allowance::new(name, terms, &server, diagnostics);
+            let team = Rc::new(Tenant { name: name.clone(), allowance, frame, server });
+            let Some(file) = self.parts.teams.get(name) else {
+                diagnostics.push(missing_file(name, &terms.origin));
+                continue;
+            };
+            for (key, written) in file["repositories"].entries() {
+                team.allowance.check(key, written, &team.server, diagnostics);
+                claims.add(Claim { team: team.clone(), key: key.clone(), written: written.clone() }, diagnostics);
             }
         }
-        Ok(())
+        Ok(claims)
     }
 
-    /// `written` is the scope's key in `spec`.
+    fn scope_layers(&mut self, key: &str, written: &Node, author: Author) -> Result<Vec<Authored>, Diagnostic> {
+        if written.is_null() {
+            let help = format!("write `{key}: {{}}` to take the runners of `defaults`");
+            self.profiles.diagnostics.push(kind::NULL_VALUE.at(
+                &written.origin,
+                format!("the scope `{key}` is null"),
+                help,
+            ));
+        }
+        let layer = self.profiles.layer(written);
+        self.profiles.expand(&layer, author)
+    }
+
+    /// `written` is the scope's key and layer in `spec`, if it has one there.
     fn scope(
         &mut self,
-        written: &SmolStr,
-        scope: &Rc<Scope>,
-        fleet: &Frame,
-        own: &[Rc<Layer>],
+        kind: ScopeKind,
+        written: Option<(&SmolStr, &Node)>,
+        claimed: &Claimed,
     ) -> Result<(), Diagnostic> {
-        let inherit =
-            |layer: &Rc<Layer>| if scope.kind == ScopeKind::Repository { without_group(layer) } else { layer.clone() };
-        // The runners that a team's `defaults` list go only to repositories that are its alone.
-        let sole_team = self.frame_of(self.joined.sole_team(written));
-        for (team, error) in self.joined.rivals(written) {
-            let lists_runners = |team: Rc<Frame>| team.defaults.iter().any(|layer| !layer.runners.is_empty());
-            self.diagnostics.extend(self.frame_of(Some(team)).is_some_and(lists_runners).then_some(error));
+        let Some((key, first)) = claimed.first().map(|claim| (&claim.key, &claim.written)).or(written) else {
+            return Ok(());
+        };
+        // An environment cannot mean the fleet's runners in a repository that the fleet has given to a team by name.
+        let is_given = claimed.sole_team().is_some_and(|team| team.allowance.lists(key, &team.server));
+        let author = if is_given { Author::Terms } else { Author::Repository };
+        let own = written.map(|(key, layer)| self.scope_layers(key, layer, author)).transpose()?.unwrap_or_default();
+        let mut teams = Vec::new();
+        for claim in &claimed.claims {
+            teams.push((claim, self.scope_layers(&claim.key, &claim.written, Author::Team)?));
         }
-        let mut entries = Entries::new();
-        for layer in fleet.defaults.iter().chain(sole_team.iter().flat_map(|team| &team.defaults)) {
-            self.add_entries(layer, &mut entries, inherit)?;
-        }
-        for layer in own.iter().chain(sole_team.iter().flat_map(|team| &team.overrides)).chain(&fleet.overrides) {
-            self.add_entries(layer, &mut entries, Rc::clone)?;
-        }
-        if entries.is_empty() {
+        let scope = (!first.is_null()).then(|| Scope::of_kind(kind, key, &first.origin));
+        let Some(scope) = scope.and_then(|scope| self.profiles.diagnostics.ok(scope)).map(Rc::new) else {
+            return Ok(());
+        };
+
+        let listing = self.listing(kind, &own, claimed, &teams)?.0;
+        if listing.is_empty() {
             self.stacks.empty_scopes.push(scope.origin.clone());
         }
-        if self.stacks.runners.len() + entries.len() > MAX_RUNNERS {
+        if self.stacks.runners.len() + listing.len() > MAX_RUNNERS {
             return Err(too_many_runners(&scope.origin));
         }
-        let defaults: Vec<_> = fleet.defaults.iter().map(inherit).collect();
+        let (fleet, no_frame) = (self.fleet.clone(), Frame::default());
+        let defaults: Vec<_> = fleet.defaults.iter().map(|layer| inherited(kind, layer)).collect();
         // Every runner has a copy of the fleet's labels on each of its pods.
-        let shared = 4 * (self.spec["labels"].weight() + self.spec["annotations"].weight())
-            + defaults.iter().chain(own).chain(&fleet.overrides).map(|layer| layer.weight).sum::<usize>();
-        self.charge(shared.saturating_mul(entries.len().max(1)), &scope.origin)?;
-        for (key, (listed, entries)) in entries {
-            let origin = entries.last().cloned().unwrap_or_default();
-            if entries.iter().all(|entry| entry.address().is_some_and(|address| self.unconfirmed.contains(&address))) {
-                self.unconfirmed_runner(scope, &key, &origin);
+        let labels = 4 * (self.spec["labels"].weight() + self.spec["annotations"].weight());
+        let shared = labels + weight(defaults.iter().chain(&own).chain(&fleet.overrides));
+        self.profiles.charge(shared.saturating_mul(listing.len().max(1)), &scope.origin)?;
+        for (key, listed) in listing {
+            let origin = listed.entries.last().map(|entry| entry.origin.clone()).unwrap_or_default();
+            let is_unconfirmed =
+                |entry: &Entry| entry.origin.address().is_some_and(|address| self.parts.unconfirmed.contains(&address));
+            if listed.entries.iter().all(is_unconfirmed) {
+                self.unconfirmed_runner(&scope, &key, &origin);
             }
-            let team = self.joined.owner(written, &key, &entries, self.diagnostics);
-            let frame = self.frame_of(team.as_ref());
-            let (beneath, above) = frame.as_ref().map_or((&[][..], &[][..]), |team| (&team.defaults, &team.overrides));
-            self.charge(beneath.iter().chain(above).map(|layer| layer.weight).sum(), &origin)?;
-            let beneath = Vec::from_iter(beneath.iter().map(inherit));
-            let layers = [&defaults, &beneath, own, &listed, above, &fleet.overrides].concat();
-            let overridden_from = layers.len() - above.len() - fleet.overrides.len();
-            let team_overrides = overridden_from..overridden_from + above.len();
-            self.stacks.runners.push(Stack {
-                scope: scope.clone(),
-                scope_key: written.clone(),
-                key,
-                origin,
-                team,
-                layers,
-                team_overrides,
-            });
+            let team = self.owner(&key, &listed, claimed);
+            let frame = team.as_ref().map_or(&no_frame, |team| &team.frame);
+            let mut layers = defaults.clone();
+            layers.extend(frame.defaults.iter().map(|layer| inherited(kind, layer)));
+            let is_owners =
+                |(claim, _): &&TeamLayers<'_>| team.as_ref().is_some_and(|team| Rc::ptr_eq(team, &claim.team));
+            layers.extend(teams.iter().filter(is_owners).flat_map(|(_, layers)| layers).cloned());
+            self.profiles.charge(weight(layers.iter().skip(defaults.len()).chain(&frame.overrides)), &origin)?;
+            put_over(&mut layers, own.clone());
+            layers.extend(listed.layers);
+            let team_overrides = layers.len()..layers.len() + frame.overrides.len();
+            layers.extend(frame.overrides.iter().chain(&fleet.overrides).cloned());
+            self.stacks.runners.push(Stack { scope: scope.clone(), key, origin, team, layers, team_overrides });
         }
         Ok(())
+    }
+
+    fn listing(
+        &mut self,
+        kind: ScopeKind,
+        own: &[Authored],
+        claimed: &Claimed,
+        teams: &[TeamLayers<'_>],
+    ) -> Result<Listing, Diagnostic> {
+        let (mut listing, fleet, profiles) = (Listing::default(), &self.fleet, &mut self.profiles);
+        // The runners that a team's `defaults` list go only to repositories that are its alone.
+        let sole = claimed.sole_team().map(|team| &team.frame);
+        if claimed.claims.iter().flat_map(|claim| &claim.team.frame.defaults).any(|layer| !layer.runners.is_empty()) {
+            profiles.diagnostics.extend(claimed.contest());
+        }
+        for layer in fleet.defaults.iter().chain(sole.iter().flat_map(|frame| &frame.defaults)) {
+            listing.remove(layer, profiles.diagnostics);
+            listing.add(layer, None, profiles, |layer| inherited(kind, layer))?;
+        }
+        for (position, layer) in own.iter().enumerate() {
+            listing.remove(layer, profiles.diagnostics);
+            // The scope's own entries come after the teams', since an environment's among them change those.
+            if position + 1 < own.len() {
+                listing.add(layer, None, profiles, Authored::clone)?;
+            }
+        }
+        for (claim, layers) in teams {
+            for layer in layers {
+                if sole.is_some() {
+                    listing.remove(layer, profiles.diagnostics);
+                } else {
+                    profiles.diagnostics.extend(unlisting(layer, &claim.written));
+                }
+                listing.add(layer, Some(&claim.team), profiles, Authored::clone)?;
+            }
+        }
+        if let Some(layer) = own.last() {
+            listing.add(layer, None, profiles, Authored::clone)?;
+        }
+        for layer in sole.iter().flat_map(|frame| &frame.overrides).chain(&fleet.overrides) {
+            listing.remove(layer, profiles.diagnostics);
+        }
+        Ok(listing)
+    }
+
+    /// The team that lists the runner `key`, or that alone names its repository. No other may have a say in it.
+    fn owner(&mut self, key: &str, listed: &Listed, claimed: &Claimed) -> Option<Rc<Tenant>> {
+        let diagnostics = &mut *self.profiles.diagnostics;
+        if let Some(team) = claimed.sole_team() {
+            return Some(team.clone());
+        }
+        let listing_team = listed.entries.iter().find_map(|entry| Some((entry, entry.team.as_ref()?)));
+        let is_listing_team = |team: &Rc<Tenant>| listing_team.is_some_and(|(_, owner)| Rc::ptr_eq(owner, team));
+        for Claim { written, .. } in claimed.claims.iter().filter(|claim| !is_listing_team(&claim.team)) {
+            if let Some(((_, setting), runner)) =
+                written.entries().find(|(key, _)| *key != "runners").zip(listed.entries.last())
+            {
+                let help = format!("move it into your own runners; `{key}` is at {}", runner.origin);
+                let message = "this would also reach runners that are not the team's";
+                diagnostics.push(kind::TEAM_ALLOWANCE.at(&setting.origin, message, help));
+            }
+        }
+        let Some((own, team)) = listing_team else {
+            if self.parts.uses_team_name || claimed.claims.iter().any(|claim| claim.team.allowance.has_layers()) {
+                diagnostics.extend(claimed.contest());
+            }
+            return claimed.first().map(|claim| claim.team.clone());
+        };
+        let is_environments = |entry: &Entry| {
+            entry.author == Author::Repository && !claimed.fleets_own["runners"].has(key) && !entry.is_from_profile
+        };
+        let is_others = |entry: &&Entry| !entry.team.as_ref().is_some_and(is_listing_team) && !is_environments(entry);
+        diagnostics
+            .extend(listed.entries.iter().find(is_others).map(|other| declared_twice(key, &own.origin, &other.origin)));
+        Some(team.clone())
     }
 
     fn unconfirmed_runner(&mut self, scope: &Scope, key: &str, origin: &Origin) {
@@ -223,118 +302,32 @@ impl Builder<'_> {
         let advice = suggest(key, known, "check its spelling and its scope's.");
         let help = format!("`{}` has none of that name: {advice} To add one, write `enabled: true`", scope.key);
         let message = format!("this environment is the first to name the runner `{key}`");
-        self.diagnostics.push(kind::UNCONFIRMED_RUNNER.at(origin, message, help));
-    }
-
-    fn add_entries(
-        &mut self,
-        layer: &Layer,
-        entries: &mut Entries,
-        adapt: impl Fn(&Rc<Layer>) -> Rc<Layer>,
-    ) -> Result<(), Diagnostic> {
-        for (path, origin) in &layer.unset {
-            match path.keys().as_slice() {
-                ["runners"] => entries.clear(),
-                ["runners", key] => drop(entries.remove(*key)),
-                ["runners", key, rest @ ..] => {
-                    let unsetting = Rc::new(Layer::unsetting(Path::of(rest.iter().copied()), origin));
-                    if let Some((layers, _)) = entries.get_mut(*key) {
-                        layers.push(unsetting.clone());
-                    }
-                }
-                _ => {}
-            }
-        }
-        for (path, origin) in layer.nulls.iter().filter(|(path, _)| !entries.is_empty() && path.keys() == ["runners"]) {
-            self.diagnostics.push(null_over_value(&Schema::get().settings, path, origin));
-        }
-
-        for (key, runner) in &layer.runners {
-            let expanded = self.expand(runner)?;
-            for layer in expanded.iter() {
-                layer.refuse_runners("a runner", self.diagnostics);
-            }
-            let (layers, origins) = entries.entry(key.clone()).or_default();
-            layers.extend(expanded.iter().map(&adapt));
-            origins.push(runner.values.origin.clone());
-        }
-        Ok(())
-    }
-
-    /// The layer's profiles and then the layer.
-    fn expand(&mut self, layer: &Rc<Layer>) -> Result<Vec<Rc<Layer>>, Diagnostic> {
-        let (mut seen, mut layers) = (HashSet::new(), Vec::new());
-        self.charge(layer.weight, &layer.values.origin)?;
-        self.descend(layer, &mut Vec::new(), &mut seen, &mut layers)?;
-        self.stacks.used_profiles.extend(seen);
-        layers.push(layer.clone());
-        Ok(layers)
-    }
-
-    fn descend(
-        &mut self,
-        layer: &Layer,
-        trail: &mut Vec<SmolStr>,
-        seen: &mut HashSet<SmolStr>,
-        layers: &mut Vec<Rc<Layer>>,
-    ) -> Result<(), Diagnostic> {
-        for extended in layer.extends.items() {
-            let name = SmolStr::new(extended.text());
-            let Some(profile) = self.profiles.get(name.as_str()).cloned() else {
-                self.unknown_profile(extended)?;
-                continue;
-            };
-            if trail.first() == Some(&name) {
-                // Each member of a circle finds it; the one with the first name reports it.
-                if trail.iter().min() == Some(&name) {
-                    let message = format!("profiles extend each other: {} -> {name}", trail.join(" -> "));
-                    let help = "remove one of these links";
-                    self.diagnostics.push(kind::PROFILE_CYCLE.at(&extended.origin, message, help));
-                }
-            } else if trail.len() >= MAX_PROFILE_DEPTH {
-                let message = format!("profiles extend each other past the depth limit of {MAX_PROFILE_DEPTH}");
-                return Err(kind::LIMIT.at(&extended.origin, message, "shorten the chain"));
-            } else if seen.insert(name.clone()) {
-                self.charge(profile.weight, &extended.origin)?;
-                trail.push(name);
-                self.descend(&profile, trail, seen, layers)?;
-                trail.pop();
-                layers.push(profile);
-            }
-        }
-        Ok(())
-    }
-
-    fn unknown_profile(&mut self, extended: &Node) -> Result<(), Diagnostic> {
-        let name = extended.text();
-        let declared = self.spec["profiles"].keys().filter(|declared| self.profiles.contains_key(declared));
-        let help = suggest(name, declared, &format!("declare it: `spec.profiles.{name}: {{}}`"));
-        self.diagnostics.push(kind::UNKNOWN_PROFILE.at(
-            &extended.origin,
-            format!("there is no profile `{name}`"),
-            help,
-        ));
-        // Looking for the nearest name is work too.
-        self.charge(self.profiles.len().min(500) * 16, &extended.origin)
-    }
-
-    fn charge(&mut self, weight: usize, origin: &Origin) -> Result<(), Diagnostic> {
-        self.weight = self.weight.saturating_add(weight);
-        if self.weight <= MAX_WEIGHT {
-            return Ok(());
-        }
-        let message = "the runners' layers and profiles expand to more than the limit of 256 MiB";
-        Err(kind::LIMIT.at(origin.or(&self.spec.origin), message, "extend fewer profiles, or split the fleet"))
+        self.profiles.diagnostics.push(kind::UNCONFIRMED_RUNNER.at(origin, message, help));
     }
 }
 
+fn weight<'a>(layers: impl Iterator<Item = &'a Authored>) -> usize {
+    layers.map(|layer| layer.weight).sum()
+}
+
+/// The error for a team's `layer` that takes a runner off the list, or changes one there. `written` is the team's scope.
+fn unlisting(layer: &Layer, written: &Node) -> Option<Diagnostic> {
+    let (_, origin) = layer.unset.iter().find(|(path, _)| match path.keys().as_slice() {
+        ["runners", key, ..] => !written["runners"].has(key),
+        keys => keys == ["runners"],
+    })?;
+    let message = "this would remove runners from a repository that is not the team's alone";
+    let help = "remove it; for a runner of your own, write `enabled: false`";
+    Some(kind::TEAM_ALLOWANCE.at(if layer.is_profile { &written["extends"].origin } else { origin }, message, help))
+}
+
 /// Repositories have no runner groups, so they drop the one that `defaults` gives to organizations.
-fn without_group(layer: &Rc<Layer>) -> Rc<Layer> {
-    if !layer.values.has("runnerGroup") {
-        return layer.clone();
+fn inherited(kind: ScopeKind, default: &Authored) -> Authored {
+    if kind != ScopeKind::Repository || !default.values.has("runnerGroup") {
+        return default.clone();
     }
-    let mut layer = Layer::clone(layer);
+    let mut layer = Layer::clone(default);
     layer.runners.clear();
     layer.values.remove(&["runnerGroup"]);
-    Rc::new(layer)
+    Authored { layer: Rc::new(layer), author: default.author }
 }

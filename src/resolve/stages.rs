@@ -1,7 +1,5 @@
 //! One runner, in stages: merge its layers, fill in expressions, type the result, and put the preset beneath it.
 
-use std::rc::Rc;
-
 use super::accounts::Accounts;
 use super::fill::Filling;
 use super::fleet::Fleet;
@@ -9,22 +7,22 @@ use super::hidden::Hidden;
 use super::merge::{Merged, deserialize};
 use super::names;
 use super::pods::{self, Pods};
+use super::precedence::Precedence;
 use super::preset::Presets;
 use super::runner::Runner;
 use super::scope::GITHUB;
 use super::set::Set;
 use super::stack::Stack;
-use super::team::Joined;
-use super::team_precedence::Precedence;
 use crate::api::Settings;
-use crate::diagnostic::{Diagnostics, Reported, kind};
+use crate::diagnostic::{Diagnostics, Origin, Reported, kind};
 use crate::schedule::Schedule;
 use crate::schema::{self, Schema, Shape};
 use crate::yaml::Node;
 
 pub(super) struct Resolver<'a> {
     fleet: &'a Fleet,
-    joined: &'a Joined<'a>,
+    /// Of `spec.environments`.
+    environments: &'a Origin,
     presets: Presets,
     filling: Filling<'a>,
     /// The merged layers of each runner that had expressions.
@@ -36,11 +34,11 @@ pub(super) struct Resolver<'a> {
 }
 
 impl<'a> Resolver<'a> {
-    pub fn new(fleet: &'a Fleet, joined: &'a Joined<'a>, diagnostics: &'a mut Diagnostics) -> Self {
+    pub fn new(fleet: &'a Fleet, environments: &'a Origin, diagnostics: &'a mut Diagnostics) -> Self {
         let is_secret_misread = diagnostics.has_misread("githubConfigSecret", &fleet.document.origin);
         Self {
             fleet,
-            joined,
+            environments,
             presets: Presets::default(),
             filling: fleet.filling(),
             filled: Vec::new(),
@@ -53,9 +51,10 @@ impl<'a> Resolver<'a> {
 
     /// `None` for a runner that is not enabled.
     pub fn runner(&mut self, stack: &Stack) -> Result<Option<Runner>, Reported> {
-        let mut merged = Merged::new(&Schema::get().settings, stack.layers.iter().map(Rc::as_ref), self.diagnostics);
+        let mut merged =
+            Merged::new(&Schema::get().settings, stack.layers.iter().map(|layer| &**layer), self.diagnostics);
         if let Some(team) = &stack.team {
-            Precedence { fleet: self.fleet, joined: self.joined, stack, team, tree: &merged.tree }
+            Precedence { fleet: self.fleet, environments: self.environments, stack, team, tree: &merged.tree }
                 .check(self.diagnostics);
         }
         let unfilled = (!self.fleet.written()["serviceAccounts"].is_empty()).then(|| merged.tree.clone());
@@ -142,7 +141,7 @@ impl<'a> Resolver<'a> {
             plain_name,
             key: key.clone(),
             scope: scope.clone(),
-            team: stack.team.clone(),
+            team: stack.team.as_ref().map(|team| team.name.clone()),
             layers: stack.layers.clone(),
             settings,
             schedule: None,

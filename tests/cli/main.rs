@@ -45,5 +45,6 @@ mod server;
 mod streams;
 mod teams;
 mod tenancy;
+mod tenancy_properties;
 mod variables;
 mod workflows;

@@ -1,12 +1,5 @@
 //! What the platform fixes for a team, and that no team gets past it.
 
-use std::cell::Cell;
-
-use proptest::prelude::*;
-use proptest::sample::select;
-use proptest::test_runner::TestRunner;
-
-use crate::properties::config;
 use crate::support::*;
 use crate::teams::team;
 
@@ -39,7 +32,7 @@ fn stream(fleet: &Value, api: &str) -> String {
     [fleet.clone(), team("web", WEB), team("api", api)].map(|document| to_yaml(&document)).join("---\n")
 }
 
-fn with(changes: &str, api: &str) -> String {
+pub fn with(changes: &str, api: &str) -> String {
     let mut fleet = fleet(FLEET);
     merge(&mut fleet["spec"], &yaml(changes));
     stream(&fleet, api)
@@ -132,101 +125,113 @@ fn check_finds_a_team_file_that_kustomize_would_not_be_given() {
     folder.run(&["check", "--strict", "."]).refused(&["unlisted-team", "teams/web.yaml"]);
 }
 
-const REPOSITORIES: [&str; 9] = [
-    "acme/api",
-    "acme/api",
-    "acme/own",
-    "Acme/Api",
-    "acme/web",
-    "ACME/web",
-    "acme/docs",
-    "https://github.com/Acme/Docs.git",
-    "acme/off",
-];
-const SETTINGS: [&str; 24] = [
-    "{}",
-    "{enabled: true}",
-    "{enabled: false}",
-    "{unset: [enabled]}",
-    "{unset: [runners]}",
-    "{unset: [runners.small]}",
-    "{unset: [runners.shared.maxRunners]}",
-    "{unset: [maxRunners]}",
-    "{unset: [runsOn]}",
-    "{runsOn: staging-x}",
-    "{runsOn: << vars.prefix >>x-<< runner.key >>}",
-    "{extends: [big]}",
-    "{extends: [bare]}",
-    "{extends: [forbidden]}",
-    "{maxRunners: 9}",
-    "{minRunners: 2}",
-    "{vars: {cpu: 0}}",
-    "{vars: {cpu: 3}}",
-    "{pod: {resources: {limits: {cpu: 10}}}}",
-    "{pod: {hostPID: true}}",
-    "{namespace: ci-web}",
-    "{containers: {runner: {env: {A: b}}}}",
-    "{objects: {a: {apiVersion: v1, kind: ConfigMap, metadata: {name: a}}}}",
-    "{objects: {a: {apiVersion: v1, kind: ConfigMap, metadata: {name: a, namespace: ci-web}}}}",
-];
-
-fn any_team_file() -> impl Strategy<Value = String> {
-    let settings = || prop_oneof![Just("{}"), select(&SETTINGS[..])].prop_map(yaml);
-    let runners = prop::collection::btree_map(
-        select(&["a", "a", "b", "b", "small", "shared", "gpu", "docs"][..]),
-        settings(),
-        0..3,
-    );
-    let scope = (settings(), runners).prop_map(|(mut scope, runners)| {
-        scope["runners"] = json!(runners);
-        scope
-    });
-    prop::collection::btree_map(select(&REPOSITORIES[..]), scope, 1..3).prop_map(|file| json!(file).to_string())
-}
-
-/// Nothing if it is refused.
-fn rendered(environment: &str, api: &str) -> Option<Vec<Value>> {
-    let outcome = runner_fleet::render(with(&format!("{{environment: {environment}}}"), api).as_bytes());
-    outcome.is_success.then(|| documents(&outcome.output))
-}
-
-fn assert_within_limits(sets: &[&Value]) {
-    let sum = |each: &dyn Fn(&Value) -> u64| sets.iter().map(|set| each(&set["spec"])).sum::<u64>();
-    let most = |spec: &Value| spec["maxRunners"].as_u64().unwrap();
-    let cores =
-        |holder: &Value| holder["resources"]["limits"]["cpu"].as_str().map(|cores| cores.parse::<u64>().unwrap());
-    let cores = |spec: &Value| {
-        let pod = &spec["template"]["spec"];
-        cores(&pod["containers"][0]).filter(|cores| *cores > 0).unwrap().max(cores(pod).unwrap_or(0))
-    };
-    assert!(sum(&most) <= 12);
-    assert!(sum(&|spec| spec["minRunners"].as_u64().unwrap_or(0)) <= 2);
-    assert!(sum(&|spec| most(spec) * cores(spec)) <= 24);
+#[test]
+fn a_teams_runner_gets_no_identity_from_the_fleets_layer_for_a_repository() {
+    run(&["render", "tests/faults/defaults/team-borrows"], "").refused(&[
+        "team-allowance",
+        "`namespace`",
+        "`serviceAccountName`",
+    ]);
+    let mine = "{acme/infra: {runners: {mine: {}}}}";
+    for (layer, field) in [
+        ("labels: {cost: infra}", "labels.cost"),
+        ("scaleSetLabels: [prod]", "scaleSetLabels"),
+        ("containers: {runner: {image: 'example.com/deploy:1'}}", "containers.runner.image"),
+        ("extends: [forbidden]", "labels.forbidden"),
+        ("vars: {account: '9'}", "vars.account"),
+        ("volumes: {key: {secret: {secretName: deploy}}}", "volumes.key"),
+    ] {
+        let named = format!("repositories: {{acme/infra: {{{layer}}}}}");
+        for changes in [format!("{{{named}}}"), format!("{{environments: {{production: {{{named}}}}}}}")] {
+            run(&["render", "-"], with(&changes, mine)).refused(&[&format!("`{field}"), "the team `api`"]);
+        }
+    }
+    // The team's `overrides` replace the first, and the rest describes the repository.
+    let harmless =
+        "{repositories: {acme/infra: {namespace: infra, maxRunners: 1, proxy: {https: {url: 'http://proxy:1'}}}}}";
+    let objects = run(&["render", "-"], with(harmless, mine)).objects();
+    let set = find(&objects, SET, "infra-mine");
+    assert_eq!(json!([set["metadata"]["namespace"], set["spec"]["maxRunners"]]), json!(["ci-api", 1]));
 }
 
 #[test]
-fn whatever_a_team_writes_is_refused_or_stays_within_its_terms() {
-    let before = ["staging", "production"].map(|environment| rendered(environment, "{}").unwrap());
-    let accepted = Cell::new(0);
-    let test = |api: String| {
-        let Some(staging) = rendered("staging", &api) else { return Ok(()) };
-        let Some(production) = rendered("production", &api) else { return Ok(()) };
-        accepted.set(accepted.get() + 1);
-        for (before, after) in before.iter().zip([&staging, &production]) {
-            let is_teams =
-                |object: &&Value| object["metadata"]["namespace"] == "ci-api" || object["metadata"]["name"] == "ci-api";
-            let (own, others): (Vec<_>, Vec<_>) = after.iter().partition(is_teams);
-            assert!(others.into_iter().eq(before), "it changes what is not its own");
-            assert!(!json!(own).to_string().contains("forbidden") && !json!(own).to_string().contains("hostPID"));
-            assert_within_limits(&Vec::from_iter(own.into_iter().filter(|object| object["kind"] == SET)));
-        }
-        let scale_set =
-            |set: &Value| [&set["spec"]["githubConfigUrl"], &set["spec"]["runnerScaleSetName"]].map(Value::clone);
-        assert!(
-            of_kind(&staging, SET).all(|one| of_kind(&production, SET).all(|other| scale_set(one) != scale_set(other)))
-        );
-        Ok(())
+fn an_environment_changes_a_teams_runners_where_it_can_only_mean_those() {
+    let rendered = |environment: &str| {
+        let changes = format!("{{environments: {{production: {environment}}}}}");
+        run(&["render", "-"], with(&changes, "{Acme/Api: {maxRunners: 3, runners: {a: {maxRunners: 4}, b: {}}}}"))
+            .objects()
     };
-    TestRunner::new(config(600)).run(&any_team_file(), test).unwrap();
-    assert!(accepted.get() > 60, "only {} files were accepted", accepted.get());
+    let objects = rendered(
+        "{repositories: {acme/docs: {labels: {a: b}}, acme/api: {maxRunners: 1, runners: {a: {extends: [big], labels: {c: d}}}}}}",
+    );
+    let of = |name, field| &find(&objects, SET, name)["spec"][field];
+    assert_eq!(
+        json!([of("api-a", "maxRunners"), of("api-b", "maxRunners"), of("api-a", "githubConfigUrl")]),
+        json!([4, 1, "https://github.com/Acme/Api"])
+    );
+    let label = |name, key| &find(&objects, SET, name)["metadata"]["labels"][key];
+    assert_eq!([label("docs-docs", "a"), label("api-a", "c")], ["b", "d"]);
+    for removal in ["{unset: [repositories.Acme/Api.runners.a]}", "{repositories: {acme/api: {unset: [runners.a]}}}"] {
+        let names =
+            Vec::from_iter(of_kind(&rendered(removal), SET).map(|set| text(&set["metadata"]["name"]).to_owned()));
+        assert!(names.contains(&"api-b".to_owned()) && !names.contains(&"api-a".to_owned()), "{removal}");
+    }
+}
+
+#[test]
+fn a_team_never_pairs_one_servers_url_with_anothers_secret() {
+    let folder = Folder::with(&[]);
+    let check = |terms: &str, repositories: &str| {
+        let mut fleet = yaml(&read("tests/faults/defaults/team-other-server/fleet.yaml"));
+        merge(&mut fleet["spec"], &yaml(terms));
+        folder.write("fleet.yaml", to_yaml(&fleet));
+        folder.write("web.yaml", to_yaml(&team("web", repositories)));
+        folder.run(&["render", "."])
+    };
+    let (own, public) = (
+        "{'https://ghes.corp.example/acme/web': {runners: {a: {}}}}",
+        "{'https://github.com/acme/web': {runners: {a: {}}}}",
+    );
+    check("{}", own).ok().prints(&["githubConfigUrl: https://ghes.corp.example/acme/web"]);
+    check("{}", public).refused(&["may not use the repository"]);
+    // That is the fleet's repository, whatever its spelling.
+    check("{repositories: {acme/web: {runners: {a: {}}}}}", own).refused(&["declared twice"]);
+    let listed = "repositories: ['https://github.com/acme/web']";
+    check(&format!("{{teams: {{web: {{{listed}}}}}}}"), public).refused(&["is for https://ghes.corp.example"]);
+    check(&format!("{{teams: {{web: {{{listed}, defaults: {{githubConfigSecret: public}}}}}}}}"), public).ok();
+    let free = "{teams: {web: {allow: {settings: [githubServerUrl, githubConfigSecret]}}}}";
+    check(
+        free,
+        "{acme/web: {githubServerUrl: 'https://other.example', githubConfigSecret: ghes-token, runners: {a: {}}}}",
+    )
+    .refused(&["is for https://ghes"]);
+    let profile = "{profiles: {public: {githubServerUrl: 'https://github.com', githubConfigSecret: public}}, teams: {web: {allow: {profiles: [public]}}}}";
+    check(profile, "{acme/web: {extends: [public], runners: {a: {}}}}").ok();
+    check(profile, &own.replace("runners", "extends: [public], runners")).refused(&["is for https://github.com"]);
+}
+
+#[test]
+fn a_team_lowers_no_level_and_leaves_no_namespace_by_removing_something() {
+    let terms = "{profiles: {loose: {unset: [podSecurity]}}, teams: {api: {overrides: {extends: []}, defaults: {extends: [tenant]},
+        allow: {profiles: [loose], settings: [unset, podSecurity]}}}}";
+    let render =
+        |settings: &str| run(&["render", "-"], with(terms, &format!("{{acme/api: {{runners: {{a: {settings}}}}}}}")));
+    for settings in
+        ["{unset: [podSecurity]}", "{extends: [loose]}", "{unset: [namespace]}", "{unset: [serviceAccountName]}"]
+    {
+        render(settings).refused(&["may not remove"]);
+    }
+    render("{unset: [vars.cpu], vars: {}}").refused(&["no variable `cpu`"]);
+    render("{podSecurity: privileged}").ok();
+    let beside = "{defaults: {podSecurity: restricted}, profiles: {tenant: {namespace: arc-runners}}, serviceAccounts: {team: {annotations: {eks.amazonaws.com/role-arn: a}}}}";
+    run(&["render", "-"], with(beside, "{}")).refused(&["team-overreach", "lowers the level of arc-runners"]);
+}
+
+#[test]
+fn a_team_takes_no_jobs_from_anothers_runner() {
+    let fleet = "{repositories: {acme/web: {runners: {small: {scaleSetLabels: [prod]}}}}, teams: {api: {allow: {settings: [runsOn, scaleSetLabels]}}}}";
+    for settings in ["runsOn: PROD", "scaleSetLabels: [small]"] {
+        run(&["render", "-"], with(fleet, &format!("{{acme/web: {{runners: {{a: {{{settings}}}}}}}}}")))
+            .refused(&["team-overreach", "takes jobs"]);
+    }
 }

@@ -3,8 +3,9 @@
 use std::collections::HashMap;
 
 use glob::{MatchOptions, Pattern};
+use smol_str::SmolStr;
 
-use crate::diagnostic::{Diagnostic, Diagnostics, Origin, Path, kind, one_of};
+use crate::diagnostic::{Diagnostic, Diagnostics, Origin, Path, kind, one_of, redact};
 use crate::resolve::layer::unset_path;
 use crate::resolve::scope::Scope;
 use crate::schema::{Schema, Shape};
@@ -18,45 +19,62 @@ const LONGEST_NAME: usize = 512;
 /// In a message.
 const MOST_LISTED: usize = 30;
 
-pub(super) struct Allowance<'a> {
-    team: &'a str,
-    terms: &'a Node,
-    /// By the text before the first wildcard, so that a long list need not be tried for each repository.
+pub struct Allowance {
+    team: SmolStr,
+    terms: Node,
+    /// Of URLs, by the text before the first wildcard, so that a long list need not be tried for each repository.
     repositories: HashMap<String, Vec<Pattern>>,
     settings: Vec<Path>,
 }
 
-impl<'a> Allowance<'a> {
-    /// `terms` is the team's entry in the fleet.
-    pub fn new(team: &'a str, terms: &'a Node, diagnostics: &mut Diagnostics) -> Self {
+impl Allowance {
+    /// `terms` is the team's entry in the fleet. A repository there with no server is on `server`.
+    pub fn new(team: &str, terms: &Node, server: &str, diagnostics: &mut Diagnostics) -> Self {
         let mut repositories: HashMap<_, Vec<_>> = HashMap::new();
-        for glob in terms["repositories"].items().iter().filter_map(|glob| diagnostics.ok(pattern(glob))) {
+        for glob in terms["repositories"].items().iter().filter_map(|glob| diagnostics.ok(pattern(glob, server))) {
             let start = glob.as_str().split(['*', '?', '[']).next().unwrap_or_default();
             repositories.entry(start.to_owned()).or_default().push(glob);
         }
         let listed = terms["allow"]["settings"].items().iter().filter(|path| path.text() != ANY_UNSET);
         let listed = listed.filter_map(|path| diagnostics.ok(unset_path(&Schema::get().settings, path)));
         let settings = ALWAYS_ALLOWED.map(|field| Path::of([field])).into_iter().chain(listed).collect();
-        Self { team, terms, repositories, settings }
+        Self { team: team.into(), terms: terms.clone(), repositories, settings }
+    }
+
+    /// Whether the terms have `defaults` or `overrides`.
+    pub fn has_layers(&self) -> bool {
+        self.terms.has("defaults") || self.terms.has("overrides")
+    }
+
+    /// Whether `allow.settings` has just this `field`, and so leaves it to the team.
+    pub fn leaves(&self, field: &str) -> bool {
+        self.terms["allow"]["settings"].items().contains(&field.into())
+    }
+
+    /// Whether the terms name the repository `key` with no wildcard.
+    pub fn lists(&self, key: &str, server: &str) -> bool {
+        url_of(key, server)
+            .is_some_and(|url| self.repositories.get(&url).into_iter().flatten().any(|glob| glob.as_str() == url))
+    }
+
+    pub fn has_repository(&self, url: &str) -> bool {
+        let (url, options) =
+            (url.to_lowercase(), MatchOptions { require_literal_separator: true, ..MatchOptions::new() });
+        let starts = (0..=url.len().min(LONGEST_NAME)).filter_map(|length| self.repositories.get(url.get(..length)?));
+        starts.flatten().any(|glob| glob.matches_with(&url, options))
     }
 
     /// `scope` is what the team wrote under the repository `key`.
-    pub fn check(&self, key: &str, scope: &Node, diagnostics: &mut Diagnostics) {
-        let options = MatchOptions { require_literal_separator: true, ..MatchOptions::new() };
-        let matches = |name: String| {
-            let starts =
-                (0..=name.len().min(LONGEST_NAME)).filter_map(|length| self.repositories.get(name.get(..length)?));
-            starts.flatten().any(|glob| glob.matches_with(&name, options))
-        };
+    pub fn check(&self, key: &str, scope: &Node, server: &str, diagnostics: &mut Diagnostics) {
         // A key that is no repository gets its own error.
-        if Scope::parse(key).is_some_and(|scope| !matches(scope.identity())) {
+        if url_of(key, server).is_some_and(|url| !self.has_repository(&url)) {
             let allowed = self.terms["repositories"].items().iter().map(|glob| glob.text().to_owned());
-            diagnostics.push(self.refusal(
-                &scope.origin,
-                &format!("use the repository `{key}`"),
-                "repositories",
-                allowed,
-            ));
+            let mut refusal =
+                self.refusal(&scope.origin, &format!("use the repository `{key}`"), "repositories", allowed);
+            if key.contains("://") {
+                refusal.help += &format!("\nthe team's GitHub server is {}", redact(server));
+            }
+            diagnostics.push(refusal);
         }
         for layer in scope["runners"].values().chain([scope]) {
             self.check_layer(layer, diagnostics);
@@ -123,10 +141,15 @@ impl<'a> Allowance<'a> {
     }
 }
 
-fn pattern(glob: &Node) -> Result<Pattern, Diagnostic> {
+fn url_of(key: &str, server: &str) -> Option<String> {
+    Scope::parse(key).map(|scope| scope.url(scope.server.as_deref().unwrap_or(server)).to_lowercase())
+}
+
+fn pattern(glob: &Node, server: &str) -> Result<Pattern, Diagnostic> {
     let invalid = || {
         kind::INVALID_VALUE.at(&glob.origin, "this matches no repository", "write `acme/web`, `acme/web-*` or `acme/*`")
     };
-    let text = Scope::spelt_plainly(glob.text());
-    if text.contains('/') { Pattern::new(&text).map_err(|_| invalid()) } else { Err(invalid()) }
+    let text = glob.text();
+    let url = if text.contains("://") { text.to_owned() } else { format!("{}/{text}", Pattern::escape(server)) };
+    if text.contains('/') { Pattern::new(&url.to_lowercase()).map_err(|_| invalid()) } else { Err(invalid()) }
 }

@@ -1,18 +1,22 @@
-//! Team files: reading them, joining them to the fleet, and holding each team to what it may do.
+//! Team files: reading them, matching their repositories with the fleet's, and holding each team to what it may do.
 
 mod allowance;
-mod joined;
+mod claims;
+mod tenant;
 
 use std::collections::BTreeMap;
 
 use smol_str::SmolStr;
 
+use super::environment::TeamSpecs;
 use super::written::{header, required};
 use crate::api;
-use crate::diagnostic::{Diagnostic, Diagnostics, kind, suggest};
+use crate::diagnostic::{Diagnostic, Diagnostics, Origin, kind, suggest};
 use crate::schema::{self, Schema};
 use crate::yaml::Node;
-pub(super) use joined::Joined;
+pub(super) use allowance::Allowance;
+pub(super) use claims::{Claim, Claimed, Claims, declared_twice};
+pub(super) use tenant::Tenant;
 
 /// The RunnerTeams of a run, as read, by name.
 #[derive(Default)]
@@ -35,7 +39,6 @@ impl Teams {
                     (format!("the team `{name}` has two files"), format!("merge this into {}", first.origin));
                 diagnostics.push(kind::TEAM_FILE.at(&team["metadata"]["name"].origin, message, help));
             } else {
-                team.origin.assign_to_team(&name);
                 teams.files.insert(name, team);
             }
         }
@@ -54,10 +57,14 @@ impl Teams {
         )
     }
 
-    /// The `spec` of the team's file.
-    pub(super) fn spec(&self, name: &str) -> Option<&Node> {
-        self.files.get(name).map(|file| &file["spec"])
+    pub(super) fn specs(&self) -> TeamSpecs {
+        self.files.iter().map(|(name, file)| (name.clone(), file["spec"].clone())).collect()
     }
+}
+
+pub(super) fn missing_file(name: &str, origin: &Origin) -> Diagnostic {
+    let help = "give its RunnerTeam as a further path; under kustomize, list that in `resources`, beside the fleet";
+    kind::TEAM_FILE.at(origin, format!("the team `{name}` has no file here, and its runners would be pruned"), help)
 }
 
 /// What in a team's file would otherwise be passed over in silence.

@@ -24,7 +24,10 @@ fn check(fleet: &Fleet, report: &mut Report<'_>) {
         for (key, scope) in added.take(MOST_JUDGED) {
             let is_meant = scope["runners"].values().chain([scope]).any(|layer| layer["enabled"].is_true());
             let others = fleet.parts.iter().filter(|(part, _)| !matches!(part, Part::Environment(_)));
-            let meant = others.flat_map(|(_, spec)| spec[field].keys()).find(|known| is_slip(key, known));
+            let known = others.flat_map(|(_, spec)| spec[field].entries()).map(|(known, _)| known);
+            // A team's repository is not in `spec`.
+            let is_meant = is_meant || known.clone().any(|known| known.eq_ignore_ascii_case(key));
+            let meant = known.clone().find(|known| is_slip(key, known));
             if let Some(meant) = meant.filter(|_| !is_meant) {
                 let help = format!("did you mean `{meant}`? To add a scope, write `enabled: true` in it");
                 report.at(&scope.origin, format!("this environment is the first to name `{key}`"), help);
