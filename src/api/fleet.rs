@@ -173,7 +173,7 @@ pub enum CheckLevel {
 pub struct Lifecycle {
     /// The Argo CD wave of shared objects. Namespaces are at -2 from it, the controller at -1, sets at +1. Default: 0.
     pub sync_wave: i32,
-    /// Emit admission policies that refuse to delete what a set still needs. Default: `controller.install`.
+    /// Emit admission policies that refuse to delete what a set still needs. Default: true, from Kubernetes 1.30.
     pub guard: Option<bool>,
     /// How the controller gets its rights beside the runners: one Role for each namespace (the default), one for each
     /// set, or none.

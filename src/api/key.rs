@@ -12,8 +12,10 @@ pub const STAMP: &str = "runnerfleet.dev/stamp";
 pub const MANAGER_ROLE: &str = "runnerfleet.dev/manager-role";
 /// The `app.kubernetes.io/component` of a shared manager Role and its binding.
 pub const MANAGER_COMPONENT: &str = "shared-manager-role";
-/// On the objects of a controller that watches one namespace: that namespace.
-pub const WATCHES: &str = "runnerfleet.dev/watches";
+/// On the Role of a kubernetes mode and its binding: the accounts that hold it, for the guard.
+pub const HOOK_ACCOUNTS: &str = "runnerfleet.dev/hook-accounts";
+/// Label, in a namespace with many sets: the guard lists what this set needs, or this is such an object.
+pub const LISTED: &str = "runnerfleet.dev/listed";
 /// Set to `true` by a user, lets an object past the guard.
 pub const ALLOW_DELETE: &str = "runnerfleet.dev/allow-delete";
 /// Label: this ConfigMap is an inventory of `apply`.
@@ -45,5 +47,6 @@ pub const RECORDED_BY_AGENT: [&str; 5] = [FINDINGS, DEGRADED, FINDINGS_GENERATIO
 pub const SYNC_WAVE: &str = "argocd.argoproj.io/sync-wave";
 pub const SYNC_OPTIONS: &str = "argocd.argoproj.io/sync-options";
 pub const COMPARE_OPTIONS: &str = "argocd.argoproj.io/compare-options";
+pub const FLUX_PRUNE: &str = "kustomize.toolkit.fluxcd.io/prune";
 pub const LOCAL_CONFIG: &str = "config.kubernetes.io/local-config";
 pub const FUNCTION: &str = "config.kubernetes.io/function";

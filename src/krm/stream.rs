@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use super::history;
 use super::job::Job;
 use super::response::Output;
+use crate::api::key::LISTED;
 use crate::arc;
 use crate::kubernetes::{Kind, ObjectId};
 use crate::pipeline::Rendered;
@@ -26,6 +27,11 @@ pub(super) fn output<'a>(
         }
         let mut generated = item.node.clone();
         generated.change(&["metadata", "annotations"], &mut render::prune_last);
+        // Its name gets its hash after the function, so the guard cannot list it.
+        let namespace = generated["metadata"]["namespace"].as_str().unwrap_or(DEFAULT_NAMESPACE);
+        if rendered.fleets.iter().any(|fleet| fleet.is_listed(namespace)) {
+            generated.set(&["metadata", "labels", LISTED], "true");
+        }
         Output::Object(generated)
     });
     let bindings = job.kept.iter().map(|item| &item.node).filter(|item| ObjectId::of(item).is_binding());

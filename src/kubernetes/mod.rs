@@ -13,6 +13,8 @@ pub use image::Image;
 use crate::yaml::Node;
 
 pub const RBAC_GROUP: &str = "rbac.authorization.k8s.io";
+/// The label with which every namespace states its name.
+pub const NAMESPACE_LABEL: &str = "kubernetes.io/metadata.name";
 pub const OS_LABEL: &str = "kubernetes.io/os";
 /// The fields of security contexts that Windows does not have.
 pub const LINUX_ONLY: [&str; 16] = [

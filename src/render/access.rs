@@ -40,6 +40,9 @@ fn of_namespace(fleet: &Fleet, namespace: &str, mut holders: Holders<'_>) -> Vec
             role = role.labelled(&node!({(key::COMPONENT): (ours::MANAGER_COMPONENT)}));
             subjects.insert(0, rbac::controller_account(fleet));
         }
+        if fleet.has_guard() && matches!(built_in, Some(BuiltIn::KubeMode | BuiltIn::KubeNoVolume)) {
+            role.annotations.set(&[ours::HOOK_ACCOUNTS], Vec::from_iter(accounts.iter().copied()).join(","));
+        }
         let mut binding = role.clone();
         if built_in.is_none() {
             binding.name = format!("{}-role-{name}", fleet.name);

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use k8s_openapi::api::core::v1::ServiceAccount;
 use k8s_openapi::api::rbac::v1::PolicyRule;
 
-use super::guard::{has_label, quoted};
+use super::guard::cel::{has_label, quoted};
 use super::object::{Draft, Object};
 use super::order::Stage;
 use super::rbac;

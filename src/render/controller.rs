@@ -6,7 +6,6 @@ use k8s_openapi::api::rbac::v1::PolicyRule;
 use super::object::{Draft, Object};
 use super::order::Stage;
 use super::rbac;
-use crate::api::key as ours;
 use crate::arc::{key, rights};
 use crate::kubernetes::Kind;
 use crate::resolve::{Fleet, Pod};
@@ -42,11 +41,9 @@ pub(super) fn grants(fleet: &Fleet) -> Vec<Grant<'_>> {
 }
 
 pub(super) fn draft<'a>(fleet: &'a Fleet, namespace: &'a str, name: &str) -> Draft<'a> {
-    let mut draft = Draft::new(fleet, Stage::Controller, namespace, name)
+    Draft::new(fleet, Stage::Controller, namespace, name)
         .declared_by(&fleet.written()["controller"])
-        .labelled(&identity(fleet));
-    draft.annotations.set(&[ours::WATCHES], fleet.watched_namespace());
-    draft
+        .labelled(&identity(fleet))
 }
 
 fn identity(fleet: &Fleet) -> Node {

@@ -81,6 +81,7 @@ pub fn is_same_but_for_fleet(one: &Node, other: &Node) -> bool {
     let anonymous = |manifest: &Node| {
         let mut manifest = manifest.clone();
         manifest.remove(&["metadata", "labels", ours::FLEET]);
+        manifest.remove(&["metadata", "labels", ours::LISTED]);
         manifest
     };
     anonymous(one) == anonymous(other)
@@ -161,6 +162,9 @@ impl<'a> Draft<'a> {
         let is_guarded = matches!(self.stage, Stage::Controller | Stage::Shared) && self.fleet.has_guard();
         if is_guarded || kind == Kind::SECRET {
             self = self.pruned_last();
+        }
+        if self.stage == Stage::Shared && self.fleet.is_listed(self.namespace) {
+            self.labels.set(&[ours::LISTED], "true");
         }
         let name = if kind == Kind::NAMESPACE { self.name.clone() } else { self.fleet.final_name(&self.name) };
         let head = node!({

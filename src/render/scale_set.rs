@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use super::access::own_manager_name;
+use super::guard::listed;
 use super::object::{Body, Draft, Object, add_option};
 use super::order::Stage;
 use crate::api::{CHILD_KINDS, ManagerRole, key as ours};
@@ -51,6 +52,9 @@ fn manifest(fleet: &Fleet, runner: &Runner) -> Node {
         node!({"labels": (&draft.labels), "annotations": (draft.annotations.clone().or_absent()), "spec": (&spec)});
     draft.annotations.set(&[key::VALUES_HASH], digest(&values, 63));
     // These come after the hash, which restarts the listener.
+    if fleet.is_listed(&runner.namespace) {
+        draft.labels.set(&[ours::LISTED], listed::label(&spec, &spec["template"]["spec"]));
+    }
     if let Minimum::Scheduled(schedule) = runner.minimum() {
         draft.annotations.set(&[ours::SCHEDULE], schedule.to_annotation());
     }

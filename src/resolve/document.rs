@@ -1,5 +1,7 @@
 //! From a RunnerFleet document to a [`Fleet`].
 
+use std::collections::{HashMap, HashSet};
+
 use super::agent;
 use super::controller::Controller;
 use super::environment;
@@ -11,6 +13,7 @@ use super::layer_id::Part;
 use super::merge::deserialize;
 use super::overlay::{Overlay, Unconfirmed};
 use super::own_metadata;
+use super::runner::Runner;
 use super::stack::{self, Parts};
 use super::stages::Resolver;
 use super::team::Teams;
@@ -82,6 +85,7 @@ pub fn resolve(
         hidden: Hidden::default(),
         used_profiles: stacks.used_profiles,
         mentioned: written.mentioned.clone(),
+        crowded_namespaces: HashSet::new(),
         lists_runners: !stacks.runners.is_empty(),
         empty_scopes: stacks.empty_scopes,
     };
@@ -95,9 +99,20 @@ pub fn resolve(
     (fleet.accounts, fleet.hidden) = (accounts, hidden);
     fleet.layers.extend(filled);
     fleet.runners = resolved.into_iter().filter_map(Result::transpose).collect::<Result<_, _>>()?;
+    fleet.crowded_namespaces = crowded_namespaces(&fleet.runners);
     fleet.agent = agent::resolve(&fleet, &with_nulls["agent"], diagnostics);
     diagnostics.extend(runners_elsewhere(&fleet));
     Ok(fleet)
+}
+
+/// Those with more sets than the guard can ask about a deletion in three milliseconds.
+fn crowded_namespaces(runners: &[Runner]) -> HashSet<String> {
+    const MOST_SETS: usize = 12;
+    let mut counts = HashMap::new();
+    for runner in runners {
+        *counts.entry(&runner.namespace).or_insert(0) += 1;
+    }
+    counts.into_iter().filter(|(_, count)| *count > MOST_SETS).map(|(namespace, _)| namespace.clone()).collect()
 }
 
 /// kustomize's `namespace` is only the default. To put a runner elsewhere would be to pass it over in silence.

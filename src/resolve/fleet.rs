@@ -52,6 +52,8 @@ pub struct Fleet {
     pub used_profiles: HashSet<SmolStr>,
     /// The names of profiles, accounts, roles, Secrets and `vars.NAME` that another environment or a team may use.
     pub mentioned: Rc<HashSet<SmolStr>>,
+    /// Those with many sets.
+    pub crowded_namespaces: HashSet<String>,
     /// Whether it has any, switched off or not.
     pub lists_runners: bool,
     /// Scopes that list no runner.
@@ -166,7 +168,12 @@ impl Fleet {
 
     /// Unasked, the guard is left out where Kubernetes has no admission policies.
     pub fn has_guard(&self) -> bool {
-        self.spec.lifecycle.guard.unwrap_or(self.spec.controller.install && self.kubernetes.has_admission_policies())
+        self.spec.lifecycle.guard.unwrap_or(self.kubernetes.has_admission_policies())
+    }
+
+    /// Whether `namespace` has so many sets that the guard lists what they need.
+    pub fn is_listed(&self, namespace: &str) -> bool {
+        self.has_guard() && self.crowded_namespaces.contains(namespace)
     }
 
     /// The only namespace whose sets the controller serves, if it is so limited.

@@ -93,12 +93,10 @@ fn one_switch_turns_on_all_metrics() {
 }
 
 #[test]
-fn the_guard_follows_install_where_kubernetes_has_policies() {
+fn the_guard_is_on_where_kubernetes_has_policies() {
     let policies = |spec| of_kind(&render(spec).objects(), "ValidatingAdmissionPolicy").count();
-    assert_eq!(
-        [policies(""), policies("{controller: {install: true}}"), policies("{lifecycle: {guard: true}}")],
-        [0, 5, 5]
-    );
+    assert_eq!(["", "{controller: {install: true}}", "{lifecycle: {guard: false}}"].map(policies), [3, 5, 0]);
+    assert_eq!(policies("{kubernetesVersion: '1.29'}"), 0);
     assert_eq!(policies("{kubernetesVersion: '1.29', controller: {install: true}}"), 0);
 }
 

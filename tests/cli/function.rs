@@ -139,7 +139,7 @@ fn a_package_is_rendered_in_place() {
     let moved = edited.iter_mut().find(|item| item["metadata"]["name"] == "web-small").unwrap();
     *moved = in_file(moved.clone(), "mine.yaml");
     let second = function(&fleet(""), &edited);
-    assert_eq!(second.len(), 4 + 4);
+    assert_eq!(second.len(), 4 + render("").objects().len());
     assert_eq!(find(&second, SET, "web-small")["metadata"]["annotations"]["config.k8s.io/id"], "mine.yaml");
 }
 

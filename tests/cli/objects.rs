@@ -11,9 +11,11 @@ fn file(objects: &[Value], key: &str) -> Value {
 }
 
 #[test]
-fn a_hundred_runners_are_103_objects() {
+fn a_hundred_runners_are_103_objects_and_the_guard() {
     let runners: Value = (1..100).map(|number| (format!("r{number}"), json!({}))).collect();
-    assert_eq!(render(&json!({"defaults": {"runners": runners}}).to_string()).objects().len(), 103);
+    let objects = render(&json!({"defaults": {"runners": runners}}).to_string()).objects();
+    let guard = objects.iter().filter(|object| text(&object["kind"]).starts_with("ValidatingAdmission")).count();
+    assert_eq!([objects.len() - guard, guard], [103, 10]);
 }
 
 #[test]
@@ -37,7 +39,7 @@ fn accounts_hold_what_they_list_and_the_mode_only_if_we_make_them() {
 
 #[test]
 fn only_a_manager_role_per_set_has_a_finalizer() {
-    assert!(!render("{defaults: {containerMode: kubernetes}}").ok().stdout.contains("cleanup-"));
+    assert!(!render("{defaults: {containerMode: kubernetes}}").ok().stdout.contains("finalizers:"));
     let objects = render("{lifecycle: {managerRole: perScaleSet}}").objects();
     assert_eq!(
         find(&objects, "Role", "web-small-gha-rs-manager")["metadata"]["finalizers"],

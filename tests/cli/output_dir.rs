@@ -11,9 +11,11 @@ fn output_dir_removes_only_its_own_stale_files() {
     folder.run(&["render", "fleet.yaml", "--output-dir", "out"]).ok();
     folder.write("out/copy.yaml", folder.read("out/old/autoscalingrunnerset_web-gone.yaml"));
     folder.write("fleet.yaml", to_yaml(&fleet("")));
-    folder.run(&["render", "fleet.yaml", "--output-dir", "out"]).ok().says(&["removed 4"]);
-    let (generated, others): (Vec<_>, Vec<_>) =
-        folder.files().into_iter().partition(|file| file.starts_with("out/arc-runners/"));
+    folder.run(&["render", "fleet.yaml", "--output-dir", "out"]).ok().says(&["removed 10"]);
+    let (generated, others): (Vec<_>, Vec<_>) = folder
+        .files()
+        .into_iter()
+        .partition(|file| file.starts_with("out/arc-runners/") || file.starts_with("out/_cluster/"));
     assert_eq!(others, ["fleet.yaml", "out/copy.yaml", "out/mine.yaml"]);
     assert_eq!(
         in_order(generated.iter().map(|file| yaml(&folder.read(file))).collect()),
@@ -50,7 +52,7 @@ fn a_fleet_of_the_same_name_keeps_its_files() {
         render_into(&folder, &a).ok();
         render_into(&folder, &b).ok().says(&["removed 0", "if it was renamed or moved"]);
         render_into(&folder, &a).ok().says(&["wrote 0 files", "removed 0"]);
-        assert_eq!(folder.files().len(), 8);
+        assert_eq!(folder.files().len(), 20);
     }
 }
 
@@ -58,7 +60,7 @@ fn a_fleet_of_the_same_name_keeps_its_files() {
 fn a_fleet_that_moves_takes_its_files_along() {
     let folder = Folder::with(&[]);
     render_into(&folder, &fault("samename-a")).ok();
-    render_into(&folder, &fault("samename-a").replace("team-a", "moved")).ok().says(&["removed 4"]);
+    render_into(&folder, &fault("samename-a").replace("team-a", "moved")).ok().says(&["removed 10"]);
 }
 
 #[test]

@@ -9,19 +9,27 @@ use crate::support::*;
 
 const VERSIONS: &str = "0.9.0 0.9.1 0.9.2 0.9.3 0.10.0 0.10.1 0.11.0 0.12.0 0.12.1 0.13.0 0.13.1 0.14.0 0.14.1 0.14.2";
 
-/// An object's name and a hash of its text. Argo CD's pruning order, the guard's rules and the controller's rights over sets may be
-/// corrected, and roll nothing.
+/// An object's name and a hash of its text. The guard, the marks for it and for pruning, and the controller's rights over sets
+/// may be corrected, and roll nothing.
 fn fingerprint(version: &str, document: &str) -> String {
+    const MARKS: [&str; 7] = [
+        "argocd.argoproj.io/compare-options: IgnoreExtraneous",
+        "argocd.argoproj.io/sync-options: Prune=false,Delete=false",
+        "argocd.argoproj.io/sync-options: PruneLast=true",
+        "cli-utils.sigs.k8s.io/on-remove: keep",
+        "kustomize.toolkit.fluxcd.io/prune: disabled",
+        "runnerfleet.dev/hook-accounts: ",
+        "runnerfleet.dev/listed: ",
+    ];
     let object = yaml(document);
-    let is_pruning_order = |line: &&str| *line == "    argocd.argoproj.io/sync-options: PruneLast=true";
-    let pinned: Vec<_> = document.lines().filter(|line| !is_pruning_order(line)).collect();
-    let hash: String = match text(&object["kind"]) {
-        "ValidatingAdmissionPolicy" => "-".to_owned(),
-        _ => Sha256::digest(with_the_right_to_delete_sets(&pinned.join("\n")))[..6]
-            .iter()
-            .map(|byte| format!("{byte:02x}"))
-            .collect(),
-    };
+    if text(&object["kind"]).starts_with("ValidatingAdmissionPolicy") {
+        return String::new();
+    }
+    let is_mark =
+        |line: &&str| line.strip_prefix("    ").is_some_and(|line| MARKS.iter().any(|mark| line.starts_with(mark)));
+    let pinned: Vec<_> = document.lines().filter(|line| !is_mark(line)).collect();
+    let hash = Sha256::digest(with_the_right_to_delete_sets(&pinned.join("\n")));
+    let hash = String::from_iter(hash[..6].iter().map(|byte| format!("{byte:02x}")));
     format!("{version} {} {} {hash}\n", text(&object["kind"]), text(&object["metadata"]["name"]))
 }
 

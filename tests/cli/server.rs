@@ -11,6 +11,9 @@ fn discovery(path: &str) -> Option<Value> {
         "/api/v1" => ("v1", "ConfigMap Namespace Secret ServiceAccount Pod"),
         "/apis/apps/v1" => ("apps/v1", "Deployment"),
         "/apis/rbac.authorization.k8s.io/v1" => ("rbac.authorization.k8s.io/v1", "Role RoleBinding"),
+        "/apis/admissionregistration.k8s.io/v1" => {
+            ("admissionregistration.k8s.io/v1", "ValidatingAdmissionPolicy ValidatingAdmissionPolicyBinding")
+        }
         "/apis/actions.github.com/v1alpha1" => (
             "actions.github.com/v1alpha1",
             "AutoscalingRunnerSet AutoscalingListener EphemeralRunner EphemeralRunnerSet",
@@ -18,7 +21,7 @@ fn discovery(path: &str) -> Option<Value> {
         _ => return None,
     };
     // No rule of English gives these plurals.
-    let resource = |kind| json!({"name": format!("all-{kind}"), "singularName": "", "kind": kind, "namespaced": true, "verbs": []});
+    let resource = |kind| json!({"name": format!("all-{kind}"), "singularName": "", "kind": kind, "namespaced": !path.contains("admission"), "verbs": []});
     Some(json!({"groupVersion": version, "resources": kinds.split(' ').map(resource).collect::<Vec<_>>()}))
 }
 

@@ -91,7 +91,9 @@ fn rendered((server, terms): (&str, &str), environment: &str, api: &str) -> Opti
         "{{environment: {environment}, defaults: {{githubServerUrl: '{server}'}}, teams: {{api: {terms}}}, {INFRA}}}"
     );
     let outcome = runner_fleet::render(with(&changes, api).as_bytes());
-    outcome.is_success.then(|| documents(&outcome.output))
+    // The guard names every namespace of the fleet.
+    let is_guard = |object: &Value| text(&object["kind"]).starts_with("ValidatingAdmission");
+    outcome.is_success.then(|| documents(&outcome.output).into_iter().filter(|object| !is_guard(object)).collect())
 }
 
 fn assert_within_limits(sets: &[&Value]) {

@@ -1,7 +1,9 @@
 use std::collections::{BTreeSet, HashMap};
 
 use crate::api::key as ours;
-use crate::kubernetes::Kind;
+use crate::diagnostic::Origin;
+use crate::kubernetes::{Kind, ObjectId};
+use crate::references;
 use crate::resolve::{Pod, PodRole};
 use crate::rules::rendered::label;
 use crate::rules::{Manifests, Report, rule};
@@ -10,6 +12,7 @@ use crate::yaml::Node;
 rule! {
     /// The guard or the agent names other namespaces than those that the sets and the controller are in. kustomize's
     /// `namespace` moves rendered objects, and not those names. The guard then protects nothing, and the agent finds no set.
+    /// The same holds for a Secret that is renamed there, in a namespace with so many sets that the guard lists it.
     ///
     /// ```yaml kustomization
     /// generators: [fleet.yaml]
@@ -25,6 +28,8 @@ const HELP: &str = "put `namespace` in the kustomization that lists `function-co
 #[derive(Default)]
 struct Named<'a> {
     guarded: BTreeSet<&'a str>,
+    /// What the sets of crowded namespaces need.
+    listed: BTreeSet<&'a str>,
     /// The conditions that list a controller.
     conditions: Vec<&'a str>,
     agents: Vec<&'a Pod>,
@@ -38,7 +43,11 @@ fn check(manifests: &Manifests<'_>, report: &mut Report<'_>) {
         let (own, spec) = (named.entry(fleet_of(manifest)).or_default(), &manifest["spec"]);
         if id.is(Kind::POLICY_BINDING) {
             own.guarded.extend(spec["paramRef"]["namespace"].as_str());
+            let rules = spec["matchResources"]["resourceRules"].items();
+            own.listed.extend(rules.iter().flat_map(|rule| rule["resourceNames"].items()).map(Node::text));
         }
+        let selected = spec["matchConstraints"]["namespaceSelector"]["matchExpressions"].items();
+        own.guarded.extend(selected.iter().flat_map(|requirement| requirement["values"].items()).map(Node::text));
         let conditions = spec["matchConditions"].items().iter().map(|condition| condition["expression"].text());
         own.conditions.extend(conditions.filter(|condition| condition.contains("\"Deployment/")));
     }
@@ -46,6 +55,17 @@ fn check(manifests: &Manifests<'_>, report: &mut Report<'_>) {
         named.entry(fleet_of(cron_job)).or_default().agents.push(pod);
     }
     named.remove("");
+    for (_, set) in manifests.sets.iter().filter(|(_, set)| !label(set, ours::LISTED).is_null()) {
+        let Some(own) = named.get(fleet_of(set)) else { continue };
+        let is_guarded = |id: &ObjectId| {
+            own.listed.contains(id.name.as_str())
+                || manifests.objects.get(id).is_some_and(|object| !label(object, ours::LISTED).is_null())
+        };
+        for (id, _) in references::of(set).iter().filter(|(id, _)| id.is(Kind::SECRET) && !is_guarded(id)) {
+            let help = "generate or rename it in the kustomization that lists `function-config/render`";
+            report.at(&Origin::named(id.to_string()), "the guard does not name this Secret, which a set uses", help);
+        }
+    }
     let mut refuse = |manifest: &Node, what: &str| {
         let namespace = &manifest["metadata"]["namespace"];
         report.at(&namespace.origin, format!("{what} does not name {}, where this is", namespace.text()), HELP);

@@ -4,16 +4,455 @@ kind: Namespace
 metadata:
   name: arc-runners
   annotations:
+    argocd.argoproj.io/compare-options: IgnoreExtraneous
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
     argocd.argoproj.io/sync-wave: "-2"
+    cli-utils.sigs.k8s.io/on-remove: keep
+    kustomize.toolkit.fluxcd.io/prune: disabled
   labels:
     app.kubernetes.io/managed-by: runner-fleet
     runnerfleet.dev/fleet: api
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: api-guard-credentials-draining.arc-runners
+  annotations:
+    argocd.argoproj.io/sync-options: PruneLast=true
+    argocd.argoproj.io/sync-wave: "-1"
+  labels:
+    app.kubernetes.io/managed-by: runner-fleet
+    runnerfleet.dev/fleet: api
+spec:
+  failurePolicy: Ignore
+  matchConditions:
+  - name: guarded
+    expression: "oldObject != null && !(\"actions.github.com/cleanup-protection\" in oldObject.metadata.?finalizers.orValue([]))"
+  - name: not-the-controller
+    expression: "request.userInfo.username != \"system:serviceaccount:arc-systems:arc-gha-rs-controller\""
+  - name: not-allowed
+    expression: "oldObject != null && oldObject.?metadata.?annotations[?\"runnerfleet.dev/allow-delete\"].orValue(\"\") != \"true\""
+  matchConstraints:
+    matchPolicy: Equivalent
+    namespaceSelector:
+      matchExpressions:
+      - key: kubernetes.io/metadata.name
+        operator: In
+        values:
+        - arc-runners
+    objectSelector: {}
+    resourceRules:
+    - apiGroups:
+      - ""
+      apiVersions:
+      - v1
+      operations:
+      - DELETE
+      resources:
+      - configmaps
+      - secrets
+      - serviceaccounts
+      scope: "*"
+    - apiGroups:
+      - rbac.authorization.k8s.io
+      apiVersions:
+      - v1
+      operations:
+      - DELETE
+      resources:
+      - rolebindings
+      - roles
+      scope: "*"
+  paramKind:
+    apiVersion: actions.github.com/v1alpha1
+    kind: EphemeralRunnerSet
+  validations:
+  - expression: "!(request.kind.kind == \"Secret\" && (!params.?spec.?ephemeralRunnerSpec.?vaultConfig.hasValue() && params.?spec.?ephemeralRunnerSpec.?githubConfigSecret.orValue(\"\") == oldObject.metadata.name || params.?spec.?ephemeralRunnerSpec.?proxy.?http.?credentialSecretRef.orValue(\"\") == oldObject.metadata.name || params.?spec.?ephemeralRunnerSpec.?proxy.?https.?credentialSecretRef.orValue(\"\") == oldObject.metadata.name || params.?spec.?ephemeralRunnerSpec.?vaultConfig.?proxy.?http.?credentialSecretRef.orValue(\"\") == oldObject.metadata.name || params.?spec.?ephemeralRunnerSpec.?vaultConfig.?proxy.?https.?credentialSecretRef.orValue(\"\") == oldObject.metadata.name) || request.kind.kind == \"ConfigMap\" && (params.?spec.?ephemeralRunnerSpec.?githubServerTLS.?certificateFrom.?configMapKeyRef.?name.orValue(\"\") == oldObject.metadata.name) || (has(params.metadata.deletionTimestamp) || params.?status.?currentReplicas.orValue(0) > 0 && (oldObject.?metadata.?annotations[?\"config.k8s.io/owning-inventory\"].hasValue() || oldObject.?metadata.?labels[?\"kustomize.toolkit.fluxcd.io/name\"].hasValue() || oldObject.?metadata.?annotations[?\"argocd.argoproj.io/sync-options\"].orValue(\"\").contains(\"PruneLast=true\") && oldObject.metadata.?managedFields.orValue([]).exists(entry, entry.manager == \"argocd-controller\"))) && (request.kind.kind == \"Secret\" && (params.?spec.?ephemeralRunnerSpec.?spec.?imagePullSecrets.orValue([]).exists(item, item.?name.orValue(\"\") == oldObject.metadata.name) || params.?spec.?ephemeralRunnerSpec.?spec.?containers.orValue([]).exists(item, item.?env.orValue([]).exists(item, item.?valueFrom.?secretKeyRef.?name.orValue(\"\") == oldObject.metadata.name)) || params.?spec.?ephemeralRunnerSpec.?spec.?containers.orValue([]).exists(item, item.?envFrom.orValue([]).exists(item, item.?secretRef.?name.orValue(\"\") == oldObject.metadata.name)) || params.?spec.?ephemeralRunnerSpec.?spec.?initContainers.orValue([]).exists(item, item.?env.orValue([]).exists(item, item.?valueFrom.?secretKeyRef.?name.orValue(\"\") == oldObject.metadata.name)) || params.?spec.?ephemeralRunnerSpec.?spec.?initContainers.orValue([]).exists(item, item.?envFrom.orValue([]).exists(item, item.?secretRef.?name.orValue(\"\") == oldObject.metadata.name)) || params.?spec.?ephemeralRunnerSpec.?spec.?volumes.orValue([]).exists(item, item.?secret.?secretName.orValue(\"\") == oldObject.metadata.name) || params.?spec.?ephemeralRunnerSpec.?spec.?volumes.orValue([]).exists(item, item.?projected.?sources.orValue([]).exists(item, item.?secret.?name.orValue(\"\") == oldObject.metadata.name)) || params.?spec.?ephemeralRunnerSpec.?spec.?volumes.orValue([]).exists(item, item.?azureFile.?secretName.orValue(\"\") == oldObject.metadata.name) || params.?spec.?ephemeralRunnerSpec.?spec.?volumes.orValue([]).exists(item, item.?csi.?nodePublishSecretRef.?name.orValue(\"\") == oldObject.metadata.name) || params.?spec.?ephemeralRunnerSpec.?spec.?volumes.orValue([]).exists(item, item.?cephfs.?secretRef.?name.orValue(\"\") == oldObject.metadata.name) || params.?spec.?ephemeralRunnerSpec.?spec.?volumes.orValue([]).exists(item, item.?cinder.?secretRef.?name.orValue(\"\") == oldObject.metadata.name) || params.?spec.?ephemeralRunnerSpec.?spec.?volumes.orValue([]).exists(item, item.?flexVolume.?secretRef.?name.orValue(\"\") == oldObject.metadata.name) || params.?spec.?ephemeralRunnerSpec.?spec.?volumes.orValue([]).exists(item, item.?iscsi.?secretRef.?name.orValue(\"\") == oldObject.metadata.name) || params.?spec.?ephemeralRunnerSpec.?spec.?volumes.orValue([]).exists(item, item.?rbd.?secretRef.?name.orValue(\"\") == oldObject.metadata.name) || params.?spec.?ephemeralRunnerSpec.?spec.?volumes.orValue([]).exists(item, item.?scaleIO.?secretRef.?name.orValue(\"\") == oldObject.metadata.name) || params.?spec.?ephemeralRunnerSpec.?spec.?volumes.orValue([]).exists(item, item.?storageos.?secretRef.?name.orValue(\"\") == oldObject.metadata.name)) || request.kind.kind == \"ConfigMap\" && (params.?spec.?ephemeralRunnerSpec.?spec.?containers.orValue([]).exists(item, item.?env.orValue([]).exists(item, item.?valueFrom.?configMapKeyRef.?name.orValue(\"\") == oldObject.metadata.name)) || params.?spec.?ephemeralRunnerSpec.?spec.?containers.orValue([]).exists(item, item.?envFrom.orValue([]).exists(item, item.?configMapRef.?name.orValue(\"\") == oldObject.metadata.name)) || params.?spec.?ephemeralRunnerSpec.?spec.?initContainers.orValue([]).exists(item, item.?env.orValue([]).exists(item, item.?valueFrom.?configMapKeyRef.?name.orValue(\"\") == oldObject.metadata.name)) || params.?spec.?ephemeralRunnerSpec.?spec.?initContainers.orValue([]).exists(item, item.?envFrom.orValue([]).exists(item, item.?configMapRef.?name.orValue(\"\") == oldObject.metadata.name)) || params.?spec.?ephemeralRunnerSpec.?spec.?volumes.orValue([]).exists(item, item.?configMap.?name.orValue(\"\") == oldObject.metadata.name) || params.?spec.?ephemeralRunnerSpec.?spec.?volumes.orValue([]).exists(item, item.?projected.?sources.orValue([]).exists(item, item.?configMap.?name.orValue(\"\") == oldObject.metadata.name))) || request.kind.kind == \"ServiceAccount\" && (params.?spec.?ephemeralRunnerSpec.?spec.?serviceAccountName.orValue(\"\") == oldObject.metadata.name)) || (has(params.metadata.deletionTimestamp) || params.?status.?currentReplicas.orValue(0) > 0) && oldObject.?metadata.?annotations[?\"runnerfleet.dev/hook-accounts\"].orValue(\"\").split(\",\").exists(name, name != \"\" && params.?spec.?ephemeralRunnerSpec.?spec.?serviceAccountName.orValue(\"\").contains(name)) && params.?spec.?ephemeralRunnerSpec.?spec.?containers.orValue([]).exists(container, container.?env.orValue([]).exists(variable, variable.name == \"ACTIONS_RUNNER_CONTAINER_HOOKS\")))"
+    message: A runner scale set still needs this. Try again when those runners have gone, or annotate this object runnerfleet.dev/allow-delete=true.
+    messageExpression: "\"the EphemeralRunnerSet \" + params.metadata.namespace + \"/\" + params.metadata.name + \" still needs this, and would hang without it. Try again when those runners have gone, or annotate this object runnerfleet.dev/allow-delete=true.\""
+    reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: api-guard-credentials.arc-runners
+  annotations:
+    argocd.argoproj.io/sync-options: PruneLast=true
+    argocd.argoproj.io/sync-wave: "-1"
+  labels:
+    app.kubernetes.io/managed-by: runner-fleet
+    runnerfleet.dev/fleet: api
+spec:
+  failurePolicy: Ignore
+  matchConditions:
+  - name: guarded
+    expression: "oldObject != null && !(\"actions.github.com/cleanup-protection\" in oldObject.metadata.?finalizers.orValue([]))"
+  - name: not-the-controller
+    expression: "request.userInfo.username != \"system:serviceaccount:arc-systems:arc-gha-rs-controller\""
+  - name: not-allowed
+    expression: "oldObject != null && oldObject.?metadata.?annotations[?\"runnerfleet.dev/allow-delete\"].orValue(\"\") != \"true\""
+  matchConstraints:
+    matchPolicy: Equivalent
+    namespaceSelector:
+      matchExpressions:
+      - key: kubernetes.io/metadata.name
+        operator: In
+        values:
+        - arc-runners
+    objectSelector: {}
+    resourceRules:
+    - apiGroups:
+      - ""
+      apiVersions:
+      - v1
+      operations:
+      - DELETE
+      resources:
+      - configmaps
+      - secrets
+      scope: "*"
+    - apiGroups:
+      - rbac.authorization.k8s.io
+      apiVersions:
+      - v1
+      operations:
+      - DELETE
+      resources:
+      - rolebindings
+      - roles
+      scope: "*"
+  paramKind:
+    apiVersion: actions.github.com/v1alpha1
+    kind: AutoscalingRunnerSet
+  validations:
+  - expression: "!(request.kind.kind == \"Secret\" && (!params.?spec.?vaultConfig.hasValue() && params.?spec.?githubConfigSecret.orValue(\"\") == oldObject.metadata.name || params.?spec.?proxy.?http.?credentialSecretRef.orValue(\"\") == oldObject.metadata.name || params.?spec.?proxy.?https.?credentialSecretRef.orValue(\"\") == oldObject.metadata.name || params.?spec.?vaultConfig.?proxy.?http.?credentialSecretRef.orValue(\"\") == oldObject.metadata.name || params.?spec.?vaultConfig.?proxy.?https.?credentialSecretRef.orValue(\"\") == oldObject.metadata.name) || request.kind.kind == \"ConfigMap\" && (params.?spec.?githubServerTLS.?certificateFrom.?configMapKeyRef.?name.orValue(\"\") == oldObject.metadata.name) || request.kind.kind == \"Role\" && (params.?metadata.?annotations[?\"runnerfleet.dev/manager-role\"].orValue(\"\") == oldObject.metadata.name || !params.?metadata.?annotations[?\"runnerfleet.dev/manager-role\"].hasValue() && params.?metadata.?annotations[?\"actions.github.com/cleanup-manager-role-name\"].orValue(\"\") == oldObject.metadata.name) || request.kind.kind == \"RoleBinding\" && (params.?metadata.?annotations[?\"runnerfleet.dev/manager-role\"].orValue(\"\") == oldObject.metadata.name || !params.?metadata.?annotations[?\"runnerfleet.dev/manager-role\"].hasValue() && params.?metadata.?annotations[?\"actions.github.com/cleanup-manager-role-binding\"].orValue(\"\") == oldObject.metadata.name))"
+    message: "A runner scale set still needs this. Delete the runner scale sets first and wait for them (`runner-fleet teardown` does), or annotate this object runnerfleet.dev/allow-delete=true."
+    messageExpression: "\"the AutoscalingRunnerSet \" + params.metadata.namespace + \"/\" + params.metadata.name + \" still needs this, and would hang without it. Delete the runner scale sets first and wait for them (`runner-fleet teardown` does), or annotate this object runnerfleet.dev/allow-delete=true.\""
+    reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: api-guard-scale-sets.arc-runners
+  annotations:
+    argocd.argoproj.io/sync-options: PruneLast=true
+    argocd.argoproj.io/sync-wave: "-1"
+  labels:
+    app.kubernetes.io/managed-by: runner-fleet
+    runnerfleet.dev/fleet: api
+spec:
+  failurePolicy: Ignore
+  matchConditions:
+  - name: keeps-its-scale-set
+    expression: "oldObject.?metadata.?annotations[?\"runner-scale-set-id\"].orValue(\"\") != \"\" && object.?metadata.?annotations[?\"runner-scale-set-id\"].orValue(\"\") == oldObject.?metadata.?annotations[?\"runner-scale-set-id\"].orValue(\"\") && !has(oldObject.metadata.deletionTimestamp)"
+  - name: not-the-controller
+    expression: "request.userInfo.username != \"system:serviceaccount:arc-systems:arc-gha-rs-controller\""
+  - name: not-a-trial
+    expression: "!(request.dryRun && request.options.?fieldManager.orValue(\"\") == \"runner-fleet\")"
+  matchConstraints:
+    matchPolicy: Equivalent
+    namespaceSelector:
+      matchExpressions:
+      - key: kubernetes.io/metadata.name
+        operator: In
+        values:
+        - arc-runners
+    objectSelector: {}
+    resourceRules:
+    - apiGroups:
+      - actions.github.com
+      apiVersions:
+      - "*"
+      operations:
+      - UPDATE
+      resources:
+      - autoscalingrunnersets
+      scope: "*"
+  validations:
+  - expression: "object.?spec.?githubConfigUrl.orValue(\"\").lowerAscii().split(\"/\").filter(part, part != \"\") == oldObject.?spec.?githubConfigUrl.orValue(\"\").lowerAscii().split(\"/\").filter(part, part != \"\")"
+    message: "With a new githubConfigUrl the set would keep the id of its old scale set. Delete the set, wait until it has gone, and make it again; `runner-fleet apply` does that."
+    reason: Forbidden
+  - expression: "object.?spec.?runnerGroup.orValue(\"\").lowerAscii() != \"\" || oldObject.?spec.?runnerGroup.orValue(\"\").lowerAscii() in [\"\", \"default\"]"
+    message: "Without runnerGroup the scale set would stay in its old group. Write `runnerGroup: Default`."
+    reason: Forbidden
+  - expression: "sets.equivalent(object.?spec.?runnerScaleSetLabels.orValue([]).map(label, label.lowerAscii()), oldObject.?spec.?runnerScaleSetLabels.orValue([]).map(label, label.lowerAscii()))"
+    message: "GitHub takes a scale set's labels only when that is first made. Delete the set, wait until it has gone, and make it again; `runner-fleet apply` does that."
+    reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: web-guard-credentials-draining.arc-runners
+  annotations:
+    argocd.argoproj.io/sync-options: PruneLast=true
+    argocd.argoproj.io/sync-wave: "-1"
+  labels:
+    app.kubernetes.io/managed-by: runner-fleet
+    runnerfleet.dev/fleet: web
+spec:
+  failurePolicy: Ignore
+  matchConditions:
+  - name: guarded
+    expression: "oldObject != null && !(\"actions.github.com/cleanup-protection\" in oldObject.metadata.?finalizers.orValue([]))"
+  - name: not-the-controller
+    expression: "request.userInfo.username != \"system:serviceaccount:arc-systems:arc-gha-rs-controller\""
+  - name: not-allowed
+    expression: "oldObject != null && oldObject.?metadata.?annotations[?\"runnerfleet.dev/allow-delete\"].orValue(\"\") != \"true\""
+  matchConstraints:
+    matchPolicy: Equivalent
+    namespaceSelector:
+      matchExpressions:
+      - key: kubernetes.io/metadata.name
+        operator: In
+        values:
+        - arc-runners
+    objectSelector: {}
+    resourceRules:
+    - apiGroups:
+      - ""
+      apiVersions:
+      - v1
+      operations:
+      - DELETE
+      resources:
+      - configmaps
+      - secrets
+      - serviceaccounts
+      scope: "*"
+    - apiGroups:
+      - rbac.authorization.k8s.io
+      apiVersions:
+      - v1
+      operations:
+      - DELETE
+      resources:
+      - rolebindings
+      - roles
+      scope: "*"
+  paramKind:
+    apiVersion: actions.github.com/v1alpha1
+    kind: EphemeralRunnerSet
+  validations:
+  - expression: "!(request.kind.kind == \"Secret\" && (!params.?spec.?ephemeralRunnerSpec.?vaultConfig.hasValue() && params.?spec.?ephemeralRunnerSpec.?githubConfigSecret.orValue(\"\") == oldObject.metadata.name || params.?spec.?ephemeralRunnerSpec.?proxy.?http.?credentialSecretRef.orValue(\"\") == oldObject.metadata.name || params.?spec.?ephemeralRunnerSpec.?proxy.?https.?credentialSecretRef.orValue(\"\") == oldObject.metadata.name || params.?spec.?ephemeralRunnerSpec.?vaultConfig.?proxy.?http.?credentialSecretRef.orValue(\"\") == oldObject.metadata.name || params.?spec.?ephemeralRunnerSpec.?vaultConfig.?proxy.?https.?credentialSecretRef.orValue(\"\") == oldObject.metadata.name) || request.kind.kind == \"ConfigMap\" && (params.?spec.?ephemeralRunnerSpec.?githubServerTLS.?certificateFrom.?configMapKeyRef.?name.orValue(\"\") == oldObject.metadata.name) || (has(params.metadata.deletionTimestamp) || params.?status.?currentReplicas.orValue(0) > 0 && (oldObject.?metadata.?annotations[?\"config.k8s.io/owning-inventory\"].hasValue() || oldObject.?metadata.?labels[?\"kustomize.toolkit.fluxcd.io/name\"].hasValue() || oldObject.?metadata.?annotations[?\"argocd.argoproj.io/sync-options\"].orValue(\"\").contains(\"PruneLast=true\") && oldObject.metadata.?managedFields.orValue([]).exists(entry, entry.manager == \"argocd-controller\"))) && (request.kind.kind == \"Secret\" && (params.?spec.?ephemeralRunnerSpec.?spec.?imagePullSecrets.orValue([]).exists(item, item.?name.orValue(\"\") == oldObject.metadata.name) || params.?spec.?ephemeralRunnerSpec.?spec.?containers.orValue([]).exists(item, item.?env.orValue([]).exists(item, item.?valueFrom.?secretKeyRef.?name.orValue(\"\") == oldObject.metadata.name)) || params.?spec.?ephemeralRunnerSpec.?spec.?containers.orValue([]).exists(item, item.?envFrom.orValue([]).exists(item, item.?secretRef.?name.orValue(\"\") == oldObject.metadata.name)) || params.?spec.?ephemeralRunnerSpec.?spec.?initContainers.orValue([]).exists(item, item.?env.orValue([]).exists(item, item.?valueFrom.?secretKeyRef.?name.orValue(\"\") == oldObject.metadata.name)) || params.?spec.?ephemeralRunnerSpec.?spec.?initContainers.orValue([]).exists(item, item.?envFrom.orValue([]).exists(item, item.?secretRef.?name.orValue(\"\") == oldObject.metadata.name)) || params.?spec.?ephemeralRunnerSpec.?spec.?volumes.orValue([]).exists(item, item.?secret.?secretName.orValue(\"\") == oldObject.metadata.name) || params.?spec.?ephemeralRunnerSpec.?spec.?volumes.orValue([]).exists(item, item.?projected.?sources.orValue([]).exists(item, item.?secret.?name.orValue(\"\") == oldObject.metadata.name)) || params.?spec.?ephemeralRunnerSpec.?spec.?volumes.orValue([]).exists(item, item.?azureFile.?secretName.orValue(\"\") == oldObject.metadata.name) || params.?spec.?ephemeralRunnerSpec.?spec.?volumes.orValue([]).exists(item, item.?csi.?nodePublishSecretRef.?name.orValue(\"\") == oldObject.metadata.name) || params.?spec.?ephemeralRunnerSpec.?spec.?volumes.orValue([]).exists(item, item.?cephfs.?secretRef.?name.orValue(\"\") == oldObject.metadata.name) || params.?spec.?ephemeralRunnerSpec.?spec.?volumes.orValue([]).exists(item, item.?cinder.?secretRef.?name.orValue(\"\") == oldObject.metadata.name) || params.?spec.?ephemeralRunnerSpec.?spec.?volumes.orValue([]).exists(item, item.?flexVolume.?secretRef.?name.orValue(\"\") == oldObject.metadata.name) || params.?spec.?ephemeralRunnerSpec.?spec.?volumes.orValue([]).exists(item, item.?iscsi.?secretRef.?name.orValue(\"\") == oldObject.metadata.name) || params.?spec.?ephemeralRunnerSpec.?spec.?volumes.orValue([]).exists(item, item.?rbd.?secretRef.?name.orValue(\"\") == oldObject.metadata.name) || params.?spec.?ephemeralRunnerSpec.?spec.?volumes.orValue([]).exists(item, item.?scaleIO.?secretRef.?name.orValue(\"\") == oldObject.metadata.name) || params.?spec.?ephemeralRunnerSpec.?spec.?volumes.orValue([]).exists(item, item.?storageos.?secretRef.?name.orValue(\"\") == oldObject.metadata.name)) || request.kind.kind == \"ConfigMap\" && (params.?spec.?ephemeralRunnerSpec.?spec.?containers.orValue([]).exists(item, item.?env.orValue([]).exists(item, item.?valueFrom.?configMapKeyRef.?name.orValue(\"\") == oldObject.metadata.name)) || params.?spec.?ephemeralRunnerSpec.?spec.?containers.orValue([]).exists(item, item.?envFrom.orValue([]).exists(item, item.?configMapRef.?name.orValue(\"\") == oldObject.metadata.name)) || params.?spec.?ephemeralRunnerSpec.?spec.?initContainers.orValue([]).exists(item, item.?env.orValue([]).exists(item, item.?valueFrom.?configMapKeyRef.?name.orValue(\"\") == oldObject.metadata.name)) || params.?spec.?ephemeralRunnerSpec.?spec.?initContainers.orValue([]).exists(item, item.?envFrom.orValue([]).exists(item, item.?configMapRef.?name.orValue(\"\") == oldObject.metadata.name)) || params.?spec.?ephemeralRunnerSpec.?spec.?volumes.orValue([]).exists(item, item.?configMap.?name.orValue(\"\") == oldObject.metadata.name) || params.?spec.?ephemeralRunnerSpec.?spec.?volumes.orValue([]).exists(item, item.?projected.?sources.orValue([]).exists(item, item.?configMap.?name.orValue(\"\") == oldObject.metadata.name))) || request.kind.kind == \"ServiceAccount\" && (params.?spec.?ephemeralRunnerSpec.?spec.?serviceAccountName.orValue(\"\") == oldObject.metadata.name)) || (has(params.metadata.deletionTimestamp) || params.?status.?currentReplicas.orValue(0) > 0) && oldObject.?metadata.?annotations[?\"runnerfleet.dev/hook-accounts\"].orValue(\"\").split(\",\").exists(name, name != \"\" && params.?spec.?ephemeralRunnerSpec.?spec.?serviceAccountName.orValue(\"\").contains(name)) && params.?spec.?ephemeralRunnerSpec.?spec.?containers.orValue([]).exists(container, container.?env.orValue([]).exists(variable, variable.name == \"ACTIONS_RUNNER_CONTAINER_HOOKS\")))"
+    message: A runner scale set still needs this. Try again when those runners have gone, or annotate this object runnerfleet.dev/allow-delete=true.
+    messageExpression: "\"the EphemeralRunnerSet \" + params.metadata.namespace + \"/\" + params.metadata.name + \" still needs this, and would hang without it. Try again when those runners have gone, or annotate this object runnerfleet.dev/allow-delete=true.\""
+    reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: web-guard-credentials.arc-runners
+  annotations:
+    argocd.argoproj.io/sync-options: PruneLast=true
+    argocd.argoproj.io/sync-wave: "-1"
+  labels:
+    app.kubernetes.io/managed-by: runner-fleet
+    runnerfleet.dev/fleet: web
+spec:
+  failurePolicy: Ignore
+  matchConditions:
+  - name: guarded
+    expression: "oldObject != null && !(\"actions.github.com/cleanup-protection\" in oldObject.metadata.?finalizers.orValue([]))"
+  - name: not-the-controller
+    expression: "request.userInfo.username != \"system:serviceaccount:arc-systems:arc-gha-rs-controller\""
+  - name: not-allowed
+    expression: "oldObject != null && oldObject.?metadata.?annotations[?\"runnerfleet.dev/allow-delete\"].orValue(\"\") != \"true\""
+  matchConstraints:
+    matchPolicy: Equivalent
+    namespaceSelector:
+      matchExpressions:
+      - key: kubernetes.io/metadata.name
+        operator: In
+        values:
+        - arc-runners
+    objectSelector: {}
+    resourceRules:
+    - apiGroups:
+      - ""
+      apiVersions:
+      - v1
+      operations:
+      - DELETE
+      resources:
+      - configmaps
+      - secrets
+      scope: "*"
+    - apiGroups:
+      - rbac.authorization.k8s.io
+      apiVersions:
+      - v1
+      operations:
+      - DELETE
+      resources:
+      - rolebindings
+      - roles
+      scope: "*"
+  paramKind:
+    apiVersion: actions.github.com/v1alpha1
+    kind: AutoscalingRunnerSet
+  validations:
+  - expression: "!(request.kind.kind == \"Secret\" && (!params.?spec.?vaultConfig.hasValue() && params.?spec.?githubConfigSecret.orValue(\"\") == oldObject.metadata.name || params.?spec.?proxy.?http.?credentialSecretRef.orValue(\"\") == oldObject.metadata.name || params.?spec.?proxy.?https.?credentialSecretRef.orValue(\"\") == oldObject.metadata.name || params.?spec.?vaultConfig.?proxy.?http.?credentialSecretRef.orValue(\"\") == oldObject.metadata.name || params.?spec.?vaultConfig.?proxy.?https.?credentialSecretRef.orValue(\"\") == oldObject.metadata.name) || request.kind.kind == \"ConfigMap\" && (params.?spec.?githubServerTLS.?certificateFrom.?configMapKeyRef.?name.orValue(\"\") == oldObject.metadata.name) || request.kind.kind == \"Role\" && (params.?metadata.?annotations[?\"runnerfleet.dev/manager-role\"].orValue(\"\") == oldObject.metadata.name || !params.?metadata.?annotations[?\"runnerfleet.dev/manager-role\"].hasValue() && params.?metadata.?annotations[?\"actions.github.com/cleanup-manager-role-name\"].orValue(\"\") == oldObject.metadata.name) || request.kind.kind == \"RoleBinding\" && (params.?metadata.?annotations[?\"runnerfleet.dev/manager-role\"].orValue(\"\") == oldObject.metadata.name || !params.?metadata.?annotations[?\"runnerfleet.dev/manager-role\"].hasValue() && params.?metadata.?annotations[?\"actions.github.com/cleanup-manager-role-binding\"].orValue(\"\") == oldObject.metadata.name))"
+    message: "A runner scale set still needs this. Delete the runner scale sets first and wait for them (`runner-fleet teardown` does), or annotate this object runnerfleet.dev/allow-delete=true."
+    messageExpression: "\"the AutoscalingRunnerSet \" + params.metadata.namespace + \"/\" + params.metadata.name + \" still needs this, and would hang without it. Delete the runner scale sets first and wait for them (`runner-fleet teardown` does), or annotate this object runnerfleet.dev/allow-delete=true.\""
+    reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: web-guard-scale-sets.arc-runners
+  annotations:
+    argocd.argoproj.io/sync-options: PruneLast=true
+    argocd.argoproj.io/sync-wave: "-1"
+  labels:
+    app.kubernetes.io/managed-by: runner-fleet
+    runnerfleet.dev/fleet: web
+spec:
+  failurePolicy: Ignore
+  matchConditions:
+  - name: keeps-its-scale-set
+    expression: "oldObject.?metadata.?annotations[?\"runner-scale-set-id\"].orValue(\"\") != \"\" && object.?metadata.?annotations[?\"runner-scale-set-id\"].orValue(\"\") == oldObject.?metadata.?annotations[?\"runner-scale-set-id\"].orValue(\"\") && !has(oldObject.metadata.deletionTimestamp)"
+  - name: not-the-controller
+    expression: "request.userInfo.username != \"system:serviceaccount:arc-systems:arc-gha-rs-controller\""
+  - name: not-a-trial
+    expression: "!(request.dryRun && request.options.?fieldManager.orValue(\"\") == \"runner-fleet\")"
+  matchConstraints:
+    matchPolicy: Equivalent
+    namespaceSelector:
+      matchExpressions:
+      - key: kubernetes.io/metadata.name
+        operator: In
+        values:
+        - arc-runners
+    objectSelector: {}
+    resourceRules:
+    - apiGroups:
+      - actions.github.com
+      apiVersions:
+      - "*"
+      operations:
+      - UPDATE
+      resources:
+      - autoscalingrunnersets
+      scope: "*"
+  validations:
+  - expression: "object.?spec.?githubConfigUrl.orValue(\"\").lowerAscii().split(\"/\").filter(part, part != \"\") == oldObject.?spec.?githubConfigUrl.orValue(\"\").lowerAscii().split(\"/\").filter(part, part != \"\")"
+    message: "With a new githubConfigUrl the set would keep the id of its old scale set. Delete the set, wait until it has gone, and make it again; `runner-fleet apply` does that."
+    reason: Forbidden
+  - expression: "object.?spec.?runnerGroup.orValue(\"\").lowerAscii() != \"\" || oldObject.?spec.?runnerGroup.orValue(\"\").lowerAscii() in [\"\", \"default\"]"
+    message: "Without runnerGroup the scale set would stay in its old group. Write `runnerGroup: Default`."
+    reason: Forbidden
+  - expression: "sets.equivalent(object.?spec.?runnerScaleSetLabels.orValue([]).map(label, label.lowerAscii()), oldObject.?spec.?runnerScaleSetLabels.orValue([]).map(label, label.lowerAscii()))"
+    message: "GitHub takes a scale set's labels only when that is first made. Delete the set, wait until it has gone, and make it again; `runner-fleet apply` does that."
+    reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: api-guard-credentials-draining.arc-runners
+  annotations:
+    argocd.argoproj.io/sync-options: PruneLast=true
+    argocd.argoproj.io/sync-wave: "-1"
+  labels:
+    app.kubernetes.io/managed-by: runner-fleet
+    runnerfleet.dev/fleet: api
+spec:
+  paramRef:
+    parameterNotFoundAction: Allow
+    selector: {}
+  policyName: api-guard-credentials-draining.arc-runners
+  validationActions:
+  - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: api-guard-credentials.arc-runners
+  annotations:
+    argocd.argoproj.io/sync-options: PruneLast=true
+    argocd.argoproj.io/sync-wave: "-1"
+  labels:
+    app.kubernetes.io/managed-by: runner-fleet
+    runnerfleet.dev/fleet: api
+spec:
+  paramRef:
+    parameterNotFoundAction: Allow
+    selector: {}
+  policyName: api-guard-credentials.arc-runners
+  validationActions:
+  - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: api-guard-scale-sets.arc-runners
+  annotations:
+    argocd.argoproj.io/sync-options: PruneLast=true
+    argocd.argoproj.io/sync-wave: "-1"
+  labels:
+    app.kubernetes.io/managed-by: runner-fleet
+    runnerfleet.dev/fleet: api
+spec:
+  policyName: api-guard-scale-sets.arc-runners
+  validationActions:
+  - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: web-guard-credentials-draining.arc-runners
+  annotations:
+    argocd.argoproj.io/sync-options: PruneLast=true
+    argocd.argoproj.io/sync-wave: "-1"
+  labels:
+    app.kubernetes.io/managed-by: runner-fleet
+    runnerfleet.dev/fleet: web
+spec:
+  paramRef:
+    parameterNotFoundAction: Allow
+    selector: {}
+  policyName: web-guard-credentials-draining.arc-runners
+  validationActions:
+  - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: web-guard-credentials.arc-runners
+  annotations:
+    argocd.argoproj.io/sync-options: PruneLast=true
+    argocd.argoproj.io/sync-wave: "-1"
+  labels:
+    app.kubernetes.io/managed-by: runner-fleet
+    runnerfleet.dev/fleet: web
+spec:
+  paramRef:
+    parameterNotFoundAction: Allow
+    selector: {}
+  policyName: web-guard-credentials.arc-runners
+  validationActions:
+  - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: web-guard-scale-sets.arc-runners
+  annotations:
+    argocd.argoproj.io/sync-options: PruneLast=true
+    argocd.argoproj.io/sync-wave: "-1"
+  labels:
+    app.kubernetes.io/managed-by: runner-fleet
+    runnerfleet.dev/fleet: web
+spec:
+  policyName: web-guard-scale-sets.arc-runners
+  validationActions:
+  - Deny
 ---
 apiVersion: v1
 kind: ServiceAccount
 metadata:
   name: builder
   annotations:
+    argocd.argoproj.io/sync-options: PruneLast=true
     argocd.argoproj.io/sync-wave: "0"
   labels:
     app.kubernetes.io/managed-by: runner-fleet

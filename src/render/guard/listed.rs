@@ -1,0 +1,89 @@
+//! Keeps the guard quick in a namespace with many sets.
+//!
+//! The API server evaluates a policy once for each witness, before any condition can end it. Only selectors and lists of
+//! names come earlier. So there the guard lists what the sets need, and a set says so in a label, which the controller
+//! copies to its children. A witness whose label is out of date is still asked about every deletion.
+
+use std::collections::BTreeSet;
+
+use super::policy::{Guard, deletions, matching, of_namespaces, requiring, witnesses};
+use crate::api::key::LISTED;
+use crate::kubernetes::Kind;
+use crate::references::{Purpose, TABLE};
+use crate::render::object::Object;
+use crate::yaml::{self, Node, node};
+
+/// The Secrets, ConfigMaps and accounts that a set with this `connection` and this `pod` spec names.
+fn needs<'a>(connection: &'a Node, pod: &'a Node) -> impl Iterator<Item = (Kind<'static>, &'a Node)> {
+    let rows = TABLE.iter().filter(|row| [Kind::SECRET, Kind::CONFIG_MAP, Kind::ACCOUNT].contains(&row.kind));
+    rows.flat_map(move |row| {
+        let section = if row.purpose == Purpose::Pod { pod } else { connection };
+        row.names(section).into_iter().map(|name| (row.kind, name))
+    })
+}
+
+/// The label's value on such a set.
+pub fn label(connection: &Node, pod: &Node) -> String {
+    yaml::digest(&needs(connection, pod).map(|(_, name)| name).collect(), 10)
+}
+
+/// What the sets in a fleet's crowded namespaces need.
+#[derive(Default)]
+pub struct Listed {
+    labels: BTreeSet<String>,
+    names: BTreeSet<String>,
+}
+
+impl Listed {
+    pub fn of(guard: &Guard<'_>) -> Self {
+        let (fleet, mut listed) = (guard.fleet, Self::default());
+        let (beside, affixes) = (&fleet.kustomized.beside, &fleet.kustomized.affixes);
+        for runner in fleet.runners.iter().filter(|runner| fleet.is_listed(&runner.namespace)) {
+            let (connection, pod) = (runner.connection(), runner.pod.template().remove(&["spec"]));
+            listed.labels.insert(label(&connection, &pod));
+            for (kind, name) in needs(&connection, &pod) {
+                let renamed =
+                    beside.find(kind, &runner.namespace, name.text(), affixes).map(|target| target.id.name.to_string());
+                listed.names.extend([name.text().to_owned(), renamed.unwrap_or_else(|| fleet.final_name(name.text()))]);
+            }
+        }
+        listed
+    }
+
+    /// Between them, these bindings of `policy` ask each witness about all that it may need.
+    pub fn bindings(&self, guard: &Guard<'_>, policy: &str) -> Vec<Object> {
+        let binding = |part, selector: Node, deleted: Node| {
+            let fields = node!({"matchResources": ((!deleted.is_empty()).then(|| matching(&deleted)))});
+            guard.binding(policy, part, &witnesses(None, selector).overlaid(&fields))
+        };
+        let has_label = || requiring(LISTED, "Exists", Node::default());
+        let unlisted =
+            if self.labels.is_empty() { node!({}) } else { requiring(LISTED, "NotIn", self.labels.iter().collect()) };
+        let mut bindings = Vec::new();
+        if guard.namespaces.is_some() {
+            bindings.push(binding(None, unlisted, Node::default()));
+        } else {
+            // Another fleet's set that has the label is in that fleet's guard.
+            bindings.push(binding(None, requiring(LISTED, "DoesNotExist", Node::default()), Node::default()));
+            let own: BTreeSet<_> = guard.fleet.runners.iter().map(|runner| runner.namespace.as_str()).collect();
+            if !own.is_empty() {
+                let changed = has_label()["matchExpressions"]
+                    .items()
+                    .iter()
+                    .chain(unlisted["matchExpressions"].items())
+                    .collect::<Node>();
+                let deleted = node!({"namespaceSelector": (of_namespaces("In", &own))});
+                bindings.push(binding(Some("changed"), node!({"matchExpressions": changed}), deleted));
+            }
+        }
+        if !self.labels.is_empty() {
+            // The name is empty when a collection is deleted, as with a namespace.
+            let names: Node = [""].into_iter().chain(self.names.iter().map(String::as_str)).collect();
+            let named = deletions(&[("", &["configmaps", "secrets", "serviceaccounts"])], &names);
+            bindings.push(binding(Some("named"), has_label(), node!({"resourceRules": named})));
+            // What the fleet makes and what kustomize generates may be renamed after the function.
+            bindings.push(binding(Some("labelled"), has_label(), node!({"objectSelector": (has_label())})));
+        }
+        bindings
+    }
+}

@@ -1,0 +1,29 @@
+//! Admission policies that refuse to delete what a set still needs, and to part a set from its scale set.
+//!
+//! A policy cannot list objects, but its binding can pass each object of one kind and namespace as a parameter. Those are
+//! the witnesses. With none there it lets the request through, which is how the guard lets go.
+
+pub(super) mod cel;
+mod controller;
+pub(super) mod listed;
+mod needs;
+mod policy;
+mod stranding;
+
+use super::object::Object;
+use crate::resolve::Fleet;
+use policy::Guard;
+
+pub(super) fn objects(fleet: &Fleet) -> Vec<Object> {
+    let installs = fleet.spec.controller.install;
+    if !fleet.has_guard() || !installs && fleet.runners.is_empty() {
+        return Vec::new();
+    }
+    let guard = Guard::new(fleet);
+    let mut objects = needs::objects(&guard);
+    objects.extend(stranding::objects(&guard));
+    if installs {
+        objects.extend(controller::objects(&guard));
+    }
+    objects
+}
