@@ -57,7 +57,7 @@ enum Format {
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Danger {
-    /// An object goes, other than the ConfigMap of a generated file
+    /// An object goes, other than a generated file or a part of the guard that is no longer needed
     Delete,
     /// A set is deleted and made again
     Recreate,

@@ -25,7 +25,7 @@ pub fn crd_kustomization(fleet: &Fleet) -> Node {
         "commonAnnotations": {
             (key::SYNC_WAVE): (Stage::Namespaces.wave(fleet)),
             (key::SYNC_OPTIONS): "ServerSideApply=true,Prune=false,Delete=false",
-            "kustomize.toolkit.fluxcd.io/prune": "disabled",
+            (key::FLUX_PRUNE): "disabled",
         },
     })
 }

@@ -4,13 +4,13 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use k8s_openapi::api::core::v1::Namespace;
 
-use super::object::{Body, Draft, Object};
+use super::object::{Body, Draft, Object, add_option};
 use super::order::Stage;
-use crate::api::PodSecurity;
+use crate::api::{PodSecurity, key as ours};
 use crate::diagnostic::{Diagnostics, kind};
 use crate::kubernetes::{ENFORCED_LEVEL, Kind};
 use crate::resolve::Fleet;
-use crate::yaml::Node;
+use crate::yaml::{Node, node};
 
 /// `own` are the Namespaces among the user's `objects`, which take the place of plain ones.
 pub(super) fn objects(fleet: &Fleet, own: Vec<Object>, diagnostics: &mut Diagnostics) -> Vec<Object> {
@@ -22,7 +22,21 @@ pub(super) fn objects(fleet: &Fleet, own: Vec<Object>, diagnostics: &mut Diagnos
         Some(Some(level)) => enforcing(object, *level, diagnostics),
         _ => object,
     };
-    all.into_values().map(enforcing).collect()
+    all.into_values().map(enforcing).map(kept).collect()
+}
+
+/// A namespace takes the user's Secrets and claims with it, so no host may prune it.
+fn kept(object: Object) -> Object {
+    let mut manifest = object.manifest();
+    manifest.change(&["metadata", "annotations"], &mut |annotations| {
+        add_option(annotations, ours::SYNC_OPTIONS, "Prune=false");
+        add_option(annotations, ours::SYNC_OPTIONS, "Delete=false");
+        // Otherwise Argo CD would stay out of sync for one that it may not prune.
+        add_option(annotations, ours::COMPARE_OPTIONS, "IgnoreExtraneous");
+        *annotations =
+            node!({(ours::FLUX_PRUNE): "disabled", "cli-utils.sigs.k8s.io/on-remove": "keep"}).overlaid(annotations);
+    });
+    Object { body: Body::Made(manifest), ..object }
 }
 
 pub(super) fn is_one(object: &Object) -> bool {

@@ -163,3 +163,51 @@ fn no_command_prints_a_variable_that_is_a_credential_or_feeds_a_secret() {
         );
     }
 }
+
+#[test]
+fn a_move_to_another_runner_group_widens_rights_unless_it_leaves_the_default() {
+    let in_group = |group| format!("{{organizations: {{acme: {{runners: {{a: {{runnerGroup: {group}}}}}}}}}}}");
+    for (from, to, code) in
+        [("deployers", "Default", 1), ("deployers", "all", 1), ("Default", "deployers", 0), ("a", "A", 0)]
+    {
+        let plan = plan(&in_group(from), &in_group(to), &["--fail-on", "rights"]).exits(code);
+        assert_eq!(plan.stdout.contains("WIDENS RIGHTS: moves from the runner group"), code == 1);
+    }
+}
+
+#[test]
+fn removing_a_team_widens_nothing_and_removing_its_barriers_does() {
+    let policy = "objects: {a: {apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, metadata: {name: a},
+        spec: {podSelector: {matchLabels: {actions.github.com/scale-set-name: api-a}}}}}";
+    for (install, namespace) in [(true, "api"), (false, "api"), (false, "arc-runners")] {
+        let fleet = |more: &str| format!("{{createNamespaces: true, controller: {{install: {install}}}, {more}}}");
+        let team = |more: &str| {
+            format!("repositories: {{acme/api: {{namespace: {namespace}, runners: {{a: {{}}}}, {more}}}}}")
+        };
+        let (with, rights) = (fleet(&team(policy)), ["--fail-on", "rights"]);
+        plan(&with, &fleet(""), &rights).ok();
+        plan(&with, &fleet(&team("")), &rights).exits(1);
+        plan(&with, &fleet(&format!("lifecycle: {{guard: false}}, {}", team(policy))), &rights).exits(1);
+        // The guard of a tenant gets another name with another namespace.
+        plan(&fleet(""), &with, &["--fail-on", "delete"]).ok();
+    }
+}
+
+#[test]
+fn no_host_prunes_a_namespace_and_the_plan_says_what_kubectl_would() {
+    let own = "objects: {a: {apiVersion: v1, kind: Namespace, metadata: {name: own, annotations: {argocd.argoproj.io/sync-options: ServerSideApply=true}}}}";
+    let spec = format!("{{createNamespaces: true, defaults: {{{own}}}}}");
+    let objects = render(&spec).objects();
+    assert_eq!(of_kind(&objects, "Namespace").count(), 2);
+    for namespace in of_kind(&objects, "Namespace") {
+        let marks = &namespace["metadata"]["annotations"];
+        assert!(text(&marks["argocd.argoproj.io/sync-options"]).ends_with("Prune=false,Delete=false"));
+        assert_eq!(
+            [&marks["kustomize.toolkit.fluxcd.io/prune"], &marks["cli-utils.sigs.k8s.io/on-remove"]],
+            ["disabled", "keep"]
+        );
+    }
+    plan(&spec, "{createNamespaces: true}", &[])
+        .ok()
+        .prints(&["`kubectl apply --prune` would delete it", "Secrets and volume claims"]);
+}

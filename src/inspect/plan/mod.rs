@@ -21,6 +21,7 @@ pub use print::{json, text};
 #[cfg(feature = "cluster")]
 pub use sets::{crosses_minor_version, replacement, update};
 
+use crate::api::key as ours;
 use crate::arc;
 use crate::diagnostic::{Diagnostics, redact};
 use crate::kubernetes::{Kind, ObjectId};
@@ -114,8 +115,8 @@ pub struct Change {
     /// What it may do that it could not before.
     new_rights: Vec<Right>,
     is_controller: bool,
-    /// Its ConfigMap is named by its content, and so goes at every change.
-    is_generated_file: bool,
+    /// It is named by its content, as a generated file and a guard are, and so goes at a change that loses nothing.
+    is_superseded: bool,
 }
 
 #[derive(Default)]
@@ -186,7 +187,8 @@ impl Plan {
                 fields: compared.map(|(before, after)| fields::between(before, after, &hidden)).unwrap_or_default(),
                 new_rights: rights::gained(id, &had, &has),
                 is_controller,
-                is_generated_file: before.is_some_and(|before| is_generated_file(id, before)),
+                is_superseded: before
+                    .is_some_and(|before| is_generated_file(id, before) || has.has_outgrown(id, before)),
             });
         }
         changes.sort_by_key(|change| (!change.id.is(arc::SET), !change.is_controller));
@@ -198,7 +200,7 @@ impl Plan {
         self.changes.iter().any(|change| change.action == action)
     }
 
-    /// A generated file does not count.
+    /// What is only superseded does not count.
     pub fn deletes(&self) -> bool {
         self.changes.iter().any(Change::is_loss)
     }
@@ -227,7 +229,7 @@ impl Change {
     }
 
     fn is_loss(&self) -> bool {
-        self.action == Action::Delete && !self.is_generated_file
+        self.action == Action::Delete && !self.is_superseded
     }
 }
 
@@ -254,10 +256,9 @@ fn verdict(id: &ObjectId, before: Option<&Node>, after: Option<&Node>, is_contro
         (_, None) if is_controller => {
             (Action::Delete, Some("If it is pruned while a set is left, that set hangs: see `runner-fleet teardown`."))
         }
-        (_, None) if id.is(Kind::NAMESPACE) && new.objects.keys().any(|other| other.namespace == id.name) => (
-            Action::Delete,
-            Some("It still holds objects of the fleet: pruning it deletes them, and kills running jobs."),
-        ),
+        (Some(before), None) if id.is(Kind::NAMESPACE) => {
+            return Some((Action::Delete, loss_of_namespace(id, before, new)));
+        }
         (_, None) => (Action::Delete, None),
         (Some(before), Some(after)) if before == after => return None,
         (Some(before), Some(after)) if is_controller && before["spec"]["selector"] != after["spec"]["selector"] => (
@@ -278,4 +279,23 @@ fn verdict(id: &ObjectId, before: Option<&Node>, after: Option<&Node>, is_contro
         _ => (Action::Update, None),
     };
     Some((action, note.into_iter().map(str::to_owned).collect()))
+}
+
+fn loss_of_namespace(id: &ObjectId, namespace: &Node, new: &Side) -> Vec<String> {
+    let mut notes = vec![
+        "`kubectl apply --prune` would delete it with all that is in it, your own Secrets and volume claims too."
+            .to_owned(),
+    ];
+    let first = Kind::new("", "").id(&id.name, "");
+    if new.objects.range(first..).next().is_some_and(|(other, _)| other.namespace == id.name) {
+        notes.push("It still holds objects of the fleet: pruning it deletes them, and kills running jobs.".to_owned());
+    }
+    notes.push(match namespace["metadata"]["annotations"][ours::SYNC_OPTIONS].text().contains("Prune=false") {
+        true => {
+            "Argo CD, Flux, kpt and `runner-fleet apply` keep it, if this release has applied it before.".to_owned()
+        }
+        false => "So would Argo CD, Flux and kpt, since it is not marked to be kept. `runner-fleet apply` keeps it."
+            .to_owned(),
+    });
+    notes
 }

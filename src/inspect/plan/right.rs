@@ -43,6 +43,11 @@ pub(super) enum Right {
         container: Option<String>,
         setting: String,
     },
+    /// A set moves to a group that may admit more repositories.
+    RunnerGroup {
+        from: String,
+        to: String,
+    },
     /// A network policy or an admission policy goes.
     BarrierRemoved,
     BarrierChanged,
@@ -88,6 +93,9 @@ impl fmt::Display for Right {
             Self::LostRestriction { container: None, setting } => write!(f, "loses `{setting}`"),
             Self::LostRestriction { container: Some(name), setting } => {
                 write!(f, "the container `{name}` loses `{setting}`")
+            }
+            Self::RunnerGroup { from, to } => {
+                write!(f, "moves from the runner group `{from}` to `{to}`, which may admit more repositories")
             }
             Self::BarrierRemoved => f.write_str("what it refuses is allowed again"),
             Self::BarrierChanged => f.write_str("it may let more through"),

@@ -1,14 +1,14 @@
 //! What an object may do after a change that it could not before.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::grants::{Grants, role_of};
 use super::right::Right;
 use super::{Side, pod_security};
 use crate::api::{PodSecurity, key as ours};
-use crate::arc;
 use crate::kubernetes::{CLOUD_IDENTITIES, ENFORCED_LEVEL, Kind, ObjectId, RBAC_GROUP};
 use crate::yaml::Node;
+use crate::{arc, render, rules};
 
 const DEFAULT_ACCOUNT: &str = "default";
 
@@ -16,24 +16,60 @@ const DEFAULT_ACCOUNT: &str = "default";
 pub(super) struct Holdings<'a> {
     side: &'a Side,
     pub grants: Grants<'a>,
+    /// By namespace.
+    sets: HashMap<&'a str, Vec<&'a Node>>,
+    /// The fleets that have a set and no guard.
+    unguarded: HashSet<&'a str>,
+}
+
+fn fleet_of(manifest: &Node) -> &str {
+    manifest["metadata"]["labels"][ours::FLEET].text()
 }
 
 impl<'a> Holdings<'a> {
     pub fn of(side: &'a Side) -> Self {
-        Self { side, grants: Grants::among(side) }
+        let (mut sets, mut unguarded) = (HashMap::<_, Vec<_>>::new(), HashSet::new());
+        for (id, set) in side.sets() {
+            sets.entry(id.namespace.as_str()).or_default().push(set);
+            unguarded.insert(fleet_of(set));
+        }
+        for (_, binding) in side.objects.iter().filter(|(id, _)| id.is(Kind::POLICY_BINDING)) {
+            unguarded.remove(fleet_of(binding));
+        }
+        Self { side, grants: Grants::among(side), sets, unguarded }
+    }
+
+    /// Whether `manifest` is part of a guard that its fleet has replaced, or has no set left for.
+    pub fn has_outgrown(&self, id: &ObjectId, manifest: &Node) -> bool {
+        render::is_guard(id) && !fleet_of(manifest).is_empty() && !self.unguarded.contains(fleet_of(manifest))
+    }
+
+    /// Whether a policy that is not on this side would restrict anything that is.
+    fn is_held_back_by(&self, id: &ObjectId, policy: &Node) -> bool {
+        let selects = |set: &&Node| {
+            let labels = set["metadata"]["labels"].overlaid(&set["spec"]["template"]["metadata"]["labels"]);
+            let wanted = &policy["spec"]["podSelector"]["matchLabels"];
+            // ARC and the hooks add labels that a fleet may not set.
+            let may_be_added = |key| rules::reserved_label(key, false).is_some();
+            wanted.entries().all(|(key, value)| labels.get(key).map_or_else(|| may_be_added(key), |own| own == value))
+        };
+        match id.kind.as_str() {
+            "NetworkPolicy" if fleet_of(policy).is_empty() => true,
+            "NetworkPolicy" => self.sets.get(id.namespace.as_str()).is_some_and(|sets| sets.iter().any(selects)),
+            _ => id.is(Kind::POLICY_BINDING) && !self.has_outgrown(id, policy),
+        }
     }
 }
 
 pub(super) fn gained(id: &ObjectId, old: &Holdings<'_>, new: &Holdings<'_>) -> Vec<Right> {
     let [before, after] = [old, new].map(|own| own.side.objects.get(id).unwrap_or(Node::ABSENT));
-    let is_barrier = id.kind == "NetworkPolicy" || id.is(Kind::POLICY_BINDING);
     if id.is(Kind::ROLE) || id.is(Kind::CLUSTER_ROLE) {
         // The agent's Role names each set of its fleet, so a new runner gives it nothing of a new kind.
         let is_agents = |role: &Node| role["metadata"]["labels"][arc::key::COMPONENT].text() == ours::AGENT_COMPONENT;
         new_rules(before, after, is_agents(before) && is_agents(after))
-    } else if is_barrier && after.is_null() {
+    } else if after.is_null() && new.is_held_back_by(id, before) {
         vec![Right::BarrierRemoved]
-    } else if id.kind == "NetworkPolicy" && !before.is_null() && before["spec"] != after["spec"] {
+    } else if id.kind == "NetworkPolicy" && !before.is_null() && !after.is_null() && before["spec"] != after["spec"] {
         vec![Right::BarrierChanged]
     } else {
         let had = privileges(id, before, old);
@@ -49,9 +85,19 @@ pub(super) fn gained(id: &ObjectId, old: &Holdings<'_>, new: &Holdings<'_>) -> V
         let lost = lost_setting(id, before, after).map(|setting| Right::LostRestriction { container: None, setting });
         gained
             .chain(lost)
+            .chain(wider_group(id, before, after))
             .chain(pairs.flat_map(|(before, after)| pod_security::lost_restrictions(&before, &after)))
             .collect()
     }
+}
+
+/// Only GitHub knows which repositories a group admits, so any move counts but one out of the default group.
+fn wider_group(id: &ObjectId, before: &Node, after: &Node) -> Option<Right> {
+    let [from, to] = [before, after].map(|set| {
+        set["spec"]["runnerGroup"].as_str().filter(|group| !group.is_empty()).unwrap_or(arc::DEFAULT_GROUP).to_owned()
+    });
+    let is_move = id.is(arc::SET) && !after.is_null() && !from.eq_ignore_ascii_case(&to);
+    (is_move && !from.eq_ignore_ascii_case(arc::DEFAULT_GROUP)).then_some(Right::RunnerGroup { from, to })
 }
 
 /// What a Namespace or an account no longer keeps its pods from.
@@ -70,35 +116,58 @@ fn lost_setting(id: &ObjectId, before: &Node, after: &Node) -> Option<String> {
     }
 }
 
+/// A group and a resource, or `None` and a URL.
+type Target<'a> = (Option<&'a str>, &'a str);
+
+fn targets(rule: &Node) -> impl Iterator<Item = Target<'_>> {
+    let texts = |field| rule[field].items().iter().map(Node::text);
+    let resources =
+        texts("apiGroups").flat_map(move |group| texts("resources").map(move |resource| (Some(group), resource)));
+    resources.chain(texts("nonResourceURLs").map(|url| (None, url)))
+}
+
 fn new_rules(before: &Node, after: &Node, takes_new_names: bool) -> Vec<Right> {
-    let covers = |rule: &Node, field: &str, wanted: &Node| {
-        rule[field].items().iter().any(|own| own == wanted || own.text() == "*")
-    };
+    const ANY: &str = "*";
+    // The verbs for each target and name. `None` is every name.
+    let mut had: HashMap<(Target<'_>, Option<&str>), HashSet<&str>> = HashMap::new();
+    let names = |rule| names_of(rule, takes_new_names);
+    for rule in before["rules"].items() {
+        for key in targets(rule).flat_map(|target| names(rule).into_iter().map(move |name| (target, name))) {
+            had.entry(key).or_default().extend(rule["verbs"].items().iter().map(Node::text));
+        }
+    }
     let mut gained = Vec::new();
     for rule in after["rules"].items() {
-        let names = &rule["resourceNames"];
-        let has_names = |old: &&Node| {
-            let own = old["resourceNames"].items();
-            own.is_empty()
-                || !names.is_empty() && (takes_new_names || names.items().iter().all(|name| own.contains(name)))
-        };
-        let groups = rule["apiGroups"].items().iter();
-        let resources =
-            groups.flat_map(|group| rule["resources"].items().iter().map(move |resource| (Some(group), resource)));
-        for (group, target) in resources.chain(rule["nonResourceURLs"].items().iter().map(|url| (None, url))) {
-            let is_about_target = |old: &&Node| match group {
-                Some(group) => covers(old, "apiGroups", group) && covers(old, "resources", target),
-                None => covers(old, "nonResourceURLs", target),
+        let names = names(rule);
+        for (group, target) in targets(rule) {
+            let around = [(group, target), (group, ANY), (group.and(Some(ANY)), target), (group.and(Some(ANY)), ANY)];
+            let allows = |verb: &str, name| {
+                let mut held =
+                    around.iter().flat_map(|target| [(*target, name), (*target, None)]).filter_map(|key| had.get(&key));
+                held.any(|verbs| verbs.contains(verb) || verbs.contains(ANY))
             };
-            let had: Vec<_> = before["rules"].items().iter().filter(has_names).filter(is_about_target).collect();
-            let verbs = rule["verbs"].items().iter().filter(|verb| !had.iter().any(|old| covers(old, "verbs", verb)));
-            let verbs = Vec::from_iter(verbs.map(|verb| verb.text().to_owned()));
-            let group = group.map(Node::text).filter(|group| !group.is_empty()).map(|group| format!(".{group}"));
-            let resource = format!("{}{}", target.text(), group.unwrap_or_default());
-            gained.extend((!verbs.is_empty()).then_some(Right::Rule { verbs, resource }));
+            let verbs = rule["verbs"]
+                .items()
+                .iter()
+                .map(Node::text)
+                .filter(|verb| !names.iter().all(|name| allows(verb, *name)));
+            let verbs: Vec<_> = verbs.map(str::to_owned).collect();
+            if !verbs.is_empty() {
+                let group = group.filter(|group| !group.is_empty()).map(|group| format!(".{group}"));
+                gained.push(Right::Rule { verbs, resource: format!("{target}{}", group.unwrap_or_default()) });
+            }
         }
     }
     gained
+}
+
+/// The names that `rule` is limited to, or just `None`. With `are_alike`, any such name is the same one.
+fn names_of(rule: &Node, are_alike: bool) -> Vec<Option<&str>> {
+    match rule["resourceNames"].items() {
+        [] => vec![None],
+        _ if are_alike => vec![Some("")],
+        names => names.iter().map(Node::as_str).collect(),
+    }
 }
 
 fn privileges(id: &ObjectId, manifest: &Node, holdings: &Holdings<'_>) -> BTreeSet<Right> {

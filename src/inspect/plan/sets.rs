@@ -50,7 +50,8 @@ pub(super) fn verdict(
 
 fn two_steps(first: &str) -> String {
     format!(
-        "Safe steps: 1. {first}, and apply with pruning. 2. Wait until the set is gone. 3. Apply this change. \
+        "Safe steps: 1. {first}, and have the set deleted: by a sync that prunes, or by `kubectl delete`, but never by \
+         `kubectl apply --prune`, which takes namespaces too. 2. Wait until the set is gone. 3. Apply this change. \
          `runner-fleet apply` takes them for you."
     )
 }
