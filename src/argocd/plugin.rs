@@ -26,9 +26,9 @@ impl RepoServer<'_> {
         if self.helm_release.is_some() { "repo-server" } else { "argocd-repo-server" }
     }
 
+    /// Like that for `argocd-cm`, it has no `apiVersion`.
     fn patch(&self, pod: Node) -> Node {
         node!({
-            "apiVersion": "apps/v1",
             "kind": "Deployment",
             "metadata": {"name": (self.deployment()), "namespace": (self.namespace)},
             "spec": {"template": {"spec": pod}},

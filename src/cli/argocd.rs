@@ -2,12 +2,11 @@ use clap::{Args, Subcommand, ValueEnum};
 
 use super::Output;
 use crate::argocd::{self, Application, RepoServer};
+use crate::diagnostic::{Diagnostics, Origin, Reported, kind};
 use crate::yaml::{self, Style};
 
 const CONFIG_EXAMPLE: &str = "Example:
-  runner-fleet argocd config | kubectl patch configmap argocd-cm -n argocd --patch-file /dev/stdin
-
-Never apply it: an apply of a part of argocd-cm can remove all the rest.";
+  runner-fleet argocd config | kubectl patch configmap argocd-cm -n argocd --patch-file /dev/stdin";
 
 /// Print what Argo CD needs
 #[derive(Args)]
@@ -65,9 +64,7 @@ enum Command {
     /// nothing for the others.
     #[command(after_help = "Example:
   runner-fleet argocd plugin --image registry.example.com/runner-fleet:1 --only deployment |
-    kubectl patch deployment argocd-repo-server -n argocd --patch-file /dev/stdin
-
-Never apply a patch: an apply of a part of an object can remove all the rest.")]
+    kubectl patch deployment argocd-repo-server -n argocd --patch-file /dev/stdin")]
     Plugin {
         /// Your build of the Containerfile; no image is published
         #[arg(long, default_value = "registry.example.com/runner-fleet:latest")]
@@ -90,15 +87,9 @@ Never apply a patch: an apply of a part of an object can remove all the rest.")]
         /// The release's name, if Argo CD's Helm chart installed it; the chart has other names
         #[arg(long, value_name = "NAME")]
         helm_release: Option<String>,
-        /// What kustomize.buildOptions in argocd-cm holds now, to keep it
-        #[arg(
-            long,
-            value_name = "OPTIONS",
-            default_value = "",
-            allow_hyphen_values = true,
-            requires = "legacy_plugin"
-        )]
-        build_options: String,
+        /// What kustomize.buildOptions in argocd-cm holds now, or "". The legacy plugin's patch for argocd-cm needs it
+        #[arg(long, value_name = "OPTIONS", allow_hyphen_values = true, requires = "legacy_plugin")]
+        build_options: Option<String>,
         /// Print one of the two documents, as kubectl patch takes it
         #[arg(long, value_enum, value_name = "PART")]
         only: Option<Part>,
@@ -119,7 +110,7 @@ fn major_and_minor(version: &str) -> Result<(u32, u32), &'static str> {
 }
 
 impl Argocd {
-    pub(super) fn run(self) -> Output {
+    pub(super) fn run(self, diagnostics: &mut Diagnostics) -> Result<Output, Reported> {
         let namespace = &self.namespace;
         let manifests = match &self.command {
             Command::Config => vec![argocd::config(namespace)],
@@ -142,8 +133,13 @@ impl Argocd {
             }
             Command::Plugin { image, sidecar: _, argocd_image, legacy_plugin, helm_release, build_options, only } => {
                 let server = &RepoServer { namespace, helm_release: helm_release.as_deref() };
+                if *legacy_plugin && build_options.is_none() && !matches!(only, Some(Part::Deployment)) {
+                    let message = "the patch for argocd-cm would replace your `kustomize.buildOptions`";
+                    let help = "add `--build-options` with what that holds now, or with \"\" if it is not set";
+                    return Err(diagnostics.fail(kind::INVALID_ARGUMENT.at(&Origin::BUILT_IN, message, help)));
+                }
                 let [config_map, deployment] = if *legacy_plugin {
-                    argocd::legacy_plugin(server, image, build_options)
+                    argocd::legacy_plugin(server, image, build_options.as_deref().unwrap_or_default())
                 } else {
                     argocd::sidecar_plugin(server, image, argocd_image)
                 };
@@ -154,11 +150,7 @@ impl Argocd {
                 }
             }
         };
-        manifests
-            .iter()
-            .map(|manifest| yaml::to_yaml(manifest, Style::Ordered))
-            .collect::<Vec<_>>()
-            .join("---\n")
-            .into()
+        let documents: Vec<_> = manifests.iter().map(|manifest| yaml::to_yaml(manifest, Style::Ordered)).collect();
+        Ok(documents.join("---\n").into())
     }
 }

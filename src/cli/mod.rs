@@ -133,7 +133,7 @@ impl Command {
             Self::Teardown(command) => command.run(diagnostics),
             #[cfg(feature = "cluster")]
             Self::Agent(command) => command.run(diagnostics),
-            Self::Argocd(command) => Ok(command.run()),
+            Self::Argocd(command) => command.run(diagnostics),
             Self::Crds(command) => command.run(diagnostics),
             Self::Schema(command) => Ok(command.run()),
             Self::InstallPlugin(command) => command.run(diagnostics),

@@ -231,7 +231,7 @@ fn the_example_is_current() {
     let application = "application --repo https://github.com/acme/gitops --path runners";
     for (file, arguments) in [
         ("argocd-cm.yaml", "config"),
-        ("plugin.yaml", "plugin --legacy-plugin"),
+        ("plugin.yaml", "plugin --legacy-plugin --build-options="),
         ("plugin-sidecar.yaml", "plugin"),
         ("application.yaml", application),
         ("application-sidecar.yaml", &format!("{application} --sidecar")),

@@ -54,6 +54,48 @@ fn the_manuals_commands_keep_all_that_an_installation_has() {
 }
 
 #[test]
+fn no_output_can_be_piped_to_kubectl_so_that_settings_are_lost() {
+    let cluster = Cluster::start();
+    install(&cluster, "argocd-repo-server", "argocd-repo-server");
+    let state = || {
+        ["configmap argocd-cm", "deployment argocd-repo-server"].map(|what| cluster.get(&format!("{what} -n argocd")))
+    };
+    let before = state();
+    let legacy = "plugin --legacy-plugin";
+    for output in ["config", "plugin", "plugin --only deployment", &format!("{legacy} --build-options=")] {
+        for verb in ["apply", "apply --validate=false", "apply --server-side --force-conflicts", "replace"] {
+            assert_ne!(
+                cluster.shell(&format!("runner-fleet argocd {output} | kubectl {verb} -f -")).code,
+                0,
+                "{output} | {verb}"
+            );
+        }
+    }
+    let patch = "kubectl patch configmap argocd-cm -n argocd --patch-file /dev/stdin";
+    cluster.shell(&format!("runner-fleet argocd {legacy} --only configmap | {patch}")).says(&["add `--build-options`"]);
+    assert_eq!(state(), before);
+}
+
+#[test]
+fn a_patch_with_a_target_suits_kustomize_too() {
+    let settings =
+        "{apiVersion: v1, kind: ConfigMap, metadata: {name: argocd-cm, namespace: argocd}, data: {url: kept}}";
+    let folder = Folder::with(&[
+        ("settings.yaml", settings),
+        ("health.yaml", &run(&["argocd", "config"], "").ok().stdout),
+        (
+            "kustomization.yaml",
+            "{resources: [settings.yaml], patches: [{path: health.yaml, target: {name: argocd-cm}}]}",
+        ),
+    ]);
+    folder.exec("kustomize", &["build", "."]).ok().prints(&[
+        "apiVersion: v1",
+        "url: kept",
+        "resource.customizations.health",
+    ]);
+}
+
+#[test]
 fn a_renamed_secret_account_or_role_does_not_stop_a_sync() {
     let cluster = Cluster::start();
     let kubectl = |line: &str, objects: &[Value]| cluster.send(line, objects);

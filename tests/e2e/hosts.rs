@@ -204,7 +204,8 @@ fn run_in(folder: &Folder, line: &Value) -> assert_cmd::Command {
 
 #[test]
 fn the_legacy_plugin_works_as_the_repo_server_would_run_it() {
-    let (setup, pod_root) = (run(&["argocd", "plugin", "--legacy-plugin"], "").objects(), Folder::with(&[]));
+    let (setup, pod_root) =
+        (run(&["argocd", "plugin", "--legacy-plugin", "--build-options="], "").objects(), Folder::with(&[]));
     let pod = &find(&setup, "Deployment", "argocd-repo-server")["spec"]["template"]["spec"];
     let (init, server) = (&pod["initContainers"][0], &pod["containers"][0]);
     let home = &named(&server["env"], "KUSTOMIZE_PLUGIN_HOME")["value"];

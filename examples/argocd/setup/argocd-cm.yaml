@@ -1,5 +1,4 @@
 # runner-fleet argocd config
-apiVersion: v1
 kind: ConfigMap
 metadata:
   name: argocd-cm

@@ -17,7 +17,6 @@ data:
         - render
         - "."
 ---
-apiVersion: apps/v1
 kind: Deployment
 metadata:
   name: argocd-repo-server

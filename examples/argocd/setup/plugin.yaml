@@ -1,5 +1,4 @@
-# runner-fleet argocd plugin --legacy-plugin
-apiVersion: v1
+# runner-fleet argocd plugin --legacy-plugin --build-options=
 kind: ConfigMap
 metadata:
   name: argocd-cm
@@ -9,7 +8,6 @@ metadata:
 data:
   kustomize.buildOptions: --enable-alpha-plugins
 ---
-apiVersion: apps/v1
 kind: Deployment
 metadata:
   name: argocd-repo-server
