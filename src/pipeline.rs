@@ -9,7 +9,7 @@ use jiff::civil::Date;
 use crate::api;
 use crate::diagnostic::{Diagnostic, Diagnostics, Origin, Reported, kind, one_of};
 use crate::render::{self, Object};
-use crate::resolve::{self, Fleet, Kustomized, Teams, Written};
+use crate::resolve::{self, Budget, Fleet, Kustomized, Teams, Written};
 use crate::rules;
 use crate::yaml::Node;
 
@@ -49,6 +49,8 @@ pub struct Sources {
     /// The environment's name, if something other than a fleet chooses one.
     chosen: Node,
     today: Option<Date>,
+    /// Of the environments that no fleet chooses among.
+    open_count: usize,
     read: Result<(), Reported>,
 }
 
@@ -74,7 +76,8 @@ impl Sources {
             diagnostics.extend(teams.undeclared(&Vec::from_iter(fleets.iter().flat_map(Written::declared_teams))));
         }
         let chosen = selection.environment.as_ref().into();
-        Self { fleets, teams, chosen, today: selection.today, read }
+        let open_count = fleets.iter().flat_map(Written::open_environments).collect::<BTreeSet<_>>().len();
+        Self { fleets, teams, chosen, today: selection.today, open_count, read }
     }
 
     pub fn has_environments(&self) -> bool {
@@ -120,6 +123,7 @@ impl Sources {
     /// The fleets that resolve, unchecked; and whether all did.
     pub fn resolve(&self, covered: Option<&str>, diagnostics: &mut Diagnostics) -> (Vec<Fleet>, Result<(), Reported>) {
         let (mut fleets, mut failure) = (Vec::new(), self.read);
+        let budget = &mut Budget::for_one_of(covered.map_or(1, |_| self.open_count));
         for written in &self.fleets {
             let chosen = match covered {
                 _ if written.open_environments().next().is_none() => self.chosen.clone(),
@@ -127,7 +131,10 @@ impl Sources {
                 Some(name) => name.into(),
                 None => self.chosen.clone(),
             };
-            failure = resolve::resolve(written, &chosen, &self.teams, diagnostics)
+            if budget.is_exceeded() {
+                break;
+            }
+            failure = resolve::resolve(written, &chosen, &self.teams, budget, diagnostics)
                 .map(|fleet| fleets.push(Fleet { today: self.today, ..fleet }))
                 .and(failure);
         }
@@ -152,8 +159,12 @@ impl Sources {
             if let Ok(rendered) = self.run(Some(covered), &mut found) {
                 then(&rendered, &mut found);
             }
+            let is_over_limit = found.has_error_of(kind::LIMIT);
             for finding in found {
                 findings.entry(finding.identity()).or_insert((finding, Vec::new())).1.push(*covered);
+            }
+            if is_over_limit {
+                break;
             }
         }
         for (mut finding, names) in findings.into_values() {

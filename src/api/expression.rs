@@ -4,6 +4,9 @@ use std::borrow::Cow;
 
 use crate::diagnostic::{Diagnostic, Origin, kind, nearest, one_of, suggest};
 
+/// How far from a `<<` a slip is looked for, so that a text with many of them takes linear time.
+const NEARBY: usize = 128;
+
 /// What an expression stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Reference<'a> {
@@ -86,7 +89,10 @@ pub fn variables_in(text: &str) -> impl Iterator<Item = &str> {
 /// Whether `text` has a `<<` with one of our names after it, or nearly, which does not begin an expression.
 pub fn has_near_miss(text: &str) -> bool {
     text.match_indices("<<").any(|(start, _)| {
-        let inner = text[start..].trim_start_matches('<').trim_start().trim_start_matches(['.', '$']);
+        let inner = text[start..text.floor_char_boundary(start + NEARBY)]
+            .trim_start_matches('<')
+            .trim_start()
+            .trim_start_matches(['.', '$']);
         let (root, rest) = inner.split_once('.').unwrap_or_default();
         let has_our_api_group =
             root.len() < 10 && (root.starts_with("variable") || nearest(root, ["vars", "runner", "fleet"]).is_some());
@@ -100,7 +106,10 @@ pub fn has_near_miss(text: &str) -> bool {
 /// Whether an expression is kept as text by a backslash that seems to be part of a Windows path.
 pub fn ends_windows_folder(text: &str) -> bool {
     text.match_indices("\\<<").any(|(at, _)| {
-        let word = text[..at].rsplit(char::is_whitespace).next().unwrap_or_default();
+        let word = text[text.floor_char_boundary(at.saturating_sub(NEARBY))..at]
+            .rsplit(char::is_whitespace)
+            .next()
+            .unwrap_or_default();
         let is_drive = word.len() == 2 && word.ends_with(':');
         leading_expression(&text[at + 1..]).is_some() && (is_drive || word.contains(":\\") || word.starts_with("\\\\"))
     })

@@ -5,6 +5,7 @@ pub mod kind;
 mod origin;
 mod path;
 pub mod print;
+mod printable;
 mod quote;
 mod suggest;
 
@@ -14,6 +15,7 @@ use std::fmt;
 pub use credential::{MASK, redact, sounds_secret};
 pub use origin::{Origin, Source, SourceKind};
 pub use path::{Path, Step};
+pub use printable::{printable, printable_lines};
 pub use suggest::{nearest, one_of, suggest};
 
 /// Whether a finding stops the run. The gravest comes first.
@@ -167,6 +169,10 @@ impl Diagnostics {
 
     pub fn has_errors(&self) -> bool {
         self.errors > 0
+    }
+
+    pub fn has_error_of(&self, kind: kind::Kind) -> bool {
+        self.found.iter().any(|found| found.rule == kind.name && found.severity == Severity::Error)
     }
 
     /// Whether something in `document` that was meant as `field` has an error.

@@ -4,7 +4,7 @@ use super::Options;
 use crate::api::{self, expression};
 use crate::arc::Version;
 use crate::diagnostic::{Diagnostics, Origin};
-use crate::resolve::{self, Runner, Teams, Written};
+use crate::resolve::{self, Budget, Runner, Teams, Written};
 use crate::yaml::{Map, Node, Value, node};
 
 pub(super) struct Trial {
@@ -47,6 +47,9 @@ impl Trial {
         let fleet = fleet(node!({"name": "trial"}), spec).moved_to(Origin::named("trial"));
         let diagnostics = &mut Diagnostics::default();
         let written = Written::read(&fleet, Default::default(), diagnostics).ok()?;
-        resolve::resolve(&written, Node::ABSENT, &Teams::default(), diagnostics).ok()?.runners.pop()
+        resolve::resolve(&written, Node::ABSENT, &Teams::default(), &mut Budget::for_one_of(1), diagnostics)
+            .ok()?
+            .runners
+            .pop()
     }
 }

@@ -15,9 +15,10 @@ mod pod_monitor;
 mod rbac;
 mod scale_set;
 mod secret;
+mod size;
 
-use std::collections::HashMap;
 use std::collections::hash_map::Entry;
+use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 pub use crds::{crd_kustomization, pinned_crd_versions};
@@ -26,7 +27,7 @@ pub use object::{Object, is_same_but_for_fleet, prune_last};
 pub use order::is_guard;
 pub use order::{Stage, order};
 
-use crate::arc::ScaleSetIdentity;
+use crate::arc::{self, ScaleSetIdentity};
 use crate::diagnostic::{Diagnostics, kind};
 use crate::resolve::Fleet;
 
@@ -73,6 +74,10 @@ pub fn objects(fleets: &Rc<[Fleet]>, diagnostics: &mut Diagnostics) -> Vec<Objec
             }
         }
     }
+    let runners = fleets.iter().flat_map(|fleet| &fleet.runners).filter(|runner| size::may_be_large(runner));
+    let large: HashSet<_> = runners.map(|runner| arc::SET.id(&runner.namespace, &runner.name)).collect();
+    let measured = objects.iter().filter(|object| object.stage != Stage::Sets || large.contains(&object.id));
+    diagnostics.extend(measured.filter_map(size::check).take(1));
     follow::follow_names(fleets, &mut objects);
     objects.sort_by(|one, other| order(one.stage, &one.id).cmp(&order(other.stage, &other.id)));
     objects

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::agent;
+use super::budget::Budget;
 use super::controller::Controller;
 use super::environment;
 use super::fill::{Filling, without_templates};
@@ -31,6 +32,7 @@ pub fn resolve(
     written: &Written,
     chosen: &Node,
     teams: &Teams,
+    budget: &mut Budget,
     diagnostics: &mut Diagnostics,
 ) -> Result<Fleet, Reported> {
     let base = &written.document["spec"];
@@ -38,6 +40,8 @@ pub fn resolve(
     let chain = diagnostics.require(written.environments.chain(chosen))?;
     let (mut with_nulls, mut unconfirmed) = (base.clone(), Unconfirmed::new());
     let mut teams = teams.specs();
+    let weight = [base].into_iter().chain(chain.values().copied()).chain(teams.values()).map(Node::weight).sum();
+    diagnostics.require(budget.charge(weight, &base.origin))?;
     environment::merge(
         &chain,
         &mut with_nulls,
@@ -56,7 +60,7 @@ pub fn resolve(
     let uses_team_name = written.mentioned.contains("runner.team");
     let parts = Parts { spec: &with_nulls, base, teams: &teams, unconfirmed: &unconfirmed, uses_team_name };
     let filling = Filling::new(written.name.as_deref().unwrap_or_default(), chosen.as_str(), "");
-    let stacks = stack::build(&parts, filling, diagnostics)?;
+    let stacks = stack::build(&parts, filling, budget, diagnostics)?;
     let (name, version, kubernetes) = (written.name.clone()?, version?, kubernetes?);
     let spec = typed_spec(&document["spec"], diagnostics)?;
     let environments = chain.iter().map(|(name, part)| (Part::Environment((*name).into()), (*part).clone()));
@@ -89,7 +93,7 @@ pub fn resolve(
         lists_runners: !stacks.runners.is_empty(),
         empty_scopes: stacks.empty_scopes,
     };
-    let mut resolver = Resolver::new(&fleet, &written.environments.0.origin, diagnostics);
+    let mut resolver = Resolver::new(&fleet, &written.environments.0.origin, budget, diagnostics);
     let resolved: Vec<_> = stacks.runners.iter().map(|stack| resolver.runner(stack)).collect();
     let (filled, accounts, hidden) = (resolver.filled, resolver.accounts.forms, resolver.hidden);
     if !hidden.is_empty() {

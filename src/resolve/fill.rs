@@ -24,11 +24,17 @@ pub(super) struct Filling<'a> {
     /// Of a runner that names none.
     namespace: &'a str,
     bytes_left: Result<usize, Reported>,
+    filled: usize,
 }
 
 impl<'a> Filling<'a> {
     pub fn new(fleet: &'a str, environment: Option<&'a str>, namespace: &'a str) -> Self {
-        Self { fleet, environment, namespace, bytes_left: Ok(MAX_TOTAL_BYTES) }
+        Self { fleet, environment, namespace, bytes_left: Ok(MAX_TOTAL_BYTES), filled: 0 }
+    }
+
+    /// The bytes that were filled in since the last call.
+    pub fn take_filled(&mut self) -> usize {
+        std::mem::take(&mut self.filled)
     }
 
     /// For the values of `tree`. Without a `runner`, `runner.*` is unknown.
@@ -196,6 +202,7 @@ impl<'t> Filler<'_, 't> {
         let left = self.filling.bytes_left?.checked_sub(bytes);
         let left = left.ok_or_else(|| self.past_limit(origin, "expressions fill in more than the limit of 64 MiB"))?;
         self.filling.bytes_left = Ok(left);
+        self.filling.filled += bytes;
         Ok(())
     }
 

@@ -2,10 +2,12 @@
 
 mod accounts;
 mod agent;
+mod budget;
 mod capacity;
 mod container;
 mod container_defaults;
 mod controller;
+mod cost;
 mod document;
 mod environment;
 mod fill;
@@ -39,6 +41,7 @@ mod team;
 pub mod view;
 mod written;
 
+pub use budget::Budget;
 pub use capacity::{Measure, times};
 pub use container::Container;
 pub use container_defaults::is_overcommittable;

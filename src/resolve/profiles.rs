@@ -5,29 +5,28 @@ use std::rc::Rc;
 
 use smol_str::SmolStr;
 
+use super::budget::Budget;
 use super::layer::{Author, Authored, Layer};
 use crate::diagnostic::{Diagnostic, Diagnostics, Origin, kind, suggest};
 use crate::schema::Schema;
 use crate::yaml::Node;
 
 const MAX_PROFILE_DEPTH: usize = 128;
-/// In [`Node::weight`], over the layers of all runners.
-const MAX_WEIGHT: usize = 256 << 20;
 
 pub(super) struct Profiles<'a> {
     spec: &'a Node,
     pub diagnostics: &'a mut Diagnostics,
     profiles: HashMap<&'a str, Rc<Layer>>,
-    weight: usize,
+    budget: &'a mut Budget,
     /// Every layer that was read.
     pub layers: Vec<Rc<Layer>>,
     pub used: HashSet<SmolStr>,
 }
 
 impl<'a> Profiles<'a> {
-    pub fn new(spec: &'a Node, diagnostics: &'a mut Diagnostics) -> Result<Self, Diagnostic> {
+    pub fn new(spec: &'a Node, budget: &'a mut Budget, diagnostics: &'a mut Diagnostics) -> Result<Self, Diagnostic> {
         let mut read =
-            Self { spec, diagnostics, profiles: HashMap::new(), weight: 0, layers: Vec::new(), used: HashSet::new() };
+            Self { spec, diagnostics, profiles: HashMap::new(), budget, layers: Vec::new(), used: HashSet::new() };
         for (name, profile) in spec["profiles"].entries().filter(|(_, profile)| !profile.is_null()) {
             let layer = Layer { is_profile: true, ..Layer::clone(&read.layer(profile)) };
             read.profiles.insert(name, Rc::new(layer));
@@ -114,11 +113,6 @@ impl<'a> Profiles<'a> {
     }
 
     pub fn charge(&mut self, weight: usize, origin: &Origin) -> Result<(), Diagnostic> {
-        self.weight = self.weight.saturating_add(weight);
-        if self.weight <= MAX_WEIGHT {
-            return Ok(());
-        }
-        let message = "the runners' layers and profiles expand to more than the limit of 256 MiB";
-        Err(kind::LIMIT.at(origin.or(&self.spec.origin), message, "extend fewer profiles, or split the fleet"))
+        self.budget.charge(weight, origin.or(&self.spec.origin))
     }
 }

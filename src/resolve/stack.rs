@@ -6,6 +6,7 @@ use std::rc::Rc;
 
 use smol_str::SmolStr;
 
+use super::budget::Budget;
 use super::environment::TeamSpecs;
 use super::fill::{Filling, Subject};
 use super::layer::{Author, Authored, Frame, Layer};
@@ -61,9 +62,10 @@ pub(super) struct Parts<'a> {
 pub(super) fn build(
     parts: &Parts<'_>,
     filling: Filling<'_>,
+    budget: &mut Budget,
     diagnostics: &mut Diagnostics,
 ) -> Result<Stacks, Reported> {
-    let built = Profiles::new(parts.spec, diagnostics).and_then(|profiles| {
+    let built = Profiles::new(parts.spec, budget, diagnostics).and_then(|profiles| {
         let mut builder =
             Builder { parts, spec: parts.spec, profiles, filling, fleet: Rc::default(), stacks: Stacks::default() };
         builder.build()?;

@@ -1,6 +1,8 @@
 //! One runner, in stages: merge its layers, fill in expressions, type the result, and put the preset beneath it.
 
 use super::accounts::Accounts;
+use super::budget::Budget;
+use super::cost::Cost;
 use super::fill::Filling;
 use super::fleet::Fleet;
 use super::hidden::Hidden;
@@ -30,11 +32,17 @@ pub(super) struct Resolver<'a> {
     pub accounts: Accounts<'a>,
     pub hidden: Hidden,
     is_secret_misread: bool,
+    cost: Cost<'a>,
     diagnostics: &'a mut Diagnostics,
 }
 
 impl<'a> Resolver<'a> {
-    pub fn new(fleet: &'a Fleet, environments: &'a Origin, diagnostics: &'a mut Diagnostics) -> Self {
+    pub fn new(
+        fleet: &'a Fleet,
+        environments: &'a Origin,
+        budget: &'a mut Budget,
+        diagnostics: &'a mut Diagnostics,
+    ) -> Self {
         let is_secret_misread = diagnostics.has_misread("githubConfigSecret", &fleet.document.origin);
         Self {
             fleet,
@@ -45,12 +53,16 @@ impl<'a> Resolver<'a> {
             accounts: Accounts::new(&fleet.written()["serviceAccounts"]),
             hidden: Hidden::default(),
             is_secret_misread,
+            cost: Cost::new(fleet, budget),
             diagnostics,
         }
     }
 
     /// `None` for a runner that is not enabled.
     pub fn runner(&mut self, stack: &Stack) -> Result<Option<Runner>, Reported> {
+        if self.cost.budget.is_exceeded() {
+            self.diagnostics.all_clear()?;
+        }
         let mut merged =
             Merged::new(&Schema::get().settings, stack.layers.iter().map(|layer| &**layer), self.diagnostics);
         if let Some(team) = &stack.team {
@@ -78,6 +90,7 @@ impl<'a> Resolver<'a> {
                 runner.set.declared_accounts.push(account);
             }
         }
+        self.diagnostics.require(self.cost.charge(&runner, self.filling.take_filled()))?;
         Ok(Some(runner))
     }
 

@@ -91,3 +91,41 @@ fn awkward_input_gets_an_error() {
         }
     }
 }
+
+#[test]
+fn one_limit_bounds_every_product_of_counts() {
+    let names = Vec::from_iter((0..1000).map(|number| format!("n{number}")));
+    let everywhere = numbered(1000, |number| json!({"namespace": format!("n{number}")}));
+    let with_account = |account: Value| json!({"serviceAccounts": {"a": account}, "defaults": {"serviceAccountName": "a", "runners": everywhere}});
+    let (mut many_roles, mut large_role) =
+        (with_account(json!({"roles": names})), with_account(json!({"roles": ["r"]})));
+    many_roles["roles"] = numbered(1000, |_| json!({}));
+    large_role["roles"] =
+        json!({"r": {"rules": vec![json!({"apiGroups": ["a"], "resources": names, "verbs": ["get"]}); 20]}});
+    let large_secret = json!({"secrets": {"github-app": {"stringData": {"github_token": "x".repeat(500_000)}}}, "defaults": {"runners": everywhere}});
+    for spec in [with_account(json!({"clusterRoles": names})), many_roles, large_role, large_secret] {
+        refused(&spec, "256 MiB");
+    }
+    let environments =
+        json!({"environments": numbered(1000, |_| json!({})), "defaults": {"runners": numbered(1000, |_| json!({}))}});
+    let fleet = fleet(&environments.to_string()).to_string();
+    for command in [&["check", "-"][..], &["plan", "/dev/null", "-"]] {
+        run(command, &fleet).refused(&["all 1000 environments together"]);
+    }
+    run(&["check", "-", "--env", "n7"], &fleet).ok();
+}
+
+#[test]
+fn what_kubernetes_would_not_store_is_refused() {
+    let text = |kibibytes: usize| "x".repeat(kibibytes << 10);
+    let job = |size| json!({"defaults": {"containerMode": "kubernetes", "job": {"containers": {"job": {"env": {"A": text(size)}}}}}});
+    refused(&json!({"annotations": {"a": text(200)}}), "1.5 MiB");
+    refused(
+        &json!({"annotations": {"a": text(60)}, "defaults": {"pod": {"annotations": {"b": text(200)}}}}),
+        "256 KiB",
+    );
+    refused(&job(1025), "the data of ConfigMap");
+    for spec in [json!({"annotations": {"a": text(100)}}), job(1000)] {
+        render(&spec.to_string()).ok();
+    }
+}

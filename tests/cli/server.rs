@@ -11,9 +11,6 @@ fn discovery(path: &str) -> Option<Value> {
         "/api/v1" => ("v1", "ConfigMap Namespace Secret ServiceAccount Pod"),
         "/apis/apps/v1" => ("apps/v1", "Deployment"),
         "/apis/rbac.authorization.k8s.io/v1" => ("rbac.authorization.k8s.io/v1", "Role RoleBinding"),
-        "/apis/admissionregistration.k8s.io/v1" => {
-            ("admissionregistration.k8s.io/v1", "ValidatingAdmissionPolicy ValidatingAdmissionPolicyBinding")
-        }
         "/apis/actions.github.com/v1alpha1" => (
             "actions.github.com/v1alpha1",
             "AutoscalingRunnerSet AutoscalingListener EphemeralRunner EphemeralRunnerSet",
@@ -21,7 +18,7 @@ fn discovery(path: &str) -> Option<Value> {
         _ => return None,
     };
     // No rule of English gives these plurals.
-    let resource = |kind| json!({"name": format!("all-{kind}"), "singularName": "", "kind": kind, "namespaced": !path.contains("admission"), "verbs": []});
+    let resource = |kind| json!({"name": format!("all-{kind}"), "singularName": "", "kind": kind, "namespaced": true, "verbs": []});
     Some(json!({"groupVersion": version, "resources": kinds.split(' ').map(resource).collect::<Vec<_>>()}))
 }
 
@@ -59,7 +56,10 @@ fn teardown(sets: impl Fn(&str) -> (u16, Value) + Sync) -> (Run, Vec<String>) {
     let run = with_server(answer, |address| {
         let kubeconfig = json!({"current-context": "c", "contexts": [{"name": "c", "context": {"cluster": "c"}}],
             "clusters": [{"name": "c", "cluster": {"server": address}}]});
-        let folder = Folder::with(&[("kubeconfig", &kubeconfig.to_string()), ("fleet.yaml", &to_yaml(&fleet("")))]);
+        let folder = Folder::with(&[
+            ("kubeconfig", &kubeconfig.to_string()),
+            ("fleet.yaml", &to_yaml(&fleet("lifecycle: {guard: false}"))),
+        ]);
         folder.run(&["teardown", "fleet.yaml", "--yes", "--timeout", "2s", "--kubeconfig", "kubeconfig"])
     });
     (run, deleted.into_inner().unwrap())
