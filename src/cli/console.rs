@@ -2,7 +2,7 @@
 
 use std::io::{self, ErrorKind, IsTerminal, Write};
 
-use crate::diagnostic::{Diagnostic, Diagnostics, Origin, Severity, kind, print};
+use crate::diagnostic::{Diagnostic, Diagnostics, Origin, Severity, kind, print, printable_lines};
 
 /// A closed pipe means that the reader has seen enough, which is no error.
 pub(super) fn print(text: &str) -> Result<(), Diagnostic> {
@@ -17,7 +17,11 @@ pub(super) fn print(text: &str) -> Result<(), Diagnostic> {
     }
 }
 
-pub(super) fn say(line: &str) {
+pub(super) fn say(lines: &str) {
+    say_styled(&printable_lines(lines));
+}
+
+fn say_styled(line: &str) {
     // With stderr gone there is nowhere left to complain.
     let _ = writeln!(anstream::stderr(), "{line}");
 }
@@ -29,7 +33,7 @@ pub(super) fn report(diagnostics: &Diagnostics) {
         counts.iter().filter(|(count, _)| *count > 0).map(|(count, what)| plural(*count, what)).collect();
     if !counts.is_empty() {
         let colour = io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
-        say(&format!("{}{}", print::text(diagnostics, colour), counts.join(", ")));
+        say_styled(&format!("{}{}", print::text(diagnostics, colour), counts.join(", ")));
     }
 }
 

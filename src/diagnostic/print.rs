@@ -6,7 +6,7 @@ use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::json;
 
-use super::{Diagnostic, Diagnostics, Severity, quote};
+use super::{Diagnostic, Diagnostics, Severity, printable, printable_lines, quote};
 
 const NOT_IN_PATHS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 
@@ -28,35 +28,30 @@ fn group(diagnostic: &Diagnostic) -> Group<'_> {
         Severity::Note => Level::NOTE,
     };
     let origin = &diagnostic.origin;
-    let mut group = Group::with_title(level.primary_title(&diagnostic.message).id(diagnostic.rule));
+    let mut group = Group::with_title(level.primary_title(printable(&diagnostic.message)).id(diagnostic.rule));
     if let Some(source) = origin.source() {
         group = match (quote::excerpt(diagnostic), origin.position()) {
             (Some(excerpt), _) => group.element(
                 Snippet::source(excerpt.line)
-                    .path(&source.name)
+                    .path(printable(&source.name))
                     .line_start(excerpt.number)
                     .annotation(AnnotationKind::Primary.span(excerpt.marked)),
             ),
             (None, Some((line, column))) => {
-                group.element(annotate_snippets::Origin::path(&source.name).line(line).char_column(column))
+                group.element(annotate_snippets::Origin::path(printable(&source.name)).line(line).char_column(column))
             }
-            (None, None) => group.element(annotate_snippets::Origin::path(&source.name)),
+            (None, None) => group.element(annotate_snippets::Origin::path(printable(&source.name))),
         };
     }
     if let Some(path) = field(diagnostic) {
-        group = group.element(Level::NOTE.with_name("at").message(printable(&path)));
+        group = group.element(Level::NOTE.with_name("at").message(path));
     }
-    group.element(Level::HELP.message(printable(&diagnostic.help)))
-}
-
-/// The renderer trusts messages to be styled already; ours may quote a user's control characters.
-fn printable(text: &str) -> String {
-    text.replace(|c: char| c.is_control() && c != '\n', "\u{fffd}")
+    group.element(Level::HELP.message(printable_lines(&diagnostic.help)))
 }
 
 /// The path of the field that caused a finding, if it is about one.
 pub fn field(diagnostic: &Diagnostic) -> Option<String> {
-    Some(quote::shown_path(&diagnostic.origin.path())).filter(|path| !path.is_empty())
+    Some(printable(&quote::shown_path(&diagnostic.origin.path()))).filter(|path| !path.is_empty())
 }
 
 /// One array, with an object for each finding.
@@ -67,8 +62,8 @@ pub fn json(diagnostics: &Diagnostics, with_notes: bool) -> String {
         json!({
             "rule": diagnostic.rule,
             "severity": diagnostic.severity.as_str(),
-            "message": diagnostic.message,
-            "help": diagnostic.help,
+            "message": printable(&diagnostic.message),
+            "help": printable_lines(&diagnostic.help),
             "path": field(diagnostic),
             "file": diagnostic.origin.source().map(|source| &source.name),
             "line": line,
@@ -113,7 +108,7 @@ pub fn sarif(diagnostics: &Diagnostics, shown: fn(&str) -> String) -> String {
 /// For a format that has one text for a finding.
 fn whole_message(diagnostic: &Diagnostic) -> String {
     let at = field(diagnostic).map(|path| format!("{path}: ")).unwrap_or_default();
-    format!("{at}{}\nhelp: {}", diagnostic.message, diagnostic.help)
+    format!("{at}{}\nhelp: {}", printable(&diagnostic.message), printable_lines(&diagnostic.help))
 }
 
 /// Workflow commands, which GitHub Actions shows on the lines of a pull request. `shown` is as for [`sarif`].
@@ -123,7 +118,10 @@ pub fn github(diagnostics: &Diagnostics, shown: fn(&str) -> String) -> String {
     for diagnostic in diagnostics.sorted() {
         let mut properties = Vec::new();
         if let Some(source) = diagnostic.origin.source() {
-            properties.push(format!("file={}", data(&shown(&source.name)).replace(':', "%3A").replace(',', "%2C")));
+            properties.push(format!(
+                "file={}",
+                data(&printable(&shown(&source.name))).replace(':', "%3A").replace(',', "%2C")
+            ));
         }
         if let Some((line, column)) = diagnostic.origin.position() {
             properties.push(format!("line={line},col={column}"));

@@ -4,6 +4,7 @@
 
 use super::credential::{MASK, redact, sounds_secret};
 use super::origin::Excerpt;
+use super::printable::is_obeyed;
 use super::{Diagnostic, Path, Step, kind};
 
 /// A longer line is machine-written, and quoting it helps nobody.
@@ -35,6 +36,9 @@ fn is_sensitive(word: &str) -> bool {
 
 pub(super) fn excerpt(diagnostic: &Diagnostic) -> Option<Excerpt<'_>> {
     let mut excerpt = diagnostic.origin.excerpt().filter(|excerpt| excerpt.line.len() <= LONGEST_LINE)?;
+    if excerpt.line.contains(|c| is_obeyed(c) && c != '\t') {
+        return None;
+    }
     let path = diagnostic.origin.path();
     let keys: Vec<_> = path.0.iter().filter_map(Step::key).collect();
     let last = keys.last()?;

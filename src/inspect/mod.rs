@@ -7,6 +7,7 @@ mod list;
 pub mod plan;
 pub mod workflows;
 
+use crate::diagnostic::printable;
 use crate::kubernetes::is_gpu;
 #[cfg(feature = "crds")]
 pub use crd_schemas::CrdSchemas;
@@ -24,7 +25,8 @@ pub fn table<Row: AsRef<[String]>>(rows: &[Row]) -> String {
     };
     let widths: Vec<_> = (0..rows.first().map_or(0, |row| row.as_ref().len())).map(width).collect();
     let line = |row: &Row| {
-        let cells: Vec<_> = row.as_ref().iter().zip(&widths).map(|(cell, width)| format!("{cell:width$}")).collect();
+        let cells: Vec<_> =
+            row.as_ref().iter().zip(&widths).map(|(cell, width)| format!("{:width$}", printable(cell))).collect();
         format!("{}\n", cells.join("  ").trim_end())
     };
     rows.iter().map(line).collect()

@@ -112,3 +112,35 @@ fn each_fleet_that_lacks_its_secret_gets_an_error_unless_that_is_misspelt() {
         ["unknown-field", "missing-field", "missing-field"]
     );
 }
+
+#[test]
+fn a_name_with_control_characters_stays_text_in_every_report() {
+    let odd = "a`\n::error::forged\u{1b}[31m\u{9b}\r\u{202e}";
+    let faulty = json!({"profiles": {odd: {}}, "defaults": {"extends": [format!("{odd}?")], "serviceAccountName": odd, "vars": {odd: null}}});
+    let sound = json!({"profiles": {odd: {}}, "environments": {odd: {}}, "environment": odd, "organizations": {"acme": {"runners": {"a": {"runnerGroup": odd}}}}});
+    let files = [("faulty.json", faulty), ("sound.json", sound)].map(|(name, spec)| {
+        (name, {
+            let mut fleet = fleet("");
+            merge(&mut fleet["spec"], &spec);
+            fleet.to_string().replace('\u{9b}', "\\u009b")
+        })
+    });
+    let folder =
+        Folder::with(&[(files[0].0, &files[0].1), (files[1].0, &files[1].1), ("old.yaml", &to_yaml(&fleet("")))]);
+    for line in [
+        "check faulty.json",
+        "check faulty.json --format github",
+        "check faulty.json --format json",
+        "check faulty.json --format sarif",
+        "check sound.json",
+        "list sound.json",
+        "explain sound.json a",
+        "plan sound.json old.yaml",
+    ] {
+        let run = folder.run(&Vec::from_iter(line.split(' ')));
+        let said = run.stdout + &run.stderr;
+        assert!(said.contains("forged"), "{line}: {said}");
+        assert!(!said.contains(['\u{1b}', '\u{9b}', '\r', '\u{202e}']), "{line}: {said}");
+        assert!(!said.lines().any(|line| line.trim_start().starts_with("::error::forged")), "{line}: {said}");
+    }
+}

@@ -10,7 +10,7 @@ use super::fields::FieldChange;
 use super::{Action, Change, Plan};
 use crate::api::{Amount, credential};
 use crate::arc;
-use crate::diagnostic::redact;
+use crate::diagnostic::{printable, redact};
 use crate::inspect::units;
 use crate::yaml::{self, Node, Style};
 
@@ -115,7 +115,7 @@ pub fn text(plans: &[Plan]) -> String {
 }
 
 fn one_line(text: &str) -> String {
-    text.replace(char::is_control, " ") + "\n"
+    printable(text) + "\n"
 }
 
 fn body(plan: &Plan) -> String {
