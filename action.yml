@@ -35,7 +35,9 @@ runs:
         BASE: ${{ inputs.base }}
         FAIL_ON: ${{ inputs.fail-on }}
       run: |
-        runner-fleet check --strict --format github -- "$FLEET"
+        # This does for each output folder in the repository what `render --output-dir --check` does for one.
+        root=$(git -C "$FLEET" rev-parse --show-toplevel 2>/dev/null) || root=$FLEET
+        runner-fleet check --strict --format github --output-dirs="$root" -- "$FLEET"
         if [ -n "$BASE" ]; then
           # The pull request that adds a fleet has none on its base.
           grep -rqs RunnerFleet -- "$BASE" || BASE=/dev/null

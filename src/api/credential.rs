@@ -18,6 +18,22 @@ pub fn holds_credential(text: &str) -> bool {
     redact(text) != text && !has_placeholder(user.rsplit(':').next().unwrap_or_default())
 }
 
+/// Whether `text` holds a GitHub token, a private key or a URL's password: what can be nothing but a credential.
+pub fn is_token_or_login(text: &str) -> bool {
+    const SHORTEST_TOKEN: usize = 16;
+    let mut words = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+    let is_token = |word: &str| {
+        word.len() >= SHORTEST_TOKEN
+            && ["ghp_", "gho_", "ghs_", "ghu_", "github_pat_"].iter().any(|start| word.starts_with(start))
+    };
+    let has_password = |rest: &str| {
+        let login =
+            rest.split(['/', ' ', '\n']).next().and_then(|authority| authority.rsplit_once('@')?.0.split_once(':'));
+        login.is_some_and(|(_, password)| !password.is_empty() && !has_placeholder(password))
+    };
+    text.contains("PRIVATE KEY-----\n") || words.any(is_token) || text.split("://").skip(1).any(has_password)
+}
+
 /// Whether an argument is the value of a flag such as `--password`.
 pub fn follows_secret_flag(previous: &Node, argument: &Node) -> bool {
     let flag = previous.text();

@@ -15,7 +15,8 @@ use crate::input::{self, Input, Wanted};
 use crate::inspect::CrdSchemas;
 use crate::inspect::workflows::{Runners, Tally};
 use crate::kubernetes::Kind;
-use crate::pipeline::Selection;
+use crate::output_dir::Freshness;
+use crate::pipeline::{Rendered, Selection};
 use crate::resolve::Fleet;
 use crate::yaml::Node;
 use crate::{render, rules};
@@ -48,6 +49,9 @@ pub(super) struct Check {
     #[cfg(feature = "crds")]
     #[arg(long, value_name = "DIR")]
     crds: Option<PathBuf>,
+    /// Also require that each folder below this one which `render --output-dir` wrote for these fleets is up to date
+    #[arg(long, value_name = "DIR")]
+    output_dirs: Option<PathBuf>,
     /// The day by which to judge whether a runner's version has expired [default: today]
     #[arg(long, value_name = "YYYY-MM-DD")]
     date: Option<Date>,
@@ -92,6 +96,7 @@ impl Check {
             runners: self.workflows.as_ref().map(|_| Runners::default()),
             #[cfg(feature = "crds")]
             schemas: self.crds.as_deref().map(|folder| schemas_in(folder, diagnostics)),
+            folders: self.output_dirs.as_deref().map(|root| Freshness::new(root, diagnostics)),
             versions: Vec::new(),
         };
         let mut is_any_sound = false;
@@ -106,6 +111,7 @@ impl Check {
         }
         found.report_builds(diagnostics);
         check_builds(&found, today, &mut outputs, diagnostics);
+        diagnostics.extend(outputs.folders.iter().flat_map(Freshness::findings));
         check_crd_pins(&found, &outputs.versions, diagnostics);
         // Every job would lack its runner while a fleet does not render.
         if let Some((folder, runners)) = self.workflows.as_deref().zip(outputs.runners.as_ref())
@@ -137,11 +143,12 @@ impl Check {
     }
 }
 
-/// What `--workflows`, `--crds` and the pins of CRDs need to know of all that was rendered.
+/// What `--workflows`, `--crds`, `--output-dirs` and the pins of CRDs need to know of all that was rendered.
 struct Outputs {
     runners: Option<Runners>,
     #[cfg(feature = "crds")]
     schemas: Option<CrdSchemas>,
+    folders: Option<Freshness>,
     /// The `arcVersion` of each fleet, for each environment and each build.
     versions: Vec<Vec<Node>>,
 }
@@ -190,6 +197,9 @@ fn check_files(found: &Gathered, selection: &Selection, outputs: &mut Outputs, d
     let mut scale_sets = rules::ScaleSetsSoFar::default();
     sources.check_each(diagnostics, |rendered, diagnostics| {
         rules::advise(&rendered.fleets, diagnostics);
+        if let Some(folders) = &mut outputs.folders {
+            folders.compare(rendered);
+        }
         for fleet in rendered.fleets.iter() {
             scale_sets.add(fleet, diagnostics);
         }
@@ -210,6 +220,10 @@ fn check_builds(found: &Gathered, today: Date, outputs: &mut Outputs, diagnostic
         let sets = build.manifests().filter(|manifest| Kind::of(manifest) == arc::SET);
         scale_sets.add(&build.kustomization.origin(), sets.map(ScaleSetIdentity::of), &fleets, diagnostics);
         outputs.add(&fleets, build.manifests().map(|manifest| (manifest.clone(), &manifest.origin)), diagnostics);
+        if let Some(folders) = &mut outputs.folders {
+            let objects = build.objects(&fleets).collect();
+            folders.compare(&Rendered { fleets: fleets.into(), objects });
+        }
     }
 }
 

@@ -14,7 +14,6 @@ use crate::input::{self, Input, Wanted};
 use crate::inspect::plan::Side;
 use crate::kubernetes::{Kind, ObjectId};
 use crate::pipeline::{Rendered, Selection, Sources};
-use crate::render::Object;
 use crate::resolve::Fleet;
 use crate::yaml::Node;
 use crate::{api, arc, render};
@@ -94,8 +93,7 @@ impl Loaded {
         }
         // The fleets of files come first, so that their objects' makers stay right.
         let fleets: Rc<[Fleet]> = self.fleets(diagnostics)?.into();
-        let output = self.gathered.builds.iter().flat_map(|(_, build)| build.output.iter().flatten());
-        rendered.objects.extend(output.map(|(manifest, text)| Object::built(manifest.clone(), text.clone(), &fleets)));
+        rendered.objects.extend(self.gathered.builds.iter().flat_map(|(_, build)| build.objects(&fleets)));
         let objects = render::merged(rendered.objects, diagnostics);
         diagnostics.all_clear().map(|()| Rendered { fleets, objects })
     }

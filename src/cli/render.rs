@@ -26,6 +26,12 @@ pub(super) struct Render {
     /// Write nothing, and exit with 1 if the folder is not up to date
     #[arg(long, requires = "output_dir")]
     check: bool,
+    /// Write the folder although that strands a scale set, keeps none of the fleet's sets, or removes a fleet that has gone
+    #[arg(long, requires = "output_dir")]
+    allow_replace: bool,
+    /// Write credentials into the folder too, in files that only you can read
+    #[arg(long, requires = "output_dir")]
+    with_secrets: bool,
 }
 
 #[derive(Clone, Copy, Default, ValueEnum)]
@@ -39,7 +45,14 @@ impl Render {
     pub(super) fn run(self, diagnostics: &mut Diagnostics) -> Result<Output, Reported> {
         let rendered = self.fleets.render(diagnostics)?;
         let text = match (self.output_dir, self.output) {
-            (Some(directory), _) => return into_folder(&directory, &rendered, self.check, diagnostics),
+            (Some(directory), _) => {
+                let options = output_dir::Options {
+                    allows_replace: self.allow_replace || self.check,
+                    writes_secrets: self.with_secrets || self.check,
+                    is_whole_folder: self.fleets.paths.iter().any(|path| path.is_dir()),
+                };
+                return into_folder(&directory, &rendered, options, self.check, diagnostics);
+            }
             (None, Format::Yaml) => {
                 // Every error is known by now, so the text need not be held whole.
                 let mut batches = rendered.objects.chunks(16).map(pipeline::manifests);
@@ -60,10 +73,11 @@ impl Render {
 fn into_folder(
     directory: &Path,
     rendered: &pipeline::Rendered,
+    options: output_dir::Options,
     only_checks: bool,
     diagnostics: &mut Diagnostics,
 ) -> Result<Output, Reported> {
-    let changes = output_dir::changes(directory, rendered, diagnostics)?;
+    let changes = output_dir::changes(directory, rendered, options, diagnostics)?;
     changes.notes.iter().for_each(|note| say(&format!("note: {note}")));
     if only_checks {
         let stale = changes
@@ -79,6 +93,9 @@ fn into_folder(
             "run this again without --check, and commit the result"
         });
         return Ok(Output { passed: text.is_empty(), text });
+    }
+    if !changes.orphaned.is_empty() {
+        say("note: a fleet has gone from the input, and stays deployed; `--allow-replace` removes its files");
     }
     diagnostics.require(output_dir::write(directory, &changes))?;
     let (written, removed) = (plural(changes.written.len(), "file"), changes.removed.len());

@@ -105,13 +105,15 @@ kinds! {
     NO_KUSTOMIZE = Error "no-kustomize";
     /// A kustomization names a remote base or another program, and the command has no `--enable-exec`.
     UNTRUSTED_BUILD = Error "untrusted-build";
+    /// `check --output-dirs`: a folder that `render --output-dir` wrote is out of date, or was edited.
+    STALE_OUTPUT = Error "stale-output";
     /// `check --crds`: an object does not fit its CRD, which would refuse it or drop the field.
     CRD_SCHEMA = Error "crd-schema";
     /// An argument names no runner, field or scope.
     INVALID_ARGUMENT = Error "invalid-argument";
     /// A cluster command: there is no kubeconfig, or the cluster cannot be reached or refuses a request.
     CLUSTER = Error "cluster";
-    /// `apply`: it would take what is another tool's or fleet's, or needs a flag that says that it is meant.
+    /// `apply`, `render --output-dir`: it would take what is another tool's or fleet's, or needs a flag that says that it is meant.
     REFUSED = Error "refused";
     /// `import`: a release cannot be read, or has no equivalent that Kubernetes would accept.
     NOT_IMPORTED = Error "not-imported";

@@ -67,6 +67,8 @@ pub fn folder_of(file: &Path) -> &Path {
     file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
+pub const KUSTOMIZATIONS: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
+
 pub fn is_kustomization(path: &Path) -> bool {
     path.file_stem().is_some_and(|stem| stem == "kustomization") || path.ends_with("Kustomization")
 }

@@ -60,6 +60,7 @@ struct Files<'a> {
     earlier: HashMap<ObjectId, &'a Node>,
     /// Earlier output whose id no object has. A later function, such as `set-namespace`, may have changed that id.
     unclaimed: HashMap<Place<'a>, &'a Node>,
+    /// In lower case, since not every file system tells the difference.
     taken: HashSet<Place<'a>>,
 }
 
@@ -71,18 +72,27 @@ impl<'a> Files<'a> {
         Self {
             earlier: claimed.into_iter().map(|item| (ObjectId::of(item), item)).collect(),
             unclaimed: unclaimed.into_iter().filter_map(|item| Some((place_of(item)?, item))).collect(),
-            taken: job.request.items.iter().filter_map(|item| place_of(&item.node)).collect(),
+            taken: job
+                .request
+                .items
+                .iter()
+                .filter_map(|item| place_of(&item.node))
+                .map(|(package, path)| (package, path.to_lowercase()))
+                .collect(),
         }
     }
 
     /// The annotations that put an object in its file. A new file is under `generated/`, beside that of `fleet`.
     fn bookkeeping(&mut self, id: &ObjectId, fleet: &'a Node) -> Node {
         let folder = path_of(fleet).and_then(|path| path.rsplit_once('/')).map(|(folder, _)| format!("{folder}/"));
-        let mut place = (package_of(fleet), format!("{}generated/{}", folder.unwrap_or_default(), id.file_name()));
-        let mut earlier = self.earlier.get(id).copied();
-        while earlier.is_none() && !self.taken.insert(place.clone()) {
+        let folder = folder.unwrap_or_default();
+        let (mut earlier, mut place) = (self.earlier.get(id).copied(), (package_of(fleet), String::new()));
+        for name in id.file_names() {
+            place.1 = format!("{folder}generated/{name}");
+            if earlier.is_some() || self.taken.insert((place.0, place.1.to_lowercase())) {
+                break;
+            }
             earlier = self.unclaimed.remove(&place);
-            place.1 = format!("{}_.yaml", place.1.trim_end_matches(".yaml"));
         }
         if let Some(item) = earlier {
             let annotations = item["metadata"]["annotations"].entries().filter(|(key, _)| is_bookkeeping(key));

@@ -10,7 +10,7 @@ use smol_str::SmolStr;
 pub use deployer::{Deployer, FLUX_KUSTOMIZATION};
 pub use image::Image;
 
-use crate::yaml::Node;
+use crate::yaml::{self, Node};
 
 pub const RBAC_GROUP: &str = "rbac.authorization.k8s.io";
 /// The label with which every namespace states its name.
@@ -157,18 +157,22 @@ impl ObjectId {
         GroupKind { group: self.group.clone(), name: self.kind.clone() }
     }
 
-    /// A place for the object in a folder of manifests.
-    pub fn file_name(&self) -> String {
-        let directory = if self.namespace.is_empty() { "_cluster" } else { &self.namespace };
-        // RBAC names may hold what Windows refuses in a file's.
-        let safe = |c: char| {
-            if c.is_ascii_alphanumeric() || "-._".contains(c) {
-                c.to_string()
-            } else {
-                format!("%{:02X}", u32::from(c))
-            }
+    /// The places for the object in a folder of manifests, best first. Another object may have the first: one of another
+    /// group, or with capitals in its name.
+    pub fn file_names(&self) -> impl Iterator<Item = String> + use<> {
+        /// File systems take 255 bytes.
+        const LONGEST: usize = 240;
+        // RBAC names may hold what Windows refuses in a file's, and no part may lead out of the folder.
+        let safe = |text: &str, marks: &str| -> String {
+            let is_safe = |c: char| c.is_ascii_alphanumeric() || marks.contains(c);
+            text.chars().map(|c| if is_safe(c) { c.to_string() } else { format!("%{:02X}", u32::from(c)) }).collect()
         };
-        format!("{directory}/{}_{}.yaml", self.kind.to_lowercase(), self.name.chars().map(safe).collect::<String>())
+        let directory = if self.namespace.is_empty() { "_cluster".to_owned() } else { safe(&self.namespace, "-") };
+        let mut stem = format!("{}_{}", safe(&self.kind.to_lowercase(), ""), safe(&self.name, "-._"));
+        if stem.len() > LONGEST {
+            stem = format!("{}-{}", &stem[..LONGEST - 11], yaml::digest(&stem.as_str().into(), 10));
+        }
+        (0..).map(move |taken| format!("{directory}/{stem}{}.yaml", "_".repeat(taken)))
     }
 }
 
@@ -176,6 +180,18 @@ impl fmt::Display for ObjectId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let slash = if self.namespace.is_empty() { "" } else { "/" };
         write!(f, "{} {}{slash}{}", self.kind, self.namespace, self.name)
+    }
+}
+
+/// Where an object that runs pods has their `metadata` and `spec`.
+pub fn pod_template_of(id: &ObjectId) -> Option<&'static [&'static str]> {
+    match (id.group.as_str(), id.kind.as_str()) {
+        ("", "Pod") => Some(&[]),
+        ("", "ReplicationController")
+        | ("apps", "DaemonSet" | "Deployment" | "ReplicaSet" | "StatefulSet")
+        | ("batch", "Job") => Some(&["spec", "template"]),
+        ("batch", "CronJob") => Some(&["spec", "jobTemplate", "spec", "template"]),
+        _ => None,
     }
 }
 

@@ -151,6 +151,11 @@ impl Build {
         self.calls.iter().flat_map(|sources| sources.resolve(None, &mut Diagnostics::default()).0).collect()
     }
 
+    /// What kustomize printed. Its own are among the `fleets`.
+    pub fn objects(&self, fleets: &[Fleet]) -> impl Iterator<Item = Object> {
+        self.output.iter().flatten().map(|(manifest, text)| Object::built(manifest.clone(), text.clone(), fleets))
+    }
+
     /// None after an error.
     pub fn manifests(&self) -> impl Iterator<Item = &Node> {
         self.output.iter().flatten().map(|(manifest, _)| manifest)

@@ -10,7 +10,6 @@ use crate::input::{self, Parsed};
 use crate::yaml::{self, Dialect, Node};
 use crate::{api, arc};
 
-pub const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 const MAX_DEPTH: usize = 128;
 
 pub struct Kustomization {
@@ -152,7 +151,7 @@ impl Reader {
         if let Some(known) = self.folders.get(&id) {
             return known.clone();
         }
-        let file = FILE_NAMES.iter().map(|name| folder.join(name)).find(|file| file.is_file())?;
+        let file = files::KUSTOMIZATIONS.iter().map(|name| folder.join(name)).find(|file| file.is_file())?;
         self.folders.insert(id.clone(), None);
         let mut doubts = Diagnostics::default();
         let document = read_strictly(&file, &mut doubts);

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use super::kustomization::{Content, FIELDS, FILE_NAMES, Kustomization, Part, Reader, Role};
+use super::kustomization::{Content, FIELDS, Kustomization, Part, Reader, Role};
 use super::plugin::{self, Plugin};
 use crate::api::{self, Step};
 use crate::arc;
@@ -44,7 +44,7 @@ impl Surveyor {
         }
         // What cannot be listed is reported when the files are read.
         let found = files::files_in(folder, &["yaml", "yml", ""], Links::FollowIfThere, &mut Diagnostics::default());
-        let found = found.iter().filter(|file| FILE_NAMES.iter().any(|name| file.ends_with(name)));
+        let found = found.iter().filter(|file| files::KUSTOMIZATIONS.iter().any(|name| file.ends_with(name)));
         let mut seen = HashSet::new();
         let all: Vec<_> = found
             .filter_map(|file| self.0.folder(files::folder_of(file), 0))

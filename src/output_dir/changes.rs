@@ -1,9 +1,11 @@
 //! Which files to write and which to remove. A file goes only when no fleet has it and no set needs it.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::path::Path;
 
-use super::Contents;
+use super::contents::Contents;
 use super::file::{Generated, Owner};
+use super::safety;
 use crate::arc::{self, ScaleSetIdentity};
 use crate::diagnostic::{Diagnostics, kind};
 use crate::kubernetes::{Kind, ObjectId};
@@ -12,11 +14,23 @@ use crate::references::Needs;
 use crate::render::{self, Object};
 use crate::yaml::Node;
 
+#[derive(Clone, Copy)]
+pub struct Options {
+    pub allows_replace: bool,
+    pub writes_secrets: bool,
+    /// Whether the fleets were found in a folder, so that one which is not among them has gone from there.
+    pub is_whole_folder: bool,
+}
+
 #[derive(Default)]
 pub struct Changes {
     /// Only the files whose text differs.
     pub written: BTreeMap<String, String>,
+    /// Those of them that hold a credential.
+    pub(super) private: HashSet<String>,
     pub removed: Vec<String>,
+    /// The files of a fleet that was rendered together with these, and is no longer in their folder.
+    pub orphaned: Vec<String>,
     /// About the files that stay.
     pub notes: BTreeSet<String>,
 }
@@ -28,19 +42,25 @@ struct Ownership<'a> {
     ours: BTreeSet<Owner>,
     /// Each scale set at GitHub, with its set.
     scale_sets: HashMap<ScaleSetIdentity, &'a Object>,
+    /// That of [`Generated::group`].
+    group: Option<String>,
 }
 
 impl<'a> Ownership<'a> {
     fn new(contents: &Contents, rendered: &'a Rendered) -> Self {
         let sets = rendered.objects.iter().filter(|object| object.id.is(arc::SET));
         let scale_sets = sets.map(|set| (ScaleSetIdentity::of(&set.manifest()), set)).collect();
-        let mut ownership = Self { rendered, ours: rendered.fleets.iter().map(Owner::of).collect(), scale_sets };
+        let mut ownership =
+            Self { rendered, ours: rendered.fleets.iter().map(Owner::of).collect(), scale_sets, group: None };
         // One name and one scale set at GitHub make one fleet.
         for stored in contents.generated.values() {
             if let Some(set) = ownership.rival(&stored.manifest) {
                 ownership.ours.extend(stored.owners.iter().filter(|owner| owner.name == set.fleet).cloned());
             }
         }
+        let ours = contents.generated.values().filter(|stored| ownership.others(stored).is_empty());
+        let new = rendered.fleets.get(1).and(ownership.ours.first()).map(Owner::to_string);
+        ownership.group = ours.filter_map(|stored| stored.group.clone()).next().or(new);
         ownership
     }
 
@@ -56,8 +76,12 @@ impl<'a> Ownership<'a> {
     /// The file of `object`, which `stored` may hold already. `Err` has the other fleets that make it differently.
     fn file(&self, object: &Object, stored: Option<&Generated>) -> Result<Generated, BTreeSet<Owner>> {
         let makers = object.makers.iter().filter_map(|position| self.rendered.fleets.get(*position));
-        let mut file =
-            Generated { owners: makers.map(Owner::of).collect(), lists_owners: true, manifest: object.manifest() };
+        let mut file = Generated {
+            owners: makers.map(Owner::of).collect(),
+            lists_owners: true,
+            group: self.group.clone(),
+            manifest: object.manifest(),
+        };
         let Some(stored) = stored else { return Ok(file) };
         let mut others = self.others(stored);
         // A file that lists no owners may also be from a release that never did, whatever its namespace.
@@ -70,7 +94,7 @@ impl<'a> Ownership<'a> {
         }
         // As in one run, the first fleet by name has its label on it.
         if others.first() < file.owners.first() {
-            file.manifest = stored.manifest.clone();
+            (file.manifest, file.group) = (stored.manifest.clone(), stored.group.clone());
         }
         file.owners.extend(others);
         Ok(file)
@@ -82,15 +106,27 @@ fn listed(owners: &BTreeSet<Owner>) -> String {
 }
 
 impl Changes {
-    pub(super) fn between(contents: &Contents, rendered: &Rendered, diagnostics: &mut Diagnostics) -> Self {
+    pub(super) fn between(
+        directory: &Path,
+        contents: &Contents,
+        rendered: &Rendered,
+        options: Options,
+        diagnostics: &mut Diagnostics,
+    ) -> Self {
         const HELP: &str = "render the fleets in one run, or into separate folders; if the fleet was renamed, delete \
             its old files first. Nothing was changed";
         let ownership = Ownership::new(contents, rendered);
         let (mut changes, mut files, mut stale) = (Self::default(), BTreeMap::new(), Vec::new());
-        for object in &rendered.objects {
-            let name = object.id.file_name();
+        for (object, name) in rendered.objects.iter().zip(contents.names_of(rendered)) {
+            diagnostics.extend(contents.obstacle(directory, &name));
             match ownership.file(object, contents.generated.get(&name)) {
-                Ok(file) => drop(files.insert(name, file)),
+                Ok(file) => {
+                    if safety::holds_credential(&file.manifest) {
+                        changes.private.insert(name.clone());
+                        diagnostics.extend((!options.writes_secrets).then(|| safety::credential(object)));
+                    }
+                    files.insert(name, file);
+                }
                 Err(others) => {
                     let message = format!("the folder has {} already, from the fleet {}", object.id, listed(&others));
                     diagnostics.push(kind::OBJECT_CLASH.at(&object.origin, message, HELP));
@@ -101,7 +137,8 @@ impl Changes {
             contents.generated.iter().filter(|(name, _)| !files.contains_key(*name)).collect::<Vec<_>>()
         {
             let owners = ownership.others(stored);
-            if owners.is_empty() {
+            let is_orphan = options.is_whole_folder && stored.group.is_some() && stored.group == ownership.group;
+            if owners.is_empty() || is_orphan && options.allows_replace {
                 stale.push((name, ObjectId::of(&stored.manifest), &stored.manifest));
                 continue;
             }
@@ -118,10 +155,20 @@ impl Changes {
                 "the files of the fleet {} stay; if it was renamed or moved, delete them",
                 listed(&owners)
             ));
+            if is_orphan {
+                changes.orphaned.push(name.clone());
+            }
             if owners != stored.owners {
                 files.insert(name.clone(), Generated { owners, ..stored.clone() });
             }
         }
+        if !options.allows_replace {
+            let ours = contents.generated.values().filter(|stored| ownership.others(stored).is_empty());
+            let sets =
+                Vec::from_iter(ours.map(|stored| &stored.manifest).filter(|manifest| Kind::of(manifest) == arc::SET));
+            safety::unsafe_changes(&sets, rendered, diagnostics);
+        }
+        safety::unlisted(directory, files.keys().map(String::as_str), diagnostics);
         changes.remove_unneeded(&stale, contents, &files);
         let texts = files.into_iter().map(|(name, file)| (file.text(&name), name));
         changes.written = texts
