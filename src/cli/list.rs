@@ -5,7 +5,7 @@ use super::{Format, Output};
 use crate::diagnostic::{Diagnostics, Reported};
 use crate::inspect::Listing;
 
-/// Print a table of the runners, with the CPU, memory and GPUs that they take at full scale
+/// Print a table of the runners, with what they take at full scale, and their groups, images, accounts and privileges
 #[derive(Args)]
 #[command(
     after_help = "Examples:\n  runner-fleet list fleet.yaml\n  runner-fleet list fleet/ --env production --format json"

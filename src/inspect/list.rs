@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use jiff::Timestamp;
 use serde_json::{Value as Json, json};
 
+use super::audit::Audit;
 use super::{is_gpu, sum, units};
 use crate::api::Amount;
 use crate::resolve::{Fleet, Measure, Runner};
@@ -70,12 +71,16 @@ impl<'a> Listing<'a> {
         let headings = headings
             .chain((!self.gpus.is_empty()).then_some("GPUS"))
             .chain(self.has_schedules().then_some("IDLE-HOURS"))
-            .chain(has_teams.then_some("TEAM"));
+            .chain(has_teams.then_some("TEAM"))
+            .chain(["GROUP", "URL", "IMAGE", "ACCOUNT", "SECRET", "PRIVILEGE"]);
         let mut rows = vec![Vec::from_iter(headings.map(str::to_owned))];
-        for (_, runner) in &self.runners {
+        for (fleet, runner) in &self.runners {
             let object = format!("{}/{}", runner.namespace, runner.name);
             let mut row = self.row([&runner.runs_on, &object, &runner.scope.key, runner.mode().as_str()], &[runner]);
-            row.extend(runner.team.as_deref().map(str::to_owned));
+            if has_teams {
+                row.push(runner.team.as_deref().unwrap_or("-").to_owned());
+            }
+            row.extend(Audit::of(fleet, runner).cells());
             rows.push(row);
         }
         if self.runners.len() > 1 {
@@ -108,6 +113,7 @@ impl<'a> Listing<'a> {
                 let amounts = amounts.into_iter().chain([("gpus", self.gpus(runner, scale))]);
                 Json::from_iter(amounts.map(|(key, amount)| (key, amount.map(units))))
             };
+            let audit = Audit::of(fleet, runner);
             json!({
                 "fleet": fleet.name,
                 "environment": fleet.environment,
@@ -121,8 +127,17 @@ impl<'a> Listing<'a> {
                 "mode": runner.mode().as_str(),
                 "minRunners": self.minimum(runner),
                 "maxRunners": runner.maximum(),
-            "paused": runner.settings.paused,
-            "idleHoursPerWeek": units(runner.minimum().idle_hours_in_a_week()),
+                "runnerGroup": audit.group,
+                "githubConfigUrl": audit.url,
+                "image": audit.image,
+                "images": audit.images,
+                "serviceAccountName": audit.account,
+                "jobServiceAccountName": audit.job_account,
+                "githubConfigSecret": audit.secret,
+                "podSecurity": runner.fields().pod_security().as_str(),
+                "privileges": audit.privileges,
+                "paused": runner.settings.paused,
+                "idleHoursPerWeek": units(runner.minimum().idle_hours_in_a_week()),
                 "oneRunner": amounts(&Runner::each),
                 "idle": amounts(&|runner, measure| runner.idle(self.minimum(runner), measure)),
                 "fullScale": amounts(&Runner::at_full_scale),

@@ -1,5 +1,6 @@
 //! Answers about a fleet: `list`, `explain`, `plan`, and how it fits workflows and CRDs.
 
+mod audit;
 #[cfg(feature = "crds")]
 mod crd_schemas;
 mod explain;

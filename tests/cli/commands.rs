@@ -139,3 +139,36 @@ fn missing_crds_get_the_advice_that_suits_what_came_instead() {
         given("{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}").refused(&["give all four"]);
     }
 }
+
+#[test]
+fn list_answers_an_audit() {
+    let fleet = to_yaml(&fleet(
+        "{serviceAccounts: {builder: {}}, organizations: {acme: {runnerGroup: trusted, githubConfigSecret: org, runners: {
+            docker: {containerMode: dind, pod: {hostPID: true}, containers: {runner: {image: 'example.com/ci:1'}}},
+            jobs: {containerMode: kubernetes, job: {serviceAccountName: builder}}}}}}",
+    ));
+    let table = run(&["list", "-"], &fleet).ok().stdout;
+    let audit = |row: &str| Vec::from_iter(row.split_whitespace().skip(10)).join(" ");
+    assert_eq!(
+        Vec::from_iter(table.lines().take(4).map(audit)),
+        [
+            "GROUP URL IMAGE ACCOUNT SECRET PRIVILEGE",
+            "- https://github.com/acme/web ghcr.io/actions/actions-runner:latest ci-runner github-app none",
+            "trusted https://github.com/acme example.com/ci:1 ci-runner org dind:privileged,hostPID",
+            "trusted https://github.com/acme ghcr.io/actions/actions-runner:latest ci-kube-mode,builder org none",
+        ]
+    );
+    let docker = &yaml(&run(&["list", "-", "--format", "json"], &fleet).ok().stdout)[1];
+    let fields = ["runnerGroup", "githubConfigUrl", "images", "serviceAccountName", "githubConfigSecret", "privileges"];
+    assert_eq!(
+        json!(fields.map(|field| &docker[field])),
+        json!([
+            "trusted",
+            "https://github.com/acme",
+            ["docker:dind", "example.com/ci:1"],
+            "ci-runner",
+            "org",
+            ["dind:privileged", "hostPID"]
+        ])
+    );
+}

@@ -17,6 +17,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use smol_str::SmolStr;
 
 pub use markdown::markdown;
+pub(super) use pod_security::privileges_on_node;
 pub use print::{json, text};
 #[cfg(feature = "cluster")]
 pub use sets::{crosses_minor_version, replacement, update};

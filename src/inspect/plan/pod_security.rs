@@ -38,6 +38,17 @@ pub(super) fn privileges(pod: &Node) -> Vec<Right> {
     privileges
 }
 
+/// Each in one word, such as `dind:privileged` or `hostPath:/var`.
+pub fn privileges_on_node(pod: &Node) -> Vec<String> {
+    let word = |right| match right {
+        Right::HostNamespace { field } => Some(field.to_owned()),
+        Right::HostPath { path } => Some(format!("hostPath:{path}")),
+        Right::Privilege { container, setting } => Some(format!("{container}:{}", setting.replace(": ", "="))),
+        _ => None,
+    };
+    privileges(pod).into_iter().filter_map(word).collect()
+}
+
 pub(super) fn lost_restrictions(before: &Node, after: &Node) -> Vec<Right> {
     let kept = of_pod(after);
     let lost = of_pod(before).into_iter().filter(|restriction| !kept.contains(restriction));
