@@ -1,4 +1,5 @@
-//! Measures `status`, the agent, an `apply` that changes nothing, and one that waits, on a test API server. `benches/cluster.sh` runs it.
+//! Measures `status`, the agent, an `apply` that changes nothing, one that waits, and what the guard costs, on a test API
+//! server. `benches/cluster.sh` runs it.
 #![allow(
     clippy::unwrap_used,
     clippy::panic,
@@ -64,10 +65,57 @@ fn waiting() {
     println!("\nTen minutes of waiting for one runner: {} requests, {megabytes:.1} MB", asked.len());
 }
 
+/// How long the API server takes to delete what no set needs, by its own audit log.
+fn guard() {
+    const DELETIONS: usize = 51;
+    println!("\n| Fleet | A Secret beside the sets | An account elsewhere |\n|---|---|---|");
+    for (title, spec, sets) in [
+        ("300 sets, no guard", "lifecycle: {guard: false}", SETS),
+        ("300 sets", "", SETS),
+        ("300 sets and the controller", "controller: {install: true}", SETS),
+        ("12 sets and the controller", "controller: {install: true}", 12),
+    ] {
+        let (cluster, mut fleet) = (Cluster::start(), fleet(spec));
+        fleet["spec"]["repositories"]["acme/web"]["runners"] =
+            (0..sets).map(|at| (format!("r{at}"), json!({}))).collect();
+        let objects = cluster.apply_fleet("fleet.yaml", &fleet);
+        let ephemeral = |set: &Value| {
+            let spec = json!({"patchID": 0, "ephemeralRunnerSpec": runner(set, 0)[0]["spec"]});
+            let metadata = json!({"name": set["metadata"]["name"], "namespace": "arc-runners", "labels": set["metadata"]["labels"]});
+            json!({"apiVersion": set["apiVersion"], "kind": "EphemeralRunnerSet", "metadata": metadata, "spec": spec})
+        };
+        cluster.send("create", &Vec::from_iter(of_kind(&objects, SET).map(ephemeral))).ok();
+        cluster.apply(&[cluster::secret("arc-runners", "github-app")]);
+        cluster::eventually("the guard acts", || {
+            cluster.guards("secret github-app -n arc-runners") != spec.contains("false")
+        });
+        let median = |kind: &str, namespace: &str| {
+            let object = |at| json!({"apiVersion": "v1", "kind": kind, "metadata": {"name": format!("other-{at}"), "namespace": namespace}});
+            let others = Vec::from_iter((0..DELETIONS).map(object));
+            cluster.apply(&others);
+            let requests = cluster.requests_of(|| drop(cluster.send("delete --wait=false", &others).ok()));
+            let time = |event: &Value, field: &str| text(&event[field]).parse::<jiff::Timestamp>().unwrap();
+            let taken =
+                |event: &Value| time(event, "stageTimestamp").duration_since(time(event, "requestReceivedTimestamp"));
+            let mut times = Vec::from_iter(requests.iter().filter(|event| event["verb"] == "delete").map(taken));
+            times.sort();
+            times[DELETIONS / 2].as_secs_f64() * 1000.0
+        };
+        println!(
+            "| {title} | {:.1} ms | {:.1} ms |",
+            median("Secret", "arc-runners"),
+            median("ServiceAccount", "shop")
+        );
+    }
+}
+
 fn main() {
     let is_chosen = |name: &str| std::env::args().nth(1).is_none_or(|chosen| chosen == name);
     if is_chosen("large") {
         large();
+    }
+    if is_chosen("guard") {
+        guard();
     }
     if is_chosen("waiting") {
         waiting();

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Prints the table "On a cluster" of docs/performance.md. It needs what tests/e2e.sh does, and GNU time.
-# With the argument `large` or `waiting`, it runs only that part; the second takes ten minutes.
+# Prints the tables under "On a cluster" of docs/performance.md. It needs what tests/e2e.sh does, and GNU time.
+# With the argument `large`, `guard` or `waiting`, it runs only that part; the last takes ten minutes.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 . tests/tools.sh

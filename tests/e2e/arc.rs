@@ -9,7 +9,7 @@ pub const IMAGE: &str = "ghcr.io/actions/gha-runner-scale-set-controller:0.14.2"
 
 /// A fleet in a namespace of its own, with no cluster rights.
 pub fn tenant() -> Value {
-    let mut tenant = fleet("{defaults: {namespace: tenant, runsOn: tenant}}");
+    let mut tenant = fleet("{lifecycle: {guard: false}, defaults: {namespace: tenant, runsOn: tenant}}");
     tenant["metadata"]["name"] = json!("tenant");
     tenant
 }

@@ -152,12 +152,7 @@ fn what_a_host_prunes_right_after_changing_the_set_is_kept_while_any_runner_uses
     let objects = cluster.apply_fleet("fleet.yaml", &fleet("{lifecycle: {guard: true}}"));
     arc::reconcile(&cluster, &objects);
     let account = ["serviceaccount ci-runner -n arc-runners"];
-    let set_runners = |count: u8| {
-        cluster.patch(
-            "ephemeralrunnerset web-small-abcde -n arc-runners --subresource=status",
-            &json!({"status": {"currentReplicas": count}}),
-        );
-    };
+    let set_runners = |count| set_runners(&cluster, "web-small", count);
     for mark in [
         "annotate {} config.k8s.io/owning-inventory=id",
         "label {} kustomize.toolkit.fluxcd.io/name=runners",
@@ -192,4 +187,110 @@ fn from_0_15_a_secret_is_kept_while_a_runner_names_it() {
     assert_refused(&cluster, &used[1..], false);
     cluster.patch(&format!("{} --subresource=status", arc::address(&runner)), &json!({"status": {"jobId": "j"}}));
     assert_refused(&cluster, &used, true);
+}
+
+fn set_runners(cluster: &Cluster, set: &str, count: u8) {
+    cluster.patch(
+        &format!("ephemeralrunnerset {set}-abcde -n arc-runners --subresource=status"),
+        &json!({"status": {"currentReplicas": count}}),
+    );
+}
+
+#[test]
+fn by_default_each_fleet_guards_its_own_namespaces_under_names_of_its_own() {
+    let cluster = Cluster::start();
+    let [a, b, _] = [("a", true), ("b", true), ("c", false)].map(|(namespace, guard)| {
+        let guard = if guard { "" } else { "lifecycle: {guard: false}" };
+        cluster.apply_fleet(
+            "fleet.yaml",
+            &fleet(&format!("{{defaults: {{namespace: {namespace}, runsOn: {namespace}}}, {guard}}}")),
+        )
+    });
+    assert!(a.iter().all(|one| b.iter().all(|other| arc::address(one) != arc::address(other))));
+    assert_refused(&cluster, &["role ci-manager -n a", "role ci-manager -n b"], true);
+    assert_refused(&cluster, &["role ci-manager -n c"], false);
+    cluster
+        .send("delete", &Vec::from_iter(a.into_iter().filter(|object| object["metadata"]["namespace"].is_null())))
+        .ok();
+    assert_refused(&cluster, &["role ci-manager -n a"], false);
+    assert_refused(&cluster, &["role ci-manager -n b"], true);
+}
+
+#[test]
+fn the_rights_of_the_hooks_are_kept_while_a_runner_has_them() {
+    let cluster = Cluster::start();
+    let objects = cluster.apply_fleet(
+        "fleet.yaml",
+        &fleet("defaults: {containerMode: kubernetes, runners: {plain: {containerMode: none}}}"),
+    );
+    arc::reconcile(&cluster, &objects);
+    let rights = ["role", "rolebinding"].map(|kind| format!("{kind} ci-kube-mode -n arc-runners"));
+    set_runners(&cluster, "web-plain", 1);
+    set_runners(&cluster, "web-small", 1);
+    assert_refused(&cluster, &rights, true);
+    set_runners(&cluster, "web-small", 0);
+    assert_refused(&cluster, &rights, false);
+}
+
+#[test]
+fn a_change_that_strands_a_scale_set_is_refused() {
+    let cluster = Cluster::start();
+    let spec = "{organizations: {acme: {runnerGroup: one, scaleSetLabels: [a, b], runners: {a: {}, new: {}}}}}";
+    let objects = cluster.apply_fleet("fleet.yaml", &fleet(spec));
+    arc::reconcile(&cluster, &[find(&objects, SET, "acme-a").clone()]);
+    let passes = |set: &str, patch: &Value| {
+        let patched = cluster.kubectl(&format!(
+            "patch autoscalingrunnerset {set} -n arc-runners --dry-run=server --type=merge -p {patch}"
+        ));
+        assert!(patched.code == 0 || patched.stderr.contains("ci-guard-scale-sets"), "{}", patched.stderr);
+        patched.code == 0
+    };
+    for change in [
+        json!({"githubConfigUrl": "https://github.com/newco"}),
+        json!({"runnerGroup": null}),
+        json!({"runnerScaleSetLabels": ["a"]}),
+    ] {
+        eventually("the change is refused", || !passes("acme-a", &json!({"spec": change})));
+        assert!(passes("acme-new", &json!({"spec": change})));
+        assert!(passes("acme-a", &json!({"spec": change, "metadata": {"annotations": {"runner-scale-set-id": null}}})));
+    }
+    let harmless = json!({"githubConfigUrl": "https://github.com/ACME/", "runnerGroup": "Default", "runnerScaleSetLabels": ["B", "a"]});
+    assert!(passes("acme-a", &json!({"spec": harmless})));
+}
+
+#[test]
+fn a_namespace_with_many_sets_loses_no_protection() {
+    for install in [false, true] {
+        let cluster = Cluster::start();
+        let apply = |secret: &str, sets: usize| {
+            let mut fleet = fleet(&format!(
+                "{{controller: {{install: {install}}}, defaults: {{githubConfigSecret: {secret}, containerMode: kubernetes}}}}"
+            ));
+            fleet["spec"]["defaults"]["runners"] = (1..sets).map(|number| (format!("r{number}"), json!({}))).collect();
+            cluster.apply_fleet("fleet.yaml", &fleet)
+        };
+        let set = find(&apply("old", 13), SET, "web-small").clone();
+        assert!(set["metadata"]["labels"]["runnerfleet.dev/listed"].is_string());
+        cluster.apply(&["old", "new", "other"].map(|name| arc::secret("arc-runners", name)));
+        arc::reconcile(&cluster, std::slice::from_ref(&set));
+        set_runners(&cluster, "web-small", 1);
+        let used = |secret: &str| {
+            [&format!("secret {secret}"), "role ci-manager", "role ci-kube-mode"]
+                .map(|what| format!("{what} -n arc-runners"))
+        };
+        assert_refused(&cluster, &used("old"), true);
+        assert_refused(&cluster, &["secret other -n arc-runners"], false);
+        cluster
+            .kubectl("delete --raw /api/v1/namespaces/arc-runners/secrets?fieldSelector=metadata.name=old")
+            .exits(1)
+            .says(&["still needs this"]);
+        // Only the old runners name the old Secret now. Then the namespace is crowded no more.
+        for sets in [13, 1] {
+            apply("new", sets);
+            assert_refused(&cluster, &used("new"), true);
+            assert_refused(&cluster, &used("old"), true);
+        }
+        arc::finalize(&cluster, &set);
+        assert_refused(&cluster, &["secret old -n arc-runners"], false);
+    }
 }
