@@ -1,6 +1,6 @@
 //! Namespaces: those of `createNamespaces`, and those among the user's `objects`.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 
 use k8s_openapi::api::core::v1::Namespace;
 
@@ -17,7 +17,7 @@ pub(super) fn objects(fleet: &Fleet, own: Vec<Object>, diagnostics: &mut Diagnos
     let plain = |name: &str| Draft::new(fleet, Stage::Namespaces, "", name).typed(&Namespace::default());
     let all = created(fleet).into_iter().map(plain).chain(own);
     let all: BTreeMap<_, _> = all.map(|object| (object.id.name.clone(), object)).collect();
-    let levels = levels(fleet);
+    let levels = fleet.levels();
     let enforcing = |object: Object| match levels.get(object.id.name.as_str()) {
         Some(Some(level)) => enforcing(object, *level, diagnostics),
         _ => object,
@@ -54,18 +54,6 @@ fn created(fleet: &Fleet) -> BTreeSet<&str> {
     }
     used.extend(fleet.spec.agent.iter().filter_map(|agent| agent.namespace.as_deref()));
     used
-}
-
-/// The most permissive level in each namespace; none if a runner there has none.
-fn levels(fleet: &Fleet) -> HashMap<&str, Option<PodSecurity>> {
-    let mut levels = HashMap::new();
-    for runner in &fleet.runners {
-        let own = runner.settings.pod_security;
-        levels.entry(runner.namespace.as_str()).and_modify(|level| *level = own.min(*level)).or_insert(own);
-    }
-    // The controller and the listeners are held to no level, and must still start.
-    levels.remove(fleet.controller.namespace.as_str());
-    levels
 }
 
 /// A label that the user wrote stays, unless it would keep the runners out.

@@ -7,7 +7,7 @@ use super::object::{Body, Draft, Object};
 use super::order::Stage;
 use crate::api::key as ours;
 use crate::diagnostic::{Diagnostics, kind};
-use crate::kubernetes::{Kind, ObjectId};
+use crate::kubernetes::{Kind, ObjectId, pod_template_of};
 use crate::resolve::{Fleet, Runner};
 use crate::yaml::{Node, Value};
 
@@ -44,6 +44,12 @@ fn object(fleet: &Fleet, id: &ObjectId, written: &Node) -> Object {
     for field in ["data", "stringData"] {
         body.set(&[field], as_texts(&written[field]));
     }
+    if let Some(path) = pod_template_of(id) {
+        body.change(path, &mut |template| label_pod(fleet, template));
+    }
+    if id.is(Kind::CRON_JOB) {
+        body.change(&["spec", "jobTemplate"], &mut |template| pass_on(fleet, template));
+    }
     let metadata = body.remove(&["metadata"]);
     // A Namespace is treated as one of `createNamespaces` is, whose place it takes.
     let is_own = !id.is(Kind::NAMESPACE);
@@ -58,10 +64,23 @@ fn object(fleet: &Fleet, id: &ObjectId, written: &Node) -> Object {
     Object { body: Body::Made(manifest), is_own, ..object }
 }
 
+fn label_pod(fleet: &Fleet, template: &mut Node) {
+    pass_on(fleet, template);
+    template.change(&["spec", "volumes", "*", "ephemeral", "volumeClaimTemplate"], &mut |claim| pass_on(fleet, claim));
+}
+
+/// The template's own labels win, since a selector may go by them.
+fn pass_on(fleet: &Fleet, template: &mut Node) {
+    for field in ["labels", "annotations"] {
+        template.set(&["metadata", field], fleet.written()[field].overlaid(&template["metadata"][field]));
+    }
+}
+
 /// Kubernetes takes only text in these, whatever type a variable has.
 fn with_text_labels(node: &Node) -> Node {
     let entry = |(key, value): (&smol_str::SmolStr, &Node)| match key.as_str() {
         "labels" | "matchLabels" | "annotations" if value.is_map() => (key.clone(), as_texts(value)),
+        "env" if value.is_list() => (key.clone(), value.items().iter().map(as_texts).collect()),
         _ => (key.clone(), with_text_labels(value)),
     };
     match &node.value {

@@ -6,7 +6,7 @@ use std::path::Path;
 use super::view::{ContainerFields, Mount, Variable};
 use crate::api::Amount;
 use crate::kubernetes::Image;
-use crate::yaml::Node;
+use crate::yaml::{Node, node};
 
 /// A container, with `env` and `volumeMounts` still keyed.
 #[derive(Clone, Debug)]
@@ -83,6 +83,10 @@ impl Container {
     /// As Kubernetes has it: a limit stands in for a missing request.
     pub fn request(&self, resource: &str) -> Option<Amount> {
         self["resources"]["requests"].get(resource).and_then(Amount::of).or_else(|| self.limit(resource))
+    }
+
+    pub fn with_resources(&self, requests: Node, limits: Node) -> Self {
+        Self(self.overlaid(&node!({"resources": {"requests": requests, "limits": limits}})))
     }
 
     /// Whether an init container keeps running beside the others.

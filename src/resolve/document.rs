@@ -18,6 +18,7 @@ use super::runner::Runner;
 use super::stack::{self, Parts};
 use super::stages::Resolver;
 use super::team::Teams;
+use super::workloads;
 use super::written::{Written, required};
 use crate::api::Spec;
 use crate::arc::Version;
@@ -84,6 +85,7 @@ pub fn resolve(
         kubernetes,
         agent: None,
         runners: Vec::new(),
+        workloads: Vec::new(),
         layers: stacks.layers.iter().map(|layer| final_values(layer)).collect(),
         accounts: Vec::new(),
         hidden: Hidden::default(),
@@ -104,6 +106,7 @@ pub fn resolve(
     fleet.layers.extend(filled);
     fleet.runners = resolved.into_iter().filter_map(Result::transpose).collect::<Result<_, _>>()?;
     fleet.crowded_namespaces = crowded_namespaces(&fleet.runners);
+    fleet.workloads = workloads::of(&fleet, diagnostics);
     fleet.agent = agent::resolve(&fleet, &with_nulls["agent"], diagnostics);
     diagnostics.extend(runners_elsewhere(&fleet));
     Ok(fleet)

@@ -1,6 +1,6 @@
 //! The fleet as a whole.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use jiff::civil::Date;
@@ -15,10 +15,10 @@ use super::layer_id::Part;
 use super::manifest::Objects;
 use super::pod::Pod;
 use super::runner::Runner;
-use crate::api::{ContainerMode, Spec};
+use crate::api::{ContainerMode, PodSecurity, Spec};
 use crate::arc::Version;
 use crate::diagnostic::{Diagnostics, Origin};
-use crate::kubernetes::Kind;
+use crate::kubernetes::{Kind, ObjectId};
 use crate::schema::Shape;
 use crate::yaml::Node;
 
@@ -42,6 +42,7 @@ pub struct Fleet {
     pub controller: Controller,
     pub agent: Option<Agent>,
     pub runners: Vec<Runner>,
+    pub workloads: Vec<Workload>,
     /// The values of every layer that was written, used or not. Expressions are here as each runner filled them in.
     pub layers: Vec<Node>,
     /// The same for each entry of `serviceAccounts`.
@@ -125,6 +126,18 @@ impl BuiltIn {
     }
 }
 
+/// A pod among the user's `objects`.
+pub struct Workload {
+    pub id: ObjectId,
+    pub pod: Pod,
+    /// How many pods it has at once. A DaemonSet counts as one.
+    pub replicas: u32,
+    /// The position of the first runner that has it.
+    pub runner: usize,
+    /// Whether that runner's team wrote any of it.
+    pub is_teams: bool,
+}
+
 pub struct Agent {
     /// That of its CronJob and its account.
     pub name: String,
@@ -174,6 +187,18 @@ impl Fleet {
     /// Whether `namespace` has so many sets that the guard lists what they need.
     pub fn is_listed(&self, namespace: &str) -> bool {
         self.has_guard() && self.crowded_namespaces.contains(namespace)
+    }
+
+    /// The Pod Security level of each namespace: the most permissive among its runners, and none if one of them has none.
+    pub fn levels(&self) -> HashMap<&str, Option<PodSecurity>> {
+        let mut levels = HashMap::new();
+        for runner in &self.runners {
+            let own = runner.settings.pod_security;
+            levels.entry(runner.namespace.as_str()).and_modify(|level| *level = own.min(*level)).or_insert(own);
+        }
+        // The controller and the listeners are held to no level, and must still start.
+        levels.remove(self.controller.namespace.as_str());
+        levels
     }
 
     /// The only namespace whose sets the controller serves, if it is so limited.

@@ -90,7 +90,7 @@ impl Set {
 }
 
 impl Pod {
-    /// That of the controller's Deployment or of the agent's CronJob.
+    /// That of a Deployment, a CronJob or their like.
     pub fn of_template(role: PodRole, template: &Node, diagnostics: &mut Diagnostics) -> Self {
         pod(role, &read(&as_layer(template), diagnostics), template)
     }

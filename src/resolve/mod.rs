@@ -39,6 +39,7 @@ mod stack;
 mod stages;
 mod team;
 pub mod view;
+mod workloads;
 mod written;
 
 pub use budget::Budget;
@@ -47,7 +48,7 @@ pub use container::Container;
 pub use container_defaults::is_overcommittable;
 pub use controller::{Controller, Listen, MANAGER};
 pub use document::resolve;
-pub use fleet::{Agent, BuiltIn, DEFAULT_NAMESPACE, Fleet, KubernetesVersion};
+pub use fleet::{Agent, BuiltIn, DEFAULT_NAMESPACE, Fleet, KubernetesVersion, Workload};
 pub use hidden::Hidden;
 pub use holders::Holders;
 pub use images::{IMAGE_VARIABLES, ImageChanges, PRESET_IMAGES, each_listed_image};

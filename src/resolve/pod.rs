@@ -17,6 +17,8 @@ pub enum PodRole {
     Job,
     Controller,
     Agent,
+    /// One among the user's `objects`.
+    Own,
 }
 
 impl PodRole {
@@ -27,6 +29,7 @@ impl PodRole {
             Self::Job => "job",
             Self::Controller => "controller",
             Self::Agent => "agent",
+            Self::Own => "object's",
         }
     }
 
@@ -40,7 +43,7 @@ impl PodRole {
         match self {
             Self::Listener => &["listener"],
             Self::Job => &["job"],
-            Self::Runner | Self::Controller | Self::Agent => &[],
+            Self::Runner | Self::Controller | Self::Agent | Self::Own => &[],
         }
     }
 }
@@ -165,7 +168,7 @@ impl Pod {
         match self.role {
             PodRole::Listener => container.name() == LISTENER_CONTAINER,
             PodRole::Job => container.name().starts_with('$'),
-            PodRole::Runner | PodRole::Controller | PodRole::Agent => false,
+            PodRole::Runner | PodRole::Controller | PodRole::Agent | PodRole::Own => false,
         }
     }
 

@@ -33,7 +33,7 @@ pub enum Check {
     Runner(fn(&Fleet, &Runner, &mut Report<'_>)),
     /// A runner's set or a manifest's. A manifest has no presets, so this judges values and never their origins.
     Set(fn(&Platform<'_>, &Set, &mut Report<'_>)),
-    /// In the same way every runner, listener and job pod, and the controller's and the agent's.
+    /// In the same way every runner, listener and job pod, the controller's, the agent's and those in `objects`.
     Pod(fn(&Platform<'_>, &Pod, &mut Report<'_>)),
     /// Rendered manifests, together.
     Manifests(fn(&Manifests<'_>, &mut Report<'_>)),
@@ -179,6 +179,10 @@ impl Check {
                 for pod in fleet.own_pods() {
                     report.subject = &fleet.written()[pod.role.as_str()].origin;
                     check(&platform, pod, &mut report);
+                }
+                for workload in &fleet.workloads {
+                    report.subject = &fleet.runners[workload.runner].origin;
+                    check(&platform, &workload.pod, &mut report);
                 }
             }
             Self::Manifests(_) | Self::Runners(_) => return,

@@ -279,7 +279,7 @@ fn no_rule_reads_a_key_that_the_schema_lacks() {
     let is_on_fleets = |file: &&std::path::PathBuf| {
         !file.parent().unwrap().ends_with("manifests")
             && !file.ends_with("rendered.rs")
-            && !file.ends_with("readers.rs")
+            && !["readers.rs", "own_quota.rs"].iter().any(|name| file.ends_with(name))
     };
     for file in files(&root().join("src/rules")).iter().filter(is_on_fleets) {
         let source = read(file).replace(".has(\"", "[\"").replace(".get(\"", "[\"");

@@ -61,3 +61,62 @@ fn a_secrets_values_are_not_explained() {
     let explained = run(&["explain", "-", "small", "objects"], to_yaml(&fleet)).ok().prints(&["stringData.plain"]);
     assert!(!explained.stdout.contains("hunter2"));
 }
+
+/// An object of `kind` with this pod template.
+fn workload(kind: &str, template: &Value) -> Value {
+    let (version, mut object) = match kind {
+        "Pod" => ("v1", template.clone()),
+        "CronJob" => ("batch/v1", json!({"spec": {"jobTemplate": {"spec": {"template": template}}}})),
+        "Job" => ("batch/v1", json!({"spec": {"template": template}})),
+        _ => ("apps/v1", json!({"spec": {"replicas": 2, "template": template}})),
+    };
+    merge(&mut object, &json!({"apiVersion": version, "kind": kind, "metadata": {"name": "own"}}));
+    object
+}
+
+#[test]
+fn every_kind_of_pod_gets_the_fleets_labels_and_is_held_to_its_policies() {
+    let template = yaml("{metadata: {labels: {tier: cache}}, spec: {containers: [{name: a, image: 'a:1'}]}}");
+    for (kind, place) in [
+        ("Pod", ""),
+        ("Deployment", "/spec/template"),
+        ("StatefulSet", "/spec/template"),
+        ("DaemonSet", "/spec/template"),
+        ("Job", "/spec/template"),
+        ("CronJob", "/spec/jobTemplate/spec/template"),
+    ] {
+        let with = |more: &str| {
+            let mut spec = json!({"labels": {"team": "ci", "tier": "runners"}, "defaults": {"objects": {"a": workload(kind, &template)}}});
+            merge(&mut spec, &yaml(more));
+            render(&spec.to_string())
+        };
+        let objects = with("{}").objects();
+        let labels = &find(&objects, kind, "own").pointer(place).unwrap()["metadata"]["labels"];
+        assert_eq!([&labels["team"], &labels["tier"]], ["ci", "cache"], "{kind}");
+        with("checks: {missing-resources: error}").refused(&["the container `a` of the object's pod"]);
+        with("defaults: {podSecurity: restricted}").refused(&["error[pod-security]"]);
+        // That namespace enforces no level.
+        with("repositories: {acme/web: {runners: {strict: {podSecurity: restricted}}}}").ok();
+    }
+    run(&["check", "tests/faults/defaults/own-objects-escape-policy.yaml"], "")
+        .refused(&["missing-resources", "pod-security"]);
+}
+
+#[test]
+fn a_teams_own_pods_are_held_to_its_terms() {
+    let with = |container: &str| {
+        let pod = yaml(&format!("spec: {{containers: [{{name: a, image: 'a:1', {container}}}]}}"));
+        let file = json!({"acme/api": {"objects": {"a": workload("Deployment", &pod)}}});
+        run(&["render", "-"], crate::tenancy::with("{}", &file.to_string()))
+    };
+    with("resources: {limits: {cpu: 11}}").ok();
+    with("resources: {limits: {cpu: 12}}").refused(&["`cpu: 26`"]);
+    with("securityContext: {privileged: true}").refused(&["error[pod-security]", "no `cpu` limit"]);
+    with("envFrom: [{secretRef: {name: github-app}}]").refused(&["the team's pod can read `github-app`"]);
+}
+
+#[test]
+fn the_fleets_own_quotas_are_held_against_its_pods() {
+    run(&["render", "tests/faults/defaults/own-quota-refuses-pods.yaml"], "")
+        .refused(&["the container `runner` of the runner pod", "`dind` has no `limits.cpu`"]);
+}

@@ -33,6 +33,7 @@ mod ownership;
 mod pods;
 mod preflight;
 mod public;
+mod quotas;
 mod release_download;
 mod replay;
 mod repository;

@@ -10,6 +10,7 @@ rule! {
     /// A job can read a Secret with GitHub credentials, its own set's or another's, and so administer the runners. Its pod
     /// mounts the Secret or has it in a variable; or its account may read Secrets, or make a pod that mounts one. The
     /// hooks of the kubernetes modes have such an account. That passes while every step runs in a job pod that has another.
+    /// The pods in a team's `objects` are held to the same.
     ///
     /// ```yaml
     /// defaults: {containers: {runner: {envFrom: [{secretRef: {name: github-app}}]}}}
@@ -22,6 +23,9 @@ fn check(fleet: &Fleet, report: &mut Report<'_>) {
     let mut readers = Readers::new(sets(), &objects);
     readers.add_roles_of(fleet, &objects);
     sets().for_each(|set| check_set(set, &readers, report));
+    for workload in fleet.workloads.iter().filter(|workload| workload.is_teams) {
+        check_pod(&fleet.runners[workload.runner], &workload.pod, &readers, report);
+    }
 }
 
 fn check_manifests(manifests: &Manifests<'_>, report: &mut Report<'_>) {
@@ -32,17 +36,22 @@ fn check_manifests(manifests: &Manifests<'_>, report: &mut Report<'_>) {
 
 fn check_set(set: &Set, readers: &Readers<'_>, report: &mut Report<'_>) {
     for pod in [&set.pod].into_iter().chain(&set.job) {
-        let mut spec = pod.template().remove(&["spec"]);
-        // Only the kubelet reads these.
-        spec.remove(&["imagePullSecrets"]);
-        for name in references::names_in_pod(&spec, Kind::SECRET) {
-            if readers.is_credential(&set.namespace, name.text()) {
-                let message = format!("every workflow can read `{}`, which holds GitHub credentials", name.text());
-                report.at(name.origin.or(&set.origin), message, "put what jobs need in a Secret of its own");
-            }
-        }
-        check_account(set, pod, readers, report);
+        check_pod(set, pod, readers, report);
     }
+}
+
+fn check_pod(set: &Set, pod: &Pod, readers: &Readers<'_>, report: &mut Report<'_>) {
+    let mut spec = pod.template().remove(&["spec"]);
+    // Only the kubelet reads these.
+    spec.remove(&["imagePullSecrets"]);
+    for name in references::names_in_pod(&spec, Kind::SECRET) {
+        if readers.is_credential(&set.namespace, name.text()) {
+            let reader = if pod.role == PodRole::Own { "the team's pod" } else { "every workflow" };
+            let message = format!("{reader} can read `{}`, which holds GitHub credentials", name.text());
+            report.at(name.origin.or(&set.origin), message, "put what jobs need in a Secret of its own");
+        }
+    }
+    check_account(set, pod, readers, report);
 }
 
 fn check_account(set: &Set, pod: &Pod, readers: &Readers<'_>, report: &mut Report<'_>) {
@@ -57,6 +66,7 @@ fn check_account(set: &Set, pod: &Pod, readers: &Readers<'_>, report: &mut Repor
             "job pods run",
             "give job pods an account of their own, without that role".to_owned(),
         ),
+        PodRole::Own => (&set.origin, "the team's pod runs", "give it another account".to_owned()),
         _ if hooks.is_null() => (
             way.origin.or(&set.tree["serviceAccountName"].origin),
             "steps run",

@@ -50,7 +50,7 @@ impl Judge<'_, '_> {
         let out_of_reach = match pod.role {
             PodRole::Job => Some("a job template"),
             PodRole::Listener => Some("a listener"),
-            PodRole::Runner | PodRole::Controller | PodRole::Agent => None,
+            PodRole::Runner | PodRole::Controller | PodRole::Agent | PodRole::Own => None,
         };
         self.section(&pod.template()["spec"], Purpose::Pod, namespace, out_of_reach);
     }

@@ -2,7 +2,7 @@ use std::collections::HashMap;
 
 use crate::api::Amount;
 use crate::diagnostic::suggest;
-use crate::resolve::{Fleet, Measure, Runner, times};
+use crate::resolve::{Fleet, Measure, Runner, Workload, times};
 use crate::rules::{Report, rule};
 use crate::schedule::Schedule;
 use crate::yaml::Node;
@@ -10,6 +10,7 @@ use crate::yaml::Node;
 rule! {
     /// A team's runners at full scale are over one of its `limits`, or cannot be added up because one has no
     /// `maxRunners` or no limit for that resource. A limit is `minRunners`, `maxRunners` or the name of a resource.
+    /// The pods in the team's `objects` count too.
     ///
     /// ```yaml
     /// teams: {web: {limits: {cpus: 4}}}
@@ -26,10 +27,17 @@ fn check(fleet: &Fleet, report: &mut Report<'_>) {
     for (team, runner) in fleet.runners.iter().filter_map(|runner| Some((runner.team.as_deref()?, runner))) {
         runners.entry(team).or_default().push(runner);
     }
+    let mut workloads: HashMap<_, Vec<_>> = HashMap::new();
+    for workload in fleet.workloads.iter().filter(|workload| workload.is_teams) {
+        let runner = &fleet.runners[workload.runner];
+        workloads.entry(runner.team.as_deref()).or_default().push((workload, runner));
+    }
     for (team, terms) in fleet.written()["teams"].entries() {
         for (name, limit) in terms["limits"].entries() {
             if KNOWN.contains(&name.as_str()) || name.contains('/') || name.starts_with("hugepages-") {
-                check_sum(team, name, limit, runners.get(team.as_str()).map_or(&[], Vec::as_slice), report);
+                let runners = runners.get(team.as_str()).map_or(&[][..], Vec::as_slice);
+                let workloads = workloads.get(&Some(team.as_str())).map_or(&[][..], Vec::as_slice);
+                check_sum(team, name, limit, runners, workloads, report);
             } else {
                 let help =
                     suggest(name, KNOWN, "write `maxRunners`, `cpu`, `memory`, or a resource such as `nvidia.com/gpu`");
@@ -39,7 +47,14 @@ fn check(fleet: &Fleet, report: &mut Report<'_>) {
     }
 }
 
-fn check_sum(team: &str, name: &str, limit: &Node, runners: &[&Runner], report: &mut Report<'_>) {
+fn check_sum(
+    team: &str,
+    name: &str,
+    limit: &Node,
+    runners: &[&Runner],
+    workloads: &[(&Workload, &Runner)],
+    report: &mut Report<'_>,
+) {
     let allowed = format!("the team `{team}` may have `{name}: {}` in all", limit.text());
     let mut shares = Vec::new();
     for runner in runners {
@@ -61,6 +76,16 @@ fn check_sum(team: &str, name: &str, limit: &Node, runners: &[&Runner], report: 
                 &runner.origin,
                 format!("a container of this runner has no `{name}` limit to add up; 0 is none"),
                 format!("extend a profile that limits every container: {allowed}"),
+            ),
+        }
+    }
+    for (workload, runner) in workloads.iter().filter(|_| ![RUNNERS, IDLE].contains(&name)) {
+        match times(Measure::Limit(name).of_pod(&workload.pod), Some(workload.replicas)) {
+            Some(share) => shares.push((share, runner)),
+            None => report.at(
+                &runner.origin,
+                format!("a container of {} has no `{name}` limit to add up", workload.id),
+                format!("set one: {allowed}"),
             ),
         }
     }

@@ -7,6 +7,7 @@ mod device_on_runner;
 mod hooks_cannot_start_jobs;
 mod invalid_image;
 mod legacy_image;
+mod own_quota;
 mod runner_home;
 mod second_runner;
 mod shared_folder;
@@ -24,6 +25,7 @@ pub(super) const RULES: &[super::Rule] = &[
     hooks_cannot_start_jobs::RULE,
     invalid_image::RULE,
     legacy_image::RULE,
+    own_quota::RULE,
     runner_home::RULE,
     second_runner::RULE,
     shared_folder::RULE,

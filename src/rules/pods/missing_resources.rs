@@ -3,7 +3,7 @@ use crate::rules::{Platform, Report, rule};
 
 rule! {
     /// A policy: every container of every pod has requests and limits for CPU and memory. That includes dind and its
-    /// init container, the listener, job pods and the controller.
+    /// init container, the listener, job pods, the controller and those in `objects`.
     ///
     /// ```yaml
     /// checks: {missing-resources: error}
@@ -20,8 +20,14 @@ fn check(platform: &Platform<'_>, pod: &Pod, report: &mut Report<'_>) {
         PodRole::Listener => "defaults.listener",
         PodRole::Job => "defaults.job",
         PodRole::Controller => "controller",
+        PodRole::Own => "",
         // Its container has all of them.
         PodRole::Agent => return,
+    };
+    let for_all = if defaults.is_empty() {
+        String::new()
+    } else {
+        format!(", or for all in `{defaults}.containerDefaults.resources`")
     };
     for container in pod.all_containers() {
         let missing = WANTED.iter().filter(|(kind, resource)| !container["resources"][kind].has(resource));
@@ -35,11 +41,7 @@ fn check(platform: &Platform<'_>, pod: &Pod, report: &mut Report<'_>) {
                 pod.role.as_str(),
                 missing.join(", ")
             );
-            report.at(
-                origin,
-                message,
-                format!("set them in its `resources`, or for all in `{defaults}.containerDefaults.resources`"),
-            );
+            report.at(origin, message, format!("set them in its `resources`{for_all}"));
         }
     }
 }

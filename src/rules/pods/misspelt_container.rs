@@ -20,7 +20,7 @@ fn check(_: &Platform<'_>, pod: &Pod, report: &mut Report<'_>) {
         PodRole::Listener => &[LISTENER_CONTAINER],
         PodRole::Job => &[JOB_CONTAINER],
         PodRole::Controller => &[MANAGER],
-        PodRole::Agent => return,
+        PodRole::Agent | PodRole::Own => return,
     };
     let added = pod.all_containers().filter(|container| !presets.contains(&container.name()));
     for container in added.filter(|container| container.has("image") && !pod.only_patches(container)) {

@@ -17,7 +17,7 @@ fn check(_: &Platform<'_>, pod: &Pod, report: &mut Report<'_>) {
     let added_later: &[&str] = match pod.role {
         PodRole::Listener => &["listener-config"],
         PodRole::Job => &["work", "externals", "github"],
-        PodRole::Runner | PodRole::Controller | PodRole::Agent => &[],
+        PodRole::Runner | PodRole::Controller | PodRole::Agent | PodRole::Own => &[],
     };
     let mounts = pod
         .all_containers()

@@ -1,17 +1,18 @@
 use crate::api::{ContainerMode, PodSecurity};
 use crate::resolve::view::{ContainerContext, Handler, PodContext, Port, Profile, SeLinux, Sysctl, Volume};
-use crate::resolve::{Container, KubernetesVersion, Pod, Set};
+use crate::resolve::{Container, Fleet, KubernetesVersion, Pod, Set};
 use crate::rules::{Platform, Report, rule};
 use crate::yaml::Node;
 
 rule! {
     /// A runner's pod or its job pod breaks the runner's `podSecurity`, so that a namespace which enforces that level
-    /// of Kubernetes' Pod Security Standards would refuse it.
+    /// of Kubernetes' Pod Security Standards would refuse it. A pod in `objects` is held to its namespace's level, and a
+    /// team's to its runner's.
     ///
     /// ```yaml
     /// defaults: {podSecurity: baseline, pod: {hostNetwork: true}}
     /// ```
-    "pod-security", Fixed, Set
+    "pod-security", Fixed, Fleet + Set
 }
 
 const BASELINE_CAPABILITIES: [&str; 13] = [
@@ -62,7 +63,19 @@ const RESTRICTED_VOLUMES: [&str; 9] = [
 const CONFINED: &str = "write `type: RuntimeDefault`";
 const REMOVE: &str = "remove it";
 
-fn check(platform: &Platform<'_>, set: &Set, report: &mut Report<'_>) {
+fn check(fleet: &Fleet, report: &mut Report<'_>) {
+    let levels = if fleet.workloads.is_empty() { return } else { fleet.levels() };
+    for workload in &fleet.workloads {
+        let runner = &fleet.runners[workload.runner];
+        let of_namespace = levels.get(workload.id.namespace.as_str()).copied().flatten();
+        let level = if workload.is_teams { runner.settings.pod_security } else { of_namespace };
+        if let Some(level) = level.filter(|level| *level != PodSecurity::Privileged) {
+            Judge { level, set: runner, kubernetes: fleet.kubernetes, report }.pod(&workload.pod);
+        }
+    }
+}
+
+fn check_set(platform: &Platform<'_>, set: &Set, report: &mut Report<'_>) {
     let Some(level) = set.fields().pod_security().to_typed().ok().filter(|level| *level != PodSecurity::Privileged)
     else {
         return;
@@ -77,12 +90,7 @@ fn check(platform: &Platform<'_>, set: &Set, report: &mut Report<'_>) {
         return judge.refuse(mode, what, "use `containerMode: kubernetes`");
     }
     for pod in [&set.pod].into_iter().chain(&set.job) {
-        judge.baseline_pod(pod);
-        pod.all_containers().for_each(|container| judge.baseline_container(pod, container));
-        if level == PodSecurity::Restricted {
-            judge.restricted_pod(pod);
-            pod.all_containers().for_each(|container| judge.restricted_container(pod, container));
-        }
+        judge.pod(pod);
     }
 }
 
@@ -94,6 +102,15 @@ struct Judge<'a, 'r> {
 }
 
 impl Judge<'_, '_> {
+    fn pod(&mut self, pod: &Pod) {
+        self.baseline_pod(pod);
+        pod.all_containers().for_each(|container| self.baseline_container(pod, container));
+        if self.level == PodSecurity::Restricted {
+            self.restricted_pod(pod);
+            pod.all_containers().for_each(|container| self.restricted_container(pod, container));
+        }
+    }
+
     fn refuse(&mut self, at: &Node, what: &str, cure: &str) {
         let level = &self.set.fields().pod_security().origin;
         let message = format!("the Pod Security level `{}` forbids {what}", self.level.as_str());
