@@ -12,7 +12,7 @@ pub const STAMP: &str = "runnerfleet.dev/stamp";
 pub const MANAGER_ROLE: &str = "runnerfleet.dev/manager-role";
 /// The `app.kubernetes.io/component` of a shared manager Role and its binding.
 pub const MANAGER_COMPONENT: &str = "shared-manager-role";
-/// On the Role of a kubernetes mode and its binding: the accounts that hold it, for the guard.
+/// On the Role of a kubernetes mode and its binding: the accounts that hold it, each with a comma, for the guard.
 pub const HOOK_ACCOUNTS: &str = "runnerfleet.dev/hook-accounts";
 /// Label, in a namespace with many sets: the guard lists what this set needs, or this is such an object.
 pub const LISTED: &str = "runnerfleet.dev/listed";

@@ -41,7 +41,8 @@ fn of_namespace(fleet: &Fleet, namespace: &str, mut holders: Holders<'_>) -> Vec
             subjects.insert(0, rbac::controller_account(fleet));
         }
         if fleet.has_guard() && matches!(built_in, Some(BuiltIn::KubeMode | BuiltIn::KubeNoVolume)) {
-            role.annotations.set(&[ours::HOOK_ACCOUNTS], Vec::from_iter(accounts.iter().copied()).join(","));
+            role.annotations
+                .set(&[ours::HOOK_ACCOUNTS], accounts.iter().map(|name| format!("{name},")).collect::<String>());
         }
         let mut binding = role.clone();
         if built_in.is_none() {

@@ -54,10 +54,10 @@ fn list_adds_up_pods_as_the_scheduler_does() {
     let row = |object| cells(table.lines().find(|line| line.contains(object)).unwrap());
     // Runner and sidecar, ten times: the init container has finished by then.
     assert_eq!(
-        row("web-build"),
+        row("web-build")[..10],
         ["build", "arc-runners/web-build", "acme/web", "dind", "0", "10", "2", "90", "2.5Gi", "200Gi"]
     );
-    assert_eq!(row("acme-jobs")[6..], ["1", "unlimited", "1.25Gi", "unlimited"]);
+    assert_eq!(row("acme-jobs")[6..10], ["1", "unlimited", "1.25Gi", "unlimited"]);
     assert_eq!(row("TOTAL")[..3], ["TOTAL", "0", "82"]);
 }
 

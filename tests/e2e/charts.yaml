@@ -85,6 +85,7 @@ set:
     web: *inline
     secrets: {web-gha-rs-github-secret: {stringData: {github_token: not-a-real-token}}}
   key-vault:
+    checks: {unmounted-file: ignore} # The case mounts no certificate.
     web:
       keyVault:
         type: azure_key_vault

@@ -290,7 +290,8 @@ fn a_namespace_with_many_sets_loses_no_protection() {
             assert_refused(&cluster, &used("new"), true);
             assert_refused(&cluster, &used("old"), true);
         }
-        arc::finalize(&cluster, &set);
+        cluster.kubectl("delete ephemeralrunnerset web-small-abcde -n arc-runners --wait=false").ok();
+        arc::release(&cluster, &arc::children(&set)[1]);
         assert_refused(&cluster, &["secret old -n arc-runners"], false);
     }
 }

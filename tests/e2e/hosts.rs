@@ -134,14 +134,14 @@ fn a_fleet_that_is_both_config_and_resource_is_rendered_once_as_kustomize_left_i
     let objects = kustomize("kustomize", folder.path()).objects();
     assert_eq!(
         (objects.len(), &find(&objects, "Role", "blue-ci-manager")["metadata"]["namespace"]),
-        (4, &json!("moved"))
+        (render("").objects().len(), &json!("moved"))
     );
 }
 
 #[test]
 fn a_file_means_the_same_through_kustomize_and_its_faults_are_shown() {
     let head = as_function(fleet(""));
-    let settings = "  overrides:\n    <<: {maxRunners: 010, enabled: yes}\n    containers: {runner: {env: {A: on, B: \
+    let settings = "  overrides:\n    <<: {maxRunners: 0x10, enabled: yes}\n    containers: {runner: {env: {A: on, B: \
         '0x10', C: '1_000', D: 12:30, E: \"a\\nb\"}, resources: {limits: {cpu: 1.0, memory: 1e9}}}}\n";
     let folder = Folder::with(&[
         ("kustomization.yaml", "generators: [fleet.yaml]"),

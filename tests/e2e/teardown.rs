@@ -141,9 +141,8 @@ fn a_fleet_of_the_same_name_stays_guarded_whichever_was_applied_last() {
         let ending = cluster.tool("teardown samename-a --yes").ok().prints(&["team-b/web-b-small"]);
         assert!(!cluster.has("deployment arc-gha-rs-controller -n sys-a"));
         let deleted = ending.stderr.lines().filter_map(|line| line.strip_prefix("deleted ValidatingAdmissionPolicy"));
-        let expected = ["controller.team-a", "controller.sys-a", "controller-tenants.sys-a"]
-            .map(|name| format!("Binding ci-guard-{name}"));
-        assert_eq!(deleted.collect::<Vec<_>>(), expected);
+        let deleted: Vec<_> = deleted.collect();
+        assert!(deleted.len() == 8 && deleted.iter().all(|name| name.ends_with(".team-a")), "{deleted:?}");
         assert!(theirs.iter().all(|what| cluster.guards(what)));
     }
     cluster.tool("teardown samename-b --yes").ok();

@@ -169,7 +169,7 @@ fn a_refusal_names_the_field_and_no_value() {
 #[test]
 fn what_may_not_be_listed_is_named() {
     let cluster = Cluster::start();
-    let fleet = fleet("");
+    let (guarded, fleet) = (fleet(""), fleet("lifecycle: {guard: false}"));
     cluster.prepare(&render("").objects());
     let rules = json!([{"apiGroups": ["*"], "resources": ["*"], "verbs": ["*"]}]);
     let metadata = json!({"name": "all", "namespace": "arc-runners"});
@@ -177,6 +177,7 @@ fn what_may_not_be_listed_is_named() {
         json!({"apiVersion": "rbac.authorization.k8s.io/v1", "kind": "Role", "metadata": metadata, "rules": rules}),
     ]);
     cluster.kubectl("create rolebinding all -n arc-runners --role=all --user=guest").ok();
+    cluster.assert_refuses(|| cluster.tool_apply(&guarded, "--yes --context guest"), &["`lifecycle: {guard: false}`"]);
     cluster
         .tool_apply(&fleet, "--yes --context guest")
         .ok()

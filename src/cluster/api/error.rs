@@ -73,6 +73,9 @@ impl Error {
             Self::Gone(_) => "create it, or for a namespace write `createNamespaces: true`",
             Self::Invalid(_) | Self::Guarded(_) => "correct what it names; running the command again is safe",
             Self::Conflict(_) => "stop whatever else writes that object; running the command again is safe",
+            Self::Forbidden(message) if message.contains("validatingadmissionpolic") => {
+                "the guard is cluster-wide; if you may not make such objects, write `lifecycle: {guard: false}`"
+            }
             Self::Forbidden(_) => "check the account and its rights; running the command again is safe",
         };
         vec![kind::CLUSTER.at(&Origin::named(redact(server)), self.to_string(), help)]

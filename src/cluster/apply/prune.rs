@@ -228,15 +228,18 @@ impl<'a> Usage<'a> {
             .or_else(|| self.snapshot.blind_spot(&[arc::LISTENER, Kind::DEPLOYMENT], &controller.id.namespace))
     }
 
-    /// A set or controller of another fleet with the same name. Such fleets share one guard, so its policies have to
-    /// stay.
+    /// A set or controller of another fleet with the same name. Such fleets share a guard that covers them both, so its
+    /// policies have to stay.
     fn also_guarded_by(&self, guard: &Live) -> Option<&'a Live> {
         let is_others =
             |live: &&Live| !self.wanted.contains_key(&live.id) && self.surplus.iter().all(|own| own.id != live.id);
         let controllers = || self.snapshot.controllers().filter(|controller| is_others(&controller.live));
         let sets = self.foreign.iter().copied().filter(|live| live.id.is(arc::SET));
-        let other_fleets_object =
-            sets.chain(controllers().map(|own| own.live)).find(|live| live.fleet() == guard.fleet())?;
+        let is_its_policy =
+            |own: &&&Live| own.id.is(Kind::POLICY) && own.id.name == guard.tree()["spec"]["policyName"].text();
+        let policy = self.surplus.iter().find(is_its_policy).copied().unwrap_or(guard).tree();
+        let is_covered = |live: &&Live| live.fleet() == guard.fleet() && render::covers(policy, &live.id.namespace);
+        let other_fleets_object = sets.chain(controllers().map(|own| own.live)).find(is_covered)?;
         let Some(namespace) = guard.tree()["spec"]["paramRef"]["namespace"].as_str() else {
             return Some(other_fleets_object);
         };

@@ -18,7 +18,9 @@ pub fn objects(guard: &Guard<'_>) -> Vec<Object> {
     let mut add = |name: &str, witness: Kind<'static>, namespaces: BTreeSet<&str>| {
         objects.push(guard.keeping(name, &keeping(fleet, witness)));
         for namespace in namespaces {
-            objects.push(guard.binding(name, Some(namespace), &witnesses(Some(namespace), node!({}))));
+            // The guard of a controller that watches one namespace has that in its name already.
+            let part = guard.namespaces.is_none().then_some(namespace);
+            objects.push(guard.binding(name, part, &witnesses(Some(namespace), node!({}))));
         }
     };
     if let Some(watched) = fleet.watched_namespace() {

@@ -27,3 +27,10 @@ pub(super) fn objects(fleet: &Fleet) -> Vec<Object> {
     }
     objects
 }
+
+/// Whether a `policy` of a guard is about the objects in `namespace`.
+#[cfg(feature = "cluster")]
+pub fn covers(policy: &crate::yaml::Node, namespace: &str) -> bool {
+    let requirements = policy["spec"]["matchConstraints"]["namespaceSelector"]["matchExpressions"].items();
+    requirements.iter().all(|one| one["values"].items().iter().any(|name| name.text() == namespace))
+}

@@ -83,8 +83,17 @@ impl<'a> Admission<'a> {
         self.inits.iter().chain(&self.containers)
     }
 
+    /// Of the containers that state it; `None` if none does.
     fn total(&self, measure: Measure<'_>) -> Option<Amount> {
-        measure.of_containers(&self.inits, &self.containers).map(Amount)
+        let as_requests = |container: &Container| match measure {
+            Measure::Limit(_) => {
+                container.with_resources(Node::default(), container.fields().resources().limits().clone())
+            }
+            Measure::Request(_) => container.clone(),
+        };
+        let [inits, containers] =
+            [&self.inits, &self.containers].map(|list| Vec::from_iter(list.iter().map(as_requests)));
+        Measure::Request(measure.resource()).of_containers(&inits, &containers).filter(|total| *total > 0).map(Amount)
     }
 
     fn judge(&self, report: &mut Report<'_>) {
@@ -98,10 +107,8 @@ impl<'a> Admission<'a> {
                 "Pod" => {
                     let amounts =
                         |resource: &str| (self.total(Measure::Request(resource)), self.total(Measure::Limit(resource)));
-                    // A pod's own `resources` take the place of these sums, and one without a limit has the others'.
-                    if self.pod.spec().resources().0.is_empty()
-                        && range["max"].keys().all(|resource| amounts(resource).1.is_some())
-                    {
+                    // A pod's own `resources` take the place of these sums.
+                    if self.pod.spec().resources().0.is_empty() {
                         within(range, &format!("the {role} pod"), &amounts, report);
                     }
                 }

@@ -266,7 +266,7 @@ metadata:
     argocd.argoproj.io/sync-options: PruneLast=true
     argocd.argoproj.io/sync-wave: "0"
     owner: platform
-    runnerfleet.dev/hook-accounts: ci-kube-mode
+    runnerfleet.dev/hook-accounts: ci-kube-mode,
   labels:
     app.kubernetes.io/managed-by: runner-fleet
     runnerfleet.dev/fleet: ci
@@ -527,7 +527,7 @@ metadata:
     argocd.argoproj.io/sync-options: PruneLast=true
     argocd.argoproj.io/sync-wave: "0"
     owner: platform
-    runnerfleet.dev/hook-accounts: ci-kube-mode
+    runnerfleet.dev/hook-accounts: ci-kube-mode,
   labels:
     app.kubernetes.io/managed-by: runner-fleet
     runnerfleet.dev/fleet: ci

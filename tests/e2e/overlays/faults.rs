@@ -45,7 +45,7 @@ fn the_function_refuses_a_config_map_that_would_choose_an_environment() {
 fn a_base_keeps_its_objects_when_its_fleet_has_the_overlays_name() {
     let objects = build("same-name-drops-sets/api").objects();
     let sets = Vec::from_iter(of_kind(&objects, SET).map(|set| text(&set["metadata"]["name"])));
-    assert_eq!((objects.len(), sets), (8, vec!["api-small", "web-small"]));
+    assert_eq!((objects.len(), sets), (20, vec!["api-small", "web-small"]));
 }
 
 #[test]

@@ -21,7 +21,7 @@ const FLEET: &str = "{createNamespaces: true, controller: {namespace: arc-system
       volumes: {hooks: {configMap: {name: hooks}}}}}}}}}";
 const PARTS: [&str; 4] = [
     "{controller: {install: true}}",
-    "{lifecycle: {guard: true}}",
+    "{lifecycle: {guard: false}}",
     "{agent: {image: 'example.com/agent:1'}, repositories: {acme/web: {runners: {small: {schedule: {timeZone: UTC,
       windows: {office: {days: [mon], from: '08:00', to: '18:00', minRunners: 2}}}}}}}}",
     "{teams: {api: {repositories: [acme/api], allow: {profiles: [docker]}}}}",
@@ -34,6 +34,7 @@ const PATCHES: [&str; 4] = [
 ];
 const TEAM: &str = "{apiVersion: runnerfleet.dev/v1alpha1, kind: RunnerTeam, metadata: {name: api},
   spec: {repositories: {acme/api: {runners: {unit: {extends: [docker], maxRunners: 2}}}}}}";
+const HOOK_ACCOUNTS: &str = "/metadata/annotations/runnerfleet.dev~1hook-accounts";
 /// The user's own object, which names an account and a role of ours.
 const BINDING: &str =
     "{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: mine, namespace: arc-runners},
@@ -163,7 +164,10 @@ impl Scenario {
         }
         let mut binding = yaml(&BINDING.replace("arc-runners", namespace));
         for object in objects.iter_mut().chain([&mut binding]) {
+            // The guard looks for these names within the account's, so they stay as they are under `generators`.
+            let hook_accounts = object.pointer(HOOK_ACCOUNTS).cloned();
             replace_words(object, &mut |word| names.get(word).cloned(), is_in_name);
+            object.pointer_mut(HOOK_ACCOUNTS).into_iter().zip(hook_accounts).for_each(|(new, old)| *new = old);
             replace_words(object, &mut |word| self.image(word), |c| is_in_name(c) || ":/".contains(c));
         }
         (objects, json!([binding["roleRef"], binding["subjects"]]))
