@@ -10,7 +10,7 @@ trap 'rm -rf "$work"' EXIT
 # refuse TITLE, with the input on standard input
 refuse() {
   cat >"$work/input.yaml"
-  /usr/bin/time -o "$work/time" -f '%e %M' "$program" render "$work/input.yaml" 2>&1 | grep '^error\[limit\]' >/dev/null
+  /usr/bin/time -o "$work/time" -f '%e %M' "$program" check "$work/input.yaml" 2>&1 | grep '^error\[limit\]' >/dev/null
   tail -n 1 "$work/time" | awk -v title="$1" '{ printf "| %s | %s s | %d MB |\n", title, $1, $2 * 1024 / 1e6 }'
 }
 fleet() { printf 'apiVersion: runnerfleet.dev/v1alpha1\nkind: RunnerFleet\nmetadata: {name: ci}\nspec:\n arcVersion: 0.14.2\n'; }
@@ -33,3 +33,12 @@ seq 2400000 | sed 's/.*/k&: {}/' | refuse "2.4 million keys"
   fleet; echo ' profiles:'; seq 5000 | sed 's/.*/  p&: {}/'; echo "  all: {extends: [$(seq -f 'p%g' -s , 5000)]}"
   echo ' organizations:'; echo '  acme:'; echo '   runners:'; seq 19000 | sed 's/.*/    r&: {extends: [all]}/'
 } | refuse "19,000 runners that each extend 5,000 profiles"
+{
+  fleet; echo " serviceAccounts: {a: {clusterRoles: [$(seq -f 'c%g' -s , 1000)]}}"
+  echo ' defaults: {githubConfigSecret: s, serviceAccountName: a, runners: {a: {}}}'
+  echo ' organizations:'; seq 1000 | sed 's/.*/  o&: {namespace: n&}/'
+} | refuse "An account with 1,000 ClusterRoles in 1,000 namespaces"
+{
+  fleet; echo ' environments:'; seq 1000 | sed 's/.*/  e&: {}/'
+  echo ' organizations:'; echo '  acme:'; echo '   githubConfigSecret: s'; echo '   runners:'; seq 1000 | sed 's/.*/    r&: {}/'
+} | refuse "1,000 environments of 1,000 runners"

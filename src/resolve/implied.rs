@@ -1,5 +1,7 @@
 //! Values that others imply. A runner fails without each, and there is only one right value, so nobody has to write it.
 
+use std::collections::HashMap;
+
 use super::container::Container;
 use super::merge::Merged;
 use super::preset::{DIND, Daemon, RUNNER};
@@ -123,9 +125,12 @@ impl<'a> Implied<'a> {
             _ => is_scheduled,
         };
         let stated = job.tolerations().items();
+        let mut by_key = HashMap::<_, Vec<_>>::new();
+        stated.iter().for_each(|own| by_key.entry(Toleration(own).key().text()).or_default().push(Toleration(own)));
         let is_lacking = |toleration: &&Node| {
-            is_needed(Toleration(toleration))
-                && !stated.iter().any(|own| covers(Toleration(own), Toleration(toleration)))
+            let toleration = Toleration(toleration);
+            let mut candidates = ["", toleration.key().text()].into_iter().filter_map(|key| by_key.get(key)).flatten();
+            is_needed(toleration) && !candidates.any(|own| covers(*own, toleration))
         };
         let lacking: Vec<_> = PodFields(&tree["pod"]).tolerations().items().iter().filter(is_lacking).collect();
         if !lacking.is_empty() {
@@ -143,11 +148,9 @@ fn user_of(container: &Container, tree: &Node) -> Option<i64> {
     [own.run_as_user(), default, PodFields(&tree["pod"]).security().run_as_user()].into_iter().find_map(Node::as_int)
 }
 
-/// Whether `one` may tolerate the taint that `other` is for.
+/// Whether `one`, which has the key of `other` or none, may tolerate the taint that `other` is for.
 fn covers(one: Toleration<'_>, other: Toleration<'_>) -> bool {
     let agree = |one: &str, other: &str| one.is_empty() || other.is_empty() || one == other;
     let takes_any_value = [one, other].iter().any(|toleration| toleration.operator().text() == "Exists");
-    agree(one.key().text(), other.key().text())
-        && agree(one.effect().text(), other.effect().text())
-        && (takes_any_value || one.value().text() == other.value().text())
+    agree(one.effect().text(), other.effect().text()) && (takes_any_value || one.value().text() == other.value().text())
 }

@@ -1,5 +1,7 @@
 //! What a pod's spec allows beyond the defaults, and what it gives up of them.
 
+use std::collections::HashMap;
+
 use super::right::Right;
 use crate::arc::{JOB_CONTAINER, LISTENER_CONTAINER};
 use crate::kubernetes::Kind;
@@ -53,11 +55,12 @@ pub(super) fn lost_restrictions(before: &Node, after: &Node) -> Vec<Right> {
     let kept = of_pod(after);
     let lost = of_pod(before).into_iter().filter(|restriction| !kept.contains(restriction));
     let mut lost: Vec<_> = lost.map(|setting| Right::LostRestriction { container: None, setting }).collect();
+    let successors: HashMap<_, _> = containers(after).map(|own| (own["name"].text(), own)).collect();
     for container in containers(before) {
         let name = container["name"].text();
         // ARC and its hooks make these whether a template names them or not.
         let implied = [JOB_CONTAINER, LISTENER_CONTAINER].contains(&name).then_some(Node::ABSENT);
-        let Some(successor) = containers(after).find(|own| own["name"].text() == name).or(implied) else { continue };
+        let Some(successor) = successors.get(name).copied().or(implied) else { continue };
         let kept = of_container(after, successor);
         let is_kept = |own: &String| kept.contains(own) || own.starts_with("drop: ") && kept.contains(&dropped("ALL"));
         let own = of_container(before, container).into_iter().filter(|restriction| !is_kept(restriction));

@@ -24,7 +24,7 @@ const VARIABLE_FIELDS: [&str; 9] = [
 const DEFAULT_GRACE_SECONDS: i64 = 30;
 
 impl Checker<'_, '_> {
-    pub(super) fn container(&mut self, container: &Container) {
+    pub(super) fn container(&mut self, container: &Container, is_init: bool) {
         let is_padded =
             container.image().is_some_and(|image| image.trim() != image) && container.name() == LISTENER_CONTAINER;
         if is_padded {
@@ -56,7 +56,6 @@ impl Checker<'_, '_> {
         if readiness.has(grace) {
             self.refuse(readiness, grace, "a readiness probe ends no container", "remove this");
         }
-        let is_init = self.pod.init_containers.iter().any(|init| init.name() == container.name());
         let restarts = text(container, "restartPolicy").is_some_and(|policy| is_init && policy != "Always");
         if restarts && !self.platform.kubernetes.is_stated_from(35) {
             self.refuse(

@@ -37,9 +37,10 @@ fn check(platform: &Platform<'_>, pod: &Pod, report: &mut Report<'_>) {
     let mut checker = Checker { platform, pod, report };
     let shape = |field| Schema::get().settings.child(field).unwrap_or(&Shape::Any);
     let container = shape("containers").child("").unwrap_or(&Shape::Any);
-    for own in pod.all_containers() {
+    let inits = pod.init_containers.iter().map(|own| (own, true));
+    for (own, is_init) in inits.chain(pod.containers.iter().map(|own| (own, false))) {
         checker.walk(container, own);
-        checker.container(own);
+        checker.container(own, is_init);
     }
     checker.walk(shape("volumes"), &pod.volumes);
     checker.walk(shape("pod"), &pod.fields);
