@@ -2,7 +2,7 @@
 
 use crate::api::*;
 use crate::support::*;
-use crate::world::World;
+use crate::world::{Job, World};
 
 pub const NEW_IMAGE: &str = "mirror.example.com/runner:2";
 
@@ -111,4 +111,46 @@ pub fn guarded_secret(world: &World) -> String {
 pub fn await_other_secret(world: &World, old: &str) {
     let has_other = |runner: &Value| runner.pointer(SECRET).is_some_and(|own| own != old);
     world.until("a runner has the new Secret", || world.idle_runners("web-small").iter().any(has_other));
+}
+
+/// A controller with no guard, as the chart installs it.
+pub fn install_bare_controller(world: &World) {
+    let mut platform =
+        world.fleet("{lifecycle: {guard: false}, repositories: {acme/web: {runners: {small: {enabled: false}}}}}");
+    platform["metadata"]["name"] = json!("platform");
+    world.install(&platform);
+}
+
+/// A [`whole`] fleet for a controller that exists.
+pub fn tenant(world: &World, spec: &str) -> Value {
+    edited(&whole(world, "{controller: {install: false}}"), spec)
+}
+
+/// The set `web-extra`, as the only one in its namespace.
+pub const EXTRA_ELSEWHERE: &str =
+    "{repositories: {acme/web: {runners: {extra: {namespace: elsewhere, containerMode: kubernetes}}}}}";
+
+/// With a Secret of the user's beside it.
+#[track_caller]
+pub fn start_job_elsewhere(world: &World) -> Job {
+    world.kubectl("create secret generic mine -n elsewhere").ok();
+    world.until("the guard acts", || world.guards("role ci-manager -n elsewhere"));
+    world.start_job("web-extra")
+}
+
+/// Once its set is being deleted, and a host has had the time to prune the rest.
+#[track_caller]
+pub fn finish_job_elsewhere(world: &World, job: Job) {
+    world.until("the removed runner drains", || world.children("ephemeralrunnersets", "web-extra").is_empty());
+    world.settle();
+    assert!(world.has("rolebinding ci-kube-mode -n elsewhere") && world.has("role ci-manager -n elsewhere"));
+    world.finish(job);
+    world.until("the removed set has gone", || world.api.list(ARC, "autoscalingrunnersets").len() == 1);
+}
+
+#[track_caller]
+pub fn assert_only_the_users_own_is_left_elsewhere(world: &World) {
+    assert_eq!(world.kubectl("get secrets,roles,rolebindings -n elsewhere -o name").ok().stdout, "secret/mine\n");
+    assert!(!is_terminating(&world.get("namespace elsewhere")));
+    assert_eq!(world.github.state().scale_sets.len(), 1);
 }

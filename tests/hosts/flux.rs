@@ -93,7 +93,7 @@ impl Flux {
     /// Renders as the manual does, with the CRDs beside the manifests, and gives the revision.
     pub fn commit(&self, fleet: &Value) -> String {
         self.repository.write("runners/fleet.yaml", to_yaml(fleet));
-        self.repository.shell("runner-fleet render runners --output-dir clusters/ci/runners").ok();
+        self.repository.shell("runner-fleet render runners --output-dir clusters/ci/runners --with-secrets").ok();
         for (name, text) in crd_files(fleet) {
             self.repository.write(&format!("clusters/ci/runners/crds/{name}"), text);
         }
@@ -194,6 +194,23 @@ fn install_change_and_prune() {
     flux.kubectl("delete kustomization runners -n flux-system").ok();
     flux.assert_clean();
     flux.assert_never_denied();
+}
+
+#[test]
+fn the_last_runner_of_a_namespace_goes_and_the_namespace_stays() {
+    let flux = Flux::start("0.14.2");
+    install_bare_controller(&flux);
+    let fleet = tenant(&flux, EXTRA_ELSEWHERE);
+    flux.await_applied(&flux.commit(&fleet));
+    flux.settle();
+    let job = start_job_elsewhere(&flux);
+    let revision = flux.commit(&with_extra(&fleet, false));
+    flux.until("the guard has refused", || text(&flux.ready()["message"]).contains("still needs this"));
+    flux.settle();
+    flux.reconcile();
+    finish_job_elsewhere(&flux, job);
+    flux.await_applied(&revision);
+    assert_only_the_users_own_is_left_elsewhere(&flux);
 }
 
 /// The new version's sets have fields that the old CRDs lack.

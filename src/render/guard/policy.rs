@@ -58,7 +58,12 @@ impl<'a> Guard<'a> {
     }
 
     fn object(&self, name: &str, kind: Kind<'_>, spec: Node) -> Object {
-        Draft::new(self.fleet, Stage::Controller, "", name).finish(kind, node!({"spec": spec}))
+        let mut draft = Draft::new(self.fleet, Stage::Controller, "", name);
+        // Flux would prune the guard of a namespace together with its last set, and then all that the set needs.
+        if self.namespaces.is_some() {
+            draft.annotations.set(&[ours::FLUX_PRUNE], "disabled");
+        }
+        draft.finish(kind, node!({"spec": spec}))
     }
 
     fn name(&self, policy: &str) -> String {

@@ -6,6 +6,7 @@ metadata:
   annotations:
     argocd.argoproj.io/sync-options: PruneLast=true
     argocd.argoproj.io/sync-wave: "-1"
+    kustomize.toolkit.fluxcd.io/prune: disabled
     owner: platform
   labels:
     app.kubernetes.io/managed-by: runner-fleet
@@ -68,6 +69,7 @@ metadata:
   annotations:
     argocd.argoproj.io/sync-options: PruneLast=true
     argocd.argoproj.io/sync-wave: "-1"
+    kustomize.toolkit.fluxcd.io/prune: disabled
     owner: platform
   labels:
     app.kubernetes.io/managed-by: runner-fleet
@@ -129,6 +131,7 @@ metadata:
   annotations:
     argocd.argoproj.io/sync-options: PruneLast=true
     argocd.argoproj.io/sync-wave: "-1"
+    kustomize.toolkit.fluxcd.io/prune: disabled
     owner: platform
   labels:
     app.kubernetes.io/managed-by: runner-fleet
@@ -181,6 +184,7 @@ metadata:
   annotations:
     argocd.argoproj.io/sync-options: PruneLast=true
     argocd.argoproj.io/sync-wave: "-1"
+    kustomize.toolkit.fluxcd.io/prune: disabled
     owner: platform
   labels:
     app.kubernetes.io/managed-by: runner-fleet
@@ -201,6 +205,7 @@ metadata:
   annotations:
     argocd.argoproj.io/sync-options: PruneLast=true
     argocd.argoproj.io/sync-wave: "-1"
+    kustomize.toolkit.fluxcd.io/prune: disabled
     owner: platform
   labels:
     app.kubernetes.io/managed-by: runner-fleet
@@ -221,6 +226,7 @@ metadata:
   annotations:
     argocd.argoproj.io/sync-options: PruneLast=true
     argocd.argoproj.io/sync-wave: "-1"
+    kustomize.toolkit.fluxcd.io/prune: disabled
     owner: platform
   labels:
     app.kubernetes.io/managed-by: runner-fleet

@@ -63,6 +63,26 @@ fn no_prune_takes_what_a_job_uses() {
 }
 
 #[test]
+fn the_last_runner_of_a_namespace_goes_and_the_namespace_stays() {
+    let world = World::start("0.14.2");
+    install_bare_controller(&world);
+    let fleet = tenant(&world, EXTRA_ELSEWHERE);
+    start(&world, &fleet);
+    apply(&world, &fleet).ok();
+    world.settle();
+    let job = start_job_elsewhere(&world);
+    let folder = &world.folder;
+    folder.write("runners/fleet.yaml", local(&with_extra(&fleet, false)));
+    render(folder).ok();
+    std::thread::scope(|scope| {
+        let applying = scope.spawn(|| as_in_the_manual(folder, "kpt live apply"));
+        finish_job_elsewhere(&world, job);
+        applying.join().unwrap().ok();
+    });
+    assert_only_the_users_own_is_left_elsewhere(&world);
+}
+
+#[test]
 fn destroy_waits_for_the_job() {
     let world = World::start("0.14.2");
     let fleet = whole(&world, "{environments: {production: {}}}");
