@@ -41,6 +41,8 @@ impl Connection {
         diagnostics: &mut Diagnostics,
         work: impl FnOnce(&Cluster<'_>) -> Result<T, Error>,
     ) -> Result<T, Reported> {
+        // Whoever reads them may still want to stop the run.
+        console::report(&diagnostics.take_warnings());
         let cluster = self.open(timeout, &console::say);
         recorded(
             cluster.and_then(|cluster| work(&cluster).map_err(|error| error.diagnostics(cluster.address()))),

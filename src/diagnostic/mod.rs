@@ -131,6 +131,15 @@ impl Diagnostics {
         self.masks.extend(other.masks);
     }
 
+    /// The findings so far, to be shown now, unless one is an error. They are not recorded a second time.
+    #[cfg(feature = "cluster")]
+    pub fn take_warnings(&mut self) -> Self {
+        if self.has_errors() {
+            return Self::default();
+        }
+        Self { found: std::mem::take(&mut self.found), notes: std::mem::take(&mut self.notes), ..Self::default() }
+    }
+
     pub fn fail(&mut self, error: Diagnostic) -> Reported {
         self.push(Diagnostic { severity: Severity::Error, ..error });
         Reported(())

@@ -167,6 +167,13 @@ fn a_refusal_names_the_field_and_no_value() {
 }
 
 #[test]
+fn warnings_come_once_and_before_the_first_write() {
+    let said = Cluster::start().tool_apply(&whole("{profiles: {spare: {}}}"), "--yes").ok().stderr;
+    let (before, after) = said.split_once("cluster: ").unwrap();
+    assert!(before.contains("warning[unused-profile]") && !after.contains("unused-profile"), "{said}");
+}
+
+#[test]
 fn what_may_not_be_listed_is_named() {
     let cluster = Cluster::start();
     let (guarded, fleet) = (fleet(""), fleet("lifecycle: {guard: false}"));
