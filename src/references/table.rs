@@ -118,9 +118,9 @@ impl Reference {
 fn collect<'a>(node: &'a Node, path: &[&str], names: &mut Vec<(&'a Node, &'a Node)>) {
     match path {
         ["*", rest @ ..] => node.items().iter().for_each(|item| collect(item, rest, names)),
-        [key] if !node[key].text().is_empty() => names.push((&node[key], node)),
-        [key, rest @ ..] if node.has(key) => collect(&node[key], rest, names),
-        _ => {}
+        [key] => names.extend(node.get(key).filter(|name| !name.text().is_empty()).map(|name| (name, node))),
+        [key, rest @ ..] => node.get(key).into_iter().for_each(|child| collect(child, rest, names)),
+        [] => {}
     }
 }
 

@@ -53,7 +53,7 @@ fn manifest(fleet: &Fleet, runner: &Runner) -> Node {
     draft.annotations.set(&[key::VALUES_HASH], digest(&values, 63));
     // These come after the hash, which restarts the listener.
     if fleet.is_listed(&runner.namespace) {
-        draft.labels.set(&[ours::LISTED], listed::label(&spec, &spec["template"]["spec"]));
+        draft.labels.set(&[ours::LISTED], listed::label(runner));
     }
     if let Minimum::Scheduled(schedule) = runner.minimum() {
         draft.annotations.set(&[ours::SCHEDULE], schedule.to_annotation());

@@ -126,6 +126,7 @@ fn pod(role: PodRole, layer: &Node, template: &Node) -> Pod {
     let containers = |collection: &str| layer[collection].values().cloned().map(Container).collect();
     let mut fields = layer["pod"].clone();
     Pod {
+        named: std::cell::OnceCell::new(),
         role,
         labels: fields.remove(&["labels"]),
         annotations: fields.remove(&["annotations"]),

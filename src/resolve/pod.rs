@@ -1,5 +1,7 @@
 //! A finished pod. Its parts stay trees: checked by the schema, shared between runners, and with their origins.
 
+use std::cell::OnceCell;
+
 use super::container::{Container, without_empty};
 use super::images::Images;
 use super::merge::Merged;
@@ -8,6 +10,7 @@ use super::view::PodFields;
 use super::{container_defaults, order};
 use crate::arc::LISTENER_CONTAINER;
 use crate::diagnostic::Diagnostics;
+use crate::references::{Purpose, Reference, TABLE};
 use crate::yaml::{Node, node};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -64,6 +67,7 @@ pub struct Pod {
     pub ordered_by_name: Option<[Container; 2]>,
     /// A variable that refers to itself through others.
     pub env_circle: Option<Node>,
+    pub(super) named: OnceCell<Vec<(&'static Reference, Node)>>,
 }
 
 /// What a pod is made of, besides its own tree.
@@ -112,6 +116,7 @@ impl Pod {
         let init_containers = order::order_init(&declared, &DIND_CONTAINERS, diagnostics);
         let mut fields = tree["pod"].clone();
         let pod = Self {
+            named: OnceCell::new(),
             role: context.role,
             labels: context.labels.overlaid(&fields.remove(&["labels"])),
             annotations: context.annotations.overlaid(&fields.remove(&["annotations"])),
@@ -146,6 +151,15 @@ impl Pod {
     /// Whether it says so to Kubernetes, which then asks other things of it.
     pub fn is_for_windows(&self) -> bool {
         self.spec().os().name().text() == "windows"
+    }
+
+    /// Each name of an object in its `spec`, with the place where that stands.
+    pub fn named(&self) -> &[(&'static Reference, Node)] {
+        self.named.get_or_init(|| {
+            let (template, rows) = (self.template(), TABLE.iter().filter(|row| row.purpose == Purpose::Pod));
+            let spec = &template["spec"];
+            rows.flat_map(|row| row.names(spec).into_iter().map(move |name| (row, name.clone()))).collect()
+        })
     }
 
     pub fn all_containers(&self) -> impl Iterator<Item = &Container> {

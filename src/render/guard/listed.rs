@@ -11,20 +11,23 @@ use crate::api::key::LISTED;
 use crate::kubernetes::Kind;
 use crate::references::{Purpose, TABLE};
 use crate::render::object::Object;
+use crate::resolve::Set;
 use crate::yaml::{self, Node, node};
 
-/// The Secrets, ConfigMaps and accounts that a set with this `connection` and this `pod` spec names.
-fn needs<'a>(connection: &'a Node, pod: &'a Node) -> impl Iterator<Item = (Kind<'static>, &'a Node)> {
-    let rows = TABLE.iter().filter(|row| [Kind::SECRET, Kind::CONFIG_MAP, Kind::ACCOUNT].contains(&row.kind));
-    rows.flat_map(move |row| {
-        let section = if row.purpose == Purpose::Pod { pod } else { connection };
-        row.names(section).into_iter().map(|name| (row.kind, name))
-    })
+/// The Secrets, ConfigMaps and accounts that a set names.
+fn needs(set: &Set) -> Vec<(Kind<'static>, Node)> {
+    let (connection, mut needs) = (set.connection(), Vec::new());
+    for row in TABLE.iter().filter(|row| row.purpose == Purpose::Connection) {
+        needs.extend(row.names(&connection).into_iter().map(|name| (row.kind, name.clone())));
+    }
+    needs.extend(set.pod.named().iter().map(|(row, name)| (row.kind, name.clone())));
+    needs.retain(|(kind, _)| [Kind::SECRET, Kind::CONFIG_MAP, Kind::ACCOUNT].contains(kind));
+    needs
 }
 
-/// The label's value on such a set.
-pub fn label(connection: &Node, pod: &Node) -> String {
-    yaml::digest(&needs(connection, pod).map(|(_, name)| name).collect(), 10)
+/// The label's value on a set.
+pub fn label(set: &Set) -> String {
+    yaml::digest(&needs(set).into_iter().map(|(_, name)| name).collect(), 10)
 }
 
 /// What the sets in a fleet's crowded namespaces need.
@@ -39,9 +42,8 @@ impl Listed {
         let (fleet, mut listed) = (guard.fleet, Self::default());
         let (beside, affixes) = (&fleet.kustomized.beside, &fleet.kustomized.affixes);
         for runner in fleet.runners.iter().filter(|runner| fleet.is_listed(&runner.namespace)) {
-            let (connection, pod) = (runner.connection(), runner.pod.template().remove(&["spec"]));
-            listed.labels.insert(label(&connection, &pod));
-            for (kind, name) in needs(&connection, &pod) {
+            listed.labels.insert(label(runner));
+            for (kind, name) in needs(runner) {
                 let renamed =
                     beside.find(kind, &runner.namespace, name.text(), affixes).map(|target| target.id.name.to_string());
                 listed.names.extend([name.text().to_owned(), renamed.unwrap_or_else(|| fleet.final_name(name.text()))]);

@@ -1,7 +1,7 @@
 use super::readers::Readers;
 use crate::arc::{HOOKS_VARIABLE, REQUIRE_CONTAINER_VARIABLE};
 use crate::kubernetes::Kind;
-use crate::references;
+use crate::references::Reference;
 use crate::resolve::{Fleet, Pod, PodRole, Set};
 use crate::rules::{Manifests, Report, rule};
 use crate::yaml::Node;
@@ -41,10 +41,9 @@ fn check_set(set: &Set, readers: &Readers<'_>, report: &mut Report<'_>) {
 }
 
 fn check_pod(set: &Set, pod: &Pod, readers: &Readers<'_>, report: &mut Report<'_>) {
-    let mut spec = pod.template().remove(&["spec"]);
-    // Only the kubelet reads these.
-    spec.remove(&["imagePullSecrets"]);
-    for name in references::names_in_pod(&spec, Kind::SECRET) {
+    // Only the kubelet reads a pull secret.
+    let is_read = |place: &Reference| place.kind == Kind::SECRET && !place.path.contains(&"imagePullSecrets");
+    for (_, name) in pod.named().iter().filter(|(place, _)| is_read(place)) {
         if readers.is_credential(&set.namespace, name.text()) {
             let reader = if pod.role == PodRole::Own { "the team's pod" } else { "every workflow" };
             let message = format!("{reader} can read `{}`, which holds GitHub credentials", name.text());

@@ -65,7 +65,7 @@ impl VersionCheck<'_, '_> {
     }
 
     fn check(&mut self, node: &Node, pattern: &str, versions: Versions) {
-        if versions.contains(self.version) {
+        if node.is_null() || versions.contains(self.version) {
             return;
         }
         match pattern.split_once('.') {
