@@ -138,3 +138,22 @@ fn a_higher_layer_may_replace_the_work_claim() {
     render(&format!("{{defaults: {{containerMode: kubernetes, {volume}}}, overrides: {{{claim}}}}}"))
         .refused(&["hidden-work-claim"]);
 }
+
+#[test]
+fn each_line_of_the_changelog_lowers_its_error() {
+    let (changelog, reference) = (read("CHANGELOG.md"), read("docs/rules.md"));
+    let (_, lines) = code_blocks(&changelog).into_iter().find(|(_, text)| text.starts_with("checks:")).unwrap();
+    let mut lowered = 0;
+    for (rule, level) in yaml(lines)["checks"].as_object().unwrap() {
+        let section = reference.split(&format!("\n### {rule}\n")).nth(1).unwrap().split("\n##").next().unwrap();
+        assert!(section.contains("Default: `error`."), "{rule}");
+        // The others need a kustomization or a second fleet.
+        let Some(("yaml", example)) = code_blocks(section).first().copied() else { continue };
+        let mut fleet = fleet(example);
+        run(&["render", "-"], to_yaml(&fleet)).refused(&[&format!("error[{rule}]")]);
+        fleet["spec"]["checks"][rule] = level.clone();
+        run(&["render", "-"], to_yaml(&fleet)).says(&[&format!("warning[{rule}]")]);
+        lowered += 1;
+    }
+    assert!(lowered > 30);
+}

@@ -45,7 +45,7 @@ fn the_changelogs_lines_keep_a_controller_that_a_namespace_had_moved() {
     const SPEC: &str = "{controller: {install: true}, lifecycle: {guard: false}}";
     let (folder, mut next, changelog) =
         (both_layouts(SPEC, "{namespace: ci-production}"), fleet(SPEC), read("CHANGELOG.md"));
-    let (_, lines) = code_blocks(&changelog).into_iter().find(|(language, _)| *language == "yaml").unwrap();
+    let (_, lines) = code_blocks(&changelog).into_iter().find(|(_, text)| text.contains("selector:")).unwrap();
     merge(&mut next["spec"], &yaml(lines));
     folder.write("fleet/fleet.yaml", to_yaml(&next));
     assert_keeps_names_and_selector(&folder);
