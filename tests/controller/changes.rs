@@ -97,7 +97,7 @@ fn a_vault_rolls_runners_too() {
     );
     world.apply_fleet(
         "fleet.yaml",
-        &world.fleet(&format!("{{defaults: {{keyVault: {{type: azure_key_vault, azureKeyVault: {vault}}}}}}}")),
+        &world.fleet(&format!("{{checks: {{unmounted-file: warn}}, defaults: {{keyVault: {{type: azure_key_vault, azureKeyVault: {vault}}}}}}}")),
     );
     world.until("the runners roll", || {
         world.children("ephemeralrunnersets", "web-small").iter().all(|own| uid(own) != uid(&before[0]))

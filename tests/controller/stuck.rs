@@ -13,7 +13,8 @@ fn under_eventual_updates_each_command_brings_the_listener_back() {
     let world = World::start("0.14.2");
     let fleet = |most: u8| {
         world.fleet(&format!(
-            "{{controller: {{flags: {{updateStrategy: eventual}}}}, defaults: {{maxRunners: {most}}}}}"
+            "{{checks: {{eventual-with-minimum: warn}}, controller: {{flags: {{updateStrategy: eventual}}}},
+              defaults: {{maxRunners: {most}}}}}"
         ))
     };
     world.install(&fleet(5));

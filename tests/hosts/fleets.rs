@@ -56,7 +56,7 @@ pub fn with_claim(fleet: &Value) -> Value {
 #[track_caller]
 pub fn await_runner(world: &World, pointer: &str, value: &str) {
     let has_it = |runner: &Value| runner.pointer(pointer).is_some_and(|own| own == value);
-    world.until(&format!("a runner has {value}"), || world.idle_runners("web-small").iter().any(has_it));
+    world.until_served(&format!("a runner has {value}"), || world.idle_runners("web-small").iter().any(has_it));
     world.settle();
 }
 
@@ -110,7 +110,7 @@ pub fn guarded_secret(world: &World) -> String {
 #[track_caller]
 pub fn await_other_secret(world: &World, old: &str) {
     let has_other = |runner: &Value| runner.pointer(SECRET).is_some_and(|own| own != old);
-    world.until("a runner has the new Secret", || world.idle_runners("web-small").iter().any(has_other));
+    world.until_served("a runner has the new Secret", || world.idle_runners("web-small").iter().any(has_other));
 }
 
 /// A controller with no guard, as the chart installs it.

@@ -124,14 +124,10 @@ impl World {
                 && idle.len() as u64 == set["spec"]["minRunners"].as_u64().unwrap_or(0);
             is_up.then(|| listeners.iter().chain(&idle).map(uid).collect::<String>())
         };
-        let (mut last, mut repaired) = ((None, Instant::now()), Instant::now());
-        self.until("the sets are running", || {
+        let mut last = (None, Instant::now());
+        self.until_served("the sets are running", || {
             let sets = self.api.list(ARC, "autoscalingrunnersets");
             let state: Option<String> = sets.iter().filter(|set| !is_terminating(set)).map(of_set).collect();
-            if state.is_none() && repaired.elapsed() > Duration::from_secs(5) {
-                self.repair_dead_listeners();
-                repaired = Instant::now();
-            }
             if state != last.0 {
                 last = (state, Instant::now());
             }
@@ -139,11 +135,20 @@ impl World {
         });
     }
 
-    /// Now and then ARC makes a listener for an ephemeral set that it then deletes. A user would do the same about it.
-    fn repair_dead_listeners(&self) {
-        if self.tool("status").stdout.contains("dead-listener") {
-            println!("{}", self.tool("doctor --fix").stderr);
-        }
+    /// Waits for something that takes a listener. Now and then ARC makes one for an ephemeral set that it then deletes,
+    /// and a user would repair that in the same way.
+    #[track_caller]
+    pub fn until_served(&self, what: &str, mut is_so: impl FnMut() -> bool) {
+        let mut looked = Instant::now();
+        self.until(what, || {
+            if looked.elapsed() > Duration::from_secs(5) {
+                if self.tool("status").stdout.contains("dead-listener") {
+                    println!("{}", self.tool("doctor --fix").stderr);
+                }
+                looked = Instant::now();
+            }
+            is_so()
+        });
     }
 
     /// The controller backs off for up to a minute, and looks at some things only once a minute.

@@ -72,6 +72,10 @@ fn after_it_they_settle() {
     let reaching_the_fleet = package(false, "");
     render(&reaching_the_fleet).ok();
     for object in [settled(&package(false, "true")), settled(&reaching_the_fleet)].concat() {
-        assert_eq!([&object["metadata"]["namespace"], &object["metadata"]["labels"]["cost"]], ["moved", "ci"]);
+        let namespace = if text(&object["kind"]).starts_with("ValidatingAdmissionPolicy") { "" } else { "moved" };
+        assert_eq!(
+            [&object["metadata"]["namespace"], &object["metadata"]["labels"]["cost"]].map(text),
+            [namespace, "ci"]
+        );
     }
 }
