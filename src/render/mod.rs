@@ -22,10 +22,11 @@ use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 pub use crds::{crd_kustomization, pinned_crd_versions};
-pub use object::{Object, is_same_but_for_fleet, prune_last};
-pub use order::{Stage, order};
 #[cfg(feature = "cluster")]
-pub use {guard::covers, order::is_guard};
+pub use guard::covers;
+pub use object::{Object, is_same_but_for_fleet, prune_last};
+pub use order::is_guard;
+pub use order::{Stage, order};
 
 use crate::arc::{self, ScaleSetIdentity};
 use crate::diagnostic::{Diagnostics, kind};

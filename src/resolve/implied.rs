@@ -126,7 +126,9 @@ impl<'a> Implied<'a> {
         };
         let stated = job.tolerations().items();
         let mut by_key = HashMap::<_, Vec<_>>::new();
-        stated.iter().for_each(|own| by_key.entry(Toleration(own).key().text()).or_default().push(Toleration(own)));
+        for own in stated.iter().map(Toleration) {
+            by_key.entry(own.key().text()).or_default().push(own);
+        }
         let is_lacking = |toleration: &&Node| {
             let toleration = Toleration(toleration);
             let mut candidates = ["", toleration.key().text()].into_iter().filter_map(|key| by_key.get(key)).flatten();

@@ -67,7 +67,9 @@ impl Listing {
             let is_for_team = is_teams && layer.author == Author::Repository && !runner.values["enabled"].is_true();
             let author = if is_for_team { Author::Terms } else { layer.author };
             let expanded = profiles.expand(runner, author)?;
-            expanded.iter().for_each(|layer| layer.refuse_runners("a runner", profiles.diagnostics));
+            for layer in &expanded {
+                layer.refuse_runners("a runner", profiles.diagnostics);
+            }
             put_over(&mut listed.layers, expanded.iter().map(&adapt).collect());
             listed.entries.push(Entry {
                 origin: runner.values.origin.clone(),

@@ -92,7 +92,7 @@ fn check_labels(fleet: &Fleet, report: &mut Report<'_>) {
 
 /// A namespace that the fleet makes enforces the most permissive level among its runners.
 fn check_levels(fleet: &Fleet, report: &mut Report<'_>) {
-    let mut lowest: HashMap<&str, HashMap<Option<&str>, (Option<PodSecurity>, &Runner)>> = HashMap::new();
+    let mut lowest = HashMap::<_, HashMap<_, (Option<PodSecurity>, &Runner)>>::new();
     for runner in &fleet.runners {
         let level = (runner.settings.pod_security, runner);
         let known = lowest.entry(&runner.namespace).or_default().entry(runner.team.as_deref()).or_insert(level);

@@ -102,18 +102,18 @@ impl<'a> Admission<'a> {
             match range["type"].text() {
                 "Container" => self.all().for_each(|container| {
                     let what = format!("the container `{}` of the {role} pod", container.name());
-                    within(range, &what, &|resource| (container.request(resource), container.limit(resource)), report);
+                    within(range, &what, |resource| (container.request(resource), container.limit(resource)), report);
                 }),
                 "Pod" => {
                     let amounts =
                         |resource: &str| (self.total(Measure::Request(resource)), self.total(Measure::Limit(resource)));
                     // A pod's own `resources` take the place of these sums.
                     if self.pod.spec().resources().0.is_empty() {
-                        within(range, &format!("the {role} pod"), &amounts, report);
+                        within(range, &format!("the {role} pod"), amounts, report);
                     }
                 }
                 _ => self.claims().for_each(|size| {
-                    within(range, &format!("a claim of the {role} pod"), &|_| (Some(size), Some(size)), report);
+                    within(range, &format!("a claim of the {role} pod"), |_| (Some(size), Some(size)), report);
                 }),
             }
         }
@@ -168,7 +168,7 @@ impl<'a> Admission<'a> {
 fn within(
     range: &Node,
     what: &str,
-    amounts: &dyn Fn(&str) -> (Option<Amount>, Option<Amount>),
+    amounts: impl Fn(&str) -> (Option<Amount>, Option<Amount>),
     report: &mut Report<'_>,
 ) {
     for field in ["min", "max", "maxLimitRequestRatio", "default"] {
