@@ -8,4 +8,5 @@ cd "$(dirname "$0")/.."
 
 need_api_server
 need kube-controller-manager kubernetes-server=1.34
+need helm kubernetes-helm
 cargo test --locked --test controller -- "$@"

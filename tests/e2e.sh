@@ -11,6 +11,7 @@ export KUSTOMIZE_5_4="$tools/kustomize-5.4/bin/kustomize"
 # A folder that a variable names must exist, or its tests fail. Only a default one may be missing.
 if [ -z "${E2E_DATA:-}" ] && [ -d ../shared ]; then export E2E_DATA="$PWD/../shared"; fi
 if [ -z "${ARC_CRDS:-}" ] && [ -n "${E2E_DATA:-}" ]; then export ARC_CRDS="$E2E_DATA/crds"; fi
+need flux flux=2
 if [ -n "${ARC_CHARTS:-}" ]; then need helm kubernetes-helm; fi
 
 skipped=() left_out=""
@@ -26,6 +27,7 @@ leave_out() {
 }
 [ -n "${E2E_DATA:-}" ] || leave_out "the public configurations (E2E_DATA)" public::
 [ -n "${E2E_DATA:-}${ARC_CHARTS:-}" ] || leave_out "ARC's charts (ARC_CHARTS)" charts:: migration::
+[ -n "${ARC_CHARTS:-}" ] || leave_out "ARC's charts themselves (ARC_CHARTS)" recipes::helm::
 [ -n "${ARC_CRDS:-}" ] || leave_out "ARC's CRDs (ARC_CRDS)" --skip hosts:: --skip repository:: --skip release_download::
 
 SIMULATION_SAMPLE=$(mktemp)

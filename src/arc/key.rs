@@ -51,5 +51,7 @@ pub const FINALIZERS: [&str; 5] = [
 /// The controller takes this finalizer off an object when the set that names it in a `cleanup-*` annotation goes.
 pub const CLEANUP_PROTECTION: &str = "actions.github.com/cleanup-protection";
 pub const CLEANUP_SECRET: &str = "actions.github.com/cleanup-github-secret-name";
+pub const CLEANUP_PLAIN_ACCOUNT: &str = "actions.github.com/cleanup-no-permission-service-account-name";
+pub const CLEANUP_KUBERNETES_ACCOUNT: &str = "actions.github.com/cleanup-kubernetes-mode-service-account-name";
 pub const CLEANUP_MANAGER_ROLE: &str = "actions.github.com/cleanup-manager-role-name";
 pub const CLEANUP_MANAGER_BINDING: &str = "actions.github.com/cleanup-manager-role-binding";

@@ -4,23 +4,23 @@ use clap::{ArgGroup, Args, ValueEnum};
 
 use super::{Output, console};
 use crate::arc::Version;
-use crate::diagnostic::{Diagnostics, Reported};
-use crate::import::{self, Imported, Options, ReleaseId, Source};
+use crate::diagnostic::{Diagnostics, Origin, Reported, kind};
+use crate::import::{self, Assignment, Imported, Options, ReleaseId, Source};
 use crate::resolve::KubernetesVersion;
 
 /// Print one fleet that means the same as some Helm releases, manifests, legacy ARC, or a cluster
 ///
-/// Reads plain values, an umbrella chart's, Flux HelmReleases, Argo CD Applications, kustomize helmCharts and rendered
-/// objects. What could change a release and cannot be followed is an error; what is left out is listed.
+/// Reads a cluster, rendered objects, values files, and HelmReleases and Applications of ARC's charts. kustomize builds a
+/// kustomization. For anything else, the error gives the command whose output can be imported.
 #[derive(Args)]
 #[command(group = ArgGroup::new("source").required(true))]
 #[command(after_help = "Examples:
   runner-fleet import --live > fleet.yaml
   runner-fleet import clusters/ci > fleet.yaml
   runner-fleet import --env staging=clusters/staging --env production=clusters/production
-  helm get values web -n arc-runners | runner-fleet import --release web --namespace arc-runners --arc-version 0.14.2 -")]
+  runner-fleet import base.yaml web.yaml --release web --namespace ci --arc-version 0.14.2 --controller arc-systems/arc")]
 pub(super) struct Import {
-    /// Files, folders, or - for standard input
+    /// Files, folders, or - for standard input. Values files layer in order, as with Helm
     #[arg(group = "source", value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// An environment and where its releases are; may be repeated
@@ -39,13 +39,16 @@ pub(super) struct Import {
     /// Values that lie beneath every release; may be repeated
     #[arg(long, value_name = "FILE")]
     base: Vec<PathBuf>,
+    /// A value over those of every release, as with Helm; may be repeated
+    #[arg(long = "set", value_name = "PATH=VALUE")]
+    assignments: Vec<String>,
     /// The release's name, where the file does not say
     #[arg(long)]
     release: Option<String>,
     /// The release's namespace, where the file does not say
     #[arg(long)]
     namespace: Option<String>,
-    /// The controller's release and its namespace, where the files do not say [default: --namespace and --release]
+    /// The controller's release and its namespace, where the files do not say
     #[arg(long, value_name = "NAMESPACE/RELEASE", value_parser = release_id)]
     controller: Option<ReleaseId>,
     /// The charts' version, in place of any that the files state
@@ -58,7 +61,7 @@ pub(super) struct Import {
     #[arg(long)]
     with_secrets: bool,
     /// The fleet's name, which starts the names of its shared objects
-    #[arg(long, default_value = "fleet")]
+    #[arg(long, default_value = Options::NAME)]
     name: String,
 }
 
@@ -96,7 +99,13 @@ fn kubernetes_version(text: &str) -> Result<String, &'static str> {
 
 impl Import {
     pub(super) fn run(self, diagnostics: &mut Diagnostics) -> Result<Output, Reported> {
+        // The message quotes none of them, since one may hold a credential.
+        let assignments: Option<Vec<_>> = self.assignments.iter().map(|own| Assignment::parse(own)).collect();
+        let (message, help) = ("this is not what Helm's `--set` takes", "write it like `--set maxRunners=4`");
+        let assignments = diagnostics
+            .require(assignments.ok_or_else(|| kind::INVALID_ARGUMENT.at(&Origin::named("--set"), message, help)))?;
         let options = Options {
+            assignments: assignments.concat(),
             name: self.name.clone(),
             chart: self.chart.map(|chart| match chart {
                 Chart::Set => import::Chart::Set,

@@ -119,6 +119,6 @@ kinds! {
     NOT_IMPORTED = Error "not-imported";
     /// `import`: the chart ignored a value, or the fleet leaves it out.
     VALUE_LEFT_OUT = Warning "value-left-out";
-    /// `import`: something had to be assumed, or needs a step by hand.
+    /// `import`: something is not read, or needs a step by hand.
     IMPORT_NOTE = Warning "import-note";
 }

@@ -25,6 +25,8 @@ pub struct DeployedSet {
     /// What it needs in `spec`: accounts, roles and secrets.
     pub declarations: Node,
     pub controller_account: Node,
+    /// The labels that tools gave the set, which ARC copies to its pods.
+    pub inherited_labels: Node,
 }
 
 impl DeployedSet {
@@ -50,9 +52,6 @@ pub(super) fn existing_account(name: &Node) -> (Node, Node) {
 pub(super) fn scope(intake: &mut Intake<'_>, url: &Node) -> Result<Scope, Reported> {
     let help = match Scope::parse(url.text()) {
         Some(scope) if url.text().contains("://") => return Ok(Scope { origin: url.origin.clone(), ..scope }),
-        _ if url.is_null() => {
-            "it is not set; if it is given on Helm's command line, put it in a file and pass that as `--base`"
-        }
         _ if api::has_placeholder(url.text()) => {
             "it is a placeholder, and a fleet needs to know which kind of scope it is; fill it in"
         }

@@ -2,13 +2,14 @@
 
 use std::collections::{BTreeMap, HashSet};
 
+use super::chart::controller_name;
 use super::deployed::DeployedSet;
 use super::release::layered;
 use super::trial::{self, Trial};
 use super::{Options, fit, lift, short_form};
 use crate::api::key;
-use crate::arc::Version;
-use crate::diagnostic::{Diagnostic, Diagnostics, Origin, Reported, Severity, kind};
+use crate::arc::{self, Version};
+use crate::diagnostic::{Diagnostic, Diagnostics, Reported, Severity, kind};
 use crate::resolve::{BuiltIn, Controller, DEFAULT_NAMESPACE, GITHUB, Scope, ScopeKind, default_name};
 use crate::schema::Schema;
 use crate::yaml::{self, Node, Style, node};
@@ -29,8 +30,9 @@ pub(super) fn write(
     sets: Vec<DeployedSet>,
     diagnostics: &mut Diagnostics,
 ) -> Result<String, Reported> {
-    let controller = controller_for(controller, &sets, diagnostics);
-    let entries = entries(&sets, &Trial::new(options, version, controller["metrics"].has("enabled")), diagnostics);
+    let controller = controller_for(controller, &sets, options, diagnostics);
+    let entries =
+        entries(&sets, &controller, &Trial::new(options, version, controller["metrics"].has("enabled")), diagnostics);
     let declarations = layered(sets.iter().map(|set| &set.declarations));
     refuse_built_in_names(&options.name, &declarations, diagnostics);
     diagnostics.all_clear()?;
@@ -94,26 +96,26 @@ pub(super) fn manifests(fleet: &str, environment: Option<&str>) -> Result<String
 }
 
 /// `spec.controller`: the imported controller if there is one, and otherwise the account that the sets name.
-fn controller_for(release: Option<Node>, sets: &[DeployedSet], diagnostics: &mut Diagnostics) -> Node {
-    let mut stated = sets.iter().map(|set| &set.controller_account).filter(|account| !account.is_empty());
+fn controller_for(
+    release: Option<Node>,
+    sets: &[DeployedSet],
+    options: &Options,
+    diagnostics: &mut Diagnostics,
+) -> Node {
+    let stated = sets.iter().map(|set| &set.controller_account).filter(|account| !account.is_empty());
     let is_imported = release.is_some();
     let controller = release.or_else(|| {
-        let account = stated.next()?;
+        let given = options.controller.as_ref().map(|own| {
+            node!({"namespace": (&own.namespace), "name": (controller_name(&own.name, arc::key::CONTROLLER_PART))})
+        });
+        // The values know an account that has another name than the chart's.
+        let account =
+            stated.clone().find(|account| account.has("name") && account.has("namespace")).cloned().or(given)?;
         let unless = |field: &str, default| account.get(field).filter(|value| value.text() != default);
         let name = unless("name", Controller::DEFAULT_NAME).map(|name| node!({"name": name}));
         Some(node!({"namespace": (unless("namespace", Controller::DEFAULT_NAMESPACE)), "serviceAccount": name}))
     });
-    let Some(controller) = controller else {
-        let message = format!(
-            "the chart looked the controller up, so {}/{} is assumed",
-            Controller::DEFAULT_NAMESPACE,
-            Controller::DEFAULT_NAME
-        );
-        let help = "if its account is another, set `controller.namespace` and `controller.serviceAccount.name`, or \
-            import its release too";
-        diagnostics.push(kind::IMPORT_NOTE.at(&Origin::BUILT_IN, message, help));
-        return Node::default();
-    };
+    let controller = controller.unwrap_or_default();
     let name = controller["serviceAccount"]["name"]
         .as_str()
         .or(controller["name"].as_str())
@@ -154,7 +156,36 @@ fn refuse_built_in_names(fleet: &str, declarations: &Node, diagnostics: &mut Dia
     }
 }
 
-fn entries(sets: &[DeployedSet], trial: &Trial, diagnostics: &mut Diagnostics) -> Result<Vec<Entry>, Reported> {
+/// Policies and monitors select pods by the labels that ARC copied from the set. On the set itself, Argo CD and Flux would
+/// track by them.
+fn keep_pod_labels(settings: &mut Node, set: &DeployedSet, controller: &Node) {
+    let excluded = controller["flags"]["excludeLabelPropagationPrefixes"].items();
+    let is_copied = |name: &str| !excluded.iter().any(|start| name.starts_with(start.text()));
+    for (name, value) in set.inherited_labels.entries().filter(|(name, _)| is_copied(name)) {
+        let is_on_set =
+            settings["labels"].has(name) || settings["resourceMeta"]["autoscalingRunnerSet"]["labels"].has(name);
+        if name == arc::key::NAME {
+            // A fleet's set has this one too, and no tool tracks by it.
+            let differs = !is_on_set && value.text() != set.name.text();
+            settings.set(&["resourceMeta", "autoscalingRunnerSet", "labels", name], differs.then_some(value));
+            continue;
+        }
+        if !is_on_set && !settings["pod"]["labels"].has(name) {
+            settings.set(&["pod", "labels", name], value);
+        }
+        // On a listener the set's own value wins.
+        if !is_on_set && name != arc::key::MANAGED_BY {
+            settings.set(&["listener", "pod", "labels", name], value);
+        }
+    }
+}
+
+fn entries(
+    sets: &[DeployedSet],
+    controller: &Node,
+    trial: &Trial,
+    diagnostics: &mut Diagnostics,
+) -> Result<Vec<Entry>, Reported> {
     let server = |scope: &Scope| scope.server.clone().unwrap_or_else(|| GITHUB.to_owned());
     let has_other_server = sets.iter().any(|set| server(&set.scope) != GITHUB);
     let has_other_namespace = sets.iter().any(|set| set.settings["namespace"].text() != DEFAULT_NAMESPACE);
@@ -164,6 +195,7 @@ fn entries(sets: &[DeployedSet], trial: &Trial, diagnostics: &mut Diagnostics) -
         let settings = fit::settings(set, trial)
             .ok_or_else(|| kind::NOT_IMPORTED.at(&set.origin, "no fleet gives this release's pods", help));
         let mut settings = diagnostics.require(settings)?;
+        keep_pod_labels(&mut settings, set, controller);
         let scope = (set.scope.kind, set.scope.key.clone());
         // The key is the `runs-on` name, or the object's where two groups share one.
         let keys = [set.runs_on.clone(), set.name.text().to_owned()]

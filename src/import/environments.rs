@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
 use super::document::manifests;
-use super::release::{Chart, Identity, values_label};
+use super::release::{Identity, values_label};
 use crate::diagnostic::{Diagnostic, Diagnostics, Origin, Reported, kind};
 use crate::input::{self, files::shell_word};
 use crate::resolve::ScopeKind;
@@ -83,7 +83,7 @@ fn environment(base: &Node, spec: &Node) -> Node {
 pub(super) fn several(found: &[Identity<'_>]) -> Option<Diagnostic> {
     let mut places: HashMap<_, Vec<_>> = HashMap::new();
     for one in found {
-        places.entry((one.chart == Chart::Set).then_some((one.name, one.namespace))).or_default().push(one);
+        places.entry(one.place()).or_default().push(one);
     }
     let twins =
         places.into_values().max_by_key(|twins| (twins.len(), std::cmp::Reverse(twins[0].origin.to_string())))?;
@@ -94,7 +94,7 @@ pub(super) fn several(found: &[Identity<'_>]) -> Option<Diagnostic> {
 
 /// The command that imports each of `files` as an environment, named after the first part in which their paths differ.
 /// It is `None` if they are all in one place.
-pub(super) fn advice(files: &[&Path]) -> Option<String> {
+fn advice(files: &[&Path]) -> Option<String> {
     let shared =
         files.iter().map(|file| file.iter().zip(files[0]).take_while(|(one, other)| one == other).count()).min()?;
     let place = |file: &&Path| {

@@ -1,7 +1,5 @@
 //! What becomes of the account and the Secret that the runner chart generates for a set.
 
-use std::collections::HashSet;
-
 use super::Options;
 use super::intake::Intake;
 use crate::api::{ContainerMode, has_placeholder};
@@ -15,10 +13,8 @@ pub(super) const PLAIN_ACCOUNT: &str = "-gha-rs-no-permission";
 /// Prefixes of the annotations that tie a cloud's identity to an account's name.
 const IDENTITY_PREFIXES: [&str; 3] = ["eks.amazonaws.com/", "iam.gke.io/", "azure.workload.identity/"];
 
-/// The generated accounts that some other object in the input refers to by name.
-pub(super) type NamedAccounts = HashSet<String>;
-
 pub(super) struct ChartAccount {
+    pub name: String,
     pub set: String,
     pub mode: ContainerMode,
     pub labels: Node,
@@ -28,10 +24,8 @@ pub(super) struct ChartAccount {
 }
 
 impl ChartAccount {
-    /// The account's name and its declarations. Both are null if the fleet's shared account will do.
-    ///
-    /// It keeps the chart's name, because a cloud's trust or another binding may be tied to that.
-    pub fn declared(&self, set_annotations: &Node, named: &NamedAccounts) -> (Node, Node) {
+    /// The account's name and its declarations. It keeps the chart's name, since grants outside the input go by that.
+    pub fn declared(&self, set_annotations: &Node) -> (Node, Node) {
         let is_identity = |name: &str| IDENTITY_PREFIXES.iter().any(|prefix| name.starts_with(prefix));
         let identity = set_annotations.entries().filter(|(name, _)| is_identity(name));
         let identity = Node::map(identity.map(|(name, value)| (name.clone(), value.clone())));
@@ -41,12 +35,8 @@ impl ChartAccount {
             "annotations": (identity.overlaid(&self.annotations).or_absent()),
             "roles": (role.as_ref().map(|role| node!([role]))),
         });
-        let name = self.set.clone() + if self.mode.is_kubernetes() { KUBERNETES_ACCOUNT } else { PLAIN_ACCOUNT };
-        if account.is_empty() && !named.contains(&name) {
-            return Default::default();
-        }
         let roles = role.map(|role| node!({(&role): {"rules": (&self.extra_rules)}}));
-        (Node::from(&name), node!({"serviceAccounts": {(&name): account}, "roles": roles}))
+        (Node::from(&self.name), node!({"serviceAccounts": {(&self.name): account}, "roles": roles}))
     }
 }
 

@@ -25,13 +25,6 @@ impl Intake<'_> {
         self.diagnostics.fail(kind::NOT_IMPORTED.at(origin.or(self.origin), message, help))
     }
 
-    pub fn default_namespace(&mut self, default: &str) -> Node {
-        let message = format!("nothing states the namespace, so `{default}` is assumed");
-        let help = "if that is wrong, pass `--namespace`: a set in another one would take over the live set's jobs";
-        self.note(self.origin, message, help);
-        default.into()
-    }
-
     /// Converts `tree` to the form of a fleet's layer. An unknown field is left out with a warning, since the API
     /// server dropped it too.
     pub fn read(&mut self, shape: &Shape, tree: &Node) -> Node {

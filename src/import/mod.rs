@@ -15,6 +15,7 @@ mod intake;
 mod legacy;
 mod lift;
 mod manifests;
+mod missing;
 mod next_steps;
 mod pod_fields;
 mod release;
@@ -27,14 +28,11 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use deployed::DeployedSet;
-use manifests::Manifest;
 pub use release::Chart;
-use release::{Identity, Release};
-use sources::Found;
-pub use sources::Source;
+use release::Identity;
+pub use sources::{Assignment, Source};
 
 use crate::arc::Version;
-use crate::arc::flags::{FLAGS, Flag};
 use crate::diagnostic::{Diagnostics, Origin, Reported, kind};
 use crate::kubernetes::Deployer;
 use crate::resolve::KubernetesVersion;
@@ -46,6 +44,8 @@ pub struct Options {
     pub name: String,
     pub chart: Option<Chart>,
     pub bases: Vec<PathBuf>,
+    /// They lie over every release's values.
+    pub assignments: Vec<Assignment>,
     pub release: Option<String>,
     pub namespace: Option<String>,
     /// The controller's release, where it differs from `release` and `namespace`.
@@ -65,6 +65,13 @@ pub struct ReleaseId {
 }
 
 impl Options {
+    /// The fleet's, unless it is given another.
+    pub const NAME: &str = "fleet";
+
+    fn assigns(&self, path: &str) -> bool {
+        self.assignments.iter().any(|own| own.path == path)
+    }
+
     fn kubernetes(&self) -> KubernetesVersion {
         self.kubernetes_version.as_deref().and_then(KubernetesVersion::parse).unwrap_or(KubernetesVersion::RECENT)
     }
@@ -77,34 +84,36 @@ pub struct Imported {
     /// The namespace and name of each Secret that the legacy runners' sets need.
     legacy_secrets: BTreeSet<(String, String)>,
     tools: BTreeSet<Deployer>,
+    /// The namespace and name of each release that Helm has a record of.
+    helm_records: BTreeSet<(String, String)>,
 }
 
 /// Fails unless every release could be imported: a fleet that lacks one would prune it.
 pub fn import(source: Source<'_>, options: &Options, diagnostics: &mut Diagnostics) -> Result<Imported, Reported> {
-    let Found { mut releases, manifests, legacy, named_accounts } = sources::find(source, options, diagnostics);
-    place_controller(&mut releases);
-    let found = Vec::from_iter(releases.iter().map(Release::identity).chain(manifests.iter().map(Manifest::identity)));
-    diagnostics.require(environments::several(&found).map_or(Ok(()), Err))?;
-    let version = fleet_version(&found, &releases, options, diagnostics);
+    let input = sources::find(source, options, diagnostics)?;
+    let found = Vec::from_iter(input.identities());
+    diagnostics
+        .require(environments::several(&found).or_else(|| missing::flags(&input, options)).map_or(Ok(()), Err))?;
+    let version = fleet_version(&found, options, diagnostics);
     let mut controllers = found.iter().filter(|one| one.chart == Chart::Controller);
     if let (Some(first), Some(second)) = (controllers.next(), controllers.next()) {
         let message = format!("a fleet has one controller, and there is another at {}", first.origin);
         diagnostics.push(kind::NOT_IMPORTED.at(second.origin, message, "import each controller with its own runners"));
     }
     let (mut controller, mut sets) = (None, Vec::new());
-    for release in &releases {
+    for release in &input.releases {
         match release.chart {
             Chart::Controller => controller = Some(chart::controller(release, options, version, diagnostics)),
-            Chart::Set => sets.push(chart::set(release, &named_accounts, options, version, diagnostics)),
+            Chart::Set => sets.push(chart::set(release, options, version, diagnostics)),
         }
     }
-    for manifest in &manifests {
+    for manifest in &input.manifests {
         match manifest.chart {
             Chart::Controller => controller = Some(manifests::controller(manifest, options, version, diagnostics)),
-            Chart::Set => sets.push(manifests::set(manifest, &named_accounts, options, diagnostics)),
+            Chart::Set => sets.push(manifests::set(manifest, options, diagnostics)),
         }
     }
-    let legacy_sets = legacy::sets(&legacy, options, version, diagnostics);
+    let legacy_sets = legacy::sets(&input.legacy, options, version, diagnostics);
     diagnostics.all_clear()?;
     let secret = |set: &DeployedSet| {
         ["namespace", "githubConfigSecret"].map(|field| set.settings[field].text().to_owned()).into()
@@ -120,10 +129,13 @@ pub fn import(source: Source<'_>, options: &Options, diagnostics: &mut Diagnosti
         )));
     }
     // The legacy controller does not serve sets, so with only that one the fleet brings its own.
-    let controller = controller.or(found.is_empty().then(|| node!({"install": true})));
+    let controller =
+        controller.or((found.is_empty() && options.controller.is_none()).then(|| node!({"install": true})));
     let text = document::write(options, version, controller, sets, diagnostics)?;
     let tools = found.iter().map(|one| one.tool).collect();
-    Ok(Imported { text, releases: found.len(), legacy_runners, legacy_secrets, tools })
+    let recorded = found.iter().filter(|one| [Deployer::Helm, Deployer::Flux].contains(&one.tool));
+    let helm_records = recorded.map(Identity::helm_record).collect();
+    Ok(Imported { text, releases: found.len(), legacy_runners, legacy_secrets, tools, helm_records })
 }
 
 /// One fleet with an environment for each of `places`, which has its name and its paths.
@@ -140,51 +152,19 @@ pub fn import_environments(
         releases: each.iter().map(|own| own.releases).sum(),
         legacy_runners: each.iter().map(|own| own.legacy_runners).sum(),
         legacy_secrets: each.iter().flat_map(|own| own.legacy_secrets.clone()).collect(),
+        helm_records: each.iter().flat_map(|own| own.helm_records.clone()).collect(),
         tools: each.into_iter().flat_map(|own| own.tools).collect(),
     })
 }
 
-/// Fills in the name and namespace of the controller's release from a set's `controllerServiceAccount`, where no file
-/// states them.
-fn place_controller(releases: &mut [Release]) {
-    let mut accounts = releases.iter().map(|release| &release.values["controllerServiceAccount"]);
-    let Some(account) = accounts.find(|account| !account.is_empty()).cloned() else { return };
-    for controller in releases.iter_mut().filter(|release| release.chart == Chart::Controller) {
-        controller.namespace = controller.namespace.take().or(account["namespace"].as_str().map(str::to_owned));
-        let name = account["name"].text().strip_suffix("-gha-rs-controller");
-        // The account's name shows the release's only if the values leave it to the chart.
-        let overrides: [&[&str]; 3] = [&["fullnameOverride"], &["nameOverride"], &["serviceAccount", "name"]];
-        let name = name.filter(|_| overrides.iter().all(|path| controller.values.dig(path).text().is_empty()));
-        controller.name = controller.name.take().or(name.map(str::to_owned));
-    }
-}
-
 /// The fleet's `arcVersion`. The controller's version wins, because the controller deletes every set of another
 /// version.
-fn fleet_version(
-    found: &[Identity<'_>],
-    releases: &[Release],
-    options: &Options,
-    diagnostics: &mut Diagnostics,
-) -> Version {
+fn fleet_version(found: &[Identity<'_>], options: &Options, diagnostics: &mut Diagnostics) -> Version {
     let controller = found.iter().find(|one| one.chart == Chart::Controller);
     let tagged = controller.and_then(|controller| controller.image_version);
     let stated = controller.and_then(|one| one.version).or(found.iter().filter_map(|one| one.version).max());
-    let Some(version) = tagged.or(options.arc_version).or(stated) else {
-        let controller = releases.iter().find(|release| release.chart == Chart::Controller);
-        // A flag that ARC has dropped shows that the release is older than that.
-        let reads_all = |version: &Version| {
-            let is_set = |flag: &&Flag| controller.is_some_and(|release| !release.values.dig(&flag.path()).is_null());
-            FLAGS.iter().filter(is_set).all(|flag| flag.versions.contains(*version))
-        };
-        let assumed = Version::RELEASED.iter().copied().rfind(reads_all).unwrap_or(Version::NEWEST);
-        if !found.is_empty() {
-            let message = format!("nothing states ARC's version, so {assumed} is assumed");
-            let help = "pass `--arc-version`: the controller deletes any set of another version than its own";
-            diagnostics.push(kind::IMPORT_NOTE.at(&Origin::BUILT_IN, message, help));
-        }
-        return assumed;
-    };
+    // The missing flags have been asked for.
+    let version = tagged.or(options.arc_version).or(stated).unwrap_or(Version::NEWEST);
     for (release, own) in found.iter().filter_map(|release| Some((release, release.version?))) {
         if version < Version::OLDEST {
             let message = format!("`{}` is ARC {own}, and a fleet needs {} or later", release.name, Version::OLDEST);

@@ -1,45 +1,56 @@
 //! How to take over from the tool that deployed what was imported.
 
 use super::Imported;
+use crate::input::files::shell_text;
 use crate::kubernetes::Deployer;
 
-const ROLL: &str =
-    "Runners will roll once: idle ones are replaced, and running jobs finish. With the fleet in fleet.yaml:
-  1. See what changes: runner-fleet plan --live fleet.yaml";
-const FREE: &str = "Once the old runners have gone, free the chart's leftovers: runner-fleet doctor --fix";
-
 impl Imported {
+    /// These are the manual's, in its order.
     pub fn next_steps(&self) -> String {
-        let steps = |tool: &Deployer| match tool {
-            Deployer::Helm => format!(
-                "From Helm:
-  2. runner-fleet apply fleet.yaml --adopt --yes
-  3. Remove Helm's record, and never run `helm uninstall`, which would delete the sets:
-       kubectl delete secret -n NAMESPACE -l owner=helm,name=RELEASE
-  4. {FREE}"
-            ),
-            Deployer::Flux => format!(
-                "From Flux:
-  2. flux suspend helmrelease RELEASE -n NAMESPACE; one that is suspended is not uninstalled when it is deleted
-  3. In one commit, replace each HelmRelease with the output of: runner-fleet render fleet.yaml --output-dir DIR
-  4. Remove Helm's record: kubectl delete secret -n NAMESPACE -l owner=helm,name=RELEASE
-  5. {FREE}"
-            ),
-            Deployer::ArgoCd => format!(
-                "From Argo CD:
-  2. Delete each old Application and keep its objects: argocd app delete NAME --cascade=false
-  3. Create the fleet's: runner-fleet argocd application --repo URL --path DIR
-  4. {FREE}"
-            ),
-            Deployer::Other => format!(
-                "From any other tool:
-  2. Make it forget these objects without deleting them, as `terraform state rm` does
-  3. runner-fleet apply fleet.yaml --adopt --yes
-  4. {FREE}"
-            ),
+        let mut steps = Vec::new();
+        if self.releases > 0 {
+            steps.push(
+                "Runners will roll once: idle ones are replaced, and running jobs finish. With the fleet in fleet.yaml:
+  1. Compare; each set should roll its runners:
+       runner-fleet plan --live fleet.yaml
+  2. Make the old tool let go. Never uninstall or prune the old release, which would delete the sets."
+                    .to_owned(),
+            );
+            steps.extend(self.tools.iter().map(|tool| self.letting_go(*tool)));
+            steps.push(
+                "  3. Apply; under Argo CD or Flux, commit the fleet instead:
+       runner-fleet apply fleet.yaml --adopt --yes
+  4. Once the old runners have finished their jobs, clean up, and delete what is then listed of these releases:
+       runner-fleet doctor --fix
+       kubectl get serviceaccounts,roles,rolebindings -A -l app.kubernetes.io/managed-by=Helm,app.kubernetes.io/part-of=gha-rs"
+                    .to_owned(),
+            );
+        }
+        steps.extend((self.legacy_runners > 0).then(|| self.beside_legacy()));
+        steps.join("\n")
+    }
+
+    fn letting_go(&self, tool: Deployer) -> String {
+        let record = |(namespace, release): &(String, String)| {
+            let selector = shell_text(&format!("owner=helm,name={release}"));
+            format!("\n       kubectl delete secret -n {} -l {selector}", shell_text(namespace))
         };
-        let takeover = (self.releases > 0).then(|| ROLL.to_owned()).into_iter().chain(self.tools.iter().map(steps));
-        Vec::from_iter(takeover.chain((self.legacy_runners > 0).then(|| self.beside_legacy()))).join("\n")
+        let records = String::from_iter(self.helm_records.iter().map(record));
+        match tool {
+            Deployer::Helm => format!("     From Helm: delete its records.{records}"),
+            Deployer::Flux => format!(
+                "     From Flux: set `spec.suspend: true` in git and let it apply, then remove the HelmRelease, then delete \
+                    Helm's records.{records}"
+            ),
+            Deployer::ArgoCd => {
+                "     From Argo CD: remove each Application's `resources-finalizer` in git, and then the \
+                Application; or run `argocd app delete NAME --cascade=false`."
+                    .to_owned()
+            }
+            Deployer::Other => {
+                "     From another tool: make it forget these objects, as `terraform state rm` does.".to_owned()
+            }
+        }
     }
 
     fn beside_legacy(&self) -> String {

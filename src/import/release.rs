@@ -8,11 +8,7 @@ use crate::diagnostic::Origin;
 use crate::kubernetes::Deployer;
 use crate::yaml::{Map, Node};
 
-/// How to give the name of a set that no file states.
-pub(super) const NAME_THE_SET: &str = "pass `--release NAME`, with the name that `helm list -A` shows. For several \
-    sets, write `runnerScaleSetName: NAME` in each one's values";
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Chart {
     Set,
     Controller,
@@ -50,6 +46,14 @@ impl Chart {
         keys.split_whitespace()
     }
 
+    pub(super) fn reads(self, key: &str) -> bool {
+        self.keys().any(|known| known == key)
+    }
+
+    pub(super) fn other(self) -> Self {
+        if self == Self::Set { Self::Controller } else { Self::Set }
+    }
+
     /// The chart that only values with these keys can be for.
     pub(super) fn recognise(values: &Node) -> Option<Self> {
         let set_keys = [
@@ -80,8 +84,6 @@ pub(super) struct Release {
     pub chart: Chart,
     /// `None` if neither a file nor a flag states it.
     pub name: Option<String>,
-    /// The name that a set's values file implies: `web.yaml` holds the release `web`.
-    pub name_of_file: Option<String>,
     pub namespace: Option<String>,
     pub version: Option<Version>,
     /// The user's, layered, with the nulls that delete a chart's default.
@@ -89,23 +91,40 @@ pub(super) struct Release {
     /// Whether credentials come from somewhere that could not be read.
     pub has_unread_credentials: bool,
     pub tool: Deployer,
+    /// Those that `tool` adds to the chart's objects.
+    pub tools_labels: Node,
     pub origin: Origin,
 }
 
 impl Release {
+    pub fn new(chart: Chart, values: Node, tool: Deployer, origin: &Origin) -> Self {
+        let (name, namespace, version, tools_labels, origin) = (None, None, None, Node::default(), origin.clone());
+        Self { chart, name, namespace, version, values, has_unread_credentials: false, tool, tools_labels, origin }
+    }
+
     /// The name that the values or the release state for a set, which is what `runs-on` says.
     pub fn set_name(&self) -> Option<&str> {
         self.values["runnerScaleSetName"].as_str().filter(|name| !name.is_empty()).or(self.name.as_deref())
     }
 
+    /// Nothing if the chart has to look the controller up.
+    pub fn controller_account(&self) -> Option<&Node> {
+        let account = &self.values["controllerServiceAccount"];
+        ["name", "namespace"].iter().all(|field| !account[field].text().is_empty()).then_some(account)
+    }
+
     pub fn identity(&self) -> Identity<'_> {
         Identity {
             chart: self.chart,
-            name: self.set_name().or(self.name_of_file.as_deref()).unwrap_or(self.chart.name()),
-            namespace: self.namespace.as_deref(),
+            name: self.set_name().unwrap_or(self.chart.name()),
+            namespace: self.values["namespaceOverride"]
+                .as_str()
+                .filter(|own| !own.is_empty())
+                .or(self.namespace.as_deref()),
             version: self.version,
             image_version: Version::of_image(&format!(":{}", self.values["image"]["tag"].text())),
             tool: self.tool,
+            release: [self.namespace.as_deref(), self.name.as_deref()],
             origin: &self.origin,
         }
     }
@@ -121,7 +140,22 @@ pub(super) struct Identity<'a> {
     /// The version in the tag of a controller's image.
     pub image_version: Option<Version>,
     pub tool: Deployer,
+    /// The namespace and the name of its Helm release.
+    pub release: [Option<&'a str>; 2],
     pub origin: &'a Origin,
+}
+
+impl<'a> Identity<'a> {
+    /// With a word for the user to replace where nothing states a part.
+    pub fn helm_record(&self) -> (String, String) {
+        let [namespace, name] = self.release;
+        (namespace.or(self.namespace).unwrap_or("NAMESPACE").to_owned(), name.unwrap_or("RELEASE").to_owned())
+    }
+
+    /// Two with the same place are one set, or both the controller.
+    pub fn place(&self) -> Option<(&'a str, Option<&'a str>)> {
+        (self.chart == Chart::Set).then_some((self.name, self.namespace))
+    }
 }
 
 /// As Helm layers values: maps merge, and anything else replaces, null included.

@@ -26,6 +26,18 @@ pub(super) fn without_tools_keys(map: &Node) -> Node {
     Node::map(own.map(|(name, value)| (name.clone(), value.clone()))).or_absent()
 }
 
+/// The labels that other tools gave a set, less those that ARC and a fleet write themselves.
+pub(super) fn tools_labels(set: &Node) -> Node {
+    let (labels, ours) = (&set["metadata"]["labels"], [key::PART_OF, key::COMPONENT]);
+    let is_others = |(name, value): &(&smol_str::SmolStr, &Node)| {
+        TOOLS_KEYS.iter().any(|start| name.starts_with(start))
+            && crate::rules::reserved_label(name, true).is_none()
+            && !ours.contains(&name.as_str())
+            && value.text() != api::key::TOOL
+    };
+    Node::map(labels.entries().filter(is_others).map(|(name, value)| (name.clone(), value.clone())))
+}
+
 /// The labels and annotations that the user gave `object`.
 pub(super) fn own_metadata(object: &Node) -> Node {
     Node::map(["labels", "annotations"].map(|field| (field.into(), without_tools_keys(&object["metadata"][field]))))

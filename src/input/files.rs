@@ -35,10 +35,16 @@ pub fn place(path: &Path) -> String {
 /// A folder's name, for a command that the user is to copy.
 pub fn shell_word(folder: &Path) -> String {
     match name(folder) {
+        _ if folder == Path::new("-") => "-".to_owned(),
         name if name.is_empty() => ".".to_owned(),
-        name if name.chars().all(|c| c.is_alphanumeric() || "/._-".contains(c)) => name,
-        name => format!("'{}'", name.replace('\'', r"'\''")),
+        name => shell_text(&name),
     }
+}
+
+/// `text` as one word of a shell's command.
+pub fn shell_text(text: &str) -> String {
+    let is_plain = !text.is_empty() && text.chars().all(|c| c.is_alphanumeric() || "/._-".contains(c));
+    if is_plain { text.to_owned() } else { format!("'{}'", text.replace('\'', r"'\''")) }
 }
 
 /// A file, or standard input for `-`. It stops just past the limit, which the decoder then reports.

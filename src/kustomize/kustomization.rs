@@ -129,6 +129,34 @@ impl Kustomization {
         self.parts_below().filter(|part| part.role.is_plugin()).flat_map(Part::documents)
     }
 
+    pub fn is_component(&self) -> bool {
+        self.document["kind"].text() == "Component"
+    }
+
+    pub fn inflates_charts(&self) -> bool {
+        self.document.has("helmCharts")
+    }
+
+    pub fn remote_bases(&self) -> impl Iterator<Item = &Node> {
+        self.parts.iter().filter(|part| matches!(part.content, Content::Remote)).map(|part| &part.entry)
+    }
+
+    /// The files and folders that it names itself: as parts, patches, a generator's input or a chart's values.
+    pub fn own_paths(&self) -> Vec<PathBuf> {
+        let of_parts = self.parts.iter().filter_map(|part| match &part.content {
+            Content::Folder(folder) => Some(folder.folder().to_owned()),
+            Content::File(path, _) => Some(path.clone()),
+            _ => None,
+        });
+        let lists = ["configMapGenerator", "secretGenerator", "helmCharts"].map(|field| self.document[field].items());
+        let inputs = lists.into_iter().flatten().flat_map(|entry| {
+            entry["files"].items().iter().chain(entry["additionalValuesFiles"].items()).chain(entry.get("valuesFile"))
+        });
+        // A generator's file may be written `key=path`.
+        let inputs = inputs.filter_map(|file| Some(self.folder().join(file.text().rsplit('=').next()?)));
+        of_parts.chain(inputs).chain(self.patch_files()).collect()
+    }
+
     pub fn patch_files(&self) -> impl Iterator<Item = PathBuf> {
         let configs = self.parts.iter().filter(|part| part.role.is_plugin()).flat_map(Part::own_documents);
         let of_configs = configs.flat_map(|config| config["paths"].items().iter().chain([&config["path"]]));

@@ -3,6 +3,7 @@
 mod build;
 mod kustomization;
 mod origins;
+mod plain;
 mod plugin;
 mod program;
 mod record;
@@ -12,6 +13,7 @@ mod vetting;
 
 pub use build::Build;
 pub use kustomization::Kustomization;
+pub use plain::Builder;
 pub use program::{Kustomize, plugin_path};
 pub use record::Recorder;
 pub use survey::{Survey, Surveyor};

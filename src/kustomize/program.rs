@@ -71,6 +71,11 @@ impl Kustomize {
         self.output(command, &top.origin())
     }
 
+    /// The same, with no plugin.
+    pub(super) fn build_plain(&self, top: &Kustomization) -> Result<Vec<u8>, Diagnostic> {
+        self.output(self.command(top.folder()), &top.origin())
+    }
+
     /// The configs that a plugin's entry gives, from a build that runs no plugin.
     pub(super) fn configs(&mut self, part: &Part, diagnostics: &mut Diagnostics) -> Result<Vec<Node>, Reported> {
         let path = match &part.content {

@@ -17,6 +17,6 @@ pub use flow::Flow;
 pub(crate) use node::node;
 pub use node::{Map, Node, Value};
 pub use parse::{Document, parse, parse_file};
-pub use scalar::{Dialect, resolve, yaml_1_1_flag};
+pub use scalar::{Dialect, yaml_1_1_flag};
 pub use verbatim::verbatim_items;
 pub use write::{Style, to_json, to_yaml, write_document, write_item};

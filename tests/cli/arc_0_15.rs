@@ -81,9 +81,23 @@ fn job_pods_leave_room_for_longer_names() {
 fn import_takes_the_new_values() {
     let import = |values: &str| {
         yaml(
-            &run(&["import", "--arc-version", "0.15.1", "--release", "arc", "--namespace", "arc-systems", "-"], values)
-                .ok()
-                .stdout,
+            &run(
+                &[
+                    "import",
+                    "--arc-version",
+                    "0.15.1",
+                    "--release",
+                    "arc",
+                    "--namespace",
+                    "ci",
+                    "--controller",
+                    "arc-systems/arc",
+                    "-",
+                ],
+                values,
+            )
+            .ok()
+            .stdout,
         )
     };
     let set = import(
@@ -96,10 +110,6 @@ fn import_takes_the_new_values() {
     let expected =
         "{install: true, flags: {ephemeralRunnerMaxConcurrentReconciles: 9}, pod: {terminationGracePeriodSeconds: 60}}";
     assert_eq!(controller["spec"]["controller"], yaml(expected));
-    run(&["import", "--controller", "arc-systems/arc", "-"], "flags: {updateStrategy: eventual}")
-        .ok()
-        .prints(&["updateStrategy: eventual"])
-        .says(&["so 0.14.2 is assumed"]);
 }
 
 #[test]

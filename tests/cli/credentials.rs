@@ -1,5 +1,6 @@
 //! No credential reaches a message, or an imported fleet unasked.
 
+use crate::import::arguments;
 use crate::support::*;
 
 const CANARY: &str = "CANARY77xyz";
@@ -43,8 +44,8 @@ fn each_known_leak_is_closed() {
                 .iter()
                 .for_each(|format| assert_silent(&run(&["check", "--format", format, path], "").exits(1)));
         } else {
-            assert_silent(&run(&["import", path], "").ok().says(&["left out"]));
-            assert!(run(&["import", path, "--with-secrets"], "").ok().stdout.contains(CANARY));
+            assert_silent(&run(&arguments(&[path]), "").ok().says(&["left out"]));
+            assert!(run(&arguments(&[path, "--with-secrets"]), "").ok().stdout.contains(CANARY));
         }
     }
 }
@@ -99,7 +100,7 @@ fn import_leaves_them_out_or_stops() {
             "{{githubConfigUrl: 'https://github.com/acme/web', githubConfigSecret: gh, template: {{metadata: {{{pod}}}, \
              spec: {{containers: [{{name: runner, image: a, {container}}}]}}}}}}"
         );
-        let run = run(&["import", "--release", "web", "-"], values.replace('$', CANARY));
+        let run = run(&arguments(&["-"]), values.replace('$', CANARY));
         assert_silent(&run);
         run
     };

@@ -1,179 +1,249 @@
-//! `import` takes the right one of several candidates or refuses, and its advice leads to a fleet.
+//! `import` assumes nothing, and each refusal names its cause and the way on.
 
+use crate::import::{CONTROLLER, FLAGS, helm_release};
 use crate::support::*;
 
 const VALUES: &str = "githubConfigUrl: 'https://github.com/acme', githubConfigSecret: app";
 
-fn release(metadata: &str, more: &str) -> String {
-    format!(
-        "---\n{{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {{{metadata}}},
-        spec: {{chart: {{spec: {{chart: gha-runner-scale-set, version: 0.14.2}}}}, {more}}}}}\n"
+fn import_in(folder: &Folder, arguments: &str) -> Run {
+    folder.run(&Vec::from_iter(["import"].into_iter().chain(arguments.split_whitespace())))
+}
+
+fn fault(folder: &str, arguments: &str) -> Run {
+    let mut import = command(BINARY);
+    Run::of(
+        import.current_dir(root().join("tests/faults/import").join(folder)).arg("import").args(arguments.split(' ')),
+        "",
     )
 }
 
-/// Runs the `runner-fleet import` that a refusal names, and gives each set's name and maximum in `environment`.
-fn follow(folder: &Folder, refusal: Run, flags: &[&str], environment: &str) -> Value {
-    let advice = refusal.stderr.split("`runner-fleet ").nth(1).unwrap().split('`').next().unwrap();
-    let fleet = folder.run(&[&Vec::from_iter(advice.split(' ')), flags].concat()).ok().stdout;
-    maximums(&run(&["render", "--env", environment, "-"], fleet).objects())
+fn rendered(import: Run) -> Vec<Value> {
+    run(&["render", "-"], import.ok().stdout).objects()
 }
 
-fn maximums(objects: &[Value]) -> Value {
-    Value::from_iter(
-        of_kind(objects, SET).map(|set| (text(&set["metadata"]["name"]).to_owned(), set["spec"]["maxRunners"].clone())),
-    )
+fn maximums(import: Run) -> Value {
+    of_kind(&rendered(import), SET).map(|set| (name(set).to_owned(), set["spec"]["maxRunners"].clone())).collect()
 }
 
-#[test]
-fn each_release_gets_the_config_map_of_its_own_namespace() {
-    let uses = format!("values: {{{VALUES}}}, valuesFrom: [{{kind: ConfigMap, name: values}}]");
-    let stored = |namespace, most| {
-        format!(
-            "---\n{{apiVersion: v1, kind: ConfigMap, metadata: {{name: values, namespace: {namespace}}}, data: {{values.yaml: 'maxRunners: {most}'}}}}\n"
-        )
-    };
-    let releases = release("name: web, namespace: web", &uses) + &release("name: api, namespace: api", &uses);
-    let fleet = run(&["import", "-"], format!("{releases}{}{}", stored("web", 1), stored("api", 2))).ok().stdout;
-    assert_eq!(maximums(&run(&["render", "-"], fleet).objects()), json!({"web": 1, "api": 2}));
-    let folder = Folder::with(&[("releases.yaml", &releases), ("values.yaml", &stored("api", 2))]);
-    folder.run(&["import", "."]).refused(&["the ConfigMap `values` could not be read"]);
+fn name(object: &Value) -> &str {
+    text(&object["metadata"]["name"])
 }
 
 #[test]
-fn clusters_that_build_one_base_become_environments() {
-    let cluster = |site, most| {
-        format!(
-            "{{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {{name: a}},
-            spec: {{path: ./apps/ci, targetNamespace: ci, postBuild: {{substitute: {{SITE: {site}, MOST: '{most}'}}}}}}}}"
-        )
-    };
-    let folder = Folder::with(&[
-        ("clusters/east/ci.yaml", &cluster("east", "6")),
-        ("clusters/west/ci.yaml", &cluster("west", "")),
-        ("apps/ci/kustomization.yaml", "resources: [../../base]"),
-        ("base/kustomization.yaml", "resources: [release.yaml]"),
-        (
-            "base/release.yaml",
-            &release("name: 'build-${SITE}'", &format!("values: {{{VALUES}, maxRunners: '${{MOST:=3}}'}}")),
-        ),
-    ]);
-    let refusal = || folder.run(&["import", "."]).refused(&["deployed several times"]);
-    assert_eq!(
-        [follow(&folder, refusal(), &[], "east"), follow(&folder, refusal(), &[], "west")],
-        [json!({"build-east": 6}), json!({"build-west": 3})]
-    );
-}
-
-fn umbrella() -> Folder {
-    Folder::with(&[
-        (
-            "apps/build/Chart.yaml",
-            "{apiVersion: v2, name: build, dependencies: [{name: gha-runner-scale-set, version: 0.14.2}]}",
-        ),
-        ("apps/build/values.yaml", &format!("gha-runner-scale-set: {{{VALUES}, maxRunners: 1}}")),
-    ])
+fn one_message_lists_just_the_flags_that_are_missing() {
+    let flags = ["--release web", "--namespace ci", "--arc-version 0.14.2", "--controller ops/arc"];
+    for given in 0..1 << flags.len() {
+        let is_given = |at: usize| given & 1 << at != 0;
+        let arguments = Vec::from_iter((0..flags.len()).filter(|at| is_given(*at)).map(|at| flags[at])).join(" ");
+        let imported = fault("", format!("values-prod.yaml {arguments}").trim());
+        assert_eq!(imported.code == 0, given == 15, "{imported:?}");
+        assert_eq!(imported.stderr.matches("error[").count(), usize::from(given != 15));
+        for (at, flag) in flags.iter().enumerate() {
+            assert_eq!(
+                imported.stderr.contains(flag.split(' ').next().unwrap()),
+                !is_given(at),
+                "{flag}: {imported:?}"
+            );
+        }
+    }
+    fault("", "legacy-override-above-max.yaml").refused(&["`--arc-version X.Y.Z --set githubConfigSecret=<NAME>`"]);
+    let range = helm_release("web", "").replace("0.14.2", "0.14.x").replacen(", namespace: ci", "", 1);
+    run(&["import", "-"], range).refused(&["`--namespace NAMESPACE --arc-version X.Y.Z`"]);
 }
 
 #[test]
-fn an_umbrellas_further_values_lie_over_its_own() {
-    let folder = umbrella();
-    folder.write("apps/build/values-prod.yaml", "gha-runner-scale-set: {maxRunners: 50}");
-    let refusal = folder.run(&["import", "."]).refused(&["nothing says whether these values are in use"]);
-    assert_eq!(follow(&folder, refusal, &["--release", "big"], "prod"), json!({"big": 50}));
-}
-
-#[test]
-fn no_name_is_guessed_that_an_application_set_gives() {
-    let folder = umbrella();
-    folder.write(
-        "apps.yaml",
-        "{apiVersion: argoproj.io/v1alpha1, kind: ApplicationSet, metadata: {name: apps}, spec: {}}",
-    );
-    folder.run(&["import", "."]).refused(&[
-        "this ApplicationSet may give",
-        "import --live",
-        "`--release` and `--namespace`",
-    ]);
-    folder
-        .run(&["import", "apps/build", "--release", "prod-build", "--namespace", "build"])
-        .ok()
-        .prints(&["prod-build"]);
-}
-
-#[test]
-fn a_comment_sudoers_and_a_misnamed_account_stop_nothing() {
-    let sudoers =
-        "template: {spec: {containers: [{name: runner, image: 'a:1', command: [sh, -c, 'echo NOPASSWD:ALL']}]}}";
-    let account = "controllerServiceAccount: {namespace: arc-systems, name: arc}";
-    let controller = release("name: arc, namespace: arc-systems", "").replace("scale-set", "scale-set-controller");
-    let folder = Folder::with(&[
-        ("network.tf", "# For gha-runner-scale-set.\n/*\n githubConfigUrl\n*/\nlocals {}\n"),
-        (
-            "all.yaml",
-            &(controller
-                + &release("name: web, namespace: ci", &format!("values: {{{VALUES}, {sudoers}, {account}}}"))),
-        ),
-    ]);
-    folder.run(&["import", "."]).ok().prints(&["NOPASSWD:ALL"]).says(&["the chart bound `arc`"]);
-    folder.write("network.tf", "chart = \"gha-runner-scale-set\" # ARC\n");
-    folder.run(&["import", "."]).refused(&["by Terraform"]);
-}
-
-fn runs_on(fleet: &str) -> Vec<String> {
-    let objects = run(&["render", "-"], fleet).objects();
-    of_kind(&objects, SET).map(|set| text(&set["spec"]["runnerScaleSetName"]).to_owned()).collect()
-}
-
-#[test]
-fn values_on_standard_input_need_the_name_of_their_release() {
-    let values = format!("{{{VALUES}}}");
-    run(&["import", "-"], &values).refused(&["nothing states the release's name", "`--release NAME`"]);
-    assert_eq!(runs_on(&run(&["import", "--release", "web", "-"], &values).ok().stdout), ["web"]);
-    let named = format!("{{{VALUES}, runnerScaleSetName: api}}");
-    assert_eq!(runs_on(&run(&["import", "-"], named).ok().stdout), ["api"]);
-}
-
-#[test]
-fn a_file_names_its_release_only_if_nothing_else_could() {
-    let command = "helm upgrade --install build oci://ghcr.io/actions/charts/gha-runner-scale-set -f web.yaml";
-    for (installer, text) in [
-        ("install.sh", command.to_owned()),
-        ("Taskfile.yaml", format!("tasks: {{install: {{cmds: ['{command}']}}}}")),
-        (
-            "skaffold.yaml",
-            "{apiVersion: skaffold/v4, deploy: {helm: {releases: [{remoteChart: a/gha-runner-scale-set}]}}}".into(),
-        ),
-        ("site.yaml", "[{tasks: [{kubernetes.core.helm: {name: build, chart_ref: a/gha-runner-scale-set}}]}]".into()),
-    ] {
-        let folder = Folder::with(&[("web.yaml", &format!("{{{VALUES}}}"))]);
-        assert_eq!(runs_on(&folder.run(&["import", "."]).ok().stdout), ["web"]);
-        folder.write(installer, text);
-        folder.run(&["import", "."]).refused(&[installer, "under any name", "`--release NAME`", "`runnerScaleSetName"]);
-        assert_eq!(runs_on(&folder.run(&["import", ".", "--release", "build"]).ok().stdout), ["build"]);
-        folder.write("web.yaml", format!("{{{VALUES}, runnerScaleSetName: build}}"));
-        assert_eq!(runs_on(&folder.run(&["import", "."]).ok().stdout), ["build"]);
+fn the_controllers_selector_and_account_come_from_its_flag() {
+    let web = format!("{{{VALUES}, runnerScaleSetName: web}}");
+    let folder = Folder::with(&[("controller.yaml", "flags: {logLevel: info}"), ("web.yaml", &web)]);
+    let flags = "--namespace ci --arc-version 0.14.2";
+    import_in(&folder, &format!(". {flags} --release web")).refused(&["`--controller NAMESPACE/RELEASE`"]);
+    for paths in [".", "web.yaml controller.yaml", "web.yaml"] {
+        let objects = rendered(import_in(&folder, &format!("{paths} {flags} --controller ops/prod")));
+        let account = &find(&objects, "RoleBinding", "fleet-manager")["subjects"][0];
+        assert_eq!([&account["namespace"], &account["name"]], ["ops", "prod-gha-rs-controller"]);
+        let selectors = of_kind(&objects, "Deployment").map(|own| &own["spec"]["selector"]["matchLabels"]);
+        assert_eq!(
+            selectors.filter(|own| own["app.kubernetes.io/instance"] == "prod").count(),
+            usize::from(paths != "web.yaml")
+        );
     }
 }
 
 #[test]
-fn the_controllers_selector_is_never_guessed() {
+fn values_files_layer_in_order_with_set_on_top() {
+    let first = format!("{{{VALUES}, maxRunners: 1, runnerScaleSetName: a}}");
     let folder =
-        Folder::with(&[("controller.yaml", "flags: {logLevel: info}"), ("web.yaml", &format!("{{{VALUES}}}"))]);
-    let selector = |flags: &[&str]| {
-        let fleet = folder.run(&[&["import", "."], flags].concat()).ok().stdout;
-        assert_eq!(runs_on(&fleet), ["web"]);
-        let objects = run(&["render", "-"], fleet).objects();
-        let labels = &of_kind(&objects, "Deployment").next().unwrap()["spec"]["selector"]["matchLabels"];
-        json!([labels["app.kubernetes.io/namespace"], labels["app.kubernetes.io/instance"]])
-    };
-    folder.run(&["import", "."]).refused(&["the name and namespace of", "`--controller NAMESPACE/RELEASE`"]);
-    folder.run(&["import", ".", "--namespace", "ci"]).refused(&["the name of the controller's release"]);
-    assert_eq!(selector(&["--controller", "ops/prod"]), json!(["ops", "prod"]));
+        Folder::with(&[("first.yaml", &first), ("second.yaml", "{maxRunners: 2}"), ("third.yaml", "labels: {a: b}")]);
+    for (arguments, expected) in [
+        ("first.yaml second.yaml third.yaml", json!({"a": 2})),
+        ("second.yaml first.yaml", json!({"a": 1})),
+        ("--set maxRunners=3,runnerScaleSetName=b first.yaml second.yaml", json!({"b": 3})),
+        ("first.yaml --set maxRunners=3 --set maxRunners=null", json!({"a": null})),
+    ] {
+        assert_eq!(maximums(import_in(&folder, &format!("{arguments} {FLAGS}"))), expected, "{arguments}");
+    }
+    import_in(&folder, &format!("first.yaml {FLAGS} --set scaleSetLabels={{p,q}},annotations.a\\.b/c=d\\,e"))
+        .ok()
+        .prints(&["[p, q]", "a.b/c: ", "d,e"]);
+    let refused = import_in(&folder, &format!("first.yaml {FLAGS} --set hunter2")).refused(&["--set maxRunners=4"]);
+    assert!(!refused.stderr.contains("hunter2"));
+    import_in(&folder, &format!(". {FLAGS}")).refused(&["runner-fleet import first.yaml second.yaml third.yaml"]);
 
-    // The account that a set names shows both, unless the controller's values chose that name.
-    let account = "controllerServiceAccount: {namespace: ops, name: old-gha-rs-controller}";
-    folder.write("web.yaml", format!("{{{VALUES}, {account}}}"));
-    assert_eq!(selector(&[]), json!(["ops", "old"]));
-    folder.write("controller.yaml", "{flags: {logLevel: info}, fullnameOverride: old-gha-rs-controller}");
-    folder.run(&["import", "."]).refused(&["the name of the controller's release"]);
+    let flags = "--set githubConfigUrl=https://github.com/acme --set githubConfigSecret=app";
+    fault("base-advice-loops", &format!("values.yaml --base command-line.txt {FLAGS}"))
+        .refused(&["--set githubConfigUrl=URL"]);
+    assert_eq!(maximums(fault("base-advice-loops", &format!("values.yaml {FLAGS} {flags}"))), json!({"web": 4}));
+}
+
+#[test]
+fn a_helm_release_is_imported_only_if_the_input_settles_it() {
+    let with = |spec: &str| helm_release("web", "").replace("values:", &format!("{spec}, values:"));
+    let stored = |namespace, most| {
+        format!(
+            "\n---\n{{apiVersion: v1, kind: ConfigMap, metadata: {{name: more, namespace: {namespace}}}, data: {{values.yaml: 'maxRunners: {most}'}}}}"
+        )
+    };
+    let more = with("valuesFrom: [{kind: ConfigMap, name: more}]");
+    assert_eq!(
+        maximums(run(&["import", "-"], format!("{more}{}{}", stored("other", 1), stored("ci", 2)))),
+        json!({"web": 2})
+    );
+    for (release, cause) in [
+        (format!("{more}{}", stored("other", 1)), "not here"),
+        (format!("{more}{}{}", stored("ci", 1), stored("ci", 2)), "not here"),
+        (with("valuesFrom: [{kind: Secret, name: all, optional: true}]"), "not here"),
+        (with("postRenderers: [{kustomize: {}}]"), "post-renderers"),
+        (helm_release("web", "runnerGroup: '${GROUP}'"), "variables"),
+        (
+            helm_release("web", "").replace("version:", "sourceRef: {kind: GitRepository, name: own}, version:"),
+            "another chart",
+        ),
+        (helm_release("web", "").replace("chart: gha-runner-scale-set", "chart: wrapper"), "another chart"),
+    ] {
+        run(&["import", "-"], release).refused(&[cause, "`helm get manifest web -n ci | runner-fleet import -`"]);
+    }
+    let token =
+        with("valuesFrom: [{kind: Secret, name: s, valuesKey: t, targetPath: githubConfigSecret.github_token}]");
+    run(&["import", "-"], token.replace("githubConfigSecret: app,", "")).ok().prints(&["web-gha-rs-github-secret"]);
+    fault("", "experimental-chart.yaml").refused(&[
+        "another chart",
+        "`helm get manifest build -n arc-runners | runner-fleet import - experimental-chart.yaml`",
+    ]);
+    let made = "{apiVersion: actions.github.com/v1alpha1, kind: AutoscalingRunnerSet,
+      metadata: {name: build, namespace: arc-runners, labels: {helm.toolkit.fluxcd.io/name: build}},
+      spec: {githubConfigUrl: 'https://github.com/acme', githubConfigSecret: app, maxRunners: 4,
+        template: {spec: {containers: [{name: runner, image: 'a:1', command: [run]}]}}}}";
+    let followed = run(&["import", "-", "tests/faults/import/experimental-chart.yaml", "--controller=ops/arc"], made);
+    assert_eq!(maximums(followed), json!({"build": 4, "small": null}));
+}
+
+#[test]
+fn what_flux_or_argo_cd_changes_on_the_way_is_left_to_them() {
+    let import = |applier: &str, arguments: &str| {
+        let files = [("app/release.yaml", &*helm_release("web", "")), ("clusters/a.yaml", applier)];
+        import_in(&Folder::with(&files), arguments)
+    };
+    let flux = |spec: &str| {
+        format!(
+            "{{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {{name: a}}, spec: {{path: ./app, {spec}}}}}"
+        )
+    };
+    let build = "`flux build kustomization a --path app --kustomization-file clusters/a.yaml --dry-run | runner-fleet import -`";
+    import(&flux("prune: true"), ".").ok();
+    import(&flux("").replace("./app", "./clusters"), ".").refused(&["no Flux Kustomization here deploys this"]);
+    import(&flux("prune: true"), "clusters").refused(&["not part of the input", build]);
+    for change in
+        ["targetNamespace: own", "postBuild: {substitute: {A: b}}", "patches: [{patch: a}]", "images: [{name: a}]"]
+    {
+        import(&flux(change), ".").refused(&[change.split(':').next().unwrap(), build]);
+    }
+    let application = "{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: a}, spec: {source: {path: app, kustomize: {namePrefix: b-}}}}";
+    import(application, ".").refused(&["`argocd app manifests a | runner-fleet import -`"]);
+}
+
+#[test]
+fn another_tools_release_is_never_passed_over() {
+    let command = "helm upgrade --install build oci://ghcr.io/actions/charts/gha-runner-scale-set -f web.yaml";
+    for (installer, text) in [
+        ("install.sh", command.to_owned()),
+        ("main.tf", "chart = \"gha-runner-scale-set\"".into()),
+        ("Taskfile.yaml", format!("tasks: {{install: {{cmds: ['{command}']}}}}")),
+        ("skaffold.yaml", "{apiVersion: skaffold/v4, deploy: {helm: {releases: [{remoteChart: a/gha-runner-scale-set}]}}}".into()),
+        ("site.yaml", "[{tasks: [{kubernetes.core.helm: {name: build, chart_ref: a/gha-runner-scale-set}}]}]".into()),
+        ("k3s.yaml", "{apiVersion: helm.cattle.io/v1, kind: HelmChart, metadata: {name: a}, spec: {chart: 'oci://a/gha-runner-scale-set'}}".into()),
+        ("set.yaml", "{apiVersion: v1, kind: ApplicationSet, metadata: {name: a}, spec: {template: {chart: gha-runner-scale-set}}}".into()),
+    ] {
+        let folder = Folder::with(&[("web.yaml", &helm_release("web", "")), (installer, &text)]);
+        import_in(&folder, ".").refused(&[installer, "import --live", "only the rest, run `runner-fleet import web.yaml`"]);
+    }
+}
+
+#[test]
+fn what_is_not_arcs_stops_nothing() {
+    let flags = format!(". --namespace ci --arc-version 0.14.2 {CONTROLLER}");
+    assert!(!fault("not-pulumi", &flags).ok().says(&["this file mentions ARC"]).stderr.contains("Pulumi"));
+    assert_eq!(maximums(fault("unrelated-applicationset", &flags)), json!({"build": null}));
+    assert_eq!(maximums(fault("own-chart-taken-for-arc", ".")), json!({"web": null}));
+    assert!(!fault("terraform-comment", &format!(". {FLAGS}")).ok().stderr.contains("Terraform"));
+    fault("", "misnamed-controller-account.yaml").ok().says(&["the chart bound"]);
+    fault("", &format!("sudoers-is-no-credential.yaml {FLAGS}")).ok().prints(&["NOPASSWD"]);
+}
+
+#[test]
+fn accounts_keep_their_names_and_pods_their_labels() {
+    let objects =
+        rendered(fault("", "account-renamed-in-silence.yaml --release build --namespace ci --arc-version 0.14.2"));
+    find(&objects, "ServiceAccount", "build-gha-rs-no-permission");
+    assert_eq!(
+        find(&objects, SET, "build")["spec"]["template"]["spec"]["serviceAccountName"],
+        "build-gha-rs-no-permission"
+    );
+
+    let objects = rendered(fault("", "instance-label-dropped.yaml"));
+    let set = find(&objects, SET, "build");
+    for label in ["app.kubernetes.io/instance", "helm.toolkit.fluxcd.io/name"] {
+        assert_eq!(
+            ["template", "listenerTemplate"].map(|pod| &set["spec"][pod]["metadata"]["labels"][label]),
+            ["build"; 2]
+        );
+        assert!(objects.iter().all(|object| object["metadata"]["labels"][label].is_null()), "{label}");
+    }
+}
+
+#[test]
+fn legacy_labels_overrides_and_dates_mean_what_they_did() {
+    let flags = "--arc-version 0.14.2 --set githubConfigSecret=app";
+    let objects = rendered(fault("legacy-comma-label", &format!("runners.yaml {flags}")));
+    assert_eq!(
+        find(&objects, SET, "build")["spec"]["runnerScaleSetLabels"],
+        json!(["self-hosted", "linux", "x64", "gpu", "large"])
+    );
+    let raised = fault("", &format!("legacy-override-above-max.yaml {flags}")).says(&["now the maximum"]);
+    assert_eq!(maximums(raised), json!({"build": 8}));
+    let once =
+        read("tests/faults/import/legacy-override-above-max.yaml").replace("recurrenceRule: {frequency: Daily},", "");
+    let over = import_in(&Folder::with(&[("a.yaml", &once)]), &format!("a.yaml {flags}")).ok().says(&["are over"]);
+    assert!(
+        !over.stdout.contains("schedule") && !over.stdout.contains("agent") && over.stdout.contains("maxRunners: 5")
+    );
+}
+
+#[test]
+fn each_known_repository_gets_its_cause() {
+    for (folder, words) in [
+        ("base-supplies-valuesfrom", "these values are not here"),
+        ("binding-to-chart-account", "`kustomize build --enable-helm . | runner-fleet import -`"),
+        ("chart-templates-fatal", "helm template RELEASE . -n NAMESPACE"),
+        ("flux-clusters-one-base", "--kustomization-file clusters/west/runners.yaml"),
+        ("flux-number-placeholder", "by `postBuild`"),
+        ("form-not-named/terraform", "by Terraform"),
+        ("form-not-named/ansible", "by Ansible"),
+        ("form-not-named/tpl", "import --live"),
+        ("switched-off-release", "leaves this out"),
+        ("umbrella-guessed-controller", "apps/ci-controller is a chart of its own"),
+        ("umbrella-under-applicationset", "apps/operator is a chart of its own"),
+    ] {
+        fault(folder, ".").refused(&[words]);
+    }
+    fault("legacy", ". --arc-version 0.14.2 --set githubConfigSecret=app").ok().prints(&["days: [sat-sun]"]);
 }

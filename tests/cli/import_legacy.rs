@@ -17,7 +17,7 @@ fn deployment(name: &str, fields: &str) -> String {
 }
 
 fn import(objects: &str) -> Run {
-    run(&["import", "-"], objects)
+    run(&["import", "--arc-version", "0.15.1", "--set", "githubConfigSecret=controller-manager", "-"], objects)
 }
 
 /// The set `build` of a fleet that passes `check --strict`.
@@ -43,7 +43,9 @@ fn workflows_keep_their_runs_on() {
     let folder = Folder::with(&[("fleet.yaml", &imported.stdout), ("workflows/ci.yml", jobs)]);
     folder.run(&["check", "--strict", "fleet.yaml", "--workflows", "workflows"]).ok().says(&["judged 4 jobs"]);
     assert_eq!(imported_set(&objects)["runnerScaleSetLabels"], json!(["self-hosted", "linux", "x64", "large"]));
-    run(&["import", "--arc-version", "0.13.1", "-"], objects).ok().says(&["workflows must say `runs-on: build`"]);
+    run(&["import", "--arc-version", "0.13.1", "--set", "githubConfigSecret=a", "-"], objects)
+        .ok()
+        .says(&["workflows must say `runs-on: build`"]);
 }
 
 #[test]
@@ -159,7 +161,7 @@ fn the_controllers_settings_reach_every_runner() {
         actionsRunnerRepositoryAndTag: 'example.com/own:1', dindSidecarRepositoryAndTag: 'docker:27-dind', actionsRunnerImagePullSecrets: [pull]}}";
     for controller in [as_deployment, as_values] {
         let folder = Folder::with(&[("controller.yaml", controller), ("runners.yaml", &deployment("build", ""))]);
-        let fleet = folder.run(&["import", "controller.yaml", "runners.yaml"]).ok().stdout;
+        let fleet = folder.run(&["import", "--arc-version", "0.15.1", "controller.yaml", "runners.yaml"]).ok().stdout;
         let set = &find(&run(&["render", "-"], fleet).objects(), SET, "build")["spec"].clone();
         assert_eq!(
             json!([

@@ -22,7 +22,6 @@ mod implied;
 mod import;
 mod import_advice;
 mod import_legacy;
-mod import_routes;
 mod init_github;
 mod job_rights;
 mod layers;

@@ -137,9 +137,11 @@ fn values(index: usize) -> impl Strategy<Value = Value> {
 }
 
 fn imported_sets(releases: &[Value]) -> (String, Vec<Value>) {
-    let umbrella: Value =
-        releases.iter().map(|values| (text(&values["runnerScaleSetName"]).to_owned(), values.clone())).collect();
-    let fleet = run(&["import", "-"], umbrella.to_string()).ok().stdout;
+    let folder = Folder::with(&[]);
+    for values in releases {
+        folder.write(format!("{}.yaml", text(&values["runnerScaleSetName"])), values.to_string());
+    }
+    let fleet = folder.run(&crate::import::arguments(&["."])).ok().stdout;
     let sets = of_kind(&documents(&rendered(&fleet)), SET).cloned().collect();
     (fleet, sets)
 }

@@ -60,7 +60,11 @@ fn each_field_of_the_legacy_crds_is_carried_over_or_named_with_its_reason() {
             let object = |kind: &str, spec: &Value| json!({"apiVersion": "actions.summerwind.dev/v1alpha1", "kind": kind, "metadata": {"name": "build", "namespace": "ci"}, "spec": spec});
             let target = object("RunnerDeployment", &yaml("{template: {spec: {organization: acme}}}"));
             let objects = [Some(object(kind, spec)), kind.ends_with("Autoscaler").then_some(target)];
-            run(&["import", "-"], Vec::from_iter(objects.iter().flatten().map(to_yaml)).join("---\n")).ok()
+            run(
+                &["import", "--arc-version=0.14.2", "--set=githubConfigSecret=a", "-"],
+                Vec::from_iter(objects.iter().flatten().map(to_yaml)).join("---\n"),
+            )
+            .ok()
         };
         for place in places {
             let schema = &crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]["spec"];
@@ -107,10 +111,13 @@ fn a_cluster_with_only_legacy_arc_is_imported_and_its_objects_stay_as_they_are()
     );
     cluster.kubectl("create namespace ci").ok();
     cluster.send("apply", &objects).ok();
-    let from_files = run(&["import", "-"], Vec::from_iter(objects.iter().map(to_yaml)).join("---\n")).ok().stdout;
+    let from_files =
+        run(&["import", "--arc-version=0.14.2", "-"], Vec::from_iter(objects.iter().map(to_yaml)).join("---\n"))
+            .ok()
+            .stdout;
     let requests = cluster.requests_of(|| {
         for flags in ["", " --namespace ci"] {
-            assert_eq!(cluster.tool(&format!("import --live{flags}")).ok().stdout, from_files);
+            assert_eq!(cluster.tool(&format!("import --live --arc-version=0.14.2{flags}")).ok().stdout, from_files);
         }
     });
     assert_eq!(writes(&requests), [""; 0]);

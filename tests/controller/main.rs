@@ -23,6 +23,7 @@ mod changes;
 mod deleting;
 mod install;
 mod legacy;
+mod migration;
 mod proving;
 mod repairs;
 mod schedules;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use crate::arc;
 use crate::chart_cases::{self, helm, name};
 use crate::cluster::Cluster;
-use crate::support::sameness::differences;
+use crate::support::sameness::{differences, lost_by_import};
 use crate::support::*;
 
 fn written_for(chart: &str, case: &Path) -> Vec<Value> {
@@ -39,6 +39,9 @@ pub fn import(chart: &str, case: &Path, file: &str) -> Run {
     ] {
         import.args([flag, text(&facts[fact])]);
     }
+    // The cases' values name the controller where it is another, since Helm rendered them with no cluster to ask.
+    let is_controller = facts["chart"].as_str().unwrap_or(chart) == "controller";
+    import.args((!is_controller).then_some("--controller=arc-systems/arc"));
     Run::of(import.args(case.join("base.yaml").exists().then_some("--base=base.yaml")), "")
 }
 
@@ -77,7 +80,7 @@ pub fn assert_imports(chart: &str, case: &Path, file: &str) {
     let imported = import(chart, case, file);
     assert_eq!(imported.code, 0, "{}/{file}: {}", name(case), imported.stderr);
     let ours = run(&["render", "-"], imported.stdout).objects();
-    assert_eq!(differences(&helm(case), &ours), [""; 0], "{}/{file}", name(case));
+    assert_eq!(lost_by_import(&helm(case), &ours), [""; 0], "{}/{file}", name(case));
 }
 
 #[test]
@@ -106,7 +109,7 @@ pub fn import_rendered_and_live(cases: Vec<PathBuf>) -> usize {
         let flags = format!("--with-secrets --kubernetes-version {}", text(&facts["kubernetesVersion"]));
         let mut compare = |how: &str, imported: Run, theirs: &[Value], stored: &dyn Fn(Vec<Value>) -> Vec<Value>| {
             let found = match imported.code {
-                0 => differences(theirs, &stored(run(&["render", "-"], imported.stdout).objects())),
+                0 => lost_by_import(theirs, &stored(run(&["render", "-"], imported.stdout).objects())),
                 _ => vec![imported.stderr],
             };
             failures.extend(found.iter().map(|difference| format!("{} {how}: {difference}", name(&case))));

@@ -34,6 +34,7 @@ mod pods;
 mod preflight;
 mod public;
 mod quotas;
+mod recipes;
 mod release_download;
 mod replay;
 mod repository;

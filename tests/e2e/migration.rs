@@ -47,7 +47,7 @@ fn the_fleet_takes_helms_objects_over_in_place() {
         .filter(|object| ours.iter().all(|own| arc::address(own) != arc::address(object)))
         .cloned()
         .collect();
-    assert_eq!(unused.len(), 8);
+    assert_eq!(unused.len(), 6);
     cluster.send("delete --timeout=20s", &unused).ok();
     cluster.tool("doctor").prints(&["controller-not-ready", "\n1 finding"]);
     assert_eq!(cluster.send("diff --server-side", &ours).ok().stdout, "");

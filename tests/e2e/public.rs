@@ -9,13 +9,23 @@ use crate::cluster::Cluster;
 use crate::support::*;
 
 /// The public configurations that get an error, with the file and the words that say why.
-const REFUSED: [(&str, &[&str], &str); 4] = [
+const REFUSED: [(&str, &[&str], &str); 14] = [
     // The URL is a placeholder, and the work volume's size is mis-indented.
     ("kube-misindented-storage", &["values.yaml"], "it is a placeholder"),
     // A placeholder for `runAsUser`, and another for the set's name.
     ("proxy-tls-placeholders", &["values.yaml"], "securityContext.runAsUser"),
-    ("flux-wrapper-37-sets", &["input.yaml"], "home-made wrapper chart"),
-    ("helmfile-gotmpl", &["input.yaml"], "a helmfile holds templates"),
+    ("helmfile-gotmpl", &["input.yaml"], "`helmfile --file input.yaml template | runner-fleet import -"),
+    ("umbrella-dind-tcp", &["input.yaml"], "`helm template RELEASE CHART"),
+    ("flux-wrapper-37-sets", &["input.yaml"], "`helm get manifest"),
+    ("argo-dind-first-container", &["input.yaml"], "`argocd app manifests"),
+    ("argo-dind-mtu-override", &["input.yaml"], "`argocd app manifests"),
+    ("argo-dind-proxy-ca", &["input.yaml"], "`argocd app manifests"),
+    ("argo-four-sets-layered", &["input.yaml"], "`argocd app manifests"),
+    ("argo-parameters-umbrella", &["input.yaml"], "`argocd app manifests"),
+    ("ctl-argo-single-namespace", &["input.yaml"], "`argocd app manifests"),
+    ("ctl-kustomize-inline", &["input.yaml"], "kustomize build --enable-helm"),
+    ("kustomize-valuesfile", &["input.yaml"], "kustomize build --enable-helm"),
+    ("kustomize-valuesinline", &["input.yaml"], "kustomize build --enable-helm"),
 ];
 
 fn cases() -> Vec<PathBuf> {

@@ -1,7 +1,7 @@
 //! Whether our objects are the same as a chart release's. It shares no code with the product.
 //!
 //! These do not count: the order of containers, env, volumes and mounts; a default written out; the names of generated
-//! accounts and roles; tool labels, hashes, finalizers and stamps; labels and annotations reaching more objects, and
+//! roles, and of accounts in a fleet written by hand; tool labels, hashes, finalizers and stamps; labels and annotations reaching more objects, and
 //! the job template that carries them; the listener's pinned image; the manager's right to read ConfigMaps; the
 //! controller's right to delete sets.
 
@@ -187,4 +187,26 @@ pub fn rights(objects: &[Value], namespace: &str, account: &str) -> BTreeSet<Str
         }
     }
     rights
+}
+
+/// What an imported fleet has to keep besides: each set's account, and on its pods the labels that ARC copied from the set.
+pub fn lost_by_import(helm: &[Value], ours: &[Value]) -> Vec<String> {
+    let mut lost = differences(helm, ours);
+    for theirs in of_kind(helm, SET) {
+        let Some(own) = of_kind(ours, SET).find(|own| own["metadata"]["name"] == theirs["metadata"]["name"]) else {
+            continue;
+        };
+        let account = |set: &Value| set["spec"]["template"]["spec"]["serviceAccountName"].clone();
+        compare("account", &account(theirs), &account(own), &mut lost);
+        for pod in ["template", "listenerTemplate"] {
+            for label in ["app.kubernetes.io/instance", "app.kubernetes.io/name", "helm.sh/chart"] {
+                let on_pod = |set: &Value| {
+                    let places = [&set["spec"][pod]["metadata"]["labels"][label], &set["metadata"]["labels"][label]];
+                    places.into_iter().find(|value| !value.is_null()).cloned().unwrap_or_default()
+                };
+                compare(&format!("{pod} {label}"), &on_pod(theirs), &on_pod(own), &mut lost);
+            }
+        }
+    }
+    lost
 }

@@ -3,7 +3,7 @@
 use super::values::Values;
 use crate::api::ContainerMode;
 use crate::arc::Feature;
-use crate::import::generated::ChartAccount;
+use crate::import::generated::{ChartAccount, KUBERNETES_ACCOUNT, PLAIN_ACCOUNT};
 use crate::yaml::Node;
 
 /// The keys of `resourceMeta` for objects that a fleet shares among its sets.
@@ -28,5 +28,6 @@ pub(super) fn generated(values: &mut Values<'_>, set: &str, mode: ContainerMode)
             values.left_out(&metadata.origin, message, help);
         }
     }
-    ChartAccount { set: set.to_owned(), mode, labels, annotations, extra_rules }
+    let name = set.to_owned() + if mode.is_kubernetes() { KUBERNETES_ACCOUNT } else { PLAIN_ACCOUNT };
+    ChartAccount { name, set: set.to_owned(), mode, labels, annotations, extra_rules }
 }

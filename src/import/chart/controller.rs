@@ -14,14 +14,10 @@ use crate::yaml::{Node, node};
 /// `spec.controller` for the release.
 pub fn controller(release: &Release, options: &Options, fleet_version: Version, diagnostics: &mut Diagnostics) -> Node {
     let mut values = Values::new(release, options, fleet_version, diagnostics);
-    let (release_name, namespace) = release_id(&mut values);
+    let (release_name, namespace) = (release.name.clone().unwrap_or_default(), values.namespace().unwrap_or_default());
     let (chart, full_name) = (values.take("nameOverride"), values.take("fullnameOverride"));
     let chart = chart.as_str().unwrap_or(key::CONTROLLER_PART);
-    let name = match full_name.as_str() {
-        Some(name) => shortened(name),
-        None if release_name.contains(chart) => shortened(&release_name),
-        None => shortened(&format!("{release_name}-{chart}")),
-    };
+    let name = full_name.as_str().map_or_else(|| controller_name(&release_name, chart), shortened);
     let selector = Controller::chart_selector(&shortened(chart), namespace.text(), &release_name);
     let fields = fields(&mut values, fleet_version);
     let deployed = DeployedController { name: Node::from(name).at(&full_name.origin), namespace, selector, fields };
@@ -30,20 +26,9 @@ pub fn controller(release: &Release, options: &Options, fleet_version: Version, 
     controller
 }
 
-/// The release's name and namespace. Both are in the Deployment's selector, so neither may be guessed.
-fn release_id(values: &mut Values<'_>) -> (String, Node) {
-    let (release, namespace) = (values.release, values.namespace());
-    let missing = match (&release.name, &namespace) {
-        (Some(name), Some(namespace)) => return (name.clone(), namespace.clone()),
-        (Some(_), None) => "namespace",
-        (None, Some(_)) => "name",
-        (None, None) => "name and namespace",
-    };
-    let message = format!("nothing states the {missing} of the controller's release, and its selector cannot change");
-    let help = "pass `--controller NAMESPACE/RELEASE`, as `helm list -A` shows them. After GitHub's quick start, that \
-        is `--controller arc-systems/arc`";
-    values.refuse(&release.origin, message, help);
-    (release.chart.name().to_owned(), Controller::DEFAULT_NAMESPACE.into())
+/// What `chart` calls the controller of `release`, and its account.
+pub fn controller_name(release: &str, chart: &str) -> String {
+    if release.contains(chart) { shortened(release) } else { shortened(&format!("{release}-{chart}")) }
 }
 
 /// The chart cuts each name to the length of a label.

@@ -1,20 +1,14 @@
 //! Credentials that stand in the values. They stay out of the fleet unless the user asks for them.
 
 use super::values::Values;
-use crate::diagnostic::Reported;
 use crate::import::{Options, generated};
 use crate::yaml::Node;
 
 /// The Secret's name, and its declaration if the fleet is to make it. `name` is the one that the chart would give it.
-pub(super) fn github_secret(
-    values: &mut Values<'_>,
-    options: &Options,
-    name: &str,
-    namespace: &str,
-) -> Result<(Node, Node), Reported> {
+pub(super) fn github_secret(values: &mut Values<'_>, options: &Options, name: &str, namespace: &str) -> (Node, Node) {
     let written = values.take("githubConfigSecret");
     if written.as_str().is_some() {
-        return Ok((written, Node::default()));
+        return (written, Node::default());
     }
     let data = Node::map(
         written
@@ -22,20 +16,12 @@ pub(super) fn github_secret(
             .filter(|(_, value)| value.as_str() != Some(""))
             .map(|(key, value)| (key.clone(), value.clone())),
     );
-    if data.is_empty() && !values.release.has_unread_credentials {
-        let help = "if it is given on Helm's command line, put it in a file and pass that as `--base`";
-        return Err(values.refuse(
-            &written.origin,
-            "`githubConfigSecret` is not set, so Helm would refuse these values",
-            help,
-        ));
-    }
     let Some(mut secret) = generated::secret(&mut values.intake(), name, namespace, &data.at(&written.origin), options)
     else {
-        return Ok((name.into(), Node::default()));
+        return (name.into(), Node::default());
     };
     for field in ["labels", "annotations"] {
         secret.set(&[field], values.take_metadata(&format!("resourceMeta.githubConfigSecret.{field}"), false));
     }
-    Ok((name.into(), secret))
+    (name.into(), secret)
 }

@@ -9,5 +9,5 @@ mod pod;
 mod set;
 mod values;
 
-pub(super) use controller::controller;
+pub(super) use controller::{controller, controller_name};
 pub(super) use set::set;

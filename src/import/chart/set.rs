@@ -3,31 +3,27 @@
 use super::values::Values;
 use super::{account, added, credentials, plain, pod};
 use crate::api::ContainerMode;
-use crate::arc::{Feature, Version};
+use crate::arc::{Feature, Version, key};
 use crate::diagnostic::{Diagnostics, Reported};
 use crate::import::deployed::{self, DeployedSet};
-use crate::import::generated::NamedAccounts;
-use crate::import::release::{NAME_THE_SET, Release};
+use crate::import::release::Release;
 use crate::import::{Options, pod_fields};
-use crate::kubernetes::Deployer;
-use crate::resolve::DEFAULT_NAMESPACE;
 use crate::schema::Shape;
 use crate::yaml::{Node, node};
 
 pub fn set(
     release: &Release,
-    named: &NamedAccounts,
     options: &Options,
     fleet_version: Version,
     diagnostics: &mut Diagnostics,
 ) -> Result<DeployedSet, Reported> {
     let mut values = Values::new(release, options, fleet_version, diagnostics);
     let runs_on = match values.take("runnerScaleSetName") {
-        name if name.is_null() => Node::from(release_name(&mut values)).at(&release.origin),
+        name if name.is_null() => Node::from(release.name.as_ref()).at(&release.origin),
         name => values.read(&Shape::Text, &name),
     };
     let name = runs_on.text().replace('_', "-");
-    let namespace = namespace(&mut values);
+    let namespace = values.namespace().unwrap_or_default();
     let url = values.take("githubConfigUrl");
     let scope = deployed::scope(&mut values.intake(), &url);
     let secret =
@@ -38,17 +34,24 @@ pub fn set(
     let own_account = Some(spec.remove(&["serviceAccountName"])).filter(|name| !name.text().is_empty());
     let (account, mut declarations) = match &own_account {
         Some(account) => deployed::existing_account(account),
-        None => account::generated(&mut values, &name, mode).declared(&settings["annotations"], named),
+        None => account::generated(&mut values, &name, mode).declared(&settings["annotations"]),
     };
     let pods = pods(&mut values, &spec, mode, &settings, options);
     let [account_name, account_namespace] =
         ["name", "namespace"].map(|field| values.take(&format!("controllerServiceAccount.{field}")));
     let controller_account = node!({"name": account_name, "namespace": account_namespace});
-    let ((secret_name, secret), scope, pods) = (secret?, scope?, pods?);
+    let ((secret_name, secret), scope, pods) = (secret, scope?, pods?);
     declarations.set(&["secrets", secret_name.text()], secret);
     settings = settings
         .overlaid(&node!({"namespace": namespace, "githubConfigSecret": secret_name, "serviceAccountName": account}));
+    let charts_labels = node!({
+        (key::NAME): (&runs_on),
+        (key::INSTANCE): (&runs_on),
+        (key::MANAGED_BY): "Helm",
+        "helm.sh/chart": (format!("gha-rs-{}", values.version)),
+    });
     let set = DeployedSet {
+        inherited_labels: charts_labels.overlaid(&release.tools_labels),
         origin: release.origin.clone(),
         scope,
         name: Node::from(name).at(&runs_on.origin),
@@ -63,34 +66,6 @@ pub fn set(
     let set = set.checked(&mut values.intake(), options);
     values.finish();
     Ok(set)
-}
-
-/// The chart uses the release's name as `runs-on` where the values give none.
-fn release_name(values: &mut Values<'_>) -> String {
-    let release = values.release;
-    if let Some(name) = &release.name {
-        return name.clone();
-    }
-    let Some(name) = &release.name_of_file else {
-        values.refuse(&release.origin, "nothing states the release's name, which is what `runs-on` says", NAME_THE_SET);
-        return release.chart.name().to_owned();
-    };
-    let message = format!("the release is called `{name}`, after its file, and so workflows say `runs-on: {name}`");
-    values.intake().note(&release.origin, message, format!("if that is wrong, {NAME_THE_SET}"));
-    name.clone()
-}
-
-fn namespace(values: &mut Values<'_>) -> Node {
-    match values.namespace() {
-        Some(namespace) => namespace,
-        None if values.release.tool == Deployer::Flux => {
-            let message = "something that is not followed here gives this release its namespace";
-            let help = "pass `--namespace`, or import what is deployed: `runner-fleet import --live`";
-            values.refuse(&values.release.origin, message, help);
-            DEFAULT_NAMESPACE.into()
-        }
-        None => values.intake().default_namespace(DEFAULT_NAMESPACE),
-    }
 }
 
 /// The chart takes any other word for no mode, and that word is then reported as ignored.

@@ -88,7 +88,7 @@ impl<'a> Values<'a> {
         self.take("global");
         let rest = self.rest.clone();
         for (key, value) in rest.entries() {
-            if self.release.chart.keys().any(|known| known == key) {
+            if self.release.chart.reads(key) {
                 self.ignored(key, value);
             } else {
                 let help = match nearest(key, self.release.chart.keys()) {

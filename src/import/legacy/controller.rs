@@ -83,9 +83,8 @@ impl Controller {
     /// The settings of the controller that serves the runners. If the input has several, they must agree.
     pub(super) fn among(all: &[Self], diagnostics: &mut Diagnostics) -> Self {
         let Some(first) = all.first() else {
-            let message = format!(
-                "the legacy controller is not here, so github.com, the Secret `{DEFAULT_SECRET}` and its own runner image are assumed"
-            );
+            let message =
+                "the legacy controller is not here, so the fleet has its defaults: github.com, and the usual images";
             let help = "if it has other settings, import its Deployment or its values too, or use `runner-fleet import --live`";
             diagnostics.push(kind::IMPORT_NOTE.at(&Origin::BUILT_IN, message, help));
             return Self::default();

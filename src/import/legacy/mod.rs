@@ -17,7 +17,7 @@ use crate::arc::legacy::{AUTOSCALER, DEPLOYMENT, RUNNER, STATEFUL_SET};
 use crate::arc::{Feature, MAX_SET_NAME, Version};
 use crate::diagnostic::{Diagnostics, Reported, kind};
 use crate::kubernetes::{Kind, OS_LABEL, ObjectId};
-use crate::resolve::{DEFAULT_NAMESPACE, GITHUB, Scope, ScopeKind, default_name};
+use crate::resolve::{GITHUB, Scope, ScopeKind, default_name};
 use crate::schema::Schema;
 use crate::yaml::{Node, node};
 pub(super) use controller::Controller;
@@ -31,14 +31,30 @@ pub(super) struct Legacy {
     pub controllers: Vec<Controller>,
 }
 
+impl Legacy {
+    pub fn runners(&self) -> impl Iterator<Item = &Node> {
+        self.objects.iter().filter(|object| Kind::of(object) != AUTOSCALER)
+    }
+
+    /// Whether anything states the Secret with which `runner` reaches GitHub.
+    pub fn has_secret(&self, runner: &Node, options: &Options) -> bool {
+        let has_own =
+            [&runner["spec"], &runner["spec"]["template"]["spec"]].map(|spec| spec.has("githubAPICredentialsFrom"));
+        has_own.contains(&true) || !self.controllers.is_empty() || options.assigns("githubConfigSecret")
+    }
+}
+
+pub(super) fn namespace_of(object: &Node, options: &Options) -> Option<String> {
+    object["metadata"]["namespace"].as_str().or(options.namespace.as_deref()).map(str::to_owned)
+}
+
 pub(super) fn sets(
     legacy: &Legacy,
     options: &Options,
     version: Version,
     diagnostics: &mut Diagnostics,
 ) -> Vec<Result<DeployedSet, Reported>> {
-    let namespace_of =
-        |object: &Node| object["metadata"]["namespace"].as_str().or(options.namespace.as_deref()).map(str::to_owned);
+    let namespace_of = |object: &Node| namespace_of(object, options);
     let id_of =
         |kind: Kind<'_>, name: &Node, beside: &Node| kind.id(&namespace_of(beside).unwrap_or_default(), name.text());
     let (autoscalers, workloads): (Vec<_>, Vec<_>) =
@@ -123,11 +139,15 @@ impl Workload<'_> {
 
         let account = layer["serviceAccountName"].clone();
         settings = settings.overlaid(&layer).overlaid(&node!({
-            "namespace": (self.namespace(intake)),
+            "namespace": (self.namespace.as_ref()),
             "githubConfigSecret": (secret.as_str().unwrap_or(self.controller.secret())),
             "runnerGroup": group,
             "scaleSetLabels": (self.labels(name.text(), &labels, &layer["pod"], version, intake)),
         }));
+        if secret.is_null() {
+            let given = options.assignments.iter().filter(|own| own.path == "githubConfigSecret");
+            given.for_each(|own| own.apply(&mut settings));
+        }
         settings = intake.read(&Schema::get().settings, &settings);
         if !options.with_secrets {
             settings = intake.scrub("", &settings);
@@ -146,18 +166,7 @@ impl Workload<'_> {
             pods: None,
             declarations: node!({"serviceAccounts": existing}),
             controller_account: Node::default(),
-        })
-    }
-
-    fn namespace(&self, intake: &mut Intake<'_>) -> &str {
-        self.namespace.as_deref().unwrap_or_else(|| {
-            let message = format!("nothing states its namespace, so its set is put in `{DEFAULT_NAMESPACE}`");
-            intake.note(
-                &self.object.origin,
-                message,
-                "pass `--namespace`, so that it finds the accounts and Secrets that it names",
-            );
-            DEFAULT_NAMESPACE
+            inherited_labels: Node::default(),
         })
     }
 
@@ -199,7 +208,9 @@ impl Workload<'_> {
             .filter_map(Node::to_text)
             .map(String::from)
             .chain(self.controller.labels.iter().cloned());
-        let written = Vec::from_iter(written);
+        // Legacy ARC joins them with commas, and the runner parts them again.
+        let written = Vec::from_iter(written).join(",");
+        let written = Vec::from_iter(written.split(',').map(str::trim).filter(|own| !own.is_empty()).map(String::from));
         let system = if pod["nodeSelector"][OS_LABEL].text() == "windows" { "windows" } else { "linux" };
         let mut labels: Vec<String> = Vec::new();
         for label in ["self-hosted", system, architecture(pod, &written)].map(String::from).into_iter().chain(written) {

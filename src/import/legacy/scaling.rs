@@ -33,7 +33,15 @@ pub(super) fn settings(spec: &mut Fields, autoscaler: Option<&Node>, today: Date
         intake.note(&minimum.origin, message, "under load that costs more; lower `minRunners` if you like");
     }
     let schedule = schedule::of(&own.take("scheduledOverrides"), base, today, intake);
-    let settings = node!({"minRunners": minimum, "maxRunners": (own.take("maxReplicas")), "schedule": schedule});
+    let mut maximum = own.take("maxReplicas");
+    let highest = schedule["windows"].values().filter_map(|window| count(&window["minRunners"])).max();
+    if let Some(highest) = highest.filter(|highest| count(&maximum).is_some_and(|maximum| maximum < *highest)) {
+        let message =
+            format!("an override raised the runners above this, to {highest}, which is now the maximum at all times");
+        intake.note(&maximum.origin, message, "lower `maxRunners` and that window's `minRunners` if you like");
+        maximum = Node::from(highest).at(&maximum.origin);
+    }
+    let settings = node!({"minRunners": minimum, "maxRunners": maximum, "schedule": schedule});
     own.report(intake);
     settings
 }

@@ -51,7 +51,7 @@ impl Override {
 /// A part of a day: its start, its end, and the minimum between them.
 type Part = (i64, i64, u32);
 
-/// Null if the minimum is always `base`. Days before `today` count only if an override that ends began then.
+/// Null if the minimum is always `base`. What was over before `today` does not count.
 pub(super) fn of(written: &Node, base: u32, today: Date, intake: &mut Intake<'_>) -> Node {
     let hours = common_offset(written);
     let today = i64::from((today - DAY_ZERO).get_days());
@@ -64,8 +64,6 @@ pub(super) fn of(written: &Node, base: u32, today: Date, intake: &mut Intake<'_>
     edges.dedup();
     let minimum_at = |time| overrides.iter().find(|own| own.is_active(time)).map_or(base, |own| own.minimum);
     let settled = overrides.iter().map(|own| own.settled().div_euclid(DAY) + 1).max().unwrap_or(today);
-    let first =
-        overrides.iter().filter(|own| !own.is_endless()).map(|own| own.start.div_euclid(DAY)).fold(today - 1, i64::min);
     // The same day of the week, once nothing begins or ends any more.
     let usual = |day: i64| settled + (day - settled).rem_euclid(7);
     let (mut weekly, mut dated) = (BTreeMap::<Part, Vec<i64>>::new(), BTreeMap::<Part, Vec<i64>>::new());
@@ -75,7 +73,8 @@ pub(super) fn of(written: &Node, base: u32, today: Date, intake: &mut Intake<'_>
             weekly.entry(part).or_default().push(weekday);
         }
     }
-    for day in first.max(today - MOST_DAYS)..settled {
+    // In some zone it may still be yesterday.
+    for day in today - 1..settled {
         let unusual =
             |from| Some(minimum_at(day * DAY + from)).filter(|minimum| *minimum != minimum_at(usual(day) * DAY + from));
         for part in parts(&edges, unusual).into_iter() {
@@ -97,6 +96,13 @@ pub(super) fn of(written: &Node, base: u32, today: Date, intake: &mut Intake<'_>
     // The zones `Etc/GMT+1` and the like have their signs the other way round.
     let zone = if hours == 0 { "UTC".to_owned() } else { format!("Etc/GMT{:+}", -hours) };
     if windows.is_empty() {
+        if overrides.iter().any(|own| own.minimum != base) {
+            intake.left_out(
+                &written.origin,
+                "these overrides are over, and are left out",
+                "add new dates as a `schedule`",
+            );
+        }
         return Node::default();
     }
     let help = "to follow your clocks through the year, write your zone as `schedule.timeZone` and check the hours";

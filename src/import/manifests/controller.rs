@@ -10,7 +10,6 @@ use crate::import::intake::Intake;
 use crate::import::pod_fields::{keyed, without_repeated_env};
 use crate::import::tool_fields::{own_metadata, without_tools_keys};
 use crate::kubernetes::Kind;
-use crate::resolve::Controller;
 use crate::yaml::{Node, node};
 
 /// The flags that a fleet works out from its other fields.
@@ -31,10 +30,7 @@ pub fn controller(manifest: &Manifest, options: &Options, version: Version, diag
         "serviceAccount": (account(intake, manifest, &pod["serviceAccountName"])),
         "labels": (intake.without_reserved(&labels, true, false)),
     }));
-    let namespace = match manifest.namespace() {
-        namespace if namespace.text().is_empty() => intake.default_namespace(Controller::DEFAULT_NAMESPACE),
-        namespace => namespace.clone(),
-    };
+    let namespace = manifest.namespace().clone();
     let selector = spec["selector"]["matchLabels"].clone();
     DeployedController { name: manifest.name().clone(), namespace, selector, fields }.written(intake, options, version)
 }

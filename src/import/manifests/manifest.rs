@@ -3,11 +3,12 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use crate::arc::{self, ControllerPod, Version};
+use crate::api;
+use crate::arc::{self, ControllerPod, Version, key};
 use crate::import::release::{Chart, Identity};
 use crate::import::tool_fields::without_defaults;
 use crate::kubernetes::{Deployer, Kind, ObjectId};
-use crate::yaml::Node;
+use crate::yaml::{Node, node};
 
 pub struct Manifest {
     pub chart: Chart,
@@ -41,8 +42,20 @@ impl Manifest {
             version: self.version,
             image_version: Self::image_version(self.chart, &self.object),
             tool: Deployer::of(&self.object),
+            release: ["meta.helm.sh/release-namespace", "meta.helm.sh/release-name"]
+                .map(|key| self.object["metadata"]["annotations"][key].as_str()),
             origin: &self.object.origin,
         }
+    }
+
+    /// The account that a set's manager binding names, which is the controller's.
+    pub fn controller_account(&self) -> Option<Node> {
+        let annotations = &self.object["metadata"]["annotations"];
+        let keys = [key::CLEANUP_MANAGER_BINDING, api::key::MANAGER_ROLE];
+        let account = keys.iter().find_map(|key| self.neighbour(Kind::BINDING, annotations[key].text()))?["subjects"]
+            .items()
+            .first()?;
+        Some(node!({"name": (&account["name"]), "namespace": (&account["namespace"])}).at(&self.object.origin))
     }
 
     pub(super) fn name(&self) -> &Node {

@@ -5,12 +5,11 @@ use crate::api::{self, CHILD_KINDS, ContainerMode};
 use crate::arc::{self, key, rights};
 use crate::diagnostic::{Diagnostics, Reported};
 use crate::import::deployed::{self, DeployedSet};
-use crate::import::generated::{self, ChartAccount, NamedAccounts};
+use crate::import::generated::{self, ChartAccount};
 use crate::import::intake::Intake;
-use crate::import::tool_fields::own_metadata;
+use crate::import::tool_fields::{own_metadata, tools_labels};
 use crate::import::{Options, pod_fields};
 use crate::kubernetes::Kind;
-use crate::resolve::DEFAULT_NAMESPACE;
 use crate::yaml::{Node, node};
 
 /// The fields of a set's spec that a fleet takes as they are, each with its name in a fleet.
@@ -26,21 +25,13 @@ const PLAIN_FIELDS: [(&str, &str); 9] = [
     ("maxRunners", "maxRunners"),
 ];
 
-pub fn set(
-    manifest: &Manifest,
-    named: &NamedAccounts,
-    options: &Options,
-    diagnostics: &mut Diagnostics,
-) -> Result<DeployedSet, Reported> {
+pub fn set(manifest: &Manifest, options: &Options, diagnostics: &mut Diagnostics) -> Result<DeployedSet, Reported> {
     let intake = &mut Intake { origin: &manifest.object.origin, diagnostics };
     note_schedule(intake, manifest);
     // Each field is removed as it is read, so that the rest can be reported.
     let mut spec = manifest.spec();
     spec.remove(&["runnerScaleSetName"]);
-    let namespace = match manifest.namespace() {
-        namespace if namespace.text().is_empty() => intake.default_namespace(DEFAULT_NAMESPACE),
-        namespace => namespace.clone(),
-    };
+    let namespace = manifest.namespace().clone();
     let scope = deployed::scope(intake, &spec.remove(&["githubConfigUrl"]));
     let secret = secret(intake, manifest, &spec.remove(&["githubConfigSecret"]), namespace.text(), options);
     let mut settings = plain_settings(intake, manifest, &mut spec);
@@ -51,7 +42,7 @@ pub fn set(
     let runner = pod_fields::runner_container(intake, &pod["containers"]);
     let chart_account = chart_account(intake, manifest, &pod);
     let (account, mut declarations) = match &chart_account {
-        Some(account) => account.declared(&settings["annotations"], named),
+        Some(account) => account.declared(&settings["annotations"]),
         None => deployed::existing_account(pod.get("serviceAccountName").unwrap_or(&"default".into())),
     };
     template.set(&["spec"], &pod);
@@ -75,7 +66,8 @@ pub fn set(
         settings,
         pods: Some(pods),
         declarations,
-        controller_account: controller_account(manifest),
+        controller_account: manifest.controller_account().unwrap_or_default(),
+        inherited_labels: tools_labels(&manifest.object),
     };
     Ok(set.checked(intake, options))
 }
@@ -146,18 +138,21 @@ fn secret(
 
 /// The account that the chart generated for the set, if the pod uses that one.
 fn chart_account(intake: &mut Intake<'_>, manifest: &Manifest, pod: &Node) -> Option<ChartAccount> {
-    let name = &pod["serviceAccountName"];
-    let mode = if name.text().ends_with(generated::KUBERNETES_ACCOUNT) {
+    let name = pod.get("serviceAccountName").filter(|name| !name.text().is_empty())?;
+    // Within an umbrella, the chart may have made it under another name.
+    let is_made = |suffix, key| name.text().ends_with(suffix) || name.as_str() == Some(annotation(manifest, key));
+    let mode = if is_made(generated::KUBERNETES_ACCOUNT, key::CLEANUP_KUBERNETES_ACCOUNT) {
         let mut variables = pod["containers"].items().iter().flat_map(|container| container["env"].items());
         let has_no_volume = variables.any(|variable| variable["value"].text().contains("/k8s-novolume/"));
         if has_no_volume { ContainerMode::KubernetesNovolume } else { ContainerMode::Kubernetes }
-    } else if name.text().ends_with(generated::PLAIN_ACCOUNT) {
+    } else if is_made(generated::PLAIN_ACCOUNT, key::CLEANUP_PLAIN_ACCOUNT) {
         ContainerMode::None
     } else {
         return None;
     };
     let metadata = manifest.neighbour(Kind::ACCOUNT, name.text()).map(own_metadata).unwrap_or_default();
     Some(ChartAccount {
+        name: name.text().to_owned(),
         set: manifest.name().text().to_owned(),
         mode,
         labels: intake.without_reserved(&metadata["labels"], true, false),
@@ -181,13 +176,4 @@ fn extra_rules(intake: &mut Intake<'_>, manifest: &Manifest, account: &Node, mod
     };
     let extra = role["rules"].items().iter().filter(|rule| !built_in.items().iter().any(|own| is_within(rule, own)));
     extra.collect::<Node>().or_absent()
-}
-
-/// The account that the set's manager binding names, which is the controller's.
-fn controller_account(manifest: &Manifest) -> Node {
-    let binding = [key::CLEANUP_MANAGER_BINDING, api::key::MANAGER_ROLE]
-        .into_iter()
-        .find_map(|key| manifest.neighbour(Kind::BINDING, annotation(manifest, key)));
-    let account = binding.and_then(|binding| binding["subjects"].items().first()).unwrap_or(Node::ABSENT);
-    node!({"name": (&account["name"]), "namespace": (&account["namespace"])}).at(&manifest.object.origin)
 }

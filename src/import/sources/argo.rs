@@ -1,125 +1,134 @@
 //! Argo CD Applications.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use super::workspace::{self, File, Workspace};
-use super::{Install, mentions_arc, parameters, text, umbrella};
+use super::file::{self, mentions_arc};
+use super::input::Input;
+use super::parameters::Assignment;
+use super::recipe::{Recipe, Unsettled};
+use super::text;
+use crate::arc::Version;
 use crate::diagnostic::{Diagnostics, kind};
-use crate::import::release::{Chart, layered};
-use crate::kubernetes::Deployer;
+use crate::import::release::{Chart, Release, layered};
+use crate::input::files::shell_text;
+use crate::kubernetes::{Deployer, Kind};
 use crate::yaml::Node;
 
-pub(super) fn installs(
-    workspace: &Workspace,
-    file: &File,
-    application: &Node,
-    diagnostics: &mut Diagnostics,
-) -> Vec<Install> {
+const ARCS_REPOSITORY: &str = "actions/actions-runner-controller";
+
+pub(super) fn is_application(object: &Node) -> bool {
+    Kind::of(object).name == "Application" && !sources(object).iter().all(Node::is_null)
+}
+
+pub(super) fn sources(application: &Node) -> &[Node] {
     let spec = &application["spec"];
-    let sources =
-        if spec["sources"].is_empty() { std::slice::from_ref(&spec["source"]) } else { spec["sources"].items() };
-    let install = |source: &Node| {
-        // What is wrong with another chart's values is none of our business.
-        let mut found = Diagnostics::default();
-        let install = install(workspace, file, application, source, &mut found);
-        let is_arc = install.chart.is_some()
-            || mentions_arc(source)
-            || mentions_arc(&install.values)
-            || umbrella::is_umbrella(&install.values, &install.dependencies);
-        if !is_arc {
-            return None;
-        }
-        diagnostics.extend(found);
-        Some(install)
-    };
-    sources.iter().filter_map(install).collect()
+    if spec["sources"].is_empty() { std::slice::from_ref(&spec["source"]) } else { spec["sources"].items() }
 }
 
-/// Lowest first: the chart's own values, `valueFiles`, `valuesObject` or else `values`, `parameters`.
-fn install(
-    workspace: &Workspace,
-    file: &File,
-    application: &Node,
-    source: &Node,
-    diagnostics: &mut Diagnostics,
-) -> Install {
+pub(super) fn manifests_command(application: &Node) -> String {
+    format!("argocd app manifests {}", shell_text(application["metadata"]["name"].text()))
+}
+
+/// The name and the namespace of the Helm release that `source` renders.
+pub(super) fn release_id(application: &Node, source: &Node) -> (Option<String>, Option<String>) {
     let helm = &source["helm"];
-    let chart = ["chart", "path", "repoURL"].iter().find_map(|field| Chart::named(source[field].text()));
-    let chart_path = Path::new(source["path"].text());
-    let local_chart = if chart.is_none() && source.has("path") {
-        workspace::locate(&chart_path.join("Chart.yaml"), file)
-    } else {
-        None
-    };
-    let own_values =
-        local_chart.as_ref().map(|chart| chart.with_file_name("values.yaml")).filter(|path| path.is_file());
-    let mut layers = Vec::from_iter(own_values.and_then(|path| workspace.values_file(&path, diagnostics)));
-    for reference in helm["valueFiles"].items() {
-        let path = match reference.text().strip_prefix('$').and_then(|rest| rest.split_once('/')) {
-            Some((_, in_other_source)) => PathBuf::from(in_other_source),
-            // It is inside another chart's archive.
-            None if chart.is_none() && source.has("chart") => continue,
-            None => chart_path.join(reference.text()),
-        };
-        // Any chart may have a `values.yaml`. For one that may not be ARC's, that name is too weak a reason to take a
-        // file.
-        if chart.is_some() || !path.ends_with("values.yaml") || workspace::locate(&path, file).is_some() {
-            layers.extend(workspace.referenced(reference, &path, file, diagnostics));
-        }
-    }
-    layers.push(match (&helm["valuesObject"], &helm["values"]) {
-        (object, values) if object.is_null() => {
-            if values.is_map() {
-                values.clone()
-            } else {
-                workspace::embedded(values, diagnostics)
-            }
-        }
-        (object, values) => {
-            if !values.is_null() {
-                diagnostics.push(kind::VALUE_LEFT_OUT.at(
-                    &values.origin,
-                    "Argo CD ignores `values` beside `valuesObject`",
-                    "move what you meant into the fleet",
-                ));
-            }
-            object.clone()
-        }
-    });
-    let mut values = layered(&layers);
-    for parameter in helm["parameters"].items() {
-        let value = if parameter["forceString"].is_true() {
-            parameter["value"].clone()
-        } else {
-            parameters::typed(&parameter["value"])
-        };
-        diagnostics.ok(parameters::set(&mut values, &parameter["name"], value));
-    }
-    for parameter in helm["fileParameters"].items() {
-        let message = format!("`{}` comes from a file, which is not read", parameter["name"].text());
-        diagnostics.push(kind::VALUE_LEFT_OUT.at(&parameter.origin, message, "add it to the fleet by hand"));
-    }
-    let directory = local_chart.as_deref().and_then(Path::parent);
-    Install {
-        chart,
-        name: text(&helm["releaseName"]).or(text(&application["metadata"]["name"])),
-        namespace: text(&helm["namespace"]).or(text(&application["spec"]["destination"]["namespace"])),
-        version: if chart.is_some() { chart_version(&source["targetRevision"]) } else { Node::default() },
-        values,
-        dependencies: directory.map(|directory| workspace.dependencies(directory, diagnostics)).unwrap_or_default(),
-        has_unread_credentials: helm["fileParameters"]
-            .items()
-            .iter()
-            .any(|parameter| parameter["name"].text().contains("githubConfigSecret.")),
-        tool: Deployer::ArgoCd,
-        origin: source.origin.clone(),
-    }
+    let namespace = text(&helm["namespace"]).or(text(&application["spec"]["destination"]["namespace"]));
+    (text(&helm["releaseName"]).or(text(&application["metadata"]["name"])), namespace)
 }
 
-/// From ARC's git repository, the revision is a tag that ends in the version.
-fn chart_version(revision: &Node) -> Node {
-    revision
-        .text()
-        .strip_prefix("gha-runner-scale-set-")
-        .map_or_else(|| revision.clone(), |version| Node::from(version).at(&revision.origin))
+/// The values files that it takes are added to `claimed`.
+pub(super) fn releases(
+    application: &Node,
+    input: &Input,
+    claimed: &mut HashSet<PathBuf>,
+    recipe: &mut Recipe,
+    diagnostics: &mut Diagnostics,
+) -> Vec<Release> {
+    let mut releases = Vec::new();
+    for source in sources(application) {
+        let by_argo = |node: &Node, cause: &str| Unsettled::by(&node.origin, cause, manifests_command(application));
+        let helm = &source["helm"];
+        let Some(chart) = chart(source) else {
+            // A chart in a folder at hand speaks for itself.
+            let is_wrapper = mentions_arc(helm) && !helm.keys().all(|key| ["releaseName", "valueFiles"].contains(&key));
+            if is_wrapper || mentions_arc(&source["chart"]) {
+                recipe.unsettled.push(by_argo(source, "this is another chart than ARC's two"));
+            }
+            continue;
+        };
+        let has_variable = helm["parameters"].items().iter().any(|own| own["value"].text().contains("ARGOCD_"));
+        if has_variable || !helm["fileParameters"].is_empty() {
+            recipe
+                .unsettled
+                .push(by_argo(helm, "this takes values from Argo CD's variables, or from `fileParameters`"));
+            continue;
+        }
+        let mut layers = Vec::new();
+        // The chart's own values lie beneath all others anyway.
+        for reference in helm["valueFiles"].items().iter().skip_while(|own| own.text() == "values.yaml") {
+            match values_file(reference, input, claimed) {
+                Ok(values) => layers.push(values),
+                Err(found) if found.is_empty() => {
+                    let cause = format!("the values file `{}` is not here", reference.text());
+                    recipe.unsettled.push(by_argo(reference, &cause));
+                }
+                Err(found) => {
+                    let cause = format!("only you can say that `{}` is the file at that path here", reference.text());
+                    recipe.unsettled.push(Unsettled::by_naming(&reference.origin, cause, found));
+                }
+            }
+        }
+        let mut values = layered(layers.iter().chain([&inline_values(helm, diagnostics)]));
+        for parameter in helm["parameters"].items() {
+            let assignment =
+                Assignment::new(&parameter["name"], &parameter["value"], parameter["forceString"].is_true());
+            diagnostics.ok(assignment.map(|assignment| assignment.apply(&mut values)));
+        }
+        let (name, namespace) = release_id(application, source);
+        // In ARC's git repository, the revision is a tag that ends in the version.
+        let version = Version::parse(source["targetRevision"].text().trim_start_matches("gha-runner-scale-set-"));
+        let mut release = Release::new(chart, values, Deployer::ArgoCd, &source.origin);
+        (release.name, release.namespace, release.version) = (name, namespace, version);
+        releases.push(release);
+    }
+    releases
+}
+
+/// A folder of that name in another repository than ARC's may have been changed.
+fn chart(source: &Node) -> Option<Chart> {
+    let repository = source["repoURL"].text();
+    let in_git = Chart::named(source["path"].text()).filter(|_| repository.contains(ARCS_REPOSITORY));
+    Chart::named(source["chart"].text())
+        .or(in_git)
+        .or(Chart::named(repository).filter(|_| repository.starts_with("oci://")))
+}
+
+/// The file on the command line that `$source/path` names. `Err` has the one in a folder that it could be.
+fn values_file(reference: &Node, input: &Input, claimed: &mut HashSet<PathBuf>) -> Result<Node, Vec<PathBuf>> {
+    let path = reference.text().strip_prefix('$').and_then(|rest| rest.split_once('/')).ok_or_else(Vec::new)?.1;
+    let path = Path::new(path.trim_start_matches("./"));
+    let only = |files: &'_ [file::File]| {
+        let mut fitting = files.iter().filter(|file| file.identity.ends_with(path));
+        fitting.next().filter(|_| fitting.next().is_none()).cloned()
+    };
+    if let Some(named) = only(&input.named_values) {
+        claimed.insert(named.identity.clone());
+        return Ok(named.values());
+    }
+    let found = only(&input.found_values);
+    claimed.extend(found.iter().map(|file| file.identity.clone()));
+    Err(Vec::from_iter(found.map(|file| file.path).or(path.is_file().then(|| path.to_owned()))))
+}
+
+fn inline_values(helm: &Node, diagnostics: &mut Diagnostics) -> Node {
+    let (object, values) = (&helm["valuesObject"], &helm["values"]);
+    if object.is_null() {
+        return if values.is_map() { values.clone() } else { file::embedded(values, diagnostics) };
+    }
+    if !values.is_null() {
+        let message = "Argo CD ignores `values` beside `valuesObject`";
+        diagnostics.push(kind::VALUE_LEFT_OUT.at(&values.origin, message, "move what you meant into the fleet"));
+    }
+    object.clone()
 }

@@ -1,148 +1,176 @@
 //! Flux HelmReleases.
 
-use std::path::Path;
+use std::collections::HashMap;
 
 use k8s_openapi::ByteString;
 
-use super::workspace::{self, File, Workspace};
-use super::{Install, mentions_arc, parameters, text, umbrella};
-use crate::diagnostic::{Diagnostics, Origin, Source, kind};
-use crate::import::release::{Chart, layered};
-use crate::kubernetes::Deployer;
-use crate::yaml::Node;
+use super::file::{self, has, mentions_arc};
+use super::parameters::Assignment;
+use super::recipe::{Recipe, Unsettled};
+use super::text;
+use crate::arc::Version;
+use crate::diagnostic::{Diagnostics, Origin, Source};
+use crate::import::Options;
+use crate::import::release::{Chart, Release, layered};
+use crate::input::files::shell_text;
+use crate::kubernetes::{Deployer, FLUX_KUSTOMIZATION, Kind};
+use crate::yaml::{Node, node};
 
-pub(super) fn install(
-    workspace: &Workspace,
-    file: &File,
-    release: &Node,
+/// Flux shortens a longer name of its own making, with a hash.
+const LONGEST_RELEASE: usize = 53;
+
+pub(super) fn is_release(object: &Node) -> bool {
+    Kind::of(object).name == "HelmRelease"
+}
+
+pub(super) fn is_arc_source(object: &Node) -> bool {
+    ["OCIRepository", "HelmChart"].contains(&Kind::of(object).name)
+        && Kind::of(object).group() == "source.toolkit.fluxcd.io"
+        && mentions_arc(&object["spec"])
+}
+
+/// The objects that a release may refer to, by kind and name.
+pub(super) struct Stored<'a>(HashMap<(&'a str, &'a str), Vec<&'a Node>>);
+
+impl<'a> Stored<'a> {
+    pub fn among(objects: &'a [Node]) -> Self {
+        let mut stored = HashMap::<_, Vec<_>>::new();
+        for object in objects {
+            stored.entry((object["kind"].text(), object["metadata"]["name"].text())).or_default().push(object);
+        }
+        Self(stored)
+    }
+
+    /// The object in the reference's namespace, or else in that of `holder`. There is none if several there differ.
+    fn get(&self, reference: &'a Node, holder: &Node) -> Option<&'a Node> {
+        let namespace = reference["namespace"].as_str().unwrap_or(holder["metadata"]["namespace"].text());
+        let named = self.0.get(&(reference["kind"].text(), reference["name"].text()))?;
+        let mut fitting = named.iter().copied().filter(|own| own["metadata"]["namespace"].text() == namespace);
+        let first = fitting.next()?;
+        fitting
+            .all(|other| ["data", "stringData", "spec"].iter().all(|field| other[field] == first[field]))
+            .then_some(first)
+    }
+}
+
+/// The name and the namespace of its Helm release.
+fn release_id(release: &Node) -> (Option<String>, Option<String>) {
+    let (spec, target) = (&release["spec"], text(&release["spec"]["targetNamespace"]));
+    let usual = Vec::from_iter(target.iter().cloned().chain(text(&release["metadata"]["name"]))).join("-");
+    let name = text(&spec["releaseName"]).or(Some(usual).filter(|name| name.len() <= LONGEST_RELEASE));
+    (name, target.or(text(&release["metadata"]["namespace"])))
+}
+
+pub(super) fn manifests_command(release: &Node) -> String {
+    let stored_in = text(&release["spec"]["storageNamespace"]).or(text(&release["metadata"]["namespace"]));
+    let name = shell_text(release_id(release).0.as_deref().unwrap_or("RELEASE"));
+    format!("helm get manifest {name} -n {}", shell_text(stored_in.as_deref().unwrap_or("NAMESPACE")))
+}
+
+pub(super) fn release<'a>(
+    object: &'a Node,
+    stored: &Stored<'a>,
+    options: &Options,
+    recipe: &mut Recipe,
     diagnostics: &mut Diagnostics,
-) -> Option<Install> {
-    let spec = &release["spec"];
-    // What is wrong with another chart's values is none of our business.
-    let mut found = Diagnostics::default();
-    let (values, has_unread_credentials) = values(workspace, file, release, &mut found);
-    let (chart, version) = chart(workspace, file, release, &values);
-    if chart.is_none() && !mentions_arc(&values) && !umbrella::is_umbrella(&values, Node::ABSENT) {
+) -> Option<Release> {
+    let (spec, mut found) = (&object["spec"], Diagnostics::default());
+    let (values, unread) = values(object, stored, options, &mut found);
+    let (named, version) = chart(object, stored);
+    let chart = if named.is_null() { options.chart } else { Chart::named(named.text()) };
+    let is_arcs = mentions_arc(named) || mentions_arc(&values) || mentions_arc(&spec["chartRef"]);
+    if !is_arcs && (chart.is_none() || Chart::recognise(&values).is_none()) {
+        return None;
+    }
+    let in_git = &spec["chart"]["spec"]["sourceRef"];
+    let is_copy = in_git["kind"].text() == "GitRepository"
+        && !stored
+            .get(in_git, object)
+            .is_some_and(|own| own["spec"]["url"].text().contains("actions/actions-runner-controller"));
+    let is_built = object["metadata"]["labels"].has(FLUX_KUSTOMIZATION);
+    let obstacles = [
+        (
+            named.is_null() && chart.is_none(),
+            &spec["chartRef"],
+            "the source of this chart is not here; name its file, or give `--chart`",
+        ),
+        (chart.is_none() || is_copy, named, "this is another chart than ARC's two"),
+        (!spec["postRenderers"].is_empty(), &spec["postRenderers"], "post-renderers change what the chart renders"),
+        (
+            !spec["chart"]["spec"]["valuesFiles"].is_empty(),
+            &spec["chart"],
+            "this takes values files from the chart's source",
+        ),
+        (!unread.is_null(), unread, "these values are not here, or are encrypted"),
+        (
+            !is_built && (has_variable(object) || has_variable(&values)),
+            object,
+            "this has variables, which Flux fills in",
+        ),
+    ];
+    if let Some((_, place, cause)) = obstacles.into_iter().find(|(applies, ..)| *applies) {
+        recipe.unsettled.push(Unsettled::by(place.origin.or(&object.origin), cause, manifests_command(object)));
         return None;
     }
     diagnostics.extend(found);
-    if spec.has("postRenderers") {
-        diagnostics.push(kind::NOT_IMPORTED.at(
-            &spec["postRenderers"].origin,
-            "post-renderers change what the chart renders, which only Flux can do",
-            super::unread::LIVE,
-        ));
-    }
-    let target = text(&spec["targetNamespace"]);
-    let default_name = text(&release["metadata"]["name"])
-        .map(|name| target.as_ref().map_or(name.clone(), |target| format!("{target}-{name}")));
-    Some(Install {
-        chart,
-        name: text(&spec["releaseName"]).or(default_name),
-        namespace: target.or(text(&release["metadata"]["namespace"])),
-        version,
-        values,
-        has_unread_credentials,
-        tool: Deployer::Flux,
-        origin: release.origin.clone(),
-        ..Install::default()
-    })
+    let mut release = Release::new(chart?, values, Deployer::Flux, &object.origin);
+    (release.name, release.namespace) = release_id(object);
+    release.version = Version::parse(version.text()).filter(|_| in_git["kind"].text() != "GitRepository");
+    release.has_unread_credentials = spec["valuesFrom"].items().iter().any(is_for_credentials);
+    let namespace = text(&object["metadata"]["namespace"]).or(options.namespace.clone());
+    release.tools_labels = node!({"helm.toolkit.fluxcd.io/name": (&object["metadata"]["name"]), "helm.toolkit.fluxcd.io/namespace": namespace});
+    Some(release)
 }
 
-fn chart(workspace: &Workspace, file: &File, release: &Node, values: &Node) -> (Option<Chart>, Node) {
-    let reference = &release["spec"]["chartRef"];
-    let (name, version) = match workspace.object(reference, release, file).map(|source| &source["spec"]) {
-        _ if reference.is_null() => {
-            (&release["spec"]["chart"]["spec"]["chart"], &release["spec"]["chart"]["spec"]["version"])
-        }
-        Some(source) if source.has("url") => {
-            (&source["url"], source["ref"].get("tag").unwrap_or(&source["ref"]["semver"]))
-        }
-        Some(source) => (&source["chart"], &source["version"]),
-        // The chart's source is not in the input, so only the values and the source's name show which chart it is.
-        None => return (Chart::recognise(values).or(Chart::named(reference["name"].text())), Node::default()),
-    };
-    let chart = Chart::named(name.text());
-    (chart, if chart.is_some() { version.clone() } else { Node::default() })
+/// In a command, `${NAME}` is taken for the shell's, and in credentials it stays as it is. `$${` is only ever Flux's.
+fn has_variable(node: &Node) -> bool {
+    let is_exempt = |key: &str| ["command", "args"].contains(&key) || key.starts_with("github_");
+    has("", node, &|key, value| value.text().contains(if is_exempt(key) { "$${" } else { "${" }))
 }
 
-/// Lowest first: `valuesFrom`, `values`, and then what has a `targetPath`.
-fn values(workspace: &Workspace, file: &File, release: &Node, diagnostics: &mut Diagnostics) -> (Node, bool) {
-    let spec = &release["spec"];
-    let (mut layers, mut targeted, mut has_unread_credentials) = (Vec::new(), Vec::new(), false);
-    for reference in spec["valuesFrom"].items() {
-        let key = reference["valuesKey"].as_str().unwrap_or("values.yaml");
+/// The chart's name or address, and its version. Both are null if its source is not in the input.
+fn chart<'a>(release: &'a Node, stored: &Stored<'a>) -> (&'a Node, &'a Node) {
+    let (reference, own) = (&release["spec"]["chartRef"], &release["spec"]["chart"]["spec"]);
+    let source =
+        if reference.is_null() { own } else { stored.get(reference, release).map_or(Node::ABSENT, |own| &own["spec"]) };
+    // A range wins over a tag.
+    let version = source["ref"].get("semver").or(source["ref"].get("tag")).unwrap_or(&source["version"]);
+    (source.get("url").unwrap_or(&source["chart"]), version)
+}
+
+fn is_for_credentials(reference: &Node) -> bool {
+    reference["targetPath"].text().starts_with("githubConfigSecret.")
+}
+
+/// Lowest first: `valuesFrom`, `values`, and then what has a `targetPath`. With them comes a reference that leads nowhere.
+fn values<'a>(release: &'a Node, stored: &Stored<'a>, options: &Options, found: &mut Diagnostics) -> (Node, &'a Node) {
+    let (mut layers, mut assignments, mut unread) = (Vec::new(), Vec::new(), Node::ABSENT);
+    for reference in release["spec"]["valuesFrom"].items() {
         let target = &reference["targetPath"];
-        let marked = |values: Node| match reference["kind"].text() {
-            "Secret" => values.moved_to(Origin::root(&Source::secret(values.origin.to_string()), None)),
-            _ => values,
-        };
-        match stored(workspace, file, release, reference, key).map(marked) {
-            Some(text) if target.is_null() => layers.push(workspace::embedded(&text, diagnostics)),
-            Some(text) => targeted.push((target, text)),
-            None => match generated(workspace, file, reference, key, diagnostics) {
-                Some(values) if target.is_null() => layers.push(marked(values)),
-                _ if workspace.base_has(target) => {}
-                _ => {
-                    // A Secret usually holds the credentials alone, which stay out of the fleet anyway.
-                    let is_whole_secret = target.is_null() && reference["kind"].text() == "Secret";
-                    has_unread_credentials |= is_whole_secret || target.text().starts_with("githubConfigSecret.");
-                    let what =
-                        target.as_str().map_or_else(|| "what it says".to_owned(), |target| format!("`{target}`"));
-                    let message = format!(
-                        "valuesFrom the {} `{}` could not be read, so the fleet lacks {what}",
-                        reference["kind"].text(),
-                        reference["name"].text()
-                    );
-                    let is_credential = is_whole_secret || target.text().starts_with("githubConfigSecret");
-                    let level = if is_credential || reference["optional"].is_true() {
-                        kind::VALUE_LEFT_OUT
-                    } else {
-                        kind::NOT_IMPORTED
-                    };
-                    diagnostics.push(level.at(
-                        &reference.origin,
-                        message,
-                        "import its manifest too, pass its values as `--base`, or use `runner-fleet import --live`",
-                    ));
-                }
-            },
+        let key = reference["valuesKey"].as_str().unwrap_or("values.yaml");
+        match stored.get(reference, release).and_then(|object| text_in(object, key)) {
+            Some(text) if target.is_null() => layers.push(file::embedded(&text, found)),
+            Some(text) => assignments.extend(found.ok(Assignment::new(target, &text, false))),
+            // The credentials stay out of the fleet anyway.
+            None if is_for_credentials(reference) || options.assigns(target.text()) => {}
+            None => unread = reference,
         }
     }
-    let mut values = layered(layers.iter().chain([&spec["values"]]));
-    for (target, text) in targeted {
-        diagnostics.ok(parameters::set(&mut values, target, parameters::typed(&text)));
+    let mut values = layered(layers.iter().chain([&release["spec"]["values"]]));
+    for assignment in assignments {
+        assignment.apply(&mut values);
     }
-    (values, has_unread_credentials)
+    (values, unread)
 }
 
-/// The text under `key` in a ConfigMap or Secret among the files.
-fn stored(workspace: &Workspace, file: &File, release: &Node, reference: &Node, key: &str) -> Option<Node> {
-    let object = workspace.object(reference, release, file).filter(|object| !object.has("sops"))?;
+/// The text under `key` in a ConfigMap or a Secret.
+fn text_in(object: &Node, key: &str) -> Option<Node> {
     let data = &object["data"][key];
-    match object["stringData"].get(key) {
-        Some(text) => Some(text.clone()),
-        None if object["kind"].text() == "ConfigMap" => data.as_str().map(|_| data.clone()),
-        None => Some(Node::from(String::from_utf8(data.to_typed::<ByteString>().ok()?.0).ok()?).at(&data.origin)),
+    if Kind::of(object).name == Kind::CONFIG_MAP.name {
+        return data.as_str().filter(|_| !object.has("sops")).map(|_| data.clone());
     }
-}
-
-/// The values in the file that a kustomization makes the ConfigMap or Secret from.
-fn generated(
-    workspace: &Workspace,
-    file: &File,
-    reference: &Node,
-    key: &str,
-    diagnostics: &mut Diagnostics,
-) -> Option<Node> {
-    let field = if reference["kind"].text() == "Secret" { "secretGenerator" } else { "configMapGenerator" };
-    workspace.kustomizations_over(file).into_iter().find_map(|(owner, kustomization)| {
-        let generator = kustomization[field].items().iter().find(|generator| generator["name"] == reference["name"])?;
-        let path = generator["files"].items().iter().find_map(|entry| match entry.text().split_once('=') {
-            Some((name, path)) => (name == key).then_some(path),
-            None => Path::new(entry.text()).ends_with(key).then_some(entry.text()),
-        })?;
-        let path = owner.directory().join(path);
-        path.is_file().then(|| workspace.values_file(&path, diagnostics))?.filter(|values| !values.has("sops"))
-    })
+    let decoded = || Some(Node::from(String::from_utf8(data.to_typed::<ByteString>().ok()?.0).ok()?));
+    let text = object["stringData"].get(key).cloned().or_else(decoded)?;
+    let is_encrypted = object.has("sops") || text.text().contains("ENC[");
+    (!is_encrypted).then(|| text.moved_to(Origin::root(&Source::secret(object.origin.to_string()), None)))
 }

@@ -1,8 +1,10 @@
 //! Finds legacy ARC's objects, and its controller as a Deployment or as values of its chart.
 
-use super::deployed;
-use super::graph::Graph;
-use super::workspace::{self, Workspace};
+use std::collections::HashSet;
+use std::path::PathBuf;
+
+use super::file;
+use super::input::Input;
 use crate::arc::legacy::{self, is_legacy_controller};
 use crate::diagnostic::{Diagnostics, kind};
 use crate::import::legacy::{Controller, Legacy};
@@ -10,31 +12,29 @@ use crate::import::tool_fields::without_defaults;
 use crate::kubernetes::Kind;
 use crate::yaml::Node;
 
-pub(super) fn find(workspace: &Workspace, graph: &Graph<'_>, diagnostics: &mut Diagnostics) -> Legacy {
+/// The controller's values files are added to `claimed`.
+pub(super) fn find(input: &Input, claimed: &mut HashSet<PathBuf>, diagnostics: &mut Diagnostics) -> Legacy {
     let mut found = Legacy::default();
-    let documents = || workspace.documents().filter(|(file, _)| !graph.is_patch(file));
-    for (file, object) in documents().filter(|(_, object)| Kind::of(object).group() == legacy::GROUP) {
+    for object in input.objects.iter().filter(|object| Kind::of(object).group() == legacy::GROUP) {
         let metadata = &object["metadata"];
         let is_made = metadata["ownerReferences"].items().iter().any(|owner| Kind::of(owner).group() == legacy::GROUP);
         if !legacy::KINDS.contains(&Kind::of(object)) {
             let help = "write `v1alpha1` and RunnerDeployment, RunnerSet, Runner or HorizontalRunnerAutoscaler";
             diagnostics.push(kind::NOT_IMPORTED.at(&object.origin, "legacy ARC has no such kind", help));
         } else if !is_made && !metadata.has("deletionTimestamp") {
-            let object = deployed(workspace, graph, file, object, diagnostics);
-            found
-                .objects
-                .extend(object.map(|object| if metadata.has("uid") { without_defaults(&object) } else { object }));
+            found.objects.push(if metadata.has("uid") { without_defaults(object) } else { object.clone() });
         }
     }
     if found.objects.is_empty() {
         return found;
     }
-    for (file, document) in documents().filter(|(file, _)| graph.is_reached(file)) {
-        if is_legacy_controller(document) {
-            let deployment = deployed(workspace, graph, file, document, diagnostics);
-            found.controllers.extend(deployment.as_ref().map(Controller::of_deployment));
-        } else if let Some(controller) = values_in(document) {
-            workspace.claim(&file.path);
+    for object in &input.objects {
+        let deployment = is_legacy_controller(object).then(|| Controller::of_deployment(object));
+        found.controllers.extend(deployment.or_else(|| values_in(object)));
+    }
+    for file in input.named_values.iter().chain(&input.found_values) {
+        if let Some(controller) = values_in(&file.values()) {
+            claimed.insert(file.identity.clone());
             found.controllers.push(controller);
         }
     }
@@ -47,7 +47,7 @@ fn values_in(node: &Node) -> Option<Controller> {
         .iter()
         .any(|key| node.text().contains(key))
     {
-        return Controller::of_values(&workspace::embedded(node, &mut Diagnostics::default()));
+        return Controller::of_values(&file::embedded(node, &mut Diagnostics::default()));
     }
     Controller::of_values(node).or_else(|| node.values().chain(node.items()).find_map(values_in))
 }

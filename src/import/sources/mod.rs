@@ -1,61 +1,35 @@
-//! Finds the releases of ARC's charts in files, folders and objects.
+//! Finds the releases of ARC's charts in files, folders and objects. What another tool would work out is left to that tool.
 
+mod appliers;
 mod argo;
+mod charts;
+mod file;
 mod flux;
-mod graph;
-mod installers;
-mod kustomize;
+mod folder;
+mod foreign;
+mod input;
 mod legacy;
 mod parameters;
-mod patch;
-mod route;
-mod substitution;
-mod transformers;
-mod umbrella;
-mod unread;
+mod paths;
+mod recipe;
 mod values_files;
-mod workspace;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 use std::rc::Rc;
 
-use graph::Graph;
-use workspace::{File, Workspace};
+pub use parameters::Assignment;
+use recipe::Recipe;
 
 use super::Options;
-use super::generated::NamedAccounts;
 use super::legacy::Legacy;
 use super::manifests::Manifest;
-use super::release::{Chart, Release};
+use super::release::{Chart, Identity, Release, layered};
 use crate::arc::{Version, key};
-use crate::diagnostic::{Diagnostics, Origin, kind};
+use crate::diagnostic::{Diagnostics, Origin, Reported, kind};
 use crate::input::files;
-use crate::kubernetes::{Deployer, ObjectId};
+use crate::kubernetes::ObjectId;
 use crate::yaml::Node;
-
-const GET_VALUES: &str =
-    "`helm get values RELEASE -n NAMESPACE | runner-fleet import --release RELEASE --namespace NAMESPACE -`";
-
-/// Something that installs a chart, which may be ARC's, an umbrella over it, or neither.
-#[derive(Default)]
-struct Install {
-    /// If the source names one of ARC's.
-    chart: Option<Chart>,
-    name: Option<String>,
-    namespace: Option<String>,
-    version: Node,
-    values: Node,
-    /// The `dependencies` of its Chart.yaml, where that is at hand.
-    dependencies: Node,
-    has_unread_credentials: bool,
-    tool: Deployer,
-    origin: Origin,
-}
-
-fn text(node: &Node) -> Option<String> {
-    node.as_str().filter(|text| !text.is_empty()).map(str::to_owned)
-}
 
 /// What there is to import.
 pub enum Source<'a> {
@@ -70,176 +44,119 @@ pub(super) struct Found {
     pub releases: Vec<Release>,
     pub manifests: Vec<Manifest>,
     pub legacy: Legacy,
-    pub named_accounts: NamedAccounts,
 }
 
-pub(super) fn find(source: Source<'_>, options: &Options, diagnostics: &mut Diagnostics) -> Found {
-    let (workspace, place) = match source {
-        Source::Paths(paths) => {
-            (Workspace::load(paths, &options.bases, diagnostics), paths.first().map(|path| files::name(path)))
-        }
+impl Found {
+    pub fn identities(&self) -> impl Iterator<Item = Identity<'_>> {
+        self.releases.iter().map(Release::identity).chain(self.manifests.iter().map(Manifest::identity))
+    }
+}
+
+pub(super) fn find(source: Source<'_>, options: &Options, diagnostics: &mut Diagnostics) -> Result<Found, Reported> {
+    let mut recipe = Recipe::default();
+    let (input, paths) = match source {
+        Source::Paths(paths) => (paths::read(paths, options, &mut recipe, diagnostics), paths),
         #[cfg(feature = "cluster")]
-        Source::Objects(objects) => {
-            let mut workspace = Workspace::default();
-            workspace.add("-".into(), objects, true);
-            (workspace, Some("the cluster".to_owned()))
-        }
+        Source::Objects(objects) => (input::Input { objects, ..Default::default() }, &[][..]),
     };
-    let graph = Graph::new(&workspace.files);
-    // These go first: the files that they name are theirs, and no releases of their own.
-    let mut releases = declared(&workspace, &graph, options, diagnostics);
-    let legacy = legacy::find(&workspace, &graph, diagnostics);
-    releases.extend(values_files::releases(&workspace, options, diagnostics));
-    let manifests = manifests(&workspace, &graph, !releases.is_empty(), options, diagnostics);
-    diagnostics.extend(installers::of_unnamed(&workspace, &releases));
-    let mut named_accounts = NamedAccounts::new();
-    let others = workspace
-        .documents()
-        .filter(|(_, document)| Manifest::chart_of(document).is_none() && !is_charts_own(document));
-    for (_, document) in others {
-        collect_account_names(document, &mut named_accounts);
+    let stored = flux::Stored::among(&input.objects);
+    let (mut releases, mut claimed) = (Vec::new(), HashSet::new());
+    let rendered = HashSet::<_>::from_iter(input.objects.iter().flat_map(deployers));
+    let is_rendered = |object: &&Node| rendered.contains(&(object["kind"].text(), object["metadata"]["name"].text()));
+    for object in input.objects.iter().filter(|object| !is_rendered(object)) {
+        if flux::is_release(object) {
+            releases.extend(flux::release(object, &stored, options, &mut recipe, diagnostics));
+        } else if argo::is_application(object) {
+            releases.extend(argo::releases(object, &input, &mut claimed, &mut recipe, diagnostics));
+        } else {
+            recipe.unsettled.extend(foreign::installer(object));
+        }
     }
-
-    diagnostics.extend(workspace.unread.iter().cloned());
+    let legacy = legacy::find(&input, &mut claimed, diagnostics);
+    let manifests = manifests(&input.objects, &releases, options, diagnostics);
+    let is_alone = releases.is_empty() && manifests.is_empty() && recipe.runs_nothing();
+    releases.extend(values_files::releases(&input, &claimed, is_alone, options, &mut recipe));
+    recipe.refuse(paths, options, diagnostics);
+    complete(&mut releases, options, diagnostics);
     if releases.is_empty() && manifests.is_empty() && legacy.objects.is_empty() && !diagnostics.has_errors() {
-        let origin = Origin::named(place.unwrap_or_default());
         diagnostics.push(kind::NOT_IMPORTED.at(
-            &origin,
+            &Origin::named(paths.first().map_or_else(|| "the cluster".to_owned(), |path| files::place(path))),
             "there is no release of ARC's charts here, no set, and no legacy runner",
-            "from a cluster, run `runner-fleet import --live`",
+            "name the folder that holds them, or read a cluster: `runner-fleet import --live`",
         ));
     }
-    Found { releases, manifests, legacy, named_accounts }
+    diagnostics.all_clear().map(|()| Found { releases, manifests, legacy })
 }
 
-fn is_charts_own(object: &Node) -> bool {
-    object["metadata"]["labels"][key::PART_OF].text().starts_with("gha-r")
-        || object["metadata"]["finalizers"].items().contains(&key::CLEANUP_PROTECTION.into())
+/// The kind and name of each object that has deployed a set or a controller. What it made is surer than its values.
+fn deployers(object: &Node) -> impl Iterator<Item = (&str, &str)> {
+    let (labels, annotations) = (&object["metadata"]["labels"], &object["metadata"]["annotations"]);
+    let application = annotations["argocd.argoproj.io/tracking-id"].as_str().and_then(|id| id.split(':').next());
+    let all = [
+        ("HelmRelease", labels["helm.toolkit.fluxcd.io/name"].as_str()),
+        (
+            "Application",
+            application.or(labels["argocd.argoproj.io/instance"].as_str()).or(labels[key::INSTANCE].as_str()),
+        ),
+    ];
+    all.into_iter().filter_map(|(kind, name)| Some((kind, name?))).filter(|_| Manifest::chart_of(object).is_some())
 }
 
-fn collect_account_names(node: &Node, names: &mut NamedAccounts) {
-    let words = node.text().split(|c: char| !c.is_ascii_alphanumeric() && !"-.".contains(c));
-    names.extend(words.filter(|word| word.contains("-gha-rs-")).map(str::to_owned));
-    node.items().iter().chain(node.values()).for_each(|child| collect_account_names(child, names));
-}
-
-/// `document` as it is deployed; nothing, with a note, if it is not.
-fn deployed(
-    workspace: &Workspace,
-    graph: &Graph<'_>,
-    file: &File,
-    document: &Node,
-    diagnostics: &mut Diagnostics,
-) -> Option<Node> {
-    if !graph.is_reached(file) {
-        let help = "if it is deployed all the same, name this file on the command line too: a fleet that lacks it \
-            would prune it";
-        diagnostics.push(kind::IMPORT_NOTE.at(
-            &document.origin,
-            "no kustomization here reaches this, so it is left out",
-            help,
-        ));
-        return None;
-    }
-    Some(route::followed(workspace, graph, file, document, diagnostics))
-}
-
-/// HelmReleases, Applications and `helmCharts`.
-fn declared(
-    workspace: &Workspace,
-    graph: &Graph<'_>,
-    options: &Options,
-    diagnostics: &mut Diagnostics,
-) -> Vec<Release> {
-    let mut releases = Vec::new();
-    for (file, document) in workspace.documents().filter(|(file, _)| !graph.is_patch(file)) {
-        let found = &mut Diagnostics::default();
-        let is_arcs = !installs(workspace, file, document, found).is_empty() || found.has_errors();
-        if !is_arcs {
-            continue;
+/// Gives each release what the command line says: `--base` beneath its values, `--set` over them, and what no file states.
+fn complete(releases: &mut [Release], options: &Options, diagnostics: &mut Diagnostics) {
+    let bases = options.bases.iter().filter_map(|path| file::File::read(path, true, diagnostics));
+    let base = layered(&Vec::from_iter(bases.map(|file| file.values())));
+    let charts = Vec::from_iter(releases.iter().map(|release| release.chart));
+    let is_alone = charts.len() == 1;
+    for release in releases {
+        let chart = release.chart;
+        // A key that only the other chart reads is for that one.
+        let is_own = |key: &str| chart.reads(key) || !charts.contains(&chart.other()) || !chart.other().reads(key);
+        let own = base.entries().filter(|(key, _)| is_own(key)).map(|(key, node)| (key.clone(), node.clone()));
+        release.values = layered([&Node::map(own), &release.values]);
+        for assignment in options.assignments.iter().filter(|assignment| is_own(assignment.first_key())) {
+            assignment.apply(&mut release.values);
         }
-        let Some(document) = deployed(workspace, graph, file, document, diagnostics) else { continue };
-        for install in installs(workspace, file, &document, diagnostics) {
-            releases.extend(umbrella::releases(install, &workspace.base, options, None, diagnostics));
-        }
+        let (name, namespace) = match &options.controller {
+            Some(given) if chart == Chart::Controller => (Some(&given.name), Some(&given.namespace)),
+            _ if chart == Chart::Set || is_alone => (options.release.as_ref(), options.namespace.as_ref()),
+            _ => (None, None),
+        };
+        release.name = release.name.take().or(name.cloned());
+        release.namespace = release.namespace.take().or(namespace.cloned());
     }
-    releases
 }
 
-/// Sets and controllers as objects. Beside releases, those that a chart or a fleet rendered are only their output.
+/// Sets and controllers as objects. One that a release in the input makes is only its output.
 fn manifests(
-    workspace: &Workspace,
-    graph: &Graph<'_>,
-    has_releases: bool,
+    objects: &[Node],
+    releases: &[Release],
     options: &Options,
     diagnostics: &mut Diagnostics,
 ) -> Vec<Manifest> {
-    let input =
-        Rc::new(HashMap::from_iter(workspace.documents().map(|(_, object)| (ObjectId::of(object), object.clone()))));
+    let input = Rc::new(HashMap::from_iter(objects.iter().map(|object| (ObjectId::of(object), object.clone()))));
+    let released: HashSet<_> = releases.iter().map(|release| release.identity().place()).collect();
     let mut manifests = Vec::new();
-    for (file, manifest) in workspace.documents().filter(|(file, _)| !graph.is_patch(file)) {
-        let is_output = has_releases && manifest["metadata"]["labels"].has(key::MANAGED_BY);
-        if is_output {
-            continue;
+    for (chart, object) in objects.iter().filter_map(|object| Some((Manifest::chart_of(object)?, object))) {
+        let mut object = object.clone();
+        if object["metadata"]["namespace"].text().is_empty() {
+            let of_controller = options.controller.as_ref().filter(|_| chart == Chart::Controller);
+            let given = of_controller.map(|given| &given.namespace).or(options.namespace.as_ref());
+            object.set(&["metadata", "namespace"], given);
         }
-        let Some(chart) = Manifest::chart_of(manifest) else { continue };
-        if manifest["metadata"].has("deletionTimestamp") {
-            diagnostics.push(kind::IMPORT_NOTE.at(
-                &manifest.origin,
-                "this is being deleted, so it is left out",
-                "import again if it comes back",
-            ));
-        } else if let Some(mut object) = deployed(workspace, graph, file, manifest, diagnostics) {
-            if object["metadata"]["namespace"].text().is_empty() {
-                object.set(&["metadata", "namespace"], options.namespace.as_ref());
-            }
-            let version = match object["metadata"]["labels"].get(key::VERSION) {
-                Some(label) => version(label, options, diagnostics),
-                None => Manifest::image_version(chart, &object),
-            };
-            manifests.push(Manifest { chart, object, version, input: input.clone() });
+        let version = Version::parse(object["metadata"]["labels"][key::VERSION].text());
+        let version = version.or_else(|| Manifest::image_version(chart, &object));
+        let manifest = Manifest { chart, object, version, input: input.clone() };
+        if manifest.object["metadata"].has("deletionTimestamp") {
+            let (message, help) = ("this is being deleted, so it is left out", "import again if it comes back");
+            diagnostics.push(kind::IMPORT_NOTE.at(&manifest.object.origin, message, help));
+        } else if !released.contains(&manifest.identity().place()) {
+            manifests.push(manifest);
         }
     }
     manifests
 }
 
-fn installs(workspace: &Workspace, file: &File, document: &Node, diagnostics: &mut Diagnostics) -> Vec<Install> {
-    let mut refuse = |what: &str, how: &str| {
-        if mentions_arc(document) {
-            diagnostics.push(kind::NOT_IMPORTED.at(
-                &document.origin,
-                format!("{what} holds templates, which only its own tool can fill in"),
-                how,
-            ));
-        }
-        Vec::new()
-    };
-    match document["kind"].text() {
-        "Application" => argo::installs(workspace, file, document, diagnostics),
-        "HelmRelease" => flux::install(workspace, file, document, diagnostics).into_iter().collect(),
-        "ApplicationSet" => {
-            refuse("an ApplicationSet", "import what it generates: `kubectl get applications -n argocd -o yaml`")
-        }
-        _ if document["helmCharts"].is_list() => kustomize::installs(workspace, file, document, diagnostics),
-        _ if document["releases"].is_list() => refuse("a helmfile", unread::HELMFILE_HELP),
-        _ => Vec::new(),
-    }
-}
-
-fn mentions_arc(node: &Node) -> bool {
-    node.text().contains("gha-runner-scale-set")
-        || node.text().contains("githubConfigUrl")
-        || node.has("githubConfigUrl")
-        || node.values().chain(node.items()).any(mentions_arc)
-}
-
-/// The chart's version, if `stated` is one and not a range.
-fn version(stated: &Node, options: &Options, diagnostics: &mut Diagnostics) -> Option<Version> {
-    let version = Version::parse(stated.text());
-    if version.is_none() && !stated.is_null() && options.arc_version.is_none() {
-        let help = "`helm list -A` shows the one that is deployed; pass it as `--arc-version`, or use `runner-fleet \
-            import --live`";
-        diagnostics.push(kind::NOT_IMPORTED.at(&stated.origin, "this is not one exact chart version", help));
-    }
-    version
+fn text(node: &Node) -> Option<String> {
+    node.as_str().filter(|text| !text.is_empty()).map(str::to_owned)
 }

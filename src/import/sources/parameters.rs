@@ -2,24 +2,56 @@
 
 use std::rc::Rc;
 
-use crate::diagnostic::{Diagnostic, Step, kind};
+use crate::diagnostic::{Diagnostic, Origin, Source, Step, kind};
 use crate::yaml::{Node, Value};
 
 /// Far above any real list, and far below what would hurt to fill with nulls.
 const MAX_INDEX: usize = 1024;
 const MAX_STEPS: usize = 64;
 
-/// Sets the value at `name`, such as `a.b[0].c\.d`.
-pub(super) fn set(values: &mut Node, name: &Node, value: Node) -> Result<(), Diagnostic> {
-    let help = "write it like `template.spec.containers[0].image`";
-    let steps = steps(name.text())
-        .ok_or_else(|| kind::NOT_IMPORTED.at(&name.origin, "this is not a path that Helm takes", help))?;
-    insert(values, &steps, value);
-    Ok(())
+/// A value for a path such as `a.b[0].c\.d`.
+#[derive(Clone)]
+pub struct Assignment {
+    pub path: String,
+    steps: Vec<Step>,
+    value: Node,
+}
+
+impl Assignment {
+    pub(super) fn new(path: &Node, value: &Node, is_text: bool) -> Result<Self, Diagnostic> {
+        let help = "write it like `template.spec.containers[0].image`";
+        let steps = steps(path.text())
+            .ok_or_else(|| kind::NOT_IMPORTED.at(&path.origin, "this is not a path that Helm takes", help))?;
+        Ok(Self { path: path.text().to_owned(), steps, value: if is_text { value.clone() } else { typed(value) } })
+    }
+
+    /// Those of one `--set`. A comma parts them, unless it is in braces or follows a backslash.
+    pub fn parse(argument: &str) -> Option<Vec<Self>> {
+        let (mut is_escaped, mut is_in_list) = (false, false);
+        let parts = argument.split(|character| {
+            let was_escaped = std::mem::replace(&mut is_escaped, character == '\\');
+            is_in_list = (is_in_list || character == '{') && character != '}';
+            character == ',' && !was_escaped && !is_in_list
+        });
+        let origin = Origin::root(&Source::named("--set"), None);
+        let assignment = |part: &str| {
+            let (path, value) = part.split_once('=')?;
+            Self::new(&path.into(), &Node::from(value.replace("\\,", ",").replace("\\.", ".")).at(&origin), false).ok()
+        };
+        parts.map(assignment).collect()
+    }
+
+    pub(super) fn first_key(&self) -> &str {
+        self.path.split(['.', '[']).next().unwrap_or_default()
+    }
+
+    pub(in crate::import) fn apply(&self, values: &mut Node) {
+        insert(values, &self.steps, self.value.clone());
+    }
 }
 
 /// What `--set` makes of `text`: a list in braces, a boolean, null, a whole number, or else text.
-pub(super) fn typed(text: &Node) -> Node {
+fn typed(text: &Node) -> Node {
     let scalar = |word: &str| match word.to_lowercase().as_str() {
         "true" => Value::Bool(true),
         "false" => Value::Bool(false),

@@ -1,106 +1,147 @@
-//! Plain values files: those that no HelmRelease, Application or kustomization names.
+//! Plain values files: those that no Application takes.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use super::workspace::{self, File, Workspace};
-use super::{Install, umbrella};
-use crate::diagnostic::{Diagnostic, Diagnostics, Origin, kind};
+use super::charts;
+use super::file::{CHART, CHART_MANIFEST, File, has};
+use super::input::Input;
+use super::recipe::{Recipe, Unsettled};
+use crate::arc::key::CONTROLLER_PART;
 use crate::import::Options;
-use crate::import::release::{Chart, Release, layered, values_label};
-use crate::input::files::{self, identity};
+use crate::import::chart::controller_name;
+use crate::import::release::{Chart, Release, layered};
+use crate::input::files::{folder_of, shell_text, shell_word};
+use crate::kubernetes::Deployer;
 use crate::yaml::Node;
 
-pub(super) fn releases(workspace: &Workspace, options: &Options, diagnostics: &mut Diagnostics) -> Vec<Release> {
-    let (mut releases, mut folders, mut partial) = (Vec::new(), HashSet::new(), Vec::new());
-    let unclaimed = workspace.unclaimed();
-    let mut seconds: BTreeMap<PathBuf, Vec<&File>> = BTreeMap::new();
-    for file in &unclaimed {
-        if let Some(first) = charts_own_values(workspace, file) {
-            seconds.entry(identity(&first)).or_default().push(file);
-        }
-    }
-    for file in unclaimed {
-        if let Some(seconds) = seconds.get(&file.identity) {
-            diagnostics.extend(unchosen(seconds));
-            continue;
-        }
-        let Some(install) = install(workspace, file, options, diagnostics) else { continue };
-        let is_key = |key: &str| Chart::Set.keys().any(|known| known == key);
-        let is_partial = !install.values.is_empty() && install.values.keys().all(is_key);
-        let named_after = charts_own_values(workspace, file).unwrap_or_else(|| file.path.clone());
-        let found = umbrella::releases(install, &workspace.base, options, Some(&named_after), diagnostics);
-        let origin = Origin::named(files::name(&file.path));
-        if !found.is_empty() {
-            folders.insert(file.directory());
-        } else if file.is_named && !diagnostics.has_errors() {
-            let help = "say which chart they are for, with `--chart set` or `--chart controller`";
-            diagnostics.push(kind::NOT_IMPORTED.at(&origin, "these values could be any chart's", help));
-        } else if is_partial {
-            partial.push((file.directory(), origin));
-        }
-        releases.extend(found);
-    }
-    for (_, origin) in partial.iter().filter(|(folder, _)| folders.contains(folder)) {
-        let help = "name the files in the order that Helm gets them: `runner-fleet import --base FIRST SECOND`";
-        diagnostics.push(kind::NOT_IMPORTED.at(
-            origin,
-            "this looks like a second values file for a release beside it",
-            help,
-        ));
-    }
+const CHARTS: &str = "oci://ghcr.io/actions/actions-runner-controller-charts";
+
+/// `is_alone` says that the input deploys ARC in no other way.
+pub(super) fn releases(
+    input: &Input,
+    claimed: &HashSet<PathBuf>,
+    is_alone: bool,
+    options: &Options,
+    recipe: &mut Recipe,
+) -> Vec<Release> {
+    let [named, found] = [&input.named_values, &input.found_values]
+        .map(|files| Vec::from_iter(files.iter().filter(|file| !claimed.contains(&file.identity))));
+    let mut releases = of_command_line(&named, options, recipe);
+    releases.extend(of_folders(&found, is_alone && named.is_empty(), options, recipe));
     releases
 }
 
-/// The `values.yaml` of the umbrella chart for which `file` holds further values. Helm always puts that beneath them.
-fn charts_own_values(workspace: &Workspace, file: &File) -> Option<PathBuf> {
-    let first = file.path.with_file_name("values.yaml");
-    if !first.is_file() || identity(&first) == file.identity || !file.documents.iter().all(is_values) {
-        return None;
+fn release(chart: Chart, files: &[&File]) -> Option<Release> {
+    let values = layered(&Vec::from_iter(files.iter().map(|file| file.values())));
+    Some(Release::new(chart, values, Deployer::Helm, &files.last()?.origin()))
+}
+
+/// They layer in order, as with Helm's `-f`, into one release of each chart.
+fn of_command_line(files: &[&File], options: &Options, recipe: &mut Recipe) -> Vec<Release> {
+    let is_own_chart = |folder: &&Path| folder.join(CHART_MANIFEST).is_file() && charts::makes_arc(folder);
+    let is_umbrellas = |file: &&&File| Chart::recognise(&file.values()).is_none() || options.release.is_none();
+    if let Some(chart) = files.iter().filter(is_umbrellas).map(|file| folder_of(&file.path)).find(is_own_chart) {
+        let paths = Vec::from_iter(files.iter().map(|file| file.path.clone()));
+        recipe.unsettled.push(charts::refusal(chart, &paths, options));
+        return Vec::new();
     }
-    let dependencies = workspace.dependencies(file.directory(), &mut Diagnostics::default());
-    let values = workspace::values_of(&file.documents);
-    let is_for = |dependency: &Node| {
-        Chart::named(dependency["name"].text()).is_some()
-            && values.has(dependency["alias"].as_str().unwrap_or(dependency["name"].text()))
-    };
-    dependencies.items().iter().any(is_for).then_some(first)
-}
-
-/// An error unless the command line names those of an umbrella's further values files that count.
-fn unchosen(seconds: &[&File]) -> Option<Diagnostic> {
-    let file = seconds.iter().find(|file| !file.is_named)?;
-    let flag = |file: &&File| {
-        let name = values_label(&file.path).unwrap_or("default");
-        format!(" --env {name}={}", files::shell_word(&file.path))
-    };
-    let help = format!(
-        "name each that is deployed, and the chart's values.yaml goes beneath it: `runner-fleet import{}`",
-        String::from_iter(seconds.iter().map(flag))
-    );
-    Some(kind::NOT_IMPORTED.at(
-        &Origin::named(files::name(&file.path)),
-        "nothing says whether these values are in use",
-        help,
-    ))
-}
-
-fn is_values(document: &Node) -> bool {
-    document.is_map()
-        && !document.has("apiVersion")
-        && !document["helmCharts"].is_list()
-        && !document["releases"].is_list()
-}
-
-fn install(workspace: &Workspace, file: &File, options: &Options, diagnostics: &mut Diagnostics) -> Option<Install> {
-    if !file.documents.iter().all(is_values) || file.documents.is_empty() && !file.is_named {
-        return None;
+    let told = Vec::from_iter(files.iter().map(|file| options.chart.or(Chart::recognise(&file.values()))));
+    let known = HashSet::<_>::from_iter(told.iter().flatten().copied());
+    let (mut of_set, mut of_controller) = (Vec::new(), Vec::new());
+    for (file, told) in files.iter().zip(&told) {
+        let values = file.values();
+        let mut fitting = known.iter().filter(|chart| known.len() == 1 || values.keys().all(|key| chart.reads(key)));
+        match told.or_else(|| fitting.next().filter(|_| fitting.next().is_none()).copied()) {
+            _ if is_for_wrapper(&values) => {
+                let advice = format!(
+                    "import what that makes: `helm template RELEASE CHART -n NAMESPACE -f {} | runner-fleet import -`",
+                    shell_word(&file.path)
+                );
+                recipe.unsettled.push(Unsettled::advised(
+                    &file.origin(),
+                    "these values are for another chart than ARC's two",
+                    &advice,
+                ));
+            }
+            Some(Chart::Set) => of_set.push(*file),
+            Some(Chart::Controller) => of_controller.push(*file),
+            None => {
+                let advice = "say which they are for, with `--chart set` or `--chart controller`";
+                recipe.unsettled.push(Unsettled::advised(&file.origin(), "these values could be any chart's", advice));
+            }
+        }
     }
-    let beneath = charts_own_values(workspace, file).and_then(|first| workspace.values_file(&first, diagnostics));
-    let values = layered(beneath.iter().chain([&workspace::values_of(&file.documents)]));
-    let dependencies = workspace.dependencies(file.path.parent().unwrap_or(Path::new("")), diagnostics);
-    // In a folder, `--chart` must not turn every stray file into a release.
-    let fits = |chart: &Chart| file.is_named || chart.keys().any(|key| values.has(key));
-    let chart = if umbrella::is_umbrella(&values, &dependencies) { None } else { options.chart.filter(fits) };
-    Some(Install { chart, values, dependencies, origin: Origin::named(files::name(&file.path)), ..Install::default() })
+    release(Chart::Controller, &of_controller).into_iter().chain(release(Chart::Set, &of_set)).collect()
+}
+
+/// Whether ARC's values stand under a key of some other chart's.
+fn is_for_wrapper(values: &Node) -> bool {
+    let is_foreign = |key: &str| !Chart::Set.reads(key) && !Chart::Controller.reads(key);
+    let has_url = |own| has("", own, &|key, _| key == "githubConfigUrl");
+    !values.has("githubConfigUrl")
+        && values.entries().any(|(key, own)| is_foreign(key) && (key.starts_with(CHART) || has_url(own)))
+}
+
+/// A folder gives its files no order. So each has to be a whole release, and to say which.
+fn of_folders(files: &[&File], is_alone: bool, options: &Options, recipe: &mut Recipe) -> Vec<Release> {
+    let is_arcs = |file: &&File| Chart::recognise(&file.values()).is_some() || is_for_wrapper(&file.values());
+    let folders = HashSet::<_>::from_iter(files.iter().copied().filter(is_arcs).map(|file| folder_of(&file.identity)));
+    let is_partial = |file: &&File| {
+        let values = file.values();
+        let fits = |chart: Chart| !values.is_empty() && values.keys().all(|key| chart.reads(key));
+        folders.contains(folder_of(&file.identity)) && (fits(Chart::Set) || fits(Chart::Controller))
+    };
+    let files = Vec::from_iter(files.iter().copied().filter(|file| is_arcs(file) || is_partial(file)));
+    let releases = Vec::from_iter(files.iter().filter_map(|file| release(Chart::recognise(&file.values())?, &[file])));
+    let (sets, controllers): (Vec<_>, Vec<_>) = releases.iter().partition(|release| release.chart == Chart::Set);
+    let whole = Vec::from_iter(sets.iter().filter(|set| !set.values["githubConfigUrl"].text().is_empty()));
+    let names = HashSet::<_>::from_iter(whole.iter().filter_map(|set| set.set_name()));
+    let is_one_each = releases.len() == files.len() && controllers.len() <= 1;
+    if is_alone && is_one_each && (sets.len() <= 1 || names.len() == sets.len() && recipe.unsettled.is_empty()) {
+        recipe.settled_files.extend(files.iter().map(|file| file.path.clone()));
+        return releases;
+    }
+    match files.first() {
+        Some(first) if is_alone && whole.len() <= 1 && controllers.len() <= 1 => {
+            let all = String::from_iter(files.iter().map(|file| format!(" {}", shell_word(&file.path))));
+            let advice =
+                format!("name those that are in use, in the order that Helm gets them: `runner-fleet import{all}`");
+            recipe.unsettled.push(Unsettled::advised(&first.origin(), "nothing says how these values layer", &advice));
+        }
+        _ => recipe
+            .unsettled
+            .extend(files.iter().map(|file| match Chart::recognise(&file.values()).filter(|_| is_alone) {
+            Some(chart) => {
+                let cause =
+                    "nothing says which release has these values; give Helm its name, and any file beneath this one";
+                Unsettled::by(&file.origin(), cause, template(chart, file, options))
+            }
+            None => Unsettled::left_out(&file.origin(), "nothing here says that these values are in use"),
+        })),
+    }
+    Vec::new()
+}
+
+/// A word in capitals stands for what no flag has given.
+fn template(chart: Chart, file: &File, options: &Options) -> String {
+    let (values, controller) = (file.values(), options.controller.as_ref());
+    let (release, namespace) = match chart {
+        Chart::Set => {
+            (values["runnerScaleSetName"].as_str().map(|name| name.replace('_', "-")), options.namespace.clone())
+        }
+        Chart::Controller => controller.map(|own| (own.name.clone(), own.namespace.clone())).unzip(),
+    };
+    let word = |given: Option<String>, blank: &str| shell_text(&given.unwrap_or_else(|| blank.to_owned()));
+    let version = word(options.arc_version.map(|version| version.to_string()), "VERSION");
+    let (release, namespace, path) = (word(release, "RELEASE"), word(namespace, "NAMESPACE"), shell_word(&file.path));
+    let command =
+        format!("helm template {release} {CHARTS}/{} --version {version} -n {namespace} -f {path}", chart.name());
+    if chart == Chart::Controller || !values["controllerServiceAccount"]["name"].text().is_empty() {
+        return command;
+    }
+    // With no cluster, the chart cannot look the controller up.
+    let account = word(controller.map(|own| controller_name(&own.name, CONTROLLER_PART)), "CONTROLLER");
+    let place = word(controller.map(|own| own.namespace.clone()), "CONTROLLER_NAMESPACE");
+    format!("{command} --set controllerServiceAccount.name={account},controllerServiceAccount.namespace={place}")
 }

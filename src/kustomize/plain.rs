@@ -1,0 +1,47 @@
+//! Builds a kustomization that holds no fleet, with no plugin and no fetching.
+
+use std::path::Path;
+use std::rc::Rc;
+
+use super::kustomization::{Kustomization, Reader};
+use super::program::Kustomize;
+use super::vetting;
+use crate::diagnostic::{Diagnostic, Diagnostics, Step};
+use crate::input;
+use crate::kubernetes::ObjectId;
+use crate::yaml::Node;
+
+#[derive(Default)]
+pub struct Builder {
+    reader: Reader,
+    kustomize: Option<Kustomize>,
+}
+
+impl Builder {
+    pub fn kustomization(&mut self, folder: &Path) -> Option<Rc<Kustomization>> {
+        self.reader.folder(folder, 0)
+    }
+
+    /// Each object has the kustomization as its file. `Err` is the first reason why there are none.
+    pub fn build(&mut self, top: &Kustomization) -> Result<Vec<Node>, Diagnostic> {
+        let kustomize = match self.kustomize.take() {
+            Some(known) => known,
+            None => Kustomize::find(top, false).map_err(|missing| Diagnostic {
+                message: "it takes `kustomize` on the PATH to see what this builds".into(),
+                ..missing
+            })?,
+        };
+        let (kustomize, origin, mut found) = (self.kustomize.insert(kustomize), top.origin(), Diagnostics::default());
+        let mut objects = Vec::new();
+        if vetting::vet(top, kustomize, &mut found).is_ok() {
+            objects =
+                input::documents_in(&origin.to_string(), &kustomize.build_plain(top)?, &mut found).unwrap_or_default();
+        }
+        let placed = |object: Node| {
+            let ObjectId { kind, name, .. } = ObjectId::of(&object);
+            object.moved_to(origin.child(Step::Key(format!("{kind}/{name}").into()), None))
+        };
+        let error = found.has_errors().then(|| found.into_iter().next()).flatten();
+        error.map_or_else(|| Ok(objects.into_iter().map(placed).collect()), Err)
+    }
+}
