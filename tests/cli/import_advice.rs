@@ -70,6 +70,19 @@ fn the_controllers_selector_and_account_come_from_its_flag() {
 }
 
 #[test]
+fn a_values_file_goes_to_the_chart_that_reads_its_keys() {
+    let import = |more: &str| {
+        import_in(
+            &Folder::with(&[("web.yaml", &format!("{{{VALUES}}}")), ("more.yaml", more)]),
+            &format!("more.yaml web.yaml {FLAGS}"),
+        )
+    };
+    import("replicaCount: 2").ok().prints(&["install: true", "replicas: 2"]);
+    assert!(!import("runnerGroup: eu").ok().prints(&["runnerGroup: eu"]).stdout.contains("install"));
+    import("{replicaCount: 2, runnerGroup: eu}").refused(&["--chart set"]);
+}
+
+#[test]
 fn values_files_layer_in_order_with_set_on_top() {
     let first = format!("{{{VALUES}, maxRunners: 1, runnerScaleSetName: a}}");
     let folder =

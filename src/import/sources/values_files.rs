@@ -46,13 +46,14 @@ fn of_command_line(files: &[&File], options: &Options, recipe: &mut Recipe) -> V
         recipe.unsettled.push(charts::refusal(chart, &paths, options));
         return Vec::new();
     }
-    let told = Vec::from_iter(files.iter().map(|file| options.chart.or(Chart::recognise(&file.values()))));
+    let told = Vec::from_iter(files.iter().map(|file| options.chart.or_else(|| chart_of(&file.values()))));
     let known = HashSet::<_>::from_iter(told.iter().flatten().copied());
     let (mut of_set, mut of_controller) = (Vec::new(), Vec::new());
     for (file, told) in files.iter().zip(&told) {
         let values = file.values();
-        let mut fitting = known.iter().filter(|chart| known.len() == 1 || values.keys().all(|key| chart.reads(key)));
-        match told.or_else(|| fitting.next().filter(|_| fitting.next().is_none()).copied()) {
+        // Keys that both charts read are for the only one that is here.
+        let only = known.iter().next().copied().filter(|chart| known.len() == 1 && !has_key_of(chart.other(), &values));
+        match told.or(only) {
             _ if is_for_wrapper(&values) => {
                 let advice = format!(
                     "import what that makes: `helm template RELEASE CHART -n NAMESPACE -f {} | runner-fleet import -`",
@@ -73,6 +74,16 @@ fn of_command_line(files: &[&File], options: &Options, recipe: &mut Recipe) -> V
         }
     }
     release(Chart::Controller, &of_controller).into_iter().chain(release(Chart::Set, &of_set)).collect()
+}
+
+/// Whether `values` have a key that only `chart` reads.
+fn has_key_of(chart: Chart, values: &Node) -> bool {
+    values.keys().any(|key| chart.reads(key) && !chart.other().reads(key))
+}
+
+fn chart_of(values: &Node) -> Option<Chart> {
+    let is_only = |chart: &Chart| has_key_of(*chart, values) && !has_key_of(chart.other(), values);
+    Chart::recognise(values).or([Chart::Set, Chart::Controller].into_iter().find(is_only))
 }
 
 /// Whether ARC's values stand under a key of some other chart's.
