@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
 use super::document::manifests;
-use super::release::{Identity, values_label};
+use super::release::{Chart, Identity, values_label};
 use crate::diagnostic::{Diagnostic, Diagnostics, Origin, Reported, kind};
 use crate::input::{self, files::shell_word};
 use crate::resolve::ScopeKind;
@@ -83,7 +83,7 @@ fn environment(base: &Node, spec: &Node) -> Node {
 pub(super) fn several(found: &[Identity<'_>]) -> Option<Diagnostic> {
     let mut places: HashMap<_, Vec<_>> = HashMap::new();
     for one in found {
-        places.entry(one.place()).or_default().push(one);
+        places.entry((one.chart == Chart::Set).then_some((one.name, one.namespace))).or_default().push(one);
     }
     let twins =
         places.into_values().max_by_key(|twins| (twins.len(), std::cmp::Reverse(twins[0].origin.to_string())))?;

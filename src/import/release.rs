@@ -145,16 +145,11 @@ pub(super) struct Identity<'a> {
     pub origin: &'a Origin,
 }
 
-impl<'a> Identity<'a> {
+impl Identity<'_> {
     /// With a word for the user to replace where nothing states a part.
     pub fn helm_record(&self) -> (String, String) {
         let [namespace, name] = self.release;
         (namespace.or(self.namespace).unwrap_or("NAMESPACE").to_owned(), name.unwrap_or("RELEASE").to_owned())
-    }
-
-    /// Two with the same place are one set, or both the controller.
-    pub fn place(&self) -> Option<(&'a str, Option<&'a str>)> {
-        (self.chart == Chart::Set).then_some((self.name, self.namespace))
     }
 }
 

@@ -260,3 +260,30 @@ fn each_known_repository_gets_its_cause() {
     }
     fault("legacy", ". --arc-version 0.14.2 --set githubConfigSecret=app").ok().prints(&["days: [sat-sun]"]);
 }
+
+#[test]
+fn encrypted_values_two_clusters_and_a_patch_of_patches_are_refused() {
+    run(&["import", "-"], helm_release("web", "runnerGroup: 'ENC[AES256_GCM,data:a]'")).refused(&["encrypted"]);
+    let application = |name: &str| {
+        format!(
+            "---\n{{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {{name: {name}}}, spec: {{destination: {{name: {name}}},
+              source: {{chart: gha-runner-scale-set, helm: {{valuesObject: {{{VALUES}}}}}}}}}}}\n"
+        )
+    };
+    run(&["import", "-"], application("east") + &application("west")).refused(&["another cluster"]);
+    let applier = |spec: &str| {
+        format!(
+            "{{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {{name: a}}, spec: {{{spec}}}}}"
+        )
+    };
+    for (patch, code) in [("{spec: {patches: [{patch: /spec/values}]}}", 1), ("{spec: {interval: 1h}}", 0)] {
+        let root =
+            applier(&format!("path: ./appliers, patches: [{{target: {{kind: Kustomization}}, patch: '{patch}'}}]"));
+        let files = [
+            ("root.yaml", &*root),
+            ("appliers/a.yaml", &applier("path: ./app")),
+            ("app/web.yaml", &helm_release("web", "")),
+        ];
+        import_in(&Folder::with(&files), ".").exits(code);
+    }
+}

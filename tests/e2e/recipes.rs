@@ -94,6 +94,13 @@ fn what_flux_changes_is_what_flux_builds() {
     folder.write("base/release.yaml", RELEASE.replace("valuesFrom", "releaseName: web, valuesFrom"));
     folder.write("clusters/ci.yaml", to_yaml(&yaml(applier)));
     assert_eq!(sets(&objects(shell(&folder, &recipe(&folder, ".")))), ["ci/web 6"]);
+
+    let patch = "- {op: replace, path: /spec/targetNamespace, value: moved}";
+    folder.write(
+        "clusters/kustomization.yaml",
+        format!("{{resources: [ci.yaml], patches: [{{target: {{name: runners}}, patch: '{patch}'}}]}}"),
+    );
+    assert_eq!(sets(&objects(shell(&folder, &recipe(&folder, ".")))), ["moved/web 6"]);
 }
 
 #[test]

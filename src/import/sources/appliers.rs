@@ -15,8 +15,11 @@ const FLUX_CHANGES: [&str; 8] =
     ["targetNamespace", "postBuild", "patches", "images", "components", "namePrefix", "nameSuffix", "commonMetadata"];
 const ARGO_CHANGES: [&str; 2] = ["kustomize", "plugin"];
 
+#[derive(Clone)]
 pub(super) struct Applier {
     pub folder: PathBuf,
+    /// The identity of the file that holds it.
+    pub file: PathBuf,
     object: Node,
     /// The field by which it changes the folder's objects.
     change: Option<&'static str>,
@@ -26,24 +29,49 @@ pub(super) struct Applier {
 impl Applier {
     /// Those in `file` whose folder is at hand.
     pub fn all_in(file: &File) -> Vec<Self> {
-        let mut all = Vec::new();
-        for object in &file.documents {
-            let mut add = |source: &Node, changes: &[&'static str], command: &dyn Fn(&Path) -> String| {
-                let folder = in_repository(source["path"].text(), file).filter(|folder| folder.is_dir());
-                if let Some(folder) = folder.filter(|folder| !folder.join(CHART_MANIFEST).exists()) {
-                    let change = changes.iter().copied().find(|field| !source[field].is_empty());
-                    all.push(Self { command: command(&folder), folder, object: object.clone(), change });
-                }
-            };
-            if Kind::of(object).group() == FLUX_GROUP {
-                add(&object["spec"], &FLUX_CHANGES, &|folder| flux_build(object, folder, file));
-            } else if argo::is_application(object) {
-                for source in argo::sources(object) {
-                    add(source, &ARGO_CHANGES, &|_| argo::manifests_command(object));
-                }
-            }
+        file.documents.iter().flat_map(|object| Self::of(object, file, &shell_word(&file.path))).collect()
+    }
+
+    /// `object` comes from `file`. `argument` is how a command is to read it.
+    fn of(object: &Node, file: &File, argument: &str) -> Vec<Self> {
+        let is_fluxs = Kind::of(object).group() == FLUX_GROUP;
+        let (sources, changes): (&[Node], &[&str]) = match object {
+            _ if is_fluxs => (std::slice::from_ref(&object["spec"]), &FLUX_CHANGES),
+            _ if argo::is_application(object) => (argo::sources(object), &ARGO_CHANGES),
+            _ => (&[], &[]),
+        };
+        let applier = |source: &Node| {
+            let folder = in_repository(source["path"].text(), file)
+                .filter(|folder| folder.is_dir() && !folder.join(CHART_MANIFEST).exists())?;
+            let command =
+                if is_fluxs { flux_build(object, &folder, argument) } else { argo::manifests_command(object) };
+            let change = changes.iter().copied().find(|field| !source[field].is_empty());
+            Some(Self { folder, file: file.identity.clone(), object: object.clone(), change, command })
+        };
+        sources.iter().filter_map(applier).collect()
+    }
+
+    /// What it is among the `objects` that `top` builds, which may have patched it.
+    pub fn as_built(&self, objects: &[Node], top: &Path, file: &File) -> Vec<Self> {
+        let name = self.object["metadata"]["name"].text();
+        let is_it = |own: &&Node| own["kind"] == self.object["kind"] && own["metadata"]["name"].text().contains(name);
+        let built = Vec::from_iter(objects.iter().filter(is_it));
+        if built.iter().any(|own| own["spec"] == self.object["spec"]) {
+            return vec![self.clone()];
         }
-        all
+        let argument = format!("<(kustomize build {})", shell_word(top));
+        built.into_iter().flat_map(|own| Self::of(own, file, &argument)).collect()
+    }
+
+    /// The refusal of a patch by which it may change the release that another Flux Kustomization applies.
+    pub fn patch_of_others(&self) -> Option<Unsettled> {
+        let matters = |patch: &&Node| {
+            let text = patch["patch"].text();
+            (patch["target"]["kind"].text() == "Kustomization" || text.contains(FLUX_GROUP))
+                && ["values", "chart", "releaseName", "targetNamespace"].iter().any(|field| text.contains(field))
+        };
+        let patch = self.object["spec"]["patches"].items().iter().find(matters)?;
+        Some(Unsettled::only_live(&patch.origin, "this patch may reach ARC's releases through other Kustomizations"))
     }
 
     pub fn is_fluxs(&self) -> bool {
@@ -62,11 +90,11 @@ impl Applier {
     }
 }
 
-fn flux_build(object: &Node, folder: &Path, file: &File) -> String {
+fn flux_build(object: &Node, folder: &Path, file: &str) -> String {
     let metadata = &object["metadata"];
     let namespace = metadata["namespace"].as_str().map(|own| format!(" -n {}", shell_text(own))).unwrap_or_default();
     // A dry run leaves out the variables that the cluster holds.
     let offline = if object["spec"]["postBuild"].has("substituteFrom") { "" } else { " --dry-run" };
-    let (name, folder, file) = (shell_text(metadata["name"].text()), shell_word(folder), shell_word(&file.path));
+    let (name, folder) = (shell_text(metadata["name"].text()), shell_word(folder));
     format!("flux build kustomization {name}{namespace} --path {folder} --kustomization-file {file}{offline}")
 }

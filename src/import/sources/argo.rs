@@ -30,6 +30,12 @@ pub(super) fn manifests_command(application: &Node) -> String {
     format!("argocd app manifests {}", shell_text(application["metadata"]["name"].text()))
 }
 
+/// Nothing for the cluster that Argo CD runs in.
+pub(super) fn cluster(application: &Node) -> Option<&str> {
+    let named = ["server", "name"].iter().find_map(|field| application["spec"]["destination"][field].as_str());
+    named.filter(|own| *own != "in-cluster" && !own.starts_with("https://kubernetes.default.svc"))
+}
+
 /// The name and the namespace of the Helm release that `source` renders.
 pub(super) fn release_id(application: &Node, source: &Node) -> (Option<String>, Option<String>) {
     let helm = &source["helm"];
@@ -58,10 +64,10 @@ pub(super) fn releases(
             continue;
         };
         let has_variable = helm["parameters"].items().iter().any(|own| own["value"].text().contains("ARGOCD_"));
-        if has_variable || !helm["fileParameters"].is_empty() {
+        if has_variable || source.has("plugin") || !helm["fileParameters"].is_empty() {
             recipe
                 .unsettled
-                .push(by_argo(helm, "this takes values from Argo CD's variables, or from `fileParameters`"));
+                .push(by_argo(source, "this takes values from Argo CD's variables, a plugin or `fileParameters`"));
             continue;
         }
         let mut layers = Vec::new();

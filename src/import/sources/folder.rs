@@ -66,10 +66,7 @@ impl Folders {
     pub fn settle(mut self, input: &mut Input, options: &Options, recipe: &mut Recipe, found: &mut Diagnostics) {
         let applied = self.follow_appliers(recipe);
         self.refuse_charts(options, recipe);
-        let tops =
-            self.kustomizations.iter().filter(|(path, own)| !self.included.contains(*path) && !own.is_component());
-        let tops = Vec::from_iter(tops.map(|(path, top)| (path.clone(), top.clone())));
-        for (path, top) in tops {
+        for (path, top) in self.tops() {
             if !self.builds_arc(&top) || !self.is_taken(&path, &top.origin(), &applied, recipe) {
                 continue;
             }
@@ -111,19 +108,51 @@ impl Folders {
         let deployed = self.files.values().filter(|file| self.is_deployed(&file.identity));
         let appliers = Vec::from_iter(deployed.flat_map(Applier::all_in));
         self.is_fluxs = appliers.iter().any(Applier::is_fluxs);
-        let (mut applied, mut has_arc) = (BTreeMap::new(), BTreeMap::new());
-        for applier in appliers {
+        let mut has_arc = BTreeMap::new();
+        let mut applies_arc = |folders: &mut Self, applier: &Applier| {
+            *has_arc.entry(identity(&applier.folder)).or_insert_with(|| folders.applies_arc(&applier.folder))
+        };
+        let of_arc = Vec::from_iter(appliers.iter().filter(|applier| applies_arc(self, applier)));
+        recipe.unsettled.extend(appliers.iter().filter(|_| !of_arc.is_empty()).filter_map(Applier::patch_of_others));
+        let mut applied = BTreeMap::new();
+        for applier in self.as_built(&of_arc) {
             let folder = identity(&applier.folder);
-            if *has_arc.entry(folder.clone()).or_insert_with(|| self.applies_arc(&applier.folder)) {
-                let is_here =
-                    self.files.range(folder.clone()..).next().is_some_and(|(own, _)| own.starts_with(&folder))
-                        || self.kustomizations.contains_key(&folder);
-                let refusal = applier.refusal(is_here);
+            if applies_arc(self, &applier) {
+                let has_files =
+                    self.files.range(folder.clone()..).next().is_some_and(|(own, _)| own.starts_with(&folder));
+                let refusal = applier.refusal(has_files || self.kustomizations.contains_key(&folder));
                 *applied.entry(folder).or_default() |= refusal.is_some();
                 recipe.unsettled.extend(refusal);
             }
         }
         applied
+    }
+
+    /// A kustomization that lists one of them may patch it. If that cannot be built here, it stays as it is written.
+    fn as_built(&mut self, appliers: &[&Applier]) -> Vec<Applier> {
+        let (mut all, mut rest) = (Vec::new(), Vec::from_iter(appliers.iter().map(Some)));
+        for (_, top) in self.tops().into_iter().filter(|_| !appliers.is_empty()) {
+            let files = HashSet::<_>::from_iter(top.files_below().map(|(path, _)| identity(path)));
+            let mut listed = appliers.iter().zip(&mut rest).filter(|(own, _)| files.contains(&own.file)).peekable();
+            let Some(objects) = listed.peek().and_then(|_| self.builder.build(&top).ok()) else { continue };
+            for (applier, unbuilt) in listed {
+                all.extend(
+                    self.files
+                        .get(&applier.file)
+                        .into_iter()
+                        .flat_map(|own| applier.as_built(&objects, top.folder(), own)),
+                );
+                *unbuilt = None;
+            }
+        }
+        all.into_iter().chain(rest.into_iter().flatten().map(|own| (*own).clone())).collect()
+    }
+
+    /// The kustomizations that no other includes.
+    fn tops(&self) -> Vec<(PathBuf, Rc<Kustomization>)> {
+        let tops =
+            self.kustomizations.iter().filter(|(path, own)| !self.included.contains(*path) && !own.is_component());
+        tops.map(|(path, top)| (path.clone(), top.clone())).collect()
     }
 
     /// Whether the file or kustomization at `path` is deployed as it is. A kustomization above it may or may not speak for it.

@@ -19,7 +19,7 @@ use std::path::PathBuf;
 use std::rc::Rc;
 
 pub use parameters::Assignment;
-use recipe::Recipe;
+use recipe::{Recipe, Unsettled};
 
 use super::Options;
 use super::legacy::Legacy;
@@ -62,12 +62,22 @@ pub(super) fn find(source: Source<'_>, options: &Options, diagnostics: &mut Diag
     let stored = flux::Stored::among(&input.objects);
     let (mut releases, mut claimed) = (Vec::new(), HashSet::new());
     let rendered = HashSet::<_>::from_iter(input.objects.iter().flat_map(deployers));
-    let is_rendered = |object: &&Node| rendered.contains(&(object["kind"].text(), object["metadata"]["name"].text()));
+    let is_rendered = |object: &&Node| {
+        let [name, namespace] = ["name", "namespace"].map(|field| object["metadata"][field].text());
+        ["", namespace].iter().any(|namespace| rendered.contains(&(object["kind"].text(), namespace, name)))
+    };
+    let mut clusters = HashSet::new();
     for object in input.objects.iter().filter(|object| !is_rendered(object)) {
         if flux::is_release(object) {
             releases.extend(flux::release(object, &stored, options, &mut recipe, diagnostics));
         } else if argo::is_application(object) {
-            releases.extend(argo::releases(object, &input, &mut claimed, &mut recipe, diagnostics));
+            let own = argo::releases(object, &input, &mut claimed, &mut recipe, diagnostics);
+            if !own.is_empty() && clusters.insert(argo::cluster(object)) && clusters.len() > 1 {
+                let (cause, advice) =
+                    ("this is for another cluster than the others", "give each cluster's files an `--env NAME=PATH`");
+                recipe.unsettled.push(Unsettled::advised(&object.origin, cause, advice));
+            }
+            releases.extend(own);
         } else {
             recipe.unsettled.extend(foreign::installer(object));
         }
@@ -88,18 +98,17 @@ pub(super) fn find(source: Source<'_>, options: &Options, diagnostics: &mut Diag
     diagnostics.all_clear().map(|()| Found { releases, manifests, legacy })
 }
 
-/// The kind and name of each object that has deployed a set or a controller. What it made is surer than its values.
-fn deployers(object: &Node) -> impl Iterator<Item = (&str, &str)> {
+/// The kind, namespace and name of what has deployed a set or a controller. What that made is surer than its values.
+fn deployers(object: &Node) -> impl Iterator<Item = (&str, &str, &str)> {
     let (labels, annotations) = (&object["metadata"]["labels"], &object["metadata"]["annotations"]);
-    let application = annotations["argocd.argoproj.io/tracking-id"].as_str().and_then(|id| id.split(':').next());
-    let all = [
-        ("HelmRelease", labels["helm.toolkit.fluxcd.io/name"].as_str()),
-        (
-            "Application",
-            application.or(labels["argocd.argoproj.io/instance"].as_str()).or(labels[key::INSTANCE].as_str()),
-        ),
-    ];
-    all.into_iter().filter_map(|(kind, name)| Some((kind, name?))).filter(|_| Manifest::chart_of(object).is_some())
+    let tracked = annotations["argocd.argoproj.io/tracking-id"].as_str().and_then(|id| id.split(':').next());
+    let application =
+        tracked.or(labels["argocd.argoproj.io/instance"].as_str()).unwrap_or(labels[key::INSTANCE].text());
+    let [namespace, release] =
+        ["namespace", "name"].map(|field| labels[&*format!("helm.toolkit.fluxcd.io/{field}")].text());
+    [("HelmRelease", namespace, release), ("Application", "", application)]
+        .into_iter()
+        .filter(|(.., name)| !name.is_empty() && Manifest::chart_of(object).is_some())
 }
 
 /// Gives each release what the command line says: `--base` beneath its values, `--set` over them, and what no file states.
@@ -116,6 +125,12 @@ fn complete(releases: &mut [Release], options: &Options, diagnostics: &mut Diagn
         release.values = layered([&Node::map(own), &release.values]);
         for assignment in options.assignments.iter().filter(|assignment| is_own(assignment.first_key())) {
             assignment.apply(&mut release.values);
+        }
+        // Credentials stay out of the fleet anyway.
+        let is_encrypted = |key: &str, own: &Node| !key.starts_with("github_") && own.text().starts_with("ENC[");
+        if release.values.entries().any(|(key, own)| chart.reads(key) && file::has(key, own, &is_encrypted)) {
+            let help = format!("import them decrypted, as `sops -d` prints them; or {}", recipe::LIVE);
+            diagnostics.push(kind::NOT_IMPORTED.at(&release.origin, "some of these values are encrypted", help));
         }
         let (name, namespace) = match &options.controller {
             Some(given) if chart == Chart::Controller => (Some(&given.name), Some(&given.namespace)),
@@ -135,7 +150,7 @@ fn manifests(
     diagnostics: &mut Diagnostics,
 ) -> Vec<Manifest> {
     let input = Rc::new(HashMap::from_iter(objects.iter().map(|object| (ObjectId::of(object), object.clone()))));
-    let released: HashSet<_> = releases.iter().map(|release| release.identity().place()).collect();
+    let released: HashSet<_> = releases.iter().map(|release| place(&release.identity())).collect();
     let mut manifests = Vec::new();
     for (chart, object) in objects.iter().filter_map(|object| Some((Manifest::chart_of(object)?, object))) {
         let mut object = object.clone();
@@ -150,11 +165,15 @@ fn manifests(
         if manifest.object["metadata"].has("deletionTimestamp") {
             let (message, help) = ("this is being deleted, so it is left out", "import again if it comes back");
             diagnostics.push(kind::IMPORT_NOTE.at(&manifest.object.origin, message, help));
-        } else if !released.contains(&manifest.identity().place()) {
+        } else if !released.contains(&place(&manifest.identity())) {
             manifests.push(manifest);
         }
     }
     manifests
+}
+
+fn place<'a>(one: &Identity<'a>) -> (Option<&'a str>, Option<&'a str>) {
+    ((one.chart == Chart::Set).then_some(one.name), one.namespace)
 }
 
 fn text(node: &Node) -> Option<String> {
