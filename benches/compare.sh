@@ -107,7 +107,7 @@ done
 # does_the_job SETS COMMAND
 does_the_job() {
   local made
-  made=$(sh -c "$2" | awk '/^ *kind: AutoscalingRunnerSet$/ { count++ } END { print count + 0 }')
+  made=$(sh -c "$2" | awk '/^(  )?kind: AutoscalingRunnerSet$/ { count++ } END { print count + 0 }')
   [ "$made" = "$1" ] || { echo "$2 made $made sets, not $1" >&2; exit 1; }
 }
 # sample COMMAND: the median of one round, in milliseconds.
