@@ -34,6 +34,7 @@ pub const KINDS: [Kind<'_>; 4] = [LISTENER, SET, RUNNER, EPHEMERAL_SET];
 pub const RESOURCES: [&str; 4] =
     ["autoscalinglisteners", "autoscalingrunnersets", "ephemeralrunners", "ephemeralrunnersets"];
 
+pub const REPOSITORY: &str = "actions/actions-runner-controller";
 pub const CONTROLLER_IMAGE: &str = "ghcr.io/actions/gha-runner-scale-set-controller";
 pub const RUNNER_IMAGE: &str = "ghcr.io/actions/actions-runner:latest";
 /// The id of the user `runner` in that image.

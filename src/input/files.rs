@@ -75,6 +75,10 @@ pub fn folder_of(file: &Path) -> &Path {
 
 pub const KUSTOMIZATIONS: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 
+pub fn kustomization_in(folder: &Path) -> Option<PathBuf> {
+    KUSTOMIZATIONS.iter().map(|name| folder.join(name)).find(|file| file.is_file())
+}
+
 pub fn is_kustomization(path: &Path) -> bool {
     path.file_stem().is_some_and(|stem| stem == "kustomization") || path.ends_with("Kustomization")
 }

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::kustomization::Kustomization;
+use super::kustomization::{Kustomization, placed_under};
 use super::origins::Written;
 use super::plugin::Plugin;
 use super::program::Kustomize;
@@ -10,10 +10,10 @@ use super::record::Recorder;
 use super::{silent, vetting};
 use crate::api::{self, key as ours};
 use crate::arc;
-use crate::diagnostic::{Diagnostics, Reported, Step, kind};
+use crate::diagnostic::{Diagnostics, Reported, kind};
 use crate::input::{self, files};
 use crate::krm::{self, Job, Request};
-use crate::kubernetes::{Kind, ObjectId, without_hash};
+use crate::kubernetes::{Kind, without_hash};
 use crate::pipeline::{Selection, Sources};
 use crate::render::Object;
 use crate::resolve::Fleet;
@@ -109,9 +109,7 @@ impl Build {
             .map(|text| text.strip_suffix("\n---\n").map_or(text.into(), |text| format!("{text}\n")))
         {
             for object in input::documents_in(&origin.to_string(), text.as_bytes(), found).unwrap_or_default() {
-                let ObjectId { kind, name, .. } = ObjectId::of(&object);
-                let place = origin.child(Step::Key(format!("{kind}/{name}").into()), None);
-                objects.push((object.moved_to(place), text.as_str().into()));
+                objects.push((placed_under(&origin, object), text.as_str().into()));
             }
         }
         Ok(objects)

@@ -4,9 +4,10 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Component, Path, PathBuf};
 use std::rc::Rc;
 
-use crate::diagnostic::{Diagnostic, Diagnostics, Origin, Source, kind};
+use crate::diagnostic::{Diagnostic, Diagnostics, Origin, Source, Step, kind};
 use crate::input::files::{self, identity, mentions, name};
 use crate::input::{self, Parsed};
+use crate::kubernetes::ObjectId;
 use crate::yaml::{self, Dialect, Node};
 use crate::{api, arc};
 
@@ -79,6 +80,12 @@ impl Part {
             _ => &[],
         }
     }
+}
+
+/// An object that kustomize printed is in no file, so messages name it under `built`, its kustomization.
+pub fn placed_under(built: &Origin, object: Node) -> Node {
+    let ObjectId { kind, name, .. } = ObjectId::of(&object);
+    object.moved_to(built.child(Step::Key(format!("{kind}/{name}").into()), None))
 }
 
 impl Kustomization {
@@ -179,7 +186,7 @@ impl Reader {
         if let Some(known) = self.folders.get(&id) {
             return known.clone();
         }
-        let file = files::KUSTOMIZATIONS.iter().map(|name| folder.join(name)).find(|file| file.is_file())?;
+        let file = files::kustomization_in(folder)?;
         self.folders.insert(id.clone(), None);
         let mut doubts = Diagnostics::default();
         let document = read_strictly(&file, &mut doubts);

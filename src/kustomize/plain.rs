@@ -3,12 +3,11 @@
 use std::path::Path;
 use std::rc::Rc;
 
-use super::kustomization::{Kustomization, Reader};
+use super::kustomization::{Kustomization, Reader, placed_under};
 use super::program::Kustomize;
 use super::vetting;
-use crate::diagnostic::{Diagnostic, Diagnostics, Step};
+use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::input;
-use crate::kubernetes::ObjectId;
 use crate::yaml::Node;
 
 #[derive(Default)]
@@ -37,11 +36,7 @@ impl Builder {
             objects =
                 input::documents_in(&origin.to_string(), &kustomize.build_plain(top)?, &mut found).unwrap_or_default();
         }
-        let placed = |object: Node| {
-            let ObjectId { kind, name, .. } = ObjectId::of(&object);
-            object.moved_to(origin.child(Step::Key(format!("{kind}/{name}").into()), None))
-        };
         let error = found.has_errors().then(|| found.into_iter().next()).flatten();
-        error.map_or_else(|| Ok(objects.into_iter().map(placed).collect()), Err)
+        error.map_or_else(|| Ok(objects.into_iter().map(|object| placed_under(&origin, object)).collect()), Err)
     }
 }

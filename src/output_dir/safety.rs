@@ -99,7 +99,7 @@ pub(super) fn unlisted<'a>(directory: &Path, written: impl Iterator<Item = &'a s
 
 /// The kustomization of `folder` and its `resources`, if it has one.
 fn listed_in(folder: &Path, diagnostics: &mut Diagnostics) -> Option<(Origin, HashSet<String>)> {
-    let path = files::KUSTOMIZATIONS.iter().map(|name| folder.join(name)).find(|path| path.is_file())?;
+    let path = files::kustomization_in(folder)?;
     let documents = input::documents_in(&files::name(&path), &diagnostics.ok(files::read(&path))?, diagnostics)?;
     let resources = documents.iter().flat_map(|document| document["resources"].items());
     let plain = |resource: &Node| resource.text().trim_start_matches("./").trim_end_matches('/').to_owned();

@@ -2,11 +2,10 @@
 
 use super::Stage;
 use crate::api::key;
-use crate::arc::{self, Version};
+use crate::arc::{self, REPOSITORY, Version};
 use crate::resolve::Fleet;
 use crate::yaml::{Node, node};
 
-const REPOSITORY: &str = "actions/actions-runner-controller";
 const TAG_PREFIX: &str = "gha-runner-scale-set-";
 
 pub fn crd_kustomization(fleet: &Fleet) -> Node {

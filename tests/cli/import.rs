@@ -21,19 +21,10 @@ fn sets(import: Run) -> Vec<Value> {
     of_kind(&run(&["render", "-"], import.ok().stdout).objects(), SET).cloned().collect()
 }
 
-/// `namespace/name maxRunners` of each set in a folder.
 fn summary(files: &[(&str, &str)], named: &[&str]) -> Vec<String> {
-    let describe = |set: &Value| {
-        format!(
-            "{}/{} {}",
-            text(&set["metadata"]["namespace"]),
-            text(&set["metadata"]["name"]),
-            set["spec"]["maxRunners"]
-        )
-    };
     sets(Folder::with(files).run(&[&["import", ".", "--controller", "ops/arc"], named].concat()))
         .iter()
-        .map(describe)
+        .map(place_and_limit)
         .collect()
 }
 

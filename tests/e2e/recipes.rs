@@ -25,17 +25,8 @@ fn objects(import: Run) -> Vec<Value> {
     run(&["render", "-"], import.ok().stdout).objects()
 }
 
-/// `namespace/name maxRunners` of each set.
 fn sets(objects: &[Value]) -> Vec<String> {
-    let describe = |set: &Value| {
-        format!(
-            "{}/{} {}",
-            text(&set["metadata"]["namespace"]),
-            text(&set["metadata"]["name"]),
-            set["spec"]["maxRunners"]
-        )
-    };
-    of_kind(objects, SET).map(describe).collect()
+    of_kind(objects, SET).map(place_and_limit).collect()
 }
 
 fn with_base() -> Folder {

@@ -154,6 +154,12 @@ pub fn of_kind<'a>(objects: &'a [Value], kind: &'a str) -> impl Iterator<Item = 
     objects.iter().filter(move |object| object["kind"] == kind)
 }
 
+/// `namespace/name maxRunners` of a set.
+pub fn place_and_limit(set: &Value) -> String {
+    let metadata = &set["metadata"];
+    format!("{}/{} {}", text(&metadata["namespace"]), text(&metadata["name"]), set["spec"]["maxRunners"])
+}
+
 pub fn items(list: &Value) -> &[Value] {
     list.as_array().map(Vec::as_slice).unwrap_or_default()
 }

@@ -17,8 +17,8 @@ const ANNOTATIONS: [(&str, Kind<'_>); 7] = [
     (key::CLEANUP_SECRET, Kind::SECRET),
     ("actions.github.com/cleanup-kubernetes-mode-role-binding-name", Kind::BINDING),
     ("actions.github.com/cleanup-kubernetes-mode-role-name", Kind::ROLE),
-    ("actions.github.com/cleanup-kubernetes-mode-service-account-name", Kind::ACCOUNT),
-    ("actions.github.com/cleanup-no-permission-service-account-name", Kind::ACCOUNT),
+    (key::CLEANUP_KUBERNETES_ACCOUNT, Kind::ACCOUNT),
+    (key::CLEANUP_PLAIN_ACCOUNT, Kind::ACCOUNT),
 ];
 
 pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {

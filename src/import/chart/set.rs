@@ -26,7 +26,7 @@ pub fn set(
     let namespace = values.namespace().unwrap_or_default();
     let url = values.take("githubConfigUrl");
     let scope = deployed::scope(&mut values.intake(), &url);
-    let secret =
+    let (secret_name, secret) =
         credentials::github_secret(&mut values, options, &format!("{name}-gha-rs-github-secret"), namespace.text());
     let mode = mode(&mut values);
     let mut settings = plain::settings(&mut values);
@@ -40,7 +40,7 @@ pub fn set(
     let [account_name, account_namespace] =
         ["name", "namespace"].map(|field| values.take(&format!("controllerServiceAccount.{field}")));
     let controller_account = node!({"name": account_name, "namespace": account_namespace});
-    let ((secret_name, secret), scope, pods) = (secret, scope?, pods?);
+    let (scope, pods) = (scope?, pods?);
     declarations.set(&["secrets", secret_name.text()], secret);
     settings = settings
         .overlaid(&node!({"namespace": namespace, "githubConfigSecret": secret_name, "serviceAccountName": account}));

@@ -8,14 +8,12 @@ use super::input::Input;
 use super::parameters::Assignment;
 use super::recipe::{Recipe, Unsettled};
 use super::text;
-use crate::arc::Version;
+use crate::arc::{self, Version};
 use crate::diagnostic::{Diagnostics, kind};
 use crate::import::release::{Chart, Release, layered};
 use crate::input::files::shell_text;
 use crate::kubernetes::{Deployer, Kind};
 use crate::yaml::Node;
-
-const ARCS_REPOSITORY: &str = "actions/actions-runner-controller";
 
 pub(super) fn is_application(object: &Node) -> bool {
     Kind::of(object).name == "Application" && !sources(object).iter().all(Node::is_null)
@@ -104,7 +102,7 @@ pub(super) fn releases(
 /// A folder of that name in another repository than ARC's may have been changed.
 fn chart(source: &Node) -> Option<Chart> {
     let repository = source["repoURL"].text();
-    let in_git = Chart::named(source["path"].text()).filter(|_| repository.contains(ARCS_REPOSITORY));
+    let in_git = Chart::named(source["path"].text()).filter(|_| repository.contains(arc::REPOSITORY));
     Chart::named(source["chart"].text())
         .or(in_git)
         .or(Chart::named(repository).filter(|_| repository.starts_with("oci://")))

@@ -8,7 +8,7 @@ use super::file::{self, has, mentions_arc};
 use super::parameters::Assignment;
 use super::recipe::{Recipe, Unsettled};
 use super::text;
-use crate::arc::Version;
+use crate::arc::{self, Version};
 use crate::diagnostic::{Diagnostics, Origin, Source};
 use crate::import::Options;
 use crate::import::release::{Chart, Release, layered};
@@ -84,9 +84,7 @@ pub(super) fn release<'a>(
     }
     let in_git = &spec["chart"]["spec"]["sourceRef"];
     let is_copy = in_git["kind"].text() == "GitRepository"
-        && !stored
-            .get(in_git, object)
-            .is_some_and(|own| own["spec"]["url"].text().contains("actions/actions-runner-controller"));
+        && !stored.get(in_git, object).is_some_and(|own| own["spec"]["url"].text().contains(arc::REPOSITORY));
     let is_built = object["metadata"]["labels"].has(FLUX_KUSTOMIZATION);
     let obstacles = [
         (

@@ -67,10 +67,7 @@ fn keeping(fleet: &Fleet, witness: Kind<'static>) -> Keeping {
             ("apps", &["deployments"]),
             (RBAC_GROUP, &["clusterrolebindings", "clusterroles", "rolebindings", "roles"]),
         ],
-        namespaces: of_namespaces(
-            "In",
-            &fleet.watched_namespace().into_iter().chain([&*controller.namespace]).collect(),
-        ),
+        namespaces: of_namespaces(&fleet.watched_namespace().into_iter().chain([&*controller.namespace]).collect()),
         applies: format!("(({deleted}) in [{}] || {})", guarded.join(", "), labels.join(" && ")),
         needed: "true".to_owned(),
     }

@@ -74,7 +74,7 @@ impl Listed {
                     .iter()
                     .chain(unlisted["matchExpressions"].items())
                     .collect::<Node>();
-                let deleted = node!({"namespaceSelector": (of_namespaces("In", &own))});
+                let deleted = node!({"namespaceSelector": (of_namespaces(&own))});
                 bindings.push(binding(Some("changed"), node!({"matchExpressions": changed}), deleted));
             }
         }

@@ -54,7 +54,7 @@ impl<'a> Guard<'a> {
     }
 
     pub fn selector(&self) -> Node {
-        self.namespaces.as_ref().map_or_else(|| node!({}), |own| of_namespaces("In", own))
+        self.namespaces.as_ref().map_or_else(|| node!({}), |own| of_namespaces(own))
     }
 
     fn object(&self, name: &str, kind: Kind<'_>, spec: Node) -> Object {
@@ -150,8 +150,8 @@ pub fn requiring(key: &str, operator: &str, values: Node) -> Node {
     node!({"matchExpressions": [{"key": key, "operator": operator, "values": (values.or_absent())}]})
 }
 
-pub fn of_namespaces(operator: &str, namespaces: &BTreeSet<&str>) -> Node {
-    requiring(NAMESPACE_LABEL, operator, namespaces.iter().copied().collect())
+pub fn of_namespaces(namespaces: &BTreeSet<&str>) -> Node {
+    requiring(NAMESPACE_LABEL, "In", namespaces.iter().copied().collect())
 }
 
 /// The witnesses that `selector` takes, in `namespace` or else in that of the deleted object.
