@@ -24,6 +24,8 @@ mod diagnostic;
 
 mod yaml;
 
+mod view;
+
 mod kubernetes;
 
 mod arc;

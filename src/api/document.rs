@@ -21,7 +21,7 @@ pub fn is_ours(item: &Node) -> bool {
 
 /// Whether a manifest carries the label that every object of a fleet gets. Hosts and users overwrite `managed-by`.
 pub fn has_our_label(manifest: &Node) -> bool {
-    manifest["metadata"]["labels"].has(key::FLEET)
+    manifest.metadata().labels().has(key::FLEET)
 }
 
 /// One of ours whose kind is neither is known by its `spec`, so that its error names the right kind.

@@ -2,6 +2,7 @@
 
 use super::{LISTENER_IMAGE_VARIABLE, Version, key};
 use crate::kubernetes::Kind;
+use crate::view::{ContainerFields, PodFields, PodTemplate};
 use crate::yaml::Node;
 
 /// Without this flag the same program is legacy ARC's controller.
@@ -14,29 +15,28 @@ pub fn is_controller(object: &Node) -> bool {
         return false;
     }
     let pod = ControllerPod::of_deployment(object);
-    let has_label = object["metadata"]["labels"][key::PART_OF].text() == key::CONTROLLER_PART;
-    pod.flag(SCALE_SET_FLAG).next().is_some() || has_label && pod.container["name"].text() == CONTAINER
+    let has_label = object.metadata().label(key::PART_OF) == key::CONTROLLER_PART;
+    pod.flag(SCALE_SET_FLAG).next().is_some() || has_label && pod.container.name().text() == CONTAINER
 }
 
 /// The pod of a controller, or the template for it.
 #[derive(Clone, Copy)]
 pub struct ControllerPod<'a> {
-    spec: &'a Node,
+    spec: PodFields<'a>,
     /// The one that runs the controller. A mesh may have put its own first.
-    pub container: &'a Node,
+    pub container: ContainerFields<'a>,
 }
 
 impl<'a> ControllerPod<'a> {
-    pub fn of(spec: &'a Node) -> Self {
-        let containers = spec["containers"].items();
-        let has_flag = |container: &&Node| values_of(container, SCALE_SET_FLAG).next().is_some();
-        let named = || containers.iter().find(|container| container["name"].text() == CONTAINER);
-        let container = containers.iter().find(has_flag).or_else(named).or(containers.first());
-        Self { spec, container: container.unwrap_or(Node::ABSENT) }
+    pub fn of(spec: PodFields<'a>) -> Self {
+        let containers = spec.containers();
+        let has_flag = |container: &&Node| values_of(ContainerFields(container), SCALE_SET_FLAG).next().is_some();
+        let container = containers.items().iter().find(has_flag).or(containers.named(CONTAINER));
+        Self { spec, container: ContainerFields(container.or(containers.items().first()).unwrap_or(Node::ABSENT)) }
     }
 
     pub fn of_deployment(deployment: &'a Node) -> Self {
-        Self::of(&deployment["spec"]["template"]["spec"])
+        Self::of(PodTemplate::of(deployment).spec())
     }
 
     /// Each value that the flag `name` is given. A flag without one gives an empty text.
@@ -45,7 +45,7 @@ impl<'a> ControllerPod<'a> {
     }
 
     pub fn image(self) -> &'a str {
-        self.container["image"].text()
+        self.container.image().text()
     }
 
     pub fn version(self) -> Option<Version> {
@@ -54,13 +54,11 @@ impl<'a> ControllerPod<'a> {
 
     /// What it gives a listener that its set does not pin. A tool that rewrites images leaves this as it was.
     pub fn listener_image(self) -> &'a str {
-        let mut env = self.container["env"].items().iter();
-        let variable = env.find(|variable| variable["name"].text() == LISTENER_IMAGE_VARIABLE);
-        variable.and_then(|variable| variable["value"].as_str()).unwrap_or(self.image())
+        self.container.variable(LISTENER_IMAGE_VARIABLE).value().as_str().unwrap_or(self.image())
     }
 
     pub fn account(self) -> &'a str {
-        self.spec["serviceAccountName"].as_str().unwrap_or("default")
+        self.spec.account().as_str().unwrap_or("default")
     }
 
     pub fn watched_namespace(self) -> Option<&'a str> {
@@ -79,8 +77,8 @@ impl<'a> ControllerPod<'a> {
 }
 
 /// Go takes one dash or two, and a value after `=` or as the next word.
-fn values_of<'a>(container: &'a Node, flag: &'a str) -> impl Iterator<Item = &'a str> {
-    let words = || container["command"].items().iter().chain(container["args"].items()).map(Node::text);
+fn values_of<'a>(container: ContainerFields<'a>, flag: &'a str) -> impl Iterator<Item = &'a str> {
+    let words = || container.command().items().iter().chain(container.args().items()).map(Node::text);
     words().zip(words().skip(1).chain([""])).filter_map(move |(word, next)| {
         match word.strip_prefix('-')?.trim_start_matches('-').strip_prefix(flag)? {
             "" if next.starts_with('-') => Some(""),
@@ -92,7 +90,7 @@ fn values_of<'a>(container: &'a Node, flag: &'a str) -> impl Iterator<Item = &'a
 
 #[cfg(test)]
 mod tests {
-    use super::{ControllerPod, is_controller};
+    use super::{ControllerPod, PodFields, is_controller};
     use crate::yaml::node;
 
     #[test]
@@ -101,8 +99,8 @@ mod tests {
             {"name": "proxy", "image": "mesh:1.2.3"},
             {"name": "arc", "image": "arc:0.14.2", "args": ["-auto-scaling-runner-set-only", "--watch-single-namespace", "ci"]},
         ]});
-        assert_eq!(ControllerPod::of(&pod).image(), "arc:0.14.2");
-        assert_eq!(ControllerPod::of(&pod).watched_namespace(), Some("ci"));
+        assert_eq!(ControllerPod::of(PodFields(&pod)).image(), "arc:0.14.2");
+        assert_eq!(ControllerPod::of(PodFields(&pod)).watched_namespace(), Some("ci"));
         let deployment =
             |pod| node!({"apiVersion": "apps/v1", "kind": "Deployment", "spec": {"template": {"spec": pod}}});
         assert!(is_controller(&deployment(pod)));

@@ -1,7 +1,5 @@
 //! Checks whether ARC could use the values of a Secret. No message quotes a value.
 
-use k8s_openapi::ByteString;
-
 use super::{APP_KEYS, TOKEN_KEY};
 use crate::yaml::Node;
 
@@ -13,13 +11,9 @@ pub fn trimmed<'a>(key: &str, value: &'a str) -> &'a str {
     if WORDS.contains(&key) { value.trim() } else { value }
 }
 
-fn decoded(data: &Node, key: &str) -> String {
-    data[key].to_typed::<ByteString>().map(|own| String::from_utf8_lossy(&own.0).into_owned()).unwrap_or_default()
-}
-
 /// What is wrong with the `data` of a Secret whose values may still be placeholders.
 pub fn flaw_of_form(data: &Node) -> Option<String> {
-    let broken = || WORDS.into_iter().find(|key| decoded(data, key).contains(['\n', '\r']));
+    let broken = || WORDS.into_iter().find(|key| data[key].decoded().unwrap_or_default().contains(['\n', '\r']));
     missing_keys(|key| !data[key].text().is_empty()).or_else(|| Some(format!("has a line break in `{}`", broken()?)))
 }
 
@@ -27,7 +21,8 @@ pub fn flaw_of_form(data: &Node) -> Option<String> {
 #[cfg(feature = "cluster")]
 pub fn flaw(data: &Node) -> Option<String> {
     let [id_key, installation_key, pem_key] = APP_KEYS;
-    let [token, id, installation, pem] = [TOKEN_KEY, id_key, installation_key, pem_key].map(|key| decoded(data, key));
+    let [token, id, installation, pem] =
+        [TOKEN_KEY, id_key, installation_key, pem_key].map(|key| data[key].decoded().unwrap_or_default());
     let is_app = [&id, &installation, &pem].iter().all(|value| !value.is_empty());
     let has_white_space = |key: &str, value: &str| {
         value.contains(char::is_whitespace).then(|| format!("has a space or a line break in `{key}`"))
@@ -67,7 +62,9 @@ fn is_pem_key(text: &str) -> bool {
 
 #[cfg(all(test, feature = "cluster"))]
 mod tests {
-    use super::{ByteString, Node, flaw};
+    use k8s_openapi::ByteString;
+
+    use super::{Node, flaw};
 
     fn flaw_of(values: &[(&str, &str)]) -> String {
         let entry = |(key, value): &(&str, &str)| ((*key).into(), Node::from_typed(&ByteString((*value).into())));

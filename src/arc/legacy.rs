@@ -23,7 +23,7 @@ pub fn is_runner_image(image: &str) -> bool {
 /// Its chart also deploys two servers from the same image, which have other commands.
 pub fn is_legacy_controller(object: &Node) -> bool {
     let pod = ControllerPod::of_deployment(object);
-    let is_manager = pod.container["command"].items().first().is_none_or(|program| program.text() == "/manager");
+    let is_manager = pod.container.command().items().first().is_none_or(|program| program.text() == "/manager");
     let is_its_image = Image::new(pod.image()).name.ends_with("actions-runner-controller");
     Kind::of(object) == Kind::DEPLOYMENT
         && !is_controller(object)

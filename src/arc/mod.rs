@@ -21,6 +21,7 @@ pub use types::{KeyVault, ListenerConfig, ListenerMetrics, Metadata, Proxy, Prox
 pub use version::{Feature, POD_FIELDS, Version, Versions};
 
 use crate::kubernetes::{Kind, ObjectId};
+use crate::view::SetSpec;
 use crate::yaml::Node;
 
 pub const GROUP: &str = "actions.github.com";
@@ -84,13 +85,13 @@ impl ScaleSetIdentity {
     }
 
     pub fn of(set: &Node) -> Self {
-        Self::new(set["spec"]["githubConfigUrl"].text(), set["spec"]["runnerGroup"].as_str(), runs_on(set))
+        Self::new(SetSpec::of(set).url().text(), SetSpec::of(set).group().as_str(), runs_on(set))
     }
 }
 
 /// The name by which workflows ask for a set.
 pub fn runs_on(set: &Node) -> &str {
-    set["spec"]["runnerScaleSetName"].as_str().unwrap_or(set["metadata"]["name"].text())
+    SetSpec::of(set).runs_on().as_str().unwrap_or(set.metadata().name().text())
 }
 
 /// The CRD of one of [`KINDS`].
@@ -114,7 +115,7 @@ pub fn controller_grace_period(version: Version) -> u32 {
 
 /// The key that `set` reads its CA's certificate from, if that is in the ConfigMap `id`, and `config_map` lacks it.
 pub fn missing_certificate<'a>(set: &'a Node, id: &ObjectId, config_map: &Node) -> Option<&'a str> {
-    let source = &set["spec"]["githubServerTLS"]["certificateFrom"]["configMapKeyRef"];
-    let is_source = *id == Kind::CONFIG_MAP.id(set["metadata"]["namespace"].text(), source["name"].text());
+    let source = &SetSpec::of(set).server_tls()["certificateFrom"]["configMapKeyRef"];
+    let is_source = *id == Kind::CONFIG_MAP.id(set.metadata().namespace().text(), source["name"].text());
     source["key"].as_str().filter(|key| is_source && !config_map["data"].has(key))
 }

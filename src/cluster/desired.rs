@@ -45,11 +45,11 @@ impl Manifest {
     }
 
     pub fn label(&self, key: &str) -> &str {
-        self.tree["metadata"]["labels"][key].text()
+        self.tree.metadata().label(key)
     }
 
     pub fn fleet(&self) -> Option<&str> {
-        self.tree["metadata"]["labels"][ours::FLEET].as_str()
+        self.tree.metadata().labels()[ours::FLEET].as_str()
     }
 
     /// The version of ARC that a set is for, or that a controller runs.
@@ -99,7 +99,7 @@ impl Desired {
 
     /// Adds manifests, except those that are marked as local to kustomize or kpt.
     pub fn add(&mut self, manifests: impl IntoIterator<Item = Node>) {
-        let is_local = |tree: &Node| tree["metadata"]["annotations"][ours::LOCAL_CONFIG].text() == "true";
+        let is_local = |tree: &Node| tree.metadata().annotation(ours::LOCAL_CONFIG) == "true";
         let manifests = manifests.into_iter().filter(|tree| !is_local(tree)).map(Manifest::new);
         self.objects.extend(manifests.map(|manifest| (manifest.id.clone(), manifest)));
     }

@@ -8,13 +8,14 @@ use jiff::Timestamp;
 use super::live::{Live, Phase, SCHEDULE_MANAGER, Set};
 use super::step::Step;
 use crate::schedule::Schedule;
+use crate::view::SetSpec;
 use crate::yaml::Node;
 
 /// What the schedule of `set`, a manifest or a live object, asks for. It is `None` without a schedule, and the error says
 /// why the schedule cannot be read.
 pub fn due(set: &Node, time: Timestamp) -> Result<Option<i64>, String> {
     // A listener does not start with a minimum above the maximum.
-    let most = set["spec"]["maxRunners"].as_int().unwrap_or(i64::MAX);
+    let most = SetSpec::of(set).max_runners().as_int().unwrap_or(i64::MAX);
     Ok(Schedule::of_set(set)?.map(|schedule| most.min(schedule.minimum_at(time).into())))
 }
 

@@ -28,7 +28,7 @@ pub(super) fn without_tools_keys(map: &Node) -> Node {
 
 /// The labels that other tools gave a set, less those that ARC and a fleet write themselves.
 pub(super) fn tools_labels(set: &Node) -> Node {
-    let (labels, ours) = (&set["metadata"]["labels"], [key::PART_OF, key::COMPONENT]);
+    let (labels, ours) = (set.metadata().labels(), [key::PART_OF, key::COMPONENT]);
     let is_others = |(name, value): &(&smol_str::SmolStr, &Node)| {
         TOOLS_KEYS.iter().any(|start| name.starts_with(start))
             && crate::rules::reserved_label(name, true).is_none()

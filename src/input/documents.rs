@@ -78,7 +78,7 @@ impl Parsed {
 }
 
 pub fn is_environment_config_map(document: &Node) -> bool {
-    Kind::of(document) == Kind::CONFIG_MAP && document["metadata"]["name"].text() == api::key::TOOL
+    Kind::of(document) == Kind::CONFIG_MAP && document.metadata().name().text() == api::key::TOOL
 }
 
 /// For a ConfigMap `runner-fleet` beside a fleet with environments. To pass over it would build the wrong one.

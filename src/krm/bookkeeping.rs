@@ -11,12 +11,12 @@ const ID: [&str; 2] = ["internal.config.kubernetes.io/id", "config.k8s.io/id"];
 pub(super) const PACKAGE_PATH: &str = "internal.config.kubernetes.io/package-path";
 
 pub(super) fn path_of(item: &Node) -> Option<&str> {
-    PATH.iter().find_map(|key| item["metadata"]["annotations"][key].as_str())
+    PATH.iter().find_map(|key| item.metadata().annotations()[key].as_str())
 }
 
 /// Empty where there are no packages.
 pub(super) fn package_of(item: &Node) -> &str {
-    item["metadata"]["annotations"][PACKAGE_PATH].text()
+    item.metadata().annotation(PACKAGE_PATH)
 }
 
 /// What the host needs to put an item back where it was, with its comments.

@@ -20,15 +20,15 @@ const ID: &str = "kustomize.config.k8s.io/id";
 
 /// The values of an annotation, oldest first.
 fn listed<'a>(item: &'a Node, key: &str) -> impl DoubleEndedIterator<Item = &'a str> + use<'a> {
-    item["metadata"]["annotations"][key].text().split(',').filter(|value| !value.is_empty())
+    item.metadata().annotation(key).split(',').filter(|value| !value.is_empty())
 }
 
 pub(super) fn is_from_kustomize(item: &Node) -> bool {
-    item["metadata"]["annotations"].has(ID)
+    item.metadata().annotations().has(ID)
 }
 
 pub(super) fn is_generated(item: &Node) -> bool {
-    item["metadata"]["annotations"].has(GENERATED)
+    item.metadata().annotations().has(GENERATED)
 }
 
 /// The item's id in its file. The namespace `default` counts as none, as it does for kustomize.
@@ -47,13 +47,13 @@ pub(super) fn affixes(item: &Node) -> Affixes {
 pub(super) fn renamed<'a>(items: impl Iterator<Item = &'a Node>) -> Renamed {
     let mut renamed = Renamed::default();
     for item in items {
-        let name = item["metadata"]["name"].text();
+        let name = item.metadata().name().text();
         if !is_generated(item) && listed(item, NAMES).all(|earlier| earlier == name) {
             continue;
         }
         for id in references::secret_named_after(item).into_iter().chain([ObjectId::of(item)]) {
             let generated = is_generated(item).then(|| item.clone());
-            let is_hashed = item["metadata"]["annotations"].has(NEEDS_HASH);
+            let is_hashed = item.metadata().annotations().has(NEEDS_HASH);
             renamed.add(listed(item, NAMES).chain([name]), Target { id, affixes: affixes(item), generated, is_hashed });
         }
     }
@@ -68,6 +68,6 @@ pub(super) fn give(manifest: &mut Node, namespace: &str, name: &str, fleet: &Nod
         manifest.set(&["metadata", "annotations", key], value);
     }
     for key in [PREFIXES, SUFFIXES] {
-        manifest.set(&["metadata", "annotations", key], &fleet["metadata"]["annotations"][key]);
+        manifest.set(&["metadata", "annotations", key], &fleet.metadata().annotations()[key]);
     }
 }

@@ -78,7 +78,7 @@ impl<'a> Job<'a> {
 
 /// With paths that start at the document, and its file or else its name as their source.
 pub(super) fn named(document: &Node, is_package: bool) -> Node {
-    let (kind, name) = (document["kind"].text(), document["metadata"]["name"].text());
+    let (kind, name) = (document["kind"].text(), document.metadata().name().text());
     let source = match path_of(document) {
         Some(file) if is_package => Source::named(file),
         _ => Source::new(format!("{kind}/{name}"), SourceKind::Object(kind.to_owned(), name.to_owned())),

@@ -95,10 +95,10 @@ impl<'a> Files<'a> {
             earlier = self.unclaimed.remove(&place);
         }
         if let Some(item) = earlier {
-            let annotations = item["metadata"]["annotations"].entries().filter(|(key, _)| is_bookkeeping(key));
+            let annotations = item.metadata().annotations().entries().filter(|(key, _)| is_bookkeeping(key));
             return Node::map(annotations.map(|(key, value)| (key.clone(), value.clone())));
         }
-        let package = (PACKAGE_PATH, fleet["metadata"]["annotations"][PACKAGE_PATH].clone());
+        let package = (PACKAGE_PATH, fleet.metadata().annotations()[PACKAGE_PATH].clone());
         let entries = PATH.map(|key| (key, Node::from(&place.1))).into_iter().chain(INDEX.map(|key| (key, "0".into())));
         Node::map(entries.chain([package]).map(|(key, value)| (key.into(), value)))
     }
@@ -117,7 +117,7 @@ struct Dependencies<'a> {
 impl<'a> Dependencies<'a> {
     fn new(rendered: &'a Rendered, theirs: &'a HashMap<ObjectId, &Node>) -> Self {
         let is_applied = |item: &Node| {
-            item["metadata"]["annotations"][ours::LOCAL_CONFIG].as_str().is_none_or(|value| value == "false")
+            item.metadata().annotations()[ours::LOCAL_CONFIG].as_str().is_none_or(|value| value == "false")
         };
         let theirs = theirs.iter().filter(|(_, item)| is_applied(item)).map(|(id, _)| id);
         let applied = rendered.objects.iter().map(|object| &object.id).chain(theirs).collect();
@@ -154,7 +154,7 @@ impl<'a> Dependencies<'a> {
             // kpt waits until a claim is bound, which may take a pod of this very set.
             targets.extend(needed.filter(|id| !id.is(Kind::VOLUME_CLAIM)).map(reference));
         }
-        let own = manifest["metadata"]["annotations"][DEPENDS_ON].text().split(',').map(str::trim);
+        let own = manifest.metadata().annotation(DEPENDS_ON).split(',').map(str::trim);
         targets.extend(own.filter(|target| !target.is_empty()).map(str::to_owned));
         (!targets.is_empty()).then(|| Vec::from_iter(targets).join(","))
     }

@@ -81,7 +81,7 @@ impl Request {
 
     /// Whether `item` is the config, as earlier steps have left it.
     pub(super) fn is_config(&self, item: &Node) -> bool {
-        let (config, annotations) = (&self.config, &self.config["metadata"]["annotations"]);
+        let (config, annotations) = (&self.config, self.config.metadata().annotations());
         if config.is_empty() || item["kind"] != config["kind"] {
             return false;
         }

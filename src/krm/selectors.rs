@@ -17,7 +17,7 @@ const RESOURCE_ID: &str = "internal.config.k8s.io/kpt-resource-id";
 /// An error for the first object that looks new, unless the Kptfile shows that its filter would have let it through.
 pub(super) fn hidden_output(request: &Request, rendered: &Rendered) -> Option<Diagnostic> {
     let items = Vec::from_iter(request.items.iter().map(|item| &item.node));
-    if !items.iter().any(|item| item["metadata"]["annotations"].has(RESOURCE_ID)) {
+    if !items.iter().any(|item| item.metadata().annotations().has(RESOURCE_ID)) {
         return None;
     }
     let kptfiles = items.iter().filter(|item| item["kind"].text() == "Kptfile");

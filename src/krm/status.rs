@@ -131,9 +131,9 @@ impl Status {
         let name = if api::is_team(document) {
             Some(history::original_id(document).name).filter(|name| !name.is_empty())
         } else {
-            status.affixes(document).strip(document["metadata"]["name"].text()).map(SmolStr::from)
+            status.affixes(document).strip(document.metadata().name().text()).map(SmolStr::from)
         };
-        if document["metadata"]["name"].as_str().is_some() {
+        if document.metadata().name().as_str().is_some() {
             document.set(&["metadata", "name"], name.as_deref());
         }
         status

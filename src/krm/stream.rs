@@ -28,7 +28,7 @@ pub(super) fn output<'a>(
         let mut generated = item.node.clone();
         generated.change(&["metadata", "annotations"], &mut render::prune_last);
         // Its name gets its hash after the function, so the guard cannot list it.
-        let namespace = generated["metadata"]["namespace"].as_str().unwrap_or(DEFAULT_NAMESPACE);
+        let namespace = generated.metadata().namespace().as_str().unwrap_or(DEFAULT_NAMESPACE);
         if rendered.fleets.iter().any(|fleet| fleet.is_listed(namespace)) {
             generated.set(&["metadata", "labels", LISTED], "true");
         }

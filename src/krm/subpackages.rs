@@ -25,7 +25,7 @@ pub(super) struct Packages<'a> {
 }
 
 fn source_of(item: &Node) -> Option<&str> {
-    item["metadata"]["annotations"][ours::SOURCE].as_str().filter(|_| api::has_our_label(item))
+    item.metadata().annotations()[ours::SOURCE].as_str().filter(|_| api::has_our_label(item))
 }
 
 impl<'a> Packages<'a> {
@@ -41,7 +41,7 @@ impl<'a> Packages<'a> {
             running: all.min_by_key(|package| package.len()).unwrap_or_default(),
             closed: HashSet::new(),
             sources: items().filter_map(|item| Some((package_of(item), source_of(item)?))).collect(),
-            outside: request.config["metadata"]["name"].as_str().filter(|_| is_outside),
+            outside: request.config.metadata().name().as_str().filter(|_| is_outside),
         };
         let is_idle = |item: &&Node| item["kind"].text() == "Kptfile" && item["pipeline"]["mutators"].is_empty();
         let idle: HashSet<_> = items().filter(is_idle).map(package_of).collect();
@@ -79,7 +79,7 @@ impl<'a> Packages<'a> {
     }
 
     pub(super) fn is_earlier_output(&self, item: &Node) -> bool {
-        let is_outsiders = self.outside.is_some() && item["metadata"]["labels"][ours::FLEET].as_str() == self.outside;
+        let is_outsiders = self.outside.is_some() && item.metadata().labels()[ours::FLEET].as_str() == self.outside;
         self.is_package && self.is_open(item) && (source_of(item).is_some() || is_outsiders)
     }
 }

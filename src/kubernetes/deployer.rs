@@ -26,7 +26,7 @@ const TRACKING_KEYS: [(Deployer, &str); 4] = [
 impl Deployer {
     /// Argo CD and Flux come first, since what they render from a chart has Helm's marks too.
     pub fn of(object: &Node) -> Self {
-        let (labels, annotations) = (&object["metadata"]["labels"], &object["metadata"]["annotations"]);
+        let (labels, annotations) = (object.metadata().labels(), object.metadata().annotations());
         let has = |key: &str| !labels[key].text().is_empty() || !annotations[key].text().is_empty();
         if let Some((deployer, _)) = TRACKING_KEYS.iter().find(|(_, key)| has(key)) {
             *deployer

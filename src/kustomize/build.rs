@@ -125,7 +125,7 @@ impl Build {
         }
         // The function sees no ConfigMap under `generators`, nor one of an overlay above it.
         let is_choice = |object: &&Node| {
-            let name = object["metadata"]["name"].text();
+            let name = object.metadata().name().text();
             let is_named =
                 without_hash(name) == ours::TOOL || name.contains(ours::TOOL) && object["data"].has("environment");
             Kind::of(object) == Kind::CONFIG_MAP && is_named && !api::has_our_label(object)

@@ -20,7 +20,7 @@ pub(super) struct Written {
 }
 
 fn key_of(document: &Node) -> (bool, String) {
-    (api::is_team(document), document["metadata"]["name"].text().to_owned())
+    (api::is_team(document), document.metadata().name().text().to_owned())
 }
 
 impl Written {

@@ -138,7 +138,7 @@ impl<'a> Walk<'a> {
     fn is_made(&self, target: &Node) -> bool {
         let (kind, name) = (target["kind"].as_str(), target["name"].as_str());
         let is_named = |made: &Node| {
-            let own = made["metadata"]["name"].text();
+            let own = made.metadata().name().text();
             let plain = self.built.fleets.iter().filter_map(|fleet| fleet.kustomized.affixes.strip(own));
             kind.is_none_or(|kind| kind == made["kind"].text()) && plain.chain([own]).any(|own| Some(own) == name)
         };

@@ -118,7 +118,7 @@ impl Survey {
         let (known, unknown): (Vec<_>, Vec<_>) =
             documents.iter().partition(|document| file_of(document).is_some_and(|file| listed.contains(&file)));
         let declared: HashSet<_> = known.iter().flat_map(|fleet| fleet["spec"]["teams"].keys()).collect();
-        let names = unknown.into_iter().filter(|team| api::is_team(team)).map(|team| &team["metadata"]["name"]);
+        let names = unknown.into_iter().filter(|team| api::is_team(team)).map(|team| team.metadata().name());
         let unlisted = |name: &Node| {
             let message = "no kustomization here lists this team's file, so `kustomize build` would fail";
             let help = "add the file to `resources`, in the kustomization that lists the fleet";

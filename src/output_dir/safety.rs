@@ -3,8 +3,6 @@
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-use k8s_openapi::ByteString;
-
 use crate::api::{credential, has_placeholder};
 use crate::diagnostic::{Diagnostic, Diagnostics, Origin, kind};
 use crate::input::{self, files};
@@ -17,13 +15,11 @@ use crate::{arc, render};
 /// A value that is encrypted, or is filled in later, is none.
 pub(super) fn holds_credential(manifest: &Node) -> bool {
     let is_plain = |text: &str| !text.is_empty() && !text.starts_with("ENC[") && !has_placeholder(text);
-    let decoded =
-        |value: &Node| value.to_typed::<ByteString>().map(|bytes| String::from_utf8_lossy(&bytes.0).into_owned());
     let has_data = || {
         manifest["stringData"].values().any(|value| is_plain(value.text()))
             || manifest["data"]
                 .values()
-                .any(|value| is_plain(&decoded(value).unwrap_or_else(|_| value.text().to_owned())))
+                .any(|value| is_plain(&value.decoded().unwrap_or_else(|| value.text().to_owned())))
     };
     Kind::of(manifest) == Kind::SECRET && has_data() || has_credential_text(manifest)
 }

@@ -80,7 +80,7 @@ pub fn ordered_secret(manifest: &Node) -> Option<ObjectId> {
 
 /// That Secret, if it takes the object's name and so is renamed with it.
 pub fn secret_named_after(manifest: &Node) -> Option<ObjectId> {
-    ordered_secret(manifest).filter(|secret| secret.name == manifest["metadata"]["name"].text())
+    ordered_secret(manifest).filter(|secret| secret.name == manifest.metadata().name().text())
 }
 
 /// The Role or ClusterRole that the binding `id` gives.

@@ -70,7 +70,7 @@ impl<'a> Bindings<'a> {
                 let account = Kind::ACCOUNT.id(namespace, account["name"].text());
                 bindings.of_account.entry(account).or_default().push(id.clone());
             }
-            if binding["metadata"]["labels"][key::COMPONENT].text() == ours::MANAGER_COMPONENT {
+            if binding.metadata().label(key::COMPONENT) == ours::MANAGER_COMPONENT {
                 bindings.managers.entry(&id.namespace).or_default().push(id.clone());
             }
         }

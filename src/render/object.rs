@@ -53,7 +53,7 @@ impl Object {
 
     /// One that kustomize has printed. One that no fleet made counts as theirs together.
     pub fn built(manifest: Node, text: Rc<str>, fleets: &[Fleet]) -> Self {
-        let (id, named) = (ObjectId::of(&manifest), manifest["metadata"]["labels"][ours::FLEET].as_str());
+        let (id, named) = (ObjectId::of(&manifest), manifest.metadata().labels()[ours::FLEET].as_str());
         let makers = fleets.iter().enumerate().filter(|(_, fleet)| named.is_none_or(|name| name == fleet.name));
         Self {
             plain_name: id.name.clone(),

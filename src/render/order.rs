@@ -18,7 +18,7 @@ impl Stage {
     /// The stage that a render gives this object, for one that comes from a file or a cluster.
     pub fn of(id: &ObjectId, object: &crate::yaml::Node) -> Self {
         use crate::arc::{self, key};
-        let is_controllers = object["metadata"]["labels"][key::PART_OF].text() == key::CONTROLLER_PART;
+        let is_controllers = object.metadata().label(key::PART_OF) == key::CONTROLLER_PART;
         if id.is(Kind::NAMESPACE) || id.is(Kind::CRD) {
             Self::Namespaces
         } else if id.is(arc::SET) {

@@ -3,8 +3,8 @@
 use super::container::Container;
 use super::pod::Pod;
 use super::runner::Runner;
-use super::view::PodFields;
 use crate::api::Amount;
+use crate::view::PodFields;
 use crate::yaml::Node;
 
 /// What to add up, and of which resource.

@@ -3,9 +3,9 @@
 use std::ops::Deref;
 use std::path::Path;
 
-use super::view::{ContainerFields, Mount, Variable};
 use crate::api::Amount;
 use crate::kubernetes::Image;
+use crate::view::{ContainerFields, Mount, Variable};
 use crate::yaml::{Node, node};
 
 /// A container, with `env` and `volumeMounts` still keyed.

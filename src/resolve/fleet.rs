@@ -216,7 +216,7 @@ impl Fleet {
 
     /// The namespace of a runner whose layers name none.
     pub fn own_namespace(&self) -> &str {
-        self.document["metadata"]["namespace"].as_str().unwrap_or(DEFAULT_NAMESPACE)
+        self.document.metadata().namespace().as_str().unwrap_or(DEFAULT_NAMESPACE)
     }
 
     pub(super) fn filling(&self) -> Filling<'_> {

@@ -5,10 +5,10 @@ use std::collections::HashMap;
 use super::container::Container;
 use super::merge::Merged;
 use super::preset::{DIND, Daemon, RUNNER};
-use super::view::{ContainerContext, PodFields, Toleration};
 use crate::api::{ContainerMode, Settings};
 use crate::arc::{ProxyServer, RUNNER_USER};
 use crate::diagnostic::Path;
+use crate::view::{ContainerContext, PodFields, Toleration};
 use crate::yaml::{Node, node};
 
 pub(super) struct Implied<'a> {

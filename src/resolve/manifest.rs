@@ -46,10 +46,10 @@ impl Set {
             .overlaid(&Node::map(FIELDS.map(|(field, key)| (key.into(), spec[field].clone()))));
         layer.set(&["listener"], as_layer(&spec["listenerTemplate"]));
         layer.set(&["job"], job_template.as_ref().map(as_layer));
-        layer.set(&["name"], &manifest["metadata"]["name"]);
-        layer.set(&["namespace"], &manifest["metadata"]["namespace"]);
+        layer.set(&["name"], manifest.metadata().name());
+        layer.set(&["namespace"], manifest.metadata().namespace());
         let namespace = objects.get(&Kind::NAMESPACE.id("", &id.namespace));
-        layer.set(&["podSecurity"], namespace.map(|namespace| &namespace["metadata"]["labels"][ENFORCED_LEVEL]));
+        layer.set(&["podSecurity"], namespace.map(|namespace| &namespace.metadata().labels()[ENFORCED_LEVEL]));
         let mut tree = read(&layer, diagnostics);
         // ARC and the hooks make these containers, whatever a template says.
         tree.set(&["listener", "containers", LISTENER_CONTAINER, "name"], LISTENER_CONTAINER);
@@ -69,7 +69,7 @@ impl Set {
         let accounts = [&pod].into_iter().chain(&job).filter_map(|pod| pod.account.as_deref());
         let declared = |name: &str| {
             let tree = beside(Kind::ACCOUNT, name)?;
-            let tree = tree.overlaid(&node!({"annotations": (&tree["metadata"]["annotations"])}));
+            let tree = tree.overlaid(&node!({"annotations": (tree.metadata().annotations())}));
             Some(Rc::new(DeclaredAccount { name: name.into(), tree, settings: Account::default() }))
         };
         Self {

@@ -38,7 +38,6 @@ mod set;
 mod stack;
 mod stages;
 mod team;
-pub mod view;
 mod workloads;
 mod written;
 

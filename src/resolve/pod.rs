@@ -6,11 +6,11 @@ use super::container::{Container, without_empty};
 use super::images::Images;
 use super::merge::Merged;
 use super::preset::{DIND, DIND_CONTAINERS, INIT_EXTERNALS, RUNNER};
-use super::view::PodFields;
 use super::{container_defaults, order};
 use crate::arc::LISTENER_CONTAINER;
 use crate::diagnostic::Diagnostics;
 use crate::references::{Purpose, Reference, TABLE};
+use crate::view::PodFields;
 use crate::yaml::{Node, node};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -7,10 +7,10 @@ use smol_str::SmolStr;
 use super::container::Container;
 use super::pod::Pod;
 use super::preset::{DIND, RUNNER};
-use super::view::SetFields;
 use crate::api::{Account, ContainerMode};
 use crate::arc::ScaleSetIdentity;
 use crate::diagnostic::Origin;
+use crate::view::SetFields;
 use crate::yaml::{Node, node};
 
 pub struct Set {

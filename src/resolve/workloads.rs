@@ -16,7 +16,7 @@ pub(super) fn of(fleet: &Fleet, diagnostics: &mut Diagnostics) -> Vec<Workload> 
             let Some(path) = pod_template_of(&id).filter(|_| seen.insert(id.clone())) else { continue };
             let mut pod = Pod::of_template(PodRole::Own, written.dig(path), diagnostics);
             for claim in written["spec"]["volumeClaimTemplates"].items() {
-                let name = claim["metadata"]["name"].text();
+                let name = claim.metadata().name().text();
                 pod.volumes.set(&[name], node!({"name": name, "persistentVolumeClaim": {"claimName": name}}));
             }
             let spec = written.dig(path.split_last().map_or(&[], |(_, spec)| spec));

@@ -24,7 +24,7 @@ pub struct Manifests<'a> {
 }
 
 pub fn label<'a>(manifest: &'a Node, key: &str) -> &'a Node {
-    &manifest["metadata"]["labels"][key]
+    &manifest.metadata().labels()[key]
 }
 
 impl<'a> Manifests<'a> {
@@ -48,7 +48,7 @@ impl<'a> Manifests<'a> {
                 workloads.push((Pod::of_template(PodRole::Agent, template, diagnostics), manifest));
             }
         }
-        let made = made.iter().map(|manifest| (manifest["kind"].text(), manifest["metadata"]["name"].text())).collect();
+        let made = made.iter().map(|manifest| (manifest["kind"].text(), manifest.metadata().name().text())).collect();
         let levels = fleets.iter().flat_map(|fleet| fleet.spec.checks.clone()).collect();
         Self { objects, sets, workloads, fleets, made, levels, today }
     }
@@ -71,7 +71,7 @@ impl<'a> Manifests<'a> {
     /// Calls `judge` with what is known around a set or a workload.
     pub fn around(&self, manifest: &'a Node, judge: impl FnOnce(&Platform<'_>)) {
         let fleet = self.fleets_of(manifest).next();
-        let controller = self.controller_for(manifest["metadata"]["namespace"].text());
+        let controller = self.controller_for(manifest.metadata().namespace().text());
         let flags = controller.map(|(_, deployment)| ControllerPod::of_deployment(deployment));
         let stated_version = label(manifest, key::VERSION);
         let has_metrics =

@@ -36,7 +36,7 @@ impl Schedule {
 
     /// The one that a set carries, in a manifest or in a cluster. The error is a message.
     pub fn of_set(set: &Node) -> Result<Option<Self>, String> {
-        let Some(annotation) = set["metadata"]["annotations"][ours::SCHEDULE].as_str() else { return Ok(None) };
+        let Some(annotation) = set.metadata().annotations()[ours::SCHEDULE].as_str() else { return Ok(None) };
         let source = serde_json::from_str(annotation).map_err(|error| format!("it is not JSON: {error}"))?;
         let first = |errors: Vec<Diagnostic>| errors.into_iter().map(|error| error.message).next().unwrap_or_default();
         read::schedule(source).map(Some).map_err(first)

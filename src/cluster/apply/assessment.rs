@@ -239,8 +239,7 @@ impl<'a> Item<'a> {
             Trial::Settled(_) => Difference::None,
             Trial::Outcome(_) if before == outcome => Difference::None,
             Trial::Outcome(_)
-                if before["metadata"]["labels"].has(ours::FLEET)
-                    && render::is_same_but_for_fleet(&before, &outcome) =>
+                if before.metadata().labels().has(ours::FLEET) && render::is_same_but_for_fleet(&before, &outcome) =>
             {
                 Difference::OnlyTheFleetLabel
             }

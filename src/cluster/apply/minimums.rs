@@ -7,6 +7,7 @@ use crate::cluster::minimum;
 use crate::cluster::ownership::Standing;
 use crate::cluster::step::Step;
 use crate::kubernetes::ObjectId;
+use crate::view::SetSpec;
 use crate::yaml::Node;
 
 /// The steps that set the minimums which are due. They come before the sets are applied: a lowered maximum then meets a
@@ -40,7 +41,7 @@ pub fn in_outcome(assessment: &Assessment<'_>, item: &Item<'_>, mut outcome: Nod
     };
     if changes {
         outcome.remove(&["spec", "minRunners"]);
-        outcome.set(&["spec", "minRunners"], due.or(item.manifest.tree["spec"]["minRunners"].as_int()));
+        outcome.set(&["spec", "minRunners"], due.or(SetSpec::of(&item.manifest.tree).min_runners().as_int()));
     }
     outcome
 }

@@ -9,6 +9,7 @@ use crate::cluster::snapshot::Snapshot;
 use crate::cluster::wording::{refusal, some_of};
 use crate::diagnostic::Diagnostic;
 use crate::kubernetes::{Kind, ObjectId};
+use crate::view::PodFields;
 
 /// The label selector for the pods of ARC's controllers.
 pub fn controller_pods() -> String {
@@ -39,7 +40,7 @@ pub fn old_pods<'a>(desired: &Desired, snapshot: &'a Snapshot) -> Vec<&'a Live> 
     let controllers = Vec::from_iter(desired.controllers().filter_map(|own| snapshot.get(&own.id)?.as_controller()));
     let running = snapshot.pods().filter(|pod| !pod.has_ended() && controllers.iter().any(|own| own.has_pod(*pod)));
     let is_old = |pod: &&Live| {
-        let version = ControllerPod::of(&pod.tree()["spec"]).version();
+        let version = ControllerPod::of(PodFields(&pod.tree()["spec"])).version();
         version.is_some_and(|version| labels.iter().any(|label| !version.spares(label)))
     };
     running.map(|pod| pod.live).filter(is_old).collect()

@@ -7,6 +7,7 @@ use crate::arc::{self, Feature, key};
 use crate::cluster::live::Live;
 use crate::cluster::step::Step;
 use crate::kubernetes::{Kind, ObjectId};
+use crate::view::SetSpec;
 
 /// A ready controller gets this long before a deletion counts as stuck.
 const GRACE_SECONDS: i64 = 60;
@@ -123,7 +124,7 @@ fn stuck(context: &Context<'_>, object: &Live, jobs: &HashMap<ObjectId, &ObjectI
 }
 
 fn left_at_github(object: &Live) -> String {
-    let url = object.tree()["spec"]["githubConfigUrl"].text();
+    let url = SetSpec::of(object.tree()).url().text();
     if object.id.is(arc::SET) {
         let name = arc::runs_on(object.tree());
         format!("; the scale set `{name}` may remain at GitHub: remove it in the runner settings of {url}")

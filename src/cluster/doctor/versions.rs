@@ -8,6 +8,7 @@ use crate::cluster::live::{Live, Pod};
 use crate::cluster::outlived;
 use crate::kubernetes::Kind;
 use crate::resolve::Fleet;
+use crate::view::PodFields;
 
 pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
     let mut findings = live_sets(context);
@@ -59,7 +60,7 @@ pub(super) fn outlived(context: &Context<'_>) -> Vec<Finding> {
         let cause =
             format!("an older ARC made it, and {version} never removes it: it may go on making runners of its own");
         let is_old = |pod: Pod<'_>| {
-            let own = ControllerPod::of(&pod.tree()["spec"]).version();
+            let own = ControllerPod::of(PodFields(&pod.tree()["spec"])).version();
             controller.has_pod(pod) && !pod.has_ended() && own.is_some_and(|own| own != version)
         };
         let finding = |cure| Finding::new(Problem::OldEphemeralSet, Some(&live.id), cause, cure);

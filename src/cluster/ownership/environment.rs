@@ -40,8 +40,7 @@ fn best_match<'a>(ownership: &Ownership<'a>, live: &[&Live]) -> Option<&'a str> 
     let labelled = HashMap::<_, _>::from_iter(labelled.filter_map(|set| Some((&set.id, set.as_set()?))));
     let likeness = |manifest: &Node| {
         labelled.get(&ObjectId::of(manifest)).map_or(0, |set| {
-            let has_values =
-                manifest["metadata"]["annotations"][key::VALUES_HASH].text() == set.annotation(key::VALUES_HASH);
+            let has_values = manifest.metadata().annotation(key::VALUES_HASH) == set.annotation(key::VALUES_HASH);
             usize::from(has_values) + usize::from(ScaleSetIdentity::of(manifest) == set.scale_set())
         })
     };

@@ -35,7 +35,7 @@ pub(super) fn check<'a>(
     let due = &surroundings.coming.due;
     let gatekeepers = Vec::from_iter(due.iter().filter(|id| GATEKEEPERS.contains(&&*id.kind)));
     let is_early = |pod: &Pod<'_>| {
-        let namespace = pod.manifest["metadata"]["namespace"].text();
+        let namespace = pod.manifest.metadata().namespace().text();
         let is_there =
             |id: &ObjectId| if id.is(Kind::NAMESPACE) { id.name == namespace } else { id.namespace == namespace };
         gatekeepers.iter().any(|id| is_there(id) || id.namespace.is_empty() && !id.is(Kind::NAMESPACE))
@@ -52,7 +52,7 @@ pub(super) fn check<'a>(
         };
     }
     for pod in &pods {
-        let namespace = pod.manifest["metadata"]["namespace"].text();
+        let namespace = pod.manifest.metadata().namespace().text();
         let why = match answers.get(&pod.digest).and_then(Option::as_ref) {
             // "Already exists" comes only after all other checks have passed. A missing namespace is reported
             // elsewhere.
@@ -87,8 +87,8 @@ fn pods_of<'a>(candidate: &'a Candidate<'a>, surroundings: &Surroundings<'_>) ->
         if surroundings.coming.due.contains(&Kind::ACCOUNT.id(namespace, spec["serviceAccountName"].text())) {
             spec.remove(&["serviceAccountName"]);
         }
-        let labels = candidate.tree["metadata"]["labels"].overlaid(&template["metadata"]["labels"]);
-        let annotations = &template["metadata"]["annotations"];
+        let labels = candidate.tree.metadata().labels().overlaid(template.metadata().labels());
+        let annotations = template.metadata().annotations();
         let metadata = node!({"name": NAME, "namespace": namespace, "labels": labels, "annotations": annotations});
         let digest = yaml::digest(&node!([namespace, (&spec)]), 32);
         let manifest = node!({"apiVersion": "v1", "kind": (Kind::POD.name), "metadata": metadata, "spec": spec});

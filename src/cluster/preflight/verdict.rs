@@ -6,6 +6,7 @@ use super::{Flaw, Part, Report};
 use crate::cluster::wording::{refusal, some_of};
 use crate::diagnostic::{Diagnostic, redact};
 use crate::kubernetes::ObjectId;
+use crate::view::SetSpec;
 
 /// What a change replaces of a working set.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -42,7 +43,7 @@ impl Verdict {
                 (Part::Runners, Some((_, stake))) => stake == Stake::Everything,
                 (Part::Listener, Some(_)) => !flaw.is_old,
             };
-            let needs_runners = candidate.tree["spec"]["minRunners"].as_int().is_some_and(|least| least > 0);
+            let needs_runners = SetSpec::of(candidate.tree).min_runners().as_int().is_some_and(|least| least > 0);
             if flaw.part == Part::Listener || flaw.part == Part::Runners && needs_runners {
                 verdict.hopeless.insert(candidate.id.clone());
             }

@@ -7,6 +7,7 @@ use crate::api::key as ours;
 use crate::arc::{self, ControllerPod, ScaleSetIdentity, Version, key};
 use crate::cluster::live::Live;
 use crate::kubernetes::Kind;
+use crate::view::PodFields;
 use crate::yaml::{Node, node};
 
 const MANAGER: &str = "manager";
@@ -22,7 +23,7 @@ pub fn is_busy(runner: &Live) -> bool {
 /// A pod of the controller's Deployment.
 pub fn pod_of(deployment: &Live, name: &str) -> Node {
     let template = &deployment.tree()["spec"]["template"];
-    let container = node!({"name": MANAGER, "image": (ControllerPod::of(&template["spec"]).image())});
+    let container = node!({"name": MANAGER, "image": (ControllerPod::of(PodFields(&template["spec"])).image())});
     node!({
         "apiVersion": "v1",
         "kind": "Pod",
@@ -44,7 +45,7 @@ impl World {
     /// The version that is running. An old pod outlives its Deployment's change by one step, and still acts in that.
     fn run_pod(&mut self) -> Option<Version> {
         let (id, deployment) = (Kind::POD.id(HOME, POD), self.store.of(Kind::DEPLOYMENT).pop());
-        let running = self.store.get(&id).and_then(|pod| ControllerPod::of(&pod.tree()["spec"]).version());
+        let running = self.store.get(&id).and_then(|pod| ControllerPod::of(PodFields(&pod.tree()["spec"])).version());
         match (running, deployment) {
             (None, Some(deployment)) => {
                 self.create(KUBERNETES, &pod_of(&deployment, POD));

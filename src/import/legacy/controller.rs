@@ -33,11 +33,9 @@ fn server(url: &str) -> Option<String> {
 impl Controller {
     pub fn of_deployment(deployment: &Node) -> Self {
         let pod = ControllerPod::of_deployment(deployment);
-        let variables = pod.container["env"].items();
-        let variable =
-            |name: &str| variables.iter().find(|variable| variable["name"].text() == name).unwrap_or(Node::ABSENT);
+        let variable = |name: &str| pod.container.variable(name);
         let secret =
-            ["GITHUB_TOKEN", "GITHUB_APP_ID"].map(|name| variable(name)["valueFrom"]["secretKeyRef"]["name"].text());
+            ["GITHUB_TOKEN", "GITHUB_APP_ID"].map(|name| variable(name).source()["secretKeyRef"]["name"].text());
         Self {
             origin: deployment.origin.clone(),
             runner_image: pod.flag("runner-image").last().and_then(stated),
@@ -45,7 +43,7 @@ impl Controller {
             mirror: pod.flag("docker-registry-mirror").last().and_then(stated),
             pull_secrets: pod.flag("runner-image-pull-secret").filter_map(stated).collect(),
             labels: pod.flag("common-runner-labels").flat_map(|list| list.split(',')).filter_map(stated).collect(),
-            server: SERVER_VARIABLES.iter().find_map(|name| server(variable(name)["value"].text())),
+            server: SERVER_VARIABLES.iter().find_map(|name| server(variable(name).value().text())),
             secret: secret.into_iter().find_map(stated),
         }
     }
@@ -60,10 +58,8 @@ impl Controller {
                 || ["githubEnterpriseServerURL", "githubWebhookServer"].iter().any(|key| values.has(key))
                 || values["authSecret"].has("name")
                     && ["syncPeriod", "scope", "certManagerEnabled"].iter().any(|key| values.has(key));
-        let variable = |name: &str| {
-            let listed = variables.items().iter().find(|variable| variable["name"].text() == name);
-            listed.map_or(&variables[name], |variable| &variable["value"])
-        };
+        let variable =
+            |name: &str| variables.named(name).map_or(Node::ABSENT, |entry| entry.get("value").unwrap_or(entry));
         let servers = [&values["githubEnterpriseServerURL"], &values["githubURL"]]
             .into_iter()
             .chain(SERVER_VARIABLES.map(variable));

@@ -45,7 +45,7 @@ impl Legacy {
 }
 
 pub(super) fn namespace_of(object: &Node, options: &Options) -> Option<String> {
-    object["metadata"]["namespace"].as_str().or(options.namespace.as_deref()).map(str::to_owned)
+    object.metadata().namespace().as_str().or(options.namespace.as_deref()).map(str::to_owned)
 }
 
 pub(super) fn sets(
@@ -69,7 +69,7 @@ pub(super) fn sets(
         if workloads.is_empty() { Controller::default() } else { Controller::among(&legacy.controllers, diagnostics) };
     let (mut sets, mut seen) = (Vec::new(), HashMap::new());
     for object in workloads {
-        let id = id_of(Kind::of(object), &object["metadata"]["name"], object);
+        let id = id_of(Kind::of(object), object.metadata().name(), object);
         // An object without a namespace is applied to some namespace, most likely that of its autoscaler or its target.
         let partners = by_target.keys().filter(|target| {
             (&target.kind, &target.name) == (&id.kind, &id.name)
@@ -109,7 +109,7 @@ struct Workload<'a> {
 
 impl Workload<'_> {
     fn deployed(&self, options: &Options, version: Version, intake: &mut Intake<'_>) -> Result<DeployedSet, Reported> {
-        let (kind, name) = (Kind::of(self.object), &self.object["metadata"]["name"]);
+        let (kind, name) = (Kind::of(self.object), self.object.metadata().name());
         if name.text().is_empty() || has_placeholder(name.text()) {
             let help = "write it in `metadata.name`, or read the cluster: `runner-fleet import --live`";
             return Err(intake.refuse(&name.origin, "this has no name yet, which would be its `runs-on`", help));

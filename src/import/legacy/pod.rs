@@ -176,7 +176,7 @@ fn add_volumes(spec: &mut Node, own: &mut Fields, mode: ContainerMode, intake: &
         append(
             spec,
             "volumes",
-            &Node::list([node!({"name": (&template["metadata"]["name"]), "ephemeral": source}).at(&template.origin)]),
+            &Node::list([node!({"name": (template.metadata().name()), "ephemeral": source}).at(&template.origin)]),
         );
     }
     // These fields shaped the volume of the work folder only for a runner without a Docker daemon.

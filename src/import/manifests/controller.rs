@@ -10,6 +10,7 @@ use crate::import::intake::Intake;
 use crate::import::pod_fields::{keyed, without_repeated_env};
 use crate::import::tool_fields::{own_metadata, without_tools_keys};
 use crate::kubernetes::Kind;
+use crate::view::PodTemplate;
 use crate::yaml::{Node, node};
 
 /// The flags that a fleet works out from its other fields.
@@ -20,14 +21,14 @@ const DERIVED_FLAGS: [&str; 4] =
 pub fn controller(manifest: &Manifest, options: &Options, version: Version, diagnostics: &mut Diagnostics) -> Node {
     let intake = &mut Intake { origin: &manifest.object.origin, diagnostics };
     let spec = manifest.spec();
-    let pod = &spec["template"]["spec"];
+    let pod = PodTemplate(&spec["template"]).spec();
     let manager = ControllerPod::of(pod).container;
-    let mut fields = flags(intake, &manager["args"]);
-    let labels = without_tools_keys(&manifest.object["metadata"]["labels"]);
-    fields = fields.overlaid(&pod_fields(intake, &spec, manager, manifest.version)).overlaid(&node!({
-        "image": (&manager["image"]),
+    let mut fields = flags(intake, manager.args());
+    let labels = without_tools_keys(manifest.object.metadata().labels());
+    fields = fields.overlaid(&pod_fields(intake, &spec, manager.0, manifest.version)).overlaid(&node!({
+        "image": (manager.image()),
         "replicas": (&spec["replicas"]),
-        "serviceAccount": (account(intake, manifest, &pod["serviceAccountName"])),
+        "serviceAccount": (account(intake, manifest, pod.account())),
         "labels": (intake.without_reserved(&labels, true, false)),
     }));
     let namespace = manifest.namespace().clone();
@@ -38,7 +39,7 @@ pub fn controller(manifest: &Manifest, options: &Options, version: Version, diag
 /// The fleet makes the account only if the chart did. Any other belongs to someone else.
 fn account(intake: &mut Intake<'_>, manifest: &Manifest, name: &Node) -> Node {
     let account = manifest.neighbour(Kind::ACCOUNT, name.text());
-    let charts_own = account.filter(|account| account["metadata"]["labels"].has(key::PART_OF));
+    let charts_own = account.filter(|account| account.metadata().labels().has(key::PART_OF));
     let annotations =
         charts_own.map(|account| intake.without_reserved(&own_metadata(account)["annotations"], false, false));
     node!({"name": name, "create": (charts_own.is_some()), "annotations": annotations})

@@ -31,7 +31,7 @@ impl Manifest {
 
     /// The version in the tag of a controller's image.
     pub fn image_version(chart: Chart, object: &Node) -> Option<Version> {
-        (chart == Chart::Controller).then(|| ControllerPod::of(&object["spec"]["template"]["spec"]).version())?
+        (chart == Chart::Controller).then(|| ControllerPod::of_deployment(object).version())?
     }
 
     pub fn identity(&self) -> Identity<'_> {
@@ -43,32 +43,33 @@ impl Manifest {
             image_version: Self::image_version(self.chart, &self.object),
             tool: Deployer::of(&self.object),
             release: ["meta.helm.sh/release-namespace", "meta.helm.sh/release-name"]
-                .map(|key| self.object["metadata"]["annotations"][key].as_str()),
+                .map(|key| self.object.metadata().annotations()[key].as_str()),
             origin: &self.object.origin,
         }
     }
 
     /// The account that a set's manager binding names, which is the controller's.
     pub fn controller_account(&self) -> Option<Node> {
-        let annotations = &self.object["metadata"]["annotations"];
         let keys = [key::CLEANUP_MANAGER_BINDING, api::key::MANAGER_ROLE];
-        let account = keys.iter().find_map(|key| self.neighbour(Kind::BINDING, annotations[key].text()))?["subjects"]
+        let account = keys
+            .iter()
+            .find_map(|key| self.neighbour(Kind::BINDING, self.object.metadata().annotation(key)))?["subjects"]
             .items()
             .first()?;
         Some(node!({"name": (&account["name"]), "namespace": (&account["namespace"])}).at(&self.object.origin))
     }
 
     pub(super) fn name(&self) -> &Node {
-        &self.object["metadata"]["name"]
+        self.object.metadata().name()
     }
 
     pub(super) fn namespace(&self) -> &Node {
-        &self.object["metadata"]["namespace"]
+        self.object.metadata().namespace()
     }
 
     /// The spec as it was applied, without what the API server has filled in since.
     pub(super) fn spec(&self) -> Node {
-        let (spec, is_live) = (self.object["spec"].without_nulls(), self.object["metadata"].has("uid"));
+        let (spec, is_live) = (self.object["spec"].without_nulls(), !self.object.metadata().uid().is_null());
         if is_live { without_defaults(&spec) } else { spec }
     }
 

@@ -73,7 +73,7 @@ pub fn set(manifest: &Manifest, options: &Options, diagnostics: &mut Diagnostics
 }
 
 fn annotation<'a>(manifest: &'a Manifest, key: &str) -> &'a str {
-    manifest.object["metadata"]["annotations"][key].text()
+    manifest.object.metadata().annotation(key)
 }
 
 fn note_schedule(intake: &mut Intake<'_>, manifest: &Manifest) {
@@ -129,10 +129,9 @@ fn secret(
     if name.text() != annotation(manifest, key::CLEANUP_SECRET) {
         return Ok((name.clone(), Node::default()));
     }
-    let decoded = |value: &Node| String::from_utf8(value.to_typed::<k8s_openapi::ByteString>().ok()?.0).ok();
     let stored = manifest.neighbour(Kind::SECRET, name.text()).filter(|_| options.with_secrets);
     let entries = stored.into_iter().flat_map(|secret| secret["data"].entries());
-    let data = Node::map(entries.map(|(key, value)| (key.clone(), decoded(value).into())));
+    let data = Node::map(entries.map(|(key, value)| (key.clone(), value.decoded().into())));
     Ok((name.clone(), generated::secret(intake, name.text(), namespace, &data, options).unwrap_or_default()))
 }
 

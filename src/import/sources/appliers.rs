@@ -53,8 +53,8 @@ impl Applier {
 
     /// What it is among the `objects` that `top` builds, which may have patched it.
     pub fn as_built(&self, objects: &[Node], top: &Path, file: &File) -> Vec<Self> {
-        let name = self.object["metadata"]["name"].text();
-        let is_it = |own: &&Node| own["kind"] == self.object["kind"] && own["metadata"]["name"].text().contains(name);
+        let name = self.object.metadata().name().text();
+        let is_it = |own: &&Node| own["kind"] == self.object["kind"] && own.metadata().name().text().contains(name);
         let built = Vec::from_iter(objects.iter().filter(is_it));
         if built.iter().any(|own| own["spec"] == self.object["spec"]) {
             return vec![self.clone()];

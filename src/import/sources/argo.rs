@@ -25,7 +25,7 @@ pub(super) fn sources(application: &Node) -> &[Node] {
 }
 
 pub(super) fn manifests_command(application: &Node) -> String {
-    format!("argocd app manifests {}", shell_text(application["metadata"]["name"].text()))
+    format!("argocd app manifests {}", shell_text(application.metadata().name().text()))
 }
 
 /// Nothing for the cluster that Argo CD runs in.
@@ -38,7 +38,7 @@ pub(super) fn cluster(application: &Node) -> Option<&str> {
 pub(super) fn release_id(application: &Node, source: &Node) -> (Option<String>, Option<String>) {
     let helm = &source["helm"];
     let namespace = text(&helm["namespace"]).or(text(&application["spec"]["destination"]["namespace"]));
-    (text(&helm["releaseName"]).or(text(&application["metadata"]["name"])), namespace)
+    (text(&helm["releaseName"]).or(text(application.metadata().name())), namespace)
 }
 
 /// The values files that it takes are added to `claimed`.

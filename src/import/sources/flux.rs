@@ -2,8 +2,6 @@
 
 use std::collections::HashMap;
 
-use k8s_openapi::ByteString;
-
 use super::file::{self, has, mentions_arc};
 use super::parameters::Assignment;
 use super::recipe::{Recipe, Unsettled};
@@ -36,16 +34,16 @@ impl<'a> Stored<'a> {
     pub fn among(objects: &'a [Node]) -> Self {
         let mut stored = HashMap::<_, Vec<_>>::new();
         for object in objects {
-            stored.entry((object["kind"].text(), object["metadata"]["name"].text())).or_default().push(object);
+            stored.entry((object["kind"].text(), object.metadata().name().text())).or_default().push(object);
         }
         Self(stored)
     }
 
     /// The object in the reference's namespace, or else in that of `holder`. There is none if several there differ.
     fn get(&self, reference: &'a Node, holder: &Node) -> Option<&'a Node> {
-        let namespace = reference["namespace"].as_str().unwrap_or(holder["metadata"]["namespace"].text());
+        let namespace = reference["namespace"].as_str().unwrap_or(holder.metadata().namespace().text());
         let named = self.0.get(&(reference["kind"].text(), reference["name"].text()))?;
-        let mut fitting = named.iter().copied().filter(|own| own["metadata"]["namespace"].text() == namespace);
+        let mut fitting = named.iter().copied().filter(|own| own.metadata().namespace().text() == namespace);
         let first = fitting.next()?;
         fitting
             .all(|other| ["data", "stringData", "spec"].iter().all(|field| other[field] == first[field]))
@@ -56,13 +54,13 @@ impl<'a> Stored<'a> {
 /// The name and the namespace of its Helm release.
 fn release_id(release: &Node) -> (Option<String>, Option<String>) {
     let (spec, target) = (&release["spec"], text(&release["spec"]["targetNamespace"]));
-    let usual = Vec::from_iter(target.iter().cloned().chain(text(&release["metadata"]["name"]))).join("-");
+    let usual = Vec::from_iter(target.iter().cloned().chain(text(release.metadata().name()))).join("-");
     let name = text(&spec["releaseName"]).or(Some(usual).filter(|name| name.len() <= LONGEST_RELEASE));
-    (name, target.or(text(&release["metadata"]["namespace"])))
+    (name, target.or(text(release.metadata().namespace())))
 }
 
 pub(super) fn manifests_command(release: &Node) -> String {
-    let stored_in = text(&release["spec"]["storageNamespace"]).or(text(&release["metadata"]["namespace"]));
+    let stored_in = text(&release["spec"]["storageNamespace"]).or(text(release.metadata().namespace()));
     let name = shell_text(release_id(release).0.as_deref().unwrap_or("RELEASE"));
     format!("helm get manifest {name} -n {}", shell_text(stored_in.as_deref().unwrap_or("NAMESPACE")))
 }
@@ -85,7 +83,7 @@ pub(super) fn release<'a>(
     let in_git = &spec["chart"]["spec"]["sourceRef"];
     let is_copy = in_git["kind"].text() == "GitRepository"
         && !stored.get(in_git, object).is_some_and(|own| own["spec"]["url"].text().contains(arc::REPOSITORY));
-    let is_built = object["metadata"]["labels"].has(FLUX_KUSTOMIZATION);
+    let is_built = object.metadata().labels().has(FLUX_KUSTOMIZATION);
     let obstacles = [
         (
             named.is_null() && chart.is_none(),
@@ -115,8 +113,8 @@ pub(super) fn release<'a>(
     (release.name, release.namespace) = release_id(object);
     release.version = Version::parse(version.text()).filter(|_| in_git["kind"].text() != "GitRepository");
     release.has_unread_credentials = spec["valuesFrom"].items().iter().any(is_for_credentials);
-    let namespace = text(&object["metadata"]["namespace"]).or(options.namespace.clone());
-    release.tools_labels = node!({"helm.toolkit.fluxcd.io/name": (&object["metadata"]["name"]), "helm.toolkit.fluxcd.io/namespace": namespace});
+    let namespace = text(object.metadata().namespace()).or(options.namespace.clone());
+    release.tools_labels = node!({"helm.toolkit.fluxcd.io/name": (object.metadata().name()), "helm.toolkit.fluxcd.io/namespace": namespace});
     Some(release)
 }
 
@@ -167,8 +165,7 @@ fn text_in(object: &Node, key: &str) -> Option<Node> {
     if Kind::of(object).name == Kind::CONFIG_MAP.name {
         return data.as_str().filter(|_| !object.has("sops")).map(|_| data.clone());
     }
-    let decoded = || Some(Node::from(String::from_utf8(data.to_typed::<ByteString>().ok()?.0).ok()?));
-    let text = object["stringData"].get(key).cloned().or_else(decoded)?;
+    let text = object["stringData"].get(key).cloned().or_else(|| data.decoded().map(Node::from))?;
     let is_encrypted = object.has("sops") || text.text().contains("ENC[");
     (!is_encrypted).then(|| text.moved_to(Origin::root(&Source::secret(object.origin.to_string()), None)))
 }

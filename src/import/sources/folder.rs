@@ -59,7 +59,7 @@ impl Folders {
             folders.included.extend(kustomization.own_paths().iter().map(|path| identity(path)));
         }
         let sources = folders.files.values().flat_map(|file| &file.documents).filter(|own| flux::is_arc_source(own));
-        folders.arc_sources = sources.map(|source| source["metadata"]["name"].text().to_owned()).collect();
+        folders.arc_sources = sources.map(|source| source.metadata().name().text().to_owned()).collect();
         folders
     }
 

@@ -100,7 +100,7 @@ pub(super) fn find(source: Source<'_>, options: &Options, diagnostics: &mut Diag
 
 /// The kind, namespace and name of what has deployed a set or a controller. What that made is surer than its values.
 fn deployers(object: &Node) -> impl Iterator<Item = (&str, &str, &str)> {
-    let (labels, annotations) = (&object["metadata"]["labels"], &object["metadata"]["annotations"]);
+    let (labels, annotations) = (object.metadata().labels(), object.metadata().annotations());
     let tracked = annotations["argocd.argoproj.io/tracking-id"].as_str().and_then(|id| id.split(':').next());
     let application =
         tracked.or(labels["argocd.argoproj.io/instance"].as_str()).unwrap_or(labels[key::INSTANCE].text());
@@ -154,12 +154,12 @@ fn manifests(
     let mut manifests = Vec::new();
     for (chart, object) in objects.iter().filter_map(|object| Some((Manifest::chart_of(object)?, object))) {
         let mut object = object.clone();
-        if object["metadata"]["namespace"].text().is_empty() {
+        if object.metadata().namespace().text().is_empty() {
             let of_controller = options.controller.as_ref().filter(|_| chart == Chart::Controller);
             let given = of_controller.map(|given| &given.namespace).or(options.namespace.as_ref());
             object.set(&["metadata", "namespace"], given);
         }
-        let version = Version::parse(object["metadata"]["labels"][key::VERSION].text());
+        let version = Version::parse(object.metadata().label(key::VERSION));
         let version = version.or_else(|| Manifest::image_version(chart, &object));
         let manifest = Manifest { chart, object, version, input: input.clone() };
         if manifest.object["metadata"].has("deletionTimestamp") {

@@ -291,7 +291,7 @@ fn loss_of_namespace(id: &ObjectId, namespace: &Node, new: &Side) -> Vec<String>
     if new.objects.range(first..).next().is_some_and(|(other, _)| other.namespace == id.name) {
         notes.push("It still holds objects of the fleet: pruning it deletes them, and kills running jobs.".to_owned());
     }
-    let hosts = if namespace["metadata"]["annotations"][ours::SYNC_OPTIONS].text().contains("Prune=false") {
+    let hosts = if namespace.metadata().annotation(ours::SYNC_OPTIONS).contains("Prune=false") {
         "Argo CD, Flux, kpt and `runner-fleet apply` keep it, if this release has applied it before."
     } else {
         "So would Argo CD, Flux and kpt, since it is not marked to be kept. `runner-fleet apply` keeps it."

@@ -7,6 +7,7 @@ use super::right::Right;
 use super::{Side, pod_security};
 use crate::api::{PodSecurity, key as ours};
 use crate::kubernetes::{CLOUD_IDENTITIES, ENFORCED_LEVEL, Kind, ObjectId, RBAC_GROUP};
+use crate::view::SetSpec;
 use crate::yaml::Node;
 use crate::{arc, render, rules};
 
@@ -23,7 +24,7 @@ pub(super) struct Holdings<'a> {
 }
 
 fn fleet_of(manifest: &Node) -> &str {
-    manifest["metadata"]["labels"][ours::FLEET].text()
+    manifest.metadata().label(ours::FLEET)
 }
 
 impl<'a> Holdings<'a> {
@@ -47,7 +48,7 @@ impl<'a> Holdings<'a> {
     /// Whether a policy that is not on this side would restrict anything that is.
     fn is_held_back_by(&self, id: &ObjectId, policy: &Node) -> bool {
         let selects = |set: &&Node| {
-            let labels = set["metadata"]["labels"].overlaid(&set["spec"]["template"]["metadata"]["labels"]);
+            let labels = set.metadata().labels().overlaid(&set["spec"]["template"]["metadata"]["labels"]);
             let wanted = &policy["spec"]["podSelector"]["matchLabels"];
             // ARC and the hooks add labels that a fleet may not set.
             let may_be_added = |key| rules::reserved_label(key, false).is_some();
@@ -65,7 +66,7 @@ pub(super) fn gained(id: &ObjectId, old: &Holdings<'_>, new: &Holdings<'_>) -> V
     let [before, after] = [old, new].map(|own| own.side.objects.get(id).unwrap_or(Node::ABSENT));
     if id.is(Kind::ROLE) || id.is(Kind::CLUSTER_ROLE) {
         // The agent's Role names each set of its fleet, so a new runner gives it nothing of a new kind.
-        let is_agents = |role: &Node| role["metadata"]["labels"][arc::key::COMPONENT].text() == ours::AGENT_COMPONENT;
+        let is_agents = |role: &Node| role.metadata().label(arc::key::COMPONENT) == ours::AGENT_COMPONENT;
         new_rules(before, after, is_agents(before) && is_agents(after))
     } else if after.is_null() && new.is_held_back_by(id, before) {
         vec![Right::BarrierRemoved]
@@ -94,7 +95,7 @@ pub(super) fn gained(id: &ObjectId, old: &Holdings<'_>, new: &Holdings<'_>) -> V
 /// Only GitHub knows which repositories a group admits, so any move counts but one out of the default group.
 fn wider_group(id: &ObjectId, before: &Node, after: &Node) -> Option<Right> {
     let [from, to] = [before, after].map(|set| {
-        set["spec"]["runnerGroup"].as_str().filter(|group| !group.is_empty()).unwrap_or(arc::DEFAULT_GROUP).to_owned()
+        SetSpec::of(set).group().as_str().filter(|group| !group.is_empty()).unwrap_or(arc::DEFAULT_GROUP).to_owned()
     });
     let is_move = id.is(arc::SET) && !after.is_null() && !from.eq_ignore_ascii_case(&to);
     (is_move && !from.eq_ignore_ascii_case(arc::DEFAULT_GROUP)).then_some(Right::RunnerGroup { from, to })
@@ -103,9 +104,8 @@ fn wider_group(id: &ObjectId, before: &Node, after: &Node) -> Option<Right> {
 /// What a Namespace or an account no longer keeps its pods from.
 fn lost_setting(id: &ObjectId, before: &Node, after: &Node) -> Option<String> {
     const TOKEN: &str = "automountServiceAccountToken";
-    let level = |namespace: &Node| {
-        namespace["metadata"]["labels"][ENFORCED_LEVEL].to_typed().unwrap_or(PodSecurity::Privileged)
-    };
+    let level =
+        |namespace: &Node| namespace.metadata().labels()[ENFORCED_LEVEL].to_typed().unwrap_or(PodSecurity::Privileged);
     if after.is_null() {
         None
     } else if id.is(Kind::NAMESPACE) {
@@ -178,7 +178,7 @@ fn privileges(id: &ObjectId, manifest: &Node, holdings: &Holdings<'_>) -> BTreeS
             Right::Binding { role: role_of(manifest), subject: subject.to_string() }
         }));
     } else if id.is(Kind::ACCOUNT) {
-        let identities = CLOUD_IDENTITIES.iter().filter_map(|key| manifest["metadata"]["annotations"][key].as_str());
+        let identities = CLOUD_IDENTITIES.iter().filter_map(|key| manifest.metadata().annotations()[key].as_str());
         privileges.extend(identities.map(|identity| Right::CloudIdentity { identity: identity.to_owned() }));
     } else {
         for pod in pods(id, manifest, holdings.side).iter().filter(|pod| pod.has("containers")) {
@@ -212,7 +212,7 @@ fn account_of(namespace: &str, pod: &Node, holdings: &Holdings<'_>) -> Option<Ri
     let named = pod["serviceAccountName"].as_str();
     let name = named.unwrap_or(DEFAULT_ACCOUNT);
     let grants = Vec::from_iter(holdings.grants.of(namespace, name));
-    let has_identity = |account: &Node| CLOUD_IDENTITIES.iter().any(|key| account["metadata"]["annotations"].has(key));
+    let has_identity = |account: &Node| CLOUD_IDENTITIES.iter().any(|key| account.metadata().annotations().has(key));
     let account = holdings.side.objects.get(&Kind::ACCOUNT.id(namespace, name));
     let from_outside = grants.iter().filter(|grant| grant.binding.namespace != namespace);
     // A role that is made here has lines of its own, and the controller has one in each namespace.

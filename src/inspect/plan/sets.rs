@@ -5,6 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use super::{Action, Side, Verdict};
 use crate::arc::{Feature, RollRules, ScaleSetIdentity, Version, key, runs_on};
 use crate::kubernetes::ObjectId;
+use crate::view::SetSpec;
 use crate::yaml::Node;
 
 /// The set that has each scale set at GitHub.
@@ -71,7 +72,7 @@ fn takeover(owner: &ObjectId, set: &Node) -> Verdict {
 }
 
 fn label(set: &Node) -> &str {
-    set["metadata"]["labels"][key::VERSION].text()
+    set.metadata().label(key::VERSION)
 }
 
 fn has(set: &Node, feature: Feature) -> bool {
@@ -90,8 +91,8 @@ pub fn replacement(before: &Node, after: &Node) -> Verdict {
         let cause = format!("Its URL changes to {}, but it would keep the id of the scale set at {}.", is.url, was.url);
         return Some((Action::Unsafe, vec![cause, two_steps("Give the runner `enabled: false` at its old URL")]));
     }
-    if was.group != is.group && after["spec"]["runnerGroup"].text().is_empty() {
-        let group = before["spec"]["runnerGroup"].text();
+    if was.group != is.group && SetSpec::of(after).group().text().is_empty() {
+        let group = SetSpec::of(before).group().text();
         let cause = format!("Its runner group is removed, but the scale set would stay in `{group}` at GitHub.");
         return Some((
             Action::Unsafe,

@@ -24,7 +24,7 @@ pub(super) struct Upgrade {
 impl Upgrade {
     /// `None` unless a set or the controller changes its minor version.
     pub fn between(old: &Side, new: &Side) -> Option<Self> {
-        let version = |manifest: &Node| Version::parse(manifest["metadata"]["labels"][key::VERSION].text());
+        let version = |manifest: &Node| Version::parse(manifest.metadata().label(key::VERSION));
         let versioned = new.objects.iter().filter(|(id, after)| id.is(arc::SET) || arc::is_controller(after));
         let mut pairs = versioned.filter_map(|(id, after)| version(old.objects.get(id)?).zip(version(after)));
         let (from, to) = pairs.find(|(from, to)| !to.spares(&from.to_string()) || !from.spares(&to.to_string()))?;

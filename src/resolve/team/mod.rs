@@ -37,7 +37,7 @@ impl Teams {
             if let Some(first) = teams.files.get(&name) {
                 let (message, help) =
                     (format!("the team `{name}` has two files"), format!("merge this into {}", first.origin));
-                diagnostics.push(kind::TEAM_FILE.at(&team["metadata"]["name"].origin, message, help));
+                diagnostics.push(kind::TEAM_FILE.at(&team.metadata().name().origin, message, help));
             } else {
                 teams.files.insert(name, team);
             }
@@ -52,7 +52,7 @@ impl Teams {
                 let otherwise =
                     format!("declare it in the fleet's `spec.teams.{name}`, and give the fleet with this file");
                 let help = suggest(name, declared.iter().flat_map(|teams| teams.keys()), &otherwise);
-                kind::TEAM_FILE.at(&file["metadata"]["name"].origin, format!("no fleet here has a team `{name}`"), help)
+                kind::TEAM_FILE.at(&file.metadata().name().origin, format!("no fleet here has a team `{name}`"), help)
             },
         )
     }

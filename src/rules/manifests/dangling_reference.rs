@@ -67,7 +67,7 @@ impl Judge<'_, '_> {
     /// The job template and the listener, which kustomize does not look into.
     fn text_of(&mut self, set: &Set, manifest: &Node) {
         let controller = self.manifests.controller_for(&set.namespace);
-        let listener = controller.map(|(_, deployment)| (&set.listener, deployment["metadata"]["namespace"].text()));
+        let listener = controller.map(|(_, deployment)| (&set.listener, deployment.metadata().namespace().text()));
         let pods: Vec<(&Pod, &str)> = set.job.iter().map(|job| (job, set.namespace.as_str())).chain(listener).collect();
         for (pod, namespace) in pods {
             let template = pod.template();
@@ -118,7 +118,9 @@ impl Judge<'_, '_> {
 
 /// Whether `now` is `name` with a hash, or with the outer prefixes and suffixes that `set` has.
 fn is_renamed(name: &str, now: &str, set: &Node) -> bool {
-    let (prefix, suffix) = set["metadata"]["name"]
+    let (prefix, suffix) = set
+        .metadata()
+        .name()
         .text()
         .split_once(label(set, key::NAME).text())
         .filter(|_| label(set, key::NAME).as_str().is_some())

@@ -67,7 +67,7 @@ fn check(manifests: &Manifests<'_>, report: &mut Report<'_>) {
         }
     }
     let mut refuse = |manifest: &Node, what: &str| {
-        let namespace = &manifest["metadata"]["namespace"];
+        let namespace = manifest.metadata().namespace();
         report.at(&namespace.origin, format!("{what} does not name {}, where this is", namespace.text()), HELP);
     };
     let mut seen = BTreeSet::new();
@@ -80,7 +80,7 @@ fn check(manifests: &Manifests<'_>, report: &mut Report<'_>) {
         if is_only_fleet && !own.guarded.is_empty() && !own.guarded.contains(set.namespace.as_str()) {
             refuse(manifest, "the guard");
         }
-        if manifest["metadata"]["annotations"].has(ours::AGENT_NAMESPACE)
+        if manifest.metadata().annotations().has(ours::AGENT_NAMESPACE)
             && own.lacks_argument("--namespace", &set.namespace)
         {
             refuse(manifest, "the agent");
@@ -88,7 +88,7 @@ fn check(manifests: &Manifests<'_>, report: &mut Report<'_>) {
     }
     for (_, deployment) in manifests.workloads(PodRole::Controller) {
         let Some(own) = named.get(fleet_of(deployment)) else { continue };
-        let namespace = deployment["metadata"]["namespace"].text();
+        let namespace = deployment.metadata().namespace().text();
         let listed = format!("\"Deployment/{namespace}/");
         if !own.conditions.is_empty() && !own.conditions.iter().any(|condition| condition.contains(&listed)) {
             refuse(deployment, "the guard");

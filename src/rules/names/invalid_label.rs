@@ -45,7 +45,7 @@ pub fn check_labels(labels: &Node, report: &mut Report<'_>) {
 
 fn check_manifests(manifests: &Manifests<'_>, report: &mut Report<'_>) {
     for manifest in manifests.objects.values().filter(|manifest| api::has_our_label(manifest)) {
-        check_labels(&manifest["metadata"]["labels"], report);
+        check_labels(manifest.metadata().labels(), report);
     }
     for pod in manifests.sets.iter().flat_map(|(set, _)| set.pods()) {
         check_labels(&pod.labels, report);

@@ -54,7 +54,7 @@ fn check_affixes(fleet: &Fleet, report: &mut Report<'_>) {
     for (name, most) in agent.into_iter().chain(controller) {
         if name.len() > most || !is_dns_subdomain(&name) {
             let help = format!("change `namePrefix` or `nameSuffix`: {OBJECT_NAME}, {most} at most");
-            report.at(&fleet.document["metadata"]["name"].origin, format!("`{name}` is not a valid name here"), help);
+            report.at(&fleet.document.metadata().name().origin, format!("`{name}` is not a valid name here"), help);
         }
     }
 }

@@ -4,6 +4,7 @@ use crate::api::has_placeholder;
 use crate::resolve::{Fleet, Runner, Scope, Set};
 use crate::rules::syntax::parse_url;
 use crate::rules::{Manifests, Platform, Report, rule, sites};
+use crate::view::SetSpec;
 use crate::yaml::Node;
 
 rule! {
@@ -57,7 +58,7 @@ fn check_set(_: &Platform<'_>, set: &Set, report: &mut Report<'_>) {
 
 fn check_manifests(manifests: &Manifests<'_>, report: &mut Report<'_>) {
     for (set, manifest) in &manifests.sets {
-        let url = &manifest["spec"]["githubConfigUrl"];
+        let url = SetSpec::of(manifest).url();
         if (parse_url(&set.url, &["https", "http"]).is_none() || Scope::parse(&set.url).is_none())
             && !has_placeholder(&set.url)
         {

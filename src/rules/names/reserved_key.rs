@@ -75,7 +75,7 @@ fn has_remade(name: &str, value: &str) -> bool {
 
 fn check_manifests(manifests: &Manifests<'_>, report: &mut Report<'_>) {
     for (set, manifest) in &manifests.sets {
-        for (name, value) in manifest["metadata"]["annotations"].entries() {
+        for (name, value) in manifest.metadata().annotations().entries() {
             if has_remade(name, value.text()) {
                 report.at(&value.origin, format!("`{name}` is reserved"), REMADE);
             }
@@ -105,9 +105,7 @@ fn check_manifests(manifests: &Manifests<'_>, report: &mut Report<'_>) {
     // Selectors and the guard find the fleet's objects by these.
     let controllers = manifests.workloads(PodRole::Controller);
     let managers = manifests.sets.iter().filter_map(|(set, manifest)| {
-        manifests
-            .objects
-            .get(&Kind::ROLE.id(&set.namespace, manifest["metadata"]["annotations"][ours::MANAGER_ROLE].text()))
+        manifests.objects.get(&Kind::ROLE.id(&set.namespace, manifest.metadata().annotation(ours::MANAGER_ROLE)))
     });
     let wanted = controllers.map(|(_, manifest)| (*manifest, key::PART_OF, key::CONTROLLER_PART));
     for (manifest, key, value) in wanted.chain(managers.map(|role| (*role, key::COMPONENT, ours::MANAGER_COMPONENT))) {

@@ -1,7 +1,7 @@
 use crate::api::Amount;
 use crate::resolve::Pod;
-use crate::resolve::view::{Resources, Volume};
 use crate::rules::{Platform, Report, rule};
+use crate::view::{Resources, Volume};
 use crate::yaml::Node;
 
 rule! {

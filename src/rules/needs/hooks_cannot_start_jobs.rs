@@ -1,7 +1,7 @@
 use crate::arc::{HOOKS_VARIABLE, RUNNER_HOME};
-use crate::resolve::view::Volume;
 use crate::resolve::{Container, Set};
 use crate::rules::{Platform, Report, rule};
+use crate::view::Volume;
 
 rule! {
     /// The container hooks lack what they need in order to start a job pod: the pod's token, its name and, in

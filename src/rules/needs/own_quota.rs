@@ -2,9 +2,9 @@ use std::collections::HashMap;
 
 use crate::api::Amount;
 use crate::kubernetes::Kind;
-use crate::resolve::view::Volume;
 use crate::resolve::{Container, Fleet, Measure, Pod, PodRole};
 use crate::rules::{Report, rule};
+use crate::view::Volume;
 use crate::yaml::Node;
 
 rule! {

@@ -1,9 +1,9 @@
 use std::path::Path;
 
 use crate::arc::{HOOKS_VARIABLE, RUNNER_HOME};
-use crate::resolve::view::{Mount, Volume};
 use crate::resolve::{Container, Pod, Set};
 use crate::rules::{Platform, Report, rule};
+use crate::view::{Mount, Volume};
 
 rule! {
     /// The runner cannot use its own folder, `/home/runner`. It writes there as it starts, so a read-only file system

@@ -1,8 +1,8 @@
 use crate::api::ContainerMode;
 use crate::arc::RUNNER_HOME;
 use crate::resolve::Set;
-use crate::resolve::view::Volume;
 use crate::rules::{Platform, Report, rule};
+use crate::view::Volume;
 
 rule! {
     /// Runners that run at once share Docker's data root, or their work folder. The second daemon fails on the lock or

@@ -1,7 +1,7 @@
 use crate::api::{ContainerMode, PodSecurity};
-use crate::resolve::view::{ContainerContext, Handler, PodContext, Port, Profile, SeLinux, Sysctl, Volume};
 use crate::resolve::{Container, Fleet, KubernetesVersion, Pod, Set};
 use crate::rules::{Platform, Report, rule};
+use crate::view::{ContainerContext, Handler, PodContext, Port, Profile, SeLinux, Sysctl, Volume};
 use crate::yaml::Node;
 
 rule! {

@@ -5,9 +5,9 @@ use crate::api::Amount;
 use crate::arc::LISTENER_CONTAINER;
 use crate::diagnostic::{one_of, suggest};
 use crate::resolve::PodRole;
-use crate::resolve::view::Port;
 use crate::resolve::{Container, is_overcommittable};
 use crate::rules::syntax::is_label_key;
+use crate::view::Port;
 use crate::yaml::Node;
 
 const VARIABLE_FIELDS: [&str; 9] = [

@@ -1,73 +1,27 @@
-//! Typed access to the parts of a set and its pods. The values stay nodes, so that a finding has their origins.
-//!
-//! A test holds each key against the type that it is a field of: a misspelt one would read as "not set", and silence a rule.
+//! A pod and its parts.
 
+#[cfg(test)]
+use k8s_openapi::api::core::v1 as kubernetes;
+
+use super::Metadata;
 use crate::yaml::Node;
 
-macro_rules! views {
-    ($($view:ident of $source:path {$($method:ident: $key:literal $(as $inner:ident)?,)*})*) => {
-        $(
-            #[derive(Clone, Copy)]
-            pub struct $view<'a>(pub &'a Node);
-
-            impl<'a> $view<'a> {
-                $(views!(@method $method $key $($inner)?);)*
-            }
-        )*
-
-        #[test]
-        fn every_key_is_a_field_of_its_type() {
-            use k8s_openapi::api::core::v1 as kubernetes;
-            $(
-                let schema = schemars::schema_for!($source);
-                $(assert!(schema.as_value()["properties"].get($key).is_some(), "{}", $key);)*
-            )*
-        }
-    };
-    (@method $method:ident $key:literal) => {
-        pub fn $method(self) -> &'a Node {
-            &self.0[$key]
-        }
-    };
-    (@method $method:ident $key:literal $inner:ident) => {
-        pub fn $method(self) -> $inner<'a> {
-            $inner(&self.0[$key])
-        }
-    };
-}
-
 views! {
-    SetFields of crate::api::Settings {
-        dind: "dind" as DindFields,
-        group: "runnerGroup",
-        listener_metrics: "listenerMetrics",
-        max_runners: "maxRunners",
-        min_runners: "minRunners",
-        mode: "containerMode",
-        name: "name",
-        namespace: "namespace",
-        os: "os",
-        pod_security: "podSecurity",
-        proxy: "proxy",
-        runs_on: "runsOn",
-        scale_set_labels: "scaleSetLabels",
-        schedule: "schedule",
-        secret: "githubConfigSecret",
-        server_tls: "githubServerTLS",
-        server_url: "githubServerUrl",
-        vault: "keyVault",
-    }
-    DindFields of crate::api::Dind {
-        daemon: "daemon",
-        mtu: "mtu",
+    PodTemplate of kubernetes::PodTemplateSpec {
+        metadata: "metadata" as Metadata,
+        spec: "spec" as PodFields,
     }
     PodFields of kubernetes::PodSpec {
+        account: "serviceAccountName",
         affinity: "affinity" as Affinity,
         automounts_token: "automountServiceAccountToken",
+        containers: "containers",
+        grace_period: "terminationGracePeriodSeconds",
         host_ipc: "hostIPC",
         host_network: "hostNetwork",
         host_pid: "hostPID",
         host_users: "hostUsers",
+        init_containers: "initContainers",
         node_selector: "nodeSelector",
         os: "os" as PodOs,
         overhead: "overhead",
@@ -75,6 +29,7 @@ views! {
         runtime_class: "runtimeClassName",
         security: "securityContext" as PodContext,
         tolerations: "tolerations",
+        volumes: "volumes",
     }
     PodOs of kubernetes::PodOS {
         name: "name",
@@ -101,6 +56,7 @@ views! {
         lifecycle: "lifecycle",
         liveness_probe: "livenessProbe",
         mounts: "volumeMounts",
+        name: "name",
         ports: "ports",
         readiness_probe: "readinessProbe",
         resources: "resources" as Resources,
@@ -200,6 +156,27 @@ views! {
     }
     Terms of kubernetes::PodAntiAffinity {
         required: "requiredDuringSchedulingIgnoredDuringExecution",
+    }
+}
+
+impl<'a> PodTemplate<'a> {
+    /// Of a set or a Deployment.
+    pub fn of(object: &'a Node) -> Self {
+        Self(&object["spec"]["template"])
+    }
+}
+
+impl<'a> PodFields<'a> {
+    /// The container or init container called `name`.
+    pub fn container(self, name: &str) -> Option<ContainerFields<'a>> {
+        self.containers().named(name).or(self.init_containers().named(name)).map(ContainerFields)
+    }
+}
+
+impl<'a> ContainerFields<'a> {
+    /// One that is not there has no value and no source.
+    pub fn variable(self, name: &str) -> Variable<'a> {
+        Variable(self.env().named(name).unwrap_or(Node::ABSENT))
     }
 }
 
