@@ -192,3 +192,17 @@ pub fn manifests(objects: &[Object]) -> String {
     }
     text
 }
+
+/// No type of ours has the fields of ARC's set, so the keys of its view are held against one that was rendered.
+#[test]
+fn every_key_of_a_set_is_rendered() {
+    let fleet = "{apiVersion: runnerfleet.dev/v1alpha1, kind: RunnerFleet, metadata: {name: ci}, spec: {arcVersion: 0.14.2,
+        organizations: {acme: {runners: {small: {runnerGroup: ci, minRunners: 1, maxRunners: 2, githubConfigSecret: app,
+          githubServerTLS: {certificateFrom: {configMapKeyRef: {name: ca, key: ca.crt}}},
+          keyVault: {type: azure_key_vault, azureKeyVault: {url: 'https://v', tenantId: t, clientId: c, certificatePath: /c}}}}}},
+        checks: {unmounted-file: ignore}}}";
+    let rendered = crate::render(fleet.as_bytes());
+    for key in crate::view::SetSpec::KEYS {
+        assert!(rendered.output.contains(&format!("\n  {key}:")), "{key}: {}", rendered.diagnostics);
+    }
+}

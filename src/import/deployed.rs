@@ -1,6 +1,5 @@
 //! The middle form of import: a set or a controller as it runs today, whatever deployed it.
 
-use super::Options;
 use super::intake::Intake;
 use crate::api::{self, ContainerMode};
 use crate::arc::flags::FLAGS;
@@ -31,14 +30,12 @@ pub struct DeployedSet {
 
 impl DeployedSet {
     /// Reads the settings as a fleet would, and removes credentials unless the user has asked for them.
-    pub(super) fn checked(mut self, intake: &mut Intake<'_>, options: &Options) -> Self {
-        self.settings = intake.read(&Schema::get().settings, &self.settings);
-        if !options.with_secrets {
-            self.settings = intake.scrub("", &self.settings);
-            self.pods = self.pods.map(|pods| intake.scrub("", &pods));
-            let accounts = intake.scrub("", &self.declarations["serviceAccounts"]);
-            self.declarations.set(&["serviceAccounts"], accounts);
-        }
+    pub(super) fn checked(mut self, intake: &mut Intake<'_>) -> Self {
+        let settings = intake.read(&Schema::get().settings, &self.settings);
+        self.settings = intake.scrub(&settings);
+        self.pods = self.pods.map(|pods| intake.scrub(&pods));
+        let accounts = intake.scrub(&self.declarations["serviceAccounts"]);
+        self.declarations.set(&["serviceAccounts"], accounts);
         self
     }
 }
@@ -75,7 +72,7 @@ pub(super) struct DeployedController {
 
 impl DeployedController {
     /// `spec.controller`, without the values that are the default.
-    pub fn written(self, intake: &mut Intake<'_>, options: &Options, version: Version) -> Node {
+    pub fn written(self, intake: &mut Intake<'_>, version: Version) -> Node {
         let usual_selector = Controller::chart_selector(key::CONTROLLER_PART, self.namespace.text(), "arc");
         let selector = (self.selector != usual_selector).then_some(&self.selector);
         let mut fields = node!({"name": (&self.name), "namespace": (&self.namespace), "selector": selector})
@@ -116,7 +113,7 @@ impl DeployedController {
             fields.remove(&["containers", "manager"]);
         }
         let fields = Node::map(fields.entries().map(|(key, value)| (key.clone(), value.clone().or_absent())));
-        if options.with_secrets { fields } else { intake.scrub("", &fields) }.at(intake.origin)
+        intake.scrub(&fields).at(intake.origin)
     }
 }
 

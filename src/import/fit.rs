@@ -9,6 +9,7 @@ use crate::arc::{self, RUNNER_IMAGE};
 use crate::diagnostic::{Diagnostics, Path};
 use crate::resolve::{DIND, DIND_CONTAINERS, Daemon, Pod, RUNNER, Runner};
 use crate::schema::{self, Schema};
+use crate::view::{ContainerFields, PodFields, Volume};
 use crate::yaml::{Node, node};
 
 /// The runner's settings. It is `None` if no mode, with any overrides, reproduces the pods.
@@ -19,13 +20,17 @@ pub(super) fn settings(set: &DeployedSet, trial: &Trial) -> Option<Node> {
     fits.min_by_key(|settings| settings.weight() + settings["unset"].weight())
 }
 
+fn runner_of(pods: &Node) -> ContainerFields<'_> {
+    ContainerFields(&PodFields(pods).containers()[RUNNER])
+}
+
 /// The modes that the pod may be a copy of, and that would give its account the same rights.
 fn modes(set: &DeployedSet, pods: &Node) -> Vec<ContainerMode> {
     if set.mode != ContainerMode::None {
         return vec![set.mode];
     }
-    let has_daemon = pods["containers"].has(DIND) || pods["initContainers"].has(DIND);
-    let has_hooks = set.has_own_account && pods["containers"][RUNNER]["env"].has(arc::HOOKS_VARIABLE);
+    let has_daemon = PodFields(pods).container(DIND).is_some();
+    let has_hooks = set.has_own_account && runner_of(pods).env().has(arc::HOOKS_VARIABLE);
     let is_possible = |mode: &ContainerMode| {
         *mode == ContainerMode::None || mode.is_dind() && has_daemon || mode.is_kubernetes() && has_hooks
     };
@@ -40,7 +45,7 @@ fn fit(set: &DeployedSet, pods: &Node, mode: ContainerMode, trial: &Trial) -> Op
         head.set(&["dind"], daemon_settings(&mut target, &head, trial)?.or_absent());
     }
     // The preset depends on these values, so the trial needs them. The diff decides whether they are written.
-    let image = &target["containers"][RUNNER]["image"];
+    let image = runner_of(&target).image();
     let inputs = node!({
         "githubServerTLS": (&set.settings["githubServerTLS"]),
         "containers": {RUNNER: {"image": image}},
@@ -60,9 +65,9 @@ fn fit(set: &DeployedSet, pods: &Node, mode: ContainerMode, trial: &Trial) -> Op
     if !set.settings.has("listenerMetrics") {
         base.set(&["listenerMetrics"], &tree["listenerMetrics"]);
     }
-    let claim = &target["volumes"]["work"]["ephemeral"]["volumeClaimTemplate"];
-    if mode == ContainerMode::Kubernetes && claim.keys().eq(["spec"]) {
-        target.set(&["workVolumeClaim"], claim["spec"].clone());
+    let claim = Volume(&target["volumes"]["work"]).ephemeral().template();
+    if mode == ContainerMode::Kubernetes && claim.0.keys().eq(["spec"]) {
+        target.set(&["workVolumeClaim"], claim.spec().0.clone());
         target.set(&["volumes", "work"], &base["volumes"]["work"]);
         base.set(&["workVolumeClaim"], &tree["workVolumeClaim"]);
     }
@@ -96,15 +101,19 @@ fn daemon_settings(target: &mut Node, head: &Node, trial: &Trial) -> Option<Node
     let is_sidecar = !sidecar.is_null();
     target.set(&["containers", DIND], sidecar);
     let is_default = trial.runner(head)?.pod.init_containers.iter().any(|init| init.name() == DIND) == is_sidecar;
-    let daemon = &target["containers"][DIND];
+    let daemon = ContainerFields(&target["containers"][DIND]);
     let is_rootless = head["containerMode"].text() == ContainerMode::DindRootless.as_str();
-    let group = daemon["env"]["DOCKER_GROUP_GID"]["value"]
+    let group = daemon
+        .variable("DOCKER_GROUP_GID")
+        .value()
         .text()
         .parse::<u16>()
         .ok()
         .map(u32::from)
         .filter(|group| !is_rootless && *group != Daemon::DEFAULT_GROUP);
-    let user = daemon["securityContext"]["runAsUser"]
+    let user = daemon
+        .security()
+        .run_as_user()
         .as_int()
         .filter(|user| is_rootless && ![0, Daemon::DEFAULT_USER.into()].contains(user));
     Some(node!({"sidecar": ((!is_default).then_some(is_sidecar)), "groupID": group, "userID": user}))

@@ -1,8 +1,8 @@
 //! What becomes of the account and the Secret that the runner chart generates for a set.
 
-use super::Options;
 use super::intake::Intake;
 use crate::api::{ContainerMode, has_placeholder};
+use crate::view::Metadata;
 use crate::yaml::{Node, node};
 
 /// What the chart appends to a set's name to name its account in the kubernetes modes.
@@ -17,8 +17,8 @@ pub(super) struct ChartAccount {
     pub name: String,
     pub set: String,
     pub mode: ContainerMode,
-    pub labels: Node,
-    pub annotations: Node,
+    /// Its `labels` and `annotations`.
+    pub metadata: Node,
     /// The rules of its Role, beyond those that the mode needs.
     pub extra_rules: Node,
 }
@@ -27,12 +27,11 @@ impl ChartAccount {
     /// The account's name and its declarations. It keeps the chart's name, since grants outside the input go by that.
     pub fn declared(&self, set_annotations: &Node) -> (Node, Node) {
         let is_identity = |name: &str| IDENTITY_PREFIXES.iter().any(|prefix| name.starts_with(prefix));
-        let identity = set_annotations.entries().filter(|(name, _)| is_identity(name));
-        let identity = Node::map(identity.map(|(name, value)| (name.clone(), value.clone())));
+        let identity = set_annotations.filtered(|name, _| is_identity(name));
         let role = (!self.extra_rules.is_null()).then(|| format!("{}-extra-rules", self.set));
         let account = node!({
-            "labels": (&self.labels),
-            "annotations": (identity.overlaid(&self.annotations).or_absent()),
+            "labels": (Metadata(&self.metadata).labels()),
+            "annotations": (identity.overlaid(Metadata(&self.metadata).annotations()).or_absent()),
             "roles": (role.as_ref().map(|role| node!([role]))),
         });
         let roles = role.map(|role| node!({(&role): {"rules": (&self.extra_rules)}}));
@@ -43,16 +42,10 @@ impl ChartAccount {
 /// The declaration of the chart's Secret, whose keys are `data`.
 ///
 /// Credentials stay out of the fleet unless the user asks for them. Then this is `None`, and a note says to keep the Secret.
-pub(super) fn secret(
-    intake: &mut Intake<'_>,
-    name: &str,
-    namespace: &str,
-    data: &Node,
-    options: &Options,
-) -> Option<Node> {
+pub(super) fn secret(intake: &mut Intake<'_>, name: &str, namespace: &str, data: &Node) -> Option<Node> {
     let credentials = Vec::from_iter(["github_token", "github_app_private_key"].iter().filter_map(|key| data.get(key)));
     let are_placeholders = credentials.iter().all(|value| has_placeholder(value.text()));
-    if !credentials.is_empty() && (options.with_secrets || are_placeholders) {
+    if !credentials.is_empty() && (intake.options.with_secrets || are_placeholders) {
         return Some(node!({"stringData": data}).at(&data.origin));
     }
     let help = format!(

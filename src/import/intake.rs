@@ -1,14 +1,17 @@
 //! Copies deployed values into a fleet's fields, and reports each value that cannot be copied.
 
+use super::Options;
 use crate::api::credential::{follows_secret_flag, holds_credential, is_credential};
 use crate::diagnostic::{Diagnostic, Diagnostics, Origin, Reported, kind, redact, sounds_secret};
 use crate::rules;
 use crate::schema::{self, Shape};
-use crate::yaml::{Node, Value};
+use crate::view::Metadata;
+use crate::yaml::{Node, Value, node};
 
 pub(super) struct Intake<'a> {
     /// Where the release or the object is. A finding that has no place of its own is reported there.
     pub origin: &'a Origin,
+    pub options: &'a Options,
     pub diagnostics: &'a mut Diagnostics,
 }
 
@@ -45,7 +48,14 @@ impl Intake<'_> {
         read
     }
 
-    /// Labels or annotations, less those that a fleet cannot set.
+    /// `labels` and `annotations`, without those that a fleet cannot set.
+    pub fn metadata(&mut self, metadata: Metadata<'_>, is_pod: bool) -> Node {
+        let labels = self.without_reserved(metadata.labels(), true, is_pod);
+        node!({"labels": labels, "annotations": (self.without_reserved(metadata.annotations(), false, is_pod))})
+            .or_absent()
+    }
+
+    /// Labels or annotations, without those that a fleet cannot set.
     pub fn without_reserved(&mut self, metadata: &Node, is_labels: bool, is_pod: bool) -> Node {
         let mut kept = metadata.clone();
         for (name, value) in metadata.entries() {
@@ -64,10 +74,15 @@ impl Intake<'_> {
         kept.or_absent()
     }
 
-    /// Takes the credentials out of `tree`: variables, annotations and the passwords of URLs.
+    /// Takes the credentials out of `tree`, unless the user has asked for them: variables, annotations and the passwords
+    /// of URLs.
     ///
     /// One in a command, a probe or elsewhere cannot be left out without breaking what holds it, so that is an error.
-    pub fn scrub(&mut self, field: &str, tree: &Node) -> Node {
+    pub fn scrub(&mut self, tree: &Node) -> Node {
+        if self.options.with_secrets { tree.clone() } else { self.scrub_field("", tree) }
+    }
+
+    fn scrub_field(&mut self, field: &str, tree: &Node) -> Node {
         let mut scrubbed = tree.clone();
         for (key, child) in tree.entries() {
             let free_text = match field {
@@ -91,7 +106,7 @@ impl Intake<'_> {
                 self.left_out(&child.origin, "the credentials in this URL are left out", help);
                 scrubbed.set(&[key], Node::from(redact(child.text()).replace("***@", "")).at(&child.origin));
             } else if child.is_map() {
-                match self.scrub(key, child) {
+                match self.scrub_field(key, child) {
                     emptied if emptied.is_empty() && !child.is_empty() => drop(scrubbed.remove(&[key])),
                     rest => scrubbed.set(&[key], rest),
                 }

@@ -28,6 +28,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use deployed::DeployedSet;
+use intake::Intake;
 pub use release::Chart;
 use release::Identity;
 pub use sources::{Assignment, Source};
@@ -102,15 +103,17 @@ pub fn import(source: Source<'_>, options: &Options, diagnostics: &mut Diagnosti
     }
     let (mut controller, mut sets) = (None, Vec::new());
     for release in &input.releases {
+        let intake = Intake { origin: &release.origin, options, diagnostics };
         match release.chart {
-            Chart::Controller => controller = Some(chart::controller(release, options, version, diagnostics)),
-            Chart::Set => sets.push(chart::set(release, options, version, diagnostics)),
+            Chart::Controller => controller = Some(chart::controller(release, version, intake)),
+            Chart::Set => sets.push(chart::set(release, version, intake)),
         }
     }
     for manifest in &input.manifests {
+        let intake = &mut Intake { origin: &manifest.object.origin, options, diagnostics };
         match manifest.chart {
-            Chart::Controller => controller = Some(manifests::controller(manifest, options, version, diagnostics)),
-            Chart::Set => sets.push(manifests::set(manifest, options, diagnostics)),
+            Chart::Controller => controller = Some(manifests::controller(manifest, version, intake)),
+            Chart::Set => sets.push(manifests::set(manifest, intake)),
         }
     }
     let legacy_sets = legacy::sets(&input.legacy, options, version, diagnostics);

@@ -6,11 +6,12 @@ use super::intake::Intake;
 use crate::diagnostic::Reported;
 use crate::resolve::RUNNER;
 use crate::schema::{self, Policy, Schema, Shape};
+use crate::view::PodTemplate;
 use crate::yaml::{Node, node};
 
 /// The runner's container in a list of containers. ARC cannot use a pod without one.
 pub(super) fn runner_container<'a>(intake: &mut Intake<'_>, containers: &'a Node) -> Result<&'a Node, Reported> {
-    containers.items().iter().find(|container| container["name"].text() == RUNNER).ok_or_else(|| {
+    containers.named(RUNNER).filter(|_| containers.is_list()).ok_or_else(|| {
         let message = "no container is called `runner`, so ARC could not use this set";
         intake.refuse(&containers.origin, message, "give that name to the container that runs the runner")
     })
@@ -18,7 +19,7 @@ pub(super) fn runner_container<'a>(intake: &mut Intake<'_>, containers: &'a Node
 
 /// A set's two pod templates as one layer: the runner's pod, and under `listener` the listener's, if it has one.
 pub(super) fn of_set(intake: &mut Intake<'_>, runner: &Node, listener: &Node) -> Node {
-    let mut pods = of_template(intake, runner);
+    let mut pods = of_template(intake, PodTemplate(runner));
     if !listener.is_null() {
         let mut listener = listener.clone();
         for field in ["serviceAccountName", "serviceAccount"] {
@@ -28,7 +29,7 @@ pub(super) fn of_set(intake: &mut Intake<'_>, runner: &Node, listener: &Node) ->
                 intake.left_out(&account.origin, message, "it makes one for each listener");
             }
         }
-        pods.set(&["listener"], of_template(intake, &listener));
+        pods.set(&["listener"], of_template(intake, PodTemplate(&listener)));
     }
     let shape = &Schema::get().settings;
     let mut pods = intake.read(shape, &pods);
@@ -36,40 +37,33 @@ pub(super) fn of_set(intake: &mut Intake<'_>, runner: &Node, listener: &Node) ->
     pods
 }
 
-fn of_template(intake: &mut Intake<'_>, template: &Node) -> Node {
-    let mut pod = keyed(&without_repeated_env(intake, &template["spec"]));
-    for field in ["labels", "annotations"] {
-        pod.set(&["pod", field], intake.without_reserved(&template["metadata"][field], field == "labels", true));
-    }
-    pod
+/// A pod template in a layer's fields.
+pub(super) fn of_template(intake: &mut Intake<'_>, template: PodTemplate<'_>) -> Node {
+    let mut layer = keyed(&without_repeated_env(intake, template.spec().0));
+    layer.set(&["pod"], layer["pod"].overlaid(&intake.metadata(template.metadata(), true)));
+    layer
 }
 
 /// Kubernetes lets a variable be listed twice, and the last one counts.
 pub(super) fn without_repeated_env(intake: &mut Intake<'_>, spec: &Node) -> Node {
     let mut spec = spec.clone();
     for field in ["containers", "initContainers"] {
-        let mut containers = spec[field].items().to_vec();
-        for container in containers.iter_mut().filter(|container| container["env"].is_list()) {
-            let env = container["env"].clone();
-            let last: HashMap<_, _> =
-                env.items().iter().enumerate().map(|(at, variable)| (variable["name"].text(), at)).collect();
-            let (kept, repeated): (Vec<_>, Vec<_>) = env
-                .items()
-                .iter()
-                .enumerate()
-                .partition(|(at, variable)| last.get(variable["name"].text()) == Some(at));
-            for (_, variable) in repeated {
-                intake.left_out(
-                    &variable.origin,
-                    format!("`{}` is set again further down", variable["name"].text()),
-                    "the fleet keeps the last, as Kubernetes does",
-                );
+        spec.change(&[field, "*", "env"], &mut |env| {
+            let name = |variable: &Node| variable["name"].text().to_owned();
+            let last: HashMap<_, _> = env.items().iter().map(name).zip(0..).collect();
+            let mut kept = Vec::new();
+            for (variable, position) in env.items().iter().zip(0..) {
+                if last.get(&name(variable)) == Some(&position) {
+                    kept.push(variable.clone());
+                } else {
+                    let message = format!("`{}` is set again further down", name(variable));
+                    intake.left_out(&variable.origin, message, "the fleet keeps the last, as Kubernetes does");
+                }
             }
-            container.set(&["env"], kept.into_iter().map(|(_, variable)| variable).collect::<Node>().at(&env.origin));
-        }
-        if !containers.is_empty() {
-            spec.set(&[field], Node::list(containers).at(&spec[field].origin));
-        }
+            if env.is_list() {
+                *env = Node::list(kept).at(&env.origin);
+            }
+        });
     }
     spec
 }

@@ -6,6 +6,8 @@ use crate::arc::Version;
 use crate::arc::flags::FLAGS;
 use crate::diagnostic::Origin;
 use crate::kubernetes::Deployer;
+use crate::resolve::RUNNER;
+use crate::view::PodTemplate;
 use crate::yaml::{Map, Node};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -50,6 +52,11 @@ impl Chart {
         self.keys().any(|known| known == key)
     }
 
+    /// Whether the other chart has no such key.
+    pub(super) fn alone_reads(self, key: &str) -> bool {
+        self.reads(key) && !self.other().reads(key)
+    }
+
     pub(super) fn other(self) -> Self {
         if self == Self::Set { Self::Controller } else { Self::Set }
     }
@@ -65,10 +72,7 @@ impl Chart {
             "minRunners",
             "listenerTemplate",
         ];
-        let has_runner = values["template"]["spec"]["containers"]
-            .items()
-            .iter()
-            .any(|container| container["name"].text() == "runner");
+        let has_runner = PodTemplate(&values["template"]).spec().containers().named(RUNNER).is_some();
         if has_runner || set_keys.iter().any(|key| values.has(key)) {
             Some(Self::Set)
         } else {

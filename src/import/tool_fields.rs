@@ -2,7 +2,8 @@
 
 use crate::api;
 use crate::arc::key;
-use crate::yaml::Node;
+use crate::view::Metadata;
+use crate::yaml::{Node, node};
 
 /// Prefixes of the labels and annotations that the controller, Helm and the tools around them write.
 const TOOLS_KEYS: [&str; 12] = [
@@ -20,28 +21,25 @@ const TOOLS_KEYS: [&str; 12] = [
     "meta.helm.sh/",
 ];
 
-/// Labels or annotations, without those that a tool wrote.
-pub(super) fn without_tools_keys(map: &Node) -> Node {
-    let own = map.entries().filter(|(name, _)| !TOOLS_KEYS.iter().any(|start| name.starts_with(start)));
-    Node::map(own.map(|(name, value)| (name.clone(), value.clone()))).or_absent()
+fn is_tools(key: &str) -> bool {
+    TOOLS_KEYS.iter().any(|start| key.starts_with(start))
 }
 
-/// The labels that other tools gave a set, less those that ARC and a fleet write themselves.
+/// The labels that other tools gave a set, without those that ARC and a fleet write themselves.
 pub(super) fn tools_labels(set: &Node) -> Node {
-    let (labels, ours) = (set.metadata().labels(), [key::PART_OF, key::COMPONENT]);
-    let is_others = |(name, value): &(&smol_str::SmolStr, &Node)| {
-        TOOLS_KEYS.iter().any(|start| name.starts_with(start))
+    set.metadata().labels().filtered(|name, value| {
+        is_tools(name)
             && crate::rules::reserved_label(name, true).is_none()
-            && !ours.contains(&name.as_str())
+            && ![key::PART_OF, key::COMPONENT].contains(&name)
             && value.text() != api::key::TOOL
-    };
-    Node::map(labels.entries().filter(is_others).map(|(name, value)| (name.clone(), value.clone())))
+    })
 }
 
-/// The labels and annotations that the user gave `object`.
-pub(super) fn own_metadata(object: &Node) -> Node {
-    Node::map(["labels", "annotations"].map(|field| (field.into(), without_tools_keys(&object["metadata"][field]))))
-        .or_absent()
+/// The `labels` and `annotations` that the user gave an object or a template.
+pub(super) fn own_metadata(metadata: Metadata<'_>) -> Node {
+    let [labels, annotations] =
+        [metadata.labels(), metadata.annotations()].map(|all| all.filtered(|name, _| !is_tools(name)).or_absent());
+    node!({"labels": labels, "annotations": annotations})
 }
 
 /// Without the fields whose value is the one that the API server fills in.

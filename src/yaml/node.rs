@@ -263,6 +263,12 @@ impl Node {
         }
     }
 
+    /// A map of the entries that pass `test`.
+    pub fn filtered(&self, test: impl Fn(&str, &Self) -> bool) -> Self {
+        let kept = self.entries().filter(|(key, node)| test(key, node));
+        Self::map(kept.map(|(key, node)| (key.clone(), node.clone()))).at(&self.origin)
+    }
+
     /// The tree without the null entries of its maps.
     pub fn without_nulls(&self) -> Self {
         if !self.has_nulls() {

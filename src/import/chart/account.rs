@@ -18,16 +18,15 @@ pub(super) fn generated(values: &mut Values<'_>, set: &str, mode: ContainerMode)
     } else {
         Node::default()
     };
-    let [annotations, labels] =
-        ["annotations", "labels"].map(|field| values.take_metadata(&format!("{parent}.{kind}.{field}"), false));
+    let metadata = values.take_both(&format!("{parent}.{kind}."));
     for kind in SHARED {
         let metadata = values.take_in(Feature::ChartMetadata.versions(), &format!("resourceMeta.{kind}"));
         if !metadata.is_null() {
             let message = format!("`resourceMeta.{kind}` is left out, since a fleet shares that object");
             let help = "set its labels and annotations in `spec.roles`, `spec.secrets` or `spec.labels`";
-            values.left_out(&metadata.origin, message, help);
+            values.intake.left_out(&metadata.origin, message, help);
         }
     }
     let name = set.to_owned() + if mode.is_kubernetes() { KUBERNETES_ACCOUNT } else { PLAIN_ACCOUNT };
-    ChartAccount { name, set: set.to_owned(), mode, labels, annotations, extra_rules }
+    ChartAccount { name, set: set.to_owned(), mode, metadata, extra_rules }
 }

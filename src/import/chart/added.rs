@@ -3,6 +3,7 @@
 use crate::api::ContainerMode;
 use crate::arc::{self, Feature, Version};
 use crate::resolve::{DIND, KubernetesVersion, RUNNER};
+use crate::view::{ContainerFields, PodFields};
 use crate::yaml::{Node, node};
 
 fn variable(name: &str, value: impl Into<Node>) -> Node {
@@ -40,8 +41,7 @@ pub(super) fn pod(
     kubernetes: KubernetesVersion,
 ) -> Node {
     let default = default_runner();
-    let runner = written["containers"].items().iter().find(|container| container["name"].text() == RUNNER);
-    let image = &runner.unwrap_or(&default)["image"];
+    let image = ContainerFields(PodFields(written).containers().named(RUNNER).unwrap_or(&default)).image();
     let mut added = Additions::default();
     match mode {
         ContainerMode::Dind => added.dind(image, version, kubernetes),

@@ -3,17 +3,17 @@
 use super::values::Values;
 use crate::arc::flags::FLAGS;
 use crate::arc::{self, Feature, Version, key};
-use crate::diagnostic::Diagnostics;
 use crate::import::deployed::{DeployedController, METRICS};
+use crate::import::intake::Intake;
+use crate::import::pod_fields;
 use crate::import::release::Release;
-use crate::import::{Options, pod_fields};
 use crate::resolve::Controller;
 use crate::schema::Shape;
 use crate::yaml::{Node, node};
 
 /// `spec.controller` for the release.
-pub fn controller(release: &Release, options: &Options, fleet_version: Version, diagnostics: &mut Diagnostics) -> Node {
-    let mut values = Values::new(release, options, fleet_version, diagnostics);
+pub fn controller(release: &Release, fleet_version: Version, intake: Intake<'_>) -> Node {
+    let mut values = Values::new(release, fleet_version, intake);
     let (release_name, namespace) = (release.name.clone().unwrap_or_default(), values.namespace().unwrap_or_default());
     let (chart, full_name) = (values.take("nameOverride"), values.take("fullnameOverride"));
     let chart = chart.as_str().unwrap_or(key::CONTROLLER_PART);
@@ -21,7 +21,7 @@ pub fn controller(release: &Release, options: &Options, fleet_version: Version, 
     let selector = Controller::chart_selector(&shortened(chart), namespace.text(), &release_name);
     let fields = fields(&mut values, fleet_version);
     let deployed = DeployedController { name: Node::from(name).at(&full_name.origin), namespace, selector, fields };
-    let controller = deployed.written(&mut values.intake(), options, fleet_version);
+    let controller = deployed.written(&mut values.intake, fleet_version);
     values.finish();
     controller
 }
@@ -57,7 +57,7 @@ fn fields(values: &mut Values<'_>, version: Version) -> Node {
 
 fn image(values: &mut Values<'_>, version: Version) -> Node {
     let (repository, tag) = (values.take("image.repository"), values.take("image.tag"));
-    let tag = values.read(&Shape::Text, &tag);
+    let tag = values.intake.read(&Shape::Text, &tag);
     let name = repository.as_str().unwrap_or(arc::CONTROLLER_IMAGE);
     let image = format!("{name}:{}", tag.as_str().unwrap_or(&version.to_string()));
     Node::from(image).at(tag.origin.or(&repository.origin))
@@ -96,5 +96,5 @@ fn pod(values: &mut Values<'_>) -> Node {
     for field in ["affinity", "imagePullSecrets", "nodeSelector", "priorityClassName", "tolerations", "volumes"] {
         spec.set(&[field], values.take(field));
     }
-    pod_fields::keyed(&pod_fields::without_repeated_env(&mut values.intake(), &spec))
+    pod_fields::keyed(&pod_fields::without_repeated_env(&mut values.intake, &spec))
 }

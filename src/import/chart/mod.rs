@@ -3,7 +3,6 @@
 mod account;
 mod added;
 mod controller;
-mod credentials;
 mod plain;
 mod pod;
 mod set;

@@ -59,18 +59,13 @@ fn copy(values: &mut Values<'_>, path: &str, versions: Versions, settings: &mut 
 }
 
 fn metadata(values: &mut Values<'_>) -> Node {
-    let mut owners = vec![
-        (vec![], Feature::ChartMetadata.versions()),
-        (vec!["resourceMeta", "autoscalingRunnerSet"], Feature::ChartMetadata.versions()),
-    ];
-    owners.extend(CHILD_KINDS.map(|(kind, _)| (vec!["resourceMeta", kind], Feature::MetadataFields.versions())));
-    owners.retain(|(_, versions)| versions.contains(values.version));
-    let mut settings = Node::default();
-    for (owner, _) in owners {
-        for field in ["labels", "annotations"] {
-            let path = [&owner[..], &[field]].concat();
-            settings.set(&path, values.take_metadata(&path.join("."), false));
-        }
+    if !values.version.has(Feature::ChartMetadata) {
+        return Node::default();
+    }
+    let mut settings = values.take_both("");
+    let children = if values.version.has(Feature::MetadataFields) { &CHILD_KINDS[..] } else { &[] };
+    for kind in ["autoscalingRunnerSet"].into_iter().chain(children.iter().map(|(kind, _)| *kind)) {
+        settings.set(&["resourceMeta", kind], values.take_both(&format!("resourceMeta.{kind}.")).or_absent());
     }
     settings
 }

@@ -7,15 +7,12 @@ use crate::diagnostic::{Diagnostics, Reported};
 use crate::import::{diff, pod_fields, short_form};
 use crate::resolve::{DIND, RUNNER};
 use crate::schema::{self, Schema};
+use crate::view::PodFields;
 use crate::yaml::{self, Node, Style, node};
-
-fn named<'a>(list: &'a Node, name: &str) -> Option<&'a Node> {
-    list.items().iter().find(|item| item["name"].text() == name)
-}
 
 /// The items of `own`, and those of `added` whose name none of them has.
 fn completed(own: &Node, added: &Node) -> Node {
-    let added = added.items().iter().filter(|item| named(own, item["name"].text()).is_none());
+    let added = added.items().iter().filter(|item| own.named(item["name"].text()).is_none());
     own.items().iter().chain(added).collect::<Node>().at(&own.origin)
 }
 
@@ -27,27 +24,28 @@ pub(super) fn runner_spec(
     added: &Node,
     claim: &Node,
 ) -> Result<Node, Reported> {
-    let added_runner = named(&added["containers"], RUNNER).unwrap_or(Node::ABSENT);
+    let added_runner = PodFields(added).containers().named(RUNNER).unwrap_or(Node::ABSENT);
     let default = node!([(default_runner())]);
     let listed = written.get("containers").unwrap_or(&default);
-    let mut runner = pod_fields::runner_container(&mut values.intake(), listed)?.clone();
+    let mut runner = pod_fields::runner_container(&mut values.intake, listed)?.clone();
     for field in ["env", "volumeMounts"] {
         let items = completed(&runner[field], &added_runner[field]);
         if runner[field].is_null() || runner[field].is_list() {
             runner.set(&[field], items);
         }
     }
-    let dropped = if mode.is_dind() { named(listed, DIND) } else { None };
+    let dropped = if mode.is_dind() { listed.named(DIND) } else { None };
     if let Some(dropped) = dropped {
         report_dropped_daemon(values, dropped, added);
     }
     let is_other = |container: &&Node| container["name"].text() != RUNNER && Some(*container) != dropped;
-    let containers =
-        [&runner].into_iter().chain(added["containers"].items().iter().chain(listed.items()).filter(is_other));
+    let containers = [&runner]
+        .into_iter()
+        .chain(PodFields(added).containers().items().iter().chain(listed.items()).filter(is_other));
 
-    let own_work = named(&written["volumes"], "work");
+    let own_work = PodFields(written).volumes().named("work");
     if own_work.is_some() && !claim.is_null() {
-        values.left_out(
+        values.intake.left_out(
             &claim.origin,
             "the chart ignores this claim, since the template has a volume `work`",
             "the fleet keeps that volume",
@@ -55,7 +53,7 @@ pub(super) fn runner_spec(
     }
     let claim = node!({}).overlaid(claim).at(&claim.origin);
     let claimed = node!({"name": "work", "ephemeral": {"volumeClaimTemplate": {"spec": claim}}});
-    let added_volumes = added["volumes"].items().iter().filter_map(|volume| match volume["name"].text() {
+    let added_volumes = PodFields(added).volumes().items().iter().filter_map(|volume| match volume["name"].text() {
         "work" if own_work.is_some() => None,
         "work" if mode == ContainerMode::Kubernetes => Some(&claimed),
         _ => Some(volume),
@@ -68,7 +66,7 @@ pub(super) fn runner_spec(
     };
     let assembled = node!({
         "containers": (containers.collect::<Node>()),
-        "initContainers": (both("initContainers", added["initContainers"].items().iter().collect())),
+        "initContainers": (both("initContainers", PodFields(added).init_containers().items().iter().collect())),
         "volumes": (both("volumes", added_volumes.collect())),
     });
     Ok(node!({"restartPolicy": "Never"}).overlaid(written).overlaid(&assembled))
@@ -79,7 +77,7 @@ fn report_dropped_daemon(values: &mut Values<'_>, dropped: &Node, added: &Node) 
     let read = |container: &Node| {
         schema::read(shape, &node!({"containers": [container]}), &mut Diagnostics::default()).unwrap_or_default()
     };
-    let built_in = named(&added["initContainers"], DIND).or(named(&added["containers"], DIND)).unwrap_or(Node::ABSENT);
+    let built_in = PodFields(added).container(DIND).map_or(Node::ABSENT, |daemon| daemon.0);
     let mut meant = read(dropped).without_nulls();
     meant.remove(&["containers", DIND, "restartPolicy"]);
     let lines = short_form::shorten(shape, &diff::diff(shape, &read(built_in), &meant).0);
@@ -89,5 +87,9 @@ fn report_dropped_daemon(values: &mut Values<'_>, dropped: &Node, added: &Node) 
             {{mtu: N}}`):\n{}",
         lines.trim_end()
     );
-    values.left_out(&dropped.origin, "in dind mode the chart drops a container called `dind`, so this never ran", help);
+    values.intake.left_out(
+        &dropped.origin,
+        "in dind mode the chart drops a container called `dind`, so this never ran",
+        help,
+    );
 }

@@ -1,33 +1,28 @@
 //! The chart `gha-runner-scale-set`.
 
 use super::values::Values;
-use super::{account, added, credentials, plain, pod};
+use super::{account, added, plain, pod};
 use crate::api::ContainerMode;
 use crate::arc::{Feature, Version, key};
-use crate::diagnostic::{Diagnostics, Reported};
+use crate::diagnostic::Reported;
 use crate::import::deployed::{self, DeployedSet};
+use crate::import::intake::Intake;
 use crate::import::release::Release;
-use crate::import::{Options, pod_fields};
+use crate::import::{generated, pod_fields};
 use crate::schema::Shape;
 use crate::yaml::{Node, node};
 
-pub fn set(
-    release: &Release,
-    options: &Options,
-    fleet_version: Version,
-    diagnostics: &mut Diagnostics,
-) -> Result<DeployedSet, Reported> {
-    let mut values = Values::new(release, options, fleet_version, diagnostics);
+pub fn set(release: &Release, fleet_version: Version, intake: Intake<'_>) -> Result<DeployedSet, Reported> {
+    let mut values = Values::new(release, fleet_version, intake);
     let runs_on = match values.take("runnerScaleSetName") {
         name if name.is_null() => Node::from(release.name.as_ref()).at(&release.origin),
-        name => values.read(&Shape::Text, &name),
+        name => values.intake.read(&Shape::Text, &name),
     };
     let name = runs_on.text().replace('_', "-");
     let namespace = values.namespace().unwrap_or_default();
     let url = values.take("githubConfigUrl");
-    let scope = deployed::scope(&mut values.intake(), &url);
-    let (secret_name, secret) =
-        credentials::github_secret(&mut values, options, &format!("{name}-gha-rs-github-secret"), namespace.text());
+    let scope = deployed::scope(&mut values.intake, &url);
+    let (secret_name, secret) = github_secret(&mut values, &format!("{name}-gha-rs-github-secret"), namespace.text());
     let mode = mode(&mut values);
     let mut settings = plain::settings(&mut values);
     let mut spec = values.take("template.spec");
@@ -36,7 +31,7 @@ pub fn set(
         Some(account) => deployed::existing_account(account),
         None => account::generated(&mut values, &name, mode).declared(&settings["annotations"]),
     };
-    let pods = pods(&mut values, &spec, mode, &settings, options);
+    let pods = pods(&mut values, &spec, mode, &settings);
     let [account_name, account_namespace] =
         ["name", "namespace"].map(|field| values.take(&format!("controllerServiceAccount.{field}")));
     let controller_account = node!({"name": account_name, "namespace": account_namespace});
@@ -63,9 +58,23 @@ pub fn set(
         declarations,
         controller_account: controller_account.at(&release.origin),
     };
-    let set = set.checked(&mut values.intake(), options);
+    let set = set.checked(&mut values.intake);
     values.finish();
     Ok(set)
+}
+
+/// The Secret's name, and its declaration if the fleet is to make it. `name` is the one that the chart would give it.
+fn github_secret(values: &mut Values<'_>, name: &str, namespace: &str) -> (Node, Node) {
+    let written = values.take("githubConfigSecret");
+    if written.as_str().is_some() {
+        return (written, Node::default());
+    }
+    let data = written.filtered(|_, value| value.as_str() != Some(""));
+    let secret = generated::secret(&mut values.intake, name, namespace, &data);
+    (
+        name.into(),
+        secret.map(|keys| keys.overlaid(&values.take_both("resourceMeta.githubConfigSecret.")).at(&keys.origin)).into(),
+    )
 }
 
 /// The chart takes any other word for no mode, and that word is then reported as ignored.
@@ -80,14 +89,9 @@ fn mode(values: &mut Values<'_>) -> ContainerMode {
     mode
 }
 
-fn pods(
-    values: &mut Values<'_>,
-    spec: &Node,
-    mode: ContainerMode,
-    settings: &Node,
-    options: &Options,
-) -> Result<Node, Reported> {
-    let added = added::pod(mode, spec, &settings["githubServerTLS"], values.version, options.kubernetes());
+fn pods(values: &mut Values<'_>, spec: &Node, mode: ContainerMode, settings: &Node) -> Result<Node, Reported> {
+    let added =
+        added::pod(mode, spec, &settings["githubServerTLS"], values.version, values.intake.options.kubernetes());
     let claim = if mode == ContainerMode::Kubernetes {
         values.take("containerMode.kubernetesModeWorkVolumeClaim")
     } else {
@@ -101,7 +105,7 @@ fn pods(
         let spec = values.take("listenerTemplate.spec");
         template(values, "listenerTemplate", &spec)
     };
-    Ok(pod_fields::of_set(&mut values.intake(), &runner, &listener))
+    Ok(pod_fields::of_set(&mut values.intake, &runner, &listener))
 }
 
 /// The pod template with `spec`, and with the metadata that the values have under `key`.

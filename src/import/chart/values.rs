@@ -2,11 +2,9 @@
 
 use crate::api;
 use crate::arc::{Feature, Version, Versions};
-use crate::diagnostic::{Diagnostics, Origin, Reported, nearest};
-use crate::import::Options;
+use crate::diagnostic::nearest;
 use crate::import::intake::Intake;
 use crate::import::release::{Chart, Release};
-use crate::schema::Shape;
 use crate::yaml::{Node, Value};
 
 pub(super) struct Values<'a> {
@@ -14,18 +12,13 @@ pub(super) struct Values<'a> {
     /// The chart's version.
     pub version: Version,
     rest: Node,
-    pub diagnostics: &'a mut Diagnostics,
+    pub intake: Intake<'a>,
 }
 
 impl<'a> Values<'a> {
-    pub fn new(
-        release: &'a Release,
-        options: &Options,
-        fleet_version: Version,
-        diagnostics: &'a mut Diagnostics,
-    ) -> Self {
-        let version = options.arc_version.or(release.version).unwrap_or(fleet_version).max(Version::OLDEST);
-        Self { release, version, rest: release.values.without_nulls(), diagnostics }
+    pub fn new(release: &'a Release, fleet_version: Version, intake: Intake<'a>) -> Self {
+        let version = intake.options.arc_version.or(release.version).unwrap_or(fleet_version).max(Version::OLDEST);
+        Self { release, version, rest: release.values.without_nulls(), intake }
     }
 
     pub fn peek(&self, path: &str) -> &Node {
@@ -57,7 +50,15 @@ impl<'a> Values<'a> {
     /// Takes labels or annotations, without those that a fleet cannot set.
     pub fn take_metadata(&mut self, path: &str, is_pod: bool) -> Node {
         let metadata = self.take(path);
-        self.intake().without_reserved(&metadata, path.to_lowercase().ends_with("labels"), is_pod)
+        self.intake.without_reserved(&metadata, path.to_lowercase().ends_with("labels"), is_pod)
+    }
+
+    /// Takes the `labels` and `annotations` whose paths start with `prefix`.
+    pub fn take_both(&mut self, prefix: &str) -> Node {
+        Node::map(
+            ["labels", "annotations"]
+                .map(|field| (field.into(), self.take_metadata(&format!("{prefix}{field}"), false))),
+        )
     }
 
     /// The namespace of the release's objects, if anything states it.
@@ -65,22 +66,6 @@ impl<'a> Values<'a> {
         let written = self.take_in(Feature::ChartMetadata.versions(), "namespaceOverride");
         let of_release = || Some(Node::from(self.release.namespace.as_ref()?).at(&self.release.origin));
         if written.is_null() { of_release() } else { Some(written) }
-    }
-
-    pub fn intake(&mut self) -> Intake<'_> {
-        Intake { origin: &self.release.origin, diagnostics: self.diagnostics }
-    }
-
-    pub fn left_out(&mut self, origin: &Origin, message: impl AsRef<str>, help: impl AsRef<str>) {
-        self.intake().left_out(origin, message, help);
-    }
-
-    pub fn refuse(&mut self, origin: &Origin, message: impl AsRef<str>, help: impl AsRef<str>) -> Reported {
-        self.intake().refuse(origin, message, help)
-    }
-
-    pub fn read(&mut self, shape: &Shape, tree: &Node) -> Node {
-        self.intake().read(shape, tree)
     }
 
     /// Reports what the chart never read.
@@ -100,7 +85,7 @@ impl<'a> Values<'a> {
                 };
                 let inner: Vec<_> = value.keys().take(8).map(|inner| format!("{key}.{inner}")).collect();
                 let inner = if inner.is_empty() { String::new() } else { format!(" ({})", inner.join(", ")) };
-                self.left_out(&value.origin, format!("`{key}` is not a key of this chart{inner}"), help);
+                self.intake.left_out(&value.origin, format!("`{key}` is not a key of this chart{inner}"), help);
             }
         }
     }
@@ -114,7 +99,7 @@ impl<'a> Values<'a> {
             Some("") => return,
             Some(text) if api::has_placeholder(text) => {
                 let help = "fill it in, or import what is deployed: `runner-fleet import --live`";
-                self.refuse(
+                self.intake.refuse(
                     &value.origin,
                     format!("`{path}` is a placeholder, whose value decides what is deployed"),
                     help,
@@ -123,7 +108,7 @@ impl<'a> Values<'a> {
             }
             _ => "the chart has no such key in this version or mode, or wants another type",
         };
-        self.left_out(
+        self.intake.left_out(
             &value.origin,
             format!("chart {} ignores `{path}`", self.version),
             format!("{reason}; add what you meant to the fleet"),

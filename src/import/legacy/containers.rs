@@ -7,6 +7,7 @@ use crate::api::{Amount, ContainerMode};
 use crate::arc::{RUNNER_HOME, legacy};
 use crate::import::intake::Intake;
 use crate::resolve::{Daemon, RUNNER, is_overcommittable};
+use crate::view::Variable;
 use crate::yaml::{Node, node};
 
 /// The variables that only the legacy image's entry point read.
@@ -111,8 +112,7 @@ pub(super) fn translate_variables(
     intake: &mut Intake<'_>,
 ) {
     let written = runner.remove(&["env"]);
-    let value_of =
-        |name: &str| written.items().iter().find(|variable| variable["name"].text() == name).map(|own| &own["value"]);
+    let value_of = |name: &str| written.named(name).map(|variable| Variable(variable).value());
     let mut kept = Vec::new();
     for variable in written.items() {
         let (name, value) = (variable["name"].text(), &variable["value"]);

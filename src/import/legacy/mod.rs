@@ -18,7 +18,7 @@ use crate::arc::{Feature, MAX_SET_NAME, Version};
 use crate::diagnostic::{Diagnostics, Reported, kind};
 use crate::kubernetes::{Kind, OS_LABEL, ObjectId};
 use crate::resolve::{GITHUB, Scope, ScopeKind, default_name};
-use crate::schema::Schema;
+use crate::view::PodFields;
 use crate::yaml::{Node, node};
 pub(super) use controller::Controller;
 use fields::Fields;
@@ -79,7 +79,7 @@ pub(super) fn sets(
         let autoscaler = target.and_then(|target| by_target.remove(&target));
         if !refuse_twin(seen.insert(id, object), object, diagnostics) {
             let workload = Workload { object, autoscaler, namespace: namespace_of(object), controller: &controller };
-            sets.push(workload.deployed(options, version, &mut Intake { origin: &object.origin, diagnostics }));
+            sets.push(workload.deployed(version, &mut Intake { origin: &object.origin, options, diagnostics }));
         }
     }
     for (target, autoscaler) in by_target {
@@ -108,14 +108,14 @@ struct Workload<'a> {
 }
 
 impl Workload<'_> {
-    fn deployed(&self, options: &Options, version: Version, intake: &mut Intake<'_>) -> Result<DeployedSet, Reported> {
+    fn deployed(&self, version: Version, intake: &mut Intake<'_>) -> Result<DeployedSet, Reported> {
         let (kind, name) = (Kind::of(self.object), self.object.metadata().name());
         if name.text().is_empty() || has_placeholder(name.text()) {
             let help = "write it in `metadata.name`, or read the cluster: `runner-fleet import --live`";
             return Err(intake.refuse(&name.origin, "this has no name yet, which would be its `runs-on`", help));
         }
         let mut outer = Fields::new(&self.object["spec"]);
-        let mut settings = scaling::settings(&mut outer, self.autoscaler, options.today, intake);
+        let mut settings = scaling::settings(&mut outer, self.autoscaler, intake.options.today, intake);
         let mut template = Fields::new(&if kind == RUNNER { Node::default() } else { outer.take("template") });
         let metadata = template.take("metadata");
         // A RunnerSet has a true pod in its template, and the runner's own fields beside that.
@@ -145,16 +145,12 @@ impl Workload<'_> {
             "scaleSetLabels": (self.labels(name.text(), &labels, &layer["pod"], version, intake)),
         }));
         if secret.is_null() {
-            let given = options.assignments.iter().filter(|own| own.path == "githubConfigSecret");
+            let given = intake.options.assignments.iter().filter(|own| own.path == "githubConfigSecret");
             given.for_each(|own| own.apply(&mut settings));
-        }
-        settings = intake.read(&Schema::get().settings, &settings);
-        if !options.with_secrets {
-            settings = intake.scrub("", &settings);
         }
         let existing = account.as_str().map(|name| node!({(name): (node!({"create": false}).at(&account.origin))}));
         let fits = name.text().len() <= MAX_SET_NAME && !name.text().contains('.');
-        Ok(DeployedSet {
+        let set = DeployedSet {
             origin: self.object.origin.clone(),
             name: if fits { name.clone() } else { default_name(&scope, name.text()).into() },
             runs_on: name.text().to_owned(),
@@ -167,7 +163,8 @@ impl Workload<'_> {
             declarations: node!({"serviceAccounts": existing}),
             controller_account: Node::default(),
             inherited_labels: Node::default(),
-        })
+        };
+        Ok(set.checked(intake))
     }
 
     fn scope(&self, own: &mut Fields, intake: &mut Intake<'_>) -> Result<Scope, Reported> {
@@ -211,7 +208,7 @@ impl Workload<'_> {
         // Legacy ARC joins them with commas, and the runner parts them again.
         let written = Vec::from_iter(written).join(",");
         let written = Vec::from_iter(written.split(',').map(str::trim).filter(|own| !own.is_empty()).map(String::from));
-        let system = if pod["nodeSelector"][OS_LABEL].text() == "windows" { "windows" } else { "linux" };
+        let system = if PodFields(pod).node_selector()[OS_LABEL].text() == "windows" { "windows" } else { "linux" };
         let mut labels: Vec<String> = Vec::new();
         for label in ["self-hosted", system, architecture(pod, &written)].map(String::from).into_iter().chain(written) {
             if !labels.iter().map(String::as_str).chain([runs_on]).any(|known| known.eq_ignore_ascii_case(&label)) {
@@ -226,7 +223,7 @@ impl Workload<'_> {
 /// otherwise.
 fn architecture(pod: &Node, labels: &[String]) -> &'static str {
     let is_about_it = |key: &str| key.ends_with("kubernetes.io/arch");
-    let selected = pod["nodeSelector"].entries().filter(|(key, _)| is_about_it(key)).map(|(_, value)| value);
+    let selected = PodFields(pod).node_selector().entries().filter(|(key, _)| is_about_it(key)).map(|(_, value)| value);
     let terms =
         pod["affinity"]["nodeAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"]["nodeSelectorTerms"].items();
     let demands = terms.iter().flat_map(|term| term["matchExpressions"].items());

@@ -7,9 +7,10 @@ use crate::api::ContainerMode;
 use crate::arc::{self, RUNNER_HOME, legacy};
 use crate::import::intake::Intake;
 use crate::import::pod_fields::keyed;
-use crate::import::tool_fields::without_tools_keys;
+use crate::import::tool_fields::own_metadata;
 use crate::kubernetes::OS_LABEL;
 use crate::resolve::{DIND, RUNNER};
+use crate::view::{Metadata, PodFields};
 use crate::yaml::{Node, node};
 
 const DOCKER: &str = "docker";
@@ -89,7 +90,7 @@ pub(super) fn layer(
     own.take_if("ephemeral", own.peek("ephemeral").is_true());
     own.take_if("workDir", matches!(own.peek("workDir").text(), "/runner/_work" | arc::WORK_DIRECTORY));
     add_volumes(&mut spec, own, mode, intake);
-    if spec["volumes"].items().iter().any(|volume| volume["name"].text() == WORK) && mode == ContainerMode::None {
+    if PodFields(&spec).volumes().named(WORK).is_some() && mode == ContainerMode::None {
         append(&mut runner, "volumeMounts", &node!([{"name": WORK, "mountPath": (format!("{RUNNER_HOME}/_work"))}]));
     }
     let built_in = [(RUNNER, runner), (DIND, daemon)].into_iter().filter(|(_, container)| !container.is_empty());
@@ -104,15 +105,10 @@ pub(super) fn layer(
     // The preset has this, and a set's pods must not restart.
     spec.remove(&["restartPolicy"]);
     note_lost_labels(&spec, intake);
-    settings.set(&["serviceAccountName"], &spec["serviceAccountName"]);
-    settings.set(&["os"], (spec["nodeSelector"][OS_LABEL].text() == "windows").then_some("windows"));
+    settings.set(&["serviceAccountName"], PodFields(&spec).account());
+    settings.set(&["os"], (PodFields(&spec).node_selector()[OS_LABEL].text() == "windows").then_some("windows"));
     let mut layer = keyed(&spec).overlaid(&settings);
-    for field in ["labels", "annotations"] {
-        layer.set(
-            &["pod", field],
-            intake.without_reserved(&without_tools_keys(&metadata[field]), field == "labels", true),
-        );
-    }
+    layer.set(&["pod"], layer["pod"].overlaid(&intake.metadata(Metadata(&own_metadata(Metadata(metadata))), true)));
     (mode, layer)
 }
 
@@ -180,7 +176,7 @@ fn add_volumes(spec: &mut Node, own: &mut Fields, mode: ContainerMode, intake: &
         );
     }
     // These fields shaped the volume of the work folder only for a runner without a Docker daemon.
-    let has_work = spec["volumes"].items().iter().any(|volume| volume["name"].text() == WORK);
+    let has_work = PodFields(spec).volumes().named(WORK).is_some();
     let is_own_volume = own.peek("volumeSizeLimit").to_text().is_some_and(|size| size == "0");
     let shapes_work = mode == ContainerMode::None && !has_work && !is_own_volume;
     let shape = node!({

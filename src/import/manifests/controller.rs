@@ -3,14 +3,12 @@
 use super::Manifest;
 use crate::arc::flags::{FLAGS, Values};
 use crate::arc::{self, ControllerPod, Version, key};
-use crate::diagnostic::Diagnostics;
-use crate::import::Options;
 use crate::import::deployed::DeployedController;
 use crate::import::intake::Intake;
-use crate::import::pod_fields::{keyed, without_repeated_env};
-use crate::import::tool_fields::{own_metadata, without_tools_keys};
+use crate::import::pod_fields::of_template;
+use crate::import::tool_fields::own_metadata;
 use crate::kubernetes::Kind;
-use crate::view::PodTemplate;
+use crate::view::{Metadata, PodTemplate};
 use crate::yaml::{Node, node};
 
 /// The flags that a fleet works out from its other fields.
@@ -18,30 +16,30 @@ const DERIVED_FLAGS: [&str; 4] =
     ["auto-scaling-runner-set-only", "enable-leader-election", "leader-election-id", "auto-scaler-image-pull-secrets"];
 
 /// `spec.controller` for the Deployment.
-pub fn controller(manifest: &Manifest, options: &Options, version: Version, diagnostics: &mut Diagnostics) -> Node {
-    let intake = &mut Intake { origin: &manifest.object.origin, diagnostics };
+pub fn controller(manifest: &Manifest, version: Version, intake: &mut Intake<'_>) -> Node {
     let spec = manifest.spec();
     let pod = PodTemplate(&spec["template"]).spec();
     let manager = ControllerPod::of(pod).container;
     let mut fields = flags(intake, manager.args());
-    let labels = without_tools_keys(manifest.object.metadata().labels());
+    let labels = own_metadata(manifest.object.metadata());
     fields = fields.overlaid(&pod_fields(intake, &spec, manager.0, manifest.version)).overlaid(&node!({
         "image": (manager.image()),
         "replicas": (&spec["replicas"]),
         "serviceAccount": (account(intake, manifest, pod.account())),
-        "labels": (intake.without_reserved(&labels, true, false)),
+        "labels": (intake.without_reserved(Metadata(&labels).labels(), true, false)),
     }));
     let namespace = manifest.namespace().clone();
     let selector = spec["selector"]["matchLabels"].clone();
-    DeployedController { name: manifest.name().clone(), namespace, selector, fields }.written(intake, options, version)
+    DeployedController { name: manifest.name().clone(), namespace, selector, fields }.written(intake, version)
 }
 
 /// The fleet makes the account only if the chart did. Any other belongs to someone else.
 fn account(intake: &mut Intake<'_>, manifest: &Manifest, name: &Node) -> Node {
     let account = manifest.neighbour(Kind::ACCOUNT, name.text());
     let charts_own = account.filter(|account| account.metadata().labels().has(key::PART_OF));
-    let annotations =
-        charts_own.map(|account| intake.without_reserved(&own_metadata(account)["annotations"], false, false));
+    let annotations = charts_own.map(|account| {
+        intake.without_reserved(Metadata(&own_metadata(account.metadata())).annotations(), false, false)
+    });
     node!({"name": name, "create": (charts_own.is_some()), "annotations": annotations})
 }
 
@@ -59,8 +57,9 @@ fn pod_fields(intake: &mut Intake<'_>, spec: &Node, manager: &Node, version: Opt
     remove_items(&mut own, "env", &[arc::LISTENER_IMAGE_VARIABLE, "CONTROLLER_MANAGER_POD_NAMESPACE"]);
     remove_items(&mut own, "volumeMounts", &["tmp"]);
 
-    let (metadata, mut pod) = (&spec["template"]["metadata"], spec["template"]["spec"].clone());
-    let others = pod["containers"].items().iter().filter(|container| *container != manager);
+    let template = PodTemplate(&spec["template"]);
+    let mut pod = template.spec().0.clone();
+    let others = template.spec().containers().items().iter().filter(|container| *container != manager);
     let containers: Node = [&own].into_iter().chain(others).collect();
     pod.set(&["containers"], containers);
     remove_items(&mut pod, "volumes", &["tmp"]);
@@ -68,16 +67,14 @@ fn pod_fields(intake: &mut Intake<'_>, spec: &Node, manager: &Node, version: Opt
         pod.remove(&[field]);
     }
     let usual_grace_period = arc::controller_grace_period(version.unwrap_or(Version::NEWEST));
-    if pod["terminationGracePeriodSeconds"].as_int() == Some(usual_grace_period.into()) {
+    if template.spec().grace_period().as_int() == Some(usual_grace_period.into()) {
         pod.remove(&["terminationGracePeriodSeconds"]);
     }
-    let mut labels = without_tools_keys(&metadata["labels"]);
+    let mut metadata = own_metadata(template.metadata());
     for selected in spec["selector"]["matchLabels"].keys() {
-        labels.remove(&[selected]);
+        metadata.remove(&["labels", selected]);
     }
-    pod.set(&["labels"], intake.without_reserved(&labels, true, true));
-    pod.set(&["annotations"], intake.without_reserved(&without_tools_keys(&metadata["annotations"]), false, true));
-    keyed(&without_repeated_env(intake, &pod))
+    of_template(intake, PodTemplate(&node!({"metadata": metadata, "spec": pod})))
 }
 
 /// The fields that give the controller these arguments.

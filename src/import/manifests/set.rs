@@ -3,13 +3,14 @@
 use super::Manifest;
 use crate::api::{self, CHILD_KINDS, ContainerMode};
 use crate::arc::{self, key, rights};
-use crate::diagnostic::{Diagnostics, Reported};
+use crate::diagnostic::Reported;
 use crate::import::deployed::{self, DeployedSet};
 use crate::import::generated::{self, ChartAccount};
 use crate::import::intake::Intake;
+use crate::import::pod_fields;
 use crate::import::tool_fields::{own_metadata, tools_labels};
-use crate::import::{Options, pod_fields};
 use crate::kubernetes::Kind;
+use crate::view::{ContainerFields, Metadata, PodFields, Variable};
 use crate::yaml::{Node, node};
 
 /// The fields of a set's spec that a fleet takes as they are, each with its name in a fleet.
@@ -25,22 +26,21 @@ const PLAIN_FIELDS: [(&str, &str); 9] = [
     ("maxRunners", "maxRunners"),
 ];
 
-pub fn set(manifest: &Manifest, options: &Options, diagnostics: &mut Diagnostics) -> Result<DeployedSet, Reported> {
-    let intake = &mut Intake { origin: &manifest.object.origin, diagnostics };
+pub fn set(manifest: &Manifest, intake: &mut Intake<'_>) -> Result<DeployedSet, Reported> {
     note_schedule(intake, manifest);
     // Each field is removed as it is read, so that the rest can be reported.
     let mut spec = manifest.spec();
     spec.remove(&["runnerScaleSetName"]);
     let namespace = manifest.namespace().clone();
     let scope = deployed::scope(intake, &spec.remove(&["githubConfigUrl"]));
-    let secret = secret(intake, manifest, &spec.remove(&["githubConfigSecret"]), namespace.text(), options);
+    let secret = secret(intake, manifest, &spec.remove(&["githubConfigSecret"]));
     let mut settings = plain_settings(intake, manifest, &mut spec);
 
     let (mut template, listener) = (spec.remove(&["template"]), spec.remove(&["listenerTemplate"]).or_absent());
     template.remove(&["metadata", "annotations", api::key::STAMP]);
     let pod = node!({"restartPolicy": "Never"}).overlaid(&template["spec"]).at(&template["spec"].origin);
-    let runner = pod_fields::runner_container(intake, &pod["containers"]);
-    let chart_account = chart_account(intake, manifest, &pod);
+    let runner = pod_fields::runner_container(intake, PodFields(&pod).containers());
+    let chart_account = chart_account(intake, manifest, PodFields(&pod));
     let (account, mut declarations) = match &chart_account {
         Some(account) => account.declared(&settings["annotations"]),
         None => deployed::existing_account(pod.get("serviceAccountName").unwrap_or(&"default".into())),
@@ -69,15 +69,11 @@ pub fn set(manifest: &Manifest, options: &Options, diagnostics: &mut Diagnostics
         controller_account: manifest.controller_account().unwrap_or_default(),
         inherited_labels: tools_labels(&manifest.object),
     };
-    Ok(set.checked(intake, options))
-}
-
-fn annotation<'a>(manifest: &'a Manifest, key: &str) -> &'a str {
-    manifest.object.metadata().annotation(key)
+    Ok(set.checked(intake))
 }
 
 fn note_schedule(intake: &mut Intake<'_>, manifest: &Manifest) {
-    if [api::key::SCHEDULE, api::key::PAUSED].iter().any(|key| !annotation(manifest, key).is_empty()) {
+    if [api::key::SCHEDULE, api::key::PAUSED].iter().any(|key| !manifest.object.metadata().annotation(key).is_empty()) {
         let message =
             "a fleet has scheduled or paused this set, so its minimum and maximum may be only those of the moment";
         intake.note(&manifest.object.origin, message, "copy `schedule`, `paused` and `agent` from that fleet");
@@ -87,11 +83,10 @@ fn note_schedule(intake: &mut Intake<'_>, manifest: &Manifest) {
 fn plain_settings(intake: &mut Intake<'_>, manifest: &Manifest, spec: &mut Node) -> Node {
     let mut settings = node!({});
     let children = CHILD_KINDS.map(|(kind, field)| (kind, spec.remove(&[field])));
-    for (kind, metadata) in [("autoscalingRunnerSet", own_metadata(&manifest.object))].into_iter().chain(children) {
-        for field in ["labels", "annotations"] {
-            let kept = intake.without_reserved(&metadata[field], field == "labels", false);
-            settings.set(&["resourceMeta", kind, field], kept);
-        }
+    for (kind, metadata) in
+        [("autoscalingRunnerSet", own_metadata(manifest.object.metadata()))].into_iter().chain(children)
+    {
+        settings.set(&["resourceMeta", kind], intake.metadata(Metadata(&metadata), false));
     }
     for (field, setting) in PLAIN_FIELDS {
         settings.set(&[setting], without_blanks(&spec.remove(&[field])));
@@ -111,13 +106,7 @@ fn without_blanks(value: &Node) -> Node {
 }
 
 /// The name of the set's Secret, and its declaration if the fleet is to make it.
-fn secret(
-    intake: &mut Intake<'_>,
-    manifest: &Manifest,
-    name: &Node,
-    namespace: &str,
-    options: &Options,
-) -> Result<(Node, Node), Reported> {
+fn secret(intake: &mut Intake<'_>, manifest: &Manifest, name: &Node) -> Result<(Node, Node), Reported> {
     if name.text().is_empty() {
         let help = "give the set the name of a Secret with GitHub's credentials";
         return Err(intake.refuse(
@@ -126,36 +115,41 @@ fn secret(
             help,
         ));
     }
-    if name.text() != annotation(manifest, key::CLEANUP_SECRET) {
+    if name.text() != manifest.object.metadata().annotation(key::CLEANUP_SECRET) {
         return Ok((name.clone(), Node::default()));
     }
-    let stored = manifest.neighbour(Kind::SECRET, name.text()).filter(|_| options.with_secrets);
+    let stored = manifest.neighbour(Kind::SECRET, name.text()).filter(|_| intake.options.with_secrets);
     let entries = stored.into_iter().flat_map(|secret| secret["data"].entries());
     let data = Node::map(entries.map(|(key, value)| (key.clone(), value.decoded().into())));
-    Ok((name.clone(), generated::secret(intake, name.text(), namespace, &data, options).unwrap_or_default()))
+    Ok((name.clone(), generated::secret(intake, name.text(), manifest.namespace().text(), &data).unwrap_or_default()))
 }
 
 /// The account that the chart generated for the set, if the pod uses that one.
-fn chart_account(intake: &mut Intake<'_>, manifest: &Manifest, pod: &Node) -> Option<ChartAccount> {
-    let name = pod.get("serviceAccountName").filter(|name| !name.text().is_empty())?;
+fn chart_account(intake: &mut Intake<'_>, manifest: &Manifest, pod: PodFields<'_>) -> Option<ChartAccount> {
+    let name = Some(pod.account()).filter(|name| !name.text().is_empty())?;
     // Within an umbrella, the chart may have made it under another name.
-    let is_made = |suffix, key| name.text().ends_with(suffix) || name.as_str() == Some(annotation(manifest, key));
+    let is_made = |suffix, key| {
+        name.text().ends_with(suffix) || name.as_str() == Some(manifest.object.metadata().annotation(key))
+    };
     let mode = if is_made(generated::KUBERNETES_ACCOUNT, key::CLEANUP_KUBERNETES_ACCOUNT) {
-        let mut variables = pod["containers"].items().iter().flat_map(|container| container["env"].items());
-        let has_no_volume = variables.any(|variable| variable["value"].text().contains("/k8s-novolume/"));
+        let mut variables =
+            pod.containers().items().iter().flat_map(|container| ContainerFields(container).env().items());
+        let has_no_volume = variables.any(|variable| Variable(variable).value().text().contains("/k8s-novolume/"));
         if has_no_volume { ContainerMode::KubernetesNovolume } else { ContainerMode::Kubernetes }
     } else if is_made(generated::PLAIN_ACCOUNT, key::CLEANUP_PLAIN_ACCOUNT) {
         ContainerMode::None
     } else {
         return None;
     };
-    let metadata = manifest.neighbour(Kind::ACCOUNT, name.text()).map(own_metadata).unwrap_or_default();
+    let metadata = manifest
+        .neighbour(Kind::ACCOUNT, name.text())
+        .map(|account| own_metadata(account.metadata()))
+        .unwrap_or_default();
     Some(ChartAccount {
         name: name.text().to_owned(),
         set: manifest.name().text().to_owned(),
         mode,
-        labels: intake.without_reserved(&metadata["labels"], true, false),
-        annotations: intake.without_reserved(&metadata["annotations"], false, false),
+        metadata: intake.metadata(Metadata(&metadata), false),
         extra_rules: if mode.is_kubernetes() { extra_rules(intake, manifest, name, mode) } else { Node::default() },
     })
 }

@@ -29,11 +29,11 @@ pub(super) struct Applier {
 impl Applier {
     /// Those in `file` whose folder is at hand.
     pub fn all_in(file: &File) -> Vec<Self> {
-        file.documents.iter().flat_map(|object| Self::of(object, file, &shell_word(&file.path))).collect()
+        file.documents.iter().flat_map(|object| Self::of(object, &file.identity, &shell_word(&file.path))).collect()
     }
 
     /// `object` comes from `file`. `argument` is how a command is to read it.
-    fn of(object: &Node, file: &File, argument: &str) -> Vec<Self> {
+    fn of(object: &Node, file: &Path, argument: &str) -> Vec<Self> {
         let is_fluxs = Kind::of(object).group() == FLUX_GROUP;
         let (sources, changes): (&[Node], &[&str]) = match object {
             _ if is_fluxs => (std::slice::from_ref(&object["spec"]), &FLUX_CHANGES),
@@ -46,13 +46,13 @@ impl Applier {
             let command =
                 if is_fluxs { flux_build(object, &folder, argument) } else { argo::manifests_command(object) };
             let change = changes.iter().copied().find(|field| !source[field].is_empty());
-            Some(Self { folder, file: file.identity.clone(), object: object.clone(), change, command })
+            Some(Self { folder, file: file.to_owned(), object: object.clone(), change, command })
         };
         sources.iter().filter_map(applier).collect()
     }
 
     /// What it is among the `objects` that `top` builds, which may have patched it.
-    pub fn as_built(&self, objects: &[Node], top: &Path, file: &File) -> Vec<Self> {
+    pub fn as_built(&self, objects: &[Node], top: &Path) -> Vec<Self> {
         let name = self.object.metadata().name().text();
         let is_it = |own: &&Node| own["kind"] == self.object["kind"] && own.metadata().name().text().contains(name);
         let built = Vec::from_iter(objects.iter().filter(is_it));
@@ -60,7 +60,7 @@ impl Applier {
             return vec![self.clone()];
         }
         let argument = format!("<(kustomize build {})", shell_word(top));
-        built.into_iter().flat_map(|own| Self::of(own, file, &argument)).collect()
+        built.into_iter().flat_map(|own| Self::of(own, &self.file, &argument)).collect()
     }
 
     /// The refusal of a patch by which it may change the release that another Flux Kustomization applies.
@@ -91,10 +91,10 @@ impl Applier {
 }
 
 fn flux_build(object: &Node, folder: &Path, file: &str) -> String {
-    let metadata = &object["metadata"];
-    let namespace = metadata["namespace"].as_str().map(|own| format!(" -n {}", shell_text(own))).unwrap_or_default();
+    let metadata = object.metadata();
+    let namespace = metadata.namespace().as_str().map(|own| format!(" -n {}", shell_text(own))).unwrap_or_default();
     // A dry run leaves out the variables that the cluster holds.
     let offline = if object["spec"]["postBuild"].has("substituteFrom") { "" } else { " --dry-run" };
-    let (name, folder) = (shell_text(metadata["name"].text()), shell_word(folder));
+    let (name, folder) = (shell_text(metadata.name().text()), shell_word(folder));
     format!("flux build kustomization {name}{namespace} --path {folder} --kustomization-file {file}{offline}")
 }

@@ -41,6 +41,11 @@ pub(super) fn release_id(application: &Node, source: &Node) -> (Option<String>, 
     (text(&helm["releaseName"]).or(text(application.metadata().name())), namespace)
 }
 
+/// Whether the `helm` of a source takes all of its values from files.
+pub(super) fn has_only_files(helm: &Node) -> bool {
+    helm.keys().all(|key| ["releaseName", "valueFiles"].contains(&key))
+}
+
 /// The values files that it takes are added to `claimed`.
 pub(super) fn releases(
     application: &Node,
@@ -55,7 +60,7 @@ pub(super) fn releases(
         let helm = &source["helm"];
         let Some(chart) = chart(source) else {
             // A chart in a folder at hand speaks for itself.
-            let is_wrapper = mentions_arc(helm) && !helm.keys().all(|key| ["releaseName", "valueFiles"].contains(&key));
+            let is_wrapper = mentions_arc(helm) && !has_only_files(helm);
             if is_wrapper || mentions_arc(&source["chart"]) {
                 recipe.unsettled.push(by_argo(source, "this is another chart than ARC's two"));
             }
@@ -118,7 +123,7 @@ fn values_file(reference: &Node, input: &Input, claimed: &mut HashSet<PathBuf>) 
     };
     if let Some(named) = only(&input.named_values) {
         claimed.insert(named.identity.clone());
-        return Ok(named.values());
+        return Ok(named.values.clone());
     }
     let found = only(&input.found_values);
     claimed.extend(found.iter().map(|file| file.identity.clone()));

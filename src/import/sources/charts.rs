@@ -21,7 +21,7 @@ pub(super) fn refusals<'a>(
     let (mut unused, mut refusals) = (all.clone(), Vec::new());
     for (file, is_final) in files.filter(|_| !all.is_empty()) {
         let mut installs = |path: &Node, command: &dyn Fn(&Path) -> String| {
-            let Some(id) = in_repository(path.text(), file).map(|chart| identity(&chart)) else { return };
+            let Some(id) = in_repository(path.text(), &file.identity).map(|chart| identity(&chart)) else { return };
             refusals.extend(all.get(&id).map(|chart| Unsettled::by(&path.origin, cause(chart), command(chart))));
             unused.remove(&id);
         };
@@ -58,7 +58,7 @@ pub(super) fn refusal(chart: &Path, values: &[PathBuf], options: &Options) -> Un
 /// `None` if the Application has values that are in no file of the chart's.
 fn of_application(application: &Node, source: &Node, chart: &Path) -> Option<String> {
     let values = Vec::from_iter(source["helm"]["valueFiles"].items().iter().map(|file| chart.join(file.text())));
-    let is_plain = source["helm"].keys().all(|field| ["releaseName", "valueFiles"].contains(&field));
+    let is_plain = argo::has_only_files(&source["helm"]);
     let (release, namespace) = argo::release_id(application, source);
     (is_plain && values.iter().all(|file| file.is_file())).then_some(template(chart, &release?, &namespace?, &values))
 }
@@ -74,7 +74,7 @@ fn template(chart: &Path, release: &str, namespace: &str, values: &[PathBuf]) ->
 
 fn dependencies(chart: &Path) -> Node {
     let manifest = File::read(&chart.join(CHART_MANIFEST), false, &mut Diagnostics::default());
-    manifest.map(|file| file.values()["dependencies"].clone()).unwrap_or_default()
+    manifest.and_then(|file| Some(file.documents.first()?["dependencies"].clone())).unwrap_or_default()
 }
 
 /// Its values alone show nothing: a template has to read them.

@@ -18,6 +18,8 @@ pub(super) struct File {
     pub path: PathBuf,
     pub identity: PathBuf,
     pub documents: Vec<Node>,
+    /// Its documents as one, without the heading that `helm get values` prints.
+    pub values: Node,
 }
 
 impl File {
@@ -32,7 +34,11 @@ impl File {
                 None => diagnostics.extend(found),
             }
         }
-        Some(Self { path: path.to_owned(), identity: files::identity(path), documents: input::flatten(documents?) })
+        let documents = input::flatten(documents?);
+        let mut values = layered(documents.iter().filter(|document| !document.has("apiVersion")));
+        values.remove(&["USER-SUPPLIED VALUES"]);
+        values.remove(&["COMPUTED VALUES"]);
+        Some(Self { path: path.to_owned(), identity: files::identity(path), documents, values })
     }
 
     pub fn origin(&self) -> Origin {
@@ -44,14 +50,6 @@ impl File {
         let is_values =
             |own: &Node| own.is_map() && !own.has("apiVersion") && !own.has("helmCharts") && !names_chart(own);
         self.documents.iter().all(is_values)
-    }
-
-    /// Its documents as one, without the heading that `helm get values` prints.
-    pub fn values(&self) -> Node {
-        let mut values = layered(&self.documents);
-        values.remove(&["USER-SUPPLIED VALUES"]);
-        values.remove(&["COMPUTED VALUES"]);
-        values
     }
 }
 
@@ -96,10 +94,10 @@ pub(super) fn names_chart(document: &Node) -> bool {
 }
 
 /// What `file` names by a `path` from the root of its repository. Without git, that root is at most the working folder.
-pub(super) fn in_repository(path: &str, file: &File) -> Option<PathBuf> {
+pub(super) fn in_repository(path: &str, file: &Path) -> Option<PathBuf> {
     let here = files::identity(Path::new("."));
-    let root = files::repository_root(&file.identity).unwrap_or(&here);
-    let starts = file.identity.ancestors().skip(1).take_while(|folder| folder.starts_with(root));
+    let root = files::repository_root(file).unwrap_or(&here);
+    let starts = file.ancestors().skip(1).take_while(|folder| folder.starts_with(root));
     let found = starts.filter_map(|start| start.join(path.trim_start_matches('/')).canonicalize().ok()).last()?;
     let shown =
         found.strip_prefix(&here).map_or(found.as_path(), |own| if found == here { Path::new(".") } else { own });

@@ -88,7 +88,7 @@ impl Folders {
             }
         }
         for (path, file) in self.files.iter().filter(|(path, _)| !self.included.contains(*path)) {
-            let has_arc = file.documents.iter().any(|document| self.is_arcs(document));
+            let has_arc = self.holds_arc(file);
             if file.is_values() {
                 input.found_values.push(file.clone());
             } else if has_arc && self.kustomizations.contains_key(folder_of(path)) && !foreign::is_tools(file) {
@@ -130,22 +130,19 @@ impl Folders {
 
     /// A kustomization that lists one of them may patch it. If that cannot be built here, it stays as it is written.
     fn as_built(&mut self, appliers: &[&Applier]) -> Vec<Applier> {
-        let (mut all, mut rest) = (Vec::new(), Vec::from_iter(appliers.iter().map(Some)));
-        for (_, top) in self.tops().into_iter().filter(|_| !appliers.is_empty()) {
-            let files = HashSet::<_>::from_iter(top.files_below().map(|(path, _)| identity(path)));
-            let mut listed = appliers.iter().zip(&mut rest).filter(|(own, _)| files.contains(&own.file)).peekable();
-            let Some(objects) = listed.peek().and_then(|_| self.builder.build(&top).ok()) else { continue };
-            for (applier, unbuilt) in listed {
-                all.extend(
-                    self.files
-                        .get(&applier.file)
-                        .into_iter()
-                        .flat_map(|own| applier.as_built(&objects, top.folder(), own)),
-                );
-                *unbuilt = None;
+        let (mut all, mut built_files) = (Vec::new(), HashSet::new());
+        for (_, top) in self.tops() {
+            let files: HashSet<_> = top.files_below().map(|(path, _)| identity(path)).collect();
+            let listed: Vec<_> = appliers.iter().filter(|applier| files.contains(&applier.file)).collect();
+            if !listed.is_empty()
+                && let Ok(objects) = self.builder.build(&top)
+            {
+                all.extend(listed.iter().flat_map(|applier| applier.as_built(&objects, top.folder())));
+                built_files.extend(files);
             }
         }
-        all.into_iter().chain(rest.into_iter().flatten().map(|own| (*own).clone())).collect()
+        all.extend(appliers.iter().filter(|applier| !built_files.contains(&applier.file)).copied().cloned());
+        all
     }
 
     /// The kustomizations that no other includes.
@@ -201,14 +198,14 @@ impl Folders {
             || foreign::installer(document).is_some()
     }
 
+    fn holds_arc(&self, file: &File) -> bool {
+        file.documents.iter().any(|document| self.is_arcs(document))
+    }
+
+    /// A kustomization may name a file outside the folders that were read.
     fn has_arc(&self, path: &Path) -> bool {
-        let has_arc = |file: &File| file.documents.iter().any(|document| self.is_arcs(document));
-        match self.files.get(&identity(path)) {
-            Some(file) => has_arc(file),
-            None => {
-                path.is_file() && File::read(path, false, &mut Diagnostics::default()).is_some_and(|own| has_arc(&own))
-            }
-        }
+        let outside = || File::read(path, false, &mut Diagnostics::default()).is_some_and(|file| self.holds_arc(&file));
+        self.files.get(&identity(path)).map_or_else(|| path.is_file() && outside(), |file| self.holds_arc(file))
     }
 
     fn builds_arc(&self, top: &Kustomization) -> bool {

@@ -16,13 +16,13 @@ use crate::yaml::Node;
 pub(super) fn find(input: &Input, claimed: &mut HashSet<PathBuf>, diagnostics: &mut Diagnostics) -> Legacy {
     let mut found = Legacy::default();
     for object in input.objects.iter().filter(|object| Kind::of(object).group() == legacy::GROUP) {
-        let metadata = &object["metadata"];
-        let is_made = metadata["ownerReferences"].items().iter().any(|owner| Kind::of(owner).group() == legacy::GROUP);
+        let metadata = object.metadata();
+        let is_made = metadata.owners().items().iter().any(|owner| Kind::of(owner).group() == legacy::GROUP);
         if !legacy::KINDS.contains(&Kind::of(object)) {
             let help = "write `v1alpha1` and RunnerDeployment, RunnerSet, Runner or HorizontalRunnerAutoscaler";
             diagnostics.push(kind::NOT_IMPORTED.at(&object.origin, "legacy ARC has no such kind", help));
-        } else if !is_made && !metadata.has("deletionTimestamp") {
-            found.objects.push(if metadata.has("uid") { without_defaults(object) } else { object.clone() });
+        } else if !is_made && metadata.deleted_at().is_null() {
+            found.objects.push(if metadata.uid().is_null() { object.clone() } else { without_defaults(object) });
         }
     }
     if found.objects.is_empty() {
@@ -33,7 +33,7 @@ pub(super) fn find(input: &Input, claimed: &mut HashSet<PathBuf>, diagnostics: &
         found.controllers.extend(deployment.or_else(|| values_in(object)));
     }
     for file in input.named_values.iter().chain(&input.found_values) {
-        if let Some(controller) = values_in(&file.values()) {
+        if let Some(controller) = values_in(&file.values) {
             claimed.insert(file.identity.clone());
             found.controllers.push(controller);
         }

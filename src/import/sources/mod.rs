@@ -63,7 +63,7 @@ pub(super) fn find(source: Source<'_>, options: &Options, diagnostics: &mut Diag
     let (mut releases, mut claimed) = (Vec::new(), HashSet::new());
     let rendered = HashSet::<_>::from_iter(input.objects.iter().flat_map(deployers));
     let is_rendered = |object: &&Node| {
-        let [name, namespace] = ["name", "namespace"].map(|field| object["metadata"][field].text());
+        let (name, namespace) = (object.metadata().name().text(), object.metadata().namespace().text());
         ["", namespace].iter().any(|namespace| rendered.contains(&(object["kind"].text(), namespace, name)))
     };
     let mut clusters = HashSet::new();
@@ -114,15 +114,14 @@ fn deployers(object: &Node) -> impl Iterator<Item = (&str, &str, &str)> {
 /// Gives each release what the command line says: `--base` beneath its values, `--set` over them, and what no file states.
 fn complete(releases: &mut [Release], options: &Options, diagnostics: &mut Diagnostics) {
     let bases = options.bases.iter().filter_map(|path| file::File::read(path, true, diagnostics));
-    let base = layered(&Vec::from_iter(bases.map(|file| file.values())));
+    let base = layered(&Vec::from_iter(bases.map(|file| file.values)));
     let charts = Vec::from_iter(releases.iter().map(|release| release.chart));
     let is_alone = charts.len() == 1;
     for release in releases {
         let chart = release.chart;
         // A key that only the other chart reads is for that one.
-        let is_own = |key: &str| chart.reads(key) || !charts.contains(&chart.other()) || !chart.other().reads(key);
-        let own = base.entries().filter(|(key, _)| is_own(key)).map(|(key, node)| (key.clone(), node.clone()));
-        release.values = layered([&Node::map(own), &release.values]);
+        let is_own = |key: &str| !(charts.contains(&chart.other()) && chart.other().alone_reads(key));
+        release.values = layered([&base.filtered(|key, _| is_own(key)), &release.values]);
         for assignment in options.assignments.iter().filter(|assignment| is_own(assignment.first_key())) {
             assignment.apply(&mut release.values);
         }
@@ -162,7 +161,7 @@ fn manifests(
         let version = Version::parse(object.metadata().label(key::VERSION));
         let version = version.or_else(|| Manifest::image_version(chart, &object));
         let manifest = Manifest { chart, object, version, input: input.clone() };
-        if manifest.object["metadata"].has("deletionTimestamp") {
+        if !manifest.object.metadata().deleted_at().is_null() {
             let (message, help) = ("this is being deleted, so it is left out", "import again if it comes back");
             diagnostics.push(kind::IMPORT_NOTE.at(&manifest.object.origin, message, help));
         } else if !released.contains(&place(&manifest.identity())) {

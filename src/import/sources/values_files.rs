@@ -33,28 +33,28 @@ pub(super) fn releases(
 }
 
 fn release(chart: Chart, files: &[&File]) -> Option<Release> {
-    let values = layered(&Vec::from_iter(files.iter().map(|file| file.values())));
+    let values = layered(files.iter().map(|file| &file.values));
     Some(Release::new(chart, values, Deployer::Helm, &files.last()?.origin()))
 }
 
 /// They layer in order, as with Helm's `-f`, into one release of each chart.
 fn of_command_line(files: &[&File], options: &Options, recipe: &mut Recipe) -> Vec<Release> {
     let is_own_chart = |folder: &&Path| folder.join(CHART_MANIFEST).is_file() && charts::makes_arc(folder);
-    let is_umbrellas = |file: &&&File| Chart::recognise(&file.values()).is_none() || options.release.is_none();
+    let is_umbrellas = |file: &&&File| Chart::recognise(&file.values).is_none() || options.release.is_none();
     if let Some(chart) = files.iter().filter(is_umbrellas).map(|file| folder_of(&file.path)).find(is_own_chart) {
         let paths = Vec::from_iter(files.iter().map(|file| file.path.clone()));
         recipe.unsettled.push(charts::refusal(chart, &paths, options));
         return Vec::new();
     }
-    let told = Vec::from_iter(files.iter().map(|file| options.chart.or_else(|| chart_of(&file.values()))));
+    let told = Vec::from_iter(files.iter().map(|file| options.chart.or_else(|| chart_of(&file.values))));
     let known = HashSet::<_>::from_iter(told.iter().flatten().copied());
     let (mut of_set, mut of_controller) = (Vec::new(), Vec::new());
     for (file, told) in files.iter().zip(&told) {
-        let values = file.values();
+        let values = &file.values;
         // Keys that both charts read are for the only one that is here.
-        let only = known.iter().next().copied().filter(|chart| known.len() == 1 && !has_key_of(chart.other(), &values));
+        let only = known.iter().next().copied().filter(|chart| known.len() == 1 && !has_key_of(chart.other(), values));
         match told.or(only) {
-            _ if is_for_wrapper(&values) => {
+            _ if is_for_wrapper(values) => {
                 let advice = format!(
                     "import what that makes: `helm template RELEASE CHART -n NAMESPACE -f {} | runner-fleet import -`",
                     shell_word(&file.path)
@@ -78,7 +78,7 @@ fn of_command_line(files: &[&File], options: &Options, recipe: &mut Recipe) -> V
 
 /// Whether `values` have a key that only `chart` reads.
 fn has_key_of(chart: Chart, values: &Node) -> bool {
-    values.keys().any(|key| chart.reads(key) && !chart.other().reads(key))
+    values.keys().any(|key| chart.alone_reads(key))
 }
 
 fn chart_of(values: &Node) -> Option<Chart> {
@@ -96,15 +96,15 @@ fn is_for_wrapper(values: &Node) -> bool {
 
 /// A folder gives its files no order. So each has to be a whole release, and to say which.
 fn of_folders(files: &[&File], is_alone: bool, options: &Options, recipe: &mut Recipe) -> Vec<Release> {
-    let is_arcs = |file: &&File| Chart::recognise(&file.values()).is_some() || is_for_wrapper(&file.values());
+    let is_arcs = |file: &&File| Chart::recognise(&file.values).is_some() || is_for_wrapper(&file.values);
     let folders = HashSet::<_>::from_iter(files.iter().copied().filter(is_arcs).map(|file| folder_of(&file.identity)));
     let is_partial = |file: &&File| {
-        let values = file.values();
+        let values = &file.values;
         let fits = |chart: Chart| !values.is_empty() && values.keys().all(|key| chart.reads(key));
         folders.contains(folder_of(&file.identity)) && (fits(Chart::Set) || fits(Chart::Controller))
     };
     let files = Vec::from_iter(files.iter().copied().filter(|file| is_arcs(file) || is_partial(file)));
-    let releases = Vec::from_iter(files.iter().filter_map(|file| release(Chart::recognise(&file.values())?, &[file])));
+    let releases = Vec::from_iter(files.iter().filter_map(|file| release(Chart::recognise(&file.values)?, &[file])));
     let (sets, controllers): (Vec<_>, Vec<_>) = releases.iter().partition(|release| release.chart == Chart::Set);
     let whole = Vec::from_iter(sets.iter().filter(|set| !set.values["githubConfigUrl"].text().is_empty()));
     let names = HashSet::<_>::from_iter(whole.iter().filter_map(|set| set.set_name()));
@@ -122,7 +122,7 @@ fn of_folders(files: &[&File], is_alone: bool, options: &Options, recipe: &mut R
         }
         _ => recipe
             .unsettled
-            .extend(files.iter().map(|file| match Chart::recognise(&file.values()).filter(|_| is_alone) {
+            .extend(files.iter().map(|file| match Chart::recognise(&file.values).filter(|_| is_alone) {
             Some(chart) => {
                 let cause =
                     "nothing says which release has these values; give Helm its name, and any file beneath this one";
@@ -136,7 +136,7 @@ fn of_folders(files: &[&File], is_alone: bool, options: &Options, recipe: &mut R
 
 /// A word in capitals stands for what no flag has given.
 fn template(chart: Chart, file: &File, options: &Options) -> String {
-    let (values, controller) = (file.values(), options.controller.as_ref());
+    let (values, controller) = (&file.values, options.controller.as_ref());
     let (release, namespace) = match chart {
         Chart::Set => {
             (values["runnerScaleSetName"].as_str().map(|name| name.replace('_', "-")), options.namespace.clone())
