@@ -23,6 +23,8 @@ pub const ALLOW_DELETE: &str = "runnerfleet.dev/allow-delete";
 pub const INVENTORY: &str = "runnerfleet.dev/inventory";
 /// Under kpt: the file, in the same package, of the fleet that made an object.
 pub const SOURCE: &str = "runnerfleet.dev/source";
+/// On a set: the environment that it was rendered for, if any.
+pub const ENVIRONMENT: &str = "runnerfleet.dev/environment";
 /// On a set: its schedule, as JSON.
 pub const SCHEDULE: &str = "runnerfleet.dev/schedule";
 /// On a set: `true` while the fleet has paused it.

@@ -84,6 +84,11 @@ impl ScaleSetIdentity {
         }
     }
 
+    /// Whether workflows ask for both by one name. A webhook or a person may have given one of them another group.
+    pub fn has_name_of(&self, other: &Self) -> bool {
+        self.url == other.url && self.name == other.name
+    }
+
     pub fn of(set: &Node) -> Self {
         Self::new(SetSpec::of(set).url().text(), SetSpec::of(set).group().as_str(), runs_on(set))
     }

@@ -19,7 +19,7 @@ use crate::yaml::Node;
 /// Where a fleet is applied.
 #[derive(Args)]
 pub(super) struct Target {
-    /// The ConfigMap that lists what was applied [default: the fleet's, wherever it is; at first <fleet>-inventory]
+    /// The ConfigMap that lists what was applied [default: <fleet>-inventory, in the fleet's default namespace]
     #[arg(long, value_name = "NAMESPACE/NAME", value_parser = config_map)]
     pub inventory: Option<ObjectId>,
     #[command(flatten)]
@@ -72,7 +72,7 @@ impl Target {
             let help = "did the command before the pipe fail? To remove a fleet, use `runner-fleet teardown`";
             return Err(diagnostics.fail(kind::NO_FLEET.at(&Origin::BUILT_IN, "there is nothing to apply", help)));
         }
-        Ok(desired(side, rendered, &loaded.gathered, self.inventory.clone()))
+        Ok(desired(side, rendered, self.inventory.clone()))
     }
 }
 
@@ -94,18 +94,17 @@ pub(super) fn selected(
             loaded.gathered.input.others.iter().filter(|manifest| !ObjectId::of(manifest).name.is_empty()).cloned(),
         );
     }
-    Ok(desired(side, rendered, &loaded.gathered, None))
+    Ok(desired(side, rendered, None))
 }
 
 /// Sets that an overlay has renamed or moved after the function count as manifests: their fleet does not say which
 /// inventory is theirs, and two such overlays would share one.
-fn desired(side: Side, rendered: Rendered, gathered: &Gathered, inventory: Option<ObjectId>) -> Desired {
+fn desired(side: Side, rendered: Rendered, inventory: Option<ObjectId>) -> Desired {
     let mut runners = rendered.fleets.iter().flat_map(|fleet| &fleet.runners);
     if !runners.all(|runner| side.objects.contains_key(&arc::SET.id(&runner.namespace, &runner.name))) {
-        return Desired::new(side, [].into(), Vec::new(), inventory);
+        return Desired::new(side, [].into(), inventory);
     }
-    let built = gathered.builds.iter().flat_map(|(_, build)| &build.documents);
-    Desired::new(side, rendered.fleets, gathered.input.fleets.iter().chain(built).cloned().collect(), inventory)
+    Desired::new(side, rendered.fleets, inventory)
 }
 
 /// Tells a run from any other, in the inventory.

@@ -12,10 +12,9 @@ use super::inventory::Identity;
 use super::survey::distinct;
 use crate::api::key as ours;
 use crate::arc::{self, ControllerPod, ScaleSetIdentity, Version, key};
-use crate::diagnostic::{Diagnostics, kind};
+use crate::diagnostic::kind;
 use crate::inspect::plan::Side;
 use crate::kubernetes::{Kind, ObjectId};
-use crate::pipeline::{self, Selection};
 use crate::render::{self, Stage};
 use crate::resolve::Fleet;
 use crate::yaml::{self, Node};
@@ -84,15 +83,11 @@ pub struct Desired {
     pub fleets: Rc<[Fleet]>,
     /// The inventory that the user has named.
     pub inventory: Option<ObjectId>,
-    /// What the fleets were read from.
-    documents: Vec<Node>,
-    other_environments: OnceCell<Vec<(String, Vec<Node>)>>,
 }
 
 impl Desired {
-    pub fn new(side: Side, fleets: Rc<[Fleet]>, documents: Vec<Node>, inventory: Option<ObjectId>) -> Self {
-        let mut desired =
-            Self { objects: BTreeMap::new(), fleets, inventory, documents, other_environments: OnceCell::new() };
+    pub fn new(side: Side, fleets: Rc<[Fleet]>, inventory: Option<ObjectId>) -> Self {
+        let mut desired = Self { objects: BTreeMap::new(), fleets, inventory };
         desired.add(side.objects.into_values());
         desired
     }
@@ -181,23 +176,24 @@ impl Desired {
         distinct(named.flatten().chain(bound).map(SmolStr::new).chain(self.namespaces()))
     }
 
-    /// Manifests do not say which environment they were rendered for.
-    pub fn knows_environment(&self) -> bool {
-        !self.fleets.is_empty()
-    }
-
     pub fn identity(&self) -> Identity {
         let of_fleets = self.fleets.iter().map(|fleet| (fleet.name.clone(), Some(fleet.own_namespace().to_owned())));
         let labels = self.objects.values().filter(|_| self.fleets.is_empty()).filter_map(Manifest::fleet);
+        let of_sets = || {
+            self.sets().find_map(|set| set.tree.metadata().annotations()[ours::ENVIRONMENT].as_str()).map(str::to_owned)
+        };
         Identity {
             fleets: labels.map(|name| (name.to_owned(), None)).chain(of_fleets).collect(),
-            environment: self.fleets.iter().find_map(|fleet| fleet.environment.clone()),
+            environment: self.fleets.iter().find_map(|fleet| fleet.environment.clone()).or_else(of_sets),
         }
     }
 
-    /// The places where a single fleet keeps its inventory by default. The first is in its default namespace. The
-    /// second is used if that namespace does not exist and the fleet puts nothing in it.
-    pub fn default_inventories(&self) -> Vec<ObjectId> {
+    /// Where the fleet's inventory may be: at the address that the user has named, or else in the fleet's default
+    /// namespace. The second address is for a fleet that puts nothing there, so that the namespace may not exist.
+    pub fn addresses(&self) -> Vec<ObjectId> {
+        if let Some(named) = &self.inventory {
+            return vec![named.clone()];
+        }
         let [fleet] = &*self.fleets else { return Vec::new() };
         let (default, used) = (SmolStr::new(fleet.default_namespace()), self.namespaces());
         let of_controller = self.controllers().map(|controller| controller.id.namespace.clone());
@@ -206,23 +202,17 @@ impl Desired {
         [default].into_iter().chain(second).map(|namespace| Kind::CONFIG_MAP.id(&namespace, &name)).collect()
     }
 
-    /// The sets of each other environment of the same files.
-    pub fn other_environments(&self) -> &[(String, Vec<Node>)] {
-        self.other_environments.get_or_init(|| {
-            let own = self.identity().environment;
-            let names = self.documents.iter().flat_map(|document| document["spec"]["environments"].keys());
-            let sets_of = |name: &str| {
-                let selection = Selection { environment: Some(name.to_owned()), today: None };
-                // One that is abstract, or has a mistake, is not in any cluster.
-                let rendered = pipeline::run(&self.documents, &selection, &mut Diagnostics::default()).ok()?;
-                let sets = rendered.objects.iter().filter(|object| object.stage == Stage::Sets);
-                Some((name.to_owned(), sets.map(render::Object::manifest).collect()))
-            };
-            BTreeSet::from_iter(names)
-                .into_iter()
-                .filter(|name| own.as_deref() != Some(name))
-                .filter_map(sets_of)
-                .collect()
-        })
+    /// The labels and annotations that all of the fleet's objects have, as `spec.labels` gives them. A policy may want them
+    /// on the inventory too.
+    pub fn common_metadata(&self) -> Node {
+        let objects: Vec<_> =
+            self.objects.values().filter(|own| own.fleet().is_some()).map(|own| own.tree.metadata()).collect();
+        let is_a_tools =
+            |key: &str| key == key::MANAGED_BY || [ours::PREFIX, "argocd."].iter().any(|start| key.starts_with(start));
+        let common = |field: &str| {
+            let first = objects.first().map_or(Node::ABSENT, |first| &first.0[field]);
+            first.filtered(|key, value| !is_a_tools(key) && objects.iter().all(|own| own.0[field][key] == *value))
+        };
+        Node::map(["labels", "annotations"].map(|field| (field.into(), common(field).or_absent())))
     }
 }

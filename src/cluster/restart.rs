@@ -36,7 +36,7 @@ pub fn run(
     let ending = Executor::new(cluster).run(|journal| {
         let mut survey = Survey::new(cluster);
         survey.list_workloads(&selection::namespaces(Some(desired)))?;
-        selection::require_environment(&mut survey, Some(desired))?;
+        selection::require_environment(&survey, Some(desired))?;
         let snapshot = &survey.snapshot;
         if let Some(why) = obstacle(snapshot, desired, sets) {
             return Ok(Next::Finish(Vec::new(), Ending { is_finished: false, text: format!("Stopped: {why}.\n") }));
@@ -95,12 +95,11 @@ fn preflight(
 /// Why the sets may not be restarted. What is deleted must be the fleet's, and the controller must be able to make it
 /// again.
 fn obstacle(snapshot: &Snapshot, desired: &Desired, sets: &BTreeSet<ObjectId>) -> Option<String> {
-    let controllers = Vec::from_iter(snapshot.controllers());
+    let (controllers, ownership) = (Vec::from_iter(snapshot.controllers()), selection::by_labels(desired, snapshot));
     let of_set = |id: &ObjectId| {
         let Some(set) = snapshot.get(id) else { return Some(format!("{id} is not in the cluster; apply the fleet")) };
-        let own = desired.objects.get(id).and_then(|manifest| manifest.fleet());
-        if let Some(other) = set.fleet().filter(|fleet| Some(*fleet) != own) {
-            return Some(format!("{id} belongs to the fleet `{other}`; restart it with that fleet's file"));
+        if let Some(other) = ownership.fleet_of_another_name(set) {
+            return Some(format!("{id} belongs to {other}; restart it with that fleet's file"));
         }
         let version = snapshot.controller_for(&id.namespace).and_then(Controller::version);
         if let Some(version) = version.filter(|version| !version.spares(set.label(key::VERSION))) {

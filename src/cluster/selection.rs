@@ -4,10 +4,10 @@ use smol_str::SmolStr;
 
 use super::api::{Cluster, Error};
 use super::desired::Desired;
-use super::ownership::{self, Intent, Ownership};
+use super::inventory::Inventories;
+use super::ownership::{self, Ownership};
 use super::snapshot::Snapshot;
 use super::survey::Survey;
-use super::wording::refusal;
 use crate::arc;
 
 /// The namespaces to read. An empty name stands for the whole cluster.
@@ -16,17 +16,22 @@ pub fn namespaces(desired: Option<&Desired>) -> Vec<SmolStr> {
 }
 
 /// Refuses to take another environment's sets for the fleet's. `survey` must have the sets already.
-pub fn require_environment(survey: &mut Survey<'_>, desired: Option<&Desired>) -> Result<(), Error> {
-    let Some(desired) = desired.filter(|desired| desired.identity().environment.is_some()) else { return Ok(()) };
-    // These commands need no right to ConfigMaps, so a refusal is kept out of their snapshot. The live sets then show
-    // the environment.
-    let mut inventories = ownership::read_inventories(&mut survey.empty_copy(), desired)?;
-    inventories.infer_names(&survey.snapshot);
-    inventories.unreadable.clear();
-    match ownership::other_environment(&Ownership::of(desired, &survey.snapshot, &inventories, Intent::Find)?) {
-        Some(message) => Err(Error::Refused(vec![refusal(message, "check `--context` and `--env`")])),
-        None => Ok(()),
-    }
+pub fn require_environment(survey: &Survey<'_>, desired: Option<&Desired>) -> Result<(), Error> {
+    let Some(desired) = desired else { return Ok(()) };
+    // A set that an earlier release applied has its environment only in the inventory. These commands need no right to
+    // ConfigMaps, so a refusal is kept out of their snapshot.
+    let inventories = match desired.identity().environment {
+        Some(_) => ownership::read_inventories(&mut survey.empty_copy(), desired)?,
+        None => Inventories::default(),
+    };
+    Ownership::of(desired, &survey.snapshot, &inventories)
+        .sets_of_another_environment()
+        .map_or(Ok(()), |own| Err(own.into()))
+}
+
+/// For a command that goes by labels, and reads no inventory.
+pub fn by_labels<'a>(desired: &'a Desired, snapshot: &'a Snapshot) -> Ownership<'a> {
+    Ownership::of(desired, snapshot, Inventories::NONE)
 }
 
 /// With a fleet, the sets of other namespaces too, as far as they may be listed. Without one, a survey has them all.

@@ -10,6 +10,7 @@ use super::api::{Cluster, Error};
 use super::desired::Desired;
 use super::doctor::{self, Finding, Problem};
 use super::live::{Listener, Live, Runner, Set};
+use super::ownership::Owner;
 use super::selection;
 use super::snapshot::{RunnerState, Snapshot, by_set, forbidden_to_list};
 use super::survey::Survey;
@@ -68,16 +69,17 @@ pub fn read(cluster: &Cluster<'_>, desired: Option<&Desired>) -> Result<Status, 
     if let Some(why) = homes.iter().find_map(|home| survey.snapshot.blind_spot(&[arc::SET, arc::RUNNER], home)) {
         return Err(Error::Forbidden(why));
     }
-    selection::require_environment(&mut survey, desired)?;
+    selection::require_environment(&survey, desired)?;
     let clashes = doctor::clashes(all_sets.as_ref().unwrap_or(&survey.snapshot), desired);
     Ok(Status::of(&survey.snapshot, shown.as_ref(), clashes, cluster.now()))
 }
 
 /// The sets that the fleet had, and that are being deleted. After a move, one of its own waits for such a set.
 fn draining_sets(all_sets: &Snapshot, desired: &Desired) -> Vec<ObjectId> {
-    let (identity, scale_sets, namespaces) = (desired.identity(), desired.scale_sets(), desired.namespaces());
+    let (ownership, scale_sets, namespaces) =
+        (selection::by_labels(desired, all_sets), desired.scale_sets(), desired.namespaces());
     let was_ours = |set: &Set<'_>| {
-        let has_label = set.fleet().is_some_and(|name| identity.fleets.contains_key(name));
+        let has_label = matches!(ownership.owner_of(set.live), Owner::Labelled);
         scale_sets.contains_key(&set.scale_set()) || has_label && namespaces.contains(&set.id.namespace)
     };
     all_sets.sets().filter(|set| set.is_terminating()).filter(was_ours).map(|set| set.id.clone()).collect()

@@ -58,6 +58,7 @@ fn manifest(fleet: &Fleet, runner: &Runner) -> Node {
     if let Minimum::Scheduled(schedule) = runner.minimum() {
         draft.annotations.set(&[ours::SCHEDULE], schedule.to_annotation());
     }
+    draft.annotations.set(&[ours::ENVIRONMENT], fleet.environment.as_ref());
     draft.annotations.set(&[ours::PAUSED], runner.settings.paused.then_some("true"));
     draft.annotations.set(&[ours::AGENT_NAMESPACE], fleet.agent.as_ref().map(|agent| &agent.namespace));
     match fleet.spec.lifecycle.manager_role {

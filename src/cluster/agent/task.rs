@@ -44,7 +44,7 @@ impl Sets<'_> {
         } else {
             let namespaces = selection::namespaces(desired);
             survey.list_workloads(&namespaces)?;
-            selection::require_environment(&mut survey, desired)?;
+            selection::require_environment(&survey, desired)?;
             desired.map_or(namespaces, |desired| desired.sets().map(|set| set.id.namespace.clone()).collect())
         };
         match namespaces.iter().find_map(|namespace| survey.snapshot.blind_spot(&[arc::SET], namespace)) {

@@ -61,9 +61,9 @@ impl<'a> Assessment<'a> {
         wanted: &'a BTreeMap<ObjectId, Manifest>,
         options: &'a Options,
         observation: &'a Observation,
-    ) -> Result<Self, Error> {
+    ) -> Self {
         let snapshot = &observation.snapshot;
-        let mut ownership = Ownership::of(desired, snapshot, &observation.inventories, options.intent())?;
+        let mut ownership = Ownership::of(desired, snapshot, &observation.inventories);
         let manifests = desired.in_order().into_iter().filter(|manifest| wanted.contains_key(&manifest.id));
         let items =
             Vec::from_iter(manifests.map(|manifest| Item::of(manifest, observation, &ownership, options.adopts)));
@@ -97,7 +97,7 @@ impl<'a> Assessment<'a> {
                 wanted_by_scale_set.get(&set.scale_set()).copied().into_iter().chain(same_name).map(|id| (id, *set)),
             );
         }
-        Ok(Self {
+        Self {
             desired,
             options,
             observation,
@@ -110,7 +110,7 @@ impl<'a> Assessment<'a> {
             going_ids,
             successors,
             strays,
-        })
+        }
     }
 
     pub fn is_going(&self, set: &ObjectId) -> bool {
@@ -209,10 +209,10 @@ impl<'a> Assessment<'a> {
 
 /// Records as the fleet's each object that its file lists and that has its label. Where another tool has applied the
 /// fleet, there is no inventory to go by.
-fn take_listed(ownership: &mut Ownership<'_>, desired: &Desired, snapshot: &Snapshot) {
+fn take_listed<'a>(ownership: &mut Ownership<'a>, desired: &Desired, snapshot: &'a Snapshot) {
     for manifest in desired.objects.values().filter(|manifest| !manifest.id.is(Kind::CRD)) {
         let entry = match snapshot.get(&manifest.id) {
-            Some(live) if live.fleet().is_some_and(|name| ownership.recorded.has_label(name)) => {
+            Some(live) if live.fleet().is_some() && ownership.fleet_of_another_name(live).is_none() => {
                 // The entry has no UID, so any other inventory that lists the object has the stronger claim to it.
                 Entry::to_be_made(live.kind())
             }

@@ -65,11 +65,10 @@ impl<'a> Run<'a> {
         }
         // The inventory cannot be written before its own namespace.
         let Assessment { ownership, .. } = self.assessment;
-        let home = ownership.place.as_ref().filter(|_| ownership.own.is_none());
+        let home = ownership.address.as_ref().filter(|_| ownership.own.is_none());
         self.apply(|item| item.live.is_none() && home.is_some_and(|home| item.manifest.id == namespace_of(home)))?;
         self.register_run()?;
         self.apply(|item| item.manifest.stage == Stage::Namespaces)?;
-        self.move_inventory()?;
         let is_controller = |item: &Item<'_>| item.manifest.as_controller().is_some();
         let is_support = |item: &Item<'_>| matches!(item.manifest.stage, Stage::Controller | Stage::Shared);
         self.apply(|item| is_support(item) && !is_controller(item))?;
@@ -97,9 +96,6 @@ impl<'a> Run<'a> {
             && !fates.iter().any(|(_, fate)| fate.is_deletion())
             && self.assessment.forgotten_listeners().next().is_none()
             && (options.goal != Goal::Teardown || usage.leaving().next().is_none())
-            && ownership.duplicates.is_empty()
-            && (options.goal == Goal::Teardown
-                || ownership.own.is_none_or(|own| Some(own.id()) == ownership.place.as_ref()))
     }
 
     /// The inventory's ConfigMap, if it still names this run as the one under way.
@@ -123,14 +119,15 @@ impl<'a> Run<'a> {
     }
 
     fn writing(&self, inventory: &Inventory, id: &ObjectId) -> Vec<Request> {
-        self.assessment.ownership.inventories.writing(inventory, id, self.assessment.options.part_bytes)
+        let metadata = self.assessment.desired.common_metadata();
+        self.assessment.ownership.inventories.writing(inventory, id, &metadata, self.assessment.options.part_bytes)
     }
 
     /// Writes this run's id into the inventory. Of two runs at once, the one that wrote last goes on. A teardown does
     /// not create an inventory for this.
     fn register_run(&self) -> Progress {
         let ownership = &self.assessment.ownership;
-        let place = ownership.place.as_ref().filter(|_| self.assessment.options.goal == Goal::Apply);
+        let place = ownership.address.as_ref().filter(|_| self.assessment.options.goal == Goal::Apply);
         let Some(current) = ownership.own.map(|own| own.id()).or(place) else { return Continue(()) };
         let claimed = self.assessment.inventory_at_start(self.id);
         let is_recorded = |stored: &Inventory| {
@@ -142,21 +139,8 @@ impl<'a> Run<'a> {
         let record = |requests: Vec<Request>| self.steps(requests.into_iter().map(Step::Record));
         if !ownership.own.is_some_and(|own| is_recorded(&own.inventory)) {
             return record(self.writing(&claimed, current));
-        } else if let Some(duplicate) = ownership.duplicates.first() {
-            return record(ownership.inventories.removal(duplicate).0);
         }
         Continue(())
-    }
-
-    fn move_inventory(&self) -> Progress {
-        let Assessment { ownership, options, .. } = self.assessment;
-        // The inventory is written at its new place. The next look finds both, and removes the old one.
-        match (ownership.own, &ownership.place) {
-            (Some(own), Some(place)) if own.id() != place && options.goal == Goal::Apply => {
-                self.steps(self.writing(&own.inventory, place).into_iter().map(Step::Record))
-            }
-            _ => Continue(()),
-        }
     }
 
     /// Applies those of the chosen items that have passed their dry run.
@@ -330,13 +314,17 @@ impl<'a> Run<'a> {
         let (inventory, ending) =
             (self.assessment.final_inventory(), ending::of(self.assessment, self.journal, self.has_additions));
         let owns_nothing = options.goal == Goal::Teardown && inventory.entries.keys().all(is_never_pruned);
-        let (requests, is_last) = match (ownership.own, &ownership.place) {
+        let (requests, is_last) = match (ownership.own, &ownership.address) {
             // Another run has taken the inventory over. The cluster is nevertheless as this run wanted it.
             (Some(own), _) if self.has_registered && self.registration().is_none() && own.inventory.run.is_some() => {
                 (Vec::new(), true)
             }
             (Some(own), _) if owns_nothing => ownership.inventories.removal(own),
-            (Some(own), _) if own.inventory == inventory => (Vec::new(), true),
+            (Some(own), _)
+                if own.inventory == inventory && own.has_metadata(&self.assessment.desired.common_metadata()) =>
+            {
+                (Vec::new(), true)
+            }
             (Some(own), _) => (self.writing(&inventory, own.id()), true),
             (None, Some(place)) if options.goal == Goal::Apply => (self.writing(&inventory, place), true),
             (None, _) => (Vec::new(), true),

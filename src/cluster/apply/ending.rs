@@ -39,8 +39,7 @@ pub fn of(assessment: &Assessment<'_>, journal: &Journal, has_additions: bool) -
 
 fn of_teardown(assessment: &Assessment<'_>) -> Ending {
     let Assessment { fates, strays, ownership, .. } = assessment;
-    let stray_sets =
-        Vec::from_iter(strays.near.iter().chain(&strays.far).map(|live| &live.id).filter(|id| id.is(arc::SET)));
+    let stray_sets = Vec::from_iter(strays.near.iter().map(|live| &live.id).filter(|id| id.is(arc::SET)));
     if let Some((live, Fate::Blocked(why))) = fates.iter().find(|(_, fate)| matches!(fate, Fate::Blocked(_))) {
         return unfinished(format!("{} and what goes with it stay: {why}.\nRun this again to carry on.\n", live.id));
     } else if !stray_sets.is_empty() {
@@ -51,7 +50,8 @@ fn of_teardown(assessment: &Assessment<'_>) -> Ending {
         ));
     }
     let mut listed = assessment.desired.sets().filter_map(|set| assessment.snapshot.get(&set.id));
-    if let Some(other_owner) = listed.find_map(|set| ownership.other_owner_of(set)).filter(|_| ownership.own.is_none())
+    if let Some(other_owner) =
+        listed.find_map(|set| ownership.owner_of(set).other_fleet()).filter(|_| ownership.own.is_none())
     {
         let text = format!(
             "This fleet has no inventory, and sets that it lists stay: they belong to {other_owner}.\n\

@@ -54,15 +54,15 @@ const LAG: Duration = Duration::from_secs(10);
 pub fn plan(cluster: &Cluster<'_>, desired: &Desired) -> Result<Plan, Error> {
     let (desired, options) = (desired.placed(cluster)?, Options::new(Goal::Plan));
     let observation = Observation::take(cluster, &desired, &options, &Journal::default(), None)?;
-    let assessment = Assessment::of(&desired, &desired.objects, &options, &observation)?;
-    let refusals = refusals::all(&assessment);
+    let assessment = Assessment::of(&desired, &desired.objects, &options, &observation);
+    let refusals = refusals::all(&assessment, false);
     if !refusals.is_empty() {
         return Err(Error::Refused(refusals));
     } else if let Some((_, error)) = assessment.failure() {
         return Err(error.clone());
     }
     let Preview { mut plan, notes, .. } = Preview::of(&assessment);
-    let objections = assessment.ownership.obstacle.clone().into_iter().chain(refusals::objections(&assessment));
+    let objections = refusals::doubt_about_identity(&assessment).into_iter().chain(refusals::objections(&assessment));
     plan.advice.extend(notes.iter().map(|note| note.replace("\n ", "")));
     plan.advice.extend(objections.map(|refusal| format!("`runner-fleet apply` would refuse: {}.", refusal.message)));
     Ok(plan)
@@ -136,7 +136,7 @@ impl Driver<'_> {
     fn decide(&mut self, observation: &Observation, journal: &Journal) -> Result<Next<Ending>, Error> {
         let (state, nothing) = (&mut self.state, BTreeMap::new());
         let wanted = if self.options.goal == Goal::Teardown { &nothing } else { &self.desired.objects };
-        let assessment = Assessment::of(self.desired, wanted, self.options, observation)?;
+        let assessment = Assessment::of(self.desired, wanted, self.options, observation);
         let names_run = |run: Option<&str>| run == Some(self.id);
         let has_written = |(step, result): &(Step, Option<super::live::Live>)| {
             matches!(step, Step::Record(_))
@@ -150,7 +150,7 @@ impl Driver<'_> {
             state.crds_applied_at.get_or_insert(self.cluster.elapsed());
         }
 
-        let mut refusals = refusals::all(&assessment);
+        let mut refusals = refusals::all(&assessment, !journal.made.is_empty());
         if let Keeping::InDoubt(why) = &observation.keeping
             && self.cluster.elapsed() > *state.in_doubt_since.get_or_insert(self.cluster.elapsed()) + LAG
         {

@@ -7,7 +7,6 @@ use super::keeping::Keeping;
 use super::options::Goal;
 use super::versions::{self, Serving};
 use crate::arc::key;
-use crate::cluster::inventory::Stored;
 use crate::cluster::live::{Live, Phase};
 use crate::cluster::ownership::Standing;
 use crate::cluster::takeover::{self, Takeover};
@@ -73,22 +72,15 @@ fn about_inventory(assessment: &Assessment<'_>) -> Vec<String> {
     let is_teardown = assessment.options.goal == Goal::Teardown;
     if let Some(own) = ownership.own.filter(|_| !is_teardown) {
         let recorded = &own.inventory.identity;
-        if !recorded.has_names_of(identity) || recorded.environment != identity.environment {
+        if !recorded.fleets.is_empty() && !recorded.has_names_of(identity)
+            || recorded.environment != identity.environment
+        {
             notes.push(format!("This takes the place of {own}."));
-        }
-        if let Some(place) = ownership.place.as_ref().filter(|place| *place != own.id()) {
-            notes.push(format!("The inventory moves from {} to {}/{}.", own.name(), place.namespace, place.name));
         }
     }
     if let Some(own) = ownership.own.filter(|_| is_teardown) {
         notes
             .push(format!("The inventory {} is deleted last, unless something that it lists has to stay.", own.name()));
-    }
-    let is_being_moved = |duplicate: &&&Stored| {
-        duplicate.inventory.run.is_some() && ownership.own.is_some_and(|own| own.inventory == duplicate.inventory)
-    };
-    for duplicate in ownership.duplicates.iter().filter(|duplicate| !is_being_moved(duplicate)) {
-        notes.push(format!("The inventory {} is this fleet's too. It is taken in, and deleted.", duplicate.name()));
     }
     for other in &ownership.others {
         let theirs = &other.inventory;

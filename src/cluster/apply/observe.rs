@@ -3,7 +3,6 @@
 use std::collections::{BTreeSet, HashSet};
 
 use jiff::Timestamp;
-use smol_str::SmolStr;
 
 use super::keeping::Keeping;
 use super::options::{Goal, Options};
@@ -59,9 +58,9 @@ impl Observation {
         previous: Option<Self>,
     ) -> Result<Self, Error> {
         let mut survey = Survey::new(cluster);
-        let (mut inventories, recorded) = read_ownership(&mut survey, desired, options)?;
+        let inventories = read_inventories(&mut survey, desired)?;
+        let recorded = Ownership::of(desired, &survey.snapshot, &inventories).recorded;
         read_objects(&mut survey, desired, &recorded)?;
-        inventories.infer_names(&survey.snapshot);
         let first_runners = match &previous {
             Some(previous) => previous.first_runners.clone(),
             None => survey.snapshot.runners().map(|runner| runner.uid().to_owned()).collect(),
@@ -94,39 +93,25 @@ impl Observation {
     }
 }
 
-fn namespaces_in(inventory: &Inventory) -> impl Iterator<Item = SmolStr> {
-    inventory.entries.keys().map(|id| id.namespace.clone())
-}
-
-fn list_arc(survey: &mut Survey<'_>, namespaces: &[SmolStr]) -> Result<(), Error> {
-    ARC_KINDS.into_iter().chain([Kind::DEPLOYMENT]).try_for_each(|kind| survey.list_widely(kind, namespaces))
-}
-
-/// Reads the inventories, and then the objects that the fleet's own inventory lists. The live sets show which inventory
-/// that is.
-fn read_ownership(
-    survey: &mut Survey<'_>,
-    desired: &Desired,
-    options: &Options,
-) -> Result<(Inventories, Inventory), Error> {
-    let places = ownership::places(desired);
-    let mut inventories = ownership::read_inventories(survey, desired)?;
-    // Failing to read the place where the fleet's inventory belongs is an error.
-    survey.find(places.iter().take(1).map(|place| (Kind::CONFIG_MAP, place)))?;
-    if let [default, _] = places.as_slice() {
+/// It is an error if the inventory at the fleet's address cannot be read.
+fn read_inventories(survey: &mut Survey<'_>, desired: &Desired) -> Result<Inventories, Error> {
+    let (addresses, inventories) = (desired.addresses(), ownership::read_inventories(survey, desired)?);
+    survey.find(addresses.iter().take(1).map(|address| (Kind::CONFIG_MAP, address)))?;
+    if let [default, _] = addresses.as_slice() {
         survey.get_if_allowed(&[Request::get(Kind::NAMESPACE, &Kind::NAMESPACE.id("", &default.namespace))])?;
     }
-    let expected =
-        places.iter().filter_map(|place| inventories.at(place)).flat_map(|own| namespaces_in(&own.inventory));
-    list_arc(survey, &distinct(expected.chain(desired.namespaces_with_controller())))?;
-    inventories.infer_names(&survey.snapshot);
-    let recorded = Ownership::of(desired, &survey.snapshot, &inventories, options.intent())?.recorded;
-    Ok((inventories, recorded))
+    match inventories.unreadable.iter().find(|(own, _)| addresses.contains(&own.id)) {
+        Some((_, why)) => Err(Error::Inventory(why.clone())),
+        None => Ok(inventories),
+    }
 }
 
 fn read_objects(survey: &mut Survey<'_>, desired: &Desired, recorded: &Inventory) -> Result<(), Error> {
-    let namespaces = distinct(namespaces_in(recorded).chain(desired.namespaces()));
-    list_arc(survey, &namespaces)?;
+    let namespaces = distinct(recorded.entries.keys().map(|id| id.namespace.clone()).chain(desired.namespaces()));
+    let with_controller = distinct(namespaces.iter().cloned().chain(desired.namespaces_with_controller()));
+    for kind in ARC_KINDS.into_iter().chain([Kind::DEPLOYMENT]) {
+        survey.list_widely(kind, &with_controller)?;
+    }
     survey.list_labelled(Kind::NAMESPACE, EVERYWHERE, ours::FLEET)?;
     for kind in SURROUNDINGS {
         survey.list(kind, &namespaces)?;

@@ -1,7 +1,6 @@
 //! What a run is to do.
 
 use crate::cluster::inventory::PART_BYTES;
-use crate::cluster::ownership::Intent;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Goal {
@@ -36,14 +35,6 @@ impl Options {
             skips_preflight: goal != Goal::Apply,
             waits: false,
             part_bytes: PART_BYTES,
-        }
-    }
-
-    pub(super) fn intent(&self) -> Intent {
-        match self.goal {
-            Goal::Teardown => Intent::Find,
-            _ if self.allows_replace => Intent::Replace,
-            _ => Intent::Apply,
         }
     }
 }

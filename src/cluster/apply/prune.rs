@@ -80,8 +80,7 @@ pub fn fates<'a>(
     for live in dropped.filter_map(|id| snapshot.get(id)) {
         match ownership.reason_not_to_delete(live) {
             Some(why) => fates.push((live, Fate::Forget(why))),
-            None if ownership.recorded.holds(live) => surplus.push(live),
-            None => fates.push((live, Fate::Forget("someone else has made an object of that name".to_owned()))),
+            None => surplus.push(live),
         }
     }
     surplus.sort_by_cached_key(|live| deletion_order(Stage::of(&live.id, live.tree()), &live.id));

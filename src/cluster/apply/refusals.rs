@@ -9,15 +9,17 @@ use super::options::Goal;
 use super::versions::{self, VersionFacts};
 use crate::arc;
 use crate::cluster::live::Live;
-use crate::cluster::ownership::{self, Objection, Standing};
+use crate::cluster::ownership::{self, Objection, Owner, Standing};
 use crate::cluster::snapshot::Snapshot;
 use crate::cluster::wording::{refusal, some_of};
 use crate::diagnostic::{Diagnostic, kind};
-use crate::kubernetes::{Deployer, ObjectId};
+use crate::kubernetes::{Deployer, Kind, ObjectId};
 
-pub fn all(assessment: &Assessment<'_>) -> Vec<Diagnostic> {
-    if let Some(refusal) = wrong_fleet(assessment) {
-        return vec![refusal];
+/// Once a run `has_begun`, its own steps may have removed what showed that it is for the right fleet.
+pub fn all(assessment: &Assessment<'_>, has_begun: bool) -> Vec<Diagnostic> {
+    let wrong = wrong_fleet(assessment, has_begun);
+    if !wrong.is_empty() {
+        return wrong;
     }
     match assessment.options.goal {
         Goal::Apply => of_apply(assessment),
@@ -28,19 +30,41 @@ pub fn all(assessment: &Assessment<'_>) -> Vec<Diagnostic> {
 
 /// Refuses a run for the wrong fleet or environment. It comes first, because every other refusal would be a consequence
 /// of it.
-fn wrong_fleet(assessment: &Assessment<'_>) -> Option<Diagnostic> {
-    let Assessment { ownership, options, .. } = assessment;
-    let other_environment = || ownership::other_environment(ownership).filter(|_| !options.allows_replace);
-    match options.goal {
-        Goal::Apply => ownership.obstacle.clone().or_else(|| {
-            let help = "check `--context` and `--env`; to run both in this cluster, give their sets other names or \
-                namespaces; to replace it, add `--allow-replace`";
-            other_environment().map(|message| refusal(message, help))
-        }),
-        Goal::Plan | Goal::Teardown => {
-            let obstacle = ownership.obstacle.clone().filter(|_| options.goal == Goal::Teardown);
-            other_environment().map(|message| refusal(message, "check `--context` and `--env`")).or(obstacle)
+fn wrong_fleet(assessment: &Assessment<'_>, has_begun: bool) -> Vec<Diagnostic> {
+    let Assessment { desired, ownership, options, snapshot, .. } = assessment;
+    let (environment, identity) = match options.goal {
+        Goal::Plan => (ownership.another_environment(""), None),
+        Goal::Apply if options.allows_replace => (None, doubt_about_identity(assessment)),
+        Goal::Apply => {
+            (ownership.another_environment("; to replace it, add `--allow-replace`"), doubt_about_identity(assessment))
         }
+        Goal::Teardown => {
+            let is_here = desired.objects.keys().any(|id| !id.is(Kind::NAMESPACE) && snapshot.get(id).is_some());
+            let mut doubts = vec![ownership.address_in_doubt()];
+            if !is_here {
+                doubts.push(ownership.namesake_without_inventory());
+            }
+            if !ownership.has_recorded_identity() {
+                doubts.push(ownership.keeps_no_set("to remove that fleet, give its own file"));
+            }
+            if !options.adopts {
+                doubts.push(ownership.set_of_unknown_environment());
+            }
+            (ownership.another_environment(""), doubts.into_iter().flatten().next())
+        }
+    };
+    let has_own_address = desired.inventory.is_some() || environment.is_none();
+    environment.into_iter().chain(identity.filter(|_| has_own_address && !has_begun)).collect()
+}
+
+/// Why `apply` cannot take the inventory at the fleet's address, or the lack of one, as it is.
+pub fn doubt_about_identity(assessment: &Assessment<'_>) -> Option<Diagnostic> {
+    let Assessment { ownership, options, .. } = assessment;
+    let doubt = ownership.address_in_doubt().or_else(|| ownership.namesake_without_inventory());
+    if options.allows_replace {
+        doubt
+    } else {
+        doubt.or_else(|| ownership.keeps_no_set("if they are to be deleted, add `--allow-replace`"))
     }
 }
 
@@ -68,8 +92,7 @@ pub fn objections(assessment: &Assessment<'_>) -> Vec<Diagnostic> {
 fn of_apply(assessment: &Assessment<'_>) -> Vec<Diagnostic> {
     let Assessment { desired, snapshot, ownership, options, .. } = assessment;
     let mut refusals = objections(assessment);
-    let inventories = ownership.own.map(|own| own.id()).into_iter().chain(&ownership.place);
-    if let Some(manifest) = inventories.filter_map(|id| desired.objects.get(id)).next() {
+    if let Some(manifest) = ownership.address.as_ref().and_then(|id| desired.objects.get(id)) {
         let (message, help) =
             (format!("{} is the inventory", manifest.id), "rename it, or name another with `--inventory`");
         refusals.push(kind::INVALID_VALUE.at(&manifest.tree.origin, message, help));
@@ -79,17 +102,15 @@ fn of_apply(assessment: &Assessment<'_>) -> Vec<Diagnostic> {
         .first()
         .zip(some_of(foreign_sets_in_the_way.iter().map(|foreign_set| &foreign_set.live.id)))
     {
-        let way_on = match ownership.other_owner_of(first) {
-            Some(other_owner) => {
+        let way_on = match ownership.owner_of(first.live) {
+            Owner::OtherInventory(other_owner) => {
                 format!(
                     "\nit belongs to {other_owner}: if this is that fleet, add `--inventory {}`",
                     other_owner.name()
                 )
             }
-            None if assessment.strays.near.iter().any(|stray| stray.id == first.id) => {
-                "\nit has this fleet's label: `--adopt` deletes it, and then makes yours".to_owned()
-            }
-            None => String::new(),
+            Owner::Labelled => "\nit has this fleet's label: `--adopt` deletes it, and then makes yours".to_owned(),
+            _ => String::new(),
         };
         refusals.push(refusal(
             format!("{named} has the `runs-on` of one of these sets, and is not in the inventory"),

@@ -33,6 +33,7 @@ use super::api::{Cluster, Error, Request};
 use super::desired::Desired;
 use super::executor::{Executor, Next};
 use super::live::{Controller, Live};
+use super::ownership::Ownership;
 use super::selection;
 use super::snapshot::Snapshot;
 use super::step::{Journal, Step};
@@ -143,8 +144,9 @@ pub fn run(cluster: &Cluster<'_>, desired: Option<&Desired>, repairs: Repairs) -
             findings.insert(0, visibility::missing_right("this account is forbidden to get customresourcedefinitions"));
         }
         if let Some(desired) = desired {
+            let ownership = selection::by_labels(desired, &snapshot);
             for finding in findings.iter_mut() {
-                spare_other_fleets(finding, desired, &snapshot);
+                spare_other_fleets(finding, desired, &ownership, &snapshot);
             }
         }
         Ok(next(findings, repairs, journal))
@@ -158,7 +160,7 @@ fn read(cluster: &Cluster<'_>, desired: Option<&Desired>) -> Result<(Snapshot, b
         survey.list(kind, &namespaces)?;
     }
     survey.list_workloads(&namespaces)?;
-    selection::require_environment(&mut survey, desired)?;
+    selection::require_environment(&survey, desired)?;
     survey.list(Kind::NAMESPACE, EVERYWHERE)?;
     // By name: a list of all CRDs can be huge.
     let may_read_crds = survey.get_if_allowed(&arc::KINDS.map(|kind| Request::get(Kind::CRD, &arc::crd_of(kind))))?;
@@ -166,12 +168,12 @@ fn read(cluster: &Cluster<'_>, desired: Option<&Desired>) -> Result<(Snapshot, b
 }
 
 /// Given a fleet, `--fix` leaves alone what another fleet has in the same namespaces.
-fn spare_other_fleets(finding: &mut Finding, desired: &Desired, snapshot: &Snapshot) {
+fn spare_other_fleets(finding: &mut Finding, desired: &Desired, ownership: &Ownership<'_>, snapshot: &Snapshot) {
     let Some(object) = finding.repair.as_ref().and_then(|repair| repair.step.object()) else { return };
     // Another environment of the fleet has the same label.
     let is_unlisted = |set: &Live| !set.is_terminating() && !desired.objects.contains_key(&set.id);
     let has_other_set = object.set().and_then(|set| snapshot.get(&set)).is_some_and(is_unlisted);
-    if let Some(other) = object.fleet().filter(|name| has_other_set || !desired.identity().fleets.contains_key(*name)) {
+    if let Some(other) = object.fleet().filter(|_| has_other_set || ownership.fleet_of_another_name(object).is_some()) {
         finding.cure = format!(
             "it is the fleet `{other}`'s, and not in this file: run `doctor --fix` with its file, or with none"
         );

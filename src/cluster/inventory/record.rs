@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
+use percent_encoding::{CONTROLS, percent_decode_str, utf8_percent_encode};
 use smol_str::SmolStr;
 
 use crate::cluster::live::Live;
@@ -13,7 +14,7 @@ const NONE: &str = "-";
 /// Stands in a line's digest column if the fleet no longer has the object.
 const DROPPED: &str = "dropped";
 
-/// What tells one fleet from another, wherever its objects and its inventory are.
+/// Whose an inventory is. A run is refused if this differs at the fleet's address.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Identity {
     /// Each fleet's `metadata.name`, with its `metadata.namespace`. The namespace is not known from manifests, or from
@@ -33,10 +34,6 @@ impl Identity {
             .values()
             .zip(other.fleets.values())
             .all(|pair| !matches!(pair, (Some(one), Some(two)) if one != two))
-    }
-
-    pub fn environment_in_words(&self) -> String {
-        self.environment.as_ref().map_or("no environment".to_owned(), |name| format!("the environment `{name}`"))
     }
 
     /// `NAMESPACE/NAME` for each fleet, with spaces between them.
@@ -104,7 +101,9 @@ impl Entry {
         let digest = if self.is_dropped { Some(DROPPED) } else { self.digest.as_deref() };
         let [uid, digest] = [self.uid.as_deref(), digest].map(|word| word.unwrap_or(NONE));
         let namespace = if id.namespace.is_empty() { NONE } else { &id.namespace };
-        format!("{} {} {uid} {digest} {namespace} {}\n", self.api_version, id.kind, id.name)
+        // A role's name may hold a line break. No name holds a `%`.
+        let name = utf8_percent_encode(&id.name, CONTROLS);
+        format!("{} {} {uid} {digest} {namespace} {name}\n", self.api_version, id.kind)
     }
 
     pub(super) fn read(line: &str) -> Option<(ObjectId, Self)> {
@@ -113,7 +112,8 @@ impl Entry {
         };
         let is_dropped = digest == DROPPED;
         let digest = word(digest).filter(|_| !is_dropped);
-        let id = Kind::new(api_version, kind).id(&word(namespace).unwrap_or_default(), name);
+        let id = Kind::new(api_version, kind)
+            .id(&word(namespace).unwrap_or_default(), &percent_decode_str(name).decode_utf8().ok()?);
         Some((id, Self { api_version: api_version.into(), uid: word(uid), digest, is_dropped }))
     }
 }
@@ -148,12 +148,10 @@ impl Inventory {
         self.entries.get(id).is_some_and(|entry| !entry.is_dropped)
     }
 
-    /// Takes in what `other`, an inventory of the same fleet, lists.
-    pub fn absorb(&mut self, other: &Self) {
-        self.former_names.extend(other.identity.fleets.keys().chain(&other.former_names).cloned());
-        self.former_names.retain(|name| !self.identity.fleets.contains_key(name));
-        for (id, entry) in &other.entries {
-            self.entries.entry(id.clone()).or_insert_with(|| entry.clone());
-        }
+    /// The same list under another identity. Its objects keep the old fleet labels until they are applied.
+    pub fn handed_to(&self, identity: Identity) -> Self {
+        let names = self.identity.fleets.keys().chain(&self.former_names);
+        let former_names = names.filter(|name| !identity.fleets.contains_key(*name)).cloned().collect();
+        Self { identity, former_names, run: None, entries: self.entries.clone() }
     }
 }

@@ -3,7 +3,7 @@
 //! A small one is a single ConfigMap, in the format "1". A large one has the format "1.1": its lines are in further
 //! ConfigMaps, its parts, which never change. They are written first, so that one write still switches all of it.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use super::record::{Entry, Identity, Inventory};
 use crate::api::key as ours;
@@ -58,34 +58,30 @@ impl Stored {
         };
         let entry =
             |(number, line)| Entry::read(line).ok_or_else(|| format!("is damaged in line {number} of `objects`"));
+        let entries = (1..).zip(texts.iter().flat_map(|text| text.lines())).map(entry).collect::<Result<_, _>>()?;
+        let fleets = data["fleets"].as_str().map_or_else(|| unrecorded_fleet(&config_map.id, &entries), str::to_owned);
         let inventory = Inventory {
-            identity: Identity::read(data["fleets"].text(), data["environment"].as_str()),
+            identity: Identity::read(&fleets, data["environment"].as_str()),
             former_names: data["formerNames"].text().split_whitespace().map(str::to_owned).collect(),
             run: data["run"].as_str().map(str::to_owned),
-            entries: (1..).zip(texts.iter().flat_map(|text| text.lines())).map(entry).collect::<Result<_, _>>()?,
+            entries,
         };
         Ok(Self { config_map: config_map.clone(), inventory })
     }
 
-    /// Fills in the fleet names that the first release did not record, from the inventory's own name and its objects'
-    /// labels.
-    fn infer_names(&mut self, snapshot: &Snapshot) {
-        if self.config_map.tree()["data"].has("fleets") {
-            return;
-        }
-        let entries = &self.inventory.entries;
-        let is_recorded = |live: &&Live| entries[&live.id].uid.as_ref().is_none_or(|uid| uid == live.uid());
-        let live = entries.keys().filter(|id| !id.is(Kind::NAMESPACE)).filter_map(|id| snapshot.get(id));
-        let mut names = BTreeSet::from_iter(live.filter(is_recorded).filter_map(Live::fleet));
-        if let Some(stem) = self.config_map.id.name.strip_suffix("-inventory") {
-            // Its sets have another label if the first release applied the fleet again under a new name.
-            let is_default = entries.keys().any(|id| id.name.strip_prefix(stem) == Some("-manager"));
-            if names.is_empty() || is_default {
-                names = [stem].into();
-            }
-        }
-        self.inventory.identity.fleets = names.into_iter().map(|name| (name.to_owned(), None)).collect();
+    /// Whether its ConfigMap has these labels and annotations.
+    pub fn has_metadata(&self, metadata: &Node) -> bool {
+        let own = self.config_map.tree().metadata().0;
+        metadata.entries().all(|(field, wanted)| wanted.entries().all(|(key, value)| own[field][key] == *value))
     }
+}
+
+/// The `fleets` of an inventory that the first release wrote without that key. The fleet's name is known only at the
+/// default address, where it starts the names of the inventory and of some objects.
+fn unrecorded_fleet(inventory: &ObjectId, entries: &BTreeMap<ObjectId, Entry>) -> String {
+    let prefix =
+        inventory.name.strip_suffix("inventory").filter(|own| entries.keys().any(|id| id.name.starts_with(own)));
+    prefix.and_then(|own| own.strip_suffix('-')).map(|name| format!("-/{name}")).unwrap_or_default()
 }
 
 /// Whether it is labelled as an inventory, and not as a part of one.
@@ -98,9 +94,12 @@ pub fn part_ids(config_map: &Live) -> impl Iterator<Item = ObjectId> {
     config_map.tree()["data"]["parts"].text().lines().map(|name| Kind::CONFIG_MAP.id(&config_map.id.namespace, name))
 }
 
-fn config_map(id: &ObjectId, old: Option<&Live>, label: &str, data: Node) -> Node {
+fn config_map(id: &ObjectId, old: Option<&Live>, label: &str, common: &Node, data: Node) -> Node {
     let new = node!({"name": (id.name.as_str()), "namespace": (id.namespace.as_str())});
-    let mut metadata = old.map_or(new, |old| old.tree()["metadata"].clone());
+    let mut metadata = old.map_or(new, |old| old.tree().metadata().0.clone());
+    for (field, wanted) in common.entries() {
+        metadata.set(&[field], metadata[field].overlaid(wanted));
+    }
     metadata.set(&["labels", ours::INVENTORY], label);
     node!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": data})
 }
@@ -117,6 +116,8 @@ pub struct Inventories {
 }
 
 impl Inventories {
+    pub const NONE: &Self = &Self { readable: Vec::new(), unreadable: Vec::new(), config_maps: BTreeMap::new() };
+
     /// Finds the inventories in `snapshot`. The ConfigMaps at `places` are read as inventories even if they lack the
     /// label.
     pub fn of(snapshot: &Snapshot, places: &[ObjectId]) -> Self {
@@ -130,13 +131,6 @@ impl Inventories {
             }
         }
         all
-    }
-
-    /// To be called once the objects that they list are in `snapshot`.
-    pub fn infer_names(&mut self, snapshot: &Snapshot) {
-        for stored in &mut self.readable {
-            stored.infer_names(snapshot);
-        }
     }
 
     pub(super) fn config_maps(&self) -> impl Iterator<Item = &Live> {
@@ -156,8 +150,9 @@ impl Inventories {
         })
     }
 
-    /// The requests that store `inventory` at `id`. They fail if someone else has written there since.
-    pub fn writing(&self, inventory: &Inventory, id: &ObjectId, part_bytes: usize) -> Vec<Request> {
+    /// The requests that store `inventory` at `id`. They fail if someone else has written there since. `metadata` has the
+    /// labels and annotations for its ConfigMaps.
+    pub fn writing(&self, inventory: &Inventory, id: &ObjectId, metadata: &Node, part_bytes: usize) -> Vec<Request> {
         let old = self.config_maps.get(id);
         let mut texts = vec![String::new()];
         for line in inventory.entries.iter().map(|(id, entry)| entry.line(id)) {
@@ -184,8 +179,10 @@ impl Inventories {
                 let digest = yaml::digest(&node!([(old.map(Live::resource_version)), text]), 12);
                 let part = Kind::CONFIG_MAP.id(&id.namespace, &format!("{}.{digest}", id.name));
                 if !self.config_maps.contains_key(&part) {
-                    requests
-                        .push(Request::write(Verb::Create, &config_map(&part, None, PART, node!({"objects": text}))));
+                    requests.push(Request::write(
+                        Verb::Create,
+                        &config_map(&part, None, PART, metadata, node!({"objects": text})),
+                    ));
                 }
                 parts.push(part);
             }
@@ -193,7 +190,7 @@ impl Inventories {
             data.set(&["parts"], String::from_iter(parts.iter().map(|part| format!("{}\n", part.name))));
         }
         let verb = if old.is_some() { Verb::Replace } else { Verb::Create };
-        requests.push(Request::write(verb, &config_map(id, old, "true", data)));
+        requests.push(Request::write(verb, &config_map(id, old, "true", metadata, data)));
         requests.extend(self.parts_of(id).filter(|part| !parts.contains(&part.id)).map(Request::delete));
         requests
     }
@@ -205,6 +202,6 @@ impl Inventories {
             return (vec![Request::delete(&stored.config_map)], true);
         }
         let emptied = Inventory { entries: BTreeMap::new(), ..stored.inventory.clone() };
-        (self.writing(&emptied, stored.id(), PART_BYTES), false)
+        (self.writing(&emptied, stored.id(), Node::ABSENT, PART_BYTES), false)
     }
 }

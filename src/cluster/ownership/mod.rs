@@ -1,14 +1,17 @@
-//! Whose each object is. This one model serves every command that changes a cluster.
+//! Whose each object is. This one model serves every command.
 //!
-//! An object is a fleet's if the fleet's inventory lists it and it is that object: by its UID or, after a restore, by
-//! its label. Where there is no inventory, as under kubectl or Argo CD, the label and the fleet's file decide.
+//! A fleet is known by the address of its inventory, which the file or `--inventory` states. An object is the fleet's if
+//! that inventory lists it and it is that object: by its UID or, after a restore, by its label. Where there is no
+//! inventory, as under kubectl or Argo CD, the label and the fleet's file decide.
 
-mod environment;
+mod owner;
 mod search;
+
+mod identity;
 mod standing;
 mod strays;
 
-pub use environment::other_environment;
-pub use search::{Intent, Ownership, places, read_inventories};
+pub use owner::{Owner, Ownership};
+pub use search::read_inventories;
 pub use standing::{Difference, Objection, Standing, reconciler};
 pub use strays::Strays;

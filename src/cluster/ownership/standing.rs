@@ -1,6 +1,6 @@
 //! Whether the fleet may write an object that it has, or delete one that it no longer has.
 
-use super::search::Ownership;
+use super::owner::{Owner, Ownership};
 use crate::arc::{self, ScaleSetIdentity};
 use crate::cluster::desired::Manifest;
 use crate::cluster::inventory::Stored;
@@ -94,15 +94,14 @@ pub fn reconciler(live: &Live) -> Option<Deployer> {
     Some(live.deployer()).filter(|deployer| deployer.tracking_keys().next().is_some())
 }
 
-impl Ownership<'_> {
+impl<'a> Ownership<'a> {
     pub fn standing(&self, manifest: &Manifest, difference: Difference, adopts: bool) -> Standing {
         let Some(live) = self.snapshot.get(&manifest.id) else {
             return self
                 .about_to_make(manifest)
                 .map_or(Standing::Ours, |other| Standing::Refused(Objection::to(other)));
         };
-        let (id, other_owner) = (&live.id, self.other_owner_of(live));
-        let has_our_label = live.fleet().is_some_and(|name| self.recorded.has_label(name));
+        let (id, owner) = (&live.id, self.owner_of(live));
         if let Some(tool) = reconciler(live) {
             return match difference {
                 Difference::None if id.is(Kind::CRD) => Standing::LeftTo(tool.to_string()),
@@ -110,34 +109,39 @@ impl Ownership<'_> {
             };
         }
         // The guard is written to be shared by all fleets of one name, and CRDs are in no inventory.
-        if render::is_guard(id) && has_our_label || id.is(Kind::CRD) {
+        if render::is_guard(id) && self.fleet_of_another_name(live).is_none() && live.fleet().is_some()
+            || id.is(Kind::CRD)
+        {
             return Standing::Ours;
+        } else if id.is(Kind::NAMESPACE) {
+            return self.standing_of_namespace(live, owner);
         }
-        let foreign_label = live.fleet().filter(|_| !has_our_label && !self.was_given_up(live));
-        if id.is(Kind::NAMESPACE) {
-            let is_alive =
-                |name: &&str| self.snapshot.all().any(|other| other.id != *id && other.fleet() == Some(name));
-            let labelled = || foreign_label.filter(is_alive).map(|name| format!("the fleet `{name}`"));
-            return other_owner.map(Stored::to_string).or_else(labelled).map_or(Standing::Ours, Standing::LeftTo);
-        }
-        if let Some(other_owner) = other_owner {
-            return self.standing_beside(other_owner, manifest, live, difference, adopts);
-        }
-        let is_recorded = self.recorded.holds(live);
         let is_replaced =
             live.as_set().is_some_and(|set| set.scale_set().url != ScaleSetIdentity::of(&manifest.tree).url);
-        let objection = match (foreign_label, takeover::foreign_maker(live)) {
-            (Some(_), _) if is_replaced => Objection::OtherScaleSet,
+        let objection = match (owner, takeover::foreign_maker(live)) {
+            (Owner::OtherInventory(other), _) => {
+                return self.standing_beside(other, manifest, live, difference, adopts);
+            }
+            (Owner::OtherLabel(_), _) if is_replaced => Objection::OtherScaleSet,
             _ if adopts => return Standing::Ours,
-            (Some(fleet), _) => Objection::Label(fleet.to_owned()),
-            _ if is_recorded => return Standing::Ours,
+            (Owner::OtherLabel(fleet), _) => Objection::Label(fleet.to_owned()),
+            (Owner::Recorded, _) => return Standing::Ours,
             (_, Some("Helm")) => Objection::Tool("Helm".to_owned()),
             (_, Some(manager)) => Objection::Tool(format!("`{manager}`")),
-            _ if is_replaced && !has_our_label => Objection::OtherScaleSet,
+            (Owner::Nobody, _) if is_replaced => Objection::OtherScaleSet,
             _ if live.our_fields().is_some() && self.may_miss_inventories() => Objection::UnseenInventory,
             _ => return Standing::Ours,
         };
         Standing::Refused(objection)
+    }
+
+    /// A namespace is shared. The label of a fleet that has nothing else is only a leftover.
+    fn standing_of_namespace(&self, live: &Live, owner: Owner<'_>) -> Standing {
+        let is_alive = |name| self.snapshot.all().any(|other| other.id != live.id && other.fleet() == Some(name));
+        match owner {
+            Owner::OtherLabel(name) if !is_alive(name) => Standing::Ours,
+            _ => owner.other_fleet().map_or(Standing::Ours, Standing::LeftTo),
+        }
     }
 
     fn standing_beside(
@@ -150,7 +154,7 @@ impl Ownership<'_> {
     ) -> Standing {
         if let Some(set) = live.as_set() {
             let is_same_environment = other_owner.inventory.identity.environment == self.recorded.identity.environment;
-            if adopts && is_same_environment && set.scale_set() == ScaleSetIdentity::of(&manifest.tree) {
+            if adopts && is_same_environment && set.scale_set().has_name_of(&ScaleSetIdentity::of(&manifest.tree)) {
                 return Standing::Ours;
             }
         } else if difference == Difference::None && manifest.stage == Stage::Shared {
@@ -175,13 +179,8 @@ impl Ownership<'_> {
         })
     }
 
-    /// Whether the fleet that made it has dropped it, and kept it only because something needs it.
-    fn was_given_up(&self, live: &Live) -> bool {
-        self.others.iter().any(|other| other.inventory.holds(live) && !other.inventory.declares(&live.id))
-    }
-
     /// Why the fleet may not delete an object although its inventory lists it. It is `None` if the fleet may.
-    pub fn reason_not_to_delete(&self, live: &Live) -> Option<String> {
+    pub fn reason_not_to_delete(&self, live: &'a Live) -> Option<String> {
         let own = self.recorded.claim_to(live);
         let wants_it = |other: &&&Stored| {
             let claim = other.inventory.claim_to(live).filter(|_| other.inventory.declares(&live.id));
@@ -192,13 +191,15 @@ impl Ownership<'_> {
             let ending = format!(" {} {}", live.id.namespace, live.id.name);
             unreadable.tree()["data"].values().flat_map(|text| text.text().lines()).any(|line| line.ends_with(&ending))
         };
-        if let Some(other) = self.others.iter().find(wants_it) {
-            Some(format!("it belongs to {other}"))
-        } else if let Some((unreadable, _)) = self.inventories.unreadable.iter().find(mentions_it) {
-            Some(format!("{}, which cannot be read, lists it too", unreadable.id))
-        } else {
-            let fleet = live.fleet().filter(|name| !self.recorded.has_label(name))?;
-            Some(format!("it has the label of the fleet `{fleet}`"))
+        if let Some((unreadable, _)) = self.inventories.unreadable.iter().find(mentions_it) {
+            return Some(format!("{}, which cannot be read, lists it too", unreadable.id));
+        }
+        let sharer = self.others.iter().find(wants_it).map(|other| Owner::OtherInventory(other));
+        match sharer.unwrap_or(self.owner_of(live)) {
+            Owner::Recorded => None,
+            Owner::OtherInventory(other) => Some(format!("it belongs to {other}")),
+            Owner::OtherLabel(fleet) => Some(format!("it has the label of the fleet `{fleet}`")),
+            Owner::Labelled | Owner::Nobody => Some("someone else has made an object of that name".to_owned()),
         }
     }
 }

@@ -4,7 +4,7 @@
 
 use std::collections::HashSet;
 
-use super::search::Ownership;
+use super::owner::{Owner, Ownership};
 use super::standing::reconciler;
 use crate::arc;
 use crate::cluster::live::{Live, Set};
@@ -14,8 +14,7 @@ use crate::kubernetes::Kind;
 pub struct Strays<'a> {
     /// Strays in the fleet's own namespaces, or with the scale set of one of its sets.
     pub near: Vec<&'a Live>,
-    /// Sets in other namespaces that are more likely left from an earlier version of the file than part of another
-    /// fleet.
+    /// Sets in other namespaces, which may be those of another fleet with this name.
     pub far: Vec<&'a Live>,
     /// Namespaces with no set in them. A killed run can leave one, since the inventory's namespace is made before the
     /// inventory.
@@ -29,11 +28,8 @@ impl<'a> Ownership<'a> {
         let ids = self.desired.objects.keys().chain(self.recorded.entries.keys());
         let namespaces = HashSet::<_>::from_iter(ids.map(|id| &id.namespace).filter(|namespace| !namespace.is_empty()));
         let scale_sets = self.desired.scale_sets();
-        let urls = HashSet::<_>::from_iter(scale_sets.keys().map(|scale_set| &scale_set.url));
-        let is_unlisted = |live: &&Live| {
-            !self.desired.objects.contains_key(&live.id)
-                && !self.recorded.holds(live)
-                && !self.others.iter().any(|other| other.inventory.holds(live))
+        let is_unlisted = |live: &&'a Live| {
+            !self.desired.objects.contains_key(&live.id) && matches!(self.owner_of(live), Owner::Labelled)
         };
         let mut strays = Strays::default();
         for live in self.labelled().filter(is_unlisted) {
@@ -47,7 +43,7 @@ impl<'a> Ownership<'a> {
                 || set.is_some_and(|set| scale_sets.contains_key(&set.scale_set()))
             {
                 strays.near.push(live);
-            } else if set.is_some_and(|set| urls.contains(&set.scale_set().url) || !self.is_elsewhere(set)) {
+            } else if set.is_some() {
                 strays.far.push(live);
             }
         }
@@ -64,15 +60,6 @@ impl<'a> Ownership<'a> {
         };
         self.snapshot.all().filter(move |live| {
             live.fleet().is_some_and(|name| self.recorded.has_label(name)) && !is_the_controllers(live)
-        })
-    }
-
-    /// Whether the fleet of the set's name says that it lives somewhere else.
-    fn is_elsewhere(&self, set: Set<'_>) -> bool {
-        self.desired.fleets.iter().filter(|fleet| set.fleet() == Some(&fleet.name)).all(|fleet| {
-            let watches_another = fleet.watched_namespace().is_some_and(|watched| watched != set.id.namespace);
-            fleet.default_namespace() != set.id.namespace
-                && (fleet.document["metadata"].has("namespace") || watches_another)
         })
     }
 }
