@@ -6,7 +6,7 @@ use std::time::Duration;
 use clap::Args;
 
 use super::{Output, console};
-use crate::cluster::{Client, Cluster, Ending, Error};
+use crate::cluster::{Client, Cluster, Deadline, Ending, Error};
 use crate::diagnostic::{Diagnostic, Diagnostics, Origin, Reported, kind, redact};
 
 #[derive(Args)]
@@ -72,7 +72,7 @@ fn contact<'a>(
     timeout: Option<&Timeout>,
     report: &'a dyn Fn(&str),
 ) -> Result<Cluster<'a>, Vec<Diagnostic>> {
-    let cluster = Cluster::new(client, timeout.map(|timeout| timeout.timeout), report);
+    let cluster = Cluster::new(client, timeout.map(Timeout::deadline), report);
     cluster.make_contact().map_err(|error| error.diagnostics(cluster.address()))?;
     console::say(&format!("cluster: {}", redact(cluster.address())));
     Ok(cluster)
@@ -94,9 +94,16 @@ impl From<Ending> for Output {
 
 #[derive(Args)]
 pub(super) struct Timeout {
-    /// When to give up, whether on running jobs, the controller or the server: 90s, 10m, 1h
-    #[arg(long, default_value = "10m", value_parser = duration)]
-    timeout: Duration,
+    /// When to give up, whether on running jobs, the controller or the server: 90s, 10m, 1h [default: 10m, not counting the
+    /// time between deleting a set and making it again]
+    #[arg(long, value_parser = duration)]
+    timeout: Option<Duration>,
+}
+
+impl Timeout {
+    fn deadline(&self) -> Deadline {
+        self.timeout.map_or(Deadline::Default(Duration::from_secs(600)), Deadline::Given)
+    }
 }
 
 fn duration(text: &str) -> Result<Duration, String> {

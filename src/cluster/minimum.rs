@@ -5,6 +5,7 @@
 
 use jiff::Timestamp;
 
+use super::api::{Cluster, Error};
 use super::live::{Live, Phase, SCHEDULE_MANAGER, Set};
 use super::step::Step;
 use crate::schedule::Schedule;
@@ -19,6 +20,23 @@ pub fn due(set: &Node, time: Timestamp) -> Result<Option<i64>, String> {
     Ok(Schedule::of_set(set)?.map(|schedule| most.min(schedule.minimum_at(time).into())))
 }
 
+/// What the schedule of `manifest` asks for, within the maximum that `set` has until that manifest is applied.
+pub fn due_before_applying(manifest: &Node, set: Set<'_>, time: Timestamp) -> Result<Option<i64>, String> {
+    Ok(due(manifest, time)?.map(|due| due.min(set.max_runners().unwrap_or(i64::MAX))))
+}
+
+/// The minimum that a webhook would put in place of `due`, by a dry run. The real write reports any refusal.
+pub fn altered(cluster: &Cluster<'_>, set: Set<'_>, due: Option<i64>) -> Result<Option<i64>, Error> {
+    let Some((due, step)) = due.zip(step(set, due)) else { return Ok(None) };
+    match cluster.send(step.request().dry_run()) {
+        Ok(Some(tried)) => {
+            Ok(Some(SetSpec::of(tried.tree()).min_runners().as_int().unwrap_or(0)).filter(|own| *own != due))
+        }
+        Err(error) if error.is_fatal() => Err(error),
+        _ => Ok(None),
+    }
+}
+
 /// Whether the set's present minimum was written by a schedule.
 pub fn is_held(set: &Live) -> bool {
     set.managers()
@@ -30,7 +48,7 @@ pub fn is_held(set: &Live) -> bool {
 ///
 /// An Outdated set is left alone: any change revives it, and it then takes a job that it cannot run.
 pub fn step(set: Set<'_>, due: Option<i64>) -> Option<Step> {
-    let differs = due.map_or_else(|| is_held(&set), |due| due != set.spec.min_runners.unwrap_or(0));
+    let differs = due.map_or_else(|| is_held(&set), |due| due != set.min_runners().unwrap_or(0));
     (differs && !set.is_terminating() && set.status.phase != Phase::Outdated)
         .then(|| Step::Minimum(set.live.clone(), due))
 }

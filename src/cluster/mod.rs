@@ -12,6 +12,7 @@ mod live;
 
 mod api;
 
+mod difference;
 mod field_set;
 mod snapshot;
 mod takeover;
@@ -45,6 +46,6 @@ pub mod status;
 #[cfg(test)]
 mod simulation;
 
-pub use api::{Client, Cluster, Error};
+pub use api::{Client, Cluster, Deadline, Error};
 pub use desired::Desired;
 pub use executor::Ending;

@@ -171,6 +171,14 @@ impl Snapshot {
         self.all().filter(|object| object.finalizers().any(|finalizer| finalizer == key::CLEANUP_PROTECTION))
     }
 
+    /// The stored revisions of a Helm release. `helm uninstall` deletes whatever they list.
+    pub fn helm_records<'a>(&'a self, (namespace, release): (&'a str, &'a str)) -> impl Iterator<Item = &'a Live> {
+        let stored = self.of(Kind::SECRET).chain(self.of(Kind::CONFIG_MAP));
+        stored.filter(move |own| {
+            own.id.namespace == namespace && own.label("owner") == "helm" && own.label("name") == release
+        })
+    }
+
     /// Where its pod cannot be seen, a runner that was given a job counts as busy.
     pub fn state_of(&self, runner: Runner<'_>) -> RunnerState {
         let has_lost_pod = runner.status.runner_id != 0 && self.lacks_pod_of(&runner);

@@ -198,8 +198,8 @@ impl SetStatus {
             name: set.id.name.to_string(),
             runs_on: arc::runs_on(set.tree()).to_owned(),
             listener,
-            min_runners: set.spec.min_runners.unwrap_or(0),
-            max_runners: set.spec.max_runners,
+            min_runners: set.min_runners().unwrap_or(0),
+            max_runners: set.max_runners(),
             paused: set.is_paused(),
             ..Self::default()
         };

@@ -8,7 +8,7 @@ use super::api::{Request, Verb};
 use super::desired::Manifest;
 use super::live::{Live, SCHEDULE_MANAGER};
 use crate::kubernetes::ObjectId;
-use crate::yaml::node;
+use crate::yaml::{Node, node};
 
 /// One write. It fails if its object has changed since it was read, so that what happens is what was decided.
 #[derive(Clone)]
@@ -19,6 +19,8 @@ pub enum Step {
         over: Option<Live>,
         /// As for [`super::takeover::Takeover::of`].
         takes_edits: bool,
+        /// The object as it is expected to be afterwards.
+        outcome: Node,
     },
     /// A merge patch, and what to say once it is made.
     Patch(Live, Json, String),

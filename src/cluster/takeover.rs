@@ -10,7 +10,7 @@ use super::live::{Live, Manager, SCHEDULE_MANAGER};
 use crate::api::key as ours;
 use crate::arc::key;
 use crate::diagnostic::Path;
-use crate::kubernetes::{Deployer, Kind};
+use crate::kubernetes::{Deployer, ENFORCED_LEVEL, Kind, NAMESPACE_LABEL, ObjectId};
 use crate::yaml::{Node, node};
 
 /// What the server calls the writer of an object that has no record of managers.
@@ -51,15 +51,51 @@ fn others(live: &Live) -> impl Iterator<Item = (&Manager, Node)> {
     live.managers().iter().filter(is_other).map(settable).filter(|(_, fields)| !fields.is_null())
 }
 
+/// Whether Kubernetes makes it in every namespace, for all workloads there.
+pub fn is_built_in(id: &ObjectId) -> bool {
+    id.is(Kind::ACCOUNT) && id.name == "default" || id.is(Kind::CONFIG_MAP) && id.name == "kube-root-ca.crt"
+}
+
 /// Whether other managers keep their fields of `live`. A namespace is shared with whoever made it, and a claim's fields
 /// bind it to its data.
 fn keeps_its_fields(live: &Live) -> bool {
-    live.id.is(Kind::NAMESPACE) || live.id.is(Kind::VOLUME_CLAIM)
+    live.id.is(Kind::NAMESPACE) || live.id.is(Kind::VOLUME_CLAIM) || is_built_in(&live.id)
+}
+
+/// Whoever has set a label or an annotation of a namespace that `manifest` would change. Any label of another tool's
+/// also stands for the namespace's level of Pod Security, since none is a level too.
+pub fn overruled_manager<'a>(namespace: &'a Live, manifest: &Node) -> Option<&'a str> {
+    let (live, wanted) = (namespace.tree().metadata(), manifest.metadata());
+    let changes_level =
+        wanted.labels().get(ENFORCED_LEVEL).is_some_and(|level| *level != live.labels()[ENFORCED_LEVEL]);
+    let is_overruled = |manager: &Manager, fields: &Node| {
+        let (labels, annotations) = (&fields["f:metadata"]["f:labels"], &fields["f:metadata"]["f:annotations"]);
+        let changes = |owned: &Node, old: &Node, new: &Node| {
+            new.entries().any(|(key, value)| old[key] != *value && owned.has(&format!("f:{key}")))
+        };
+        let has_labels = labels.keys().filter_map(|key| key.strip_prefix("f:")).any(|key| key != NAMESPACE_LABEL);
+        // Whoever has set a fleet's label has applied that fleet.
+        !labels.has(&format!("f:{}", ours::FLEET))
+            && (changes(labels, live.labels(), wanted.labels())
+                || changes(annotations, live.annotations(), wanted.annotations())
+                || changes_level
+                    && has_labels
+                    && !manager.name().starts_with("kubectl")
+                    && !live.labels().has(ENFORCED_LEVEL))
+    };
+    others(namespace).find(|(manager, fields)| is_overruled(manager, fields)).map(|(manager, _)| manager.name())
+}
+
+/// The namespace and the name of the Helm release that has made `live`. We never take a namespace or a CRD from one.
+pub fn helm_release(live: &Live) -> Option<(&str, &str)> {
+    let [namespace, name] =
+        ["meta.helm.sh/release-namespace", "meta.helm.sh/release-name"].map(|key| live.annotation(key));
+    (!namespace.is_empty() && !live.id.is(Kind::NAMESPACE) && !live.id.is(Kind::CRD)).then_some((namespace, name))
 }
 
 /// The tool other than kubectl that made an object which we have never applied.
 pub fn foreign_maker(live: &Live) -> Option<&str> {
-    if live.our_fields().is_some() || live.id.is(Kind::NAMESPACE) {
+    if live.our_fields().is_some() || live.id.is(Kind::NAMESPACE) || is_built_in(&live.id) {
         return None;
     }
     let names = Vec::from_iter(others(live).map(|(manager, _)| manager.name()));

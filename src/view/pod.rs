@@ -25,6 +25,7 @@ views! {
         node_selector: "nodeSelector",
         os: "os" as PodOs,
         overhead: "overhead",
+        priority_class: "priorityClassName",
         resources: "resources" as Resources,
         runtime_class: "runtimeClassName",
         security: "securityContext" as PodContext,

@@ -65,7 +65,16 @@ impl Run<'_> {
         if let Err(why) = minimum::due(set.tree(), time) {
             self.failures.push(format!("{}: its schedule cannot be read: {why}", set.id));
         }
-        let step_for = |set: &Live| minimum::step(set.as_set()?, minimum::due(set.tree(), time).ok()?);
+        let due = |set: &Live| minimum::due(set.tree(), time).ok();
+        let altered = set.as_set().map_or(Ok(None), |set| minimum::altered(cluster, set, due(&set).flatten()));
+        let altered = altered.or_else(|error| self.tolerate(&set.id, Err(error)).map(|()| None))?;
+        if let Some((kept, due)) = altered.zip(due(set).flatten()) {
+            self.failures.push(format!(
+                "{}: the cluster holds its minimum at {kept}, where its schedule asks for {due}",
+                set.id
+            ));
+        }
+        let step_for = |set: &Live| minimum::step(set.as_set()?, altered.or(due(set)?));
         let Some(step) = step_for(set) else { return Ok(None) };
         let look_again = || {
             let later = cluster.get(Request::get(set.kind(), &set.id))?;

@@ -22,10 +22,20 @@ const FIRST_CONTACT: Duration = Duration::from_secs(5);
 const SHORTEST_PAUSE: Duration = Duration::from_millis(200);
 const LONGEST_PAUSE: Duration = Duration::from_secs(15);
 
+/// When a command gives up, counted from its start.
+#[derive(Clone, Copy)]
+pub enum Deadline {
+    /// The user has asked for it, so it always holds.
+    Given(Duration),
+    /// It does not run while a set has been deleted and is not made again.
+    Default(Duration),
+}
+
 pub struct Cluster<'a> {
     server: Box<dyn Server + 'a>,
-    /// Counted from the start of the command.
-    deadline: Option<Duration>,
+    deadline: Cell<Option<Deadline>>,
+    /// Since when a default deadline has not been running.
+    held_since: Cell<Option<Duration>>,
     /// How long one request is tried again. `None` means until the deadline.
     patience: Cell<Option<Duration>>,
     report: &'a dyn Fn(&str),
@@ -33,8 +43,24 @@ pub struct Cluster<'a> {
 
 impl<'a> Cluster<'a> {
     /// `report` is told what is done, and what is being waited for.
-    pub fn new(server: impl Server + 'a, deadline: Option<Duration>, report: &'a dyn Fn(&str)) -> Self {
-        Self { server: Box::new(server), deadline, patience: Cell::new(deadline.is_none().then_some(PATIENCE)), report }
+    pub fn new(server: impl Server + 'a, deadline: Option<Deadline>, report: &'a dyn Fn(&str)) -> Self {
+        let patience = Cell::new(deadline.is_none().then_some(PATIENCE));
+        Self { server: Box::new(server), deadline: Cell::new(deadline), held_since: Cell::default(), patience, report }
+    }
+
+    fn deadline(&self) -> Option<Duration> {
+        match self.deadline.get()? {
+            Deadline::Given(time) => Some(time),
+            Deadline::Default(time) => self.held_since.get().is_none().then_some(time),
+        }
+    }
+
+    /// Stops the clock of a default deadline, or starts it again.
+    pub(in crate::cluster) fn hold_default_deadline(&self, is_held: bool) {
+        let Some(Deadline::Default(time)) = self.deadline.get() else { return };
+        let now = self.elapsed();
+        let since = self.held_since.replace(is_held.then_some(now));
+        self.deadline.set(Some(Deadline::Default(time + since.map_or(Duration::ZERO, |since| now - since))));
     }
 
     pub fn address(&self) -> &str {
@@ -64,13 +90,13 @@ impl<'a> Cluster<'a> {
     }
 
     pub(in crate::cluster) fn is_late(&self) -> bool {
-        self.deadline.is_some_and(|deadline| self.elapsed() >= deadline)
+        self.deadline().is_some_and(|deadline| self.elapsed() >= deadline)
     }
 
     /// Sleeps before the next look. The longer ago `since` is, the longer it sleeps.
     pub(in crate::cluster) fn pause(&self, since: Duration) {
         let pause = (self.elapsed().saturating_sub(since) / 4).clamp(SHORTEST_PAUSE, LONGEST_PAUSE);
-        let left = self.deadline.map_or(pause, |deadline| deadline.saturating_sub(self.elapsed()));
+        let left = self.deadline().map_or(pause, |deadline| deadline.saturating_sub(self.elapsed()));
         self.server.sleep(pause.min(left));
     }
 
@@ -81,7 +107,7 @@ impl<'a> Cluster<'a> {
         mut attempt: impl FnMut(Duration) -> Result<T, Error>,
     ) -> Result<T, Error> {
         let (since, mut told) = (self.elapsed(), String::new());
-        let end = self.deadline.map_or(Duration::MAX, |deadline| deadline.saturating_add(GRACE));
+        let end = self.deadline().map_or(Duration::MAX, |deadline| deadline.saturating_add(GRACE));
         loop {
             if self.elapsed() >= end {
                 return Err(Error::TimedOut("there was more to do than the time allowed".to_owned()));

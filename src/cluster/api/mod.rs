@@ -10,7 +10,7 @@ mod request;
 mod server;
 
 pub use client::Client;
-pub use connection::Cluster;
+pub use connection::{Cluster, Deadline};
 pub use error::Error;
 pub(super) use refusal::Denial;
 pub(super) use request::{Request, Verb};

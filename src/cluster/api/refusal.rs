@@ -15,9 +15,11 @@ const LONGEST_MESSAGE: usize = 600;
 /// A shorter value is no credential, and masking it would garble the message.
 const SHORTEST_MASKED: usize = 4;
 
-/// Why the creation of a pod was forbidden.
+/// Why a creation was forbidden.
 pub enum Denial<'a> {
     Rights,
+    /// A role or a binding grants more than the account has.
+    Escalation,
     QuotaIsFull,
     NoAccount,
     /// An admission rule about pods has refused it, for this reason.
@@ -29,6 +31,7 @@ impl<'a> Denial<'a> {
         let why = message.split_once("is forbidden: ").map_or(message, |(_, why)| why);
         match why {
             _ if why.contains("cannot create resource") => Self::Rights,
+            _ if why.contains("attempting to grant RBAC permissions") => Self::Escalation,
             _ if why.starts_with("exceeded quota") || why.starts_with("status unknown for quota") => Self::QuotaIsFull,
             _ if why.starts_with("error looking up service account") => Self::NoAccount,
             _ => Self::Admission(why),

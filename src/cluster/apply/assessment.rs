@@ -1,24 +1,29 @@
 //! How the cluster differs from what is wanted, object by object. It is a pure function of an observation.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use super::observe::Observation;
 use super::options::{Goal, Options};
 use super::prune::{self, Fate, Usage};
 use super::trial::{self, Trial};
 use super::versions::Serving;
-use crate::api::key as ours;
+use crate::api::{PodSecurity, key as ours};
 use crate::arc::{self, ScaleSetIdentity, key};
 use crate::cluster::api::Error;
 use crate::cluster::desired::{Desired, Manifest};
+use crate::cluster::difference::has_all_of;
 use crate::cluster::inventory::{Entry, Inventory};
-use crate::cluster::live::{Live, Set};
+use crate::cluster::live::{Live, Runner, Set};
+use crate::cluster::minimum;
 use crate::cluster::outlived::is_outlived;
 use crate::cluster::ownership::{Difference, Ownership, Standing, Strays};
-use crate::cluster::snapshot::Snapshot;
+use crate::cluster::snapshot::{RunnerState, Snapshot};
+use crate::cluster::step::Step;
 use crate::cluster::takeover::{self, Takeover};
-use crate::kubernetes::{Kind, ObjectId};
+use crate::kubernetes::{ENFORCED_LEVEL, Kind, ObjectId};
 use crate::render;
+use crate::resolve::RUNNER;
+use crate::view::{PodFields, SetSpec};
 use crate::yaml::Node;
 
 /// One of the wanted objects.
@@ -75,13 +80,16 @@ impl<'a> Assessment<'a> {
             take_listed(&mut ownership, desired, snapshot);
         }
         let (fates, usage) = prune::fates(&ownership, snapshot, wanted, &observation.first_runners);
-        let wanted_by_scale_set = if wanted.is_empty() { HashMap::new() } else { desired.scale_sets() };
+        // A webhook or a person may give a set a group that its manifest lacks.
+        let wanted_sets = items.iter().filter(|item| item.manifest.id.is(arc::SET));
+        let wanted_by_scale_set: HashMap<_, _> =
+            wanted_sets.map(|item| (ScaleSetIdentity::of(&item.outcome), &item.manifest.id)).collect();
         let is_going = |item: &Item<'a>| {
             let set = item.live?.as_set().filter(|_| matches!(item.standing, Standing::Ours))?;
             let is_taken_over = wanted_by_scale_set.get(&set.scale_set()).is_some_and(|wanted| **wanted != set.id);
             (is_taken_over
                 || set.is_terminating()
-                || trial::is_replaced(item.manifest, &set, observation.keeping.keeps_sets()))
+                || trial::is_replaced(&set, &item.outcome, observation.keeping.keeps_sets()))
             .then_some(set)
         };
         let removed = fates.iter().filter(|(_, fate)| fate.is_deletion()).filter_map(|(live, _)| live.as_set());
@@ -125,7 +133,7 @@ impl<'a> Assessment<'a> {
     /// The sets that are not the fleet's, and that use a scale set at GitHub which one of the fleet's sets would use
     /// too.
     pub fn foreign_sets_in_the_way(&self) -> Vec<Set<'a>> {
-        let taken = HashSet::<_>::from_iter(self.sets().map(|item| ScaleSetIdentity::of(&item.manifest.tree)));
+        let taken = HashSet::<_>::from_iter(self.sets().map(|item| ScaleSetIdentity::of(&item.outcome)));
         self.snapshot.sets().filter(|set| !self.has_set(&set.id) && taken.contains(&set.scale_set())).collect()
     }
 
@@ -163,6 +171,57 @@ impl<'a> Assessment<'a> {
     pub fn forgotten_listeners(&self) -> impl Iterator<Item = &'a Live> {
         let has_lost_set = |live: &&Live| live.set().is_some_and(|set| self.snapshot.lacks(&set));
         self.usage.leaving().filter(|live| live.id.is(arc::LISTENER) && !live.is_terminating()).filter(has_lost_set)
+    }
+
+    /// The step that applies `manifest`, which is that of `item` or a form of it. A scheduled set gets its minimum by a step of
+    /// its own, which counts toward this one's outcome.
+    pub fn step_for(&self, item: &Item<'a>, manifest: Manifest) -> Step {
+        let (id, mut outcome) = (&manifest.id, item.outcome.clone());
+        let over = item.live.filter(|live| !live.is_terminating() && !self.is_going(&live.id));
+        if id.is(arc::SET) && self.options.goal == Goal::Apply {
+            let due = minimum::due(&manifest.tree, self.observation.now).unwrap_or_default();
+            let due = self.observation.altered_minimums.get(id).copied().or(due);
+            let had_one = over.and_then(Live::as_set).is_some_and(|set| set.min_runners().is_some());
+            if due.is_some_and(|due| due > 0 || had_one) || over.is_some_and(minimum::is_held) {
+                outcome.remove(&["spec", "minRunners"]);
+                outcome.set(&["spec", "minRunners"], due.or(SetSpec::of(&manifest.tree).min_runners().as_int()));
+            }
+        }
+        Step::Apply { manifest, over: over.cloned(), takes_edits: self.options.adopts, outcome }
+    }
+
+    /// The records by which Helm would delete what this run takes from it.
+    pub fn helm_records(&self) -> Vec<&'a Live> {
+        let taken = self.items.iter().filter(|item| self.options.adopts && matches!(item.standing, Standing::Ours));
+        let releases: BTreeSet<_> = taken.filter_map(|item| takeover::helm_release(item.live?)).collect();
+        releases.into_iter().flat_map(|release| self.snapshot.helm_records(release)).collect()
+    }
+
+    /// If `item` raises a namespace's level of Pod Security: the old runners there whose jobs may still create a pod.
+    pub fn jobs_holding_back(&self, item: &Item<'a>) -> Vec<&'a Live> {
+        let level = |namespace: &Node| {
+            namespace.metadata().labels()[ENFORCED_LEVEL].to_typed().unwrap_or(PodSecurity::Privileged)
+        };
+        if !item.manifest.id.is(Kind::NAMESPACE)
+            || item.live.is_none_or(|live| level(&item.outcome) <= level(live.tree()))
+        {
+            return Vec::new();
+        }
+        let is_old = |runner: &Runner<'a>| {
+            let pod = PodFields(&runner.tree()["spec"]["spec"]);
+            let has_hooks = pod.container(RUNNER).is_some_and(|own| own.variable(arc::HOOKS_VARIABLE).is_set());
+            let set = runner.set().and_then(|id| match self.desired.objects.get(&id) {
+                Some(manifest) => Some(&manifest.tree),
+                None => {
+                    self.snapshot.get(&id).filter(|set| !set.is_terminating() && !self.is_going(&id)).map(Live::tree)
+                }
+            });
+            has_hooks && set.is_none_or(|set| !has_all_of(SetSpec::of(set).pod().spec().0, pod.0))
+        };
+        let there = self.snapshot.runners().filter(|runner| runner.id.namespace == item.manifest.id.name);
+        let may_work =
+            |runner: &Runner<'a>| [RunnerState::Free, RunnerState::Busy].contains(&self.snapshot.state_of(*runner));
+        there.filter(may_work).filter(is_old).map(|runner| runner.live).collect()
     }
 
     /// The first dry run that the server refused.
@@ -246,7 +305,8 @@ impl<'a> Item<'a> {
             _ => Difference::More,
         };
         let standing = ownership.standing(manifest, difference, adopts);
-        let sets_nothing = matches!(trial, Trial::Outcome(outcome) if !outcome.sets_fields);
+        // The server keeps no record of a manifest that has little more than a name.
+        let sets_nothing = matches!(trial, Trial::Outcome(outcome) if outcome.applied.our_fields().is_none());
         let is_in_place = |live: &Live| {
             (sets_nothing || live.our_fields().is_some())
                 && !live.is_terminating()

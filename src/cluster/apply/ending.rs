@@ -24,13 +24,15 @@ pub fn came_back(set: &ObjectId) -> Ending {
 }
 
 /// The ending of a run that has nothing left to do.
-pub fn of(assessment: &Assessment<'_>, journal: &Journal, has_additions: bool) -> Ending {
+pub fn of(assessment: &Assessment<'_>, journal: &Journal, has_deviations: bool) -> Ending {
     if assessment.options.goal == Goal::Teardown {
         return of_teardown(assessment);
     }
     let applied = journal.updated().len();
     let text = match (applied, journal.doomed.len()) {
-        (0, 0) if has_additions => "The cluster has the fleet's values, and the added fields above.\n".to_owned(),
+        (0, 0) if has_deviations => {
+            "There is nothing to apply. The cluster differs from the fleet only as named above.\n".to_owned()
+        }
         (0, 0) => "The cluster is up to date.\n".to_owned(),
         (applied, deleted) => format!("Applied {applied} and deleted {deleted}.\n"),
     };
@@ -100,14 +102,23 @@ impl Outage {
         }
     }
 
+    pub fn replaces(&self, set: &ObjectId) -> bool {
+        self.replaced.contains_key(set)
+    }
+
+    /// The wanted sets whose old set is deleted, or may be.
+    pub fn stopped<'a>(&'a self, journal: &'a Journal) -> impl Iterator<Item = &'a ObjectId> {
+        let is_stopped = |(id, uid): &(&ObjectId, &String)| {
+            journal.doomed.contains(*uid) || self.stopped.contains(id) || self.absent.contains(id)
+        };
+        self.replaced.iter().filter(is_stopped).map(|(id, _)| id)
+    }
+
     /// `made_since` is how many steps of `journal` were made before the last look.
     pub fn text(&self, journal: &Journal, made_since: usize) -> String {
         let made = journal.made.iter().skip(made_since).filter(|(step, _)| matches!(step, Step::Apply { .. }));
         let made = BTreeSet::from_iter(made.map(|(step, _)| step.id()));
-        let is_stopped = |(id, uid): &(&ObjectId, &String)| {
-            journal.doomed.contains(*uid) || self.stopped.contains(id) || self.absent.contains(id)
-        };
-        let stopped = self.replaced.iter().filter(is_stopped).map(|(id, _)| id).filter(|id| !made.contains(id));
+        let stopped = self.stopped(journal).filter(|id| !made.contains(id));
         let absent = self.absent.iter().filter(|id| !made.contains(id) && !self.replaced.contains_key(id));
         let stopped = some_of(stopped)
             .map(|sets| format!("Service is stopped for {sets}: no job starts there until a run has made it.\n"));

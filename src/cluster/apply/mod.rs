@@ -1,8 +1,9 @@
-//! Brings a cluster to a fleet, in an order that loses no job. A teardown is an apply of nothing.
+//! Brings a cluster to a fleet, or takes the fleet away, in an order that loses no job.
 //!
-//! A run is a loop: observe, assess, show what is new in the plan, and make the next steps. So whatever it does was in a
-//! plan that it has printed, and what it calls unchanged was compared with the live object at its last look.
+//! A run is a loop: observe, assess, list the steps, show what is new in that list, and make its first entry. So whatever
+//! it does was in a plan that it has printed, and what it calls unchanged was compared with the live object at its last look.
 
+mod list;
 mod options;
 mod prune;
 mod trial;
@@ -23,10 +24,11 @@ mod precaution;
 mod refusals;
 mod waiting;
 
-mod decide;
+mod bookkeeping;
+mod order;
 mod preview;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::time::Duration;
 
 pub use options::{Goal, Options};
@@ -38,11 +40,14 @@ use super::preflight::Verdict;
 use super::readiness::Wait;
 use super::step::{Journal, Step};
 use super::wording::refusal;
+use crate::arc;
 use crate::inspect::plan::Plan;
-use crate::kubernetes::Kind;
+use crate::kubernetes::{Kind, ObjectId};
 use assessment::Assessment;
+use bookkeeping::Bookkeeper;
 use ending::Outage;
 use keeping::Keeping;
+use list::{Entry, List};
 use observe::Observation;
 use precaution::Precaution;
 use preview::{Preview, Shown};
@@ -61,7 +66,8 @@ pub fn plan(cluster: &Cluster<'_>, desired: &Desired) -> Result<Plan, Error> {
     } else if let Some((_, error)) = assessment.failure() {
         return Err(error.clone());
     }
-    let Preview { mut plan, notes, .. } = Preview::of(&assessment);
+    let list = order::of_apply(&assessment, &Journal::default(), &BTreeSet::new());
+    let Preview { mut plan, notes, .. } = Preview::of(&list, &assessment);
     let objections = refusals::doubt_about_identity(&assessment).into_iter().chain(refusals::objections(&assessment));
     plan.advice.extend(notes.iter().map(|note| note.replace("\n ", "")));
     plan.advice.extend(objections.map(|refusal| format!("`runner-fleet apply` would refuse: {}.", refusal.message)));
@@ -126,7 +132,15 @@ struct State {
 
 impl Driver<'_> {
     fn look(&mut self, journal: &Journal) -> Result<Next<Ending>, Error> {
-        let previous = self.state.observation.take();
+        let mut previous = self.state.observation.take();
+        // What the run has applied since, such as a policy, may refuse a set that is about to be deleted and made again.
+        let mut steps = journal.made.iter().skip(self.state.steps_before_look);
+        if let Some(previous) = previous
+            .as_mut()
+            .filter(|_| steps.any(|(step, _)| matches!(step, Step::Apply { .. }) && !step.id().is(arc::SET)))
+        {
+            previous.trials.retain(|id, _| !self.state.outage.replaces(id));
+        }
         let observation = Observation::take(self.cluster, self.desired, self.options, journal, previous)?;
         let next = self.decide(&observation, journal);
         self.state.observation = Some(observation);
@@ -167,27 +181,50 @@ impl Driver<'_> {
                 _ => Err(error.clone()),
             };
         }
-        let preview = Preview::of(&assessment);
-        (self.show)(&state.shown.news(&preview))?;
         let verdict =
             if refusals.is_empty() { state.precaution.check(self.cluster, &assessment)? } else { Verdict::default() };
+        let mut list = match self.options.goal {
+            Goal::Teardown => order::of_teardown(&assessment, journal),
+            Goal::Apply | Goal::Plan => order::of_apply(&assessment, journal, &verdict.awaited),
+        };
+        let bookkeeper = Bookkeeper { assessment: &assessment, run: self.id, has_registered: state.has_registered };
+        if bookkeeper.is_overtaken() && !list.entries.is_empty() {
+            return Ok(Next::Finish(Vec::new(), ending::overtaken()));
+        }
+        let is_last = bookkeeper.complete(&mut list);
+        let preview = Preview::of(&list, &assessment);
+        (self.show)(&state.shown.news(&preview))?;
+        for warning in &verdict.warnings {
+            self.cluster.report(warning);
+        }
         refusals.extend(verdict.errors);
         if !refusals.is_empty() {
             return Err(Error::Refused(refusals));
         } else if !self.options.is_confirmed {
             let text = "Nothing was changed: add --yes to do this.\n".to_owned();
             return Ok(Next::Finish(Vec::new(), Ending { is_finished: true, text }));
+        } else if let Some(set) = came_back(&list, journal) {
+            return Ok(Next::Finish(Vec::new(), ending::came_back(set)));
         }
-        let (has_registered, has_additions, awaited_secrets) =
-            (state.has_registered, preview.has_additions, &verdict.awaited);
-        Ok(decide::Run {
-            assessment: &assessment,
-            journal,
-            id: self.id,
-            has_registered,
-            has_additions,
-            awaited_secrets,
-        }
-        .next())
+        let first = list.entries.into_iter().next();
+        let stops_service = |step: &Step| matches!(step, Step::Delete(live) if assessment.successors.values().any(|old| old.id == live.id));
+        let is_about_to_stop = matches!(&first, Some(Entry::Write(steps)) if steps.iter().any(stops_service));
+        self.cluster.hold_default_deadline(is_about_to_stop || state.outage.stopped(journal).next().is_some());
+        let ending = || ending::of(&assessment, journal, preview.has_deviations);
+        Ok(match first {
+            None => Next::Finish(Vec::new(), ending()),
+            Some(Entry::Write(steps)) if is_last => Next::Finish(steps, ending()),
+            Some(Entry::Write(steps)) => Next::Do(steps, bookkeeper.fence()),
+            Some(Entry::Await(awaited)) => waiting::of(awaited, &assessment),
+        })
     }
+}
+
+/// A set that this run has deleted once, and that something else has made again.
+fn came_back<'a>(list: &List<'a>, journal: &Journal) -> Option<&'a ObjectId> {
+    let deleted: HashSet<_> = journal.deleted().map(|live| &live.id).filter(|id| id.is(arc::SET)).collect();
+    list.removed
+        .values()
+        .find(|live| deleted.contains(&live.id) && !journal.doomed.contains(live.uid()))
+        .map(|live| &live.id)
 }

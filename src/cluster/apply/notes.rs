@@ -2,16 +2,20 @@
 
 use std::collections::BTreeMap;
 
+use smol_str::SmolStr;
+
 use super::assessment::{Assessment, Item};
 use super::keeping::Keeping;
 use super::options::Goal;
+use super::trial::Trial;
 use super::versions::{self, Serving};
 use crate::arc::key;
+use crate::cluster::difference;
 use crate::cluster::live::{Live, Phase};
 use crate::cluster::ownership::Standing;
 use crate::cluster::takeover::{self, Takeover};
 use crate::cluster::wording::{lines, some_of};
-use crate::diagnostic::redact;
+use crate::diagnostic::{Path, redact};
 use crate::inspect::plan;
 use crate::kubernetes::{Kind, ObjectId};
 
@@ -20,7 +24,7 @@ const MOST_FIELDS: usize = 10;
 
 /// Returns the notes. Each is one line, or a title with an indented list.
 pub fn all(assessment: &Assessment<'_>) -> Vec<String> {
-    let parts = [about_versions, about_inventory, takeovers, additions, left_alone, strays];
+    let parts = [about_versions, about_inventory, takeovers, left_alone, strays];
     parts.into_iter().flat_map(|part| part(assessment)).map(|note| redact(&note)).collect()
 }
 
@@ -125,19 +129,49 @@ fn takeovers(assessment: &Assessment<'_>) -> Vec<String> {
     by_manager.into_iter().map(|(from, ids)| format!("These are taken over {from}:{}", lines(ids))).collect()
 }
 
-pub fn additions(assessment: &Assessment<'_>) -> Vec<String> {
+/// Notes on the values that are not the fleet's, and that stay: those that others have added, and those that a webhook
+/// puts in place of the fleet's.
+pub fn deviations(assessment: &Assessment<'_>) -> Vec<String> {
+    let named = |fields: Vec<String>| {
+        let more = if fields.len() > MOST_FIELDS { " and more" } else { "" };
+        format!("{}{more}", fields[..fields.len().min(MOST_FIELDS)].join(", "))
+    };
     let mut notes = Vec::new();
-    for (_, live, takeover) in ours(assessment) {
-        for (manager, paths) in takeover::additions(live, takeover.as_ref()) {
-            let named = Vec::from_iter(paths.iter().take(MOST_FIELDS).map(ToString::to_string)).join(", ");
-            let more = if paths.len() > MOST_FIELDS { " and more" } else { "" };
+    for (item, live, takeover) in ours(assessment).filter(|(_, live, _)| !assessment.is_going(&live.id)) {
+        // An edit of one of the fleet's own fields is undone, and is no longer the editor's after the dry run.
+        let applied = match item.trial {
+            Trial::Settled(_) => live,
+            Trial::Outcome(outcome) => &outcome.applied,
+            Trial::Deferred | Trial::Failed(_) => continue,
+        };
+        for (manager, paths) in takeover::additions(applied, takeover.as_ref()) {
+            let fields = named(paths.iter().map(ToString::to_string).collect());
             notes.push(format!(
-                "{} also has {named}{more}, set by `{manager}`. That stays, unless you add --adopt.",
+                "{} also has {fields}, set by `{manager}`. That stays, unless you add --adopt.",
                 live.id
             ));
         }
     }
-    notes
+    let is_written =
+        |item: &&Item<'_>| !matches!(item.standing, Standing::LeftTo(_)) && !item.manifest.id.is(Kind::CRD);
+    for Item { manifest, outcome, .. } in assessment.items.iter().filter(is_written) {
+        let described = |keys: Vec<SmolStr>| {
+            let steps: Vec<_> = keys.iter().map(SmolStr::as_str).collect();
+            let path = Path::of(steps.iter().copied());
+            // Any other value may be a credential.
+            match (outcome.dig(&steps).as_int(), manifest.tree.dig(&steps).as_int()) {
+                (Some(stored), Some(wanted)) => format!("{path} ({stored} in place of {wanted})"),
+                _ => path.to_string(),
+            }
+        };
+        let mut fields: Vec<_> = difference::overridden(&manifest.tree, outcome).into_iter().map(described).collect();
+        let minimum = assessment.observation.altered_minimums.get(&manifest.id);
+        fields.extend(minimum.map(|kept| format!("spec.minRunners ({kept} in place of its schedule's)")));
+        if !fields.is_empty() {
+            notes.push(format!("The cluster's admission gives {} other values: {}.", manifest.id, named(fields)));
+        }
+    }
+    notes.iter().map(|note| redact(note)).collect()
 }
 
 fn left_alone(assessment: &Assessment<'_>) -> Vec<String> {

@@ -1,6 +1,6 @@
 //! Reads all that a run needs from the cluster. The decisions are made elsewhere, without a cluster.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use jiff::Timestamp;
 
@@ -17,6 +17,7 @@ use crate::cluster::ownership::{self, Ownership};
 use crate::cluster::snapshot::Snapshot;
 use crate::cluster::step::Journal;
 use crate::cluster::survey::{ARC_KINDS, EVERYWHERE, Survey, distinct};
+use crate::cluster::{minimum, takeover};
 use crate::kubernetes::{Kind, ObjectId};
 
 /// The kinds through which a set needs further objects: an account needs its bindings, for example.
@@ -33,6 +34,8 @@ pub struct Observation {
     pub inventories: Inventories,
     pub trials: Trials,
     pub keeping: Keeping,
+    /// The minimums that a webhook puts in place of those that schedules ask for.
+    pub altered_minimums: HashMap<ObjectId, i64>,
     /// The UIDs of the runners that there were at the run's first look.
     pub first_runners: HashSet<String>,
     pub now: Timestamp,
@@ -66,7 +69,7 @@ impl Observation {
             None => survey.snapshot.runners().map(|runner| runner.uid().to_owned()).collect(),
         };
         let previous = previous.unwrap_or_default();
-        let mut keeping = Keeping::NotAtStake;
+        let (mut keeping, mut altered_minimums, now) = (Keeping::NotAtStake, HashMap::new(), cluster.now());
         let trials = if options.goal == Goal::Teardown {
             let sources =
                 BTreeSet::from_iter(survey.snapshot.all().filter(|own| own.fleet().is_some()).filter_map(flux_source));
@@ -76,9 +79,14 @@ impl Observation {
         } else {
             read_for_comparison(&mut survey, desired, journal, &previous.snapshot)?;
             keeping = Keeping::read(&mut survey, cluster, desired, &previous.keeping)?;
+            let (snapshot, is_only_a_plan) = (&survey.snapshot, options.goal == Goal::Plan);
+            for manifest in desired.sets().filter(|_| !is_only_a_plan) {
+                let Some(set) = snapshot.get(&manifest.id).and_then(Live::as_set) else { continue };
+                let due = minimum::due_before_applying(&manifest.tree, set, now).ok().flatten();
+                altered_minimums.extend(minimum::altered(cluster, set, due)?.map(|kept| (manifest.id.clone(), kept)));
+            }
             let (adopts, keeps_sets) = (options.adopts, keeping.keeps_sets());
-            let tester =
-                Tester { cluster, desired, snapshot: &survey.snapshot, recorded: &recorded, adopts, keeps_sets };
+            let tester = Tester { cluster, desired, snapshot, recorded: &recorded, adopts, keeps_sets, is_only_a_plan };
             tester.run(journal, previous.trials)?
         };
         Ok(Self {
@@ -87,7 +95,8 @@ impl Observation {
             trials,
             keeping,
             first_runners,
-            now: cluster.now(),
+            altered_minimums,
+            now,
             address: cluster.address().to_owned(),
         })
     }
@@ -121,7 +130,8 @@ fn read_objects(survey: &mut Survey<'_>, desired: &Desired, recorded: &Inventory
     survey.find(wanted.chain(dropped.map(|(id, entry)| (Kind::new(&entry.api_version, &id.kind), id))))
 }
 
-/// What only an apply needs: the values of its Secrets, its CRDs, and its controller's pods.
+/// What only an apply needs: the values of its Secrets, its CRDs, its controller's pods, Helm's records, and the quotas
+/// where it makes a set.
 fn read_for_comparison(
     survey: &mut Survey<'_>,
     desired: &Desired,
@@ -140,6 +150,12 @@ fn read_for_comparison(
             None => survey.get_each(&[Request::get(Kind::CRD, &crd.id)])?,
         }
     }
+    let live = desired.objects.keys().filter_map(|id| survey.snapshot.get(id));
+    let with_releases = distinct(live.filter_map(takeover::helm_release).map(|(namespace, _)| namespace.into()));
+    survey.list(Kind::SECRET, &with_releases)?;
+    survey.list(Kind::CONFIG_MAP, &with_releases)?;
+    let new_sets = desired.sets().filter(|set| survey.snapshot.get(&set.id).is_none());
+    survey.list(Kind::QUOTA, &distinct(new_sets.map(|set| set.id.namespace.clone())))?;
     let homes = distinct(desired.controllers().map(|controller| controller.id.namespace.clone()));
     survey.list_labelled(Kind::POD, &homes, &controller_pods())
 }

@@ -49,9 +49,7 @@ impl Precaution {
                 .push(format!("warning: preflight: {secrets} is not made yet, and its sets start when it is"));
             verdict.awaited.clear();
         }
-        for warning in verdict.warnings.iter().filter(|warning| self.warnings.insert((*warning).clone())) {
-            cluster.report(warning);
-        }
+        verdict.warnings.retain(|warning| self.warnings.insert(warning.clone()));
         Ok(verdict)
     }
 }

@@ -1,33 +1,36 @@
-//! What a run tells the user before it acts. It is a pure function of an assessment.
+//! What a run tells the user before it acts. Each change in it comes from a step of the list.
 
 use std::collections::{HashMap, HashSet};
 
 use super::assessment::Assessment;
 use super::keeping::Keeping;
+use super::list::List;
 use super::options::Goal;
 use super::versions::Serving;
-use super::{minimums, notes, steps_listed};
+use super::{notes, steps_listed};
+use crate::api::key as ours;
 use crate::arc;
 use crate::cluster::live::{Live, Runner, Set};
-use crate::cluster::outlived;
 use crate::cluster::snapshot::by_set;
+use crate::cluster::step::Step;
 use crate::diagnostic::redact;
 use crate::inspect::plan::{self, Action, Change, Plan, Side};
 use crate::kubernetes::ObjectId;
 use crate::render::Stage;
+use crate::view::SetSpec;
 
 pub struct Preview {
     pub plan: Plan,
     /// What the plan does not say: what is left as it is, and why.
     pub notes: Vec<String>,
-    /// Whether others have added fields to the fleet's objects.
-    pub has_additions: bool,
+    /// Whether the cluster has values that are not the fleet's, and that no step changes.
+    pub has_deviations: bool,
     text: String,
 }
 
 impl Preview {
-    pub fn of(assessment: &Assessment<'_>) -> Self {
-        let plan = plan_of(assessment);
+    pub fn of(list: &List<'_>, assessment: &Assessment<'_>) -> Self {
+        let plan = plan_of(list, assessment);
         let text = match assessment.options.goal {
             Goal::Teardown => {
                 let what = format!(
@@ -35,11 +38,22 @@ impl Preview {
                     assessment.ownership.recorded.identity,
                     redact(&assessment.observation.address)
                 );
-                steps_listed::text(&what, doomed(assessment).map(|live| (Stage::of(&live.id, live.tree()), &live.id)))
+                let emptied = list.steps().filter(|step| matches!(step, Step::Apply { .. })).filter_map(Step::object);
+                let objects = list.removed.values().copied().chain(emptied);
+                steps_listed::text(&what, objects.map(|live| (Stage::of(&live.id, live.tree()), &live.id)))
             }
             Goal::Apply | Goal::Plan => plan::text(std::slice::from_ref(&plan)),
         };
-        Self { plan, notes: notes::all(assessment), has_additions: !notes::additions(assessment).is_empty(), text }
+        let (deviations, mut notes) = (notes::deviations(assessment), notes::all(assessment));
+        let has_deviations = !deviations.is_empty();
+        notes.extend(deviations);
+        let records =
+            list.steps().find(|step| matches!(step, Step::Record(_))).and(assessment.ownership.address.as_ref());
+        notes
+            .extend(records.map(|address| {
+                format!("The run is recorded in the inventory {}/{}.", address.namespace, address.name)
+            }));
+        Self { plan, notes, has_deviations, text }
     }
 }
 
@@ -92,28 +106,43 @@ fn facts(change: &Change) -> Vec<(ObjectId, Action, String)> {
     }
 }
 
-fn doomed<'a>(assessment: &Assessment<'a>) -> impl Iterator<Item = &'a Live> {
-    let surplus = assessment.fates.iter().filter(|(_, fate)| fate.is_deletion()).map(|(live, _)| *live);
-    let outlived = assessment.outlived().into_iter().filter(|_| assessment.options.goal != Goal::Plan);
-    let outlived = outlived.filter(|live| outlived::retirement(live, assessment.snapshot).is_some());
-    surplus.chain(assessment.forgotten_listeners()).chain(outlived)
+/// The objects before the list and after it. Those that it leaves alone are there for the rights and the capacity. A set
+/// that is not the fleet's is among them only if one of the fleet's would take its scale set.
+fn sides(list: &List<'_>, assessment: &Assessment<'_>) -> (Side, Side) {
+    let (mut old, mut new) = (Side::default(), Side::of(&assessment.desired.fleets));
+    let wanted = assessment.items.iter().filter_map(|item| item.live).filter(|live| !live.is_terminating());
+    for live in wanted.chain(assessment.foreign_sets_in_the_way().into_iter().map(|set| set.live)) {
+        old.objects.insert(live.id.clone(), live.content());
+    }
+    new.objects = old.objects.clone();
+    for (id, live) in list
+        .removed
+        .iter()
+        .filter(|(id, _)| !assessment.desired.objects.contains_key(id) || assessment.items.is_empty())
+    {
+        old.objects.insert((*id).clone(), live.content());
+    }
+    for step in list.steps() {
+        match step {
+            Step::Apply { manifest, over, outcome, .. } => {
+                old.objects.extend(over.iter().map(|live| (live.id.clone(), live.content())));
+                new.objects.insert(manifest.id.clone(), outcome.clone());
+            }
+            Step::Minimum(set, minimum) => {
+                let of_fleet = || SetSpec::of(&assessment.desired.objects.get(&set.id)?.tree).min_runners().as_int();
+                let after = new.objects.entry(set.id.clone()).or_insert_with(|| set.content());
+                after.remove(&["spec", "minRunners"]);
+                after.set(&["spec", "minRunners"], minimum.or_else(of_fleet));
+            }
+            // A patch only prepares a deletion.
+            Step::Delete(_) | Step::Patch(..) | Step::Record(_) => {}
+        }
+    }
+    (old, new)
 }
 
-fn plan_of(assessment: &Assessment<'_>) -> Plan {
-    let (mut old, mut new) = (Side::default(), Side::of(&assessment.desired.fleets));
-    for item in &assessment.items {
-        let (id, before) = (&item.manifest.id, item.live.filter(|live| !live.is_terminating()).map(Live::content));
-        let after = if item.is_due { Some(item.outcome.clone()) } else { before.clone() };
-        let after = after.map(|outcome| minimums::in_outcome(assessment, item, outcome));
-        old.objects.extend(before.map(|content| (id.clone(), content)));
-        new.objects.extend(after.map(|content| (id.clone(), content)));
-    }
-    old.objects.extend(doomed(assessment).map(|live| (live.id.clone(), live.content())));
-    // A set that is not the fleet's is in the plan only if one of the fleet's would take its scale set.
-    for foreign_set in assessment.foreign_sets_in_the_way() {
-        old.objects.insert(foreign_set.id.clone(), foreign_set.content());
-        new.objects.insert(foreign_set.id.clone(), foreign_set.content());
-    }
+fn plan_of(list: &List<'_>, assessment: &Assessment<'_>) -> Plan {
+    let (old, new) = sides(list, assessment);
     let keeping = &assessment.observation.keeping;
     // Only `apply` waits until the controller has lost the right to delete sets. Under another tool they are at risk.
     let is_racing = assessment.options.goal == Goal::Plan && *keeping == Keeping::OnceNarrowed;
@@ -121,9 +150,15 @@ fn plan_of(assessment: &Assessment<'_>) -> Plan {
     let (jobs, serving) =
         (by_set(assessment.snapshot.busy_runners()), Serving::after(assessment.desired, assessment.snapshot));
     for change in &mut plan.changes {
-        as_applied(change, assessment, &jobs);
-        if matches!(change.action, Action::Create | Action::Recreate) {
-            change.notes.extend(minimums::of_new_set(assessment, &change.id));
+        as_listed(change, list, assessment, &jobs);
+        let scheduled = new.objects.get(&change.id).filter(|set| !set.metadata().annotation(ours::SCHEDULE).is_empty());
+        if let Some(set) = scheduled.filter(|_| {
+            matches!(change.action, Action::Create | Action::Recreate) && assessment.options.goal == Goal::Apply
+        }) {
+            change.notes.push(format!(
+                "spec.minRunners: {}, by its schedule",
+                SetSpec::of(set).min_runners().as_int().unwrap_or(0)
+            ));
         }
         let restarts_listener =
             change.id.is(arc::SET) && matches!(change.action, Action::Roll | Action::RestartListener);
@@ -140,9 +175,9 @@ fn plan_of(assessment: &Assessment<'_>) -> Plan {
 
 type Jobs<'a> = HashMap<ObjectId, Vec<Runner<'a>>>;
 
-/// Rewrites a change as `apply` will make it. One that is unsafe for other tools becomes a deletion, a wait and a
+/// Words a change as the list makes it. One that is unsafe for other tools becomes a deletion, a wait and a
 /// creation.
-fn as_applied(change: &mut Change, assessment: &Assessment<'_>, jobs: &Jobs<'_>) {
+fn as_listed(change: &mut Change, list: &List<'_>, assessment: &Assessment<'_>, jobs: &Jobs<'_>) {
     let (live, is_ours_to_apply) = (assessment.snapshot.get(&change.id), assessment.options.goal != Goal::Plan);
     if change.action == Action::Create && live.is_some_and(Live::is_terminating) {
         change.action = Action::Recreate;
@@ -153,7 +188,7 @@ fn as_applied(change: &mut Change, assessment: &Assessment<'_>, jobs: &Jobs<'_>)
     } else if let Some(old) = assessment.successors.get(&change.id).filter(|_| is_ours_to_apply) {
         change.action = match live {
             None => Action::Create,
-            Some(_) if assessment.is_going(&change.id) => Action::Recreate,
+            Some(_) if list.removed.contains_key(&change.id) => Action::Recreate,
             Some(_) => Action::Roll,
         };
         // The first note of an unsafe change is its cause, and the others are the steps that this run takes.
@@ -162,9 +197,14 @@ fn as_applied(change: &mut Change, assessment: &Assessment<'_>, jobs: &Jobs<'_>)
             .truncate(usize::from(change.action == Action::Recreate && assessment.observation.keeping.keeps_sets()));
         change.notes.push(service_stops(*old, &change.id, jobs));
     } else if is_ours_to_apply && change.action == Action::Delete && live.is_some_and(|live| live.as_set().is_none()) {
-        let is_outlived = change.id.is(arc::EPHEMERAL_SET);
-        change.notes =
-            Vec::from_iter(is_outlived.then(|| "The new controller makes its own. Running jobs finish.".to_owned()));
+        change.notes.clear();
+        if change.id.is(arc::EPHEMERAL_SET) {
+            change.notes.push("The new controller makes its own. Running jobs finish.".to_owned());
+        } else if live.is_some_and(|live| live.label("owner") == "helm") {
+            change.notes.push(
+                "It is Helm's record, by which `helm uninstall` would delete what the fleet takes over.".to_owned(),
+            );
+        }
     }
 }
 

@@ -10,6 +10,7 @@ use crate::cluster::desired::Manifest;
 use crate::cluster::live::{Controller, Live};
 use crate::cluster::ownership::Ownership;
 use crate::cluster::snapshot::Snapshot;
+use crate::cluster::takeover;
 use crate::kubernetes::{Kind, ObjectId};
 use crate::references::Needs;
 use crate::render::{self, Stage};
@@ -77,7 +78,8 @@ pub fn fates<'a>(
 ) -> (Vec<(&'a Live, Fate)>, Usage<'a>) {
     let (mut fates, mut surplus) = (Vec::new(), Vec::new());
     let dropped = ownership.recorded.entries.keys().filter(|id| !wanted.contains_key(id));
-    for live in dropped.filter_map(|id| snapshot.get(id)) {
+    let has_our_fields = |live: &&Live| !takeover::is_built_in(&live.id) || live.our_fields().is_some();
+    for live in dropped.filter_map(|id| snapshot.get(id)).filter(has_our_fields) {
         match ownership.reason_not_to_delete(live) {
             Some(why) => fates.push((live, Fate::Forget(why))),
             None => surplus.push(live),
@@ -159,7 +161,8 @@ impl<'a> Usage<'a> {
 
     fn fate(&self, live: &Live) -> Fate {
         let (id, stage) = (&live.id, Stage::of(&live.id, live.tree()));
-        if id.is(arc::SET) {
+        // What is built in only loses our fields.
+        if id.is(arc::SET) || takeover::is_built_in(id) {
             return Fate::Prune;
         } else if is_never_pruned(id) {
             return Fate::Keep("it is never pruned".to_owned());

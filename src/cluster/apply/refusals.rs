@@ -7,10 +7,12 @@ use super::keeping::Keeping;
 use super::observe::flux_source;
 use super::options::Goal;
 use super::versions::{self, VersionFacts};
+use crate::api::Amount;
 use crate::arc;
 use crate::cluster::live::Live;
 use crate::cluster::ownership::{self, Objection, Owner, Standing};
 use crate::cluster::snapshot::Snapshot;
+use crate::cluster::takeover;
 use crate::cluster::wording::{refusal, some_of};
 use crate::diagnostic::{Diagnostic, kind};
 use crate::kubernetes::{Deployer, Kind, ObjectId};
@@ -125,6 +127,15 @@ fn of_apply(assessment: &Assessment<'_>) -> Vec<Diagnostic> {
     {
         refusals.push(refusal(why, "grant that right: a set could otherwise take another's scale set"));
     }
+    let releases =
+        assessment.items.iter().filter(|_| options.adopts).filter_map(|item| takeover::helm_release(item.live?));
+    if let Some(why) = releases.filter_map(|(namespace, _)| snapshot.blind_spot(&[Kind::SECRET], namespace)).next() {
+        refusals.push(refusal(
+            why,
+            "grant that right: by its record there, `helm uninstall` would delete what this takes over",
+        ));
+    }
+    refusals.extend(lack_of_room(assessment));
     let facts = VersionFacts {
         loss: if let Keeping::Lost(why) = &assessment.observation.keeping { Some(why) } else { None },
         is_fleets_set: &|id| assessment.has_set(id),
@@ -133,6 +144,45 @@ fn of_apply(assessment: &Assessment<'_>) -> Vec<Diagnostic> {
     };
     refusals.extend(versions::refusals(desired, snapshot, &facts));
     refusals
+}
+
+/// Refuses to delete sets whose successors a quota has no room for. Each dry run asks only whether there is room for one.
+fn lack_of_room(assessment: &Assessment<'_>) -> Option<Diagnostic> {
+    let Assessment { desired, snapshot, successors, options, .. } = assessment;
+    let namespaces: BTreeSet<_> = successors
+        .iter()
+        .filter(|(new, old)| new.namespace != old.id.namespace)
+        .map(|(new, _)| &new.namespace)
+        .collect();
+    namespaces.into_iter().find_map(|namespace| {
+        let is_there = |id: &&ObjectId| id.namespace == *namespace;
+        let new = desired.sets().map(|set| &set.id).filter(|id| snapshot.get(id).is_none()).filter(is_there).count();
+        let replaced: BTreeSet<_> =
+            successors.values().map(|old| &old.live.id).filter(|id| !desired.objects.contains_key(id)).collect();
+        let needed =
+            new + snapshot.of(arc::SET).map(|set| &set.id).filter(is_there).filter(|id| !replaced.contains(id)).count();
+        if let Some(why) =
+            snapshot.blind_spot(&[Kind::QUOTA], namespace).filter(|_| new > 1 && !options.skips_preflight)
+        {
+            return Some(refusal(
+                format!("whether the sets that move have room is unknown: {why}"),
+                "grant that right, or add `--skip-preflight`",
+            ));
+        }
+        let mut quotas: BTreeMap<_, _> = snapshot.of(Kind::QUOTA).map(|quota| (&quota.id, quota.tree())).collect();
+        quotas.extend(desired.objects.values().filter(|own| own.id.is(Kind::QUOTA)).map(|own| (&own.id, &own.tree)));
+        // The controller makes an ephemeral set for each set.
+        let counts =
+            ["autoscalingrunnersets", "ephemeralrunnersets"].map(|resource| format!("count/{resource}.{}", arc::GROUP));
+        quotas.into_iter().filter(|(id, _)| is_there(id)).find_map(|(id, quota)| {
+            let Amount(thousandths) =
+                counts.iter().filter_map(|count| Amount::of(&quota["spec"]["hard"][count.as_str()])).min()?;
+            let most = usize::try_from(thousandths / 1000).ok().filter(|most| *most < needed)?;
+            let message =
+                format!("{id} has room for {most} of the {needed} sets that would be there, so no set was deleted");
+            Some(refusal(message, "raise that quota, or move fewer sets"))
+        })
+    })
 }
 
 fn of_teardown(assessment: &Assessment<'_>) -> Vec<Diagnostic> {

@@ -2,12 +2,14 @@
 
 use super::prune::{deletion_order, is_never_pruned};
 use crate::arc;
+use crate::cluster::takeover;
 use crate::kubernetes::ObjectId;
 use crate::render::{self, Stage};
 
 fn title(stage: Stage, id: &ObjectId) -> &'static str {
     match stage {
         _ if id.group == arc::GROUP => "Delete the sets, and wait until the controller has removed them from GitHub",
+        _ if takeover::is_built_in(id) => "Take the fleet's fields out of what Kubernetes has made",
         Stage::Controller if render::is_guard(id) => "Delete the guard, unless another fleet of this name has it too",
         Stage::Controller => "Delete the controller, unless other sets need it",
         _ => "Delete the shared objects and your own, unless another set needs them",

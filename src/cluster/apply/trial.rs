@@ -1,12 +1,11 @@
 //! What applying each manifest would do: known from its digest, or asked of the server in a dry run.
 
-use std::collections::{BTreeSet, HashMap};
-
-use serde_json::{Value as Json, json};
+use std::collections::HashMap;
 
 use crate::arc;
-use crate::cluster::api::{Cluster, Error, Request, Verb};
+use crate::cluster::api::{Cluster, Denial, Error, Request, Verb};
 use crate::cluster::desired::{Desired, Manifest};
+use crate::cluster::difference::merge_patch;
 use crate::cluster::field_set;
 use crate::cluster::inventory::Inventory;
 use crate::cluster::live::Live;
@@ -16,14 +15,18 @@ use crate::cluster::takeover::{self, Takeover};
 use crate::inspect::plan;
 use crate::kubernetes::{Kind, ObjectId};
 use crate::references;
+use crate::view::PodFields;
 use crate::yaml::{self, Node, node};
+
+const PRIORITY_CLASS: Kind<'_> = Kind::new("scheduling.k8s.io/v1", "PriorityClass");
+const RUNTIME_CLASS: Kind<'_> = Kind::new("node.k8s.io/v1", "RuntimeClass");
 
 #[derive(Clone)]
 pub enum Trial {
     /// The live object still has the values from the last apply of this same manifest. The text is its [`digest`].
     Settled(String),
     Outcome(Outcome),
-    /// It needs a namespace, a CRD or a role that this run is yet to apply.
+    /// It needs a namespace, a CRD, a role, an account or a class that this run is yet to apply.
     Deferred,
     Failed(Error),
 }
@@ -32,9 +35,8 @@ pub enum Trial {
 #[derive(Clone)]
 pub struct Outcome {
     pub content: Node,
-    /// It is false for a manifest with little more than a name. The server then keeps no record that we have applied
-    /// it.
-    pub sets_fields: bool,
+    /// The object with its managers, before any fields are taken over.
+    pub applied: Live,
     /// The live object on which the dry run was made.
     basis: Option<Live>,
 }
@@ -57,10 +59,10 @@ pub fn has_predecessor(live: &Live, adopts: bool) -> bool {
     Takeover::of(live, adopts).is_some_and(|takeover| !takeover.from.is_empty())
 }
 
-/// Whether it is a set that has to be deleted, and then made again.
-pub fn is_replaced(manifest: &Manifest, live: &Live, keeps_sets: bool) -> bool {
-    let is_lost = || !keeps_sets && plan::crosses_minor_version(live.tree(), &manifest.tree);
-    live.as_set().is_some() && (plan::replacement(live.tree(), &manifest.tree).is_some() || is_lost())
+/// Whether `live` is a set that has to be deleted and made again, since ARC cannot turn it into `outcome`.
+pub fn is_replaced(live: &Live, outcome: &Node, keeps_sets: bool) -> bool {
+    let is_lost = || !keeps_sets && plan::crosses_minor_version(live.tree(), outcome);
+    live.as_set().is_some() && (plan::replacement(live.tree(), outcome).is_some() || is_lost())
 }
 
 pub struct Tester<'a> {
@@ -70,6 +72,8 @@ pub struct Tester<'a> {
     pub recorded: &'a Inventory,
     pub adopts: bool,
     pub keeps_sets: bool,
+    /// A plan goes on without the dry run of a role that grants more than this account has.
+    pub is_only_a_plan: bool,
 }
 
 impl Tester<'_> {
@@ -150,6 +154,18 @@ impl Tester<'_> {
                 true
             }
             Error::Gone(_) => self.is_yet_to_come(&references::role_of(&manifest.id, &manifest.tree)),
+            Error::Forbidden(message) if self.is_only_a_plan && matches!(Denial::of(message), Denial::Escalation) => {
+                true
+            }
+            Error::Forbidden(_) if manifest.id.is(Kind::POD) => {
+                let pod = PodFields(&manifest.tree["spec"]);
+                let account = Kind::ACCOUNT.id(&manifest.id.namespace, pod.account().as_str().unwrap_or("default"));
+                let classes = [
+                    PRIORITY_CLASS.id("", pod.priority_class().text()),
+                    RUNTIME_CLASS.id("", pod.runtime_class().text()),
+                ];
+                classes.iter().chain([&account]).any(|id| self.is_yet_to_come(id))
+            }
             _ => false,
         }
     }
@@ -160,31 +176,34 @@ impl Tester<'_> {
             let applied = answer?.pop().ok_or_else(|| Error::Unexpected(format!("it left out {}", manifest.id)))?;
             let basis = self.snapshot.get(&manifest.id);
             let content = match basis {
-                Some(live) if live.is_terminating() || is_replaced(manifest, live, self.keeps_sets) => {
-                    self.try_creating(manifest, &applied)
+                Some(live) => {
+                    let updated = takeover::outcome(&applied, Takeover::of(live, self.adopts).as_ref());
+                    if live.is_terminating() || is_replaced(live, &updated, self.keeps_sets) {
+                        self.try_creating(manifest, live, &applied)?
+                    } else {
+                        self.try_taking_over(live, &applied, updated)?
+                    }
                 }
-                Some(live) => self.try_taking_over(live, &applied),
-                None => Ok(applied.content()),
+                None => applied.content(),
             };
-            Ok(Outcome { content: content?, sets_fields: applied.our_fields().is_some(), basis: basis.cloned() })
+            Ok(Outcome { content, applied, basis: basis.cloned() })
         };
         manifests.iter().zip(self.cluster.send_each(&applying)).map(outcome).collect()
     }
 
     /// Tries to create a set that has to be replaced, since rights and admission may differ from those of an update.
     /// "Already exists" means success, as the server says that only after both have passed.
-    fn try_creating(&self, manifest: &Manifest, applied: &Live) -> Result<Node, Error> {
+    fn try_creating(&self, manifest: &Manifest, live: &Live, applied: &Live) -> Result<Node, Error> {
         match self.cluster.send(Request::write(Verb::Create, &manifest.tree).dry_run()) {
             Ok(_) | Err(Error::Conflict(_)) => {}
             Err(error) => return Err(error),
         }
-        let takeover = self.snapshot.get(&manifest.id).and_then(|live| Takeover::of(live, self.adopts));
-        Ok(takeover::outcome(applied, takeover.as_ref()))
+        // What others have added to the old object goes with it.
+        Ok(takeover::outcome(applied, Takeover::of(live, true).as_ref()))
     }
 
     /// The takeover removes fields. A second dry run tells whether the server accepts that, and what it fills in again.
-    fn try_taking_over(&self, live: &Live, applied: &Live) -> Result<Node, Error> {
-        let outcome = takeover::outcome(applied, Takeover::of(live, self.adopts).as_ref());
+    fn try_taking_over(&self, live: &Live, applied: &Live, outcome: Node) -> Result<Node, Error> {
         if outcome == applied.content() {
             return Ok(outcome);
         }
@@ -204,13 +223,4 @@ fn is_same(one: Option<&Live>, other: Option<&Live>) -> bool {
         }
         (one, other) => one.is_none() && other.is_none(),
     }
-}
-
-/// The JSON merge patch that turns `from` into `to`.
-fn merge_patch(from: &Node, to: &Node) -> Json {
-    if !from.is_map() || !to.is_map() {
-        return json!(to);
-    }
-    let changed = BTreeSet::from_iter(from.keys().chain(to.keys())).into_iter().filter(|key| from[key] != to[key]);
-    changed.map(|key| (key, merge_patch(&from[key], &to[key]))).collect()
 }

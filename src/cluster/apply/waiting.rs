@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::assessment::Assessment;
+use super::list::Awaited;
 use crate::cluster::doctor;
 use crate::cluster::executor::{Ending, Next};
 use crate::cluster::live::{Live, Runner};
@@ -10,6 +11,7 @@ use crate::cluster::wording::{age, some_of};
 use crate::kubernetes::ObjectId;
 
 const MOST_SHOWN: usize = 10;
+const SLOW: jiff::SignedDuration = jiff::SignedDuration::from_mins(1);
 
 fn wait(progress: String, details: &str, awaited: Vec<Live>) -> Next<Ending> {
     let text =
@@ -21,31 +23,34 @@ pub fn for_server(id: &ObjectId) -> Next<Ending> {
     wait(format!("waiting until the cluster can take {id}"), "", Vec::new())
 }
 
-pub fn for_secrets(secrets: &BTreeSet<ObjectId>) -> Next<Ending> {
-    let progress = format!("waiting for {}, which an object of the fleet makes", some_of(secrets).unwrap_or_default());
-    wait(progress, "See that object's events. No set was changed.\n", Vec::new())
-}
-
-pub fn for_narrow_role() -> Next<Ending> {
-    wait("waiting until the controller may no longer delete sets".to_owned(), "", Vec::new())
-}
-
-pub fn for_old_controller(pod: &Live) -> Next<Ending> {
-    wait(format!("waiting for the old controller to go, such as {}", pod.id), "", Vec::new())
-}
-
-/// Waits until all of `objects` have gone. It watches only the one that is likely to go last.
-pub fn for_all(assessment: &Assessment<'_>, what: &str, objects: &[&Live]) -> Next<Ending> {
-    let busy = busy_runners(assessment, objects);
-    let is_slow = |live: &&Live| {
-        busy.first().is_some_and(|runner| runner.id == live.id || runner.set().as_ref() == Some(&live.id))
-    };
-    let last = objects.iter().copied().find(is_slow).or(objects.first().copied());
-    for_any(assessment, what, objects, last)
+pub fn of(awaited: Awaited<'_>, assessment: &Assessment<'_>) -> Next<Ending> {
+    match awaited {
+        Awaited::DryRun(id) => for_server(id),
+        Awaited::Secrets(secrets) => {
+            let progress =
+                format!("waiting for {}, which an object of the fleet makes", some_of(&secrets).unwrap_or_default());
+            wait(progress, "See that object's events. No set was changed.\n", Vec::new())
+        }
+        Awaited::NarrowRole => {
+            wait("waiting until the controller may no longer delete sets".to_owned(), "", Vec::new())
+        }
+        Awaited::OldController(pod) => {
+            wait(format!("waiting for the old controller to go, such as {}", pod.id), "", Vec::new())
+        }
+        Awaited::AllGone(what, objects) => {
+            // Only the one that is likely to go last is watched.
+            let busy = busy_runners(assessment, &objects);
+            let is_slow = |live: &&Live| {
+                busy.first().is_some_and(|runner| runner.id == live.id || runner.set().as_ref() == Some(&live.id))
+            };
+            for_removal(assessment, what, &objects, objects.iter().copied().find(is_slow).or(objects.first().copied()))
+        }
+        Awaited::AnyGone(sets) => for_removal(assessment, "old sets", &sets, sets.iter().copied()),
+    }
 }
 
 /// Waits until one of `awaited` has gone. The progress message is about all of `objects`.
-pub fn for_any<'a>(
+fn for_removal<'a>(
     assessment: &Assessment<'_>,
     what: &str,
     objects: &[&Live],
@@ -64,7 +69,15 @@ pub fn for_any<'a>(
         );
     }
     let awaited = BTreeMap::from_iter(awaited.into_iter().map(|live| (&live.id, live.clone())));
-    wait(progress, &holding_up(assessment, objects), awaited.into_values().collect())
+    let details = holding_up(assessment, objects);
+    // With no job to wait for, a run that has no deadline now would otherwise never say what is wrong.
+    if busy.is_empty()
+        && objects.iter().any(|live| live.terminating_since().is_some_and(|since| now.duration_since(since) > SLOW))
+    {
+        progress += &format!("\n{}", details.trim_end());
+        return wait(progress, "", awaited.into_values().collect());
+    }
+    wait(progress, &details, awaited.into_values().collect())
 }
 
 /// The busy runners of the sets that `objects` are, or belong to.

@@ -9,7 +9,7 @@ use crate::kubernetes::Kind;
 
 pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
     let finding = |set: Set<'_>| {
-        let secret = context.snapshot.get(&Kind::SECRET.id(&set.id.namespace, &set.spec.github_config_secret))?;
+        let secret = context.snapshot.get(&Kind::SECRET.id(&set.id.namespace, set.fields().secret().text()))?;
         let flaw = match secret.tree().get("data") {
             Some(data) => credentials::flaw(data),
             None => keys_of(secret).and_then(|keys| credentials::missing_keys(|key| keys.contains(key))),
@@ -17,7 +17,7 @@ pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
         let cure = "correct the Secret, then run `runner-fleet restart`";
         Some(Finding::new(Problem::MalformedSecret, Some(&set.id), format!("{} {}", secret.id, flaw?), cure))
     };
-    context.snapshot.sets().filter(|set| set.spec.vault_config.is_none()).filter_map(finding).collect()
+    context.snapshot.sets().filter(|set| set.fields().vault().is_null()).filter_map(finding).collect()
 }
 
 /// The Secret's keys, from its `managedFields`, so that no value has to be read. It is `None` if the Secret has no such

@@ -104,8 +104,8 @@ fn of_listener(context: &Context<'_>, listener: Listener<'_>, has_newer: bool) -
         return deleting(Problem::OrphanedListener, cause, "`--fix` deletes it");
     }
     let controller = context.matching_controller(&set)?;
-    let running = listener.spec.template.image().unwrap_or(&listener.spec.image);
-    let pinned = set.spec.listener_template.image();
+    let running = listener.pinned_image().unwrap_or(&listener.spec.image);
+    let pinned = set.pinned_listener_image();
     let cause = format!("it runs {running}, and the controller {}", controller.pod().image());
     if running != pinned.unwrap_or(controller.pod().listener_image()) {
         return deleting(

@@ -89,7 +89,7 @@ fn unready_controller(context: &Context<'_>, deployment: Controller<'_>) -> Find
 
 fn of_listener(context: &Context<'_>, set: Set<'_>, listeners: &[Listener<'_>]) -> Option<Finding> {
     let snapshot = context.snapshot;
-    let credentials = format!("the credentials {}/{}", set.id.namespace, set.spec.github_config_secret);
+    let credentials = format!("the credentials {}/{}", set.id.namespace, set.fields().secret().text());
     let home = context.controller(&set.id.namespace).map(|controller| controller.live);
     let log = home.map_or("the controller's log".to_owned(), |own| {
         format!("`kubectl logs -n {} deploy/{}`", own.id.namespace, own.id.name)
@@ -178,7 +178,7 @@ fn paused(set: Set<'_>) -> Option<Finding> {
 }
 
 fn at_maximum(context: &Context<'_>, set: Set<'_>, runners: &[Runner<'_>]) -> Option<Finding> {
-    let most = usize::try_from(set.spec.max_runners?).ok()?;
+    let most = usize::try_from(set.max_runners()?).ok()?;
     let busy = runners.iter().filter(|runner| context.snapshot.state_of(**runner) == RunnerState::Busy);
     (busy.count() >= most).then(|| {
         let cause = format!("`maxRunners` is {most}, and that many runners are busy");

@@ -28,7 +28,7 @@ fn of_schedule(context: &Context<'_>, set: Set<'_>) -> Option<Finding> {
 }
 
 fn above_maximum(set: Set<'_>) -> Option<Finding> {
-    let (least, most) = set.spec.min_runners.zip(set.spec.max_runners).filter(|(least, most)| least > most)?;
+    let (least, most) = set.min_runners().zip(set.max_runners()).filter(|(least, most)| least > most)?;
     let cause = format!("its minimum is {least} and its maximum {most}, so its listener does not start");
     let cure = "if it has a schedule, the agent's next run lowers the minimum; otherwise apply the fleet";
     Some(Finding::new(Problem::MinimumAboveMaximum, Some(&set.id), cause, cure).stopping_service())

@@ -5,22 +5,12 @@ use k8s_openapi::api::batch::v1::CronJobStatus;
 use k8s_openapi::api::core::v1::{PodStatus, ResourceQuotaSpec, ResourceQuotaStatus};
 use k8s_openapi::api::rbac::v1::Subject;
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use serde::de::value::Error;
-use serde::de::{DeserializeOwned, IgnoredAny};
 
 use crate::arc;
 use crate::kubernetes::{Kind, ObjectId};
 use crate::yaml::Node;
-
-#[derive(Debug, Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct SetSpec {
-    pub github_config_secret: String,
-    pub min_runners: Option<i64>,
-    pub max_runners: Option<i64>,
-    pub vault_config: Option<IgnoredAny>,
-    pub listener_template: ListenerTemplate,
-}
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
@@ -36,33 +26,6 @@ pub struct ListenerSpec {
     /// The one that it scales.
     pub ephemeral_runner_set_name: String,
     pub image: String,
-    pub template: ListenerTemplate,
-}
-
-#[derive(Debug, Default, Deserialize)]
-#[serde(default)]
-pub struct ListenerTemplate {
-    spec: TemplateSpec,
-}
-
-#[derive(Debug, Default, Deserialize)]
-#[serde(default)]
-struct TemplateSpec {
-    containers: Vec<TemplateContainer>,
-}
-
-#[derive(Debug, Default, Deserialize)]
-#[serde(default)]
-struct TemplateContainer {
-    name: String,
-    image: Option<String>,
-}
-
-impl ListenerTemplate {
-    /// It wins over the image that the controller would give.
-    pub fn image(&self) -> Option<&str> {
-        self.spec.containers.iter().find(|container| container.name == arc::LISTENER_CONTAINER)?.image.as_deref()
-    }
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -109,7 +72,7 @@ pub enum Phase {
 
 #[derive(Debug)]
 pub enum Fields {
-    Set(SetSpec, SetStatus),
+    Set(SetStatus),
     Listener(ListenerSpec),
     EphemeralSet(EphemeralSetSpec),
     Runner(RunnerStatus),
@@ -126,7 +89,7 @@ impl Fields {
     pub fn read(id: &ObjectId, object: &Node) -> Result<Self, Error> {
         let (spec, status) = (&object["spec"], &object["status"]);
         Ok(match Kind::of(object) {
-            arc::SET => Self::Set(typed(spec)?, typed(status)?),
+            arc::SET => Self::Set(typed(status)?),
             arc::LISTENER => Self::Listener(typed(spec)?),
             arc::EPHEMERAL_SET => Self::EphemeralSet(typed(spec)?),
             arc::RUNNER => Self::Runner(typed(status)?),

@@ -89,7 +89,7 @@ impl Live {
         content
     }
 
-    pub(super) fn fields(&self) -> &Fields {
+    pub(super) fn typed_fields(&self) -> &Fields {
         &self.parts.fields
     }
 
@@ -170,7 +170,7 @@ impl Live {
 
     /// Empty unless it is a binding.
     pub fn subjects(&self) -> &[Subject] {
-        if let Fields::Binding(subjects) = self.fields() { subjects } else { &[] }
+        if let Fields::Binding(subjects) = self.typed_fields() { subjects } else { &[] }
     }
 
     pub fn is_arcs(&self) -> bool {
@@ -179,7 +179,7 @@ impl Live {
 
     /// The set that one of ARC's objects is, or belongs to.
     pub fn set(&self) -> Option<ObjectId> {
-        let (namespace, name) = match self.fields() {
+        let (namespace, name) = match self.typed_fields() {
             Fields::Set(..) => return Some(self.id.clone()),
             Fields::Listener(spec) => (&*spec.autoscaling_runner_set_namespace, &*spec.autoscaling_runner_set_name),
             _ => (self.id.namespace.as_str(), self.owner(arc::SET).unwrap_or(self.label(key::SET_NAME))),

@@ -7,11 +7,12 @@ use k8s_openapi::api::apps::v1::{DeploymentSpec, DeploymentStatus};
 use k8s_openapi::api::batch::v1::CronJobStatus;
 use k8s_openapi::api::core::v1::{PodStatus, ResourceQuotaSpec, ResourceQuotaStatus};
 
-use super::kinds::{CronJobSpec, EphemeralSetSpec, Fields, ListenerSpec, Phase, RunnerStatus, SetSpec, SetStatus};
+use super::kinds::{CronJobSpec, EphemeralSetSpec, Fields, ListenerSpec, Phase, RunnerStatus, SetStatus};
 use super::object::{Live, Manager};
 use crate::api::key as ours;
 use crate::arc::{self, ControllerPod, ScaleSetIdentity, Version, key};
 use crate::kubernetes::ObjectId;
+use crate::view::{PodTemplate, SetSpec};
 
 /// `()` stands for a part that no command reads.
 pub struct Typed<'a, Spec, Status> {
@@ -36,7 +37,7 @@ impl<Spec, Status> Deref for Typed<'_, Spec, Status> {
     }
 }
 
-pub type Set<'a> = Typed<'a, SetSpec, SetStatus>;
+pub type Set<'a> = Typed<'a, (), SetStatus>;
 pub type Listener<'a> = Typed<'a, ListenerSpec, ()>;
 pub type EphemeralSet<'a> = Typed<'a, EphemeralSetSpec, ()>;
 pub type Runner<'a> = Typed<'a, (), RunnerStatus>;
@@ -52,45 +53,66 @@ impl Live {
     }
 
     pub fn as_set(&self) -> Option<Set<'_>> {
-        if let Fields::Set(spec, status) = self.fields() { self.typed(spec, status) } else { None }
+        if let Fields::Set(status) = self.typed_fields() { self.typed(&(), status) } else { None }
     }
 
     pub fn as_listener(&self) -> Option<Listener<'_>> {
-        if let Fields::Listener(spec) = self.fields() { self.typed(spec, &()) } else { None }
+        if let Fields::Listener(spec) = self.typed_fields() { self.typed(spec, &()) } else { None }
     }
 
     pub fn as_ephemeral_set(&self) -> Option<EphemeralSet<'_>> {
-        if let Fields::EphemeralSet(spec) = self.fields() { self.typed(spec, &()) } else { None }
+        if let Fields::EphemeralSet(spec) = self.typed_fields() { self.typed(spec, &()) } else { None }
     }
 
     pub fn as_runner(&self) -> Option<Runner<'_>> {
-        if let Fields::Runner(status) = self.fields() { self.typed(&(), status) } else { None }
+        if let Fields::Runner(status) = self.typed_fields() { self.typed(&(), status) } else { None }
     }
 
     pub fn as_pod(&self) -> Option<Pod<'_>> {
-        if let Fields::Pod(status) = self.fields() { self.typed(&(), &**status) } else { None }
+        if let Fields::Pod(status) = self.typed_fields() { self.typed(&(), &**status) } else { None }
     }
 
     pub fn as_quota(&self) -> Option<Quota<'_>> {
-        if let Fields::Quota(spec, status) = self.fields() { self.typed(spec, status) } else { None }
+        if let Fields::Quota(spec, status) = self.typed_fields() { self.typed(spec, status) } else { None }
     }
 
     pub fn as_cron_job(&self) -> Option<CronJob<'_>> {
-        if let Fields::CronJob(spec, status) = self.fields() { self.typed(spec, status) } else { None }
+        if let Fields::CronJob(spec, status) = self.typed_fields() { self.typed(spec, status) } else { None }
     }
 
     pub fn as_controller(&self) -> Option<Controller<'_>> {
-        if let Fields::Controller(parts) = self.fields() { self.typed(&parts.0, &parts.1) } else { None }
+        if let Fields::Controller(parts) = self.typed_fields() { self.typed(&parts.0, &parts.1) } else { None }
     }
 }
 
-impl Set<'_> {
+/// The image that a listener's template pins. It wins over the one that the controller would give.
+fn listener_image(template: PodTemplate<'_>) -> Option<&str> {
+    template.spec().container(arc::LISTENER_CONTAINER)?.image().as_str()
+}
+
+impl<'a> Set<'a> {
+    pub fn fields(self) -> SetSpec<'a> {
+        SetSpec::of(self.live.tree())
+    }
+
+    pub fn min_runners(self) -> Option<i64> {
+        self.fields().min_runners().as_int()
+    }
+
+    pub fn max_runners(self) -> Option<i64> {
+        self.fields().max_runners().as_int()
+    }
+
+    pub fn pinned_listener_image(self) -> Option<&'a str> {
+        listener_image(self.fields().listener())
+    }
+
     pub fn scale_set(self) -> ScaleSetIdentity {
         ScaleSetIdentity::of(self.tree())
     }
 
     pub fn is_paused(self) -> bool {
-        self.annotation(ours::PAUSED) == "true" && self.spec.max_runners == Some(0)
+        self.annotation(ours::PAUSED) == "true" && self.max_runners() == Some(0)
     }
 
     /// Whether it has a scale set at GitHub.
@@ -104,7 +126,11 @@ impl Set<'_> {
     }
 }
 
-impl Listener<'_> {
+impl<'a> Listener<'a> {
+    pub fn pinned_image(self) -> Option<&'a str> {
+        listener_image(PodTemplate::of(self.live.tree()))
+    }
+
     /// The ephemeral set that it scales, if it names one.
     pub fn target(self) -> Option<ObjectId> {
         let ListenerSpec { autoscaling_runner_set_namespace: namespace, ephemeral_runner_set_name: name, .. } =

@@ -41,6 +41,8 @@ pub enum Objection {
     UnseenInventory,
     Reconciler(Deployer),
     Tool(String),
+    /// This manager has set what the fleet would change in a namespace.
+    Namespace(String),
     /// Applying it would delete a set that is not known to be the fleet's.
     OtherScaleSet,
 }
@@ -79,7 +81,13 @@ impl Objection {
             ),
             Self::Tool(tool) => refusal(
                 format!("{tool} manages {objects}"),
-                "give yours another name; or make that tool forget it, and add `--adopt` to take it over",
+                "give yours another name; or stop that tool from applying it, and add `--adopt` to take it over",
+            ),
+            Self::Namespace(manager) => refusal(
+                format!(
+                    "`{manager}` has labelled {objects}, and this would change its level or another of those values"
+                ),
+                "write the same values, or leave the namespace out of the fleet; to overrule them, add `--adopt`",
             ),
             Self::OtherScaleSet => refusal(
                 format!("{objects} serves another URL, and is not this fleet's to delete"),
@@ -114,7 +122,12 @@ impl<'a> Ownership<'a> {
         {
             return Standing::Ours;
         } else if id.is(Kind::NAMESPACE) {
-            return self.standing_of_namespace(live, owner);
+            return match (self.standing_of_namespace(live, owner), takeover::overruled_manager(live, &manifest.tree)) {
+                (Standing::Ours, Some(manager)) if !adopts => {
+                    Standing::Refused(Objection::Namespace(manager.to_owned()))
+                }
+                (standing, _) => standing,
+            };
         }
         let is_replaced =
             live.as_set().is_some_and(|set| set.scale_set().url != ScaleSetIdentity::of(&manifest.tree).url);
@@ -125,6 +138,9 @@ impl<'a> Ownership<'a> {
             (Owner::OtherLabel(_), _) if is_replaced => Objection::OtherScaleSet,
             _ if adopts => return Standing::Ours,
             (Owner::OtherLabel(fleet), _) => Objection::Label(fleet.to_owned()),
+            _ if takeover::helm_release(live).is_some_and(|own| self.snapshot.helm_records(own).next().is_some()) => {
+                Objection::Tool("Helm".to_owned())
+            }
             (Owner::Recorded, _) => return Standing::Ours,
             (_, Some("Helm")) => Objection::Tool("Helm".to_owned()),
             (_, Some(manager)) => Objection::Tool(format!("`{manager}`")),

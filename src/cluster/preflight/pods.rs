@@ -58,7 +58,7 @@ pub(super) fn check<'a>(
             // elsewhere.
             None | Some(Error::Conflict(_) | Error::Gone(_)) => continue,
             Some(Error::Forbidden(message) | Error::Guarded(message)) => match Denial::of(message) {
-                Denial::Rights => {
+                Denial::Rights | Denial::Escalation => {
                     report.unchecked.insert(format!("the pods in {namespace}, where this account may not create any"));
                     continue;
                 }

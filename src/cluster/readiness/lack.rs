@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::fmt;
 
-use crate::api::Amount;
 use crate::arc::{self, Feature, Version, key};
+use crate::cluster::difference::has_all_of;
 use crate::cluster::doctor;
 use crate::cluster::live::{EphemeralSet, Listener, Runner, Set};
 use crate::cluster::snapshot::{RunnerState, Snapshot, by_set};
@@ -66,7 +66,7 @@ impl<'a> Families<'a> {
             let has_target = |target: ObjectId| matches!(ephemeral_sets, [only] if only.id == target);
             is_made_for(**listener, set, is_in_place) && listener.target().is_none_or(has_target)
         };
-        let wanted_pod = &set.tree()["spec"]["template"]["spec"];
+        let wanted_pod = set.fields().pod().spec().0;
         let is_behind = |own: &EphemeralSet<'_>| is_in_place && !has_all_of(wanted_pod, runner_pod(*own));
         let listener = match listeners.iter().filter(is_current).max_by_key(|own| own.created()) {
             _ if !set.is_registered() => return Some(Lack::Registration),
@@ -91,7 +91,7 @@ impl<'a> Families<'a> {
             }
         };
         let ready = self.runners.get(id).into_iter().flatten().filter(counts).count();
-        usize::try_from(set.spec.min_runners.unwrap_or(0)).is_ok_and(|least| ready < least).then_some(Lack::Runners)
+        usize::try_from(set.min_runners().unwrap_or(0)).is_ok_and(|least| ready < least).then_some(Lack::Runners)
     }
 }
 
@@ -108,39 +108,5 @@ fn is_made_for(listener: Listener<'_>, set: Set<'_>, is_in_place: bool) -> bool 
     };
     (is_in_place || hash.is_empty() || hash == set.annotation(key::VALUES_HASH))
         && ["minRunners", "maxRunners", "githubConfigSecret", "githubConfigUrl"].into_iter().all(is_copied)
-        && listener
-            .spec
-            .template
-            .image()
-            .zip(set.spec.listener_template.image())
-            .is_none_or(|(own, wanted)| own == wanted)
-}
-
-/// The controller's copy leaves out what is zero or empty, and spells quantities in its own way.
-fn has_all_of(wanted: &Node, copy: &Node) -> bool {
-    let amount = |node: &Node| Amount::parse(&node.to_text()?);
-    match wanted.to_text() {
-        Some(text) if copy.is_null() => ["", "0", "false"].contains(&text.as_str()),
-        Some(_) => wanted == copy || amount(wanted).is_some() && amount(wanted) == amount(copy),
-        None => {
-            wanted.entries().all(|(key, value)| has_all_of(value, &copy[key]))
-                && wanted.items().len() == copy.items().len()
-                && wanted.items().iter().zip(copy.items()).all(|(wanted, copy)| has_all_of(wanted, copy))
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::has_all_of;
-    use crate::yaml::node;
-
-    #[test]
-    fn the_controllers_copy_of_a_pod_may_be_spelt_otherwise() {
-        let wanted = node!({"hostNetwork": false, "containers": [{"image": "a", "cpu": "0.5", "args": []}]});
-        assert!(has_all_of(&wanted, &node!({"containers": [{"image": "a", "cpu": "500m", "resources": {}}]})));
-        assert!(!has_all_of(&wanted, &node!({"containers": [{"image": "b", "cpu": "500m"}]})));
-        assert!(!has_all_of(&wanted, &node!({"containers": [{"image": "a", "cpu": "1"}]})));
-        assert!(!has_all_of(&wanted, &node!({"containers": []})));
-    }
+        && listener.pinned_image().zip(set.pinned_listener_image()).is_none_or(|(own, wanted)| own == wanted)
 }
