@@ -38,6 +38,10 @@ impl Asked {
 pub enum Verdict {
     Pass,
     Answer(u16),
+    /// A 429 that asks for a pause of so many seconds.
+    RetryAfter(u8),
+    /// A success that never reaches the server.
+    Body(Value),
     /// The server gets the request, and the connection breaks before its answer arrives.
     LoseAnswer,
     NeverAnswer,
@@ -99,9 +103,11 @@ fn serve(
         let (judge, log, upstream) = &mut *relay.lock().unwrap();
         // A judge that fails ends the program, which would otherwise try again for ten minutes.
         let verdict = catch_unwind(AssertUnwindSafe(|| judge(&asked, log))).unwrap_or(KILL);
-        let (code, answer) = match verdict {
+        let (code, answer) = match &verdict {
             Verdict::NeverAnswer => continue,
-            Verdict::Answer(code) => (code, b"the proxy says no".to_vec()),
+            Verdict::Answer(code) => (*code, b"the proxy says no".to_vec()),
+            Verdict::RetryAfter(_) => (429, b"too many requests".to_vec()),
+            Verdict::Body(body) => (200, body.to_string().into_bytes()),
             Verdict::Pass | Verdict::LoseAnswer => {
                 let passed =
                     Vec::from_iter(headers.into_iter().filter(|(name, _)| ["accept", "content-type"].contains(name)));
@@ -114,7 +120,12 @@ fn serve(
         if matches!(verdict, Verdict::LoseAnswer) {
             return None;
         }
-        let head = format!("HTTP/1.1 {code} -\r\ncontent-length: {}\r\n\r\n", answer.len());
+        let pause = if let Verdict::RetryAfter(seconds) = verdict {
+            format!("retry-after: {seconds}\r\n")
+        } else {
+            String::new()
+        };
+        let head = format!("HTTP/1.1 {code} -\r\n{pause}content-length: {}\r\n\r\n", answer.len());
         connection.write_all(&[head.as_bytes(), &answer].concat()).ok()?;
     }
 }

@@ -91,6 +91,7 @@ impl Server {
             &format!(
                 "kube-apiserver --etcd-servers={etcd} --bind-address=127.0.0.1 --advertise-address=127.0.0.1 \
                 --secure-port={api} --endpoint-reconciler-type=none --cert-dir=certs --token-auth-file=tokens \
+                --feature-gates=MutatingAdmissionPolicy=true --runtime-config=admissionregistration.k8s.io/v1beta1=true \
                 --authorization-mode=RBAC --allow-privileged --audit-policy-file=audit.yaml --audit-log-path=audit.log \
                 --service-cluster-ip-range=127.1.0.0/24 --service-account-key-file=key \
                 --service-account-signing-key-file=key --service-account-issuer=https://127.0.0.1"
@@ -135,7 +136,7 @@ impl Server {
         }
         let deletions: String = now.keys.difference(&before.keys).map(|key| format!("del \"{key}\"\n")).collect();
         self.etcdctl(&["txn"], &format!("\n{deletions}\n\n"));
-        if deletions.contains("validatingadmissionpolic") {
+        if deletions.contains("admissionpolic") {
             // The server reloads its policies once a second.
             sleep(Duration::from_millis(1500));
         }

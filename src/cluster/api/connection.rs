@@ -19,6 +19,8 @@ const BATCH: usize = 64;
 const PATIENCE: Duration = Duration::from_secs(15);
 /// The same for the first request. A server that has never answered is most likely the wrong one.
 const FIRST_CONTACT: Duration = Duration::from_secs(5);
+/// Like kubectl, a command follows this many of a server's `Retry-After`, however little patience it has.
+const MOST_PAUSES: usize = 10;
 const SHORTEST_PAUSE: Duration = Duration::from_millis(200);
 const LONGEST_PAUSE: Duration = Duration::from_secs(15);
 
@@ -95,7 +97,10 @@ impl<'a> Cluster<'a> {
 
     /// Sleeps before the next look. The longer ago `since` is, the longer it sleeps.
     pub(in crate::cluster) fn pause(&self, since: Duration) {
-        let pause = (self.elapsed().saturating_sub(since) / 4).clamp(SHORTEST_PAUSE, LONGEST_PAUSE);
+        self.sleep((self.elapsed().saturating_sub(since) / 4).clamp(SHORTEST_PAUSE, LONGEST_PAUSE));
+    }
+
+    fn sleep(&self, pause: Duration) {
         let left = self.deadline().map_or(pause, |deadline| deadline.saturating_sub(self.elapsed()));
         self.server.sleep(pause.min(left));
     }
@@ -106,25 +111,32 @@ impl<'a> Cluster<'a> {
         patience: Option<Duration>,
         mut attempt: impl FnMut(Duration) -> Result<T, Error>,
     ) -> Result<T, Error> {
-        let (since, mut told) = (self.elapsed(), String::new());
+        let (since, mut told, mut pauses_asked_for) = (self.elapsed(), String::new(), 0);
         let end = self.deadline().map_or(Duration::MAX, |deadline| deadline.saturating_add(GRACE));
         loop {
             if self.elapsed() >= end {
                 return Err(Error::TimedOut("there was more to do than the time allowed".to_owned()));
             }
-            let cause = match attempt(end) {
-                Err(Error::Temporary(cause)) => cause,
-                answer => return answer,
+            let answer = attempt(end);
+            let (error, cause, pause) = match &answer {
+                Err(error @ Error::Temporary(cause)) => (error, cause, None),
+                Err(error @ Error::Busy(cause, pause)) => (error, cause, *pause),
+                _ => return answer,
             };
-            if patience.is_some_and(|patience| self.elapsed() >= since + patience) {
-                return Err(Error::Temporary(cause));
+            let is_patient = pause.is_some() && pauses_asked_for < MOST_PAUSES;
+            if !is_patient && patience.is_some_and(|patience| self.elapsed() >= since + patience) {
+                return answer;
             } else if self.is_late() {
-                return Err(Error::TimedOut(Error::Temporary(cause).to_string()));
-            } else if cause != told {
-                self.report(&format!("trying again: {}", crate::diagnostic::redact(&cause)));
-                told = cause;
+                return Err(Error::TimedOut(error.to_string()));
+            } else if *cause != told {
+                self.report(&format!("trying again: {}", crate::diagnostic::redact(cause)));
+                told.clone_from(cause);
             }
-            self.pause(since);
+            match pause {
+                Some(pause) => self.sleep(pause.max(SHORTEST_PAUSE)),
+                None => self.pause(since),
+            }
+            pauses_asked_for += usize::from(pause.is_some());
         }
     }
 

@@ -29,7 +29,10 @@ pub enum Error {
     Unauthorized,
     #[error("{0}")]
     NoCredentials(String),
-    /// A lost connection, or a server in trouble. The request is worth sending again.
+    /// The server is in trouble or under load, and may ask for a pause. The request is worth sending again.
+    #[error("the cluster cannot serve this now: {0}")]
+    Busy(String, Option<std::time::Duration>),
+    /// The connection has failed. The request is worth sending again.
     #[error("cannot reach the cluster: {0}")]
     Temporary(String),
     /// The time is up, for this reason.
@@ -55,7 +58,10 @@ impl From<Diagnostic> for Error {
 impl Error {
     /// Whether any other request would fail in the same way, so that the command has to end.
     pub fn is_fatal(&self) -> bool {
-        matches!(self, Self::Unauthorized | Self::NoCredentials(_) | Self::Temporary(_) | Self::TimedOut(_))
+        matches!(
+            self,
+            Self::Unauthorized | Self::NoCredentials(_) | Self::Busy(..) | Self::Temporary(_) | Self::TimedOut(_)
+        )
     }
 
     /// `server` is the cluster's address.
@@ -63,6 +69,7 @@ impl Error {
         let help = match &self {
             Self::Refused(refusals) => return refusals.clone(),
             Self::Temporary(_) | Self::Unexpected(_) => "check the network, `--kubeconfig` and `--context`",
+            Self::Busy(..) => "see to what it names, or wait; running the command again is safe",
             Self::TimedOut(_) => "running the command again is safe, and carries on; `--timeout` gives it longer",
             Self::NotServed { kind, .. } if kind.group == arc::GROUP => {
                 "check `--context`; for ARC's CRDs, `runner-fleet crds` prints their kustomization"

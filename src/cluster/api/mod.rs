@@ -4,10 +4,12 @@ mod client;
 mod connection;
 mod error;
 mod kubeconfig;
+mod plugin;
 mod pod_account;
 mod refusal;
 mod request;
 mod server;
+mod session;
 
 pub use client::Client;
 pub use connection::{Cluster, Deadline};

@@ -1,5 +1,7 @@
 //! From the server's answer to an [`Error`]. This is the only place that reads its English.
 
+use std::time::Duration;
+
 use kube::client::AuthError;
 use kube::core::Status;
 
@@ -9,8 +11,16 @@ use crate::api::{credential, key as ours};
 use crate::diagnostic::MASK;
 use crate::yaml::Node;
 
-/// The server gives a field that the schema lacks, or of the wrong type, the same code as its own troubles.
-const BAD_PATCH: &str = "failed to create typed patch object";
+/// The server answers a value that it cannot read or store with the same code as its own troubles.
+const BAD_VALUES: [&str; 7] = [
+    "failed to create typed",
+    "failed to convert",
+    "failed to merge",
+    "failed to prune",
+    "unable to convert",
+    "request is too large",
+    "message larger than max",
+];
 const LONGEST_MESSAGE: usize = 600;
 /// A shorter value is no credential, and masking it would garble the message.
 const SHORTEST_MASKED: usize = 4;
@@ -39,33 +49,18 @@ impl<'a> Denial<'a> {
     }
 }
 
-/// `request` is the one that failed, unless it was one of discovery.
-pub(super) fn classify(error: kube::Error, request: Option<&Request>) -> Error {
-    match error {
-        kube::Error::Api(status) => of_status(&status, request),
-        kube::Error::Auth(error) => of_credentials(&error),
-        kube::Error::SerdeError(_) | kube::Error::FromUtf8(_) => Error::Unexpected("it is not JSON".to_owned()),
-        kube::Error::BuildRequest(error) => Error::Invalid(error.to_string()),
-        other => {
-            let causes = || std::iter::successors(Some(&other as &dyn std::error::Error), |error| error.source());
-            match causes().find_map(|cause| cause.downcast_ref::<AuthError>()) {
-                Some(error) => of_credentials(error),
-                None => Error::Temporary(causes().last().map(ToString::to_string).unwrap_or_default()),
-            }
-        }
+/// For a request that got no answer.
+pub(super) fn of_transport(error: kube::Error) -> Error {
+    let causes = || std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source());
+    // Its own text may quote a credential.
+    if causes().any(|cause| cause.is::<AuthError>()) {
+        return Error::NoCredentials("the kubeconfig's credentials could not be obtained".to_owned());
     }
+    Error::Temporary(causes().last().map(ToString::to_string).unwrap_or_default())
 }
 
-/// The error's own text may quote what a credential plugin printed.
-fn of_credentials(error: &AuthError) -> Error {
-    Error::NoCredentials(match error {
-        AuthError::AuthExecStart(cause) => format!("the kubeconfig's credential plugin cannot be started: {cause}"),
-        AuthError::AuthExecRun { cmd, out } => format!("the credential plugin `{cmd}` failed with {}", out.status),
-        _ => "the kubeconfig's credentials could not be obtained".to_owned(),
-    })
-}
-
-fn of_status(status: &Status, request: Option<&Request>) -> Error {
+/// `request` is the one that failed, unless it was one of discovery. `retry_after` is the pause that the server asks for.
+pub(super) fn of_status(status: &Status, request: Option<&Request>, retry_after: Option<Duration>) -> Error {
     let message = || shown(&status.message, request);
     let invalid =
         |reason: String| Error::Invalid(request.map_or(reason.clone(), |request| format!("{}: {reason}", request.id)));
@@ -77,9 +72,15 @@ fn of_status(status: &Status, request: Option<&Request>) -> Error {
         404 if status.details.as_ref().is_some_and(|details| !details.name.is_empty()) => Error::Gone(message()),
         404 => Error::Unexpected(format!("{} (404)", message())),
         409 => Error::Conflict(message()),
-        500 if status.message.starts_with(BAD_PATCH) => invalid(message()),
+        500 if request.is_some_and(|own| !own.is_read())
+            && BAD_VALUES.iter().any(|words| status.message.contains(words)) =>
+        {
+            invalid(message())
+        }
+        // A gateway says that it cannot reach the server.
+        502 if retry_after.is_none() => Error::Temporary(format!("it answers {}: {}", status.code, message())),
         // 410: the next page of a list has expired.
-        408 | 410 | 429 | 500.. => Error::Temporary(format!("it answers {}: {}", status.code, message())),
+        408 | 410 | 429 | 500.. => Error::Busy(format!("it answers {}: {}", status.code, message()), retry_after),
         _ => {
             let causes = status.details.iter().flat_map(|details| &details.causes).filter(|own| !own.field.is_empty());
             let causes =
