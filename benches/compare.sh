@@ -76,6 +76,25 @@ environments() {
   printf ' organizations: {acme: {runners: {a: {}}}}\n environments:\n'
   seq "$1" | sed 's|.*|  e&: {defaults: {vars: {most: &}}}|'
 }
+windows() {
+  head_of_fleet
+  printf ' agent: {image: runner-fleet:1}\n organizations: {acme: {runners: {a: {maxRunners: 9, schedule: {timeZone: UTC, windows: {\n'
+  seq "$1" | awk '{ printf "  w%d: {from: \"%02d:%02d\", minRunners: %d},\n", $1, $1 / 60 % 24, $1 % 60, $1 % 9 }'
+  echo "  }}}}}}"
+}
+# Five environments, and each set changes in each of them.
+change() {
+  mkdir "change-$1"
+  for side in 1 2; do
+    {
+      head_of_fleet
+      echo ' repositories:'
+      seq "$1" | sed 's|.*|  acme/r&: {runners: {a: {}}}|'
+      echo ' environments:'
+      seq 5 | sed "s|.*|  e&: {defaults: {vars: {most: $side&}}}|"
+    } >"change-$1/$side.yaml"
+  done
+}
 resource_list() {
   printf 'kind: ResourceList\nfunctionConfig:\n'
   sed 's/^/  /' fleet-1/fleet.yaml
@@ -92,6 +111,7 @@ done
 for count in 10000 100000; do resource_list $count >"items-$count.yaml"; done
 for count in 200 2000; do teams $count && environments $count >"environments-$count.yaml"; done
 for count in 1000 10000; do one_team $count && kustomizations $((count / 10)); done
+for count in 300 3000; do windows $count >"windows-$count.yaml" && change $count; done
 values 1 >values.yaml
 mkdir -p umbrella/charts inflated/charts
 cp -r "$chart" umbrella/charts/gha-runner-scale-set
@@ -149,6 +169,10 @@ row "Render 200 teams, then 2,000" 200 "runner-fleet render teams-200" 2000 "run
 row "Render a team with 1,000 repositories, then 10,000" 1000 "runner-fleet render team-1000" 10000 "runner-fleet render team-10000"
 row "Check beside 200 kustomizations, then 2,000" 0 "runner-fleet check kustomizations-100" 0 "runner-fleet check kustomizations-1000"
 row "Check 200 environments, then 2,000" 0 "runner-fleet check environments-200.yaml" 0 "runner-fleet check environments-2000.yaml"
+row "List 1,000 sets, then 10,000" 0 "runner-fleet list fleet-1000/fleet.yaml" 0 "runner-fleet list fleet-10000/fleet.yaml"
+row "List a schedule of 300 windows, then 3,000" 0 "runner-fleet list windows-300.yaml" 0 "runner-fleet list windows-3000.yaml"
+row "Plan 300 changed sets in five environments, then 3,000" \
+  0 "runner-fleet plan change-300/1.yaml change-300/2.yaml" 0 "runner-fleet plan change-3000/1.yaml change-3000/2.yaml"
 
 kilobytes=$(/usr/bin/time -f %M runner-fleet render fleet-10000/fleet.yaml 2>&1 >/dev/null)
 printf '\nPeak memory for 10,000 sets: %s MB.\n' $((kilobytes * 1024 / 1000000))

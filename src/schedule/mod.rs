@@ -6,16 +6,15 @@ mod read;
 #[cfg(test)]
 mod tests;
 
+use std::collections::BinaryHeap;
+
 use jiff::Timestamp;
-use jiff::civil::{DateTime, date};
 use jiff::tz::TimeZone;
 
 use crate::api::key as ours;
 use crate::diagnostic::Diagnostic;
 use crate::yaml::Node;
-use window::{MINUTES_IN_A_DAY, Window};
-
-const MINUTES_IN_A_WEEK: u64 = 7 * MINUTES_IN_A_DAY as u64;
+use window::{MINUTES_IN_A_WEEK, Window};
 
 pub struct Schedule {
     zone: TimeZone,
@@ -48,11 +47,8 @@ impl Schedule {
     }
 
     pub fn minimum_at(&self, time: Timestamp) -> u32 {
-        self.minimum_among(self.windows.iter(), self.zone.to_datetime(time))
-    }
-
-    fn minimum_among<'a>(&self, windows: impl Iterator<Item = &'a Window>, wall_clock: DateTime) -> u32 {
-        let open = windows.filter(|window| window.is_open(wall_clock));
+        let wall_clock = self.zone.to_datetime(time);
+        let open = self.windows.iter().filter(|window| window.is_open(wall_clock));
         open.map(|window| (window.has_dates(), window.minimum)).max().map_or(self.base, |(_, minimum)| minimum)
     }
 
@@ -62,15 +58,22 @@ impl Schedule {
 
     /// The minimum, summed over each minute of a week in which no dated window opens and the clocks do not change.
     fn idle_minutes_in_a_week(&self) -> u64 {
-        let weekly = || self.windows.iter().filter(|window| !window.has_dates());
-        let mut edges = Vec::from_iter(weekly().flat_map(Window::edges).chain([0, MINUTES_IN_A_DAY]));
-        edges.sort_unstable();
-        let mut total = 0;
-        for day in 1..=7 {
-            for [start, end] in edges.array_windows().filter(|[start, end]| start < end) {
-                let minimum = self.minimum_among(weekly(), window::at_minute(date(2024, 1, day), *start));
-                total += u64::from(minimum) * u64::from(end - start);
+        let spans = self.windows.iter().flat_map(|window| window.spans_of_a_week().map(|span| (span, window.minimum)));
+        let mut spans = Vec::from_iter(spans);
+        spans.sort_unstable_by_key(|(span, _)| span.start);
+        let (mut spans, mut open) = (spans.into_iter().peekable(), BinaryHeap::new());
+        let (mut minute, mut total) = (0, 0);
+        while minute < MINUTES_IN_A_WEEK {
+            while let Some((span, minimum)) = spans.next_if(|(span, _)| span.start <= minute) {
+                open.push((minimum, span.end));
             }
+            while open.peek().is_some_and(|(_, end)| *end <= minute) {
+                open.pop();
+            }
+            let (minimum, end) = open.peek().copied().unwrap_or((self.base, MINUTES_IN_A_WEEK));
+            let next = spans.peek().map_or(end, |(span, _)| span.start.min(end));
+            total += u64::from(minimum) * u64::from(next - minute);
+            minute = next;
         }
         total
     }
@@ -101,7 +104,7 @@ impl Minimum<'_> {
     /// Idle runner-hours in an ordinary week, in thousandths and rounded to a tenth.
     pub fn idle_hours_in_a_week(self) -> u128 {
         let minutes = match self {
-            Self::Fixed(count) => u64::from(count) * MINUTES_IN_A_WEEK,
+            Self::Fixed(count) => u64::from(count) * u64::from(MINUTES_IN_A_WEEK),
             Self::Scheduled(schedule) => schedule.idle_minutes_in_a_week(),
         };
         u128::from((minutes + 3) / 6) * 100

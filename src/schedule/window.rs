@@ -1,11 +1,11 @@
 //! When one window is open, by the clock on the wall.
 
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 
-use jiff::SignedDuration;
 use jiff::civil::{Date, DateTime, Weekday};
 
 pub const MINUTES_IN_A_DAY: u16 = 24 * 60;
+pub const MINUTES_IN_A_WEEK: u16 = 7 * MINUTES_IN_A_DAY;
 
 /// The days on which a window opens.
 pub enum Days {
@@ -27,9 +27,17 @@ impl Window {
         matches!(self.days, Days::Dated(_))
     }
 
-    /// The minutes of a day at which it may open or close.
-    pub fn edges(&self) -> [u16; 2] {
-        [self.from, self.to]
+    /// The minutes after Monday's midnight in which it is open each week. A dated window has none.
+    pub fn spans_of_a_week(&self) -> impl Iterator<Item = Range<u16>> {
+        let days = Weekday::Monday.cycle_forward().zip(0..7).filter(|(day, _)| match &self.days {
+            Days::Every => true,
+            Days::Weekly(weekdays) => weekdays.contains(day),
+            Days::Dated(_) => false,
+        });
+        let to = if self.from < self.to { self.to } else { self.to + MINUTES_IN_A_DAY };
+        let spans = days.map(move |(_, day)| day * MINUTES_IN_A_DAY + self.from..day * MINUTES_IN_A_DAY + to);
+        // Sunday's night ends on Monday.
+        spans.flat_map(|own| [own.start..own.end.min(MINUTES_IN_A_WEEK), 0..own.end.saturating_sub(MINUTES_IN_A_WEEK)])
     }
 
     pub fn is_open(&self, wall_clock: DateTime) -> bool {
@@ -49,8 +57,4 @@ impl Window {
             Days::Dated(ranges) => ranges.iter().any(|range| range.contains(&day)),
         }
     }
-}
-
-pub fn at_minute(day: Date, minute: u16) -> DateTime {
-    DateTime::from(day).saturating_add(SignedDuration::from_mins(minute.into()))
 }
