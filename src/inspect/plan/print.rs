@@ -118,15 +118,52 @@ fn one_line(text: &str) -> String {
     printable(text) + "\n"
 }
 
-fn body(plan: &Plan) -> String {
-    let (mut lines, widens) = (Vec::new(), |right: String| format!("WIDENS RIGHTS: {right}"));
-    for change in &plan.changes {
-        let team = change.team.as_ref().map(|team| format!(" (team {team})")).unwrap_or_default();
-        lines.push(format!("{}: {}{team}", change.subject(), change.verb()));
+/// A line that more objects have is printed once, for all of them.
+const MOST_REPEATS: usize = 3;
+
+fn widens(right: String) -> String {
+    format!("WIDENS RIGHTS: {right}")
+}
+
+/// Each change with its own lines, after the lines that many share.
+fn changes(plan: &Plan) -> Vec<String> {
+    let details = |change: &Change| {
         let fields = change.fields.iter().map(|field| format!("{}: {}", field.path, field.words().join(" -> ")));
-        let rights = plan.rights_of(change).into_iter().map(widens);
-        lines.extend(fields.chain(rights).chain(change.notes.iter().cloned()).map(|line| format!("    {line}")));
+        fields.chain(plan.rights_of(change).into_iter().map(widens)).chain(change.notes.iter().cloned()).collect()
+    };
+    let details: Vec<Vec<String>> = plan.changes.iter().map(details).collect();
+    let heading = |change: &Change| (if change.id.is(arc::SET) { "sets" } else { "objects" }, change.verb());
+    let mut sharers: IndexMap<_, Vec<usize>> = IndexMap::new();
+    for (position, (change, own)) in plan.changes.iter().zip(&details).enumerate() {
+        for line in own {
+            sharers.entry((heading(change), line)).or_default().push(position);
+        }
     }
+    sharers.retain(|_, positions| positions.len() > MOST_REPEATS);
+    let mut groups: IndexMap<_, Vec<_>> = IndexMap::new();
+    for ((heading, line), positions) in &sharers {
+        groups.entry((heading, positions)).or_default().push(format!("    {line}"));
+    }
+    let team = |change: &Change| change.team.as_ref().map(|team| format!(" (team {team})")).unwrap_or_default();
+    let mut lines = Vec::new();
+    for (((kind, verb), positions), shared) in groups {
+        let names: Vec<_> =
+            positions.iter().map(|at| &plan.changes[*at]).map(|change| change.subject() + &team(change)).collect();
+        lines.push(format!("{} {kind}: {verb} ({})", names.len(), names.join(", ")));
+        lines.extend(shared);
+    }
+    for (change, all) in plan.changes.iter().zip(&details) {
+        let own: Vec<_> = all.iter().filter(|line| !sharers.contains_key(&(heading(change), *line))).collect();
+        if all.is_empty() || !own.is_empty() {
+            lines.push(format!("{}: {}{}", change.subject(), change.verb(), team(change)));
+            lines.extend(own.into_iter().map(|line| format!("    {line}")));
+        }
+    }
+    lines
+}
+
+fn body(plan: &Plan) -> String {
+    let mut lines = changes(plan);
     lines.extend(plan.first_rights.iter().flatten().map(|right| widens(plan.masked(right))));
     lines.extend(plan.summary());
     for (is_idle, title) in [(true, "At idle"), (false, "At full scale")] {
