@@ -1,6 +1,6 @@
 //! The agent's CronJob and account, its rights, and the policy that narrows them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use k8s_openapi::api::core::v1::ServiceAccount;
 use k8s_openapi::api::rbac::v1::PolicyRule;
@@ -76,12 +76,23 @@ fn cron_job(fleet: &Fleet, agent: &Agent) -> Object {
     draft.in_wave_of(Stage::Sets).finish(Kind::CRON_JOB, node!({"spec": spec}))
 }
 
-/// CEL: whether the map at `path` is the same before and after, apart from the keys `except`.
-fn is_unchanged(path: &str, except: &[&str]) -> String {
-    let except = Vec::from_iter(except.iter().map(|key| quoted(key))).join(", ");
+/// The starts of the labels and annotations of a set that ARC, a host or this program acts on. A webhook may stamp any
+/// other during the agent's write, and a policy cannot tell that from the agent's own change.
+const GUARDED_KEYS: [&str; 7] = [
+    ours::PREFIX,
+    key::PREFIX,
+    key::SCALE_SET_ID,
+    "app.kubernetes.io/",
+    "argocd.argoproj.io/",
+    "kustomize.toolkit.fluxcd.io/",
+    "config.k8s.io/",
+];
+
+/// CEL: whether the map at `path` is the same before and after, apart from each `key` that `is_free`.
+fn is_unchanged(path: &str, is_free: &str) -> String {
     let is_within = |one: &str, other: &str| {
         let (one, other) = (format!("{one}.{path}.orValue({{}})"), format!("{other}.{path}.orValue({{}})"));
-        format!("{one}.all(key, key in [{except}] || key in {other} && {one}[key] == {other}[key])")
+        format!("{one}.all(key, {is_free} || key in {other} && {one}[key] == {other}[key])")
     };
     format!("{} && {}", is_within("object", "oldObject"), is_within("oldObject", "object"))
 }
@@ -99,10 +110,26 @@ fn policy(fleet: &Fleet, agent: &Agent) -> [Object; 2] {
     );
     let is_the_fleets = has_label(ours::FLEET, &fleet.name);
     let is_unlabelled = format!("!oldObject.metadata.?labels[?{}].hasValue()", quoted(ours::FLEET));
-    let mut unchanged =
-        vec![is_unchanged("?spec", &["minRunners"]), is_unchanged("metadata.?annotations", &ours::RECORDED_BY_AGENT)];
+    let list = |texts: &[&str]| format!("[{}]", texts.iter().map(|text| quoted(text)).collect::<Vec<_>>().join(", "));
+    let is_unguarded = format!("!{}.exists(start, key.startsWith(start))", list(&GUARDED_KEYS));
+    // Policies select pods by the set's labels. So none may come or go, and the fleet's own keep their values.
+    let declared: BTreeSet<_> = fleet
+        .runners
+        .iter()
+        .flat_map(|runner| [&runner.labels, &runner.tree["resourceMeta"]["autoscalingRunnerSet"]["labels"]])
+        .flat_map(Node::keys)
+        .collect();
+    let is_stamp = format!(
+        "key in object.metadata.labels && key in oldObject.metadata.labels && !(key in {}) && {is_unguarded}",
+        list(&Vec::from_iter(declared))
+    );
+    let mut unchanged = vec![
+        is_unchanged("?spec", "key == 'minRunners'"),
+        is_unchanged("metadata.?annotations", &format!("key in {} || {is_unguarded}", list(&ours::RECORDED_BY_AGENT))),
+        is_unchanged("metadata.?labels", &is_stamp),
+    ];
     unchanged.extend(
-        ["labels", "finalizers", "ownerReferences"]
+        ["finalizers", "ownerReferences"]
             .map(|field| format!("object.metadata.?{field} == oldObject.metadata.?{field}")),
     );
     let is_another_kind = format!("request.resource.resource != {}", quoted(rights::SETS));
