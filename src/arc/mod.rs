@@ -99,6 +99,12 @@ pub fn runs_on(set: &Node) -> &str {
     SetSpec::of(set).runs_on().as_str().unwrap_or(set.metadata().name().text())
 }
 
+/// The Secret with a set's credentials, unless those are in a vault.
+pub fn credentials_of(set: &Node) -> Option<ObjectId> {
+    let spec = SetSpec::of(set);
+    spec.vault().is_null().then(|| Kind::SECRET.id(set.metadata().namespace().text(), spec.secret().text()))
+}
+
 /// The CRD of one of [`KINDS`].
 pub fn crd_of(kind: Kind<'_>) -> ObjectId {
     let resource = KINDS.iter().zip(RESOURCES).find(|(known, _)| **known == kind).map_or("", |(_, resource)| resource);

@@ -9,7 +9,7 @@ use crate::diagnostic::{Diagnostics, Reported};
 
 /// Show each set with its listener and runners, and why a job would stay queued
 ///
-/// It only reads, and no Secret. Exits with 1 if it could not see the sets; `doctor` is the command that fails on a
+/// It only reads, and never a Secret's values. Exits with 1 if it could not see the sets; `doctor` is the command that fails on a
 /// finding.
 #[derive(Args)]
 #[command(after_help = "Examples:\n  runner-fleet status\n  runner-fleet status fleet.yaml --format json")]

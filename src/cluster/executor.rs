@@ -162,8 +162,10 @@ impl<'a> Executor<'a> {
         for (step, answer) in steps.into_iter().zip(answers) {
             let is_deletion = matches!(step.request().verb, Verb::Delete { .. });
             let answer = self.resend_if_harmless(&step, answer, Step::request);
-            if let (Step::Delete(object), Ok(_) | Err(Error::Gone(_) | Error::Temporary(_) | Error::TimedOut(_))) =
-                (&step, &answer)
+            if let (
+                Step::Delete(object),
+                Ok(_) | Err(Error::Gone(_) | Error::Busy(..) | Error::Temporary(_) | Error::TimedOut(_)),
+            ) = (&step, &answer)
             {
                 self.journal.doomed.insert(object.uid().to_owned());
             }

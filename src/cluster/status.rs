@@ -1,4 +1,4 @@
-//! Each set with its listener and runners, from read rights alone and no Secret.
+//! Each set with its listener and runners, from read rights alone and no Secret's values.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -6,7 +6,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
 use serde_json::{Value as Json, json};
 
-use super::api::{Cluster, Error};
+use super::api::{Cluster, Error, Request};
 use super::desired::Desired;
 use super::doctor::{self, Finding, Problem};
 use super::live::{Listener, Live, Runner, Set};
@@ -70,6 +70,11 @@ pub fn read(cluster: &Cluster<'_>, desired: Option<&Desired>) -> Result<Status, 
         return Err(Error::Forbidden(why));
     }
     selection::require_environment(&survey, desired)?;
+    let secrets: BTreeSet<_> = survey.snapshot.sets().filter_map(Set::credentials).collect();
+    // Only the metadata of the Secrets that exist is kept. `doctor` looks for missing ones.
+    let mut of_secrets = survey.empty_copy();
+    of_secrets.find_if_allowed(&secrets.iter().map(|id| Request::get(Kind::SECRET, id)).collect::<Vec<_>>())?;
+    survey.snapshot.extend(of_secrets.snapshot.all().cloned());
     let clashes = doctor::clashes(all_sets.as_ref().unwrap_or(&survey.snapshot), desired);
     Ok(Status::of(&survey.snapshot, shown.as_ref(), clashes, cluster.now()))
 }

@@ -25,7 +25,7 @@ const KEPT_ANNOTATIONS: [&str; 3] =
 
 /// Whether a field is never the fleet's, whichever manager is recorded for it. After a restore, one manager is recorded
 /// for all fields.
-fn is_reserved(path: &[&str]) -> bool {
+pub fn is_reserved(path: &[&str]) -> bool {
     let is_tracking =
         |name: &str| name.contains("toolkit.fluxcd.io/name") || Deployer::ArgoCd.tracking_keys().any(|own| own == name);
     match path {

@@ -59,6 +59,7 @@ impl<'a> Kind<'a> {
     pub const CRD: Self = Self::new("apiextensions.k8s.io/v1", "CustomResourceDefinition");
     pub const CRON_JOB: Self = Self::new("batch/v1", "CronJob");
     pub const DEPLOYMENT: Self = Self::new("apps/v1", "Deployment");
+    pub const LIMIT_RANGE: Self = Self::new("v1", "LimitRange");
     pub const NAMESPACE: Self = Self::new("v1", "Namespace");
     pub const POD: Self = Self::new("v1", "Pod");
     pub const POLICY: Self = Self::new(ADMISSION, "ValidatingAdmissionPolicy");

@@ -6,6 +6,9 @@ mod rule;
 mod sites;
 mod syntax;
 
+#[cfg(feature = "cluster")]
+mod admission;
+
 mod access;
 mod controller;
 mod fleet;
@@ -15,6 +18,8 @@ mod names;
 mod needs;
 mod pods;
 
+#[cfg(feature = "cluster")]
+pub use admission::refusals_of_pods;
 pub use fleet::WORKFLOW;
 pub use names::{BuildsSoFar, ScaleSetsSoFar, reserved_annotation, reserved_label};
 use platform::Platform;

@@ -75,7 +75,13 @@ pub struct Report<'a> {
     diagnostics: &'a mut Diagnostics,
 }
 
-impl Report<'_> {
+impl<'a> Report<'a> {
+    /// For findings that belong to no rule of a fleet's.
+    #[cfg(feature = "cluster")]
+    pub(super) fn of_errors(diagnostics: &'a mut Diagnostics) -> Self {
+        Self { rule: "", severity: Severity::Error, subject: &Origin::BUILT_IN, diagnostics }
+    }
+
     /// A finding at what the preset set is put at the runner or fleet instead.
     ///
     /// A message should not name the runner: equal findings from one origin count once, however many inherit them.

@@ -60,7 +60,7 @@ pub fn plan(cluster: &Cluster<'_>, desired: &Desired) -> Result<Plan, Error> {
     let (desired, options) = (desired.placed(cluster)?, Options::new(Goal::Plan));
     let observation = Observation::take(cluster, &desired, &options, &Journal::default(), None)?;
     let assessment = Assessment::of(&desired, &desired.objects, &options, &observation);
-    let refusals = refusals::all(&assessment, false);
+    let refusals = refusals::wrong_fleet(&assessment, false);
     if !refusals.is_empty() {
         return Err(Error::Refused(refusals));
     } else if let Some((_, error)) = assessment.failure() {
@@ -164,7 +164,11 @@ impl Driver<'_> {
             state.crds_applied_at.get_or_insert(self.cluster.elapsed());
         }
 
-        let mut refusals = refusals::all(&assessment, !journal.made.is_empty());
+        let wrong_fleet = refusals::wrong_fleet(&assessment, !journal.made.is_empty());
+        if !wrong_fleet.is_empty() {
+            return Err(Error::Refused(wrong_fleet));
+        }
+        let mut refusals = refusals::all(&assessment);
         if let Keeping::InDoubt(why) = &observation.keeping
             && self.cluster.elapsed() > *state.in_doubt_since.get_or_insert(self.cluster.elapsed()) + LAG
         {

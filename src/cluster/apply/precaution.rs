@@ -7,13 +7,14 @@ use super::assessment::{Assessment, Item};
 use super::versions::Serving;
 use crate::arc::ScaleSetIdentity;
 use crate::cluster::api::{Cluster, Error};
-use crate::cluster::live::Live;
-use crate::cluster::preflight::{Candidate, Coming, Preflight, Stake, Verdict};
+use crate::cluster::live::{Live, Set};
+use crate::cluster::preflight::{Candidate, Coming, Preflight, Stake, Verdict, gated_namespace};
 use crate::cluster::snapshot::by_set;
 use crate::cluster::wording::some_of;
 use crate::inspect::plan::{self, Action};
-use crate::kubernetes::ObjectId;
+use crate::kubernetes::{ENFORCED_LEVEL, Kind, ObjectId};
 use crate::render::Stage;
+use crate::yaml::Node;
 
 /// How long to wait for a Secret that an operator is to make, if only new sets need it. They replace nothing, so the
 /// wait is short.
@@ -33,11 +34,15 @@ pub struct Precaution {
 impl Precaution {
     /// Runs the preflight on this look. A warning that an earlier look gave is not repeated.
     pub fn check(&mut self, cluster: &Cluster<'_>, assessment: &Assessment<'_>) -> Result<Verdict, Error> {
-        if assessment.options.skips_preflight || !assessment.sets().any(|item| item.is_due) {
+        if assessment.options.skips_preflight {
+            return Ok(Verdict::default());
+        }
+        let (candidates, bystanders) = (candidates(assessment), beside_new_rules(assessment));
+        if candidates.is_empty() && bystanders.is_empty() {
             return Ok(Verdict::default());
         }
         let (coming, now) = (coming(assessment), cluster.elapsed());
-        let mut verdict = self.preflight.run(cluster, &candidates(assessment), &coming)?;
+        let mut verdict = self.preflight.run(cluster, &candidates, &bystanders, &coming)?;
         self.hopeless.retain(|id| !coming.due.contains(id));
         self.hopeless.append(&mut verdict.hopeless);
         let is_ordered = assessment.items.iter().all(|item| !item.is_due || item.manifest.stage != Stage::Shared);
@@ -56,7 +61,7 @@ impl Precaution {
 
 fn coming<'a>(assessment: &Assessment<'a>) -> Coming<'a> {
     let due = assessment.items.iter().filter(|item| item.is_due).map(|item| &item.manifest.id).collect();
-    Coming { objects: &assessment.desired.objects, due }
+    Coming { objects: &assessment.desired.objects, due, sets: assessment.desired.sets().map(|set| &set.tree).collect() }
 }
 
 fn candidates<'a>(assessment: &Assessment<'a>) -> Vec<Candidate<'a>> {
@@ -90,4 +95,39 @@ fn candidates<'a>(assessment: &Assessment<'a>) -> Vec<Candidate<'a>> {
         }
     };
     assessment.sets().filter(|item| item.is_due).map(candidate).collect()
+}
+
+/// The working sets, the fleet's or not, whose pods meet a new level, LimitRange or quota. Those that change are judged
+/// as they will be.
+fn beside_new_rules<'a>(assessment: &Assessment<'a>) -> Vec<Candidate<'a>> {
+    let Assessment { desired, snapshot, .. } = assessment;
+    let changes_rules = |item: &&Item<'a>| {
+        let level = |namespace: &Node| namespace.metadata().label(ENFORCED_LEVEL).to_owned();
+        let keeps_level = item.manifest.id.is(Kind::NAMESPACE)
+            && item.live.is_none_or(|live| level(live.tree()) == level(&item.outcome));
+        item.is_due && !keeps_level
+    };
+    let namespaces: HashSet<_> =
+        assessment.items.iter().filter(changes_rules).filter_map(|item| gated_namespace(&item.manifest.id)).collect();
+    if namespaces.is_empty() {
+        return Vec::new();
+    }
+    let (serving, listeners) = (Serving::after(desired, snapshot), by_set(snapshot.listeners()));
+    let candidate = |set: Set<'a>| {
+        let (id, has_listener) = (&set.live.id, listeners.contains_key(&set.id));
+        let (controller, wanted) = (serving.controller(&id.namespace), desired.objects.get(id));
+        let is_gated =
+            namespaces.contains(id.namespace.as_str()) || controller.is_some_and(|(home, _)| namespaces.contains(home));
+        let stays = wanted.is_some() || !assessment.is_going(id);
+        let tree = wanted.map_or(set.live.tree(), |manifest| &manifest.tree);
+        let replaces = Some((set.live, Stake::Everything));
+        (is_gated && stays && set.is_in_service(has_listener)).then_some(Candidate {
+            id,
+            tree,
+            replaces,
+            has_listener,
+            controller,
+        })
+    };
+    snapshot.sets().filter_map(candidate).collect()
 }

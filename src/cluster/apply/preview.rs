@@ -19,6 +19,8 @@ use crate::kubernetes::ObjectId;
 use crate::render::Stage;
 use crate::view::SetSpec;
 
+const SERVICE_STOPS: &str = "Service stops";
+
 pub struct Preview {
     pub plan: Plan,
     /// What the plan does not say: what is left as it is, and why.
@@ -98,12 +100,16 @@ fn facts(change: &Change) -> Vec<(ObjectId, Action, String)> {
     let fact = |action, path: &str| (change.id.clone(), action, path.to_owned());
     // A scheduled set gets its minimum just after it is made.
     let minimum = fact(Action::Update, "spec.minRunners");
-    match change.action {
+    let mut facts = match change.action {
         Action::Recreate => vec![fact(Action::Delete, ""), fact(Action::Create, ""), minimum],
         Action::Create => vec![fact(Action::Create, ""), minimum],
         Action::Delete => vec![fact(Action::Delete, "")],
         _ => change.paths().map(|path| fact(Action::Update, path)).collect(),
+    };
+    if change.notes.iter().any(|note| note.starts_with(SERVICE_STOPS)) {
+        facts.push(fact(Action::Recreate, ""));
     }
+    facts
 }
 
 /// The objects before the list and after it. Those that it leaves alone are there for the rights and the capacity. A set
@@ -164,7 +170,7 @@ fn plan_of(list: &List<'_>, assessment: &Assessment<'_>) -> Plan {
             change.id.is(arc::SET) && matches!(change.action, Action::Roll | Action::RestartListener);
         if restarts_listener && serving.pod(&change.id.namespace).is_some_and(|pod| pod.updates_eventually()) {
             change.notes.push(format!(
-                "Service stops: with `updateStrategy: eventual`, it gets its listener back when its running jobs have \
+                "{SERVICE_STOPS}: with `updateStrategy: eventual`, it gets its listener back when its running jobs have \
                  finished ({} now) and no idle runner is left.",
                 jobs.get(&change.id).map_or(0, Vec::len)
             ));
@@ -211,7 +217,7 @@ fn as_listed(change: &mut Change, list: &List<'_>, assessment: &Assessment<'_>, 
 fn service_stops(old: Set<'_>, new: &ObjectId, jobs: &Jobs<'_>) -> String {
     let first = if old.id == *new { "the old set".to_owned() } else { format!("{}/{}", old.id.namespace, old.id.name) };
     format!(
-        "Service stops: {first} is deleted first, and no job starts on `{}` until its running jobs have finished \
+        "{SERVICE_STOPS}: {first} is deleted first, and no job starts on `{}` until its running jobs have finished \
          ({} now) and this set is made.",
         arc::runs_on(old.tree()),
         jobs.get(&old.id).map_or(0, Vec::len)

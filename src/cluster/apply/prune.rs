@@ -78,10 +78,11 @@ pub fn fates<'a>(
 ) -> (Vec<(&'a Live, Fate)>, Usage<'a>) {
     let (mut fates, mut surplus) = (Vec::new(), Vec::new());
     let dropped = ownership.recorded.entries.keys().filter(|id| !wanted.contains_key(id));
-    let has_our_fields = |live: &&Live| !takeover::is_built_in(&live.id) || live.our_fields().is_some();
-    for live in dropped.filter_map(|id| snapshot.get(id)).filter(has_our_fields) {
+    let is_released = |live: &Live| takeover::is_built_in(&live.id) && live.our_fields().is_none();
+    for live in dropped.filter_map(|id| snapshot.get(id)).filter(|live| !is_released(live) || live.fleet().is_some()) {
         match ownership.reason_not_to_delete(live) {
             Some(why) => fates.push((live, Fate::Forget(why))),
+            None if is_released(live) => fates.push((live, Fate::Forget("Kubernetes has made it".to_owned()))),
             None => surplus.push(live),
         }
     }

@@ -10,19 +10,14 @@ use super::versions::{self, VersionFacts};
 use crate::api::Amount;
 use crate::arc;
 use crate::cluster::live::Live;
-use crate::cluster::ownership::{self, Objection, Owner, Standing};
+use crate::cluster::ownership::{self, Objection, Owner, Ownership, Standing};
 use crate::cluster::snapshot::Snapshot;
 use crate::cluster::takeover;
 use crate::cluster::wording::{refusal, some_of};
 use crate::diagnostic::{Diagnostic, kind};
 use crate::kubernetes::{Deployer, Kind, ObjectId};
 
-/// Once a run `has_begun`, its own steps may have removed what showed that it is for the right fleet.
-pub fn all(assessment: &Assessment<'_>, has_begun: bool) -> Vec<Diagnostic> {
-    let wrong = wrong_fleet(assessment, has_begun);
-    if !wrong.is_empty() {
-        return wrong;
-    }
+pub fn all(assessment: &Assessment<'_>) -> Vec<Diagnostic> {
     match assessment.options.goal {
         Goal::Apply => of_apply(assessment),
         Goal::Plan => Vec::new(),
@@ -31,9 +26,10 @@ pub fn all(assessment: &Assessment<'_>, has_begun: bool) -> Vec<Diagnostic> {
 }
 
 /// Refuses a run for the wrong fleet or environment. It comes first, because every other refusal would be a consequence
-/// of it.
-fn wrong_fleet(assessment: &Assessment<'_>, has_begun: bool) -> Vec<Diagnostic> {
-    let Assessment { desired, ownership, options, snapshot, .. } = assessment;
+/// of it. Once a run `has_begun`, its own steps may have removed what showed that it is for the right fleet.
+pub fn wrong_fleet(assessment: &Assessment<'_>, has_begun: bool) -> Vec<Diagnostic> {
+    let Assessment { desired, options, snapshot, .. } = assessment;
+    let ownership = as_stored(assessment);
     let (environment, identity) = match options.goal {
         Goal::Plan => (ownership.another_environment(""), None),
         Goal::Apply if options.allows_replace => (None, doubt_about_identity(assessment)),
@@ -61,13 +57,18 @@ fn wrong_fleet(assessment: &Assessment<'_>, has_begun: bool) -> Vec<Diagnostic> 
 
 /// Why `apply` cannot take the inventory at the fleet's address, or the lack of one, as it is.
 pub fn doubt_about_identity(assessment: &Assessment<'_>) -> Option<Diagnostic> {
-    let Assessment { ownership, options, .. } = assessment;
+    let (ownership, options) = (as_stored(assessment), assessment.options);
     let doubt = ownership.address_in_doubt().or_else(|| ownership.namesake_without_inventory());
     if options.allows_replace {
         doubt
     } else {
         doubt.or_else(|| ownership.keeps_no_set("if they are to be deleted, add `--allow-replace`"))
     }
+}
+
+/// The fleet's ownership before the run takes in anything that merely has its label.
+fn as_stored<'a>(assessment: &Assessment<'a>) -> Ownership<'a> {
+    Ownership::of(assessment.desired, assessment.snapshot, &assessment.observation.inventories)
 }
 
 fn deleted<'a>(assessment: &Assessment<'a>) -> impl Iterator<Item = &'a Live> {

@@ -26,7 +26,7 @@ pub enum Trial {
     /// The live object still has the values from the last apply of this same manifest. The text is its [`digest`].
     Settled(String),
     Outcome(Outcome),
-    /// It needs a namespace, a CRD, a role, an account or a class that this run is yet to apply.
+    /// It needs a namespace, a CRD, a role, an account, a class or a policy that this run is yet to apply.
     Deferred,
     Failed(Error),
 }
@@ -147,6 +147,10 @@ impl Tester<'_> {
         };
         let crd = self.desired.crd_of(manifest.kind());
         match error {
+            // The server asks whether this account may read the policy's parameters, so it needs the policy.
+            Error::Invalid(_) if manifest.id.is(Kind::POLICY_BINDING) => {
+                self.is_yet_to_come(&Kind::POLICY.id("", manifest.tree["spec"]["policyName"].text()))
+            }
             Error::NotServed { .. } | Error::Invalid(_) => crd.is_some_and(changes),
             Error::Gone(_) | Error::Forbidden(_)
                 if self.is_yet_to_come(&Kind::NAMESPACE.id("", &manifest.id.namespace)) =>
@@ -177,11 +181,13 @@ impl Tester<'_> {
             let basis = self.snapshot.get(&manifest.id);
             let content = match basis {
                 Some(live) => {
-                    let updated = takeover::outcome(&applied, Takeover::of(live, self.adopts).as_ref());
+                    let updated = self.try_taking_over(live, &applied, self.adopts)?;
                     if live.is_terminating() || is_replaced(live, &updated, self.keeps_sets) {
-                        self.try_creating(manifest, live, &applied)?
+                        self.try_creating(manifest)?;
+                        // What others have added to the old object goes with it.
+                        self.try_taking_over(live, &applied, true)?
                     } else {
-                        self.try_taking_over(live, &applied, updated)?
+                        updated
                     }
                 }
                 None => applied.content(),
@@ -193,22 +199,22 @@ impl Tester<'_> {
 
     /// Tries to create a set that has to be replaced, since rights and admission may differ from those of an update.
     /// "Already exists" means success, as the server says that only after both have passed.
-    fn try_creating(&self, manifest: &Manifest, live: &Live, applied: &Live) -> Result<Node, Error> {
+    fn try_creating(&self, manifest: &Manifest) -> Result<(), Error> {
         match self.cluster.send(Request::write(Verb::Create, &manifest.tree).dry_run()) {
-            Ok(_) | Err(Error::Conflict(_)) => {}
-            Err(error) => return Err(error),
+            Ok(_) | Err(Error::Conflict(_)) => Ok(()),
+            Err(error) => Err(error),
         }
-        // What others have added to the old object goes with it.
-        Ok(takeover::outcome(applied, Takeover::of(live, true).as_ref()))
     }
 
     /// The takeover removes fields. A second dry run tells whether the server accepts that, and what it fills in again.
-    fn try_taking_over(&self, live: &Live, applied: &Live, outcome: Node) -> Result<Node, Error> {
+    fn try_taking_over(&self, live: &Live, applied: &Live, takes_edits: bool) -> Result<Node, Error> {
+        let outcome = takeover::outcome(applied, Takeover::of(live, takes_edits).as_ref());
         if outcome == applied.content() {
             return Ok(outcome);
         }
         let patch = Verb::Patch(merge_patch(&live.content(), &outcome));
-        let answer = self.cluster.send(Request::new(applied.kind(), &live.id, patch).dry_run())?;
+        // If the object has gone meanwhile, its step fails, and the run looks again.
+        let answer = self.cluster.get(Request::new(applied.kind(), &live.id, patch).dry_run())?;
         Ok(answer.map_or(outcome, |patched| patched.content()))
     }
 }

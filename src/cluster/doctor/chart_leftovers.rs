@@ -9,6 +9,8 @@ use crate::api::{self, key as ours};
 use crate::arc::{self, key};
 use crate::cluster::live::{Live, Manager};
 use crate::cluster::step::Step;
+use crate::cluster::{difference, field_set, takeover};
+use crate::inspect::plan;
 use crate::kubernetes::{Kind, ObjectId};
 
 const ANNOTATIONS: [(&str, Kind<'_>); 7] = [
@@ -60,21 +62,47 @@ fn annotations(set: &Live) -> Option<Finding> {
     })
 }
 
-/// Server-side apply removes a field only when its last owner drops it, and Helm never will.
+/// Server-side apply removes a field only when its last owner drops it, and Helm never will. Only a server-side apply of
+/// the fleet records all of the fleet's fields, so without one nothing says which are left over.
 fn helm_ownership(object: &Live) -> Option<Finding> {
     let is_helm = |manager: &&Manager| ["helm", "helm-controller"].contains(&manager.name());
     let (helms, others): (Vec<_>, Vec<_>) = object.managers().iter().partition(is_helm);
-    let is_taken_over = api::has_our_label(object.tree()) && !object.is_terminating() && !others.is_empty();
-    (is_taken_over && !helms.is_empty()).then(|| {
-        let cause = "Helm still owns some of its fields, so they would stay after you drop them from the fleet";
-        let release = Step::patch_metadata(
-            object,
-            json!({"managedFields": Vec::from_iter(others.iter().map(|manager| &manager.0))}),
-            "Helm's ownership removed",
-        );
-        Finding::new(Problem::ChartLeftover, Some(&object.id), cause, "`--fix` removes Helm as their owner")
-            .repaired_by(Repairs::Safe, release)
-    })
+    let label = format!("f:{}", ours::FLEET);
+    let applies_fleet = |own: &&Manager| {
+        own.is_apply() && own.fields().has("f:spec") && own.fields()["f:metadata"]["f:labels"].has(&label)
+    };
+    if helms.is_empty() || object.is_terminating() || !others.iter().any(applies_fleet) {
+        return None;
+    }
+    let (reserved, dropped) =
+        field_set::split(&field_set::union(helms.iter().map(|own| own.fields())), &takeover::is_reserved);
+    let kept = field_set::union(others.iter().map(|own| own.fields()).chain([&reserved]));
+    let (before, mut cause) =
+        (object.content(), "Helm still owns some of its fields, so they stay although the fleet drops them".to_owned());
+    let after = field_set::without(&before, &dropped, &kept);
+    let left_over = field_set::beyond(&dropped, &kept)
+        .iter()
+        .map(ToString::to_string)
+        .filter(|path| path.starts_with("spec"))
+        .collect::<Vec<_>>();
+    if object.id.is(arc::SET) && !left_over.is_empty() {
+        cause += &format!(", such as {}", left_over.join(", "));
+    }
+    let finding = |cure| Finding::new(Problem::ChartLeftover, Some(&object.id), cause, cure);
+    if object.id.is(arc::SET) && plan::replacement(&before, &after).is_some() {
+        return Some(finding("write those in the fleet; without them, the set has to be made again"));
+    }
+    let mut patch = difference::merge_patch(&before, &after);
+    patch["metadata"]["managedFields"] = others.iter().map(|manager| json!(manager.0)).collect();
+    let step = Step::Patch(
+        object.clone(),
+        patch,
+        "Helm's ownership removed, with the fields that only Helm had set".to_owned(),
+    );
+    Some(
+        finding("`--fix` removes Helm as their owner, and the fields that the fleet lacks")
+            .repaired_by(Repairs::Safe, step),
+    )
 }
 
 /// `set` is a live set that needs the object; `user` may also be a runner that drains.

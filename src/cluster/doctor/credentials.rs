@@ -1,23 +1,47 @@
-//! Secrets that ARC cannot use. Where only the metadata was read, that tells their keys.
+//! Secrets that ARC cannot use, or has not read since they changed. Where only the metadata was read, that tells their keys.
 
 use std::collections::BTreeSet;
 
+use jiff::Timestamp;
+
 use super::{Context, Finding, Problem};
 use crate::arc::credentials;
-use crate::cluster::live::{Live, Set};
-use crate::kubernetes::Kind;
+use crate::cluster::live::{Live, Manager, Set};
+use crate::cluster::snapshot::by_set;
 
 pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
+    let (snapshot, listeners) =
+        (context.snapshot, by_set(context.snapshot.listeners().filter(|own| !own.is_terminating())));
     let finding = |set: Set<'_>| {
-        let secret = context.snapshot.get(&Kind::SECRET.id(&set.id.namespace, set.fields().secret().text()))?;
+        let secret = snapshot.get(&set.credentials()?)?;
         let flaw = match secret.tree().get("data") {
             Some(data) => credentials::flaw(data),
             None => keys_of(secret).and_then(|keys| credentials::missing_keys(|key| keys.contains(key))),
         };
-        let cure = "correct the Secret, then run `runner-fleet restart`";
-        Some(Finding::new(Problem::MalformedSecret, Some(&set.id), format!("{} {}", secret.id, flaw?), cure))
+        if let Some(flaw) = flaw {
+            let cure = "correct the Secret, then run `runner-fleet restart`";
+            return Some(Finding::new(Problem::MalformedSecret, Some(&set.id), format!("{} {flaw}", secret.id), cure));
+        }
+        let pods = listeners.get(&set.id)?.iter().filter_map(|listener| snapshot.pod_of(listener));
+        let started = pods.filter_map(|pod| pod.created()).max()?;
+        (last_written(secret)? > started).then(|| {
+            let cause =
+                format!("its listener is older than {}, and so still has the credentials from before", secret.id);
+            Finding::new(
+                Problem::StaleCredentials,
+                Some(&set.id),
+                cause,
+                "run `runner-fleet restart` before those are revoked",
+            )
+        })
     };
-    context.snapshot.sets().filter(|set| set.fields().vault().is_null()).filter_map(finding).collect()
+    snapshot.sets().filter_map(finding).collect()
+}
+
+/// When whoever manages the Secret's values last changed it.
+fn last_written(secret: &Live) -> Option<Timestamp> {
+    let writers = secret.managers().iter().filter(|own| own.fields().has("f:data") || own.fields().has("f:stringData"));
+    writers.filter_map(Manager::time).max().max(secret.created())
 }
 
 /// The Secret's keys, from its `managedFields`, so that no value has to be read. It is `None` if the Secret has no such

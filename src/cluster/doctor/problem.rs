@@ -60,6 +60,7 @@ problems! {
     Paused: "paused",
     RunsOnClash: "runs-on-clash",
     StaleCrd: "stale-crd",
+    StaleCredentials: "stale-credentials",
     StaleLabels: "stale-labels",
     StaleListener: "stale-listener",
     StraySet: "stray-set",

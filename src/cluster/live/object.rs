@@ -57,7 +57,12 @@ impl Manager {
 
     /// Whether it records what `runner-fleet apply` sent.
     pub fn is_our_apply(&self) -> bool {
-        self.name() == ours::TOOL && self.0["operation"].text() == "Apply"
+        self.name() == ours::TOOL && self.is_apply()
+    }
+
+    /// Whether it records a server-side apply.
+    pub fn is_apply(&self) -> bool {
+        self.0["operation"].text() == "Apply"
     }
 }
 

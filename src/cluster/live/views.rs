@@ -103,6 +103,11 @@ impl<'a> Set<'a> {
         self.fields().max_runners().as_int()
     }
 
+    /// The Secret with its credentials, unless those are in a vault.
+    pub fn credentials(self) -> Option<ObjectId> {
+        arc::credentials_of(self.tree())
+    }
+
     pub fn pinned_listener_image(self) -> Option<&'a str> {
         listener_image(self.fields().listener())
     }

@@ -3,11 +3,15 @@
 //! It sends a request for each distinct pod and a few for each namespace, however many sets share them.
 
 mod named;
+
+mod gates;
+mod installations;
 mod pods;
 mod verdict;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+pub use gates::gated_namespace;
 pub use verdict::{Stake, Verdict};
 
 use super::api::{Cluster, Error};
@@ -63,6 +67,8 @@ pub struct Coming<'a> {
     pub objects: &'a BTreeMap<ObjectId, Manifest>,
     /// Those of them that are not applied yet.
     pub due: BTreeSet<&'a ObjectId>,
+    /// Every set of the fleet, also those that do not change.
+    pub sets: Vec<&'a Node>,
 }
 
 /// It keeps the server's answers about pods from one look to the next.
@@ -70,10 +76,12 @@ pub struct Coming<'a> {
 pub struct Preflight(pods::Answers);
 
 impl Preflight {
+    /// `bystanders` are the working sets whose namespaces get new rules for pods.
     pub fn run(
         &mut self,
         cluster: &Cluster<'_>,
         candidates: &[Candidate<'_>],
+        bystanders: &[Candidate<'_>],
         coming: &Coming<'_>,
     ) -> Result<Verdict, Error> {
         let mut report = Report::default();
@@ -82,6 +90,9 @@ impl Preflight {
             surroundings.check(candidate, &mut report);
         }
         pods::check(cluster, candidates, &surroundings, &mut self.0, &mut report)?;
-        Ok(Verdict::of(report))
+        gates::check(cluster, bystanders, &surroundings, &mut report)?;
+        let mut verdict = Verdict::of(report);
+        verdict.errors.extend(installations::check(candidates, &surroundings));
+        Ok(verdict)
     }
 }

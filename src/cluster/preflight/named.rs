@@ -3,14 +3,14 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::{Candidate, Coming, Flaw, Part, Report};
-use crate::arc;
-use crate::arc::credentials;
+use crate::arc::{self, credentials, credentials_of};
 use crate::cluster::api::{Cluster, Error, Request};
 use crate::cluster::live::Live;
 use crate::cluster::snapshot::Snapshot;
 use crate::cluster::survey::Survey;
 use crate::kubernetes::{Kind, ObjectId};
 use crate::references;
+use crate::view::SetSpec;
 use crate::yaml::Node;
 
 const CHECKED: [Kind<'_>; 3] = [Kind::SECRET, Kind::CONFIG_MAP, Kind::ACCOUNT];
@@ -28,7 +28,8 @@ impl<'a> Surroundings<'a> {
         let ordered =
             coming.objects.values().filter_map(|own| Some((references::ordered_secret(&own.tree)?, &own.id))).collect();
         let (mut survey, mut own) = (Survey::new(cluster), Self { coming, snapshot: Snapshot::default(), ordered });
-        let credentials = HashSet::<_>::from_iter(candidates.iter().filter_map(credentials_of));
+        let credentials =
+            HashSet::<_>::from_iter(candidates.iter().filter_map(|candidate| credentials_of(candidate.tree)));
         let mut asked = BTreeSet::new();
         // A job template is in a ConfigMap, and names further objects.
         for _ in 0..2 {
@@ -49,10 +50,14 @@ impl<'a> Surroundings<'a> {
         self.coming.objects.get(id).map(|manifest| &manifest.tree).or_else(|| Some(self.snapshot.get(id)?.tree()))
     }
 
-    /// The template that the container hooks make job pods from.
+    /// The ConfigMap with the template that the container hooks make job pods from, and the template's key.
+    pub fn job_config_map<'c>(&self, candidate: &Candidate<'c>) -> Option<(&Node, &'c str)> {
+        let (config_map, file) = references::job_template_of(SetSpec::of(candidate.tree).pod().spec().0)?;
+        Some((self.get(&Kind::CONFIG_MAP.id(&candidate.id.namespace, config_map))?, file))
+    }
+
     pub fn job_template(&self, candidate: &Candidate<'_>) -> Option<Node> {
-        let (config_map, file) = references::job_template_of(&candidate.tree["spec"]["template"]["spec"])?;
-        let config_map = self.get(&Kind::CONFIG_MAP.id(&candidate.id.namespace, config_map))?;
+        let (config_map, file) = self.job_config_map(candidate)?;
         references::documents(&config_map["data"][file]).pop()
     }
 
@@ -108,13 +113,8 @@ impl<'a> Surroundings<'a> {
     }
 }
 
-fn credentials_of(candidate: &Candidate<'_>) -> Option<ObjectId> {
-    let spec = &candidate.tree["spec"];
-    (!spec.has("vaultConfig")).then(|| Kind::SECRET.id(&candidate.id.namespace, spec["githubConfigSecret"].text()))
-}
-
 fn flaw_in(candidate: &Candidate<'_>, id: &ObjectId, object: &Node) -> Option<String> {
-    if credentials_of(candidate).as_ref() == Some(id) {
+    if credentials_of(candidate.tree).as_ref() == Some(id) {
         return credentials::flaw(&object["data"]);
     }
     arc::missing_certificate(candidate.tree, id, object).map(|key| format!("has no key `{key}`"))

@@ -1,7 +1,9 @@
 //! What a wait makes of one look: it is over, it repairs something, or it goes on.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::time::Duration;
+
+use jiff::{SignedDuration, Timestamp};
 
 use super::lack::{Families, Lack};
 use super::{Aim, Wait};
@@ -16,6 +18,13 @@ use crate::kubernetes::ObjectId;
 
 /// A set that looks ready has to stay so for this long, since the controller may be about to act.
 const STEADY: Duration = Duration::from_secs(1);
+/// The same while one of its pods is new. A listener whose credentials GitHub refuses runs for a moment too.
+const PROBATION: Duration = Duration::from_secs(5);
+/// A pod that is older has shown that it works.
+const YOUNG: SignedDuration = SignedDuration::from_mins(1);
+/// A set that has had this many listener pods during the wait keeps losing them. The old one and the new one are usual, and
+/// ARC sometimes makes a third.
+const TOO_MANY_PODS: usize = 4;
 /// A finding has to last this long before the run gives up on it, or repairs it.
 const DOUBT: Duration = Duration::from_secs(3);
 /// A ready controller takes up a set within this time.
@@ -39,6 +48,36 @@ const FINAL_IF_NEW: [Problem; 5] =
 pub struct Clocks {
     ready: Option<Duration>,
     findings: HashMap<(Problem, ObjectId), Duration>,
+    /// The UIDs of the listener pods that each set has had.
+    listener_pods: HashMap<ObjectId, HashSet<String>>,
+}
+
+impl Clocks {
+    /// Notes the listeners' pods, and returns a finding for the sets that keep losing theirs. ARC replaces one that has exited
+    /// at once, so each look by itself shows a healthy pod.
+    pub fn watch_listeners(&mut self, snapshot: &Snapshot, sets: &BTreeSet<ObjectId>) -> Option<Finding> {
+        for listener in snapshot.listeners() {
+            let Some((set, pod)) = listener.set().filter(|set| sets.contains(set)).zip(snapshot.pod_of(&listener))
+            else {
+                continue;
+            };
+            if self.listener_pods.entry(set).or_default().insert(pod.uid().to_owned()) {
+                self.ready = None;
+            }
+        }
+        let crashing: BTreeSet<_> = self
+            .listener_pods
+            .iter()
+            .filter(|(_, pods)| pods.len() >= TOO_MANY_PODS)
+            .map(|(set, _)| set.clone())
+            .collect();
+        let cause =
+            "its listener exits soon after each start; most often GitHub refuses its credentials, or cannot be reached";
+        let cure = "correct the Secret, then run `runner-fleet restart`";
+        (!crashing.is_empty()).then(|| {
+            Finding::new(Problem::ListenerCrashing, None, cause, cure).concerning(crashing.into_iter().collect())
+        })
+    }
 }
 
 pub struct Look<'a> {
@@ -47,6 +86,7 @@ pub struct Look<'a> {
     pub findings: Vec<Finding>,
     /// Since the wait began.
     pub time: Duration,
+    pub now: Timestamp,
 }
 
 impl Look<'_> {
@@ -69,7 +109,7 @@ impl Look<'_> {
         let is_awaited = |(id, lack): &(&&ObjectId, &Lack)| !self.is_left_to_itself(id, **lack);
         let Some((first, lack)) = lacks.iter().find(is_awaited) else {
             let is_repairing = self.findings.iter().any(|finding| finding.repair_of_listener().is_some());
-            if is_repairing || self.time < *clocks.ready.get_or_insert(self.time) + STEADY {
+            if is_repairing || self.time < *clocks.ready.get_or_insert(self.time) + self.time_to_stay_ready() {
                 return self.waiting("waiting to see that the sets stay ready", &lacks);
             }
             let text = match (lacks.is_empty(), self.wait.aim) {
@@ -96,6 +136,13 @@ impl Look<'_> {
         self.waiting(&format!("waiting until the sets serve: {first} {lack}; sets left: {}", lacks.len()), &lacks)
     }
 
+    fn time_to_stay_ready(&self) -> Duration {
+        let listeners =
+            self.snapshot.listeners().filter(|own| own.set().is_some_and(|set| self.wait.sets.contains(&set)));
+        let mut births = listeners.filter_map(|listener| self.snapshot.pod_of(&listener)?.created());
+        if births.any(|birth| self.now.duration_since(birth) < YOUNG) { PROBATION } else { STEADY }
+    }
+
     fn blind_spot(&self) -> Option<String> {
         let kinds = [arc::SET, arc::EPHEMERAL_SET, arc::RUNNER];
         let of_sets = self.wait.sets.iter().find_map(|set| self.snapshot.blind_spot(&kinds, &set.namespace));
@@ -106,7 +153,10 @@ impl Look<'_> {
 
     fn lacks(&self) -> BTreeMap<&ObjectId, Lack> {
         let families = Families::of(self.snapshot);
-        let lacks = self.wait.sets.iter().filter_map(|id| Some((id, families.lack(id)?)));
+        let is_crashing =
+            |id| self.findings.iter().any(|own| own.problem == Problem::ListenerCrashing && own.objects.contains(id));
+        let lack_of = |id| families.lack(id).or_else(|| is_crashing(id).then_some(Lack::ListenerPod));
+        let lacks = self.wait.sets.iter().filter_map(|id| Some((id, lack_of(id)?)));
         lacks.filter(|(_, lack)| *lack != Lack::Runners || self.wait.aim == Aim::Runners).collect()
     }
 

@@ -50,8 +50,15 @@ impl Wait<'_> {
             let is_awaited = |id: &&ObjectId| self.aim == Aim::Runners && self.desired.objects.contains_key(id);
             sets.extend(mendable.flat_map(|finding| &finding.objects).filter(is_awaited).cloned());
             let wait = &Wait { sets: &sets, ..*self };
-            let findings = Vec::from_iter(findings.into_iter().filter_map(|own| own.narrowed_to(&sets)));
-            let look = Look { wait, snapshot: &survey.snapshot, findings, time: cluster.elapsed() - start };
+            let mut findings = Vec::from_iter(findings.into_iter().filter_map(|own| own.narrowed_to(&sets)));
+            findings.extend(clocks.watch_listeners(&survey.snapshot, &sets));
+            let look = Look {
+                wait,
+                snapshot: &survey.snapshot,
+                findings,
+                time: cluster.elapsed() - start,
+                now: cluster.now(),
+            };
             Ok(look.next(journal, &mut clocks))
         })?;
         Ok(Ending { text: format!("{done}{}", ending.text), ..ending })

@@ -7,7 +7,7 @@ mod device_on_runner;
 mod hooks_cannot_start_jobs;
 mod invalid_image;
 mod legacy_image;
-mod own_quota;
+pub(super) mod own_quota;
 mod runner_home;
 mod second_runner;
 mod shared_folder;

@@ -2,7 +2,7 @@ use std::collections::HashMap;
 
 use crate::api::Amount;
 use crate::kubernetes::Kind;
-use crate::resolve::{Container, Fleet, Measure, Pod, PodRole};
+use crate::resolve::{Container, Fleet, Measure, Objects, Pod, PodRole};
 use crate::rules::{Report, rule};
 use crate::view::Volume;
 use crate::yaml::Node;
@@ -28,14 +28,6 @@ struct Bounds<'a> {
 }
 
 fn check(fleet: &Fleet, report: &mut Report<'_>) {
-    let (objects, mut namespaces) = (fleet.objects(), HashMap::<&str, Bounds<'_>>::new());
-    for (id, spec) in objects.iter().map(|(id, object)| (id, &object["spec"])) {
-        if id.is(Kind::new("v1", "LimitRange")) {
-            namespaces.entry(&id.namespace).or_default().ranges.extend(spec["limits"].items());
-        } else if id.is(Kind::QUOTA) && spec["scopes"].is_empty() && spec["scopeSelector"].is_empty() {
-            namespaces.entry(&id.namespace).or_default().quotas.push(&spec["hard"]);
-        }
-    }
     let beside_controller = fleet.controller.namespace.as_str();
     let of_runners = fleet.runners.iter().filter(|runner| runner.maximum() != Some(0)).flat_map(|runner| {
         runner
@@ -46,6 +38,23 @@ fn check(fleet: &Fleet, report: &mut Report<'_>) {
         .chain(fleet.controller.pod.iter().map(|pod| (beside_controller, pod)))
         .chain(fleet.agent.iter().map(|agent| (agent.namespace.as_str(), &agent.pod)))
         .chain(fleet.workloads.iter().map(|workload| (workload.id.namespace.as_str(), &workload.pod)));
+    judge(&fleet.objects(), pods, report);
+}
+
+/// Each of `pods` comes with its namespace.
+pub(in crate::rules) fn judge<'a>(
+    objects: &Objects<'_>,
+    pods: impl Iterator<Item = (&'a str, &'a Pod)>,
+    report: &mut Report<'_>,
+) {
+    let mut namespaces = HashMap::<&str, Bounds<'_>>::new();
+    for (id, spec) in objects.iter().map(|(id, object)| (id, &object["spec"])) {
+        if id.is(Kind::LIMIT_RANGE) {
+            namespaces.entry(&id.namespace).or_default().ranges.extend(spec["limits"].items());
+        } else if id.is(Kind::QUOTA) && spec["scopes"].is_empty() && spec["scopeSelector"].is_empty() {
+            namespaces.entry(&id.namespace).or_default().quotas.push(&spec["hard"]);
+        }
+    }
     for (namespace, pod) in pods {
         if let Some(bounds) = namespaces.get(namespace) {
             Admission::new(bounds, pod).judge(report);

@@ -16,7 +16,7 @@ mod missing_resources;
 mod misspelt_container;
 mod mount_without_volume;
 mod plain_restart_policy;
-mod pod_security;
+pub(super) mod pod_security;
 mod request_above_limit;
 mod unpinned_image;
 

@@ -94,6 +94,14 @@ fn check_set(platform: &Platform<'_>, set: &Set, report: &mut Report<'_>) {
     }
 }
 
+/// One pod of `set`, in a namespace that enforces `level`.
+#[cfg(feature = "cluster")]
+pub(in crate::rules) fn judge(level: PodSecurity, set: &Set, pod: &Pod, report: &mut Report<'_>) {
+    if level != PodSecurity::Privileged {
+        Judge { level, set, kubernetes: KubernetesVersion::RECENT, report }.pod(pod);
+    }
+}
+
 struct Judge<'a, 'r> {
     level: PodSecurity,
     set: &'a Set,
