@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, HashMap};
 use fastrand::Rng;
 use serde_json::{Value as Json, json};
 
+use super::admission::REQUIRED_LABEL;
 use super::store::MISSPELT;
 use crate::arc;
 use crate::cluster::desired::Desired;
@@ -52,6 +53,8 @@ pub struct Fleet {
     account_has_role: bool,
     has_quota: bool,
     has_cloud_role: bool,
+    has_default_account: bool,
+    pub is_restricted: bool,
 }
 
 impl Fleet {
@@ -77,6 +80,8 @@ impl Fleet {
             account_has_role: true,
             has_quota: false,
             has_cloud_role: false,
+            has_default_account: false,
+            is_restricted: false,
         }
     }
 
@@ -96,9 +101,10 @@ impl Fleet {
         let free = rng.choice(["a", "b", "c", "x"]).filter(|free| !self.runners.contains_key(free));
         let label = format!("l{}", rng.u16(..));
         let runner = self.runners.get_mut(key).unwrap();
-        match (rng.u8(..18), free) {
+        match (rng.u8(..21), free) {
             (0 | 1, _) => runner.max = rng.u8(1..50),
             (2, _) => runner.is_kubernetes ^= true,
+            (20, _) => (runner.is_kubernetes, self.is_restricted) = (true, !self.is_restricted),
             (3 | 4, _) => runner.has_account ^= true,
             (5, _) => runner.label = label,
             (6, Some(free)) => drop(self.runners.insert(free, Runner { max: 3, label, ..Runner::default() })),
@@ -110,6 +116,8 @@ impl Fleet {
             (11, _) => self.account_has_role ^= true,
             (12, _) => self.has_quota ^= true,
             (13, _) => self.has_cloud_role ^= true,
+            (18, _) => self.has_default_account ^= true,
+            (19, _) => self.is_restricted ^= true,
             (14 | 16 | 17, _) if self.has_controller || self.name == "two" => {
                 self.version = rng.choice(VERSIONS).unwrap()
             }
@@ -128,6 +136,11 @@ impl Fleet {
 
     pub fn with_a_role(mut self) -> Self {
         self.runners.values_mut().for_each(|runner| runner.has_account = true);
+        self
+    }
+
+    pub fn in_kubernetes_mode(mut self) -> Self {
+        self.runners.values_mut().for_each(|runner| runner.is_kubernetes = true);
         self
     }
 
@@ -155,13 +168,14 @@ impl Fleet {
         }
         let mut spec = json!({
             "arcVersion": self.version,
+            "labels": {REQUIRED_LABEL: "platform"},
             "createNamespaces": self.namespace == "k" || self.has_controller,
             "controller": {"install": self.has_controller},
             "lifecycle": {"guard": self.has_guard},
             "secrets": {self.secret: {"stringData": keys}},
             "serviceAccounts": {"deployer": {"roles": if self.account_has_role { vec!["deploy"] } else { vec![] }}},
             "roles": {"deploy": {}},
-            "checks": {"shared-account": "ignore"},
+            "checks": {"shared-account": "ignore", "credentials-in-jobs": "ignore"},
             "defaults": {"namespace": self.namespace, "githubConfigSecret": self.secret, "vars": {"prefix": ""}, "objects": {}},
             "repositories": {format!("{}/web", self.organization): {"runners": Json::from_iter(self.runners.iter().map(runner))}},
         });
@@ -171,6 +185,9 @@ impl Fleet {
         }
         if let Some(minimum) = self.scheduled_minimum {
             spec["defaults"]["schedule"] = json!({"timeZone": "UTC", "windows": {"always": {"minRunners": minimum}}});
+        }
+        if self.is_restricted {
+            spec["defaults"]["podSecurity"] = json!("restricted");
         }
         let objects = &mut spec["defaults"]["objects"];
         if self.has_quota || self.is_bad {
@@ -182,6 +199,10 @@ impl Fleet {
             // It has the kind and the name of one of the fleet's own Roles.
             objects["role"] =
                 json!({"apiVersion": "iam.services.k8s.aws/v1", "kind": "Role", "metadata": {"name": "deploy"}});
+        }
+        if self.has_default_account {
+            let metadata = json!({"name": "default"});
+            objects["default"] = json!({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": metadata, "automountServiceAccountToken": false});
         }
         if let Some(environment) = self.environment {
             spec["environment"] = json!(environment);
@@ -212,7 +233,7 @@ impl Fleet {
         let rendered = rendered.unwrap_or_else(|_| panic!("{}", print::text(&diagnostics, false)));
         let mut side = Side::default();
         side.extend(rendered.objects.iter().map(|object| object.manifest()));
-        Desired::new(side, rendered.fleets, documents, None)
+        Desired::new(side, rendered.fleets, None)
     }
 }
 

@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 
 use super::fleets::Fleet;
+use super::intruders::TERRAFORM;
 use super::promises::Command;
 use super::run::{End, Invocation, Mishap, Outcome, land, run};
 use super::world::World;
@@ -55,6 +56,9 @@ impl History {
             _ => Fleet::new("two", "n", "other").with_own_names(),
         };
         second.has_guard = first.has_guard;
+        if neighbour == Neighbour::Namesake && rng.u8(..4) > 0 {
+            second.inventory = second.desired().addresses().pop();
+        }
         if neighbour == Neighbour::Environment {
             (first.environment, second.environment) = (Some("production"), Some("staging"));
             second.namespace = rng.choice(["n", "m"]).unwrap();
@@ -62,6 +66,9 @@ impl History {
         }
         let part_bytes = if is_replayable || rng.u8(..4) > 0 { PART_BYTES } else { 400 };
         world.set_up(!first.has_controller);
+        if !is_replayable {
+            world.add_rules();
+        }
         let (fleets, ends) = ([first, second], BTreeMap::new());
         Self {
             world: world.into(),
@@ -98,6 +105,10 @@ impl History {
                 .iter()
                 .for_each(|own| self.world.borrow_mut().apply("kubectl", &own.tree));
         } else {
+            if self.neighbour == Neighbour::None && self.roll(4) == 0 {
+                self.world.get_mut().install_with_helm(&self.fleets[0]);
+                run(&self.world, Invocation { adopts: true, ..self.invocation(0, &self.fleets[0], Command::Apply) });
+            }
             self.command(0, Command::Apply);
         }
         if self.roll(2) == 0 {
@@ -146,14 +157,18 @@ impl History {
             }
         } else if slot == 0 && is_clean && choice < 4 {
             self.unmoved = Some(fleet.clone());
+            // A rename or a move keeps the inventory's address, by naming it. Some users forget that.
+            let address = fleet.desired().addresses().remove(0);
             match choice {
                 0 if self.neighbour != Neighbour::Environment => {
                     fleet.name = if fleet.name == "ci" { "runners" } else { "ci" }
                 }
-                1 => fleet.inventory = fleet.inventory.is_none().then(|| Kind::CONFIG_MAP.id("n", "elsewhere")),
                 _ => fleet.namespace = if fleet.namespace == "n" { "k" } else { "n" },
             }
-            if choice == 3 && self.neighbour == Neighbour::None && fleet.inventory.is_none() {
+            if choice != 1 {
+                fleet.inventory = Some(address);
+            }
+            if choice == 3 && self.neighbour == Neighbour::None {
                 fleet.relabel_all();
             }
         } else {
@@ -174,6 +189,8 @@ impl History {
             crds: has_crds.then(|| self.roll(6) == 0 && !self.is_replayable),
             part_bytes: self.part_bytes,
             is_lively: !self.is_replayable,
+            has_timeout: self.is_replayable || self.roll(3) > 0,
+            has_long_jobs: self.roll(3) == 0,
             ..Invocation::new(slot, fleet, command)
         }
     }
@@ -226,6 +243,7 @@ impl History {
         let world = self.world.get_mut();
         land(world);
         world.untrack();
+        world.delete(TERRAFORM, &Kind::QUOTA.id("k", "sets"));
         while world.finish_job() {}
         let mut fleet = self.fleets[0].clone();
         fleet.is_bad = false;
@@ -234,12 +252,14 @@ impl History {
             adopts: is_alone,
             allows_replace: is_alone,
             crds: fleet.has_controller.then_some(false),
+            has_timeout: true,
+            has_long_jobs: false,
             ..self.invocation(0, &fleet, Command::Apply)
         };
         let mut outcome = run(&self.world, invocation);
-        // A fleet that has both a new name and other sets than its inventory is told to name that inventory.
+        // A fleet that has moved, or has another name, is told to name its inventory.
         let mut advised = fleet.clone();
-        if let Some((_, advice)) = outcome.output.split_once("under a new name or namespace, add `--inventory ")
+        if let Some((_, advice)) = outcome.output.split_once(", add `--inventory ")
             && is_alone
         {
             let (namespace, name) = advice.split('`').next().unwrap().split_once('/').unwrap();

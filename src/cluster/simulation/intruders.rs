@@ -2,17 +2,21 @@
 
 use serde_json::json;
 
+use super::admission::{self, Admission};
 use super::controller::{HOME, pod_of};
 use super::fleets::{self, Fleet};
 use super::world::World;
 use crate::api::key as ours;
 use crate::arc;
 use crate::cluster::live::Live;
-use crate::kubernetes::{Kind, ObjectId};
+use crate::kubernetes::{ENFORCED_LEVEL, Kind, ObjectId};
 use crate::render::Stage;
 use crate::yaml::{Node, node};
 
 pub const TERRAFORM: &str = "Terraform";
+pub const HELM: &str = "helm";
+/// The Secret by which Helm would uninstall its release.
+pub const HELM_RECORD: &str = "sh.helm.release.v1.web.v1";
 pub const ARGO: &str = "argocd-controller";
 /// The name of a role and a binding that let the controller delete sets.
 pub const EXTRA_GRANT: &str = "extra";
@@ -29,6 +33,7 @@ impl World {
         for name in ["n", "m", HOME] {
             self.apply("setup", &node!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}}));
         }
+        self.create("kube-controller-manager", &object(Kind::ACCOUNT, "n", "default", node!({})));
         for crd in fleets::crds(false) {
             self.apply("kubectl", &crd);
         }
@@ -41,6 +46,33 @@ impl World {
         }
     }
 
+    /// Webhooks and policies, and a namespace that Terraform has made, with its level or a quota.
+    pub fn add_rules(&mut self) {
+        self.store.admission = Admission::by_chance(&mut self.rng);
+        if self.rng.u8(..3) == 0 {
+            let metadata = node!({"name": "k", "labels": {ENFORCED_LEVEL: "privileged"}});
+            self.create(TERRAFORM, &node!({"apiVersion": "v1", "kind": "Namespace", "metadata": metadata}));
+            let hard = node!({(admission::SETS): (self.rng.u8(1..4).to_string())});
+            self.make_as(TERRAFORM, &object(Kind::QUOTA, "k", "sets", node!({"spec": {"hard": hard}})));
+        }
+    }
+
+    /// Until now, the fleet's sets and what they need have been a release of Helm's.
+    pub fn install_with_helm(&mut self, fleet: &Fleet) {
+        for manifest in
+            fleet.desired().in_order().iter().filter(|own| [Stage::Shared, Stage::Sets].contains(&own.stage))
+        {
+            let mut tree = manifest.tree.clone();
+            tree.remove(&["metadata", "labels", ours::FLEET]);
+            tree.set(&["metadata", "annotations", "meta.helm.sh/release-name"], "web");
+            tree.set(&["metadata", "annotations", "meta.helm.sh/release-namespace"], "m");
+            self.make_as(HELM, &tree);
+        }
+        let mut record = object(Kind::SECRET, "m", HELM_RECORD, node!({}));
+        record.set(&["metadata", "labels"], node!({"owner": "helm", "name": "web"}));
+        self.make_as(HELM, &record);
+    }
+
     fn pick(&mut self, is_fit: impl Fn(&Live) -> bool) -> Option<Live> {
         let fit = Vec::from_iter(self.store.all().filter(|live| !live.is_terminating() && is_fit(live)).cloned());
         self.rng.choice(fit)
@@ -48,7 +80,7 @@ impl World {
 
     pub fn intrude(&mut self) -> Option<()> {
         let (namespace, is_set) = (self.rng.choice(["n", "m"])?, |live: &Live| live.id.is(arc::SET));
-        match self.rng.u8(..14) {
+        match self.rng.u8(..16) {
             0 => self.pick(is_set).map(|set| self.patch("kubectl-edit", &set, json!({"spec": {"maxRunners": 99}})))?,
             1 => {
                 let set = self.pick(is_set)?;
@@ -94,8 +126,10 @@ impl World {
             }
             7 => self.pick(is_set).map(|set| self.delete("kubectl", &set.id))?,
             8 => {
-                let doomed =
-                    self.pick(|live| live.id.is(Kind::QUOTA) || live.id.is(Kind::ACCOUNT) && live.fleet().is_some())?;
+                let doomed = self.pick(|live| {
+                    live.id.is(Kind::QUOTA)
+                        || live.id.is(Kind::ACCOUNT) && live.fleet().is_some() && live.id.name != "default"
+                })?;
                 self.delete("kubectl", &doomed.id);
             }
             9 => self.restore(namespace),
@@ -104,6 +138,9 @@ impl World {
                 self.patch(ARGO, &quota, json!({"metadata": {"annotations": {TRACKING: "app"}}}));
                 self.tools.insert(quota.id, ARGO);
             }
+            14 | 15 => self
+                .pick(is_set)
+                .map(|set| self.patch("kubectl-patch", &set, json!({"spec": {"runnerGroup": "by-hand"}})))?,
             11 | 12 if self.unseen.is_empty() && self.has_one_version() => self.let_controller_delete_sets()?,
             _ => {
                 let pod = pod_of(&self.store.of(Kind::DEPLOYMENT).pop()?, "evicted");

@@ -97,7 +97,9 @@ impl Managed {
             put(&mut self.tree, leaf, Some(value));
             self.disown(leaf);
         }
-        self.owners.insert(key, new.into_keys().collect());
+        if !new.is_empty() {
+            self.owners.insert(key, new.into_keys().collect());
+        }
     }
 
     /// Any other write. The manager gets the fields that it changes.

@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeSet, HashSet};
 
+use super::admission;
 use super::controller::is_busy;
-use super::intruders::{EXTRA_GRANT, TERRAFORM};
+use super::intruders::{ARGO, EXTRA_GRANT, HELM_RECORD};
 use super::managed::leaves;
 use super::world::World;
 use crate::api::key as ours;
@@ -11,9 +12,10 @@ use crate::arc::{self, ScaleSetIdentity, key};
 use crate::cluster::desired::Desired;
 use crate::cluster::live::Live;
 use crate::diagnostic::Path;
-use crate::kubernetes::{Kind, ObjectId};
+use crate::kubernetes::{ENFORCED_LEVEL, Kind, ObjectId};
 use crate::render;
 use crate::schedule::Schedule;
+use crate::yaml::Node;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Command {
@@ -80,7 +82,9 @@ pub fn provisions(world: &World, jobs: &HashSet<String>) -> BTreeSet<String> {
 }
 
 fn is_agents_field(leaf: &[smol_str::SmolStr]) -> bool {
-    leaf.last().is_some_and(|key| key == "minRunners" || ours::RECORDED_BY_AGENT.contains(&key.as_str()))
+    leaf.last().is_some_and(|key| {
+        key == "minRunners" || key == admission::STAMP || ours::RECORDED_BY_AGENT.contains(&key.as_str())
+    })
 }
 
 fn check_agents_write(id: &ObjectId, before: Option<&Live>, after: Option<&Live>) {
@@ -93,6 +97,13 @@ fn check_agents_write(id: &ObjectId, before: Option<&Live>, after: Option<&Live>
     }
 }
 
+/// A manifest as the cluster's webhooks leave it.
+fn admitted(world: &World, manifest: &Node) -> Node {
+    let mut manifest = manifest.clone();
+    world.store.admission.mutate(&mut manifest, 0);
+    manifest
+}
+
 impl Witness<'_> {
     /// The lines of the plans that are about `id`.
     fn told_of(&self, id: &ObjectId) -> String {
@@ -103,7 +114,16 @@ impl Witness<'_> {
                 let subject = line.trim_start().trim_start_matches("replace ");
                 let is_short = id.is(arc::SET) && subject.starts_with(&short)
                     || subject.starts_with(&format!("Controller {short}"));
-                is_about_it = is_short || subject == long || subject.starts_with(&format!("{long}: "));
+                let group =
+                    subject.split_once(" (").filter(|_| subject.starts_with(|first: char| first.is_ascii_digit()));
+                let is_member = |name: &str| {
+                    name == long
+                        || id.is(arc::SET) && format!("{name}: ") == short
+                        || format!("{name}: ") == format!("Controller {short}")
+                };
+                let is_in_group =
+                    group.is_some_and(|(_, names)| names.trim_end_matches(')').split(", ").any(is_member));
+                is_about_it = is_short || is_in_group || subject == long || subject.starts_with(&format!("{long}: "));
             }
             if is_about_it {
                 told.extend([line, "\n"]);
@@ -115,6 +135,8 @@ impl Witness<'_> {
     /// `after` is `None` for a deletion.
     pub fn check_write(&mut self, world: &World, id: &ObjectId, before: Option<&Live>, after: Option<&Live>) {
         if before.or(after).is_none_or(is_inventory) {
+            let address = format!("the inventory {}/{}", id.namespace, id.name.split('.').next().unwrap());
+            assert!(before.or(after).is_none() || self.output.contains(&address), "promise 2: {id} is in no plan");
             return;
         }
         self.check_planned(id, before, after);
@@ -125,24 +147,71 @@ impl Witness<'_> {
         if let Some(set) = before.filter(|set| after.is_none() && set.id.is(arc::SET) && self.command == Command::Apply)
         {
             let scale_set = ScaleSetIdentity::of(set.tree());
-            let stays = self.desired.scale_sets().get(&scale_set) == Some(&id);
+            let wanted = Vec::from_iter(
+                self.desired.sets().map(|own| (&own.id, ScaleSetIdentity::of(&admitted(world, &own.tree)))),
+            );
+            // A group that someone has added stays, unless the run is told to remove such fields, or a restore has hidden
+            // who added it.
+            let loses_group =
+                self.adopts || scale_set.group == "by-hand" && self.output.contains("taken over from `velero`");
+            let is_same = |own: &ScaleSetIdentity| {
+                own.url == scale_set.url && own.name == scale_set.name && (own.group == scale_set.group || !loses_group)
+            };
+            let stays = wanted.iter().any(|(own, identity)| *own == id && is_same(identity));
             let cannot_be_kept = world.store.get(&Kind::CLUSTER_BINDING.id("", EXTRA_GRANT)).is_some()
                 || self.output.contains("cannot ask");
             assert!(!stays || cannot_be_kept, "{id} is deleted, and could have been kept");
-            if self.desired.scale_sets().contains_key(&scale_set) {
+            if wanted.iter().any(|(_, own)| *own == scale_set) {
                 assert!(self.output.contains("Service stops"), "promise 3: the plan does not say that {id} stops");
                 self.stopped.insert(scale_set);
             }
         }
         // The agent is there to work beside whichever tool applies the fleet.
         if let Some(tool) = world.tools.get(id).filter(|_| self.command != Command::Agent) {
-            let may_adopt = self.adopts && (*tool == TERRAFORM || self.command == Command::Teardown);
+            let may_adopt = self.adopts && (*tool != ARGO || self.command == Command::Teardown);
             // An earlier run that was told to adopt it may have been killed.
             assert!(
-                may_adopt || world.fleets[self.slot].adopted.contains(id) && *tool == TERRAFORM,
+                may_adopt || world.fleets[self.slot].adopted.contains(id) && *tool != ARGO,
                 "promise 4: {id} is {tool}'s"
             );
         }
+    }
+
+    /// What Kubernetes, Terraform, Helm and running jobs have at stake in a write.
+    pub fn check_others_keep_theirs(
+        &self,
+        world: &World,
+        before: Option<&Live>,
+        after: Option<&Live>,
+        is_in_the_dark: bool,
+    ) {
+        let Some(before) = before else { return };
+        let id = &before.id;
+        assert!(
+            after.is_some() || !(id.is(Kind::ACCOUNT) && id.name == "default"),
+            "promise 4: {id} is Kubernetes' own"
+        );
+        let is_helms = !before.annotation("meta.helm.sh/release-name").is_empty() && self.command == Command::Apply;
+        assert!(
+            !is_helms || world.store.get(&Kind::SECRET.id("m", HELM_RECORD)).is_none(),
+            "Helm can still delete {id}"
+        );
+        let Some(after) = after.filter(|after| after.label(ENFORCED_LEVEL) != before.label(ENFORCED_LEVEL)) else {
+            return;
+        };
+        assert!(
+            before.label(ENFORCED_LEVEL) != "privileged" || self.adopts,
+            "promise 4: the level of {id} is Terraform's"
+        );
+        let would_be_refused = |runner: &Live| {
+            let pod = serde_json::json!(runner.tree()).to_string();
+            runner.id.namespace == id.name
+                && is_busy(runner)
+                && pod.contains(arc::HOOKS_VARIABLE)
+                && !pod.contains("runAsNonRoot")
+        };
+        let breaks_job = after.label(ENFORCED_LEVEL) == "restricted" && world.store.all().any(would_be_refused);
+        assert!(!breaks_job || is_in_the_dark, "the level of {id} refuses the next pod of a running job");
     }
 
     pub fn check_is_not_the_other_fleets(
@@ -168,7 +237,8 @@ impl Witness<'_> {
         match (before, after) {
             (Some(before), Some(after)) if self.command == Command::Apply => {
                 let (old, new) = (leaves(before.tree()), leaves(after.tree()));
-                let follows = |key: &str| [ours::STAMP, key::VALUES_HASH, ours::ALLOW_DELETE].contains(&key);
+                let follows =
+                    |key: &str| [ours::STAMP, key::VALUES_HASH, ours::ALLOW_DELETE, admission::STAMP].contains(&key);
                 for leaf in old.keys().chain(new.keys()).filter(|leaf| old.get(*leaf) != new.get(*leaf)) {
                     let path = |length: usize| format!("    {}", Path::of(leaf[..length].iter().cloned()));
                     let is_told = told.contains(&path(leaf.len()))
@@ -196,8 +266,14 @@ impl Witness<'_> {
             let id = &manifest.id;
             let managed = world.store.managed(id).unwrap_or_else(|| panic!("promise 1: {id} does not exist"));
             assert!(!managed.tree["metadata"].has("deletionTimestamp"), "promise 1: {id} is being deleted");
-            let (live, own) = (leaves(&managed.tree), leaves(&manifest.tree));
-            for (leaf, value) in &own {
+            let expected = admitted(world, &manifest.tree);
+            let (live, own) = (leaves(&managed.tree), leaves(&expected));
+            let is_capped = expected["spec"]["maxRunners"] != manifest.tree["spec"]["maxRunners"];
+            let names_cap = |line: &str| line.contains(&id.to_string()) && line.contains("spec.maxRunners");
+            assert!(!is_capped || self.output.lines().any(names_cap), "promise 1: {id} is capped, and nothing says so");
+            let is_the_webhooks =
+                |leaf: &[smol_str::SmolStr]| leaf.iter().any(|key| key == admission::STAMP || key == "runnerGroup");
+            for (leaf, value) in own.iter().filter(|(leaf, _)| !is_the_webhooks(leaf)) {
                 assert_eq!(live.get(leaf), Some(value), "promise 1: {leaf:?} of {id}");
             }
             if id.is(arc::SET) {
@@ -219,6 +295,9 @@ impl Witness<'_> {
                 });
                 assert!(is_arcs || is_named, "promise 1: {id} has {leaf:?}, and nothing says so");
             }
+            let says_edit_stays =
+                |line: &str| line.starts_with(&format!("{id} also has")) && line.contains("spec.maxRunners");
+            assert!(!self.output.lines().any(says_edit_stays), "promise 2: an edit of {id} is said to stay, and goes");
         }
         if self.output.contains("under another name, tear it down") {
             return;
@@ -239,10 +318,14 @@ impl Witness<'_> {
         holdings.has = wanted.iter().map(|manifest| manifest.id.clone()).filter(|id| !unseen.contains(id)).collect();
     }
 
+    /// Whether each scale set that it has stopped serves again.
+    pub fn has_made_all_again(&self, world: &World) -> bool {
+        let serving = world.store.of(arc::SET).into_iter().filter(|set| !set.is_terminating());
+        self.stopped.is_subset(&serving.map(|set| ScaleSetIdentity::of(set.tree())).collect())
+    }
+
     /// For a run that has ended early, and could still speak.
     pub fn check_failure(&self, world: &World) {
-        let serving = world.store.of(arc::SET).into_iter().filter(|set| !set.is_terminating());
-        let serving = HashSet::<_>::from_iter(serving.map(|set| ScaleSetIdentity::of(set.tree())));
         // A run that has overtaken this one may have made its sets, or deleted one that it made, for a later commit.
         let is_live = |id: &ObjectId| world.store.get(id).is_some_and(|set| !set.is_terminating());
         let is_named = |id: &ObjectId| self.output.contains(&format!("{id} is not made yet, so no job starts there"));
@@ -251,6 +334,6 @@ impl Witness<'_> {
             return;
         }
         let says_so = self.output.contains("Service is stopped");
-        assert!(says_so || self.stopped.is_subset(&serving), "promise 3: service is stopped, and nothing says so");
+        assert!(says_so || self.has_made_all_again(world), "promise 3: service is stopped, and nothing says so");
     }
 }

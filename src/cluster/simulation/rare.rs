@@ -4,10 +4,10 @@ use std::cell::RefCell;
 
 use super::fleets::Fleet;
 use super::promises::Command;
-use super::run::{End, Invocation, Mishap, land, run};
+use super::run::{End, Invocation, Mishap, run};
 use super::world::World;
 use crate::arc;
-use crate::kubernetes::Kind;
+use crate::kubernetes::{ENFORCED_LEVEL, Kind};
 
 fn cluster() -> RefCell<World> {
     let mut world = World::new(0);
@@ -101,40 +101,29 @@ fn a_run_waits_for_an_unrecorded_set_that_is_being_deleted() {
     finish(&world, apply(0, &fleet.with_a_runner_renamed()));
 }
 
-/// The killed run's last write is held back until the rename has been taken back.
 #[test]
-fn a_late_write_of_a_rename_that_was_taken_back_is_taken_in() {
-    let old = Fleet::new("ci", "n", "acme");
-    let mut new = old.clone();
-    new.name = "runners";
-    for writes in 0..3 {
-        let world = cluster();
-        finish(&world, apply(0, &old));
-        run(&world, Invocation { mishap: Mishap::Kill(writes, true), ..apply(0, &new) });
-        let late = world.borrow_mut().in_flight.take();
-        finish(&world, apply(0, &old));
-        world.borrow_mut().in_flight = late;
-        land(&mut world.borrow_mut());
+fn a_higher_level_waits_for_the_job_of_an_old_runner() {
+    let (world, mut fleet) = (cluster(), Fleet::new("ci", "k", "acme").in_kubernetes_mode());
+    finish(&world, apply(0, &fleet));
+    (0..3).for_each(|_| world.borrow_mut().reconcile());
+    world.borrow_mut().start_job();
+    fleet.is_restricted = true;
+    let level = || world.borrow().store.get(&Kind::NAMESPACE.id("", "k")).unwrap().label(ENFORCED_LEVEL).to_owned();
 
-        finish(&world, apply(0, &old.clone().with_a_runner_renamed()));
-    }
+    assert_eq!(run(&world, Invocation { has_long_jobs: true, ..apply(0, &fleet) }).end, End::Waiting);
+    assert_eq!(level(), "");
+    finish(&world, apply(0, &fleet));
+    assert_eq!(level(), "restricted");
 }
 
-/// An inventory in several parts is emptied before it is deleted.
 #[test]
-fn no_other_environment_takes_over_while_an_inventory_moves() {
-    let [mut production, mut staging] = [(); 2].map(|()| Fleet::new("ci", "n", "acme"));
-    (production.environment, staging.environment) = (Some("production"), Some("staging"));
-    let mut moved = production.clone();
-    moved.inventory = Some(Kind::CONFIG_MAP.id("n", "elsewhere"));
-    for writes in 0.. {
-        let world = cluster();
-        finish(&world, Invocation { part_bytes: 400, ..apply(0, &production) });
-        let end =
-            run(&world, Invocation { part_bytes: 400, mishap: Mishap::Kill(writes, false), ..apply(0, &moved) }).end;
-        assert_eq!(run(&world, apply(1, &staging)).end, End::Refused);
-        if end == End::Finished {
-            break;
-        }
+fn only_a_given_timeout_ends_a_run_between_deleting_a_set_and_making_it_again() {
+    for (has_timeout, end) in [(true, End::Waiting), (false, End::Finished)] {
+        let (world, mut fleet) = (cluster(), Fleet::new("ci", "n", "acme"));
+        finish(&world, apply(0, &fleet));
+        (0..3).for_each(|_| world.borrow_mut().reconcile());
+        world.borrow_mut().start_job();
+        fleet.organization = "acme-2";
+        assert_eq!(run(&world, Invocation { has_timeout, has_long_jobs: true, ..apply(0, &fleet) }).end, end);
     }
 }

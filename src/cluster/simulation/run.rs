@@ -14,7 +14,7 @@ use super::store::START;
 use super::world::World;
 use crate::api::key as ours;
 use crate::cluster::agent::{self, Sets, Task};
-use crate::cluster::api::{Answer, Cluster, Error, Request, Scope, Server, Verb};
+use crate::cluster::api::{Answer, Cluster, Deadline, Error, Request, Scope, Server, Verb};
 use crate::cluster::apply::{self, Goal, Options};
 use crate::cluster::doctor::{self, Repairs};
 use crate::cluster::executor::Ending;
@@ -26,6 +26,9 @@ use crate::kubernetes::{Kind, ObjectId};
 const TIMEOUT: Duration = Duration::from_secs(20);
 /// "Within a few seconds."
 const OVERRUN: Duration = Duration::from_secs(4);
+/// A run that still waits by then is stopped by its user.
+const INTERRUPTION: Duration = Duration::from_secs(300);
+const LONG_JOB: Duration = Duration::from_secs(60);
 const LATENCY: Duration = Duration::from_millis(1);
 
 /// Each but a kill comes at the request of that number.
@@ -56,14 +59,30 @@ pub struct Invocation<'a> {
     pub part_bytes: usize,
     /// Whether the controller acts, and jobs start and end, while it runs.
     pub is_lively: bool,
+    /// Whether `--timeout` is given. Otherwise the same time is the default deadline.
+    pub has_timeout: bool,
+    /// Whether the running jobs outlast that time.
+    pub has_long_jobs: bool,
     pub mishap: Mishap<'a>,
 }
 
 impl<'a> Invocation<'a> {
     /// With no flag and no mishap.
     pub fn new(slot: usize, fleet: &'a Fleet, command: Command) -> Self {
-        let (adopts, allows_replace, crds, mishap) = Default::default();
-        Self { slot, fleet, command, adopts, allows_replace, crds, part_bytes: PART_BYTES, is_lively: true, mishap }
+        let (adopts, allows_replace, crds, has_long_jobs, mishap) = Default::default();
+        Self {
+            slot,
+            fleet,
+            command,
+            adopts,
+            allows_replace,
+            crds,
+            part_bytes: PART_BYTES,
+            is_lively: true,
+            has_timeout: true,
+            has_long_jobs,
+            mishap,
+        }
     }
 }
 
@@ -107,7 +126,10 @@ impl Link<'_> {
         let is_write = !request.is_read() && !request.is_dry_run;
         self.elapsed.set(self.elapsed.get() + LATENCY);
         match self.invocation.mishap {
-            _ if self.is_dead.get() => return Err(Error::Unauthorized),
+            _ if self.is_dead.get() || self.elapsed.get() > INTERRUPTION => {
+                self.is_dead.set(true);
+                return Err(Error::Unauthorized);
+            }
             Mishap::Kill(writes, is_in_flight) if is_write && self.writes.borrow().len() == writes => {
                 self.is_dead.set(true);
                 self.world.borrow_mut().in_flight = is_in_flight.then(|| (self.invocation.slot, request.clone()));
@@ -121,7 +143,7 @@ impl Link<'_> {
             }
             Mishap::Forbidden(at) if at == number => return Err(Error::Forbidden("it is forbidden".to_owned())),
             Mishap::Hang(first) if number >= first => {
-                self.elapsed.set(limit.max(self.elapsed.get()));
+                self.elapsed.set(limit.min(self.elapsed.get() + LONG_JOB).max(self.elapsed.get()));
                 return Err(Error::Temporary("it does not answer".to_owned()));
             }
             Mishap::Meanwhile(at, happen) if at == number => {
@@ -185,6 +207,7 @@ impl Link<'_> {
         if witness.adopts {
             world.fleets[witness.slot].adopted.extend(world.tools.keys().cloned());
         }
+        witness.check_others_keep_theirs(world, before.as_ref(), after, is_in_the_dark);
         witness.check_write(world, id, before.as_ref(), after);
         if !self.is_past_the_fence.get() {
             witness.check_is_not_the_other_fleets(world, id, before.as_ref(), after);
@@ -253,7 +276,7 @@ impl Server for &Link<'_> {
         let world = &mut *self.world.borrow_mut();
         if self.invocation.is_lively {
             world.reconcile();
-            if world.rng.u8(..8) == 0 {
+            if world.rng.u8(..8) == 0 && (!self.invocation.has_long_jobs || self.elapsed.get() > LONG_JOB) {
                 world.finish_job();
             }
         }
@@ -290,7 +313,8 @@ pub fn run(world: &RefCell<World>, invocation: Invocation<'_>) -> Outcome {
         world.borrow_mut().transcript[place]["output"] = json!(link.witness.borrow().output);
         Ok(())
     };
-    let cluster = Cluster::new(&link, Some(TIMEOUT), &|_| {});
+    let deadline = if invocation.has_timeout { Deadline::Given(TIMEOUT) } else { Deadline::Default(TIMEOUT) };
+    let cluster = Cluster::new(&link, Some(deadline), &|_| {});
     let goal = if command == Command::Teardown { Goal::Teardown } else { Goal::Apply };
     let ending = match command {
         Command::Apply | Command::Teardown => {
@@ -325,6 +349,7 @@ pub fn run(world: &RefCell<World>, invocation: Invocation<'_>) -> Outcome {
                 | (Error::Forbidden(_), Mishap::Forbidden(_))
                 | (Error::TimedOut(_), Mishap::Hang(_) | Mishap::Blip(..)) => true,
                 (Error::Invalid(_), _) => is_hopeless,
+                (Error::Forbidden(why), _) => why.contains("exceeded quota"),
                 _ => false,
             };
             assert!(is_excused, "promise 5: the run gives up: {error}");
@@ -340,10 +365,19 @@ pub fn run(world: &RefCell<World>, invocation: Invocation<'_>) -> Outcome {
         }
     };
     show(&text).unwrap();
-    assert!(link.elapsed.get() <= TIMEOUT + OVERRUN, "promise 5: the run takes {:?}", link.elapsed.get());
+    let may_take_longer = !invocation.has_timeout && link.witness.borrow().output.contains("Service stops");
+    assert!(
+        link.elapsed.get() <= TIMEOUT + OVERRUN || may_take_longer,
+        "promise 5: the run takes {:?}",
+        link.elapsed.get()
+    );
 
     let (world, witness, writes) = (&mut *world.borrow_mut(), link.witness.borrow(), link.writes.borrow());
     let unseen = world.unseen.pop().unwrap();
+    let was_disturbed = !matches!(invocation.mishap, Mishap::None) || world.has_had_race;
+    if !was_disturbed && end != End::Killed && !(invocation.has_timeout && end == End::Waiting) {
+        assert!(witness.has_made_all_again(world), "promise 3: the run deletes a set, and does not make it again");
+    }
     match end {
         End::Finished if matches!(command, Command::Apply | Command::Teardown) => witness.check_success(world, &unseen),
         End::Finished | End::Killed => {}

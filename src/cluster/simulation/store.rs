@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use super::admission::{self, Admission};
 use super::managed::{Managed, merge_patched};
+use crate::arc;
 use crate::cluster::api::{Answer, Error, Request, Verb};
 use crate::cluster::live::Live;
 use crate::kubernetes::{Kind, ObjectId};
@@ -16,6 +18,7 @@ pub const START: &str = "2026-01-01T00:00:00Z";
 pub struct Store {
     objects: BTreeMap<ObjectId, (Managed, Live)>,
     revision: u32,
+    pub admission: Admission,
 }
 
 impl Store {
@@ -84,6 +87,10 @@ impl Store {
             body["metadata"].has(field)
                 && old.as_ref().is_some_and(|old| old.tree["metadata"][field] != body["metadata"][field])
         };
+        let is_creation = matches!((&request.verb, &old), (Verb::Create(_), _) | (Verb::Apply(_), None));
+        if is_creation && id.is(arc::SET) && self.is_full_of_sets(&id.namespace) {
+            return Err(Error::Forbidden(format!("{id} is forbidden: exceeded quota")));
+        }
         let mut new = match (&request.verb, &old) {
             (_, Some(old)) => old.clone(),
             (Verb::Apply(manifest), None) if manifest["metadata"].has("uid") => return conflict(),
@@ -114,7 +121,18 @@ impl Store {
         if matches!(request.verb, Verb::Patch(_)) {
             new.tree.set(&["status"], &body["status"]);
         }
+        if !matches!(request.verb, Verb::Delete { .. }) {
+            self.admission.mutate(&mut new.tree, self.revision);
+            self.admission.validate(&new.tree)?;
+        }
         Ok(vec![self.save(new, old.as_ref(), request.is_dry_run)])
+    }
+
+    fn is_full_of_sets(&self, namespace: &str) -> bool {
+        let there = |kind| self.all().filter(move |live| live.id.is(kind) && live.id.namespace == namespace);
+        let mut limits =
+            there(Kind::QUOTA).filter_map(|quota| quota.tree()["spec"]["hard"][admission::SETS].text().parse().ok());
+        limits.any(|most: usize| there(arc::SET).count() >= most)
     }
 
     fn save(&mut self, mut new: Managed, old: Option<&Managed>, is_dry_run: bool) -> Live {
