@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::document::manifests;
 use super::release::{Chart, Identity, values_label};
+use crate::api::key;
 use crate::diagnostic::{Diagnostic, Diagnostics, Origin, Reported, kind};
 use crate::input::{self, files::shell_word};
 use crate::resolve::ScopeKind;
@@ -25,7 +26,8 @@ pub(super) fn combine(fleets: &[(&str, String)], diagnostics: &mut Diagnostics) 
         document.set(&["spec"], base.overlaid(&node!({"environments": (Node::map(environments))})));
         let text = yaml::to_yaml(&document, Style::Compact);
         let is_same = |(name, own): &(&str, String)| {
-            manifests(&text, Some(name)).is_ok_and(|all| manifests(own, None).is_ok_and(|own| own == all))
+            manifests(&text, Some(name))
+                .is_ok_and(|all| manifests(own, None).is_ok_and(|own| own.lines().eq(without_environment(&all))))
         };
         if fleets.iter().all(is_same) {
             return Ok(text);
@@ -36,6 +38,11 @@ pub(super) fn combine(fleets: &[(&str, String)], diagnostics: &mut Diagnostics) 
         "no one fleet gives all of these environments",
         "import each by itself",
     )))
+}
+
+/// The lines of `manifests`, less those in which a set records its environment.
+fn without_environment(manifests: &str) -> impl Iterator<Item = &str> {
+    manifests.lines().filter(|line| !line.trim_start().starts_with(key::ENVIRONMENT))
 }
 
 fn merges(shape: &Shape, one: &Node, other: &Node) -> bool {

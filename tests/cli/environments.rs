@@ -85,10 +85,17 @@ fn check_and_plan_cover_each() {
     folder.run(&["plan", "old.yaml", "new.yaml"]).ok().prints(&["Environment staging:\narc-runners/web-small: delete"]);
 }
 
+/// `manifests` without the annotation in which each set records `environment`.
+pub fn unrecorded(manifests: &str, environment: &str) -> String {
+    let record = format!("    runnerfleet.dev/environment: {environment}\n");
+    assert_eq!(manifests.matches(&record).count(), manifests.matches("\nkind: AutoscalingRunnerSet\n").count());
+    manifests.replace(&record, "")
+}
+
 #[test]
 fn it_merges_field_by_field() {
     let same = |environment: &str, base: &str, by_hand: &str| {
-        assert_eq!(chosen(environment, base).ok().stdout, render(by_hand).ok().stdout)
+        assert_eq!(unrecorded(&chosen(environment, base).ok().stdout, "e"), render(by_hand).ok().stdout)
     };
     let profiles = "profiles: {a: {minRunners: 1}, b: {maxRunners: 2}}";
     same(
@@ -185,6 +192,6 @@ fn an_environment_renders_as_the_fleet_merged_by_hand() {
         merge(&mut whole["spec"], &json!({"environment": "child", "environments": {"parent": parent, "child": child}}));
         let [whole, by_hand] = [whole, by_hand].map(|fleet| runner_fleet::render(fleet.to_string().as_bytes()));
         assert!(whole.is_success, "{}", whole.diagnostics);
-        assert_eq!(whole.output, by_hand.output);
+        assert_eq!(unrecorded(&whole.output, "child"), by_hand.output);
     });
 }

@@ -261,7 +261,8 @@ fn environments_share_what_is_common() {
     assert_eq!(yaml(&fleet)["spec"]["arcVersion"], "0.14.2");
     for name in ["staging", "production"] {
         let own = folder.run(&["import", &format!("clusters/{name}")]).ok().stdout;
-        assert_eq!(run(&["render", "-", "--env", name], &fleet).objects(), run(&["render", "-"], own).objects());
+        let chosen = run(&["render", "-", "--env", name], &fleet).ok().stdout;
+        assert_eq!(crate::environments::unrecorded(&chosen, name), run(&["render", "-"], own).ok().stdout);
     }
 }
 

@@ -9,15 +9,16 @@ use crate::support::*;
 
 const VERSIONS: &str = "0.9.0 0.9.1 0.9.2 0.9.3 0.10.0 0.10.1 0.11.0 0.12.0 0.12.1 0.13.0 0.13.1 0.14.0 0.14.1 0.14.2";
 
-/// An object's name and a hash of its text. The guard, the marks for it and for pruning, and the controller's rights over sets
-/// may be corrected, and roll nothing.
+/// An object's name and a hash of its text. The guard, the marks for it and for pruning, a set's environment, and the
+/// controller's rights over sets may be corrected, and roll nothing.
 fn fingerprint(version: &str, document: &str) -> String {
-    const MARKS: [&str; 7] = [
+    const MARKS: [&str; 8] = [
         "argocd.argoproj.io/compare-options: IgnoreExtraneous",
         "argocd.argoproj.io/sync-options: Prune=false,Delete=false",
         "argocd.argoproj.io/sync-options: PruneLast=true",
         "cli-utils.sigs.k8s.io/on-remove: keep",
         "kustomize.toolkit.fluxcd.io/prune: disabled",
+        "runnerfleet.dev/environment: ",
         "runnerfleet.dev/hook-accounts: ",
         "runnerfleet.dev/listed: ",
     ];
