@@ -56,7 +56,15 @@ fn the_printed_steps_are_the_manuals_and_lose_nothing() {
     );
     let commands = Vec::from_iter(imported.stderr.lines().filter_map(|line| line.strip_prefix("       ")));
     let (now, later) = commands.split_at(commands.len() - 2);
-    now.iter().for_each(|command| drop(world.shell(command).ok()));
+    world
+        .shell("(helm get manifest arc -n ops; helm get manifest web -n ci) | runner-fleet import -")
+        .ok()
+        .prints(&["kubernetes"]);
+    // A user who overlooks one of Helm's records is safe too.
+    for command in now.iter().filter(|command| !command.contains("name=web")) {
+        world.shell(command).ok();
+    }
+    world.shell("helm uninstall web -n ci").exits(1).says(&["not found"]);
     world.until_served("the runners have rolled", || {
         world.idle_runners("web").iter().any(|runner| runner["metadata"]["labels"]["runnerfleet.dev/fleet"] == "fleet")
     });

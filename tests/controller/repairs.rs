@@ -156,3 +156,24 @@ fn an_ephemeral_set_from_before_patch_ids() {
     });
     assert!(world.github.state().scale_sets.is_empty());
 }
+
+#[test]
+fn a_restart_with_a_bad_token_takes_down_one_set() {
+    let world = World::start("0.14.2");
+    world.install(&world.fleet("{defaults: {minRunners: 0, runners: {a: {}, b: {}}}}"));
+    let listeners =
+        || ["web-b", "web-small"].map(|set| uid(&world.children("autoscalinglisteners", set)[0]).to_owned());
+    let before = listeners();
+    let rotate =
+        |token: &str| world.patch("secret github-app -n arc-runners", &json!({"stringData": {"github_token": token}}));
+
+    rotate(crate::github::REVOKED);
+    world.tool("status").prints(&["stale-credentials"]);
+    world.tool("restart fleet.yaml --yes --timeout 2m").exits(1).prints(&["listener-crashing", "was not restarted"]);
+    assert_eq!(listeners(), before);
+
+    rotate("new");
+    world.tool("restart fleet.yaml --yes").ok().prints(&["Sets whose listener runs: 3."]);
+    assert!(listeners().iter().zip(&before).all(|(new, old)| new != old));
+    world.tool("doctor").ok();
+}

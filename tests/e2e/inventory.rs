@@ -1,4 +1,4 @@
-//! The inventory follows its fleet, outlives a restore, opens in its first format, and holds any fleet.
+//! The inventory is at a stated address, outlives a restore, opens in its first format, and holds any fleet.
 
 use crate::cluster::{Cluster, writes};
 use crate::ownership::named;
@@ -7,43 +7,57 @@ use crate::support::*;
 const ALL: &str = "autoscalingrunnersets,configmaps,serviceaccounts,roles";
 
 #[test]
-fn it_follows_a_fleet_that_is_renamed_or_moved() {
+fn a_rename_or_a_move_is_refused_until_it_names_the_inventory() {
     let cluster = Cluster::start();
-    let two = "{lifecycle: {guard: true}, defaults: {runners: {big: {}}}}";
+    let (two, old) = ("{defaults: {runners: {big: {}}}}", "--inventory n/ci-inventory");
     cluster.tool_apply(&named("ci", two), "--yes").ok();
     let uid = || cluster.get("autoscalingrunnerset web-small -n n")["metadata"]["uid"].clone();
     let (before, policies) = (uid(), cluster.names("validatingadmissionpolicies").len());
-    for name in ["build", "ci", "build"] {
-        cluster
-            .tool_apply(&named(name, two), "--yes")
-            .ok()
-            .prints(&["This takes the place of the fleet", "The inventory moves"]);
-        let own = ["inventory", "runner", "manager"].map(|suffix| format!("n/{name}-{suffix}"));
-        assert_eq!(cluster.names(ALL), [&["n/web-big".to_owned(), "n/web-small".to_owned()][..], &own].concat());
-        assert_eq!(cluster.names("validatingadmissionpolicies").len(), policies);
+    for (fleet, new) in [
+        (named("build", two), "--inventory n/build-inventory"),
+        (named("ci", "{defaults: {namespace: m, runsOn: other}}"), "--inventory m/ci-inventory"),
+    ] {
+        cluster.assert_refuses(|| cluster.tool_apply(&fleet, "--yes --adopt --allow-replace"), &[old, new]);
+        cluster.assert_refuses(|| cluster.tool("teardown fleet.yaml --yes"), &[old, new]);
+        cluster.tool("plan --live fleet.yaml").prints(&["would refuse: there is no inventory at"]);
     }
-    cluster.tool("teardown - --yes").refused(&["no RunnerFleet"]);
-    // With other sets too, it could as well be a second fleet.
-    let advice = "--inventory n/build-inventory";
-    cluster.assert_refuses(|| cluster.tool_apply(&named("ci", ""), "--yes"), &[advice]);
-    cluster.tool_apply(&named("ci", ""), &format!("--yes {advice}")).ok();
-    cluster.tool_apply(&named("ci", "{defaults: {maxRunners: 50}}"), "--yes --inventory n/other").ok();
-    cluster.tool_apply(&named("ci", ""), "--yes").ok().prints(&["spec.maxRunners: 50 -> (not set)"]);
-    assert_eq!(
-        (cluster.names(ALL), uid()),
-        (["n/web-small", "n/other", "n/ci-runner", "n/ci-manager"].map(String::from).into(), before)
-    );
 
-    cluster.tool_apply(&named("ci", ""), "--yes --inventory n/ci-inventory").ok();
-    cluster.tool_apply(&named("ci", "{defaults: {namespace: m}}"), "--yes").ok().prints(&["Service stops"]);
-    assert_eq!(cluster.names(ALL), ["m/web-small", "m/ci-inventory", "m/ci-runner", "m/ci-manager"]);
+    cluster
+        .tool_apply(&named("build", two), &format!("--yes {old}"))
+        .ok()
+        .prints(&["This takes the place of the fleet"]);
+    assert_eq!(cluster.names(ALL), ["n/web-big", "n/web-small", "n/ci-inventory", "n/build-runner", "n/build-manager"]);
+    assert_eq!((uid(), cluster.names("validatingadmissionpolicies").len()), (before, policies));
+    cluster
+        .assert_refuses(|| cluster.tool_apply(&named("ci", two), "--yes"), &["is the inventory of the fleet `build`"]);
+    cluster.tool("teardown - --yes").refused(&["no RunnerFleet"]);
+
+    cluster
+        .tool_apply(&named("ci", "{defaults: {namespace: m}}"), &format!("--yes {old}"))
+        .ok()
+        .prints(&["Service stops"]);
+    assert_eq!(cluster.names(ALL), ["m/web-small", "n/ci-inventory", "m/ci-runner", "m/ci-manager"]);
     let elsewhere = named("ci", "{defaults: {namespace: k, runsOn: other}}");
-    cluster.assert_refuses(
-        || cluster.tool_apply(&elsewhere, "--yes"),
-        &["keeps none of the recorded sets", "--allow-replace"],
-    );
-    cluster.tool_apply(&elsewhere, "--yes --allow-replace").ok();
-    assert_eq!(cluster.names(ALL), ["k/web-small", "k/ci-inventory", "k/ci-runner", "k/ci-manager"]);
+    let words = ["keeps none of the recorded sets", "--allow-replace"];
+    cluster.assert_refuses(|| cluster.tool_apply(&elsewhere, &format!("--yes {old}")), &words);
+    cluster.tool_apply(&elsewhere, &format!("--yes {old} --allow-replace")).ok();
+
+    // Another fleet of the same name names its own address once.
+    let second = named("ci", "{defaults: {namespace: j, runsOn: second}}");
+    cluster.tool_apply(&second, "--yes --inventory j/ci-inventory").ok();
+    cluster.tool_apply(&second, "--yes").ok().prints(&["up to date"]);
+    assert_eq!(cluster.names("autoscalingrunnersets"), ["j/web-small", "k/web-small"]);
+}
+
+#[test]
+fn a_set_of_the_fleets_name_elsewhere_stops_a_first_run() {
+    let cluster = Cluster::start();
+    cluster.apply_fleet("old.yaml", &named("ci", ""));
+    let moved = named("ci", "{defaults: {namespace: m}}");
+    let words = ["n/web-small has its name in another namespace", "--inventory m/ci-inventory"];
+    cluster.assert_refuses(|| cluster.tool_apply(&moved, "--yes --adopt"), &words);
+    cluster.tool_apply(&moved, "--yes --adopt --inventory m/ci-inventory").ok();
+    assert_eq!(cluster.names("autoscalingrunnersets"), ["m/web-small"]);
 }
 
 #[test]
@@ -61,15 +75,24 @@ fn restored_objects_are_still_the_fleets() {
     assert_eq!(cluster.get(set)["metadata"]["annotations"]["runner-scale-set-id"], "7");
 }
 
-/// `tests/released/0475f78` has a fleet, and the inventory that that release wrote for it.
+/// `tests/released` has a fleet, and the inventory that each release wrote for it.
 #[test]
-fn one_of_the_first_format_opens_whole() {
+fn those_of_earlier_releases_open_whole() {
+    for release in ["0475f78", "c98f1a7"] {
+        opens_whole(documents(&read(format!("tests/released/{release}/inventory.yaml"))));
+    }
+}
+
+fn opens_whole(mut inventory: Vec<Value>) {
     let cluster = Cluster::start();
     let fleet = yaml(&read("tests/released/0475f78/fleet.yaml"));
-    let mut inventory = yaml(&read("tests/released/0475f78/inventory.yaml"));
     cluster.folder.write("fleet.yaml", to_yaml(&fleet));
-    // That release sent just what it rendered.
-    let objects = cluster.folder.run(&["render", "fleet.yaml"]).objects();
+    // Those releases sent just what they rendered, and no set recorded its environment.
+    let mut objects = cluster.folder.run(&["render", "fleet.yaml"]).objects();
+    objects.retain(|object| !text(&object["kind"]).starts_with("ValidatingAdmission"));
+    for annotations in objects.iter_mut().filter_map(|object| object["metadata"]["annotations"].as_object_mut()) {
+        annotations.remove("runnerfleet.dev/environment");
+    }
     cluster.send("apply --server-side --field-manager=runner-fleet", &objects).ok();
     let live = cluster.send("get -o json", &objects).objects().remove(0);
     let with_our_uid = |line: &str| {
@@ -79,18 +102,21 @@ fn one_of_the_first_format_opens_whole() {
         words[2] = text(&object.unwrap()["metadata"]["uid"]);
         words.join(" ") + "\n"
     };
-    inventory["data"]["objects"] =
-        String::from_iter(text(&inventory["data"]["objects"]).lines().map(with_our_uid)).into();
-    cluster.send("create", std::slice::from_ref(&inventory)).ok();
+    for lines in inventory.iter_mut().filter_map(|config_map| config_map["data"].get_mut("objects")) {
+        *lines = String::from_iter(text(lines).lines().map(with_our_uid)).into();
+    }
+    cluster.send("create", &inventory).ok();
 
     cluster
         .assert_refuses(|| cluster.tool("teardown fleet.yaml --env staging --yes"), &["the environment `production`"]);
-    let asked = cluster.requests_of(|| drop(cluster.tool("apply fleet.yaml --yes").ok().prints(&["up to date"])));
-    assert!(writes(&asked).iter().all(|uri| uri.contains("dryRun=All") || uri.contains("ci-inventory")));
+    cluster
+        .assert_refuses(|| cluster.tool("restart fleet.yaml --env staging --yes"), &["the environment `production`"]);
+    cluster.tool("apply fleet.yaml --yes").ok().prints(&["Sets: 2 update metadata.", "runnerfleet.dev/environment"]);
     let asked = cluster.requests_of(|| drop(cluster.tool("apply fleet.yaml --yes").ok()));
     assert_eq!(writes(&asked), [""; 0]);
 
-    cluster.send("replace", &[inventory]).ok();
+    cluster.kubectl("delete configmaps -n n --all").ok();
+    cluster.send("create", &inventory).ok();
     let mut smaller = fleet.clone();
     smaller["spec"]["repositories"]["acme/web"]["runners"] = json!({"small": {}});
     smaller["spec"]["secrets"]["github-app"]["stringData"] = json!({"github_token": "example"});

@@ -52,6 +52,16 @@ fn no_command_takes_one_environment_for_another() {
 }
 
 #[test]
+fn a_teardown_must_know_the_environment_of_a_set_that_records_none() {
+    let cluster = Cluster::start();
+    cluster.folder.write("fleet.yaml", to_yaml(&named("ci", ENVIRONMENTS)));
+    cluster.apply(&cluster.folder.run(&["render", "fleet.yaml", "--env", "production"]).objects());
+    cluster.kubectl("annotate autoscalingrunnerset web-small -n n runnerfleet.dev/environment-").ok();
+    cluster.assert_refuses(|| cluster.tool("teardown fleet.yaml --env staging --yes"), &["records no environment"]);
+    cluster.tool("teardown fleet.yaml --env production --yes").ok();
+}
+
+#[test]
 fn two_environments_share_a_cluster_as_the_refusal_advises() {
     let cluster = Cluster::start();
     let fleet = named("ci", &ENVIRONMENTS.replace("runsOn: staging", "runsOn: staging, name: staging"));
@@ -59,8 +69,9 @@ fn two_environments_share_a_cluster_as_the_refusal_advises() {
     let advice = "--inventory n/inventory-ci-staging";
     cluster.assert_refuses(|| cluster.tool_apply(&fleet, "--env staging --yes"), &[advice]);
     cluster.tool_apply(&fleet, &format!("--env staging --yes {advice}")).ok();
-    cluster.tool_apply(&fleet, "--env staging --yes").ok().prints(&["up to date"]);
-    cluster.tool("teardown fleet.yaml --env staging --yes").ok().prints(&["kept Role n/ci-manager"]);
+    cluster.tool("status fleet.yaml --env staging").ok().prints(&["n/staging"]);
+    cluster.assert_refuses(|| cluster.tool("teardown fleet.yaml --env staging --yes"), &[advice]);
+    cluster.tool(&format!("teardown fleet.yaml --env staging --yes {advice}")).ok().prints(&["kept Role n/ci-manager"]);
     cluster.tool_apply(&fleet, "--env production --yes").ok().prints(&["up to date"]);
     assert_eq!(cluster.names("autoscalingrunnersets,configmaps"), ["n/web-small", "n/ci-inventory"]);
 }
@@ -78,12 +89,16 @@ fn what_another_fleet_has_is_refused() {
         ("other/site", account, "ServiceAccount n/deployer"),
         ("other/site", controller, "arc-gha-rs-controller"),
     ] {
-        let run = || cluster.tool_apply(&of_repository("two", repository, spec), "--yes --adopt --allow-replace");
+        let flags = "--yes --adopt --allow-replace --inventory n/two-inventory";
+        let run = || cluster.tool_apply(&of_repository("two", repository, spec), flags);
         cluster.assert_refuses(run, &[object, "belongs to the fleet `one`, whose inventory is n/one-inventory"]);
     }
     cluster.folder.write("two.yaml", to_yaml(&of_repository("two", "other/app", account)));
     cluster.assert_refuses(|| cluster.tool("restart two.yaml --yes").prints(&["belongs to the fleet `one`"]), &[]);
-    cluster.tool("teardown two.yaml --yes").ok().prints(&["kept AutoscalingRunnerSet n/app-build: it belongs to"]);
+    cluster
+        .tool("teardown two.yaml --yes --inventory n/two-inventory")
+        .ok()
+        .prints(&["kept AutoscalingRunnerSet n/app-build: it belongs to"]);
     let tenant = of_repository("two", "other/site", &account.replace("deployer: {}", "deployer: {create: false}"));
     cluster.tool_apply(&tenant, "--yes").ok().prints(&["Namespace n is left as it is"]);
     cluster.tool_apply(&one, "--yes").ok().prints(&["up to date"]);

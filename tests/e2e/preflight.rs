@@ -43,7 +43,10 @@ fn what_a_working_set_would_lack_is_an_error_and_nothing_changes() {
         ("containerMode: kubernetes, job: {pod: {hostNetwork: true}}", "arc-runners refuses its job pod"),
     ] {
         let words = [cause, "--skip-preflight"];
-        cluster.assert_refuses(|| cluster.tool_apply(&with(change), "--yes --allow-replace"), &words);
+        cluster.assert_refuses(
+            || cluster.tool_apply(&with(change), "--yes --allow-replace --inventory arc-runners/ci-inventory"),
+            &words,
+        );
     }
     cluster.kubectl("create quota full -n arc-runners --hard=pods=0").ok();
     for change in [&env(", optional: true"), "containerMode: kubernetes, job: {pod: {labels: {a: b}}}"] {
@@ -155,7 +158,10 @@ fn new_labels_at_github_replace_the_set_and_status_shows_the_one_that_drains() {
     cluster.patch(runner, &json!({"metadata": {"labels": {"actions.github.com/scale-set-name": "web-small"}}}));
     crate::status::set_status(&cluster, runner, &json!({"jobId": "j", "jobDisplayName": "build"}));
     let moved = with("namespace: elsewhere, githubConfigSecret: other");
-    cluster.tool_apply(&moved, "--yes --timeout 3s").exits(1).prints(&["Service stops", "Service is stopped for"]);
+    cluster
+        .tool_apply(&moved, "--yes --timeout 3s --inventory arc-runners/ci-inventory")
+        .exits(1)
+        .prints(&["Service stops", "Service is stopped for"]);
     cluster.tool("status fleet.yaml").ok().prints(&[
         "draining: AutoscalingRunnerSet arc-runners/web-small",
         "not-applied",

@@ -1,7 +1,7 @@
 //! Stands in for the kubelet, and for the listener's program.
 //!
 //! A controller's pod is started for real, as a process with the pod's arguments, variables and account. Any other pod is
-//! only reported as running.
+//! only reported as running. A listener with a revoked token then exits.
 
 use std::collections::HashMap;
 use std::fs::{self, File};
@@ -11,7 +11,10 @@ use std::sync::mpsc::{RecvTimeoutError, Sender, channel};
 use std::thread::JoinHandle;
 use std::time::Duration;
 
+use k8s_openapi::ByteString;
+
 use crate::api::*;
+use crate::github::REVOKED;
 use crate::support::*;
 
 /// Runs until it is dropped.
@@ -68,7 +71,9 @@ impl Node {
                 }
                 self.report_running(pod);
             }
-            if container["name"] == "listener" {
+            if container["name"] == "listener" && pod["status"]["phase"] == "Running" && self.has_revoked_token(pod) {
+                self.report_exit(pod);
+            } else if container["name"] == "listener" {
                 self.scale(pod);
             }
         }
@@ -83,6 +88,21 @@ impl Node {
         let ready =
             json!({"type": "Ready", "status": "True", "lastTransitionTime": pod["metadata"]["creationTimestamp"]});
         let status = json!({"status": {"phase": "Running", "conditions": [ready], "containerStatuses": statuses}});
+        self.api.send("PATCH", &format!("{}/status", path(CORE, "pods", pod)), &status);
+    }
+
+    fn has_revoked_token(&self, listener: &Value) -> bool {
+        let config =
+            self.api.get(&format!("{CORE}/namespaces/{}/secrets/{}-config", namespace(listener), name(listener)));
+        let file = config
+            .and_then(|mut config| serde_json::from_value::<ByteString>(config["data"]["config.json"].take()).ok());
+        file.is_some_and(|file| String::from_utf8_lossy(&file.0).contains(REVOKED))
+    }
+
+    fn report_exit(&self, pod: &Value) {
+        let mut statuses = pod["status"]["containerStatuses"].clone();
+        statuses[0]["state"] = json!({"terminated": {"exitCode": 1}});
+        let status = json!({"status": {"phase": "Failed", "containerStatuses": statuses}});
         self.api.send("PATCH", &format!("{}/status", path(CORE, "pods", pod)), &status);
     }
 

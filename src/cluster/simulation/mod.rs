@@ -2,6 +2,7 @@
 //!
 //! `HISTORIES` sets how many are played, and `FIRST_SEED` where they start. `docs/testing.md` has more.
 
+mod admission;
 mod managed;
 mod store;
 
