@@ -9,6 +9,8 @@ use super::promises::Command;
 use super::run::{End, Invocation, Mishap, Outcome, land, run};
 use super::world::World;
 use crate::cluster::inventory::PART_BYTES;
+use crate::arc;
+use crate::cluster::live::Live;
 use crate::kubernetes::Kind;
 
 const MOST_EVENTS: usize = 12;
@@ -274,8 +276,13 @@ impl History {
                 outcome = run(&self.world, invocation);
             }
         }
+        // A set of Helm's that the fleet has renamed before adopting it is for the user to delete.
+        let is_in_the_way = |set: &Live| {
+            set.fleet().is_none() && outcome.output.contains(&set.id.to_string()) && outcome.output.contains("`runs-on`")
+        };
+        let has_reason = !is_alone || self.world.get_mut().store.of(arc::SET).iter().any(is_in_the_way);
         assert!(
-            outcome.end == End::Finished || outcome.end == End::Refused && !is_alone,
+            outcome.end == End::Finished || outcome.end == End::Refused && has_reason,
             "promise 5: the last run does not finish"
         );
         if outcome.end == End::Finished {

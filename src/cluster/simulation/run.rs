@@ -234,6 +234,9 @@ fn record(world: &mut World, slot: usize, request: &Request) {
         world.tools.remove(id);
         world.fleets[1 - slot].made.remove(id);
         world.fleets[slot].made.insert(id.clone());
+    } else if id.is(Kind::ACCOUNT) && id.name == "default" {
+        // Without our fields it is Kubernetes' again.
+        world.fleets[slot].made.remove(id);
     }
     world.changed(id);
 }
