@@ -145,7 +145,12 @@ pub fn deviations(assessment: &Assessment<'_>) -> Vec<String> {
             Trial::Deferred | Trial::Failed(_) => continue,
         };
         for (manager, paths) in takeover::additions(applied, takeover.as_ref()) {
-            let fields = named(paths.iter().map(ToString::to_string).collect());
+            // A webhook may have made an edit of such a field equal to the fleet's value. That is named below.
+            let added = paths.iter().filter(|path| item.manifest.tree.dig(&path.keys()).to_text().is_none());
+            let fields = named(added.map(ToString::to_string).collect());
+            if fields.is_empty() {
+                continue;
+            }
             notes.push(format!(
                 "{} also has {fields}, set by `{manager}`. That stays, unless you add --adopt.",
                 live.id

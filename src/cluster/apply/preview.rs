@@ -49,6 +49,11 @@ impl Preview {
         let (deviations, mut notes) = (notes::deviations(assessment), notes::all(assessment));
         let has_deviations = !deviations.is_empty();
         notes.extend(deviations);
+        // Where another manager has the same values, this step changes none.
+        let released = list.steps().filter(|step| matches!(step, Step::Apply { .. })).map(Step::id);
+        let released = released
+            .filter(|id| assessment.options.goal == Goal::Apply && !assessment.desired.objects.contains_key(id));
+        notes.extend(released.map(|id| format!("{id}: it stays, and the fleet gives up its fields there.")));
         let records =
             list.steps().find(|step| matches!(step, Step::Record(_))).and(assessment.ownership.address.as_ref());
         notes

@@ -8,8 +8,8 @@ use super::intruders::TERRAFORM;
 use super::promises::Command;
 use super::run::{End, Invocation, Mishap, Outcome, land, run};
 use super::world::World;
-use crate::cluster::inventory::PART_BYTES;
 use crate::arc;
+use crate::cluster::inventory::PART_BYTES;
 use crate::cluster::live::Live;
 use crate::kubernetes::Kind;
 
@@ -278,7 +278,9 @@ impl History {
         }
         // A set of Helm's that the fleet has renamed before adopting it is for the user to delete.
         let is_in_the_way = |set: &Live| {
-            set.fleet().is_none() && outcome.output.contains(&set.id.to_string()) && outcome.output.contains("`runs-on`")
+            set.fleet().is_none()
+                && outcome.output.contains(&set.id.to_string())
+                && outcome.output.contains("`runs-on`")
         };
         let has_reason = !is_alone || self.world.get_mut().store.of(arc::SET).iter().any(is_in_the_way);
         assert!(

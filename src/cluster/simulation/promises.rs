@@ -161,7 +161,11 @@ impl Witness<'_> {
             let cannot_be_kept = world.store.get(&Kind::CLUSTER_BINDING.id("", EXTRA_GRANT)).is_some()
                 || self.output.contains("cannot ask");
             assert!(!stays || cannot_be_kept, "{id} is deleted, and could have been kept");
-            if wanted.iter().any(|(_, own)| *own == scale_set) {
+            let keeps_added_group = |own: &ObjectId| {
+                !self.adopts
+                    && world.store.get(own).is_some_and(|live| ScaleSetIdentity::of(live.tree()).group == "by-hand")
+            };
+            if wanted.iter().any(|(own, identity)| *identity == scale_set && !keeps_added_group(own)) {
                 assert!(self.output.contains("Service stops"), "promise 3: the plan does not say that {id} stops");
                 self.stopped.insert(scale_set);
             }
