@@ -276,11 +276,10 @@ impl History {
                 outcome = run(&self.world, invocation);
             }
         }
-        // A set of Helm's that the fleet has renamed before adopting it is for the user to delete.
+        // A set of Helm's that the fleet has renamed or dropped before adopting it is for the user to delete.
+        let errors = String::from_iter(outcome.output.lines().filter(|line| line.starts_with("error")));
         let is_in_the_way = |set: &Live| {
-            set.fleet().is_none()
-                && outcome.output.contains(&set.id.to_string())
-                && outcome.output.contains("`runs-on`")
+            set.fleet().is_none() && errors.contains(&set.id.to_string()) && !errors.contains("Helm manages")
         };
         let has_reason = !is_alone || self.world.get_mut().store.of(arc::SET).iter().any(is_in_the_way);
         assert!(

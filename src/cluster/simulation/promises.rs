@@ -228,6 +228,7 @@ impl Witness<'_> {
         let is_change = before.map(Live::content) != after.map(Live::content);
         let subject = before.and_then(|live| live.set().filter(|_| live.is_arcs())).unwrap_or(id.clone());
         let [own, other] = [self.slot, 1 - self.slot].map(|slot| world.fleets[slot].has.contains(&subject));
+        let own = own || !subject.is(arc::SET) && world.fleets[self.slot].listed.contains(&subject);
         let may_share = after.is_some() && (render::is_guard(id) || id.is(Kind::CRD) || own || !is_change);
         assert!(!other || may_share || before.or(after).is_none(), "promise 4: {id} is another fleet's");
     }
@@ -320,6 +321,7 @@ impl Witness<'_> {
             }
         }
         holdings.has = wanted.iter().map(|manifest| manifest.id.clone()).filter(|id| !unseen.contains(id)).collect();
+        holdings.listed = holdings.has.clone();
     }
 
     /// Whether each scale set that it has stopped serves again.

@@ -18,6 +18,8 @@ pub struct Holdings {
     pub has: HashSet<ObjectId>,
     /// What its runs have applied, and is still there.
     pub made: BTreeSet<ObjectId>,
+    /// What it had when a run of its own last finished. Its inventory lists that until the next has.
+    pub listed: HashSet<ObjectId>,
     /// What a run with `--adopt` has found to be another tool's, and is still there.
     pub adopted: HashSet<ObjectId>,
 }
@@ -64,6 +66,7 @@ impl World {
             for fleet in &mut self.fleets {
                 fleet.has.remove(id);
                 fleet.made.remove(id);
+                fleet.listed.remove(id);
             }
         }
     }
