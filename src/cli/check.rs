@@ -181,7 +181,7 @@ impl Outputs {
             if let Some(schemas) = &self.schemas {
                 schemas.check(&manifest, cause, diagnostics);
             }
-            if let Some(runners) = self.runners.as_mut().filter(|_| Kind::of(&manifest) == arc::SET) {
+            if let Some(runners) = &mut self.runners {
                 runners.add(&manifest);
             }
         }

@@ -19,13 +19,15 @@ pub(super) enum Finding {
     NoDaemon(Target),
     NoJobContainer(Target),
     ServicesAlone(Target),
+    /// A folder that a step gives to Docker, and that the daemon does not have.
+    Unshared(Target, String),
 }
 
 impl Finding {
     /// A guess, or a state that may be meant, is a warning at most.
     pub fn severity(&self, level: Severity) -> Severity {
         match self {
-            Self::Misspelt { .. } | Self::Stopped(_) | Self::NoDaemon(_) => Severity::Warning,
+            Self::Misspelt { .. } | Self::Stopped(_) | Self::NoDaemon(_) | Self::Unshared(..) => Severity::Warning,
             Self::Unserved { .. } | Self::NoContainers(_) | Self::NoJobContainer(_) | Self::ServicesAlone(_) => level,
         }
     }
@@ -44,6 +46,11 @@ impl Finding {
             Self::Stopped(target) => format!("the runner `{target}` has a maximum of 0, so this job would stay queued"),
             Self::NoContainers(target) => format!("this needs containers, and the runner `{target}` cannot start any"),
             Self::NoDaemon(target) => format!("this needs a Docker daemon, and the runner `{target}` has none"),
+            Self::Unshared(target, path) => {
+                format!(
+                    "the daemon of the runner `{target}` does not see {path}, so the container gets an empty folder"
+                )
+            }
             Self::NoJobContainer(target) => format!("the runner `{target}` refuses a job that has no container"),
             Self::ServicesAlone(target) => {
                 format!("the runner `{target}` starts services only beside a job's container")
@@ -59,6 +66,7 @@ impl Finding {
             Self::Stopped(_) => "raise its `maxRunners`, or end its pause".into(),
             Self::NoContainers(_) => "give that runner a `containerMode`, or choose one that has it".into(),
             Self::NoDaemon(_) => "choose a runner with `containerMode: dind`, or build with a remote BuildKit".into(),
+            Self::Unshared(..) => "list its folder in `dind.sharedPaths`, or use `$RUNNER_TEMP`".into(),
             Self::NoJobContainer(_) => {
                 "add `container:` to the job, or give the runner `ACTIONS_RUNNER_REQUIRE_JOB_CONTAINER: \"false\"`"
                     .into()

@@ -109,17 +109,51 @@ impl<'a> Job<'a> {
         })
     }
 
+    /// Each literal path that a step binds into a container, with that step's script.
+    pub fn bound_paths(self) -> impl Iterator<Item = (String, &'a Node)> {
+        let scripts = self.steps().map(|step| &step["run"]);
+        scripts.flat_map(|script| bound_paths(script.text()).into_iter().map(move |path| (path, script)))
+    }
+
     fn steps(self) -> impl Iterator<Item = &'a Node> {
         self.written["steps"].items().iter()
     }
 }
 
+/// The words after `docker` in each call of it.
+fn docker_calls(script: &str) -> Vec<Vec<String>> {
+    let script = script.replace("\\\n", " ");
+    let calls =
+        script.lines().filter(|line| !line.trim_start().starts_with('#')).flat_map(|line| line.split(['&', ';']));
+    let arguments = |call: &str| {
+        let mut words = call.split_whitespace().skip_while(|word| *word == "sudo");
+        (words.next()? == "docker").then(|| words.map(|word| word.replace(['"', '\''], "")).collect())
+    };
+    calls.filter_map(arguments).collect()
+}
+
 fn calls_docker(script: &str) -> bool {
-    script.lines().filter(|line| !line.trim_start().starts_with('#')).flat_map(|line| line.split(['&', ';'])).any(
-        |call| match Vec::from_iter(call.split_whitespace().skip_while(|word| *word == "sudo").take(3))[..] {
-            ["docker", "buildx", command] => matches!(command, "build" | "bake"),
-            ["docker", command, ..] => DOCKER_COMMANDS.contains(&command),
-            _ => false,
-        },
-    )
+    docker_calls(script).iter().any(|words| match words.as_slice() {
+        [first, command, ..] if first == "buildx" => matches!(command.as_str(), "build" | "bake"),
+        [command, ..] => DOCKER_COMMANDS.contains(&command.as_str()),
+        [] => false,
+    })
+}
+
+fn bound_paths(script: &str) -> Vec<String> {
+    let source = |[before, word]: &[String; 2]| {
+        let (flag, value) = word.split_once('=').filter(|_| word.starts_with('-')).unwrap_or((before, word));
+        let path = match flag {
+            "-v" | "--volume" => value.split_once(':')?.0,
+            "--mount" => value.split(',').find_map(|own| own.strip_prefix("source=").or(own.strip_prefix("src=")))?,
+            _ => return None,
+        };
+        path.starts_with('/').then(|| path.to_owned())
+    };
+    let starts_container = |words: &&Vec<String>| words.iter().take(2).any(|word| word == "run" || word == "create");
+    docker_calls(script)
+        .iter()
+        .filter(starts_container)
+        .flat_map(|words| words.array_windows().filter_map(source))
+        .collect()
 }

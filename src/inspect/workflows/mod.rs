@@ -5,14 +5,18 @@ mod job;
 mod matrix;
 
 use std::collections::{BTreeSet, HashMap};
+use std::path::Path;
 
 use glob::Pattern;
 use indexmap::IndexMap;
 
 use crate::arc;
 use crate::diagnostic::{Diagnostic, Origin, Severity, nearest, suggest};
-use crate::resolve::{Fleet, RUNNER};
+use crate::kubernetes::{Kind, ObjectId};
+use crate::references;
+use crate::resolve::{DIND, Fleet, RUNNER};
 use crate::rules::WORKFLOW;
+use crate::view::{ContainerFields, Mount, PodFields};
 use crate::yaml::Node;
 use finding::Finding;
 use job::{Job, Target, is_standard};
@@ -24,9 +28,24 @@ struct Set {
     group: String,
     is_stopped: bool,
     has_daemon: bool,
+    /// Where a daemon in a container of its own has volumes.
+    daemon_mounts: Option<Vec<String>>,
+    job_template: Option<ObjectId>,
     has_hooks: bool,
     has_kubernetes_hooks: bool,
     needs_job_container: bool,
+}
+
+/// A step that binds one of these means the daemon's own.
+const OF_THE_MACHINE: [&str; 8] = ["/dev", "/etc", "/lib", "/proc", "/run", "/sys", "/var/lib/docker", "/var/run"];
+
+impl Set {
+    /// Whether the daemon lacks what the runner has at `path`.
+    fn hides(&self, path: &str) -> bool {
+        let holds = |folder: &str| Path::new(path).starts_with(folder);
+        let lacks = |mounts: &Vec<String>| !mounts.iter().map(String::as_str).chain(OF_THE_MACHINE).any(holds);
+        path != "/" && self.daemon_mounts.as_ref().is_some_and(lacks)
+    }
 }
 
 /// The sets that jobs may ask for, by each of their labels, and what the fleets say about the rest.
@@ -34,6 +53,8 @@ struct Set {
 pub struct Runners {
     sets: Vec<Set>,
     by_label: HashMap<String, Vec<usize>>,
+    /// The ConfigMaps that name a Docker daemon, as a job template may.
+    with_docker_host: BTreeSet<ObjectId>,
     /// Of `otherRunners`.
     elsewhere: BTreeSet<Pattern>,
     /// The rule's level in each fleet; nothing is `ignore`.
@@ -57,8 +78,22 @@ impl Runners {
         self.levels.push(WORKFLOW.severity(&fleet.spec.checks));
     }
 
-    pub fn add(&mut self, set: &Node) {
+    pub fn add(&mut self, manifest: &Node) {
+        let id = ObjectId::of(manifest);
+        if id.is(arc::SET) {
+            self.add_set(manifest);
+        } else if id.is(Kind::CONFIG_MAP) && manifest["data"].values().any(|file| file.text().contains("DOCKER_HOST")) {
+            self.with_docker_host.insert(id);
+        }
+    }
+
+    fn add_set(&mut self, set: &Node) {
         let (spec, pod) = (&set["spec"], &set["spec"]["template"]["spec"]);
+        let job_template = references::job_template_of(pod)
+            .map(|(name, _)| Kind::CONFIG_MAP.id(set.metadata().namespace().text(), name));
+        let mounts_of = |daemon: ContainerFields<'_>| {
+            daemon.mounts().items().iter().map(|mount| Mount(mount).path().text().to_owned()).collect()
+        };
         let labels = spec["runnerScaleSetLabels"].items().iter().map(Node::text).chain([arc::runs_on(set)]);
         let named = |list: &'_ Node, name| list.items().iter().find(|item| item["name"].text() == name).cloned();
         let runner = named(&pod["containers"], RUNNER).unwrap_or_default();
@@ -75,6 +110,8 @@ impl Runners {
             group: arc::ScaleSetIdentity::of(set).group,
             is_stopped: spec["maxRunners"].as_int() == Some(0),
             has_daemon,
+            job_template,
+            daemon_mounts: PodFields(pod).container(DIND).map(mounts_of),
             has_hooks: hooks.is_some(),
             has_kubernetes_hooks: hooks.is_some_and(|hooks| hooks["value"].text().contains("/k8s")),
             needs_job_container: variable(arc::REQUIRE_CONTAINER_VARIABLE)
@@ -126,6 +163,9 @@ impl Runners {
         let (serving, runs_on) = (self.serving(&target), &job.written["runs-on"]);
         let all = |holds: fn(&Set) -> bool| serving.iter().copied().all(holds);
         let lacks_container = job.has_container() == Some(false);
+        let lacks_daemon = |set: &&Set| {
+            !set.has_daemon && !set.job_template.as_ref().is_some_and(|id| self.with_docker_host.contains(id))
+        };
         if serving.is_empty() {
             Some((self.unserved(target)?, runs_on))
         } else if let Some(need) = job.container_need().filter(|_| all(|set| !set.has_daemon && !set.has_hooks)) {
@@ -135,8 +175,11 @@ impl Runners {
         } else if let Some(services) = job.services().filter(|_| lacks_container && all(|set| set.has_kubernetes_hooks))
         {
             Some((Finding::ServicesAlone(target), services))
-        } else if let Some(step) = all(|set| !set.has_daemon).then(|| job.daemon_need()).flatten() {
+        } else if let Some(step) = serving.iter().all(lacks_daemon).then(|| job.daemon_need()).flatten() {
             Some((Finding::NoDaemon(target), step))
+        } else if let Some((path, step)) = job.bound_paths().find(|(path, _)| serving.iter().all(|set| set.hides(path)))
+        {
+            Some((Finding::Unshared(target, path), step))
         } else {
             all(|set| set.is_stopped).then_some((Finding::Stopped(target), runs_on))
         }
