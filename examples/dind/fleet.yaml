@@ -14,16 +14,13 @@ spec:
     proxy:
       http: {url: &proxy "http://proxy.example.com:3128"}
       https: {url: *proxy}
-      noProxy: [.example.com, .svc]
+      # The listener reaches the API server by its address, which is in the range of Services.
+      noProxy: [.example.com, .svc, 10.96.0.0/12]
     dind:
       mtu: 1400
+      sharedPaths: [/tmp]
       daemon:
         registry-mirrors: ["https://mirror.example.com"]
-    containers:
-      # ARC does not give the certificate to the daemon.
-      dind:
-        volumeMounts:
-          /etc/ssl/certs/corp-ca.crt: {name: github-server-tls-cert, subPath: ca.crt}
   organizations:
     acme:
       runners:

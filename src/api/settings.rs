@@ -173,6 +173,9 @@ pub struct Dind {
     pub mtu: Option<u16>,
     /// Any keys of daemon.json.
     daemon: Tree<BTreeMap<String, serde_json::Value>>,
+    /// Folders that are one for the runner and the daemon, so that `docker run -v` works there. Each starts empty.
+    #[serde(rename = "sharedPaths")]
+    pub shared_paths: Vec<String>,
     /// A native sidecar, or a plain container if false. Default: true from ARC 0.12 on Kubernetes 1.29.
     pub sidecar: Option<bool>,
     /// The group that may use the socket. Default: 123.

@@ -3,11 +3,11 @@
 use super::deployed::DeployedSet;
 use super::pod_fields::keyed;
 use super::trial::Trial;
-use super::{diff, short_form};
+use super::{diff, gains, short_form};
 use crate::api::ContainerMode;
 use crate::arc::{self, RUNNER_IMAGE};
 use crate::diagnostic::{Diagnostics, Path};
-use crate::resolve::{DIND, DIND_CONTAINERS, Daemon, Pod, RUNNER, Runner};
+use crate::resolve::{DIND, DIND_CONTAINERS, Daemon, Pod, ROOTLESS_IMAGE, RUNNER, Runner};
 use crate::schema::{self, Schema};
 use crate::view::{ContainerFields, PodFields, Volume};
 use crate::yaml::{Node, node};
@@ -39,22 +39,44 @@ fn modes(set: &DeployedSet, pods: &Node) -> Vec<ContainerMode> {
 
 fn fit(set: &DeployedSet, pods: &Node, mode: ContainerMode, trial: &Trial) -> Option<Node> {
     let shape = &Schema::get().settings;
-    let mut target = pods.clone();
     let mut head = node!({"containerMode": ((mode != ContainerMode::None).then_some(mode.as_str()))});
     if mode.is_dind() {
-        head.set(&["dind"], daemon_settings(&mut target, &head, trial)?.or_absent());
+        head.set(&["dind"], daemon_settings(pods, &head, trial)?.or_absent());
     }
+    // As under the chart, job pods get a token and the Services' variables.
+    let own_template = &runner_of(pods).env()[arc::HOOK_TEMPLATE_VARIABLE];
+    let kept = ["automountServiceAccountToken", "enableServiceLinks"].map(|field| Path::of(["job", "pod", field]));
+    let kept = if mode.is_kubernetes() && own_template.is_null() { Vec::from(kept) } else { Vec::new() };
     // The preset depends on these values, so the trial needs them. The diff decides whether they are written.
-    let image = runner_of(&target).image();
+    let daemon_image = PodFields(pods).container(DIND).map(ContainerFields::image);
+    let own_fields = ["hostPID", "nodeSelector", "os", "terminationGracePeriodSeconds"];
     let inputs = node!({
+        "unset": (kept.iter().map(ToString::to_string).collect::<Node>().or_absent()),
         "githubServerTLS": (&set.settings["githubServerTLS"]),
-        "containers": {RUNNER: {"image": image}},
-        "listener": {"pod": {"nodeSelector": (&target["listener"]["pod"]["nodeSelector"])}},
+        "serviceAccountName": (&set.settings["serviceAccountName"]),
+        "containers": {
+            RUNNER: {
+                "image": (runner_of(pods).image()),
+                "env": (node!({(arc::HOOK_TEMPLATE_VARIABLE): own_template}).or_absent()),
+            },
+            DIND: ((mode == ContainerMode::DindRootless).then(|| node!({"image": daemon_image}))),
+        },
+        "pod": (pods["pod"].filtered(|field, _| own_fields.contains(&field)).or_absent()),
+        "listener": {"pod": {"nodeSelector": (&pods["listener"]["pod"]["nodeSelector"])}},
     });
     let tree = trial.runner(&head.overlaid(&inputs))?.set.tree;
+    let pods = &gains::added(pods, &tree);
+    let mut target = as_layer(pods, mode);
     let mut base =
         Node::map(["containers", "initContainers", "volumes", "pod"].map(|field| (field.into(), tree[field].clone())));
     base.set(&["containers", RUNNER, "image"], RUNNER_IMAGE);
+    base.set(&["containers", DIND, "image"], (mode == ContainerMode::DindRootless).then_some(ROOTLESS_IMAGE));
+    for field in inputs["pod"].keys() {
+        base.remove(&["pod", field]);
+    }
+    if !own_template.is_null() {
+        base.remove(&["containers", RUNNER, "env", arc::HOOK_TEMPLATE_VARIABLE]);
+    }
     if target.has("listener") {
         target.set(&["listener", "containers", "listener", "name"], "listener");
         base.set(&["listener"], &tree["listener"]);
@@ -72,6 +94,7 @@ fn fit(set: &DeployedSet, pods: &Node, mode: ContainerMode, trial: &Trial) -> Op
         base.set(&["workVolumeClaim"], &tree["workVolumeClaim"]);
     }
     let (mut changes, mut unset) = diff::diff(shape, &base, &target);
+    unset.extend(kept);
     if mode.is_dind() {
         keep_init_order(&mut changes, &pods["initContainers"]);
     }
@@ -80,7 +103,7 @@ fn fit(set: &DeployedSet, pods: &Node, mode: ContainerMode, trial: &Trial) -> Op
         set.settings.overlaid(&head).overlaid(&node!({"unset": unset})).overlaid(&changes)
     };
     let resolved = |mut settings: Node| {
-        // Labels would add a job template to the pod. That difference is intended, so the comparison leaves labels out.
+        // Labels would change the job template's name. That difference is intended, so the comparison leaves labels out.
         settings.remove(&["labels"]);
         settings.remove(&["annotations"]);
         trial.runner(&short_form::shorten(shape, &settings))
@@ -94,14 +117,20 @@ fn fit(set: &DeployedSet, pods: &Node, mode: ContainerMode, trial: &Trial) -> Op
     reproduces(&runner, pods).then(|| settings(&unset))
 }
 
-/// Works out the `dind` settings for the daemon in `target`, and moves the daemon to `containers`, where a layer has
-/// it.
-fn daemon_settings(target: &mut Node, head: &Node, trial: &Trial) -> Option<Node> {
-    let sidecar = target.remove(&["initContainers", DIND]);
-    let is_sidecar = !sidecar.is_null();
-    target.set(&["containers", DIND], sidecar);
+/// `pods` with the daemon under `containers`, where a layer has it.
+fn as_layer(pods: &Node, mode: ContainerMode) -> Node {
+    let mut layer = pods.clone();
+    if mode.is_dind() {
+        let sidecar = layer.remove(&["initContainers", DIND]);
+        layer.set(&["containers", DIND], sidecar);
+    }
+    layer
+}
+
+fn daemon_settings(pods: &Node, head: &Node, trial: &Trial) -> Option<Node> {
+    let is_sidecar = pods["initContainers"].has(DIND);
     let is_default = trial.runner(head)?.pod.init_containers.iter().any(|init| init.name() == DIND) == is_sidecar;
-    let daemon = ContainerFields(&target["containers"][DIND]);
+    let daemon = PodFields(pods).container(DIND).unwrap_or(ContainerFields(Node::ABSENT));
     let is_rootless = head["containerMode"].text() == ContainerMode::DindRootless.as_str();
     let group = daemon
         .variable("DOCKER_GROUP_GID")

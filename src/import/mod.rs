@@ -10,6 +10,7 @@ mod diff;
 mod document;
 mod environments;
 mod fit;
+mod gains;
 mod generated;
 mod intake;
 mod legacy;

@@ -86,6 +86,7 @@ pub fn resolve(
         agent: None,
         runners: Vec::new(),
         workloads: Vec::new(),
+        binds_built_in_account: Default::default(),
         layers: stacks.layers.iter().map(|layer| final_values(layer)).collect(),
         accounts: Vec::new(),
         hidden: Hidden::default(),

@@ -1,5 +1,6 @@
 //! The fleet as a whole.
 
+use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
@@ -39,6 +40,8 @@ pub struct Fleet {
     pub kubernetes: KubernetesVersion,
     pub kustomized: Kustomized,
     pub images: Images,
+    /// Whether a binding among its `objects` may give the built-in account a right.
+    pub binds_built_in_account: OnceCell<bool>,
     pub controller: Controller,
     pub agent: Option<Agent>,
     pub runners: Vec<Runner>,

@@ -103,6 +103,11 @@ impl Images {
         Some(format!("{}/{path}{}", self.mirrors.get(&registry).filter(|_| !path.ends_with('/'))?, image.version()))
     }
 
+    /// A Docker daemon has mirrors only of Docker Hub, and only of a whole host.
+    pub(super) fn host_that_mirrors_docker_hub(&self) -> Option<&str> {
+        self.mirrors.get("docker.io").map(String::as_str).filter(|mirror| !mirror.contains('/'))
+    }
+
     /// `None` if it stays as it is.
     pub(super) fn changed(&self, image: &Node, diagnostics: &mut Diagnostics) -> Option<Node> {
         let text = image.as_str()?;

@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 use super::container::{Container, without_empty};
 use super::images::Images;
 use super::merge::Merged;
-use super::preset::{DIND, DIND_CONTAINERS, INIT_EXTERNALS, RUNNER};
+use super::preset::{DIND, DIND_CONTAINERS, INIT_EXTERNALS, INIT_ROOTLESS, RUNNER};
 use super::{container_defaults, order};
 use crate::arc::LISTENER_CONTAINER;
 use crate::diagnostic::Diagnostics;
@@ -166,11 +166,13 @@ impl Pod {
         self.init_containers.iter().chain(&self.containers)
     }
 
-    /// Less the init container that only repeats the runner's image.
+    /// Less the init containers that only repeat the runner's image, or the daemon's.
     pub fn containers_with_own_image(&self) -> impl Iterator<Item = &Container> {
-        let runners = self.container(RUNNER).and_then(Container::image);
-        self.all_containers()
-            .filter(move |container| container.name() != INIT_EXTERNALS || container.image() != runners)
+        let repeats = |container: &Container, (init, other)| {
+            container.name() == init && container.image() == self.container(other).and_then(Container::image)
+        };
+        let pairs = [(INIT_EXTERNALS, RUNNER), (INIT_ROOTLESS, DIND)];
+        self.all_containers().filter(move |container| !pairs.into_iter().any(|pair| repeats(container, pair)))
     }
 
     pub fn container(&self, name: &str) -> Option<&Container> {

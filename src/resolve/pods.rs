@@ -5,12 +5,14 @@ use super::fleet::{BuiltIn, Fleet};
 use super::implied::Implied;
 use super::merge::Merged;
 use super::pod::{Pod, PodContext, PodRole};
-use super::preset::{self, Certificate, DIND, DIND_CONTAINERS, Daemon, Inputs, JOB_TEMPLATE, Presets, RUNNER};
+use super::preset::{Certificate, DIND, DIND_CONTAINERS, Daemon, Inputs, JOB_TEMPLATE, JobInputs, Presets, RUNNER};
 use super::runner::ConfigFile;
 use crate::api::{ContainerMode, Os, PodSecurity, Settings};
 use crate::arc::{self, Feature, HOOK_TEMPLATE_VARIABLE};
 use crate::diagnostic::{Diagnostics, Origin, Path, kind};
+use crate::kubernetes::OS_LABEL;
 use crate::schema::{self, Schema, Shape, merge};
+use crate::view::PodFields;
 use crate::yaml::{Node, node};
 
 /// The fields of a `Runner` that depend on the preset.
@@ -53,22 +55,21 @@ pub(super) fn build(
 
     // The runner pod names the job template by its hash, so the job pod comes first.
     let makes_jobs = mode.is_kubernetes() && !user["containers"][RUNNER]["env"].has(HOOK_TEMPLATE_VARIABLE);
-    let is_restricted = settings.pod_security == Some(PodSecurity::Restricted);
     let (mut job_tree, mut implied) = (Node::default(), Implied::new(merged));
     let job = makes_jobs.then(|| {
-        job_tree = merged.over(&preset::job(!user["job"]["pod"]["securityContext"].is_empty(), is_restricted));
+        let account = user["job"]["serviceAccountName"].as_str().map(str::to_owned);
+        job_tree = merged.over(&presets.of_job(JobInputs {
+            has_security_context: !user["job"]["pod"]["securityContext"].is_empty(),
+            is_restricted: settings.pod_security == Some(PodSecurity::Restricted),
+            has_account: account.is_some(),
+            grace_seconds: PodFields(&user["pod"]).grace_period().as_int(),
+        }));
         if mode == ContainerMode::Kubernetes {
             implied.complete_job(&mut job_tree);
         }
-        let account = user["job"]["serviceAccountName"].as_str().map(str::to_owned);
         Pod::finish(&mut job_tree, context(PodRole::Job, account), diagnostics)
     });
-    let job_file = match &job {
-        Some(job) if is_labelled || is_restricted || !user["job"].is_empty() || !implied.paths.is_empty() => {
-            Some(ConfigFile::new(&fleet.name, "job", JOB_TEMPLATE.1, job.template()))
-        }
-        _ => None,
-    };
+    let job_file = job.as_ref().map(|job| ConfigFile::new(&fleet.name, "job", JOB_TEMPLATE.1, job.template()));
     let daemon_file = daemon_file(fleet, settings, user);
 
     let inputs = preset_inputs(fleet, settings, user, daemon_file.as_ref(), job_file.as_ref());
@@ -130,10 +131,43 @@ fn settle_dind_containers(user: &mut Node, mode: ContainerMode, diagnostics: &mu
 }
 
 fn daemon_file(fleet: &Fleet, settings: &Settings, user: &Node) -> Option<ConfigFile> {
+    if !settings.container_mode.is_dind() {
+        return None;
+    }
     let mut content = Node::from(settings.dind.mtu.map(Daemon::mtu_settings));
+    // The daemon exits if a flag and its file both name a mirror, and a file of the user's own has the place of ours.
+    let daemon = &user["containers"][DIND];
+    let mut words = daemon["args"].items().iter().chain(daemon["command"].items()).map(Node::text);
+    let is_own_file =
+        |path: &str| ["/etc/docker", ".config/docker", "/daemon.json"].iter().any(|end| path.ends_with(end));
+    if let Some(host) = fleet.images.host_that_mirrors_docker_hub()
+        && !words.any(|word| word.contains("--registry-mirror"))
+        && !daemon["volumeMounts"].keys().any(is_own_file)
+    {
+        content.set(&["registry-mirrors"], node!([(format!("https://{host}"))]));
+    }
     merge(&Shape::Any, &mut content, &user["dind"]["daemon"]);
-    let is_used = settings.container_mode.is_dind() && !content.is_empty();
-    is_used.then(|| ConfigFile::new(&fleet.name, "dind", "daemon.json", content))
+    (!content.is_empty()).then(|| ConfigFile::new(&fleet.name, "dind", "daemon.json", content))
+}
+
+/// Whether the runner has the built-in account, and nothing that the fleet or its team declares gives that a right.
+fn has_account_without_rights(fleet: &Fleet, settings: &Settings, user: &Node) -> bool {
+    let name = BuiltIn::Runner.name(&fleet.name);
+    let declared = &fleet.written()["serviceAccounts"][&name];
+    let says_more = |key: &&str| !declared[*key].is_empty();
+    !settings.container_mode.is_kubernetes()
+        && settings.service_account_name.as_ref().is_none_or(|own| *own == name)
+        && !["roles", "clusterRoles", "create", "automountServiceAccountToken"].iter().any(says_more)
+        && !*fleet.binds_built_in_account.get_or_init(|| may_bind(fleet.written(), &name))
+        && !may_bind(&user["objects"], &name)
+}
+
+/// Whether a binding somewhere in `node` names `account`, as an account or a user, or names a group of accounts.
+fn may_bind(node: &Node, account: &str) -> bool {
+    let is_named =
+        |name: &str| name.ends_with(account) || name.starts_with("system:serviceaccounts") || name.contains("<<");
+    node["subjects"].items().iter().any(|subject| is_named(subject["name"].text()))
+        || node.values().any(|child| may_bind(child, account))
 }
 
 fn preset_inputs(
@@ -150,13 +184,22 @@ fn preset_inputs(
     let runner_image = if follows_runner_image { user["containers"][RUNNER]["image"].as_str() } else { None };
     let selects_nodes = !user["listener"]["pod"]["nodeSelector"].is_empty();
     let os = if user["pod"]["os"]["name"].text() == "windows" { Os::Windows } else { settings.os };
+    let mut daemon = Daemon::new(&settings.dind, sidecar_by_default, daemon_file.map(config_map));
+    if mode == ContainerMode::DindRootless {
+        daemon.rootless_image = user["containers"][DIND]["image"].as_str().map(str::to_owned);
+    }
+    let pod = PodFields(&user["pod"]);
     Inputs {
         version,
         mode,
         os: settings.os,
         restricted: (settings.pod_security == Some(PodSecurity::Restricted)).then_some(os),
         runner_image: runner_image.unwrap_or(arc::RUNNER_IMAGE).to_owned(),
-        daemon: Daemon::new(&settings.dind, sidecar_by_default, daemon_file.map(config_map)),
+        can_wait_for_job: os == Os::Linux
+            && pod.node_selector()[OS_LABEL].text() != "windows"
+            && !pod.host_pid().is_true(),
+        needs_no_token: has_account_without_rights(fleet, settings, user),
+        daemon,
         certificate: settings.github_server_tls.as_ref().and_then(|tls| {
             let reference = &tls.certificate_from.config_map_key_ref;
             let directory = tls.runner_mount_path.clone().filter(|directory| !directory.is_empty())?;

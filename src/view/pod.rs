@@ -121,6 +121,7 @@ views! {
     }
     Claim of kubernetes::PersistentVolumeClaimVolumeSource {
         name: "claimName",
+        read_only: "readOnly",
     }
     EmptyDir of kubernetes::EmptyDirVolumeSource {
         size_limit: "sizeLimit",
@@ -184,5 +185,11 @@ impl<'a> ContainerFields<'a> {
 impl Variable<'_> {
     pub fn is_set(self) -> bool {
         !self.value().text().is_empty() || !self.source().is_null()
+    }
+}
+
+impl Volume<'_> {
+    pub fn is_claim_to_write(self) -> bool {
+        !self.ephemeral().0.is_null() || !self.claim().0.is_null() && !self.claim().read_only().is_true()
     }
 }

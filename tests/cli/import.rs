@@ -101,7 +101,7 @@ fn values_are_read_as_helm_reads_them() {
             ),
         ),
     ]);
-    let expected = "{name: '{runner}', githubConfigSecret: app, unset: [containers.runner.command], containers: \
+    let expected = "{name: '{runner}', githubConfigSecret: app, unset: [containers.runner.command, pod.enableServiceLinks], containers: \
         {runner: {image: mine}}, pod: {hostNetwork: true, nodeSelector: {c: d}}}";
     assert_eq!(runner(folder.run(&arguments(&["base.yaml", "web.yaml"]))), yaml(expected));
 }
@@ -114,9 +114,20 @@ fn a_hand_copied_mode_becomes_that_mode_and_its_differences() {
                 [init-dind-externals]}}}}}}}}"
         ));
         copy["serviceAccountName"] = json!(account);
+        // The chart's account is not the built-in one, and a pod gains its grace period.
+        let of_preset = ["automountServiceAccountToken", "terminationGracePeriodSeconds"];
+        copy.as_object_mut().unwrap().retain(|field, _| !of_preset.contains(&field.as_str()));
+        if mode == "kubernetes" {
+            // No release has our job template.
+            for list in ["/volumes", "/containers/0/env", "/containers/0/volumeMounts"] {
+                copy.pointer_mut(list).unwrap().as_array_mut().unwrap().pop();
+            }
+        }
         let mut settings = runner(import(&to_yaml(&json!({"template": {"spec": copy}}))));
+        let kept = json!(["job.pod.automountServiceAccountToken", "job.pod.enableServiceLinks"]);
+        assert_eq!(settings["unset"], if mode == "kubernetes" { kept } else { Value::Null });
         settings.as_object_mut().unwrap().retain(|field, _| {
-            !["name", "namespace", "githubConfigSecret", "serviceAccountName"].contains(&field.as_str())
+            !["name", "namespace", "githubConfigSecret", "serviceAccountName", "unset"].contains(&field.as_str())
         });
         let first = if account.is_empty() {
             json!({"image": "i", "before": ["init-dind-externals"]})

@@ -24,9 +24,10 @@ const FAILURES: [&str; 17] = [
 ];
 
 /// Rules that say so and are no errors, because it has not been seen to be true.
-const UNPROVED: [(&str, &str); 6] = [
+const UNPROVED: [(&str, &str); 7] = [
     ("container-steps", "the hooks have made such a Job on an API server, but no node has run it"),
     ("novolume-not-root", "on a node, a job ran as user 1001; container steps were not tried"),
+    ("fargate-privilege", "only Fargate can judge it"),
     ("untrusted-server", "no runner has been started against a server with a private certificate"),
     ("expired-runner-image", "only GitHub can judge it, and the date of the newest releases is an estimate"),
     ("shared-credentials", "it is true only of an App, and the Secret is out of sight"),

@@ -35,6 +35,7 @@ mod own_metadata;
 mod own_objects;
 mod plan;
 mod pod_security;
+mod pods;
 mod properties;
 mod registries;
 mod released;

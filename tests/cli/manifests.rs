@@ -11,7 +11,9 @@ fn check(objects: &[Value]) -> Run {
 
 #[test]
 fn what_a_clean_fleet_renders_is_clean() {
-    let fleets = files(&root().join("examples")).into_iter().filter(|file| file.ends_with("fleet.yaml"));
+    // Manifests cannot say which rules their fleet ignores.
+    let is_plain = |file: &std::path::PathBuf| file.ends_with("fleet.yaml") && !file.ends_with("openshift/fleet.yaml");
+    let fleets = files(&root().join("examples")).into_iter().filter(is_plain);
     let rendered = fleets.map(|file| run(&["render", file.to_str().unwrap()], "")).filter(|run| run.code == 0);
     assert!(Vec::from_iter(rendered.map(|run| check(&run.objects()).ok())).len() > 12);
 }

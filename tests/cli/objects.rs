@@ -173,8 +173,8 @@ fn a_job_template_keeps_what_the_hook_sets() {
           containers: {job: {env: {A: a}}}}}, overrides: {job: {containers: {$job: {env: {B: b}}}}}}",
     )
     .objects();
-    let expected = "{serviceAccountName: builder, securityContext: {runAsUser: 5, fsGroup: 1001}, containers: \
-        [{name: $job, env: [{name: A, value: a}, {name: B, value: b}]}]}";
+    let expected = "{serviceAccountName: builder, securityContext: {runAsUser: 5, fsGroup: 1001}, \
+        enableServiceLinks: false, terminationGracePeriodSeconds: 21600, containers: [{name: $job, env: [{name: A, value: a}, {name: B, value: b}]}]}";
     assert_eq!(file(&objects, "template.yaml")["spec"], yaml(expected));
     assert!(rights(&objects, "arc-runners", "builder").is_empty());
     find(&objects, "ServiceAccount", "builder");

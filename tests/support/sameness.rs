@@ -3,7 +3,7 @@
 //! These do not count: the order of containers, env, volumes and mounts; a default written out; the names of generated
 //! roles, and of accounts in a fleet written by hand; tool labels, hashes, finalizers and stamps; labels and annotations reaching more objects, and
 //! the job template that carries them; the listener's pinned image; the manager's right to read ConfigMaps; the
-//! controller's right to delete sets.
+//! controller's right to delete sets. [`without_gains`] has what our pods add.
 
 use std::collections::BTreeSet;
 
@@ -11,6 +11,47 @@ use super::{SET, Value, items, json, of_kind, text};
 
 /// Each way in which `ours` differs from the release in `helm`.
 pub fn differences(helm: &[Value], ours: &[Value]) -> Vec<String> {
+    differences_but_for_gains(helm, ours, false)
+}
+
+/// `ours` without what our pod has in place of the chart's default. Every pod gains the wait for a drain and the quicker
+/// probe. Unless it `keeps_all` else, as an imported one does, it also gains each of the others.
+fn without_gains(mut ours: Value, theirs: &Value, keeps_all: bool) -> Value {
+    if ours["spec"]["githubConfigUrl"].is_null() {
+        return ours;
+    }
+    let (pod, charts) = (&mut ours["spec"]["template"]["spec"], &theirs["spec"]["template"]["spec"]);
+    let daemon = items(&pod["initContainers"]).iter().position(|own| own["name"] == "dind");
+    let daemon = daemon.map_or("/containers/dind".to_owned(), |at| format!("/initContainers/{at}"));
+    let mut gained = vec![
+        "/terminationGracePeriodSeconds".to_owned(),
+        "/containers/runner/lifecycle/preStop".to_owned(),
+        "/containers/dind/lifecycle/preStop".to_owned(),
+    ];
+    if !keeps_all {
+        let own = [
+            "/enableServiceLinks",
+            "/automountServiceAccountToken",
+            "/securityContext/fsGroup",
+            "/securityContext/fsGroupChangePolicy",
+        ];
+        gained.extend(own.map(str::to_owned));
+        gained.push(format!("{daemon}/volumeMounts/~1etc~1ssl~1certs~1github-server.crt"));
+    }
+    for place in gained.iter().filter(|place| charts.pointer(place).is_none()) {
+        pod.pointer_mut(place).map(Value::take);
+    }
+    let probe = format!("{daemon}/startupProbe");
+    if let Some((own, charts)) = pod.pointer_mut(&probe).zip(charts.pointer(&probe))
+        && own["periodSeconds"] == 1
+        && (own["exec"] == charts["exec"] && charts["periodSeconds"] == 5)
+    {
+        *own = charts.clone();
+    }
+    ours
+}
+
+fn differences_but_for_gains(helm: &[Value], ours: &[Value], keeps_all: bool) -> Vec<String> {
     let mut found = Vec::new();
     let workloads: Vec<_> = of_kind(helm, SET).chain(of_kind(helm, "Deployment")).collect();
     assert!(!workloads.is_empty(), "the release has nothing to compare");
@@ -23,6 +64,7 @@ pub fn differences(helm: &[Value], ours: &[Value]) -> Vec<String> {
             continue;
         };
         let [theirs, own] = [(theirs, helm), (own, ours)].map(|(object, all)| meaning(object, all, theirs, helm));
+        let own = without_gains(own, &theirs, keeps_all);
         compare("", &theirs, &own, &mut found);
     }
     found
@@ -191,7 +233,7 @@ pub fn rights(objects: &[Value], namespace: &str, account: &str) -> BTreeSet<Str
 
 /// What an imported fleet has to keep besides: each set's account, and on its pods the labels that ARC copied from the set.
 pub fn lost_by_import(helm: &[Value], ours: &[Value]) -> Vec<String> {
-    let mut lost = differences(helm, ours);
+    let mut lost = differences_but_for_gains(helm, ours, true);
     for theirs in of_kind(helm, SET) {
         let Some(own) = of_kind(ours, SET).find(|own| own["metadata"]["name"] == theirs["metadata"]["name"]) else {
             continue;

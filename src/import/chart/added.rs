@@ -1,4 +1,4 @@
-//! What the runner chart adds to a pod. Our presets may one day differ from it, so it is written out here.
+//! What the runner chart adds to a pod. Our presets differ from it, so it is written out here.
 
 use crate::api::ContainerMode;
 use crate::arc::{self, Feature, Version};
@@ -21,6 +21,10 @@ fn empty_volume(name: &str) -> Node {
 /// The chart's runner container, for values that list no containers.
 pub(super) fn default_runner() -> Node {
     node!({"name": RUNNER, "image": (arc::RUNNER_IMAGE), "command": ["/home/runner/run.sh"]})
+}
+
+pub fn daemon_probe() -> Node {
+    node!({"exec": {"command": ["docker", "info"]}, "initialDelaySeconds": 0, "failureThreshold": 24, "periodSeconds": 5})
 }
 
 #[derive(Default)]
@@ -92,13 +96,8 @@ impl Additions {
             ],
         });
         if version.has(Feature::NativeDindSidecar) && kubernetes.has_native_sidecars() {
-            let probe = node!({
-                "exec": {"command": ["docker", "info"]},
-                "initialDelaySeconds": 0,
-                "failureThreshold": 24,
-                "periodSeconds": 5,
-            });
-            self.init_containers.push(daemon.overlaid(&node!({"restartPolicy": "Always", "startupProbe": probe})));
+            self.init_containers
+                .push(daemon.overlaid(&node!({"restartPolicy": "Always", "startupProbe": (daemon_probe())})));
         } else {
             self.containers.push(daemon);
         }

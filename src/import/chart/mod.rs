@@ -8,5 +8,7 @@ mod pod;
 mod set;
 mod values;
 
+pub(super) use added::daemon_probe;
+
 pub(super) use controller::{controller, controller_name};
 pub(super) use set::set;

@@ -1,12 +1,15 @@
 //! Values that others imply. A runner fails without each, and there is only one right value, so nobody has to write it.
 
+mod proxy;
+mod volumes;
+
 use std::collections::HashMap;
 
 use super::container::Container;
 use super::merge::Merged;
 use super::preset::{DIND, Daemon, RUNNER};
-use crate::api::{ContainerMode, Settings};
-use crate::arc::{ProxyServer, RUNNER_USER};
+use crate::api::{ContainerMode, Os, Settings};
+use crate::arc::RUNNER_USER;
 use crate::diagnostic::Path;
 use crate::view::{ContainerContext, PodFields, Toleration};
 use crate::yaml::{Node, node};
@@ -22,16 +25,18 @@ impl<'a> Implied<'a> {
         Self { merged, paths: Vec::new() }
     }
 
-    /// A layer that unsets `path` keeps the value out.
-    fn set(&mut self, tree: &mut Node, path: &[&str], value: Node) {
-        if !self.merged.unset().iter().any(|unset| unset.keys() == path) {
+    /// A layer that unsets `path` keeps the value out. It returns whether the value was set.
+    fn set(&mut self, tree: &mut Node, path: &[&str], value: Node) -> bool {
+        let is_wanted = !self.merged.unset().iter().any(|unset| unset.keys() == path);
+        if is_wanted {
             tree.set(path, value);
             self.paths.push(Path::of(path.iter().copied()));
         }
+        is_wanted
     }
 
-    fn set_variable(&mut self, tree: &mut Node, container: &str, name: &str, source: Node) {
-        self.set(tree, &["containers", container, "env", name], node!({"name": name}).overlaid(&source));
+    fn set_variable(&mut self, tree: &mut Node, container: &str, name: &str, source: Node) -> bool {
+        self.set(tree, &["containers", container, "env", name], node!({"name": name}).overlaid(&source))
     }
 
     /// `tree` is the runner's layers over its preset.
@@ -47,6 +52,14 @@ impl<'a> Implied<'a> {
         }
         if settings.container_mode.is_dind() && tree["containers"].has(DIND) {
             self.give_daemon_the_proxy(tree, settings);
+            self.share_paths(tree, &settings.dind.shared_paths);
+        }
+        if settings.container_mode == ContainerMode::Kubernetes {
+            self.let_hooks_pass_the_proxy(tree, settings);
+        }
+        if settings.os == Os::Linux && user != Some(0) {
+            self.keep_work_folder_writable(tree);
+            self.make_claims_writable(tree);
         }
     }
 
@@ -70,43 +83,6 @@ impl<'a> Implied<'a> {
             let groups = listed.iter().cloned().chain([group.into()]).collect();
             self.set(tree, &["pod", "securityContext", "supplementalGroups"], groups);
         }
-    }
-
-    /// ARC gives the proxy to the runner's container only, and it is the daemon that pulls images.
-    fn give_daemon_the_proxy(&mut self, tree: &mut Node, settings: &Settings) {
-        let daemon = &tree["containers"][DIND];
-        let has_own = daemon["env"].keys().any(|name| ["http_proxy", "https_proxy"].contains(&&*name.to_lowercase()))
-            || daemon.has("envFrom")
-            || tree["dind"]["daemon"].has("proxies");
-        let has_own_exceptions = daemon["env"].keys().any(|name| name.eq_ignore_ascii_case("no_proxy"));
-        let Some(proxy) = settings.proxy.as_ref().filter(|proxy| proxy.http.is_some() || proxy.https.is_some()) else {
-            return;
-        };
-        if has_own {
-            return;
-        }
-        for (variable, server) in [("HTTP_PROXY", &proxy.http), ("HTTPS_PROXY", &proxy.https)] {
-            if let Some(server) = server {
-                self.set_proxy_variable(tree, variable, server);
-            }
-        }
-        if !proxy.no_proxy.is_empty() && !has_own_exceptions {
-            self.set_variable(tree, DIND, "NO_PROXY", node!({"value": (proxy.no_proxy.join(","))}));
-        }
-    }
-
-    fn set_proxy_variable(&mut self, tree: &mut Node, variable: &str, server: &ProxyServer) {
-        let mut url = server.url.clone();
-        if let Some(secret) = &server.credential_secret_ref {
-            let [user, password] = ["username", "password"].map(|key| {
-                let name = format!("{variable}_{}", key.to_uppercase());
-                let source = node!({"valueFrom": {"secretKeyRef": {"name": secret, "key": key}}});
-                self.set_variable(tree, DIND, &name, source);
-                name
-            });
-            url = url.replacen("://", &format!("://$({user}):$({password})@"), 1);
-        }
-        self.set_variable(tree, DIND, variable, node!({"value": url}));
     }
 
     /// In `kubernetes` mode a job pod runs on its runner's node, and so has to tolerate what would keep it off there.

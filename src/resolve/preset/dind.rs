@@ -18,6 +18,8 @@ pub struct Daemon {
     group: u32,
     user: u32,
     mtu: Option<u16>,
+    /// The image that the user gave a rootless daemon.
+    pub rootless_image: Option<String>,
     /// The ConfigMap with its daemon.json.
     config: Option<String>,
 }
@@ -32,6 +34,7 @@ impl Daemon {
             group: dind.group_id.unwrap_or(Self::DEFAULT_GROUP),
             user: dind.user_id.unwrap_or(Self::DEFAULT_USER),
             mtu: dind.mtu,
+            rootless_image: None,
             config,
         }
     }
@@ -113,7 +116,7 @@ fn rootful(daemon: &Daemon) -> Node {
 fn rootless(daemon: &Daemon) -> Node {
     let user = daemon.user;
     let host = socket(&format!("/run/user/{user}"));
-    let as_user = node!({"privileged": true, "runAsUser": user, "runAsGroup": user});
+    let as_user = node!({"runAsUser": user, "runAsGroup": user});
     let script = format!(
         "cp -a /etc/. /dind-etc/\n\
          chmod 755 /dind-etc\n\
@@ -126,7 +129,7 @@ fn rootless(daemon: &Daemon) -> Node {
     );
     node!({
         "initContainers": {INIT_ROOTLESS: {
-            "image": ROOTLESS_IMAGE,
+            "image": (daemon.rootless_image.as_deref().unwrap_or(ROOTLESS_IMAGE)),
             "command": ["sh", "-ec", script],
             "securityContext": {"runAsUser": 0},
             "volumeMounts": {"/dind-etc": "dind-etc", "/dind-home": "dind-home"},
@@ -135,7 +138,8 @@ fn rootless(daemon: &Daemon) -> Node {
             RUNNER: {"securityContext": (&as_user)},
             DIND: {
                 "image": ROOTLESS_IMAGE,
-                "args": ["dockerd", (format!("--host={host}"))],
+                // The runner mounts the second socket into each container of a job.
+                "args": ["dockerd", (format!("--host={host}")), (format!("--host={}", socket("/var/run")))],
                 // The start-up probe needs the host too. RootlessKit has a network of its own around the daemon's.
                 "env": {"DOCKER_HOST": host, "DOCKERD_ROOTLESS_ROOTLESSKIT_MTU": (daemon.mtu.map(u32::from))},
                 "securityContext": as_user,
@@ -146,14 +150,16 @@ fn rootless(daemon: &Daemon) -> Node {
     })
 }
 
+/// A job waits for the probe, so that looks each second, and has time for a busy node.
 fn sidecar() -> Node {
     node!({"containers": {DIND: {
         "restartPolicy": "Always",
         "startupProbe": {
             "exec": {"command": ["docker", "info"]},
             "initialDelaySeconds": 0,
-            "failureThreshold": 24,
-            "periodSeconds": 5,
+            "failureThreshold": 120,
+            "periodSeconds": 1,
+            "timeoutSeconds": 10,
         },
     }}})
 }

@@ -1,6 +1,7 @@
 //! The lowest layer, worked out from the user's merged ones. It is written as a user would write it.
 
 mod dind;
+mod drain;
 mod kubernetes;
 mod restricted;
 
@@ -29,6 +30,10 @@ pub(super) struct Inputs {
     /// For `podSecurity: restricted`: the system for which to fill in contexts.
     pub restricted: Option<Os>,
     pub runner_image: String,
+    /// Whether a shell in the runner's container sees this runner's processes, and no other's.
+    pub can_wait_for_job: bool,
+    /// Whether its account has no right.
+    pub needs_no_token: bool,
     pub daemon: Daemon,
     pub certificate: Option<Certificate>,
     /// The ConfigMap with the template for job pods.
@@ -48,11 +53,18 @@ pub(super) struct Certificate {
 
 /// Most runners of a fleet have one of a few presets, and share its tree.
 #[derive(Default)]
-pub(super) struct Presets(HashMap<Inputs, Node>);
+pub(super) struct Presets {
+    of_runners: HashMap<Inputs, Node>,
+    of_jobs: HashMap<JobInputs, Node>,
+}
 
 impl Presets {
     pub fn get(&mut self, inputs: Inputs) -> Node {
-        self.0.entry(inputs).or_insert_with_key(build).clone()
+        self.of_runners.entry(inputs).or_insert_with_key(build).clone()
+    }
+
+    pub fn of_job(&mut self, inputs: JobInputs) -> Node {
+        self.of_jobs.entry(inputs).or_insert_with_key(build_job).clone()
     }
 }
 
@@ -68,7 +80,7 @@ pub(super) fn layered(shape: &Shape, fragments: impl IntoIterator<Item = Node>) 
 }
 
 fn build(inputs: &Inputs) -> Node {
-    let mut fragments = vec![runner(inputs.os), listener(inputs)];
+    let mut fragments = vec![runner(inputs.os), seclusion(inputs.needs_no_token), listener(inputs)];
     match inputs.mode {
         ContainerMode::None => {}
         ContainerMode::Dind | ContainerMode::DindRootless => fragments.extend(dind::fragments(inputs)),
@@ -76,17 +88,35 @@ fn build(inputs: &Inputs) -> Node {
             fragments.extend(kubernetes::fragments(inputs))
         }
     }
+    fragments.extend(inputs.can_wait_for_job.then(|| drain::fragment(inputs.mode.is_dind() && !inputs.daemon.sidecar)));
     fragments.extend(inputs.restricted.map(restricted::contexts));
-    fragments.extend(inputs.certificate.as_ref().map(certificate));
+    fragments.extend(inputs.certificate.as_ref().map(|own| certificate(own, inputs.mode.is_dind())));
     layered(&Schema::get().settings, fragments)
 }
 
-pub(super) fn job(has_security_context: bool, is_restricted: bool) -> Node {
-    let contexts = is_restricted.then(|| node!({"job": (restricted::contexts(Os::Linux))}));
-    layered(
-        &Schema::get().settings,
-        [kubernetes::job(has_security_context || is_restricted)].into_iter().chain(contexts),
-    )
+/// All that the preset of a job pod depends on.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct JobInputs {
+    pub has_security_context: bool,
+    pub is_restricted: bool,
+    pub has_account: bool,
+    /// The runner's, if the user has stated one.
+    pub grace_seconds: Option<i64>,
+}
+
+/// The job's container runs `tail`, which as its first process ignores the kubelet's signal, so a grace period is all
+/// that it needs. The hooks delete the pod with none when the job ends.
+fn build_job(inputs: &JobInputs) -> Node {
+    let grace = inputs.grace_seconds.unwrap_or(drain::GRACE_SECONDS.into());
+    let of_pod = [seclusion(!inputs.has_account), node!({"pod": {"terminationGracePeriodSeconds": grace}})];
+    let of_pod = of_pod.into_iter().chain(inputs.is_restricted.then(|| restricted::contexts(Os::Linux)));
+    let first = kubernetes::job(inputs.has_security_context || inputs.is_restricted);
+    layered(&Schema::get().settings, [first].into_iter().chain(of_pod.map(|fragment| node!({"job": fragment}))))
+}
+
+/// Keeps from a job what it has no use for.
+fn seclusion(needs_no_token: bool) -> Node {
+    node!({"pod": {"enableServiceLinks": false, "automountServiceAccountToken": (needs_no_token.then_some(false))}})
 }
 
 fn runner(os: Os) -> Node {
@@ -118,13 +148,17 @@ fn listener(inputs: &Inputs) -> Node {
     })
 }
 
-fn certificate(Certificate { config_map, key, directory }: &Certificate) -> Node {
-    let file = arc::certificate_path(directory, key);
+fn certificate(Certificate { config_map, key, directory }: &Certificate, has_daemon: bool) -> Node {
+    let (file, mount) = (arc::certificate_path(directory, key), node!({"name": CERTIFICATE_VOLUME, "subPath": key}));
     node!({
-        "containers": {RUNNER: {
-            "env": {"NODE_EXTRA_CA_CERTS": (&file), "RUNNER_UPDATE_CA_CERTS": "1"},
-            "volumeMounts": {(&file): {"name": CERTIFICATE_VOLUME, "subPath": key}},
-        }},
+        "containers": {
+            RUNNER: {
+                "env": {"NODE_EXTRA_CA_CERTS": (&file), "RUNNER_UPDATE_CA_CERTS": "1"},
+                "volumeMounts": {(&file): (&mount)},
+            },
+            // The daemon trusts each file in this folder.
+            DIND: (has_daemon.then(|| node!({"volumeMounts": {"/etc/ssl/certs/github-server.crt": mount}}))),
+        },
         "volumes": {CERTIFICATE_VOLUME: {"configMap": {"name": config_map, "items": [{"key": key, "path": key}]}}},
     })
 }

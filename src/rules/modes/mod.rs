@@ -12,7 +12,7 @@ mod job_pod_name;
 mod job_pull_secrets;
 mod job_setting_ignored;
 mod novolume_not_root;
-mod proxy_hides_api_server;
+mod shared_path;
 mod windows_mode;
 
 pub(super) const RULES: &[super::Rule] = &[
@@ -28,6 +28,6 @@ pub(super) const RULES: &[super::Rule] = &[
     job_pull_secrets::RULE,
     job_setting_ignored::RULE,
     novolume_not_root::RULE,
-    proxy_hides_api_server::RULE,
+    shared_path::RULE,
     windows_mode::RULE,
 ];

@@ -4,7 +4,9 @@ mod account_without_hook_rights;
 mod amount_without_unit;
 mod daemon_cannot_start;
 mod device_on_runner;
+mod fargate_privilege;
 mod hooks_cannot_start_jobs;
+mod ignored_variable;
 mod invalid_image;
 mod legacy_image;
 pub(super) mod own_quota;
@@ -15,6 +17,7 @@ mod unlimited_builds;
 mod unmounted_file;
 mod untrusted_server;
 mod unverified_user;
+mod unwritable_folder;
 mod wrong_system;
 
 pub(super) const RULES: &[super::Rule] = &[
@@ -22,7 +25,9 @@ pub(super) const RULES: &[super::Rule] = &[
     amount_without_unit::RULE,
     daemon_cannot_start::RULE,
     device_on_runner::RULE,
+    fargate_privilege::RULE,
     hooks_cannot_start_jobs::RULE,
+    ignored_variable::RULE,
     invalid_image::RULE,
     legacy_image::RULE,
     own_quota::RULE,
@@ -33,5 +38,6 @@ pub(super) const RULES: &[super::Rule] = &[
     unmounted_file::RULE,
     untrusted_server::RULE,
     unverified_user::RULE,
+    unwritable_folder::RULE,
     wrong_system::RULE,
 ];

@@ -25,7 +25,7 @@ fn check(platform: &Platform<'_>, set: &Set, report: &mut Report<'_>) {
     check_vault(platform, set, report);
     // Another image may hold the file, and another command or a hook may write it.
     let is_plain = |own: &&Container| {
-        own.has_githubs_image() && own.start_script().is_some() && own.fields().lifecycle().is_empty()
+        own.has_githubs_image() && own.start_script().is_some() && !own.fields().lifecycle().has("postStart")
     };
     let Some(container) = set.container().filter(is_plain) else { return };
     for path in VARIABLES.map(|name| container.variable(name).value()) {

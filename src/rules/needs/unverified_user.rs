@@ -28,7 +28,7 @@ fn check(_: &Platform<'_>, pod: &Pod, report: &mut Report<'_>) {
             None if lacks_numeric_user(container) => {
                 let message =
                     format!("the kubelet refuses `{name}`: its image has no user that is a number other than 0");
-                report.at(&non_root.origin, message, format!("write `runAsUser: {RUNNER_USER}` beside this"));
+                report.at(&non_root.origin, message, format!("write `runAsUser: {RUNNER_USER}` beside this; on OpenShift, which assigns the user, ignore this rule"));
             }
             Some(_) | None => {}
         }

@@ -246,14 +246,17 @@ data:
       labels:
         team: platform
     spec:
+      automountServiceAccountToken: false
       containers:
       - name: $job
         resources:
           limits:
             cpu: "4"
+      enableServiceLinks: false
+      terminationGracePeriodSeconds: 21600
 kind: ConfigMap
 metadata:
-  name: ci-job-c34ab988dd
+  name: ci-job-6528f5808d
   annotations:
     argocd.argoproj.io/sync-options: PruneLast=true
     argocd.argoproj.io/sync-wave: "0"
@@ -643,7 +646,7 @@ kind: AutoscalingRunnerSet
 metadata:
   name: acme-jobs-with-a-name-too-lo-b78c5e
   annotations:
-    actions.github.com/values-hash: a35f77b51f1141fa9ed5cb71d2691c96b00f794f9a71559228c973ce2ade71f
+    actions.github.com/values-hash: b02acfd8f8d1961e548a61d8c3b1768ad90ded8627ede7bf0b5cee0b6abd92d
     argocd.argoproj.io/sync-wave: "1"
     owner: platform
     runnerfleet.dev/manager-role: ci-manager
@@ -740,6 +743,8 @@ spec:
       containers:
       - name: runner
         command:
+        - env
+        - no_proxy=$(NO_PROXY)
         - /home/runner/run.sh
         env:
         - name: ACTIONS_RUNNER_CONTAINER_HOOKS
@@ -760,7 +765,20 @@ spec:
           value: b
         - name: URL
           value: https://$(ZONE).example.com
+        - name: no_proxy
+          value: ".svc,$(KUBERNETES_SERVICE_HOST)"
+        - name: NO_PROXY
+          value: ".svc,$(KUBERNETES_SERVICE_HOST)"
         image: ghcr.io/actions/actions-runner:latest
+        lifecycle:
+          preStop:
+            exec:
+              command:
+              - sh
+              - "-c"
+              - |
+                while grep -qsx Runner.Worker /proc/[0-9]*/comm; do sleep 1; done
+                kill $(grep -lsx Runner.Listener /proc/[0-9]*/comm | cut -d/ -f3) 2>/dev/null || true
         resources:
           limits:
             memory: 1Gi
@@ -775,10 +793,12 @@ spec:
           subPath: ca.crt
         - name: cache
           mountPath: /cache
+      enableServiceLinks: false
       restartPolicy: Never
       securityContext:
         fsGroup: 1001
       serviceAccountName: ci-kube-mode
+      terminationGracePeriodSeconds: 21600
       volumes:
       - name: work
         ephemeral:
@@ -797,7 +817,7 @@ spec:
               storageClassName: fast
       - name: job-template
         configMap:
-          name: ci-job-c34ab988dd
+          name: ci-job-6528f5808d
       - name: github-server-tls-cert
         configMap:
           name: corp-ca
@@ -820,7 +840,7 @@ kind: AutoscalingRunnerSet
 metadata:
   name: web-build
   annotations:
-    actions.github.com/values-hash: fb4c9c73367540c49aa0a97bdb2171cd9bc1798d66db4506d9fc1a9a8e962fb
+    actions.github.com/values-hash: "3b6481283a69d172932a2142725208b505f0a9d878deefccceace01b04448be"
     argocd.argoproj.io/sync-wave: "1"
     owner: platform
     runnerfleet.dev/manager-role: ci-manager
@@ -899,6 +919,7 @@ spec:
         team: platform
         tier: build
     spec:
+      automountServiceAccountToken: false
       containers:
       - name: runner
         command:
@@ -913,6 +934,15 @@ spec:
         - name: URL
           value: https://$(ZONE).example.com
         image: ghcr.io/actions/actions-runner:latest
+        lifecycle:
+          preStop:
+            exec:
+              command:
+              - sh
+              - "-c"
+              - |
+                while grep -qsx Runner.Worker /proc/[0-9]*/comm; do sleep 1; done
+                kill $(grep -lsx Runner.Listener /proc/[0-9]*/comm | cut -d/ -f3) 2>/dev/null || true
         resources:
           limits:
             memory: 1Gi
@@ -923,6 +953,7 @@ spec:
           mountPath: /var/run
         - name: cache
           mountPath: /cache
+      enableServiceLinks: false
       initContainers:
       - name: init-dind-externals
         args:
@@ -958,9 +989,10 @@ spec:
             command:
             - docker
             - info
-          failureThreshold: 24
+          failureThreshold: 120
           initialDelaySeconds: 0
-          periodSeconds: 5
+          periodSeconds: 1
+          timeoutSeconds: 10
         volumeMounts:
         - name: work
           mountPath: /home/runner/_work
@@ -984,6 +1016,7 @@ spec:
             memory: 1Gi
       restartPolicy: Never
       serviceAccountName: ci-runner
+      terminationGracePeriodSeconds: 21600
       volumes:
       - name: dind-externals
         emptyDir: {}
@@ -1003,7 +1036,7 @@ kind: AutoscalingRunnerSet
 metadata:
   name: web-rootless
   annotations:
-    actions.github.com/values-hash: "9290c32d3d690667e67bdc76a78c9377d60599b4e57ddd5783608437ad64ec3"
+    actions.github.com/values-hash: "2ac1258a2597aa0436f4b4f73fa460863e2b007647ca328c19a740e4d24d820"
     argocd.argoproj.io/sync-wave: "1"
     owner: platform
     runnerfleet.dev/manager-role: ci-manager
@@ -1089,11 +1122,19 @@ spec:
         - name: URL
           value: https://$(ZONE).example.com
         image: ghcr.io/actions/actions-runner:latest
+        lifecycle:
+          preStop:
+            exec:
+              command:
+              - sh
+              - "-c"
+              - |
+                while grep -qsx Runner.Worker /proc/[0-9]*/comm; do sleep 1; done
+                kill $(grep -lsx Runner.Listener /proc/[0-9]*/comm | cut -d/ -f3) 2>/dev/null || true
         resources:
           limits:
             memory: 1Gi
         securityContext:
-          privileged: true
           runAsGroup: 1001
           runAsUser: 1001
         volumeMounts:
@@ -1103,6 +1144,7 @@ spec:
           mountPath: /run/user/1001
         - name: cache
           mountPath: /cache
+      enableServiceLinks: false
       initContainers:
       - name: init-dind-externals
         args:
@@ -1146,6 +1188,7 @@ spec:
         args:
         - dockerd
         - --host=unix:///run/user/1001/docker.sock
+        - --host=unix:///var/run/docker.sock
         env:
         - name: DOCKER_HOST
           value: unix:///run/user/1001/docker.sock
@@ -1163,9 +1206,10 @@ spec:
             command:
             - docker
             - info
-          failureThreshold: 24
+          failureThreshold: 120
           initialDelaySeconds: 0
-          periodSeconds: 5
+          periodSeconds: 1
+          timeoutSeconds: 10
         volumeMounts:
         - name: work
           mountPath: /home/runner/_work
@@ -1179,6 +1223,7 @@ spec:
           mountPath: /home/runner
       restartPolicy: Never
       serviceAccountName: deployer
+      terminationGracePeriodSeconds: 21600
       volumes:
       - name: dind-externals
         emptyDir: {}

@@ -317,7 +317,7 @@ kind: AutoscalingRunnerSet
 metadata:
   name: web-small
   annotations:
-    actions.github.com/values-hash: "1fc017bfd31419a44608a040ba556f8e5027dc7c2cdccdc2305c0501aeff7ef"
+    actions.github.com/values-hash: "7f35fa8f02a9f37cd534a61d437e3150678dd1540a234f9ebc3cedf0e489fa3"
     argocd.argoproj.io/sync-wave: "1"
     runnerfleet.dev/manager-role: ci-manager
   labels:
@@ -352,10 +352,22 @@ spec:
       annotations:
         runnerfleet.dev/stamp: a4f7fa02f9c6958e
     spec:
+      automountServiceAccountToken: false
       containers:
       - name: runner
         command:
         - /home/runner/run.sh
         image: ghcr.io/actions/actions-runner:latest
+        lifecycle:
+          preStop:
+            exec:
+              command:
+              - sh
+              - "-c"
+              - |
+                while grep -qsx Runner.Worker /proc/[0-9]*/comm; do sleep 1; done
+                kill $(grep -lsx Runner.Listener /proc/[0-9]*/comm | cut -d/ -f3) 2>/dev/null || true
+      enableServiceLinks: false
       restartPolicy: Never
       serviceAccountName: ci-runner
+      terminationGracePeriodSeconds: 21600

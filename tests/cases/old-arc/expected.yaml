@@ -330,7 +330,7 @@ metadata:
   annotations:
     actions.github.com/cleanup-manager-role-binding: acme-docker-gha-rs-manager
     actions.github.com/cleanup-manager-role-name: acme-docker-gha-rs-manager
-    actions.github.com/values-hash: "607ad5cf9e6ad7a10c7656b607743597dc5496cd518f5710aaeed4a6846749d"
+    actions.github.com/values-hash: "0047f2ec500c1c0642397652d15da9bb4d3f6eadc2e2f7e3168bf42d742049a"
     argocd.argoproj.io/sync-wave: "1"
   labels:
     actions.github.com/scale-set-name: acme-docker
@@ -362,6 +362,7 @@ spec:
       labels:
         team: platform
     spec:
+      automountServiceAccountToken: false
       containers:
       - name: runner
         command:
@@ -372,6 +373,16 @@ spec:
         - name: RUNNER_WAIT_FOR_DOCKER_IN_SECONDS
           value: "120"
         image: ghcr.io/actions/actions-runner:latest
+        lifecycle:
+          preStop:
+            exec:
+              command:
+              - sh
+              - "-c"
+              - |
+                command exec 9</home/runner/_work && flock 9
+                while grep -qsx Runner.Worker /proc/[0-9]*/comm; do sleep 1; done
+                kill $(grep -lsx Runner.Listener /proc/[0-9]*/comm | cut -d/ -f3) 2>/dev/null || true
         volumeMounts:
         - name: work
           mountPath: /home/runner/_work
@@ -386,6 +397,13 @@ spec:
         - name: DOCKER_GROUP_GID
           value: "123"
         image: docker:dind
+        lifecycle:
+          preStop:
+            exec:
+              command:
+              - sh
+              - "-c"
+              - "sleep 5; flock /home/runner/_work true"
         securityContext:
           privileged: true
         volumeMounts:
@@ -395,6 +413,7 @@ spec:
           mountPath: /home/runner/externals
         - name: dind-sock
           mountPath: /var/run
+      enableServiceLinks: false
       initContainers:
       - name: init-dind-externals
         args:
@@ -410,6 +429,7 @@ spec:
           mountPath: /home/runner/tmpDir
       restartPolicy: Never
       serviceAccountName: ci-runner
+      terminationGracePeriodSeconds: 21600
       volumes:
       - name: dind-externals
         emptyDir: {}

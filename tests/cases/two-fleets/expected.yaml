@@ -476,7 +476,7 @@ kind: AutoscalingRunnerSet
 metadata:
   name: api-small
   annotations:
-    actions.github.com/values-hash: "52280b1c71a998067b5e9e683da0e212a63e0a151db5b7a6a09d01b2392bb87"
+    actions.github.com/values-hash: "17f18eb1d1d942bb34f0ea19f27466463bd564e773681735357338774d071e9"
     argocd.argoproj.io/sync-wave: "1"
   labels:
     actions.github.com/scale-set-name: api-small
@@ -514,15 +514,26 @@ spec:
         command:
         - /home/runner/run.sh
         image: ghcr.io/actions/actions-runner:latest
+        lifecycle:
+          preStop:
+            exec:
+              command:
+              - sh
+              - "-c"
+              - |
+                while grep -qsx Runner.Worker /proc/[0-9]*/comm; do sleep 1; done
+                kill $(grep -lsx Runner.Listener /proc/[0-9]*/comm | cut -d/ -f3) 2>/dev/null || true
+      enableServiceLinks: false
       restartPolicy: Never
       serviceAccountName: builder
+      terminationGracePeriodSeconds: 21600
 ---
 apiVersion: actions.github.com/v1alpha1
 kind: AutoscalingRunnerSet
 metadata:
   name: web-small
   annotations:
-    actions.github.com/values-hash: "13e47ded567e90f916b2a6f4aaed1c66b909a7f252000135b74fb14f4d88de9"
+    actions.github.com/values-hash: b9b0b628533e1218477df342ae4d11c0cd41c6255f905d25f426411494fa5e4
     argocd.argoproj.io/sync-wave: "1"
   labels:
     actions.github.com/scale-set-name: web-small
@@ -560,5 +571,16 @@ spec:
         command:
         - /home/runner/run.sh
         image: ghcr.io/actions/actions-runner:latest
+        lifecycle:
+          preStop:
+            exec:
+              command:
+              - sh
+              - "-c"
+              - |
+                while grep -qsx Runner.Worker /proc/[0-9]*/comm; do sleep 1; done
+                kill $(grep -lsx Runner.Listener /proc/[0-9]*/comm | cut -d/ -f3) 2>/dev/null || true
+      enableServiceLinks: false
       restartPolicy: Never
       serviceAccountName: builder
+      terminationGracePeriodSeconds: 21600

@@ -1,0 +1,31 @@
+use std::path::{Component, Path};
+
+use crate::arc::RUNNER_HOME;
+use crate::resolve::{Fleet, Runner};
+use crate::rules::{Report, rule};
+
+rule! {
+    /// An entry of `dind.sharedPaths` is not a plain, absolute path, or its empty folder would hide what the runner or
+    /// the daemon needs in order to start.
+    ///
+    /// ```yaml
+    /// defaults: {containerMode: dind, dind: {sharedPaths: [/home/runner]}}
+    /// ```
+    "shared-path", Fixed, Runner
+}
+
+const NEEDED: [&str; 11] =
+    ["/bin", "/dev", "/etc/ssl", "/lib", "/proc", "/run", "/sbin", "/sys", "/usr/local/bin", "/usr/bin", "/var/run"];
+
+fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
+    for written in runner.tree["dind"]["sharedPaths"].items().iter().filter(|_| runner.mode().is_dind()) {
+        let (path, home) = (Path::new(written.text()), Path::new(RUNNER_HOME));
+        let needed = NEEDED.map(Into::into).into_iter().chain(["bin", "externals"].map(|own| home.join(own)));
+        if !written.text().starts_with('/') || path.components().any(|part| part == Component::ParentDir) {
+            report.at(&written.origin, "this is not a plain, absolute path", "write it like `/tmp`");
+        } else if let Some(hidden) = needed.into_iter().find(|needed| needed.starts_with(path)) {
+            let help = format!("share a folder that only jobs use, such as `/tmp` or `{RUNNER_HOME}/.cache`");
+            report.at(&written.origin, format!("an empty folder here would hide {}", hidden.display()), help);
+        }
+    }
+}
