@@ -75,8 +75,13 @@ pub fn read(cluster: &Cluster<'_>, desired: Option<&Desired>) -> Result<Status, 
     let mut of_secrets = survey.empty_copy();
     of_secrets.find_if_allowed(&secrets.iter().map(|id| Request::get(Kind::SECRET, id)).collect::<Vec<_>>())?;
     survey.snapshot.extend(of_secrets.snapshot.all().cloned());
-    let clashes = doctor::clashes(all_sets.as_ref().unwrap_or(&survey.snapshot), desired);
-    Ok(Status::of(&survey.snapshot, shown.as_ref(), clashes, cluster.now()))
+    let mut findings = doctor::examine_queues(&survey.snapshot, cluster.now());
+    findings.extend(doctor::Churn::watch(cluster, &survey.snapshot)?.findings());
+    if let Some(shown) = &shown {
+        findings = findings.into_iter().filter_map(|finding| finding.narrowed_to(shown)).collect();
+    }
+    findings.extend(doctor::clashes(all_sets.as_ref().unwrap_or(&survey.snapshot), desired));
+    Ok(Status::of(&survey.snapshot, shown.as_ref(), findings, cluster.now()))
 }
 
 /// The sets that the fleet had, and that are being deleted. After a move, one of its own waits for such a set.
@@ -91,13 +96,13 @@ fn draining_sets(all_sets: &Snapshot, desired: &Desired) -> Vec<ObjectId> {
 }
 
 impl Status {
-    fn of(snapshot: &Snapshot, wanted: Option<&BTreeSet<ObjectId>>, clashes: Vec<Finding>, now: Timestamp) -> Self {
+    fn of(
+        snapshot: &Snapshot,
+        wanted: Option<&BTreeSet<ObjectId>>,
+        mut findings: Vec<Finding>,
+        now: Timestamp,
+    ) -> Self {
         let is_wanted = |id: &ObjectId| !id.is(arc::SET) || wanted.is_none_or(|wanted| wanted.contains(id));
-        let mut findings = doctor::examine_queues(snapshot, now);
-        if let Some(wanted) = wanted {
-            findings = findings.into_iter().filter_map(|finding| finding.narrowed_to(wanted)).collect();
-        }
-        findings.extend(clashes);
         let jobs = by_set(snapshot.busy_runners());
         for set in
             snapshot.sets().filter(|set| set.is_terminating() && is_wanted(&set.id) && jobs.contains_key(&set.id))

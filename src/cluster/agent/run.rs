@@ -33,7 +33,8 @@ pub fn run(cluster: &Cluster<'_>, task: &Task<'_>) -> Result<Ending, Error> {
         snapshot.extend(run.follow_schedule(set)?);
     }
     // The snapshot is from before the new minimums, so a listener that one of them is replacing gives no finding.
-    let findings = doctor::examine_unattended(&snapshot, cluster.now());
+    let mut findings = doctor::examine_unattended(&snapshot, cluster.now());
+    findings.extend(doctor::Churn::watch(cluster, &snapshot)?.findings());
     if let Some(why) = blind_spot(&snapshot) {
         run.failures.push(format!("no finding was recorded or repaired: {why}"));
     } else {

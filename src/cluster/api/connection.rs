@@ -100,7 +100,7 @@ impl<'a> Cluster<'a> {
         self.sleep((self.elapsed().saturating_sub(since) / 4).clamp(SHORTEST_PAUSE, LONGEST_PAUSE));
     }
 
-    fn sleep(&self, pause: Duration) {
+    pub(in crate::cluster) fn sleep(&self, pause: Duration) {
         let left = self.deadline().map_or(pause, |deadline| deadline.saturating_sub(self.elapsed()));
         self.server.sleep(pause.min(left));
     }

@@ -2,7 +2,10 @@
 
 mod agent;
 mod chart_leftovers;
+mod churn;
 mod clashes;
+#[cfg(test)]
+mod crash_tests;
 mod credentials;
 mod dependencies;
 mod dormant;
@@ -24,6 +27,7 @@ use std::collections::HashSet;
 
 use jiff::Timestamp;
 
+pub(super) use churn::Churn;
 pub(super) use clashes::check as clashes;
 pub use finding::Finding;
 pub(super) use pods::{is_ready, is_running};
@@ -135,9 +139,14 @@ fn with_reasons_for_queueing(context: &Context<'_>, mut findings: Vec<Finding>) 
 /// Examines and repairs, and returns the findings that are left. Without a fleet it reads the whole cluster, which
 /// takes more rights.
 pub fn run(cluster: &Cluster<'_>, desired: Option<&Desired>, repairs: Repairs) -> Result<Vec<Finding>, Error> {
+    let mut churn = None;
     Executor::new(cluster).with_prefix("fixed: ").run(|journal| {
         let (snapshot, may_read_crds) = read(cluster, desired)?;
         let mut findings = examine(&snapshot, desired.map_or(&[], |desired| &desired.fleets), cluster.now());
+        if churn.is_none() {
+            churn = Some(Churn::watch(cluster, &snapshot)?);
+        }
+        findings.extend(churn.iter().flat_map(Churn::findings));
         let all_sets = selection::sets_around(cluster, desired)?;
         findings.extend(clashes(all_sets.as_ref().unwrap_or(&snapshot), desired));
         if !may_read_crds {

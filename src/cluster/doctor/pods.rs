@@ -8,7 +8,8 @@ use super::Problem;
 use crate::api::Amount;
 use crate::cluster::live::{Pod, Quota, Runner};
 use crate::cluster::snapshot::Snapshot;
-use crate::resolve::Measure;
+use crate::resolve::{DIND, Measure};
+use crate::view::PodFields;
 use crate::yaml::Node;
 
 /// The cause names no pod, so that the pods which share it give one finding.
@@ -19,6 +20,7 @@ pub(super) struct Trouble {
 }
 
 const SLOW_START: SignedDuration = SignedDuration::from_mins(5);
+const RECOVERY: SignedDuration = SignedDuration::from_mins(1);
 
 pub fn is_running(pod: Pod<'_>) -> bool {
     pod.phase() == "Running" && trouble(pod).is_none()
@@ -48,6 +50,30 @@ pub(super) fn never_started(pod: Pod<'_>, now: Timestamp) -> Option<Trouble> {
         problem: Problem::NeverStarted,
         cause: format!("the pod has been Pending for over {} minutes", SLOW_START.as_mins()),
         cure: "see its Events with `kubectl describe pod`; most often a volume names something that does not exist",
+    })
+}
+
+/// The trouble of a runner whose earlier pods have failed, until one has lived for a while. ARC deletes each at once, and
+/// keeps neither the container's name nor its exit code.
+pub(super) fn earlier_failures(runner: Runner<'_>, pod: Option<Pod<'_>>, now: Timestamp) -> Option<Trouble> {
+    let has_recovered =
+        |pod: Pod<'_>| is_running(pod) && pod.created().is_some_and(|at| now.duration_since(at) > RECOVERY);
+    if runner.status.failures.is_empty() || pod.is_some_and(has_recovered) {
+        return None;
+    }
+    let inits = PodFields(&runner.tree()["spec"]["spec"]).init_containers();
+    let has_started = runner.tree()["status"]["phase"].text() == "Running";
+    let why = match [runner.status.reason.as_str(), &runner.status.message] {
+        ["", ""] if has_started || inits.is_empty() => "the container `runner` exits".to_owned(),
+        ["", ""] if inits.named(DIND).is_some() => "the Docker daemon `dind`, or an init container, exits".to_owned(),
+        ["", ""] => "an init container, or the container `runner`, exits".to_owned(),
+        [reason, message] => format!("{reason} {message}").trim().to_owned(),
+    };
+    let how_often = if runner.status.failures.len() > 1 { "keeps failing" } else { "has failed once" };
+    Some(Trouble {
+        problem: Problem::Crashing,
+        cause: format!("a runner's pod {how_often}, and ARC makes it again: {why}"),
+        cure: "read the next pod's logs with `kubectl logs --follow --all-containers`; the controller's log has the exit code",
     })
 }
 

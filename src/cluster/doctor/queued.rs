@@ -54,13 +54,18 @@ pub(super) fn check(context: &Context<'_>, earlier: &[Finding]) -> Vec<Finding> 
             };
             findings.extend(of_listener(context, set, listeners).map(withheld).map(Finding::stopping_service));
         }
-        let all_have_failed = runners.iter().all(|runner| runner.has_failed());
-        findings.extend(runners.iter().filter_map(|runner| of_runner(context, *runner, &quotas)).map(|trouble| {
-            Finding {
+        let all_have_failed =
+            runners.iter().all(|runner| runner.has_failed() || !runner.got_job() && runner.status.failures.len() > 1);
+        for runner in runners {
+            findings.extend(of_runner(context, *runner, &quotas).map(|trouble| Finding {
                 stops_service: all_have_failed || NO_RUNNER_STARTS.contains(&trouble.problem),
+                // One failure may have been an eviction.
+                is_fault: runner.status.failures.len() != 1
+                    || trouble.problem != Problem::Crashing
+                    || snapshot.pod_of(runner).and_then(pods::trouble).is_some(),
                 ..finding(&set, trouble)
-            }
-        }));
+            }));
+        }
         findings.extend(paused(set).or_else(|| at_maximum(context, set, runners).filter(|_| !stuck.contains(&set.id))));
     }
     findings
@@ -157,9 +162,12 @@ fn of_runner(context: &Context<'_>, runner: Runner<'_>, quotas: &[Quota<'_>]) ->
             ),
             cure: "correct that, then run `runner-fleet restart`: failed runners count towards `maxRunners`",
         }),
-        (RunnerState::Free, Some(pod)) => pods::trouble(pod),
+        (RunnerState::Free, Some(pod)) => {
+            pods::trouble(pod).or_else(|| pods::earlier_failures(runner, Some(pod), context.now))
+        }
         (RunnerState::Free, None) if snapshot.lacks_pod_of(&runner) => {
             pods::over_quota(quotas, &runner.id.namespace, &runner.tree()["spec"]["spec"])
+                .or_else(|| pods::earlier_failures(runner, None, context.now))
         }
         _ => None,
     }

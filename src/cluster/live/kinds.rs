@@ -1,12 +1,14 @@
 //! The fields that the commands read of each kind. ARC's kinds have many more.
 
+use std::collections::BTreeMap;
+
 use k8s_openapi::api::apps::v1::{DeploymentSpec, DeploymentStatus};
 use k8s_openapi::api::batch::v1::CronJobStatus;
 use k8s_openapi::api::core::v1::{PodStatus, ResourceQuotaSpec, ResourceQuotaStatus};
 use k8s_openapi::api::rbac::v1::Subject;
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
 use serde::de::value::Error;
+use serde::de::{DeserializeOwned, IgnoredAny};
 
 use crate::arc;
 use crate::kubernetes::{Kind, ObjectId};
@@ -44,6 +46,8 @@ pub struct RunnerStatus {
     pub ready: bool,
     pub reason: String,
     pub message: String,
+    /// By the UID of each pod that ARC has deleted because it failed.
+    pub failures: BTreeMap<String, IgnoredAny>,
     /// Its id at GitHub; 0 until it has one.
     pub runner_id: i64,
     pub job_id: String,

@@ -1,6 +1,6 @@
 //! What a wait makes of one look: it is over, it repairs something, or it goes on.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
@@ -20,11 +20,10 @@ use crate::kubernetes::ObjectId;
 const STEADY: Duration = Duration::from_secs(1);
 /// The same while one of its pods is new. A listener whose credentials GitHub refuses runs for a moment too.
 const PROBATION: Duration = Duration::from_secs(5);
+/// A runner takes longer to hear that GitHub refuses it.
+const RUNNERS_PROBATION: Duration = Duration::from_secs(10);
 /// A pod that is older has shown that it works.
 const YOUNG: SignedDuration = SignedDuration::from_mins(1);
-/// A set that has had this many listener pods during the wait keeps losing them. The old one and the new one are usual, and
-/// ARC sometimes makes a third.
-const TOO_MANY_PODS: usize = 4;
 /// A finding has to last this long before the run gives up on it, or repairs it.
 const DOUBT: Duration = Duration::from_secs(3);
 /// A ready controller takes up a set within this time.
@@ -48,42 +47,14 @@ const FINAL_IF_NEW: [Problem; 5] =
 pub struct Clocks {
     ready: Option<Duration>,
     findings: HashMap<(Problem, ObjectId), Duration>,
-    /// The UIDs of the listener pods that each set has had.
-    listener_pods: HashMap<ObjectId, HashSet<String>>,
-}
-
-impl Clocks {
-    /// Notes the listeners' pods, and returns a finding for the sets that keep losing theirs. ARC replaces one that has exited
-    /// at once, so each look by itself shows a healthy pod.
-    pub fn watch_listeners(&mut self, snapshot: &Snapshot, sets: &BTreeSet<ObjectId>) -> Option<Finding> {
-        for listener in snapshot.listeners() {
-            let Some((set, pod)) = listener.set().filter(|set| sets.contains(set)).zip(snapshot.pod_of(&listener))
-            else {
-                continue;
-            };
-            if self.listener_pods.entry(set).or_default().insert(pod.uid().to_owned()) {
-                self.ready = None;
-            }
-        }
-        let crashing: BTreeSet<_> = self
-            .listener_pods
-            .iter()
-            .filter(|(_, pods)| pods.len() >= TOO_MANY_PODS)
-            .map(|(set, _)| set.clone())
-            .collect();
-        let cause =
-            "its listener exits soon after each start; most often GitHub refuses its credentials, or cannot be reached";
-        let cure = "correct the Secret, then run `runner-fleet restart`";
-        (!crashing.is_empty()).then(|| {
-            Finding::new(Problem::ListenerCrashing, None, cause, cure).concerning(crashing.into_iter().collect())
-        })
-    }
 }
 
 pub struct Look<'a> {
     pub wait: &'a Wait<'a>,
     pub snapshot: &'a Snapshot,
     pub findings: Vec<Finding>,
+    /// Whether one of the sets has just lost a pod, and may lose the next.
+    pub is_in_doubt: bool,
     /// Since the wait began.
     pub time: Duration,
     pub now: Timestamp,
@@ -109,7 +80,10 @@ impl Look<'_> {
         let is_awaited = |(id, lack): &(&&ObjectId, &Lack)| !self.is_left_to_itself(id, **lack);
         let Some((first, lack)) = lacks.iter().find(is_awaited) else {
             let is_repairing = self.findings.iter().any(|finding| finding.repair_of_listener().is_some());
-            if is_repairing || self.time < *clocks.ready.get_or_insert(self.time) + self.time_to_stay_ready() {
+            if is_repairing
+                || self.is_in_doubt
+                || self.time < *clocks.ready.get_or_insert(self.time) + self.time_to_stay_ready()
+            {
                 return self.waiting("waiting to see that the sets stay ready", &lacks);
             }
             let text = match (lacks.is_empty(), self.wait.aim) {
@@ -123,7 +97,10 @@ impl Look<'_> {
         let is_final = |finding: &Finding, id: &ObjectId, lack: Lack| {
             let is_final =
                 FINAL.contains(&finding.problem) || lack > Lack::Update && FINAL_IF_NEW.contains(&finding.problem);
-            is_final && has_lasted(finding, id) && !self.is_about_to_be_revived(finding, id, journal)
+            is_final
+                && finding.is_fault
+                && has_lasted(finding, id)
+                && !self.is_about_to_be_revived(finding, id, journal)
         };
         let is_hopeless = |(id, lack): (&&ObjectId, &Lack)| {
             *lack == Lack::Existence
@@ -137,10 +114,19 @@ impl Look<'_> {
     }
 
     fn time_to_stay_ready(&self) -> Duration {
-        let listeners =
-            self.snapshot.listeners().filter(|own| own.set().is_some_and(|set| self.wait.sets.contains(&set)));
-        let mut births = listeners.filter_map(|listener| self.snapshot.pod_of(&listener)?.created());
-        if births.any(|birth| self.now.duration_since(birth) < YOUNG) { PROBATION } else { STEADY }
+        let has_young_pod = |owner: &Live| {
+            let birth = self.snapshot.pod_of(owner).and_then(|pod| pod.created());
+            owner.set().is_some_and(|set| self.wait.sets.contains(&set))
+                && birth.is_some_and(|birth| self.now.duration_since(birth) < YOUNG)
+        };
+        let mut idle = self.snapshot.runners().filter(|runner| !runner.got_job() && self.wait.aim == Aim::Runners);
+        if idle.any(|runner| has_young_pod(&runner)) {
+            RUNNERS_PROBATION
+        } else if self.snapshot.of(arc::LISTENER).any(has_young_pod) {
+            PROBATION
+        } else {
+            STEADY
+        }
     }
 
     fn blind_spot(&self) -> Option<String> {
@@ -153,9 +139,10 @@ impl Look<'_> {
 
     fn lacks(&self) -> BTreeMap<&ObjectId, Lack> {
         let families = Families::of(self.snapshot);
-        let is_crashing =
-            |id| self.findings.iter().any(|own| own.problem == Problem::ListenerCrashing && own.objects.contains(id));
-        let lack_of = |id| families.lack(id).or_else(|| is_crashing(id).then_some(Lack::ListenerPod));
+        let has = |id, problem| self.findings.iter().any(|own| own.problem == problem && own.objects.contains(id));
+        let crashes = [(Problem::ListenerCrashing, Lack::ListenerPod), (Problem::Crashing, Lack::Runners)];
+        let lack_of =
+            |id| families.lack(id).or_else(|| crashes.into_iter().find_map(|(own, lack)| has(id, own).then_some(lack)));
         let lacks = self.wait.sets.iter().filter_map(|id| Some((id, lack_of(id)?)));
         lacks.filter(|(_, lack)| *lack != Lack::Runners || self.wait.aim == Aim::Runners).collect()
     }

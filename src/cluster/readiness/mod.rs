@@ -11,7 +11,7 @@ use super::executor::{Ending, Executor};
 use super::snapshot::Snapshot;
 use super::survey::Survey;
 use super::{doctor, selection};
-use crate::cluster::doctor::Problem;
+use crate::cluster::doctor::{Churn, Problem};
 use crate::kubernetes::{Kind, ObjectId};
 use crate::references;
 use look::{Clocks, Look};
@@ -38,24 +38,27 @@ impl Wait<'_> {
     /// The text of the ending follows `done`, which tells what the command did before.
     pub fn run(&self, cluster: &Cluster<'_>, done: &str) -> Result<Ending, Error> {
         let (start, mut clocks, mut sets) = (cluster.elapsed(), Clocks::default(), self.sets.clone());
+        let mut churn = Churn::default();
         let ending = Executor::new(cluster).with_prefix("fixed: ").run(|journal| {
             let mut survey = Survey::new(cluster);
             survey.list_workloads(&selection::namespaces(Some(self.desired)))?;
             survey.find_if_allowed(&self.secrets(&survey.snapshot))?;
-            let findings = doctor::examine_queues(&survey.snapshot, cluster.now());
-            // `--wait` also mends the listeners of the sets that have not changed.
-            let mendable = findings
-                .iter()
-                .filter(|own| own.repair_of_listener().is_some() && own.problem != Problem::OutdatedRunner);
+            let mut findings = doctor::examine_queues(&survey.snapshot, cluster.now());
+            churn.note(&survey.snapshot, cluster.now());
+            findings.extend(churn.findings());
+            // `--wait` also answers for the sets that have not changed, if they crash or their listener can be mended.
+            let joining = findings.iter().filter(|own| match own.problem {
+                Problem::Crashing | Problem::ListenerCrashing => own.stops_service,
+                problem => own.repair_of_listener().is_some() && problem != Problem::OutdatedRunner,
+            });
             let is_awaited = |id: &&ObjectId| self.aim == Aim::Runners && self.desired.objects.contains_key(id);
-            sets.extend(mendable.flat_map(|finding| &finding.objects).filter(is_awaited).cloned());
+            sets.extend(joining.flat_map(|finding| &finding.objects).filter(is_awaited).cloned());
             let wait = &Wait { sets: &sets, ..*self };
-            let mut findings = Vec::from_iter(findings.into_iter().filter_map(|own| own.narrowed_to(&sets)));
-            findings.extend(clocks.watch_listeners(&survey.snapshot, &sets));
             let look = Look {
                 wait,
                 snapshot: &survey.snapshot,
-                findings,
+                findings: findings.into_iter().filter_map(|own| own.narrowed_to(&sets)).collect(),
+                is_in_doubt: churn.in_doubt().any(|set| sets.contains(set) || is_awaited(&set)),
                 time: cluster.elapsed() - start,
                 now: cluster.now(),
             };
