@@ -156,6 +156,12 @@ impl World {
     pub fn let_controller_delete_sets(&mut self) -> Option<()> {
         let role = self.store.of(Kind::CLUSTER_ROLE).into_iter().find(|role| role.fleet().is_some())?;
         let rule = node!({"apiGroups": [(arc::GROUP)], "resources": ["autoscalingrunnersets"], "verbs": ["delete"]});
+        // No run can help it if the right comes back while the controller's old pod is still there.
+        let images = |spec: &Node| spec["containers"].items().first().map(|own| own["image"].clone());
+        let wanted =
+            self.store.of(Kind::DEPLOYMENT).pop().and_then(|own| images(&own.tree()["spec"]["template"]["spec"]));
+        let is_old = |pod: &Live| pod.id.name == "controller" && images(&pod.tree()["spec"]) != wanted;
+        self.has_had_race |= self.store.of(Kind::POD).iter().any(is_old);
         if self.rng.u8(..3) > 0 {
             self.patch(
                 "helm",

@@ -368,7 +368,11 @@ pub fn run(world: &RefCell<World>, invocation: Invocation<'_>) -> Outcome {
         }
     };
     show(&text).unwrap();
-    let may_take_longer = !invocation.has_timeout && link.witness.borrow().output.contains("Service stops");
+    // A patch during the run may give a new set the scale set of one that is going, which stops its service too.
+    let may_stop_service = link.witness.borrow().output.contains("Service stops")
+        || matches!(invocation.mishap, Mishap::Meanwhile(..))
+            && link.witness.borrow().output.contains("spec.runnerGroup, set by");
+    let may_take_longer = !invocation.has_timeout && may_stop_service;
     assert!(
         link.elapsed.get() <= TIMEOUT + OVERRUN || may_take_longer,
         "promise 5: the run takes {:?}",
