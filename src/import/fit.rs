@@ -7,7 +7,7 @@ use super::{diff, gains, short_form};
 use crate::api::ContainerMode;
 use crate::arc::{self, RUNNER_IMAGE};
 use crate::diagnostic::{Diagnostics, Path};
-use crate::resolve::{DIND, DIND_CONTAINERS, Daemon, Pod, ROOTLESS_IMAGE, RUNNER, Runner};
+use crate::resolve::{DIND, DIND_CONTAINERS, Daemon, Pod, ROOTLESS_IMAGE, RUNNER, Runner, Wait};
 use crate::schema::{self, Schema};
 use crate::view::{ContainerFields, PodFields, Volume};
 use crate::yaml::{Node, node};
@@ -64,7 +64,10 @@ fn fit(set: &DeployedSet, pods: &Node, mode: ContainerMode, trial: &Trial) -> Op
         "pod": (pods["pod"].filtered(|field, _| own_fields.contains(&field)).or_absent()),
         "listener": {"pod": {"nodeSelector": (&pods["listener"]["pod"]["nodeSelector"])}},
     });
-    let tree = trial.runner(&head.overlaid(&inputs))?.set.tree;
+    let mut tree = trial.runner(&head.overlaid(&inputs))?.set.tree;
+    if Wait::beside(pods) == Wait::Short {
+        tree.remove(&["pod", "terminationGracePeriodSeconds"]);
+    }
     let pods = &gains::added(pods, &tree);
     let mut target = as_layer(pods, mode);
     let mut base =

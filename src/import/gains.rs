@@ -16,8 +16,8 @@ pub(super) fn added(deployed: &Node, preset: &Node) -> Node {
     let (runner, daemon) = (&preset["containers"][RUNNER], &preset["containers"][DIND]);
     gain(&["pod", "terminationGracePeriodSeconds"], &preset["pod"]["terminationGracePeriodSeconds"]);
     gain(&["containers", RUNNER, "lifecycle", "preStop"], &runner["lifecycle"]["preStop"]);
-    if deployed["containers"].has(DIND) {
-        gain(&["containers", DIND, "lifecycle", "preStop"], &daemon["lifecycle"]["preStop"]);
+    for collection in ["containers", "initContainers"].into_iter().filter(|own| deployed[*own].has(DIND)) {
+        gain(&[collection, DIND, "lifecycle", "preStop"], &daemon["lifecycle"]["preStop"]);
     }
     // A job pod has its grace period from a template.
     let (volume, _) = JOB_TEMPLATE;

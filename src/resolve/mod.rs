@@ -57,7 +57,7 @@ pub use manifest::Objects;
 pub use names::default_name;
 pub use own_metadata::is_hosts_annotation;
 pub use pod::{Pod, PodRole};
-pub use preset::{CERTIFICATE_VOLUME, DIND, DIND_CONTAINERS, Daemon, JOB_TEMPLATE, ROOTLESS_IMAGE, RUNNER};
+pub use preset::{CERTIFICATE_VOLUME, DIND, DIND_CONTAINERS, Daemon, JOB_TEMPLATE, ROOTLESS_IMAGE, RUNNER, Wait};
 pub use runner::{ConfigFile, Runner};
 pub use scope::{GITHUB, Scope, ScopeKind};
 pub use set::{DeclaredAccount, Set};

@@ -5,7 +5,9 @@ use super::fleet::{BuiltIn, Fleet};
 use super::implied::Implied;
 use super::merge::Merged;
 use super::pod::{Pod, PodContext, PodRole};
-use super::preset::{Certificate, DIND, DIND_CONTAINERS, Daemon, Inputs, JOB_TEMPLATE, JobInputs, Presets, RUNNER};
+use super::preset::{
+    Certificate, DIND, DIND_CONTAINERS, Daemon, Inputs, JOB_TEMPLATE, JobInputs, Presets, RUNNER, Wait,
+};
 use super::runner::ConfigFile;
 use crate::api::{ContainerMode, Os, PodSecurity, Settings};
 use crate::arc::{self, Feature, HOOK_TEMPLATE_VARIABLE};
@@ -189,15 +191,14 @@ fn preset_inputs(
         daemon.rootless_image = user["containers"][DIND]["image"].as_str().map(str::to_owned);
     }
     let pod = PodFields(&user["pod"]);
+    let can_wait = os == Os::Linux && pod.node_selector()[OS_LABEL].text() != "windows" && !pod.host_pid().is_true();
     Inputs {
         version,
         mode,
         os: settings.os,
         restricted: (settings.pod_security == Some(PodSecurity::Restricted)).then_some(os),
         runner_image: runner_image.unwrap_or(arc::RUNNER_IMAGE).to_owned(),
-        can_wait_for_job: os == Os::Linux
-            && pod.node_selector()[OS_LABEL].text() != "windows"
-            && !pod.host_pid().is_true(),
+        wait: if can_wait { Wait::beside(user) } else { Wait::Impossible },
         needs_no_token: has_account_without_rights(fleet, settings, user),
         daemon,
         certificate: settings.github_server_tls.as_ref().and_then(|tls| {

@@ -23,12 +23,11 @@ const FAILURES: [&str; 17] = [
     "stops ",
 ];
 
-/// Rules that say so and are no errors, because it has not been seen to be true.
-const UNPROVED: [(&str, &str); 7] = [
-    ("container-steps", "the hooks have made such a Job on an API server, but no node has run it"),
-    ("novolume-not-root", "on a node, a job ran as user 1001; container steps were not tried"),
+/// Rules that say so and are no errors, because it has not been seen to be always true.
+const UNPROVED: [(&str, &str); 6] = [
+    ("container-steps", "it is true on a node, but only of a workflow that has a container step"),
     ("fargate-privilege", "only Fargate can judge it"),
-    ("untrusted-server", "no runner has been started against a server with a private certificate"),
+    ("untrusted-server", "on a node it is true of curl, and the runner's own program has not been tried"),
     ("expired-runner-image", "only GitHub can judge it, and the date of the newest releases is an estimate"),
     ("shared-credentials", "it is true only of an App, and the Secret is out of sight"),
     ("shared-scale-set", "it is true only if both environments are deployed, which no file says"),

@@ -33,6 +33,10 @@ fn a_pod_waits_for_its_job_unless_it_says_otherwise_or_cannot() {
     assert_eq!(waiting("{pod: {terminationGracePeriodSeconds: 60}}"), (true, Some(60)));
     assert_eq!(waiting("{containers: {runner: {lifecycle: {preStop: {sleep: {seconds: 5}}}}}}"), (false, Some(21600)));
     assert_eq!(waiting("{containers: {runner: {lifecycle: {postStart: {sleep: {seconds: 5}}}}}}"), (true, Some(21600)));
+    let beside = |command: &str| waiting(&format!("{{containers: {{other: {{image: busybox, command: {command}}}}}}}"));
+    assert_eq!(beside("[sleep, infinity]"), (true, None));
+    assert_eq!(beside("[sh, -c, 'while :; do sleep 1; done']"), (true, None));
+    assert_eq!(beside("[sh, -c, 'trap exit TERM; sleep 99999 & wait']"), (true, Some(21600)));
     assert_eq!(waiting("{os: windows, containers: {runner: {image: mine}}}"), (false, None));
     assert_eq!(waiting("{pod: {hostPID: true}}"), (false, None));
     let grace = |defaults| job_pod(defaults)["terminationGracePeriodSeconds"].as_u64();

@@ -101,9 +101,9 @@ fn names_and_stamps_never_change() {
         )
     });
     let promised = [
-        "acme-jobs-with-a-name-too-lo-b78c5e e69228eca6eb535e [10, 99, 2c, 85]",
-        "web-build 0fdd0f194fbc4564 [87, 0f, fd, 7a]",
-        "web-rootless de9837d7a18815b1 [ea, 2c, 8f, 67]",
+        "acme-jobs-with-a-name-too-lo-b78c5e e69228eca6eb535e [77, 2a, 10, ee]",
+        "web-build 0fdd0f194fbc4564 [55, c0, 9d, fd]",
+        "web-rootless de9837d7a18815b1 [83, 50, 62, 07]",
     ];
     assert_eq!(templates.collect::<Vec<_>>(), promised);
 }

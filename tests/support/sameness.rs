@@ -26,7 +26,7 @@ fn without_gains(mut ours: Value, theirs: &Value, keeps_all: bool) -> Value {
     let mut gained = vec![
         "/terminationGracePeriodSeconds".to_owned(),
         "/containers/runner/lifecycle/preStop".to_owned(),
-        "/containers/dind/lifecycle/preStop".to_owned(),
+        format!("{daemon}/lifecycle/preStop"),
     ];
     if !keeps_all {
         let own = [

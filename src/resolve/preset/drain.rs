@@ -1,16 +1,51 @@
 //! What lets a job outlast the deletion of its pod.
+//!
+//! A container that misses the kubelet's one signal stays for the whole grace period, and ARC makes no new pod for its runner
+//! meanwhile. A first process misses it unless it has a handler.
 
 use super::{DIND, RUNNER};
 use crate::arc::WORK_DIRECTORY;
+use crate::view::ContainerFields;
 use crate::yaml::{Node, node};
 
 /// GitHub's default limit for a job.
 pub(super) const GRACE_SECONDS: u32 = 6 * 60 * 60;
 
-/// `Runner.Worker` exists while there is a job. A start script may not pass the kubelet's signal on, and an idle runner
-/// would then stay for the whole grace period, so the hook stops the runner itself.
-const WAIT_FOR_JOB: &str = "while grep -qsx Runner.Worker /proc/[0-9]*/comm; do sleep 1; done\n\
-    kill $(grep -lsx Runner.Listener /proc/[0-9]*/comm | cut -d/ -f3) 2>/dev/null || true\n";
+/// `Runner.Worker` exists while there is a job. The last line stops a runner whose start script has missed the signal.
+const WAIT_FOR_JOB: &str = "busy() { grep -qsx Runner.Worker /proc/[0-9]*/comm; }\n\
+    while busy; do sleep 1; done\n\
+    for second in $(seq 600); do\n  \
+      sleep 1; busy || kill $(grep -lsx Runner.Listener /proc/[0-9]*/comm | cut -d/ -f3)\n\
+    done >/dev/null 2>&1 &\n";
+/// The daemon's start scripts have no handler, and what they become has.
+const WAIT_FOR_HANDLER: &str = "while grep -qsxE 'dockerd-entrypo|dind' /proc/1/comm; do sleep 2; done\n";
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Wait {
+    /// A shell in the runner's container would not see this runner's processes, or would see others' too.
+    Impossible,
+    /// For Kubernetes' own grace period, since every pod would use up a longer one.
+    Short,
+    Long,
+}
+
+impl Wait {
+    /// For a Linux pod with these `containers` and `initContainers`, as maps.
+    pub fn beside(pod: &Node) -> Self {
+        let sidecars = pod["initContainers"].entries().filter(|(_, init)| init["restartPolicy"].text() == "Always");
+        let mut others =
+            pod["containers"].entries().chain(sidecars).filter(|(name, _)| ![RUNNER, DIND].contains(&name.as_str()));
+        if others.any(|(_, other)| never_heeds_signals(ContainerFields(other))) { Self::Short } else { Self::Long }
+    }
+}
+
+/// Whether it runs a program or a script that only idles, and sets no handler.
+fn never_heeds_signals(container: ContainerFields<'_>) -> bool {
+    let line =
+        Vec::from_iter(container.command().items().iter().chain(container.args().items()).map(Node::text)).join(" ");
+    let has = |wanted: &str| line.split(|c: char| !c.is_alphanumeric()).any(|word| word == wanted);
+    (has("sleep") || has("tail")) && !has("trap") && (!has("exec") || has("infinity"))
+}
 
 fn hook(script: String) -> Node {
     node!({"lifecycle": {"preStop": {"exec": {"command": ["sh", "-c", script]}}}})
@@ -18,13 +53,19 @@ fn hook(script: String) -> Node {
 
 /// Kubernetes stops a native sidecar after the runner. A daemon in a plain container cannot see the runner's processes,
 /// so it waits for a lock that the runner's hook holds, once that has had time to take it.
-pub(super) fn fragment(has_plain_daemon: bool) -> Node {
-    let lock = if has_plain_daemon { format!("command exec 9<{WORK_DIRECTORY} && flock 9\n") } else { String::new() };
-    node!({
-        "pod": {"terminationGracePeriodSeconds": GRACE_SECONDS},
-        "containers": {
-            RUNNER: (hook(lock + WAIT_FOR_JOB)),
-            DIND: (has_plain_daemon.then(|| hook(format!("sleep 5; flock {WORK_DIRECTORY} true")))),
-        },
+pub(super) fn fragment(wait: Wait, has_daemon: bool, is_sidecar: bool) -> Option<Node> {
+    let (lock, wait_for_lock) = if has_daemon && !is_sidecar {
+        (format!("command exec 9<{WORK_DIRECTORY} && flock 9\n"), format!("sleep 5; flock {WORK_DIRECTORY} true\n"))
+    } else {
+        Default::default()
+    };
+    (wait != Wait::Impossible).then(|| {
+        node!({
+            "pod": {"terminationGracePeriodSeconds": ((wait == Wait::Long).then_some(GRACE_SECONDS))},
+            "containers": {
+                RUNNER: (hook(lock + WAIT_FOR_JOB)),
+                DIND: (has_daemon.then(|| hook(wait_for_lock + WAIT_FOR_HANDLER))),
+            },
+        })
     })
 }

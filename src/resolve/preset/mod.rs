@@ -15,6 +15,7 @@ use crate::schema::{self, Schema, Shape, merge};
 use crate::yaml::{Node, node};
 
 pub use dind::{DIND, DIND_CONTAINERS, DIND_IMAGE, Daemon, INIT_EXTERNALS, INIT_ROOTLESS, ROOTLESS_IMAGE};
+pub use drain::Wait;
 pub use kubernetes::JOB_TEMPLATE;
 
 pub const RUNNER: &str = "runner";
@@ -30,8 +31,7 @@ pub(super) struct Inputs {
     /// For `podSecurity: restricted`: the system for which to fill in contexts.
     pub restricted: Option<Os>,
     pub runner_image: String,
-    /// Whether a shell in the runner's container sees this runner's processes, and no other's.
-    pub can_wait_for_job: bool,
+    pub wait: Wait,
     /// Whether its account has no right.
     pub needs_no_token: bool,
     pub daemon: Daemon,
@@ -88,7 +88,7 @@ fn build(inputs: &Inputs) -> Node {
             fragments.extend(kubernetes::fragments(inputs))
         }
     }
-    fragments.extend(inputs.can_wait_for_job.then(|| drain::fragment(inputs.mode.is_dind() && !inputs.daemon.sidecar)));
+    fragments.extend(drain::fragment(inputs.wait, inputs.mode.is_dind(), inputs.daemon.sidecar));
     fragments.extend(inputs.restricted.map(restricted::contexts));
     fragments.extend(inputs.certificate.as_ref().map(|own| certificate(own, inputs.mode.is_dind())));
     layered(&Schema::get().settings, fragments)

@@ -646,7 +646,7 @@ kind: AutoscalingRunnerSet
 metadata:
   name: acme-jobs-with-a-name-too-lo-b78c5e
   annotations:
-    actions.github.com/values-hash: b02acfd8f8d1961e548a61d8c3b1768ad90ded8627ede7bf0b5cee0b6abd92d
+    actions.github.com/values-hash: "2740e96d0986685686a67bc9002c84eb8313168b2933adf1fc90b36fe5ee98e"
     argocd.argoproj.io/sync-wave: "1"
     owner: platform
     runnerfleet.dev/manager-role: ci-manager
@@ -777,8 +777,11 @@ spec:
               - sh
               - "-c"
               - |
-                while grep -qsx Runner.Worker /proc/[0-9]*/comm; do sleep 1; done
-                kill $(grep -lsx Runner.Listener /proc/[0-9]*/comm | cut -d/ -f3) 2>/dev/null || true
+                busy() { grep -qsx Runner.Worker /proc/[0-9]*/comm; }
+                while busy; do sleep 1; done
+                for second in $(seq 600); do
+                  sleep 1; busy || kill $(grep -lsx Runner.Listener /proc/[0-9]*/comm | cut -d/ -f3)
+                done >/dev/null 2>&1 &
         resources:
           limits:
             memory: 1Gi
@@ -840,7 +843,7 @@ kind: AutoscalingRunnerSet
 metadata:
   name: web-build
   annotations:
-    actions.github.com/values-hash: "3b6481283a69d172932a2142725208b505f0a9d878deefccceace01b04448be"
+    actions.github.com/values-hash: "8edc85be93c535b6e459202703cb10a361d92461096fe26f5b57aa567ffe7e5"
     argocd.argoproj.io/sync-wave: "1"
     owner: platform
     runnerfleet.dev/manager-role: ci-manager
@@ -941,8 +944,11 @@ spec:
               - sh
               - "-c"
               - |
-                while grep -qsx Runner.Worker /proc/[0-9]*/comm; do sleep 1; done
-                kill $(grep -lsx Runner.Listener /proc/[0-9]*/comm | cut -d/ -f3) 2>/dev/null || true
+                busy() { grep -qsx Runner.Worker /proc/[0-9]*/comm; }
+                while busy; do sleep 1; done
+                for second in $(seq 600); do
+                  sleep 1; busy || kill $(grep -lsx Runner.Listener /proc/[0-9]*/comm | cut -d/ -f3)
+                done >/dev/null 2>&1 &
         resources:
           limits:
             memory: 1Gi
@@ -978,6 +984,14 @@ spec:
         - name: DOCKER_GROUP_GID
           value: "123"
         image: docker:dind
+        lifecycle:
+          preStop:
+            exec:
+              command:
+              - sh
+              - "-c"
+              - |
+                while grep -qsxE 'dockerd-entrypo|dind' /proc/1/comm; do sleep 2; done
         resources:
           limits:
             memory: 1Gi
@@ -1036,7 +1050,7 @@ kind: AutoscalingRunnerSet
 metadata:
   name: web-rootless
   annotations:
-    actions.github.com/values-hash: "2ac1258a2597aa0436f4b4f73fa460863e2b007647ca328c19a740e4d24d820"
+    actions.github.com/values-hash: a477a961bb25eefcf77345511084048371a3d95b7e678d8dcc0567177f5c201
     argocd.argoproj.io/sync-wave: "1"
     owner: platform
     runnerfleet.dev/manager-role: ci-manager
@@ -1129,8 +1143,11 @@ spec:
               - sh
               - "-c"
               - |
-                while grep -qsx Runner.Worker /proc/[0-9]*/comm; do sleep 1; done
-                kill $(grep -lsx Runner.Listener /proc/[0-9]*/comm | cut -d/ -f3) 2>/dev/null || true
+                busy() { grep -qsx Runner.Worker /proc/[0-9]*/comm; }
+                while busy; do sleep 1; done
+                for second in $(seq 600); do
+                  sleep 1; busy || kill $(grep -lsx Runner.Listener /proc/[0-9]*/comm | cut -d/ -f3)
+                done >/dev/null 2>&1 &
         resources:
           limits:
             memory: 1Gi
@@ -1193,6 +1210,14 @@ spec:
         - name: DOCKER_HOST
           value: unix:///run/user/1001/docker.sock
         image: docker:dind-rootless
+        lifecycle:
+          preStop:
+            exec:
+              command:
+              - sh
+              - "-c"
+              - |
+                while grep -qsxE 'dockerd-entrypo|dind' /proc/1/comm; do sleep 2; done
         resources:
           limits:
             memory: 1Gi

@@ -317,7 +317,7 @@ kind: AutoscalingRunnerSet
 metadata:
   name: web-small
   annotations:
-    actions.github.com/values-hash: "7f35fa8f02a9f37cd534a61d437e3150678dd1540a234f9ebc3cedf0e489fa3"
+    actions.github.com/values-hash: f0c5364ba08c5615c4e00a057babcf1aca12f7299a21eb05429eb7b2a6b6219
     argocd.argoproj.io/sync-wave: "1"
     runnerfleet.dev/manager-role: ci-manager
   labels:
@@ -365,8 +365,11 @@ spec:
               - sh
               - "-c"
               - |
-                while grep -qsx Runner.Worker /proc/[0-9]*/comm; do sleep 1; done
-                kill $(grep -lsx Runner.Listener /proc/[0-9]*/comm | cut -d/ -f3) 2>/dev/null || true
+                busy() { grep -qsx Runner.Worker /proc/[0-9]*/comm; }
+                while busy; do sleep 1; done
+                for second in $(seq 600); do
+                  sleep 1; busy || kill $(grep -lsx Runner.Listener /proc/[0-9]*/comm | cut -d/ -f3)
+                done >/dev/null 2>&1 &
       enableServiceLinks: false
       restartPolicy: Never
       serviceAccountName: ci-runner

@@ -330,7 +330,7 @@ metadata:
   annotations:
     actions.github.com/cleanup-manager-role-binding: acme-docker-gha-rs-manager
     actions.github.com/cleanup-manager-role-name: acme-docker-gha-rs-manager
-    actions.github.com/values-hash: "0047f2ec500c1c0642397652d15da9bb4d3f6eadc2e2f7e3168bf42d742049a"
+    actions.github.com/values-hash: f53984d965553a78120bfb657e793351beec10a354b761c6ea1ac4c18137e7a
     argocd.argoproj.io/sync-wave: "1"
   labels:
     actions.github.com/scale-set-name: acme-docker
@@ -381,8 +381,11 @@ spec:
               - "-c"
               - |
                 command exec 9</home/runner/_work && flock 9
-                while grep -qsx Runner.Worker /proc/[0-9]*/comm; do sleep 1; done
-                kill $(grep -lsx Runner.Listener /proc/[0-9]*/comm | cut -d/ -f3) 2>/dev/null || true
+                busy() { grep -qsx Runner.Worker /proc/[0-9]*/comm; }
+                while busy; do sleep 1; done
+                for second in $(seq 600); do
+                  sleep 1; busy || kill $(grep -lsx Runner.Listener /proc/[0-9]*/comm | cut -d/ -f3)
+                done >/dev/null 2>&1 &
         volumeMounts:
         - name: work
           mountPath: /home/runner/_work
@@ -403,7 +406,9 @@ spec:
               command:
               - sh
               - "-c"
-              - "sleep 5; flock /home/runner/_work true"
+              - |
+                sleep 5; flock /home/runner/_work true
+                while grep -qsxE 'dockerd-entrypo|dind' /proc/1/comm; do sleep 2; done
         securityContext:
           privileged: true
         volumeMounts:

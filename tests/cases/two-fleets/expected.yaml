@@ -476,7 +476,7 @@ kind: AutoscalingRunnerSet
 metadata:
   name: api-small
   annotations:
-    actions.github.com/values-hash: "17f18eb1d1d942bb34f0ea19f27466463bd564e773681735357338774d071e9"
+    actions.github.com/values-hash: "9a61fc2d185aec7484f5a09c92f866263ed14e5ac3696d4d67e2b8a98cee8ad"
     argocd.argoproj.io/sync-wave: "1"
   labels:
     actions.github.com/scale-set-name: api-small
@@ -521,8 +521,11 @@ spec:
               - sh
               - "-c"
               - |
-                while grep -qsx Runner.Worker /proc/[0-9]*/comm; do sleep 1; done
-                kill $(grep -lsx Runner.Listener /proc/[0-9]*/comm | cut -d/ -f3) 2>/dev/null || true
+                busy() { grep -qsx Runner.Worker /proc/[0-9]*/comm; }
+                while busy; do sleep 1; done
+                for second in $(seq 600); do
+                  sleep 1; busy || kill $(grep -lsx Runner.Listener /proc/[0-9]*/comm | cut -d/ -f3)
+                done >/dev/null 2>&1 &
       enableServiceLinks: false
       restartPolicy: Never
       serviceAccountName: builder
@@ -533,7 +536,7 @@ kind: AutoscalingRunnerSet
 metadata:
   name: web-small
   annotations:
-    actions.github.com/values-hash: b9b0b628533e1218477df342ae4d11c0cd41c6255f905d25f426411494fa5e4
+    actions.github.com/values-hash: fff3a8ad74af5583b58d681257026eff308da0813b52c79fc0ede29713d0e45
     argocd.argoproj.io/sync-wave: "1"
   labels:
     actions.github.com/scale-set-name: web-small
@@ -578,8 +581,11 @@ spec:
               - sh
               - "-c"
               - |
-                while grep -qsx Runner.Worker /proc/[0-9]*/comm; do sleep 1; done
-                kill $(grep -lsx Runner.Listener /proc/[0-9]*/comm | cut -d/ -f3) 2>/dev/null || true
+                busy() { grep -qsx Runner.Worker /proc/[0-9]*/comm; }
+                while busy; do sleep 1; done
+                for second in $(seq 600); do
+                  sleep 1; busy || kill $(grep -lsx Runner.Listener /proc/[0-9]*/comm | cut -d/ -f3)
+                done >/dev/null 2>&1 &
       enableServiceLinks: false
       restartPolicy: Never
       serviceAccountName: builder

@@ -9,7 +9,6 @@ metadata:
         path: runner-fleet
 spec:
   arcVersion: 0.14.2
-  checks: {novolume-not-root: ignore}
   controller: {install: true}
   defaults:
     githubConfigSecret: github-app
