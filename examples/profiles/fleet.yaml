@@ -7,7 +7,7 @@ spec:
   arcVersion: 0.14.2
   defaults:
     githubConfigSecret: github-app
-    # These keep an autoscaler from evicting a running job. For `kubectl drain`, see docs/how-to.md.
+    # These keep an autoscaler, which may not wait for a pod, from evicting a running job.
     pod:
       annotations:
         karpenter.sh/do-not-disrupt: "true"
