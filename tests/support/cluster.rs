@@ -63,7 +63,12 @@ impl Cluster {
     }
 
     pub fn without_crds() -> Self {
-        Self::on(Server::start().into(), None)
+        Self::with_services("127.1.0.0/24")
+    }
+
+    /// Without CRDs. The first address of `range` is the API server's, for pods.
+    pub fn with_services(range: &str) -> Self {
+        Self::on(Server::start(range).into(), None)
     }
 
     fn on(server: Arc<Server>, clean: Option<Contents>) -> Self {

@@ -39,7 +39,7 @@ impl Drop for GitHub {
 impl GitHub {
     pub fn start() -> Self {
         let server = Arc::new(tiny_http::Server::http("127.0.0.1:0").unwrap());
-        let state = Arc::new(Mutex::new(State { groups: vec!["Default".to_owned()], ..State::default() }));
+        let state = Arc::new(Mutex::new(State::new()));
         let url = format!("http://{}", server.server_addr());
         let github = Self { url: url.clone(), server: server.clone(), state: state.clone() };
         std::thread::spawn(move || {
@@ -65,7 +65,11 @@ impl GitHub {
 }
 
 impl State {
-    fn answer(&mut self, method: &str, url: &url::Url, body: Value) -> (u16, Value) {
+    pub fn new() -> Self {
+        Self { groups: vec!["Default".to_owned()], ..Self::default() }
+    }
+
+    pub fn answer(&mut self, method: &str, url: &url::Url, body: Value) -> (u16, Value) {
         let query =
             |key: &str| url.query_pairs().find(|(name, _)| name == key).map(|(_, value)| value.into_owned()).unwrap();
         let path: Vec<_> = url.path().split('/').filter(|part| !part.is_empty()).collect();

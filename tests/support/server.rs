@@ -70,7 +70,8 @@ pub struct Contents {
 }
 
 impl Server {
-    pub fn start() -> Self {
+    /// `services` is the range of the Services' addresses.
+    pub fn start(services: &str) -> Self {
         let _starting = STARTING.lock().unwrap_or_else(PoisonError::into_inner);
         let [api, etcd, peer] = [(); 3]
             .map(|()| TcpListener::bind("127.0.0.1:0").unwrap())
@@ -93,7 +94,7 @@ impl Server {
                 --secure-port={api} --endpoint-reconciler-type=none --cert-dir=certs --token-auth-file=tokens \
                 --feature-gates=MutatingAdmissionPolicy=true --runtime-config=admissionregistration.k8s.io/v1beta1=true \
                 --authorization-mode=RBAC --allow-privileged --audit-policy-file=audit.yaml --audit-log-path=audit.log \
-                --service-cluster-ip-range=127.1.0.0/24 --service-account-key-file=key \
+                --service-cluster-ip-range={services} --service-account-key-file=key \
                 --service-account-signing-key-file=key --service-account-issuer=https://127.0.0.1"
             ),
         );
