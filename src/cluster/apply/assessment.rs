@@ -197,26 +197,29 @@ impl<'a> Assessment<'a> {
         releases.into_iter().flat_map(|release| self.snapshot.helm_records(release)).collect()
     }
 
+    /// Whether `item` raises the level of a namespace in which a set could still make a runner of its old kind.
+    pub fn waits_for_sets(&self, item: &Item<'a>) -> bool {
+        let is_old = |set: &Item<'a>| {
+            let live = set.live.filter(|live| set.is_due && live.id.namespace == item.manifest.id.name);
+            live.is_some_and(|live| has_hooks(SetSpec::of(live.tree()).pod().spec()))
+        };
+        item.raises_level() && self.sets().any(is_old)
+    }
+
     /// If `item` raises a namespace's level of Pod Security: the old runners there whose jobs may still create a pod.
     pub fn jobs_holding_back(&self, item: &Item<'a>) -> Vec<&'a Live> {
-        let level = |namespace: &Node| {
-            namespace.metadata().labels()[ENFORCED_LEVEL].to_typed().unwrap_or(PodSecurity::Privileged)
-        };
-        if !item.manifest.id.is(Kind::NAMESPACE)
-            || item.live.is_none_or(|live| level(&item.outcome) <= level(live.tree()))
-        {
+        if !item.raises_level() {
             return Vec::new();
         }
         let is_old = |runner: &Runner<'a>| {
             let pod = PodFields(&runner.tree()["spec"]["spec"]);
-            let has_hooks = pod.container(RUNNER).is_some_and(|own| own.variable(arc::HOOKS_VARIABLE).is_set());
             let set = runner.set().and_then(|id| match self.desired.objects.get(&id) {
                 Some(manifest) => Some(&manifest.tree),
                 None => {
                     self.snapshot.get(&id).filter(|set| !set.is_terminating() && !self.is_going(&id)).map(Live::tree)
                 }
             });
-            has_hooks && set.is_none_or(|set| !has_all_of(SetSpec::of(set).pod().spec().0, pod.0))
+            has_hooks(pod) && set.is_none_or(|set| !has_all_of(SetSpec::of(set).pod().spec().0, pod.0))
         };
         let there = self.snapshot.runners().filter(|runner| runner.id.namespace == item.manifest.id.name);
         let may_work =
@@ -283,7 +286,18 @@ fn take_listed<'a>(ownership: &mut Ownership<'a>, desired: &Desired, snapshot: &
     }
 }
 
+fn has_hooks(pod: PodFields<'_>) -> bool {
+    pod.container(RUNNER).is_some_and(|own| own.variable(arc::HOOKS_VARIABLE).is_set())
+}
+
 impl<'a> Item<'a> {
+    fn raises_level(&self) -> bool {
+        let level = |namespace: &Node| {
+            namespace.metadata().labels()[ENFORCED_LEVEL].to_typed().unwrap_or(PodSecurity::Privileged)
+        };
+        self.manifest.id.is(Kind::NAMESPACE) && self.live.is_some_and(|live| level(&self.outcome) > level(live.tree()))
+    }
+
     fn of(manifest: &'a Manifest, observation: &'a Observation, ownership: &Ownership<'a>, adopts: bool) -> Self {
         let live = observation.snapshot.get(&manifest.id);
         let trial = observation.trials.get(&manifest.id).unwrap_or(&Trial::Deferred);

@@ -31,7 +31,9 @@ pub fn of_apply<'a>(assessment: &'a Assessment<'a>, journal: &Journal, secrets: 
     let is_controller = |item: &Item<'_>| item.manifest.as_controller().is_some();
     let is_support = |item: &Item<'_>| matches!(item.manifest.stage, Stage::Controller | Stage::Shared);
     order.list.delete(&assessment.helm_records());
-    order.apply(|item| item.manifest.stage == Stage::Namespaces && assessment.jobs_holding_back(item).is_empty());
+    let is_held_back =
+        |item: &Item<'a>| assessment.waits_for_sets(item) || !assessment.jobs_holding_back(item).is_empty();
+    order.apply(|item| item.manifest.stage == Stage::Namespaces && !is_held_back(item));
     order.apply(|item| is_support(item) && !is_controller(item));
     order.require_dry_runs(|_| true);
     if !secrets.is_empty() {
@@ -195,7 +197,7 @@ impl<'a> Order<'a, '_> {
             let of_subjects =
                 self.held_subjects(item).into_iter().filter_map(|(_, user)| assessment.snapshot.get(user));
             let own: Vec<_> = of_subjects.chain(assessment.jobs_holding_back(item)).collect();
-            if !own.is_empty() {
+            if !own.is_empty() || assessment.waits_for_sets(item) {
                 held_back.push(assessment.step_for(item, item.manifest.clone()));
             }
             users.extend(own);

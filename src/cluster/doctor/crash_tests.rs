@@ -38,7 +38,9 @@ fn look(objects: &[Value]) -> Snapshot {
 /// The findings after looks at these seconds, and whether it is too early to say.
 fn after(looks: &[(i64, &[Value])]) -> (Vec<&'static str>, bool) {
     let mut churn = Churn::default();
-    looks.iter().for_each(|(second, objects)| churn.note(&look(objects), at(*second)));
+    for (second, objects) in looks {
+        churn.note(&look(objects), at(*second));
+    }
     (churn.findings().iter().map(|finding| finding.name()).collect(), churn.in_doubt().next().is_some())
 }
 
@@ -56,12 +58,12 @@ fn a_listener_crashes_once_its_second_pod_has_gone_too() {
 #[test]
 fn runners_crash_if_they_go_one_after_another_without_a_job() {
     let idle = |name, birth| object(arc::RUNNER, name, birth, json!({}));
-    let (a, b, c, d) = (idle("a", 1), idle("b", 1), idle("c", 10), idle("d", 20));
-    assert_eq!(after(&[(2, &[a.clone()]), (11, &[c.clone()]), (21, &[d.clone()])]).0, ["crashing"]);
+    let [a, b, c, d] = [("a", 1), ("b", 1), ("c", 10), ("d", 20)].map(|(name, birth)| [idle(name, birth)]);
+    assert_eq!(after(&[(2, &a), (11, &c), (21, &d)]).0, ["crashing"]);
     // A drain takes all that are there.
-    assert_eq!(after(&[(2, &[a.clone(), b.clone()]), (3, &[b]), (11, &[c.clone()])]), (vec![], true));
+    assert_eq!(after(&[(2, &[idle("a", 1), idle("b", 1)]), (3, &b), (11, &c)]), (vec![], true));
     let busy = object(arc::RUNNER, "c", 10, json!({"jobId": "1"}));
-    assert_eq!(after(&[(2, &[a]), (11, &[c]), (12, &[busy]), (21, &[d])]).0, [""; 0]);
+    assert_eq!(after(&[(2, &a), (11, &c), (12, &[busy]), (21, &d)]).0, [""; 0]);
 }
 
 #[test]
