@@ -239,12 +239,14 @@ fn summed_up(changes: &[Change], new: &Side, holdings: &Holdings<'_>) -> Vec<Str
 }
 
 fn is_generated_file(id: &ObjectId, manifest: &Node) -> bool {
-    let mut words = id.name.rsplit('-');
-    let is_hash = |word: &str| word.len() == 10 && word.bytes().all(|digit| digit.is_ascii_hexdigit());
-    let (hash, purpose, files) = (words.next(), words.next(), Vec::from_iter(manifest["data"].keys()));
-    id.is(Kind::CONFIG_MAP)
-        && hash.is_some_and(is_hash)
-        && matches!((purpose, &files[..]), (Some("job"), ["template.yaml"]) | (Some("dind"), ["daemon.json"]))
+    let purpose = match Vec::from_iter(manifest["data"].keys())[..] {
+        ["template.yaml"] => "job",
+        ["daemon.json"] => "dind",
+        _ => return false,
+    };
+    let is_hash = |word: &str| word.len() >= 10 && word.bytes().take(10).all(|digit| digit.is_ascii_hexdigit());
+    // An overlay's suffix may follow the hash.
+    id.is(Kind::CONFIG_MAP) && id.name.split(&format!("-{purpose}-")).skip(1).any(is_hash)
 }
 
 /// What happens to an object, and what to know about it; nothing if it is unchanged.
