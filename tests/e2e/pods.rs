@@ -81,7 +81,11 @@ fn case(role: &str, name: &str, settings: &Value) -> (Value, Value) {
     let pod = json!({"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec});
     let mut own = settings.clone();
     let (spec, object) = match role {
-        "runner" => (json!({"defaults": own}), pod),
+        "runner" => {
+            // The preset's hook would complete one that is not valid by itself.
+            own["unset"] = json!(["containers.runner.lifecycle"]);
+            (json!({"defaults": own}), pod)
+        }
         "listener" => (json!({"defaults": {"listener": own}}), pod),
         "job" => {
             let mut pod = pod;

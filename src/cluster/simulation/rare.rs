@@ -127,3 +127,14 @@ fn only_a_given_timeout_ends_a_run_between_deleting_a_set_and_making_it_again() 
         assert_eq!(run(&world, Invocation { has_timeout, has_long_jobs: true, ..apply(0, &fleet) }).end, end);
     }
 }
+
+#[test]
+fn a_higher_level_waits_for_a_set_that_could_still_make_an_old_runner() {
+    let (world, mut fleet) = (cluster(), Fleet::new("ci", "k", "acme").in_kubernetes_mode());
+    finish(&world, apply(0, &fleet));
+    fleet.is_restricted = true;
+
+    let output = run(&world, Invocation { mishap: Mishap::Kill(3, false), ..apply(0, &fleet) }).output;
+    let level = world.borrow().store.get(&Kind::NAMESPACE.id("", "k")).unwrap().label(ENFORCED_LEVEL).to_owned();
+    assert!(output.contains(ENFORCED_LEVEL) && level.is_empty(), "{output}");
+}
