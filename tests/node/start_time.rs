@@ -15,6 +15,7 @@ fn median(mut times: Vec<f64>) -> f64 {
 fn install_chart(scenario: &Scenario, mode: &str) {
     let values = json!({
         "githubConfigUrl": format!("{GITHUB}/acme/{}", scenario.name), "githubConfigSecret": "github-app",
+        "runnerScaleSetName": "chart",
         "controllerServiceAccount": {"name": "arc-gha-rs-controller", "namespace": "arc-systems"},
         "containerMode": {"type": mode.replace("none", ""),
             "kubernetesModeWorkVolumeClaim": {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}},
@@ -35,6 +36,8 @@ fn time_one(scenario: &Scenario, runs_on: &str) -> (f64, f64) {
     let queued = Instant::now();
     let job = scenario.queue_on(runs_on, "checkpoint");
     let whole = scenario.checkpoint(job) - queued;
+    // Logs are served only once the pod's status has caught up.
+    scenario.until("its pod runs", || scenario.list(CORE, "pods")[0]["status"]["phase"] == "Running");
     let pods = scenario.list(CORE, "pods");
     let logged = |container: &str, words: &str| {
         let log = scenario.cluster.kubectl(&format!(
