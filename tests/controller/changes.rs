@@ -80,7 +80,8 @@ fn what_the_stamp_rolls_and_what_rolls_nothing() {
             ("{defaults: {listener: {pod: {annotations: {a: b}}}}}", RESTART),
             ("{defaults: {listenerMetrics: {gauges: {gha_idle_runners: {labels: [name]}}}}}", RESTART),
             ("{organizations: {other: {runners: {other: {}}}}}", NOTHING),
-            ("{serviceAccounts: {ci-runner: {clusterRoles: [view]}}}", NOTHING),
+            ("{serviceAccounts: {ci-runner: {clusterRoles: [view]}}}", ROLL),
+            ("{serviceAccounts: {ci-runner: {clusterRoles: [view, 'system:discovery']}}}", NOTHING),
         ],
     );
 }
