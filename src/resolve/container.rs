@@ -41,12 +41,11 @@ impl Container {
 
     /// The `run.sh` that it runs, if it runs one and nothing before that.
     pub fn start_script(&self) -> Option<&str> {
-        let words = self.fields().command().items().iter().chain(self.fields().args().items()).map(Node::text);
         let is_shell = |word: &&str| {
             matches!(word.rsplit('/').next(), Some("bash" | "sh" | "-c" | "env")) || word.starts_with("no_proxy=")
         };
-        words
-            .into_iter()
+        self.fields()
+            .words()
             .find(|word| !is_shell(word))
             .filter(|word| word.ends_with("/run.sh") && !word.contains([' ', '\n']))
     }

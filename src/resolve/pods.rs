@@ -14,7 +14,7 @@ use crate::arc::{self, Feature, HOOK_TEMPLATE_VARIABLE};
 use crate::diagnostic::{Diagnostics, Origin, Path, kind};
 use crate::kubernetes::OS_LABEL;
 use crate::schema::{self, Schema, Shape, merge};
-use crate::view::PodFields;
+use crate::view::{ContainerFields, PodFields};
 use crate::yaml::{Node, node};
 
 /// The fields of a `Runner` that depend on the preset.
@@ -139,7 +139,7 @@ fn daemon_file(fleet: &Fleet, settings: &Settings, user: &Node) -> Option<Config
     let mut content = Node::from(settings.dind.mtu.map(Daemon::mtu_settings));
     // The daemon exits if a flag and its file both name a mirror, and a file of the user's own has the place of ours.
     let daemon = &user["containers"][DIND];
-    let mut words = daemon["args"].items().iter().chain(daemon["command"].items()).map(Node::text);
+    let mut words = ContainerFields(daemon).words();
     let is_own_file =
         |path: &str| ["/etc/docker", ".config/docker", "/daemon.json"].iter().any(|end| path.ends_with(end));
     if let Some(host) = fleet.images.host_that_mirrors_docker_hub()

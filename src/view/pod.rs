@@ -176,6 +176,11 @@ impl<'a> PodFields<'a> {
 }
 
 impl<'a> ContainerFields<'a> {
+    /// Its `command`, and then its `args`.
+    pub fn words(self) -> impl Iterator<Item = &'a str> + Clone {
+        self.command().items().iter().chain(self.args().items()).map(Node::text)
+    }
+
     /// One that is not there has no value and no source.
     pub fn variable(self, name: &str) -> Variable<'a> {
         Variable(self.env().named(name).unwrap_or(Node::ABSENT))

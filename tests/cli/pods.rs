@@ -34,9 +34,24 @@ fn a_pod_waits_for_its_job_unless_it_says_otherwise_or_cannot() {
     assert_eq!(waiting("{containers: {runner: {lifecycle: {preStop: {sleep: {seconds: 5}}}}}}"), (false, Some(21600)));
     assert_eq!(waiting("{containers: {runner: {lifecycle: {postStart: {sleep: {seconds: 5}}}}}}"), (true, Some(21600)));
     let beside = |command: &str| waiting(&format!("{{containers: {{other: {{image: busybox, command: {command}}}}}}}"));
-    assert_eq!(beside("[sleep, infinity]"), (true, None));
-    assert_eq!(beside("[sh, -c, 'while :; do sleep 1; done']"), (true, None));
-    assert_eq!(beside("[sh, -c, 'trap exit TERM; sleep 99999 & wait']"), (true, Some(21600)));
+    for idle in [
+        "[sleep, infinity]",
+        "[/usr/bin/tail, -f, /dev/null]",
+        "[sh, -c, 'while :; do sleep 1; done']",
+        "[bash, -ec, 'prepare && tail -F /log 2>&1']",
+        "[sh, -c, 'trap exit TERM; exec sleep 99999']",
+    ] {
+        assert_eq!(beside(idle), (true, None), "{idle}");
+    }
+    for stops in [
+        "[sh, -c, 'trap exit TERM; sleep 99999 & wait']",
+        "[fluent-bit, -i, tail]",
+        "[server, --sleep=5]",
+        "[sh, -c, 'sleep 5; exec server']",
+        "[sh, -c, 'until ready; do sleep 1; done; server']",
+    ] {
+        assert_eq!(beside(stops), (true, Some(21600)), "{stops}");
+    }
     assert_eq!(waiting("{os: windows, containers: {runner: {image: mine}}}"), (false, None));
     assert_eq!(waiting("{pod: {hostPID: true}}"), (false, None));
     let grace = |defaults| job_pod(defaults)["terminationGracePeriodSeconds"].as_u64();

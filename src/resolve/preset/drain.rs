@@ -39,12 +39,25 @@ impl Wait {
     }
 }
 
-/// Whether it runs a program or a script that only idles, and sets no handler.
+/// Whether its first process ends up idling without a handler: as `sleep` or `tail`, or as a shell that loops or waits.
 fn never_heeds_signals(container: ContainerFields<'_>) -> bool {
-    let line =
-        Vec::from_iter(container.command().items().iter().chain(container.args().items()).map(Node::text)).join(" ");
-    let has = |wanted: &str| line.split(|c: char| !c.is_alphanumeric()).any(|word| word == wanted);
-    (has("sleep") || has("tail")) && !has("trap") && (!has("exec") || has("infinity"))
+    let words: Vec<_> = container.words().collect();
+    let is_idler = |word: &str| matches!(word.rsplit('/').next(), Some("sleep" | "tail"));
+    let script = match words[..] {
+        [program, ..] if is_idler(program) => return true,
+        [shell, .., script] if shell.ends_with("sh") => script,
+        _ => return false,
+    };
+    let commands: Vec<Vec<_>> =
+        script.split([';', '\n', '&', '|']).map(|command| command.split_whitespace().collect()).collect();
+    // What is left of `2>&1` is no command.
+    let last = commands.iter().rfind(|command| command.first().is_some_and(|word| word.parse::<u8>().is_err()));
+    let has_trap = commands.iter().any(|command| command.contains(&"trap"));
+    match last.map_or(&[][..], Vec::as_slice) {
+        ["exec", program, ..] => is_idler(program),
+        [program, ..] => !has_trap && (is_idler(program) || ["done", "wait"].contains(program)),
+        [] => false,
+    }
 }
 
 fn hook(script: String) -> Node {

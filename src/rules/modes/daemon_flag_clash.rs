@@ -35,8 +35,8 @@ const KEYS: [(&str, &str); 15] = [
 fn check(_: &Platform<'_>, set: &Set, report: &mut Report<'_>) {
     let Some(daemon) = set.daemon() else { return };
     let dind = set.fields().dind();
-    for argument in daemon["command"].items().iter().chain(daemon["args"].items()) {
-        let flag = argument.text().split('=').next().unwrap_or_default();
+    for argument in daemon.fields().words() {
+        let flag = argument.split('=').next().unwrap_or_default();
         let Some(key) = KEYS.iter().find(|(name, _)| *name == flag).map(|(_, key)| *key).or(flag.strip_prefix("--"))
         else {
             continue;

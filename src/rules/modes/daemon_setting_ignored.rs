@@ -25,7 +25,7 @@ fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
     let uses_it = |word: &str| {
         word.rsplit(['=', ' ']).any(|part| part == group) || has_variable && word.contains("DOCKER_GROUP_GID")
     };
-    if !daemon["command"].items().iter().chain(daemon["args"].items()).any(|word| uses_it(word.text())) {
+    if !daemon.fields().words().any(uses_it) {
         let help = "give `containers.dind.args` the flag `--group=$(DOCKER_GROUP_GID)` and leave that variable alone, \
             or remove this";
         report.at(&runner.tree["dind"]["groupID"].origin, "the daemon is not started with this group", help);
