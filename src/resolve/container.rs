@@ -1,7 +1,7 @@
 //! A container of a finished pod.
 
 use std::ops::Deref;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::api::Amount;
 use crate::kubernetes::Image;
@@ -75,6 +75,18 @@ impl Container {
     pub fn mount_at(&self, path: &str) -> Option<Mount<'_>> {
         let around = self.mounts().filter(|mount| Path::new(path).starts_with(mount.path().text()));
         around.max_by_key(|mount| mount.path().text().len())
+    }
+
+    /// The volume that holds `path`, and the path within it. `/var/run` is a link to `/run`.
+    pub fn on_volume(&self, path: &str) -> Option<(&str, PathBuf)> {
+        fn plain(path: &str) -> &Path {
+            Path::new(path.strip_prefix("/var").filter(|rest| rest.starts_with("/run")).unwrap_or(path))
+        }
+        let within = |mount: &Mount<'_>| plain(path).strip_prefix(plain(mount.path().text())).ok();
+        let around = self.mounts().filter_map(|mount| Some((mount, within(&mount)?)));
+        let (mount, rest) = around.max_by_key(|(mount, _)| mount.path().text().len())?;
+        let part = mount.sub_path().as_str().unwrap_or(mount.sub_path_expression().text());
+        Some((mount.volume().text(), Path::new(part).join(rest)))
     }
 
     pub fn limit(&self, resource: &str) -> Option<Amount> {

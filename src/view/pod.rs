@@ -140,6 +140,7 @@ views! {
     Mount of kubernetes::VolumeMount {
         path: "mountPath",
         read_only: "readOnly",
+        sub_path: "subPath",
         sub_path_expression: "subPathExpr",
         volume: "name",
     }

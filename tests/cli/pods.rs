@@ -141,6 +141,21 @@ fn a_shared_path_is_one_volume_in_both_containers() {
         render(&format!("{{defaults: {{containerMode: dind, dind: {{sharedPaths: ['{path}']}}}}}}"))
             .refused(&["shared-path"]);
     }
+    let mounting = |runner: &str, daemon: &str| {
+        format!(
+            "{{containerMode: dind, dind: {{sharedPaths: [/data/a]}}, volumes: {{one: {{emptyDir: {{}}}}, two: {{emptyDir: {{}}}}}},
+              containers: {{runner: {{volumeMounts: {{{runner}}}}}, dind: {{volumeMounts: {{{daemon}}}}}}}}}"
+        )
+    };
+    assert_eq!(volume_at(&with(&mounting("/data: one", "/data/a: two")), "runner", "/data/a"), Some("two"));
+    assert_eq!(volume_at(&with(&mounting("/data/a: one", "/data: two")), "dind", "/data/a"), Some("one"));
+    for (runner, daemon) in [
+        ("/data/a: one", "/data/a: two"),
+        ("/data: one", "/data: two"),
+        ("/data/a: one", "/data/a: {name: one, subPath: b}"),
+    ] {
+        render(&format!("{{defaults: {}}}", mounting(runner, daemon))).refused(&["have different folders here"]);
+    }
 }
 
 #[test]

@@ -29,13 +29,17 @@ impl Implied<'_> {
         for path in paths.into_iter().filter(|path| path.starts_with('/')) {
             let [runner, daemon] = [RUNNER, DIND].map(|name| container(tree, name));
             match (runner.mount_at(path), daemon.mount_at(path)) {
-                (Some(own), Some(other)) if own.volume() == other.volume() && own.path() == other.path() => {}
+                (own, Some(other))
+                    if other.path().text() == path && own.is_none_or(|own| own.path() != other.path()) =>
+                {
+                    self.set(tree, &["containers", RUNNER, "volumeMounts", path], other.0.clone());
+                }
+                // The daemon keeps a mount that is as deep. If that is another folder, `shared-path` says so.
+                (Some(own), Some(other)) if other.path().text().len() >= own.path().text().len() => {}
                 (Some(own), _) => {
                     self.set(tree, &["containers", DIND, "volumeMounts", own.path().text()], own.0.clone());
                 }
-                (None, Some(own)) if own.path().text() == path => {
-                    self.set(tree, &["containers", RUNNER, "volumeMounts", path], own.0.clone());
-                }
+
                 _ => {
                     self.mount_empty_folder(tree, &[RUNNER, DIND], &format!("shared-{}", digest(&path.into(), 8)), path)
                 }

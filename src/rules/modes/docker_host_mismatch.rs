@@ -1,6 +1,4 @@
-use std::path::{Path, PathBuf};
-
-use crate::resolve::{Container, Set};
+use crate::resolve::Set;
 use crate::rules::{Platform, Report, rule};
 
 rule! {
@@ -33,7 +31,7 @@ fn check(_: &Platform<'_>, set: &Set, report: &mut Report<'_>) {
     let serves = |host: &&str| match (wanted.text().split_once("://"), host.split_once("://")) {
         _ if host.contains('$') => true,
         (Some(("unix", path)), Some(("unix", own))) => {
-            on_volume(client, path).is_some_and(|file| Some(file) == on_volume(daemon, own))
+            client.on_volume(path).is_some_and(|file| Some(file) == daemon.on_volume(own))
         }
         (Some(("tcp", address)), Some(("tcp", own))) => address.rsplit(':').next() == own.rsplit(':').next(),
         _ => false,
@@ -46,16 +44,4 @@ fn check(_: &Platform<'_>, set: &Set, report: &mut Report<'_>) {
         );
         report.at(wanted.origin.or(&daemon["args"].origin), "no Docker daemon listens where the runner looks", help);
     }
-}
-
-/// The volume that holds `path` in `container`, and the path within it. `/var/run` is a link to `/run`.
-fn on_volume<'a>(container: &'a Container, path: &str) -> Option<(&'a str, PathBuf)> {
-    fn plain(path: &str) -> &Path {
-        Path::new(if path.starts_with("/var/run") { &path["/var".len()..] } else { path })
-    }
-    let mounts = container["volumeMounts"].entries();
-    let within =
-        mounts.filter_map(|(place, mount)| Some((place.len(), mount, plain(path).strip_prefix(plain(place)).ok()?)));
-    let (_, mount, rest) = within.max_by_key(|(length, ..)| *length)?;
-    Some((mount["name"].text(), Path::new(mount["subPath"].text()).join(rest)))
 }

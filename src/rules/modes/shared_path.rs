@@ -6,7 +6,7 @@ use crate::rules::{Report, rule};
 
 rule! {
     /// An entry of `dind.sharedPaths` is not a plain, absolute path, or its empty folder would hide what the runner or
-    /// the daemon needs in order to start.
+    /// the daemon needs in order to start, or the two mount different folders there.
     ///
     /// ```yaml
     /// defaults: {containerMode: dind, dind: {sharedPaths: [/home/runner]}}
@@ -26,6 +26,11 @@ fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
         } else if let Some(hidden) = needed.into_iter().find(|needed| needed.starts_with(path)) {
             let help = format!("share a folder that only jobs use, such as `/tmp` or `{RUNNER_HOME}/.cache`");
             report.at(&written.origin, format!("an empty folder here would hide {}", hidden.display()), help);
+        } else if let Some((client, daemon)) = runner.container().zip(runner.daemon())
+            && client.on_volume(written.text()) != daemon.on_volume(written.text())
+        {
+            let help = "mount the same volume there in both, or in only one of them";
+            report.at(&written.origin, "the runner and the daemon have different folders here", help);
         }
     }
 }
