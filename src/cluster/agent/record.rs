@@ -9,7 +9,7 @@ use super::backoff::Backoff;
 use super::events::Event;
 use crate::api::key as ours;
 use crate::cluster::doctor::Finding;
-use crate::cluster::live::{Live, Manager};
+use crate::cluster::live::Live;
 use crate::cluster::step::Step;
 use crate::diagnostic::redact;
 
@@ -74,8 +74,8 @@ fn line(finding: &Finding, held_until: Option<Timestamp>) -> String {
 }
 
 fn is_settling(set: &Live, finding: &Finding, now: Timestamp) -> bool {
-    let changes = set.managers().iter().filter(|manager| manager.fields().has("f:spec")).filter_map(Manager::time);
-    finding.may_follow_a_change() && changes.max().is_some_and(|last| now.duration_since(last) < SETTLING)
+    finding.may_follow_a_change()
+        && set.last_written(&["f:spec"]).is_some_and(|last| now.duration_since(last) < SETTLING)
 }
 
 fn generation(set: &Live) -> String {

@@ -7,7 +7,7 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::{Finding, Problem};
 use crate::cluster::api::{Cluster, Error};
-use crate::cluster::live::{EphemeralSet, Listener, Live, Manager, Runner};
+use crate::cluster::live::{EphemeralSet, Listener, Live, Runner};
 use crate::cluster::snapshot::{RunnerState, Snapshot, by_set};
 use crate::cluster::survey::{Survey, distinct};
 use crate::kubernetes::ObjectId;
@@ -31,6 +31,7 @@ struct Lineage {
     losses: u8,
     /// Whether the first that was seen had taken another's place.
     began_as_replacement: Option<bool>,
+    last_loss: Option<Timestamp>,
     is_in_doubt: bool,
 }
 
@@ -42,7 +43,7 @@ impl Lineage {
         }
         let uids: HashSet<_> = living.iter().map(|own| own.uid().to_owned()).collect();
         if !self.watched.is_subset(&uids) {
-            self.losses = self.losses.saturating_add(1);
+            (self.losses, self.last_loss) = (self.losses.saturating_add(1), Some(now));
             self.excused.extend(self.watched.drain());
         }
         self.watched = &uids - &self.excused;
@@ -51,7 +52,8 @@ impl Lineage {
         if let Some((birth, asked)) = newest.zip(asked) {
             self.began_as_replacement.get_or_insert(is_new && birth.duration_since(asked) > REACTION);
         }
-        self.is_in_doubt = self.total() > 0 && (is_new || newest.is_none());
+        let awaits_next = newest.is_none() && self.last_loss.is_some_and(|loss| now.duration_since(loss) < PROVEN);
+        self.is_in_doubt = self.total() > 0 && (is_new || awaits_next);
     }
 
     fn total(&self) -> u8 {
@@ -81,6 +83,10 @@ impl Churn {
     }
 
     pub fn note(&mut self, snapshot: &Snapshot, now: Timestamp) {
+        // Nothing more is to be learnt of one whose owner has gone.
+        for lineage in self.0.values_mut() {
+            lineage.is_in_doubt = false;
+        }
         for listener in snapshot.listeners().filter(|own| !own.is_terminating()) {
             self.note_listener(snapshot, listener, now);
         }
@@ -102,7 +108,7 @@ impl Churn {
         let pod = snapshot.pod_of(&listener).map(|pod| pod.live);
         let order = (listener.uid(), listener.generation().unwrap_or(0));
         let lineage = self.0.entry((set, Problem::ListenerCrashing)).or_default();
-        lineage.note(order, last_changed(&listener), pod.as_slice(), now);
+        lineage.note(order, listener.last_written(&["f:spec"]), pod.as_slice(), now);
     }
 
     fn note_runners(
@@ -116,7 +122,7 @@ impl Churn {
         let living = runners.iter().filter(|runner| snapshot.state_of(**runner) != RunnerState::Done);
         let living: Vec<_> = living.map(|runner| runner.live).collect();
         let lineage = self.0.entry((set, Problem::Crashing)).or_default();
-        lineage.note((owner.uid(), owner.spec.replicas), last_changed(&owner), &living, now);
+        lineage.note((owner.uid(), owner.spec.replicas), owner.last_written(&["f:spec"]), &living, now);
     }
 
     /// The sets for which it is too early to say.
@@ -145,9 +151,4 @@ impl Churn {
         );
         [of_listener, of_runner].into_iter().filter_map(finding).collect()
     }
-}
-
-fn last_changed(owner: &Live) -> Option<Timestamp> {
-    let writers = owner.managers().iter().filter(|manager| manager.fields().has("f:spec"));
-    writers.filter_map(Manager::time).max().max(owner.created())
 }

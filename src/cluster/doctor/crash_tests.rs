@@ -60,6 +60,8 @@ fn runners_crash_if_they_go_one_after_another_without_a_job() {
     let idle = |name, birth| object(arc::RUNNER, name, birth, json!({}));
     let [a, b, c, d] = [("a", 1), ("b", 1), ("c", 10), ("d", 20)].map(|(name, birth)| [idle(name, birth)]);
     assert_eq!(after(&[(2, &a), (11, &c), (21, &d)]).0, ["crashing"]);
+    assert_eq!(after(&[(2, &a), (11, &[])]), (vec![], true));
+    assert_eq!(after(&[(2, &a), (11, &[]), (30, &[])]), (vec![], false));
     // A drain takes all that are there.
     assert_eq!(after(&[(2, &[idle("a", 1), idle("b", 1)]), (3, &b), (11, &c)]), (vec![], true));
     let busy = object(arc::RUNNER, "c", 10, json!({"jobId": "1"}));

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use jiff::Timestamp;
-
 use super::{Context, Finding, Problem};
 use crate::arc::credentials;
-use crate::cluster::live::{Live, Manager, Set};
+use crate::cluster::live::{Live, Set};
 use crate::cluster::snapshot::by_set;
+
+const VALUES: [&str; 2] = ["f:data", "f:stringData"];
 
 pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
     let (snapshot, listeners) =
@@ -24,7 +24,7 @@ pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
         }
         let pods = listeners.get(&set.id)?.iter().filter_map(|listener| snapshot.pod_of(listener));
         let started = pods.filter_map(|pod| pod.created()).max()?;
-        (last_written(secret)? > started).then(|| {
+        (secret.last_written(&VALUES)? > started).then(|| {
             let cause =
                 format!("its listener is older than {}, and so still has the credentials from before", secret.id);
             Finding::new(
@@ -38,17 +38,10 @@ pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
     snapshot.sets().filter_map(finding).collect()
 }
 
-/// When whoever manages the Secret's values last changed it.
-fn last_written(secret: &Live) -> Option<Timestamp> {
-    let writers = secret.managers().iter().filter(|own| own.fields().has("f:data") || own.fields().has("f:stringData"));
-    writers.filter_map(Manager::time).max().max(secret.created())
-}
-
 /// The Secret's keys, from its `managedFields`, so that no value has to be read. It is `None` if the Secret has no such
 /// record.
 fn keys_of(secret: &Live) -> Option<BTreeSet<&str>> {
-    let written =
-        secret.managers().iter().flat_map(|write| ["f:data", "f:stringData"].map(|field| &write.fields()[field]));
+    let written = secret.managers().iter().flat_map(|write| VALUES.map(|field| &write.fields()[field]));
     let keys = written.flat_map(|fields| fields.keys()).filter_map(|key| key.strip_prefix("f:")).collect();
     (!secret.managers().is_empty()).then_some(keys)
 }

@@ -119,6 +119,12 @@ impl Live {
         self.parts.metadata.creation_timestamp.as_ref().map(|time| time.0)
     }
 
+    /// When whoever manages one of these top fields, such as `f:spec`, last wrote; or else when it was made.
+    pub fn last_written(&self, fields: &[&str]) -> Option<Timestamp> {
+        let writers = self.managers().iter().filter(|manager| fields.iter().any(|field| manager.fields().has(field)));
+        writers.filter_map(Manager::time).max().max(self.created())
+    }
+
     pub fn terminating_since(&self) -> Option<Timestamp> {
         self.parts.metadata.deletion_timestamp.as_ref().map(|time| time.0)
     }

@@ -184,7 +184,10 @@ impl Look<'_> {
     }
 
     fn waiting(&self, progress: &str, lacks: &BTreeMap<&ObjectId, Lack>) -> Next<Ending> {
-        let if_late = if lacks.is_empty() {
+        let if_late = if lacks.is_empty() && self.is_in_doubt {
+            let text = "Timed out. A listener or a runner has just been replaced, and may be crashing.\n";
+            Ending { is_finished: false, text: text.to_owned() }
+        } else if lacks.is_empty() {
             Ending { is_finished: true, text: String::new() }
         } else {
             Ending { is_finished: false, text: format!("Timed out. {}", self.report(lacks)) }
