@@ -61,7 +61,8 @@ impl Machine {
         let is_ready = || cluster.kubectl("wait node/localhost --for=condition=Ready --timeout=5s").code == 0;
         assert!(comes_true(is_ready), "the node did not start:\n{}", cluster.folder.read("console.log"));
         cluster.kubectl("taint node localhost node.kubernetes.io/not-ready-").ok();
-        let controller = json!({"arcVersion": "0.14.2", "createNamespaces": true, "controller": {"install": true}});
+        let controller =
+            yaml("{arcVersion: 0.14.2, createNamespaces: true, controller: {install: true, metrics: {enabled: true}}}");
         cluster.tool_apply(&fleet_of(&controller), "--yes").ok();
         cluster.kubectl("rollout status deployment/arc-gha-rs-controller -n arc-systems --timeout=5m").ok();
         Self { cluster, actions }

@@ -101,3 +101,11 @@ fn novolume() {
     assert!(log.starts_with("1001") && log.contains("stepped"), "{log}");
     assert_eq!(scenario.list(CORE, "persistentvolumeclaims").len(), 0);
 }
+
+#[test]
+fn novolume_restricted_and_behind_a_proxy() {
+    let more = "{containerMode: kubernetes-novolume, podSecurity: restricted, githubServerTLS: {runnerMountPath: /etc/ssl/certs},
+        containers: {runner: {env: {SSL_CERT_FILE: /etc/ssl/certs/ca.crt}}}}";
+    let scenario = Scenario::start("novolume-restricted", &behind_the_proxy(more));
+    assert!(scenario.run("start_container debian:13; in_container 'id -u'").contains("1001"));
+}
