@@ -2,7 +2,7 @@
   name: runner-fleet check
   description: Report every problem of the RunnerFleets in a folder
   language: script
-  entry: pre-commit-hook.sh check
+  entry: scripts/pre-commit-hook.sh check
   # A fleet cannot be judged without its team files, so it gets the folder and not just the files that changed.
   args: [.]
   pass_filenames: false

@@ -9,8 +9,8 @@ COPY src src
 COPY function-config function-config
 COPY tests tests
 COPY benches benches
-COPY container/build.sh container/
-RUN container/build.sh /runner-fleet
+COPY scripts/build-image-binary.sh scripts/
+RUN scripts/build-image-binary.sh /runner-fleet
 
 FROM scratch AS prebuilt
 COPY runner-fleet /runner-fleet

@@ -22,9 +22,9 @@ runs:
         BASE: ${{ inputs.base }}
       run: |
         # An action that is used by its path has no source, and is compiled.
-        "$GITHUB_ACTION_PATH/get-program.sh" "$RUNNER_TEMP/runner-fleet" "${SOURCE:+$GITHUB_SERVER_URL/$SOURCE}" "$REF" --no-default-features
+        "$GITHUB_ACTION_PATH/scripts/get-program.sh" "$RUNNER_TEMP/runner-fleet" "${SOURCE:+$GITHUB_SERVER_URL/$SOURCE}" "$REF" --no-default-features
         for folder in "$FLEET" ${BASE:+"$BASE"}; do
-          "$GITHUB_ACTION_PATH/get-kustomize.sh" "$RUNNER_TEMP/runner-fleet" check -- "$folder"
+          "$GITHUB_ACTION_PATH/scripts/get-kustomize.sh" "$RUNNER_TEMP/runner-fleet" check -- "$folder"
         done
         echo "$RUNNER_TEMP/runner-fleet/bin" >>"$GITHUB_PATH"
     - name: Check and plan

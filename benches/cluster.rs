@@ -1,5 +1,5 @@
 //! Measures `status`, the agent, an `apply` that changes nothing, one that waits, and what the guard costs, on a test API
-//! server. `benches/cluster.sh` runs it.
+//! server. `scripts/bench-cluster.sh` runs it.
 #![allow(
     clippy::unwrap_used,
     clippy::panic,

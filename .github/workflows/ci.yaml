@@ -15,7 +15,7 @@ jobs:
       - run: cargo clippy --locked --test e2e --test controller --test hosts --test cluster-benchmark -- -D warnings
       - run: cargo clippy --locked --no-default-features -- -D warnings
       - run: cargo test --locked
-      - run: tests/install.sh
+      - run: scripts/test-install.sh
   end-to-end:
     runs-on: ubuntu-24.04
     steps:
@@ -30,7 +30,7 @@ jobs:
               tar -xz -C "$RUNNER_TEMP/charts/$version" --strip-components 2 --wildcards '*/charts/gha-runner-scale-set*'
             cp -r "$RUNNER_TEMP/charts/$version/gha-runner-scale-set-controller/crds" "$RUNNER_TEMP/crds/$version"
           done
-      - run: ARC_CHARTS="$RUNNER_TEMP/charts" ARC_CRDS="$RUNNER_TEMP/crds" tests/e2e.sh
+      - run: ARC_CHARTS="$RUNNER_TEMP/charts" ARC_CRDS="$RUNNER_TEMP/crds" scripts/test-e2e.sh
   image:
     runs-on: ubuntu-24.04
     steps:

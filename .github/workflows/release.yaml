@@ -29,7 +29,7 @@ jobs:
       - if: runner.os == 'Linux'
         run: sudo apt-get update && sudo apt-get install -y musl-tools
       - run: rustup target add "$TARGET"
-      - run: .ci/build-release "$TARGET"
+      - run: scripts/build-release.sh "$TARGET"
       - run: tar -czf "runner-fleet-$TARGET.tar.gz" LICENSE -C "target/$TARGET/dist" "runner-fleet$SUFFIX"
       - uses: actions/upload-artifact@v7
         with:

@@ -14,7 +14,7 @@ use crate::yaml::{Node, node};
 
 /// The image's `nobody`. Kubernetes can tell only from a number that a user is not root.
 const USER: u32 = 65534;
-/// `benches/cluster.sh large` measures a run against this.
+/// `scripts/bench-cluster.sh large` measures a run against this.
 const MEMORY_LIMIT: &str = "512Mi";
 
 /// `written` is `spec.agent`, with its nulls. The fleet must have its runners.

@@ -1,4 +1,4 @@
-//! Scenarios against ARC's own controller. `tests/controller.sh` runs them.
+//! Scenarios against ARC's own controller. `scripts/test-controller.sh` runs them.
 //!
 //! The API server and kube-controller-manager are real too. GitHub, the kubelet and the listener's program are stand-ins.
 #![allow(clippy::unwrap_used, clippy::panic, clippy::print_stdout, reason = "a test's helpers fail by panicking")]

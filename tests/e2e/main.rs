@@ -1,4 +1,4 @@
-//! The tests that need kustomize, kubectl, an API server or ARC's own files. `tests/e2e.sh` runs them.
+//! The tests that need kustomize, kubectl, an API server or ARC's own files. `scripts/test-e2e.sh` runs them.
 //!
 //! The server has no nodes and ARC's controller does not run: no pod starts, and the tests play the controller's part.
 #![allow(clippy::unwrap_used, clippy::panic, clippy::print_stdout, reason = "a test's helpers fail by panicking")]

@@ -35,12 +35,12 @@ impl Release {
     fn publish() -> Self {
         let folder =
             Folder::with(&[("runner-fleet", PROGRAM), ("tools/cargo", "#!/bin/sh\necho \"cargo $*\"\nexit 7\n")]);
-        for file in ["Cargo.toml", "get-kustomize.sh", "get-program.sh", "pre-commit-hook.sh"] {
+        for file in ["Cargo.toml", "scripts/get-kustomize.sh", "scripts/get-program.sh", "scripts/pre-commit-hook.sh"] {
             folder.write(format!("project/{file}"), read(file));
         }
         let server = Arc::new(tiny_http::Server::http("127.0.0.1:0").unwrap());
         let prepare = format!(
-            "chmod +x runner-fleet tools/cargo project/*.sh && tar -czf archive runner-fleet && cd project && git init -q \
+            "chmod +x runner-fleet tools/cargo project/scripts/* && tar -czf archive runner-fleet && cd project && git init -q \
              && git remote add origin http://{}/acme/runner-fleet.git \
              && git -c user.name=a -c user.email=a@example.com commit -q --allow-empty -m a && git rev-parse HEAD",
             server.server_addr()
@@ -113,7 +113,7 @@ fn the_action_downloads_the_release_that_its_tag_or_commit_names() {
 #[test]
 fn the_hook_downloads_it_once() {
     let release = Release::publish();
-    let hook = || release.bash("project/pre-commit-hook.sh check .", &[("GIT_DIR", "elsewhere")]).ok().stdout;
+    let hook = || release.bash("project/scripts/pre-commit-hook.sh check .", &[("GIT_DIR", "elsewhere")]).ok().stdout;
     assert_eq!(hook(), "the release's binary: check .\n");
     release.answers.lock().unwrap().clear();
     assert_eq!(hook(), "the release's binary: check .\n");
@@ -159,8 +159,10 @@ fn kustomize_is_downloaded_only_for_an_overlay_and_only_with_its_checksum() {
         release.answers.lock().unwrap().insert(format!("/kustomize/v5.8.1/{file}"), (200, body))
     };
     let get = |example: &str| {
-        let script =
-            format!("PATH=/usr/bin:/bin project/get-kustomize.sh root check {}/examples/{example}", root().display());
+        let script = format!(
+            "PATH=/usr/bin:/bin project/scripts/get-kustomize.sh root check {}/examples/{example}",
+            root().display()
+        );
         let run = release.bash(&script, &[("KUSTOMIZE_RELEASES", &format!("http://{}", release.server.server_addr()))]);
         (run.code, release.folder.path().join("root/bin/kustomize").exists())
     };

@@ -73,7 +73,7 @@ fn so_does_each_with_schedules_and_an_agent() {
     }
 }
 
-/// `tests/e2e.sh` has them written to the file `SIMULATION_SAMPLE`, and repeats them on a real API server.
+/// `scripts/test-e2e.sh` has them written to the file `SIMULATION_SAMPLE`, and repeats them on a real API server.
 #[test]
 fn a_sample_is_fit_for_a_replay() {
     let count = setting("REPLAYED").unwrap_or(REPLAYED);

@@ -2,7 +2,7 @@
 # Measures what it costs to refuse input that is over each limit. Needs GNU time.
 set -eu
 cd "$(dirname "$0")/.."
-program=${PROGRAM:-$(.ci/build-release "$(uname -m)-unknown-linux-musl")}
+program=${PROGRAM:-$(scripts/build-release.sh "$(uname -m)-unknown-linux-musl")}
 program=$(realpath "$program")
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT

@@ -3,7 +3,7 @@
 # Arguments go to the test runner. docs/testing.md describes the variables.
 set -euo pipefail
 cd "$(dirname "$0")/.."
-. tests/tools.sh
+. scripts/tools.sh
 
 need_e2e_tools
 export KUSTOMIZE_5_4="$tools/kustomize-5.4/bin/kustomize"

@@ -5,7 +5,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 : "${NODE_FILES:?name the folder with the disk of the node: see docs/testing.md}"
 : "${ARC_CRDS:?name the folder with the CRDs of ARC: see docs/testing.md}"
-. tests/tools.sh
+. scripts/tools.sh
 
 need_api_server
 need kube-scheduler kubernetes-server=1.34
@@ -18,7 +18,7 @@ buildah() { command buildah --root "$work/storage" --runroot "$work/run" --stora
 
 mkdir "$work/context"
 cp -r Containerfile container "$work/context"
-cp "${PROGRAM:-$(.ci/build-release x86_64-unknown-linux-musl)}" "$work/context/runner-fleet"
+cp "${PROGRAM:-$(scripts/build-release.sh x86_64-unknown-linux-musl)}" "$work/context/runner-fleet"
 buildah build --quiet --isolation chroot --pull-never --build-arg BINARY=prebuilt --tag runner-fleet "$work/context" >/dev/null
 buildah push --quiet runner-fleet "docker-archive:$work/agent.tar:localhost/runner-fleet:node"
 AGENT_ARCHIVE=$work/agent.tar cargo test --locked --test node -- "$@"

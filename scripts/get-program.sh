@@ -8,7 +8,7 @@
 set -euo pipefail
 root=$1 repository=$2 ref=$3
 shift 3
-project=$(cd "$(dirname "$0")" && pwd)
+project=$(cd "$(dirname "$0")/.." && pwd)
 tag="v$(sed -n 's/^version = "\(.*\)".*/\1/p' "$project/Cargo.toml" | head -n 1)"
 mkdir -p "$root/bin"
 root=$(cd "$root" && pwd)

@@ -2,10 +2,10 @@
 # What to check before a release, besides .ci/run: the builds that users get. Each compiles the dependencies anew.
 set -euo pipefail
 cd "$(dirname "$0")/.."
-. tests/tools.sh
+. scripts/tools.sh
 
 need_buildah
 cargo clippy --locked --no-default-features -- -D warnings
-tests/image.sh
-tests/install.sh
-tests/repository.sh
+scripts/test-image.sh
+scripts/test-install.sh
+scripts/test-repository.sh

@@ -1,12 +1,12 @@
 #!/usr/bin/env bash
 # Measures runner-fleet against Helm in one run, and prints the tables of docs/performance.md.
-# Usage: benches/compare.sh PATH/TO/charts/gha-runner-scale-set
+# Usage: scripts/bench-compare.sh PATH/TO/charts/gha-runner-scale-set
 # Needs helm, kustomize, hyperfine and GNU time. It builds a release's binary, unless PROGRAM is the path of another.
 set -euo pipefail
 chart=$(realpath "${1:?give the folder of the chart gha-runner-scale-set}")
 version=$(sed -n 's/^version: *//p' "$chart/Chart.yaml")
 cd "$(dirname "$0")/.."
-program=${PROGRAM:-$(.ci/build-release "$(uname -m)-unknown-linux-musl")}
+program=${PROGRAM:-$(scripts/build-release.sh "$(uname -m)-unknown-linux-musl")}
 PATH="$(dirname "$(realpath "$program")"):$PATH"
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT

@@ -2,7 +2,7 @@
 # Runs what `init --github` writes under pre-commit and Renovate, with the last commit in the place of the published project.
 set -euo pipefail
 cd "$(dirname "$0")/.."
-. tests/tools.sh
+. scripts/tools.sh
 need pre-commit pre-commit
 need kustomize kustomize
 conda_install node nodejs=24

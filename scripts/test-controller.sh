@@ -4,7 +4,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 : "${ARC_BINARIES:?name the folder with the controller binaries: see docs/testing.md}"
-. tests/tools.sh
+. scripts/tools.sh
 
 need_api_server
 need kube-controller-manager kubernetes-server=1.34

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Builds the Containerfile's final stage, and runs it as kustomize, kpt and Argo CD would.
-# Usage: tests/image.sh [STATIC-BINARY]. Without one it builds the image's own, and holds the image to 15 MB.
+# Usage: scripts/test-image.sh [STATIC-BINARY]. Without one it builds the image's own, and holds the image to 15 MB.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 work=$(mktemp -d)
@@ -13,7 +13,7 @@ cp -r Containerfile container "$work/context"
 if [ $# -gt 0 ]; then
   cp "$1" "$work/context/runner-fleet"
 else
-  container/build.sh "$work/context/runner-fleet"
+  scripts/build-image-binary.sh "$work/context/runner-fleet"
 fi
 buildah build --quiet --isolation chroot --pull-never --build-arg BINARY=prebuilt --tag runner-fleet "$work/context" >/dev/null
 container=$(buildah from --pull-never runner-fleet)
