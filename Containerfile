@@ -6,6 +6,7 @@ FROM docker.io/library/rust:1.95-bookworm AS built
 WORKDIR /source
 COPY Cargo.toml Cargo.lock ./
 COPY src src
+COPY crates crates
 COPY function-config function-config
 COPY tests tests
 COPY benches benches

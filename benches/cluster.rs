@@ -7,22 +7,11 @@
     reason = "it fails by panicking, and prints a table"
 )]
 
-#[path = "../tests/support/agent.rs"]
-mod agent;
-#[path = "../tests/support/api.rs"]
-mod api;
-#[path = "../tests/support/cluster.rs"]
-mod cluster;
-#[path = "../tests/support/proxy.rs"]
-mod proxy;
-#[path = "../tests/support/mod.rs"]
-mod support;
-
 use std::cell::RefCell;
 use std::time::Instant;
 
-use cluster::Cluster;
-use support::*;
+use runner_fleet_support::cluster::Cluster;
+use runner_fleet_support::*;
 
 const SETS: usize = 300;
 const RUNNERS_EACH: usize = 10;

@@ -28,12 +28,12 @@ leave_out() {
 [ -n "${E2E_DATA:-}" ] || leave_out "the public configurations (E2E_DATA)" public::
 [ -n "${E2E_DATA:-}${ARC_CHARTS:-}" ] || leave_out "ARC's charts (ARC_CHARTS)" charts:: migration::
 [ -n "${ARC_CHARTS:-}" ] || leave_out "ARC's charts themselves (ARC_CHARTS)" recipes::helm::
-[ -n "${ARC_CRDS:-}" ] || leave_out "ARC's CRDs (ARC_CRDS)" --skip hosts:: --skip repository:: --skip release_download::
+[ -n "${ARC_CRDS:-}" ] || leave_out "ARC's CRDs (ARC_CRDS)" --skip kustomize:: --skip repository:: --skip release_download::
 
 SIMULATION_SAMPLE=$(mktemp)
 export SIMULATION_SAMPLE
 trap 'rm -f "$SIMULATION_SAMPLE"' EXIT
-cargo test --quiet --locked --lib simulation::a_sample
+cargo test --quiet --locked --test simulation a_sample
 # The tests spend part of their time waiting for a server.
 export RUST_TEST_THREADS="${RUST_TEST_THREADS:-$(($(nproc) + 1))}"
 cargo test --locked --test e2e -- "${skipped[@]}" "$@"

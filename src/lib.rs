@@ -17,56 +17,16 @@
 //! assert!(outcome.is_success);
 //! assert!(outcome.output.contains("name: web-small"));
 //! ```
-#![deny(clippy::match_bool, clippy::needless_for_each)]
-
-// Data flows down this list. docs/architecture.md says what each module is for.
-mod diagnostic;
-
-mod yaml;
-
-mod view;
-
-mod kubernetes;
-
-mod arc;
-
-mod api;
-
-mod schema;
-
-mod references;
-mod schedule;
-
-mod resolve;
-
-mod rules;
-
-mod render;
-
-mod input;
-
-mod pipeline;
-
-mod inspect;
-
-mod argocd;
-#[cfg(feature = "cluster")]
-mod cluster;
-mod import;
-mod krm;
-mod kustomize;
-mod output_dir;
+#![warn(missing_docs)]
 
 mod cli;
 
 #[cfg(fuzzing)]
 pub mod fuzzing;
-#[cfg(test)]
-mod manual;
 
 pub use cli::main;
-
-use diagnostic::Diagnostics;
+use runner_fleet_core::diagnostic::{self, Diagnostics};
+use runner_fleet_core::{documents, krm, pipeline};
 
 /// What the program would print for one input.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -89,7 +49,7 @@ impl Outcome {
 /// The manifests of the RunnerFleets in one file, as `runner-fleet render` prints them; none after an error.
 pub fn render(file: &[u8]) -> Outcome {
     let mut diagnostics = Diagnostics::default();
-    let documents = input::fleets_in("input", file, &mut diagnostics);
+    let documents = documents::fleets_in("input", file, &mut diagnostics);
     let rendered = pipeline::run(&documents, &Default::default(), &mut diagnostics);
     Outcome::new(rendered.map(|rendered| pipeline::manifests(&rendered.objects)).unwrap_or_default(), &diagnostics)
 }

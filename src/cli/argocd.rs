@@ -1,9 +1,9 @@
 use clap::{Args, Subcommand, ValueEnum};
+use runner_fleet_core::argocd::{self, Application, RepoServer};
+use runner_fleet_core::diagnostic::{Diagnostics, Origin, Reported, kind};
+use runner_fleet_core::yaml::{self, Style};
 
 use super::Output;
-use crate::argocd::{self, Application, RepoServer};
-use crate::diagnostic::{Diagnostics, Origin, Reported, kind};
-use crate::yaml::{self, Style};
 
 const CONFIG_EXAMPLE: &str = "Example:
   runner-fleet argocd config | kubectl patch configmap argocd-cm -n argocd --patch-file /dev/stdin";

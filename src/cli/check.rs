@@ -3,23 +3,23 @@ use std::path::{Path, PathBuf};
 use clap::{Args, ValueEnum};
 use jiff::civil::Date;
 use jiff::{Timestamp, tz};
+use runner_fleet_core::arc::{self, ScaleSetIdentity, Version};
+use runner_fleet_core::diagnostic::{Diagnostics, Origin, Severity, kind, print};
+use runner_fleet_core::inspect::workflows::{Runners, Tally};
+use runner_fleet_core::kubernetes::Kind;
+use runner_fleet_core::pipeline::{Rendered, Selection};
+use runner_fleet_core::resolve::Fleet;
+use runner_fleet_core::yaml::Node;
+use runner_fleet_core::{documents, render, rules};
+use runner_fleet_local::files::{self, Links};
+use runner_fleet_local::input::{Input, Wanted};
+use runner_fleet_local::output_dir::Freshness;
 
 use super::console::{self, plural, say};
+#[cfg(feature = "crds")]
+use super::crd_schemas::CrdSchemas;
 use super::gather::{Gathered, Gathering, Several};
 use super::{Output, judge, load};
-use crate::arc::{self, ScaleSetIdentity, Version};
-use crate::diagnostic::{Diagnostics, Origin, Severity, kind, print};
-use crate::input::files::{self, Links};
-use crate::input::{self, Input, Wanted};
-#[cfg(feature = "crds")]
-use crate::inspect::CrdSchemas;
-use crate::inspect::workflows::{Runners, Tally};
-use crate::kubernetes::Kind;
-use crate::output_dir::Freshness;
-use crate::pipeline::{Rendered, Selection};
-use crate::resolve::Fleet;
-use crate::yaml::Node;
-use crate::{render, rules};
 
 /// Report every problem of one or more fleets, and print no manifests
 ///
@@ -135,7 +135,7 @@ impl Check {
         manifests.extend(found.others.iter().cloned());
         if !manifests.iter().any(|manifest| Kind::of(manifest) == arc::SET || arc::is_controller(manifest)) {
             let places: Vec<_> = paths.iter().map(|path| files::place(path)).collect();
-            diagnostics.push(input::no_fleet(&places.join(", "), &found.others));
+            diagnostics.push(documents::no_fleet(&places.join(", "), &found.others));
             return Vec::new();
         }
         diagnostics.absorb(in_unread);
@@ -244,7 +244,7 @@ fn check_workflows(folder: &Path, runners: &Runners, diagnostics: &mut Diagnosti
     let mut has_workflow = false;
     for file in files::files_in(inner.as_deref().unwrap_or(folder), &["yaml", "yml"], Links::Follow, diagnostics) {
         let bytes = diagnostics.ok(files::read(&file)).unwrap_or_default();
-        for workflow in input::documents_in(&files::name(&file), &bytes, diagnostics).unwrap_or_default() {
+        for workflow in documents::documents_in(&files::name(&file), &bytes, diagnostics).unwrap_or_default() {
             has_workflow |= workflow["jobs"].is_map();
             runners.check(&workflow, &mut tally);
         }

@@ -2,7 +2,7 @@
 
 use std::io::{self, ErrorKind, IsTerminal, Write};
 
-use crate::diagnostic::{Diagnostic, Diagnostics, Origin, Severity, kind, print, printable_lines};
+use runner_fleet_core::diagnostic::{Diagnostic, Diagnostics, Origin, Severity, kind, print, printable_lines};
 
 /// A closed pipe means that the reader has seen enough, which is no error.
 pub(super) fn print(text: &str) -> Result<(), Diagnostic> {

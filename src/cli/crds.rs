@@ -1,10 +1,10 @@
 use clap::Args;
+use runner_fleet_core::diagnostic::{Diagnostics, Reported, kind};
+use runner_fleet_core::documents;
+use runner_fleet_core::render::crd_kustomization;
+use runner_fleet_core::yaml::{self, Style};
 
 use super::{Output, load};
-use crate::diagnostic::{Diagnostics, Reported, kind};
-use crate::input;
-use crate::render::crd_kustomization;
-use crate::yaml::{self, Style};
 
 /// Print the kustomization that pins ARC's CRDs to a fleet's arcVersion
 #[derive(Args)]
@@ -18,7 +18,7 @@ impl Crds {
     pub(super) fn run(self, diagnostics: &mut Diagnostics) -> Result<Output, Reported> {
         let fleets = self.fleets.render(diagnostics)?.fleets;
         let fleet = fleets.iter().find(|fleet| fleet.spec.controller.install).or(fleets.first());
-        let fleet = diagnostics.require(fleet.ok_or_else(|| input::no_fleet("the input", &[])))?;
+        let fleet = diagnostics.require(fleet.ok_or_else(|| documents::no_fleet("the input", &[])))?;
         if let Some(other) = fleets.iter().find(|other| other.version != fleet.version) {
             let message = format!(
                 "the fleet `{}` is for ARC {}, and `{}` for {}",

@@ -1,11 +1,11 @@
 use clap::error::ErrorKind;
 use clap::{Args, CommandFactory};
+use runner_fleet_core::diagnostic::{Diagnostics, Reported};
+use runner_fleet_core::inspect;
+use runner_fleet_local::input::Wanted;
 
 use super::load::{self, Reading};
 use super::{Cli, Output};
-use crate::diagnostic::{Diagnostics, Reported};
-use crate::input::Wanted;
-use crate::inspect;
 
 /// Print each final value of a runner, and the layer and variables that set it
 #[derive(Args)]

@@ -5,12 +5,12 @@ use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
 use clap::CommandFactory;
+use runner_fleet_core::diagnostic::{Diagnostics, Reported};
+use runner_fleet_core::krm::{self, Request};
+use runner_fleet_local::files;
+use runner_fleet_local::kustomize::Recorder;
 
 use super::{Cli, Output};
-use crate::diagnostic::{Diagnostics, Reported};
-use crate::input::files;
-use crate::krm::{self, Request};
-use crate::kustomize::Recorder;
 
 pub(super) fn run(diagnostics: &mut Diagnostics) -> Result<Output, Reported> {
     if io::stdin().is_terminal() {

@@ -4,11 +4,12 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use crate::diagnostic::{Diagnostic, Diagnostics, Origin, kind, one_of};
-use crate::input::files::{self, identity};
-use crate::input::{self, Input, Wanted};
-use crate::kustomize::{Build, Kustomization, Kustomize, Survey, Surveyor};
-use crate::pipeline::{Selection, Sources};
+use runner_fleet_core::diagnostic::{Diagnostic, Diagnostics, Origin, kind, one_of};
+use runner_fleet_core::documents;
+use runner_fleet_core::pipeline::{Selection, Sources};
+use runner_fleet_local::files::{self, identity};
+use runner_fleet_local::input::{Input, Wanted};
+use runner_fleet_local::kustomize::{Build, Kustomization, Kustomize, Survey, Surveyor};
 
 /// What a command makes of a folder with several kustomizations.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -108,8 +109,8 @@ impl Gathered {
     pub fn sources(&self, selection: &Selection, diagnostics: &mut Diagnostics) -> Sources {
         let sources = Sources::read(&self.input.fleets, selection, diagnostics);
         if sources.has_environments() {
-            let choices = self.input.others.iter().filter(|other| input::is_environment_config_map(other));
-            diagnostics.extend(choices.map(input::environment_config_map));
+            let choices = self.input.others.iter().filter(|other| documents::is_environment_config_map(other));
+            diagnostics.extend(choices.map(documents::environment_config_map));
         }
         sources
     }

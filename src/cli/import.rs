@@ -1,12 +1,12 @@
 use std::path::PathBuf;
 
 use clap::{ArgGroup, Args, ValueEnum};
+use runner_fleet_core::arc::Version;
+use runner_fleet_core::diagnostic::{Diagnostics, Origin, Reported, kind};
+use runner_fleet_core::resolve::KubernetesVersion;
+use runner_fleet_import::{self as import, Assignment, Imported, Options, ReleaseId, Source};
 
 use super::{Output, console};
-use crate::arc::Version;
-use crate::diagnostic::{Diagnostics, Origin, Reported, kind};
-use crate::import::{self, Assignment, Imported, Options, ReleaseId, Source};
-use crate::resolve::KubernetesVersion;
 
 /// Print one fleet that means the same as some Helm releases, manifests, legacy ARC, or a cluster
 ///
@@ -32,7 +32,7 @@ pub(super) struct Import {
     live: bool,
     #[cfg(feature = "cluster")]
     #[command(flatten)]
-    connection: super::connection::Connection,
+    connection: super::cluster::connection::Connection,
     /// The chart that plain values are for [default: told from their keys]
     #[arg(long, value_enum)]
     chart: Option<Chart>,
@@ -132,7 +132,7 @@ impl Import {
         #[cfg(feature = "cluster")]
         if self.live {
             let deployed = self.connection.with(None, diagnostics, |cluster| {
-                crate::cluster::deployed::read(cluster, self.namespace.as_deref(), self.with_secrets)
+                runner_fleet_cluster::deployed::read(cluster, self.namespace.as_deref(), self.with_secrets)
             })?;
             deployed
                 .unseen

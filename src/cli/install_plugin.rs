@@ -2,11 +2,11 @@ use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
 use clap::Args;
+use runner_fleet_core::diagnostic::{Diagnostics, Origin, Reported, kind};
+use runner_fleet_local::files::io_error;
+use runner_fleet_local::kustomize::plugin_path;
 
 use super::{Output, console};
-use crate::diagnostic::{Diagnostics, Origin, Reported, kind};
-use crate::input::files::io_error;
-use crate::kustomize::plugin_path;
 
 /// Copy this program to where kustomize and kubectl look for a legacy plugin
 #[derive(Args)]

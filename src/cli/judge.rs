@@ -3,12 +3,11 @@
 use std::collections::HashSet;
 
 use jiff::civil::Date;
-
-use crate::diagnostic::{Diagnostic, Diagnostics};
-use crate::kustomize::Build;
-use crate::resolve::Fleet;
-use crate::rules::{self, Manifests};
-use crate::yaml::Node;
+use runner_fleet_core::diagnostic::{Diagnostic, Diagnostics};
+use runner_fleet_core::resolve::Fleet;
+use runner_fleet_core::rules::{self, Manifests};
+use runner_fleet_core::yaml::Node;
+use runner_fleet_local::kustomize::Build;
 
 /// `fleets` are those that they were rendered from, if known, and `made` is what those made.
 pub(super) fn manifests(manifests: &[&Node], fleets: &[Fleet], made: &[Node], today: Option<Date>) -> Diagnostics {

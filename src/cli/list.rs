@@ -1,9 +1,9 @@
 use clap::Args;
+use runner_fleet_core::diagnostic::{Diagnostics, Reported};
+use runner_fleet_core::inspect::Listing;
 
 use super::load::{Fleets, require_team};
 use super::{Format, Output};
-use crate::diagnostic::{Diagnostics, Reported};
-use crate::inspect::Listing;
 
 /// Print a table of the runners, with what they take at full scale, and their groups, images, accounts and privileges
 #[derive(Args)]

@@ -5,18 +5,18 @@ use std::path::PathBuf;
 use std::rc::Rc;
 
 use clap::Args;
+use runner_fleet_core::diagnostic::{Diagnostics, Origin, Reported, kind, suggest};
+use runner_fleet_core::inspect::plan::Side;
+use runner_fleet_core::kubernetes::{Kind, ObjectId};
+use runner_fleet_core::pipeline::{Rendered, Selection, Sources};
+use runner_fleet_core::resolve::Fleet;
+use runner_fleet_core::yaml::Node;
+use runner_fleet_core::{api, arc, documents, render};
+use runner_fleet_local::files::{self, name};
+use runner_fleet_local::input::{Input, Wanted};
 
 use super::console::say;
 use super::gather::{Gathered, Gathering, Several};
-use crate::diagnostic::{Diagnostics, Origin, Reported, kind, suggest};
-use crate::input::files::{self, name};
-use crate::input::{self, Input, Wanted};
-use crate::inspect::plan::Side;
-use crate::kubernetes::{Kind, ObjectId};
-use crate::pipeline::{Rendered, Selection, Sources};
-use crate::resolve::Fleet;
-use crate::yaml::Node;
-use crate::{api, arc, render};
 
 /// How a command reads its paths.
 #[derive(Args)]
@@ -42,7 +42,7 @@ impl Reading {
         gathered.report_builds(diagnostics);
         let is_empty = gathered.input.fleets.is_empty() && gathered.builds.is_empty();
         if wanted == Wanted::Fleets && is_empty && !diagnostics.has_errors() {
-            diagnostics.extend(paths.first().map(|path| input::no_fleet(&files::place(path), &[])));
+            diagnostics.extend(paths.first().map(|path| documents::no_fleet(&files::place(path), &[])));
         }
         let sources = gathered.sources(&selection, diagnostics);
         Loaded { gathered, sources }
@@ -170,7 +170,11 @@ pub(super) fn whole(documents: impl Iterator<Item = Node>, diagnostics: &mut Dia
 
 /// Says that `--crds` lacks the CRD of `missing`. What `path` held instead shows why.
 #[cfg(any(feature = "cluster", feature = "crds"))]
-pub(super) fn missing_crd(missing: Kind<'_>, path: &std::path::Path, input: &Input) -> crate::diagnostic::Diagnostic {
+pub(super) fn missing_crd(
+    missing: Kind<'_>,
+    path: &std::path::Path,
+    input: &Input,
+) -> runner_fleet_core::diagnostic::Diagnostic {
     let is_kustomization = |document: &Node| document["kind"].text() == "Kustomization";
     let help = if input.has_kustomization || input.others.iter().any(is_kustomization) {
         "give the manifests, not their kustomization: pipe `kubectl kustomize crds` to `--crds -`"

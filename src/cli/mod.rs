@@ -1,18 +1,14 @@
 //! The command line: one file a command, each thin over the modules that do the work.
 
-#[cfg(feature = "cluster")]
-mod agent;
-#[cfg(feature = "cluster")]
-mod apply;
 mod argocd;
 mod check;
+#[cfg(feature = "cluster")]
+mod cluster;
 mod completions;
-#[cfg(feature = "cluster")]
-mod connection;
 mod console;
+#[cfg(feature = "crds")]
+mod crd_schemas;
 mod crds;
-#[cfg(feature = "cluster")]
-mod doctor;
 mod explain;
 mod function;
 mod gather;
@@ -24,22 +20,13 @@ mod list;
 mod load;
 mod plan;
 mod render;
-#[cfg(feature = "cluster")]
-mod restart;
 mod schema;
 mod sides;
-#[cfg(feature = "cluster")]
-mod status;
-#[cfg(feature = "cluster")]
-mod target;
-#[cfg(feature = "cluster")]
-mod teardown;
 
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand, ValueEnum};
-
-use crate::diagnostic::{Diagnostics, Reported};
+use runner_fleet_core::diagnostic::{Diagnostics, Reported};
 
 /// Renders GitHub Actions Runner Controller objects from RunnerFleet files.
 ///
@@ -68,17 +55,8 @@ enum Command {
     Plan(plan::Plan),
     Import(import::Import),
     #[cfg(feature = "cluster")]
-    Apply(apply::Apply),
-    #[cfg(feature = "cluster")]
-    Status(status::Status),
-    #[cfg(feature = "cluster")]
-    Restart(restart::Restart),
-    #[cfg(feature = "cluster")]
-    Doctor(doctor::Doctor),
-    #[cfg(feature = "cluster")]
-    Teardown(teardown::Teardown),
-    #[cfg(feature = "cluster")]
-    Agent(agent::Agent),
+    #[command(flatten)]
+    Cluster(cluster::Command),
     Argocd(argocd::Argocd),
     Crds(crds::Crds),
     Schema(schema::Schema),
@@ -122,17 +100,7 @@ impl Command {
             Self::Plan(command) => command.run(diagnostics),
             Self::Import(command) => command.run(diagnostics),
             #[cfg(feature = "cluster")]
-            Self::Apply(command) => command.run(diagnostics),
-            #[cfg(feature = "cluster")]
-            Self::Status(command) => command.run(diagnostics),
-            #[cfg(feature = "cluster")]
-            Self::Restart(command) => command.run(diagnostics),
-            #[cfg(feature = "cluster")]
-            Self::Doctor(command) => command.run(diagnostics),
-            #[cfg(feature = "cluster")]
-            Self::Teardown(command) => command.run(diagnostics),
-            #[cfg(feature = "cluster")]
-            Self::Agent(command) => command.run(diagnostics),
+            Self::Cluster(command) => command.run(diagnostics),
             Self::Argocd(command) => command.run(diagnostics),
             Self::Crds(command) => command.run(diagnostics),
             Self::Schema(command) => Ok(command.run()),

@@ -1,12 +1,12 @@
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
+use runner_fleet_core::diagnostic::{Diagnostics, Reported};
+use runner_fleet_core::inspect::plan::{self, Action};
 
 use super::Output;
 use super::load::{Reading, require_team};
 use super::sides::{Pair, Sides};
-use crate::diagnostic::{Diagnostics, Reported};
-use crate::inspect::plan::{self, Action};
 
 /// Say what will happen when NEW is applied over OLD
 ///
@@ -44,7 +44,7 @@ pub(super) struct Plan {
     live: bool,
     #[cfg(feature = "cluster")]
     #[command(flatten)]
-    target: super::target::Target,
+    target: super::cluster::target::Target,
 }
 
 #[derive(Clone, Copy, Default, ValueEnum)]
@@ -92,7 +92,7 @@ impl Plan {
             let plan = self
                 .target
                 .connection
-                .with(None, diagnostics, |cluster| crate::cluster::apply::plan(cluster, &desired));
+                .with(None, diagnostics, |cluster| runner_fleet_cluster::apply::plan(cluster, &desired));
             return Ok(vec![plan?]);
         }
         let sides =

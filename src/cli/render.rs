@@ -1,13 +1,14 @@
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
+use runner_fleet_core::diagnostic::{Diagnostics, Reported};
+use runner_fleet_core::pipeline;
+use runner_fleet_core::render::Object;
+use runner_fleet_core::yaml::{self, Node, node};
+use runner_fleet_local::output_dir;
 
 use super::console::{self, plural, say};
 use super::{Output, load};
-use crate::diagnostic::{Diagnostics, Reported};
-use crate::render::Object;
-use crate::yaml::{self, Node, node};
-use crate::{output_dir, pipeline};
 
 /// Print the manifests of one or more fleets
 #[derive(Args)]

@@ -1,7 +1,7 @@
 use clap::Args;
+use runner_fleet_core::{rules, schema};
 
 use super::Output;
-use crate::{rules, schema};
 
 /// Print the JSON Schema of a RunnerFleet, for editors
 #[derive(Args)]

@@ -3,17 +3,17 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
+use runner_fleet_core::diagnostic::{Diagnostic, Diagnostics, Reported, Severity, kind};
+use runner_fleet_core::inspect::plan::Side;
+use runner_fleet_core::pipeline::{Rendered, Sources};
+use runner_fleet_core::resolve::Fleet;
+use runner_fleet_core::yaml::Node;
+use runner_fleet_core::{api, render};
+use runner_fleet_local::input::{Input, Wanted};
+use runner_fleet_local::kustomize::Build;
+
 use super::gather::{Gathered, Gathering, Several};
 use super::load::{self, Reading};
-use crate::api;
-use crate::diagnostic::{Diagnostic, Diagnostics, Reported, Severity, kind};
-use crate::input::{Input, Wanted};
-use crate::inspect::plan::Side;
-use crate::kustomize::Build;
-use crate::pipeline::{Rendered, Sources};
-use crate::render;
-use crate::resolve::Fleet;
-use crate::yaml::Node;
 
 pub(super) struct Sides {
     pub old: Given,

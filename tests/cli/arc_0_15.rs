@@ -1,6 +1,6 @@
 //! What differs in ARC 0.15.
 
-use crate::support::*;
+use runner_fleet_support::*;
 
 fn on(version: &str, spec: &str) -> String {
     format!("{{arcVersion: {version}, {spec}}}")

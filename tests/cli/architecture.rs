@@ -1,10 +1,9 @@
-//! The modules depend on each other as `docs/architecture.md` says.
+//! The compiler keeps crates from importing each other in a circle. This does the same for modules.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use runner_fleet_support::*;
 use syn::visit::{self, Visit};
-
-use crate::support::*;
 
 /// A module or an item, from the crate's root.
 type Path = Vec<String>;
@@ -104,8 +103,8 @@ fn circles(imports: &Imports) -> Vec<String> {
     found
 }
 
-fn library() -> BTreeMap<Path, String> {
-    let folder = root().join("src");
+fn modules_in(package: &std::path::Path) -> BTreeMap<Path, String> {
+    let folder = package.join("src");
     let sources = files(&folder).into_iter().filter(|file| file.extension().unwrap() == "rs");
     let module = |file: &std::path::Path| {
         let parts = file.strip_prefix(&folder).unwrap().with_extension("");
@@ -117,9 +116,12 @@ fn library() -> BTreeMap<Path, String> {
 
 #[test]
 fn no_module_has_children_that_import_each_other_in_a_circle() {
-    let imports = imports(&library());
-    assert!(imports.len() > 25, "{imports:?}");
-    assert_eq!(circles(&imports), [""; 0]);
+    let products = folders(&root().join("crates")).into_iter().filter(|folder| !folder.ends_with("support"));
+    for package in products.chain([root().to_owned()]) {
+        let imports = imports(&modules_in(&package));
+        assert!(!imports.is_empty(), "{}", package.display());
+        assert_eq!(circles(&imports), [""; 0]);
+    }
 }
 
 #[test]
@@ -136,21 +138,5 @@ fn a_circle_is_found_however_it_is_written() {
             ["part: one_file -> other", "part: other -> one_file"],
             "{back}"
         );
-    }
-}
-
-#[test]
-fn each_module_imports_only_from_those_before_it_in_the_manuals_table() {
-    let page = read("docs/architecture.md");
-    let table = page.split("## Modules").nth(1).unwrap().split("\n## ").next().unwrap();
-    let first_cells = table.lines().filter_map(|row| row.split('|').nth(1));
-    let listed = Vec::from_iter(first_cells.flat_map(|cell| cell.split('`').skip(1).step_by(2)));
-    let position = |module: &String| {
-        listed.iter().position(|own| own == module).unwrap_or_else(|| panic!("the table has no row for `{module}`"))
-    };
-    // These are compiled only for fuzzing and for tests, and nothing imports them.
-    let is_product = |module: &&String| !["main", "fuzzing", "manual"].contains(&module.as_str());
-    for (user, used) in imports(&library())[&Path::new()].iter().filter(|(user, _)| is_product(user)) {
-        assert_eq!(used.iter().find(|used| position(used) > position(user)), None, "{user}");
     }
 }

@@ -1,8 +1,7 @@
 //! What `argocd` prints. The health checks run on Lua 5.1 with only the libraries that Argo CD opens.
 
 use mlua::{Lua, LuaOptions, LuaSerdeExt, StdLib};
-
-use crate::support::*;
+use runner_fleet_support::*;
 
 fn config() -> Value {
     run(&["argocd", "config"], "").objects()[0]["data"].clone()

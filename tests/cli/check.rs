@@ -1,6 +1,6 @@
 //! `check`: overlays, workflows, CRDs, dates, and values that are not what was written.
 
-use crate::support::*;
+use runner_fleet_support::*;
 
 fn check(spec: &str, flags: &[&str]) -> Run {
     run(&[&["check", "-"], flags].concat(), to_yaml(&fleet(spec)))
@@ -139,7 +139,7 @@ fn each_job_needs_a_runner_that_can_run_it() {
     ] {
         with(job).refused(&[expected, "ci.yml:3"]);
     }
-    check("", &["--workflows", "src/yaml"]).refused(&["no workflow here"]);
+    check("", &["--workflows", "src/cli/cluster"]).refused(&["no workflow here"]);
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! The commands around `render`.
 
-use crate::support::*;
+use runner_fleet_support::*;
 
 const EXAMPLE: &str = "examples/many-repositories/fleet.yaml";
 
@@ -102,7 +102,7 @@ fn cluster_commands_need_a_kubeconfig_and_say_so() {
     // A port that was just ours, and is now closed.
     let port = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
     let in_pod = Run::of(
-        command(BINARY)
+        command(binary())
             .arg("doctor")
             .env("KUBERNETES_SERVICE_HOST", "127.0.0.1")
             .env("KUBERNETES_SERVICE_PORT", port.to_string()),

@@ -1,6 +1,6 @@
 //! The controller, the order of applying, and what an upgrade rolls.
 
-use crate::support::*;
+use runner_fleet_support::*;
 
 fn arguments(spec: &str) -> Vec<String> {
     let objects = render(spec).objects();

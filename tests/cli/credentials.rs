@@ -1,7 +1,8 @@
 //! No credential reaches a message, or an imported fleet unasked.
 
+use runner_fleet_support::*;
+
 use crate::import::arguments;
-use crate::support::*;
 
 const CANARY: &str = "CANARY77xyz";
 
@@ -40,9 +41,9 @@ fn each_known_leak_is_closed() {
     for file in files(&root().join("tests/faults/credentials")) {
         let (path, is_fleet) = (file.to_str().unwrap(), read(&file).contains("RunnerFleet"));
         if is_fleet {
-            ["text", "json", "github"]
-                .iter()
-                .for_each(|format| assert_silent(&run(&["check", "--format", format, path], "").exits(1)));
+            for format in ["text", "json", "github"].iter() {
+                assert_silent(&run(&["check", "--format", format, path], "").exits(1));
+            }
         } else {
             assert_silent(&run(&arguments(&[path]), "").ok().says(&["left out"]));
             assert!(run(&arguments(&[path, "--with-secrets"]), "").ok().stdout.contains(CANARY));

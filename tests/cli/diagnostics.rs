@@ -1,6 +1,6 @@
 //! What errors and warnings say.
 
-use crate::support::*;
+use runner_fleet_support::*;
 
 fn findings(fleet: &str) -> Vec<Value> {
     serde_json::from_str(&run(&["check", "--format", "json", "-"], fleet).stdout).unwrap()
@@ -92,9 +92,11 @@ fn strict_fails_on_warnings_and_formats_go_to_stdout() {
 
 #[test]
 fn there_is_no_colour_off_a_terminal() {
-    let run =
-        Run::of(command(BINARY).args(["check", "-"]).env("CLICOLOR_FORCE", "1"), "kind: RunnerFleet\n\"\\e[31m\": 1\n")
-            .exits(1);
+    let run = Run::of(
+        command(binary()).args(["check", "-"]).env("CLICOLOR_FORCE", "1"),
+        "kind: RunnerFleet\n\"\\e[31m\": 1\n",
+    )
+    .exits(1);
     assert!(!run.stderr.contains('\u{1b}'), "{:?}", run.stderr);
 }
 

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::support::*;
+use runner_fleet_support::*;
 
 fn pages() -> Vec<PathBuf> {
     files(&root().join("docs"))
@@ -166,5 +166,14 @@ fn the_set_reference_covers_all_that_we_emit() {
         {
             assert!(reference.contains(&format!("`{key}`")), "{key}");
         }
+    }
+}
+
+#[cfg(feature = "cluster")]
+#[test]
+fn the_runbook_names_every_problem() {
+    let runbook = read("docs/troubleshooting.md");
+    for problem in runner_fleet_cluster::doctor::Problem::ALL {
+        assert!(runbook.contains(&format!("`{}`", problem.name())), "{}", problem.name());
     }
 }

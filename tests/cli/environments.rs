@@ -1,9 +1,9 @@
 //! `environments`, and choosing one.
 
 use proptest::prelude::*;
+use runner_fleet_support::*;
 
 use crate::properties::seeded;
-use crate::support::*;
 
 const THREE: &str = "{defaults: {maxRunners: 5}, environments: {
     staging: {arcVersion: 0.15.1, defaults: {runsOn: << fleet.environment >>-<< runner.key >>}},
@@ -31,7 +31,7 @@ fn the_flag_wins_over_the_fleet() {
     let folder = Folder::with(&[("fleet.yaml", &to_yaml(&fleet))]);
     folder.run(&["list", "."]).ok().prints(&["staging-small"]);
     folder.run(&["render", ".", "--env", "production-eu"]).ok().prints(&["maxRunners: 50", "minRunners: 2"]);
-    let mut sidecar = command(BINARY);
+    let mut sidecar = command(binary());
     sidecar.args(["list", "."]).current_dir(folder.path()).env("ARGOCD_ENV_RUNNER_FLEET_ENVIRONMENT", "production-eu");
     assert!(!Run::of(&mut sidecar, "").ok().stdout.contains("staging-small"));
     let application = ["argocd", "application", "--repo", "r", "--path", "runners", "--env", "staging"];
@@ -148,7 +148,9 @@ fn init_writes_the_layout_and_overwrites_nothing() {
         ["fleet/fleet.yaml", "fleet/kustomization.yaml", "production/kustomization.yaml", "staging/kustomization.yaml"]
     );
     assert_eq!(copy.len(), files(&root().join("function-config")).len());
-    copy.iter().for_each(|file| assert_eq!(folder.read(file), read(file)));
+    for file in copy.iter() {
+        assert_eq!(folder.read(file), read(file));
+    }
     let written = yaml(&folder.read("fleet/fleet.yaml"));
     assert_eq!([&written["metadata"]["namespace"], &written["spec"]["defaults"]["namespace"]], [&Value::Null; 2]);
     folder.run(&["check", "fleet", "--strict"]).ok();
@@ -187,7 +189,9 @@ fn an_environment_renders_as_the_fleet_merged_by_hand() {
     };
     seeded((part(), part(), part()), |(base, parent, mut child)| {
         let (mut whole, mut by_hand) = (fleet(&base.to_string()), fleet(&base.to_string()));
-        [&parent, &child].iter().for_each(|part| merge(&mut by_hand["spec"], part));
+        for part in [&parent, &child].iter() {
+            merge(&mut by_hand["spec"], part);
+        }
         child["extends"] = json!(["parent"]);
         merge(&mut whole["spec"], &json!({"environment": "child", "environments": {"parent": parent, "child": child}}));
         let [whole, by_hand] = [whole, by_hand].map(|fleet| runner_fleet::render(fleet.to_string().as_bytes()));

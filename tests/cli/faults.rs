@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::support::*;
+use runner_fleet_support::*;
 
 /// Each fleet in `check` and `values`, with all that `check` finds in it.
 const FINDINGS: [(&str, &[&str]); 29] = [
@@ -39,7 +39,7 @@ const FINDINGS: [(&str, &[&str]); 29] = [
 
 /// Runs the words of `line` as arguments, in a folder of `tests/faults`.
 fn run_in(folder: &str, line: &str) -> Run {
-    Run::of(command(BINARY).args(line.split(' ')).current_dir(root().join("tests/faults").join(folder)), "")
+    Run::of(command(binary()).args(line.split(' ')).current_dir(root().join("tests/faults").join(folder)), "")
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Files as people really save them.
 
-use crate::support::*;
+use runner_fleet_support::*;
 
 const CLEAN: &str = r#"apiVersion: runnerfleet.dev/v1alpha1
 kind: RunnerFleet

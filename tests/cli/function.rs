@@ -1,6 +1,6 @@
 //! The KRM function, with ResourceLists shaped as kustomize and kpt build them.
 
-use crate::support::*;
+use runner_fleet_support::*;
 
 const PATH: &str = "internal.config.kubernetes.io/path";
 

@@ -1,6 +1,6 @@
 //! What has one right result is rendered, and needs no rule.
 
-use crate::support::*;
+use runner_fleet_support::*;
 
 fn variables(container: &Value) -> Vec<String> {
     items(&container["env"])

@@ -1,6 +1,6 @@
 //! `import`: each kind of input, and what it reports. The end-to-end tests compare its results with Helm's.
 
-use crate::support::*;
+use runner_fleet_support::*;
 
 const VALUES: &str = "githubConfigUrl: https://github.com/acme/web\ngithubConfigSecret: app\n";
 

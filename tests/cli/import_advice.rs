@@ -1,7 +1,8 @@
 //! `import` assumes nothing, and each refusal names its cause and the way on.
 
+use runner_fleet_support::*;
+
 use crate::import::{CONTROLLER, FLAGS, helm_release};
-use crate::support::*;
 
 const VALUES: &str = "githubConfigUrl: 'https://github.com/acme', githubConfigSecret: app";
 
@@ -10,7 +11,7 @@ fn import_in(folder: &Folder, arguments: &str) -> Run {
 }
 
 fn fault(folder: &str, arguments: &str) -> Run {
-    let mut import = command(BINARY);
+    let mut import = command(binary());
     Run::of(
         import.current_dir(root().join("tests/faults/import").join(folder)).arg("import").args(arguments.split(' ')),
         "",

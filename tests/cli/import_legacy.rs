@@ -2,9 +2,9 @@
 
 use jiff::{SignedDuration, Timestamp};
 use proptest::prelude::*;
+use runner_fleet_support::*;
 
 use crate::properties::seeded;
-use crate::support::*;
 
 fn object(kind: &str, name: &str, spec: &str) -> String {
     format!(

@@ -1,6 +1,6 @@
 //! `init --github` adds to a repository, and never hides what that has already.
 
-use crate::support::*;
+use runner_fleet_support::*;
 
 const INIT: [&str; 3] = ["init", "acme/web", "--github"];
 
@@ -59,7 +59,7 @@ fn annotations_name_files_from_the_root_of_their_repository() {
     let broken = to_yaml(&fleet("defaults: {maxRuners: 1}"));
     let folder = Folder::with(&[("new/.git/HEAD", ""), ("new/fleet/fleet.yaml", &broken), ("loose.yaml", &broken)]);
     let check = |within: &str, format: &str, path: &str| {
-        let mut check = command(BINARY);
+        let mut check = command(binary());
         check.args(["check", "--format", format, path]).current_dir(folder.path().join(within));
         Run::of(&mut check, "").exits(1).stdout
     };

@@ -1,6 +1,6 @@
 //! No job can read GitHub's credentials.
 
-use crate::support::*;
+use runner_fleet_support::*;
 
 /// The runner has the account `a`, which holds a role with this rule.
 fn with_rule(rule: &str) -> String {

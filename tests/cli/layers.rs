@@ -1,6 +1,6 @@
 //! How layers merge.
 
-use crate::support::*;
+use runner_fleet_support::*;
 
 fn runner(spec: &str) -> Value {
     named(&pod(spec)["containers"], "runner").clone()

@@ -1,6 +1,6 @@
 //! Hosts hide warnings, so what cannot work is an error.
 
-use crate::support::*;
+use runner_fleet_support::*;
 
 /// The words with which a rule says that something does not work.
 const FAILURES: [&str; 17] = [

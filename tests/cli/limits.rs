@@ -2,7 +2,7 @@
 
 use std::process::{Command, Stdio};
 
-use crate::support::*;
+use runner_fleet_support::*;
 
 fn numbered(count: usize, value: impl Fn(usize) -> Value) -> Value {
     (0..count).map(|number| (format!("n{number}"), value(number))).collect()
@@ -67,7 +67,7 @@ fn a_closed_pipe_ends_the_run_quietly() {
         &fleet(&json!({"defaults": {"runners": numbered(300, |_| json!({}))}}).to_string()).to_string(),
     )]);
     for arguments in [&["render", "fleet.json"][..], &["schema"], &["completions", "bash"]] {
-        let mut child = Command::new(BINARY)
+        let mut child = Command::new(binary())
             .args(arguments)
             .current_dir(folder.path())
             .stdout(Stdio::piped())

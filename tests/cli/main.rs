@@ -1,9 +1,6 @@
 //! The tests that need nothing but the binary.
 #![allow(clippy::unwrap_used, clippy::panic, reason = "a test's helpers fail by panicking")]
 
-#[path = "../support/mod.rs"]
-mod support;
-
 mod arc_0_15;
 mod architecture;
 mod argocd;
@@ -18,6 +15,7 @@ mod environments;
 mod faults;
 mod files;
 mod function;
+mod generated;
 mod implied;
 mod import;
 mod import_advice;

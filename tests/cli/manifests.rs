@@ -1,6 +1,6 @@
 //! `check` of rendered manifests.
 
-use crate::support::*;
+use runner_fleet_support::*;
 
 const WHOLE: &str = "{controller: {install: true}, lifecycle: {guard: true},
     defaults: {maxRunners: 2, containerMode: dind, dind: {mtu: 1400}}}";
@@ -57,7 +57,7 @@ fn input_with_no_fleet_and_no_set_is_an_error() {
 
 #[test]
 fn only_an_overlay_needs_kustomize() {
-    let without_programs = |folder: &str| Run::of(command(BINARY).args(["check", folder]).env("PATH", ""), "");
+    let without_programs = |folder: &str| Run::of(command(binary()).args(["check", folder]).env("PATH", ""), "");
     without_programs("examples/minimal").ok();
     without_programs("examples/overlays/production").refused(&["no-kustomize"]);
 }

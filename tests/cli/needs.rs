@@ -1,6 +1,6 @@
 //! What a runner needs in order to take a job: each way to lack it is found, and each way to have it passes.
 
-use crate::support::*;
+use runner_fleet_support::*;
 
 /// The rules that warn of `defaults`, or refuse them.
 fn rules(defaults: &str) -> Vec<String> {
@@ -281,7 +281,7 @@ fn no_rule_reads_a_key_that_the_schema_lacks() {
             && !file.ends_with("rendered.rs")
             && !["readers.rs", "own_quota.rs"].iter().any(|name| file.ends_with(name))
     };
-    for file in files(&root().join("src/rules")).iter().filter(is_on_fleets) {
+    for file in files(&root().join("crates/core/src/rules")).iter().filter(is_on_fleets) {
         let source = read(file).replace(".has(\"", "[\"").replace(".get(\"", "[\"");
         let code = source.lines().filter(|line| !line.trim_start().starts_with("//"));
         let keys = code.flat_map(|line| line.split("[\"").skip(1)).filter_map(|rest| rest.split_once('"'));

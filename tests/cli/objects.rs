@@ -1,7 +1,7 @@
 //! What a fleet makes: sharing, labels, job templates and daemon settings.
 
-use crate::support::sameness::rights;
-use crate::support::*;
+use runner_fleet_support::sameness::rights;
+use runner_fleet_support::*;
 
 fn file(objects: &[Value], key: &str) -> Value {
     let files: Vec<_> =

@@ -1,6 +1,6 @@
 //! `render --output-dir`, into a folder that others share.
 
-use crate::support::*;
+use runner_fleet_support::*;
 
 #[test]
 fn output_dir_removes_only_its_own_stale_files() {

@@ -1,6 +1,6 @@
 //! The labels and annotations of the fleet itself, which kustomize and kpt set.
 
-use crate::support::*;
+use runner_fleet_support::*;
 
 const PODS: &str = "controller: {install: true}, defaults: {containerMode: kubernetes}";
 

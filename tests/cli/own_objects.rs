@@ -1,6 +1,6 @@
 //! `objects`.
 
-use crate::support::*;
+use runner_fleet_support::*;
 
 fn with_object(object: &str) -> Run {
     render(&format!(

@@ -1,6 +1,6 @@
 //! `plan`.
 
-use crate::support::*;
+use runner_fleet_support::*;
 
 fn plan(old: &str, new: &str) -> Run {
     let folder = Folder::with(&[

@@ -1,6 +1,6 @@
 //! `podSecurity`, and the Namespaces that enforce it.
 
-use crate::support::*;
+use runner_fleet_support::*;
 
 const ENFORCE: &str = "pod-security.kubernetes.io/enforce";
 

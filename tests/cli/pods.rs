@@ -1,6 +1,6 @@
 //! What a pod needs in order to do its work, as far as its manifest shows. `tests/node` runs these pods.
 
-use crate::support::*;
+use runner_fleet_support::*;
 
 fn with(defaults: &str) -> Value {
     pod(&format!("{{defaults: {defaults}}}"))

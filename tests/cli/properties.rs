@@ -2,8 +2,7 @@
 
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
-
-use crate::support::*;
+use runner_fleet_support::*;
 
 pub fn config(cases: u32) -> Config {
     Config { cases, rng_seed: RngSeed::Fixed(2026), failure_persistence: None, ..Config::default() }
@@ -131,7 +130,9 @@ fn values(index: usize) -> impl Strategy<Value = Value> {
     ];
     choices.map(|options| proptest::sample::select(options.to_vec())).prop_map(move |parts| {
         let mut values = json!({"githubConfigSecret": "app", "runnerScaleSetName": format!("set-{index}")});
-        parts.iter().for_each(|part| merge(&mut values, &yaml(part)));
+        for part in parts.iter() {
+            merge(&mut values, &yaml(part));
+        }
         values
     })
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::support::*;
+use runner_fleet_support::*;
 
 const EVERY_USE: &str =
     "controller: {install: true}, agent: {image: 'example.com/runner-fleet:1'}, defaults: {runners: {

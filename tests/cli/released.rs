@@ -3,9 +3,8 @@
 //! The lists in `tests/released` are promised. If one no longer matches, a release would rename or roll users' runners: never
 //! rewrite it.
 
+use runner_fleet_support::*;
 use sha2::{Digest, Sha256};
-
-use crate::support::*;
 
 const VERSIONS: &str = "0.9.0 0.9.1 0.9.2 0.9.3 0.10.0 0.10.1 0.11.0 0.12.0 0.12.1 0.13.0 0.13.1 0.14.0 0.14.1 0.14.2";
 

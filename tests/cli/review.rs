@@ -1,6 +1,6 @@
 //! What a reviewer relies on in a plan: rights, secrecy, and that it does not stand in the way.
 
-use crate::support::*;
+use runner_fleet_support::*;
 
 fn folder(old: &str, new: &str) -> Folder {
     Folder::with(&[("old/fleet.yaml", &to_yaml(&fleet(old))), ("new/fleet.yaml", &to_yaml(&fleet(new)))])
@@ -26,7 +26,9 @@ fn an_account_widens_rights_wherever_and_however_it_is_bound() {
         let binding = format!(
             "{{apiVersion: rbac.authorization.k8s.io/v1, {binding}, roleRef: {{kind: ClusterRole, name: admin}}, subjects: [{subject}]}}"
         );
-        ["old", "new"].iter().for_each(|side| folder.write(format!("{side}/binding.yaml"), &binding));
+        for side in ["old", "new"].iter() {
+            folder.write(format!("{side}/binding.yaml"), &binding);
+        }
         let says = ["WIDENS RIGHTS: runs as the account `deploy`, which has the ClusterRole `admin`", expected];
         folder.run(&["plan", "old", "new", "--fail-on", "rights"]).exits(1).prints(&says);
         let plans = yaml(&folder.run(&["plan", "old", "new", "--format", "json"]).stdout);

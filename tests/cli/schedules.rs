@@ -1,6 +1,6 @@
 //! Schedules, pauses and the agent, as far as no cluster is needed.
 
-use crate::support::*;
+use runner_fleet_support::*;
 
 const AGENT: &str = "agent: {image: registry.example.com/runner-fleet:1}";
 const OFFICE: &str = "office: {days: [mon-fri], from: '07:00', to: '19:00', minRunners: 10}";
@@ -160,7 +160,7 @@ fn the_agents_name_fits_a_cron_job() {
 #[test]
 fn only_its_flag_makes_the_agent_use_a_pods_account() {
     let agent =
-        |flags: &[&str]| Run::of(command(BINARY).arg("agent").args(flags).env_remove("KUBERNETES_SERVICE_HOST"), "");
+        |flags: &[&str]| Run::of(command(binary()).arg("agent").args(flags).env_remove("KUBERNETES_SERVICE_HOST"), "");
     agent(&[]).refused(&["kubeconfig"]);
     agent(&["--in-cluster"]).refused(&["KUBERNETES_SERVICE_HOST is not set"]);
     agent(&["--in-cluster", "--kubeconfig=x"]).exits(2);

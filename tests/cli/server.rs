@@ -4,7 +4,7 @@
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use crate::support::*;
+use runner_fleet_support::*;
 
 fn discovery(path: &str) -> Option<Value> {
     let (version, kinds) = match path {
@@ -99,7 +99,7 @@ fn status_at(address: &str, adjust: impl FnOnce(&mut Value), variables: &[(&str,
         "clusters": [{"name": "c", "cluster": {"server": address}}]});
     adjust(&mut kubeconfig);
     let folder = Folder::with(&[("kubeconfig", &kubeconfig.to_string())]);
-    let mut status = command(BINARY);
+    let mut status = command(binary());
     status.arg("status").current_dir(folder.path()).env("KUBECONFIG", "kubeconfig");
     Run::of(status.env_remove("NO_PROXY").env_remove("no_proxy").envs(variables.iter().copied()), "")
 }

@@ -1,11 +1,11 @@
 //! The function renders every fleet and drops nothing else, however a host calls it.
 
 use proptest::prelude::*;
+use runner_fleet_support::*;
 use serde::Deserialize;
 use serde_yaml::Value as Yaml;
 
 use crate::properties::seeded;
-use crate::support::*;
 
 /// `@` stands for the item's number, and `%` for a scalar.
 const OTHERS: [&str; 8] = [

@@ -1,6 +1,6 @@
 //! Team files.
 
-use crate::support::*;
+use runner_fleet_support::*;
 
 const FLEET: &str = "{
   defaults: {maxRunners: 2, vars: {cpu: 1}, containerDefaults: {resources: {limits: {cpu: << vars.cpu >>}}}},

@@ -1,6 +1,7 @@
 //! What the platform fixes for a team, and that no team gets past it.
 
-use crate::support::*;
+use runner_fleet_support::*;
+
 use crate::teams::team;
 
 const FLEET: &str = r#"{

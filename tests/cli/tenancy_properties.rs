@@ -5,9 +5,9 @@ use std::cell::Cell;
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::TestRunner;
+use runner_fleet_support::*;
 
 use crate::properties::config;
-use crate::support::*;
 use crate::tenancy::with;
 
 /// A repository whose layer gives the fleet's own runner what no team may have.

@@ -1,9 +1,9 @@
 //! `vars` and expressions.
 
 use proptest::prelude::*;
+use runner_fleet_support::*;
 
 use crate::properties::seeded;
-use crate::support::*;
 
 fn env_of(settings: &str) -> Value {
     let pod = pod(&format!("{{defaults: {settings}}}"));

@@ -1,6 +1,6 @@
 //! `check --workflows` in a repository that has runners of other kinds too.
 
-use crate::support::*;
+use runner_fleet_support::*;
 
 const RUNNERS: &str = "serviceAccounts: {own: {create: false}}, repositories: {acme/web: {runners: {ubuntu-large: {}, idle: {maxRunners: 0}, docker: {containerMode: dind},
     pods: {containerMode: kubernetes, namespace: pods},

@@ -1,9 +1,9 @@
 //! Each row of the manual's "What rolls", and what `plan` says of it.
 
-use crate::api::*;
-use crate::cluster::secret;
-use crate::support::*;
-use crate::world::*;
+use runner_fleet_support::api::*;
+use runner_fleet_support::cluster::secret;
+use runner_fleet_support::world::*;
+use runner_fleet_support::*;
 
 const ROLL: &str = "roll runners";
 const RESTART: &str = "restart listener";

@@ -1,9 +1,9 @@
 //! `teardown`, the guard, and Argo CD's pruning.
 
-use crate::api::*;
-use crate::support::argocd::sync;
-use crate::support::*;
-use crate::world::*;
+use runner_fleet_support::api::*;
+use runner_fleet_support::argocd::sync;
+use runner_fleet_support::world::*;
+use runner_fleet_support::*;
 
 #[test]
 fn teardown_waits_for_a_busy_runner_and_the_guard_refuses_the_wrong_order() {

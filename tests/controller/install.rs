@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use crate::api::*;
-use crate::support::*;
-use crate::world::*;
+use runner_fleet_support::api::*;
+use runner_fleet_support::world::*;
+use runner_fleet_support::*;
 
 const EVERY_MODE: &str = "{labels: {team: platform}, serviceAccounts: {deployer: {roles: [deploy], clusterRoles: [view]}},
   roles: {deploy: {rules: [{apiGroups: [apps], resources: [deployments], verbs: [get]}]}},

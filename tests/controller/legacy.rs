@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use crate::cluster::{Cluster, writes};
-use crate::support::*;
+use runner_fleet_support::cluster::{Cluster, writes};
+use runner_fleet_support::*;
 
 fn crds() -> PathBuf {
     setting("ARC_BINARIES").join("legacy-crds")

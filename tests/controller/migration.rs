@@ -1,9 +1,9 @@
 //! From releases that Helm has installed to a fleet, by the steps that `import` prints.
 
-use crate::api::*;
-use crate::cluster::secret;
-use crate::support::*;
-use crate::world::World;
+use runner_fleet_support::api::*;
+use runner_fleet_support::cluster::secret;
+use runner_fleet_support::world::World;
+use runner_fleet_support::*;
 
 const STEPS: [&str; 5] =
     ["plan --live", "kubectl delete secret", "apply fleet.yaml --adopt", "doctor --fix", "kubectl get"];

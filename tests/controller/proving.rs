@@ -1,9 +1,9 @@
 //! The preflight and `--wait` say what the controller then does.
 
-use crate::api::*;
-use crate::cluster::secret;
-use crate::support::*;
-use crate::world::*;
+use runner_fleet_support::api::*;
+use runner_fleet_support::cluster::secret;
+use runner_fleet_support::world::*;
+use runner_fleet_support::*;
 
 fn waits_for_the_change(version: &'static str, idle_at_first: usize) {
     let world = World::start(version);

@@ -1,9 +1,9 @@
 //! Each state that `doctor --fix` repairs, as the controller itself produces it.
 
-use crate::api::*;
-use crate::cluster::secret;
-use crate::support::*;
-use crate::world::*;
+use runner_fleet_support::api::*;
+use runner_fleet_support::cluster::secret;
+use runner_fleet_support::world::*;
+use runner_fleet_support::*;
 
 #[track_caller]
 fn repair(world: &World, findings: &[&str]) {
@@ -167,7 +167,7 @@ fn a_restart_with_a_bad_token_takes_down_one_set() {
     let rotate =
         |token: &str| world.patch("secret github-app -n arc-runners", &json!({"stringData": {"github_token": token}}));
 
-    rotate(crate::github::REVOKED);
+    rotate(runner_fleet_support::github::REVOKED);
     world.tool("status").prints(&["stale-credentials"]);
     world.tool("restart fleet.yaml --yes --timeout 2m").exits(1).prints(&["listener-crashing", "was not restarted"]);
     assert_eq!(listeners(), before);

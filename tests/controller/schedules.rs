@@ -1,9 +1,9 @@
 //! The agent as its rendered account, and `apply`, with a busy runner.
 
-use crate::agent::*;
-use crate::api::*;
-use crate::support::*;
-use crate::world::*;
+use runner_fleet_support::agent::*;
+use runner_fleet_support::api::*;
+use runner_fleet_support::world::*;
+use runner_fleet_support::*;
 
 fn await_idle(world: &World, count: usize) {
     world.until(&format!("{count} runners are idle"), || world.idle_runners("web-small").len() == count);

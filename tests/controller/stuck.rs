@@ -1,8 +1,8 @@
 //! The states in which the controller leaves a set without service, and the commands that bring it back.
 
-use crate::api::*;
-use crate::support::*;
-use crate::world::*;
+use runner_fleet_support::api::*;
+use runner_fleet_support::world::*;
+use runner_fleet_support::*;
 
 fn listener(world: &World) -> Option<Value> {
     world.children("autoscalinglisteners", "web-small").into_iter().find(|listener| world.pod(listener).is_some())

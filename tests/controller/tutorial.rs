@@ -1,7 +1,7 @@
 //! The tutorial's commands, as they stand.
 
-use crate::support::*;
-use crate::world::*;
+use runner_fleet_support::world::*;
+use runner_fleet_support::*;
 
 #[test]
 fn it_leads_to_a_first_job() {

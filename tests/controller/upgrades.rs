@@ -4,9 +4,9 @@ use std::collections::HashMap;
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::{Duration, Instant};
 
-use crate::api::*;
-use crate::support::*;
-use crate::world::*;
+use runner_fleet_support::api::*;
+use runner_fleet_support::world::*;
+use runner_fleet_support::*;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Way {
@@ -142,7 +142,9 @@ fn upgrade(versions: &[&'static str], way: Way) {
         assert_eq!(identities(&world), before);
         assert!(jobs.iter().all(|job| world.is_running(job)));
     }
-    jobs.into_iter().for_each(|job| world.finish(job));
+    for job in jobs.into_iter() {
+        world.finish(job);
+    }
     world.until("one ephemeral set is left of each", || world.api.list(ARC, "ephemeralrunnersets").len() == 2);
     world.settle();
     assert_all_on(&world, versions.last().unwrap());

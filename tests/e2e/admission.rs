@@ -1,11 +1,12 @@
 //! `apply` in a cluster whose admission changes or refuses what it is sent.
 
-use crate::agent::{BY_DAY, SCHEDULED};
+use runner_fleet_support::agent::{BY_DAY, SCHEDULED};
+use runner_fleet_support::cluster::{Cluster, eventually, secret};
+use runner_fleet_support::*;
+
 use crate::apply::{busy_runner, whole};
 use crate::arc::reconcile;
-use crate::cluster::{Cluster, eventually, secret};
 use crate::status::set_status;
-use crate::support::*;
 
 const SMALL: &str = "autoscalingrunnerset web-small -n arc-runners";
 
@@ -87,7 +88,10 @@ fn a_value_that_a_webhook_caps_is_named_and_a_stamp_stops_nobody() {
     cluster.tool_apply(&scheduled, "--yes").ok();
     eventually("the agent is held to its fields", || {
         let patch = r#"{"spec":{"maxRunners":7}}"#;
-        let line = format!("patch {SMALL} --as {} --dry-run=server --type=merge -p {patch}", crate::agent::AGENT);
+        let line = format!(
+            "patch {SMALL} --as {} --dry-run=server --type=merge -p {patch}",
+            runner_fleet_support::agent::AGENT
+        );
         cluster.kubectl(&line).stderr.contains("may change only")
     });
     eventually("only the minimum is capped", || {

@@ -1,7 +1,7 @@
 //! `apply` and `plan --live`, with no controller: a set goes as soon as it is deleted.
 
-use crate::cluster::{Cluster, secret, writes};
-use crate::support::*;
+use runner_fleet_support::cluster::{Cluster, secret, writes};
+use runner_fleet_support::*;
 
 const SMALL: &str = "autoscalingrunnerset web-small -n arc-runners";
 const BIG: &str = "autoscalingrunnerset web-big -n arc-runners";

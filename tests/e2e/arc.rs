@@ -1,8 +1,8 @@
 //! What ARC's controller and hooks would do, written from their source at 0.14.2. `tests/controller` runs the real one.
 
-use crate::cluster::Cluster;
-pub use crate::cluster::{address, secret};
-use crate::support::*;
+use runner_fleet_support::cluster::Cluster;
+pub use runner_fleet_support::cluster::{address, secret};
+use runner_fleet_support::*;
 
 pub const CONTROLLER: &str = "system:serviceaccount:arc-systems:arc-gha-rs-controller";
 pub const IMAGE: &str = "ghcr.io/actions/gha-runner-scale-set-controller:0.14.2";

@@ -1,9 +1,10 @@
 //! What we tell Argo CD's users to do, on the API server.
 
+use runner_fleet_support::argocd::sync;
+use runner_fleet_support::cluster::{Cluster, eventually};
+use runner_fleet_support::*;
+
 use crate::arc;
-use crate::cluster::{Cluster, eventually};
-use crate::support::argocd::sync;
-use crate::support::*;
 
 /// As Argo CD's manual installs it: with a client-side apply.
 fn install(cluster: &Cluster, deployment: &str, container: &str) {

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use crate::support::*;
+use runner_fleet_support::*;
 
 /// It holds `set/<case>` and `controller/<case>`. With `ARC_CHARTS`, Helm renders them now; otherwise they are stored.
 pub static FOLDER: LazyLock<PathBuf> = LazyLock::new(|| match std::env::var_os("ARC_CHARTS") {

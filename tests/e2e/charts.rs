@@ -2,11 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
+use runner_fleet_support::cluster::Cluster;
+use runner_fleet_support::sameness::{differences, lost_by_import};
+use runner_fleet_support::*;
+
 use crate::arc;
 use crate::chart_cases::{self, helm, name};
-use crate::cluster::Cluster;
-use crate::support::sameness::{differences, lost_by_import};
-use crate::support::*;
 
 fn written_for(chart: &str, case: &Path) -> Vec<Value> {
     let (facts, mut spec) =
@@ -23,7 +24,7 @@ fn written_for(chart: &str, case: &Path) -> Vec<Value> {
 
 pub fn import(chart: &str, case: &Path, file: &str) -> Run {
     let facts = yaml(&read(case.join("case.yaml")));
-    let mut import = command(BINARY);
+    let mut import = command(binary());
     import.current_dir(case).args([
         "import",
         file,
@@ -118,7 +119,9 @@ pub fn import_rendered_and_live(cases: Vec<PathBuf>) -> usize {
         compare("rendered", from_file, &rendered, &|ours| ours);
 
         let mut applied = rendered.clone();
-        applied.iter_mut().for_each(|object| drop(object["metadata"].as_object_mut().unwrap().remove("finalizers")));
+        for object in applied.iter_mut() {
+            drop(object["metadata"].as_object_mut().unwrap().remove("finalizers"));
+        }
         if cluster.send("create", &applied).code == 0 {
             live_cases += 1;
             // Both sides get the server's defaults.
@@ -166,12 +169,12 @@ fn each_version_passes_its_own_crd_and_makes_valid_pods() {
             // The CRD does judge: it refuses what a later version would get.
             let newest = run(&["render", "-"], everything.to_string()).objects();
             cluster.prepare(&newest);
-            crate::cluster::eventually("the CRD is in force", || {
+            runner_fleet_support::cluster::eventually("the CRD is in force", || {
                 cluster.try_out(&newest).stderr.contains("field not declared in schema")
             });
         }
         let objects = run(&["render", "-"], fleet.to_string()).objects();
-        crate::cluster::eventually("the CRD takes the fleet", || cluster.try_out(&objects).code == 0);
+        runner_fleet_support::cluster::eventually("the CRD takes the fleet", || cluster.try_out(&objects).code == 0);
         cluster.apply(&objects);
         cluster.try_out(&arc::pods(&objects)).ok();
     }

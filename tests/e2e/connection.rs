@@ -2,10 +2,11 @@
 
 use std::time::Instant;
 
+use runner_fleet_support::cluster::{Cluster, crd};
+use runner_fleet_support::proxy::{Asked, Verdict};
+use runner_fleet_support::*;
+
 use crate::apply::whole;
-use crate::cluster::{Cluster, crd};
-use crate::proxy::{Asked, Verdict};
-use crate::support::*;
 
 /// Runs `work` with a kubeconfig like `from`, whose user has a plugin that prints `status`. It returns what each run of the
 /// plugin was told.

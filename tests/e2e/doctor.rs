@@ -1,8 +1,9 @@
 //! `doctor`, with each fault staged on the API server.
 
+use runner_fleet_support::cluster::{Cluster, eventually};
+use runner_fleet_support::*;
+
 use crate::arc;
-use crate::cluster::{Cluster, eventually};
-use crate::support::*;
 
 const THE_SET: &str = "autoscalingrunnerset web-small -n arc-runners";
 const LISTENER: &str = "autoscalinglistener web-small-listener -n arc-systems";
@@ -51,7 +52,9 @@ fn it_finds_each_fault_and_repairs_only_what_is_safe() {
     assert_eq!(findings(&cluster), [""; 0]);
 
     let version = |version| json!({"metadata": {"labels": {"app.kubernetes.io/version": version}}});
-    [THE_SET, EPHEMERAL_SET].iter().for_each(|what| cluster.patch(what, &version("0.13.1")));
+    for what in [THE_SET, EPHEMERAL_SET].iter() {
+        cluster.patch(what, &version("0.13.1"));
+    }
     assert_eq!(findings(&cluster), ["version-mismatch"]);
     cluster.apply(&objects);
     assert_eq!(findings(&cluster), ["stale-labels"]);

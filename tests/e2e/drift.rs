@@ -1,8 +1,9 @@
 //! Nothing that we emit is rewritten by the API server or the controller.
 
+use runner_fleet_support::cluster::Cluster;
+use runner_fleet_support::*;
+
 use crate::arc;
-use crate::cluster::Cluster;
-use crate::support::*;
 
 /// Whether `live` has every value of `desired`, to the letter.
 fn holds(live: &Value, desired: &Value) -> bool {

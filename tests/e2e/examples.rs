@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use runner_fleet_support::cluster::{Cluster, eventually};
+use runner_fleet_support::*;
+
 use crate::arc;
-use crate::cluster::{Cluster, eventually};
-use crate::support::*;
 
 pub fn kustomize(program: impl AsRef<std::ffi::OsStr>, folder: &Path) -> Run {
     Run::of(command(program).args(["build", "--enable-alpha-plugins", "--enable-exec"]).arg(folder), "")

@@ -1,8 +1,9 @@
 //! The admission policies, on the API server.
 
+use runner_fleet_support::cluster::{Cluster, eventually};
+use runner_fleet_support::*;
+
 use crate::arc::{self, CONTROLLER};
-use crate::cluster::{Cluster, eventually};
-use crate::support::*;
 
 const CONTROLLERS: [&str; 8] = [
     "deployment arc-gha-rs-controller -n arc-systems",

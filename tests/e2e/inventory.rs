@@ -1,8 +1,9 @@
 //! The inventory is at a stated address, outlives a restore, opens in its first format, and holds any fleet.
 
-use crate::cluster::{Cluster, writes};
+use runner_fleet_support::cluster::{Cluster, writes};
+use runner_fleet_support::*;
+
 use crate::ownership::named;
-use crate::support::*;
 
 const ALL: &str = "autoscalingrunnersets,configmaps,serviceaccounts,roles";
 
@@ -68,7 +69,9 @@ fn restored_objects_are_still_the_fleets() {
     cluster.patch(set, &json!({"metadata": {"annotations": {"runner-scale-set-id": "7"}}}));
     let mut backup = items(&cluster.get(&format!("{ALL} -n n"))["items"]).to_vec();
     cluster.send("delete", &backup).ok();
-    backup.iter_mut().for_each(|object| object["metadata"]["resourceVersion"] = Value::Null);
+    for object in backup.iter_mut() {
+        object["metadata"]["resourceVersion"] = Value::Null;
+    }
     cluster.send("create --field-manager=velero-server", &backup).ok();
     cluster.tool_apply(&named("ci", ""), "--yes").ok().prints(&["web-big: delete", "spec.maxRunners: 3 -> (not set)"]);
     assert_eq!(cluster.names("autoscalingrunnersets"), ["n/web-small"]);

@@ -3,18 +3,6 @@
 //! The server has no nodes and ARC's controller does not run: no pod starts, and the tests play the controller's part.
 #![allow(clippy::unwrap_used, clippy::panic, clippy::print_stdout, reason = "a test's helpers fail by panicking")]
 
-#[path = "../support/mod.rs"]
-mod support;
-
-#[path = "../support/agent.rs"]
-mod agent;
-#[path = "../support/api.rs"]
-mod api;
-#[path = "../support/cluster.rs"]
-mod cluster;
-#[path = "../support/proxy.rs"]
-mod proxy;
-
 mod admission;
 mod apply;
 mod arc;
@@ -26,8 +14,8 @@ mod doctor;
 mod drift;
 mod examples;
 mod guard;
-mod hosts;
 mod inventory;
+mod kustomize;
 mod migration;
 mod mishaps;
 mod neighbours;

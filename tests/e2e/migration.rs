@@ -1,9 +1,10 @@
 //! A live installation moves from the charts to an imported fleet.
 
+use runner_fleet_support::cluster::Cluster;
+use runner_fleet_support::*;
+
 use crate::arc;
 use crate::chart_cases::{self, helm};
-use crate::cluster::Cluster;
-use crate::support::*;
 
 #[test]
 fn the_fleet_takes_helms_objects_over_in_place() {

@@ -1,9 +1,10 @@
 //! `apply` carries on: after a kill, a failed request, a server that hangs, or another run.
 
+use runner_fleet_support::cluster::Cluster;
+use runner_fleet_support::proxy::{Asked, KILL, Verdict};
+use runner_fleet_support::*;
+
 use crate::apply::{busy_runner, whole};
-use crate::cluster::Cluster;
-use crate::proxy::{Asked, KILL, Verdict};
-use crate::support::*;
 
 const OLD: &str = "{serviceAccounts: {deployer: {roles: [deploy]}}, roles: {deploy: {}},
     defaults: {runners: {big: {serviceAccountName: deployer, containerMode: dind, dind: {mtu: 1400}}}}}";
@@ -51,12 +52,12 @@ fn every_request_may_fail_once() {
     let after = state(&cluster, NEW);
     state(&cluster, OLD);
     let mut failures = [500, 502, 0, 429, 0].into_iter().cycle();
-    let first_time = |asked: &Asked, earlier: &[Asked]| match earlier
-        .iter()
-        .any(|own| own.url == asked.url && own.method == asked.method)
-    {
-        true => Verdict::Pass,
-        false => failures.next().filter(|code| *code != 0).map_or(Verdict::LoseAnswer, Verdict::Answer),
+    let first_time = |asked: &Asked, earlier: &[Asked]| {
+        if earlier.iter().any(|own| own.url == asked.url && own.method == asked.method) {
+            Verdict::Pass
+        } else {
+            failures.next().filter(|code| *code != 0).map_or(Verdict::LoseAnswer, Verdict::Answer)
+        }
     };
     cluster.tool_through("apply new.yaml --yes", first_time).0.ok().says(&["trying again: it answers 502"]);
     cluster.tool("apply new.yaml --yes").ok().prints(&["up to date"]);

@@ -1,8 +1,9 @@
 //! `apply` and `doctor` beside what Terraform, Helm and Kubernetes itself have made.
 
+use runner_fleet_support::cluster::Cluster;
+use runner_fleet_support::*;
+
 use crate::apply::whole;
-use crate::cluster::Cluster;
-use crate::support::*;
 
 const SMALL: &str = "autoscalingrunnerset web-small -n arc-runners";
 const LEVEL: &str = "pod-security.kubernetes.io/enforce";

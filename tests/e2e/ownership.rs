@@ -1,7 +1,7 @@
 //! A command touches only what is its fleet's.
 
-use crate::cluster::Cluster;
-use crate::support::*;
+use runner_fleet_support::cluster::Cluster;
+use runner_fleet_support::*;
 
 /// The fleet `name` in the namespace `n`, with `spec` merged over the usual one.
 pub fn named(name: &str, spec: &str) -> Value {
@@ -161,7 +161,7 @@ fn a_runner_whose_name_is_also_a_folder_is_restarted_alone() {
         to_yaml(&fleet("{teams: {web: {repositories: [acme/api]}}, defaults: {runners: {web: {}}}}")),
     );
     crate::arc::reconcile(&cluster, &objects);
-    cluster.apply(&[crate::cluster::secret("arc-runners", "github-app")]);
+    cluster.apply(&[runner_fleet_support::cluster::secret("arc-runners", "github-app")]);
     let ready = r#"{"status":{"replicas":1,"readyReplicas":1}}"#;
     cluster
         .kubectl(&format!(

@@ -6,9 +6,8 @@ use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::strategy::ValueTree;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
-
-use crate::cluster::Cluster;
-use crate::support::*;
+use runner_fleet_support::cluster::Cluster;
+use runner_fleet_support::*;
 
 const CASES: usize = 2000;
 /// A pod may lack a field of these, or repeat a port, but ARC's CRD refuses a template that does. We ask it of every pod.
@@ -194,7 +193,9 @@ fn a_pod_security_level_refuses_just_what_admission_does() {
     let mut cases = Vec::new();
     for [one, other] in choices {
         let mut settings = yaml("{containers: {runner: {image: 'runner:1'}, extra: {image: 'extra:1'}}}");
-        [one, other].into_iter().for_each(|fragment| merge(&mut settings, fragment));
+        for fragment in [one, other].into_iter() {
+            merge(&mut settings, fragment);
+        }
         for level in ["baseline", "restricted"] {
             // Without a pod, the two contradict each other whatever the level.
             let Some((is_accepted, mut pod)) = pod_for(level, &settings) else { continue };

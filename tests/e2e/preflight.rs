@@ -1,8 +1,9 @@
 //! A change that cannot work is refused where it would replace a set that does.
 
+use runner_fleet_support::cluster::{Cluster, secret, writes};
+use runner_fleet_support::*;
+
 use crate::arc::reconcile;
-use crate::cluster::{Cluster, secret, writes};
-use crate::support::*;
 
 const SMALL: &str = "autoscalingrunnerset web-small -n arc-runners";
 

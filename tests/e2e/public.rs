@@ -2,11 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
+use runner_fleet_support::cluster::Cluster;
+use runner_fleet_support::*;
+
 use crate::arc;
 use crate::chart_cases::{helm, name};
 use crate::charts::{assert_imports, import, import_rendered_and_live};
-use crate::cluster::Cluster;
-use crate::support::*;
 
 /// The public configurations that get an error, with the file and the words that say why.
 const REFUSED: [(&str, &[&str], &str); 14] = [

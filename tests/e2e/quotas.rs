@@ -1,8 +1,9 @@
 //! `own-quota` against the API server's own admission.
 
+use runner_fleet_support::cluster::Cluster;
+use runner_fleet_support::*;
+
 use crate::arc;
-use crate::cluster::Cluster;
-use crate::support::*;
 
 const RANGES: [&str; 10] = [
     "[]",

@@ -1,7 +1,7 @@
 //! `import` has kustomize build a folder, and the commands that its refusals print are run with the real programs.
 
-use crate::support::sameness::lost_by_import;
-use crate::support::*;
+use runner_fleet_support::sameness::lost_by_import;
+use runner_fleet_support::*;
 
 const RELEASE: &str = "{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: web},
   spec: {chart: {spec: {chart: gha-runner-scale-set, version: 0.14.2}}, valuesFrom: [{kind: ConfigMap, name: values}]}}";
@@ -66,7 +66,7 @@ fn a_kustomization_is_what_kustomize_builds() {
 fn without_kustomize_or_with_a_part_that_may_be_off_the_command_has_the_rest() {
     let folder = with_base();
     folder.write("prod/kustomization.yaml", overlay("ci", 7));
-    let alone = Run::of(command(BINARY).args(["import", "."]).env("PATH", "").current_dir(folder.path()), "");
+    let alone = Run::of(command(binary()).args(["import", "."]).env("PATH", "").current_dir(folder.path()), "");
     alone.refused(&["`kustomize build prod | runner-fleet import -`"]);
 
     let other =

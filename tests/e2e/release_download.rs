@@ -3,9 +3,8 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
+use runner_fleet_support::*;
 use sha2::{Digest, Sha256};
-
-use crate::support::*;
 
 const TAG: &str = concat!("v", env!("CARGO_PKG_VERSION"));
 const PROGRAM: &str = "#!/bin/sh\necho \"the release's binary: $*\"\n";
@@ -151,8 +150,9 @@ fn kustomize_is_downloaded_only_for_an_overlay_and_only_with_its_checksum() {
     let release = Release::publish();
     let architecture = if cfg!(target_arch = "aarch64") { "arm64" } else { "amd64" };
     let archive = format!("kustomize_v5.8.1_linux_{architecture}.tar.gz");
+    let binary = binary();
     let prepare = format!(
-        "mkdir -p root/bin && ln -s {BINARY} root/bin/ && echo it >kustomize && tar -czf {archive} kustomize && sha256sum {archive}"
+        "mkdir -p root/bin && ln -s {binary} root/bin/ && echo it >kustomize && tar -czf {archive} kustomize && sha256sum {archive}"
     );
     let checksums = release.bash(&prepare, &[]).ok().stdout;
     let serve = |file: &str, body: Vec<u8>| {

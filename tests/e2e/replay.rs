@@ -3,10 +3,10 @@
 use std::io::{BufRead, BufReader};
 use std::process::{Command, Stdio};
 
-use crate::api::Api;
-use crate::cluster::Cluster;
-use crate::proxy::{Asked, KILL, Verdict};
-use crate::support::*;
+use runner_fleet_support::api::Api;
+use runner_fleet_support::cluster::Cluster;
+use runner_fleet_support::proxy::{Asked, KILL, Verdict};
+use runner_fleet_support::*;
 
 const KINDS: &str = "autoscalingrunnersets,autoscalinglisteners,ephemeralrunners,deployments,serviceaccounts,secrets,configmaps,\
     resourcequotas,roles.rbac,rolebindings,clusterroles,clusterrolebindings,namespaces,validatingadmissionpolicies,\
@@ -81,7 +81,7 @@ fn run_command(cluster: &Cluster, event: &Value) -> (&'static str, Vec<Asked>, S
             .map_or(KILL, |_| Verdict::Pass)
     };
     let ((end, said), asked) = cluster.through(judge, |kubeconfig| {
-        let mut command = Command::new(BINARY);
+        let mut command = Command::new(binary());
         command.args(&arguments).args(["--kubeconfig", kubeconfig]).current_dir(cluster.folder.path());
         let mut run = command.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
         let mut said = String::new();
@@ -135,7 +135,7 @@ fn replay(seed: usize, history: &[Value]) {
     let crds = files(&setting("ARC_CRDS").join("0.14.2"));
     cluster.folder.write(
         "crds.yaml",
-        String::from_iter(crds.iter().map(|file| crate::cluster::without_descriptions(&read(file)))),
+        String::from_iter(crds.iter().map(|file| runner_fleet_support::cluster::without_descriptions(&read(file)))),
     );
     let api = Api::new(&cluster.url, "system");
     for (at, event) in history.iter().enumerate() {

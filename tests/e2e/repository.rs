@@ -1,6 +1,6 @@
 //! What `init --github` writes, and the action that it uses.
 
-use crate::support::*;
+use runner_fleet_support::*;
 
 #[test]
 fn the_workflow_passes_actionlint_and_its_action_checks_and_plans() {

@@ -1,9 +1,10 @@
 //! `restart`, and the credentials that it is for.
 
+use runner_fleet_support::cluster::{Cluster, eventually, secret};
+use runner_fleet_support::*;
+
 use crate::arc::reconcile;
-use crate::cluster::{Cluster, eventually, secret};
 use crate::status::set_status;
-use crate::support::*;
 
 /// Three working sets, whose controller counts as ready and never acts.
 fn working(cluster: &Cluster, spec: &str) -> Vec<Value> {

@@ -1,9 +1,10 @@
 //! Each command works with just the rights that `docs/commands.md` lists for it.
 
+use runner_fleet_support::cluster::{Cluster, eventually, secret};
+use runner_fleet_support::*;
+
 use crate::arc::reconcile;
-use crate::cluster::{Cluster, eventually, secret};
 use crate::status::set_status;
-use crate::support::*;
 
 const ARC: [&str; 4] = ["autoscalingrunnersets", "autoscalinglisteners", "ephemeralrunnersets", "ephemeralrunners"];
 const LEGACY: [&str; 4] = ["runnerdeployments", "runnersets", "runners", "horizontalrunnerautoscalers"];

@@ -1,10 +1,11 @@
 //! The agent and `apply` with schedules, on the API server.
 
-use crate::agent::*;
+use runner_fleet_support::agent::*;
+use runner_fleet_support::cluster::{Cluster, eventually, writes};
+use runner_fleet_support::proxy::Verdict;
+use runner_fleet_support::*;
+
 use crate::arc;
-use crate::cluster::{Cluster, eventually, writes};
-use crate::proxy::Verdict;
-use crate::support::*;
 
 const THE_SET: &str = "autoscalingrunnerset web-small -n arc-runners";
 const LISTENER: &str = "autoscalinglistener web-small-listener -n arc-systems";
@@ -116,11 +117,11 @@ fn apply_sets_the_minimum_with_no_gap_and_never_above_the_maximum() {
         (unscheduled(""), None),
     ] {
         cluster.folder.write("fleet.yaml", to_yaml(&fleet));
-        let api = crate::api::Api::new(&cluster.url, "system");
+        let api = runner_fleet_support::api::Api::new(&cluster.url, "system");
         let mut seen = Vec::new();
         let (run, _) = cluster.tool_through("apply fleet.yaml --yes", |_, _| {
             seen.extend(
-                api.list(crate::api::ARC, "autoscalingrunnersets")
+                api.list(runner_fleet_support::api::ARC, "autoscalingrunnersets")
                     .iter()
                     .map(|set| ["minRunners", "maxRunners"].map(|field| set["spec"][field].as_u64())),
             );
@@ -212,7 +213,7 @@ fn a_finding_is_recorded_once_renewed_and_cleared() {
     assert_eq!(reasons(&cluster), ["MinimumChanged", "Unschedulable"]);
 
     // What it may not see, it does not call mended.
-    let hide_pods = |asked: &crate::proxy::Asked, _: &[_]| {
+    let hide_pods = |asked: &runner_fleet_support::proxy::Asked, _: &[_]| {
         if asked.url.contains("/pods") { Verdict::Answer(403) } else { Verdict::Pass }
     };
     cluster.tool_through(&format!("agent --yes {AT_NIGHT}"), hide_pods).0.exits(1).prints(&["forbidden to list pods"]);

@@ -1,7 +1,7 @@
 //! `status`, and `doctor` on why a job stays queued. The test writes what the controller and the kubelet would.
 
-use crate::cluster::{Cluster, address, secret};
-use crate::support::*;
+use runner_fleet_support::cluster::{Cluster, address, secret};
+use runner_fleet_support::*;
 
 fn object(kind: &str, namespace: &str, name: &str, labels: Value, spec: Value) -> Value {
     let version =
@@ -74,7 +74,9 @@ fn each_cause_of_a_queue_is_one_finding() {
     let few = cluster.requests_of(|| drop(status())).len();
     let unschedulable = json!({"conditions": [{"type": "PodScheduled", "status": "False", "reason": "Unschedulable", "message": "no cpu"}]});
     for (trouble, expected) in [(waiting("ImagePullBackOff"), "image-pull"), (unschedulable, "unschedulable")] {
-        pods.iter().for_each(|pod| set_status(&cluster, &address(pod), &trouble));
+        for pod in pods.iter() {
+            set_status(&cluster, &address(pod), &trouble);
+        }
         assert_eq!(found(), expected);
     }
     cluster.kubectl("delete pods --all -n arc-runners").ok();
@@ -85,7 +87,9 @@ fn each_cause_of_a_queue_is_one_finding() {
         (json!({"phase": "Outdated"}), "outdated-runner"),
         (json!({"phase": "Running", "jobId": "j"}), "at-maximum"),
     ] {
-        ["a", "b"].iter().for_each(|name| set_status(&cluster, &address(&runner(name)), &state));
+        for name in ["a", "b"].iter() {
+            set_status(&cluster, &address(&runner(name)), &state);
+        }
         assert_eq!(found(), expected);
     }
     cluster.apply(&Vec::from_iter((0..30).map(|at| runner(&format!("more-{at}")))));

@@ -1,8 +1,9 @@
 //! The stuck states that no controller can be made to produce, as users have reported them.
 
-use crate::cluster::{Cluster, address, secret};
+use runner_fleet_support::cluster::{Cluster, address, secret};
+use runner_fleet_support::*;
+
 use crate::status::set_status;
-use crate::support::*;
 
 #[test]
 fn each_has_its_finding_and_only_what_has_no_job_to_lose_is_repaired() {

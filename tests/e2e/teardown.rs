@@ -1,8 +1,9 @@
 //! `teardown`.
 
+use runner_fleet_support::cluster::{Cluster, eventually};
+use runner_fleet_support::*;
+
 use crate::arc;
-use crate::cluster::{Cluster, eventually};
-use crate::support::*;
 
 #[test]
 fn it_goes_in_order_spares_what_others_need_and_carries_on() {
@@ -73,9 +74,10 @@ fn it_goes_in_order_spares_what_others_need_and_carries_on() {
 fn stage(cluster: &Cluster, files: &[&str]) {
     for file in files {
         let objects = documents(&read(format!("tests/faults/cluster/{file}.yaml")));
-        match objects[0]["kind"] == "RunnerFleet" {
-            true => drop(cluster.apply_fleet(file, &objects[0])),
-            false => cluster.apply(&objects),
+        if objects[0]["kind"] == "RunnerFleet" {
+            drop(cluster.apply_fleet(file, &objects[0]))
+        } else {
+            cluster.apply(&objects)
         }
     }
 }

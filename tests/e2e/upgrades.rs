@@ -1,10 +1,11 @@
 //! A minor upgrade keeps the sets. Where it cannot, it deletes nothing until it knows that it can create.
 
+use runner_fleet_support::cluster::{Cluster, eventually};
+use runner_fleet_support::proxy::{KILL, Verdict};
+use runner_fleet_support::*;
+
 use crate::apply::whole;
 use crate::arc::{CONTROLLER, tenant};
-use crate::cluster::{Cluster, eventually};
-use crate::proxy::{KILL, Verdict};
-use crate::support::*;
 
 const SMALL: &str = "autoscalingrunnerset web-small -n arc-runners";
 

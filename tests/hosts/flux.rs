@@ -3,16 +3,16 @@
 use std::ops::Deref;
 use std::sync::{Arc, Mutex};
 
+use runner_fleet_support::agent::{BY_DAY, SCHEDULED};
+use runner_fleet_support::api::*;
+use runner_fleet_support::cluster::{Daemon, crd, secret, writes};
+use runner_fleet_support::world::World;
+use runner_fleet_support::*;
 use sha2::{Digest, Sha256};
 
-use crate::agent::{BY_DAY, SCHEDULED};
-use crate::api::*;
-use crate::cluster::{Daemon, crd, secret, writes};
 use crate::fleets::*;
 use crate::programs::{errors_of, provided, start};
 use crate::repository::Repository;
-use crate::support::*;
-use crate::world::World;
 
 const SOURCES: &str = "source.toolkit.fluxcd.io";
 const KUSTOMIZATION: &str = "/apis/kustomize.toolkit.fluxcd.io/v1/namespaces/flux-system/kustomizations/runners";
@@ -261,7 +261,7 @@ fn a_generated_secret_is_rotated_under_a_busy_runner_and_an_unrendered_fleet_pru
     let job = flux.start_job("web-small");
     flux.api.send("PATCH", KUSTOMIZATION, &json!({"spec": {"path": "runners"}}));
     flux.until("the build has failed", || flux.ready()["reason"] == "BuildFailed");
-    assert!(!is_terminating(&flux.get(crate::world::THE_SET)));
+    assert!(!is_terminating(&flux.get(runner_fleet_support::world::THE_SET)));
     flux.finish(job);
     flux.assert_never_denied();
 }

@@ -4,8 +4,8 @@ use std::net::{TcpListener, TcpStream};
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicU16, Ordering};
 
-use crate::cluster::{Daemon, eventually};
-use crate::support::*;
+use runner_fleet_support::cluster::{Daemon, eventually};
+use runner_fleet_support::*;
 
 /// A program or a folder of CRDs.
 pub fn provided(name: &str) -> PathBuf {
@@ -23,7 +23,7 @@ pub fn free_port() -> u16 {
 
 /// `line` may begin with variables. It gets none of the user's but the PATH, so no proxy, cluster or git settings.
 pub fn start(folder: &Folder, name: &str, line: &str) -> Daemon {
-    let binaries = std::path::Path::new(BINARY).parent().unwrap().display();
+    let binaries = std::path::Path::new(binary()).parent().unwrap().display();
     let hosts = setting("HOST_BINARIES");
     let own = format!(
         r#"PATH="{binaries}:{}:$PATH" HOME="$PWD" TMPDIR="$PWD/tmp/{name}" KUBECONFIG="$PWD/kubeconfig""#,

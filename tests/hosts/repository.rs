@@ -1,8 +1,9 @@
 //! A git repository, served on loopback.
 
-use crate::cluster::Daemon;
+use runner_fleet_support::cluster::Daemon;
+use runner_fleet_support::*;
+
 use crate::programs::{await_port, free_port, start};
-use crate::support::*;
 
 const AUTHOR: [(&str, &str); 5] = [
     ("GIT_CONFIG_GLOBAL", "/dev/null"),

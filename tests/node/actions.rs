@@ -5,11 +5,10 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 use k8s_openapi::ByteString;
+use runner_fleet_support::{github, *};
 use sha2::{Digest, Sha256};
 
-use crate::github;
 use crate::machine::{GITHUB, PRIVATE_HOST};
-use crate::support::*;
 
 const LONG_POLL: Duration = Duration::from_secs(30);
 /// The listener of a set with this `runs-on` is refused after a moment.

@@ -1,10 +1,11 @@
 //! ARC hides a crash loop behind new pods, and each command names it all the same.
 
+use runner_fleet_support::api::ARC;
+use runner_fleet_support::*;
+
 use crate::actions::SHORT_LIVED;
-use crate::api::ARC;
 use crate::machine::AGENT_IMAGE;
 use crate::scenario::*;
-use crate::support::*;
 
 #[track_caller]
 fn is_seen(name: &str, spec: &str, words: [&str; 2]) -> Scenario {

@@ -1,7 +1,8 @@
 //! The examples that say that they have run on a node.
 
+use runner_fleet_support::*;
+
 use crate::scenario::*;
-use crate::support::*;
 
 fn example(name: &str) -> Scenario {
     let mut spec = yaml(&read(format!("examples/{name}/fleet.yaml")))["spec"].take();

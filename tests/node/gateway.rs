@@ -4,7 +4,8 @@ use std::io::{BufRead, BufReader, Write, copy};
 use std::net::{Shutdown, TcpListener, TcpStream};
 use std::thread::spawn;
 
-use crate::cluster::Cluster;
+use runner_fleet_support::cluster::Cluster;
+
 use crate::machine::{PRIVATE_HOST, free_port};
 
 /// Returns the proxy's port. The certificate is `private.crt` in the cluster's folder.

@@ -4,11 +4,12 @@ use std::net::TcpListener;
 use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
+use runner_fleet_support::api::kubeconfig;
+use runner_fleet_support::cluster::Cluster;
+use runner_fleet_support::*;
+
 use crate::actions::Actions;
-use crate::api::kubeconfig;
-use crate::cluster::Cluster;
 use crate::gateway;
-use crate::support::*;
 
 /// These three are all that the machine can reach. `boot.sh` has its own address.
 pub const API_SERVER: &str = "10.96.0.1";

@@ -3,15 +3,6 @@
 //! Only GitHub and the runner's .NET program are stand-ins.
 #![allow(clippy::unwrap_used, clippy::panic, clippy::print_stdout, reason = "a test's helpers fail by panicking")]
 
-#[path = "../support/api.rs"]
-mod api;
-#[path = "../support/cluster.rs"]
-mod cluster;
-#[path = "../support/github.rs"]
-mod github;
-#[path = "../support/mod.rs"]
-mod support;
-
 mod actions;
 mod gateway;
 mod machine;

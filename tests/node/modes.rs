@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use crate::api::CORE;
+use runner_fleet_support::api::CORE;
+
 use crate::scenario::*;
 
 const SECLUDED: &str = "test ! -e /var/run/secrets/kubernetes.io";

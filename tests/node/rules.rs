@@ -1,9 +1,10 @@
 //! Rules that say that a runner cannot work. Each one's example in the manual must fail here, and must run once it is
 //! corrected as the finding says.
 
-use crate::api::CORE;
+use runner_fleet_support::api::CORE;
+use runner_fleet_support::*;
+
 use crate::scenario::*;
-use crate::support::*;
 
 fn example(rule: &str) -> Value {
     let reference = read("docs/rules.md");

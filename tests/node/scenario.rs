@@ -2,11 +2,12 @@
 
 use std::time::Instant;
 
+use runner_fleet_support::api::*;
+use runner_fleet_support::cluster::{Cluster, secret};
+use runner_fleet_support::*;
+
 use crate::actions::Job;
-use crate::api::*;
-use crate::cluster::{Cluster, secret};
 use crate::machine::*;
-use crate::support::*;
 
 pub const RUNNER_IMAGE: &str = "ghcr.io/actions/actions-runner:node";
 

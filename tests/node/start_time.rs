@@ -2,10 +2,11 @@
 
 use std::time::Instant;
 
-use crate::api::*;
+use runner_fleet_support::api::*;
+use runner_fleet_support::*;
+
 use crate::machine::GITHUB;
 use crate::scenario::*;
-use crate::support::*;
 
 fn median(mut times: Vec<f64>) -> f64 {
     times.sort_by(f64::total_cmp);

@@ -1,6 +1,7 @@
 //! The copy of the project's folder `function-config`.
 
-use crate::api::key as ours;
+use runner_fleet_core::api::key as ours;
+
 use crate::cli::schema::Schema;
 
 pub(super) const FOLDER: &str = "function-config";

@@ -8,14 +8,14 @@ use std::path::PathBuf;
 
 use clap::Args;
 use indexmap::IndexSet;
+use runner_fleet_core::api::has_placeholder;
+use runner_fleet_core::arc::Version;
+use runner_fleet_core::diagnostic::{Diagnostic, Diagnostics, Origin, Reported, kind};
+use runner_fleet_core::resolve::{GITHUB, Scope};
+use runner_fleet_core::yaml::{self, Style};
+use runner_fleet_local::files::{io_error, name};
 
 use super::{Output, console};
-use crate::api::has_placeholder;
-use crate::arc::Version;
-use crate::diagnostic::{Diagnostic, Diagnostics, Origin, Reported, kind};
-use crate::input::files::{io_error, name};
-use crate::resolve::{GITHUB, Scope};
-use crate::yaml::{self, Style};
 
 /// Write a working fleet, its kustomization, and the folder function-config that kustomize needs for it
 #[derive(Args)]

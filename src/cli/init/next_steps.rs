@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use crate::input::files::shell_word;
-use crate::resolve::ScopeKind;
+use runner_fleet_core::resolve::ScopeKind;
+use runner_fleet_local::files::shell_word;
 
 const APP: &str = "Create the Secret with a GitHub App's credentials (or one key, github_token):
        kubectl create namespace arc-runners

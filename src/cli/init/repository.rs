@@ -3,8 +3,8 @@
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
-use crate::diagnostic::{Diagnostic, Origin, kind};
-use crate::input::files::{io_error, name, repository_root};
+use runner_fleet_core::diagnostic::{Diagnostic, Origin, kind};
+use runner_fleet_local::files::{io_error, name, repository_root};
 
 const WORKFLOW: &str = ".github/workflows/runner-fleet.yaml";
 

@@ -1,7 +1,8 @@
 //! The commands, given a kustomization that has to be built.
 
+use runner_fleet_support::*;
+
 use super::{build, layout, patch, write_overlay};
-use crate::support::*;
 
 #[test]
 fn each_sees_the_patched_fleet() {
@@ -69,7 +70,7 @@ fn kubectl_is_enough_for_the_legacy_plugin() {
     folder.run(&["init", "acme/web", "--plugin", "--env", "staging"]).ok();
     let only_kubectl = Folder::with(&[]);
     std::os::unix::fs::symlink(which::which("kubectl").unwrap(), only_kubectl.path().join("kubectl")).unwrap();
-    let mut list = command(BINARY);
+    let mut list = command(binary());
     list.args(["list", "staging"]).current_dir(folder.path()).env("PATH", only_kubectl.path());
     Run::of(&mut list, "").ok().prints(&["staging-small"]);
 }

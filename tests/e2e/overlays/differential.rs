@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 
+use runner_fleet_support::*;
+
 use super::model::{Scenario, comparable};
-use crate::support::*;
 
 /// `OVERLAY_SEEDS` asks for a longer run.
 fn seeds() -> u64 {

@@ -1,7 +1,8 @@
 //! Everyday kustomizations that are easy to get wrong in silence. Each is a folder of `inputs`.
 
+use runner_fleet_support::*;
+
 use crate::examples::kustomize;
-use crate::support::*;
 
 const INPUTS: &str = "tests/e2e/overlays/inputs";
 

@@ -1,8 +1,9 @@
 //! Moving to the layout that renders last, and what happens when it is miswired.
 
+use runner_fleet_support::*;
+
 use super::{build, layout, patch, write_overlay};
-use crate::hosts::as_function;
-use crate::support::*;
+use crate::kustomize::as_function;
 
 const WHOLE: &str = "{controller: {install: true, namespace: arc-systems}, lifecycle: {guard: true},
     defaults: {runners: {docker: {containerMode: dind}, pods: {containerMode: kubernetes}}}}";

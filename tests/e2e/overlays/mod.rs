@@ -7,8 +7,9 @@ mod layouts;
 mod model;
 mod trust;
 
+use runner_fleet_support::*;
+
 use crate::examples::kustomize;
-use crate::support::*;
 
 const BASE: &str = "{resources: [fleet.yaml], components: [../function-config]}";
 

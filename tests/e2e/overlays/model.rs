@@ -5,8 +5,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use fastrand::Rng;
-
-use crate::support::*;
+use runner_fleet_support::*;
 
 const RUNNER_IMAGE: &str = "ghcr.io/actions/actions-runner";
 const IMAGES: [&str; 5] =
@@ -251,7 +250,9 @@ pub fn comparable(mut objects: Vec<Value>, others: &[Value], is_built: bool) -> 
         assert!(!is_built || !masked.contains("-HASH") || names.contains(word), "`{word}` dangles");
         Some(masked)
     };
-    objects.iter_mut().for_each(|object| replace_words(object, &mut mask, is_in_name));
+    for object in objects.iter_mut() {
+        replace_words(object, &mut mask, is_in_name);
+    }
     // A list of names in an expression is sorted, and a suffix can change the order.
     for conditions in
         objects.iter_mut().filter_map(|object| object.pointer_mut("/spec/matchConditions")?.as_array_mut())

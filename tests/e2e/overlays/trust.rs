@@ -2,8 +2,9 @@
 
 use std::os::unix::fs::PermissionsExt;
 
+use runner_fleet_support::*;
+
 use super::{layout, write_overlay};
-use crate::support::*;
 
 /// `top/program` leaves the file `ran` beside the folders, and changes nothing.
 fn with_program(overlay: &str, files: &[(&str, &str)]) -> Folder {

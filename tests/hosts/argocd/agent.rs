@@ -1,11 +1,12 @@
 //! What the agent writes, as Argo CD sees it.
 
+use runner_fleet_support::agent::*;
+use runner_fleet_support::api::*;
+use runner_fleet_support::*;
+
 use super::application::{Argo, NAME, is_synced};
 use super::installation::Route;
-use crate::agent::*;
-use crate::api::*;
 use crate::fleets::*;
-use crate::support::*;
 
 #[test]
 fn a_scheduled_minimum_is_no_drift_and_outlasts_a_sync() {
@@ -60,7 +61,7 @@ fn a_listener_that_cannot_run_is_degraded_until_it_is_mended_or_the_finding_is_s
 
     record(unschedulable.clone(), "Degraded");
     let expired = json!({"metadata": {"annotations": {"runnerfleet.dev/findings-expire": "2020-01-01T00:00:00Z"}}});
-    argo.patch(crate::world::THE_SET, &expired);
+    argo.patch(runner_fleet_support::world::THE_SET, &expired);
     has_health("Healthy");
 
     // The repair prunes an account, which waits for the set's health. The agent does not run again.

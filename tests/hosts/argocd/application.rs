@@ -3,11 +3,12 @@
 use std::ops::Deref;
 use std::time::Duration;
 
+use runner_fleet_support::world::World;
+use runner_fleet_support::*;
+
 use super::installation::{Installation, Route};
 use crate::fleets::{await_guard, crd_files};
 use crate::repository::Repository;
-use crate::support::*;
-use crate::world::World;
 
 pub const NAME: &str = "runner-fleet";
 const APPLICATIONS: &str = "/apis/argoproj.io/v1alpha1/namespaces/argocd/applications";

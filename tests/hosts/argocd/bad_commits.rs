@@ -1,9 +1,10 @@
 //! A bad commit never blocks its repair or its revert.
 
+use runner_fleet_support::*;
+
 use super::application::{Argo, NAME};
 use super::installation::Route;
 use crate::fleets::*;
-use crate::support::*;
 
 super::by_both_routes!(a_missing_secret, a_refused_object_and_a_fleet_that_does_not_render);
 

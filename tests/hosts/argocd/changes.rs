@@ -1,11 +1,12 @@
 //! A fleet's life under Argo CD: the first sync, changes, upgrades and deletion.
 
+use runner_fleet_support::api::*;
+use runner_fleet_support::cluster::writes;
+use runner_fleet_support::*;
+
 use super::application::{Argo, NAME, is_synced};
 use super::installation::Route;
-use crate::api::*;
-use crate::cluster::writes;
 use crate::fleets::*;
-use crate::support::*;
 
 super::by_both_routes!(tracked_by_annotation, tracked_by_label, each_change_is_one_commit, each_upgrade_is_one_commit);
 

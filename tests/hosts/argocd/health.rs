@@ -1,10 +1,11 @@
 //! The manual's table of health, as Argo CD shows it.
 
+use runner_fleet_support::world::OUTDATED;
+use runner_fleet_support::*;
+
 use super::application::{Argo, NAME};
 use super::installation::Route;
 use crate::fleets::*;
-use crate::support::*;
-use crate::world::OUTDATED;
 
 super::by_both_routes!(each_kind_has_its_health);
 
@@ -58,6 +59,6 @@ fn a_set_that_github_has_not_registered_is_never_healthy() {
     argo.create(NAME, "--path runners");
     argo.await_node(NAME, SET, "Progressing", "register");
     argo.await_status("it is Degraded", |status| status["health"]["status"] == "Degraded");
-    argo.apply(&[crate::cluster::secret("arc-runners", "github-app")]);
+    argo.apply(&[runner_fleet_support::cluster::secret("arc-runners", "github-app")]);
     argo.await_status("it is Healthy", |status| status["health"]["status"] == "Healthy");
 }

@@ -4,10 +4,11 @@
 
 use std::net::TcpListener;
 
-use crate::cluster::{Daemon, eventually};
+use runner_fleet_support::cluster::{Daemon, eventually};
+use runner_fleet_support::world::World;
+use runner_fleet_support::*;
+
 use crate::programs::{await_port, errors_of, free_port, provided, start};
-use crate::support::*;
-use crate::world::World;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Route {
@@ -56,7 +57,7 @@ impl Installation {
             vec![start(&world.folder, "redis", &format!("redis-server --bind 127.0.0.1 --port {redis} --save ''"))];
         let pod = world.get("deployment argocd-repo-server -n argocd")["spec"]["template"]["spec"].take();
         let in_pod = |path: &Value| match text(path) {
-            "/runner-fleet" => BINARY.to_owned(),
+            "/runner-fleet" => binary().to_owned(),
             "/usr/local/bin/kustomize" => which::which("kustomize").unwrap().display().to_string(),
             path if path.starts_with('/') => format!("{}{path}", world.folder.path().display()),
             word => word.to_owned(),
@@ -127,7 +128,7 @@ fn start_sidecar(world: &World, pod: &Value, variables: &str) -> Daemon {
     let config_map = world.get(&format!("configmap {} -n argocd", text(&volume["configMap"]["name"])));
     world.folder.write(
         "config/plugin.yaml",
-        text(&config_map["data"][text(&mount["subPath"])]).replace("/runner-fleet", BINARY),
+        text(&config_map["data"][text(&mount["subPath"])]).replace("/runner-fleet", binary()),
     );
     let sockets = world.folder.path().join("plugins");
     std::fs::create_dir(&sockets).unwrap();

@@ -1,12 +1,13 @@
 //! Kustomizations that render last, under Argo CD.
 
+use runner_fleet_support::api::*;
+use runner_fleet_support::cluster::secret;
+use runner_fleet_support::world::THE_SET;
+use runner_fleet_support::*;
+
 use super::application::{Argo, NAME};
 use super::installation::Route;
-use crate::api::*;
-use crate::cluster::secret;
 use crate::fleets::*;
-use crate::support::*;
-use crate::world::THE_SET;
 
 super::by_both_routes!(a_generated_secret_is_rotated_under_a_busy_runner, a_skipped_function_prunes_nothing);
 
@@ -79,7 +80,9 @@ fn the_applications_own_settings_reach_the_fleet() {
 fn each_overlay_of_the_company_is_synced_and_healthy() {
     for (overlay, sets) in [("staging", 39), ("production-us", 39), ("production-eu", 38)] {
         let argo = Argo::start("0.14.2", Route::Sidecar, "annotation");
-        ["examples/company", "function-config"].iter().for_each(|folder| argo.repository.copy("", folder));
+        for folder in ["examples/company", "function-config"].iter() {
+            argo.repository.copy("", folder);
+        }
         // The example's version and server are not among the test's programs.
         let file = "examples/company/fleet/fleet.yaml";
         let local = format!("    githubServerUrl: '{}'\n    githubConfigSecret:", argo.github.url);

@@ -1,9 +1,10 @@
 //! Several fleets beside one controller, each with an Application of its own.
 
+use runner_fleet_support::*;
+
 use super::application::{Argo, is_synced};
 use super::installation::Route;
 use crate::fleets::*;
-use crate::support::*;
 
 #[test]
 fn of_two_applications_whose_fleets_have_one_name_one_is_deleted() {

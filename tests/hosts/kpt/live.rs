@@ -1,10 +1,11 @@
 //! `kpt live`, with a busy runner.
 
+use runner_fleet_support::api::*;
+use runner_fleet_support::world::World;
+use runner_fleet_support::*;
+
 use super::{kpt, local, render, write_package};
-use crate::api::*;
 use crate::fleets::*;
-use crate::support::*;
-use crate::world::World;
 
 /// The manual's command that starts with `words`, on the package `runners`.
 fn as_in_the_manual(folder: &Folder, words: &str) -> Run {

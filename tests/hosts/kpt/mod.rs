@@ -4,8 +4,9 @@ mod live;
 mod packages;
 mod setters;
 
+use runner_fleet_support::*;
+
 use crate::programs::provided;
-use crate::support::*;
 
 /// `line` is split at spaces. A cluster is the one whose kubeconfig is in `folder`.
 fn kpt(folder: &Folder, line: &str) -> Run {

@@ -1,9 +1,10 @@
 //! `kpt fn` and `kpt pkg`, which need no cluster.
 
+use runner_fleet_support::*;
+
 use super::{kpt, local, render, write_package};
 use crate::fleets::edited;
 use crate::repository::Repository;
-use crate::support::*;
 
 const SMALL: &str = "runners/generated/arc-runners/autoscalingrunnerset_web-small.yaml";
 const EXTRA: &str = "runners/generated/arc-runners/autoscalingrunnerset_web-extra.yaml";

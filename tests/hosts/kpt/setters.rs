@@ -1,9 +1,10 @@
 //! The catalogue's `set-labels` and `set-namespace`, before and after our function.
 
+use runner_fleet_support::*;
+
 use super::packages::contents;
 use super::render;
 use crate::programs::provided;
-use crate::support::*;
 
 /// `mark` is the value of the fleet's `local-config`. The setters reach it only if that is empty.
 fn package(is_ours_last: bool, mark: &str) -> Folder {

@@ -1,0 +1,125 @@
+//! A fault, with its cause and cure.
+
+use std::collections::BTreeSet;
+use std::fmt;
+
+use indexmap::IndexMap;
+use indexmap::map::Entry;
+use runner_fleet_core::arc;
+use runner_fleet_core::diagnostic::redact;
+use runner_fleet_core::kubernetes::ObjectId;
+
+use super::{Problem, Repairs};
+use crate::step::Step;
+
+pub struct Finding {
+    pub problem: Problem,
+    /// The objects that it concerns.
+    pub objects: Vec<ObjectId>,
+    /// It is false for a finding that explains a queue and is intended, such as a set at its maximum.
+    pub is_fault: bool,
+    /// Whether its sets can start no job.
+    pub stops_service: bool,
+    pub cause: String,
+    pub cure: String,
+    pub(super) repair: Option<Repair>,
+}
+
+pub(super) struct Repair {
+    pub step: Step,
+    pub needs: Repairs,
+}
+
+impl Finding {
+    pub(crate) fn new(
+        problem: Problem,
+        object: Option<&ObjectId>,
+        cause: impl Into<String>,
+        cure: impl Into<String>,
+    ) -> Self {
+        Self {
+            problem,
+            objects: Vec::from_iter(object.cloned()),
+            is_fault: true,
+            stops_service: false,
+            cause: cause.into(),
+            cure: cure.into(),
+            repair: None,
+        }
+    }
+
+    pub fn name(&self) -> &'static str {
+        self.problem.name()
+    }
+
+    pub(crate) fn concerning(self, objects: Vec<ObjectId>) -> Self {
+        Self { objects, ..self }
+    }
+
+    /// Removes all sets but `sets` from the finding. It returns `None` if the finding is only about other sets.
+    pub(crate) fn narrowed_to(mut self, sets: &BTreeSet<ObjectId>) -> Option<Self> {
+        let is_general = self.objects.is_empty();
+        self.objects.retain(|id| !id.is(arc::SET) || sets.contains(id));
+        (is_general || !self.objects.is_empty()).then_some(self)
+    }
+
+    /// The step that gets a set a working listener, if that is its repair.
+    pub(crate) fn repair_of_listener(&self) -> Option<&Step> {
+        let is_about_listener =
+            [Problem::DeadListener, Problem::OrphanedListener, Problem::OutdatedRunner, Problem::ListenerWithheld]
+                .contains(&self.problem);
+        self.repair.as_ref().filter(|_| is_about_listener).map(|repair| &repair.step)
+    }
+
+    /// The repair, if it cannot lose a job. Reviving an Outdated set can: the set takes a job, and may fail it again.
+    pub(crate) fn unattended_repair(&self) -> Option<&Step> {
+        let repair = self
+            .repair
+            .as_ref()
+            .filter(|repair| repair.needs == Repairs::Safe && self.problem != Problem::OutdatedRunner)?;
+        Some(&repair.step)
+    }
+
+    /// Whether every set has it for some seconds after a change.
+    pub(crate) fn may_follow_a_change(&self) -> bool {
+        [Problem::NoListener, Problem::NotRegistered].contains(&self.problem)
+    }
+
+    pub(super) fn stopping_service(self) -> Self {
+        Self { stops_service: true, ..self }
+    }
+
+    pub(super) fn repaired_by(mut self, needs: Repairs, step: Step) -> Self {
+        self.repair = Some(Repair { step, needs });
+        self
+    }
+}
+
+/// Merges the findings that have the same cause. One with a repair stays apart, because a repair is for one object.
+pub(super) fn one_for_each_cause(findings: Vec<Finding>) -> Vec<Finding> {
+    let mut merged = IndexMap::new();
+    for (at, finding) in findings.into_iter().enumerate() {
+        match merged.entry((
+            finding.problem,
+            finding.cause.clone(),
+            finding.cure.clone(),
+            finding.repair.as_ref().map(|_| at),
+        )) {
+            Entry::Vacant(vacant) => drop(vacant.insert(finding)),
+            Entry::Occupied(mut first) => first.get_mut().objects.extend(finding.objects),
+        }
+    }
+    merged.values_mut().for_each(|finding| finding.objects.dedup());
+    merged.into_values().collect()
+}
+
+impl fmt::Display for Finding {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        const MOST_NAMED: usize = 3;
+        let mut named: Vec<_> = self.objects.iter().take(MOST_NAMED).map(ObjectId::to_string).collect();
+        named
+            .extend((self.objects.len() > MOST_NAMED).then(|| format!("and {} more", self.objects.len() - MOST_NAMED)));
+        let object = if named.is_empty() { String::new() } else { format!(": {}", named.join(", ")) };
+        writeln!(f, "{}{object}\n  cause: {}\n  cure:  {}", self.name(), redact(&self.cause), redact(&self.cure))
+    }
+}

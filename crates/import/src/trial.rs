@@ -1,0 +1,56 @@
+//! A fleet of one runner, resolved by the real code, to see what some settings give.
+
+use runner_fleet_core::api::{self, expression};
+use runner_fleet_core::arc::Version;
+use runner_fleet_core::diagnostic::{Diagnostics, Origin};
+use runner_fleet_core::resolve::{self, Budget, Runner, Teams, Written};
+use runner_fleet_core::yaml::{Map, Node, Value, node};
+
+use super::Options;
+
+pub(super) struct Trial {
+    spec: Node,
+}
+
+/// A RunnerFleet around `spec`.
+pub(super) fn fleet(metadata: Node, spec: Node) -> Node {
+    node!({"apiVersion": (api::API_VERSION), "kind": (api::KIND), "metadata": metadata, "spec": (as_text(&spec))})
+}
+
+/// Escapes each `<< >>` in `node`. Helm passed it on as text, and a fleet would take it for an expression.
+fn as_text(node: &Node) -> Node {
+    let escaped = match &node.value {
+        Value::Map(map) => {
+            Map::from_iter(map.entries().iter().map(|(key, child)| (expression::escaped(key).into(), as_text(child))))
+                .into()
+        }
+        Value::List(items) => items.iter().map(as_text).collect(),
+        Value::Text(text) => Node::from(expression::escaped(text)),
+        _ => return node.clone(),
+    };
+    escaped.at(&node.origin)
+}
+
+impl Trial {
+    pub fn new(options: &Options, version: Version, has_metrics: bool) -> Self {
+        let spec = node!({
+            "arcVersion": (version.to_string()),
+            "kubernetesVersion": (options.kubernetes_version.as_ref()),
+            "controller": {"metrics": {"enabled": has_metrics}},
+        });
+        Self { spec }
+    }
+
+    /// What is wrong with `settings` is not reported: the finished fleet is checked as a whole.
+    pub fn runner(&self, settings: &Node) -> Option<Runner> {
+        let spec = self.spec.overlaid(&node!({"organizations": {"trial": {"runners": {"trial": settings}}}}));
+        // Presets tell a user's values from their own by origin.
+        let fleet = fleet(node!({"name": "trial"}), spec).moved_to(Origin::named("trial"));
+        let diagnostics = &mut Diagnostics::default();
+        let written = Written::read(&fleet, Default::default(), diagnostics).ok()?;
+        resolve::resolve(&written, Node::ABSENT, &Teams::default(), &mut Budget::for_one_of(1), diagnostics)
+            .ok()?
+            .runners
+            .pop()
+    }
+}
