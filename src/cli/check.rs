@@ -36,9 +36,8 @@ pub(super) struct Check {
     /// Text goes to standard error, the others to standard output
     #[arg(long, value_enum, default_value_t)]
     format: Format,
-    /// Give notes in JSON too; the other formats always have them
-    #[arg(long)]
-    notes: bool,
+    #[arg(long, hide = true, num_args = 0, default_missing_value = "", value_parser = refuse_notes)]
+    notes: Option<bool>,
     /// Fail on warnings too
     #[arg(long)]
     strict: bool,
@@ -68,6 +67,10 @@ enum Format {
     Sarif,
 }
 
+fn refuse_notes(_: &str) -> Result<bool, &'static str> {
+    Err("leave it out: every format has the notes")
+}
+
 impl Check {
     pub(super) fn run(self) -> Output {
         let diagnostics = &mut Diagnostics::default();
@@ -77,7 +80,7 @@ impl Check {
                 console::report(diagnostics);
                 String::new()
             }
-            Format::Json => print::json(diagnostics, self.notes),
+            Format::Json => print::json(diagnostics),
             Format::Sarif => print::sarif(diagnostics, files::name_in_repository),
             Format::Github => print::github(diagnostics, files::name_in_repository),
         };

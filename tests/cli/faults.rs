@@ -45,7 +45,7 @@ fn run_in(folder: &str, line: &str) -> Run {
 #[test]
 fn check_finds_what_is_wrong_with_each_fleet() {
     for (file, expected) in FINDINGS {
-        let found = yaml(&run_in("", &format!("check --date 2026-12-01 --format json --notes {file}.yaml")).stdout);
+        let found = yaml(&run_in("", &format!("check --date 2026-12-01 --format json {file}.yaml")).stdout);
         let finding = |found: &Value| format!("{} {}", text(&found["severity"]), text(&found["rule"]));
         assert_eq!(Vec::from_iter(BTreeSet::from_iter(items(&found).iter().map(finding))), expected, "{file}");
     }

@@ -11,8 +11,8 @@ fn function(config: &Value, listed: &[Value]) -> Vec<Value> {
 fn other_fleet(spec: &str) -> Value {
     let mut other = fleet(spec);
     other["metadata"]["name"] = json!("other");
-    other["spec"]["defaults"]["runsOn"] = json!("other-{runner}");
-    other["spec"]["defaults"]["name"] = json!("other-{runner}");
+    other["spec"]["defaults"]["runsOn"] = json!("other-<< runner.key >>");
+    other["spec"]["defaults"]["name"] = json!("other-<< runner.key >>");
     other
 }
 

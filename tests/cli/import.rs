@@ -101,7 +101,7 @@ fn values_are_read_as_helm_reads_them() {
             ),
         ),
     ]);
-    let expected = "{name: '{runner}', githubConfigSecret: app, unset: [containers.runner.command, pod.enableServiceLinks], containers: \
+    let expected = "{name: '<< runner.key >>', githubConfigSecret: app, unset: [containers.runner.command, pod.enableServiceLinks], containers: \
         {runner: {image: mine}}, pod: {hostNetwork: true, nodeSelector: {c: d}}}";
     assert_eq!(runner(folder.run(&arguments(&["base.yaml", "web.yaml"]))), yaml(expected));
 }

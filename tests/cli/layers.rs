@@ -174,6 +174,9 @@ fn default_names_are_valid_and_depend_on_nothing_else() {
     assert_eq!(find(&objects, SET, "my-repo-js-big-one")["spec"]["runnerScaleSetName"], "Big One!");
     let hash = <sha2::Sha256 as sha2::Digest>::digest("Acme/My_Repo.js/a-very-long-runner--key-that-goes-on");
     find(&objects, SET, &format!("my-repo-js-a-very-long-runne-{:02x}{:02x}{:02x}", hash[0], hash[1], hash[2]));
-    let objects = render("{defaults: {name: 'x-{runner}-{scope}', runsOn: '{scope}_{runner}'}}").objects();
+    let objects = render(
+        "{defaults: {name: 'x-<< runner.key >>-<< runner.scope >>', runsOn: '<< runner.scope >>_<< runner.key >>'}}",
+    )
+    .objects();
     assert_eq!(find(&objects, SET, "x-small-web")["spec"]["runnerScaleSetName"], "web_small");
 }

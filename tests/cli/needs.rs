@@ -8,7 +8,12 @@ fn rules(defaults: &str) -> Vec<String> {
         "{{serviceAccounts: {{quiet: {{automountServiceAccountToken: false}}}}, checks: {{unused-account: ignore}}, defaults: {{{defaults}}}}}"
     );
     let found = yaml(&run(&["check", "--format", "json", "--date", "2026-12-29", "-"], to_yaml(&fleet(&spec))).stdout);
-    let mut rules = Vec::from_iter(items(&found).iter().map(|finding| text(&finding["rule"]).to_owned()));
+    let mut rules = Vec::from_iter(
+        items(&found)
+            .iter()
+            .filter(|finding| finding["severity"] != "note")
+            .map(|finding| text(&finding["rule"]).to_owned()),
+    );
     rules.dedup();
     rules
 }
@@ -238,8 +243,8 @@ fn notes_are_in_every_format_and_fail_nothing() {
     let check = |more: &[&str]| folder.run(&[&["check", "--strict", "my fleet.yaml"], more].concat()).ok();
     check(&[]).says(&["note[node-access]", "only the environment `a`, and not `b`"]);
     check(&["--format", "github"]).prints(&["::notice file=my fleet.yaml,line="]);
-    assert_eq!(check(&["--format", "json"]).stdout, "[]\n");
-    assert_eq!(yaml(&check(&["--format", "json", "--notes"]).stdout)[0]["severity"], "note");
+
+    assert_eq!(yaml(&check(&["--format", "json"]).stdout)[0]["severity"], "note");
     let sarif = yaml(&check(&["--format", "sarif"]).stdout);
     let (result, rules) = (&sarif["runs"][0]["results"][0], &sarif["runs"][0]["tool"]["driver"]["rules"]);
     let place = &result["locations"][0]["physicalLocation"];

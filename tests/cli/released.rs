@@ -8,41 +8,16 @@ use sha2::{Digest, Sha256};
 
 const VERSIONS: &str = "0.9.0 0.9.1 0.9.2 0.9.3 0.10.0 0.10.1 0.11.0 0.12.0 0.12.1 0.13.0 0.13.1 0.14.0 0.14.1 0.14.2";
 
-/// An object's name and a hash of its text. The guard, the marks for it and for pruning, a set's environment, and the
-/// controller's rights over sets may be corrected, and roll nothing.
+/// An object's name, and a hash of what would roll or restart something. The guard's objects may be corrected.
 fn fingerprint(version: &str, document: &str) -> String {
-    const MARKS: [&str; 8] = [
-        "argocd.argoproj.io/compare-options: IgnoreExtraneous",
-        "argocd.argoproj.io/sync-options: Prune=false,Delete=false",
-        "argocd.argoproj.io/sync-options: PruneLast=true",
-        "cli-utils.sigs.k8s.io/on-remove: keep",
-        "kustomize.toolkit.fluxcd.io/prune: disabled",
-        "runnerfleet.dev/environment: ",
-        "runnerfleet.dev/hook-accounts: ",
-        "runnerfleet.dev/listed: ",
-    ];
     let object = yaml(document);
     if text(&object["kind"]).starts_with("ValidatingAdmissionPolicy") {
         return String::new();
     }
-    let is_mark =
-        |line: &&str| line.strip_prefix("    ").is_some_and(|line| MARKS.iter().any(|mark| line.starts_with(mark)));
-    let pinned: Vec<_> = document.lines().filter(|line| !is_mark(line)).collect();
-    let hash = Sha256::digest(with_the_right_to_delete_sets(&pinned.join("\n")));
-    let hash = String::from_iter(hash[..6].iter().map(|byte| format!("{byte:02x}")));
+    let values_hash = &object["metadata"]["annotations"]["actions.github.com/values-hash"];
+    let pinned = json!([object["spec"], object["data"], object["roleRef"], object["subjects"], values_hash]);
+    let hash: String = Sha256::digest(pinned.to_string())[..6].iter().map(|byte| format!("{byte:02x}")).collect();
     format!("{version} {} {} {hash}\n", text(&object["kind"]), text(&object["metadata"]["name"]))
-}
-
-/// The controller's role as it was released, with one rule for all four kinds.
-fn with_the_right_to_delete_sets(role: &str) -> String {
-    let list = |words: &str| String::from_iter(words.split(' ').map(|word| format!("  - {word}\n")));
-    let rule = |resources: &str, verbs: &str| {
-        format!("- apiGroups:\n  - actions.github.com\n  resources:\n{}  verbs:\n{}", list(resources), list(verbs))
-    };
-    let all = "create delete get list patch update watch";
-    let today = rule("autoscalinglisteners ephemeralrunners ephemeralrunnersets", all)
-        + &rule("autoscalingrunnersets", &all.replace("delete ", ""));
-    role.replace(&today, &rule("autoscalinglisteners autoscalingrunnersets ephemeralrunners ephemeralrunnersets", all))
 }
 
 /// Each release, with the versions of ARC that it has beyond those of the one before.
@@ -105,4 +80,22 @@ fn names_and_stamps_never_change() {
         "web-rootless de9837d7a18815b1 [83, 50, 62, 07]",
     ];
     assert_eq!(templates.collect::<Vec<_>>(), promised);
+}
+
+#[test]
+fn the_changelogs_step_for_braces_keeps_every_name() {
+    let old = to_yaml(&fleet("{defaults: {name: 'x-{runner}-{scope}', runsOn: '{scope}_{runner}'}}"));
+    let folder = Folder::with(&[("fleet.yaml", &old)]);
+    folder.run(&["render", "fleet.yaml"]).refused(&["`<< runner.key >>` for `{runner}`"]);
+    let changelog = read("CHANGELOG.md");
+    let (_, step) = code_blocks(&changelog).into_iter().find(|(_, text)| text.contains("runner.key")).unwrap();
+    folder.exec("sh", &["-c", step]).ok();
+    let spelt_out = render("{defaults: {name: x-small-web, runsOn: web_small}}").ok();
+    assert_eq!(folder.run(&["render", "fleet.yaml"]).ok().stdout, spelt_out.stdout);
+}
+
+#[test]
+fn the_other_spellings_that_are_gone_name_their_successors() {
+    render("{controller: {containers: {manager: {image: mirror/arc}}}}").refused(&["write it as `controller.image`"]);
+    run(&["check", "--notes", "examples/minimal"], "").exits(2).says(&["every format has the notes"]);
 }

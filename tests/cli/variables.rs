@@ -38,7 +38,7 @@ fn only_our_expressions_are_filled_in() {
 #[test]
 fn names_may_use_variables_and_variables_names() {
     let spec = "{defaults: {vars: {home: ci-<< runner.scope >>, full: << runner.namespace >>.<< runner.name >>},
-        name: '{runner}-<< vars.home >>', namespace: << vars.home >>, annotations: {a: << vars.full >>}}}";
+        name: '<< runner.key >>-<< vars.home >>', namespace: << vars.home >>, annotations: {a: << vars.full >>}}}";
     assert_eq!(
         find(&render(spec).objects(), SET, "small-ci-web")["metadata"]["annotations"]["a"],
         "ci-web.small-ci-web"

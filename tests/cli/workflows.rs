@@ -14,6 +14,7 @@ fn findings(terms: &str, jobs: &str) -> Vec<String> {
     let found = yaml(&folder.run(&["check", "fleet.yaml", "--workflows", "workflows", "--format", "json"]).stdout);
     items(&found)
         .iter()
+        .filter(|finding| finding["rule"] == "workflow")
         .map(|finding| format!("{}: {}", text(&finding["severity"]), text(&finding["message"])))
         .collect()
 }

@@ -203,7 +203,11 @@ fn entries(
             .into_iter()
             .chain((2..).map(|number| format!("{}-{number}", set.runs_on)));
         let key = keys.into_iter().find(|key| taken.insert((scope.clone(), key.clone()))).unwrap_or_default();
-        let name = if set.name.text() == key { Node::from("{runner}").at(&set.name.origin) } else { set.name.clone() };
+        let name = if set.name.text() == key {
+            Node::from(super::trial::NAMED_BY_KEY).at(&set.name.origin)
+        } else {
+            set.name.clone()
+        };
         settings.set(&["name"], (set.name.text() != default_name(&set.scope, &key)).then_some(name));
         settings.set(&["runsOn"], (set.runs_on != key).then_some(&set.runs_on));
         settings

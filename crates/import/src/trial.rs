@@ -4,9 +4,12 @@ use runner_fleet_core::api::{self, expression};
 use runner_fleet_core::arc::Version;
 use runner_fleet_core::diagnostic::{Diagnostics, Origin};
 use runner_fleet_core::resolve::{self, Budget, Runner, Teams, Written};
-use runner_fleet_core::yaml::{Map, Node, Value, node};
+use runner_fleet_core::yaml::{Key, Map, Node, Value, node};
 
 use super::Options;
+
+/// The one expression that `import` writes: a `name` that many sets can share.
+pub(super) const NAMED_BY_KEY: &str = "<< runner.key >>";
 
 pub(super) struct Trial {
     spec: Node,
@@ -21,8 +24,11 @@ pub(super) fn fleet(metadata: Node, spec: Node) -> Node {
 fn as_text(node: &Node) -> Node {
     let escaped = match &node.value {
         Value::Map(map) => {
-            Map::from_iter(map.entries().iter().map(|(key, child)| (expression::escaped(key).into(), as_text(child))))
-                .into()
+            let entry = |(key, child): &(Key, Node)| {
+                let is_ours = key == "name" && child.text() == NAMED_BY_KEY;
+                (expression::escaped(key).into(), if is_ours { child.clone() } else { as_text(child) })
+            };
+            map.entries().iter().map(entry).collect::<Map>().into()
         }
         Value::List(items) => items.iter().map(as_text).collect(),
         Value::Text(text) => Node::from(expression::escaped(text)),

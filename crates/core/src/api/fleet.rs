@@ -38,7 +38,7 @@ pub struct RunnerFleet {
 #[serde(default, rename_all = "camelCase")]
 #[schemars(extend("required" = ["arcVersion"]))]
 pub struct Spec {
-    /// The controller's version, `X.Y.Z`, 0.9.0 or later. The controller deletes sets that state another.
+    /// The controller's version, `X.Y.Z`, 0.9.0 or later. It looks after no set that states another.
     pub arc_version: Option<String>,
     /// The cluster's version, such as `"1.28"`. Default: recent. Native sidecars need 1.29, the guard 1.30.
     pub kubernetes_version: Option<String>,

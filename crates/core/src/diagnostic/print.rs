@@ -55,9 +55,8 @@ pub fn field(diagnostic: &Diagnostic) -> Option<String> {
 }
 
 /// One array, with an object for each finding.
-pub fn json(diagnostics: &Diagnostics, with_notes: bool) -> String {
-    let findings = diagnostics.sorted().into_iter().filter(|found| with_notes || found.severity != Severity::Note);
-    let findings = findings.map(|diagnostic| {
+pub fn json(diagnostics: &Diagnostics) -> String {
+    let findings = diagnostics.sorted().into_iter().map(|diagnostic| {
         let (line, column) = diagnostic.origin.position().unzip();
         json!({
             "rule": diagnostic.rule,

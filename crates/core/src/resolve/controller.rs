@@ -9,7 +9,7 @@ use super::preset;
 use crate::api;
 use crate::arc::flags::FLAGS;
 use crate::arc::{self, Version, key};
-use crate::diagnostic::Diagnostics;
+use crate::diagnostic::{Diagnostics, kind};
 use crate::kubernetes::Image;
 use crate::schema::{self, Schema};
 use crate::yaml::{Node, node};
@@ -66,17 +66,19 @@ impl Controller {
         let shape = &Schema::get().controller;
         let layer = Layer::new(shape, &spec["controller"], diagnostics);
         let mut merged = Merged::new(shape, [&layer], diagnostics);
-        // The container's image is the controller's: it goes to listeners and stamps too, and gets the same tag.
+        let image = settings.image.as_deref();
         let in_container = merged.tree.remove(&["containers", MANAGER, "image"]);
-        let image = settings.image.as_deref().or(in_container.as_str());
+        if !in_container.is_null() {
+            let message = "the controller's image also goes to its listeners, and so is not the container's alone";
+            diagnostics.push(kind::MISPLACED_FIELD.at(&in_container.origin, message, "write it as `controller.image`"));
+        }
         let user = &merged.tree;
         let name = settings.name.as_deref().unwrap_or(Self::DEFAULT_NAME);
         let namespace = settings.namespace.as_deref().unwrap_or(Self::DEFAULT_NAMESPACE);
         let pins_listeners = settings.install || image.is_some();
         let written_image = tagged(image.unwrap_or(arc::CONTROLLER_IMAGE), version);
         // The tag that `arcVersion` gives is no patch's, so `images` may replace it.
-        let stated = [&user["image"], &in_container].into_iter().find(|image| image.text() == written_image);
-        let stated = stated.cloned().unwrap_or_else(|| (&written_image).into());
+        let stated = if image == Some(&written_image) { user["image"].clone() } else { (&written_image).into() };
         let changed = if pins_listeners { images.changed(&stated, diagnostics) } else { None };
         let selector = match &user["selector"] {
             selector if selector.is_empty() => Self::chart_selector(key::CONTROLLER_PART, namespace, "arc"),

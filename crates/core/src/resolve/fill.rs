@@ -174,7 +174,7 @@ impl<'t> Filler<'_, 't> {
             (Reference::RunnerTeam, Some(runner)) => runner.team.unwrap_or_default().into(),
             (Reference::RunnerScope, Some(runner)) => runner.scope.short_name().into(),
             (Reference::RunnerName, Some(Subject { scope, key, .. })) => {
-                names::object_name(self.text(&tree["name"])?.to_text().as_deref(), scope, key).into()
+                self.text(&tree["name"])?.to_text().map_or_else(|| names::default_name(scope, key), String::from).into()
             }
             (Reference::RunnerNamespace, Some(_)) => {
                 self.text(&tree["namespace"])?.to_text().as_deref().unwrap_or(self.filling.namespace).into()

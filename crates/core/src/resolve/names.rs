@@ -7,7 +7,7 @@ use crate::yaml::sha256_hex;
 const LONGEST_DEFAULT: usize = 35;
 const KEPT: usize = 28;
 
-/// `{scope}-{runner}`, made into a valid name. It depends on nothing but those two.
+/// The scope's short name and the runner's key, made into a valid name. It depends on nothing but those two.
 pub fn default_name(scope: &Scope, runner: &str) -> String {
     let lower = format!("{}-{runner}", scope.short_name()).to_lowercase();
     let words: Vec<_> = lower.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
@@ -17,16 +17,6 @@ pub fn default_name(scope: &Scope, runner: &str) -> String {
     }
     let hash = sha256_hex(format!("{}/{runner}", scope.key).as_bytes());
     format!("{}-{}", name[..KEPT].trim_end_matches('-'), &hash[..6])
-}
-
-/// Fills in `{scope}` and `{runner}`.
-pub(super) fn fill(pattern: &str, scope: &Scope, runner: &str) -> String {
-    pattern.replace("{scope}", scope.short_name()).replace("{runner}", runner)
-}
-
-/// The name of a runner's set, from its `name` if it has one.
-pub(super) fn object_name(pattern: Option<&str>, scope: &Scope, runner: &str) -> String {
-    pattern.map_or_else(|| default_name(scope, runner), |pattern| fill(pattern, scope, runner))
 }
 
 /// `<fleet>-agent`, within the 52 characters that a CronJob's name may have.

@@ -83,7 +83,7 @@ impl Scope {
         url.strip_prefix(GITHUB).and_then(|path| path.strip_prefix('/')).unwrap_or(&url).to_owned()
     }
 
-    /// What `{scope}` stands for.
+    /// What `runner.scope` stands for.
     pub fn short_name(&self) -> &str {
         self.key.rsplit('/').next().unwrap_or_default()
     }

@@ -134,11 +134,11 @@ impl<'a> Resolver<'a> {
         let namespace = settings.namespace.as_deref().unwrap_or(self.fleet.own_namespace());
         let Pods { tree, labels, annotations, account, pod, listener, has_listener_template, job, files, implied } =
             pods;
-        let plain_name = names::object_name(settings.name.as_deref(), scope, key);
+        let plain_name = settings.name.clone().unwrap_or_else(|| names::default_name(scope, key));
         let set = Set {
             origin: stack.origin.clone(),
             name: self.fleet.final_name(&plain_name),
-            runs_on: settings.runs_on.as_ref().map_or_else(|| key.to_string(), |name| names::fill(name, scope, key)),
+            runs_on: settings.runs_on.clone().unwrap_or_else(|| key.to_string()),
             namespace: namespace.to_owned(),
             url: scope.url(scope.server.as_deref().or(settings.github_server_url.as_deref()).unwrap_or(GITHUB)),
             mode: settings.container_mode,

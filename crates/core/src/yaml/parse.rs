@@ -222,7 +222,7 @@ impl<'a> Builder<'a> {
             _ if event.is_node() => Node::default(),
             _ => return Ok(None),
         };
-        let help = "quote text that starts with `{` or `[`, such as `{runner}` or `{{ template }}`";
+        let help = "quote text that starts with `{` or `[`, such as `{{ template }}`";
         match key.as_str() {
             Some(key) => Ok(Some((key.into(), false, span))),
             None => Err(kind::SYNTAX.at(&self.place(span), "a key must be text", help)),

@@ -7,12 +7,13 @@ use serde_json::{Value as Json, json};
 
 use super::capacity::{Capacity, IDLE_HOURS};
 use super::fields::FieldChange;
+use super::right::Right;
 use super::{Action, Change, Plan};
 use crate::api::{Amount, credential};
 use crate::arc;
 use crate::diagnostic::{printable, redact};
 use crate::inspect::units;
-use crate::yaml::{self, Node, Style};
+use crate::yaml::{self, Node, Style, node};
 
 impl Change {
     pub(super) fn verb(&self) -> &'static str {
@@ -174,6 +175,11 @@ fn body(plan: &Plan) -> String {
     lines.iter().chain(&plan.advice).map(|line| one_line(line)).collect()
 }
 
+fn right_as_data(plan: &Plan, right: &Right) -> Node {
+    let data = plan.hidden.masked(&credential::masked("", &Node::from_typed(right)));
+    data.overlaid(&node!({"text": (plan.masked(&right.to_string()))}))
+}
+
 pub fn json(plans: &[Plan]) -> Json {
     let change = |plan: &Plan, change: &Change| {
         let action = match change.action {
@@ -193,8 +199,7 @@ pub fn json(plans: &[Plan]) -> Json {
             "team": change.team.as_deref(),
             "action": action,
             "fields": Json::from_iter(fields),
-            "newRights": Json::from_iter(change.new_rights.iter().map(|right| plan.masked(&right.to_string()))),
-            "rights": plan.hidden.masked(&credential::masked("", &Node::from_typed(&change.new_rights))),
+            "rights": change.new_rights.iter().map(|right| right_as_data(plan, right)).collect::<Node>(),
             "notes": change.notes,
         })
     };

@@ -3,8 +3,8 @@ use crate::resolve::Fleet;
 use crate::rules::{Report, rule};
 
 rule! {
-    /// The controller's image is tagged with another version than `arcVersion`. Such a controller deletes
-    /// every set of the fleet.
+    /// The controller's image is tagged with another version than `arcVersion`. Such a controller looks after no set
+    /// of the fleet, and one from the chart deletes them.
     ///
     /// ```yaml
     /// controller: {image: "registry.example.com/arc:0.13.1"}
@@ -13,13 +13,9 @@ rule! {
 }
 
 fn check(fleet: &Fleet, report: &mut Report<'_>) {
-    let controller = &fleet.written()["controller"];
-    let (image, in_container) = (&controller["image"], &controller["containers"]["manager"]["image"]);
-    if !image.is_null() && !in_container.is_null() && image != in_container {
-        report.at(&in_container.origin, "the controller has two images", "keep `controller.image` alone");
-    }
+    let image = &fleet.written()["controller"]["image"];
     if let Some(tagged) = Version::of_image(&fleet.controller.image).filter(|tagged| *tagged != fleet.version) {
-        let written = [image, in_container].into_iter().find(|image| Version::of_image(image.text()) == Some(tagged));
+        let written = Some(image).filter(|image| Version::of_image(image.text()) == Some(tagged));
         let help = match written {
             Some(_) => "write `controller.image` without a tag: it gets `arcVersion`, and listeners follow",
             None => "give the controller no `newTag` under `images`: patch `arcVersion`, and the image follows",

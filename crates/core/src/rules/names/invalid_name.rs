@@ -10,10 +10,12 @@ rule! {
     /// altered to fit.
     ///
     /// ```yaml
-    /// defaults: {name: "My_{runner}"}
+    /// defaults: {name: My_Runner}
     /// ```
     "invalid-name", Fixed, Fleet + Set
 }
+
+const EXPRESSIONS: &str = "write `<< runner.key >>` for `{runner}`, and `<< runner.scope >>` for `{scope}`";
 
 fn check(fleet: &Fleet, report: &mut Report<'_>) {
     let (metadata, spec) = (&fleet.document["metadata"], fleet.written());
@@ -62,7 +64,9 @@ fn check_affixes(fleet: &Fleet, report: &mut Report<'_>) {
 fn check_set(_: &Platform<'_>, set: &Set, report: &mut Report<'_>) {
     let origin = |field: &str| set.tree[field].origin.or(&set.origin);
     let name = &set.name;
-    if name.len() > MAX_SET_NAME {
+    if name.contains('{') && !has_placeholder(name) {
+        report.at(origin("name"), "`name` holds an unknown placeholder", EXPRESSIONS);
+    } else if name.len() > MAX_SET_NAME {
         let message = format!("the name `{name}` has {} characters, and a set's may have {MAX_SET_NAME}", name.len());
         report.at(origin("name"), message, "shorten `name`; workflows use `runsOn`, which may be longer");
     } else if !is_dns_subdomain(name) {
@@ -72,11 +76,7 @@ fn check_set(_: &Platform<'_>, set: &Set, report: &mut Report<'_>) {
     if runs_on.trim().is_empty() || runs_on.len() > 255 || runs_on.contains(char::is_control) {
         report.at(origin("runsOn"), "this is not a valid `runs-on` name", "write one line of 1 to 255 characters");
     } else if runs_on.contains(['{', '}']) && !has_placeholder(runs_on) {
-        report.at(
-            origin("runsOn"),
-            "`runsOn` holds an unknown placeholder",
-            "only `{runner}` and `{scope}` are filled in",
-        );
+        report.at(origin("runsOn"), "`runsOn` holds an unknown placeholder", EXPRESSIONS);
     }
     for label in set.fields().scale_set_labels().items() {
         require(label, |label| (1..256).contains(&label.len()), "write 1 to 255 characters", report);

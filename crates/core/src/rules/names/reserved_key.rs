@@ -46,7 +46,7 @@ fn check(fleet: &Fleet, report: &mut Report<'_>) {
 pub fn reserved_label(name: &str, is_pod: bool) -> Option<&'static str> {
     match name {
         key::VERSION => {
-            Some("remove it: it is set from `arcVersion`, and the controller deletes a set that has another")
+            Some("remove it: it is set from `arcVersion`, and the controller looks after no set that has another")
         }
         key::COMPONENT | key::PART_OF if !is_pod => Some(OTHER_KEY),
         "actions-ephemeral-runner" | "pod-template-hash" | "runner-pod" => Some(OTHER_KEY),

@@ -3,7 +3,7 @@ use crate::rules::{Report, rule};
 use crate::yaml::Node;
 
 rule! {
-    /// `{runner}` and `{scope}` are filled in only in `name` and `runsOn`. Anywhere else they stay as they are.
+    /// `{runner}` and `{scope}` are no expressions, and stay as they are.
     ///
     /// ```yaml
     /// defaults: {annotations: {cache: "cache-{runner}"}}
