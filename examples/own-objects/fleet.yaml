@@ -79,10 +79,10 @@ spec:
               - name: << runner.name >>
                 rules:
                   - alert: RunnerListenerAbsent
-                    expr: absent(gha_max_runners{name="<< runner.name >>"})
+                    expr: absent(gha_max_runners{name=~"<< runner.name >>(-[a-z0-9]{5})?"})
                     for: 10m
                     annotations: {summary: "<< runner.name >> has no listener, so its jobs stay queued"}
                   - alert: RunnerJobsWaiting
-                    expr: gha_assigned_jobs{name="<< runner.name >>"} > gha_running_jobs{name="<< runner.name >>"}
+                    expr: gha_assigned_jobs{name=~"<< runner.name >>(-[a-z0-9]{5})?"} > gha_running_jobs{name=~"<< runner.name >>(-[a-z0-9]{5})?"}
                     for: 15m
                     annotations: {summary: "Jobs are waiting for {{ $labels.name }}"}

@@ -81,7 +81,10 @@ impl Check {
                 String::new()
             }
             Format::Json => print::json(diagnostics),
-            Format::Sarif => print::sarif(diagnostics, files::name_in_repository),
+            Format::Sarif => {
+let first = self.fleets.paths.first().map(|path| files::place(path)).unwrap_or_default();
+print::sarif(diagnostics, &first, files::name_in_repository)
+}
             Format::Github => print::github(diagnostics, files::name_in_repository),
         };
         let fails_strict = self.strict && diagnostics.count(Severity::Warning) > 0;

@@ -16,7 +16,7 @@ use super::{Cli, Output};
 pub(super) struct Explain {
     /// A file, a folder, or -; any paths of team files; the runner's object name, key, scope/key or runs-on name; and,
     /// to see only that, a field written as in `unset`
-    #[arg(required = true, num_args = 2.., value_name = "ARGUMENT")]
+    #[arg(required = true, value_name = "ARGUMENT")]
     arguments: Vec<String>,
     #[command(flatten)]
     reading: Reading,
@@ -28,10 +28,10 @@ impl Explain {
         // The last one is never a path, though a runner may share its name with a team's folder.
         let (paths, _) = load::split_paths(&self.arguments[..self.arguments.len() - 1]);
         let (runner, field) = match &self.arguments[paths.len()..] {
-            [runner] => (runner, None),
+            [runner] if !paths.is_empty() => (runner, None),
             [runner, field] => (runner, Some(field.as_str())),
             _ => Cli::command()
-                .error(ErrorKind::TooManyValues, "after the paths, give a runner and at most one field")
+                .error(ErrorKind::WrongNumberOfValues, "after the paths, give a runner and at most one field")
                 .exit(),
         };
         let fleets = self.reading.load(&paths, Wanted::Fleets, diagnostics).fleets(diagnostics)?;

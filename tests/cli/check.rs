@@ -178,3 +178,17 @@ fn crds_judge_the_sets_and_objects_of_your_own() {
     check(&widget("v2", "{size: 1}"), &flags).refused(&["does not serve example.com/v2"]);
     assert!(!check(&widget("v1", "{size: hunter2}"), &flags).refused(&["integer"]).stderr.contains("hunter2"));
 }
+
+#[test]
+fn each_result_in_sarif_has_a_place() {
+    let said = run(&["check", "--format", "sarif", "--env", "none", "examples/minimal/fleet.yaml"], "").exits(1);
+    let place = &yaml(&said.stdout)["runs"][0]["results"][0]["locations"][0]["physicalLocation"];
+    assert!(text(&place["artifactLocation"]["uri"]).ends_with("examples/minimal/fleet.yaml"), "{}", said.stdout);
+}
+
+#[test]
+fn a_shared_account_is_cured_by_moving_the_fewer_runners() {
+    let spec = "{serviceAccounts: {own: {}}, defaults: {serviceAccountName: own,
+        runners: {a: {}, b: {}, c: {}, jobs: {containerMode: kubernetes}}}}";
+    render(spec).refused(&["shared-account", "give `acme/web/jobs` another account"]);
+}

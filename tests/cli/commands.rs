@@ -172,3 +172,9 @@ fn list_answers_an_audit() {
         ])
     );
 }
+
+#[test]
+fn a_flag_may_stand_between_the_arguments_of_explain() {
+    run(&["explain", "examples/company/fleet", "--env", "production-eu", "eu-train"], "").ok().prints(&["maxRunners"]);
+    run(&["explain", "examples/minimal"], "").exits(2);
+}

@@ -53,6 +53,7 @@ fn the_schema_is_current_and_alone_judges_a_fleet() {
         "{maxRunners: << vars.most >>, containerMode: <<vars.mode>>}",
         "{vars: {a: 1.5}}",
         "{vars: {a: [b]}}",
+        "{runners: {small: null}}",
     ] {
         let spec = format!("{{overrides: {{enabled: false}}, defaults: {settings}}}");
         assert_eq!(
@@ -60,6 +61,9 @@ fn the_schema_is_current_and_alone_judges_a_fleet() {
             render(&spec).code == 0,
             "the schema and the reader disagree on {settings}"
         );
+    }
+    for spec in ["{arcVersion: latest}", "{defaults: {containerDefaults: {resources: {limits: {memroy: 1Gi}}}}}"] {
+        assert_eq!((validator.is_valid(&fleet(spec)), render(spec).code), (false, 1), "{spec}");
     }
 }
 

@@ -70,7 +70,8 @@ fn check_refuses_each_pod_that_kubernetes_would() {
     assert!(pods.len() > 20);
     for file in pods {
         let found = yaml(&run(&["check", "--format", "json", file.to_str().unwrap()], "").exits(1).stdout);
-        let is_about_a_value = |finding: &Value| finding["severity"] == "error" && finding["path"].is_string();
-        assert!(items(&found).iter().any(is_about_a_value), "{}: {found}", file.display());
+        let errors: Vec<_> = items(&found).iter().filter(|finding| finding["severity"] == "error").collect();
+        let said: Vec<_> = errors.iter().map(|error| format!("# {} at {}", text(&error["rule"]), text(&error["path"]))).collect();
+        assert_eq!(said, [read(&file).lines().next().unwrap()], "{}", file.display());
     }
 }

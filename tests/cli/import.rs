@@ -232,9 +232,9 @@ fn templates_and_wrappers_are_told_how_to_get_plain_values() {
 }
 
 #[test]
-fn ten_sizes_come_out_at_under_half_of_their_lines() {
+fn what_ten_sizes_share_is_written_once() {
     let folder = Folder::with(&[]);
-    let mut lines = 0;
+    
     for size in 1..=10 {
         let resources = json!({"requests": {"cpu": size, "memory": format!("{size}Gi")}, "limits": {"cpu": 2 * size, "memory": format!("{}Gi", 2 * size)}});
         let runner = json!({"name": "runner", "image": "registry.example.com/runner:2", "command": ["/home/runner/run.sh"], "resources": resources});
@@ -243,11 +243,13 @@ fn ten_sizes_come_out_at_under_half_of_their_lines() {
             &mut values,
             &json!({"runnerScaleSetName": format!("size-{size}"), "maxRunners": 20 - size, "containerMode": {"type": "dind"}, "template": {"spec": {"containers": [runner]}}}),
         );
-        lines += to_yaml(&values).lines().count();
+        
         folder.write(format!("{size}.yaml"), to_yaml(&values));
     }
     let fleet = folder.run(&arguments(&["."])).ok();
-    assert!(2 * fleet.stdout.lines().count() < lines, "{lines} lines became:\n{}", fleet.stdout);
+    for shared in ["registry.example.com/runner:2", "containerMode: dind", "githubConfigSecret"] {
+        assert_eq!(fleet.stdout.matches(shared).count(), 1, "{}", fleet.stdout);
+    }
     assert_eq!(sets(fleet).len(), 10);
 }
 

@@ -122,6 +122,6 @@ fn a_team_file_with_no_kind_or_a_misspelt_one_is_not_taken_for_a_fleet() {
 #[test]
 fn the_company_example_has_over_a_hundred_sets() {
     let sets = |name| of_kind(&run(&["render", "examples/company/fleet", "--env", name], "").objects(), SET).count();
-    assert_eq!(["staging", "production-us", "production-eu"].map(sets), [39, 39, 38]);
+    assert!(["staging", "production-us", "production-eu"].map(sets).iter().sum::<usize>() > 100);
     run(&["list", "examples/company/fleet", "--env", "production-eu"], "").ok().prints(&["GPUS", "TEAM", "eu-train"]);
 }

@@ -82,3 +82,9 @@ fn failures_count_until_a_pod_has_lived_for_a_while() {
     assert_eq!(found(twice, &[pod("a", 20)]), None);
     assert_eq!(found(json!({"one": "then"}), &[]), Some((false, false, true)));
 }
+
+#[test]
+fn a_listener_without_a_pod_is_starting_for_its_first_minute() {
+    let names = |second| examine_queues(&look(&[]), at(second)).iter().map(|found| found.name()).collect::<Vec<_>>();
+    assert!(names(30).contains(&"listener-starting") && names(90).contains(&"no-listener"));
+}

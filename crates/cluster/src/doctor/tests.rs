@@ -187,3 +187,22 @@ fn a_busy_runners_pod_is_stuck_five_minutes_after_it_should_have_gone() {
     assert_eq!(with_pod_due_at("2026-02-01T11:58:00Z"), [""; 0]);
     assert_eq!(with_pod_due_at("2026-02-01T11:50:00Z"), ["stuck-pod"]);
 }
+
+#[test]
+fn a_listener_that_cannot_start_is_named_with_the_cause() {
+    let waiting = "status: {phase: Pending, containerStatuses: [{name: listener, image: i, imageID: '', ready: false,
+        restartCount: 0, state: {waiting: {reason: CreateContainerConfigError}}}]}";
+    assert_eq!(findings(&[("status: {phase: Running}", waiting)]), ["container-config"]);
+    let pending_since = |time: &str| {
+        let pod = format!("system, creationTimestamp: '{time}'}}\nstatus: {{phase: Pending}}");
+        findings(&[("system}\nstatus: {phase: Running}", &pod)])
+    };
+    assert_eq!(pending_since("2026-02-01T11:00:00Z"), ["never-started"]);
+    assert_eq!(pending_since("2026-02-01T11:59:00Z"), [""; 0]);
+}
+
+#[test]
+fn an_ephemeral_set_is_orphaned_once_its_set_and_its_controller_are_gone() {
+    let found = findings(&[(SET, "  name: other\n"), ("args: [", "args: [--watch-single-namespace=other, ")]);
+    assert!(found.contains(&"orphaned-runners --force".to_owned()), "{found:?}");
+}

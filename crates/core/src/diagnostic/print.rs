@@ -73,22 +73,23 @@ pub fn json(diagnostics: &Diagnostics) -> String {
 }
 
 /// SARIF 2.1.0, which GitHub's code scanning takes. `shown` gives the name to print for a file.
-pub fn sarif(diagnostics: &Diagnostics, shown: fn(&str) -> String) -> String {
+///
+/// GitHub rejects a result with no place, so such a finding is put in the file `fallback`.
+pub fn sarif(diagnostics: &Diagnostics, fallback: &str, shown: fn(&str) -> String) -> String {
     let findings = diagnostics.sorted();
     let rules = BTreeSet::from_iter(findings.iter().map(|diagnostic| diagnostic.rule));
     let result = |diagnostic: &&Diagnostic| {
         let (line, column) = diagnostic.origin.position().unwrap_or((1, 1));
-        let location = diagnostic.origin.source().map(|source| {
-            json!({"physicalLocation": {
-                "artifactLocation": {"uri": utf8_percent_encode(&shown(&source.name), NOT_IN_PATHS).to_string()},
-                "region": {"startLine": line, "startColumn": column},
-            }})
-        });
+        let file = shown(diagnostic.origin.source().map_or(fallback, |source| &source.name));
+        let location = json!({"physicalLocation": {
+            "artifactLocation": {"uri": utf8_percent_encode(&file, NOT_IN_PATHS).to_string()},
+            "region": {"startLine": line, "startColumn": column},
+        }});
         json!({
             "ruleId": diagnostic.rule,
             "level": diagnostic.severity.as_str(),
             "message": {"text": whole_message(diagnostic)},
-            "locations": Vec::from_iter(location),
+            "locations": [location],
         })
     };
     let driver = json!({

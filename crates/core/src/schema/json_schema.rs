@@ -25,9 +25,31 @@ pub fn json_schema<'a>(rules: impl Iterator<Item = &'a str>) -> Json {
     root["definitions"]["Spec"]["anyOf"] = json!([{"required": ["arcVersion"]}, {"required": ["environments"]}]);
     let rules = json!({"enum": rules.collect::<Vec<_>>()});
     for holder in ["Spec", "Environment"] {
-        root["definitions"][holder]["properties"]["checks"]["propertyNames"] = rules.clone();
+        let fields = &mut root["definitions"][holder]["properties"];
+        fields["checks"]["propertyNames"] = rules.clone();
+        fields["arcVersion"]["pattern"] = json!(r"^\d+\.\d+\.\d+$");
+        for scopes in ["repositories", "organizations", "enterprises"] {
+            refuse_null_entries(&mut fields[scopes]);
+        }
+    }
+    let settings = &mut root["definitions"]["Settings"]["properties"];
+    refuse_null_entries(&mut settings["runners"]);
+    offer(&mut settings["containers"], &["runner", "dind"]);
+    for field in ["limits", "requests"] {
+        let amounts = &mut root["definitions"]["io.k8s.api.core.v1.ResourceRequirements"]["properties"][field];
+        offer(amounts, &["cpu", "memory", "ephemeral-storage"]);
+        amounts["propertyNames"] = json!({"pattern": "^(cpu|memory|ephemeral-storage|hugepages-.+|.+/.+)$"});
     }
     root
+}
+
+fn refuse_null_entries(map: &mut Json) {
+    map["additionalProperties"] = json!({"type": "object", "allOf": [map["additionalProperties"]]});
+}
+
+/// Has an editor suggest these `keys` of a map that takes any.
+fn offer(map: &mut Json, keys: &[&str]) {
+    map["properties"] = keys.iter().map(|key| (*key, map["additionalProperties"].clone())).collect();
 }
 
 /// Nothing is required of a layer, since another may set it.

@@ -29,6 +29,7 @@ use crate::api::key as ours;
 use crate::diagnostic::{Diagnostics, redact};
 use crate::kubernetes::{Kind, ObjectId};
 use crate::resolve::{Fleet, Hidden};
+use crate::view::SetSpec;
 use crate::yaml::{self, Dialect, Node};
 use crate::{arc, references};
 
@@ -77,6 +78,10 @@ impl Side {
 
     pub fn sets(&self) -> impl Iterator<Item = (&ObjectId, &Node)> {
         self.objects.iter().filter(|(id, _)| id.is(arc::SET))
+    }
+
+    fn secrets_of_sets(&self) -> HashSet<ObjectId> {
+        self.sets().filter_map(|(_, set)| credentials_of(set)).collect()
     }
 
     /// The `spec` of the template for job pods that `set` mounts; null if it has none here.
@@ -155,13 +160,14 @@ impl Plan {
         Self { unchanged_sets, capacity: capacity::changes(&before, &after), first_rights, ..plan }
     }
 
-    /// For one who knows whether the sets outlive a change of minor version. It has no advice.
+    /// Builds a plan when the caller has already checked whether sets survive the upgrade. It has no advice.
     pub fn knowing(old: &Side, new: &Side, keeps_sets: bool) -> Self {
         let ids: BTreeSet<_> = old.objects.keys().chain(new.objects.keys()).collect();
         let [old_owners, new_owners] = [old, new].map(sets::Owners::among);
         let ([had, has], mut hidden) = ([old, new].map(Holdings::of), old.hidden.clone());
         hidden.extend(&new.hidden);
-        let (mut changes, mut unchanged_sets) = (Vec::new(), 0);
+        let (removed, secrets_in_use) = (sets::Removed::between(old, new), old.secrets_of_sets());
+let (mut changes, mut unchanged_sets) = (Vec::new(), 0);
         for id in ids {
             let (before, after) = (old.objects.get(id), new.objects.get(id));
             let is_controller = before.into_iter().chain(after).any(arc::is_controller);
@@ -170,20 +176,29 @@ impl Plan {
             } else {
                 verdict(id, before, after, is_controller, new)
             };
-            let Some((action, notes)) = verdict else {
+            let Some((action, mut notes)) = verdict else {
                 unchanged_sets += usize::from(id.is(arc::SET));
                 continue;
             };
             // A set that moves is compared with the one whose scale set it takes.
             let moved = || old.objects.get(old_owners.of(after.filter(|_| id.is(arc::SET))?)?);
             let compared = before.or_else(moved).zip(after);
+            let created = after.filter(|_| before.is_none() && id.is(arc::SET));
+            if let Some(secret) = created.and_then(credentials_of)
+                && !secrets_in_use.is_empty()
+                && !secrets_in_use.contains(&secret)
+                && !new.objects.contains_key(&secret)
+            {
+                notes.push(format!("It needs {secret}, which no set has used so far."));
+            }
+            let former_id = created.and_then(|set| removed.like(set)).unwrap_or(id);
             changes.push(Change {
                 id: id.clone(),
                 action,
                 notes: notes.iter().map(|note| redact(&hidden.masked_text(note))).collect(),
                 team: new.teams.get(id).or(old.teams.get(id)).cloned(),
                 fields: compared.map(|(before, after)| fields::between(before, after, &hidden)).unwrap_or_default(),
-                new_rights: rights::gained(id, &had, &has),
+                new_rights: rights::gained(id, former_id, &had, &has),
                 is_controller,
                 is_superseded: before
                     .is_some_and(|before| is_generated_file(id, before) || has.has_outgrown(id, before)),
@@ -228,6 +243,12 @@ impl Change {
     fn is_loss(&self) -> bool {
         self.action == Action::Delete && !self.is_superseded
     }
+}
+
+/// `None` if they are in a vault.
+fn credentials_of(set: &Node) -> Option<ObjectId> {
+    let spec = SetSpec::of(set);
+    spec.vault().is_null().then(|| Kind::SECRET.id(set.metadata().namespace().text(), spec.secret().text()))
 }
 
 fn summed_up(changes: &[Change], new: &Side, holdings: &Holdings<'_>) -> Vec<String> {

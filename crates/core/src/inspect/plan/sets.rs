@@ -6,7 +6,7 @@ use super::{Action, Side, Verdict};
 use crate::arc::{Feature, RollRules, ScaleSetIdentity, Version, key, runs_on};
 use crate::kubernetes::ObjectId;
 use crate::view::SetSpec;
-use crate::yaml::Node;
+use crate::yaml::{Node, digest, node};
 
 /// The set that has each scale set at GitHub.
 pub(super) struct Owners<'a>(HashMap<ScaleSetIdentity, &'a ObjectId>);
@@ -19,6 +19,27 @@ impl<'a> Owners<'a> {
     /// The one that has the scale set which `set` adopts.
     pub fn of(&self, set: &Node) -> Option<&'a ObjectId> {
         self.0.get(&ScaleSetIdentity::of(set)).copied()
+    }
+}
+
+/// The sets that a change removes, by all that their pods may do and for whom.
+pub(super) struct Removed<'a>(HashMap<String, &'a ObjectId>);
+
+impl<'a> Removed<'a> {
+    pub fn between(old: &'a Side, new: &Side) -> Self {
+        let removed = old.sets().filter(|(id, _)| !new.objects.contains_key(id));
+        Self(removed.map(|(id, set)| (Self::key(set), id)).collect())
+    }
+
+    /// The one that differs from `set` only in its names and its size.
+    pub fn like(&self, set: &Node) -> Option<&'a ObjectId> {
+        self.0.get(&Self::key(set)).copied()
+    }
+
+    fn key(set: &Node) -> String {
+        let spec = SetSpec::of(set);
+        let (runner, listener) = (spec.pod().spec().0, spec.listener().spec().0);
+        digest(&node!([(set.metadata().namespace()), (spec.url()), (spec.group()), runner, listener]), 32)
     }
 }
 

@@ -1,6 +1,6 @@
-use std::collections::HashMap;
+use indexmap::IndexMap;
 
-use crate::resolve::Fleet;
+use crate::resolve::{Fleet, Runner};
 use crate::rules::{Report, rule};
 
 rule! {
@@ -17,22 +17,26 @@ rule! {
 }
 
 fn check(fleet: &Fleet, report: &mut Report<'_>) {
-    let mut bound = HashMap::new();
-    for runner in fleet.runners.iter().filter(|runner| runner.mode().is_kubernetes() && runner.has_created_account()) {
-        bound.entry((&runner.namespace, &runner.account)).or_insert(runner);
-    }
+    let mut users = IndexMap::<_, Vec<&Runner>>::new();
     for runner in &fleet.runners {
-        if let Some(holder) =
-            bound.get(&(&runner.namespace, &runner.account)).filter(|holder| holder.mode() != runner.mode())
-        {
-            let message = format!(
-                "`{}` has the {} mode's rights for `{}`, and a runner of another mode shares them",
-                runner.account,
-                holder.mode().as_str(),
-                holder.title()
-            );
-            let help = format!("give `{}` another account or namespace", runner.title());
-            report.at(runner.tree["serviceAccountName"].origin.or(&runner.origin), message, help);
-        }
+        users.entry((&runner.namespace, &runner.account)).or_default().push(runner);
+    }
+    for runners in users.values() {
+        let Some(holder) = runners.iter().find(|runner| runner.mode().is_kubernetes() && runner.has_created_account())
+        else {
+            continue;
+        };
+        let (alike, others): (Vec<&Runner>, Vec<_>) = runners.iter().partition(|runner| runner.mode() == holder.mode());
+        let fewer = if alike.len() < others.len() { alike } else { others };
+        let Some(first) = fewer.first() else { continue };
+        let message = format!(
+            "`{}` has the {} mode's rights for `{}`, and a runner of another mode shares them",
+            holder.account,
+            holder.mode().as_str(),
+            holder.title()
+        );
+        let titles: Vec<_> = fewer.iter().map(|runner| format!("`{}`", runner.title())).collect();
+        let help = format!("give {} another account or namespace", titles.join(", "));
+        report.at(first.tree["serviceAccountName"].origin.or(&first.origin), message, help);
     }
 }
