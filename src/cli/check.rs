@@ -82,9 +82,9 @@ impl Check {
             }
             Format::Json => print::json(diagnostics),
             Format::Sarif => {
-let first = self.fleets.paths.first().map(|path| files::place(path)).unwrap_or_default();
-print::sarif(diagnostics, &first, files::name_in_repository)
-}
+                let first = self.fleets.paths.first().map(|path| files::place(path)).unwrap_or_default();
+                print::sarif(diagnostics, &first, files::name_in_repository)
+            }
             Format::Github => print::github(diagnostics, files::name_in_repository),
         };
         let fails_strict = self.strict && diagnostics.count(Severity::Warning) > 0;

@@ -32,8 +32,8 @@ pub(super) fn report(diagnostics: &Diagnostics) {
     let counts: Vec<_> =
         counts.iter().filter(|(count, _)| *count > 0).map(|(count, what)| plural(*count, what)).collect();
     if !counts.is_empty() {
-        let colour = io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
-        say_styled(&format!("{}{}", print::text(diagnostics, colour), counts.join(", ")));
+        // A host shows its function's errors as they are, also under CLICOLOR_FORCE.
+        say_styled(&format!("{}{}", print::text(diagnostics, io::stderr().is_terminal()), counts.join(", ")));
     }
 }
 

@@ -71,7 +71,8 @@ fn check_refuses_each_pod_that_kubernetes_would() {
     for file in pods {
         let found = yaml(&run(&["check", "--format", "json", file.to_str().unwrap()], "").exits(1).stdout);
         let errors: Vec<_> = items(&found).iter().filter(|finding| finding["severity"] == "error").collect();
-        let said: Vec<_> = errors.iter().map(|error| format!("# {} at {}", text(&error["rule"]), text(&error["path"]))).collect();
+        let said: Vec<_> =
+            errors.iter().map(|error| format!("# {} at {}", text(&error["rule"]), text(&error["path"]))).collect();
         assert_eq!(said, [read(&file).lines().next().unwrap()], "{}", file.display());
     }
 }

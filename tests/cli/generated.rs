@@ -1,10 +1,13 @@
 //! The pages of the manual, and the other files, that are generated from the code. `UPDATE=1 cargo test` rewrites them.
 
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
 use runner_fleet_core::api::ContainerMode;
 use runner_fleet_core::diagnostic::{Diagnostics, kind, one_of};
 use runner_fleet_core::references::{CLASSES, Holder, TABLE};
 use runner_fleet_core::rules::{self, Level};
-use runner_fleet_core::schema::{Record, Schema, Shape};
+use runner_fleet_core::schema::{self, Record, Shape};
 use runner_fleet_core::yaml::{self, Style, node};
 use runner_fleet_core::{arc, documents, pipeline};
 use runner_fleet_support::{assert_stored, read};
@@ -16,6 +19,14 @@ fn assert_current(page: &str, body: &str) {
     let file = format!("docs/{page}");
     let stored = read(&file);
     assert_stored(&file, &format!("{}{MARK}\n{}", stored.split_once(MARK).unwrap().0, body.trim_start()));
+}
+
+static DERIVED: LazyLock<BTreeMap<String, Record>> = LazyLock::new(schema::derive);
+
+#[test]
+fn the_stored_records_are_current() {
+    let line = |(name, record)| format!("{name} {}\n", serde_json::to_string(record).unwrap());
+    assert_stored("crates/core/src/schema/records.txt", &DERIVED.iter().map(line).collect::<String>());
 }
 
 fn is_our_type(record: &Record) -> bool {
@@ -37,8 +48,8 @@ fn type_name(shape: &Shape, records: &mut Vec<&'static Record>) -> String {
         Shape::List { item, .. } => format!("list of {}", type_name(item, records)),
         Shape::Map(value) => format!("map of {}", type_name(value, records)),
         Shape::Keyed(keyed) => format!("map or list of {}", type_name(&keyed.entry, records)),
-        Shape::Record(_) => {
-            let record = shape.record().unwrap();
+        Shape::Record(named) => {
+            let record = &DERIVED[&named.name];
             if !is_our_type(record) {
                 return format!("Kubernetes {}", record.name.rsplit('.').next().unwrap());
             }
@@ -53,7 +64,7 @@ fn type_name(shape: &Shape, records: &mut Vec<&'static Record>) -> String {
 #[test]
 fn reference_is_current() {
     let mut body = String::new();
-    let mut records = vec![Schema::get().fleet.record().unwrap(), Schema::get().team.record().unwrap()];
+    let mut records = vec![&DERIVED["RunnerFleet"], &DERIVED["RunnerTeam"]];
     let mut next = 0;
     while let Some(record) = records.get(next).copied() {
         next += 1;

@@ -234,7 +234,7 @@ fn templates_and_wrappers_are_told_how_to_get_plain_values() {
 #[test]
 fn what_ten_sizes_share_is_written_once() {
     let folder = Folder::with(&[]);
-    
+
     for size in 1..=10 {
         let resources = json!({"requests": {"cpu": size, "memory": format!("{size}Gi")}, "limits": {"cpu": 2 * size, "memory": format!("{}Gi", 2 * size)}});
         let runner = json!({"name": "runner", "image": "registry.example.com/runner:2", "command": ["/home/runner/run.sh"], "resources": resources});
@@ -243,7 +243,7 @@ fn what_ten_sizes_share_is_written_once() {
             &mut values,
             &json!({"runnerScaleSetName": format!("size-{size}"), "maxRunners": 20 - size, "containerMode": {"type": "dind"}, "template": {"spec": {"containers": [runner]}}}),
         );
-        
+
         folder.write(format!("{size}.yaml"), to_yaml(&values));
     }
     let fleet = folder.run(&arguments(&["."])).ok();

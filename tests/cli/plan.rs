@@ -89,7 +89,8 @@ fn it_shows_values_capacity_and_rights() {
 
 #[test]
 fn a_rename_widens_no_right_and_a_new_namespace_needs_a_secret() {
-    let named = |name: &str, mode: &str| format!("{{defaults: {{containerMode: {mode}, name: {name}, runsOn: {name}}}}}");
+    let named =
+        |name: &str, mode: &str| format!("{{defaults: {{containerMode: {mode}, name: {name}, runsOn: {name}}}}}");
     assert!(!plan(&named("a", "dind"), &named("b", "dind")).ok().prints(&["1 create"]).stdout.contains("WIDENS"));
     plan(&named("a", "none"), &named("b", "dind")).ok().prints(&["WIDENS"]);
     plan("", "{defaults: {namespace: other}}").exits(1).prints(&["It needs Secret other/github-app"]);

@@ -112,6 +112,7 @@ fn without_environments(schema: &mut schemars::Schema) {
 /// A ServiceAccount.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
+#[schemars(extend("x-expressions" = true))]
 pub struct Account {
     /// False for one that exists already; it then gets only the roles that it lists. Default: true.
     pub create: Option<bool>,

@@ -14,6 +14,7 @@ use crate::arc::{KeyVault, ListenerConfig, ListenerMetrics, Metadata, Proxy, Ser
 /// One layer: `defaults`, a profile, a scope, a runner or `overrides`.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
+#[schemars(extend("x-layer" = true, "x-expressions" = true))]
 pub struct Settings {
     /// Runners by key. Write them in a scope. To give many scopes the same runners, write them in `defaults` or in a
     /// profile.

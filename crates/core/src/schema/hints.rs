@@ -1,7 +1,6 @@
 //! Where a misplaced key belongs, above all for people who come from the charts.
 
-use super::compile::Schema;
-use super::shape::{Record, Shape};
+use super::shape::{Record, Schema, Shape};
 use crate::api::expression;
 use crate::diagnostic::{Diagnostic, Step, kind, nearest, one_of};
 use crate::yaml::Node;

@@ -1,17 +1,25 @@
 //! The JSON Schema for editors. It is printed from the shapes that the reader walks, so the two agree.
 
+use std::collections::BTreeMap;
+
 use serde_json::{Map, Value as Json, json};
 
-use super::compile::Schema;
-use super::shape::{Record, Shape};
+use super::derive::derive;
+use super::shape::{Record, Schema, Shape};
 use crate::api;
+
+struct Definitions<'a> {
+    derived: &'a BTreeMap<String, Record>,
+    /// Those that have been reached.
+    written: Map<String, Json>,
+}
 
 /// `rules` are the names that `checks` takes.
 pub fn json_schema<'a>(rules: impl Iterator<Item = &'a str>) -> Json {
-    let mut definitions = Map::new();
+    let mut definitions = Definitions { derived: &derive(), written: Map::new() };
     let [fleet, team] = [&Schema::get().fleet, &Schema::get().team].map(|kind| shape(kind, &mut definitions));
     let expression = json!({"type": "string", "pattern": r"<< *(vars|runner|fleet)\.[^\s<>]+ *>>"});
-    definitions.insert("Expression".to_owned(), expression);
+    definitions.written.insert("Expression".to_owned(), expression);
     let mut root = json!({
         "$schema": "http://json-schema.org/draft-07/schema#",
         "title": (format!("{} or {}", api::KIND, api::TEAM_KIND)),
@@ -20,7 +28,7 @@ pub fn json_schema<'a>(rules: impl Iterator<Item = &'a str>) -> Json {
         "if": {"required": ["kind"], "properties": {"kind": {"const": api::TEAM_KIND}}},
         "then": team,
         "else": fleet,
-        "definitions": definitions,
+        "definitions": definitions.written,
     });
     root["definitions"]["Spec"]["anyOf"] = json!([{"required": ["arcVersion"]}, {"required": ["environments"]}]);
     let rules = json!({"enum": rules.collect::<Vec<_>>()});
@@ -53,7 +61,7 @@ fn offer(map: &mut Json, keys: &[&str]) {
 }
 
 /// Nothing is required of a layer, since another may set it.
-fn record(record: &Record, definitions: &mut Map<String, Json>) -> Json {
+fn record(record: &Record, definitions: &mut Definitions<'_>) -> Json {
     let mut properties = Map::new();
     for (name, field) in &record.fields {
         let mut json = shape(&field.shape, definitions);
@@ -82,7 +90,7 @@ fn summary(record: &Record, description: &str) -> String {
 }
 
 /// Most types serve both in and outside Settings, so only the reader knows where an expression is refused.
-fn shape(of: &Shape, definitions: &mut Map<String, Json>) -> Json {
+fn shape(of: &Shape, definitions: &mut Definitions<'_>) -> Json {
     let written_out = written_out(of, definitions);
     match of {
         Shape::Choice(_) | Shape::Quantity | Shape::Integer { .. } | Shape::Number | Shape::Flag => {
@@ -92,7 +100,7 @@ fn shape(of: &Shape, definitions: &mut Map<String, Json>) -> Json {
     }
 }
 
-fn written_out(of: &Shape, definitions: &mut Map<String, Json>) -> Json {
+fn written_out(of: &Shape, definitions: &mut Definitions<'_>) -> Json {
     let text = || json!({"type": ["string", "boolean", "null"]});
     match of {
         Shape::Any => json!({}),
@@ -123,14 +131,15 @@ fn written_out(of: &Shape, definitions: &mut Map<String, Json>) -> Json {
             let item = json!({"allOf": [entry], "required": [keyed.key]});
             json!({"type": ["object", "array", "null"], "additionalProperties": value, "items": item})
         }
-        Shape::Record(_) => of.record().map_or(json!({}), |named| {
-            if !definitions.contains_key(&named.name) {
+        Shape::Record(named) => {
+            let name = &named.name;
+            if let Some(derived) = definitions.derived.get(name).filter(|_| !definitions.written.contains_key(name)) {
                 // Reserve the name first: Settings holds Settings.
-                definitions.insert(named.name.clone(), Json::Null);
-                let json = record(named, definitions);
-                definitions.insert(named.name.clone(), json);
+                definitions.written.insert(name.clone(), Json::Null);
+                let json = record(derived, definitions);
+                definitions.written.insert(name.clone(), json);
             }
-            json!({"$ref": format!("#/definitions/{}", named.name)})
-        }),
+            json!({"$ref": format!("#/definitions/{name}")})
+        }
     }
 }

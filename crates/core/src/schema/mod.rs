@@ -1,8 +1,7 @@
-//! The schema that is compiled from the types of `api`: checking a partial tree against it, and how layers combine.
+//! The schema that is derived from the types of `api`: checking a partial tree against it, and how layers combine.
 
-mod compile;
 mod complete;
-mod deferred;
+mod derive;
 mod hints;
 mod json_schema;
 mod kubernetes;
@@ -12,10 +11,10 @@ mod scalar;
 mod shape;
 mod spelling;
 
-pub use compile::Schema;
 pub use complete::require_fields;
+pub use derive::derive;
 pub use json_schema::json_schema;
 pub use merge::merge;
 pub use read::{read, read_document};
 pub use scalar::convert;
-pub use shape::{HANDLERS, Keyed, Policy, Record, Shape};
+pub use shape::{HANDLERS, Keyed, Policy, Record, Schema, Shape};

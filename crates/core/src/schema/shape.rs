@@ -1,16 +1,17 @@
 //! The schema in the form that reading and merging walk: what each place holds, and how layers combine there.
 
-use std::fmt;
 use std::sync::{LazyLock, OnceLock};
 
+use foldhash::HashMap;
 use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
 
 use crate::yaml::Node;
 
 /// What a probe or hook does: exactly one of these.
 pub const HANDLERS: [&str; 5] = ["exec", "grpc", "httpGet", "sleep", "tcpSocket"];
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub enum Shape {
     Any,
     /// Text, an integer or a boolean, each staying what it is.
@@ -38,7 +39,7 @@ pub enum Shape {
 }
 
 /// A collection written as a map or as Kubernetes' list. In a tree it is a map, whose entries also hold their key.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Keyed {
     pub key: String,
     pub entry: Box<Shape>,
@@ -54,38 +55,64 @@ impl Keyed {
     }
 }
 
-pub type LazyShape = LazyLock<Shape, Box<dyn FnOnce() -> Shape + Send>>;
+/// A line for each record that `derive` gives: its name, a space, and its JSON. A test keeps it current.
+const STORED: &str = include_str!("records.txt");
 
-#[derive(Clone, Copy)]
-pub enum RecordRef {
-    /// A record may hold itself, and so is set only once all have their places.
-    Compiled(&'static OnceLock<Record>),
-    Deferred(&'static LazyShape),
+/// A stored record, which is read when a fleet first reaches it.
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct RecordRef {
+    pub name: String,
+    #[serde(skip)]
+    found: OnceLock<Option<&'static Record>>,
 }
 
 impl RecordRef {
-    fn get(self) -> Option<&'static Record> {
-        match self {
-            Self::Compiled(record) => record.get(),
-            Self::Deferred(shape) => shape.record(),
-        }
+    fn get(&self) -> Option<&'static Record> {
+        type Line = (&'static str, OnceLock<Option<Record>>);
+        static LINES: LazyLock<HashMap<&str, Line>> = LazyLock::new(|| {
+            let lines = STORED.lines().filter_map(|line| line.split_once(' '));
+            lines.map(|(name, json)| (name, (json, OnceLock::new()))).collect()
+        });
+        *self.found.get_or_init(|| {
+            let (json, record) = LINES.get(self.name.as_str())?;
+            record.get_or_init(|| serde_json::from_str(json).ok()).as_ref()
+        })
     }
 }
 
-impl fmt::Debug for RecordRef {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.get().map(|record| &record.name).fmt(f)
+/// The shapes from which reading starts.
+pub struct Schema {
+    pub fleet: Shape,
+    pub team: Shape,
+    pub spec: Shape,
+    pub settings: Shape,
+    pub controller: Shape,
+}
+
+impl Schema {
+    pub fn get() -> &'static Self {
+        static SCHEMA: LazyLock<Schema> = LazyLock::new(|| {
+            let [fleet, team, spec, settings, controller] =
+                ["RunnerFleet", "RunnerTeam", "Spec", "Settings", "Controller"].map(Shape::of_record);
+            Schema { fleet, team, spec, settings, controller }
+        });
+        &SCHEMA
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Record {
     pub name: String,
+    /// Empty in the stored copy, as those of its fields are.
+    #[serde(skip)]
     pub description: String,
     pub fields: IndexMap<String, Field, foldhash::fast::RandomState>,
     /// Wanted of the merged result, not of each layer.
     pub required: Vec<String>,
     pub policy: Policy,
+    pub is_layer: bool,
+    pub takes_expressions: bool,
 }
 
 impl Record {
@@ -95,14 +122,16 @@ impl Record {
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(transparent)]
 pub struct Field {
     pub shape: Shape,
+    #[serde(skip)]
     pub description: String,
 }
 
 /// How a higher layer's value goes over a lower one's.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Policy {
     ByKey,
     /// By key, unless the higher one has another handler.
@@ -113,6 +142,10 @@ pub enum Policy {
 }
 
 impl Shape {
+    pub(super) fn of_record(name: &str) -> Self {
+        Self::Record(RecordRef { name: name.to_owned(), found: OnceLock::new() })
+    }
+
     pub fn record(&self) -> Option<&'static Record> {
         match self {
             Self::Record(record) => record.get(),
@@ -121,12 +154,12 @@ impl Shape {
     }
 
     pub fn is_settings(&self) -> bool {
-        self.record().is_some_and(|record| record.name == "Settings")
+        self.record().is_some_and(|record| record.is_layer)
     }
 
     /// Whether its values are filled in for each runner.
     pub fn takes_expressions(&self) -> bool {
-        self.record().is_some_and(|record| record.name == "Settings" || record.name == "Account")
+        self.record().is_some_and(|record| record.takes_expressions)
     }
 
     /// Whether a single value may stand here.

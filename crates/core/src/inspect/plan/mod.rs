@@ -167,7 +167,7 @@ impl Plan {
         let ([had, has], mut hidden) = ([old, new].map(Holdings::of), old.hidden.clone());
         hidden.extend(&new.hidden);
         let (removed, secrets_in_use) = (sets::Removed::between(old, new), old.secrets_of_sets());
-let (mut changes, mut unchanged_sets) = (Vec::new(), 0);
+        let (mut changes, mut unchanged_sets) = (Vec::new(), 0);
         for id in ids {
             let (before, after) = (old.objects.get(id), new.objects.get(id));
             let is_controller = before.into_iter().chain(after).any(arc::is_controller);

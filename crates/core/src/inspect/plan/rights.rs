@@ -64,7 +64,8 @@ impl<'a> Holdings<'a> {
 
 /// `former_id` is what the object was called before.
 pub(super) fn gained(id: &ObjectId, former_id: &ObjectId, old: &Holdings<'_>, new: &Holdings<'_>) -> Vec<Right> {
-    let [before, after] = [(old, former_id), (new, id)].map(|(holdings, id)| holdings.side.objects.get(id).unwrap_or(Node::ABSENT));
+    let [before, after] =
+        [(old, former_id), (new, id)].map(|(holdings, id)| holdings.side.objects.get(id).unwrap_or(Node::ABSENT));
     if id.is(Kind::ROLE) || id.is(Kind::CLUSTER_ROLE) {
         // The agent's Role names each set of its fleet, so a new runner gives it nothing of a new kind.
         let is_agents = |role: &Node| role.metadata().label(arc::key::COMPONENT) == ours::AGENT_COMPONENT;
