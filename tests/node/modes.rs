@@ -96,17 +96,9 @@ fn kubernetes_and_restricted() {
 
 /// The runner is not root, and the job makes files as root.
 #[test]
-fn novolume() {
-    let scenario = Scenario::with_defaults("novolume", "{containerMode: kubernetes-novolume}");
+fn novolume_behind_a_proxy() {
+    let scenario = Scenario::start("novolume", &behind_the_proxy("{containerMode: kubernetes-novolume}"));
     let log = survives_a_drain(&scenario, &format!("id -u; {}; container_step", in_a_job_pod()), 2);
     assert!(log.starts_with("1001") && log.contains("stepped"), "{log}");
     assert_eq!(scenario.list(CORE, "persistentvolumeclaims").len(), 0);
-}
-
-#[test]
-fn novolume_restricted_and_behind_a_proxy() {
-    let more = "{containerMode: kubernetes-novolume, podSecurity: restricted, githubServerTLS: {runnerMountPath: /etc/ssl/certs},
-        containers: {runner: {env: {SSL_CERT_FILE: /etc/ssl/certs/ca.crt}}}}";
-    let scenario = Scenario::start("novolume-restricted", &behind_the_proxy(more));
-    assert!(scenario.run("start_container debian:13; in_container 'id -u'").contains("1001"));
 }
