@@ -9,10 +9,9 @@ use crate::Outcome;
 /// What `check --workflows` finds in `workflow`, given the manifests of some sets.
 pub fn check_workflow(sets: &str, workflow: &[u8]) -> Outcome {
     let (mut runners, mut diagnostics) = (Runners::default(), Diagnostics::default());
-    documents::documents_in("sets", sets.as_bytes(), &mut diagnostics)
-        .iter()
-        .flatten()
-        .for_each(|set| runners.add(set));
+    for set in documents::documents_in("sets", sets.as_bytes(), &mut diagnostics).iter().flatten() {
+        runners.add(set);
+    }
     let mut tally = Tally::default();
     for workflow in documents::documents_in("workflow", workflow, &mut diagnostics).unwrap_or_default() {
         runners.check(&workflow, &mut tally);

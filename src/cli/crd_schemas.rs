@@ -56,7 +56,8 @@ impl CrdSchemas {
         let instance = json!(manifest);
         for error in validator.iter_errors(&instance) {
             let pointer = error.instance_path().to_string();
-            let keys = Vec::from_iter(pointer.split('/').skip(1).map(|key| key.replace("~1", "/").replace("~0", "~")));
+            let keys: Vec<_> =
+                pointer.split('/').skip(1).map(|key| key.replace("~1", "/").replace("~0", "~")).collect();
             let (unknown, help) = match error.kind() {
                 ValidationErrorKind::AdditionalProperties { unexpected } => {
                     (unexpected.first(), "remove it, or bring the CRDs and `arcVersion` together")
@@ -84,7 +85,7 @@ fn closed(schema: &Node) -> Json {
         ["type", "enum", "required", "pattern", "minimum", "maximum", "minLength", "maxLength", "minItems", "maxItems"];
     let kept =
         KEPT.into_iter().filter(|key| schema.has(key) && !schema[key].is_empty()).map(|key| (key, json!(schema[key])));
-    let mut json = Json::from_iter(kept);
+    let mut json: Json = kept.into_iter().collect();
     if schema["x-kubernetes-int-or-string"].is_true() {
         json["type"] = json!(["integer", "string"]);
     }

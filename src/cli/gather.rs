@@ -138,7 +138,9 @@ struct Builder<'a> {
 impl Builder<'_> {
     fn add(&mut self, top: &Rc<Kustomization>, folder: String, diagnostics: &mut Diagnostics) {
         let kustomize = self.kustomize.get_or_insert_with(|| diagnostics.ok(Kustomize::find(top, self.is_trusting)));
-        if let Some(kustomize) = kustomize.as_mut().filter(|_| self.seen.insert(identity(&top.file))) {
+        if let Some(kustomize) = kustomize.as_mut()
+            && self.seen.insert(identity(&top.file))
+        {
             self.builds.push((folder, Build::of(top, kustomize, self.selection)));
         }
     }

@@ -79,7 +79,7 @@ fn environment(text: &str) -> Result<(String, PathBuf), &'static str> {
 }
 
 fn release_id(text: &str) -> Result<ReleaseId, &'static str> {
-    match Vec::from_iter(text.split('/')).as_slice() {
+    match text.split('/').collect::<Vec<_>>().as_slice() {
         [namespace, name] if !namespace.is_empty() && !name.is_empty() => {
             Ok(ReleaseId { namespace: (*namespace).to_owned(), name: (*name).to_owned() })
         }
@@ -122,8 +122,8 @@ impl Import {
         };
         let imported = self.import(&options, diagnostics)?;
         let counts = [(imported.releases, "release"), (imported.legacy_runners, "legacy runner")].into_iter();
-        let counts =
-            Vec::from_iter(counts.filter(|(count, _)| *count > 0).map(|(count, what)| console::plural(count, what)));
+        let counts: Vec<_> =
+            counts.filter(|(count, _)| *count > 0).map(|(count, what)| console::plural(count, what)).collect();
         console::say(&format!("imported {}\n{}", counts.join(" and "), imported.next_steps()));
         Ok(imported.text.into())
     }
@@ -134,17 +134,18 @@ impl Import {
             let deployed = self.connection.with(None, diagnostics, |cluster| {
                 runner_fleet_cluster::deployed::read(cluster, self.namespace.as_deref(), self.with_secrets)
             })?;
-            deployed
-                .unseen
-                .iter()
-                .for_each(|why| console::say(&format!("note: any legacy runners are left out: {why}")));
+            for why in deployed.unseen.iter() {
+                console::say(&format!("note: any legacy runners are left out: {why}"));
+            }
             return import::import(Source::Objects(deployed.objects), options, diagnostics);
         }
         if self.environments.is_empty() {
             return import::import(Source::Paths(&self.paths), options, diagnostics);
         }
         let mut places = indexmap::IndexMap::<_, Vec<_>>::new();
-        self.environments.iter().for_each(|(name, path)| places.entry(name.as_str()).or_default().push(path.clone()));
-        import::import_environments(&Vec::from_iter(places), options, diagnostics)
+        for (name, path) in self.environments.iter() {
+            places.entry(name.as_str()).or_default().push(path.clone());
+        }
+        import::import_environments(&places.into_iter().collect::<Vec<_>>(), options, diagnostics)
     }
 }

@@ -192,7 +192,7 @@ pub(super) fn require_team<'a>(
     declared: impl Iterator<Item = &'a str>,
     diagnostics: &mut Diagnostics,
 ) -> Result<(), Reported> {
-    let declared = Vec::from_iter(declared);
+    let declared: Vec<_> = declared.into_iter().collect();
     let Some(team) = team.filter(|team| !declared.contains(team)) else { return Ok(()) };
     let help = suggest(team, declared, "give a key of `spec.teams`");
     Err(diagnostics.fail(kind::INVALID_ARGUMENT.at(&Origin::BUILT_IN, format!("there is no team `{team}`"), help)))

@@ -79,7 +79,9 @@ fn into_folder(
     diagnostics: &mut Diagnostics,
 ) -> Result<Output, Reported> {
     let changes = output_dir::changes(directory, rendered, options, diagnostics)?;
-    changes.notes.iter().for_each(|note| say(&format!("note: {note}")));
+    for note in changes.notes.iter() {
+        say(&format!("note: {note}"));
+    }
     if only_checks {
         let stale = changes
             .written

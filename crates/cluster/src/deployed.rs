@@ -24,13 +24,15 @@ pub fn read(cluster: &Cluster<'_>, namespace: Option<&str>, with_secrets: bool) 
     legacy::KINDS.into_iter().try_for_each(|kind| survey.list(kind, &[place]))?;
     // A cluster may have either ARC without the other.
     let has_legacy = legacy::KINDS.iter().any(|kind| survey.snapshot.of(*kind).next().is_some());
-    let needed = Vec::from_iter(kinds.into_iter().filter(|kind| survey.snapshot.serves(*kind) || !has_legacy));
+    let needed: Vec<_> = kinds.into_iter().filter(|kind| survey.snapshot.serves(*kind) || !has_legacy).collect();
     if let Some(why) = survey.snapshot.blind_spot(&needed, place) {
         return Err(Error::Forbidden(why));
     }
-    let served = Vec::from_iter(legacy::KINDS.into_iter().filter(|kind| survey.snapshot.serves(*kind)));
+    let served: Vec<_> = legacy::KINDS.into_iter().filter(|kind| survey.snapshot.serves(*kind)).collect();
     let unseen = survey.snapshot.blind_spot(&served, place);
-    if let Some(why) = unseen.clone().filter(|_| has_legacy) {
+    if let Some(why) = unseen.clone()
+        && has_legacy
+    {
         return Err(Error::Forbidden(why));
     }
     let controllers = if has_legacy { legacy_controllers_elsewhere(&survey)? } else { Vec::new() };
@@ -38,8 +40,8 @@ pub fn read(cluster: &Cluster<'_>, namespace: Option<&str>, with_secrets: bool) 
         let name = Some(set.annotation(arc::key::CLEANUP_SECRET)).filter(|name| !name.is_empty())?;
         Some(Request::get(Kind::SECRET, &Kind::SECRET.id(&set.id.namespace, name)).whole())
     });
-    survey.get_each(&Vec::from_iter(charts_secrets))?;
-    let mut objects = Vec::from_iter(survey.snapshot.all());
+    survey.get_each(&charts_secrets.into_iter().collect::<Vec<_>>())?;
+    let mut objects: Vec<_> = survey.snapshot.all().collect();
     objects.sort_by_key(|object| &object.id);
     let objects = objects
         .into_iter()

@@ -68,7 +68,7 @@ impl Manifest {
             let mut tree = self.tree.clone();
             if self.id.is(Kind::SECRET) {
                 tree.remove(&["stringData"]);
-                let keys = Node::from_iter(BTreeSet::from_iter(tree.remove(&["data"]).keys()));
+                let keys: Node = tree.remove(&["data"]).keys().collect::<BTreeSet<_>>().into_iter().collect();
                 tree.set(&["data"], keys);
             }
             yaml::digest(&tree, 32)
@@ -102,7 +102,7 @@ impl Desired {
     /// Asks the cluster which kinds are namespaced, and gives each object a namespace or none accordingly.
     pub(super) fn placed(&self, cluster: &Cluster<'_>) -> Result<Self, Error> {
         let mut scopes = HashMap::new();
-        for kind in BTreeSet::from_iter(self.objects.values().map(Manifest::kind)) {
+        for kind in self.objects.values().map(Manifest::kind).collect::<BTreeSet<_>>() {
             let scope = match cluster.scope(kind) {
                 Err(Error::NotServed { .. }) => self.crd_of(kind).map(|crd| match crd.tree["spec"]["scope"].text() {
                     "Cluster" => Scope::Cluster,
@@ -138,7 +138,7 @@ impl Desired {
 
     /// In the order in which to apply them.
     pub fn in_order(&self) -> Vec<&Manifest> {
-        let mut manifests = Vec::from_iter(self.objects.values());
+        let mut manifests: Vec<_> = self.objects.values().collect();
         manifests.sort_by_key(|manifest| render::order(manifest.stage, &manifest.id));
         manifests
     }

@@ -50,7 +50,7 @@ pub fn merge_patch(from: &Node, to: &Node) -> Json {
     if !from.is_map() || !to.is_map() {
         return json!(to);
     }
-    let changed = BTreeSet::from_iter(from.keys().chain(to.keys())).into_iter().filter(|key| from[key] != to[key]);
+    let changed = from.keys().chain(to.keys()).collect::<BTreeSet<_>>().into_iter().filter(|key| from[key] != to[key]);
     changed.map(|key| (key, merge_patch(&from[key], &to[key]))).collect()
 }
 

@@ -104,7 +104,7 @@ impl<'a> Executor<'a> {
         let requests = match awaited {
             [one] => vec![Request::get(one.kind(), &one.id).metadata()],
             several => {
-                let places = BTreeSet::from_iter(several.iter().map(|object| (object.kind(), &object.id.namespace)));
+                let places: BTreeSet<_> = several.iter().map(|object| (object.kind(), &object.id.namespace)).collect();
                 places.into_iter().map(|(kind, namespace)| Request::list(kind, namespace, "").metadata()).collect()
             }
         };
@@ -158,7 +158,7 @@ impl<'a> Executor<'a> {
                 step => steps.push(step?),
             }
         }
-        let answers = self.cluster.send_each(&Vec::from_iter(steps.iter().map(Step::request)));
+        let answers = self.cluster.send_each(&steps.iter().map(Step::request).collect::<Vec<_>>());
         let mut outcome = Ok(true);
         for (step, answer) in steps.into_iter().zip(answers) {
             let is_deletion = matches!(step.request().verb, Verb::Delete { .. });

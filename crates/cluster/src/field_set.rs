@@ -152,7 +152,7 @@ mod tests {
     #[test]
     fn fields_are_named_by_their_paths() {
         let (labels, rest) = split(&tree(THEIRS), &|path| path == ["f:metadata", "f:labels"]);
-        let named = |fields| Vec::from_iter(beyond(fields, &tree(OURS)).iter().map(Path::to_string));
+        let named = |fields| beyond(fields, &tree(OURS)).iter().map(Path::to_string).collect::<Vec<_>>();
         assert_eq!(named(&labels), ["metadata.labels.a"]);
         assert_eq!(named(&rest), ["metadata.finalizers.x", "spec.containers.one.tty", "spec.containers.two"]);
     }

@@ -31,7 +31,7 @@ pub fn retirement(live: &Live, snapshot: &Snapshot) -> Option<Step> {
         // takes none.
         (false, true) => {
             let others = live.finalizers().filter(|own| !is_old(own) && *own != key::EPHEMERAL_SET_FINALIZER);
-            let finalizers = Vec::from_iter(others.chain([key::EPHEMERAL_SET_FINALIZER]));
+            let finalizers: Vec<_> = others.chain([key::EPHEMERAL_SET_FINALIZER]).collect();
             Some(Step::patch_metadata(live, json!({"finalizers": finalizers}), "handed to the new controller"))
         }
         (false, false) => Some(Step::Delete(live.clone())),

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
+use itertools::Itertools;
 use runner_fleet_core::arc::{self, Feature, key};
 use runner_fleet_core::kubernetes::{Kind, ObjectId};
 
@@ -110,7 +111,7 @@ fn waves(snapshot: &Snapshot, sets: &Sets) -> Vec<Sets> {
 
 fn plan(snapshot: &Snapshot, sets: &Sets, waves: &[Sets]) -> String {
     let of_wave = |wave| replaceable(snapshot, wave).map(|live| format!("replace {}\n", live.id)).collect::<String>();
-    let mut text = waves.iter().map(of_wave).collect::<Vec<_>>().join("If those listeners come back:\n");
+    let mut text = waves.iter().map(of_wave).join("If those listeners come back:\n");
     for set in snapshot.sets().filter(|set| set.status.phase == Phase::Outdated && sets.contains(&set.id)) {
         let version = snapshot.controller_for(&set.id.namespace).and_then(Controller::version);
         text += &if version.is_some_and(|version| !version.has(Feature::OneEphemeralSet)) {
@@ -145,15 +146,18 @@ fn preflight(cluster: &Cluster<'_>, snapshot: &Snapshot, desired: &Desired, sets
         due: BTreeSet::new(),
         sets: desired.sets().filter_map(|set| snapshot.get(&set.id)).map(Live::tree).collect(),
     };
-    let verdict = Preflight::default().run(cluster, &Vec::from_iter(candidates), &[], &nothing)?;
-    verdict.warnings.iter().for_each(|warning| cluster.report(warning));
+    let verdict = Preflight::default().run(cluster, &candidates.into_iter().collect::<Vec<_>>(), &[], &nothing)?;
+    for warning in verdict.warnings.iter() {
+        cluster.report(warning);
+    }
     if verdict.errors.is_empty() { Ok(verdict.hopeless) } else { Err(Error::Refused(verdict.errors)) }
 }
 
 /// Why the sets may not be restarted. What is deleted must be the fleet's, and the controller must be able to make it
 /// again.
 fn obstacle(snapshot: &Snapshot, desired: &Desired, sets: &Sets) -> Option<String> {
-    let (controllers, ownership) = (Vec::from_iter(snapshot.controllers()), selection::by_labels(desired, snapshot));
+    let (controllers, ownership) =
+        (snapshot.controllers().collect::<Vec<_>>(), selection::by_labels(desired, snapshot));
     let of_set = |id: &ObjectId| {
         let Some(set) = snapshot.get(id) else { return Some(format!("{id} is not in the cluster; apply the fleet")) };
         if let Some(other) = ownership.fleet_of_another_name(set) {
@@ -165,7 +169,7 @@ fn obstacle(snapshot: &Snapshot, desired: &Desired, sets: &Sets) -> Option<Strin
                 "{id} is not of its controller's version, {version}, so nothing of it would come back"
             ));
         }
-        let serving = Vec::from_iter(controllers.iter().filter(|controller| controller.serves(&id.namespace)));
+        let serving: Vec<_> = controllers.iter().filter(|controller| controller.serves(&id.namespace)).collect();
         let is_certain = snapshot.sees(Kind::DEPLOYMENT, "") || !serving.is_empty();
         let is_unserved = is_certain && !serving.iter().any(|controller| controller.is_ready());
         is_unserved.then(|| format!("no ready controller serves {id}; see `runner-fleet status`"))

@@ -58,14 +58,15 @@ pub fn read(cluster: &Cluster<'_>, desired: Option<&Desired>) -> Result<Status, 
     let all_sets = selection::sets_around(cluster, desired)?;
     let draining =
         all_sets.as_ref().zip(desired).map(|(sets, desired)| draining_sets(sets, desired)).unwrap_or_default();
-    let mut namespaces = BTreeSet::from_iter(selection::namespaces(desired));
+    let mut namespaces: BTreeSet<_> = selection::namespaces(desired).into_iter().collect();
     namespaces.extend(draining.iter().map(|id| id.namespace.clone()));
-    survey.list_workloads(&Vec::from_iter(namespaces))?;
+    survey.list_workloads(&namespaces.into_iter().collect::<Vec<_>>())?;
     let draining = draining.into_iter().filter(|id| survey.snapshot.get(id).is_some());
-    let wanted = desired.map(|desired| BTreeSet::from_iter(desired.sets().map(|set| set.id.clone())));
-    let shown = wanted.as_ref().map(|wanted| BTreeSet::from_iter(wanted.iter().cloned().chain(draining)));
-    let homes =
-        wanted.as_ref().map_or([""].into(), |sets| BTreeSet::from_iter(sets.iter().map(|id| id.namespace.as_str())));
+    let wanted = desired.map(|desired| desired.sets().map(|set| set.id.clone()).collect::<BTreeSet<_>>());
+    let shown = wanted.as_ref().map(|wanted| wanted.iter().cloned().chain(draining).collect::<BTreeSet<_>>());
+    let homes = wanted
+        .as_ref()
+        .map_or([""].into(), |sets| sets.iter().map(|id| id.namespace.as_str()).collect::<BTreeSet<_>>());
     if let Some(why) = homes.iter().find_map(|home| survey.snapshot.blind_spot(&[arc::SET, arc::RUNNER], home)) {
         return Err(Error::Forbidden(why));
     }
@@ -113,7 +114,7 @@ impl Status {
             findings.push(Finding::new(Problem::Draining, Some(&set.id), cause, cure));
         }
         let absent = wanted.into_iter().flatten().filter(|id| snapshot.get(id).is_none());
-        let absent = Vec::from_iter(absent.cloned());
+        let absent: Vec<_> = absent.cloned().collect();
         if !absent.is_empty() {
             let finding = Finding::new(
                 Problem::NotApplied,
@@ -172,18 +173,18 @@ impl Status {
         };
         let jobs = self.sets.iter().flat_map(|set| set.jobs.iter().map(move |job| row(set, job)));
         let headings = ["BUSY RUNNER", "REPOSITORY", "AGE", "JOB"].map(str::to_owned).to_vec();
-        let rows = Vec::from_iter([headings].into_iter().chain(jobs));
+        let rows: Vec<_> = [headings].into_iter().chain(jobs).collect();
         if rows.len() == 1 { String::new() } else { format!("\n{}", inspect::table(&rows)) }
     }
 
     pub fn json(&self) -> Json {
         let object = |id: &ObjectId| json!({"kind": *id.kind, "namespace": *id.namespace, "name": *id.name});
         let finding = |finding: &Finding| {
-            let objects = Json::from_iter(finding.objects.iter().map(object));
+            let objects: Json = finding.objects.iter().map(object).collect();
             let (cause, cure) = (redact(&finding.cause), redact(&finding.cure));
             json!({"name": finding.name(), "objects": objects, "cause": cause, "cure": cure})
         };
-        json!({"sets": self.sets, "findings": Json::from_iter(self.findings.iter().map(finding))})
+        json!({"sets": self.sets, "findings": self.findings.iter().map(finding).collect::<Json>()})
     }
 }
 

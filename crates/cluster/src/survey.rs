@@ -44,7 +44,7 @@ impl<'a> Survey<'a> {
         selector: &str,
     ) -> Result<(), Error> {
         let open = namespaces.iter().map(AsRef::as_ref).filter(|place| !self.snapshot.was_asked_to_list(kind, place));
-        let requests = Vec::from_iter(open.map(|namespace| Request::list(kind, namespace, selector)));
+        let requests: Vec<_> = open.map(|namespace| Request::list(kind, namespace, selector)).collect();
         for (request, answer) in requests.iter().zip(self.cluster.send_each(&requests)) {
             let (coverage, objects) = match answer {
                 Ok(objects) if selector.is_empty() => (Coverage::Whole, objects),
@@ -116,7 +116,8 @@ impl<'a> Survey<'a> {
 
     /// Reads the objects that the account may read, and returns the server's refusal of any other.
     fn get_allowed(&mut self, requests: &[Request]) -> Result<Option<Error>, Error> {
-        let requests = Vec::from_iter(requests.iter().filter(|request| self.snapshot.serves(request.kind())).cloned());
+        let requests: Vec<_> =
+            requests.iter().filter(|request| self.snapshot.serves(request.kind())).cloned().collect();
         let mut refusal = None;
         for (request, answer) in requests.iter().zip(self.cluster.send_each(&requests)) {
             match answer {
@@ -137,8 +138,8 @@ impl<'a> Survey<'a> {
         let agents = distinct(self.snapshot.sets().map(|set| set.annotation(ours::AGENT_NAMESPACE).into()));
         self.list_labelled(Kind::CRON_JOB, &agents, ours::FLEET)?;
         let named = self.snapshot.sets().flat_map(|set| references::of_connection(set.tree()));
-        let certificates = BTreeSet::from_iter(named.filter(|id| id.is(Kind::CONFIG_MAP)));
-        self.find_if_allowed(&Vec::from_iter(certificates.iter().map(|id| Request::get(Kind::CONFIG_MAP, id))))
+        let certificates: BTreeSet<_> = named.filter(|id| id.is(Kind::CONFIG_MAP)).collect();
+        self.find_if_allowed(&certificates.iter().map(|id| Request::get(Kind::CONFIG_MAP, id)).collect::<Vec<_>>())
     }
 
     /// The sets in `namespaces` with all that ARC has made for them, the pods and the quotas. Listeners are looked for in
@@ -168,5 +169,10 @@ impl<'a> Survey<'a> {
 
 /// Namespaces in order, each once, and without the empty one.
 pub fn distinct(namespaces: impl IntoIterator<Item = SmolStr>) -> Vec<SmolStr> {
-    Vec::from_iter(namespaces.into_iter().filter(|namespace| !namespace.is_empty()).collect::<BTreeSet<_>>())
+    namespaces
+        .into_iter()
+        .filter(|namespace| !namespace.is_empty())
+        .collect::<BTreeSet<_>>()
+        .into_iter()
+        .collect::<Vec<_>>()
 }

@@ -98,7 +98,7 @@ pub fn foreign_maker(live: &Live) -> Option<&str> {
     if live.our_fields().is_some() || live.id.is(Kind::NAMESPACE) || is_built_in(&live.id) {
         return None;
     }
-    let names = Vec::from_iter(others(live).map(|(manager, _)| manager.name()));
+    let names: Vec<_> = others(live).map(|(manager, _)| manager.name()).collect();
     if live.deployer() == Deployer::Helm && live.fleet().is_none() {
         return Some("Helm");
     }
@@ -140,7 +140,7 @@ impl Takeover {
         let has_unknown_maker = live.our_fields().is_none() && !others(live).any(|(own, _)| is_deployer(own.name()));
         let is_taken =
             |name: &str| is_deployer(name) || takes_edits || has_unknown_maker && !name.starts_with("kubectl");
-        let taken = Vec::from_iter(others(live).filter(|(manager, _)| is_taken(manager.name())));
+        let taken: Vec<_> = others(live).filter(|(manager, _)| is_taken(manager.name())).collect();
         let has_string_data = live.our_fields().is_some_and(|fields| fields.has("f:stringData"));
         if taken.is_empty() && !has_string_data || keeps_its_fields(live) {
             return None;
@@ -154,7 +154,7 @@ impl Takeover {
             }
             (entry.has("fieldsV1") && !manager.is_our_apply()).then_some(entry)
         };
-        let mut from = Vec::from_iter(taken.iter().map(|(manager, _)| manager.name().to_owned()));
+        let mut from: Vec<_> = taken.iter().map(|(manager, _)| manager.name().to_owned()).collect();
         from.dedup();
         Some(Self {
             from,
@@ -172,7 +172,7 @@ impl Takeover {
             "fieldsType": "FieldsV1",
             "fieldsV1": (&self.fields),
         });
-        json!({"metadata": {"managedFields": Node::from_iter(self.staying.iter().chain([&own]))}})
+        json!({"metadata": {"managedFields": self.staying.iter().chain([&own]).collect::<Node>()}})
     }
 }
 
@@ -182,14 +182,14 @@ pub fn outcome(applied: &Live, takeover: Option<&Takeover>) -> Node {
     // The server adds this manager only during an apply, so the dry run is the first to show it. A second apply in the
     // same run takes its fields.
     let unknown = others(applied).filter(|(manager, _)| manager.name() == UNKNOWN && !keeps_its_fields(applied));
-    let unknown = Vec::from_iter(unknown.map(|(_, fields)| fields));
+    let unknown: Vec<_> = unknown.map(|(_, fields)| fields).collect();
     let dropped = field_set::union(takeover.map(|takeover| &takeover.fields).into_iter().chain(&unknown));
     let is_taken = |name: &str| name == UNKNOWN || takeover.is_some_and(|own| own.from.iter().any(|from| from == name));
     let kept = applied.managers().iter().map(|manager| match manager.fields() {
         fields if is_taken(manager.name()) => field_set::split(fields, &is_reserved).0,
         fields => with_data(fields),
     });
-    field_set::without(&applied.content(), &dropped, &field_set::union(&Vec::from_iter(kept)))
+    field_set::without(&applied.content(), &dropped, &field_set::union(&kept.into_iter().collect::<Vec<_>>()))
 }
 
 /// Roughly what applying `manifest` makes of `live`, for one that the server cannot try yet.

@@ -72,7 +72,7 @@ impl Sources {
             read = Written::read(document, kustomized.clone(), diagnostics).map(|fleet| fleets.push(fleet)).and(read);
         }
         if read.is_ok() {
-            diagnostics.extend(teams.undeclared(&Vec::from_iter(fleets.iter().flat_map(Written::declared_teams))));
+            diagnostics.extend(teams.undeclared(&fleets.iter().flat_map(Written::declared_teams).collect::<Vec<_>>()));
         }
         let chosen = selection.environment.as_ref().into();
         let open_count = fleets.iter().flat_map(Written::open_environments).collect::<BTreeSet<_>>().len();

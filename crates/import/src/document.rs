@@ -127,7 +127,10 @@ fn controller_for(
             .iter()
             .find_map(|(field, own)| account.get(field).filter(|stated| stated.text() != *own));
         let is_in_its_namespace = account["namespace"].as_str().is_none_or(|stated| stated == namespace);
-        if let Some(stated) = differs.filter(|_| is_imported && is_in_its_namespace) {
+        if let Some(stated) = differs
+            && is_imported
+            && is_in_its_namespace
+        {
             let message = format!("the chart bound `{}`, and the controller there runs as `{name}`", stated.text());
             let help = "the fleet binds the right account, so a binding that made up for this can go afterwards";
             diagnostics.push(kind::IMPORT_NOTE.at(&stated.origin, message, help));

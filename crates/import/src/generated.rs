@@ -44,7 +44,8 @@ impl ChartAccount {
 ///
 /// Credentials stay out of the fleet unless the user asks for them. Then this is `None`, and a note says to keep the Secret.
 pub(super) fn secret(intake: &mut Intake<'_>, name: &str, namespace: &str, data: &Node) -> Option<Node> {
-    let credentials = Vec::from_iter(["github_token", "github_app_private_key"].iter().filter_map(|key| data.get(key)));
+    let credentials: Vec<_> =
+        ["github_token", "github_app_private_key"].iter().filter_map(|key| data.get(key)).collect();
     let are_placeholders = credentials.iter().all(|value| has_placeholder(value.text()));
     if !credentials.is_empty() && (intake.options.with_secrets || are_placeholders) {
         return Some(node!({"stringData": data}).at(&data.origin));

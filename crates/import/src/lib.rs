@@ -92,7 +92,7 @@ pub struct Imported {
 /// Fails unless every release could be imported: a fleet that lacks one would prune it.
 pub fn import(source: Source<'_>, options: &Options, diagnostics: &mut Diagnostics) -> Result<Imported, Reported> {
     let input = sources::find(source, options, diagnostics)?;
-    let found = Vec::from_iter(input.identities());
+    let found: Vec<_> = input.identities().collect();
     diagnostics
         .require(environments::several(&found).or_else(|| missing::flags(&input, options)).map_or(Ok(()), Err))?;
     let version = fleet_version(&found, options, diagnostics);

@@ -43,7 +43,7 @@ pub(super) fn flags(found: &Found, options: &Options) -> Option<Diagnostic> {
         }
     };
     let Found { releases, manifests, legacy } = found;
-    let all = Vec::from_iter(found.identities());
+    let all: Vec<_> = found.identities().collect();
     let has_version = options.arc_version.is_some() || all.iter().any(|one| one.version.is_some());
     let has_controller = options.controller.is_some()
         || all.iter().any(|one| one.chart == Chart::Controller)

@@ -27,7 +27,9 @@ impl Imported {
                     .to_owned(),
             );
         }
-        steps.extend((self.legacy_runners > 0).then(|| self.beside_legacy()));
+        if self.legacy_runners > 0 {
+            steps.push(self.beside_legacy());
+        }
         steps.join("\n")
     }
 
@@ -36,7 +38,7 @@ impl Imported {
             let selector = shell_text(&format!("owner=helm,name={release}"));
             format!("\n       kubectl delete secret -n {} -l {selector}", shell_text(namespace))
         };
-        let records = String::from_iter(self.helm_records.iter().map(record));
+        let records: String = self.helm_records.iter().map(record).collect();
         match tool {
             Deployer::Helm => format!("     From Helm: delete its records.{records}"),
             Deployer::Flux => format!(
@@ -55,7 +57,8 @@ impl Imported {
     }
 
     fn beside_legacy(&self) -> String {
-        let secrets = Vec::from_iter(self.legacy_secrets.iter().map(|(namespace, name)| format!("{namespace}/{name}")));
+        let secrets: Vec<_> =
+            self.legacy_secrets.iter().map(|(namespace, name)| format!("{namespace}/{name}")).collect();
         format!(
             "From legacy ARC, side by side; nothing here changes or deletes a legacy object. With the fleet in fleet.yaml:
   1. Each runner needs its Secret in its own namespace, with a token or an App's keys and not both: {}

@@ -4,6 +4,7 @@ use std::fs;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
 use runner_fleet_core::diagnostic::{Diagnostic, Diagnostics, Origin, kind};
 use runner_fleet_core::documents::STANDARD_INPUT;
 use runner_fleet_core::yaml::MAX_INPUT_BYTES;
@@ -130,7 +131,7 @@ pub fn name_in_repository(file: &str) -> String {
     let within = || {
         let path = Path::new(file).canonicalize().ok()?;
         let parts = path.strip_prefix(repository_root(&path)?).ok()?.iter().map(|part| part.to_string_lossy());
-        Some(Vec::from_iter(parts).join("/"))
+        Some(parts.into_iter().join("/"))
     };
     within().unwrap_or_else(|| file.to_owned())
 }

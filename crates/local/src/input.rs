@@ -89,7 +89,9 @@ impl Input {
         let was_within_limit = self.bytes <= MAX_INPUT_BYTES;
         self.bytes += bytes.len();
         if self.bytes > MAX_INPUT_BYTES {
-            diagnostics.extend(was_within_limit.then(|| yaml::too_large(&name(path))));
+            if was_within_limit {
+                diagnostics.push(yaml::too_large(&name(path)));
+            }
             return true;
         }
         let parsed = self.parsed.remove(&id).unwrap_or_else(|| Rc::new(Parsed::of(path, bytes)));

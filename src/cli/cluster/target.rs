@@ -57,7 +57,7 @@ impl Target {
         let rendered = loaded.render(diagnostics)?;
         let mut side = load::side_of(&rendered);
         // A folder also holds what is for other tools, such as the Application that deploys it.
-        let named = Vec::from_iter(paths.iter().filter(|path| !path.is_dir()).map(|path| files::name(path)));
+        let named: Vec<_> = paths.iter().filter(|path| !path.is_dir()).map(|path| files::name(path)).collect();
         let is_named = |manifest: &Node| manifest.origin.source().is_some_and(|source| named.contains(&source.name));
         for manifest in others.iter().filter(|manifest| !is_for_kustomize(manifest)) {
             let id = ObjectId::of(manifest);

@@ -108,7 +108,7 @@ impl Init {
                 environments:\n";
             ("fleet/", include_str!("base.yaml.in"))
         };
-        for name in IndexSet::<_>::from_iter(&self.environments) {
+        for name in self.environments.iter().collect::<IndexSet<_>>() {
             fleet += &format!("    {}:\n      defaults: {{runsOn: {name}-<< runner.key >>}}\n", quoted(name));
             let overlay = include_str!("environment.yaml.in").replace("%NAME%", &quoted(name));
             files.push((format!("{name}/kustomization.yaml"), overlay));

@@ -95,8 +95,8 @@ fn locate(dir: &Path) -> Result<(PathBuf, String), Diagnostic> {
         }
     }
     let root = repository_root(&whole).unwrap_or(&whole);
-    let within =
-        String::from_iter(whole.strip_prefix(root).into_iter().flatten().map(|part| part.to_string_lossy() + "/"));
+    let within: String =
+        whole.strip_prefix(root).into_iter().flatten().map(|part| part.to_string_lossy() + "/").collect();
     if !is_plain(&within) {
         let message = format!("the folder `{within}` cannot stand in a workflow and in CODEOWNERS as it is");
         return Err(kind::INVALID_ARGUMENT.at(&Origin::BUILT_IN, message, "use letters, digits, `-`, `_` and `.`"));
@@ -128,6 +128,6 @@ fn owners(layout: &Layout<'_>, dir: &str, fleet: &str, is_for_existing: bool) ->
     };
     let checks: &[&str] = if is_for_existing { &[WORKFLOW] } else { &[".github/", PRE_COMMIT[0], RENOVATE[0]] };
     paths.extend(checks.iter().map(|path| (*path).to_owned()));
-    let lines = String::from_iter(paths.iter().map(|path| format!("/{path} @{}/platform\n", layout.owner)));
+    let lines: String = paths.iter().map(|path| format!("/{path} @{}/platform\n", layout.owner)).collect();
     include_str!("codeowners.in").replace("%LINES%", &lines).replace("%FLEET%", fleet).replace("%OWNER%", layout.owner)
 }

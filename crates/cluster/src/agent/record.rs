@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use itertools::Itertools;
 use jiff::{SignedDuration, Timestamp};
 use runner_fleet_core::api::key as ours;
 use runner_fleet_core::diagnostic::redact;
@@ -34,8 +35,8 @@ impl<'a> Record<'a> {
     pub fn of(set: &Live, findings: &[&'a Finding], may_repair: bool, now: Timestamp) -> Self {
         let (mut record, mut backoff) = (Self::default(), Backoff::of(set, now));
         let (mut lines, mut degraded) = (BTreeMap::new(), None);
-        let recorded =
-            BTreeSet::from_iter(set.annotation(ours::FINDINGS).lines().filter_map(|line| line.split(':').next()));
+        let recorded: BTreeSet<_> =
+            set.annotation(ours::FINDINGS).lines().filter_map(|line| line.split(':').next()).collect();
         for finding in findings {
             let repair = finding.unattended_repair().filter(|_| may_repair);
             let held_until = repair.and_then(|_| backoff.held_until(finding.name(), now));
@@ -54,7 +55,7 @@ impl<'a> Record<'a> {
             }
             lines.entry(finding.name()).or_insert(line);
         }
-        for name in BTreeSet::from_iter(record.repairs.iter().map(|(finding, _)| finding.name())) {
+        for name in record.repairs.iter().map(|(finding, _)| finding.name()).collect::<BTreeSet<_>>() {
             backoff.note_repair(name, now);
         }
         let is_same =
@@ -101,13 +102,13 @@ fn annotating(
 ) -> Step {
     let if_any = |value: String| (!lines.is_empty()).then_some(value);
     let annotations = json!({
-        ours::FINDINGS: if_any(Vec::from_iter(lines.values().map(String::as_str)).join("\n")),
+        ours::FINDINGS: if_any(lines.values().join("\n")),
         ours::DEGRADED: degraded,
         ours::FINDINGS_GENERATION: if_any(generation(set)),
         ours::FINDINGS_EXPIRE: if_any(to_the_second(now.checked_add(LIFETIME).unwrap_or(now))),
         ours::REPAIRS: backoff.to_annotation(),
     });
-    let names = if_any(Vec::from_iter(lines.keys().copied()).join(", "));
+    let names = if_any(lines.keys().copied().join(", "));
     let outcome = names.map_or("findings cleared".to_owned(), |names| format!("findings recorded: {names}"));
     Step::patch_metadata(set, json!({"annotations": annotations}), outcome)
 }

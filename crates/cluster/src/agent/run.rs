@@ -27,9 +27,11 @@ pub fn run(cluster: &Cluster<'_>, task: &Task<'_>) -> Result<Ending, Error> {
     let mut snapshot = task.sets.read(cluster)?;
     cluster.limit_patience(PATIENCE);
     let mut run = Run { cluster, task, changes: 0, failures: Vec::new(), text: String::new() };
-    let sets = Vec::from_iter(
-        snapshot.sets().filter(|set| task.sets.include(set) && !set.is_terminating()).map(|set| set.live.clone()),
-    );
+    let sets: Vec<_> = snapshot
+        .sets()
+        .filter(|set| task.sets.include(set) && !set.is_terminating())
+        .map(|set| set.live.clone())
+        .collect();
     for set in &sets {
         snapshot.extend(run.follow_schedule(set)?);
     }
@@ -91,7 +93,7 @@ impl Run<'_> {
         let mut by_set: BTreeMap<ObjectId, Vec<&Finding>> =
             sets.iter().map(|set| (set.id.clone(), Vec::new())).collect();
         for finding in findings.iter().filter(|finding| finding.is_fault) {
-            let owners = BTreeSet::from_iter(finding.objects.iter().filter_map(|id| snapshot.get(id)?.set()));
+            let owners: BTreeSet<_> = finding.objects.iter().filter_map(|id| snapshot.get(id)?.set()).collect();
             let mut is_for_this_run = owners.is_empty();
             for owner in &owners {
                 if let Some(of_set) = by_set.get_mut(owner) {
@@ -103,7 +105,9 @@ impl Run<'_> {
             let has_no_set = owners.iter().all(|set| snapshot.get(set).is_none_or(Live::is_terminating));
             let repair =
                 finding.unattended_repair().filter(|step| step.object().is_some_and(|own| self.task.sets.include(own)));
-            if let Some(step) = repair.filter(|_| has_no_set) {
+            if let Some(step) = repair
+                && has_no_set
+            {
                 is_for_this_run = true;
                 if self.task.repairs {
                     self.make(step, &|| Ok(None))?;
@@ -156,7 +160,7 @@ impl Run<'_> {
                 ..=MOST_LOOKS => look_again()?,
                 _ => return Err(Error::Conflict("something keeps changing it".to_owned())),
             };
-            Ok(Next::Finish(Vec::from_iter(step), ()))
+            Ok(Next::Finish(step.into_iter().collect::<Vec<_>>(), ()))
         });
         self.tolerate(step.id(), outcome)?;
         self.changes += executor.journal.made.len();
@@ -164,11 +168,13 @@ impl Run<'_> {
     }
 
     fn announce(&mut self, set: &Live, events: &[Event]) -> Result<(), Error> {
-        for event in events.iter().filter(|_| self.task.is_confirmed) {
-            match self.cluster.send(event.request(set, self.cluster.now())) {
-                // The first attempt has reached the server after all.
-                Ok(_) | Err(Error::Conflict(_)) => {}
-                Err(error) => self.tolerate(&set.id, Err(error))?,
+        if self.task.is_confirmed {
+            for event in events.iter() {
+                match self.cluster.send(event.request(set, self.cluster.now())) {
+                    // The first attempt has reached the server after all.
+                    Ok(_) | Err(Error::Conflict(_)) => {}
+                    Err(error) => self.tolerate(&set.id, Err(error))?,
+                }
             }
         }
         Ok(())

@@ -83,8 +83,8 @@ pub(super) fn of_status(status: &Status, request: Option<&Request>, retry_after:
         408 | 410 | 429 | 500.. => Error::Busy(format!("it answers {}: {}", status.code, message()), retry_after),
         _ => {
             let causes = status.details.iter().flat_map(|details| &details.causes).filter(|own| !own.field.is_empty());
-            let causes =
-                Vec::from_iter(causes.map(|cause| format!("{}: {}", cause.field, without_dump(&cause.message))));
+            let causes: Vec<_> =
+                causes.map(|cause| format!("{}: {}", cause.field, without_dump(&cause.message))).collect();
             invalid(if causes.is_empty() { message() } else { shown(&causes.join("; "), request) })
         }
     }
@@ -123,7 +123,9 @@ fn shown(message: &str, request: Option<&Request>) -> String {
 /// The value of each environment variable, and all that `masked` hides.
 fn hidden_values(node: &Node, masked: &Node, values: &mut Vec<String>) {
     values.extend(node["env"].items().iter().filter_map(|variable| variable["value"].to_text()).map(String::from));
-    if let Some(text) = node.to_text().filter(|_| node != masked) {
+    if let Some(text) = node.to_text()
+        && node != masked
+    {
         values.push(text.into());
     }
     for (key, child) in node.entries() {

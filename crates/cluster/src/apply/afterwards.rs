@@ -20,10 +20,10 @@ pub fn awaited(
     journal: &Journal,
     snapshot: &Snapshot,
 ) -> (BTreeSet<ObjectId>, Aim) {
-    let mut sets = BTreeSet::from_iter(journal.updated().into_iter().filter(|id| id.is(arc::SET)).cloned());
+    let mut sets: BTreeSet<_> = journal.updated().into_iter().filter(|id| id.is(arc::SET)).cloned().collect();
     if !options.waits {
         let serving = Serving::after(desired, snapshot);
-        let existed = BTreeSet::from_iter(journal.made.iter().filter_map(|(step, _)| Some(&step.object()?.id)));
+        let existed: BTreeSet<_> = journal.made.iter().filter_map(|(step, _)| Some(&step.object()?.id)).collect();
         sets.retain(|id| {
             existed.contains(id) && serving.pod(&id.namespace).is_some_and(|pod| pod.updates_eventually())
         });

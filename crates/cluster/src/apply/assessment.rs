@@ -71,8 +71,8 @@ impl<'a> Assessment<'a> {
         let snapshot = &observation.snapshot;
         let mut ownership = Ownership::of(desired, snapshot, &observation.inventories);
         let manifests = desired.in_order().into_iter().filter(|manifest| wanted.contains_key(&manifest.id));
-        let items =
-            Vec::from_iter(manifests.map(|manifest| Item::of(manifest, observation, &ownership, options.adopts)));
+        let items: Vec<_> =
+            manifests.map(|manifest| Item::of(manifest, observation, &ownership, options.adopts)).collect();
         let mut strays = ownership.strays();
         if options.adopts || options.goal == Goal::Plan && ownership.own.is_none() {
             ownership.recorded.entries.extend(strays.near.drain(..).map(|live| (live.id.clone(), Entry::of(live))));
@@ -97,7 +97,7 @@ impl<'a> Assessment<'a> {
         let is_in_the_way =
             |set: &Set<'_>| options.goal == Goal::Apply && wanted_by_scale_set.contains_key(&set.scale_set());
         let unlisted = strays.going.iter().copied().filter(is_in_the_way);
-        let going = Vec::from_iter(removed.chain(items.iter().filter_map(is_going)).chain(unlisted));
+        let going: Vec<_> = removed.chain(items.iter().filter_map(is_going)).chain(unlisted).collect();
         let going_ids = going.iter().map(|set| &set.live.id).collect();
         let mut successors = BTreeMap::new();
         for set in &going {
@@ -134,7 +134,7 @@ impl<'a> Assessment<'a> {
     /// The sets that are not the fleet's, and that use a scale set at GitHub which one of the fleet's sets would use
     /// too.
     pub fn foreign_sets_in_the_way(&self) -> Vec<Set<'a>> {
-        let taken = HashSet::<_>::from_iter(self.sets().map(|item| ScaleSetIdentity::of(&item.outcome)));
+        let taken: HashSet<_> = self.sets().map(|item| ScaleSetIdentity::of(&item.outcome)).collect();
         self.snapshot.sets().filter(|set| !self.has_set(&set.id) && taken.contains(&set.scale_set())).collect()
     }
 

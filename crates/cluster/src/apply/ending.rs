@@ -42,7 +42,7 @@ pub fn of(assessment: &Assessment<'_>, journal: &Journal, has_deviations: bool) 
 
 fn of_teardown(assessment: &Assessment<'_>) -> Ending {
     let Assessment { fates, strays, ownership, .. } = assessment;
-    let stray_sets = Vec::from_iter(strays.near.iter().map(|live| &live.id).filter(|id| id.is(arc::SET)));
+    let stray_sets: Vec<_> = strays.near.iter().map(|live| &live.id).filter(|id| id.is(arc::SET)).collect();
     if let Some((live, Fate::Blocked(why))) = fates.iter().find(|(_, fate)| matches!(fate, Fate::Blocked(_))) {
         return unfinished(format!("{} and what goes with it stay: {why}.\nRun this again to carry on.\n", live.id));
     } else if !stray_sets.is_empty() {
@@ -53,8 +53,8 @@ fn of_teardown(assessment: &Assessment<'_>) -> Ending {
         ));
     }
     let mut listed = assessment.desired.sets().filter_map(|set| assessment.snapshot.get(&set.id));
-    if let Some(other_owner) =
-        listed.find_map(|set| ownership.owner_of(set).other_fleet()).filter(|_| ownership.own.is_none())
+    if let Some(other_owner) = listed.find_map(|set| ownership.owner_of(set).other_fleet())
+        && ownership.own.is_none()
     {
         let text = format!(
             "This fleet has no inventory, and sets that it lists stay: they belong to {other_owner}.\n\
@@ -95,7 +95,9 @@ impl Outage {
             match assessment.successors.get(id) {
                 Some(old) => {
                     self.replaced.insert(id.clone(), old.uid().to_owned());
-                    self.stopped.extend(old.is_terminating().then(|| id.clone()));
+                    if old.is_terminating() {
+                        self.stopped.insert(id.clone());
+                    }
                 }
                 None if item.live.is_none() => drop(self.absent.insert(id.clone())),
                 None => drop(self.replaced.remove(id)),
@@ -118,7 +120,7 @@ impl Outage {
     /// `made_since` is how many steps of `journal` were made before the last look.
     pub fn text(&self, journal: &Journal, made_since: usize) -> String {
         let made = journal.made.iter().skip(made_since).filter(|(step, _)| matches!(step, Step::Apply { .. }));
-        let made = BTreeSet::from_iter(made.map(|(step, _)| step.id()));
+        let made: BTreeSet<_> = made.map(|(step, _)| step.id()).collect();
         let stopped = self.stopped(journal).filter(|id| !made.contains(id));
         let absent = self.absent.iter().filter(|id| !made.contains(id) && !self.replaced.contains_key(id));
         let stopped = some_of(stopped)

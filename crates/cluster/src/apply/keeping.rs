@@ -46,24 +46,29 @@ impl Keeping {
         desired: &Desired,
         earlier: &Self,
     ) -> Result<Self, Error> {
-        let questions = Vec::from_iter(encounters(desired, &survey.snapshot));
+        let questions: Vec<_> = encounters(desired, &survey.snapshot).into_iter().collect();
         let mut answers = Vec::new();
-        for answer in cluster.send_each(&Vec::from_iter(questions.iter().map(Encounter::review))) {
+        for answer in cluster.send_each(&questions.iter().map(Encounter::review).collect::<Vec<_>>()) {
             answers.push(match answer {
                 Ok(reviews) => reviews.first().map(|review| review.tree()["status"]["allowed"].is_true()),
                 Err(Error::Forbidden(_) | Error::NotServed { .. }) => None,
                 Err(error) => return Err(error),
             });
         }
-        let open = Vec::from_iter(questions.iter().zip(answers).filter(|(_, is_allowed)| *is_allowed != Some(false)));
+        let open: Vec<_> = questions.iter().zip(answers).filter(|(_, is_allowed)| *is_allowed != Some(false)).collect();
         if !open.is_empty() {
             survey.list(Kind::CLUSTER_BINDING, EVERYWHERE)?;
             survey.list(Kind::BINDING, &distinct(open.iter().map(|(encounter, _)| encounter.namespace.clone())))?;
             let roles = open.iter().flat_map(|(encounter, _)| encounter.roles(&survey.snapshot)).map(|(_, role)| role);
             let kind = |role: &ObjectId| if role.namespace.is_empty() { Kind::CLUSTER_ROLE } else { Kind::ROLE };
-            survey.get_if_allowed(&Vec::from_iter(
-                BTreeSet::from_iter(roles).iter().map(|id| Request::get(kind(id), id)),
-            ))?;
+            survey.get_if_allowed(
+                &roles
+                    .into_iter()
+                    .collect::<BTreeSet<_>>()
+                    .iter()
+                    .map(|id| Request::get(kind(id), id))
+                    .collect::<Vec<_>>(),
+            )?;
         }
         let now = if questions.is_empty() { Self::NotAtStake } else { judge(desired, &survey.snapshot, &open) };
         Ok(match (now, earlier) {
@@ -90,7 +95,7 @@ fn judge(desired: &Desired, snapshot: &Snapshot, open: &[(&Encounter, Option<boo
         let lets_delete = |(_, role): &(&Live, ObjectId)| {
             snapshot.get(role).is_some_and(|role| rights::lets_delete_sets(role.tree()))
         };
-        let grants = Vec::from_iter(encounter.roles(snapshot).filter(lets_delete));
+        let grants: Vec<_> = encounter.roles(snapshot).filter(lets_delete).collect();
         let is_narrowed =
             |role: &ObjectId| desired.objects.get(role).is_some_and(|own| !rights::lets_delete_sets(&own.tree));
         let is_known = |(_, role): (&Live, ObjectId)| snapshot.get(&role).is_some() || snapshot.lacks(&role);
@@ -120,7 +125,7 @@ struct Encounter {
 /// The encounters that can happen at any moment of the run. One that already exists, with a controller that the run
 /// leaves alone, is no new risk and is left out.
 fn encounters(desired: &Desired, snapshot: &Snapshot) -> BTreeSet<Encounter> {
-    let wanted = Vec::from_iter(desired.sets().map(|set| (&set.id, set.label(key::VERSION))));
+    let wanted: Vec<_> = desired.sets().map(|set| (&set.id, set.label(key::VERSION))).collect();
     let mut found = BTreeSet::new();
     let mut add = |home: &str, pod: ControllerPod<'_>, version: Option<Version>, sets: &[(&ObjectId, &str)]| {
         let is_other = |label: &str| version.is_some_and(|version| !version.spares(label));
@@ -138,7 +143,7 @@ fn encounters(desired: &Desired, snapshot: &Snapshot) -> BTreeSet<Encounter> {
         let live = snapshot
             .sets()
             .filter(|set| !set.is_terminating() && (meets_anew || desired.objects.contains_key(&set.id)));
-        let live = Vec::from_iter(live.map(|set| (&set.live.id, set.live.label(key::VERSION))));
+        let live: Vec<_> = live.map(|set| (&set.live.id, set.live.label(key::VERSION))).collect();
         add(&manifest.id.namespace, pod, manifest.arc_version(), &live);
     }
     found

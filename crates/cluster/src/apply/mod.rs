@@ -135,9 +135,8 @@ impl Driver<'_> {
         let mut previous = self.state.observation.take();
         // What the run has applied since, such as a policy, may refuse a set that is about to be deleted and made again.
         let mut steps = journal.made.iter().skip(self.state.steps_before_look);
-        if let Some(previous) = previous
-            .as_mut()
-            .filter(|_| steps.any(|(step, _)| matches!(step, Step::Apply { .. }) && !step.id().is(arc::SET)))
+        if let Some(previous) = previous.as_mut()
+            && steps.any(|(step, _)| matches!(step, Step::Apply { .. }) && !step.id().is(arc::SET))
         {
             previous.trials.retain(|id, _| !self.state.outage.replaces(id));
         }
@@ -178,7 +177,9 @@ impl Driver<'_> {
         }
         if !refusals.is_empty() && (self.options.goal == Goal::Teardown || state.has_registered) {
             return Err(Error::Refused(refusals));
-        } else if let Some((item, error)) = assessment.failure().filter(|_| refusals.is_empty()) {
+        } else if let Some((item, error)) = assessment.failure()
+            && refusals.is_empty()
+        {
             let is_lagging = state.crds_applied_at.is_some_and(|since| self.cluster.elapsed() < since + LAG);
             return match self.desired.crd_of(item.manifest.kind()) {
                 Some(_) if is_lagging => Ok(waiting::for_server(&item.manifest.id)),

@@ -74,7 +74,9 @@ fn about_inventory(assessment: &Assessment<'_>) -> Vec<String> {
     let ownership = &assessment.ownership;
     let (identity, mut notes) = (&ownership.recorded.identity, Vec::new());
     let is_teardown = assessment.options.goal == Goal::Teardown;
-    if let Some(own) = ownership.own.filter(|_| !is_teardown) {
+    if let Some(own) = ownership.own
+        && !is_teardown
+    {
         let recorded = &own.inventory.identity;
         if !recorded.fleets.is_empty() && !recorded.has_names_of(identity)
             || recorded.environment != identity.environment
@@ -82,7 +84,9 @@ fn about_inventory(assessment: &Assessment<'_>) -> Vec<String> {
             notes.push(format!("This takes the place of {own}."));
         }
     }
-    if let Some(own) = ownership.own.filter(|_| is_teardown) {
+    if let Some(own) = ownership.own
+        && is_teardown
+    {
         notes
             .push(format!("The inventory {} is deleted last, unless something that it lists has to stay.", own.name()));
     }

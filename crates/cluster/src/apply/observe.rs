@@ -71,19 +71,22 @@ impl Observation {
         let previous = previous.unwrap_or_default();
         let (mut keeping, mut altered_minimums, now) = (Keeping::NotAtStake, HashMap::new(), cluster.now());
         let trials = if options.goal == Goal::Teardown {
-            let sources =
-                BTreeSet::from_iter(survey.snapshot.all().filter(|own| own.fleet().is_some()).filter_map(flux_source));
+            let sources: BTreeSet<_> =
+                survey.snapshot.all().filter(|own| own.fleet().is_some()).filter_map(flux_source).collect();
             let named = sources.iter().filter(|(_, id)| !id.namespace.is_empty());
-            survey.get_if_allowed(&Vec::from_iter(named.map(|(kind, id)| Request::get(*kind, id))))?;
+            survey.get_if_allowed(&named.map(|(kind, id)| Request::get(*kind, id)).collect::<Vec<_>>())?;
             Trials::new()
         } else {
             read_for_comparison(&mut survey, desired, journal, &previous.snapshot)?;
             keeping = Keeping::read(&mut survey, cluster, desired, &previous.keeping)?;
             let (snapshot, is_only_a_plan) = (&survey.snapshot, options.goal == Goal::Plan);
-            for manifest in desired.sets().filter(|_| !is_only_a_plan) {
-                let Some(set) = snapshot.get(&manifest.id).and_then(Live::as_set) else { continue };
-                let due = minimum::due_before_applying(&manifest.tree, set, now).ok().flatten();
-                altered_minimums.extend(minimum::altered(cluster, set, due)?.map(|kept| (manifest.id.clone(), kept)));
+            if !is_only_a_plan {
+                for manifest in desired.sets() {
+                    let Some(set) = snapshot.get(&manifest.id).and_then(Live::as_set) else { continue };
+                    let due = minimum::due_before_applying(&manifest.tree, set, now).ok().flatten();
+                    altered_minimums
+                        .extend(minimum::altered(cluster, set, due)?.map(|kept| (manifest.id.clone(), kept)));
+                }
             }
             let (adopts, keeps_sets) = (options.adopts, keeping.keeps_sets());
             let tester = Tester { cluster, desired, snapshot, recorded: &recorded, adopts, keeps_sets, is_only_a_plan };
@@ -140,10 +143,10 @@ fn read_for_comparison(
 ) -> Result<(), Error> {
     let of_kind = |kind| desired.objects.values().filter(move |manifest| manifest.id.is(kind));
     let secrets = of_kind(Kind::SECRET).filter(|secret| survey.snapshot.get(&secret.id).is_some());
-    survey.get_each(&Vec::from_iter(secrets.map(|secret| Request::get(Kind::SECRET, &secret.id).whole())))?;
+    survey.get_each(&secrets.map(|secret| Request::get(Kind::SECRET, &secret.id).whole()).collect::<Vec<_>>())?;
     // ARC's CRDs are large, so one is read again only if it has changed.
-    survey.get_each(&Vec::from_iter(of_kind(Kind::CRD).map(|crd| Request::get(Kind::CRD, &crd.id).metadata())))?;
-    for crd in Vec::from_iter(survey.snapshot.of(Kind::CRD).cloned()) {
+    survey.get_each(&of_kind(Kind::CRD).map(|crd| Request::get(Kind::CRD, &crd.id).metadata()).collect::<Vec<_>>())?;
+    for crd in survey.snapshot.of(Kind::CRD).cloned().collect::<Vec<_>>() {
         let mut known = previous.get(&crd.id).into_iter().chain(journal.applied().map(|(_, answer)| answer));
         match known.find(|known| known.uid() == crd.uid() && known.resource_version() == crd.resource_version()) {
             Some(known) => survey.snapshot.extend([known.clone()]),

@@ -70,8 +70,8 @@ fn candidates<'a>(assessment: &Assessment<'a>) -> Vec<Candidate<'a>> {
     let (serving, listeners) = (Serving::after(desired, snapshot), by_set(snapshot.listeners()));
     let is_working = |live: &Live| live.as_set().is_some_and(|set| set.is_in_service(listeners.contains_key(&set.id)));
     let is_dropped = |live: &&Live| !desired.objects.contains_key(&live.id) && is_working(live);
-    let dropped = Vec::from_iter(going.iter().map(|set| set.live).filter(is_dropped));
-    let dropped = Vec::from_iter(dropped.into_iter().map(|live| (ScaleSetIdentity::of(live.tree()).url, live)));
+    let dropped: Vec<_> = going.iter().map(|set| set.live).filter(is_dropped).collect();
+    let dropped: Vec<_> = dropped.into_iter().map(|live| (ScaleSetIdentity::of(live.tree()).url, live)).collect();
     let replaced_by = |item: &Item<'a>| match (successors.get(&item.manifest.id), item.live) {
         (Some(old), _) => Some((old.live, Stake::Everything)),
         (None, Some(live)) => match plan::update(&live.content(), &item.outcome)?.0 {

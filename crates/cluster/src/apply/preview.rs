@@ -77,7 +77,7 @@ impl Shown {
     /// The text for what is new in `preview`. If it has a change that no earlier plan showed, that is the whole plan
     /// again.
     pub fn news(&mut self, preview: &Preview) -> String {
-        let facts = Vec::from_iter(preview.plan.changes.iter().flat_map(facts));
+        let facts: Vec<_> = preview.plan.changes.iter().flat_map(facts).collect();
         let mut text = match &self.changes {
             None => preview.text.clone(),
             Some(known) if facts.iter().all(|fact| known.contains(fact)) => String::new(),
@@ -91,7 +91,7 @@ impl Shown {
             let mut lines = note.lines();
             let title = lines.next().unwrap_or_default();
             let is_new = self.notes.insert(title.to_owned());
-            let listed = Vec::from_iter(lines.filter(|line| self.notes.insert(format!("{title}{line}"))));
+            let listed: Vec<_> = lines.filter(|line| self.notes.insert(format!("{title}{line}"))).collect();
             if is_new || !listed.is_empty() {
                 text.extend([title].into_iter().chain(listed).flat_map(|line| [line, "\n"]));
             }
@@ -164,9 +164,9 @@ fn plan_of(list: &List<'_>, assessment: &Assessment<'_>) -> Plan {
     for change in &mut plan.changes {
         as_listed(change, list, assessment, &jobs);
         let scheduled = new.objects.get(&change.id).filter(|set| !set.metadata().annotation(ours::SCHEDULE).is_empty());
-        if let Some(set) = scheduled.filter(|_| {
-            matches!(change.action, Action::Create | Action::Recreate) && assessment.options.goal == Goal::Apply
-        }) {
+        if let Some(set) = scheduled
+            && { matches!(change.action, Action::Create | Action::Recreate) && assessment.options.goal == Goal::Apply }
+        {
             change.notes.push(format!(
                 "spec.minRunners: {}, by its schedule",
                 SetSpec::of(set).min_runners().as_int().unwrap_or(0)
@@ -197,7 +197,9 @@ fn as_listed(change: &mut Change, list: &List<'_>, assessment: &Assessment<'_>, 
             "It is being deleted, which an apply does not undo. It can be made again once it has gone.".to_owned(),
         ];
         change.notes.extend(live.and_then(Live::as_set).map(|old| service_stops(old, &change.id, jobs)));
-    } else if let Some(old) = assessment.successors.get(&change.id).filter(|_| is_ours_to_apply) {
+    } else if let Some(old) = assessment.successors.get(&change.id)
+        && is_ours_to_apply
+    {
         change.action = match live {
             None => Action::Create,
             Some(_) if list.removed.contains_key(&change.id) => Action::Recreate,

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashSet};
 
+use itertools::Itertools;
 use k8s_openapi::api::rbac::v1::Subject;
 use runner_fleet_core::arc;
 use runner_fleet_core::kubernetes::{Kind, ObjectId};
@@ -100,7 +101,7 @@ impl<'a> Usage<'a> {
         surplus: Vec<&'a Live>,
         first_runners: &HashSet<String>,
     ) -> Self {
-        let going = HashSet::<_>::from_iter(surplus.iter().map(|live| &live.id));
+        let going: HashSet<_> = surplus.iter().map(|live| &live.id).collect();
         let is_our_set = |set: ObjectId| {
             let has_gone = || {
                 snapshot.get(&set).is_none()
@@ -116,14 +117,16 @@ impl<'a> Usage<'a> {
             snapshot.get(&manifest.id).is_some_and(|live| live.tree()["subjects"] != manifest.tree["subjects"])
         };
         let matters = !surplus.is_empty() || wanted.values().filter(|own| own.id.is_binding()).any(loses_subject);
-        let holders = |objects: &[&'a Live]| Vec::from_iter(objects.iter().copied().filter(|_| matters));
+        let holders = |objects: &[&'a Live]| objects.iter().copied().filter(|_| matters).collect::<Vec<_>>();
         // An account that stays in use must not hold on to a binding that the fleet has taken from it.
         let around = || snapshot.surroundings().filter(|live| !(live.id.is_binding() && going.contains(&live.id)));
         let sets = wanted.values().filter(|manifest| matters && manifest.stage == Stage::Sets).map(|set| &set.tree);
         let manifests = || wanted.values().filter(|manifest| manifest.stage != Stage::Sets).map(|own| &own.tree);
         let mut of_wanted = Needs::of(sets, around().map(Live::tree).chain(manifests()));
-        for manifest in manifests().filter(|_| matters) {
-            of_wanted.keep(manifest);
+        if matters {
+            for manifest in manifests() {
+                of_wanted.keep(manifest);
+            }
         }
         let is_others = |live: &&Live| !going.contains(&live.id) && !wanted.contains_key(&live.id);
         let mut of_foreign = snapshot.needs(holders(&foreign));
@@ -168,10 +171,7 @@ impl<'a> Usage<'a> {
         } else if is_never_pruned(id) {
             return Fate::Keep("it is never pruned".to_owned());
         } else if live.is_terminating() {
-            return Fate::Keep(format!(
-                "it is deleted, and waits for [{}]",
-                Vec::from_iter(live.finalizers()).join(", ")
-            ));
+            return Fate::Keep(format!("it is deleted, and waits for [{}]", live.finalizers().join(", ")));
         }
         if stage == Stage::Controller
             && let Some(fate) = self.fate_with_controller(live)
@@ -200,7 +200,7 @@ impl<'a> Usage<'a> {
     /// The fate of an object of the controller or the guard. It is `None` if the object may be treated like any other.
     fn fate_with_controller(&self, live: &Live) -> Option<Fate> {
         let is_replaced = self.wanted.values().any(|manifest| manifest.as_controller().is_some());
-        let lost = Vec::from_iter(self.surplus.iter().filter_map(|own| own.as_controller()).filter(|_| !is_replaced));
+        let lost: Vec<_> = self.surplus.iter().filter_map(|own| own.as_controller()).filter(|_| !is_replaced).collect();
         if let Some(why) = lost.iter().find_map(|controller| self.reason_to_run(*controller)) {
             return Some(Fate::Blocked(why));
         } else if render::is_guard(&live.id) {

@@ -123,9 +123,9 @@ fn of_apply(assessment: &Assessment<'_>) -> Vec<Diagnostic> {
             ),
         ));
     }
-    let homes = BTreeSet::from_iter(desired.sets().map(|set| set.id.namespace.as_str()));
-    if let Some(why) =
-        homes.iter().find_map(|home| snapshot.blind_spot(&[arc::SET], home)).filter(|_| snapshot.serves(arc::SET))
+    let homes: BTreeSet<_> = desired.sets().map(|set| set.id.namespace.as_str()).collect();
+    if let Some(why) = homes.iter().find_map(|home| snapshot.blind_spot(&[arc::SET], home))
+        && snapshot.serves(arc::SET)
     {
         refusals.push(refusal(why, "grant that right: a set could otherwise take another's scale set"));
     }
@@ -163,8 +163,9 @@ fn lack_of_room(assessment: &Assessment<'_>) -> Option<Diagnostic> {
             successors.values().map(|old| &old.live.id).filter(|id| !desired.objects.contains_key(id)).collect();
         let needed =
             new + snapshot.of(arc::SET).map(|set| &set.id).filter(is_there).filter(|id| !replaced.contains(id)).count();
-        if let Some(why) =
-            snapshot.blind_spot(&[Kind::QUOTA], namespace).filter(|_| new > 1 && !options.skips_preflight)
+        if let Some(why) = snapshot.blind_spot(&[Kind::QUOTA], namespace)
+            && new > 1
+            && !options.skips_preflight
         {
             return Some(refusal(
                 format!("whether the sets that move have room is unknown: {why}"),
@@ -190,22 +191,24 @@ fn lack_of_room(assessment: &Assessment<'_>) -> Option<Diagnostic> {
 fn of_teardown(assessment: &Assessment<'_>) -> Vec<Diagnostic> {
     let Assessment { snapshot, ownership, options, .. } = assessment;
     let mut refusals = Vec::new();
-    let homes =
-        BTreeSet::from_iter(ownership.recorded.entries.keys().filter(|id| id.is(arc::SET)).map(|id| &id.namespace));
+    let homes: BTreeSet<_> =
+        ownership.recorded.entries.keys().filter(|id| id.is(arc::SET)).map(|id| &id.namespace).collect();
     if let Some(why) = homes.iter().find_map(|home| snapshot.blind_spot(&[arc::SET, arc::EPHEMERAL_SET], home)) {
         refusals.push(refusal(
             format!("what is still needed is unknown: {why}"),
             "nothing more is deleted until that is put right",
         ));
     }
-    for tool in [Deployer::ArgoCd, Deployer::Flux].into_iter().filter(|_| !options.adopts) {
-        let managed =
-            deleted(assessment).filter(|live| live.deployer() == tool && !is_suspended_in_flux(live, snapshot));
-        if let Some(objects) = some_of(managed.map(|live| &live.id)) {
-            let first =
-                if tool == Deployer::Flux { "suspend its Kustomization" } else { "delete its Application instead" };
-            let help = format!("{first}; or, once that tool no longer applies the fleet, add `--adopt`");
-            refusals.push(refusal(format!("{tool} manages {objects}, and would bring it back"), help));
+    if !options.adopts {
+        for tool in [Deployer::ArgoCd, Deployer::Flux].into_iter() {
+            let managed =
+                deleted(assessment).filter(|live| live.deployer() == tool && !is_suspended_in_flux(live, snapshot));
+            if let Some(objects) = some_of(managed.map(|live| &live.id)) {
+                let first =
+                    if tool == Deployer::Flux { "suspend its Kustomization" } else { "delete its Application instead" };
+                let help = format!("{first}; or, once that tool no longer applies the fleet, add `--adopt`");
+                refusals.push(refusal(format!("{tool} manages {objects}, and would bring it back"), help));
+            }
         }
     }
     refusals

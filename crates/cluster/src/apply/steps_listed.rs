@@ -19,7 +19,7 @@ fn title(stage: Stage, id: &ObjectId) -> &'static str {
 
 /// `what` names the fleet, and where it is.
 pub fn text<'a>(what: &str, objects: impl IntoIterator<Item = (Stage, &'a ObjectId)>) -> String {
-    let mut objects = Vec::from_iter(objects.into_iter().filter(|(_, id)| !is_never_pruned(id)));
+    let mut objects: Vec<_> = objects.into_iter().filter(|(_, id)| !is_never_pruned(id)).collect();
     objects.sort_by_cached_key(|(stage, id)| (id.group != arc::GROUP, deletion_order(*stage, id)));
     let mut text = format!("To tear down {what}:\n");
     for (number, step) in (1..).zip(objects.chunk_by(|one, next| title(one.0, one.1) == title(next.0, next.1))) {

@@ -79,7 +79,7 @@ pub struct Tester<'a> {
 impl Tester<'_> {
     /// `earlier` are the trials of the last look.
     pub fn run(&self, journal: &Journal, mut earlier: Trials) -> Result<Trials, Error> {
-        let applied = HashMap::<_, _>::from_iter(journal.applied().map(|applied| (&applied.0.id, applied)));
+        let applied: HashMap<_, _> = journal.applied().map(|applied| (&applied.0.id, applied)).collect();
         let (mut trials, mut unknown) = (Trials::new(), Vec::new());
         for manifest in self.desired.objects.values() {
             let (id, live) = (&manifest.id, self.snapshot.get(&manifest.id));
@@ -175,7 +175,7 @@ impl Tester<'_> {
     }
 
     fn dry_run(&self, manifests: &[&Manifest]) -> Vec<Result<Outcome, Error>> {
-        let applying = Vec::from_iter(manifests.iter().map(|own| Request::write(Verb::Apply, &own.tree).dry_run()));
+        let applying: Vec<_> = manifests.iter().map(|own| Request::write(Verb::Apply, &own.tree).dry_run()).collect();
         let outcome = |(manifest, answer): (&&Manifest, Result<Vec<Live>, Error>)| {
             let applied = answer?.pop().ok_or_else(|| Error::Unexpected(format!("it left out {}", manifest.id)))?;
             let basis = self.snapshot.get(&manifest.id);

@@ -37,8 +37,8 @@ impl<'a> MinorUpgrade<'a> {
 
 /// The pods of the fleet's controller that are of another version than its sets. An evicted one does not count.
 pub fn old_pods<'a>(desired: &Desired, snapshot: &'a Snapshot) -> Vec<&'a Live> {
-    let labels = HashSet::<_>::from_iter(desired.sets().map(|set| set.label(key::VERSION)));
-    let controllers = Vec::from_iter(desired.controllers().filter_map(|own| snapshot.get(&own.id)?.as_controller()));
+    let labels: HashSet<_> = desired.sets().map(|set| set.label(key::VERSION)).collect();
+    let controllers: Vec<_> = desired.controllers().filter_map(|own| snapshot.get(&own.id)?.as_controller()).collect();
     let running = snapshot.pods().filter(|pod| !pod.has_ended() && controllers.iter().any(|own| own.has_pod(*pod)));
     let is_old = |pod: &&Live| {
         let version = ControllerPod::of(PodFields(&pod.tree()["spec"])).version();

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use itertools::Itertools;
 use runner_fleet_core::kubernetes::ObjectId;
 
 use super::assessment::Assessment;
@@ -69,7 +70,7 @@ fn for_removal<'a>(
             age(assessment.snapshot.time_busy(*runner, now))
         );
     }
-    let awaited = BTreeMap::from_iter(awaited.into_iter().map(|live| (&live.id, live.clone())));
+    let awaited: BTreeMap<_, _> = awaited.into_iter().map(|live| (&live.id, live.clone())).collect();
     let details = holding_up(assessment, objects);
     // With no job to wait for, a run that has no deadline now would otherwise never say what is wrong.
     if busy.is_empty()
@@ -83,18 +84,17 @@ fn for_removal<'a>(
 
 /// The busy runners of the sets that `objects` are, or belong to.
 fn busy_runners<'a>(assessment: &Assessment<'a>, objects: &[&Live]) -> Vec<Runner<'a>> {
-    let sets = BTreeSet::from_iter(objects.iter().filter(|live| live.is_arcs()).filter_map(|live| live.set()));
+    let sets: BTreeSet<_> = objects.iter().filter(|live| live.is_arcs()).filter_map(|live| live.set()).collect();
     assessment.snapshot.busy_runners().filter(|runner| runner.set().is_some_and(|set| sets.contains(&set))).collect()
 }
 
 /// Explains why `objects` are still there: their finalizers, and any finding of `doctor` about them.
 fn holding_up(assessment: &Assessment<'_>, objects: &[&Live]) -> String {
-    let deleted = BTreeMap::from_iter(objects.iter().filter(|live| live.is_terminating()).map(|live| (&live.id, live)));
-    let line = |(id, live): (&&ObjectId, &&&Live)| {
-        format!("  {id} is held by [{}]\n", Vec::from_iter(live.finalizers()).join(", "))
-    };
-    let mut text = String::from_iter(deleted.iter().take(MOST_SHOWN).map(line));
-    let ids = BTreeSet::from_iter(objects.iter().map(|live| &live.id));
+    let deleted: BTreeMap<_, _> =
+        objects.iter().filter(|live| live.is_terminating()).map(|live| (&live.id, live)).collect();
+    let line = |(id, live): (&&ObjectId, &&&Live)| format!("  {id} is held by [{}]\n", live.finalizers().join(", "));
+    let mut text: String = deleted.iter().take(MOST_SHOWN).map(line).collect();
+    let ids: BTreeSet<_> = objects.iter().map(|live| &live.id).collect();
     let findings = doctor::examine_deletions(assessment.snapshot, assessment.observation.now);
     text.extend(
         findings.iter().filter(|finding| finding.objects.iter().any(|id| ids.contains(id))).map(ToString::to_string),

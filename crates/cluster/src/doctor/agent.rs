@@ -17,7 +17,7 @@ const LONGEST_SILENCE: SignedDuration = SignedDuration::from_mins(15);
 pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
     let snapshot = context.snapshot;
     let sets = snapshot.sets().filter(|set| !set.is_terminating()).map(|set| set.live);
-    let agents = BTreeSet::from_iter(sets.map(|set| (set.label(ours::FLEET), set.annotation(ours::AGENT_NAMESPACE))));
+    let agents: BTreeSet<_> = sets.map(|set| (set.label(ours::FLEET), set.annotation(ours::AGENT_NAMESPACE))).collect();
     let finding = |(fleet, namespace): (&str, &str)| {
         let is_it = |own: &&Live| {
             own.id.namespace == namespace

@@ -15,7 +15,7 @@ pub(crate) fn check(sets: &Snapshot, desired: Option<&Desired>) -> Vec<Finding> 
     }
     let mut findings = Vec::new();
     for sets in adopters.values().filter(|sets| sets.len() > 1) {
-        let names = Vec::from_iter(sets.iter().map(|set| format!("{}/{}", set.id.namespace, set.id.name)));
+        let names: Vec<_> = sets.iter().map(|set| format!("{}/{}", set.id.namespace, set.id.name)).collect();
         for set in sets.iter().filter(|set| desired.is_none_or(|desired| desired.objects.contains_key(&set.id))) {
             let cause = format!(
                 "{} have one scale set at GitHub: only one of them gets jobs, and deleting one deletes it for all",

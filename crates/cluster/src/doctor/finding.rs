@@ -39,7 +39,7 @@ impl Finding {
     ) -> Self {
         Self {
             problem,
-            objects: Vec::from_iter(object.cloned()),
+            objects: object.cloned().into_iter().collect(),
             is_fault: true,
             stops_service: false,
             cause: cause.into(),
@@ -109,7 +109,9 @@ pub(super) fn one_for_each_cause(findings: Vec<Finding>) -> Vec<Finding> {
             Entry::Occupied(mut first) => first.get_mut().objects.extend(finding.objects),
         }
     }
-    merged.values_mut().for_each(|finding| finding.objects.dedup());
+    for finding in merged.values_mut() {
+        finding.objects.dedup();
+    }
     merged.into_values().collect()
 }
 
@@ -117,8 +119,9 @@ impl fmt::Display for Finding {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         const MOST_NAMED: usize = 3;
         let mut named: Vec<_> = self.objects.iter().take(MOST_NAMED).map(ObjectId::to_string).collect();
-        named
-            .extend((self.objects.len() > MOST_NAMED).then(|| format!("and {} more", self.objects.len() - MOST_NAMED)));
+        if self.objects.len() > MOST_NAMED {
+            named.push(format!("and {} more", self.objects.len() - MOST_NAMED));
+        }
         let object = if named.is_empty() { String::new() } else { format!(": {}", named.join(", ")) };
         writeln!(f, "{}{object}\n  cause: {}\n  cure:  {}", self.name(), redact(&self.cause), redact(&self.cure))
     }

@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use itertools::Itertools;
 use runner_fleet_core::arc::{self, Feature, Version, key};
 use runner_fleet_core::kubernetes::Kind;
 use serde_json::{Map, json};
@@ -32,7 +33,7 @@ pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
         .filter_map(|listener| of_listener(context, listener.as_listener()?, has_newer(listener)))
         .collect();
     // A listener that its set has replaced gets one finding, and not a second for being stale.
-    let told = HashSet::<_>::from_iter(findings.iter().flat_map(|finding| finding.objects.clone()));
+    let told: HashSet<_> = findings.iter().flat_map(|finding| finding.objects.clone()).collect();
     let is_untold = |finding: &Finding| finding.repair.as_ref().is_some_and(|repair| !told.contains(repair.step.id()));
     findings.extend(dead(context).into_iter().filter(is_untold));
     findings.extend(
@@ -48,7 +49,7 @@ pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
 /// The listeners that keep a set from working. GitHub gives a scale set one session, which an older listener may hold.
 pub(super) fn superseded(context: &Context<'_>) -> Vec<Finding> {
     let mut findings = dead(context);
-    let told = HashSet::<_>::from_iter(findings.iter().filter_map(|own| Some(own.repair.as_ref()?.step.id().clone())));
+    let told: HashSet<_> = findings.iter().filter_map(|own| Some(own.repair.as_ref()?.step.id().clone())).collect();
     let families = by_set(context.snapshot.listeners().filter(|own| !own.is_terminating()));
     for listener in context.snapshot.listeners().filter(|own| !own.is_terminating() && !told.contains(&own.id)) {
         let Some(set) = listener.set().filter(|set| context.snapshot.get(set).is_some()) else { continue };
@@ -142,7 +143,7 @@ fn old_labels(context: &Context<'_>, ephemeral: &Live) -> Option<Finding> {
     let stale =
         set.labels().filter(|(name, value)| is_copied(name) && ephemeral.labels().all(|own| own != (name, value)));
     let stale: Map<_, _> = stale.map(|(name, value)| (name.clone(), value.as_str().into())).collect();
-    let names = Some(stale.keys().cloned().collect::<Vec<_>>().join(", ")).filter(|names| !names.is_empty())?;
+    let names = Some(stale.keys().cloned().join(", ")).filter(|names| !names.is_empty())?;
     let cause = format!("its set has other values for {names}; a change of labels alone rolls nothing");
     let finding = Finding::new(
         Problem::StaleLabels,

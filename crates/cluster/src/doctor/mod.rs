@@ -181,7 +181,9 @@ fn spare_other_fleets(finding: &mut Finding, desired: &Desired, ownership: &Owne
     // Another environment of the fleet has the same label.
     let is_unlisted = |set: &Live| !set.is_terminating() && !desired.objects.contains_key(&set.id);
     let has_other_set = object.set().and_then(|set| snapshot.get(&set)).is_some_and(is_unlisted);
-    if let Some(other) = object.fleet().filter(|_| has_other_set || ownership.fleet_of_another_name(object).is_some()) {
+    if let Some(other) = object.fleet()
+        && (has_other_set || ownership.fleet_of_another_name(object).is_some())
+    {
         finding.cure = format!(
             "it is the fleet `{other}`'s, and not in this file: run `doctor --fix` with its file, or with none"
         );

@@ -34,7 +34,7 @@ pub(super) fn check(context: &Context<'_>, earlier: &[Finding]) -> Vec<Finding> 
     let (listeners, runners) = (by_set(snapshot.listeners()), by_set(snapshot.runners()));
     let ephemeral_sets = by_set(snapshot.ephemeral_sets());
     let stuck = earlier.iter().filter(|finding| finding.is_fault).flat_map(|finding| &finding.objects);
-    let stuck = HashSet::<_>::from_iter(stuck);
+    let stuck: HashSet<_> = stuck.into_iter().collect();
     let quotas: Vec<_> = snapshot.quotas().collect();
     let unready = context.controllers.iter().filter(|controller| controller.is_active() && !controller.is_ready());
     let mut findings: Vec<_> = unready.map(|controller| unready_controller(context, *controller)).collect();

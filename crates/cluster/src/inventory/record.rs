@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
+use itertools::Itertools;
 use percent_encoding::{CONTROLS, percent_decode_str, utf8_percent_encode};
 use runner_fleet_core::kubernetes::{Kind, ObjectId};
 use smol_str::SmolStr;
@@ -40,7 +41,7 @@ impl Identity {
     pub(super) fn fleets_text(&self) -> String {
         let word =
             |(name, namespace): (&String, &Option<String>)| format!("{}/{name}", namespace.as_deref().unwrap_or(NONE));
-        Vec::from_iter(self.fleets.iter().map(word)).join(" ")
+        self.fleets.iter().map(word).join(" ")
     }
 
     pub(super) fn read(fleets: &str, environment: Option<&str>) -> Self {
@@ -54,7 +55,7 @@ impl Identity {
 
 impl fmt::Display for Identity {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match Vec::from_iter(self.fleets.keys().map(String::as_str)).as_slice() {
+        match self.fleets.keys().map(String::as_str).collect::<Vec<_>>().as_slice() {
             [] => f.write_str("a set of manifests")?,
             [name] => write!(f, "the fleet `{name}`")?,
             names => write!(f, "the fleets `{}`", names.join("`, `"))?,
@@ -107,7 +108,7 @@ impl Entry {
     }
 
     pub(super) fn read(line: &str) -> Option<(ObjectId, Self)> {
-        let [api_version, kind, uid, digest, namespace, name] = Vec::from_iter(line.splitn(6, ' '))[..] else {
+        let [api_version, kind, uid, digest, namespace, name] = line.splitn(6, ' ').collect::<Vec<_>>()[..] else {
             return None;
         };
         let is_dropped = digest == DROPPED;

@@ -5,6 +5,7 @@
 
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
 use runner_fleet_core::api::key as ours;
 use runner_fleet_core::kubernetes::{Kind, ObjectId};
 use runner_fleet_core::yaml::{self, Node, node};
@@ -162,7 +163,7 @@ impl Inventories {
                 _ => texts.push(line),
             }
         }
-        let former_names = Vec::from_iter(inventory.former_names.iter().map(String::as_str)).join(" ");
+        let former_names = inventory.former_names.iter().join(" ");
         let mut data = node!({
             "version": WHOLE,
             "fleets": (inventory.identity.fleets_text()),
@@ -188,7 +189,7 @@ impl Inventories {
                 parts.push(part);
             }
             data.set(&["version"], IN_PARTS);
-            data.set(&["parts"], String::from_iter(parts.iter().map(|part| format!("{}\n", part.name))));
+            data.set(&["parts"], parts.iter().map(|part| format!("{}\n", part.name)).collect::<String>());
         }
         let verb = if old.is_some() { Verb::Replace } else { Verb::Create };
         requests.push(Request::write(verb, &config_map(id, old, "true", metadata, data)));

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use itertools::Itertools;
 use runner_fleet_core::api::key as ours;
 use runner_fleet_core::arc::{self, ScaleSetIdentity, key};
 use runner_fleet_core::diagnostic::Diagnostic;
@@ -176,7 +177,7 @@ impl<'a> Ownership<'a> {
     fn free_address(&self) -> String {
         let identity = &self.recorded.identity;
         let words = identity.fleets.keys().take(1).chain(&identity.environment).map(String::as_str);
-        let mut name = ["inventory"].into_iter().chain(words).collect::<Vec<_>>().join("-");
+        let mut name = ["inventory"].into_iter().chain(words).join("-");
         let Some(taken) = &self.address else { return format!("`--inventory NAMESPACE/{name}`") };
         if taken.name == name {
             name += "-2";

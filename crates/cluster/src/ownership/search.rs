@@ -17,7 +17,11 @@ pub fn read_inventories(survey: &mut Survey<'_>, desired: &Desired) -> Result<In
     let is_seen = survey.snapshot.sees_labelled(Kind::CONFIG_MAP, "", ours::INVENTORY);
     if !is_seen {
         let namespaces = places.iter().map(|place| place.namespace.clone()).chain(desired.namespaces());
-        survey.list_labelled(Kind::CONFIG_MAP, &Vec::from_iter(BTreeSet::from_iter(namespaces)), ours::INVENTORY)?;
+        survey.list_labelled(
+            Kind::CONFIG_MAP,
+            &namespaces.into_iter().collect::<BTreeSet<_>>().into_iter().collect::<Vec<_>>(),
+            ours::INVENTORY,
+        )?;
     }
     // A ConfigMap of that name which is no inventory must not be overwritten.
     for place in places.iter().filter(|place| survey.snapshot.get(place).is_none()).collect::<Vec<_>>() {
@@ -30,7 +34,7 @@ pub fn read_inventories(survey: &mut Survey<'_>, desired: &Desired) -> Result<In
             // write fail, and the run look again.
             survey.snapshot.add_absent(place);
         } else {
-            survey.get_each(&Vec::from_iter(part_ids(found).map(|part| Request::get(Kind::CONFIG_MAP, &part))))?;
+            survey.get_each(&part_ids(found).map(|part| Request::get(Kind::CONFIG_MAP, &part)).collect::<Vec<_>>())?;
         }
     }
     Ok(Inventories::of(&survey.snapshot, &places))

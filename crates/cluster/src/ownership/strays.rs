@@ -27,7 +27,7 @@ pub struct Strays<'a> {
 impl<'a> Ownership<'a> {
     pub fn strays(&self) -> Strays<'a> {
         let ids = self.desired.objects.keys().chain(self.recorded.entries.keys());
-        let namespaces = HashSet::<_>::from_iter(ids.map(|id| &id.namespace).filter(|namespace| !namespace.is_empty()));
+        let namespaces: HashSet<_> = ids.map(|id| &id.namespace).filter(|namespace| !namespace.is_empty()).collect();
         let scale_sets = self.desired.scale_sets();
         let is_unlisted = |live: &&'a Live| {
             !self.desired.objects.contains_key(&live.id) && matches!(self.owner_of(live), Owner::Labelled)
@@ -39,7 +39,9 @@ impl<'a> Ownership<'a> {
                 strays.going.extend(set.filter(|_| reconciler(live).is_none()));
             } else if live.id.is(Kind::NAMESPACE) {
                 let is_empty = self.snapshot.sets().all(|set| set.id.namespace != live.id.name);
-                strays.namespaces.extend(is_empty.then_some(live));
+                if is_empty {
+                    strays.namespaces.push(live);
+                }
             } else if namespaces.contains(&live.id.namespace)
                 || set.is_some_and(|set| scale_sets.contains_key(&set.scale_set()))
             {

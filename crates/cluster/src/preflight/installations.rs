@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use itertools::Itertools;
 use runner_fleet_core::arc::{APP_KEYS, TOKEN_KEY, credentials_of};
 use runner_fleet_core::diagnostic::Diagnostic;
 use runner_fleet_core::resolve::Scope;
@@ -29,7 +30,7 @@ pub(super) fn check(candidates: &[Candidate<'_>], surroundings: &Surroundings<'_
         let owners = owners.remove(&installation).filter(|owners| owners.len() > 1)?;
         let message = format!(
             "preflight: {secret} has one installation of an App, and sets of several owners use it: {}",
-            owners.into_iter().collect::<Vec<_>>().join(", ")
+            owners.into_iter().join(", ")
         );
         Some(refusal(
             message,

@@ -29,8 +29,8 @@ impl<'a> Surroundings<'a> {
         let ordered =
             coming.objects.values().filter_map(|own| Some((references::ordered_secret(&own.tree)?, &own.id))).collect();
         let (mut survey, mut own) = (Survey::new(cluster), Self { coming, snapshot: Snapshot::default(), ordered });
-        let credentials =
-            HashSet::<_>::from_iter(candidates.iter().filter_map(|candidate| credentials_of(candidate.tree)));
+        let credentials: HashSet<_> =
+            candidates.iter().filter_map(|candidate| credentials_of(candidate.tree)).collect();
         let mut asked = BTreeSet::new();
         // A job template is in a ConfigMap, and names further objects.
         for _ in 0..2 {
@@ -40,7 +40,7 @@ impl<'a> Surroundings<'a> {
                 let request = Request::get(CHECKED.into_iter().find(|kind| id.is(*kind))?, &id);
                 Some(if credentials.contains(&id) { request.whole() } else { request })
             };
-            survey.find_if_allowed(&Vec::from_iter(new.filter_map(request)))?;
+            survey.find_if_allowed(&new.filter_map(request).collect::<Vec<_>>())?;
             own.snapshot = survey.snapshot.clone();
         }
         Ok(own)
@@ -64,7 +64,7 @@ impl<'a> Surroundings<'a> {
 
     fn needs(&self, candidate: &Candidate<'_>) -> Vec<(ObjectId, Part)> {
         let (spec, namespace) = (&candidate.tree["spec"], candidate.id.namespace.as_str());
-        let mut needs = Vec::from_iter(references::of_connection(candidate.tree).map(|id| (id, Part::Listener)));
+        let mut needs: Vec<_> = references::of_connection(candidate.tree).map(|id| (id, Part::Listener)).collect();
         let job = self.job_template(candidate).unwrap_or_default();
         let listener = candidate.controller.map(|(home, _)| ("listenerTemplate", home, Part::Listener));
         for (field, namespace, part) in listener.into_iter().chain([("template", namespace, Part::Runners)]) {

@@ -34,7 +34,7 @@ pub(super) fn check<'a>(
     report: &mut Report<'a>,
 ) -> Result<(), Error> {
     let due = &surroundings.coming.due;
-    let gatekeepers = Vec::from_iter(due.iter().filter(|id| GATEKEEPERS.contains(&&*id.kind)));
+    let gatekeepers: Vec<_> = due.iter().filter(|id| GATEKEEPERS.contains(&&*id.kind)).collect();
     let is_early = |pod: &Pod<'_>| {
         let namespace = pod.manifest.metadata().namespace().text();
         let is_there =
@@ -42,10 +42,10 @@ pub(super) fn check<'a>(
         gatekeepers.iter().any(|id| is_there(id) || id.namespace.is_empty() && !id.is(Kind::NAMESPACE))
     };
     let pods = candidates.iter().flat_map(|candidate| pods_of(candidate, surroundings));
-    let pods = Vec::from_iter(pods.filter(|pod| !is_early(pod)));
+    let pods: Vec<_> = pods.filter(|pod| !is_early(pod)).collect();
     let unknown = pods.iter().filter(|pod| !answers.contains_key(&pod.digest));
-    let unknown = BTreeMap::from_iter(unknown.map(|pod| (&pod.digest, &pod.manifest)));
-    let requests = Vec::from_iter(unknown.values().map(|pod| Request::write(Verb::Create, pod).dry_run()));
+    let unknown: BTreeMap<_, _> = unknown.map(|pod| (&pod.digest, &pod.manifest)).collect();
+    let requests: Vec<_> = unknown.values().map(|pod| Request::write(Verb::Create, pod).dry_run()).collect();
     for (digest, answer) in unknown.into_keys().zip(cluster.send_each(&requests)) {
         match answer {
             Err(error) if error.is_fatal() => return Err(error),
@@ -126,8 +126,8 @@ fn completed(template: &Node, own: &Node, volume: &str) -> Node {
         Some(name) => node!({"image": NAME}).overlaid(&container).overlaid(&node!({"name": name})),
         None => container,
     });
-    template.set(&["spec", "containers"], Node::from_iter(named));
+    template.set(&["spec", "containers"], named.into_iter().collect::<Node>());
     let volumes = spec["volumes"].items().iter().filter(|given| given["name"].text() != volume).cloned();
-    template.set(&["spec", "volumes"], Node::from_iter(volumes.chain([node!({"name": volume, "emptyDir": {}})])));
+    template.set(&["spec", "volumes"], volumes.chain([node!({"name": volume, "emptyDir": {}})]).collect::<Node>());
     template
 }

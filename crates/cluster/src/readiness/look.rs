@@ -196,13 +196,17 @@ impl Look<'_> {
         let only_jobs = lacks.keys().all(|id| self.waits_for_jobs(id));
         let job =
             self.snapshot.busy_runners().find(|own| only_jobs && own.set().is_some_and(|set| lacks.contains_key(&set)));
-        Next::Wait { progress: progress.to_owned(), awaited: Vec::from_iter(job.map(|own| own.live.clone())), if_late }
+        Next::Wait {
+            progress: progress.to_owned(),
+            awaited: job.map(|own| own.live.clone()).into_iter().collect(),
+            if_late,
+        }
     }
 
     /// What the sets lack, and the findings that `status` would give.
     fn report(&self, lacks: &BTreeMap<&ObjectId, Lack>) -> String {
         let mut text = "These do not serve:\n".to_owned();
-        for lack in BTreeSet::from_iter(lacks.values()) {
+        for lack in lacks.values().collect::<BTreeSet<_>>() {
             let sets = some_of(lacks.iter().filter(|(_, own)| *own == lack).map(|(id, _)| *id));
             text += &format!("  {} {lack}\n", sets.unwrap_or_default());
         }

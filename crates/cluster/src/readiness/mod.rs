@@ -70,11 +70,15 @@ impl Wait<'_> {
 
     /// Requests for the sets' credentials, but for those that an operator is yet to make.
     fn secrets(&self, snapshot: &Snapshot) -> Vec<Request> {
-        let ordered = BTreeSet::from_iter(
-            self.desired.objects.values().filter_map(|manifest| references::ordered_secret(&manifest.tree)),
-        );
+        let ordered: BTreeSet<_> =
+            self.desired.objects.values().filter_map(|manifest| references::ordered_secret(&manifest.tree)).collect();
         let sets = self.sets.iter().filter_map(|id| snapshot.get(id));
         let secrets = sets.flat_map(|set| references::of_connection(set.tree())).filter(|id| id.is(Kind::SECRET));
-        BTreeSet::from_iter(secrets).difference(&ordered).map(|id| Request::get(Kind::SECRET, id).whole()).collect()
+        secrets
+            .into_iter()
+            .collect::<BTreeSet<_>>()
+            .difference(&ordered)
+            .map(|id| Request::get(Kind::SECRET, id).whole())
+            .collect()
     }
 }

@@ -42,7 +42,7 @@ pub fn flaw(data: &Node) -> Option<String> {
 
 /// What is wrong with a Secret of which only the keys are known. `has` says whether it has a key.
 pub fn missing_keys(has: impl Fn(&str) -> bool) -> Option<String> {
-    let missing = Vec::from_iter(APP_KEYS.into_iter().filter(|key| !has(key)));
+    let missing: Vec<_> = APP_KEYS.into_iter().filter(|key| !has(key)).collect();
     let is_incomplete = !has(TOKEN_KEY) && !missing.is_empty();
     is_incomplete.then(|| format!("has no `{TOKEN_KEY}`, and of an App's keys it lacks {}", missing.join(", ")))
 }

@@ -19,7 +19,7 @@ const GAUGES: [&str; 8] = [
 pub fn defaults() -> Node {
     let labelled = |own: &[&str]| {
         let labels = ["enterprise", "organization", "repository"].iter().chain(own).copied();
-        node!({"labels": (Node::from_iter(labels))})
+        node!({"labels": (labels.into_iter().collect::<Node>())})
     };
     let started = labelled(&["job_name", "event_name"]);
     let completed = labelled(&["job_name", "event_name", "job_result"]);

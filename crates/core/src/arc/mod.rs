@@ -14,6 +14,7 @@ mod types;
 mod version;
 
 pub use controller::{ControllerPod, is_controller};
+use itertools::Itertools;
 pub use rolling::RollRules;
 pub use runner_releases::runner_expiry;
 pub use types::{KeyVault, ListenerConfig, ListenerMetrics, Metadata, Proxy, ProxyServer, ServerTls};
@@ -115,7 +116,7 @@ pub fn crd_of(kind: Kind<'_>) -> ObjectId {
 pub fn certificate_path(directory: &str, file: &str) -> String {
     let parts = directory.split('/').filter(|part| !matches!(*part, "" | "."));
     let root = if directory.starts_with('/') { "/" } else { "" };
-    format!("{root}{}", parts.chain([file]).collect::<Vec<_>>().join("/"))
+    format!("{root}{}", parts.chain([file]).join("/"))
 }
 
 /// The seconds that the chart gives the controller's pod to stop.

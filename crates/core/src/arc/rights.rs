@@ -1,5 +1,6 @@
 //! The RBAC rules that the controller, the agent and the container hooks need.
 
+use itertools::Itertools;
 use k8s_openapi::api::rbac::v1::PolicyRule;
 
 use super::{Feature, GROUP, Version};
@@ -39,7 +40,9 @@ pub fn container_hooks(with_volume: bool) -> Vec<PolicyRule> {
         allow(CORE, "pods/exec", "get create"),
         allow(CORE, "pods/log", "get list watch"),
     ];
-    rules.extend(with_volume.then(|| allow("batch", "jobs", "get list create delete")));
+    if with_volume {
+        rules.push(allow("batch", "jobs", "get list create delete"));
+    }
     rules
 }
 
@@ -58,7 +61,9 @@ pub fn listeners(version: Version) -> Vec<PolicyRule> {
 
 pub fn leader_election(version: Version) -> Vec<PolicyRule> {
     let mut rules = vec![allow("coordination.k8s.io", "leases", "get watch list delete update create")];
-    rules.extend(version.has(Feature::LeaderElectionEvents).then(|| allow(CORE, "events", "create patch")));
+    if version.has(Feature::LeaderElectionEvents) {
+        rules.push(allow(CORE, "events", "create patch"));
+    }
     rules
 }
 
@@ -107,7 +112,7 @@ pub fn watched_namespace() -> Vec<PolicyRule> {
 }
 
 fn reconcile(resources: &[&str]) -> Vec<PolicyRule> {
-    let each = |suffix: &str| resources.iter().map(|name| format!("{name}{suffix}")).collect::<Vec<_>>().join(" ");
+    let each = |suffix: &str| resources.iter().map(|name| format!("{name}{suffix}")).join(" ");
     // The controller deletes a set only for its version label. Without that right, the set serves through an upgrade.
     let (sets, others): (Vec<&str>, Vec<&str>) = resources.iter().partition(|resource| **resource == SETS);
     let mut rules = vec![allow(GROUP, &others.join(" "), "create delete get list patch update watch")];

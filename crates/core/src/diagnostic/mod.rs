@@ -13,6 +13,7 @@ use std::collections::HashSet;
 use std::fmt;
 
 pub use credential::{MASK, redact, sounds_secret};
+use itertools::Itertools;
 pub use origin::{Origin, Source, SourceKind};
 pub use path::{Path, Step};
 pub use printable::{printable, printable_lines};
@@ -74,7 +75,7 @@ impl Diagnostic {
 }
 
 fn variables_in(origin: &Origin) -> String {
-    Vec::from_iter(origin.variables().iter().map(Origin::to_string)).join(", and ")
+    origin.variables().iter().join(", and ")
 }
 
 /// Proof that an error has been recorded. Only [`Diagnostics`] makes one, so nothing can fail in silence.
@@ -105,7 +106,9 @@ impl fmt::Debug for Diagnostics {
 impl Diagnostics {
     /// Passes the words of each finding, so far and to come, through `mask`.
     pub fn mask(&mut self, mask: impl Fn(&str) -> String + 'static) {
-        self.found.iter_mut().for_each(|diagnostic| diagnostic.mask(&mask));
+        for diagnostic in self.found.iter_mut() {
+            diagnostic.mask(&mask);
+        }
         self.masks.push(Box::new(mask));
     }
 
@@ -114,7 +117,9 @@ impl Diagnostics {
         if count > MAX_FINDINGS || !self.seen.insert(diagnostic.identity()) {
             return;
         }
-        self.masks.iter().for_each(|mask| diagnostic.mask(mask));
+        for mask in self.masks.iter() {
+            diagnostic.mask(mask);
+        }
         self.errors += usize::from(severity == Severity::Error);
         self.notes += usize::from(severity == Severity::Note);
         self.found.push(if count < MAX_FINDINGS {
@@ -215,6 +220,8 @@ impl IntoIterator for Diagnostics {
 
 impl Extend<Diagnostic> for Diagnostics {
     fn extend<I: IntoIterator<Item = Diagnostic>>(&mut self, diagnostics: I) {
-        diagnostics.into_iter().for_each(|diagnostic| self.push(diagnostic));
+        for diagnostic in diagnostics.into_iter() {
+            self.push(diagnostic);
+        }
     }
 }

@@ -69,7 +69,7 @@ pub fn json(diagnostics: &Diagnostics) -> String {
             "column": column,
         })
     });
-    format!("{:#}\n", serde_json::Value::from_iter(findings))
+    format!("{:#}\n", findings.into_iter().collect::<serde_json::Value>())
 }
 
 /// SARIF 2.1.0, which GitHub's code scanning takes. `shown` gives the name to print for a file.
@@ -77,7 +77,7 @@ pub fn json(diagnostics: &Diagnostics) -> String {
 /// GitHub rejects a result with no place, so such a finding is put in the file `fallback`.
 pub fn sarif(diagnostics: &Diagnostics, fallback: &str, shown: fn(&str) -> String) -> String {
     let findings = diagnostics.sorted();
-    let rules = BTreeSet::from_iter(findings.iter().map(|diagnostic| diagnostic.rule));
+    let rules: BTreeSet<_> = findings.iter().map(|diagnostic| diagnostic.rule).collect();
     let result = |diagnostic: &&Diagnostic| {
         let (line, column) = diagnostic.origin.position().unwrap_or((1, 1));
         let file = shown(diagnostic.origin.source().map_or(fallback, |source| &source.name));
@@ -95,9 +95,9 @@ pub fn sarif(diagnostics: &Diagnostics, fallback: &str, shown: fn(&str) -> Strin
     let driver = json!({
         "name": "runner-fleet",
         "version": env!("CARGO_PKG_VERSION"),
-        "rules": Vec::from_iter(rules.iter().map(|rule| json!({"id": rule}))),
+        "rules": rules.iter().map(|rule| json!({"id": rule})).collect::<Vec<_>>(),
     });
-    let results = Vec::from_iter(findings.iter().map(result));
+    let results: Vec<_> = findings.iter().map(result).collect();
     let run = json!({"tool": {"driver": driver}, "columnKind": "unicodeCodePoints", "results": results});
     format!(
         "{:#}\n",

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use itertools::Itertools;
+
 use super::plan;
 use crate::arc;
 use crate::diagnostic::redact;
@@ -55,9 +57,9 @@ impl Audit {
 
     /// A job pod's account follows the runner's.
     pub fn cells(self) -> [String; 6] {
-        let accounts = Vec::from_iter([self.account].into_iter().chain(self.job_account)).join(",");
+        let accounts = [self.account].into_iter().chain(self.job_account).join(",");
         let privileges =
-            if self.privileges.is_empty() { "none".to_owned() } else { Vec::from_iter(self.privileges).join(",") };
+            if self.privileges.is_empty() { "none".to_owned() } else { self.privileges.into_iter().join(",") };
         [self.group.unwrap_or_else(|| "-".to_owned()), self.url, self.image, accounts, self.secret, privileges]
     }
 }

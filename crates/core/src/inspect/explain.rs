@@ -107,7 +107,9 @@ fn collect(shape: &Shape, node: &Node, path: &mut Path, row: &mut impl FnMut(&Pa
     match shape {
         // Each item of these may come from another layer.
         Shape::List { item, adds: true } if !node.is_empty() => {
-            node.items().iter().enumerate().for_each(|(index, child)| descend(Step::Index(index), item, child));
+            for (index, child) in node.items().iter().enumerate() {
+                descend(Step::Index(index), item, child);
+            }
         }
         _ if node.is_map() && !node.is_empty() => {
             let mut entries: Vec<_> = node.entries().collect();

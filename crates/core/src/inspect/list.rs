@@ -73,7 +73,7 @@ impl<'a> Listing<'a> {
             .chain(self.has_schedules().then_some("IDLE-HOURS"))
             .chain(has_teams.then_some("TEAM"))
             .chain(["GROUP", "URL", "IMAGE", "ACCOUNT", "SECRET", "PRIVILEGE"]);
-        let mut rows = vec![Vec::from_iter(headings.map(str::to_owned))];
+        let mut rows = vec![headings.map(str::to_owned).collect::<Vec<_>>()];
         for (fleet, runner) in &self.runners {
             let object = format!("{}/{}", runner.namespace, runner.name);
             let mut row = self.row([&runner.runs_on, &object, &runner.scope.key, runner.mode().as_str()], &[runner]);
@@ -84,7 +84,9 @@ impl<'a> Listing<'a> {
             rows.push(row);
         }
         if self.runners.len() > 1 {
-            rows.push(self.row(["TOTAL", "", "", ""], &Vec::from_iter(self.runners.iter().map(|(_, runner)| *runner))));
+            rows.push(
+                self.row(["TOTAL", "", "", ""], &self.runners.iter().map(|(_, runner)| *runner).collect::<Vec<_>>()),
+            );
         }
         super::table(&rows) + &if self.has_schedules() { self.saving() } else { String::new() }
     }
@@ -99,7 +101,9 @@ impl<'a> Listing<'a> {
         row.push(total("", &|runner| Some(count(self.minimum(runner)))));
         row.push(total("", &|runner| runner.maximum().map(count)));
         row.extend(AMOUNTS.map(|(.., measure)| total(measure.resource(), &|runner| runner.at_full_scale(measure))));
-        row.extend((!self.gpus.is_empty()).then(|| total("", &|runner| self.gpus(runner, &Runner::at_full_scale))));
+        if !self.gpus.is_empty() {
+            row.push(total("", &|runner| self.gpus(runner, &Runner::at_full_scale)));
+        }
         if self.has_schedules() {
             row.push(units(runners.iter().map(|runner| runner.minimum().idle_hours_in_a_week()).sum()).to_string());
         }
@@ -111,7 +115,7 @@ impl<'a> Listing<'a> {
             let amounts = |scale: Scale<'_>| {
                 let amounts = AMOUNTS.map(|(_, key, measure)| (key, scale(runner, measure)));
                 let amounts = amounts.into_iter().chain([("gpus", self.gpus(runner, scale))]);
-                Json::from_iter(amounts.map(|(key, amount)| (key, amount.map(units))))
+                amounts.map(|(key, amount)| (key, amount.map(units))).collect::<Json>()
             };
             let audit = Audit::of(fleet, runner);
             json!({
@@ -123,7 +127,7 @@ impl<'a> Listing<'a> {
                 "namespace": runner.namespace,
                 "name": runner.name,
                 "runsOn": runner.runs_on,
-                "scaleSetLabels": Vec::from_iter(runner.tree["scaleSetLabels"].items().iter().map(Node::text)),
+                "scaleSetLabels": runner.tree["scaleSetLabels"].items().iter().map(Node::text).collect::<Vec<_>>(),
                 "mode": runner.mode().as_str(),
                 "minRunners": self.minimum(runner),
                 "maxRunners": runner.maximum(),

@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
+use itertools::Itertools;
+
 use super::bookkeeping::{INDEX, PACKAGE_PATH, PATH, is_bookkeeping, package_of, path_of};
 use super::job::Job;
 use super::request::Item;
@@ -156,7 +158,7 @@ impl<'a> Dependencies<'a> {
         }
         let own = manifest.metadata().annotation(DEPENDS_ON).split(',').map(str::trim);
         targets.extend(own.filter(|target| !target.is_empty()).map(str::to_owned));
-        (!targets.is_empty()).then(|| Vec::from_iter(targets).join(","))
+        (!targets.is_empty()).then(|| targets.into_iter().join(","))
     }
 }
 

@@ -16,7 +16,7 @@ const RESOURCE_ID: &str = "internal.config.k8s.io/kpt-resource-id";
 
 /// An error for the first object that looks new, unless the Kptfile shows that its filter would have let it through.
 pub(super) fn hidden_output(request: &Request, rendered: &Rendered) -> Option<Diagnostic> {
-    let items = Vec::from_iter(request.items.iter().map(|item| &item.node));
+    let items: Vec<_> = request.items.iter().map(|item| &item.node).collect();
     if !items.iter().any(|item| item.metadata().annotations().has(RESOURCE_ID)) {
         return None;
     }
@@ -26,7 +26,7 @@ pub(super) fn hidden_output(request: &Request, rendered: &Rendered) -> Option<Di
     let may_be_running = |mutator: &&Node| {
         (mutator.has("selectors") || mutator.has("exclude")) && items.iter().all(|item| is_shown(mutator, item))
     };
-    let mutators = Vec::from_iter(mutators.filter(may_be_running));
+    let mutators: Vec<_> = mutators.filter(may_be_running).collect();
     let seen: HashSet<_> = items.iter().map(|item| ObjectId::of(item)).collect();
     let hidden = rendered.objects.iter().filter(|object| !seen.contains(&object.id)).find(|object| {
         let manifest = object.manifest();

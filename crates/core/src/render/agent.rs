@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use itertools::Itertools;
 use k8s_openapi::api::core::v1::ServiceAccount;
 use k8s_openapi::api::rbac::v1::PolicyRule;
 
@@ -51,7 +52,7 @@ fn rules<'a>(fleet: &'a Fleet, agent: &Agent) -> BTreeMap<&'a str, Vec<PolicyRul
         sets.entry(&runner.namespace).or_default().push(runner.name.clone());
     }
     let beside_runners = |(namespace, sets)| (namespace, rights::agent_beside_runners(sets, agent.repairs));
-    let mut rules = BTreeMap::from_iter(sets.into_iter().map(beside_runners));
+    let mut rules: BTreeMap<_, _> = sets.into_iter().map(beside_runners).collect();
     rules.entry(&fleet.controller.namespace).or_default().extend(rights::agent_beside_controller(agent.repairs));
     rules
 }
@@ -110,7 +111,7 @@ fn policy(fleet: &Fleet, agent: &Agent) -> [Object; 2] {
     );
     let is_the_fleets = has_label(ours::FLEET, &fleet.name);
     let is_unlabelled = format!("!oldObject.metadata.?labels[?{}].hasValue()", quoted(ours::FLEET));
-    let list = |texts: &[&str]| format!("[{}]", texts.iter().map(|text| quoted(text)).collect::<Vec<_>>().join(", "));
+    let list = |texts: &[&str]| format!("[{}]", texts.iter().map(|text| quoted(text)).join(", "));
     let is_unguarded = format!("!{}.exists(start, key.startsWith(start))", list(&GUARDED_KEYS));
     // Policies select pods by the set's labels. So none may come or go, and the fleet's own keep their values.
     let declared: BTreeSet<_> = fleet
@@ -121,7 +122,7 @@ fn policy(fleet: &Fleet, agent: &Agent) -> [Object; 2] {
         .collect();
     let is_stamp = format!(
         "key in object.metadata.labels && key in oldObject.metadata.labels && !(key in {}) && {is_unguarded}",
-        list(&Vec::from_iter(declared))
+        list(&declared.into_iter().collect::<Vec<_>>())
     );
     let mut unchanged = vec![
         is_unchanged("?spec", "key == 'minRunners'"),
@@ -143,7 +144,7 @@ fn policy(fleet: &Fleet, agent: &Agent) -> [Object; 2] {
                 "apiGroups": [(arc::GROUP)],
                 "apiVersions": ["*"],
                 "operations": ["UPDATE", "DELETE"],
-                "resources": (Node::from_iter(arc::RESOURCES)),
+                "resources": (arc::RESOURCES.into_iter().collect::<Node>()),
                 "scope": "*",
             }],
         },

@@ -34,9 +34,9 @@ pub(super) fn grants(fleet: &Fleet) -> Vec<Grant<'_>> {
         ],
     };
     grants.push(grant(own, "-listener", rights::listeners(fleet.version)));
-    grants.extend(
-        (controller.replicas > 1).then(|| grant(own, "-leader-election", rights::leader_election(fleet.version))),
-    );
+    if controller.replicas > 1 {
+        grants.push(grant(own, "-leader-election", rights::leader_election(fleet.version)));
+    }
     grants
 }
 

@@ -56,7 +56,9 @@ impl<'a> Accounts<'a> {
             }
             return Ok(account.clone());
         }
-        self.forms.extend(has_templates(&self.declared[&name]).then(|| tree.clone()));
+        if has_templates(&self.declared[&name]) {
+            self.forms.push(tree.clone());
+        }
         let account = Rc::new(DeclaredAccount { name, settings: diagnostics.require(deserialize(&tree))?, tree });
         self.made.insert(place, (account.clone(), runner.title()));
         Ok(account)

@@ -47,7 +47,7 @@ pub(super) fn resolve(fleet: &Fleet, written: &Node, diagnostics: &mut Diagnosti
 fn arguments(fleet: &Fleet, repairs: bool) -> Vec<String> {
     let mut arguments = Vec::from(["agent", "--in-cluster", "--yes", "--timeout=220s"].map(str::to_owned));
     arguments.push(format!("--fleet={}", fleet.name));
-    let namespaces = BTreeSet::from_iter(fleet.runners.iter().map(|runner| &runner.namespace));
+    let namespaces: BTreeSet<_> = fleet.runners.iter().map(|runner| &runner.namespace).collect();
     arguments.extend(namespaces.iter().map(|namespace| format!("--namespace={namespace}")));
     arguments.push(format!("--controller-namespace={}", fleet.controller.namespace));
     if repairs {
@@ -60,7 +60,7 @@ fn arguments(fleet: &Fleet, repairs: bool) -> Vec<String> {
 fn preset(fleet: &Fleet, repairs: bool) -> Node {
     node!({
         "containers": {"agent": {
-            "args": (Node::from_iter(arguments(fleet, repairs))),
+            "args": (arguments(fleet, repairs).into_iter().collect::<Node>()),
             "resources": {"requests": {"cpu": "100m", "memory": "64Mi"}, "limits": {"cpu": "1", "memory": MEMORY_LIMIT}},
             "securityContext": {
                 "allowPrivilegeEscalation": false,

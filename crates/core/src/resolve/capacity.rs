@@ -34,7 +34,7 @@ impl<'a> Measure<'a> {
 
     /// In thousandths, of a manifest's pod `spec`; nothing is unlimited.
     pub fn of_spec(self, spec: &Node) -> Option<u128> {
-        let containers = |field| Vec::from_iter(spec[field].items().iter().cloned().map(Container));
+        let containers = |field| spec[field].items().iter().cloned().map(Container).collect::<Vec<_>>();
         self.with_own(PodFields(spec), self.of_containers(&containers("initContainers"), &containers("containers")))
     }
 

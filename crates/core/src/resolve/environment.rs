@@ -139,11 +139,13 @@ fn unset_in_teams(repositories: &Node, teams: &mut TeamSpecs) {
     let name = |key: &str| Scope::parse(key).map(|scope| scope.key.to_lowercase());
     let unsetting = repositories.entries().filter(|(_, layer)| layer.has("unset"));
     let unsetting: HashMap<_, _> = unsetting.filter_map(|(key, layer)| Some((name(key)?, &layer["unset"]))).collect();
-    for team in teams.values_mut().filter(|_| !unsetting.is_empty()) {
-        for key in team["repositories"].clone().keys() {
-            let paths = name(key).and_then(|name| unsetting.get(&name)).into_iter().flat_map(|unset| unset.items());
-            for path in paths.filter_map(|path| unset_path(&Schema::get().settings, path).ok()) {
-                team.remove(&[&["repositories", key], &path.keys()[..]].concat());
+    if !unsetting.is_empty() {
+        for team in teams.values_mut() {
+            for key in team["repositories"].clone().keys() {
+                let paths = name(key).and_then(|name| unsetting.get(&name)).into_iter().flat_map(|unset| unset.items());
+                for path in paths.filter_map(|path| unset_path(&Schema::get().settings, path).ok()) {
+                    team.remove(&[&["repositories", key], &path.keys()[..]].concat());
+                }
             }
         }
     }

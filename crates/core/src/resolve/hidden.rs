@@ -25,8 +25,8 @@ impl Hidden {
     /// either. The two trees are its layers before and after they were filled in.
     pub(super) fn add_runner(&mut self, unfilled: &Node, filled: &Node) {
         let text_of = |name: &str| filled["vars"][name].to_text().unwrap_or_default();
-        let mut left =
-            Vec::from_iter(filled["vars"].keys().filter(|name| is_credential(name, &text_of(name).as_str().into())));
+        let mut left: Vec<_> =
+            filled["vars"].keys().filter(|name| is_credential(name, &text_of(name).as_str().into())).collect();
         for (key, _) in filled["objects"].entries().filter(|(_, object)| Kind::of(object) == Kind::SECRET) {
             let data = ["data", "stringData"].into_iter().flat_map(|field| unfilled["objects"][key][field].values());
             left.extend(data.flat_map(|value| expression::variables_in(value.text())));
@@ -50,7 +50,9 @@ impl Hidden {
 
     pub fn extend(&mut self, other: &Self) {
         self.names.extend(other.names.iter().cloned());
-        other.values.iter().for_each(|value| self.add_value(value.clone()));
+        for value in other.values.iter() {
+            self.add_value(value.clone());
+        }
     }
 
     pub fn is_empty(&self) -> bool {

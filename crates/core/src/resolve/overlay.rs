@@ -43,7 +43,8 @@ impl Overlay<'_> {
         for (key, value) in higher.entries() {
             let entry = entries.slot(key.clone());
             if shape.is_settings() && matches!(key.as_str(), "extends" | "unset") {
-                *entry = Node::from_iter(entry.items().iter().chain(value.items())).without_repeats().at(&value.origin);
+                *entry =
+                    entry.items().iter().chain(value.items()).collect::<Node>().without_repeats().at(&value.origin);
             } else {
                 self.merge(shape.child(key).unwrap_or(&Shape::Any), entry, value);
             }
@@ -80,7 +81,9 @@ impl Spellings {
     pub fn of(spec: &Node) -> Self {
         let mut spellings = Self(HashMap::new());
         for kind in ScopeKind::ALL {
-            spec[kind.field()].entries().for_each(|(key, _)| drop(spellings.key(kind, key)));
+            for (key, _) in spec[kind.field()].entries() {
+                spellings.key(kind, key);
+            }
         }
         spellings
     }

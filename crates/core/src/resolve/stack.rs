@@ -111,7 +111,9 @@ impl Builder<'_, '_> {
             defaults: self.profiles.expand(&defaults, author)?,
             overrides: self.profiles.expand(&overrides, author)?,
         };
-        frame.overrides.iter().for_each(|layer| layer.refuse_runners("`overrides`", self.profiles.diagnostics));
+        for layer in frame.overrides.iter() {
+            layer.refuse_runners("`overrides`", self.profiles.diagnostics);
+        }
         Ok(frame)
     }
 

@@ -72,7 +72,9 @@ impl Written {
 /// The names by which anything in `node` refers to a profile, an account, a role, a Secret or a variable.
 fn collect_mentions(node: &Node, names: &mut HashSet<SmolStr>) {
     names.extend(api::expression::names_in(node.text()).map(SmolStr::from));
-    node.items().iter().for_each(|item| collect_mentions(item, names));
+    for item in node.items().iter() {
+        collect_mentions(item, names);
+    }
     for (key, value) in node.entries() {
         if matches!(key.as_str(), "extends" | "profiles" | "roles" | "serviceAccountName" | "githubConfigSecret") {
             names.extend(value.items().iter().chain([value]).filter_map(Node::to_text));

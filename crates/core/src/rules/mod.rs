@@ -74,7 +74,9 @@ pub fn check(fleets: &[Fleet], diagnostics: &mut Diagnostics) {
 
 /// The findings of the rules that are off until a fleet turns them on, and that `check` mentions.
 pub fn advise(fleets: &[Fleet], diagnostics: &mut Diagnostics) {
-    all().for_each(|rule| rule.advise(fleets, diagnostics));
+    for rule in all() {
+        rule.advise(fleets, diagnostics);
+    }
 }
 
 /// The rules on sets, pods and references, with their notes.

@@ -50,7 +50,11 @@ pub fn each_written_text<'a>(fleet: &'a Fleet, visit: &mut impl FnMut(&'a Node))
         if node.as_str().is_some() {
             visit(node);
         }
-        node.values().chain(node.items()).for_each(|child| walk(child, visit));
+        for child in node.values().chain(node.items()) {
+            walk(child, visit);
+        }
     }
-    fleet.parts.iter().for_each(|(_, spec)| walk(spec, visit));
+    for (_, spec) in fleet.parts.iter() {
+        walk(spec, visit);
+    }
 }

@@ -59,7 +59,7 @@ impl Schedule {
     /// The minimum, summed over each minute of a week in which no dated window opens and the clocks do not change.
     fn idle_minutes_in_a_week(&self) -> u64 {
         let spans = self.windows.iter().flat_map(|window| window.spans_of_a_week().map(|span| (span, window.minimum)));
-        let mut spans = Vec::from_iter(spans);
+        let mut spans: Vec<_> = spans.into_iter().collect();
         spans.sort_unstable_by_key(|(span, _)| span.start);
         let (mut spans, mut open) = (spans.into_iter().peekable(), BinaryHeap::new());
         let (mut minute, mut total) = (0, 0);

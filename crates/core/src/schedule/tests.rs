@@ -50,7 +50,7 @@ fn random_window(rng: &mut fastrand::Rng, day: Date) -> (Value, Vec<Opening>) {
     let (first, length) = (day + rng.i64(-3..3).days(), rng.i64(..=3).rem_euclid(4));
     let (last, kind) = (first + length.days(), rng.u8(..3));
     let name = |day: Date| DAYS[day.weekday().to_monday_zero_offset() as usize];
-    let mut days = Vec::from_iter(first.series(1.day()).take_while(|day| *day <= last));
+    let mut days: Vec<_> = first.series(1.day()).take_while(|day| *day <= last).collect();
     match kind {
         0 => written["dates"] = json!([format!("{first}..{last}")]),
         1 => {
@@ -73,13 +73,13 @@ fn the_minimum_follows_the_wall_clock_over_midnight_and_both_changes_of_the_cloc
     let mut changes = 0;
     for name in ZONES {
         let zone = zone(name);
-        let transitions = Vec::from_iter(zone.following(year).take(2).map(|transition| transition.timestamp()));
+        let transitions: Vec<_> = zone.following(year).take(2).map(|transition| transition.timestamp()).collect();
         changes += transitions.len();
         for middle in transitions.into_iter().chain([year]).flat_map(|time| [time; 12]) {
-            let windows =
-                Vec::from_iter((0..rng.u8(1..4)).map(|_| random_window(&mut rng, zone.to_datetime(middle).date())));
-            let written =
-                Value::from_iter(windows.iter().enumerate().map(|(at, (own, _))| (format!("w{at}"), own.clone())));
+            let windows: Vec<_> =
+                (0..rng.u8(1..4)).map(|_| random_window(&mut rng, zone.to_datetime(middle).date())).collect();
+            let written: Value =
+                windows.iter().enumerate().map(|(at, (own, _))| (format!("w{at}"), own.clone())).collect();
             let fresh = schedule(name, written.clone());
             let set = node!({"metadata": {"annotations": {"runnerfleet.dev/schedule": (fresh.to_annotation())}}});
             let stored = Schedule::of_set(&set).unwrap().unwrap();

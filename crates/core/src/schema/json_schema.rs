@@ -133,7 +133,9 @@ fn written_out(of: &Shape, definitions: &mut Definitions<'_>) -> Json {
         }
         Shape::Record(named) => {
             let name = &named.name;
-            if let Some(derived) = definitions.derived.get(name).filter(|_| !definitions.written.contains_key(name)) {
+            if let Some(derived) = definitions.derived.get(name)
+                && !definitions.written.contains_key(name)
+            {
                 // Reserve the name first: Settings holds Settings.
                 definitions.written.insert(name.clone(), Json::Null);
                 let json = record(derived, definitions);

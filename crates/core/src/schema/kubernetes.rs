@@ -52,7 +52,9 @@ pub(super) fn refine(record: &mut Record) {
     for (_, field, values) in CHOICES.iter().filter(|(types, ..)| types.contains(&name.as_str())) {
         let mut values: Vec<_> = values.iter().copied().map(str::to_owned).collect();
         // Kubernetes reads an empty optional value as its default.
-        values.extend((!record.required.iter().any(|required| required == field)).then(String::new));
+        if !record.required.iter().any(|required| required == field) {
+            values.push(String::new());
+        }
         change(record, field, |shape| match shape {
             Shape::List { adds, .. } => Shape::List { item: Box::new(Shape::Choice(values)), adds },
             _ => Shape::Choice(values),

@@ -32,7 +32,9 @@ fn encode(node: &Node, bytes: &mut Vec<u8>) {
         Value::Text(_) | Value::Date(_) => tagged(b't', node.text().as_bytes(), bytes),
         Value::List(items) => {
             bytes.push(b'[');
-            items.iter().for_each(|item| encode(item, bytes));
+            for item in items.iter() {
+                encode(item, bytes);
+            }
             bytes.push(b']');
         }
         Value::Map(_) => {

@@ -53,9 +53,11 @@ impl Node {
     /// The tree with its keys in the order of a manifest.
     pub fn sorted(&self) -> Self {
         match &self.value {
-            Value::Map(_) => {
-                Map::from_iter(sorted_entries(self).into_iter().map(|(key, child)| (key.into(), child.sorted()))).into()
-            }
+            Value::Map(_) => sorted_entries(self)
+                .into_iter()
+                .map(|(key, child)| (key.into(), child.sorted()))
+                .collect::<Map>()
+                .into(),
             Value::List(items) => items.iter().map(Self::sorted).collect(),
             _ => self.clone(),
         }

@@ -11,6 +11,7 @@ use std::collections::HashMap;
 
 pub(super) use controller::Controller;
 use fields::Fields;
+use itertools::Itertools;
 use runner_fleet_core::api::{ContainerMode, has_placeholder};
 use runner_fleet_core::arc::legacy::{AUTOSCALER, DEPLOYMENT, RUNNER, STATEFUL_SET};
 use runner_fleet_core::arc::{Feature, MAX_SET_NAME, Version};
@@ -147,7 +148,9 @@ impl Workload<'_> {
         }));
         if secret.is_null() {
             let given = intake.options.assignments.iter().filter(|own| own.path == "githubConfigSecret");
-            given.for_each(|own| own.apply(&mut settings));
+            for own in given {
+                own.apply(&mut settings);
+            }
         }
         let existing = account.as_str().map(|name| node!({(name): (node!({"create": false}).at(&account.origin))}));
         let fits = name.text().len() <= MAX_SET_NAME && !name.text().contains('.');
@@ -170,12 +173,11 @@ impl Workload<'_> {
 
     fn scope(&self, own: &mut Fields, intake: &mut Intake<'_>) -> Result<Scope, Reported> {
         let fields = [("repository", ""), ("organization", ""), ("enterprise", "enterprises/")];
-        let stated = Vec::from_iter(
-            fields
-                .map(|(field, start)| (own.take(field), field, start))
-                .into_iter()
-                .filter(|(name, ..)| !name.is_null()),
-        );
+        let stated: Vec<_> = fields
+            .map(|(field, start)| (own.take(field), field, start))
+            .into_iter()
+            .filter(|(name, ..)| !name.is_null())
+            .collect();
         let [(name, field, start)] = &stated[..] else {
             let help = "write just one; legacy ARC refuses it too";
             return Err(intake.refuse(
@@ -207,8 +209,9 @@ impl Workload<'_> {
             .map(String::from)
             .chain(self.controller.labels.iter().cloned());
         // Legacy ARC joins them with commas, and the runner parts them again.
-        let written = Vec::from_iter(written).join(",");
-        let written = Vec::from_iter(written.split(',').map(str::trim).filter(|own| !own.is_empty()).map(String::from));
+        let written = written.into_iter().join(",");
+        let written: Vec<_> =
+            written.split(',').map(str::trim).filter(|own| !own.is_empty()).map(String::from).collect();
         let system = if PodFields(pod).node_selector()[OS_LABEL].text() == "windows" { "windows" } else { "linux" };
         let mut labels: Vec<String> = Vec::new();
         for label in ["self-hosted", system, architecture(pod, &written)].map(String::from).into_iter().chain(written) {
@@ -229,7 +232,8 @@ fn architecture(pod: &Node, labels: &[String]) -> &'static str {
         pod["affinity"]["nodeAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"]["nodeSelectorTerms"].items();
     let demands = terms.iter().flat_map(|term| term["matchExpressions"].items());
     let demands = demands.filter(|demand| is_about_it(demand["key"].text()) && demand["operator"].text() == "In");
-    let mut nodes = Vec::from_iter(selected.chain(demands.flat_map(|demand| demand["values"].items())).map(Node::text));
+    let mut nodes: Vec<_> =
+        selected.chain(demands.flat_map(|demand| demand["values"].items())).map(Node::text).collect();
     if nodes.is_empty() {
         nodes.extend(labels.iter().filter(|label| label.eq_ignore_ascii_case("arm64")).map(|_| "arm64"));
     }

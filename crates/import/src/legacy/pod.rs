@@ -136,7 +136,9 @@ fn fill<const N: usize>(container: &mut Node, own: &mut Fields, fields: [(&str, 
     for (short, field) in fields {
         let value = own.take(short);
         let parts = match field {
-            "resources" => Vec::from_iter(value.entries().map(|(part, amounts)| (vec![field, part.as_str()], amounts))),
+            "resources" => {
+                value.entries().map(|(part, amounts)| (vec![field, part.as_str()], amounts)).collect::<Vec<_>>()
+            }
             _ => vec![(vec![field], &value)],
         };
         for (path, value) in parts.into_iter().filter(|(_, value)| !value.is_empty()) {
@@ -200,7 +202,9 @@ fn note_lost_labels(spec: &Node, intake: &mut Intake<'_>) {
                 "select `actions.github.com/scale-set-name` instead, also in budgets and policies",
             );
         }
-        node.values().chain(node.items()).for_each(|child| search(child, intake));
+        for child in node.values().chain(node.items()) {
+            search(child, intake);
+        }
     }
     for field in [&spec["affinity"], &spec["topologySpreadConstraints"]].into_iter() {
         search(field, intake);

@@ -55,10 +55,10 @@ type Part = (i64, i64, u32);
 pub(super) fn of(written: &Node, base: u32, today: Date, intake: &mut Intake<'_>) -> Node {
     let hours = common_offset(written);
     let today = i64::from((today - DAY_ZERO).get_days());
-    let overrides = Vec::from_iter(written.items().iter().filter_map(|entry| read(entry, base, hours, today, intake)));
-    let mut edges = Vec::from_iter(
-        overrides.iter().flat_map(|own| [own.start, own.start + own.length]).map(|time| time.rem_euclid(DAY)),
-    );
+    let overrides: Vec<_> =
+        written.items().iter().filter_map(|entry| read(entry, base, hours, today, intake)).collect();
+    let mut edges: Vec<_> =
+        overrides.iter().flat_map(|own| [own.start, own.start + own.length]).map(|time| time.rem_euclid(DAY)).collect();
     edges.extend([0, DAY]);
     edges.sort_unstable();
     edges.dedup();
@@ -114,7 +114,7 @@ pub(super) fn of(written: &Node, base: u32, today: Date, intake: &mut Intake<'_>
 /// wrote them.
 fn common_offset(written: &Node) -> i64 {
     let seconds = |entry: &Node| Some(Pieces::parse(entry["startTime"].text()).ok()?.to_numeric_offset()?.seconds());
-    let offsets = Vec::from_iter(written.items().iter().map(seconds));
+    let offsets: Vec<_> = written.items().iter().map(seconds).collect();
     let common = offsets.first().copied().flatten().filter(|first| offsets.iter().all(|own| *own == Some(*first)));
     common
         .filter(|seconds| seconds % 3600 == 0)

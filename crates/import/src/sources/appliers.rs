@@ -56,7 +56,7 @@ impl Applier {
     pub fn as_built(&self, objects: &[Node], top: &Path) -> Vec<Self> {
         let name = self.object.metadata().name().text();
         let is_it = |own: &&Node| own["kind"] == self.object["kind"] && own.metadata().name().text().contains(name);
-        let built = Vec::from_iter(objects.iter().filter(is_it));
+        let built: Vec<_> = objects.iter().filter(is_it).collect();
         if built.iter().any(|own| own["spec"] == self.object["spec"]) {
             return vec![self.clone()];
         }

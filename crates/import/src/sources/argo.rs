@@ -128,7 +128,7 @@ fn values_file(reference: &Node, input: &Input, claimed: &mut HashSet<PathBuf>) 
     }
     let found = only(&input.found_values);
     claimed.extend(found.iter().map(|file| file.identity.clone()));
-    Err(Vec::from_iter(found.map(|file| file.path).or(path.is_file().then(|| path.to_owned()))))
+    Err(found.map(|file| file.path).or(path.is_file().then(|| path.to_owned())).into_iter().collect::<Vec<_>>())
 }
 
 fn inline_values(helm: &Node, diagnostics: &mut Diagnostics) -> Node {

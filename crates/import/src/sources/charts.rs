@@ -20,21 +20,23 @@ pub(super) fn refusals<'a>(
     options: &Options,
 ) -> Vec<Unsettled> {
     let (mut unused, mut refusals) = (all.clone(), Vec::new());
-    for (file, is_final) in files.filter(|_| !all.is_empty()) {
-        let mut installs = |path: &Node, command: &dyn Fn(&Path) -> String| {
-            let Some(id) = in_repository(path.text(), &file.identity).map(|chart| identity(&chart)) else { return };
-            refusals.extend(all.get(&id).map(|chart| Unsettled::by(&path.origin, cause(chart), command(chart))));
-            unused.remove(&id);
-        };
-        for object in &file.documents {
-            if flux::is_release(object) {
-                installs(&object["spec"]["chart"]["spec"]["chart"], &|_| flux::manifests_command(object));
-            } else if argo::is_application(object) {
-                for source in argo::sources(object) {
-                    installs(&source["path"], &|chart| {
-                        let command = of_application(object, source, chart).filter(|_| is_final);
-                        command.unwrap_or_else(|| argo::manifests_command(object))
-                    });
+    if !all.is_empty() {
+        for (file, is_final) in files {
+            let mut installs = |path: &Node, command: &dyn Fn(&Path) -> String| {
+                let Some(id) = in_repository(path.text(), &file.identity).map(|chart| identity(&chart)) else { return };
+                refusals.extend(all.get(&id).map(|chart| Unsettled::by(&path.origin, cause(chart), command(chart))));
+                unused.remove(&id);
+            };
+            for object in &file.documents {
+                if flux::is_release(object) {
+                    installs(&object["spec"]["chart"]["spec"]["chart"], &|_| flux::manifests_command(object));
+                } else if argo::is_application(object) {
+                    for source in argo::sources(object) {
+                        installs(&source["path"], &|chart| {
+                            let command = of_application(object, source, chart).filter(|_| is_final);
+                            command.unwrap_or_else(|| argo::manifests_command(object))
+                        });
+                    }
                 }
             }
         }
@@ -58,7 +60,7 @@ pub(super) fn refusal(chart: &Path, values: &[PathBuf], options: &Options) -> Un
 
 /// `None` if the Application has values that are in no file of the chart's.
 fn of_application(application: &Node, source: &Node, chart: &Path) -> Option<String> {
-    let values = Vec::from_iter(source["helm"]["valueFiles"].items().iter().map(|file| chart.join(file.text())));
+    let values: Vec<_> = source["helm"]["valueFiles"].items().iter().map(|file| chart.join(file.text())).collect();
     let is_plain = argo::has_only_files(&source["helm"]);
     let (release, namespace) = argo::release_id(application, source);
     (is_plain && values.iter().all(|file| file.is_file())).then_some(template(chart, &release?, &namespace?, &values))
@@ -69,7 +71,7 @@ fn template(chart: &Path, release: &str, namespace: &str, values: &[PathBuf]) ->
     let folder = shell_word(chart);
     let lacks_dependencies = !dependencies(chart).is_empty() && !chart.join("charts").exists();
     let fetch = if lacks_dependencies { format!("helm dependency update {folder} >&2 && ") } else { String::new() };
-    let values = String::from_iter(values.iter().map(|file| format!(" -f {}", shell_word(file))));
+    let values: String = values.iter().map(|file| format!(" -f {}", shell_word(file))).collect();
     format!("{fetch}helm template {release} {folder} -n {namespace}{values}")
 }
 

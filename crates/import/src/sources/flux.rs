@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use itertools::Itertools;
 use runner_fleet_core::arc::{self, Version};
 use runner_fleet_core::diagnostic::{Diagnostics, Origin, Source};
 use runner_fleet_core::kubernetes::{Deployer, FLUX_KUSTOMIZATION, Kind};
@@ -55,7 +56,7 @@ impl<'a> Stored<'a> {
 /// The name and the namespace of its Helm release.
 fn release_id(release: &Node) -> (Option<String>, Option<String>) {
     let (spec, target) = (&release["spec"], text(&release["spec"]["targetNamespace"]));
-    let usual = Vec::from_iter(target.iter().cloned().chain(text(release.metadata().name()))).join("-");
+    let usual = target.iter().cloned().chain(text(release.metadata().name())).join("-");
     let name = text(&spec["releaseName"]).or(Some(usual).filter(|name| name.len() <= LONGEST_RELEASE));
     (name, target.or(text(release.metadata().namespace())))
 }

@@ -39,9 +39,9 @@ impl Folders {
     /// The files in `seen` are on the command line.
     pub fn read(paths: &[&Path], mut seen: HashSet<PathBuf>, recipe: &mut Recipe, found: &mut Diagnostics) -> Self {
         let mut folders = Self::default();
-        let extensions = Vec::from_iter(files::YAML.iter().copied().chain(foreign::extensions()));
+        let extensions: Vec<_> = files::YAML.iter().copied().chain(foreign::extensions()).collect();
         let all = paths.iter().flat_map(|path| files::files_in(path, &extensions, Links::PassOver, found));
-        let all = Vec::from_iter(all.filter(|path| seen.insert(identity(path))));
+        let all: Vec<_> = all.filter(|path| seen.insert(identity(path))).collect();
         let charts = all.iter().filter(|path| path.ends_with(CHART_MANIFEST)).map(|path| folder_of(path));
         folders.charts = charts.map(|chart| (identity(chart), chart.to_owned())).collect();
         for path in all.iter() {
@@ -96,7 +96,9 @@ impl Folders {
                 let (message, help) = ("the kustomization beside this leaves it out", "if it is deployed, name it too");
                 found.push(kind::IMPORT_NOTE.at(&file.origin(), message, help));
             } else if has_arc && (foreign::is_tools(file) || self.is_taken(path, &file.origin(), &applied, recipe)) {
-                recipe.settled_files.extend((!foreign::installs(file)).then(|| file.path.clone()));
+                if !foreign::installs(file) {
+                    recipe.settled_files.push(file.path.clone());
+                }
                 input.objects.extend(file.documents.iter().cloned());
             } else if !has_arc && self.is_deployed(path) {
                 input.objects.extend(file.documents.iter().cloned());
@@ -107,13 +109,13 @@ impl Folders {
     /// The folders with something of ARC's that Flux or Argo CD apply, each with whether that tool changes it.
     fn follow_appliers(&mut self, recipe: &mut Recipe) -> BTreeMap<PathBuf, bool> {
         let deployed = self.files.values().filter(|file| self.is_deployed(&file.identity));
-        let appliers = Vec::from_iter(deployed.flat_map(Applier::all_in));
+        let appliers: Vec<_> = deployed.flat_map(Applier::all_in).collect();
         self.is_fluxs = appliers.iter().any(Applier::is_fluxs);
         let mut has_arc = BTreeMap::new();
         let mut applies_arc = |folders: &mut Self, applier: &Applier| {
             *has_arc.entry(identity(&applier.folder)).or_insert_with(|| folders.applies_arc(&applier.folder))
         };
-        let of_arc = Vec::from_iter(appliers.iter().filter(|applier| applies_arc(self, applier)));
+        let of_arc: Vec<_> = appliers.iter().filter(|applier| applies_arc(self, applier)).collect();
         recipe.unsettled.extend(appliers.iter().filter(|_| !of_arc.is_empty()).filter_map(Applier::patch_of_others));
         let mut applied = BTreeMap::new();
         for applier in self.as_built(&of_arc) {
@@ -167,7 +169,9 @@ impl Folders {
             }
         }
         let cause = "no Flux Kustomization here deploys this";
-        recipe.unsettled.extend(self.is_fluxs.then(|| Unsettled::left_out(origin, cause)));
+        if self.is_fluxs {
+            recipe.unsettled.push(Unsettled::left_out(origin, cause));
+        }
         !self.is_fluxs
     }
 

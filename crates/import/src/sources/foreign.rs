@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use itertools::Itertools;
 use runner_fleet_core::diagnostic::{Diagnostics, Origin, kind};
 use runner_fleet_core::kubernetes::Kind;
 use runner_fleet_core::yaml::Node;
@@ -69,7 +70,7 @@ fn without_comments(bytes: &[u8]) -> String {
         is_in_block = (is_in_block || line.starts_with("/*")) && !line.contains("*/");
         !is_comment
     };
-    Vec::from_iter(text.lines().filter(code)).join("\n")
+    text.lines().filter(code).join("\n")
 }
 
 /// Whether it is for a tool, such as a task runner, and not for a cluster. No kustomization speaks for such a file.
@@ -95,7 +96,9 @@ pub(super) fn installer(document: &Node) -> Option<Unsettled> {
         Some(Unsettled::advised(origin, "this has Helm render a chart", advice))
     } else if only_names_it || !names_chart(document) {
         None
-    } else if let Some(source) = origin.source().filter(|_| document["releases"].is_list()) {
+    } else if let Some(source) = origin.source()
+        && document["releases"].is_list()
+    {
         let command = format!("helmfile --file {} template", shell_word(Path::new(&source.name)));
         Some(Unsettled::by(origin, "only helmfile can say what a helmfile makes", command))
     } else {

@@ -59,7 +59,7 @@ pub(super) fn find(source: Source<'_>, options: &Options, diagnostics: &mut Diag
     };
     let stored = flux::Stored::among(&input.objects);
     let (mut releases, mut claimed) = (Vec::new(), HashSet::new());
-    let rendered = HashSet::<_>::from_iter(input.objects.iter().flat_map(deployers));
+    let rendered: HashSet<_> = input.objects.iter().flat_map(deployers).collect();
     let is_rendered = |object: &&Node| {
         let (name, namespace) = (object.metadata().name().text(), object.metadata().namespace().text());
         ["", namespace].iter().any(|namespace| rendered.contains(&(object["kind"].text(), namespace, name)))
@@ -112,8 +112,8 @@ fn deployers(object: &Node) -> impl Iterator<Item = (&str, &str, &str)> {
 /// Gives each release what the command line says: `--base` beneath its values, `--set` over them, and what no file states.
 fn complete(releases: &mut [Release], options: &Options, diagnostics: &mut Diagnostics) {
     let bases = options.bases.iter().filter_map(|path| file::File::read(path, true, diagnostics));
-    let base = layered(&Vec::from_iter(bases.map(|file| file.values)));
-    let charts = Vec::from_iter(releases.iter().map(|release| release.chart));
+    let base = layered(&bases.map(|file| file.values).collect::<Vec<_>>());
+    let charts: Vec<_> = releases.iter().map(|release| release.chart).collect();
     let is_alone = charts.len() == 1;
     for release in releases {
         let chart = release.chart;
@@ -146,7 +146,7 @@ fn manifests(
     options: &Options,
     diagnostics: &mut Diagnostics,
 ) -> Vec<Manifest> {
-    let input = Rc::new(HashMap::from_iter(objects.iter().map(|object| (ObjectId::of(object), object.clone()))));
+    let input = Rc::new(objects.iter().map(|object| (ObjectId::of(object), object.clone())).collect::<HashMap<_, _>>());
     let released: HashSet<_> = releases.iter().map(|release| place(&release.identity())).collect();
     let mut manifests = Vec::new();
     for (chart, object) in objects.iter().filter_map(|object| Some((Manifest::chart_of(object)?, object))) {

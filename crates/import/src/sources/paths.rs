@@ -28,7 +28,9 @@ pub(super) fn read(paths: &[PathBuf], options: &Options, recipe: &mut Recipe, di
             if file.is_values() {
                 input.named_values.push(file);
             } else if is_new {
-                recipe.settled_files.extend((!foreign::installs(&file)).then_some(file.path));
+                if !foreign::installs(&file) {
+                    recipe.settled_files.push(file.path);
+                }
                 input.objects.extend(file.documents);
             }
         }

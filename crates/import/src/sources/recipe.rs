@@ -97,7 +97,9 @@ impl Recipe {
             };
             diagnostics.push(kind::NOT_IMPORTED.at(&one.origin, &one.cause, help));
         }
-        if let Some(command) = command.filter(|_| self.unsettled.len() > 1) {
+        if let Some(command) = command
+            && self.unsettled.len() > 1
+        {
             diagnostics.push(kind::NOT_IMPORTED.at(
                 &Origin::BUILT_IN,
                 "these files do not settle what is deployed",
@@ -113,14 +115,14 @@ impl Recipe {
         });
         let only_names = self.unsettled.iter().all(|one| matches!(one.cure, Cure::Files(_)));
         let (files, builds) = if only_names { (paths, &[][..]) } else { (&*self.settled_files, &*self.settled_builds) };
-        let commands = indexmap::IndexSet::<_>::from_iter(self.commands().chain(builds.iter().map(String::as_str)));
-        let files = indexmap::IndexSet::<_>::from_iter(files.iter().chain(named).map(|file| shell_word(file)));
+        let commands: indexmap::IndexSet<_> = self.commands().chain(builds.iter().map(String::as_str)).collect();
+        let files: indexmap::IndexSet<_> = files.iter().chain(named).map(|file| shell_word(file)).collect();
         // Standard input has been read, so a refusal of part of it leaves no rest to name.
         let has_lost_input = files.contains("-") && !only_names && commands.len() > 1;
-        let files =
-            String::from_iter(files.iter().filter(|file| only_names || *file != "-").map(|file| format!(" {file}")));
+        let files: String =
+            files.iter().filter(|file| only_names || *file != "-").map(|file| format!(" {file}")).collect();
         let import = |input: &str| format!("runner-fleet import{input}{files}{}", flags(options));
-        match Vec::from_iter(commands).as_slice() {
+        match commands.into_iter().collect::<Vec<_>>().as_slice() {
             [] if files.is_empty() => None,
             _ if has_lost_input => None,
             [] => Some(import("")),

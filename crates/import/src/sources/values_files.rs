@@ -27,7 +27,7 @@ pub(super) fn releases(
     recipe: &mut Recipe,
 ) -> Vec<Release> {
     let [named, found] = [&input.named_values, &input.found_values]
-        .map(|files| Vec::from_iter(files.iter().filter(|file| !claimed.contains(&file.identity))));
+        .map(|files| files.iter().filter(|file| !claimed.contains(&file.identity)).collect::<Vec<_>>());
     let mut releases = of_command_line(&named, options, recipe);
     releases.extend(of_folders(&found, is_alone && named.is_empty(), options, recipe));
     releases
@@ -43,12 +43,12 @@ fn of_command_line(files: &[&File], options: &Options, recipe: &mut Recipe) -> V
     let is_own_chart = |folder: &&Path| folder.join(CHART_MANIFEST).is_file() && charts::makes_arc(folder);
     let is_umbrellas = |file: &&&File| Chart::recognise(&file.values).is_none() || options.release.is_none();
     if let Some(chart) = files.iter().filter(is_umbrellas).map(|file| folder_of(&file.path)).find(is_own_chart) {
-        let paths = Vec::from_iter(files.iter().map(|file| file.path.clone()));
+        let paths: Vec<_> = files.iter().map(|file| file.path.clone()).collect();
         recipe.unsettled.push(charts::refusal(chart, &paths, options));
         return Vec::new();
     }
-    let told = Vec::from_iter(files.iter().map(|file| options.chart.or_else(|| chart_of(&file.values))));
-    let known = HashSet::<_>::from_iter(told.iter().flatten().copied());
+    let told: Vec<_> = files.iter().map(|file| options.chart.or_else(|| chart_of(&file.values))).collect();
+    let known: HashSet<_> = told.iter().flatten().copied().collect();
     let (mut of_set, mut of_controller) = (Vec::new(), Vec::new());
     for (file, told) in files.iter().zip(&told) {
         let values = &file.values;
@@ -98,17 +98,17 @@ fn is_for_wrapper(values: &Node) -> bool {
 /// A folder gives its files no order. So each has to be a whole release, and to say which.
 fn of_folders(files: &[&File], is_alone: bool, options: &Options, recipe: &mut Recipe) -> Vec<Release> {
     let is_arcs = |file: &&File| Chart::recognise(&file.values).is_some() || is_for_wrapper(&file.values);
-    let folders = HashSet::<_>::from_iter(files.iter().copied().filter(is_arcs).map(|file| folder_of(&file.identity)));
+    let folders: HashSet<_> = files.iter().copied().filter(is_arcs).map(|file| folder_of(&file.identity)).collect();
     let is_partial = |file: &&File| {
         let values = &file.values;
         let fits = |chart: Chart| !values.is_empty() && values.keys().all(|key| chart.reads(key));
         folders.contains(folder_of(&file.identity)) && (fits(Chart::Set) || fits(Chart::Controller))
     };
-    let files = Vec::from_iter(files.iter().copied().filter(|file| is_arcs(file) || is_partial(file)));
-    let releases = Vec::from_iter(files.iter().filter_map(|file| release(Chart::recognise(&file.values)?, &[file])));
+    let files: Vec<_> = files.iter().copied().filter(|file| is_arcs(file) || is_partial(file)).collect();
+    let releases: Vec<_> = files.iter().filter_map(|file| release(Chart::recognise(&file.values)?, &[file])).collect();
     let (sets, controllers): (Vec<_>, Vec<_>) = releases.iter().partition(|release| release.chart == Chart::Set);
-    let whole = Vec::from_iter(sets.iter().filter(|set| !set.values["githubConfigUrl"].text().is_empty()));
-    let names = HashSet::<_>::from_iter(whole.iter().filter_map(|set| set.set_name()));
+    let whole: Vec<_> = sets.iter().filter(|set| !set.values["githubConfigUrl"].text().is_empty()).collect();
+    let names: HashSet<_> = whole.iter().filter_map(|set| set.set_name()).collect();
     let is_one_each = releases.len() == files.len() && controllers.len() <= 1;
     if is_alone && is_one_each && (sets.len() <= 1 || names.len() == sets.len() && recipe.unsettled.is_empty()) {
         recipe.settled_files.extend(files.iter().map(|file| file.path.clone()));
@@ -116,7 +116,7 @@ fn of_folders(files: &[&File], is_alone: bool, options: &Options, recipe: &mut R
     }
     match files.first() {
         Some(first) if is_alone && whole.len() <= 1 && controllers.len() <= 1 => {
-            let all = String::from_iter(files.iter().map(|file| format!(" {}", shell_word(&file.path))));
+            let all: String = files.iter().map(|file| format!(" {}", shell_word(&file.path))).collect();
             let advice =
                 format!("name those that are in use, in the order that Helm gets them: `runner-fleet import{all}`");
             recipe.unsettled.push(Unsettled::advised(&first.origin(), "nothing says how these values layer", &advice));

@@ -197,13 +197,15 @@ impl Reader {
             doubts.push(kind::LIMIT.at(&document.origin, message, "flatten them"));
         }
         let mut parts = Vec::new();
-        for (field, role) in FIELDS.into_iter().filter(|_| depth <= MAX_DEPTH) {
-            for entry in document[field].items() {
-                parts.push(Part {
-                    role,
-                    entry: entry.clone(),
-                    content: self.content(folder, &id, entry.text(), role, depth),
-                });
+        if depth <= MAX_DEPTH {
+            for (field, role) in FIELDS.into_iter() {
+                for entry in document[field].items() {
+                    parts.push(Part {
+                        role,
+                        entry: entry.clone(),
+                        content: self.content(folder, &id, entry.text(), role, depth),
+                    });
+                }
             }
         }
         let kustomization = Rc::new(Kustomization { file, document, parts, doubts: doubts.into_iter().collect() });

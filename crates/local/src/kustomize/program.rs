@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::{env, fs, io};
 
+use itertools::Itertools;
 use runner_fleet_core::api::{self, key as ours};
 use runner_fleet_core::diagnostic::{Diagnostic, Diagnostics, Origin, Reported, kind};
 use runner_fleet_core::documents;
@@ -134,10 +135,10 @@ impl Kustomize {
         }
         // From the stars on, kustomize prints whole objects, which may be Secrets.
         let said = String::from_utf8_lossy(&output.stderr);
-        let lines =
+        let mut lines =
             said.lines().take_while(|line| !line.starts_with("****")).filter(|line| !line.starts_with("# Warning"));
         let name = self.program.file_stem().and_then(OsStr::to_str).unwrap_or_default();
-        Err(kind::OVERLAY.at(origin, format!("{name} cannot build this"), lines.collect::<Vec<_>>().join("\n").trim()))
+        Err(kind::OVERLAY.at(origin, format!("{name} cannot build this"), lines.join("\n").trim()))
     }
 }
 

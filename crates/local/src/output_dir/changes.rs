@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::Path;
 
+use itertools::Itertools;
 use runner_fleet_core::arc::{self, ScaleSetIdentity};
 use runner_fleet_core::diagnostic::{Diagnostics, kind};
 use runner_fleet_core::kubernetes::{Kind, ObjectId};
@@ -103,7 +104,7 @@ impl<'a> Ownership<'a> {
 }
 
 fn listed(owners: &BTreeSet<Owner>) -> String {
-    Vec::from_iter(owners.iter().map(|owner| format!("`{}` in {}", owner.name, owner.namespace))).join(", ")
+    owners.iter().map(|owner| format!("`{}` in {}", owner.name, owner.namespace)).join(", ")
 }
 
 impl Changes {
@@ -124,7 +125,9 @@ impl Changes {
                 Ok(file) => {
                     if safety::holds_credential(&file.manifest) {
                         changes.private.insert(name.clone());
-                        diagnostics.extend((!options.writes_secrets).then(|| safety::credential(object)));
+                        if !options.writes_secrets {
+                            diagnostics.push(safety::credential(object));
+                        }
                     }
                     files.insert(name, file);
                 }
@@ -165,8 +168,8 @@ impl Changes {
         }
         if !options.allows_replace {
             let ours = contents.generated.values().filter(|stored| ownership.others(stored).is_empty());
-            let sets =
-                Vec::from_iter(ours.map(|stored| &stored.manifest).filter(|manifest| Kind::of(manifest) == arc::SET));
+            let sets: Vec<_> =
+                ours.map(|stored| &stored.manifest).filter(|manifest| Kind::of(manifest) == arc::SET).collect();
             safety::unsafe_changes(&sets, rendered, diagnostics);
         }
         safety::unlisted(directory, files.keys().map(String::as_str), diagnostics);
@@ -192,10 +195,9 @@ impl Changes {
         let theirs: Vec<_> = untouched.map(|(_, file)| &file.manifest).chain(&contents.others).collect();
         let around = theirs.iter().copied().chain(files.values().map(|file| &file.manifest));
         let mut needs = Needs::of(theirs.iter().copied(), around.chain(stale.iter().map(|(.., manifest)| *manifest)));
-        theirs
-            .iter()
-            .filter(|manifest| ObjectId::of(manifest).is(Kind::BINDING))
-            .for_each(|binding| needs.keep(binding));
+        for binding in theirs.iter().filter(|manifest| ObjectId::of(manifest).is(Kind::BINDING)) {
+            needs.keep(binding);
+        }
         for (name, id, _) in stale {
             let lives_there = |manifest: &&&Node| id.is(Kind::NAMESPACE) && ObjectId::of(manifest).namespace == id.name;
             match needs

@@ -5,6 +5,7 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
+use itertools::Itertools;
 use runner_fleet_core::kubernetes::ObjectId;
 use runner_fleet_core::resolve::Fleet;
 use runner_fleet_core::yaml::{self, Node, Style};
@@ -68,7 +69,7 @@ impl Generated {
         let namespace = ObjectId::of(&self.manifest).namespace;
         let mut text = format!("{}{author}\n", header_start(file));
         if self.owners.len() > 1 || self.owners.iter().any(|owner| owner.namespace != namespace) {
-            text += &format!("{OWNERS}{}\n", Vec::from_iter(self.owners.iter().map(Owner::to_string)).join(" "));
+            text += &format!("{OWNERS}{}\n", self.owners.iter().join(" "));
         }
         text.extend(self.group.iter().map(|group| format!("{GROUP}{group}\n")));
         text + &yaml::to_yaml(&self.manifest, Style::Manifest)

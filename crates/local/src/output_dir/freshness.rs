@@ -48,7 +48,7 @@ impl Freshness {
                 Changes::between(&folder.path, &folder.contents, rendered, options, &mut Diagnostics::default());
             // A file with a credential has been encrypted since.
             let written = changes.written.into_keys().filter(|file| !changes.private.contains(file));
-            let stale = Vec::from_iter(written.chain(changes.removed));
+            let stale: Vec<_> = written.chain(changes.removed).collect();
             if folder.stale.as_ref().is_none_or(|nearest| stale.len() < nearest.len()) {
                 folder.stale = Some(stale);
             }

@@ -25,8 +25,8 @@ pub(super) struct Capacity {
 pub(super) fn changes(old: &Side, new: &Side) -> Vec<Capacity> {
     let kinds = [true, false].into_iter().flat_map(|is_idle| RESOURCES.map(|resource| (is_idle, resource)));
     let amounts = kinds.zip(totals(old).concat()).zip(totals(new).concat());
-    let mut all =
-        Vec::from_iter(amounts.map(|(((is_idle, resource), old), new)| Capacity { is_idle, resource, old, new }));
+    let mut all: Vec<_> =
+        amounts.map(|(((is_idle, resource), old), new)| Capacity { is_idle, resource, old, new }).collect();
     if old.sets().chain(new.sets()).any(|(_, set)| set.metadata().annotations().has(ours::SCHEDULE)) {
         let hours = |side: &Side| side.sets().map(|(_, set)| of_minimum(set, |own| own.idle_hours_in_a_week())).sum();
         all.push(Capacity { is_idle: true, resource: IDLE_HOURS, old: Some(hours(old)), new: Some(hours(new)) });

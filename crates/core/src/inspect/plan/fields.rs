@@ -65,18 +65,20 @@ fn compare(old: Pair<'_>, new: Pair<'_>, path: &mut Path, changes: &mut Vec<Fiel
         path.0.pop();
     };
     if old.0.is_map() && new.0.is_map() {
-        for key in BTreeSet::from_iter(old.0.keys().chain(new.0.keys())) {
+        for key in old.0.keys().chain(new.0.keys()).collect::<BTreeSet<_>>() {
             descend(key, old.child(key), new.child(key), changes);
         }
     } else if let Some((before, after)) = old.named_items().zip(new.named_items()) {
-        for name in BTreeSet::from_iter(before.keys().chain(after.keys())) {
+        for name in before.keys().chain(after.keys()).collect::<BTreeSet<_>>() {
             let [old, new] = [&before, &after].map(|items| items.get(name).copied().unwrap_or(Pair::ABSENT));
             descend(name, old, new, changes);
         }
         let kept: HashSet<_> = before.keys().filter(|name| after.contains_key(*name)).collect();
         let [old, new] =
-            [&before, &after].map(|items| Node::from_iter(items.keys().filter(|name| kept.contains(name)).copied()));
-        changes.extend((old != new).then(|| FieldChange { path: redact(&format!("{path} (order)")), old, new }));
+            [&before, &after].map(|items| items.keys().filter(|name| kept.contains(name)).copied().collect::<Node>());
+        if old != new {
+            changes.push(FieldChange { path: redact(&format!("{path} (order)")), old, new });
+        }
     } else {
         // Manifests do not say which variables went into them, so a value whose successor is masked may need it too.
         let is_masked = |pair: Pair<'_>| pair.0 != pair.1;

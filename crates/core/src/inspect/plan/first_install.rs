@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
+use itertools::Itertools;
+
 use super::grants::Grants;
 use super::right::Right;
 use super::{Change, Side, rights};
@@ -14,7 +16,7 @@ const MOST_NAMED: usize = 2;
 /// What workflows can use is said in full, once for all objects that have it. ARC's own roles are only named.
 pub(super) fn summary<'a>(created: impl Iterator<Item = &'a Change>, new: &Side, grants: &Grants<'_>) -> Vec<String> {
     let accounts: HashSet<_> = new.sets().flat_map(|(id, set)| rights::accounts_of_jobs(id, set, new)).collect();
-    let held = Vec::from_iter(accounts.iter().flat_map(|account| grants.of(&account.namespace, &account.name)));
+    let held: Vec<_> = accounts.iter().flat_map(|account| grants.of(&account.namespace, &account.name)).collect();
     let roles_of_jobs: HashSet<ObjectId> = held.iter().map(|grant| grant.role.id(&grant.binding.namespace)).collect();
     let (mut lines, mut other_roles) = (BTreeMap::<String, Vec<&Change>>::new(), BTreeSet::new());
     for change in created {
@@ -35,13 +37,13 @@ pub(super) fn summary<'a>(created: impl Iterator<Item = &'a Change>, new: &Side,
         }
     }
     let holders = |changes: &[&Change]| match changes.len() {
-        0..=MOST_NAMED => Vec::from_iter(changes.iter().map(|change| format!("`{}`", change.subject()))).join(", "),
+        0..=MOST_NAMED => changes.iter().map(|change| format!("`{}`", change.subject())).join(", "),
         count if changes.iter().all(|change| change.id.is(arc::SET)) => format!("{count} sets"),
         count => format!("{count} objects"),
     };
     let others = (!other_roles.is_empty()).then(|| match other_roles.len() {
         count if count > 8 => format!("{count} roles that no workflow holds"),
-        _ => format!("roles that no workflow holds: {}", Vec::from_iter(other_roles).join(", ")),
+        _ => format!("roles that no workflow holds: {}", other_roles.into_iter().join(", ")),
     });
     lines.iter().map(|(right, changes)| format!("{right} ({})", holders(changes))).chain(others).collect()
 }

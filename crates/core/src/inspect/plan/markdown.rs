@@ -1,6 +1,7 @@
 //! A plan for a pull request: the dangerous changes first, one line for what many objects share, and the rest folded.
 
 use indexmap::IndexMap;
+use itertools::Itertools;
 
 use super::print::alike;
 use super::{Action, Change, Plan};
@@ -12,10 +13,10 @@ const MOST_NAMED_IF_DANGEROUS: usize = 12;
 
 pub fn markdown(plans: &[Plan]) -> String {
     let section = |(body, names): (String, Vec<&str>)| {
-        let names = Vec::from_iter(names.into_iter().map(code)).join(", ");
+        let names = names.into_iter().map(code).join(", ");
         format!("## Runner fleet plan{}{names}\n\n{body}", if names.is_empty() { "" } else { " for " })
     };
-    Vec::from_iter(alike(plans, body).into_iter().map(section)).join("\n")
+    alike(plans, body).into_iter().map(section).join("\n")
 }
 
 fn body(plan: &Plan) -> String {
@@ -63,10 +64,12 @@ fn lines(change: &Change) -> Vec<(String, &Change)> {
 
 fn grouped<'a>(lines: impl Iterator<Item = (String, &'a Change)>, most_named: usize) -> String {
     let mut groups: IndexMap<_, Vec<&Change>> = IndexMap::new();
-    lines.for_each(|(line, change)| groups.entry((line, change.id.is(arc::SET))).or_default().push(change));
+    for (line, change) in lines {
+        groups.entry((line, change.id.is(arc::SET))).or_default().push(change);
+    }
     let item = |((line, are_sets), changes): (&(String, bool), &Vec<&Change>)| match changes.len() {
         count if count <= most_named => {
-            format!("- {line} ({})\n", Vec::from_iter(changes.iter().map(|change| name(change))).join(", "))
+            format!("- {line} ({})\n", changes.iter().map(|change| name(change)).join(", "))
         }
         count => format!("- {line} ({count} {})\n", if *are_sets { "sets" } else { "objects" }),
     };

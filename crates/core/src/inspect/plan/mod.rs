@@ -256,7 +256,7 @@ fn summed_up(changes: &[Change], new: &Side, holdings: &Holdings<'_>) -> Vec<Str
 }
 
 fn is_generated_file(id: &ObjectId, manifest: &Node) -> bool {
-    let purpose = match Vec::from_iter(manifest["data"].keys())[..] {
+    let purpose = match manifest["data"].keys().collect::<Vec<_>>()[..] {
         ["template.yaml"] => "job",
         ["daemon.json"] => "dind",
         _ => return false,

@@ -85,10 +85,12 @@ impl Plan {
             for change in self.changes.iter().filter(|change| change.id.is(arc::SET) == is_set) {
                 *counts.entry((change.action, change.verb())).or_default() += 1;
             }
-            Vec::from_iter(counts.iter().map(|((_, verb), count)| format!("{count} {verb}")))
+            counts.iter().map(|((_, verb), count)| format!("{count} {verb}")).collect::<Vec<_>>()
         };
         let (mut sets, others) = (tally(true), tally(false));
-        sets.extend((self.unchanged_sets > 0).then(|| format!("{} unchanged", self.unchanged_sets)));
+        if self.unchanged_sets > 0 {
+            sets.push(format!("{} unchanged", self.unchanged_sets));
+        }
         let sets = format!("Sets: {}.", if sets.is_empty() { "none".to_owned() } else { sets.join(", ") });
         [sets]
             .into_iter()
@@ -169,8 +171,10 @@ fn body(plan: &Plan) -> String {
     lines.extend(plan.summary());
     for (is_idle, title) in [(true, "At idle"), (false, "At full scale")] {
         let changes = plan.capacity.iter().filter(|capacity| capacity.is_idle == is_idle).map(Capacity::words);
-        let changes = Vec::from_iter(changes.map(|[resource, old, new]| format!("{resource} {old} -> {new}")));
-        lines.extend((!changes.is_empty()).then(|| format!("{title}: {}.", changes.join(", "))));
+        let changes: Vec<_> = changes.map(|[resource, old, new]| format!("{resource} {old} -> {new}")).collect();
+        if !changes.is_empty() {
+            lines.push(format!("{title}: {}.", changes.join(", ")));
+        }
     }
     lines.iter().chain(&plan.advice).map(|line| one_line(line)).collect()
 }
@@ -198,7 +202,7 @@ pub fn json(plans: &[Plan]) -> Json {
             "name": change.id.name.as_str(),
             "team": change.team.as_deref(),
             "action": action,
-            "fields": Json::from_iter(fields),
+            "fields": fields.into_iter().collect::<Json>(),
             "rights": change.new_rights.iter().map(|right| right_as_data(plan, right)).collect::<Node>(),
             "notes": change.notes,
         })
@@ -211,9 +215,9 @@ pub fn json(plans: &[Plan]) -> Json {
     let plan = |plan: &Plan| {
         json!({
             "environment": plan.environment,
-            "changes": Json::from_iter(plan.changes.iter().map(|own| change(plan, own))),
+            "changes": plan.changes.iter().map(|own| change(plan, own)).collect::<Json>(),
             "unchangedSets": plan.unchanged_sets,
-            "capacity": Json::from_iter(plan.capacity.iter().map(capacity)),
+            "capacity": plan.capacity.iter().map(capacity).collect::<Json>(),
             "advice": plan.advice,
             "unknown": plan.is_unknown,
         })

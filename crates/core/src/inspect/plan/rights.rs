@@ -213,7 +213,7 @@ pub(super) fn accounts_of_jobs(id: &ObjectId, set: &Node, side: &Side) -> Vec<Ob
 fn account_of(namespace: &str, pod: &Node, holdings: &Holdings<'_>) -> Option<Right> {
     let named = pod["serviceAccountName"].as_str();
     let name = named.unwrap_or(DEFAULT_ACCOUNT);
-    let grants = Vec::from_iter(holdings.grants.of(namespace, name));
+    let grants: Vec<_> = holdings.grants.of(namespace, name).collect();
     let has_identity = |account: &Node| CLOUD_IDENTITIES.iter().any(|key| account.metadata().annotations().has(key));
     let account = holdings.side.objects.get(&Kind::ACCOUNT.id(namespace, name));
     let from_outside = grants.iter().filter(|grant| grant.binding.namespace != namespace);

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use itertools::Itertools;
+
 use super::matrix::filled;
 use crate::yaml::Node;
 
@@ -50,7 +52,7 @@ impl Target {
 impl fmt::Display for Target {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let group = self.group.iter().map(|group| format!("group: {group}"));
-        f.write_str(&Vec::from_iter(self.labels.iter().cloned().chain(group)).join(", "))
+        f.write_str(&self.labels.iter().cloned().chain(group).join(", "))
     }
 }
 

@@ -28,7 +28,9 @@ pub(super) fn rows(matrix: &Node) -> Vec<Node> {
         let fits =
             |row: &&mut Node| included.entries().all(|(key, value)| !matrix[key].is_list() || row[key] == *value);
         let fitting = rows.iter_mut().take(originals).filter(fits).map(|row| *row = row.overlaid(included)).count();
-        rows.extend((fitting == 0).then(|| included.clone()));
+        if fitting == 0 {
+            rows.push(included.clone());
+        }
     }
     rows
 }
@@ -59,7 +61,7 @@ pub(super) fn filled(node: &Node, row: &Node) -> Option<Node> {
     }
     let Some((before, rest)) = node.text().split_once("${{") else { return Some(node.clone()) };
     let (expression, after) = rest.split_once("}}")?;
-    let value = row.dig(&Vec::from_iter(expression.trim().strip_prefix("matrix.")?.split('.')));
+    let value = row.dig(&expression.trim().strip_prefix("matrix.")?.split('.').collect::<Vec<_>>());
     if before.is_empty() && after.trim().is_empty() && !value.is_null() {
         return filled(value, Node::ABSENT);
     }

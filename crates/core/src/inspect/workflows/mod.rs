@@ -116,7 +116,9 @@ impl Runners {
             needs_job_container: variable(arc::REQUIRE_CONTAINER_VARIABLE)
                 .is_some_and(|own| own["value"].text() == "true"),
         };
-        set.labels.iter().for_each(|label| self.by_label.entry(label.clone()).or_default().push(self.sets.len()));
+        for label in set.labels.iter() {
+            self.by_label.entry(label.clone()).or_default().push(self.sets.len());
+        }
         self.sets.push(set);
     }
 
@@ -132,7 +134,9 @@ impl Runners {
             for (target, row) in targets.iter().zip(&rows).filter_map(|(target, row)| Some((target.as_ref()?, row))) {
                 if let Some((finding, at)) = self.judge(Job { workflow, written, row }, Target::new(target)) {
                     let places = tally.found.entry(finding).or_default();
-                    places.extend((!places.last().is_some_and(|last| last.is(&at.origin))).then(|| at.origin.clone()));
+                    if !places.last().is_some_and(|last| last.is(&at.origin)) {
+                        places.push(at.origin.clone());
+                    }
                 }
             }
         }
@@ -167,11 +171,15 @@ impl Runners {
         };
         if serving.is_empty() {
             Some((self.unserved(target)?, runs_on))
-        } else if let Some(need) = job.container_need().filter(|_| all(|set| !set.has_daemon && !set.has_hooks)) {
+        } else if let Some(need) = job.container_need()
+            && all(|set| !set.has_daemon && !set.has_hooks)
+        {
             Some((Finding::NoContainers(target), need))
         } else if lacks_container && all(|set| set.needs_job_container) {
             Some((Finding::NoJobContainer(target), runs_on))
-        } else if let Some(services) = job.services().filter(|_| lacks_container && all(|set| set.has_kubernetes_hooks))
+        } else if let Some(services) = job.services()
+            && lacks_container
+            && all(|set| set.has_kubernetes_hooks)
         {
             Some((Finding::ServicesAlone(target), services))
         } else if let Some(step) = serving.iter().all(lacks_daemon).then(|| job.daemon_need()).flatten() {
@@ -207,7 +215,7 @@ impl Runners {
             let meant = nearest(label, known()).filter(|_| !is_standard(label))?;
             return Some(Finding::Misspelt { label: label.to_owned(), meant: meant.to_owned() });
         }
-        let missing = Vec::from_iter(target.labels.iter().filter(|label| !self.by_label.contains_key(*label)));
+        let missing: Vec<_> = target.labels.iter().filter(|label| !self.by_label.contains_key(*label)).collect();
         let advice = match missing[..] {
             [only] if only == "self-hosted" && target.labels.len() > 1 => {
                 "a scale set has only its name and `scaleSetLabels`: remove `self-hosted`".to_owned()

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use itertools::Itertools;
+
 use super::cel::{has_label, quoted};
 use super::policy::{Guard, Keeping, of_namespaces, witnesses};
 use crate::api::key as ours;
@@ -59,7 +61,7 @@ fn keeping(fleet: &Fleet, witness: Kind<'static>) -> Keeping {
         "request.kind.kind + \"/\" + oldObject.metadata.?namespace.orValue(\"\") + \"/\" + oldObject.metadata.name";
     // A `namePrefix` or `nameSuffix` above the function renames these objects, but not within this text.
     let mut labels = vec![has_label(ours::FLEET, &fleet.name), has_label(key::PART_OF, key::CONTROLLER_PART)];
-    labels.push(format!("[{}].exists(name, oldObject.metadata.name.contains(name))", Vec::from_iter(names).join(", ")));
+    labels.push(format!("[{}].exists(name, oldObject.metadata.name.contains(name))", names.into_iter().join(", ")));
     Keeping {
         witness,
         resources: &[

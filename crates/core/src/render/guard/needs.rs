@@ -1,5 +1,7 @@
 //! Keeps the Secrets, ConfigMaps, accounts and roles that a set or a runner needs.
 
+use itertools::Itertools;
+
 use super::cel::{quoted, select, text_at};
 use super::listed::Listed;
 use super::policy::{Guard, Keeping};
@@ -108,11 +110,11 @@ fn names_deleted(holder: &Holder, purpose: Purpose) -> String {
     };
     let of_kind = |kind: Kind<'_>| {
         let rows = TABLE.iter().filter(|reference| reference.purpose == purpose && reference.kind == kind);
-        let any = rows.map(names).collect::<Vec<_>>().join(" || ");
+        let any = rows.map(names).join(" || ");
         (!any.is_empty()).then(|| format!("request.kind.kind == {} && ({any})", quoted(kind.name)))
     };
     let kinds = [Kind::SECRET, Kind::CONFIG_MAP, Kind::ACCOUNT, Kind::ROLE, Kind::BINDING];
-    kinds.into_iter().filter_map(of_kind).collect::<Vec<_>>().join(" || ")
+    kinds.into_iter().filter_map(of_kind).join(" || ")
 }
 
 fn is_deleted_name(root: &str, path: &[&str]) -> String {

@@ -1,5 +1,7 @@
 //! What a runner behind a proxy needs, beyond what ARC gives it.
 
+use itertools::Itertools;
+
 use super::Implied;
 use crate::api::Settings;
 use crate::arc::ProxyServer;
@@ -60,7 +62,7 @@ impl Implied<'_> {
         let written =
             own.iter().map(|variable| variable["value"].text()).chain(proxy.no_proxy.iter().map(String::as_str));
         let entries = written.flat_map(|list| list.split(',')).map(str::trim).filter(|entry| !entry.is_empty());
-        let list = Vec::from_iter(entries.chain([API_SERVER]).collect::<indexmap::IndexSet<_>>()).join(",");
+        let list = entries.chain([API_SERVER]).collect::<indexmap::IndexSet<_>>().into_iter().join(",");
         let [_, is_set] = NAMES.map(|name| self.set_variable(tree, RUNNER, name, node!({"value": (&list)})));
         // With `noProxy`, ARC adds a `no_proxy` of its own after ours, and the runner copies that one to `NO_PROXY`.
         if is_set && !proxy.no_proxy.is_empty() && !runner["command"].is_empty() {

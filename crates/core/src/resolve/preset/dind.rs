@@ -61,7 +61,9 @@ pub(super) fn fragments(inputs: &Inputs) -> Vec<Node> {
         ),
         _ => (vec![common(inputs, "/var/run"), rootful(daemon)], "/etc/docker/daemon.json"),
     };
-    fragments.extend(daemon.sidecar.then(sidecar));
+    if daemon.sidecar {
+        fragments.push(sidecar());
+    }
     fragments.extend(daemon.config.as_ref().map(|name| {
         node!({
             "containers": {DIND: {"volumeMounts": {

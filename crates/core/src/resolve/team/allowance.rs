@@ -132,7 +132,7 @@ impl Allowance {
     }
 
     fn refusal(&self, origin: &Origin, deed: &str, field: &str, allowed: impl Iterator<Item = String>) -> Diagnostic {
-        let allowed = match one_of(Vec::from_iter(allowed.take(MOST_LISTED)).iter().map(String::as_str)) {
+        let allowed = match one_of(allowed.take(MOST_LISTED).collect::<Vec<_>>().iter().map(String::as_str)) {
             none if none.is_empty() => "it is allowed none".to_owned(),
             names => format!("it may use {names}"),
         };

@@ -22,7 +22,9 @@ fn check(fleet: &Fleet, report: &mut Report<'_>) {
     let (sets, objects) = (|| fleet.runners.iter().map(|runner| &runner.set), fleet.objects());
     let mut readers = Readers::new(sets(), &objects);
     readers.add_roles_of(fleet, &objects);
-    sets().for_each(|set| check_set(set, &readers, report));
+    for set in sets() {
+        check_set(set, &readers, report);
+    }
     for workload in fleet.workloads.iter().filter(|workload| workload.is_teams) {
         check_pod(&fleet.runners[workload.runner], &workload.pod, &readers, report);
     }
@@ -31,7 +33,9 @@ fn check(fleet: &Fleet, report: &mut Report<'_>) {
 fn check_manifests(manifests: &Manifests<'_>, report: &mut Report<'_>) {
     let sets = || manifests.sets.iter().map(|(set, _)| set);
     let readers = Readers::new(sets(), &manifests.objects);
-    sets().for_each(|set| check_set(set, &readers, report));
+    for set in sets() {
+        check_set(set, &readers, report);
+    }
 }
 
 fn check_set(set: &Set, readers: &Readers<'_>, report: &mut Report<'_>) {

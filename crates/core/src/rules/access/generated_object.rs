@@ -74,7 +74,9 @@ impl Judge<'_, '_> {
                         ),
                     ),
                     Some(target) => {
-                        if let Some(place) = out_of_reach.filter(|_| target.is_hashed) {
+                        if let Some(place) = out_of_reach
+                            && target.is_hashed
+                        {
                             let message =
                                 format!("{} gets a hash in its name, which cannot follow into {place}", what());
                             let help = "give the generator `options: {disableNameSuffixHash: true}`";

@@ -33,6 +33,8 @@ fn check(_: &Platform<'_>, set: &Set, report: &mut Report<'_>) {
         });
         let privileges = others.map(|container| container.fields().security().privileged());
         let flags = shared.into_iter().chain(privileges).filter(|flag| flag.is_true());
-        flags.chain(paths).for_each(|way| report.at(&way.origin, "with this, any workflow can take the node", HELP));
+        for way in flags.chain(paths) {
+            report.at(&way.origin, "with this, any workflow can take the node", HELP);
+        }
     }
 }

@@ -17,7 +17,9 @@ rule! {
 }
 
 fn check(fleet: &Fleet, report: &mut Report<'_>) {
-    fleet.runners.iter().for_each(|runner| check_runner(fleet, runner, report));
+    for runner in fleet.runners.iter() {
+        check_runner(fleet, runner, report);
+    }
     for (runner, secret, first) in super::shared_credentials::second_owners(fleet) {
         if fleet.written()["secrets"][secret]["stringData"].has(APP_KEYS[1]) {
             let message = format!("`{secret}` holds one installation of an App, and also serves `{first}`");

@@ -20,16 +20,18 @@ fn check(fleet: &Fleet, report: &mut Report<'_>) {
         ("probes", &written["flags"]["healthProbeBindAddress"], Some("")),
     ];
     let mut taken = HashMap::new();
-    for (purpose, address, default) in servers.into_iter().filter(|_| settings.install) {
-        let Some(port) = default.and_then(|default| Listen(address.as_str().unwrap_or(default)).port()) else {
-            continue;
-        };
-        if let Some(other) = taken.insert(port, purpose) {
-            report.at(
-                &address.origin,
-                format!("the controller serves {other} on port {port} already"),
-                "choose another port",
-            );
+    if settings.install {
+        for (purpose, address, default) in servers.into_iter() {
+            let Some(port) = default.and_then(|default| Listen(address.as_str().unwrap_or(default)).port()) else {
+                continue;
+            };
+            if let Some(other) = taken.insert(port, purpose) {
+                report.at(
+                    &address.origin,
+                    format!("the controller serves {other} on port {port} already"),
+                    "choose another port",
+                );
+            }
         }
     }
 }

@@ -43,7 +43,13 @@ fn check(platform: &Platform<'_>, set: &Set, report: &mut Report<'_>) {
             }
         }
     }
-    for (at, fault, cure) in metrics::crashes(written).into_iter().filter(|_| !platform.has_metrics) {
-        report.at(&at.origin, format!("{fault}, which crashes the listener if the controller has metrics on"), cure);
+    if !platform.has_metrics {
+        for (at, fault, cure) in metrics::crashes(written).into_iter() {
+            report.at(
+                &at.origin,
+                format!("{fault}, which crashes the listener if the controller has metrics on"),
+                cure,
+            );
+        }
     }
 }

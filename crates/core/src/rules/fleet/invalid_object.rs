@@ -44,7 +44,9 @@ fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
             report.at(&object["kind"].origin, format!("a {} has no namespace", kind.name), help);
         }
         check_metadata(&object["metadata"], kind, report);
-        object["data"].values().chain(object["stringData"].values()).for_each(|value| check_text(value, report));
+        for value in object["data"].values().chain(object["stringData"].values()) {
+            check_text(value, report);
+        }
         check_texts(object, report);
     }
 }
@@ -52,9 +54,12 @@ fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
 /// Labels, annotations and variables, at any depth.
 fn check_texts(node: &Node, report: &mut Report<'_>) {
     let maps = ["labels", "matchLabels", "annotations"].into_iter().flat_map(|field| node[field].values());
-    maps.chain(node["env"].items().iter().map(|variable| &variable["value"]))
-        .for_each(|value| check_text(value, report));
-    node.values().chain(node.items()).for_each(|child| check_texts(child, report));
+    for value in maps.chain(node["env"].items().iter().map(|variable| &variable["value"])) {
+        check_text(value, report);
+    }
+    for child in node.values().chain(node.items()) {
+        check_texts(child, report);
+    }
 }
 
 /// A number that a variable gives is judged where the variable is set.

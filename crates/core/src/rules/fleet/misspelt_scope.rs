@@ -28,7 +28,9 @@ fn check(fleet: &Fleet, report: &mut Report<'_>) {
             // A team's repository is not in `spec`.
             let is_meant = is_meant || known.clone().any(|known| known.eq_ignore_ascii_case(key));
             let meant = known.clone().find(|known| is_slip(key, known));
-            if let Some(meant) = meant.filter(|_| !is_meant) {
+            if let Some(meant) = meant
+                && !is_meant
+            {
                 let help = format!("did you mean `{meant}`? To add a scope, write `enabled: true` in it");
                 report.at(&scope.origin, format!("this environment is the first to name `{key}`"), help);
             }

@@ -79,14 +79,16 @@ fn check_sum(
             ),
         }
     }
-    for (workload, runner) in workloads.iter().filter(|_| ![RUNNERS, IDLE].contains(&name)) {
-        match times(Measure::Limit(name).of_pod(&workload.pod), Some(workload.replicas)) {
-            Some(share) => shares.push((share, runner)),
-            None => report.at(
-                &runner.origin,
-                format!("a container of {} has no `{name}` limit to add up", workload.id),
-                format!("set one: {allowed}"),
-            ),
+    if ![RUNNERS, IDLE].contains(&name) {
+        for (workload, runner) in workloads.iter() {
+            match times(Measure::Limit(name).of_pod(&workload.pod), Some(workload.replicas)) {
+                Some(share) => shares.push((share, runner)),
+                None => report.at(
+                    &runner.origin,
+                    format!("a container of {} has no `{name}` limit to add up", workload.id),
+                    format!("set one: {allowed}"),
+                ),
+            }
         }
     }
     let sum = Amount(shares.iter().fold(0, |sum: u128, (share, _)| sum.saturating_add(*share)));

@@ -41,7 +41,9 @@ fn written_by_team<'a>(runner: &'a Runner, path: &[&str]) -> Option<&'a Node> {
 fn check_objects(runner: &Runner, team: &str, report: &mut Report<'_>) {
     for (key, (id, _)) in runner.tree["objects"].keys().zip(runner.objects()) {
         let is_outside = id.is(Kind::NAMESPACE) || id.namespace != runner.namespace;
-        if let Some(written) = written_by_team(runner, &["objects", key]).filter(|_| is_outside) {
+        if let Some(written) = written_by_team(runner, &["objects", key])
+            && is_outside
+        {
             let message = format!("the team `{team}` may make objects only in its runner's namespace");
             report.at(&written.origin, message, "ask the fleet's owners to put this in the team's `overrides`");
         }

@@ -41,7 +41,9 @@ fn check(fleet: &Fleet, report: &mut Report<'_>) {
         require(&role, is_path_segment, "use at most 180 characters, and neither `/` nor `%`", report);
     }
     check_affixes(fleet, report);
-    fleet.own_pods().for_each(|pod| check_pod(pod, report));
+    for pod in fleet.own_pods() {
+        check_pod(pod, report);
+    }
 }
 
 /// A prefix or suffix may leave no room for a name. `check_set` judges those of the sets.
@@ -88,7 +90,9 @@ fn check_set(_: &Platform<'_>, set: &Set, report: &mut Report<'_>) {
     {
         report.at(&reference.origin, "this is not the name of a Secret or ConfigMap", OBJECT_NAME);
     }
-    set.pods().for_each(|pod| check_pod(pod, report));
+    for pod in set.pods() {
+        check_pod(pod, report);
+    }
 }
 
 fn check_pod(pod: &Pod, report: &mut Report<'_>) {

@@ -68,7 +68,9 @@ impl BuildsSoFar {
             let name = set.name.clone();
             let (other, others_level) = self.0.entry(set).or_insert_with(|| (build.clone(), level));
             let levels = Levels::from([(RULE.name.to_owned(), level.or(*others_level).unwrap_or(CheckLevel::Error))]);
-            if let Some(mut report) = RULE.report(&levels, build, diagnostics).filter(|_| is_first && !other.is(build))
+            if let Some(mut report) = RULE.report(&levels, build, diagnostics)
+                && is_first
+                && !other.is(build)
             {
                 let help = "both would adopt it, as in a `runs-on-clash`: patch `runsOn` or `runnerGroup` in one. If only \
                     one is ever deployed, write `checks: {shared-scale-set: ignore}`";

@@ -13,7 +13,9 @@ rule! {
 
 fn check(fleet: &Fleet, report: &mut Report<'_>) {
     let fields = fleet.layers.iter().flat_map(Node::entries);
-    fields.filter(|(key, _)| !matches!(key.as_str(), "name" | "runsOn")).for_each(|(_, value)| search(value, report));
+    for (_, value) in fields.filter(|(key, _)| !matches!(key.as_str(), "name" | "runsOn")) {
+        search(value, report);
+    }
 }
 
 fn search(node: &Node, report: &mut Report<'_>) {
@@ -24,5 +26,7 @@ fn search(node: &Node, report: &mut Report<'_>) {
             report.at(&node.origin, format!("`{braces}` stays text here"), format!("write `<< {expression} >>`"));
         }
     }
-    node.items().iter().chain(node.values()).for_each(|child| search(child, report));
+    for child in node.items().iter().chain(node.values()) {
+        search(child, report);
+    }
 }

@@ -27,7 +27,9 @@ fn check(_: &Platform<'_>, pod: &Pod, report: &mut Report<'_>) {
             _ => {}
         }
     }
-    pod.volumes.values().for_each(|volume| check_bytes(Volume(volume).empty_dir().size_limit(), report));
+    for volume in pod.volumes.values() {
+        check_bytes(Volume(volume).empty_dir().size_limit(), report);
+    }
 }
 
 fn number_in(amount: &Node) -> &str {

@@ -16,7 +16,10 @@ fn check(_: &Platform<'_>, pod: &Pod, report: &mut Report<'_>) {
     for image in pod.all_containers().map(|container| container.fields().image()) {
         // `missing-image` reports what is empty or padded.
         let text = image.text().trim();
-        if let Some(cure) = Image::new(text).fault().filter(|_| !text.is_empty() && !has_placeholder(text)) {
+        if let Some(cure) = Image::new(text).fault()
+            && !text.is_empty()
+            && !has_placeholder(text)
+        {
             report.at(&image.origin, "the kubelet cannot read this as the name of an image", cure);
         }
     }

@@ -101,7 +101,7 @@ impl<'a> Admission<'a> {
             Measure::Request(_) => container.clone(),
         };
         let [inits, containers] =
-            [&self.inits, &self.containers].map(|list| Vec::from_iter(list.iter().map(as_requests)));
+            [&self.inits, &self.containers].map(|list| list.iter().map(as_requests).collect::<Vec<_>>());
         Measure::Request(measure.resource()).of_containers(&inits, &containers).filter(|total| *total > 0).map(Amount)
     }
 

@@ -30,10 +30,16 @@ fn check(_: &Platform<'_>, set: &Set, report: &mut Report<'_>) {
     let contexts =
         pod.all_containers().map(|container| container.fields().security().0).chain([pod.spec().security().0]);
     // With `pod.os` Kubernetes refuses these itself, which `invalid-pod` reports.
-    for (field, value) in contexts.flat_map(|context| context.entries()).filter(|_| !pod.is_for_windows()) {
-        let is_harmless = !value.is_true() && matches!(field.as_str(), "privileged" | "readOnlyRootFilesystem");
-        if LINUX_ONLY.contains(&field.as_str()) && !value.is_empty() && !is_harmless {
-            report.at(&value.origin, format!("Windows has no `{field}`"), "remove it, or `unset` it for this runner");
+    if !pod.is_for_windows() {
+        for (field, value) in contexts.flat_map(|context| context.entries()) {
+            let is_harmless = !value.is_true() && matches!(field.as_str(), "privileged" | "readOnlyRootFilesystem");
+            if LINUX_ONLY.contains(&field.as_str()) && !value.is_empty() && !is_harmless {
+                report.at(
+                    &value.origin,
+                    format!("Windows has no `{field}`"),
+                    "remove it, or `unset` it for this runner",
+                );
+            }
         }
     }
 }

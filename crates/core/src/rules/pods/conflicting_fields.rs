@@ -46,7 +46,9 @@ fn check(_: &Platform<'_>, pod: &Pod, report: &mut Report<'_>) {
             report.at(&init[field].origin, message, "add `restartPolicy: Always`, or remove this");
         }
     }
-    pod.all_containers().for_each(|container| check_container(container, report));
+    for container in pod.all_containers() {
+        check_container(container, report);
+    }
 }
 
 fn check_container(container: &Container, report: &mut Report<'_>) {

@@ -111,10 +111,14 @@ struct Judge<'a, 'r> {
 impl Judge<'_, '_> {
     fn pod(&mut self, pod: &Pod) {
         self.baseline_pod(pod);
-        pod.all_containers().for_each(|container| self.baseline_container(pod, container));
+        for container in pod.all_containers() {
+            self.baseline_container(pod, container);
+        }
         if self.level == PodSecurity::Restricted {
             self.restricted_pod(pod);
-            pod.all_containers().for_each(|container| self.restricted_container(pod, container));
+            for container in pod.all_containers() {
+                self.restricted_container(pod, container);
+            }
         }
     }
 
@@ -206,7 +210,9 @@ impl Judge<'_, '_> {
         }
         let identities = [se_linux.user(), se_linux.role()].into_iter().filter(|name| !name.text().is_empty());
         let kind = Some(se_linux.kind()).filter(|kind| !self.is_listed(&SE_LINUX_TYPES, kind));
-        identities.chain(kind).for_each(|option| self.refuse(option, "this SELinux option", REMOVE));
+        for option in identities.chain(kind) {
+            self.refuse(option, "this SELinux option", REMOVE);
+        }
         if host_process.is_true() {
             self.refuse(host_process, "a host process", REMOVE);
         }

@@ -20,7 +20,9 @@ impl Checker<'_, '_> {
             "NodeSelector" => {
                 let expressions =
                     node["nodeSelectorTerms"].items().iter().flat_map(|term| term["matchExpressions"].items());
-                expressions.for_each(|expression| self.label_values(expression["values"].items()));
+                for expression in expressions {
+                    self.label_values(expression["values"].items());
+                }
             }
             "NodeSelectorTerm" => node["matchFields"].items().iter().for_each(|field| self.node_field(field)),
             "PodAffinityTerm" => self.label_keys(node),

@@ -30,7 +30,7 @@ impl Checker<'_, '_> {
             "ProjectedVolumeSource" => {
                 let sources = node["sources"].items();
                 for source in sources.iter().filter(|source| source.entries().len() > 1) {
-                    self.exactly_one(source, &Vec::from_iter(source.keys()));
+                    self.exactly_one(source, &source.keys().collect::<Vec<_>>());
                 }
                 let files = sources.iter().flat_map(Node::values).flat_map(|source| source["items"].items());
                 self.no_repeats(files, "path", |file| text(file, "path"));
