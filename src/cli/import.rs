@@ -100,7 +100,7 @@ fn kubernetes_version(text: &str) -> Result<String, &'static str> {
 impl Import {
     pub(super) fn run(self, diagnostics: &mut Diagnostics) -> Result<Output, Reported> {
         // The message quotes none of them, since one may hold a credential.
-        let assignments: Option<Vec<_>> = self.assignments.iter().map(|own| Assignment::parse(own)).collect();
+        let assignments: Option<Vec<_>> = self.assignments.iter().map(|text| Assignment::parse(text)).collect();
         let (message, help) = ("this is not what Helm's `--set` takes", "write it like `--set maxRunners=4`");
         let assignments = diagnostics
             .require(assignments.ok_or_else(|| kind::INVALID_ARGUMENT.at(&Origin::named("--set"), message, help)))?;

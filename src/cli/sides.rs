@@ -92,7 +92,7 @@ impl Sides {
                 new: new.part_for(folder, old, is_single),
             });
         }
-        let has_loose_files = |own: &Given| own.has_files && !own.builds.is_empty();
+        let has_loose_files = |given: &Given| given.has_files && !given.builds.is_empty();
         if folders.is_empty() || has_loose_files(old) || has_loose_files(new) {
             let open: BTreeSet<_> =
                 old.sources.open_environments().union(&new.sources.open_environments()).copied().collect();

@@ -127,7 +127,8 @@ impl Desired {
                 }
                 _ => {}
             }
-            if let Some(other) = objects.insert(placed.id.clone(), placed.clone()).filter(|own| own.tree != placed.tree)
+            if let Some(other) =
+                objects.insert(placed.id.clone(), placed.clone()).filter(|earlier| earlier.tree != placed.tree)
             {
                 let message = format!("{} has no namespace, and is here twice, and differently", other.id);
                 return Err(Error::Refused(vec![kind::OBJECT_CLASH.at(&other.tree.origin, message, "rename one")]));
@@ -170,8 +171,9 @@ impl Desired {
 
     /// The same namespaces and the controller's, where the listeners run.
     pub fn namespaces_with_controller(&self) -> Vec<SmolStr> {
-        let named = self.fleets.iter().flat_map(|own| [own.watched_namespace(), Some(&own.controller.namespace)]);
-        let bindings = self.objects.values().filter(|own| own.label(key::COMPONENT) == ours::MANAGER_COMPONENT);
+        let named = self.fleets.iter().flat_map(|fleet| [fleet.watched_namespace(), Some(&fleet.controller.namespace)]);
+        let bindings =
+            self.objects.values().filter(|manifest| manifest.label(key::COMPONENT) == ours::MANAGER_COMPONENT);
         let bound = bindings.flat_map(|binding| binding.tree["subjects"].items()).map(|who| who["namespace"].text());
         distinct(named.flatten().chain(bound).map(SmolStr::new).chain(self.namespaces()))
     }
@@ -205,13 +207,19 @@ impl Desired {
     /// The labels and annotations that all of the fleet's objects have, as `spec.labels` gives them. A policy may want them
     /// on the inventory too.
     pub fn common_metadata(&self) -> Node {
-        let objects: Vec<_> =
-            self.objects.values().filter(|own| own.fleet().is_some()).map(|own| own.tree.metadata()).collect();
+        let objects: Vec<_> = self
+            .objects
+            .values()
+            .filter(|manifest| manifest.fleet().is_some())
+            .map(|manifest| manifest.tree.metadata())
+            .collect();
         let is_a_tools =
             |key: &str| key == key::MANAGED_BY || [ours::PREFIX, "argocd."].iter().any(|start| key.starts_with(start));
         let common = |field: &str| {
             let first = objects.first().map_or(Node::ABSENT, |first| &first.0[field]);
-            first.filtered(|key, value| !is_a_tools(key) && objects.iter().all(|own| own.0[field][key] == *value))
+            first.filtered(|key, value| {
+                !is_a_tools(key) && objects.iter().all(|metadata| metadata.0[field][key] == *value)
+            })
         };
         Node::map(["labels", "annotations"].map(|field| (field.into(), common(field).or_absent())))
     }

@@ -195,7 +195,10 @@ impl<'a> Executor<'a> {
         }
         let request = |step: &Step| {
             let live = step.object().unwrap_or(live);
-            Request::patch(live, Takeover::of(live, *takes_edits).map(|own| own.patch(live)).unwrap_or_default())
+            Request::patch(
+                live,
+                Takeover::of(live, *takes_edits).map(|takeover| takeover.patch(live)).unwrap_or_default(),
+            )
         };
         let answer = self.cluster.send(request(step)).map(Vec::from_iter);
         Ok(self.resend_if_harmless(step, answer, request)?.pop().map_or_else(|| step.clone(), |taken| step.on(taken)))

@@ -30,7 +30,7 @@ pub fn altered(cluster: &Cluster<'_>, set: Set<'_>, due: Option<i64>) -> Result<
     let Some((due, step)) = due.zip(step(set, due)) else { return Ok(None) };
     match cluster.send(step.request().dry_run()) {
         Ok(Some(tried)) => {
-            Ok(Some(SetSpec::of(tried.tree()).min_runners().as_int().unwrap_or(0)).filter(|own| *own != due))
+            Ok(Some(SetSpec::of(tried.tree()).min_runners().as_int().unwrap_or(0)).filter(|minimum| *minimum != due))
         }
         Err(error) if error.is_fatal() => Err(error),
         _ => Ok(None),

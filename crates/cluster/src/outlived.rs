@@ -30,7 +30,8 @@ pub fn retirement(live: &Live, snapshot: &Snapshot) -> Option<Step> {
         // The new finalizer makes the controller drain it. It is added first, because an object that is being deleted
         // takes none.
         (false, true) => {
-            let others = live.finalizers().filter(|own| !is_old(own) && *own != key::EPHEMERAL_SET_FINALIZER);
+            let others =
+                live.finalizers().filter(|finalizer| !is_old(finalizer) && *finalizer != key::EPHEMERAL_SET_FINALIZER);
             let finalizers: Vec<_> = others.chain([key::EPHEMERAL_SET_FINALIZER]).collect();
             Some(Step::patch_metadata(live, json!({"finalizers": finalizers}), "handed to the new controller"))
         }

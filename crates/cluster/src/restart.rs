@@ -42,7 +42,8 @@ pub fn run(
     let waves = waves(&first, sets);
     show(&plan(&first, sets, &waves))?;
     let hopeless = if options.skips_preflight { Sets::new() } else { preflight(cluster, &first, desired, sets)? };
-    let left = format!("Busy runners left alone: {}.", first.busy_runners().filter(|own| is_chosen(own, sets)).count());
+    let left =
+        format!("Busy runners left alone: {}.", first.busy_runners().filter(|runner| is_chosen(runner, sets)).count());
     if !options.is_confirmed {
         return Ok(Ending { is_finished: true, text: format!("{left}\nNothing was changed: add --yes to do this.\n") });
     }
@@ -101,10 +102,10 @@ fn waves(snapshot: &Snapshot, sets: &Sets) -> Vec<Sets> {
     let working = snapshot
         .sets()
         .filter(|set| sets.contains(&set.id) && set.is_in_service(false) && listeners.contains_key(&set.id));
-    let mut trials = working
+    let mut dry_runs = working
         .filter(|set| secrets.insert((&set.live.id.namespace, set.fields().secret().text())))
         .map(|set| set.id.clone());
-    let (first, others): (Sets, Sets) = (trials.next().into_iter().collect(), trials.collect());
+    let (first, others): (Sets, Sets) = (dry_runs.next().into_iter().collect(), dry_runs.collect());
     let rest = &(sets - &first) - &others;
     [first, others, rest].into_iter().filter(|wave| !wave.is_empty()).collect()
 }
@@ -123,7 +124,7 @@ fn plan(snapshot: &Snapshot, sets: &Sets, waves: &[Sets]) -> String {
     let jobs = by_set(snapshot.busy_runners());
     let waits = |id: &&ObjectId| {
         jobs.contains_key(id)
-            && snapshot.controller_for(&id.namespace).is_some_and(|own| own.pod().updates_eventually())
+            && snapshot.controller_for(&id.namespace).is_some_and(|controller| controller.pod().updates_eventually())
     };
     text.extend(some_of(sets.iter().filter(waits)).map(|sets| {
         format!("Service stops: with `updateStrategy: eventual`, {sets} gets its listener back when its jobs have finished.\n")
@@ -139,7 +140,9 @@ fn preflight(cluster: &Cluster<'_>, snapshot: &Snapshot, desired: &Desired, sets
         tree: set.live.tree(),
         replaces: set.is_in_service(listeners.contains_key(&set.id)).then_some((set.live, Stake::Everything)),
         has_listener: listeners.contains_key(&set.id),
-        controller: snapshot.controller_for(&set.id.namespace).map(|own| (own.live.id.namespace.as_str(), own.pod())),
+        controller: snapshot
+            .controller_for(&set.id.namespace)
+            .map(|controller| (controller.live.id.namespace.as_str(), controller.pod())),
     });
     let nothing = Coming {
         objects: &BTreeMap::new(),

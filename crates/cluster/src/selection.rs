@@ -26,7 +26,7 @@ pub fn require_environment(survey: &Survey<'_>, desired: Option<&Desired>) -> Re
     };
     Ownership::of(desired, &survey.snapshot, &inventories)
         .sets_of_another_environment()
-        .map_or(Ok(()), |own| Err(own.into()))
+        .map_or(Ok(()), |error| Err(error.into()))
 }
 
 /// For a command that goes by labels, and reads no inventory.

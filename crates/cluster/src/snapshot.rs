@@ -174,8 +174,8 @@ impl Snapshot {
     /// The stored revisions of a Helm release. `helm uninstall` deletes whatever they list.
     pub fn helm_records<'a>(&'a self, (namespace, release): (&'a str, &'a str)) -> impl Iterator<Item = &'a Live> {
         let stored = self.of(Kind::SECRET).chain(self.of(Kind::CONFIG_MAP));
-        stored.filter(move |own| {
-            own.id.namespace == namespace && own.label("owner") == "helm" && own.label("name") == release
+        stored.filter(move |record| {
+            record.id.namespace == namespace && record.label("owner") == "helm" && record.label("name") == release
         })
     }
 

@@ -26,15 +26,16 @@ const KEPT_ANNOTATIONS: [&str; 3] =
 /// Whether a field is never the fleet's, whichever manager is recorded for it. After a restore, one manager is recorded
 /// for all fields.
 pub fn is_reserved(path: &[&str]) -> bool {
-    let is_tracking =
-        |name: &str| name.contains("toolkit.fluxcd.io/name") || Deployer::ArgoCd.tracking_keys().any(|own| own == name);
+    let is_tracking = |name: &str| {
+        name.contains("toolkit.fluxcd.io/name") || Deployer::ArgoCd.tracking_keys().any(|tracking| tracking == name)
+    };
     match path {
         ["f:status"] | ["f:metadata", "f:ownerReferences"] => true,
         ["f:metadata", "f:finalizers", finalizer] => !finalizer.contains(key::CLEANUP_PROTECTION),
         ["f:metadata", "f:labels" | "f:annotations", name] => {
             let name = name.trim_start_matches("f:");
             let mut written = key::WRITTEN_LABELS.iter().chain(&key::WRITTEN_ANNOTATIONS).chain(&KEPT_ANNOTATIONS);
-            written.any(|own| *own == name) || ours::RECORDED_BY_AGENT.contains(&name) || is_tracking(name)
+            written.any(|key| *key == name) || ours::RECORDED_BY_AGENT.contains(&name) || is_tracking(name)
         }
         _ => false,
     }
@@ -110,7 +111,7 @@ pub fn foreign_maker(live: &Live) -> Option<&str> {
 /// The fields that others have added to `live`, and that an apply leaves, with the name of their manager.
 pub fn additions<'a>(live: &'a Live, takeover: Option<&Takeover>) -> Vec<(&'a str, Vec<Path>)> {
     let Some(ours) = live.our_fields().filter(|_| !keeps_its_fields(live)) else { return Vec::new() };
-    let is_left = |name: &str| takeover.is_none_or(|takeover| !takeover.from.iter().any(|own| own == name));
+    let is_left = |name: &str| takeover.is_none_or(|takeover| !takeover.from.iter().any(|manager| manager == name));
     let added = others(live).map(|(manager, fields)| (manager.name(), field_set::beyond(&with_data(&fields), ours)));
     added.filter(|(name, paths)| is_left(name) && !paths.is_empty()).collect()
 }
@@ -184,7 +185,8 @@ pub fn outcome(applied: &Live, takeover: Option<&Takeover>) -> Node {
     let unknown = others(applied).filter(|(manager, _)| manager.name() == UNKNOWN && !keeps_its_fields(applied));
     let unknown: Vec<_> = unknown.map(|(_, fields)| fields).collect();
     let dropped = field_set::union(takeover.map(|takeover| &takeover.fields).into_iter().chain(&unknown));
-    let is_taken = |name: &str| name == UNKNOWN || takeover.is_some_and(|own| own.from.iter().any(|from| from == name));
+    let is_taken =
+        |name: &str| name == UNKNOWN || takeover.is_some_and(|takeover| takeover.from.iter().any(|from| from == name));
     let kept = applied.managers().iter().map(|manager| match manager.fields() {
         fields if is_taken(manager.name()) => field_set::split(fields, &is_reserved).0,
         fields => with_data(fields),
@@ -197,7 +199,7 @@ pub fn estimate(live: &Live, manifest: &Node, takeover: Option<&Takeover>) -> No
     let dropped = takeover.map(|takeover| &takeover.fields).or(live.our_fields()).unwrap_or(Node::ABSENT);
     let staying = match takeover {
         Some(takeover) => field_set::union(takeover.staying.iter().map(|entry| &entry["fieldsV1"])),
-        None => field_set::union(live.managers().iter().filter(|own| !own.is_our_apply()).map(Manager::fields)),
+        None => field_set::union(live.managers().iter().filter(|manager| !manager.is_our_apply()).map(Manager::fields)),
     };
     let mut estimate = field_set::without(&live.content(), dropped, &staying);
     runner_fleet_core::schema::merge(&runner_fleet_core::schema::Shape::Any, &mut estimate, manifest);

@@ -34,7 +34,7 @@ pub fn parse(source: &Rc<Source>, text: &str, diagnostics: &mut Diagnostics) -> 
     documents
 }
 
-/// A file's documents; nothing if it is not YAML.
+/// A file's documents; `None` if it is not YAML.
 pub fn documents_in(name: &str, file: &[u8], diagnostics: &mut Diagnostics) -> Option<Vec<Node>> {
     let text = diagnostics.ok(yaml::decode(name, file))?;
     let documents = parse(&Source::file(name, text.clone()), &text, diagnostics)?;

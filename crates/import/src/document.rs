@@ -106,8 +106,8 @@ fn controller_for(
     let stated = sets.iter().map(|set| &set.controller_account).filter(|account| !account.is_empty());
     let is_imported = release.is_some();
     let controller = release.or_else(|| {
-        let given = options.controller.as_ref().map(|own| {
-            node!({"namespace": (&own.namespace), "name": (controller_name(&own.name, arc::key::CONTROLLER_PART))})
+        let given = options.controller.as_ref().map(|release| {
+            node!({"namespace": (&release.namespace), "name": (controller_name(&release.name, arc::key::CONTROLLER_PART))})
         });
         // The values know an account that has another name than the chart's.
         let account =

@@ -29,7 +29,7 @@ pub(super) fn combine(fleets: &[(&str, String)], diagnostics: &mut Diagnostics) 
         let text = yaml::to_yaml(&document, Style::Compact);
         let is_same = |(name, own): &(&str, String)| {
             manifests(&text, Some(name))
-                .is_ok_and(|all| manifests(own, None).is_ok_and(|own| own.lines().eq(without_environment(&all))))
+                .is_ok_and(|all| manifests(own, None).is_ok_and(|text| text.lines().eq(without_environment(&all))))
         };
         if fleets.iter().all(is_same) {
             return Ok(text);

@@ -16,7 +16,8 @@ pub(super) fn added(deployed: &Node, preset: &Node) -> Node {
     let (runner, daemon) = (&preset["containers"][RUNNER], &preset["containers"][DIND]);
     gain(&["pod", "terminationGracePeriodSeconds"], &preset["pod"]["terminationGracePeriodSeconds"]);
     gain(&["containers", RUNNER, "lifecycle", "preStop"], &runner["lifecycle"]["preStop"]);
-    for collection in ["containers", "initContainers"].into_iter().filter(|own| deployed[*own].has(DIND)) {
+    for collection in ["containers", "initContainers"].into_iter().filter(|collection| deployed[*collection].has(DIND))
+    {
         gain(&[collection, DIND, "lifecycle", "preStop"], &daemon["lifecycle"]["preStop"]);
     }
     // A job pod has its grace period from a template.

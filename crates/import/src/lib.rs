@@ -70,7 +70,7 @@ impl Options {
     pub const NAME: &str = "fleet";
 
     fn assigns(&self, path: &str) -> bool {
-        self.assignments.iter().any(|own| own.path == path)
+        self.assignments.iter().any(|assignment| assignment.path == path)
     }
 
     fn kubernetes(&self) -> KubernetesVersion {
@@ -152,11 +152,11 @@ pub fn import_environments(
     let fleets: Vec<_> = places.iter().zip(&each).map(|((name, _), own)| (*name, own.text.clone())).collect();
     Ok(Imported {
         text: environments::combine(&fleets, diagnostics)?,
-        releases: each.iter().map(|own| own.releases).sum(),
-        legacy_runners: each.iter().map(|own| own.legacy_runners).sum(),
-        legacy_secrets: each.iter().flat_map(|own| own.legacy_secrets.clone()).collect(),
-        helm_records: each.iter().flat_map(|own| own.helm_records.clone()).collect(),
-        tools: each.into_iter().flat_map(|own| own.tools).collect(),
+        releases: each.iter().map(|imported| imported.releases).sum(),
+        legacy_runners: each.iter().map(|imported| imported.legacy_runners).sum(),
+        legacy_secrets: each.iter().flat_map(|imported| imported.legacy_secrets.clone()).collect(),
+        helm_records: each.iter().flat_map(|imported| imported.helm_records.clone()).collect(),
+        tools: each.into_iter().flat_map(|imported| imported.tools).collect(),
     })
 }
 

@@ -62,9 +62,11 @@ pub(super) fn flags(found: &Found, options: &Options) -> Option<Diagnostic> {
         let (values, origin, version) = (&release.values, &release.origin, options.arc_version.or(release.version));
         let is_set = release.chart == Chart::Set;
         // Older charts ignore `namespaceOverride`.
-        let is_placed = release.namespace.is_some() || version.is_none_or(|own| own.has(Feature::ChartMetadata));
+        let is_placed =
+            release.namespace.is_some() || version.is_none_or(|version| version.has(Feature::ChartMetadata));
         let secret = &values["githubConfigSecret"];
-        let has_secret = secret.values().chain([secret]).any(|own| own.to_text().is_some_and(|text| !text.is_empty()));
+        let has_secret =
+            secret.values().chain([secret]).any(|value| value.to_text().is_some_and(|text| !text.is_empty()));
         need(Fact::Version, version.is_none(), origin);
         need(if is_set { Fact::Namespace } else { Fact::Controller }, !is_placed, origin);
         need(Fact::Controller, !is_set && release.name.is_none(), origin);

@@ -111,7 +111,7 @@ impl Release {
         self.values["runnerScaleSetName"].as_str().filter(|name| !name.is_empty()).or(self.name.as_deref())
     }
 
-    /// Nothing if the chart has to look the controller up.
+    /// `None` if the chart has to look the controller up.
     pub fn controller_account(&self) -> Option<&Node> {
         let account = &self.values["controllerServiceAccount"];
         ["name", "namespace"].iter().all(|field| !account[field].text().is_empty()).then_some(account)
@@ -123,7 +123,7 @@ impl Release {
             name: self.set_name().unwrap_or(self.chart.name()),
             namespace: self.values["namespaceOverride"]
                 .as_str()
-                .filter(|own| !own.is_empty())
+                .filter(|namespace| !namespace.is_empty())
                 .or(self.namespace.as_deref()),
             version: self.version,
             image_version: Version::of_image(&format!(":{}", self.values["image"]["tag"].text())),

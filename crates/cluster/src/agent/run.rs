@@ -49,7 +49,7 @@ pub fn run(cluster: &Cluster<'_>, task: &Task<'_>) -> Result<Ending, Error> {
 /// Why no findings may be recorded, if part of the cluster could not be read: that must not clear a finding. A hidden
 /// controller or CronJob does not count.
 fn blind_spot(snapshot: &Snapshot) -> Option<String> {
-    let is_optional = |kind| [Kind::DEPLOYMENT, Kind::CRON_JOB].iter().any(|own| own.group_kind() == kind);
+    let is_optional = |kind| [Kind::DEPLOYMENT, Kind::CRON_JOB].iter().any(|workload| workload.group_kind() == kind);
     let (kind, namespace) = snapshot.forbidden().find(|(kind, _)| !is_optional((*kind).clone()))?;
     Some(forbidden_to_list(&kind.name, namespace))
 }
@@ -103,8 +103,9 @@ impl Run<'_> {
             }
             // The leftovers of a deleted set have no set to record a finding on, and cannot come back once repaired.
             let has_no_set = owners.iter().all(|set| snapshot.get(set).is_none_or(Live::is_terminating));
-            let repair =
-                finding.unattended_repair().filter(|step| step.object().is_some_and(|own| self.task.sets.include(own)));
+            let repair = finding
+                .unattended_repair()
+                .filter(|step| step.object().is_some_and(|object| self.task.sets.include(object)));
             if let Some(step) = repair
                 && has_no_set
             {

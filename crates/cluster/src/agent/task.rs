@@ -59,13 +59,13 @@ impl Sets<'_> {
         match self {
             Self::All => true,
             Self::Listed(desired) if object.id == set => {
-                desired.objects.get(&set).is_some_and(|own| own.fleet() == Some(label))
+                desired.objects.get(&set).is_some_and(|wanted| wanted.fleet() == Some(label))
             }
             Self::Listed(desired) => {
-                desired.sets().any(|own| own.id.namespace == set.namespace && own.fleet() == Some(label))
+                desired.sets().any(|wanted| wanted.id.namespace == set.namespace && wanted.fleet() == Some(label))
             }
             Self::Labelled { fleet, namespaces, .. } => {
-                label == *fleet && namespaces.iter().any(|own| *own == set.namespace)
+                label == *fleet && namespaces.iter().any(|namespace| *namespace == set.namespace)
             }
         }
     }

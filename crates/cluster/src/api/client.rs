@@ -101,7 +101,7 @@ impl Client {
     /// The versions in which the cluster serves a group, the preferred one first.
     async fn versions_of(&self, group: &str) -> Result<Vec<String>, Error> {
         let groups = self.get::<APIGroupList>("/apis").await?.groups;
-        let versions = groups.into_iter().filter(|own| own.name == group).flat_map(|own| own.versions);
+        let versions = groups.into_iter().filter(|served| served.name == group).flat_map(|served| served.versions);
         Ok(versions.map(|version| version.group_version).collect())
     }
 
@@ -113,7 +113,12 @@ impl Client {
         let resources: Rc<[_]> = match self.get::<APIResourceList>(&root_of(api_version)).await {
             Ok(found) => found.resources.into(),
             Err(Error::Unexpected(why)) if why.ends_with("(404)") && api_version != "v1" => {
-                if self.versions_of(Kind::new(api_version, "").group()).await?.iter().any(|own| own == api_version) {
+                if self
+                    .versions_of(Kind::new(api_version, "").group())
+                    .await?
+                    .iter()
+                    .any(|served| served == api_version)
+                {
                     return Err(Error::Busy(format!("it lists {api_version}, and does not serve it"), None));
                 }
                 Rc::from([])
@@ -126,7 +131,7 @@ impl Client {
 
     async fn resource_in(&self, api_version: &str, kind: &str) -> Result<Option<Resource>, Error> {
         let resources = self.discover(api_version).await?;
-        let found = resources.iter().find(|own| own.kind == kind && !own.name.contains('/'));
+        let found = resources.iter().find(|resource| resource.kind == kind && !resource.name.contains('/'));
         if found.is_none() {
             // Its CRD may be about to be installed, so the answer is not kept.
             self.discovered.borrow_mut().remove(api_version);
@@ -163,9 +168,11 @@ impl Client {
         let names = names["items"].items().iter().map(|crd| crd.metadata().name().text());
         for name in names.filter(|name| name.starts_with(&stem) && name.ends_with(&end)) {
             let crd: Node = self.get(&format!("{collection}/{name}")).await?;
-            let is_served =
-                |own: &Node| own["served"].is_true() && kind.api_version.ends_with(&format!("/{}", own["name"].text()));
-            let is_refused = |own: &Node| own["type"].text() == "NamesAccepted" && own["status"].text() == "False";
+            let is_served = |version: &Node| {
+                version["served"].is_true() && kind.api_version.ends_with(&format!("/{}", version["name"].text()))
+            };
+            let is_refused =
+                |condition: &Node| condition["type"].text() == "NamesAccepted" && condition["status"].text() == "False";
             if crd["spec"]["names"]["kind"].text() == kind.name {
                 return Ok(crd["spec"]["versions"].items().iter().any(is_served)
                     && crd.metadata().deleted_at().is_null()
@@ -176,9 +183,10 @@ impl Client {
     }
 
     async fn answer(&self, request: &Request, Resource { api_version, details }: &Resource, limit: Duration) -> Answer {
-        let namespace = Some(&request.id.namespace).filter(|own| details.namespaced && !own.is_empty());
-        let place =
-            namespace.map(|own| format!("/namespaces/{}", utf8_percent_encode(own, NOT_IN_PATH))).unwrap_or_default();
+        let namespace = Some(&request.id.namespace).filter(|namespace| details.namespaced && !namespace.is_empty());
+        let place = namespace
+            .map(|namespace| format!("/namespaces/{}", utf8_percent_encode(namespace, NOT_IN_PATH)))
+            .unwrap_or_default();
         let collection = kube::core::Request::new(format!("{}{place}/{}", root_of(api_version), details.name));
         // The items of a list have no `apiVersion` or `kind`, and a metadata-only answer has the wrong ones.
         let live = |mut object: Node| {
@@ -277,7 +285,7 @@ impl Server for Client {
 
     fn scope(&self, kind: Kind<'_>, limit: Duration) -> Result<Scope, Error> {
         let found = self.runtime.block_on(self.until(limit, self.resource(kind, true)));
-        let scope = found.map(|own| if own.details.namespaced { Scope::Namespace } else { Scope::Cluster });
+        let scope = found.map(|resource| if resource.details.namespaced { Scope::Namespace } else { Scope::Cluster });
         self.with_new_credentials(vec![scope]).swap_remove(0)
     }
 

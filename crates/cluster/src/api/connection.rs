@@ -72,7 +72,7 @@ impl<'a> Cluster<'a> {
     /// Fails soon if there is no API server at that address.
     pub fn make_contact(&self) -> Result<(), Error> {
         // Each try gets the whole time. Otherwise the last one has none left, and its silence hides the real cause.
-        let ask = |own: Duration| self.server.scope(Kind::NAMESPACE, own.min(self.elapsed() + FIRST_CONTACT));
+        let ask = |timeout: Duration| self.server.scope(Kind::NAMESPACE, timeout.min(self.elapsed() + FIRST_CONTACT));
         match self.persist(Some(FIRST_CONTACT), ask) {
             Ok(_) | Err(Error::Forbidden(_) | Error::NotServed { .. }) => Ok(()),
             Err(error) => Err(error),

@@ -72,7 +72,7 @@ pub(super) fn of_status(status: &Status, request: Option<&Request>, retry_after:
         404 if status.details.as_ref().is_some_and(|details| !details.name.is_empty()) => Error::Gone(message()),
         404 => Error::Unexpected(format!("{} (404)", message())),
         409 => Error::Conflict(message()),
-        500 if request.is_some_and(|own| !own.is_read())
+        500 if request.is_some_and(|request| !request.is_read())
             && BAD_VALUES.iter().any(|words| status.message.contains(words)) =>
         {
             invalid(message())
@@ -82,7 +82,8 @@ pub(super) fn of_status(status: &Status, request: Option<&Request>, retry_after:
         // 410: the next page of a list has expired.
         408 | 410 | 429 | 500.. => Error::Busy(format!("it answers {}: {}", status.code, message()), retry_after),
         _ => {
-            let causes = status.details.iter().flat_map(|details| &details.causes).filter(|own| !own.field.is_empty());
+            let causes =
+                status.details.iter().flat_map(|details| &details.causes).filter(|cause| !cause.field.is_empty());
             let causes: Vec<_> =
                 causes.map(|cause| format!("{}: {}", cause.field, without_dump(&cause.message))).collect();
             invalid(if causes.is_empty() { message() } else { shown(&causes.join("; "), request) })

@@ -35,7 +35,7 @@ impl Session {
             return Ok(client.clone());
         }
         let mut config = self.config.clone();
-        let expiry = self.plugin.as_ref().map(|own| plugin::sign_in(own, &mut config.auth_info));
+        let expiry = self.plugin.as_ref().map(|exec| plugin::sign_in(exec, &mut config.auth_info));
         let expiry = expiry.transpose().map_err(Error::NoCredentials)?.flatten();
         let client = kube::Client::try_from(config).map_err(refusal::of_transport)?;
         self.signed_in.replace(Some((client.clone(), expiry)));

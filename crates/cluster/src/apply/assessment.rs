@@ -10,10 +10,10 @@ use runner_fleet_core::resolve::RUNNER;
 use runner_fleet_core::view::{PodFields, SetSpec};
 use runner_fleet_core::yaml::Node;
 
+use super::dry_run::{self, DryRun};
 use super::observe::Observation;
 use super::options::{Goal, Options};
-use super::prune::{self, Fate, Usage};
-use super::trial::{self, Trial};
+use super::prune::{self, InUse, PruneDecision};
 use super::versions::Serving;
 use crate::api::Error;
 use crate::desired::{Desired, Manifest};
@@ -22,7 +22,7 @@ use crate::inventory::{Entry, Inventory};
 use crate::live::{Live, Runner, Set};
 use crate::minimum;
 use crate::outlived::is_outlived;
-use crate::ownership::{Difference, Ownership, Standing, Strays};
+use crate::ownership::{Difference, Ownership, Strays, WritePermission};
 use crate::snapshot::{RunnerState, Snapshot};
 use crate::step::Step;
 use crate::takeover::{self, Takeover};
@@ -31,10 +31,10 @@ use crate::takeover::{self, Takeover};
 pub struct Item<'a> {
     pub manifest: &'a Manifest,
     pub live: Option<&'a Live>,
-    pub trial: &'a Trial,
+    pub dry_run: &'a DryRun,
     /// The object as it will be after the apply.
     pub outcome: Node,
-    pub standing: Standing,
+    pub permission: WritePermission,
     /// Whether the object differs from its manifest, and so has to be applied.
     pub is_due: bool,
 }
@@ -48,8 +48,8 @@ pub struct Assessment<'a> {
     /// The wanted objects, in the order in which to apply them. A teardown has none.
     pub items: Vec<Item<'a>>,
     /// What the fleet has made and no longer has, in the order of deletion.
-    pub fates: Vec<(&'a Live, Fate)>,
-    pub usage: Usage<'a>,
+    pub decisions: Vec<(&'a Live, PruneDecision)>,
+    pub in_use: InUse<'a>,
     /// The fleet's live sets that have to be deleted.
     pub going: Vec<Set<'a>>,
     going_ids: HashSet<&'a ObjectId>,
@@ -80,20 +80,21 @@ impl<'a> Assessment<'a> {
         if options.goal == Goal::Teardown {
             take_listed(&mut ownership, desired, snapshot);
         }
-        let (fates, usage) = prune::fates(&ownership, snapshot, wanted, &observation.first_runners);
+        let (decisions, in_use) = prune::decisions(&ownership, snapshot, wanted, &observation.first_runners);
         // A webhook or a person may give a set a group that its manifest lacks.
         let wanted_sets = items.iter().filter(|item| item.manifest.id.is(arc::SET));
         let wanted_by_scale_set: HashMap<_, _> =
             wanted_sets.map(|item| (ScaleSetIdentity::of(&item.outcome), &item.manifest.id)).collect();
         let is_going = |item: &Item<'a>| {
-            let set = item.live?.as_set().filter(|_| matches!(item.standing, Standing::Ours))?;
+            let set = item.live?.as_set().filter(|_| matches!(item.permission, WritePermission::Ours))?;
             let is_taken_over = wanted_by_scale_set.get(&set.scale_set()).is_some_and(|wanted| **wanted != set.id);
             (is_taken_over
                 || set.is_terminating()
-                || trial::is_replaced(&set, &item.outcome, observation.keeping.keeps_sets()))
+                || dry_run::is_replaced(&set, &item.outcome, observation.survival.keeps_sets()))
             .then_some(set)
         };
-        let removed = fates.iter().filter(|(_, fate)| fate.is_deletion()).filter_map(|(live, _)| live.as_set());
+        let removed =
+            decisions.iter().filter(|(_, decision)| decision.is_deletion()).filter_map(|(live, _)| live.as_set());
         let is_in_the_way =
             |set: &Set<'_>| options.goal == Goal::Apply && wanted_by_scale_set.contains_key(&set.scale_set());
         let unlisted = strays.going.iter().copied().filter(is_in_the_way);
@@ -113,8 +114,8 @@ impl<'a> Assessment<'a> {
             snapshot,
             ownership,
             items,
-            fates,
-            usage,
+            decisions,
+            in_use,
             going,
             going_ids,
             successors,
@@ -146,7 +147,7 @@ impl<'a> Assessment<'a> {
             // Only ARC 0.15 names an ephemeral set exactly like its set. That shows the version where the controller
             // cannot be read.
             let has_own = || self.snapshot.get(&arc::EPHEMERAL_SET.id(&set.namespace, &set.name)).is_some();
-            let live = || self.snapshot.controllers().find(|own| own.serves(&set.namespace))?.version();
+            let live = || self.snapshot.controllers().find(|controller| controller.serves(&set.namespace))?.version();
             let version = if is_teardown { live() } else { serving.version(&set.namespace) };
             let version = version.or_else(|| wanted.filter(|_| has_own())?.arc_version())?;
             // A set that still has the label of another version is ignored by the controller, and needs its old
@@ -154,8 +155,8 @@ impl<'a> Assessment<'a> {
             wanted.is_none_or(|set| version.spares(set.label(key::VERSION))).then_some(version)
         };
         let children =
-            self.usage.ours.iter().copied().filter(|live| live.id.is(arc::EPHEMERAL_SET) || live.id.is(arc::LISTENER));
-        let is_kept = self.observation.keeping.keeps_sets();
+            self.in_use.ours.iter().copied().filter(|live| live.id.is(arc::EPHEMERAL_SET) || live.id.is(arc::LISTENER));
+        let is_kept = self.observation.survival.keeps_sets();
         children
             .filter(|live| {
                 is_kept
@@ -171,7 +172,7 @@ impl<'a> Assessment<'a> {
     /// The controller forgets a listener when its set's group or URL changes, and so leaves it when the set goes.
     pub fn forgotten_listeners(&self) -> impl Iterator<Item = &'a Live> {
         let has_lost_set = |live: &&Live| live.set().is_some_and(|set| self.snapshot.lacks(&set));
-        self.usage.leaving().filter(|live| live.id.is(arc::LISTENER) && !live.is_terminating()).filter(has_lost_set)
+        self.in_use.leaving().filter(|live| live.id.is(arc::LISTENER) && !live.is_terminating()).filter(has_lost_set)
     }
 
     /// The step that applies `manifest`, which is that of `item` or a form of it. A scheduled set gets its minimum by a step of
@@ -193,7 +194,8 @@ impl<'a> Assessment<'a> {
 
     /// The records by which Helm would delete what this run takes from it.
     pub fn helm_records(&self) -> Vec<&'a Live> {
-        let taken = self.items.iter().filter(|item| self.options.adopts && matches!(item.standing, Standing::Ours));
+        let taken =
+            self.items.iter().filter(|item| self.options.adopts && matches!(item.permission, WritePermission::Ours));
         let releases: BTreeSet<_> = taken.filter_map(|item| takeover::helm_release(item.live?)).collect();
         releases.into_iter().flat_map(|release| self.snapshot.helm_records(release)).collect()
     }
@@ -230,15 +232,16 @@ impl<'a> Assessment<'a> {
 
     /// The first dry run that the server refused.
     pub fn failure(&self) -> Option<(&Item<'a>, &'a Error)> {
-        let ours = self.items.iter().filter(|item| !matches!(item.standing, Standing::LeftTo(_)));
-        ours.into_iter().find_map(|item| if let Trial::Failed(error) = item.trial { Some((item, error)) } else { None })
+        let ours = self.items.iter().filter(|item| !matches!(item.permission, WritePermission::LeftTo(_)));
+        ours.into_iter()
+            .find_map(|item| if let DryRun::Failed(error) = item.dry_run { Some((item, error)) } else { None })
     }
 
     /// The items that the inventory lists.
     fn recorded_items(&self) -> impl Iterator<Item = &Item<'a>> {
-        self.items.iter().filter(|item| match item.standing {
+        self.items.iter().filter(|item| match item.permission {
             _ if item.manifest.id.is(Kind::CRD) => false,
-            Standing::LeftTo(_) => self.ownership.recorded.declares(&item.manifest.id),
+            WritePermission::LeftTo(_) => self.ownership.recorded.declares(&item.manifest.id),
             _ => true,
         })
     }
@@ -249,7 +252,7 @@ impl<'a> Assessment<'a> {
         let mut inventory = Inventory { run: Some(run.to_owned()), ..self.ownership.recorded.clone() };
         for item in self.recorded_items() {
             inventory.entries.insert(item.manifest.id.clone(), item.entry());
-            let adopted = item.live.and_then(Live::fleet).filter(|_| matches!(item.standing, Standing::Ours));
+            let adopted = item.live.and_then(Live::fleet).filter(|_| matches!(item.permission, WritePermission::Ours));
             inventory
                 .former_names
                 .extend(adopted.filter(|name| !inventory.identity.fleets.contains_key(*name)).map(str::to_owned));
@@ -261,7 +264,11 @@ impl<'a> Assessment<'a> {
     pub fn final_inventory(&self) -> Inventory {
         let mut inventory = Inventory { identity: self.ownership.recorded.identity.clone(), ..Inventory::default() };
         inventory.entries.extend(self.recorded_items().map(|item| (item.manifest.id.clone(), item.entry())));
-        for (live, _) in self.fates.iter().filter(|(_, fate)| matches!(fate, Fate::Keep(_) | Fate::Blocked(_))) {
+        for (live, _) in self
+            .decisions
+            .iter()
+            .filter(|(_, decision)| matches!(decision, PruneDecision::Keep(_) | PruneDecision::Blocked(_)))
+        {
             inventory.entries.insert(live.id.clone(), Entry { is_dropped: true, ..Entry::of(live) });
             let former = live.fleet().filter(|name| !inventory.identity.fleets.contains_key(*name));
             inventory.former_names.extend(former.map(str::to_owned));
@@ -288,7 +295,7 @@ fn take_listed<'a>(ownership: &mut Ownership<'a>, desired: &Desired, snapshot: &
 }
 
 fn has_hooks(pod: PodFields<'_>) -> bool {
-    pod.container(RUNNER).is_some_and(|own| own.variable(arc::HOOKS_VARIABLE).is_set())
+    pod.container(RUNNER).is_some_and(|runner| runner.variable(arc::HOOKS_VARIABLE).is_set())
 }
 
 impl<'a> Item<'a> {
@@ -301,47 +308,47 @@ impl<'a> Item<'a> {
 
     fn of(manifest: &'a Manifest, observation: &'a Observation, ownership: &Ownership<'a>, adopts: bool) -> Self {
         let live = observation.snapshot.get(&manifest.id);
-        let trial = observation.trials.get(&manifest.id).unwrap_or(&Trial::Deferred);
+        let dry_run = observation.dry_runs.get(&manifest.id).unwrap_or(&DryRun::Deferred);
         let before = live.map(Live::content).unwrap_or_default();
-        let outcome = match (trial, live) {
-            (Trial::Settled(_), _) => before.clone(),
-            (Trial::Outcome(outcome), _) => outcome.content.clone(),
+        let outcome = match (dry_run, live) {
+            (DryRun::Settled(_), _) => before.clone(),
+            (DryRun::Outcome(outcome), _) => outcome.content.clone(),
             (_, Some(live)) => takeover::estimate(live, &manifest.tree, Takeover::of(live, adopts).as_ref()),
             (_, None) => manifest.tree.clone(),
         };
-        let difference = match trial {
-            Trial::Settled(_) => Difference::None,
-            Trial::Outcome(_) if before == outcome => Difference::None,
-            Trial::Outcome(_)
+        let difference = match dry_run {
+            DryRun::Settled(_) => Difference::None,
+            DryRun::Outcome(_) if before == outcome => Difference::None,
+            DryRun::Outcome(_)
                 if before.metadata().labels().has(ours::FLEET) && render::is_same_but_for_fleet(&before, &outcome) =>
             {
                 Difference::OnlyTheFleetLabel
             }
             _ => Difference::More,
         };
-        let standing = ownership.standing(manifest, difference, adopts);
+        let permission = ownership.permission(manifest, difference, adopts);
         // The server keeps no record of a manifest that has little more than a name.
-        let sets_nothing = matches!(trial, Trial::Outcome(outcome) if outcome.applied.our_fields().is_none());
+        let sets_nothing = matches!(dry_run, DryRun::Outcome(outcome) if outcome.applied.our_fields().is_none());
         let is_in_place = |live: &Live| {
             (sets_nothing || live.our_fields().is_some())
                 && !live.is_terminating()
-                && !trial::has_predecessor(live, adopts)
+                && !dry_run::has_predecessor(live, adopts)
         };
         let is_done =
-            matches!(trial, Trial::Settled(_)) || difference == Difference::None && live.is_some_and(is_in_place);
-        let is_due = !is_done && !matches!(standing, Standing::LeftTo(_));
-        Self { manifest, live, trial, outcome, standing, is_due }
+            matches!(dry_run, DryRun::Settled(_)) || difference == Difference::None && live.is_some_and(is_in_place);
+        let is_due = !is_done && !matches!(permission, WritePermission::LeftTo(_));
+        Self { manifest, live, dry_run, outcome, permission, is_due }
     }
 
     /// The inventory's entry for this object. It has a digest only if this look has found that the live object agrees
     /// with the manifest.
     fn entry(&self) -> Entry {
-        let is_compared = !self.is_due && matches!(self.standing, Standing::Ours);
+        let is_compared = !self.is_due && matches!(self.permission, WritePermission::Ours);
         Entry {
             uid: self.live.map(|live| live.uid().to_owned()),
-            digest: self.live.filter(|_| is_compared).map(|live| match self.trial {
-                Trial::Settled(digest) => digest.clone(),
-                _ => trial::digest(self.manifest, live),
+            digest: self.live.filter(|_| is_compared).map(|live| match self.dry_run {
+                DryRun::Settled(digest) => digest.clone(),
+                _ => dry_run::digest(self.manifest, live),
             }),
             ..Entry::to_be_made(self.manifest.kind())
         }

@@ -25,7 +25,7 @@ impl<'a> Bookkeeper<'a> {
         let own = self.assessment.ownership.own;
         // Another run may be about to make a step. Writing our id stops it, and the next look shows what it did
         // meanwhile.
-        let is_contested = !self.has_registered && own.is_some_and(|own| own.inventory.run.is_some());
+        let is_contested = !self.has_registered && own.is_some_and(|stored| stored.inventory.run.is_some());
         if list.entries.is_empty() && !is_contested {
             let (requests, is_last) = self.closing();
             list.write(requests.into_iter().map(Step::Record));
@@ -85,7 +85,7 @@ impl<'a> Bookkeeper<'a> {
         let claimed = self.assessment.inventory_at_start(self.run);
         let is_recorded = |stored: &Inventory| {
             let has_entry = |(id, entry): (&ObjectId, &inventory::Entry)| {
-                stored.entries.get(id).is_some_and(|own| own.is_dropped == entry.is_dropped)
+                stored.entries.get(id).is_some_and(|known| known.is_dropped == entry.is_dropped)
             };
             stored.run == claimed.run && claimed.entries.iter().all(has_entry)
         };

@@ -7,7 +7,7 @@ use runner_fleet_core::kubernetes::ObjectId;
 
 use super::assessment::Assessment;
 use super::options::Goal;
-use super::prune::Fate;
+use super::prune::PruneDecision;
 use crate::executor::Ending;
 use crate::step::{Journal, Step};
 use crate::wording::{lines, some_of};
@@ -41,9 +41,11 @@ pub fn of(assessment: &Assessment<'_>, journal: &Journal, has_deviations: bool) 
 }
 
 fn of_teardown(assessment: &Assessment<'_>) -> Ending {
-    let Assessment { fates, strays, ownership, .. } = assessment;
+    let Assessment { decisions, strays, ownership, .. } = assessment;
     let stray_sets: Vec<_> = strays.near.iter().map(|live| &live.id).filter(|id| id.is(arc::SET)).collect();
-    if let Some((live, Fate::Blocked(why))) = fates.iter().find(|(_, fate)| matches!(fate, Fate::Blocked(_))) {
+    if let Some((live, PruneDecision::Blocked(why))) =
+        decisions.iter().find(|(_, decision)| matches!(decision, PruneDecision::Blocked(_)))
+    {
         return unfinished(format!("{} and what goes with it stay: {why}.\nRun this again to carry on.\n", live.id));
     } else if !stray_sets.is_empty() {
         return unfinished(format!(

@@ -3,7 +3,7 @@
 use super::assessment::{Assessment, Item};
 use crate::live::Set;
 use crate::minimum;
-use crate::ownership::Standing;
+use crate::ownership::WritePermission;
 use crate::step::Step;
 
 /// The steps that set the minimums which are due. They come before the sets are applied: a lowered maximum then meets a
@@ -28,5 +28,5 @@ pub fn steps(assessment: &Assessment<'_>) -> Vec<Step> {
 fn kept_set<'a>(assessment: &Assessment<'a>, item: &Item<'a>) -> Option<Set<'a>> {
     let id = &item.manifest.id;
     let stays = !assessment.is_going(id) && !assessment.successors.contains_key(id);
-    item.live?.as_set().filter(|_| stays && matches!(item.standing, Standing::Ours))
+    item.live?.as_set().filter(|_| stays && matches!(item.permission, WritePermission::Ours))
 }

@@ -3,13 +3,13 @@
 //! A run is a loop: observe, assess, list the steps, show what is new in that list, and make its first entry. So whatever
 //! it does was in a plan that it has printed, and what it calls unchanged was compared with the live object at its last look.
 
+mod dry_run;
 mod list;
 mod options;
 mod prune;
-mod trial;
 mod versions;
 
-mod keeping;
+mod survival;
 
 mod observe;
 mod steps_listed;
@@ -20,7 +20,7 @@ mod afterwards;
 mod ending;
 mod minimums;
 mod notes;
-mod precaution;
+mod preflight_state;
 mod refusals;
 mod waiting;
 
@@ -34,15 +34,15 @@ use std::time::Duration;
 use assessment::Assessment;
 use bookkeeping::Bookkeeper;
 use ending::Outage;
-use keeping::Keeping;
 use list::{Entry, List};
 use observe::Observation;
 pub use options::{Goal, Options};
-use precaution::Precaution;
+use preflight_state::PreflightState;
 use preview::{Preview, Shown};
 use runner_fleet_core::arc;
 use runner_fleet_core::inspect::plan::Plan;
 use runner_fleet_core::kubernetes::{Kind, ObjectId};
+use survival::SetSurvival;
 
 use super::api::{Cluster, Error};
 use super::desired::Desired;
@@ -97,13 +97,13 @@ pub fn run(
         let outage = driver.state.outage.text(&executor.journal, driver.state.steps_before_look);
         show(&outage)?;
     }
-    let (ending, State { observation, precaution, .. }) = (ending?, driver.state);
+    let (ending, State { observation, preflight_state, .. }) = (ending?, driver.state);
     let (sets, aim) =
         afterwards::awaited(desired, options, &executor.journal, &observation.unwrap_or_default().snapshot);
     if !ending.is_finished || !options.is_confirmed || sets.is_empty() {
         return Ok(ending);
     }
-    Wait { desired, sets: &sets, aim, hopeless: &precaution.hopeless }.run(cluster, &ending.text)
+    Wait { desired, sets: &sets, aim, hopeless: &preflight_state.hopeless }.run(cluster, &ending.text)
 }
 
 struct Driver<'a> {
@@ -127,7 +127,7 @@ struct State {
     crds_applied_at: Option<Duration>,
     /// The time of the first look which found that the controller may still delete sets.
     in_doubt_since: Option<Duration>,
-    precaution: Precaution,
+    preflight_state: PreflightState,
 }
 
 impl Driver<'_> {
@@ -138,7 +138,7 @@ impl Driver<'_> {
         if let Some(previous) = previous.as_mut()
             && steps.any(|(step, _)| matches!(step, Step::Apply { .. }) && !step.id().is(arc::SET))
         {
-            previous.trials.retain(|id, _| !self.state.outage.replaces(id));
+            previous.dry_runs.retain(|id, _| !self.state.outage.replaces(id));
         }
         let observation = Observation::take(self.cluster, self.desired, self.options, journal, previous)?;
         let next = self.decide(&observation, journal);
@@ -153,9 +153,9 @@ impl Driver<'_> {
         let names_run = |run: Option<&str>| run == Some(self.id);
         let has_written = |(step, result): &(Step, Option<super::live::Live>)| {
             matches!(step, Step::Record(_))
-                && result.as_ref().is_some_and(|own| names_run(own.tree()["data"]["run"].as_str()))
+                && result.as_ref().is_some_and(|written| names_run(written.tree()["data"]["run"].as_str()))
         };
-        let is_named = assessment.ownership.own.is_some_and(|own| names_run(own.inventory.run.as_deref()));
+        let is_named = assessment.ownership.own.is_some_and(|stored| names_run(stored.inventory.run.as_deref()));
         state.has_registered |= is_named || journal.made.iter().any(has_written);
         state.outage.update(&assessment);
         state.steps_before_look = journal.made.len();
@@ -168,7 +168,7 @@ impl Driver<'_> {
             return Err(Error::Refused(wrong_fleet));
         }
         let mut refusals = refusals::all(&assessment);
-        if let Keeping::InDoubt(why) = &observation.keeping
+        if let SetSurvival::InDoubt(why) = &observation.survival
             && self.cluster.elapsed() > *state.in_doubt_since.get_or_insert(self.cluster.elapsed()) + LAG
         {
             let help = "take that right away; or run this again, and it replaces the sets, which stops their service";
@@ -186,8 +186,11 @@ impl Driver<'_> {
                 _ => Err(error.clone()),
             };
         }
-        let verdict =
-            if refusals.is_empty() { state.precaution.check(self.cluster, &assessment)? } else { Verdict::default() };
+        let verdict = if refusals.is_empty() {
+            state.preflight_state.check(self.cluster, &assessment)?
+        } else {
+            Verdict::default()
+        };
         let mut list = match self.options.goal {
             Goal::Teardown => order::of_teardown(&assessment, journal),
             Goal::Apply | Goal::Plan => order::of_apply(&assessment, journal, &verdict.awaited),

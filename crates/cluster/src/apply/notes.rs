@@ -9,13 +9,13 @@ use runner_fleet_core::kubernetes::{Kind, ObjectId};
 use smol_str::SmolStr;
 
 use super::assessment::{Assessment, Item};
-use super::keeping::Keeping;
+use super::dry_run::DryRun;
 use super::options::Goal;
-use super::trial::Trial;
+use super::survival::SetSurvival;
 use super::versions::{self, Serving};
 use crate::difference;
 use crate::live::{Live, Phase};
-use crate::ownership::Standing;
+use crate::ownership::WritePermission;
 use crate::takeover::{self, Takeover};
 use crate::wording::{lines, some_of};
 
@@ -33,14 +33,14 @@ fn about_versions(assessment: &Assessment<'_>) -> Vec<String> {
     let (serving, mut notes) = (Serving::after(desired, snapshot), Vec::new());
     let is_crossing =
         |item: &&Item<'_>| item.live.is_some_and(|live| plan::crosses_minor_version(live.tree(), &item.manifest.tree));
-    match &observation.keeping {
-        Keeping::Lost(why) => notes.push(format!("The sets cannot be kept through this change of version: {why}.")),
-        Keeping::OnceNarrowed if options.goal == Goal::Plan => notes.push(
+    match &observation.survival {
+        SetSurvival::Lost(why) => notes.push(format!("The sets cannot be kept through this change of version: {why}.")),
+        SetSurvival::AfterRoleUpdate if options.goal == Goal::Plan => notes.push(
             "The controller may still delete sets. Unless `runner-fleet apply` applies this, first apply the fleet with its \
              old `arcVersion`, in a commit of its own."
                 .to_owned(),
         ),
-        Keeping::OnceNarrowed => notes.push("First the controller loses its right to delete sets, so that they keep serving.".to_owned()),
+        SetSurvival::AfterRoleUpdate => notes.push("First the controller loses its right to delete sets, so that they keep serving.".to_owned()),
         _ if assessment.sets().filter(is_crossing).any(|set| serving.pod(&set.manifest.id.namespace).is_none()) => notes.push(
             "No controller can be seen. One of another version that may delete sets deletes these: service then stops until \
              their running jobs have finished and the fleet is applied again."
@@ -48,7 +48,7 @@ fn about_versions(assessment: &Assessment<'_>) -> Vec<String> {
         ),
         _ => {}
     }
-    if observation.keeping.keeps_sets() && options.goal != Goal::Teardown {
+    if observation.survival.keeps_sets() && options.goal != Goal::Teardown {
         let others = desired.controllers().flat_map(|controller| versions::left_behind(controller, snapshot));
         let is_other = |set: &&Item<'_>| {
             serving
@@ -95,7 +95,7 @@ fn about_inventory(assessment: &Assessment<'_>) -> Vec<String> {
         let has_same_fleet_name = theirs.identity.has_names_of(identity) && ownership.own.is_none();
         let lists_ours = assessment
             .sets()
-            .any(|set| theirs.declares(&set.manifest.id) && !matches!(set.standing, Standing::Refused(_)));
+            .any(|set| theirs.declares(&set.manifest.id) && !matches!(set.permission, WritePermission::Refused(_)));
         if has_same_fleet_name || lists_ours {
             notes.push(format!("The cluster also has {other}. What only that one lists is left alone."));
         }
@@ -113,7 +113,7 @@ fn about_inventory(assessment: &Assessment<'_>) -> Vec<String> {
 }
 
 fn ours<'a, 'b>(assessment: &'b Assessment<'a>) -> impl Iterator<Item = (&'b Item<'a>, &'a Live, Option<Takeover>)> {
-    let written = assessment.items.iter().filter(|item| !matches!(item.standing, Standing::LeftTo(_)));
+    let written = assessment.items.iter().filter(|item| !matches!(item.permission, WritePermission::LeftTo(_)));
     written.filter_map(|item| item.live.map(|live| (item, live, Takeover::of(live, assessment.options.adopts))))
 }
 
@@ -143,10 +143,10 @@ pub fn deviations(assessment: &Assessment<'_>) -> Vec<String> {
     let mut notes = Vec::new();
     for (item, live, takeover) in ours(assessment).filter(|(_, live, _)| !assessment.is_going(&live.id)) {
         // An edit of one of the fleet's own fields is undone, and is no longer the editor's after the dry run.
-        let applied = match item.trial {
-            Trial::Settled(_) => live,
-            Trial::Outcome(outcome) => &outcome.applied,
-            Trial::Deferred | Trial::Failed(_) => continue,
+        let applied = match item.dry_run {
+            DryRun::Settled(_) => live,
+            DryRun::Outcome(outcome) => &outcome.applied,
+            DryRun::Deferred | DryRun::Failed(_) => continue,
         };
         for (manager, paths) in takeover::additions(applied, takeover.as_ref()) {
             // A webhook may have made an edit of such a field equal to the fleet's value. That is named below.
@@ -162,7 +162,7 @@ pub fn deviations(assessment: &Assessment<'_>) -> Vec<String> {
         }
     }
     let is_written =
-        |item: &&Item<'_>| !matches!(item.standing, Standing::LeftTo(_)) && !item.manifest.id.is(Kind::CRD);
+        |item: &&Item<'_>| !matches!(item.permission, WritePermission::LeftTo(_)) && !item.manifest.id.is(Kind::CRD);
     for Item { manifest, outcome, .. } in assessment.items.iter().filter(is_written) {
         let described = |keys: Vec<SmolStr>| {
             let steps: Vec<_> = keys.iter().map(SmolStr::as_str).collect();
@@ -186,7 +186,7 @@ pub fn deviations(assessment: &Assessment<'_>) -> Vec<String> {
 fn left_alone(assessment: &Assessment<'_>) -> Vec<String> {
     let mut notes = Vec::new();
     for item in &assessment.items {
-        if let Standing::LeftTo(holder) = &item.standing {
+        if let WritePermission::LeftTo(holder) = &item.permission {
             notes.push(format!("{} is left as it is: it belongs to {holder}.", item.manifest.id));
         }
     }
@@ -197,7 +197,7 @@ fn left_alone(assessment: &Assessment<'_>) -> Vec<String> {
     notes.extend(some_of(assessment.sets().filter(is_outdated).map(|item| &item.manifest.id)).map(|sets| {
         format!("{sets} is out of service, since GitHub has refused its runner's version: see `runner-fleet status`.")
     }));
-    let stays = assessment.fates.iter().filter_map(|(live, fate)| Some((&live.id, fate.reason_to_stay()?)));
+    let stays = assessment.decisions.iter().filter_map(|(live, decision)| Some((&live.id, decision.reason_to_stay()?)));
     notes.extend(stays.map(|(id, why)| format!("kept {id}: {why}")));
     if assessment.options.goal == Goal::Teardown {
         let listed = assessment.desired.objects.keys().filter(|id| !id.is(Kind::CRD));

@@ -6,9 +6,9 @@ use jiff::Timestamp;
 use runner_fleet_core::api::key as ours;
 use runner_fleet_core::kubernetes::{Kind, ObjectId};
 
-use super::keeping::Keeping;
+use super::dry_run::{Tester, Trials};
 use super::options::{Goal, Options};
-use super::trial::{Tester, Trials};
+use super::survival::SetSurvival;
 use super::versions::controller_pods;
 use crate::api::{Cluster, Error, Request};
 use crate::desired::Desired;
@@ -32,8 +32,8 @@ const FLUX_SOURCES: [(Kind<'_>, &str); 2] = [
 pub struct Observation {
     pub snapshot: Snapshot,
     pub inventories: Inventories,
-    pub trials: Trials,
-    pub keeping: Keeping,
+    pub dry_runs: Trials,
+    pub survival: SetSurvival,
     /// The minimums that a webhook puts in place of those that schedules ask for.
     pub altered_minimums: HashMap<ObjectId, i64>,
     /// The UIDs of the runners that there were at the run's first look.
@@ -69,16 +69,16 @@ impl Observation {
             None => survey.snapshot.runners().map(|runner| runner.uid().to_owned()).collect(),
         };
         let previous = previous.unwrap_or_default();
-        let (mut keeping, mut altered_minimums, now) = (Keeping::NotAtStake, HashMap::new(), cluster.now());
-        let trials = if options.goal == Goal::Teardown {
+        let (mut survival, mut altered_minimums, now) = (SetSurvival::NotAtStake, HashMap::new(), cluster.now());
+        let dry_runs = if options.goal == Goal::Teardown {
             let sources: BTreeSet<_> =
-                survey.snapshot.all().filter(|own| own.fleet().is_some()).filter_map(flux_source).collect();
+                survey.snapshot.all().filter(|object| object.fleet().is_some()).filter_map(flux_source).collect();
             let named = sources.iter().filter(|(_, id)| !id.namespace.is_empty());
             survey.get_if_allowed(&named.map(|(kind, id)| Request::get(*kind, id)).collect::<Vec<_>>())?;
             Trials::new()
         } else {
             read_for_comparison(&mut survey, desired, journal, &previous.snapshot)?;
-            keeping = Keeping::read(&mut survey, cluster, desired, &previous.keeping)?;
+            survival = SetSurvival::read(&mut survey, cluster, desired, &previous.survival)?;
             let (snapshot, is_only_a_plan) = (&survey.snapshot, options.goal == Goal::Plan);
             if !is_only_a_plan {
                 for manifest in desired.sets() {
@@ -88,15 +88,15 @@ impl Observation {
                         .extend(minimum::altered(cluster, set, due)?.map(|kept| (manifest.id.clone(), kept)));
                 }
             }
-            let (adopts, keeps_sets) = (options.adopts, keeping.keeps_sets());
+            let (adopts, keeps_sets) = (options.adopts, survival.keeps_sets());
             let tester = Tester { cluster, desired, snapshot, recorded: &recorded, adopts, keeps_sets, is_only_a_plan };
-            tester.run(journal, previous.trials)?
+            tester.run(journal, previous.dry_runs)?
         };
         Ok(Self {
             snapshot: survey.snapshot,
             inventories,
-            trials,
-            keeping,
+            dry_runs,
+            survival,
             first_runners,
             altered_minimums,
             now,
@@ -128,7 +128,8 @@ fn read_objects(survey: &mut Survey<'_>, desired: &Desired, recorded: &Inventory
     for kind in SURROUNDINGS {
         survey.list(kind, &namespaces)?;
     }
-    let wanted = desired.objects.values().filter(|own| !own.id.is(Kind::CRD)).map(|own| (own.kind(), &own.id));
+    let wanted =
+        desired.objects.values().filter(|wanted| !wanted.id.is(Kind::CRD)).map(|wanted| (wanted.kind(), &wanted.id));
     let dropped = recorded.entries.iter().filter(|(id, _)| !desired.objects.contains_key(id));
     survey.find(wanted.chain(dropped.map(|(id, entry)| (Kind::new(&entry.api_version, &id.kind), id))))
 }

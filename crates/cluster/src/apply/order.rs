@@ -13,12 +13,12 @@ use runner_fleet_core::yaml::{Node, node};
 use serde_json::json;
 
 use super::assessment::{Assessment, Item};
-use super::keeping::Keeping;
+use super::dry_run::DryRun;
 use super::list::{Awaited, Entry, List};
 use super::minimums;
 use super::options::Goal;
-use super::prune::Fate;
-use super::trial::Trial;
+use super::prune::PruneDecision;
+use super::survival::SetSurvival;
 use super::versions::{self, MinorUpgrade};
 use crate::desired::Manifest;
 use crate::live::{Live, Set};
@@ -39,7 +39,7 @@ pub fn of_apply<'a>(assessment: &'a Assessment<'a>, journal: &Journal, secrets: 
     if !secrets.is_empty() {
         order.list.require(Awaited::Secrets(secrets.iter().cloned().collect()));
     }
-    if matches!(assessment.observation.keeping, Keeping::OnceNarrowed | Keeping::InDoubt(_)) {
+    if matches!(assessment.observation.survival, SetSurvival::AfterRoleUpdate | SetSurvival::InDoubt(_)) {
         order.list.require(Awaited::NarrowRole);
     }
     order.clear_old_version();
@@ -54,7 +54,7 @@ pub fn of_teardown<'a>(assessment: &'a Assessment<'a>, journal: &Journal) -> Lis
     let mut order = Order { assessment, journal, list: List::default() };
     order.retire_old_children();
     order.remove_sets();
-    order.list.await_removal("what is left of the sets", assessment.usage.leaving().collect());
+    order.list.await_removal("what is left of the sets", assessment.in_use.leaving().collect());
     order.prune();
     order.list
 }
@@ -71,7 +71,7 @@ impl<'a> Order<'a, '_> {
     }
 
     fn require_dry_runs(&mut self, is_chosen: impl Fn(&Item<'a>) -> bool) {
-        if let Some(item) = self.due(|item| is_chosen(item) && matches!(item.trial, Trial::Deferred)).first() {
+        if let Some(item) = self.due(|item| is_chosen(item) && matches!(item.dry_run, DryRun::Deferred)).first() {
             self.list.require(Awaited::DryRun(&item.manifest.id));
         }
     }
@@ -82,7 +82,7 @@ impl<'a> Order<'a, '_> {
         let (later, now): (Vec<_>, Vec<_>) = self
             .due(&is_chosen)
             .into_iter()
-            .partition(|item| is_terminating(item) || matches!(item.trial, Trial::Deferred));
+            .partition(|item| is_terminating(item) || matches!(item.dry_run, DryRun::Deferred));
         let steps: Vec<_> = now.into_iter().filter_map(|item| self.first_step(item)).collect();
         self.list.write(steps);
         let terminating: Vec<_> =
@@ -118,15 +118,15 @@ impl<'a> Order<'a, '_> {
             })
         };
         let dropped = item.live.into_iter().flat_map(Live::subjects).filter(|subject| !is_kept(subject));
-        let usage = &self.assessment.usage;
-        dropped.filter_map(|subject| Some((subject, usage.leaving_user(subject, &item.manifest.id)?))).collect()
+        let in_use = &self.assessment.in_use;
+        dropped.filter_map(|subject| Some((subject, in_use.leaving_user(subject, &item.manifest.id)?))).collect()
     }
 
     /// Deletes the sets that cannot be kept through an upgrade. The old controller must still be running, because only
     /// it waits for their jobs.
     fn clear_old_version(&mut self) {
         let Assessment { desired, snapshot, going, observation, .. } = self.assessment;
-        let upgrade = MinorUpgrade::of(desired, snapshot).filter(|_| !observation.keeping.keeps_sets());
+        let upgrade = MinorUpgrade::of(desired, snapshot).filter(|_| !observation.survival.keeps_sets());
         let is_old = |set: &&Set<'_>| upgrade.is_some_and(|upgrade| !upgrade.to.spares(set.label(key::VERSION)));
         let old: Vec<_> = going.iter().filter(is_old).map(|set| set.live).collect();
         self.list.delete(&old);
@@ -142,7 +142,7 @@ impl<'a> Order<'a, '_> {
     /// Applies the sets that take no old set's name or scale set.
     fn update_sets(&mut self) {
         let Assessment { successors, observation, options, .. } = self.assessment;
-        if observation.keeping != Keeping::Kept && self.assessment.sets().any(|item| item.is_due) {
+        if observation.survival != SetSurvival::Kept && self.assessment.sets().any(|item| item.is_due) {
             self.require_new_controller();
         }
         let is_ours_to_apply = options.goal == Goal::Apply;
@@ -203,8 +203,8 @@ impl<'a> Order<'a, '_> {
             users.extend(own);
         }
         let mut surplus = Vec::new();
-        for (live, fate) in assessment.fates.iter().filter(|(_, fate)| fate.is_deletion()) {
-            if let Fate::Wait(user) = fate {
+        for (live, decision) in assessment.decisions.iter().filter(|(_, decision)| decision.is_deletion()) {
+            if let PruneDecision::Wait(user) = decision {
                 users.extend(assessment.snapshot.get(user));
             }
             if !live.id.is(arc::SET) {

@@ -11,9 +11,9 @@ use runner_fleet_core::render::Stage;
 use runner_fleet_core::view::SetSpec;
 
 use super::assessment::Assessment;
-use super::keeping::Keeping;
 use super::list::List;
 use super::options::Goal;
+use super::survival::SetSurvival;
 use super::versions::Serving;
 use super::{notes, steps_listed};
 use crate::live::{Live, Runner, Set};
@@ -155,10 +155,10 @@ fn sides(list: &List<'_>, assessment: &Assessment<'_>) -> (Side, Side) {
 
 fn plan_of(list: &List<'_>, assessment: &Assessment<'_>) -> Plan {
     let (old, new) = sides(list, assessment);
-    let keeping = &assessment.observation.keeping;
+    let survival = &assessment.observation.survival;
     // Only `apply` waits until the controller has lost the right to delete sets. Under another tool they are at risk.
-    let is_racing = assessment.options.goal == Goal::Plan && *keeping == Keeping::OnceNarrowed;
-    let mut plan = Plan::knowing(&old, &new, keeping.keeps_sets() && !is_racing);
+    let is_racing = assessment.options.goal == Goal::Plan && *survival == SetSurvival::AfterRoleUpdate;
+    let mut plan = Plan::knowing(&old, &new, survival.keeps_sets() && !is_racing);
     let (jobs, serving) =
         (by_set(assessment.snapshot.busy_runners()), Serving::after(assessment.desired, assessment.snapshot));
     for change in &mut plan.changes {
@@ -208,7 +208,7 @@ fn as_listed(change: &mut Change, list: &List<'_>, assessment: &Assessment<'_>, 
         // The first note of an unsafe change is its cause, and the others are the steps that this run takes.
         change
             .notes
-            .truncate(usize::from(change.action == Action::Recreate && assessment.observation.keeping.keeps_sets()));
+            .truncate(usize::from(change.action == Action::Recreate && assessment.observation.survival.keeps_sets()));
         change.notes.push(service_stops(*old, &change.id, jobs));
     } else if is_ours_to_apply && change.action == Action::Delete && live.is_some_and(|live| live.as_set().is_none()) {
         change.notes.clear();

@@ -16,7 +16,7 @@ use crate::ownership::Ownership;
 use crate::snapshot::Snapshot;
 use crate::takeover;
 
-pub enum Fate {
+pub enum PruneDecision {
     Prune,
     /// It is pruned once this object has gone: a runner that uses it, or something else of the fleet's that is being
     /// removed.
@@ -29,7 +29,7 @@ pub enum Fate {
     Forget(String),
 }
 
-impl Fate {
+impl PruneDecision {
     pub fn is_deletion(&self) -> bool {
         matches!(self, Self::Prune | Self::Wait(_))
     }
@@ -54,7 +54,7 @@ pub fn deletion_order(stage: Stage, id: &ObjectId) -> impl Ord + use<'_> {
 }
 
 /// Which objects are still needed, and by what.
-pub struct Usage<'a> {
+pub struct InUse<'a> {
     snapshot: &'a Snapshot,
     wanted: &'a BTreeMap<ObjectId, Manifest>,
     /// The objects that the fleet owns and no longer renders, in the order of deletion.
@@ -71,29 +71,31 @@ pub struct Usage<'a> {
 }
 
 /// Returns each surplus object with its fate, in the order of deletion, and the usage from which the fates follow.
-pub fn fates<'a>(
+pub fn decisions<'a>(
     ownership: &Ownership<'a>,
     snapshot: &'a Snapshot,
     wanted: &'a BTreeMap<ObjectId, Manifest>,
     first_runners: &HashSet<String>,
-) -> (Vec<(&'a Live, Fate)>, Usage<'a>) {
-    let (mut fates, mut surplus) = (Vec::new(), Vec::new());
+) -> (Vec<(&'a Live, PruneDecision)>, InUse<'a>) {
+    let (mut decisions, mut surplus) = (Vec::new(), Vec::new());
     let dropped = ownership.recorded.entries.keys().filter(|id| !wanted.contains_key(id));
     let is_released = |live: &Live| takeover::is_built_in(&live.id) && live.our_fields().is_none();
     for live in dropped.filter_map(|id| snapshot.get(id)).filter(|live| !is_released(live) || live.fleet().is_some()) {
         match ownership.reason_not_to_delete(live) {
-            Some(why) => fates.push((live, Fate::Forget(why))),
-            None if is_released(live) => fates.push((live, Fate::Forget("Kubernetes has made it".to_owned()))),
+            Some(why) => decisions.push((live, PruneDecision::Forget(why))),
+            None if is_released(live) => {
+                decisions.push((live, PruneDecision::Forget("Kubernetes has made it".to_owned())))
+            }
             None => surplus.push(live),
         }
     }
     surplus.sort_by_cached_key(|live| deletion_order(Stage::of(&live.id, live.tree()), &live.id));
-    let usage = Usage::new(ownership, snapshot, wanted, surplus, first_runners);
-    fates.extend(usage.surplus.iter().map(|live| (*live, usage.fate(live))));
-    (fates, usage)
+    let in_use = InUse::new(ownership, snapshot, wanted, surplus, first_runners);
+    decisions.extend(in_use.surplus.iter().map(|live| (*live, in_use.decision(live))));
+    (decisions, in_use)
 }
 
-impl<'a> Usage<'a> {
+impl<'a> InUse<'a> {
     fn new(
         ownership: &Ownership<'a>,
         snapshot: &'a Snapshot,
@@ -116,12 +118,14 @@ impl<'a> Usage<'a> {
         let loses_subject = |manifest: &Manifest| {
             snapshot.get(&manifest.id).is_some_and(|live| live.tree()["subjects"] != manifest.tree["subjects"])
         };
-        let matters = !surplus.is_empty() || wanted.values().filter(|own| own.id.is_binding()).any(loses_subject);
+        let matters =
+            !surplus.is_empty() || wanted.values().filter(|manifest| manifest.id.is_binding()).any(loses_subject);
         let holders = |objects: &[&'a Live]| objects.iter().copied().filter(|_| matters).collect::<Vec<_>>();
         // An account that stays in use must not hold on to a binding that the fleet has taken from it.
         let around = || snapshot.surroundings().filter(|live| !(live.id.is_binding() && going.contains(&live.id)));
         let sets = wanted.values().filter(|manifest| matters && manifest.stage == Stage::Sets).map(|set| &set.tree);
-        let manifests = || wanted.values().filter(|manifest| manifest.stage != Stage::Sets).map(|own| &own.tree);
+        let manifests =
+            || wanted.values().filter(|manifest| manifest.stage != Stage::Sets).map(|manifest| &manifest.tree);
         let mut of_wanted = Needs::of(sets, around().map(Live::tree).chain(manifests()));
         if matters {
             for manifest in manifests() {
@@ -163,20 +167,20 @@ impl<'a> Usage<'a> {
         self.ours.iter().copied().filter(|live| live.set().is_some_and(|set| !self.wanted.contains_key(&set)))
     }
 
-    fn fate(&self, live: &Live) -> Fate {
+    fn decision(&self, live: &Live) -> PruneDecision {
         let (id, stage) = (&live.id, Stage::of(&live.id, live.tree()));
         // What is built in only loses our fields.
         if id.is(arc::SET) || takeover::is_built_in(id) {
-            return Fate::Prune;
+            return PruneDecision::Prune;
         } else if is_never_pruned(id) {
-            return Fate::Keep("it is never pruned".to_owned());
+            return PruneDecision::Keep("it is never pruned".to_owned());
         } else if live.is_terminating() {
-            return Fate::Keep(format!("it is deleted, and waits for [{}]", live.finalizers().join(", ")));
+            return PruneDecision::Keep(format!("it is deleted, and waits for [{}]", live.finalizers().join(", ")));
         }
         if stage == Stage::Controller
-            && let Some(fate) = self.fate_with_controller(live)
+            && let Some(decision) = self.fate_with_controller(live)
         {
-            return fate;
+            return decision;
         }
         let is_inhabited = || self.snapshot.arc_objects().any(|object| object.id.namespace == id.namespace);
         let blind_spot = match self.snapshot.blind_spot(&[arc::SET, arc::EPHEMERAL_SET], &id.namespace) {
@@ -188,32 +192,36 @@ impl<'a> Usage<'a> {
             blind_spot => blind_spot,
         };
         if let Some(user) = self.of_foreign.user_of(id).or(self.of_wanted.user_of(id)) {
-            Fate::Keep(format!("{user} needs it"))
+            PruneDecision::Keep(format!("{user} needs it"))
         } else if let Some(why) = blind_spot {
-            Fate::Blocked(why)
+            PruneDecision::Blocked(why)
         } else {
             let as_subject = || live.subjects().iter().find_map(|subject| self.leaving_user(subject, id));
-            self.of_ours.user_of(id).or_else(as_subject).map_or(Fate::Prune, |user| Fate::Wait(user.clone()))
+            self.of_ours
+                .user_of(id)
+                .or_else(as_subject)
+                .map_or(PruneDecision::Prune, |user| PruneDecision::Wait(user.clone()))
         }
     }
 
     /// The fate of an object of the controller or the guard. It is `None` if the object may be treated like any other.
-    fn fate_with_controller(&self, live: &Live) -> Option<Fate> {
+    fn fate_with_controller(&self, live: &Live) -> Option<PruneDecision> {
         let is_replaced = self.wanted.values().any(|manifest| manifest.as_controller().is_some());
-        let lost: Vec<_> = self.surplus.iter().filter_map(|own| own.as_controller()).filter(|_| !is_replaced).collect();
+        let lost: Vec<_> =
+            self.surplus.iter().filter_map(|object| object.as_controller()).filter(|_| !is_replaced).collect();
         if let Some(why) = lost.iter().find_map(|controller| self.reason_to_run(*controller)) {
-            return Some(Fate::Blocked(why));
+            return Some(PruneDecision::Blocked(why));
         } else if render::is_guard(&live.id) {
             if let Some(why) = self.snapshot.blind_spot(&[arc::SET, Kind::DEPLOYMENT], "") {
-                return Some(Fate::Blocked(why));
+                return Some(PruneDecision::Blocked(why));
             } else if let Some(other_fleets_object) = self.also_guarded_by(live) {
-                return Some(Fate::Keep(format!("it also guards {}", other_fleets_object.id)));
+                return Some(PruneDecision::Keep(format!("it also guards {}", other_fleets_object.id)));
             }
         } else if let Some(user) = self.of_other_controllers.user_of(&live.id) {
-            return Some(Fate::Keep(format!("{user} needs it")));
+            return Some(PruneDecision::Keep(format!("{user} needs it")));
         }
         // Only the controller removes ARC's finalizers.
-        self.ours.first().filter(|_| !lost.is_empty()).map(|object| Fate::Wait(object.id.clone()))
+        self.ours.first().filter(|_| !lost.is_empty()).map(|object| PruneDecision::Wait(object.id.clone()))
     }
 
     fn reason_to_run(&self, controller: Controller<'_>) -> Option<String> {
@@ -223,7 +231,8 @@ impl<'a> Usage<'a> {
             !live.id.is(arc::RUNNER) && is_beside && controller.serves(&namespace)
         };
         let wanted = self.wanted.keys().filter(|id| id.is(arc::SET) && controller.serves(&id.namespace));
-        let served = crate::wording::some_of(wanted.chain(self.foreign.iter().filter(is_served).map(|own| &own.id)));
+        let served =
+            crate::wording::some_of(wanted.chain(self.foreign.iter().filter(is_served).map(|object| &object.id)));
         let watched = controller.pod().watched_namespace().unwrap_or_default();
         (served.map(|served| format!("{served} needs a controller")))
             .or_else(|| self.snapshot.blind_spot(&[arc::SET, arc::EPHEMERAL_SET], watched))
@@ -233,20 +242,22 @@ impl<'a> Usage<'a> {
     /// A set or controller of another fleet with the same name. Such fleets share a guard that covers them both, so its
     /// policies have to stay.
     fn also_guarded_by(&self, guard: &Live) -> Option<&'a Live> {
-        let is_others =
-            |live: &&Live| !self.wanted.contains_key(&live.id) && self.surplus.iter().all(|own| own.id != live.id);
+        let is_others = |live: &&Live| {
+            !self.wanted.contains_key(&live.id) && self.surplus.iter().all(|surplus| surplus.id != live.id)
+        };
         let controllers = || self.snapshot.controllers().filter(|controller| is_others(&controller.live));
         let sets = self.foreign.iter().copied().filter(|live| live.id.is(arc::SET));
         let is_its_policy =
-            |own: &&&Live| own.id.is(Kind::POLICY) && own.id.name == guard.tree()["spec"]["policyName"].text();
+            |policy: &&&Live| policy.id.is(Kind::POLICY) && policy.id.name == guard.tree()["spec"]["policyName"].text();
         let policy = self.surplus.iter().find(is_its_policy).copied().unwrap_or(guard).tree();
         let is_covered = |live: &&Live| live.fleet() == guard.fleet() && render::covers(policy, &live.id.namespace);
-        let other_fleets_object = sets.chain(controllers().map(|own| own.live)).find(is_covered)?;
+        let other_fleets_object = sets.chain(controllers().map(|controller| controller.live)).find(is_covered)?;
         let Some(namespace) = guard.tree()["spec"]["paramRef"]["namespace"].as_str() else {
             return Some(other_fleets_object);
         };
-        let is_there =
-            |own: Controller<'_>| own.id.namespace == namespace || own.pod().watched_namespace() == Some(namespace);
+        let is_there = |controller: Controller<'_>| {
+            controller.id.namespace == namespace || controller.pod().watched_namespace() == Some(namespace)
+        };
         let is_in_use = self.foreign.iter().any(|live| live.id.namespace == namespace) || controllers().any(is_there);
         is_in_use.then_some(other_fleets_object)
     }

@@ -8,12 +8,12 @@ use runner_fleet_core::diagnostic::{Diagnostic, kind};
 use runner_fleet_core::kubernetes::{Deployer, Kind, ObjectId};
 
 use super::assessment::Assessment;
-use super::keeping::Keeping;
 use super::observe::flux_source;
 use super::options::Goal;
+use super::survival::SetSurvival;
 use super::versions::{self, VersionFacts};
 use crate::live::Live;
-use crate::ownership::{self, Objection, Owner, Ownership, Standing};
+use crate::ownership::{self, Objection, Owner, Ownership, WritePermission};
 use crate::snapshot::Snapshot;
 use crate::takeover;
 use crate::wording::{refusal, some_of};
@@ -73,7 +73,7 @@ fn as_stored<'a>(assessment: &Assessment<'a>) -> Ownership<'a> {
 }
 
 fn deleted<'a>(assessment: &Assessment<'a>) -> impl Iterator<Item = &'a Live> {
-    assessment.fates.iter().filter(|(_, fate)| fate.is_deletion()).map(|(live, _)| *live)
+    assessment.decisions.iter().filter(|(_, decision)| decision.is_deletion()).map(|(live, _)| *live)
 }
 
 /// One message for all the objects that have the same objection.
@@ -81,7 +81,7 @@ pub fn objections(assessment: &Assessment<'_>) -> Vec<Diagnostic> {
     let mut grouped: BTreeMap<Objection, Vec<&ObjectId>> = BTreeMap::new();
     // Sets first, so that the message names one.
     for item in assessment.items.iter().rev() {
-        if let Standing::Refused(objection) = &item.standing {
+        if let WritePermission::Refused(objection) = &item.permission {
             grouped.entry(objection.clone()).or_default().push(&item.manifest.id);
         }
     }
@@ -139,7 +139,7 @@ fn of_apply(assessment: &Assessment<'_>) -> Vec<Diagnostic> {
     }
     refusals.extend(lack_of_room(assessment));
     let facts = VersionFacts {
-        loss: if let Keeping::Lost(why) = &assessment.observation.keeping { Some(why) } else { None },
+        loss: if let SetSurvival::Lost(why) = &assessment.observation.survival { Some(why) } else { None },
         is_fleets_set: &|id| assessment.has_set(id),
         is_serving: &|id| snapshot.get(id).is_some() && !assessment.successors.contains_key(id),
         allows_replace: options.allows_replace,
@@ -173,7 +173,9 @@ fn lack_of_room(assessment: &Assessment<'_>) -> Option<Diagnostic> {
             ));
         }
         let mut quotas: BTreeMap<_, _> = snapshot.of(Kind::QUOTA).map(|quota| (&quota.id, quota.tree())).collect();
-        quotas.extend(desired.objects.values().filter(|own| own.id.is(Kind::QUOTA)).map(|own| (&own.id, &own.tree)));
+        quotas.extend(
+            desired.objects.values().filter(|wanted| wanted.id.is(Kind::QUOTA)).map(|quota| (&quota.id, &quota.tree)),
+        );
         // The controller makes an ephemeral set for each set.
         let counts =
             ["autoscalingrunnersets", "ephemeralrunnersets"].map(|resource| format!("count/{resource}.{}", arc::GROUP));

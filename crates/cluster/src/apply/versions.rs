@@ -38,8 +38,10 @@ impl<'a> MinorUpgrade<'a> {
 /// The pods of the fleet's controller that are of another version than its sets. An evicted one does not count.
 pub fn old_pods<'a>(desired: &Desired, snapshot: &'a Snapshot) -> Vec<&'a Live> {
     let labels: HashSet<_> = desired.sets().map(|set| set.label(key::VERSION)).collect();
-    let controllers: Vec<_> = desired.controllers().filter_map(|own| snapshot.get(&own.id)?.as_controller()).collect();
-    let running = snapshot.pods().filter(|pod| !pod.has_ended() && controllers.iter().any(|own| own.has_pod(*pod)));
+    let controllers: Vec<_> =
+        desired.controllers().filter_map(|wanted| snapshot.get(&wanted.id)?.as_controller()).collect();
+    let running =
+        snapshot.pods().filter(|pod| !pod.has_ended() && controllers.iter().any(|controller| controller.has_pod(*pod)));
     let is_old = |pod: &&Live| {
         let version = ControllerPod::of(PodFields(&pod.tree()["spec"])).version();
         version.is_some_and(|version| labels.iter().any(|label| !version.spares(label)))
@@ -60,7 +62,7 @@ pub fn is_changing(controller: &Manifest, snapshot: &Snapshot) -> bool {
 
 /// The live controllers that the fleet leaves as they are.
 pub fn staying<'a>(desired: &'a Desired, snapshot: &'a Snapshot) -> impl Iterator<Item = Controller<'a>> {
-    snapshot.controllers().filter(|own| own.is_active() && !desired.objects.contains_key(&own.id))
+    snapshot.controllers().filter(|controller| controller.is_active() && !desired.objects.contains_key(&controller.id))
 }
 
 /// The controller that serves a namespace once the fleet is applied, as far as one can be seen.
@@ -68,11 +70,15 @@ pub struct Serving<'a>(Vec<(&'a str, ControllerPod<'a>, Option<Version>)>);
 
 impl<'a> Serving<'a> {
     pub fn after(desired: &'a Desired, snapshot: &'a Snapshot) -> Self {
-        let ours =
-            desired.controllers().filter_map(|own| Some((&*own.id.namespace, own.as_controller()?, own.arc_version())));
+        let ours = desired
+            .controllers()
+            .filter_map(|wanted| Some((&*wanted.id.namespace, wanted.as_controller()?, wanted.arc_version())));
         Self(
-            ours.chain(staying(desired, snapshot).map(|own| (&*own.live.id.namespace, own.pod(), own.version())))
-                .collect(),
+            ours.chain(
+                staying(desired, snapshot)
+                    .map(|controller| (&*controller.live.id.namespace, controller.pod(), controller.version())),
+            )
+            .collect(),
         )
     }
 
@@ -115,9 +121,9 @@ pub fn refusals(desired: &Desired, snapshot: &Snapshot, facts: &VersionFacts<'_>
         // start.
         let doomed = desired.sets().filter(is_other).filter(|set| facts.loss.is_some() || !(facts.is_serving)(&set.id));
         if let Some(set) = some_of(doomed.map(|set| &set.id)) {
-            let fate = if facts.loss.is_some() { "delete" } else { "never start" };
+            let decision = if facts.loss.is_some() { "delete" } else { "never start" };
             let help = format!("write `arcVersion: {version}`, or upgrade {} first", controller.id);
-            refusals.push(refusal(format!("the controller is {version}, and would {fate} {set}"), help));
+            refusals.push(refusal(format!("the controller is {version}, and would {decision} {set}"), help));
         }
     }
     let steps_back = upgrade.is_some_and(|upgrade| upgrade.to < upgrade.from);

@@ -19,10 +19,10 @@ pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
     let sets = snapshot.sets().filter(|set| !set.is_terminating()).map(|set| set.live);
     let agents: BTreeSet<_> = sets.map(|set| (set.label(ours::FLEET), set.annotation(ours::AGENT_NAMESPACE))).collect();
     let finding = |(fleet, namespace): (&str, &str)| {
-        let is_it = |own: &&Live| {
-            own.id.namespace == namespace
-                && own.fleet() == Some(fleet)
-                && own.label(key::COMPONENT) == ours::AGENT_COMPONENT
+        let is_it = |object: &&Live| {
+            object.id.namespace == namespace
+                && object.fleet() == Some(fleet)
+                && object.label(key::COMPONENT) == ours::AGENT_COMPONENT
         };
         match snapshot.of(Kind::CRON_JOB).find(is_it).and_then(Live::as_cron_job) {
             Some(cron_job) => of_cron_job(context, cron_job),

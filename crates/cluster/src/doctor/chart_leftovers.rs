@@ -68,15 +68,15 @@ fn helm_ownership(object: &Live) -> Option<Finding> {
     let is_helm = |manager: &&Manager| ["helm", "helm-controller"].contains(&manager.name());
     let (helms, others): (Vec<_>, Vec<_>) = object.managers().iter().partition(is_helm);
     let label = format!("f:{}", ours::FLEET);
-    let applies_fleet = |own: &&Manager| {
-        own.is_apply() && own.fields().has("f:spec") && own.fields()["f:metadata"]["f:labels"].has(&label)
+    let applies_fleet = |manager: &&Manager| {
+        manager.is_apply() && manager.fields().has("f:spec") && manager.fields()["f:metadata"]["f:labels"].has(&label)
     };
     if helms.is_empty() || object.is_terminating() || !others.iter().any(applies_fleet) {
         return None;
     }
     let (reserved, dropped) =
-        field_set::split(&field_set::union(helms.iter().map(|own| own.fields())), &takeover::is_reserved);
-    let kept = field_set::union(others.iter().map(|own| own.fields()).chain([&reserved]));
+        field_set::split(&field_set::union(helms.iter().map(|manager| manager.fields())), &takeover::is_reserved);
+    let kept = field_set::union(others.iter().map(|manager| manager.fields()).chain([&reserved]));
     let (before, mut cause) =
         (object.content(), "Helm still owns some of its fields, so they stay although the fleet drops them".to_owned());
     let after = field_set::without(&before, &dropped, &kept);

@@ -41,13 +41,13 @@ impl Lineage {
         if (self.order.0.as_str(), self.order.1) != order {
             *self = Self { order: (order.0.to_owned(), order.1), ..Self::default() };
         }
-        let uids: HashSet<_> = living.iter().map(|own| own.uid().to_owned()).collect();
+        let uids: HashSet<_> = living.iter().map(|object| object.uid().to_owned()).collect();
         if !self.watched.is_subset(&uids) {
             (self.losses, self.last_loss) = (self.losses.saturating_add(1), Some(now));
             self.excused.extend(self.watched.drain());
         }
         self.watched = &uids - &self.excused;
-        let newest = living.iter().filter_map(|own| own.created()).max();
+        let newest = living.iter().filter_map(|object| object.created()).max();
         let is_new = newest.is_some_and(|birth| now.duration_since(birth) < PROVEN);
         if let Some((birth, asked)) = newest.zip(asked) {
             self.began_as_replacement.get_or_insert(is_new && birth.duration_since(asked) > REACTION);
@@ -87,11 +87,11 @@ impl Churn {
         for lineage in self.0.values_mut() {
             lineage.is_in_doubt = false;
         }
-        for listener in snapshot.listeners().filter(|own| !own.is_terminating()) {
+        for listener in snapshot.listeners().filter(|listener| !listener.is_terminating()) {
             self.note_listener(snapshot, listener, now);
         }
         let runners = by_set(snapshot.runners());
-        for (set, ephemeral_sets) in by_set(snapshot.ephemeral_sets().filter(|own| !own.is_terminating())) {
+        for (set, ephemeral_sets) in by_set(snapshot.ephemeral_sets().filter(|ephemeral| !ephemeral.is_terminating())) {
             let runners = runners.get(&set).map_or(&[][..], Vec::as_slice);
             // A set that runs a job works, and its runners come and go for that reason.
             match ephemeral_sets[..] {

@@ -29,7 +29,8 @@ fn pod(name: &str, birth: i64) -> Value {
 /// `objects` beside a set, its listener and its ephemeral set, which were all made at second 0.
 fn look(objects: &[Value]) -> Snapshot {
     let owners = [arc::SET, arc::LISTENER, arc::EPHEMERAL_SET].map(|kind| object(kind, "web", 0, json!({})));
-    let all = owners.iter().chain(objects).map(|own| Live::read(serde_json::from_value(own.clone()).unwrap()).unwrap());
+    let all =
+        owners.iter().chain(objects).map(|json| Live::read(serde_json::from_value(json.clone()).unwrap()).unwrap());
     let mut snapshot = Snapshot::default();
     snapshot.add_list(Kind::POD, "", Coverage::Whole, all.collect());
     snapshot

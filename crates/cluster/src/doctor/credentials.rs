@@ -12,7 +12,7 @@ const VALUES: [&str; 2] = ["f:data", "f:stringData"];
 
 pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
     let (snapshot, listeners) =
-        (context.snapshot, by_set(context.snapshot.listeners().filter(|own| !own.is_terminating())));
+        (context.snapshot, by_set(context.snapshot.listeners().filter(|listener| !listener.is_terminating())));
     let finding = |set: Set<'_>| {
         let secret = snapshot.get(&set.credentials()?)?;
         let flaw = match secret.tree().get("data") {

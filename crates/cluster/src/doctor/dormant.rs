@@ -41,7 +41,10 @@ pub(super) fn withheld(
     context
         .matching_controller(&set)
         .filter(|controller| controller.pod().updates_eventually() && !runners.is_empty())?;
-    let newest = ephemeral_sets.iter().filter(|own| !own.is_terminating()).max_by_key(|own| own.created())?;
+    let newest = ephemeral_sets
+        .iter()
+        .filter(|ephemeral| !ephemeral.is_terminating())
+        .max_by_key(|ephemeral| ephemeral.created())?;
     let finding = |cause: &str, cure: &str| {
         let cause = format!("with `updateStrategy: eventual` it gets no listener while it has a runner, and {cause}");
         Finding::new(Problem::ListenerWithheld, Some(&set.id), cause, cure)

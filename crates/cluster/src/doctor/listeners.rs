@@ -49,9 +49,12 @@ pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
 /// The listeners that keep a set from working. GitHub gives a scale set one session, which an older listener may hold.
 pub(super) fn superseded(context: &Context<'_>) -> Vec<Finding> {
     let mut findings = dead(context);
-    let told: HashSet<_> = findings.iter().filter_map(|own| Some(own.repair.as_ref()?.step.id().clone())).collect();
-    let families = by_set(context.snapshot.listeners().filter(|own| !own.is_terminating()));
-    for listener in context.snapshot.listeners().filter(|own| !own.is_terminating() && !told.contains(&own.id)) {
+    let told: HashSet<_> =
+        findings.iter().filter_map(|finding| Some(finding.repair.as_ref()?.step.id().clone())).collect();
+    let families = by_set(context.snapshot.listeners().filter(|listener| !listener.is_terminating()));
+    for listener in
+        context.snapshot.listeners().filter(|listener| !listener.is_terminating() && !told.contains(&listener.id))
+    {
         let Some(set) = listener.set().filter(|set| context.snapshot.get(set).is_some()) else { continue };
         if families.get(&set).into_iter().flatten().any(|other| other.created() > listener.created()) {
             findings.extend(of_listener(context, listener, true).map(|finding| finding.concerning(vec![set])));
@@ -141,7 +144,7 @@ fn old_labels(context: &Context<'_>, ephemeral: &Live) -> Option<Finding> {
         (copies_all || name == key::VERSION) && !is_rewritten && !excluded.iter().any(|prefix| name.starts_with(prefix))
     };
     let stale =
-        set.labels().filter(|(name, value)| is_copied(name) && ephemeral.labels().all(|own| own != (name, value)));
+        set.labels().filter(|(name, value)| is_copied(name) && ephemeral.labels().all(|label| label != (name, value)));
     let stale: Map<_, _> = stale.map(|(name, value)| (name.clone(), value.as_str().into())).collect();
     let names = Some(stale.keys().cloned().join(", ")).filter(|names| !names.is_empty())?;
     let cause = format!("its set has other values for {names}; a change of labels alone rolls nothing");

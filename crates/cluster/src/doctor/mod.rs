@@ -74,8 +74,9 @@ impl<'a> Context<'a> {
     /// The controller that reconciles `set`. None does while the two have different versions, so a child of the set
     /// that is deleted then does not come back.
     fn matching_controller(&self, set: &Live) -> Option<Controller<'a>> {
-        let is_its_version =
-            |own: &Controller<'_>| own.version().is_none_or(|version| version.spares(set.label(arc::key::VERSION)));
+        let is_its_version = |controller: &Controller<'_>| {
+            controller.version().is_none_or(|version| version.spares(set.label(arc::key::VERSION)))
+        };
         self.controller(&set.id.namespace).filter(is_its_version)
     }
 

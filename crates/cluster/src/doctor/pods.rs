@@ -80,7 +80,7 @@ pub(super) fn earlier_failures(runner: Runner<'_>, pod: Option<Pod<'_>>, now: Ti
 fn of_container(status: &ContainerStatus) -> Option<Trouble> {
     let (container, waiting) = (&status.name, status.state.as_ref().and_then(|state| state.waiting.as_ref()));
     let ends = [&status.state, &status.last_state]
-        .map(|state| state.as_ref().and_then(|own: &ContainerState| own.terminated.as_ref()));
+        .map(|state| state.as_ref().and_then(|state: &ContainerState| state.terminated.as_ref()));
     let [now, last] = ends.map(|end| end.map(|end| end.exit_code).filter(|code| *code != 0));
     Some(match waiting.and_then(|waiting| waiting.reason.as_deref()).unwrap_or_default() {
         "ErrImagePull" | "ImagePullBackOff" | "InvalidImageName" | "ErrImageNeverPull" => Trouble {

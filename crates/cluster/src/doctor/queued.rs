@@ -50,7 +50,8 @@ pub(super) fn check(context: &Context<'_>, earlier: &[Finding]) -> Vec<Finding> 
             continue;
         } else if is_served {
             let withheld = |found: Finding| {
-                let has_none = found.problem == Problem::NoListener && listeners.iter().all(|own| own.is_terminating());
+                let has_none =
+                    found.problem == Problem::NoListener && listeners.iter().all(|listener| listener.is_terminating());
                 dormant::withheld(context, set, ephemeral_sets, runners).filter(|_| has_none).unwrap_or(found)
             };
             findings.extend(of_listener(context, set, listeners).map(withheld).map(Finding::stopping_service));
@@ -81,7 +82,7 @@ fn unready_controller(context: &Context<'_>, deployment: Controller<'_>) -> Find
     let mut conditions = deployment.status.conditions.iter().flatten();
     let refusal = conditions
         .find(|condition| condition.type_.as_deref() == Some("ReplicaFailure"))
-        .and_then(|own| own.message.as_deref());
+        .and_then(|condition| condition.message.as_deref());
     let why = trouble.as_ref().map(|trouble| trouble.cause.as_str()).or(refusal).map(|why| format!(": {why}"));
     let cause = format!("it has no ready pod, so no listener or runner is started{}", why.unwrap_or_default());
     let look = format!("see `kubectl describe pods -n {}`", deployment.id.namespace);
@@ -97,8 +98,8 @@ fn of_listener(context: &Context<'_>, set: Set<'_>, listeners: &[Listener<'_>]) 
     let snapshot = context.snapshot;
     let credentials = format!("the credentials {}/{}", set.id.namespace, set.fields().secret().text());
     let home = context.controller(&set.id.namespace).map(|controller| controller.live);
-    let log = home.map_or("the controller's log".to_owned(), |own| {
-        format!("`kubectl logs -n {} deploy/{}`", own.id.namespace, own.id.name)
+    let log = home.map_or("the controller's log".to_owned(), |controller| {
+        format!("`kubectl logs -n {} deploy/{}`", controller.id.namespace, controller.id.name)
     });
     let living = listeners.iter().filter(|listener| !listener.is_terminating());
     let Some(listener) = living.max_by_key(|listener| snapshot.pod_of(listener).is_some()) else {
@@ -116,7 +117,7 @@ fn of_listener(context: &Context<'_>, set: Set<'_>, listeners: &[Listener<'_>]) 
         }
         let cause = "it has no listener, so nothing takes its jobs from GitHub";
         let cure = format!("unless it has just lost one, see {log}");
-        let is_certain = snapshot.sees(arc::LISTENER, home.map_or("", |own| &own.id.namespace));
+        let is_certain = snapshot.sees(arc::LISTENER, home.map_or("", |controller| &controller.id.namespace));
         return is_certain.then(|| Finding::new(Problem::NoListener, Some(&set.id), cause, cure));
     };
     let Some(pod) = snapshot.pod_of(listener) else {

@@ -110,7 +110,9 @@ fn stuck(context: &Context<'_>, object: &Live, jobs: &HashMap<ObjectId, &ObjectI
         ),
         // A job may take hours, and waiting for it is what the finalizers are for.
         _ if waited < GRACE_SECONDS || jobs.contains_key(&object.id) => None,
-        _ if object.as_ephemeral_set().is_some_and(|own| own.spec.patch_id.is_none()) && is_in_place != Some(true) => {
+        _ if object.as_ephemeral_set().is_some_and(|ephemeral| ephemeral.spec.patch_id.is_none())
+            && is_in_place != Some(true) =>
+        {
             let finding = finding(
                 "it predates `spec.patchID`, so the CRD refuses the controller's patches".to_owned(),
                 "`--fix` sets that field",

@@ -62,7 +62,7 @@ pub(super) fn outlived(context: &Context<'_>) -> Vec<Finding> {
             format!("an older ARC made it, and {version} never removes it: it may go on making runners of its own");
         let is_old = |pod: Pod<'_>| {
             let own = ControllerPod::of(PodFields(&pod.tree()["spec"])).version();
-            controller.has_pod(pod) && !pod.has_ended() && own.is_some_and(|own| own != version)
+            controller.has_pod(pod) && !pod.has_ended() && own.is_some_and(|stated| stated != version)
         };
         let finding = |cure| Finding::new(Problem::OldEphemeralSet, Some(&live.id), cause, cure);
         Some(if !snapshot.sees(Kind::POD, &controller.id.namespace) || snapshot.pods().any(is_old) {

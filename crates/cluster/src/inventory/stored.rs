@@ -82,8 +82,8 @@ impl Stored {
 /// default address, where it starts the names of the inventory and of some objects.
 fn unrecorded_fleet(inventory: &ObjectId, entries: &BTreeMap<ObjectId, Entry>) -> String {
     let prefix =
-        inventory.name.strip_suffix("inventory").filter(|own| entries.keys().any(|id| id.name.starts_with(own)));
-    prefix.and_then(|own| own.strip_suffix('-')).map(|name| format!("-/{name}")).unwrap_or_default()
+        inventory.name.strip_suffix("inventory").filter(|start| entries.keys().any(|id| id.name.starts_with(start)));
+    prefix.and_then(|start| start.strip_suffix('-')).map(|name| format!("-/{name}")).unwrap_or_default()
 }
 
 /// Whether it is labelled as an inventory, and not as a part of one.
@@ -123,10 +123,11 @@ impl Inventories {
     /// Finds the inventories in `snapshot`. The ConfigMaps at `places` are read as inventories even if they lack the
     /// label.
     pub fn of(snapshot: &Snapshot, places: &[ObjectId]) -> Self {
-        let is_one = |own: &&Live| !own.label(ours::INVENTORY).is_empty() || places.contains(&own.id);
-        let config_maps = snapshot.of(Kind::CONFIG_MAP).filter(is_one).map(|own| (own.id.clone(), own.clone()));
+        let is_one = |object: &&Live| !object.label(ours::INVENTORY).is_empty() || places.contains(&object.id);
+        let config_maps =
+            snapshot.of(Kind::CONFIG_MAP).filter(is_one).map(|object| (object.id.clone(), object.clone()));
         let mut all = Self { config_maps: config_maps.collect(), ..Self::default() };
-        for config_map in all.config_maps.values().filter(|own| own.label(ours::INVENTORY) != PART) {
+        for config_map in all.config_maps.values().filter(|config_map| config_map.label(ours::INVENTORY) != PART) {
             match Stored::read(config_map, &all.config_maps) {
                 Ok(stored) => all.readable.push(stored),
                 Err(why) => all.unreadable.push((config_map.clone(), format!("{} {why}", config_map.id))),

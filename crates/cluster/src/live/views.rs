@@ -156,9 +156,10 @@ impl Runner<'_> {
 
     /// When it got its job, which only the record of that write tells. One that also has the phase may be of any time.
     pub(crate) fn got_job_at(self) -> Option<Timestamp> {
-        let sets = |own: &Manager, key: &str| own.fields()["f:status"].has(key);
-        let job = self.live.managers().iter().find(|own| sets(own, "f:jobId") || sets(own, "f:jobRequestId"));
-        job.filter(|own| !sets(own, "f:phase"))?.time()
+        let sets = |manager: &Manager, key: &str| manager.fields()["f:status"].has(key);
+        let job =
+            self.live.managers().iter().find(|manager| sets(manager, "f:jobId") || sets(manager, "f:jobRequestId"));
+        job.filter(|manager| !sets(manager, "f:phase"))?.time()
     }
 }
 

@@ -64,15 +64,15 @@ impl<'a> Ownership<'a> {
             Some(live) => !id.is(Kind::NAMESPACE) && matches!(self.owner_of(live), Owner::Recorded),
             None => id.is(arc::SET) && !self.snapshot.lacks(id),
         };
-        self.own.filter(|own| own.inventory.entries.keys().any(may_exist))
+        self.own.filter(|stored| stored.inventory.entries.keys().any(may_exist))
     }
 
     /// The refusal of an address, or of sets, that another environment has. `way_on` ends its help.
     pub fn another_environment(&self, way_on: &str) -> Option<Diagnostic> {
-        let at_address = self.inventory_in_use().and_then(|own| {
+        let at_address = self.inventory_in_use().and_then(|stored| {
             let help =
                 format!("; to run both in this cluster, give this one other sets and {}{way_on}", self.free_address());
-            self.mismatch(own.inventory.identity.environment.as_deref(), &help)
+            self.mismatch(stored.inventory.identity.environment.as_deref(), &help)
         });
         at_address.or_else(|| {
             let refusal = self.sets_of_another_environment()?;
@@ -138,8 +138,12 @@ impl<'a> Ownership<'a> {
         let (was, is) = (&own.inventory.identity, self.desired.identity());
         // Under one name and environment, a set that keeps its own name may get another URL or `runs-on`.
         let is_same_fleet = was.has_names_of(&is) && was.has_namespaces_of(&is) && was.environment == is.environment;
-        let names: HashSet<_> =
-            self.desired.sets().map(|set| ScaleSetIdentity::of(&set.tree)).map(|own| (own.url, own.name)).collect();
+        let names: HashSet<_> = self
+            .desired
+            .sets()
+            .map(|set| ScaleSetIdentity::of(&set.tree))
+            .map(|identity| (identity.url, identity.name))
+            .collect();
         let is_kept = |set: Set<'_>| {
             let ScaleSetIdentity { url, name, .. } = set.scale_set();
             is_same_fleet && self.desired.objects.contains_key(&set.id) || names.contains(&(url, name))
@@ -155,7 +159,9 @@ impl<'a> Ownership<'a> {
     /// Whether the inventory at the address was written for this very fleet.
     pub fn has_recorded_identity(&self) -> bool {
         let is = &self.recorded.identity;
-        self.own.map(|own| &own.inventory.identity).is_some_and(|was| was.has_names_of(is) && was.has_namespaces_of(is))
+        self.own
+            .map(|stored| &stored.inventory.identity)
+            .is_some_and(|was| was.has_names_of(is) && was.has_namespaces_of(is))
     }
 
     /// The refusal to delete a set that an earlier release rendered, and that may be another environment's. Equal values
@@ -163,7 +169,8 @@ impl<'a> Ownership<'a> {
     pub fn set_of_unknown_environment(&self) -> Option<Diagnostic> {
         let environment = self.environment()?;
         let is_unknown = |set: &&Live| {
-            let wanted = self.desired.objects.get(&set.id).map(|own| own.tree.metadata().annotation(key::VALUES_HASH));
+            let wanted =
+                self.desired.objects.get(&set.id).map(|wanted| wanted.tree.metadata().annotation(key::VALUES_HASH));
             matches!(self.owner_of(set), Owner::Labelled)
                 && set.annotation(ours::ENVIRONMENT).is_empty()
                 && wanted != Some(set.annotation(key::VALUES_HASH))

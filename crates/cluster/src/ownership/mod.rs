@@ -8,10 +8,10 @@ mod owner;
 mod search;
 
 mod identity;
-mod standing;
+mod permission;
 mod strays;
 
 pub use owner::{Owner, Ownership};
+pub use permission::{Difference, Objection, WritePermission, reconciler};
 pub use search::read_inventories;
-pub use standing::{Difference, Objection, Standing, reconciler};
 pub use strays::Strays;

@@ -56,13 +56,13 @@ impl<'a> Ownership<'a> {
         let others = inventories.readable.iter().filter(|stored| Some(stored.id()) != address.as_ref()).collect();
         let mut identity = desired.identity();
         // Manifests do not state their fleet's namespace, nor always its environment.
-        if let Some(known) = own.map(|own| &own.inventory.identity)
+        if let Some(known) = own.map(|stored| &stored.inventory.identity)
             && desired.fleets.is_empty()
             && known.has_names_of(&identity)
         {
             identity = Identity { environment: identity.environment.or(known.environment.clone()), ..known.clone() };
         }
-        let recorded = own.map_or(&Inventory::default(), |own| &own.inventory).handed_to(identity);
+        let recorded = own.map_or(&Inventory::default(), |stored| &stored.inventory).handed_to(identity);
         Self { desired, snapshot, inventories, address, own, others, recorded }
     }
 
@@ -103,7 +103,7 @@ impl<'a> Ownership<'a> {
             let both = live.as_set().zip(self.desired.objects.get(&live.id));
             both.is_some_and(|(set, manifest)| !set.scale_set().has_name_of(&ScaleSetIdentity::of(&manifest.tree)))
         };
-        let gives_way = || is_only_announced || own.is_some_and(|own| !own.has_uid) && has_other_scale_set();
+        let gives_way = || is_only_announced || own.is_some_and(|entry| !entry.has_uid) && has_other_scale_set();
         self.others.iter().copied().filter(|other| other.inventory.declares(&live.id)).find(|other| {
             let claim = other.inventory.claim_to(live);
             claim > own || claim == own && gives_way() && had_it(&other.inventory)

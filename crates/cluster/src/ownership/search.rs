@@ -26,7 +26,8 @@ pub fn read_inventories(survey: &mut Survey<'_>, desired: &Desired) -> Result<In
     // A ConfigMap of that name which is no inventory must not be overwritten.
     for place in places.iter().filter(|place| survey.snapshot.get(place).is_none()).collect::<Vec<_>>() {
         survey.get_if_allowed(&[Request::get(Kind::CONFIG_MAP, place)])?;
-        let Some(found) = survey.snapshot.get(place).filter(|own| !own.label(ours::INVENTORY).is_empty()) else {
+        let Some(found) = survey.snapshot.get(place).filter(|config_map| !config_map.label(ours::INVENTORY).is_empty())
+        else {
             continue;
         };
         if survey.snapshot.sees_labelled(Kind::CONFIG_MAP, &place.namespace, ours::INVENTORY) {

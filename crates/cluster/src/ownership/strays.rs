@@ -8,7 +8,7 @@ use runner_fleet_core::arc;
 use runner_fleet_core::kubernetes::Kind;
 
 use super::owner::{Owner, Ownership};
-use super::standing::reconciler;
+use super::permission::reconciler;
 use crate::live::{Live, Set};
 
 #[derive(Default)]

@@ -35,7 +35,9 @@ pub(super) fn check<'a>(
     let mut gates: Objects<'_> = survey.snapshot.all().map(|live| (live.id.clone(), live.tree())).collect();
     let is_gate =
         |id: &ObjectId| gated_namespace(id).is_some() && (coming.due.contains(id) || id.is(Kind::LIMIT_RANGE));
-    gates.extend(coming.objects.values().filter(|own| is_gate(&own.id)).map(|own| (own.id.clone(), &own.tree)));
+    gates.extend(
+        coming.objects.values().filter(|manifest| is_gate(&manifest.id)).map(|gate| (gate.id.clone(), &gate.tree)),
+    );
     for candidate in candidates {
         let template = surroundings.job_config_map(candidate).into_iter();
         let files = template.map(|(config_map, _)| (ObjectId::of(config_map), config_map)).collect();

@@ -26,8 +26,11 @@ pub struct Surroundings<'a> {
 
 impl<'a> Surroundings<'a> {
     pub fn read(cluster: &Cluster<'_>, candidates: &[Candidate<'_>], coming: &'a Coming<'a>) -> Result<Self, Error> {
-        let ordered =
-            coming.objects.values().filter_map(|own| Some((references::ordered_secret(&own.tree)?, &own.id))).collect();
+        let ordered = coming
+            .objects
+            .values()
+            .filter_map(|manifest| Some((references::ordered_secret(&manifest.tree)?, &manifest.id)))
+            .collect();
         let (mut survey, mut own) = (Survey::new(cluster), Self { coming, snapshot: Snapshot::default(), ordered });
         let credentials: HashSet<_> =
             candidates.iter().filter_map(|candidate| credentials_of(candidate.tree)).collect();
@@ -107,7 +110,7 @@ impl<'a> Surroundings<'a> {
             // The run may be about to put it right.
             let is_reordered = self.ordered.get(&id).is_some_and(|order| self.coming.due.contains(order));
             let part = if is_reordered { Part::Doubtful } else { part };
-            let needs_it = |(live, _): (&Live, _)| references::of_connection(live.tree()).any(|own| own == id);
+            let needs_it = |(live, _): (&Live, _)| references::of_connection(live.tree()).any(|needed| needed == id);
             let is_old = !candidate.has_listener && candidate.replaces.is_some_and(needs_it);
             report.flaws.push((candidate, Flaw { part, is_old, cause, cure }));
         }

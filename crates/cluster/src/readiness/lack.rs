@@ -49,9 +49,9 @@ impl<'a> Families<'a> {
     pub fn of(snapshot: &'a Snapshot) -> Self {
         Self {
             snapshot,
-            listeners: by_set(snapshot.listeners().filter(|own| !own.is_terminating())),
-            ephemeral_sets: by_set(snapshot.ephemeral_sets().filter(|own| !own.is_terminating())),
-            runners: by_set(snapshot.runners().filter(|own| !own.is_terminating())),
+            listeners: by_set(snapshot.listeners().filter(|listener| !listener.is_terminating())),
+            ephemeral_sets: by_set(snapshot.ephemeral_sets().filter(|ephemeral| !ephemeral.is_terminating())),
+            runners: by_set(snapshot.runners().filter(|runner| !runner.is_terminating())),
         }
     }
 
@@ -62,14 +62,15 @@ impl<'a> Families<'a> {
         };
         let ephemeral_sets = self.ephemeral_sets.get(id).map_or(&[][..], Vec::as_slice);
         let listeners = self.listeners.get(id).map_or(&[][..], Vec::as_slice);
-        let is_in_place = Version::parse(set.label(key::VERSION)).is_some_and(|own| own.has(Feature::OneEphemeralSet));
+        let is_in_place =
+            Version::parse(set.label(key::VERSION)).is_some_and(|version| version.has(Feature::OneEphemeralSet));
         let is_current = |listener: &&Listener<'_>| {
             let has_target = |target: ObjectId| matches!(ephemeral_sets, [only] if only.id == target);
             is_made_for(**listener, set, is_in_place) && listener.target().is_none_or(has_target)
         };
         let wanted_pod = set.fields().pod().spec().0;
-        let is_behind = |own: &EphemeralSet<'_>| is_in_place && !has_all_of(wanted_pod, runner_pod(*own));
-        let listener = match listeners.iter().filter(is_current).max_by_key(|own| own.created()) {
+        let is_behind = |ephemeral: &EphemeralSet<'_>| is_in_place && !has_all_of(wanted_pod, runner_pod(*ephemeral));
+        let listener = match listeners.iter().filter(is_current).max_by_key(|listener| listener.created()) {
             _ if !set.is_registered() => return Some(Lack::Registration),
             None if listeners.is_empty() => return Some(Lack::Listener),
             Some(listener) if !ephemeral_sets.iter().any(is_behind) => listener,
@@ -80,9 +81,11 @@ impl<'a> Families<'a> {
             return Some(Lack::ListenerPod);
         }
         let counts = |runner: &&Runner<'_>| {
-            let owner =
-                runner.owner(arc::EPHEMERAL_SET).map(|name| ephemeral_sets.iter().find(|own| own.id.name == name));
-            let is_old = |own: &EphemeralSet<'_>| is_in_place && runner.tree()["spec"]["spec"] != *runner_pod(*own);
+            let owner = runner
+                .owner(arc::EPHEMERAL_SET)
+                .map(|name| ephemeral_sets.iter().find(|ephemeral| ephemeral.id.name == name));
+            let is_old =
+                |ephemeral: &EphemeralSet<'_>| is_in_place && runner.tree()["spec"]["spec"] != *runner_pod(*ephemeral);
             match (self.snapshot.state_of(**runner), owner) {
                 (_, Some(None)) | (RunnerState::Done | RunnerState::Failed, _) => false,
                 (RunnerState::Busy, _) => true,

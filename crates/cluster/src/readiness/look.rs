@@ -67,7 +67,8 @@ impl Look<'_> {
             return finish(self.wait.aim != Aim::Runners, format!("Whether the sets serve is not known: {why}.\n"));
         }
         let lacks = self.lacks();
-        let seen = self.findings.iter().flat_map(|own| own.objects.iter().map(|id| (own.problem, id.clone())));
+        let seen =
+            self.findings.iter().flat_map(|finding| finding.objects.iter().map(|id| (finding.problem, id.clone())));
         clocks.findings = seen.map(|key| (key.clone(), *clocks.findings.get(&key).unwrap_or(&self.time))).collect();
         let has_lasted = |finding: &Finding, id: &ObjectId| {
             clocks.findings.get(&(finding.problem, id.clone())).is_some_and(|since| self.time >= *since + DOUBT)
@@ -139,7 +140,9 @@ impl Look<'_> {
 
     fn lacks(&self) -> BTreeMap<&ObjectId, Lack> {
         let families = Families::of(self.snapshot);
-        let has = |id, problem| self.findings.iter().any(|own| own.problem == problem && own.objects.contains(id));
+        let has = |id, problem| {
+            self.findings.iter().any(|finding| finding.problem == problem && finding.objects.contains(id))
+        };
         let crashes = [(Problem::ListenerCrashing, Lack::ListenerPod), (Problem::Crashing, Lack::Runners)];
         let lack_of =
             |id| families.lack(id).or_else(|| crashes.into_iter().find_map(|(own, lack)| has(id, own).then_some(lack)));
@@ -156,8 +159,10 @@ impl Look<'_> {
 
     /// An outdated set can be revived only when the controller has cleared it out.
     fn is_about_to_be_revived(&self, finding: &Finding, set: &ObjectId, journal: &Journal) -> bool {
-        let is_clearing =
-            self.snapshot.ephemeral_sets().any(|own| own.is_terminating() && own.set().as_ref() == Some(set));
+        let is_clearing = self
+            .snapshot
+            .ephemeral_sets()
+            .any(|ephemeral| ephemeral.is_terminating() && ephemeral.set().as_ref() == Some(set));
         finding.problem == Problem::OutdatedRunner && is_clearing && !has_patched(journal, set)
     }
 
@@ -171,7 +176,7 @@ impl Look<'_> {
     fn is_left_to_itself(&self, id: &ObjectId, lack: Lack) -> bool {
         // It did not serve before either, so the command has taken nothing from it.
         let was_never_taken_up = || {
-            let has_finalizer = |set: &Live| set.finalizers().any(|own| key::FINALIZERS.contains(&own));
+            let has_finalizer = |set: &Live| set.finalizers().any(|finalizer| key::FINALIZERS.contains(&finalizer));
             lack <= Lack::Listener
                 && self.time >= REACTION
                 && self.snapshot.get(id).is_some_and(|set| !has_finalizer(set))
@@ -194,11 +199,13 @@ impl Look<'_> {
         };
         // A job may take hours, so then only its runner is read.
         let only_jobs = lacks.keys().all(|id| self.waits_for_jobs(id));
-        let job =
-            self.snapshot.busy_runners().find(|own| only_jobs && own.set().is_some_and(|set| lacks.contains_key(&set)));
+        let job = self
+            .snapshot
+            .busy_runners()
+            .find(|runner| only_jobs && runner.set().is_some_and(|set| lacks.contains_key(&set)));
         Next::Wait {
             progress: progress.to_owned(),
-            awaited: job.map(|own| own.live.clone()).into_iter().collect(),
+            awaited: job.map(|runner| runner.live.clone()).into_iter().collect(),
             if_late,
         }
     }

@@ -48,9 +48,9 @@ impl Wait<'_> {
             churn.note(&survey.snapshot, cluster.now());
             findings.extend(churn.findings());
             // `--wait` also answers for the sets that have not changed, if they crash or their listener can be mended.
-            let joining = findings.iter().filter(|own| match own.problem {
-                Problem::Crashing | Problem::ListenerCrashing => own.stops_service,
-                problem => own.repair_of_listener().is_some() && problem != Problem::OutdatedRunner,
+            let joining = findings.iter().filter(|finding| match finding.problem {
+                Problem::Crashing | Problem::ListenerCrashing => finding.stops_service,
+                problem => finding.repair_of_listener().is_some() && problem != Problem::OutdatedRunner,
             });
             let is_awaited = |id: &&ObjectId| self.aim == Aim::Runners && self.desired.objects.contains_key(id);
             sets.extend(joining.flat_map(|finding| &finding.objects).filter(is_awaited).cloned());
@@ -58,7 +58,7 @@ impl Wait<'_> {
             let look = Look {
                 wait,
                 snapshot: &survey.snapshot,
-                findings: findings.into_iter().filter_map(|own| own.narrowed_to(&sets)).collect(),
+                findings: findings.into_iter().filter_map(|finding| finding.narrowed_to(&sets)).collect(),
                 is_in_doubt: churn.in_doubt().any(|set| sets.contains(set) || is_awaited(&set)),
                 time: cluster.elapsed() - start,
                 now: cluster.now(),

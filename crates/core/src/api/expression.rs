@@ -120,7 +120,7 @@ pub fn is_template(text: &str) -> bool {
     text.match_indices('<').any(|(start, _)| leading_expression(&text[start..]).is_some())
 }
 
-/// What `text` says where nothing is filled in; nothing if it holds an expression.
+/// What `text` says where nothing is filled in; `None` if it holds an expression.
 pub fn literal(text: &str) -> Option<Cow<'_, str>> {
     if !is_template(text) {
         return Some(text.into());

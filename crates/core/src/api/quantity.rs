@@ -31,7 +31,7 @@ fn split(text: &str) -> (&str, &str) {
 }
 
 impl Amount {
-    /// Nothing for a negative quantity, which no field of a pod takes.
+    /// `None` for a negative quantity, which no field of a pod takes.
     pub fn parse(text: &str) -> Option<Self> {
         let (number, unit) = split(text);
         let scale = match UNITS.iter().find(|(name, _)| *name == unit) {

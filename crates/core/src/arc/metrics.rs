@@ -17,8 +17,8 @@ const GAUGES: [&str; 8] = [
 
 /// Every metric that a listener has, with the labels that all versions from 0.11 know.
 pub fn defaults() -> Node {
-    let labelled = |own: &[&str]| {
-        let labels = ["enterprise", "organization", "repository"].iter().chain(own).copied();
+    let labelled = |extra: &[&str]| {
+        let labels = ["enterprise", "organization", "repository"].iter().chain(extra).copied();
         node!({"labels": (labels.into_iter().collect::<Node>())})
     };
     let started = labelled(&["job_name", "event_name"]);

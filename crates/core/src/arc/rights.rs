@@ -131,7 +131,8 @@ fn reconcile(resources: &[&str]) -> Vec<PolicyRule> {
 /// Whether a Role or ClusterRole lets its holder delete sets, or some of them.
 pub fn lets_delete_sets(role: &Node) -> bool {
     role["rules"].items().iter().any(|rule| {
-        let has = |field: &str, wanted: &str| rule[field].items().iter().any(|own| [wanted, "*"].contains(&own.text()));
+        let has =
+            |field: &str, wanted: &str| rule[field].items().iter().any(|listed| [wanted, "*"].contains(&listed.text()));
         has("apiGroups", GROUP) && has("resources", SETS) && has("verbs", "delete")
     })
 }

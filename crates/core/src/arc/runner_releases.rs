@@ -33,7 +33,7 @@ pub struct Expiry {
     pub is_estimate: bool,
 }
 
-/// Nothing unless `image` is GitHub's runner, from any mirror, with a version as its tag.
+/// `None` unless `image` is GitHub's runner, from any mirror, with a version as its tag.
 pub fn runner_expiry(image: &str) -> Option<Expiry> {
     if !image.split(['/', ':']).any(|part| part == "actions-runner") {
         return None;

@@ -129,7 +129,7 @@ impl Origin {
 
     /// For a document that has been put together from several files.
     pub fn child_in(&self, step: Step, source: &Rc<Source>, span: Option<Span>) -> Self {
-        if span.is_some() && self.source().is_some_and(|own| Rc::ptr_eq(own, source)) {
+        if span.is_some() && self.source().is_some_and(|current| Rc::ptr_eq(current, source)) {
             return self.child(step, span);
         }
         Self(Some(Rc::new(Place::Patched { parent: self.clone(), step, span, source: source.clone() })))
@@ -188,7 +188,7 @@ impl Origin {
         if self.is_built_in() { fallback } else { self }
     }
 
-    /// The map that this value is an entry of; nothing for an item of a list.
+    /// The map that this value is an entry of; `None` for an item of a list.
     pub fn parent_map(&self) -> Option<&Self> {
         match self.0.as_deref()? {
             Place::Child { parent, step: Step::Key(_), .. } | Place::Patched { parent, step: Step::Key(_), .. } => {

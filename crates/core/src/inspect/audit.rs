@@ -30,10 +30,18 @@ impl Audit {
         let shown = |text: &str| redact(&fleet.hidden.masked_text(text));
         let named = |kind, name: &str, is_ours: bool| {
             let beside = fleet.kustomized.beside.find(kind, &runner.namespace, name, &fleet.kustomized.affixes);
-            shown(&if is_ours { fleet.final_name(name) } else { beside.map_or(name, |own| &own.id.name).to_owned() })
+            shown(&if is_ours {
+                fleet.final_name(name)
+            } else {
+                beside.map_or(name, |target| &target.id.name).to_owned()
+            })
         };
         let account = |name: &str| {
-            named(Kind::ACCOUNT, name, runner.declared_account(name).is_none_or(|own| own.settings.is_created()))
+            named(
+                Kind::ACCOUNT,
+                name,
+                runner.declared_account(name).is_none_or(|account| account.settings.is_created()),
+            )
         };
         let (pods, secret) = (|| [&runner.pod].into_iter().chain(&runner.job), runner.fields().secret().text());
         let group = runner.fields().group().as_str().filter(|group| !group.is_empty()).unwrap_or(arc::DEFAULT_GROUP);

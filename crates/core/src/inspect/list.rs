@@ -53,7 +53,7 @@ impl<'a> Listing<'a> {
     fn saving(&self) -> String {
         let minimums = || self.runners.iter().map(|(_, runner)| runner.minimum());
         let scheduled: u128 = minimums().map(Minimum::idle_hours_in_a_week).sum();
-        let constant: u128 = minimums().map(|own| Minimum::Fixed(own.highest()).idle_hours_in_a_week()).sum();
+        let constant: u128 = minimums().map(|minimum| Minimum::Fixed(minimum.highest()).idle_hours_in_a_week()).sum();
         let [scheduled, constant, saved] = [scheduled, constant, constant.saturating_sub(scheduled)].map(units);
         format!("\nIdle runner-hours in an ordinary week: {scheduled}. The schedules save {saved} of {constant}.\n")
     }

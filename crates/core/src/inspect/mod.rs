@@ -28,7 +28,7 @@ pub fn table<Row: AsRef<[String]>>(rows: &[Row]) -> String {
     rows.iter().map(line).collect()
 }
 
-/// Nothing is unlimited.
+/// `None` means unlimited.
 fn sum(amounts: impl IntoIterator<Item = Option<u128>>) -> Option<u128> {
     amounts.into_iter().try_fold(0, |sum: u128, amount| Some(sum.saturating_add(amount?)))
 }

@@ -31,7 +31,7 @@ pub(super) fn output<'a>(job: &'a Job<'_>, rendered: &Rendered, objects: &[&Obje
         let mut annotations = files.bookkeeping(&object.id, fleet);
         annotations.set(&[ours::SOURCE], job.packages.source_for(fleet));
         annotations.set(&[DEPENDS_ON], dependencies.of(object, &manifest));
-        manifest.change(&["metadata", "annotations"], &mut |own| *own = own.overlaid(&annotations));
+        manifest.change(&["metadata", "annotations"], &mut |present| *present = present.overlaid(&annotations));
         Output::Object(manifest)
     };
     job.kept.iter().map(|item| marked_if_local(job, item)).chain(objects.iter().map(placed)).collect()

@@ -202,7 +202,7 @@ pub(super) fn add_option(annotations: &mut Node, annotation: &str, option: &str)
         option.trim().split('=').next()
     }
     match annotations[annotation].as_str() {
-        Some(options) if options.split(',').any(|own| name(own) == name(option)) => {}
+        Some(options) if options.split(',').any(|present| name(present) == name(option)) => {}
         Some(options) => annotations.set(&[annotation], format!("{options},{option}")),
         None => annotations.set(&[annotation], option),
     }

@@ -32,7 +32,7 @@ impl<'a> Measure<'a> {
         }
     }
 
-    /// In thousandths, of a manifest's pod `spec`; nothing is unlimited.
+    /// In thousandths, of a manifest's pod `spec`; `None` means unlimited.
     pub fn of_spec(self, spec: &Node) -> Option<u128> {
         let containers = |field| spec[field].items().iter().cloned().map(Container).collect::<Vec<_>>();
         self.with_own(PodFields(spec), self.of_containers(&containers("initContainers"), &containers("containers")))
@@ -64,7 +64,7 @@ impl<'a> Measure<'a> {
     }
 }
 
-/// In thousandths; nothing is unlimited.
+/// In thousandths; `None` means unlimited.
 impl Runner {
     /// One runner pod, with its job pod in the kubernetes modes.
     pub fn each(&self, measure: Measure<'_>) -> Option<u128> {
@@ -82,7 +82,7 @@ impl Runner {
     }
 }
 
-/// `count` of `each`; nothing is unlimited.
+/// `count` of `each`; `None` means unlimited.
 pub fn times(each: Option<u128>, count: Option<u32>) -> Option<u128> {
     match (each, count) {
         (Some(0), _) | (_, Some(0)) => Some(0),

@@ -60,7 +60,7 @@ impl Environments {
         let mut done = Chain::new();
         self.0
             .values()
-            .flat_map(|own| own["extends"].items())
+            .flat_map(|environment| environment["extends"].items())
             .try_for_each(|name| self.descend(name, &mut Vec::new(), &mut done))
     }
 

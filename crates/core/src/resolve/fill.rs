@@ -131,7 +131,8 @@ impl<'t> Filler<'_, 't> {
                 Piece::Expression(name) => self.value_of(name, &node.origin)?,
             };
             for source in [&last.origin].into_iter().chain(last.origin.variables()) {
-                if !source.is_built_in() && sources.len() < MAX_SOURCES && !sources.iter().any(|own| source.is(own)) {
+                if !source.is_built_in() && sources.len() < MAX_SOURCES && !sources.iter().any(|known| source.is(known))
+                {
                     sources.push(source.clone());
                 }
             }
@@ -148,7 +149,7 @@ impl<'t> Filler<'_, 't> {
         if let Some(known) = self.known.get(name) {
             return known.clone();
         }
-        if let Some(start) = self.trail.iter().position(|own| *own == name) {
+        if let Some(start) = self.trail.iter().position(|earlier| *earlier == name) {
             let message = format!("these use each other: {} -> {name}", self.trail[start..].join(" -> "));
             let help = "write one of them out; a layer cannot build on the value beneath it under the same name";
             return Err(self.diagnostics.fail(kind::VARIABLE_CYCLE.at(user, message, help)));

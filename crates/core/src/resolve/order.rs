@@ -43,7 +43,7 @@ fn references(value: &str) -> impl Iterator<Item = &str> {
 
 /// `env` with `$(A)` after `A`, as Kubernetes needs to expand it; and a variable that is in a circle, if any.
 ///
-/// Nothing if no variable refers to another.
+/// `None` if no variable refers to another.
 pub(super) fn order_env(env: &Node) -> Option<(Node, Option<Node>)> {
     if !env.values().any(|variable| variable["value"].text().contains("$(")) {
         return None;

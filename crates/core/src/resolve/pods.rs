@@ -158,7 +158,7 @@ fn has_account_without_rights(fleet: &Fleet, settings: &Settings, user: &Node) -
     let declared = &fleet.written()["serviceAccounts"][&name];
     let says_more = |key: &&str| !declared[*key].is_empty();
     !settings.container_mode.is_kubernetes()
-        && settings.service_account_name.as_ref().is_none_or(|own| *own == name)
+        && settings.service_account_name.as_ref().is_none_or(|stated| *stated == name)
         && !["roles", "clusterRoles", "create", "automountServiceAccountToken"].iter().any(says_more)
         && !*fleet.binds_built_in_account.get_or_init(|| may_bind(fleet.written(), &name))
         && !may_bind(&user["objects"], &name)

@@ -90,7 +90,7 @@ impl<'a> Precedence<'a> {
         }
     }
 
-    /// Nothing if the fleet names `field` among what the team is allowed, and so leaves it to the team.
+    /// `None` if the fleet names `field` among what the team is allowed, and so leaves it to the team.
     fn last_word(&self, field: &str) -> Option<LastWord<'a>> {
         if self.team.allowance.leaves(field) {
             return None;

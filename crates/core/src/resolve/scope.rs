@@ -94,7 +94,7 @@ impl Scope {
     }
 }
 
-/// Nothing for a URL with credentials in it, or of another scheme.
+/// `None` for a URL with credentials in it, or of another scheme.
 fn split_server(text: &str) -> Option<(Option<String>, &str)> {
     let (scheme, (host, path)) = match (text.split_once("://"), text.strip_prefix("git@")) {
         (Some((scheme @ ("https" | "http"), rest)), _) => (scheme, rest.split_once('/')?),

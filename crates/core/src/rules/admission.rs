@@ -21,7 +21,9 @@ pub fn refusals_of_pods(
     let pods: Vec<_> = set.pods().filter_map(|pod| Some((namespace_of(pod)?, pod))).collect();
     let (mut of_levels, mut of_limits) = (Diagnostics::default(), Diagnostics::default());
     for (namespace, pod) in &pods {
-        let level = rules.get(&Kind::NAMESPACE.id("", namespace)).map(|own| &own.metadata().labels()[ENFORCED_LEVEL]);
+        let level = rules
+            .get(&Kind::NAMESPACE.id("", namespace))
+            .map(|namespace| &namespace.metadata().labels()[ENFORCED_LEVEL]);
         if let Some(level) = level.and_then(|level| level.to_typed().ok()) {
             pod_security::judge(level, &set, pod, &mut Report::of_errors(&mut of_levels));
         }

@@ -90,8 +90,8 @@ fn the_minimum_follows_the_wall_clock_over_midnight_and_both_changes_of_the_cloc
                 let open = windows
                     .iter()
                     .flat_map(|(_, openings)| openings)
-                    .filter(|own| (own.start..own.end).contains(&wall));
-                let expected = open.map(|own| own.rank).max().map_or(BASE, |(_, minimum)| minimum);
+                    .filter(|opening| (opening.start..opening.end).contains(&wall));
+                let expected = open.map(|opening| opening.rank).max().map_or(BASE, |(_, minimum)| minimum);
                 assert_eq!([fresh.minimum_at(time), stored.minimum_at(time)], [expected; 2], "{name} {written} {wall}");
                 assert!(expected <= fresh.highest());
             }

@@ -37,7 +37,9 @@ impl Window {
         let to = if self.from < self.to { self.to } else { self.to + MINUTES_IN_A_DAY };
         let spans = days.map(move |(_, day)| day * MINUTES_IN_A_DAY + self.from..day * MINUTES_IN_A_DAY + to);
         // Sunday's night ends on Monday.
-        spans.flat_map(|own| [own.start..own.end.min(MINUTES_IN_A_WEEK), 0..own.end.saturating_sub(MINUTES_IN_A_WEEK)])
+        spans.flat_map(|span| {
+            [span.start..span.end.min(MINUTES_IN_A_WEEK), 0..span.end.saturating_sub(MINUTES_IN_A_WEEK)]
+        })
     }
 
     pub fn is_open(&self, wall_clock: DateTime) -> bool {

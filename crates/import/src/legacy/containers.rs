@@ -76,7 +76,7 @@ pub(super) fn as_daemon(daemon: &mut Node, mode: ContainerMode, controller: &Con
         daemon.set(&["image"], controller.own_docker_image());
     }
     // They came after the daemon's own, and a list replaces the preset's.
-    if let Some(own) = daemon.get("args").filter(|own| !own.is_empty() && mode == ContainerMode::Dind) {
+    if let Some(own) = daemon.get("args").filter(|arguments| !arguments.is_empty() && mode == ContainerMode::Dind) {
         let own = own.items().iter().filter(|word| word.text() != "dockerd").cloned();
         let all = Daemon::rootful_arguments().items().iter().cloned().chain(own).collect::<Node>();
         daemon.set(&["args"], all.at(&daemon["args"].origin));

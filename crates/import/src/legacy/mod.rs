@@ -147,7 +147,7 @@ impl Workload<'_> {
             "scaleSetLabels": (self.labels(name.text(), &labels, &layer["pod"], version, intake)),
         }));
         if secret.is_null() {
-            let given = intake.options.assignments.iter().filter(|own| own.path == "githubConfigSecret");
+            let given = intake.options.assignments.iter().filter(|assignment| assignment.path == "githubConfigSecret");
             for own in given {
                 own.apply(&mut settings);
             }
@@ -211,7 +211,7 @@ impl Workload<'_> {
         // Legacy ARC joins them with commas, and the runner parts them again.
         let written = written.into_iter().join(",");
         let written: Vec<_> =
-            written.split(',').map(str::trim).filter(|own| !own.is_empty()).map(String::from).collect();
+            written.split(',').map(str::trim).filter(|part| !part.is_empty()).map(String::from).collect();
         let system = if PodFields(pod).node_selector()[OS_LABEL].text() == "windows" { "windows" } else { "linux" };
         let mut labels: Vec<String> = Vec::new();
         for label in ["self-hosted", system, architecture(pod, &written)].map(String::from).into_iter().chain(written) {

@@ -57,13 +57,17 @@ pub(super) fn of(written: &Node, base: u32, today: Date, intake: &mut Intake<'_>
     let today = i64::from((today - DAY_ZERO).get_days());
     let overrides: Vec<_> =
         written.items().iter().filter_map(|entry| read(entry, base, hours, today, intake)).collect();
-    let mut edges: Vec<_> =
-        overrides.iter().flat_map(|own| [own.start, own.start + own.length]).map(|time| time.rem_euclid(DAY)).collect();
+    let mut edges: Vec<_> = overrides
+        .iter()
+        .flat_map(|period| [period.start, period.start + period.length])
+        .map(|time| time.rem_euclid(DAY))
+        .collect();
     edges.extend([0, DAY]);
     edges.sort_unstable();
     edges.dedup();
-    let minimum_at = |time| overrides.iter().find(|own| own.is_active(time)).map_or(base, |own| own.minimum);
-    let settled = overrides.iter().map(|own| own.settled().div_euclid(DAY) + 1).max().unwrap_or(today);
+    let minimum_at =
+        |time| overrides.iter().find(|period| period.is_active(time)).map_or(base, |period| period.minimum);
+    let settled = overrides.iter().map(|period| period.settled().div_euclid(DAY) + 1).max().unwrap_or(today);
     // The same day of the week, once nothing begins or ends any more.
     let usual = |day: i64| settled + (day - settled).rem_euclid(7);
     let (mut weekly, mut dated) = (BTreeMap::<Part, Vec<i64>>::new(), BTreeMap::<Part, Vec<i64>>::new());
@@ -96,7 +100,7 @@ pub(super) fn of(written: &Node, base: u32, today: Date, intake: &mut Intake<'_>
     // The zones `Etc/GMT+1` and the like have their signs the other way round.
     let zone = if hours == 0 { "UTC".to_owned() } else { format!("Etc/GMT{:+}", -hours) };
     if windows.is_empty() {
-        if overrides.iter().any(|own| own.minimum != base) {
+        if overrides.iter().any(|period| period.minimum != base) {
             intake.left_out(
                 &written.origin,
                 "these overrides are over, and are left out",
@@ -115,7 +119,8 @@ pub(super) fn of(written: &Node, base: u32, today: Date, intake: &mut Intake<'_>
 fn common_offset(written: &Node) -> i64 {
     let seconds = |entry: &Node| Some(Pieces::parse(entry["startTime"].text()).ok()?.to_numeric_offset()?.seconds());
     let offsets: Vec<_> = written.items().iter().map(seconds).collect();
-    let common = offsets.first().copied().flatten().filter(|first| offsets.iter().all(|own| *own == Some(*first)));
+    let common =
+        offsets.first().copied().flatten().filter(|first| offsets.iter().all(|offset| *offset == Some(*first)));
     common
         .filter(|seconds| seconds % 3600 == 0)
         .map(|seconds| i64::from(seconds / 3600))

@@ -168,6 +168,7 @@ fn extra_rules(intake: &mut Intake<'_>, manifest: &Manifest, account: &Node, mod
             .iter()
             .all(|field| rule[field].items().iter().all(|item| own[field].items().contains(item)))
     };
-    let extra = role["rules"].items().iter().filter(|rule| !built_in.items().iter().any(|own| is_within(rule, own)));
+    let extra =
+        role["rules"].items().iter().filter(|rule| !built_in.items().iter().any(|granted| is_within(rule, granted)));
     extra.collect::<Node>().or_absent()
 }

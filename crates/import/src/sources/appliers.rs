@@ -55,13 +55,15 @@ impl Applier {
     /// What it is among the `objects` that `top` builds, which may have patched it.
     pub fn as_built(&self, objects: &[Node], top: &Path) -> Vec<Self> {
         let name = self.object.metadata().name().text();
-        let is_it = |own: &&Node| own["kind"] == self.object["kind"] && own.metadata().name().text().contains(name);
+        let is_it = |candidate: &&Node| {
+            candidate["kind"] == self.object["kind"] && candidate.metadata().name().text().contains(name)
+        };
         let built: Vec<_> = objects.iter().filter(is_it).collect();
-        if built.iter().any(|own| own["spec"] == self.object["spec"]) {
+        if built.iter().any(|candidate| candidate["spec"] == self.object["spec"]) {
             return vec![self.clone()];
         }
         let argument = format!("<(kustomize build {})", shell_word(top));
-        built.into_iter().flat_map(|own| Self::of(own, &self.file, &argument)).collect()
+        built.into_iter().flat_map(|object| Self::of(object, &self.file, &argument)).collect()
     }
 
     /// The refusal of a patch by which it may change the release that another Flux Kustomization applies.
@@ -93,7 +95,8 @@ impl Applier {
 
 fn flux_build(object: &Node, folder: &Path, file: &str) -> String {
     let metadata = object.metadata();
-    let namespace = metadata.namespace().as_str().map(|own| format!(" -n {}", shell_text(own))).unwrap_or_default();
+    let namespace =
+        metadata.namespace().as_str().map(|namespace| format!(" -n {}", shell_text(namespace))).unwrap_or_default();
     // A dry run leaves out the variables that the cluster holds.
     let offline = if object["spec"]["postBuild"].has("substituteFrom") { "" } else { " --dry-run" };
     let (name, folder) = (shell_text(metadata.name().text()), shell_word(folder));

@@ -29,10 +29,10 @@ pub(super) fn manifests_command(application: &Node) -> String {
     format!("argocd app manifests {}", shell_text(application.metadata().name().text()))
 }
 
-/// Nothing for the cluster that Argo CD runs in.
+/// `None` for the cluster that Argo CD runs in.
 pub(super) fn cluster(application: &Node) -> Option<&str> {
     let named = ["server", "name"].iter().find_map(|field| application["spec"]["destination"][field].as_str());
-    named.filter(|own| *own != "in-cluster" && !own.starts_with("https://kubernetes.default.svc"))
+    named.filter(|cluster| *cluster != "in-cluster" && !cluster.starts_with("https://kubernetes.default.svc"))
 }
 
 /// The name and the namespace of the Helm release that `source` renders.
@@ -67,7 +67,8 @@ pub(super) fn releases(
             }
             continue;
         };
-        let has_variable = helm["parameters"].items().iter().any(|own| own["value"].text().contains("ARGOCD_"));
+        let has_variable =
+            helm["parameters"].items().iter().any(|parameter| parameter["value"].text().contains("ARGOCD_"));
         if has_variable || source.has("plugin") || !helm["fileParameters"].is_empty() {
             recipe
                 .unsettled
@@ -76,7 +77,7 @@ pub(super) fn releases(
         }
         let mut layers = Vec::new();
         // The chart's own values lie beneath all others anyway.
-        for reference in helm["valueFiles"].items().iter().skip_while(|own| own.text() == "values.yaml") {
+        for reference in helm["valueFiles"].items().iter().skip_while(|file| file.text() == "values.yaml") {
             match values_file(reference, input, claimed) {
                 Ok(values) => layers.push(values),
                 Err(found) if found.is_empty() => {

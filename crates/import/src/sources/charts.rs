@@ -85,6 +85,6 @@ pub(super) fn makes_arc(chart: &Path) -> bool {
     let texts = files::files_in(chart, &["yaml", "yml", "tpl"], Links::PassOver, &mut Diagnostics::default());
     // A file that cannot be read may be the one.
     let mentions_arc = |file: &PathBuf| files::read(file).map_or(true, |bytes| files::mentions(&bytes, &WORDS));
-    dependencies(chart).items().iter().any(|own| own["name"].text().starts_with(CHART))
+    dependencies(chart).items().iter().any(|dependency| dependency["name"].text().starts_with(CHART))
         || texts.iter().filter(|file| files::is_chart_template(file)).any(mentions_arc)
 }

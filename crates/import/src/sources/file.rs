@@ -49,8 +49,9 @@ impl File {
 
     /// Whether it holds a chart's values, and no objects.
     pub fn is_values(&self) -> bool {
-        let is_values =
-            |own: &Node| own.is_map() && !own.has("apiVersion") && !own.has("helmCharts") && !names_chart(own);
+        let is_values = |document: &Node| {
+            document.is_map() && !document.has("apiVersion") && !document.has("helmCharts") && !names_chart(document)
+        };
         self.documents.iter().all(is_values)
     }
 }
@@ -102,6 +103,6 @@ pub(super) fn in_repository(path: &str, file: &Path) -> Option<PathBuf> {
     let starts = file.ancestors().skip(1).take_while(|folder| folder.starts_with(root));
     let found = starts.filter_map(|start| start.join(path.trim_start_matches('/')).canonicalize().ok()).last()?;
     let shown =
-        found.strip_prefix(&here).map_or(found.as_path(), |own| if found == here { Path::new(".") } else { own });
+        found.strip_prefix(&here).map_or(found.as_path(), |name| if found == here { Path::new(".") } else { name });
     (!path.is_empty() && found.starts_with(root)).then(|| shown.to_owned())
 }

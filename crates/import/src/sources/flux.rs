@@ -45,7 +45,7 @@ impl<'a> Stored<'a> {
     fn get(&self, reference: &'a Node, holder: &Node) -> Option<&'a Node> {
         let namespace = reference["namespace"].as_str().unwrap_or(holder.metadata().namespace().text());
         let named = self.0.get(&(reference["kind"].text(), reference["name"].text()))?;
-        let mut fitting = named.iter().copied().filter(|own| own.metadata().namespace().text() == namespace);
+        let mut fitting = named.iter().copied().filter(|object| object.metadata().namespace().text() == namespace);
         let first = fitting.next()?;
         fitting
             .all(|other| ["data", "stringData", "spec"].iter().all(|field| other[field] == first[field]))
@@ -84,7 +84,7 @@ pub(super) fn release<'a>(
     }
     let in_git = &spec["chart"]["spec"]["sourceRef"];
     let is_copy = in_git["kind"].text() == "GitRepository"
-        && !stored.get(in_git, object).is_some_and(|own| own["spec"]["url"].text().contains(arc::REPOSITORY));
+        && !stored.get(in_git, object).is_some_and(|source| source["spec"]["url"].text().contains(arc::REPOSITORY));
     let is_built = object.metadata().labels().has(FLUX_KUSTOMIZATION);
     let obstacles = [
         (
@@ -129,8 +129,11 @@ fn has_variable(node: &Node) -> bool {
 /// The chart's name or address, and its version. Both are null if its source is not in the input.
 fn chart<'a>(release: &'a Node, stored: &Stored<'a>) -> (&'a Node, &'a Node) {
     let (reference, own) = (&release["spec"]["chartRef"], &release["spec"]["chart"]["spec"]);
-    let source =
-        if reference.is_null() { own } else { stored.get(reference, release).map_or(Node::ABSENT, |own| &own["spec"]) };
+    let source = if reference.is_null() {
+        own
+    } else {
+        stored.get(reference, release).map_or(Node::ABSENT, |object| &object["spec"])
+    };
     // A range wins over a tag.
     let version = source["ref"].get("semver").or(source["ref"].get("tag")).unwrap_or(&source["version"]);
     (source.get("url").unwrap_or(&source["chart"]), version)

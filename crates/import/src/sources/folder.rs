@@ -47,7 +47,7 @@ impl Folders {
         for path in all.iter() {
             if files::is_kustomization(path) {
                 let own = folders.builder.kustomization(folder_of(path));
-                folders.kustomizations.extend(own.map(|own| (identity(folder_of(path)), own)));
+                folders.kustomizations.extend(own.map(|kustomization| (identity(folder_of(path)), kustomization)));
             } else if identity(path).ancestors().any(|folder| folders.charts.contains_key(folder)) {
                 // Only Helm can say what a chart's files come to.
             } else if foreign::is_code(path) {
@@ -59,7 +59,8 @@ impl Folders {
         for kustomization in folders.kustomizations.values() {
             folders.included.extend(kustomization.own_paths().iter().map(|path| identity(path)));
         }
-        let sources = folders.files.values().flat_map(|file| &file.documents).filter(|own| flux::is_arc_source(own));
+        let sources =
+            folders.files.values().flat_map(|file| &file.documents).filter(|document| flux::is_arc_source(document));
         folders.arc_sources = sources.map(|source| source.metadata().name().text().to_owned()).collect();
         folders
     }
@@ -71,7 +72,7 @@ impl Folders {
             if !self.builds_arc(&top) || !self.is_taken(&path, &top.origin(), &applied, recipe) {
                 continue;
             }
-            let helm = if top.reached().iter().any(|own| own.inflates_charts()) { " --enable-helm" } else { "" };
+            let helm = if top.reached().iter().any(|part| part.inflates_charts()) { " --enable-helm" } else { "" };
             let command = format!("kustomize build{helm} {}", shell_word(top.folder()));
             match self.builder.build(&top) {
                 Ok(objects) => {
@@ -183,7 +184,8 @@ impl Folders {
     /// A chart within another is that one's business, and so is one that kustomize has pulled.
     fn refuse_charts(&self, options: &Options, recipe: &mut Recipe) {
         let is_owner = |folder: &Path| {
-            self.charts.contains_key(folder) || self.kustomizations.get(folder).is_some_and(|own| own.inflates_charts())
+            self.charts.contains_key(folder)
+                || self.kustomizations.get(folder).is_some_and(|kustomization| kustomization.inflates_charts())
         };
         let own =
             self.charts.iter().filter(|(id, chart)| !id.ancestors().skip(1).any(is_owner) && charts::makes_arc(chart));
@@ -214,10 +216,10 @@ impl Folders {
     }
 
     fn builds_arc(&self, top: &Kustomization) -> bool {
-        top.reached().iter().any(|own| {
-            mentions_arc(&own.document["helmCharts"])
-                || own.remote_bases().any(mentions_arc)
-                || own.own_paths().iter().any(|path| self.has_arc(path))
+        top.reached().iter().any(|part| {
+            mentions_arc(&part.document["helmCharts"])
+                || part.remote_bases().any(mentions_arc)
+                || part.own_paths().iter().any(|path| self.has_arc(path))
         })
     }
 
@@ -228,7 +230,7 @@ impl Folders {
         }
         let entries = folder.read_dir().into_iter().flatten().flatten();
         entries.filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b".")).any(|entry| {
-            let (path, is_folder) = (entry.path(), entry.file_type().is_ok_and(|own| own.is_dir()));
+            let (path, is_folder) = (entry.path(), entry.file_type().is_ok_and(|file_type| file_type.is_dir()));
             let is_manifest = || files::has_extension(&path, files::YAML) && self.has_arc(&path);
             !is_folder && is_manifest() || is_folder && !path.join(CHART_MANIFEST).exists() && self.applies_arc(&path)
         })

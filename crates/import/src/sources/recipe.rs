@@ -137,7 +137,7 @@ impl Recipe {
 
 /// Those of this run that the next one needs too. `--set` is not among them, since it may hold a credential.
 fn flags(options: &Options) -> String {
-    let controller = options.controller.as_ref().map(|own| format!("{}/{}", own.namespace, own.name));
+    let controller = options.controller.as_ref().map(|release| format!("{}/{}", release.namespace, release.name));
     let flags = [
         ("namespace", options.namespace.clone()),
         ("controller", controller),

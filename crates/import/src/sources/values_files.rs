@@ -90,7 +90,7 @@ fn chart_of(values: &Node) -> Option<Chart> {
 /// Whether ARC's values stand under a key of some other chart's.
 fn is_for_wrapper(values: &Node) -> bool {
     let is_foreign = |key: &str| !Chart::Set.reads(key) && !Chart::Controller.reads(key);
-    let has_url = |own| has("", own, &|key, _| key == "githubConfigUrl");
+    let has_url = |document| has("", document, &|key, _| key == "githubConfigUrl");
     !values.has("githubConfigUrl")
         && values.entries().any(|(key, own)| is_foreign(key) && (key.starts_with(CHART) || has_url(own)))
 }
@@ -142,7 +142,7 @@ fn template(chart: Chart, file: &File, options: &Options) -> String {
         Chart::Set => {
             (values["runnerScaleSetName"].as_str().map(|name| name.replace('_', "-")), options.namespace.clone())
         }
-        Chart::Controller => controller.map(|own| (own.name.clone(), own.namespace.clone())).unzip(),
+        Chart::Controller => controller.map(|release| (release.name.clone(), release.namespace.clone())).unzip(),
     };
     let word = |given: Option<String>, blank: &str| shell_text(&given.unwrap_or_else(|| blank.to_owned()));
     let version = word(options.arc_version.map(|version| version.to_string()), "VERSION");
@@ -153,7 +153,7 @@ fn template(chart: Chart, file: &File, options: &Options) -> String {
         return command;
     }
     // With no cluster, the chart cannot look the controller up.
-    let account = word(controller.map(|own| controller_name(&own.name, CONTROLLER_PART)), "CONTROLLER");
-    let place = word(controller.map(|own| own.namespace.clone()), "CONTROLLER_NAMESPACE");
+    let account = word(controller.map(|release| controller_name(&release.name, CONTROLLER_PART)), "CONTROLLER");
+    let place = word(controller.map(|release| release.namespace.clone()), "CONTROLLER_NAMESPACE");
     format!("{command} --set controllerServiceAccount.name={account},controllerServiceAccount.namespace={place}")
 }

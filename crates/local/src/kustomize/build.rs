@@ -142,7 +142,9 @@ impl Build {
 
     /// Whether one of its fleets has been given an environment, and not `name`.
     pub fn is_for_another_environment(&self, name: &str) -> bool {
-        self.documents.iter().any(|document| document["spec"]["environment"].as_str().is_some_and(|own| own != name))
+        self.documents
+            .iter()
+            .any(|document| document["spec"]["environment"].as_str().is_some_and(|chosen| chosen != name))
     }
 
     /// Those that resolve, whatever their findings.

@@ -41,14 +41,15 @@ impl Written {
                     .filter(|file| file.is_file())
                     .and_then(|file| files::read(&file).ok())
                 {
-                    Some(bytes) => patches
-                        .extend(documents::unjudged(&files::name(&file), &bytes).into_iter().map(|own| (own, None))),
+                    Some(bytes) => patches.extend(
+                        documents::unjudged(&files::name(&file), &bytes).into_iter().map(|document| (document, None)),
+                    ),
                     None => {
                         let text = patch.get("patch").unwrap_or(patch);
                         patches.extend(
                             documents::unjudged("", text.text().as_bytes())
                                 .into_iter()
-                                .map(|own| (own, Some(text.origin.clone()))),
+                                .map(|document| (document, Some(text.origin.clone()))),
                         );
                     }
                 }

@@ -67,11 +67,14 @@ impl<'a> Walk<'a> {
             // It may hold anything.
             Content::Remote => Stage { has_fleet: true, lacks_first_pass: false, has_sets: true },
             _ => {
-                let has_fleet = part.own_documents().iter().any(|own| api::is_fleet_or_team(own) && !api::is_team(own));
+                let has_fleet = part
+                    .own_documents()
+                    .iter()
+                    .any(|document| api::is_fleet_or_team(document) && !api::is_team(document));
                 Stage {
                     has_fleet,
                     lacks_first_pass: has_fleet,
-                    has_sets: part.own_documents().iter().any(|own| Kind::of(own) == arc::SET),
+                    has_sets: part.own_documents().iter().any(|document| Kind::of(document) == arc::SET),
                 }
             }
         };
@@ -131,7 +134,7 @@ impl<'a> Walk<'a> {
         !self.built.fleets.iter().any(|fleet| {
             let mut own = fleet.written()["teams"].keys().chain([fleet.name.as_str()]);
             // Without the first pass, a prefix becomes part of the fleet's name.
-            own.any(|own| own.contains(name) || name.contains(own) && fleet.final_name(own).contains(name))
+            own.any(|known| known.contains(name) || name.contains(known) && fleet.final_name(known).contains(name))
         })
     }
 
@@ -140,7 +143,8 @@ impl<'a> Walk<'a> {
         let is_named = |made: &Node| {
             let own = made.metadata().name().text();
             let plain = self.built.fleets.iter().filter_map(|fleet| fleet.kustomized.affixes.strip(own));
-            kind.is_none_or(|kind| kind == made["kind"].text()) && plain.chain([own]).any(|own| Some(own) == name)
+            kind.is_none_or(|kind| kind == made["kind"].text())
+                && plain.chain([own]).any(|candidate| Some(candidate) == name)
         };
         let is_fleets_name = self.built.fleets.iter().any(|fleet| kind.is_none() && Some(fleet.name.as_str()) == name);
         kind == Some(arc::SET.name)

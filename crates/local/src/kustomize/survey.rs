@@ -35,7 +35,7 @@ impl Surveyor {
     /// The folder's own kustomization stands for all of it if it has to be built, unless `is_whole_tree`.
     pub fn survey(&mut self, folder: &Path, is_whole_tree: bool) -> Survey {
         let own = self.0.folder(folder, 0);
-        if let Some(own) = own.as_ref().filter(|own| !is_whole_tree && needs_building(own, true)) {
+        if let Some(own) = own.as_ref().filter(|kustomization| !is_whole_tree && needs_building(kustomization, true)) {
             return Survey {
                 folder: folder.to_owned(),
                 all: vec![own.clone()],
@@ -54,12 +54,16 @@ impl Surveyor {
         let included: HashSet<_> =
             all.iter().flat_map(|one| one.reached().into_iter().skip(1)).map(|one| &one.file).collect();
         let is_top = |one: &&Rc<Kustomization>| {
-            let is_own = own.as_ref().is_some_and(|own| Rc::ptr_eq(own, one));
+            let is_own = own.as_ref().is_some_and(|kustomization| Rc::ptr_eq(kustomization, one));
             !included.contains(&one.file) && leads_to_runners(one, is_own)
         };
         let tops = all.iter().filter(is_top).cloned().collect();
         let mut survey = Survey { folder: folder.to_owned(), all, own, tops };
-        if let Some(own) = survey.own.clone().filter(|own| !is_whole_tree && renders(own) && survey.needs_kustomize()) {
+        if let Some(own) = survey
+            .own
+            .clone()
+            .filter(|kustomization| !is_whole_tree && renders(kustomization) && survey.needs_kustomize())
+        {
             (survey.all, survey.tops) = (vec![own.clone()], vec![own]);
         }
         survey
@@ -81,7 +85,7 @@ impl Surveyor {
 
 impl Survey {
     fn is_own(&self, top: &Rc<Kustomization>) -> bool {
-        self.own.as_ref().is_some_and(|own| Rc::ptr_eq(own, top))
+        self.own.as_ref().is_some_and(|kustomization| Rc::ptr_eq(kustomization, top))
     }
 
     /// Whether reading the files would not give what kustomize builds.

@@ -56,7 +56,7 @@ impl<'a> Ownership<'a> {
             Self { rendered, ours: rendered.fleets.iter().map(Owner::of).collect(), scale_sets, group: None };
         // One name and one scale set at GitHub make one fleet.
         for stored in contents.generated.values() {
-            if let Some(set) = ownership.rival(&stored.manifest) {
+            if let Some(set) = ownership.set_with_same_scale_set(&stored.manifest) {
                 ownership.ours.extend(stored.owners.iter().filter(|owner| owner.name == set.fleet).cloned());
             }
         }
@@ -67,7 +67,7 @@ impl<'a> Ownership<'a> {
     }
 
     /// The set of ours that has the same scale set at GitHub as `manifest`.
-    fn rival(&self, manifest: &Node) -> Option<&'a Object> {
+    fn set_with_same_scale_set(&self, manifest: &Node) -> Option<&'a Object> {
         ObjectId::of(manifest).is(arc::SET).then(|| self.scale_sets.get(&ScaleSetIdentity::of(manifest)).copied())?
     }
 
@@ -147,7 +147,7 @@ impl Changes {
                 continue;
             }
             let id = ObjectId::of(&stored.manifest);
-            if let Some(set) = ownership.rival(&stored.manifest).filter(|set| set.id != id) {
+            if let Some(set) = ownership.set_with_same_scale_set(&stored.manifest).filter(|set| set.id != id) {
                 let message = format!(
                     "{} would share its scale set at GitHub with {id}, of the fleet {}",
                     set.id,

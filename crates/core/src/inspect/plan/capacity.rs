@@ -13,7 +13,7 @@ use crate::yaml::Node;
 const RESOURCES: [&str; 4] = ["pods", "cpu", "memory", "gpus"];
 pub(super) const IDLE_HOURS: &str = "runner-hours a week";
 
-/// In thousandths; nothing is unlimited.
+/// In thousandths; `None` means unlimited.
 pub(super) struct Capacity {
     pub is_idle: bool,
     pub resource: &'static str,
@@ -28,7 +28,8 @@ pub(super) fn changes(old: &Side, new: &Side) -> Vec<Capacity> {
     let mut all: Vec<_> =
         amounts.map(|(((is_idle, resource), old), new)| Capacity { is_idle, resource, old, new }).collect();
     if old.sets().chain(new.sets()).any(|(_, set)| set.metadata().annotations().has(ours::SCHEDULE)) {
-        let hours = |side: &Side| side.sets().map(|(_, set)| of_minimum(set, |own| own.idle_hours_in_a_week())).sum();
+        let hours =
+            |side: &Side| side.sets().map(|(_, set)| of_minimum(set, |minimum| minimum.idle_hours_in_a_week())).sum();
         all.push(Capacity { is_idle: true, resource: IDLE_HOURS, old: Some(hours(old)), new: Some(hours(new)) });
     }
     all.retain(|capacity| capacity.old != capacity.new);
@@ -54,7 +55,7 @@ fn totals(side: &Side) -> [[Option<u128>; 4]; 2] {
         let (pod, job) = (&set["spec"]["template"]["spec"], side.job_pod(set));
         let has_job = !job.is_null() || starts_job_pods(pod);
         let scales = [
-            (Some(of_minimum(set, |own| own.highest())), [Some(0); 4]),
+            (Some(of_minimum(set, |minimum| minimum.highest())), [Some(0); 4]),
             (count(set, "maxRunners"), requests(&job, has_job)),
         ];
         for (totals, (count, of_job)) in totals.iter_mut().zip(scales) {

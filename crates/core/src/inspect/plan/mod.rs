@@ -63,7 +63,7 @@ impl Side {
     /// The sets of `team`, what they name, and all in a namespace where no other has a set.
     fn of_team(&self, team: &str) -> Self {
         let (own, others): (Vec<_>, Vec<_>) =
-            self.sets().partition(|(id, _)| self.teams.get(*id).is_some_and(|own| own == team));
+            self.sets().partition(|(id, _)| self.teams.get(*id).is_some_and(|owner| owner == team));
         let shared: HashSet<_> = others.iter().map(|(id, _)| &id.namespace).collect();
         let namespaces: HashSet<_> =
             own.iter().map(|(id, _)| &id.namespace).filter(|name| !shared.contains(name)).collect();
@@ -266,7 +266,7 @@ fn is_generated_file(id: &ObjectId, manifest: &Node) -> bool {
     id.is(Kind::CONFIG_MAP) && id.name.split(&format!("-{purpose}-")).skip(1).any(is_hash)
 }
 
-/// What happens to an object, and what to know about it; nothing if it is unchanged.
+/// What happens to an object, and what to know about it; `None` if it is unchanged.
 type Verdict = Option<(Action, Vec<String>)>;
 
 /// For what is not a set.

@@ -55,14 +55,16 @@ pub(super) fn lost_restrictions(before: &Node, after: &Node) -> Vec<Right> {
     let kept = of_pod(after);
     let lost = of_pod(before).into_iter().filter(|restriction| !kept.contains(restriction));
     let mut lost: Vec<_> = lost.map(|setting| Right::LostRestriction { container: None, setting }).collect();
-    let successors: HashMap<_, _> = containers(after).map(|own| (own["name"].text(), own)).collect();
+    let successors: HashMap<_, _> = containers(after).map(|container| (container["name"].text(), container)).collect();
     for container in containers(before) {
         let name = container["name"].text();
         // ARC and its hooks make these whether a template names them or not.
         let implied = [JOB_CONTAINER, LISTENER_CONTAINER].contains(&name).then_some(Node::ABSENT);
         let Some(successor) = successors.get(name).copied().or(implied) else { continue };
         let kept = of_container(after, successor);
-        let is_kept = |own: &String| kept.contains(own) || own.starts_with("drop: ") && kept.contains(&dropped("ALL"));
+        let is_kept = |restriction: &String| {
+            kept.contains(restriction) || restriction.starts_with("drop: ") && kept.contains(&dropped("ALL"))
+        };
         let own = of_container(before, container).into_iter().filter(|restriction| !is_kept(restriction));
         lost.extend(own.map(|setting| Right::LostRestriction { container: Some(name.to_owned()), setting }));
     }

@@ -185,7 +185,7 @@ fn right_as_data(plan: &Plan, right: &Right) -> Node {
 }
 
 pub fn json(plans: &[Plan]) -> Json {
-    let change = |plan: &Plan, change: &Change| {
+    let of_change = |plan: &Plan, change: &Change| {
         let action = match change.action {
             Action::Unsafe => "unsafe",
             Action::Recreate => "recreate",
@@ -215,7 +215,7 @@ pub fn json(plans: &[Plan]) -> Json {
     let plan = |plan: &Plan| {
         json!({
             "environment": plan.environment,
-            "changes": plan.changes.iter().map(|own| change(plan, own)).collect::<Json>(),
+            "changes": plan.changes.iter().map(|change| of_change(plan, change)).collect::<Json>(),
             "unchangedSets": plan.unchanged_sets,
             "capacity": plan.capacity.iter().map(capacity).collect::<Json>(),
             "advice": plan.advice,

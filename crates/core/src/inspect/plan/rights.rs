@@ -52,7 +52,9 @@ impl<'a> Holdings<'a> {
             let wanted = &policy["spec"]["podSelector"]["matchLabels"];
             // ARC and the hooks add labels that a fleet may not set.
             let may_be_added = |key| rules::reserved_label(key, false).is_some();
-            wanted.entries().all(|(key, value)| labels.get(key).map_or_else(|| may_be_added(key), |own| own == value))
+            wanted
+                .entries()
+                .all(|(key, value)| labels.get(key).map_or_else(|| may_be_added(key), |label| label == value))
         };
         match id.kind.as_str() {
             "NetworkPolicy" if fleet_of(policy).is_empty() => true,
@@ -79,7 +81,7 @@ pub(super) fn gained(id: &ObjectId, former_id: &ObjectId, old: &Holdings<'_>, ne
         // What an account newly holds is reported at the binding.
         let keeps_account = |right: &Right| {
             matches!(right, Right::Account { name, .. }
-                if had.iter().any(|own| matches!(own, Right::Account { name: kept, .. } if kept == name)))
+                if had.iter().any(|held| matches!(held, Right::Account { name: kept, .. } if kept == name)))
         };
         let gained = privileges(id, after, new)
             .into_iter()
@@ -209,7 +211,7 @@ pub(super) fn accounts_of_jobs(id: &ObjectId, set: &Node, side: &Side) -> Vec<Ob
     [runner, job].iter().filter(|pod| !pod.is_null()).map(name).collect()
 }
 
-/// Nothing for an account that is known to have no rights. One that is declared elsewhere may have any.
+/// `None` for an account that is known to have no rights. One that is declared elsewhere may have any.
 fn account_of(namespace: &str, pod: &Node, holdings: &Holdings<'_>) -> Option<Right> {
     let named = pod["serviceAccountName"].as_str();
     let name = named.unwrap_or(DEFAULT_ACCOUNT);

@@ -72,7 +72,7 @@ pub(super) struct Job<'a> {
 }
 
 impl<'a> Job<'a> {
-    /// Nothing if an expression decides it.
+    /// `None` if an expression decides it.
     pub fn has_container(self) -> Option<bool> {
         let container = &self.written["container"];
         let image = if container.is_map() { &container["image"] } else { container };
@@ -147,7 +147,9 @@ fn bound_paths(script: &str) -> Vec<String> {
         let (flag, value) = word.split_once('=').filter(|_| word.starts_with('-')).unwrap_or((before, word));
         let path = match flag {
             "-v" | "--volume" => value.split_once(':')?.0,
-            "--mount" => value.split(',').find_map(|own| own.strip_prefix("source=").or(own.strip_prefix("src=")))?,
+            "--mount" => {
+                value.split(',').find_map(|part| part.strip_prefix("source=").or(part.strip_prefix("src=")))?
+            }
             _ => return None,
         };
         path.starts_with('/').then(|| path.to_owned())

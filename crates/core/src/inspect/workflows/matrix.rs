@@ -40,7 +40,7 @@ fn is_part_of(part: &Node, whole: &Node) -> bool {
     if part.is_map() { part.entries().all(|(key, value)| is_part_of(value, &whole[key])) } else { part == whole }
 }
 
-/// `node` with each `${{ matrix.key }}` filled in from `row`; nothing if it has any other expression.
+/// `node` with each `${{ matrix.key }}` filled in from `row`; `None` if it has any other expression.
 pub(super) fn filled(node: &Node, row: &Node) -> Option<Node> {
     if node.weight() > HEAVIEST {
         return None;

@@ -114,7 +114,7 @@ impl Runners {
             has_hooks: hooks.is_some(),
             has_kubernetes_hooks: hooks.is_some_and(|hooks| hooks["value"].text().contains("/k8s")),
             needs_job_container: variable(arc::REQUIRE_CONTAINER_VARIABLE)
-                .is_some_and(|own| own["value"].text() == "true"),
+                .is_some_and(|required| required["value"].text() == "true"),
         };
         for label in set.labels.iter() {
             self.by_label.entry(label.clone()).or_default().push(self.sets.len());
@@ -204,7 +204,7 @@ impl Runners {
         candidates.into_iter().filter(serves).collect()
     }
 
-    /// Nothing if it is GitHub's, or one of `otherRunners`.
+    /// `None` if it is GitHub's, or one of `otherRunners`.
     fn unserved(&self, target: Target) -> Option<Finding> {
         let is_elsewhere = |name: &str| self.elsewhere.iter().any(|glob| glob.matches(name));
         if target.labels.iter().map(String::as_str).chain(target.group_names()).any(is_elsewhere) {

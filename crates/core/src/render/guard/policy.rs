@@ -54,7 +54,7 @@ impl<'a> Guard<'a> {
     }
 
     pub fn selector(&self) -> Node {
-        self.namespaces.as_ref().map_or_else(|| node!({}), |own| of_namespaces(own))
+        self.namespaces.as_ref().map_or_else(|| node!({}), |namespaces| of_namespaces(namespaces))
     }
 
     fn object(&self, name: &str, kind: Kind<'_>, spec: Node) -> Object {

@@ -108,7 +108,7 @@ impl<'a> Implied<'a> {
         let is_lacking = |toleration: &&Node| {
             let toleration = Toleration(toleration);
             let mut candidates = ["", toleration.key().text()].into_iter().filter_map(|key| by_key.get(key)).flatten();
-            is_needed(toleration) && !candidates.any(|own| covers(*own, toleration))
+            is_needed(toleration) && !candidates.any(|stated| covers(*stated, toleration))
         };
         let lacking: Vec<_> = PodFields(&tree["pod"]).tolerations().items().iter().filter(is_lacking).collect();
         if !lacking.is_empty() {

@@ -30,7 +30,7 @@ impl Implied<'_> {
             let [runner, daemon] = [RUNNER, DIND].map(|name| container(tree, name));
             match (runner.mount_at(path), daemon.mount_at(path)) {
                 (own, Some(other))
-                    if other.path().text() == path && own.is_none_or(|own| own.path() != other.path()) =>
+                    if other.path().text() == path && own.is_none_or(|mount| mount.path() != other.path()) =>
                 {
                     self.set(tree, &["containers", RUNNER, "volumeMounts", path], other.0.clone());
                 }
@@ -68,7 +68,7 @@ impl Implied<'_> {
         let lasting =
             tree["volumes"].entries().filter(|(_, own)| Volume(own).is_claim_to_write() && !own.has("ephemeral"));
         let (own, others): (Vec<_>, Vec<_>) =
-            lasting.partition(|(name, _)| runner.mounts().any(|own| own.volume().text() == *name));
+            lasting.partition(|(name, _)| runner.mounts().any(|mount| mount.volume().text() == *name));
         let context = PodFields(&tree["pod"]).security();
         let is_slow = !own.is_empty() && !context.0.has("fsGroupChangePolicy");
         if others.is_empty()

@@ -90,7 +90,7 @@ fn build(inputs: &Inputs) -> Node {
     }
     fragments.extend(drain::fragment(inputs.wait, inputs.mode.is_dind(), inputs.daemon.sidecar));
     fragments.extend(inputs.restricted.map(restricted::contexts));
-    fragments.extend(inputs.certificate.as_ref().map(|own| certificate(own, inputs.mode.is_dind())));
+    fragments.extend(inputs.certificate.as_ref().map(|authority| certificate(authority, inputs.mode.is_dind())));
     layered(&Schema::get().settings, fragments)
 }
 

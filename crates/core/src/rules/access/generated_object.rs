@@ -104,7 +104,7 @@ fn place(target: &Target) -> String {
 fn missing_keys<'a>(kind: Kind<'_>, path: &[&str], holder: &'a Node, target: &Target) -> Vec<&'a str> {
     let Some(object) = target.generated.as_ref().filter(|_| !holder["optional"].is_true()) else { return Vec::new() };
     let mut keys: Vec<_> =
-        holder["items"].items().iter().chain([holder]).filter_map(|own| own["key"].as_str()).collect();
+        holder["items"].items().iter().chain([holder]).filter_map(|item| item["key"].as_str()).collect();
     if kind == Kind::SECRET && path.ends_with(&["credentialSecretRef"]) {
         keys.extend(["username", "password"]);
     }

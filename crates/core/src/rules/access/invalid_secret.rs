@@ -34,7 +34,7 @@ fn check_generated(fleet: &Fleet, report: &mut Report<'_>) {
     for runner in &fleet.runners {
         let Some(name) = runner.secret() else { continue };
         let generated =
-            beside.find(Kind::SECRET, &runner.namespace, name, affixes).and_then(|own| own.generated.as_ref());
+            beside.find(Kind::SECRET, &runner.namespace, name, affixes).and_then(|target| target.generated.as_ref());
         if let Some(flaw) = generated.and_then(|secret| credentials::flaw_of_form(&secret["data"])) {
             let help = "give the generator the keys that ARC reads, each value with no line break after it: `envs` suits a token";
             report.at(&runner.fields().secret().origin, format!("the generated Secret `{name}` {flaw}"), help);

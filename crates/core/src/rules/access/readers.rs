@@ -31,8 +31,9 @@ impl Reach {
     fn of(rules: &[PolicyRule]) -> Self {
         let mut named = BTreeSet::new();
         for rule in rules {
-            let has =
-                |listed: &[String], wanted: &[&str]| listed.iter().any(|own| own == "*" || wanted.contains(&&**own));
+            let has = |listed: &[String], wanted: &[&str]| {
+                listed.iter().any(|entry| entry == "*" || wanted.contains(&&**entry))
+            };
             let allows = |group, resources: &[&str], verbs: &[&str]| {
                 has(rule.api_groups.as_deref().unwrap_or_default(), &[group])
                     && has(rule.resources.as_deref().unwrap_or_default(), resources)

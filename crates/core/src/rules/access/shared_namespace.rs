@@ -35,7 +35,7 @@ fn check(fleet: &Fleet, report: &mut Report<'_>) {
     for runner in fleet.runners.iter().filter(|runner| runner.mode().is_kubernetes()) {
         let Some(Holdings { secrets, accounts }) = namespaces.get(runner.namespace.as_str()) else { continue };
         let secret = secrets.iter().find(|(secret, user)| Some(**secret) != runner.secret() && user.url != runner.url);
-        let account = accounts.iter().find(|(account, _)| !runner.accounts().any(|own| own == **account));
+        let account = accounts.iter().find(|(account, _)| !runner.accounts().any(|used| used == **account));
         let secret = secret.map(|(name, user)| format!("read the Secret `{name}` of `{}`", user.scope.key));
         let account = account.map(|(name, user)| format!("start pods as `{name}`, the account of `{}`", user.title()));
         for reach in secret.into_iter().chain(account) {

@@ -22,8 +22,10 @@ fn check(platform: &Platform<'_>, set: &Set, report: &mut Report<'_>) {
     for (section, name, metric) in metrics::each(written) {
         match metrics::known().find(|known| known.name == name) {
             Some(known) if known.section == section => {
-                for label in
-                    metric["labels"].items().iter().filter(|label| !known.labels().any(|own| own == label.text()))
+                for label in metric["labels"]
+                    .items()
+                    .iter()
+                    .filter(|label| !known.labels().any(|known_label| known_label == label.text()))
                 {
                     let help = suggest(label.text(), known.labels(), &format!("write {}", one_of(known.labels())));
                     report.at(

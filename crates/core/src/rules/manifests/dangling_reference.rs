@@ -42,7 +42,8 @@ fn check(manifests: &Manifests<'_>, report: &mut Report<'_>) {
     for (pod, deployment) in manifests.workloads(PodRole::Controller) {
         let arguments = pod.containers.iter().flat_map(|container| container.fields().args().items());
         let pulled_with: Vec<_> = references::names_in_pod(&pod.fields, Kind::SECRET).map(Node::text).collect();
-        for (argument, name) in arguments.filter_map(|own| Some((own, own.text().strip_prefix(arc::PULL_SECRET_FLAG)?)))
+        for (argument, name) in
+            arguments.filter_map(|argument| Some((argument, argument.text().strip_prefix(arc::PULL_SECRET_FLAG)?)))
         {
             if label(deployment, ours::FLEET).as_str().is_some() && !pulled_with.contains(&name) {
                 judge.report.at(

@@ -14,7 +14,7 @@ rule! {
 const JOB_POD_PREFIX: usize = 54;
 const RANDOM: usize = 5;
 
-/// How many of the random characters in a runner pod's name its job pod keeps; nothing outside the kubernetes modes.
+/// How many of the random characters in a runner pod's name its job pod keeps; `None` outside the kubernetes modes.
 pub(super) fn random_kept(platform: &Platform<'_>, set: &Set) -> Option<usize> {
     let kept = JOB_POD_PREFIX.saturating_sub(set.name.len() + platform.version.runner_name_infix());
     set.mode().is_kubernetes().then_some(kept.min(RANDOM))

@@ -21,7 +21,7 @@ fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
     if runner.mode().is_dind() {
         for written in runner.tree["dind"]["sharedPaths"].items().iter() {
             let (path, home) = (Path::new(written.text()), Path::new(RUNNER_HOME));
-            let needed = NEEDED.map(Into::into).into_iter().chain(["bin", "externals"].map(|own| home.join(own)));
+            let needed = NEEDED.map(Into::into).into_iter().chain(["bin", "externals"].map(|folder| home.join(folder)));
             if !written.text().starts_with('/') || path.components().any(|part| part == Component::ParentDir) {
                 report.at(&written.origin, "this is not a plain, absolute path", "write it like `/tmp`");
             } else if let Some(hidden) = needed.into_iter().find(|needed| needed.starts_with(path)) {

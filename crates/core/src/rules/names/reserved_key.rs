@@ -35,7 +35,7 @@ fn check(fleet: &Fleet, report: &mut Report<'_>) {
     for (name, value) in pod
         .labels
         .entries()
-        .filter(|(name, value)| fleet.controller.selector.get(name).is_some_and(|own| own != *value))
+        .filter(|(name, value)| fleet.controller.selector.get(name).is_some_and(|selected| selected != *value))
     {
         let help = "choose another key, or move it to `defaults.labels`, which the controller does not get";
         report.at(&value.origin, format!("`{name}` is in the controller's selector, with another value"), help);

@@ -20,7 +20,9 @@ fn check(_: &Platform<'_>, pod: &Pod, report: &mut Report<'_>) {
     let claims = pod.volumes.values().map(|volume| Volume(volume).ephemeral().template().spec().resources());
     let containers = pod.all_containers().map(|container| container.fields().resources());
     let all: Vec<Resources<'_>> = containers.chain([pod.spec().resources()]).chain(claims).collect();
-    for (resource, amount) in all.iter().flat_map(|own| own.limits().entries().chain(own.requests().entries())) {
+    for (resource, amount) in
+        all.iter().flat_map(|resources| resources.limits().entries().chain(resources.requests().entries()))
+    {
         match resource.as_str() {
             "cpu" => check_cores(amount, report),
             "memory" | "ephemeral-storage" | "storage" => check_bytes(amount, report),
@@ -45,7 +47,9 @@ fn check_cores(amount: &Node, report: &mut Report<'_>) {
 }
 
 fn check_bytes(amount: &Node, report: &mut Report<'_>) {
-    let Some(thousandths) = Amount::of(amount).map(|amount| amount.0).filter(|own| (1..MEBIBYTE).contains(own)) else {
+    let Some(thousandths) =
+        Amount::of(amount).map(|amount| amount.0).filter(|thousandths| (1..MEBIBYTE).contains(thousandths))
+    else {
         return;
     };
     let (number, is_bare) = (number_in(amount), number_in(amount) == amount.text());

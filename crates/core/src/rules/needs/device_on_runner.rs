@@ -20,7 +20,7 @@ fn check(_: &Platform<'_>, set: &Set, report: &mut Report<'_>) {
         return;
     }
     for (resource, amount) in container.fields().resources().limits().entries().filter(|(name, _)| is_gpu(name)) {
-        if amount.text() != "0" && job.containers.iter().all(|own| own.limit(resource).is_none()) {
+        if amount.text() != "0" && job.containers.iter().all(|job_container| job_container.limit(resource).is_none()) {
             let message = format!("steps run in the job pod, which gets no `{resource}`");
             report.at(&amount.origin, message, "move this to `job.containers.job.resources`");
         }

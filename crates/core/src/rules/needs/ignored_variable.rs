@@ -28,7 +28,9 @@ const VARIABLES: [(&str, (&str, &str)); 3] = [
 
 fn check(_: &Platform<'_>, set: &Set, report: &mut Report<'_>) {
     // Another command may patch the runner first.
-    let Some(container) = set.container().filter(|own| own.has_githubs_image() && own.start_script().is_some()) else {
+    let Some(container) =
+        set.container().filter(|runner| runner.has_githubs_image() && runner.start_script().is_some())
+    else {
         return;
     };
     for (name, (why, help)) in VARIABLES.into_iter().filter(|(name, _)| container.variable(name).is_set()) {

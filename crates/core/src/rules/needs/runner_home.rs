@@ -18,7 +18,9 @@ rule! {
 const COPY: &str = "have an init container copy /home/runner into an `emptyDir`, and mount that there";
 
 fn check(_: &Platform<'_>, set: &Set, report: &mut Report<'_>) {
-    let Some((container, script)) = set.container().and_then(|own| Some((own, own.start_script()?))) else { return };
+    let Some((container, script)) = set.container().and_then(|runner| Some((runner, runner.start_script()?))) else {
+        return;
+    };
     let Some(home) = Path::new(script).parent().and_then(Path::to_str).filter(|home| home.starts_with('/')) else {
         return;
     };

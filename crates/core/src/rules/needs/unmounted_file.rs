@@ -24,8 +24,8 @@ const SYSTEM_STORES: [&str; 2] = ["/etc/ssl/", "/usr/lib/ssl/"];
 fn check(platform: &Platform<'_>, set: &Set, report: &mut Report<'_>) {
     check_vault(platform, set, report);
     // Another image may hold the file, and another command or a hook may write it.
-    let is_plain = |own: &&Container| {
-        own.has_githubs_image() && own.start_script().is_some() && !own.fields().lifecycle().has("postStart")
+    let is_plain = |runner: &&Container| {
+        runner.has_githubs_image() && runner.start_script().is_some() && !runner.fields().lifecycle().has("postStart")
     };
     let Some(container) = set.container().filter(is_plain) else { return };
     for path in VARIABLES.map(|name| container.variable(name).value()) {

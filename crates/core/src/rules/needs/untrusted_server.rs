@@ -21,9 +21,11 @@ const READ_DIRECTLY: &str = "/etc/ssl/certs";
 fn check(_: &Platform<'_>, set: &Set, report: &mut Report<'_>) {
     let tls = set.fields().server_tls();
     // Another image may hold the certificate.
-    let Some(container) = set.container().filter(|own| own.has_githubs_image() && !tls.is_null()) else { return };
+    let Some(container) = set.container().filter(|runner| runner.has_githubs_image() && !tls.is_null()) else { return };
     let by_hand = |path: &str| {
-        container.mounts().any(|own| own.path().text().starts_with(path) && own.volume().text() != CERTIFICATE_VOLUME)
+        container
+            .mounts()
+            .any(|mount| mount.path().text().starts_with(path) && mount.volume().text() != CERTIFICATE_VOLUME)
     };
     let folder = &tls["runnerMountPath"];
     if ["SSL_CERT_FILE", "SSL_CERT_DIR"].iter().any(|name| container.variable(name).is_set())

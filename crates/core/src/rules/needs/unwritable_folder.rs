@@ -16,7 +16,7 @@ rule! {
 }
 
 fn check(_: &Platform<'_>, set: &Set, report: &mut Report<'_>) {
-    let is_plain = |own: &&Container| own.start_script().is_some() && set.pod.user_of(own).as_int() != Some(0);
+    let is_plain = |runner: &&Container| runner.start_script().is_some() && set.pod.user_of(runner).as_int() != Some(0);
     let Some(container) = set.container().filter(is_plain) else { return };
     for mount in container.mounts().filter(|mount| !mount.read_only().is_true()) {
         let (volume, path) = (Volume(&set.pod.volumes[mount.volume().text()]), mount.path().text());

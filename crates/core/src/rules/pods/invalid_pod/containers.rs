@@ -134,8 +134,9 @@ impl Checker<'_, '_> {
             "ResourceFieldSelector" => self.resource_field(node),
             "ResourceRequirements" => self.resources(node),
             "SleepAction" => {
-                let grace =
-                    self.pod.fields["terminationGracePeriodSeconds"].as_int().map(|own| if own < 0 { 1 } else { own });
+                let grace = self.pod.fields["terminationGracePeriodSeconds"]
+                    .as_int()
+                    .map(|seconds| if seconds < 0 { 1 } else { seconds });
                 let grace = grace.or(self.pod.role.grace_seconds()).unwrap_or(DEFAULT_GRACE_SECONDS);
                 if node["seconds"].as_int().is_some_and(|seconds| !(0..=grace).contains(&seconds)) {
                     let help = "shorten it, or raise `pod.terminationGracePeriodSeconds`";
@@ -274,7 +275,8 @@ impl Checker<'_, '_> {
         let claims = resources["claims"].items();
         self.no_repeats(claims, "name and request", |claim| Some((claim["name"].text(), claim["request"].text())));
         for claim in claims {
-            let is_declared = self.pod.fields["resourceClaims"].items().iter().any(|own| own["name"] == claim["name"]);
+            let is_declared =
+                self.pod.fields["resourceClaims"].items().iter().any(|declared| declared["name"] == claim["name"]);
             if !is_declared {
                 self.refuse(claim, "name", "the pod has no such claim", "declare it in `pod.resourceClaims`");
             }

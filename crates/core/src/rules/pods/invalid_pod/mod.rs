@@ -37,8 +37,8 @@ fn check(platform: &Platform<'_>, pod: &Pod, report: &mut Report<'_>) {
     let mut checker = Checker { platform, pod, report };
     let shape = |field| Schema::get().settings.child(field).unwrap_or(&Shape::Any);
     let container = shape("containers").child("").unwrap_or(&Shape::Any);
-    let inits = pod.init_containers.iter().map(|own| (own, true));
-    for (own, is_init) in inits.chain(pod.containers.iter().map(|own| (own, false))) {
+    let inits = pod.init_containers.iter().map(|container| (container, true));
+    for (own, is_init) in inits.chain(pod.containers.iter().map(|container| (container, false))) {
         checker.walk(container, own);
         checker.container(own, is_init);
     }

@@ -23,7 +23,7 @@ impl Checker<'_, '_> {
         // Admission sets these from a class, and refuses a pod that says otherwise.
         let is_classless = text(pod, "priorityClassName").is_none();
         for (field, is_set) in [
-            ("priority", pod["priority"].as_int().is_some_and(|own| own != 0)),
+            ("priority", pod["priority"].as_int().is_some_and(|priority| priority != 0)),
             ("preemptionPolicy", pod["preemptionPolicy"].text() == "Never"),
         ] {
             if is_classless && is_set {

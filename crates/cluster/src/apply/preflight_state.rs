@@ -23,7 +23,7 @@ const PATIENCE: Duration = Duration::from_secs(10);
 
 /// The preflight of one run, which is made again at each look.
 #[derive(Default)]
-pub struct Precaution {
+pub struct PreflightState {
     /// The sets that could not work at the last look before they were applied.
     pub hopeless: BTreeSet<ObjectId>,
     preflight: Preflight,
@@ -32,7 +32,7 @@ pub struct Precaution {
     awaits_secrets_since: Option<Duration>,
 }
 
-impl Precaution {
+impl PreflightState {
     /// Runs the preflight on this look. A warning that an earlier look gave is not repeated.
     pub fn check(&mut self, cluster: &Cluster<'_>, assessment: &Assessment<'_>) -> Result<Verdict, Error> {
         if assessment.options.skips_preflight {

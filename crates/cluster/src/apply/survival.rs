@@ -22,19 +22,19 @@ use crate::survey::{EVERYWHERE, Survey, distinct};
 
 /// Each text gives the reason: what allows a controller to delete sets, or why else they have to be deleted.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub enum Keeping {
+pub enum SetSurvival {
     /// No controller will see a set of another version.
     #[default]
     NotAtStake,
     Kept,
     /// Only the fleet's own roles allow the deletion, and applying the fleet removes that right.
-    OnceNarrowed,
+    AfterRoleUpdate,
     /// The plan has promised to keep the sets, but the server says that the controller may still delete them.
     InDoubt(String),
     Lost(String),
 }
 
-impl Keeping {
+impl SetSurvival {
     pub fn keeps_sets(&self) -> bool {
         !matches!(self, Self::Lost(_))
     }
@@ -72,7 +72,7 @@ impl Keeping {
         }
         let now = if questions.is_empty() { Self::NotAtStake } else { judge(desired, &survey.snapshot, &open) };
         Ok(match (now, earlier) {
-            (Self::Lost(why), Self::Kept | Self::OnceNarrowed | Self::InDoubt(_)) => Self::InDoubt(why),
+            (Self::Lost(why), Self::Kept | Self::AfterRoleUpdate | Self::InDoubt(_)) => Self::InDoubt(why),
             (now, _) => now,
         })
     }
@@ -80,39 +80,39 @@ impl Keeping {
 
 /// `open` holds the encounters in which the controller may have the right to delete, each with the server's answer if
 /// it gave one.
-fn judge(desired: &Desired, snapshot: &Snapshot, open: &[(&Encounter, Option<bool>)]) -> Keeping {
+fn judge(desired: &Desired, snapshot: &Snapshot, open: &[(&Encounter, Option<bool>)]) -> SetSurvival {
     if let Some(MinorUpgrade { from, to, .. }) =
-        MinorUpgrade::of(desired, snapshot).filter(|own| own.to.cannot_follow(own.from))
+        MinorUpgrade::of(desired, snapshot).filter(|upgrade| upgrade.to.cannot_follow(upgrade.from))
     {
-        return Keeping::Lost(format!("ARC {to} cannot take over what {from} has made"));
+        return SetSurvival::Lost(format!("ARC {to} cannot take over what {from} has made"));
     }
     let mut own_roles = desired.objects.values().filter(|manifest| manifest.stage == Stage::Controller);
     if let Some(role) = own_roles.find(|role| rights::lets_delete_sets(&role.tree)) {
-        return Keeping::Lost(format!("{} of these manifests lets the controller delete sets", role.id));
+        return SetSurvival::Lost(format!("{} of these manifests lets the controller delete sets", role.id));
     }
-    let mut keeping = Keeping::Kept;
+    let mut survival = SetSurvival::Kept;
     for (encounter, is_allowed) in open {
         let lets_delete = |(_, role): &(&Live, ObjectId)| {
             snapshot.get(role).is_some_and(|role| rights::lets_delete_sets(role.tree()))
         };
         let grants: Vec<_> = encounter.roles(snapshot).filter(lets_delete).collect();
         let is_narrowed =
-            |role: &ObjectId| desired.objects.get(role).is_some_and(|own| !rights::lets_delete_sets(&own.tree));
+            |role: &ObjectId| desired.objects.get(role).is_some_and(|wanted| !rights::lets_delete_sets(&wanted.tree));
         let is_known = |(_, role): (&Live, ObjectId)| snapshot.get(&role).is_some() || snapshot.lacks(&role);
         let sees_all = snapshot.sees(Kind::CLUSTER_BINDING, "")
             && snapshot.sees(Kind::BINDING, &encounter.namespace)
             && encounter.roles(snapshot).all(is_known);
         if let Some((binding, _)) = grants.iter().find(|(_, role)| !is_narrowed(role)) {
-            return Keeping::Lost(format!("{} lets the controller delete sets", binding.id));
+            return SetSurvival::Lost(format!("{} lets the controller delete sets", binding.id));
         } else if is_allowed.is_none() && !sees_all {
-            return Keeping::Lost("this account cannot ask whether the controller may delete sets".to_owned());
+            return SetSurvival::Lost("this account cannot ask whether the controller may delete sets".to_owned());
         } else if !grants.is_empty() {
-            keeping = Keeping::OnceNarrowed;
+            survival = SetSurvival::AfterRoleUpdate;
         } else if is_allowed.is_some() {
-            return Keeping::Lost(format!("the cluster lets {} delete sets", encounter.account));
+            return SetSurvival::Lost(format!("the cluster lets {} delete sets", encounter.account));
         }
     }
-    keeping
+    survival
 }
 
 /// A controller's account, and a namespace in which that controller meets a set of another version.
@@ -138,7 +138,7 @@ fn encounters(desired: &Desired, snapshot: &Snapshot) -> BTreeSet<Encounter> {
     for live in snapshot.controllers().filter(|controller| controller.is_active()) {
         add(&live.id.namespace, live.pod(), live.version(), &wanted);
     }
-    for (manifest, pod) in desired.controllers().filter_map(|own| Some((own, own.as_controller()?))) {
+    for (manifest, pod) in desired.controllers().filter_map(|wanted| Some((wanted, wanted.as_controller()?))) {
         let meets_anew = is_changing(manifest, snapshot);
         let live = snapshot
             .sets()

@@ -22,7 +22,7 @@ const PRIORITY_CLASS: Kind<'_> = Kind::new("scheduling.k8s.io/v1", "PriorityClas
 const RUNTIME_CLASS: Kind<'_> = Kind::new("node.k8s.io/v1", "RuntimeClass");
 
 #[derive(Clone)]
-pub enum Trial {
+pub enum DryRun {
     /// The live object still has the values from the last apply of this same manifest. The text is its [`digest`].
     Settled(String),
     Outcome(Outcome),
@@ -41,7 +41,7 @@ pub struct Outcome {
     basis: Option<Live>,
 }
 
-pub type Trials = HashMap<ObjectId, Trial>;
+pub type Trials = HashMap<ObjectId, DryRun>;
 
 /// A hash of the manifest, of which fields we manage, and of their live values. A Secret's values are left out, and
 /// compared directly.
@@ -80,42 +80,42 @@ impl Tester<'_> {
     /// `earlier` are the trials of the last look.
     pub fn run(&self, journal: &Journal, mut earlier: Trials) -> Result<Trials, Error> {
         let applied: HashMap<_, _> = journal.applied().map(|applied| (&applied.0.id, applied)).collect();
-        let (mut trials, mut unknown) = (Trials::new(), Vec::new());
+        let (mut dry_runs, mut unknown) = (Trials::new(), Vec::new());
         for manifest in self.desired.objects.values() {
             let (id, live) = (&manifest.id, self.snapshot.get(&manifest.id));
             let namespace = Kind::NAMESPACE.id("", &id.namespace);
             if let Some(digest) = live.and_then(|live| self.settled(manifest, live, applied.get(id))) {
-                trials.insert(id.clone(), Trial::Settled(digest));
+                dry_runs.insert(id.clone(), DryRun::Settled(digest));
                 continue;
             }
-            let trial = match earlier.remove(id) {
-                Some(Trial::Outcome(outcome)) if is_same(outcome.basis.as_ref(), live) => Trial::Outcome(outcome),
+            let dry_run = match earlier.remove(id) {
+                Some(DryRun::Outcome(outcome)) if is_same(outcome.basis.as_ref(), live) => DryRun::Outcome(outcome),
                 // A dry run without the namespace could only find an unknown field, and a rendered set has none.
                 _ if id.is(arc::SET) && self.snapshot.serves(arc::SET) && self.is_yet_to_come(&namespace) => {
-                    Trial::Deferred
+                    DryRun::Deferred
                 }
                 _ => {
                     unknown.push(manifest);
                     continue;
                 }
             };
-            trials.insert(id.clone(), trial);
+            dry_runs.insert(id.clone(), dry_run);
         }
         // CRDs are tried first. If one is about to change, the server's refusal of an object of that kind may only be
         // temporary.
         let (crds, others): (Vec<_>, Vec<_>) = unknown.into_iter().partition(|manifest| manifest.id.is(Kind::CRD));
         for manifests in [crds, others] {
             for (manifest, answer) in manifests.iter().zip(self.dry_run(&manifests)) {
-                let trial = match answer {
-                    Ok(outcome) => Trial::Outcome(outcome),
+                let dry_run = match answer {
+                    Ok(outcome) => DryRun::Outcome(outcome),
                     Err(error) if error.is_fatal() => return Err(error),
-                    Err(error) if self.is_early(manifest, &error, &trials) => Trial::Deferred,
-                    Err(error) => Trial::Failed(error),
+                    Err(error) if self.is_early(manifest, &error, &dry_runs) => DryRun::Deferred,
+                    Err(error) => DryRun::Failed(error),
                 };
-                trials.insert(manifest.id.clone(), trial);
+                dry_runs.insert(manifest.id.clone(), dry_run);
             }
         }
-        Ok(trials)
+        Ok(dry_runs)
     }
 
     /// Returns the digest if the object is unchanged since the last apply. `applied` is what this run last sent, with
@@ -138,9 +138,9 @@ impl Tester<'_> {
     }
 
     /// Whether the refusal may only mean that something which this run applies first is still missing.
-    fn is_early(&self, manifest: &Manifest, error: &Error, trials: &Trials) -> bool {
-        let changes = |crd: &Manifest| match trials.get(&crd.id) {
-            Some(Trial::Outcome(Outcome { content, basis, .. })) => {
+    fn is_early(&self, manifest: &Manifest, error: &Error, dry_runs: &Trials) -> bool {
+        let changes = |crd: &Manifest| match dry_runs.get(&crd.id) {
+            Some(DryRun::Outcome(Outcome { content, basis, .. })) => {
                 basis.as_ref().is_none_or(|live| live.tree()["spec"] != content["spec"])
             }
             _ => false,
@@ -175,7 +175,8 @@ impl Tester<'_> {
     }
 
     fn dry_run(&self, manifests: &[&Manifest]) -> Vec<Result<Outcome, Error>> {
-        let applying: Vec<_> = manifests.iter().map(|own| Request::write(Verb::Apply, &own.tree).dry_run()).collect();
+        let applying: Vec<_> =
+            manifests.iter().map(|manifest| Request::write(Verb::Apply, &manifest.tree).dry_run()).collect();
         let outcome = |(manifest, answer): (&&Manifest, Result<Vec<Live>, Error>)| {
             let applied = answer?.pop().ok_or_else(|| Error::Unexpected(format!("it left out {}", manifest.id)))?;
             let basis = self.snapshot.get(&manifest.id);
@@ -221,7 +222,10 @@ impl Tester<'_> {
 
 fn is_same(one: Option<&Live>, other: Option<&Live>) -> bool {
     let managers = |live| {
-        Live::managers(live).iter().filter(|own| !own.is_for_subresource()).map(|own| (own.name(), own.fields()))
+        Live::managers(live)
+            .iter()
+            .filter(|manager| !manager.is_for_subresource())
+            .map(|manager| (manager.name(), manager.fields()))
     };
     match (one, other) {
         (Some(one), Some(other)) => {

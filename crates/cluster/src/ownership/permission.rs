@@ -20,7 +20,7 @@ pub enum Difference {
     More,
 }
 
-pub enum Standing {
+pub enum WritePermission {
     /// The object is the fleet's, or nobody's, or is being adopted.
     Ours,
     /// The object belongs to the fleet or tool that the text names, and this fleet can use it unchanged.
@@ -104,30 +104,30 @@ pub fn reconciler(live: &Live) -> Option<Deployer> {
 }
 
 impl<'a> Ownership<'a> {
-    pub fn standing(&self, manifest: &Manifest, difference: Difference, adopts: bool) -> Standing {
+    pub fn permission(&self, manifest: &Manifest, difference: Difference, adopts: bool) -> WritePermission {
         let Some(live) = self.snapshot.get(&manifest.id) else {
             return self
                 .about_to_make(manifest)
-                .map_or(Standing::Ours, |other| Standing::Refused(Objection::to(other)));
+                .map_or(WritePermission::Ours, |other| WritePermission::Refused(Objection::to(other)));
         };
         let (id, owner) = (&live.id, self.owner_of(live));
         if let Some(tool) = reconciler(live) {
             return match difference {
-                Difference::None if id.is(Kind::CRD) => Standing::LeftTo(tool.to_string()),
-                _ => Standing::Refused(Objection::Reconciler(tool)),
+                Difference::None if id.is(Kind::CRD) => WritePermission::LeftTo(tool.to_string()),
+                _ => WritePermission::Refused(Objection::Reconciler(tool)),
             };
         }
         // The guard is written to be shared by all fleets of one name, and CRDs are in no inventory.
         if render::is_guard(id) && self.fleet_of_another_name(live).is_none() && live.fleet().is_some()
             || id.is(Kind::CRD)
         {
-            return Standing::Ours;
+            return WritePermission::Ours;
         } else if id.is(Kind::NAMESPACE) {
             return match (self.standing_of_namespace(live, owner), takeover::overruled_manager(live, &manifest.tree)) {
-                (Standing::Ours, Some(manager)) if !adopts => {
-                    Standing::Refused(Objection::Namespace(manager.to_owned()))
+                (WritePermission::Ours, Some(manager)) if !adopts => {
+                    WritePermission::Refused(Objection::Namespace(manager.to_owned()))
                 }
-                (standing, _) => standing,
+                (permission, _) => permission,
             };
         }
         let is_replaced =
@@ -137,27 +137,29 @@ impl<'a> Ownership<'a> {
                 return self.standing_beside(other, manifest, live, difference, adopts);
             }
             (Owner::OtherLabel(_), _) if is_replaced => Objection::OtherScaleSet,
-            _ if adopts => return Standing::Ours,
+            _ if adopts => return WritePermission::Ours,
             (Owner::OtherLabel(fleet), _) => Objection::Label(fleet.to_owned()),
-            _ if takeover::helm_release(live).is_some_and(|own| self.snapshot.helm_records(own).next().is_some()) => {
+            _ if takeover::helm_release(live)
+                .is_some_and(|release| self.snapshot.helm_records(release).next().is_some()) =>
+            {
                 Objection::Tool("Helm".to_owned())
             }
-            (Owner::Recorded, _) => return Standing::Ours,
+            (Owner::Recorded, _) => return WritePermission::Ours,
             (_, Some("Helm")) => Objection::Tool("Helm".to_owned()),
             (_, Some(manager)) => Objection::Tool(format!("`{manager}`")),
             (Owner::Nobody, _) if is_replaced => Objection::OtherScaleSet,
             _ if live.our_fields().is_some() && self.may_miss_inventories() => Objection::UnseenInventory,
-            _ => return Standing::Ours,
+            _ => return WritePermission::Ours,
         };
-        Standing::Refused(objection)
+        WritePermission::Refused(objection)
     }
 
     /// A namespace is shared. The label of a fleet that has nothing else is only a leftover.
-    fn standing_of_namespace(&self, live: &Live, owner: Owner<'_>) -> Standing {
+    fn standing_of_namespace(&self, live: &Live, owner: Owner<'_>) -> WritePermission {
         let is_alive = |name| self.snapshot.all().any(|other| other.id != live.id && other.fleet() == Some(name));
         match owner {
-            Owner::OtherLabel(name) if !is_alive(name) => Standing::Ours,
-            _ => owner.other_fleet().map_or(Standing::Ours, Standing::LeftTo),
+            Owner::OtherLabel(name) if !is_alive(name) => WritePermission::Ours,
+            _ => owner.other_fleet().map_or(WritePermission::Ours, WritePermission::LeftTo),
         }
     }
 
@@ -168,20 +170,20 @@ impl<'a> Ownership<'a> {
         live: &Live,
         difference: Difference,
         adopts: bool,
-    ) -> Standing {
+    ) -> WritePermission {
         if let Some(set) = live.as_set() {
             let is_same_environment = other_owner.inventory.identity.environment == self.recorded.identity.environment;
             if adopts && is_same_environment && set.scale_set().has_name_of(&ScaleSetIdentity::of(&manifest.tree)) {
-                return Standing::Ours;
+                return WritePermission::Ours;
             }
         } else if difference == Difference::None && manifest.stage == Stage::Shared {
             // Fleets of one name make the same accounts and roles. Each lists them, and the last one prunes them.
-            return Standing::Ours;
+            return WritePermission::Ours;
         } else if difference == Difference::OnlyTheFleetLabel && self.recorded.declares(&live.id) {
             // An older release let two fleets list one object.
-            return Standing::LeftTo(other_owner.to_string());
+            return WritePermission::LeftTo(other_owner.to_string());
         }
-        Standing::Refused(Objection::to(other_owner))
+        WritePermission::Refused(Objection::to(other_owner))
     }
 
     /// The inventory of another fleet whose unfinished run is about to create this object.
