@@ -169,7 +169,7 @@ impl Outputs {
         diagnostics: &mut Diagnostics,
     ) {
         if !fleets.is_empty() {
-            self.versions.push(fleets.iter().map(|fleet| fleet.written()["arcVersion"].clone()).collect());
+            self.versions.push(fleets.iter().map(|fleet| fleet.written().arc_version().clone()).collect());
         }
         if let Some(runners) = &mut self.runners {
             for fleet in fleets {

@@ -25,7 +25,7 @@ impl Crds {
                 other.name, other.version, fleet.name, fleet.version
             );
             return Err(diagnostics.fail(kind::CRD_VERSION.at(
-                &other.written()["arcVersion"].origin,
+                &other.written().arc_version().origin,
                 message,
                 "a cluster has one version: name one fleet",
             )));

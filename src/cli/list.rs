@@ -28,7 +28,7 @@ impl List {
     pub(super) fn run(self, diagnostics: &mut Diagnostics) -> Result<Output, Reported> {
         let fleets = self.fleets.render(diagnostics)?.fleets;
         let team = self.team.as_deref();
-        require_team(team, fleets.iter().flat_map(|fleet| fleet.written()["teams"].keys()), diagnostics)?;
+        require_team(team, fleets.iter().flat_map(|fleet| fleet.written().teams().keys()), diagnostics)?;
         let listing = Listing::of(&fleets, team, self.at);
         Ok(Output::from(match self.format {
             Format::Text => listing.table(),

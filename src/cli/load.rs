@@ -139,7 +139,7 @@ pub(super) fn side_of(rendered: &Rendered) -> Side {
 }
 
 fn is_arcs(manifest: &Node) -> bool {
-    [arc::SET.name, Kind::DEPLOYMENT.name].contains(&manifest["kind"].text())
+    [arc::SET.name, Kind::DEPLOYMENT.name].contains(&manifest.kind().text())
 }
 
 /// Each object once. A set or controller that is cut off, or is there in two forms, is an error.
@@ -175,7 +175,7 @@ pub(super) fn missing_crd(
     path: &std::path::Path,
     input: &Input,
 ) -> runner_fleet_core::diagnostic::Diagnostic {
-    let is_kustomization = |document: &Node| document["kind"].text() == "Kustomization";
+    let is_kustomization = |document: &Node| document.kind().text() == "Kustomization";
     let help = if input.has_kustomization || input.others.iter().any(is_kustomization) {
         "give the manifests, not their kustomization: pipe `kubectl kustomize crds` to `--crds -`"
     } else if input.others.is_empty() && path.as_os_str() == "-" {

@@ -151,7 +151,7 @@ impl Given {
 
     pub fn teams(&self) -> impl Iterator<Item = &str> {
         let built =
-            self.builds.values().flat_map(|(_, fleets)| fleets).flat_map(|fleet| fleet.written()["teams"].keys());
+            self.builds.values().flat_map(|(_, fleets)| fleets).flat_map(|fleet| fleet.written().teams().keys());
         self.sources.teams().chain(built)
     }
 

@@ -12,6 +12,7 @@ use runner_fleet_core::inspect::plan::Side;
 use runner_fleet_core::kubernetes::{Kind, ObjectId};
 use runner_fleet_core::render::{self, Stage};
 use runner_fleet_core::resolve::Fleet;
+use runner_fleet_core::view::{Binding, Contents, Subject};
 use runner_fleet_core::yaml::{self, Node};
 use smol_str::SmolStr;
 
@@ -31,7 +32,7 @@ impl Manifest {
     pub fn new(mut tree: Node) -> Self {
         let id = ObjectId::of(&tree);
         // The server would never remove a key that came as `stringData`.
-        if id.is(Kind::SECRET) && tree["stringData"].values().all(|value| value.as_str().is_some()) {
+        if id.is(Kind::SECRET) && Contents(&tree).string_data().values().all(|value| value.as_str().is_some()) {
             for (name, value) in tree.remove(&["stringData"]).entries() {
                 tree.set(&["data", name], Node::from_typed(&ByteString(value.text().into())));
             }
@@ -174,7 +175,9 @@ impl Desired {
         let named = self.fleets.iter().flat_map(|fleet| [fleet.watched_namespace(), Some(&fleet.controller.namespace)]);
         let bindings =
             self.objects.values().filter(|manifest| manifest.label(key::COMPONENT) == ours::MANAGER_COMPONENT);
-        let bound = bindings.flat_map(|binding| binding.tree["subjects"].items()).map(|who| who["namespace"].text());
+        let bound = bindings
+            .flat_map(|binding| Binding(&binding.tree).subjects().items())
+            .map(|who| Subject(who).namespace().text());
         distinct(named.flatten().chain(bound).map(SmolStr::new).chain(self.namespaces()))
     }
 

@@ -46,7 +46,7 @@ pub fn split(fields: &Node, matches: &dyn Fn(&[&str]) -> bool) -> (Node, Node) {
             matching.set(&[key], one);
             rest.set(&[key], other);
         }
-        if !rest.is_null() {
+        if rest.is_present() {
             rest.set(&[ITSELF], &fields[ITSELF]);
         }
         (matching, rest)

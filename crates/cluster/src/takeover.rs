@@ -49,7 +49,7 @@ fn others(live: &Live) -> impl Iterator<Item = (&Manager, Node)> {
             && !KUBERNETES.contains(&manager.name())
     };
     let settable = |manager| (manager, field_set::split(Manager::fields(manager), &is_reserved).1);
-    live.managers().iter().filter(is_other).map(settable).filter(|(_, fields)| !fields.is_null())
+    live.managers().iter().filter(is_other).map(settable).filter(|(_, fields)| fields.is_present())
 }
 
 /// Whether Kubernetes makes it in every namespace, for all workloads there.

@@ -5,13 +5,14 @@ use std::rc::Rc;
 use crate::api;
 use crate::diagnostic::{Diagnostic, Diagnostics, Origin, Source, Step, kind};
 use crate::kubernetes::Kind;
+use crate::view::Contents;
 use crate::yaml::{self, Dialect, Document, Node};
 
 pub const STANDARD_INPUT: &str = "standard input";
 pub const RESOURCE_LIST: &str = "ResourceList";
 
 fn is_list(document: &Node) -> bool {
-    let kind = document["kind"].text();
+    let kind = document.kind().text();
     kind == "List" || kind.ends_with("List") && document["items"].is_list()
 }
 
@@ -52,7 +53,7 @@ pub fn is_environment_config_map(document: &Node) -> bool {
 
 /// For a ConfigMap `runner-fleet` beside a fleet with environments. To pass over it would build the wrong one.
 pub fn environment_config_map(config_map: &Node) -> Diagnostic {
-    let name = config_map["data"]["environment"].as_str().unwrap_or("NAME");
+    let name = Contents(config_map).data()["environment"].as_str().unwrap_or("NAME");
     let help = format!(
         "remove it, and choose with `--env {name}`, with kpt's `configMap` or `configPath`, or with this in the overlay:\n\
         patches: [{{target: {{kind: RunnerFleet}}, patch: '- {{op: add, path: /spec/environment, value: {name}}}'}}]\n\
@@ -68,7 +69,7 @@ pub fn strays_in_team_file(documents: &[&Node]) -> impl Iterator<Item = Diagnost
     let others = documents
         .iter()
         .enumerate()
-        .filter(move |(at, document)| team.is_some_and(|team| team != *at) && !document.is_null());
+        .filter(move |(at, document)| team.is_some_and(|team| team != *at) && document.is_present());
     others.map(|(_, document)| {
         let help = "a team's file holds its RunnerTeam alone: move this to a file of its own";
         kind::TEAM_FILE.at(&document.origin, "there is another document in a team's file", help)
@@ -105,7 +106,7 @@ pub fn flatten(documents: Vec<Node>) -> Vec<Node> {
         let as_document = |item: &Node| {
             let mut document = item.moved_to(item.origin.as_root());
             // The API server says what they are only once, in the list's own kind.
-            let kind = list["kind"].text().strip_suffix("List").filter(|kind| !kind.is_empty() && !item.has("kind"));
+            let kind = list.kind().text().strip_suffix("List").filter(|kind| !kind.is_empty() && !item.has("kind"));
             document.set(&["apiVersion"], kind.and(list.get("apiVersion")));
             document.set(&["kind"], kind);
             document

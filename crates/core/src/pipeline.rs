@@ -196,7 +196,7 @@ pub fn manifests(objects: &[Object]) -> String {
 #[test]
 fn every_key_of_a_set_is_rendered() {
     let fleet = "{apiVersion: runnerfleet.dev/v1alpha1, kind: RunnerFleet, metadata: {name: ci}, spec: {arcVersion: 0.14.2,
-        organizations: {acme: {runners: {small: {runnerGroup: ci, minRunners: 1, maxRunners: 2, githubConfigSecret: app, listener: {pod: {nodeSelector: {a: b}}},
+        organizations: {acme: {runners: {small: {runnerGroup: ci, scaleSetLabels: [a], minRunners: 1, maxRunners: 2, githubConfigSecret: app, listener: {pod: {nodeSelector: {a: b}}},
           githubServerTLS: {certificateFrom: {configMapKeyRef: {name: ca, key: ca.crt}}},
           keyVault: {type: azure_key_vault, azureKeyVault: {url: 'https://v', tenantId: t, clientId: c, certificatePath: /c}}}}}},
         checks: {unmounted-file: ignore}}}";

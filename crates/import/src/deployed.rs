@@ -6,6 +6,7 @@ use runner_fleet_core::arc::{self, Version, key};
 use runner_fleet_core::diagnostic::{Origin, Reported};
 use runner_fleet_core::resolve::{Controller, Scope};
 use runner_fleet_core::schema::Schema;
+use runner_fleet_core::view::{ControllerFields, FleetFields};
 use runner_fleet_core::yaml::{Node, node};
 
 use super::intake::Intake;
@@ -35,7 +36,7 @@ impl DeployedSet {
         let settings = intake.read(&Schema::get().settings, &self.settings);
         self.settings = intake.scrub(&settings);
         self.pods = self.pods.map(|pods| intake.scrub(&pods));
-        let accounts = intake.scrub(&self.declarations["serviceAccounts"]);
+        let accounts = intake.scrub(FleetFields(&self.declarations).service_accounts());
         self.declarations.set(&["serviceAccounts"], accounts);
         self
     }
@@ -79,8 +80,8 @@ impl DeployedController {
         let mut fields = node!({"name": (&self.name), "namespace": (&self.namespace), "selector": selector})
             .overlaid(&self.fields)
             .overlaid(&node!({"install": true}));
-        if let Some(image) = self.fields["image"].text().strip_suffix(&format!(":{version}")) {
-            fields.set(&["image"], Node::from(image).at(&self.fields["image"].origin));
+        if let Some(image) = ControllerFields(&self.fields).image().text().strip_suffix(&format!(":{version}")) {
+            fields.set(&["image"], Node::from(image).at(&ControllerFields(&self.fields).image().origin));
         }
         let mut defaults = vec![
             (vec!["name"], Controller::DEFAULT_NAME),
@@ -92,11 +93,14 @@ impl DeployedController {
         ];
         defaults.extend(FLAGS.iter().filter_map(|flag| Some((flag.path(), flag.default?.0))));
         defaults.retain(|(path, _)| path[0] != "metrics");
-        if self.fields.has("metrics") {
+        if ControllerFields(&self.fields).metrics().is_present() {
             fields.set(&["metrics", "enabled"], true);
             for (field, default) in METRICS {
                 // The chart passes an address that is left out as an empty one.
-                fields.set(&["metrics", field], self.fields["metrics"].get(field).cloned().unwrap_or("".into()));
+                fields.set(
+                    &["metrics", field],
+                    ControllerFields(&self.fields).metrics().0.get(field).cloned().unwrap_or("".into()),
+                );
                 defaults.push((vec!["metrics", field], default));
             }
         }
@@ -107,10 +111,10 @@ impl DeployedController {
                 fields.remove(&path);
             }
         }
-        if fields["serviceAccount"]["create"].is_true() {
+        if ControllerFields(&fields).service_account().create().is_true() {
             fields.remove(&["serviceAccount", "create"]);
         }
-        if fields["containers"]["manager"].keys().all(|field| field == "name") {
+        if ControllerFields(&fields).containers()["manager"].keys().all(|field| field == "name") {
             fields.remove(&["containers", "manager"]);
         }
         let fields = Node::map(fields.entries().map(|(key, value)| (key.clone(), value.clone().or_absent())));

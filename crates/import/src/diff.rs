@@ -21,7 +21,7 @@ fn descend<'a>(
         return Node::default();
     }
     let is_whole = !base.is_map() || shape.policy() == Policy::Replace || shape.replaces(base, target);
-    if base.is_null() || is_whole && !target.is_null() {
+    if base.is_null() || is_whole && target.is_present() {
         return target.clone();
     }
     // Removing a whole collection would also remove what the preset gains in other modes.

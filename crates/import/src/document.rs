@@ -7,6 +7,7 @@ use runner_fleet_core::arc::{self, Version};
 use runner_fleet_core::diagnostic::{Diagnostic, Diagnostics, Reported, Severity, kind};
 use runner_fleet_core::resolve::{BuiltIn, Controller, DEFAULT_NAMESPACE, GITHUB, Scope, ScopeKind, default_name};
 use runner_fleet_core::schema::Schema;
+use runner_fleet_core::view::{ControllerFields, FleetFields, SetFields, Subject};
 use runner_fleet_core::yaml::{self, Node, Style, node};
 use runner_fleet_core::{documents, pipeline, rules};
 
@@ -32,8 +33,12 @@ pub(super) fn write(
     diagnostics: &mut Diagnostics,
 ) -> Result<String, Reported> {
     let controller = controller_for(controller, &sets, options, diagnostics);
-    let entries =
-        entries(&sets, &controller, &Trial::new(options, version, controller["metrics"].has("enabled")), diagnostics);
+    let entries = entries(
+        &sets,
+        &controller,
+        &Trial::new(options, version, ControllerFields(&controller).metrics().enabled().is_present()),
+        diagnostics,
+    );
     let declarations = layered(sets.iter().map(|set| &set.declarations));
     refuse_built_in_names(&options.name, &declarations, diagnostics);
     diagnostics.all_clear()?;
@@ -111,22 +116,24 @@ fn controller_for(
         });
         // The values know an account that has another name than the chart's.
         let account =
-            stated.clone().find(|account| account.has("name") && account.has("namespace")).cloned().or(given)?;
+            stated.clone().find(|account| Subject(account).name().is_present() && Subject(account).namespace().is_present()).cloned().or(given)?;
         let unless = |field: &str, default| account.get(field).filter(|value| value.text() != default);
         let name = unless("name", Controller::DEFAULT_NAME).map(|name| node!({"name": name}));
         Some(node!({"namespace": (unless("namespace", Controller::DEFAULT_NAMESPACE)), "serviceAccount": name}))
     });
     let controller = controller.unwrap_or_default();
-    let name = controller["serviceAccount"]["name"]
+    let name = ControllerFields(&controller)
+        .service_account()
+        .name()
         .as_str()
-        .or(controller["name"].as_str())
+        .or(ControllerFields(&controller).name().as_str())
         .unwrap_or(Controller::DEFAULT_NAME);
-    let namespace = controller["namespace"].as_str().unwrap_or(Controller::DEFAULT_NAMESPACE);
+    let namespace = ControllerFields(&controller).namespace().as_str().unwrap_or(Controller::DEFAULT_NAMESPACE);
     for account in stated {
         let differs = [("namespace", namespace), ("name", name)]
             .iter()
             .find_map(|(field, own)| account.get(field).filter(|stated| stated.text() != *own));
-        let is_in_its_namespace = account["namespace"].as_str().is_none_or(|stated| stated == namespace);
+        let is_in_its_namespace = Subject(account).namespace().as_str().is_none_or(|stated| stated == namespace);
         if let Some(stated) = differs
             && is_imported
             && is_in_its_namespace
@@ -150,7 +157,7 @@ fn controller_for(
 /// An existing account of that name would be taken for the built-in, and given to every runner.
 fn refuse_built_in_names(fleet: &str, declarations: &Node, diagnostics: &mut Diagnostics) {
     for built_in in [BuiltIn::Runner, BuiltIn::KubeMode, BuiltIn::KubeNoVolume].map(|account| account.name(fleet)) {
-        if let Some(account) = declarations["serviceAccounts"].get(&built_in) {
+        if let Some(account) = FleetFields(declarations).service_accounts().get(&built_in) {
             diagnostics.push(kind::NOT_IMPORTED.at(
                 &account.origin,
                 format!("`{built_in}` is the name of a built-in account"),
@@ -163,18 +170,18 @@ fn refuse_built_in_names(fleet: &str, declarations: &Node, diagnostics: &mut Dia
 /// Policies and monitors select pods by the labels that ARC copied from the set. On the set itself, Argo CD and Flux would
 /// track by them.
 fn keep_pod_labels(settings: &mut Node, set: &DeployedSet, controller: &Node) {
-    let excluded = controller["flags"]["excludeLabelPropagationPrefixes"].items();
+    let excluded = ControllerFields(controller).flags().exclude_label_propagation_prefixes().items();
     let is_copied = |name: &str| !excluded.iter().any(|start| name.starts_with(start.text()));
     for (name, value) in set.inherited_labels.entries().filter(|(name, _)| is_copied(name)) {
-        let is_on_set =
-            settings["labels"].has(name) || settings["resourceMeta"]["autoscalingRunnerSet"]["labels"].has(name);
+        let is_on_set = SetFields(settings).labels().has(name)
+            || SetFields(settings).resource_meta()["autoscalingRunnerSet"]["labels"].has(name);
         if name == arc::key::NAME {
             // A fleet's set has this one too, and no tool tracks by it.
             let differs = !is_on_set && value.text() != set.name.text();
             settings.set(&["resourceMeta", "autoscalingRunnerSet", "labels", name], differs.then_some(value));
             continue;
         }
-        if !is_on_set && !settings["pod"]["labels"].has(name) {
+        if !is_on_set && !SetFields(settings).pod().0["labels"].has(name) {
             settings.set(&["pod", "labels", name], value);
         }
         // On a listener the set's own value wins.
@@ -192,7 +199,7 @@ fn entries(
 ) -> Result<Vec<Entry>, Reported> {
     let server = |scope: &Scope| scope.server.clone().unwrap_or_else(|| GITHUB.to_owned());
     let has_other_server = sets.iter().any(|set| server(&set.scope) != GITHUB);
-    let has_other_namespace = sets.iter().any(|set| set.settings["namespace"].text() != DEFAULT_NAMESPACE);
+    let has_other_namespace = sets.iter().any(|set| SetFields(&set.settings).namespace().text() != DEFAULT_NAMESPACE);
     let mut taken = HashSet::new();
     let entry = |set: &DeployedSet| {
         let help = "check its pod template against Kubernetes' rules, or write this runner by hand";
@@ -256,9 +263,10 @@ fn layers(mut entries: Vec<Entry>, lifting: Lifting) -> Node {
     let mut spec = node!({"defaults": (short_form::shorten(shape, &defaults).or_absent())});
     if lifting == Lifting::Profiles {
         let mode = |entry: &Entry| {
-            entry.settings["containerMode"]
+            SetFields(&entry.settings)
+                .mode()
                 .as_str()
-                .or(defaults["containerMode"].as_str())
+                .or(SetFields(&defaults).mode().as_str())
                 .unwrap_or("plain")
                 .to_owned()
         };
@@ -281,7 +289,8 @@ fn layers(mut entries: Vec<Entry>, lifting: Lifting) -> Node {
     }
     for ((kind, key), mut entries) in scopes {
         // A profile lies above its runner's scope, and would win over what moved there.
-        let mut scope = if spec.has("profiles") { Node::default() } else { lift_from(&mut entries, &[]) };
+        let mut scope =
+            if FleetFields(&spec).profiles().is_present() { Node::default() } else { lift_from(&mut entries, &[]) };
         for entry in entries.iter() {
             scope.set(&["runners", &entry.key], &entry.settings);
         }

@@ -5,7 +5,7 @@ use runner_fleet_core::arc::{self, RUNNER_IMAGE};
 use runner_fleet_core::diagnostic::{Diagnostics, Path};
 use runner_fleet_core::resolve::{DIND, DIND_CONTAINERS, Daemon, Pod, ROOTLESS_IMAGE, RUNNER, Runner, Wait};
 use runner_fleet_core::schema::{self, Schema};
-use runner_fleet_core::view::{ContainerFields, PodFields, Volume};
+use runner_fleet_core::view::{ContainerFields, PodFields, SetFields, Volume};
 use runner_fleet_core::yaml::{Node, node};
 
 use super::deployed::DeployedSet;
@@ -16,9 +16,9 @@ use super::{diff, gains, short_form};
 /// The runner's settings. It is `None` if no mode, with any overrides, reproduces the pods.
 pub(super) fn settings(set: &DeployedSet, trial: &Trial) -> Option<Node> {
     let Some(pods) = &set.pods else { return Some(set.settings.clone()) };
-    let fits = modes(set, pods).into_iter().filter_map(|mode| fit(set, pods, mode, trial));
+    let fits = modes(set, pods).into_iter().filter_map(|mode| fit(set, SetFields(pods), mode, trial));
     // What has to be unset counts twice, so that a pod is not matched with a mode that it mostly undoes.
-    fits.min_by_key(|settings| settings.weight() + settings["unset"].weight())
+    fits.min_by_key(|settings| settings.weight() + SetFields(settings).unset().weight())
 }
 
 fn runner_of(pods: &Node) -> ContainerFields<'_> {
@@ -38,69 +38,70 @@ fn modes(set: &DeployedSet, pods: &Node) -> Vec<ContainerMode> {
     ContainerMode::ALL.into_iter().filter(is_possible).collect()
 }
 
-fn fit(set: &DeployedSet, pods: &Node, mode: ContainerMode, trial: &Trial) -> Option<Node> {
+fn fit(set: &DeployedSet, pods: SetFields<'_>, mode: ContainerMode, trial: &Trial) -> Option<Node> {
     let shape = &Schema::get().settings;
     let mut head = node!({"containerMode": ((mode != ContainerMode::None).then_some(mode.as_str()))});
     if mode.is_dind() {
-        head.set(&["dind"], daemon_settings(pods, &head, trial)?.or_absent());
+        head.set(&["dind"], daemon_settings(pods.0, &head, trial)?.or_absent());
     }
     // As under the chart, job pods get a token and the Services' variables.
-    let own_template = &runner_of(pods).env()[arc::HOOK_TEMPLATE_VARIABLE];
+    let own_template = &runner_of(pods.0).env()[arc::HOOK_TEMPLATE_VARIABLE];
     let kept = ["automountServiceAccountToken", "enableServiceLinks"].map(|field| Path::of(["job", "pod", field]));
     let kept = if mode.is_kubernetes() && own_template.is_null() { Vec::from(kept) } else { Vec::new() };
     // The preset depends on these values, so the trial needs them. The diff decides whether they are written.
-    let daemon_image = PodFields(pods).container(DIND).map(ContainerFields::image);
+    let daemon_image = PodFields(pods.0).container(DIND).map(ContainerFields::image);
     let own_fields = ["hostPID", "nodeSelector", "os", "terminationGracePeriodSeconds"];
     let inputs = node!({
         "unset": (kept.iter().map(ToString::to_string).collect::<Node>().or_absent()),
-        "githubServerTLS": (&set.settings["githubServerTLS"]),
-        "serviceAccountName": (&set.settings["serviceAccountName"]),
+        "githubServerTLS": (SetFields(&set.settings).server_tls()),
+        "serviceAccountName": (SetFields(&set.settings).account()),
         "containers": {
             RUNNER: {
-                "image": (runner_of(pods).image()),
+                "image": (runner_of(pods.0).image()),
                 "env": (node!({(arc::HOOK_TEMPLATE_VARIABLE): own_template}).or_absent()),
             },
             DIND: ((mode == ContainerMode::DindRootless).then(|| node!({"image": daemon_image}))),
         },
-        "pod": (pods["pod"].filtered(|field, _| own_fields.contains(&field)).or_absent()),
-        "listener": {"pod": {"nodeSelector": (&pods["listener"]["pod"]["nodeSelector"])}},
+        "pod": (pods.pod().0.filtered(|field, _| own_fields.contains(&field)).or_absent()),
+        "listener": {"pod": {"nodeSelector": (pods.listener().pod().node_selector())}},
     });
     let mut tree = trial.runner(&head.overlaid(&inputs))?.set.tree;
-    if Wait::beside(pods) == Wait::Short {
+    if Wait::beside(pods.0) == Wait::Short {
         tree.remove(&["pod", "terminationGracePeriodSeconds"]);
     }
-    let pods = &gains::added(pods, &tree);
-    let mut target = as_layer(pods, mode);
+    let with_gains = gains::added(pods.0, SetFields(&tree));
+    let pods = SetFields(&with_gains);
+    let mut target = as_layer(pods.0, mode);
     let mut base =
         Node::map(["containers", "initContainers", "volumes", "pod"].map(|field| (field.into(), tree[field].clone())));
     base.set(&["containers", RUNNER, "image"], RUNNER_IMAGE);
     base.set(&["containers", DIND, "image"], (mode == ContainerMode::DindRootless).then_some(ROOTLESS_IMAGE));
-    for field in inputs["pod"].keys() {
+    for field in SetFields(&inputs).pod().0.keys() {
         base.remove(&["pod", field]);
     }
-    if !own_template.is_null() {
+    if own_template.is_present() {
         base.remove(&["containers", RUNNER, "env", arc::HOOK_TEMPLATE_VARIABLE]);
     }
-    if target.has("listener") {
+    if SetFields(&target).listener().is_present() {
         target.set(&["listener", "containers", "listener", "name"], "listener");
-        base.set(&["listener"], &tree["listener"]);
-        for (label, _) in target["listener"]["pod"]["nodeSelector"].entries() {
+        base.set(&["listener"], SetFields(&tree).listener().0);
+        for (label, _) in SetFields(&target).listener().pod().node_selector().entries() {
             base.remove(&["listener", "pod", "nodeSelector", label]);
         }
     }
-    if !set.settings.has("listenerMetrics") {
-        base.set(&["listenerMetrics"], &tree["listenerMetrics"]);
+    if SetFields(&set.settings).listener_metrics().is_null() {
+        base.set(&["listenerMetrics"], SetFields(&tree).listener_metrics());
     }
-    let claim = Volume(&target["volumes"]["work"]).ephemeral().template();
+    let claim = Volume(&SetFields(&target).volumes()["work"]).ephemeral().template();
     if mode == ContainerMode::Kubernetes && claim.0.keys().eq(["spec"]) {
         target.set(&["workVolumeClaim"], claim.spec().0.clone());
-        target.set(&["volumes", "work"], &base["volumes"]["work"]);
-        base.set(&["workVolumeClaim"], &tree["workVolumeClaim"]);
+        target.set(&["volumes", "work"], &SetFields(&base).volumes()["work"]);
+        base.set(&["workVolumeClaim"], SetFields(&tree).work_volume_claim());
     }
     let (mut changes, mut unset) = diff::diff(shape, &base, &target);
     unset.extend(kept);
     if mode.is_dind() {
-        keep_init_order(&mut changes, &pods["initContainers"]);
+        keep_init_order(&mut changes, pods.init_containers());
     }
     let settings = |unset: &[Path]| {
         let unset = unset.iter().map(ToString::to_string).collect::<Node>().or_absent();
@@ -118,7 +119,7 @@ fn fit(set: &DeployedSet, pods: &Node, mode: ContainerMode, trial: &Trial) -> Op
         unset.append(&mut runner.implied);
         runner = resolved(settings(&unset))?;
     }
-    reproduces(&runner, pods).then(|| settings(&unset))
+    reproduces(&runner, pods.0).then(|| settings(&unset))
 }
 
 /// `pods` with the daemon under `containers`, where a layer has it.
@@ -132,10 +133,10 @@ fn as_layer(pods: &Node, mode: ContainerMode) -> Node {
 }
 
 fn daemon_settings(pods: &Node, head: &Node, trial: &Trial) -> Option<Node> {
-    let is_sidecar = pods["initContainers"].has(DIND);
+    let is_sidecar = SetFields(pods).init_containers().has(DIND);
     let is_default = trial.runner(head)?.pod.init_containers.iter().any(|init| init.name() == DIND) == is_sidecar;
     let daemon = PodFields(pods).container(DIND).unwrap_or(ContainerFields(Node::ABSENT));
-    let is_rootless = head["containerMode"].text() == ContainerMode::DindRootless.as_str();
+    let is_rootless = SetFields(head).mode().text() == ContainerMode::DindRootless.as_str();
     let group = daemon
         .variable("DOCKER_GROUP_GID")
         .value()
@@ -172,11 +173,11 @@ fn reproduces(runner: &Runner, deployed: &Node) -> bool {
         let is_blank = |node: &Node| node.values().all(Node::is_empty);
         is_blank(&missing)
             && surplus.is_empty()
-            && rendered["initContainers"].keys().eq(deployed["initContainers"].keys())
+            && SetFields(&rendered).init_containers().keys().eq(SetFields(deployed).init_containers().keys())
     };
     let mut own = deployed.clone();
     let mut listener = own.remove(&["listener"]);
-    let has_listener = !listener.is_null();
+    let has_listener = listener.is_present();
     listener.set(&["containers", "listener", "name"], "listener");
     is_same(&runner.pod, &own) && (!has_listener || is_same(&runner.listener, &listener))
 }

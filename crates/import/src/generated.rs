@@ -29,7 +29,7 @@ impl ChartAccount {
     pub fn declared(&self, set_annotations: &Node) -> (Node, Node) {
         let is_identity = |name: &str| IDENTITY_PREFIXES.iter().any(|prefix| name.starts_with(prefix));
         let identity = set_annotations.filtered(|name, _| is_identity(name));
-        let role = (!self.extra_rules.is_null()).then(|| format!("{}-extra-rules", self.set));
+        let role = (self.extra_rules.is_present()).then(|| format!("{}-extra-rules", self.set));
         let account = node!({
             "labels": (Metadata(&self.metadata).labels()),
             "annotations": (identity.overlaid(Metadata(&self.metadata).annotations()).or_absent()),

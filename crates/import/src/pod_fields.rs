@@ -21,11 +21,11 @@ pub(super) fn runner_container<'a>(intake: &mut Intake<'_>, containers: &'a Node
 /// A set's two pod templates as one layer: the runner's pod, and under `listener` the listener's, if it has one.
 pub(super) fn of_set(intake: &mut Intake<'_>, runner: &Node, listener: &Node) -> Node {
     let mut pods = of_template(intake, PodTemplate(runner));
-    if !listener.is_null() {
+    if listener.is_present() {
         let mut listener = listener.clone();
         for field in ["serviceAccountName", "serviceAccount"] {
             let account = listener.remove(&["spec", field]);
-            if !account.is_null() {
+            if account.is_present() {
                 let message = "the controller ignores a listener's account";
                 intake.left_out(&account.origin, message, "it makes one for each listener");
             }

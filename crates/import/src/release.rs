@@ -77,7 +77,7 @@ impl Chart {
             Some(Self::Set)
         } else {
             let is_controller =
-                FLAGS.iter().any(|flag| flag.path()[0] != "pprof" && !values.dig(&flag.path()).is_null())
+                FLAGS.iter().any(|flag| flag.path()[0] != "pprof" && values.dig(&flag.path()).is_present())
                     || Self::named(values["image"]["repository"].text()) == Some(Self::Controller);
             is_controller.then_some(Self::Controller)
         }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use runner_fleet_core::inspect::plan;
 use runner_fleet_core::kubernetes::{Kind, ObjectId};
-use runner_fleet_core::view::PodFields;
+use runner_fleet_core::view::{Contents, PodFields};
 use runner_fleet_core::yaml::{self, Node, node};
 use runner_fleet_core::{arc, references};
 
@@ -121,8 +121,11 @@ impl Tester<'_> {
     /// Returns the digest if the object is unchanged since the last apply. `applied` is what this run last sent, with
     /// the server's answer.
     fn settled(&self, manifest: &Manifest, live: &Live, applied: Option<&(&Manifest, &Live)>) -> Option<String> {
-        let has_values = || manifest.tree["data"].entries().all(|(key, value)| live.tree()["data"][key] == *value);
-        let has_other_secret = live.id.is(Kind::SECRET) && (!has_values() || manifest.tree.has("stringData"));
+        let has_values = || {
+            Contents(&manifest.tree).data().entries().all(|(key, value)| Contents(live.tree()).data()[key] == *value)
+        };
+        let has_other_secret =
+            live.id.is(Kind::SECRET) && (!has_values() || Contents(&manifest.tree).string_data().is_present());
         if has_other_secret || live.is_terminating() || has_predecessor(live, self.adopts) {
             return None;
         }

@@ -42,6 +42,7 @@ use preview::{Preview, Shown};
 use runner_fleet_core::arc;
 use runner_fleet_core::inspect::plan::Plan;
 use runner_fleet_core::kubernetes::{Kind, ObjectId};
+use runner_fleet_core::view::Contents;
 use survival::SetSurvival;
 
 use super::api::{Cluster, Error};
@@ -153,7 +154,7 @@ impl Driver<'_> {
         let names_run = |run: Option<&str>| run == Some(self.id);
         let has_written = |(step, result): &(Step, Option<super::live::Live>)| {
             matches!(step, Step::Record(_))
-                && result.as_ref().is_some_and(|written| names_run(written.tree()["data"]["run"].as_str()))
+                && result.as_ref().is_some_and(|written| names_run(Contents(written.tree()).data()["run"].as_str()))
         };
         let is_named = assessment.ownership.own.is_some_and(|stored| names_run(stored.inventory.run.as_deref()));
         state.has_registered |= is_named || journal.made.iter().any(has_written);

@@ -9,6 +9,7 @@ use runner_fleet_core::api::key as ours;
 use runner_fleet_core::arc::{self, key};
 use runner_fleet_core::kubernetes::ObjectId;
 use runner_fleet_core::render::{self, Stage};
+use runner_fleet_core::view::Binding;
 use runner_fleet_core::yaml::{Node, node};
 use serde_json::json;
 
@@ -100,7 +101,7 @@ impl<'a> Order<'a, '_> {
             return Some(self.assessment.step_for(item, item.manifest.clone()));
         }
         let mut tree = item.manifest.tree.clone();
-        let own = item.manifest.tree["subjects"].items().iter().cloned();
+        let own = Binding(&item.manifest.tree).subjects().items().iter().cloned();
         tree.set(&["subjects"], own.chain(held.iter().map(|(subject, _)| Node::from_typed(subject))).collect::<Node>());
         let last = self.journal.applied().filter(|(sent, _)| sent.id == item.manifest.id).last();
         let is_made = last
@@ -111,8 +112,8 @@ impl<'a> Order<'a, '_> {
     /// The subjects that a binding would lose although something still runs as them, each with the object that does.
     fn held_subjects(&self, item: &Item<'a>) -> Vec<(&'a Subject, &'a ObjectId)> {
         let is_kept = |subject: &Subject| {
-            item.manifest.tree["subjects"].items().iter().any(|kept| {
-                kept["kind"].text() == subject.kind
+            Binding(&item.manifest.tree).subjects().items().iter().any(|kept| {
+                kept.kind().text() == subject.kind
                     && kept["name"].text() == subject.name
                     && kept["namespace"].as_str() == subject.namespace.as_deref()
             })

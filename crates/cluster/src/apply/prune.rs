@@ -9,6 +9,7 @@ use runner_fleet_core::arc;
 use runner_fleet_core::kubernetes::{Kind, ObjectId};
 use runner_fleet_core::references::Needs;
 use runner_fleet_core::render::{self, Stage};
+use runner_fleet_core::view::Binding;
 
 use crate::desired::Manifest;
 use crate::live::{Controller, Live};
@@ -116,7 +117,9 @@ impl<'a> InUse<'a> {
             snapshot.arc_objects().partition(|live| live.set().is_some_and(is_our_set));
         // Following every runner's references is most of a large fleet's time, and is of use only if something may go.
         let loses_subject = |manifest: &Manifest| {
-            snapshot.get(&manifest.id).is_some_and(|live| live.tree()["subjects"] != manifest.tree["subjects"])
+            snapshot
+                .get(&manifest.id)
+                .is_some_and(|live| *Binding(live.tree()).subjects() != *Binding(&manifest.tree).subjects())
         };
         let matters =
             !surplus.is_empty() || wanted.values().filter(|manifest| manifest.id.is_binding()).any(loses_subject);

@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use runner_fleet_core::api::key as ours;
 use runner_fleet_core::kubernetes::{Kind, ObjectId};
+use runner_fleet_core::view::Contents;
 use runner_fleet_core::yaml::{self, Node, node};
 
 use super::record::{Entry, Identity, Inventory};
@@ -47,9 +48,9 @@ impl Stored {
 
     /// Reads an inventory. The error is the end of a sentence that starts with the ConfigMap's name.
     fn read(config_map: &Live, all: &BTreeMap<ObjectId, Live>) -> Result<Self, String> {
-        let data = &config_map.tree()["data"];
+        let data = Contents(config_map.tree()).data();
         let part = |id: ObjectId| {
-            let text = all.get(&id).and_then(|part| part.tree()["data"]["objects"].as_str());
+            let text = all.get(&id).and_then(|part| Contents(part.tree()).data()["objects"].as_str());
             text.ok_or_else(|| format!("has lost its part `{}`", id.name))
         };
         let texts = match (data["version"].as_str(), data["objects"].as_str()) {
@@ -93,7 +94,10 @@ pub(super) fn is_head(config_map: &Live) -> bool {
 
 /// The parts that an inventory names.
 pub fn part_ids(config_map: &Live) -> impl Iterator<Item = ObjectId> {
-    config_map.tree()["data"]["parts"].text().lines().map(|name| Kind::CONFIG_MAP.id(&config_map.id.namespace, name))
+    Contents(config_map.tree()).data()["parts"]
+        .text()
+        .lines()
+        .map(|name| Kind::CONFIG_MAP.id(&config_map.id.namespace, name))
 }
 
 fn config_map(id: &ObjectId, old: Option<&Live>, label: &str, common: &Node, data: Node) -> Node {

@@ -8,6 +8,7 @@ use k8s_openapi::api::core::v1::{PodStatus, ResourceQuotaSpec, ResourceQuotaStat
 use k8s_openapi::api::rbac::v1::Subject;
 use runner_fleet_core::arc;
 use runner_fleet_core::kubernetes::{Kind, ObjectId};
+use runner_fleet_core::view::Binding;
 use runner_fleet_core::yaml::Node;
 use serde::Deserialize;
 use serde::de::value::Error;
@@ -99,7 +100,7 @@ impl Fields {
             Kind::POD => Self::Pod(typed(status)?),
             Kind::QUOTA => Self::Quota(typed(spec)?, typed(status)?),
             Kind::CRON_JOB => Self::CronJob(typed(spec)?, typed(status)?),
-            _ if id.is_binding() => Self::Binding(typed(&object["subjects"])?),
+            _ if id.is_binding() => Self::Binding(typed(Binding(object).subjects())?),
             _ if arc::is_controller(object) => Self::Controller(Box::new((typed(spec)?, typed(status)?))),
             _ => Self::Other,
         })

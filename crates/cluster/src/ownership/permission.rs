@@ -4,6 +4,7 @@ use runner_fleet_core::arc::{self, ScaleSetIdentity};
 use runner_fleet_core::diagnostic::Diagnostic;
 use runner_fleet_core::kubernetes::{Deployer, Kind};
 use runner_fleet_core::render::{self, Stage};
+use runner_fleet_core::view::Contents;
 
 use super::owner::{Owner, Ownership};
 use crate::desired::Manifest;
@@ -208,7 +209,11 @@ impl<'a> Ownership<'a> {
         };
         let mentions_it = |(unreadable, _): &&(Live, String)| {
             let ending = format!(" {} {}", live.id.namespace, live.id.name);
-            unreadable.tree()["data"].values().flat_map(|text| text.text().lines()).any(|line| line.ends_with(&ending))
+            Contents(unreadable.tree())
+                .data()
+                .values()
+                .flat_map(|text| text.text().lines())
+                .any(|line| line.ends_with(&ending))
         };
         if let Some((unreadable, _)) = self.inventories.unreadable.iter().find(mentions_it) {
             return Some(format!("{}, which cannot be read, lists it too", unreadable.id));

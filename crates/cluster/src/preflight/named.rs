@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use runner_fleet_core::arc::{self, credentials, credentials_of};
 use runner_fleet_core::kubernetes::{Kind, ObjectId};
 use runner_fleet_core::references;
-use runner_fleet_core::view::SetSpec;
+use runner_fleet_core::view::{Contents, PodFields, SetSpec};
 use runner_fleet_core::yaml::Node;
 
 use super::{Candidate, Coming, Flaw, Part, Report};
@@ -62,7 +62,7 @@ impl<'a> Surroundings<'a> {
 
     pub fn job_template(&self, candidate: &Candidate<'_>) -> Option<Node> {
         let (config_map, file) = self.job_config_map(candidate)?;
-        references::documents(&config_map["data"][file]).pop()
+        references::documents(&Contents(config_map).data()[file]).pop()
     }
 
     fn needs(&self, candidate: &Candidate<'_>) -> Vec<(ObjectId, Part)> {
@@ -75,7 +75,7 @@ impl<'a> Surroundings<'a> {
             // proves that.
             let before = candidate.replaces.map_or(Node::ABSENT, |(live, _)| &live.tree()["spec"][field]["spec"]);
             let pulls_with = |id: &ObjectId| {
-                let mut secrets = before["imagePullSecrets"].items().iter();
+                let mut secrets = PodFields(before).image_pull_secrets().items().iter();
                 id.is(Kind::SECRET) && secrets.any(|secret| secret["name"].text() == id.name)
             };
             let named = references::required_by_pod(&spec[field]["spec"], namespace);
@@ -119,7 +119,7 @@ impl<'a> Surroundings<'a> {
 
 fn flaw_in(candidate: &Candidate<'_>, id: &ObjectId, object: &Node) -> Option<String> {
     if credentials_of(candidate.tree).as_ref() == Some(id) {
-        return credentials::flaw(&object["data"]);
+        return credentials::flaw(Contents(object).data());
     }
     arc::missing_certificate(candidate.tree, id, object).map(|key| format!("has no key `{key}`"))
 }

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use runner_fleet_core::arc;
 use runner_fleet_core::kubernetes::{Kind, ObjectId};
+use runner_fleet_core::view::{ContainerFields, PodTemplate};
 use runner_fleet_core::yaml::{self, Node, node};
 
 use super::named::Surroundings;
@@ -83,7 +84,7 @@ pub(super) fn check<'a>(
 fn pods_of<'a>(candidate: &'a Candidate<'a>, surroundings: &Surroundings<'_>) -> Vec<Pod<'a>> {
     let (spec, namespace) = (&candidate.tree["spec"], candidate.id.namespace.as_str());
     let pod = |role, part, namespace: &str, template: Node| {
-        let mut spec = node!({"restartPolicy": "Never"}).overlaid(&template["spec"]);
+        let mut spec = node!({"restartPolicy": "Never"}).overlaid(PodTemplate(&template).spec().0);
         // Until its own account is made, the namespace's default one stands in.
         if surroundings.coming.due.contains(&Kind::ACCOUNT.id(namespace, spec["serviceAccountName"].text())) {
             spec.remove(&["serviceAccountName"]);
@@ -107,7 +108,7 @@ fn pods_of<'a>(candidate: &'a Candidate<'a>, surroundings: &Surroundings<'_>) ->
         // The workflow gives the image.
         let mut template = completed(&job, &node!({"name": (arc::JOB_CONTAINER), "image": NAME}), "work");
         let account = &spec["template"]["spec"]["serviceAccountName"];
-        if !template["spec"].has("serviceAccountName") {
+        if PodTemplate(&template).spec().account().is_null() {
             template.set(&["spec", "serviceAccountName"], account);
         }
         pods.push(pod("job", Part::Runners, namespace, template));
@@ -117,14 +118,16 @@ fn pods_of<'a>(candidate: &'a Candidate<'a>, surroundings: &Surroundings<'_>) ->
 
 /// `template` with what ARC or the hooks add: their own container, and a volume that the template may mount.
 fn completed(template: &Node, own: &Node, volume: &str) -> Node {
-    let (mut template, spec) = (template.clone(), &template["spec"]);
-    let is_own = |container: &&Node| container["name"] == own["name"];
+    let (mut template, spec) = (template.clone(), PodTemplate(template).spec().0);
+    let is_own = |container: &&Node| *ContainerFields(container).name() == own["name"];
     let merged = spec["containers"].items().iter().find(is_own).map_or(own.clone(), |given| own.overlaid(given));
     let others = spec["containers"].items().iter().filter(|container| !is_own(container)).cloned();
     // A name that starts with `$` changes a container of the workflow's, which has the image.
-    let named = [merged].into_iter().chain(others).map(|container| match container["name"].text().strip_prefix('$') {
-        Some(name) => node!({"image": NAME}).overlaid(&container).overlaid(&node!({"name": name})),
-        None => container,
+    let named = [merged].into_iter().chain(others).map(|container| {
+        match ContainerFields(&container).name().text().strip_prefix('$') {
+            Some(name) => node!({"image": NAME}).overlaid(&container).overlaid(&node!({"name": name})),
+            None => container,
+        }
     });
     template.set(&["spec", "containers"], named.into_iter().collect::<Node>());
     let volumes = spec["volumes"].items().iter().filter(|given| given["name"].text() != volume).cloned();

@@ -50,7 +50,7 @@ pub fn masked(name: &str, tree: &Node) -> Node {
     let is_reference = ["githubConfigSecret", "secretName", "credentialSecretRef"].contains(&name);
     let hidden =
         |data: &Node| Node::map(data.entries().map(|(key, value)| (key.clone(), Node::from(MASK).at(&value.origin))));
-    let shown = if tree["kind"].text() == "Secret" && tree.has("apiVersion") {
+    let shown = if tree.kind().text() == "Secret" && tree.has("apiVersion") {
         let is_data = |key: &str| matches!(key, "data" | "stringData");
         let entry = |key: &str, child: &Node| match is_data(key) {
             true if child.is_map() => hidden(child),

@@ -9,14 +9,14 @@ pub const TEAM_KIND: &str = "RunnerTeam";
 
 /// Whether a document is meant as a fleet or a team. One that is misspelt in part counts, so that it gets an error.
 pub fn has_our_api_group(document: &Node) -> bool {
-    document["kind"].text().eq_ignore_ascii_case(KIND)
+    document.kind().text().eq_ignore_ascii_case(KIND)
         || is_team(document)
-        || document["apiVersion"].text().starts_with(key::PREFIX)
+        || document.api_version().text().starts_with(key::PREFIX)
 }
 
 /// Whether it is a fleet, a team or a step among others' objects. Another group may have a kind of the same name.
 pub fn is_ours(item: &Node) -> bool {
-    has_our_api_group(item) && item["apiVersion"].as_str().is_none_or(|version| version.starts_with(key::PREFIX))
+    has_our_api_group(item) && item.api_version().as_str().is_none_or(|version| version.starts_with(key::PREFIX))
 }
 
 /// Whether a manifest carries the label that every object of a fleet gets. Hosts and users overwrite `managed-by`.
@@ -26,9 +26,9 @@ pub fn has_our_label(manifest: &Node) -> bool {
 
 /// One of ours whose kind is neither is known by its `spec`, so that its error names the right kind.
 pub fn is_team(document: &Node) -> bool {
-    let is = |kind| document["kind"].text().eq_ignore_ascii_case(kind);
+    let is = |kind| document.kind().text().eq_ignore_ascii_case(kind);
     is(TEAM_KIND)
-        || !is(KIND) && document["apiVersion"].text() == API_VERSION && document["spec"].keys().eq(["repositories"])
+        || !is(KIND) && document.api_version().text() == API_VERSION && document["spec"].keys().eq(["repositories"])
 }
 
 /// The two passes of `function-config`.
@@ -40,7 +40,7 @@ pub enum Step {
 
 /// The step that `document` is the config of. It has a fleet's kind, since kustomize finds a legacy plugin by that.
 pub fn step_of(document: &Node) -> Option<Step> {
-    match document["step"].as_str().filter(|_| document["kind"].text() == KIND && !document.has("spec"))? {
+    match document["step"].as_str().filter(|_| document.kind().text() == KIND && !document.has("spec"))? {
         "prepare" => Some(Step::Prepare),
         "render" => Some(Step::Render),
         _ => None,

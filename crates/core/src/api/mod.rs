@@ -16,7 +16,7 @@ mod schedule;
 mod settings;
 mod team;
 
-pub use controller::Controller;
+pub use controller::{Controller, ControllerAccount, Flags, Metrics};
 pub use document::{
     ADD_COMPONENT, API_VERSION, KIND, Step, TEAM_KIND, has_our_api_group, has_our_label, is_fleet_or_team, is_ours,
     is_team, step_of,

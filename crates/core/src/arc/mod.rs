@@ -21,7 +21,7 @@ pub use types::{KeyVault, ListenerConfig, ListenerMetrics, Metadata, Proxy, Prox
 pub use version::{Feature, POD_FIELDS, Version, Versions};
 
 use crate::kubernetes::{Kind, ObjectId};
-use crate::view::SetSpec;
+use crate::view::{Contents, SetSpec};
 use crate::yaml::Node;
 
 pub const GROUP: &str = "actions.github.com";
@@ -128,5 +128,5 @@ pub fn controller_grace_period(version: Version) -> u32 {
 pub fn missing_certificate<'a>(set: &'a Node, id: &ObjectId, config_map: &Node) -> Option<&'a str> {
     let source = &SetSpec::of(set).server_tls()["certificateFrom"]["configMapKeyRef"];
     let is_source = *id == Kind::CONFIG_MAP.id(set.metadata().namespace().text(), source["name"].text());
-    source["key"].as_str().filter(|key| is_source && !config_map["data"].has(key))
+    source["key"].as_str().filter(|key| is_source && !Contents(config_map).data().has(key))
 }

@@ -5,6 +5,7 @@ use k8s_openapi::api::rbac::v1::PolicyRule;
 
 use super::{Feature, GROUP, Version};
 use crate::kubernetes::RBAC_GROUP as RBAC;
+use crate::view::RoleFields;
 use crate::yaml::Node;
 
 const CORE: &str = "";
@@ -130,7 +131,7 @@ fn reconcile(resources: &[&str]) -> Vec<PolicyRule> {
 
 /// Whether a Role or ClusterRole lets its holder delete sets, or some of them.
 pub fn lets_delete_sets(role: &Node) -> bool {
-    role["rules"].items().iter().any(|rule| {
+    RoleFields(role).rules().items().iter().any(|rule| {
         let has =
             |field: &str, wanted: &str| rule[field].items().iter().any(|listed| [wanted, "*"].contains(&listed.text()));
         has("apiGroups", GROUP) && has("resources", SETS) && has("verbs", "delete")

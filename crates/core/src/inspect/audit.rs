@@ -55,7 +55,7 @@ impl Audit {
                 .job
                 .as_ref()
                 .map(|job| job.account.as_deref().map_or_else(|| "default".to_owned(), account)),
-            secret: named(Kind::SECRET, secret, fleet.written()["secrets"].has(secret)),
+            secret: named(Kind::SECRET, secret, fleet.written().secrets().has(secret)),
             privileges: pods()
                 .flat_map(|pod| plan::privileges_on_node(&pod.template()["spec"]))
                 .map(|privilege| shown(&privilege))

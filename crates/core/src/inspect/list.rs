@@ -127,7 +127,7 @@ impl<'a> Listing<'a> {
                 "namespace": runner.namespace,
                 "name": runner.name,
                 "runsOn": runner.runs_on,
-                "scaleSetLabels": runner.tree["scaleSetLabels"].items().iter().map(Node::text).collect::<Vec<_>>(),
+                "scaleSetLabels": runner.fields().scale_set_labels().items().iter().map(Node::text).collect::<Vec<_>>(),
                 "mode": runner.mode().as_str(),
                 "minRunners": self.minimum(runner),
                 "maxRunners": runner.maximum(),

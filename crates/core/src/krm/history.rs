@@ -62,7 +62,7 @@ pub(super) fn renamed<'a>(items: impl Iterator<Item = &'a Node>) -> Renamed {
 
 /// Makes `manifest` look as if it had been `name` in `namespace`, and had then gone through the overlays of `fleet`.
 pub(super) fn give(manifest: &mut Node, namespace: &str, name: &str, fleet: &Node) {
-    let kind = manifest["kind"].clone();
+    let kind = manifest.kind().clone();
     let namespace = if namespace.is_empty() { "_non_namespaceable_" } else { namespace };
     for (key, value) in [(NAMES, name.into()), (NAMESPACES, namespace.into()), (KINDS, kind)] {
         manifest.set(&["metadata", "annotations", key], value);

@@ -14,6 +14,7 @@ use crate::documents;
 use crate::kubernetes::{Kind, ObjectId};
 use crate::pipeline::{Selection, Sources};
 use crate::resolve::Kustomized;
+use crate::view::Contents;
 use crate::yaml::Node;
 
 /// Gives a fleet or a team the origins that its findings are to have.
@@ -58,7 +59,7 @@ impl<'a> Job<'a> {
             .map(|(document, _)| document.clone())
             .collect();
         let documents = kustomized(request, documents, &kept, diagnostics);
-        let chosen = request.config["data"]["environment"].to_text().map(String::from);
+        let chosen = Contents(&request.config).data()["environment"].to_text().map(String::from);
         let selection = Selection { environment: selection.environment.clone().or(chosen), ..selection.clone() };
         let sources = Sources::read_kustomized(&documents, &selection, diagnostics);
         if sources.has_environments() {
@@ -78,7 +79,7 @@ impl<'a> Job<'a> {
 
 /// With paths that start at the document, and its file or else its name as their source.
 pub(super) fn named(document: &Node, is_package: bool) -> Node {
-    let (kind, name) = (document["kind"].text(), document.metadata().name().text());
+    let (kind, name) = (document.kind().text(), document.metadata().name().text());
     let source = match path_of(document) {
         Some(file) if is_package => Source::named(file),
         _ => Source::new(format!("{kind}/{name}"), SourceKind::Object(kind.to_owned(), name.to_owned())),

@@ -48,7 +48,7 @@ pub(super) fn to_maps(document: &mut Node, orders: &mut Node, diagnostics: &mut 
         if !list.is_list() {
             return;
         }
-        let items: Vec<_> = list.items().iter().filter(|item| !item.is_null()).collect();
+        let items: Vec<_> = list.items().iter().filter(|item| item.is_present()).collect();
         let map: Map = items.iter().filter_map(|item| entry(keyed, item)).collect();
         if map.entries().len() < items.len() {
             // An item has no key, or shares one. Reading the list says which.
@@ -80,7 +80,7 @@ pub(super) fn to_lists(document: &mut Node, orders: &Node) {
             order.items().iter().filter_map(|key| Some((key.to_text()?, rest.remove(key.text())?))).collect();
         let item = |(key, value): &(SmolStr, Node)| {
             let mut item = match &keyed.short_form {
-                Some(field) if !value.is_map() && !value.is_null() => Node::map([(field.into(), value.clone())]),
+                Some(field) if !value.is_map() && value.is_present() => Node::map([(field.into(), value.clone())]),
                 _ => value.clone(),
             };
             if item.is_map() && !item.has(&keyed.key) {

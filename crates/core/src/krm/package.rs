@@ -130,7 +130,7 @@ impl<'a> Dependencies<'a> {
         let mut dependencies = Self { controller: Vec::new(), shared: HashMap::new(), own: own.collect(), applied };
         for object in &rendered.objects {
             // What belongs to one set has a finalizer, or is named by it; the rest of the rights serve them all.
-            let serves_all = object.id.kind.starts_with("Role") && !object.manifest()["metadata"].has("finalizers");
+            let serves_all = object.id.kind.starts_with("Role") && object.manifest().metadata().finalizers().is_null();
             match object.stage {
                 Stage::Controller => dependencies.controller.push(&object.id),
                 Stage::Shared if serves_all && !object.is_own => {

@@ -8,6 +8,7 @@ use crate::api::{self, Step, is_ours};
 use crate::diagnostic::{Diagnostic, Diagnostics, Origin, Reported, Source, kind};
 use crate::documents;
 use crate::documents::STANDARD_INPUT;
+use crate::view::Contents;
 use crate::yaml::{self, Flow, Node, Style, node};
 
 pub(super) struct Item {
@@ -30,7 +31,7 @@ impl Request {
         let text = diagnostics.ok(yaml::decode(STANDARD_INPUT, bytes))?;
         let documents = documents::parse(&Source::named(STANDARD_INPUT), &text, diagnostics)?;
         let is_list = |root: &Node| {
-            root["kind"].text() == documents::RESOURCE_LIST && (root["items"].is_list() || root["items"].is_null())
+            root.kind().text() == documents::RESOURCE_LIST && (root["items"].is_list() || root["items"].is_null())
         };
         let Some(document) = documents.first().filter(|document| documents.len() == 1 && is_list(&document.root))
         else {
@@ -83,7 +84,7 @@ impl Request {
     /// Whether `item` is the config, as earlier steps have left it.
     pub(super) fn is_config(&self, item: &Node) -> bool {
         let (config, annotations) = (&self.config, self.config.metadata().annotations());
-        if config.is_empty() || item["kind"] != config["kind"] {
+        if config.is_empty() || *item.kind() != *config.kind() {
             return false;
         }
         let (item_id, config_id) = (history::original_id(item), history::original_id(config));
@@ -97,11 +98,11 @@ impl Request {
 }
 
 fn check_other_config(config: &Node, diagnostics: &mut Diagnostics) {
-    if config["kind"].text() != "ConfigMap" {
+    if config.kind().text() != "ConfigMap" {
         let help = "write `kind: RunnerFleet`; or pass a ConfigMap or no config, to render the fleets among the items";
         diagnostics.push(kind::NO_FLEET.at(&config.origin, "the function's config is not a RunnerFleet", help));
     }
-    for (key, value) in config["data"].entries().filter(|(key, _)| *key != "environment") {
+    for (key, value) in Contents(config).data().entries().filter(|(key, _)| *key != "environment") {
         diagnostics.push(kind::UNKNOWN_FIELD.at(
             &value.origin,
             format!("unknown field `{key}`"),

@@ -20,7 +20,7 @@ pub(super) fn hidden_output(request: &Request, rendered: &Rendered) -> Option<Di
     if !items.iter().any(|item| item.metadata().annotations().has(RESOURCE_ID)) {
         return None;
     }
-    let kptfiles = items.iter().filter(|item| item["kind"].text() == "Kptfile");
+    let kptfiles = items.iter().filter(|item| item.kind().text() == "Kptfile");
     let mutators = kptfiles.flat_map(|kptfile| kptfile["pipeline"]["mutators"].items());
     // Nothing says which of them is running, so each one counts that would have shown these items.
     let may_be_running = |mutator: &&Node| {

@@ -113,7 +113,7 @@ fn filled_images(documents: &[Node]) -> Vec<String> {
     for environment in sources.open_environments().into_iter().map(Some).chain([None]) {
         for runner in sources.resolve(environment, ignored).0.iter().flat_map(|fleet| &fleet.runners) {
             let mut pods: Node =
-                runner.pods().map(|pod| pod.template()).chain([runner.tree["objects"].clone()]).collect();
+                runner.pods().map(|pod| pod.template()).chain([runner.fields().objects().clone()]).collect();
             each_listed_image(&mut pods, &mut |image| images.push(image.text().to_owned()));
         }
     }
@@ -140,7 +140,7 @@ impl Status {
     }
 
     pub(super) fn is_prepared(&self) -> bool {
-        !self.0.is_null()
+        self.0.is_present()
     }
 
     /// Field specs are the documented way to learn these, but miss what came before the component. Without the first

@@ -12,6 +12,7 @@ use crate::pipeline::Rendered;
 use crate::references::Needs;
 use crate::render::{self, Object};
 use crate::resolve::DEFAULT_NAMESPACE;
+use crate::view::{Binding, Subject};
 use crate::yaml::Node;
 
 /// The items that stay, and then `objects`.
@@ -36,8 +37,8 @@ pub(super) fn output<'a>(
     });
     let bindings = job.kept.iter().map(|item| &item.node).filter(|item| ObjectId::of(item).is_binding());
     let subjects: HashSet<_> = bindings
-        .flat_map(|binding| binding["subjects"].items())
-        .map(|subject| (subject["namespace"].text(), subject["name"].text()))
+        .flat_map(|binding| Binding(binding).subjects().items())
+        .map(|subject| (Subject(subject).namespace().text(), Subject(subject).name().text()))
         .collect();
     kept.chain(objects.into_iter().map(move |object| Output::Object(with_history(object, rendered, &subjects))))
 }

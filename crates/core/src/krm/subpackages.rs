@@ -43,7 +43,7 @@ impl<'a> Packages<'a> {
             sources: items().filter_map(|item| Some((package_of(item), source_of(item)?))).collect(),
             outside: request.config.metadata().name().as_str().filter(|_| is_outside),
         };
-        let is_idle = |item: &&Node| item["kind"].text() == "Kptfile" && item["pipeline"]["mutators"].is_empty();
+        let is_idle = |item: &&Node| item.kind().text() == "Kptfile" && item["pipeline"]["mutators"].is_empty();
         let idle: HashSet<_> = items().filter(is_idle).map(package_of).collect();
         let fleets: HashSet<_> =
             items().filter(|item| is_ours(item)).map(|item| (package_of(item), path_of(item))).collect();

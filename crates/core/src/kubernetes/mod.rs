@@ -72,7 +72,7 @@ impl<'a> Kind<'a> {
     }
 
     pub fn of(manifest: &'a Node) -> Self {
-        Self::new(manifest["apiVersion"].text(), manifest["kind"].text())
+        Self::new(manifest.api_version().text(), manifest.kind().text())
     }
 
     /// Empty for the core group.

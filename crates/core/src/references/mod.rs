@@ -9,6 +9,7 @@ pub use table::{CLASSES, HOLDERS, Holder, Purpose, Reference, TABLE};
 
 use crate::arc;
 use crate::kubernetes::{Kind, ObjectId};
+use crate::view::{Binding, ContainerFields, Mount, PodFields, Variable, Volume};
 use crate::yaml::Node;
 
 /// Each place where a pod's `spec` names an object of `kind`.
@@ -36,12 +37,17 @@ pub fn required_by_pod<'a>(spec: &'a Node, namespace: &'a str) -> impl Iterator<
 /// The ConfigMap and its key from which the runner pod with this `spec` reads the template for job pods.
 pub fn job_template_of(spec: &Node) -> Option<(&str, &str)> {
     let named = |list: &'_ Node, name: &str| list.items().iter().position(|item| item["name"].text() == name);
-    spec["containers"].items().iter().find_map(|container| {
-        let variable = container["env"].items().get(named(&container["env"], arc::HOOK_TEMPLATE_VARIABLE)?)?;
-        let (folder, file) = variable["value"].text().rsplit_once('/')?;
-        let mount = container["volumeMounts"].items().iter().find(|mount| mount["mountPath"].text() == folder)?;
-        let volume = spec["volumes"].items().get(named(&spec["volumes"], mount["name"].text())?)?;
-        Some((volume["configMap"]["name"].as_str()?, file))
+    PodFields(spec).containers().items().iter().find_map(|container| {
+        let variable = ContainerFields(container)
+            .env()
+            .items()
+            .get(named(ContainerFields(container).env(), arc::HOOK_TEMPLATE_VARIABLE)?)?;
+        let (folder, file) = Variable(variable).value().text().rsplit_once('/')?;
+        let mount =
+            ContainerFields(container).mounts().items().iter().find(|mount| Mount(mount).path().text() == folder)?;
+        let volume =
+            PodFields(spec).volumes().items().get(named(PodFields(spec).volumes(), Mount(mount).volume().text())?)?;
+        Some((Volume(volume).config_map().name().as_str()?, file))
     })
 }
 
@@ -83,8 +89,8 @@ pub fn secret_named_after(manifest: &Node) -> Option<ObjectId> {
 
 /// The Role or ClusterRole that the binding `id` gives.
 pub fn role_of(id: &ObjectId, binding: &Node) -> ObjectId {
-    let name = binding["roleRef"]["name"].text();
-    if binding["roleRef"]["kind"].text() == Kind::ROLE.name {
+    let name = Binding(binding).role_ref().name().text();
+    if Binding(binding).role_ref().0.kind().text() == Kind::ROLE.name {
         Kind::ROLE.id(&id.namespace, name)
     } else {
         Kind::CLUSTER_ROLE.id("", name)

@@ -7,6 +7,7 @@ use crate::api::key as ours;
 use crate::arc::{self, key};
 use crate::diagnostic::Diagnostics;
 use crate::kubernetes::{Kind, ObjectId};
+use crate::view::{Binding, Contents, PodTemplate, Subject};
 use crate::yaml::{self, Dialect, Node};
 
 /// Each needed object, with one holder that needs it.
@@ -64,10 +65,14 @@ impl<'a> Bindings<'a> {
     fn among(objects: &'a HashMap<ObjectId, &Node>) -> Self {
         let mut bindings = Self::default();
         for (id, binding) in objects.iter().filter(|(id, _)| id.is_binding()) {
-            let accounts = binding["subjects"].items().iter().filter(|who| who["kind"].text() == Kind::ACCOUNT.name);
+            let accounts = Binding(binding)
+                .subjects()
+                .items()
+                .iter()
+                .filter(|who| Subject(who).kind().text() == Kind::ACCOUNT.name);
             for account in accounts {
-                let namespace = account["namespace"].as_str().unwrap_or(&id.namespace);
-                let account = Kind::ACCOUNT.id(namespace, account["name"].text());
+                let namespace = Subject(account).namespace().as_str().unwrap_or(&id.namespace);
+                let account = Kind::ACCOUNT.id(namespace, Subject(account).name().text());
                 bindings.of_account.entry(account).or_default().push(id.clone());
             }
             if binding.metadata().label(key::COMPONENT) == ours::MANAGER_COMPONENT {
@@ -80,15 +85,15 @@ impl<'a> Bindings<'a> {
 
 fn named_by(id: &ObjectId, object: &Node) -> Vec<ObjectId> {
     let beside = |kind: Kind<'_>, name: &Node| kind.id(&id.namespace, name.text());
-    let owners = object["metadata"]["ownerReferences"].items().iter();
+    let owners = object.metadata().owners().items().iter();
     let mut named: Vec<_> = owners.map(|owner| beside(Kind::of(owner), &owner["name"])).collect();
     if id.is_binding() {
         named.push(super::role_of(id, object));
     } else if id.is(Kind::ACCOUNT) {
         named.extend(object["imagePullSecrets"].items().iter().map(|secret| beside(Kind::SECRET, &secret["name"])));
     } else if id.is(Kind::CONFIG_MAP) {
-        for template in object["data"].values().flat_map(documents) {
-            named.extend(super::of_pod(&template["spec"], &id.namespace));
+        for template in Contents(object).data().values().flat_map(documents) {
+            named.extend(super::of_pod(PodTemplate(&template).spec().0, &id.namespace));
         }
     }
     named

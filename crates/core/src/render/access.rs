@@ -34,7 +34,7 @@ fn of_namespace(fleet: &Fleet, namespace: &str, mut holders: Holders<'_>) -> Vec
     }
     for (name, accounts) in &holders.roles {
         let built_in = fleet.built_in_role(name);
-        let mut role = draft(name).declared_by(&fleet.written()["roles"][name]);
+        let mut role = draft(name).declared_by(&fleet.written().roles()[name]);
         let mut subjects = subjects(accounts);
         if shares_manager && built_in == Some(BuiltIn::Manager) {
             role = role.labelled(&node!({(key::COMPONENT): (ours::MANAGER_COMPONENT)}));
@@ -79,7 +79,7 @@ pub(super) fn own_manager_name(runner: &Runner) -> String {
 fn own_manager(fleet: &Fleet, runner: &Runner) -> [Object; 2] {
     let shared_name = BuiltIn::Manager.name(&fleet.name);
     let draft = Draft::new(fleet, Stage::Shared, &runner.namespace, &own_manager_name(runner))
-        .declared_by(&fleet.written()["roles"][&shared_name])
+        .declared_by(&fleet.written().roles()[&shared_name])
         .declared_by(&runner.tree)
         .with_finalizer(key::CLEANUP_PROTECTION);
     rbac::grant(draft, fleet.rules_of(&shared_name), rbac::controller_account(fleet))

@@ -41,7 +41,7 @@ pub(super) fn objects(fleet: &Fleet) -> Vec<Object> {
 }
 
 fn draft<'a>(fleet: &'a Fleet, namespace: &'a str, name: &str) -> Draft<'a> {
-    let draft = Draft::new(fleet, Stage::Shared, namespace, name).caused_by(&fleet.written()["agent"].origin);
+    let draft = Draft::new(fleet, Stage::Shared, namespace, name).caused_by(&fleet.written().agent().0.origin);
     draft.labelled(&node!({(key::COMPONENT): (ours::AGENT_COMPONENT)}))
 }
 
@@ -117,7 +117,7 @@ fn policy(fleet: &Fleet, agent: &Agent) -> [Object; 2] {
     let declared: BTreeSet<_> = fleet
         .runners
         .iter()
-        .flat_map(|runner| [&runner.labels, &runner.tree["resourceMeta"]["autoscalingRunnerSet"]["labels"]])
+        .flat_map(|runner| [&runner.labels, &runner.fields().resource_meta()["autoscalingRunnerSet"]["labels"]])
         .flat_map(Node::keys)
         .collect();
     let is_stamp = format!(

@@ -42,7 +42,7 @@ pub(super) fn grants(fleet: &Fleet) -> Vec<Grant<'_>> {
 
 pub(super) fn draft<'a>(fleet: &'a Fleet, namespace: &'a str, name: &str) -> Draft<'a> {
     Draft::new(fleet, Stage::Controller, namespace, name)
-        .declared_by(&fleet.written()["controller"])
+        .declared_by(fleet.written().controller().0)
         .labelled(&identity(fleet))
 }
 
@@ -55,7 +55,7 @@ pub(super) fn objects(fleet: &Fleet) -> Vec<Object> {
     let Some(pod) = &controller.pod else { return Vec::new() };
     let mut objects = vec![deployment(fleet, pod)];
     if fleet.spec.controller.service_account.create.unwrap_or(true) {
-        let written = &fleet.written()["controller"]["serviceAccount"];
+        let written = fleet.written().controller().service_account().0;
         objects.push(
             draft(fleet, &controller.namespace, &controller.account)
                 .declared_by(written)

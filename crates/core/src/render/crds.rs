@@ -14,7 +14,7 @@ pub fn crd_kustomization(fleet: &Fleet) -> Node {
         fleet.version
     );
     let files = arc::RESOURCES.iter().map(|resource| format!("{directory}/{}_{resource}.yaml", arc::GROUP));
-    let labels = &fleet.written()["labels"];
+    let labels = fleet.written().labels();
     node!({
         "apiVersion": "kustomize.config.k8s.io/v1beta1",
         "kind": "Kustomization",

@@ -11,6 +11,7 @@ use crate::arc::{self, key};
 use crate::kubernetes::Kind;
 use crate::references::{self, CLASSES, Holder, Purpose, TABLE};
 use crate::resolve::{Fleet, JOB_TEMPLATE, Renamed, Target};
+use crate::view::{Binding, Subject};
 use crate::yaml::{self, Node, Style};
 
 pub(super) fn follow_names(fleets: &Rc<[Fleet]>, objects: &mut [Object]) {
@@ -80,11 +81,11 @@ impl Follower<'_> {
                 });
             }
             Kind::BINDING | Kind::CLUSTER_BINDING => {
-                let is_role = before["roleRef"]["kind"].text() == Kind::ROLE.name;
+                let is_role = Binding(&before).role_ref().0.kind().text() == Kind::ROLE.name;
                 let role = if is_role { Kind::ROLE } else { Kind::CLUSTER_ROLE };
                 self.at(manifest, &["roleRef", "name"], role, namespace);
                 manifest.change(&["subjects", "*"], &mut |subject| {
-                    let namespace = subject["namespace"].clone();
+                    let namespace = Subject(subject).namespace().clone();
                     self.at(subject, &["name"], Kind::ACCOUNT, namespace.text());
                 });
             }

@@ -105,7 +105,7 @@ pub(super) struct Draft<'a> {
 impl<'a> Draft<'a> {
     /// With the fleet's labels and annotations, and this tool's.
     pub fn new(fleet: &'a Fleet, stage: Stage, namespace: &'a str, name: &str) -> Self {
-        let mut labels = node!({(key::MANAGED_BY): (ours::TOOL)}).overlaid(&fleet.written()["labels"]);
+        let mut labels = node!({(key::MANAGED_BY): (ours::TOOL)}).overlaid(fleet.written().labels());
         labels.set(&[ours::FLEET], &fleet.name);
         Self {
             fleet,
@@ -115,7 +115,7 @@ impl<'a> Draft<'a> {
             name: name.to_owned(),
             origin: fleet.document.origin.clone(),
             labels,
-            annotations: fleet.written()["annotations"].clone(),
+            annotations: fleet.written().annotations().clone(),
             finalizers: Node::default(),
         }
     }

@@ -72,7 +72,7 @@ fn label_pod(fleet: &Fleet, template: &mut Node) {
 /// The template's own labels win, since a selector may go by them.
 fn pass_on(fleet: &Fleet, template: &mut Node) {
     for field in ["labels", "annotations"] {
-        template.set(&["metadata", field], fleet.written()[field].overlaid(&template["metadata"][field]));
+        template.set(&["metadata", field], fleet.written().0[field].overlaid(&template["metadata"][field]));
     }
 }
 

@@ -10,6 +10,7 @@ use crate::api::{CHILD_KINDS, ManagerRole, key as ours};
 use crate::arc::{self, Feature, key};
 use crate::resolve::{BuiltIn, Fleet, Runner};
 use crate::schedule::Minimum;
+use crate::view::{Metadata, SetFields};
 use crate::yaml::{Node, digest, node};
 
 /// The metadata fields that a change of would not roll the runners by itself.
@@ -37,7 +38,7 @@ pub(super) fn objects(fleets: &Rc<[Fleet]>, position: usize) -> impl Iterator<It
 fn manifest(fleet: &Fleet, runner: &Runner) -> Node {
     let mut draft = Draft::new(fleet, Stage::Sets, &runner.namespace, &runner.plain_name)
         .declared_by(&runner.tree)
-        .declared_by(&runner.tree["resourceMeta"]["autoscalingRunnerSet"]);
+        .declared_by(&runner.fields().resource_meta()["autoscalingRunnerSet"]);
     draft.labels = node!({(key::NAME): (&runner.plain_name)}).overlaid(&draft.labels).overlaid(&node!({
         (key::COMPONENT): "autoscaling-runner-set",
         (key::PART_OF): "gha-rs",
@@ -83,11 +84,11 @@ fn spec(fleet: &Fleet, runner: &Runner) -> Node {
     let mut spec = runner.connection().overlaid(&node!({
         "runnerGroup": (settings.runner_group.as_ref().filter(|group| !group.is_empty())),
         "runnerScaleSetName": (&runner.runs_on),
-        "runnerScaleSetLabels": (tree["scaleSetLabels"].clone().or_absent()),
+        "runnerScaleSetLabels": (SetFields(tree).scale_set_labels().clone().or_absent()),
         "minRunners": minimum,
         "maxRunners": (runner.maximum()),
-        "listenerMetrics": (tree["listenerMetrics"].clone().or_absent()),
-        "listenerConfig": (tree["listenerConfig"].clone().or_absent()),
+        "listenerMetrics": (SetFields(tree).listener_metrics().clone().or_absent()),
+        "listenerConfig": (SetFields(tree).listener_config().clone().or_absent()),
         "listenerTemplate": (runner.has_listener_template.then(|| runner.listener.template())),
         "template": (runner.pod.template()),
     }));
@@ -101,10 +102,10 @@ fn spec(fleet: &Fleet, runner: &Runner) -> Node {
 
 /// What the controller should put on one kind of child, beyond the set's labels that it copies anyway.
 fn child_metadata(fleet: &Fleet, runner: &Runner, kind: &str) -> Node {
-    let own = &runner.tree["resourceMeta"][kind];
+    let own = Metadata(&runner.fields().resource_meta()[kind]);
     let inherited = if kind.ends_with("Secret") { &runner.labels } else { Node::ABSENT };
-    let labels = inherited.overlaid(&own["labels"]).or_absent();
-    let mut annotations = runner.annotations.overlaid(&own["annotations"]).or_absent();
+    let labels = inherited.overlaid(own.labels()).or_absent();
+    let mut annotations = runner.annotations.overlaid(own.annotations()).or_absent();
     match kind {
         // These have no owner, so under label tracking Argo CD would take them for its own and prune them.
         "autoscalingListener" | "listenerRole" | "listenerRoleBinding" => {
@@ -112,7 +113,7 @@ fn child_metadata(fleet: &Fleet, runner: &Runner, kind: &str) -> Node {
             add_option(&mut annotations, ours::SYNC_OPTIONS, "Prune=false");
         }
         // Without an annotation, the controller writes to a nil map here and panics.
-        "ephemeralRunnerSet" | "ephemeralRunner" if annotations.is_null() && !labels.is_null() => {
+        "ephemeralRunnerSet" | "ephemeralRunner" if annotations.is_null() && labels.is_present() => {
             annotations.set(&[ours::FLEET], &fleet.name);
         }
         _ => {}

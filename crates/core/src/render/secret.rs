@@ -9,14 +9,15 @@ use super::object::{Draft, Object};
 use super::order::Stage;
 use crate::arc::credentials;
 use crate::resolve::Fleet;
+use crate::view::Contents;
 
 pub(super) fn objects(fleet: &Fleet) -> Vec<Object> {
     let used: BTreeSet<_> =
         fleet.runners.iter().filter_map(|runner| Some((&runner.namespace, runner.secret()?))).collect();
     let object = |(namespace, name): (&String, &str)| {
-        let declared = fleet.written()["secrets"].get(name)?;
+        let declared = fleet.written().secrets().get(name)?;
         // The API server would rewrite `stringData` to this, and Argo CD would see drift.
-        let data = declared["stringData"].entries();
+        let data = Contents(declared).string_data().entries();
         let data =
             data.map(|(key, value)| (key.to_string(), ByteString(credentials::trimmed(key, value.text()).into())));
         let secret = Secret { data: Some(data.collect()), type_: Some("Opaque".to_owned()), ..Secret::default() };

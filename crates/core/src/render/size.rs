@@ -4,6 +4,7 @@ use super::object::Object;
 use crate::diagnostic::{Diagnostic, kind};
 use crate::kubernetes::Kind;
 use crate::resolve::Runner;
+use crate::view::Contents;
 use crate::yaml::Node;
 
 /// The API server's limits.
@@ -29,8 +30,8 @@ fn most_annotations(node: &Node) -> usize {
 pub(super) fn check(object: &Object) -> Option<Diagnostic> {
     let manifest = Some(object.manifest()).filter(|manifest| manifest.weight() > MOST_ANNOTATIONS)?;
     let data = match Kind::of(&manifest) {
-        Kind::CONFIG_MAP => bytes_in(&manifest["data"]) + bytes_in(&manifest["binaryData"]) / 4 * 3,
-        Kind::SECRET => bytes_in(&manifest["stringData"]) + bytes_in(&manifest["data"]) / 4 * 3,
+        Kind::CONFIG_MAP => bytes_in(Contents(&manifest).data()) + bytes_in(&manifest["binaryData"]) / 4 * 3,
+        Kind::SECRET => bytes_in(Contents(&manifest).string_data()) + bytes_in(Contents(&manifest).data()) / 4 * 3,
         _ => 0,
     };
     let (what, limit) = if most_annotations(&manifest) > MOST_ANNOTATIONS {

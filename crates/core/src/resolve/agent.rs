@@ -30,8 +30,8 @@ pub(super) fn resolve(fleet: &Fleet, written: &Node, diagnostics: &mut Diagnosti
     let name = agent_name(&fleet.name);
     let context = PodContext {
         role: PodRole::Agent,
-        labels: &fleet.written()["labels"],
-        annotations: &fleet.written()["annotations"],
+        labels: fleet.written().labels(),
+        annotations: fleet.written().annotations(),
         account: Some(name.clone()),
         dind_sidecar: false,
         merged: &merged,

@@ -22,7 +22,7 @@ impl Deref for Container {
 
 impl Container {
     pub fn name(&self) -> &str {
-        self["name"].text()
+        self.fields().name().text()
     }
 
     pub fn fields(&self) -> ContainerFields<'_> {
@@ -30,7 +30,7 @@ impl Container {
     }
 
     pub fn image(&self) -> Option<&str> {
-        self["image"].as_str().filter(|image| !image.is_empty())
+        self.fields().image().as_str().filter(|image| !image.is_empty())
     }
 
     /// From GitHub's registry or a mirror of it, so that we know what it holds.
@@ -53,7 +53,7 @@ impl Container {
     /// Whether the hooks in this container leave a job pod's node to the scheduler.
     pub fn has_scheduled_jobs(&self) -> bool {
         let variable = self.variable("ACTIONS_RUNNER_USE_KUBE_SCHEDULER");
-        variable.value().text() == "true" || !variable.source().is_null()
+        variable.value().text() == "true" || variable.source().is_present()
     }
 
     /// Whether it says how it runs, as a container of the user's own does and an override of a preset's need not.
@@ -90,12 +90,12 @@ impl Container {
     }
 
     pub fn limit(&self, resource: &str) -> Option<Amount> {
-        self["resources"]["limits"].get(resource).and_then(Amount::of)
+        self.fields().resources().limits().get(resource).and_then(Amount::of)
     }
 
     /// As Kubernetes has it: a limit stands in for a missing request.
     pub fn request(&self, resource: &str) -> Option<Amount> {
-        self["resources"]["requests"].get(resource).and_then(Amount::of).or_else(|| self.limit(resource))
+        self.fields().resources().requests().get(resource).and_then(Amount::of).or_else(|| self.limit(resource))
     }
 
     pub fn with_resources(&self, requests: Node, limits: Node) -> Self {
@@ -104,7 +104,7 @@ impl Container {
 
     /// Whether an init container keeps running beside the others.
     pub fn is_sidecar(&self) -> bool {
-        self["restartPolicy"].text() == "Always"
+        self.fields().restart_policy().text() == "Always"
     }
 
     pub(super) fn to_manifest(&self) -> Node {

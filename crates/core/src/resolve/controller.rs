@@ -12,6 +12,7 @@ use crate::arc::{self, Version, key};
 use crate::diagnostic::{Diagnostics, kind};
 use crate::kubernetes::Image;
 use crate::schema::{self, Schema};
+use crate::view::{ControllerFields, FleetFields};
 use crate::yaml::{Node, node};
 
 pub const MANAGER: &str = "manager";
@@ -57,30 +58,30 @@ impl Controller {
     /// `spec` is the fleet's, with its nulls.
     pub(super) fn resolve(
         settings: &api::Controller,
-        spec: &Node,
+        spec: FleetFields<'_>,
         version: Version,
         kustomized: &Kustomized,
         images: &Images,
         diagnostics: &mut Diagnostics,
     ) -> Self {
         let shape = &Schema::get().controller;
-        let layer = Layer::new(shape, &spec["controller"], diagnostics);
+        let layer = Layer::new(shape, spec.controller().0, diagnostics);
         let mut merged = Merged::new(shape, [&layer], diagnostics);
         let image = settings.image.as_deref();
         let in_container = merged.tree.remove(&["containers", MANAGER, "image"]);
-        if !in_container.is_null() {
+        if in_container.is_present() {
             let message = "the controller's image also goes to its listeners, and so is not the container's alone";
             diagnostics.push(kind::MISPLACED_FIELD.at(&in_container.origin, message, "write it as `controller.image`"));
         }
-        let user = &merged.tree;
+        let user = ControllerFields(&merged.tree);
         let name = settings.name.as_deref().unwrap_or(Self::DEFAULT_NAME);
         let namespace = settings.namespace.as_deref().unwrap_or(Self::DEFAULT_NAMESPACE);
         let pins_listeners = settings.install || image.is_some();
         let written_image = tagged(image.unwrap_or(arc::CONTROLLER_IMAGE), version);
         // The tag that `arcVersion` gives is no patch's, so `images` may replace it.
-        let stated = if image == Some(&written_image) { user["image"].clone() } else { (&written_image).into() };
+        let stated = if image == Some(&written_image) { user.image().clone() } else { (&written_image).into() };
         let changed = if pins_listeners { images.changed(&stated, diagnostics) } else { None };
-        let selector = match &user["selector"] {
+        let selector = match user.selector() {
             selector if selector.is_empty() => Self::chart_selector(key::CONTROLLER_PART, namespace, "arc"),
             selector => selector.clone(),
         };
@@ -93,13 +94,13 @@ impl Controller {
             pins_listeners,
             replicas: settings.replicas.unwrap_or(1),
             selector: selector.overlaid(&kustomized.selector),
-            labels: spec["labels"].without_nulls().overlaid(&user["labels"]),
-            annotations: spec["annotations"].without_nulls().overlaid(&user["annotations"]),
+            labels: spec.labels().without_nulls().overlaid(user.labels()),
+            annotations: spec.annotations().without_nulls().overlaid(user.annotations()),
             pod: None,
         };
         if settings.install {
             let mut tree =
-                merged.over(&preset::layered(shape, [controller.preset(settings, user, version, kustomized)]));
+                merged.over(&preset::layered(shape, [controller.preset(settings, user.0, version, kustomized)]));
             schema::require_fields(shape, &mut tree, &layer.values.origin, diagnostics);
             let (labels, annotations, account) =
                 (&controller.labels, &controller.annotations, Some(controller.account.clone()));
@@ -133,7 +134,7 @@ impl Controller {
         node!({
             "containers": {MANAGER: {
                 "image": (&self.written_image),
-                "imagePullPolicy": ((!user["containerDefaults"].has("imagePullPolicy")).then_some("IfNotPresent")),
+                "imagePullPolicy": ((!ControllerFields(user).container_defaults().has("imagePullPolicy")).then_some("IfNotPresent")),
                 "command": ["/manager"],
                 "args": (self.arguments(settings, user, version, kustomized)),
                 "ports": (ports.or_absent()),
@@ -161,13 +162,16 @@ impl Controller {
             let lease = kustomized.affixes.around(&self.name);
             arguments.extend(["--enable-leader-election".to_owned(), format!("--leader-election-id={lease}")]);
         }
-        let pull_secrets = user["pod"]["imagePullSecrets"].items().iter().filter_map(|secret| secret["name"].as_str());
+        let pull_secrets = ControllerFields(user).pod()["imagePullSecrets"]
+            .items()
+            .iter()
+            .filter_map(|secret| secret["name"].as_str());
         arguments.extend(pull_secrets.map(|name| format!("{}{name}", arc::PULL_SECRET_FLAG)));
         let values = flag_values(settings, user);
         for flag in FLAGS.iter().filter(|flag| flag.versions.contains(version)) {
             let default =
                 Node::from(flag.default.filter(|(_, versions)| versions.contains(version)).map(|(default, _)| default));
-            let value = Some(values.dig(&flag.path())).filter(|value| !value.is_null()).unwrap_or(&default);
+            let value = Some(values.dig(&flag.path())).filter(|value| value.is_present()).unwrap_or(&default);
             let each = if value.is_list() { value.items() } else { std::slice::from_ref(value) };
             arguments.extend(each.iter().filter_map(Node::to_text).map(|value| format!("--{}={value}", flag.argument)));
         }

@@ -19,20 +19,20 @@ pub(super) struct Cost<'a> {
 
 impl<'a> Cost<'a> {
     pub fn new(fleet: &'a Fleet, budget: &'a mut Budget) -> Self {
-        let metadata = fleet.written()["labels"].weight() + fleet.written()["annotations"].weight();
+        let metadata = fleet.written().labels().weight() + fleet.written().annotations().weight();
         Self { fleet, budget, metadata, made: HashSet::new() }
     }
 
     /// `filled` is what its expressions came to.
     pub fn charge(&mut self, runner: &Runner, filled: usize) -> Result<(), Diagnostic> {
-        let mut weight = filled + runner.tree["objects"].entries().len() * self.metadata;
+        let mut weight = filled + runner.fields().objects().entries().len() * self.metadata;
         if self.is_new(runner, "", "") {
             weight += BuiltIn::ROLES
                 .iter()
                 .map(|role| self.declared(runner, "roles", &role.name(&self.fleet.name)) / 2)
                 .sum::<usize>();
         }
-        if let Some(secret) = runner.secret().filter(|secret| self.fleet.written()["secrets"].has(secret)) {
+        if let Some(secret) = runner.secret().filter(|secret| self.fleet.written().secrets().has(secret)) {
             weight += self.declared(runner, "secrets", secret);
         }
         for account in &runner.declared_accounts {
@@ -59,7 +59,7 @@ impl<'a> Cost<'a> {
     /// The weight of what is made for `name`, unless the runner's namespace has that already.
     fn declared(&mut self, runner: &Runner, field: &'static str, name: &str) -> usize {
         if self.is_new(runner, field, name) {
-            OBJECT + 2 * (self.metadata + self.fleet.written()[field][name].weight())
+            OBJECT + 2 * (self.metadata + self.fleet.written().0[field][name].weight())
         } else {
             0
         }

@@ -21,6 +21,7 @@ use crate::api::Spec;
 use crate::arc::Version;
 use crate::diagnostic::{Diagnostic, Diagnostics, Reported, kind};
 use crate::schema::{self, Schema};
+use crate::view::{AgentFields, FleetFields};
 use crate::yaml::Node;
 
 /// Goes on past errors wherever it can, so that one run reports them all. The fleet is sound only without errors.
@@ -34,7 +35,7 @@ pub fn resolve(
     diagnostics: &mut Diagnostics,
 ) -> Result<Fleet, Reported> {
     let base = &written.document["spec"];
-    let chosen = if chosen.is_null() || !written.has_environments() { &base["environment"] } else { chosen };
+    let chosen = if chosen.is_null() || !written.has_environments() { FleetFields(base).environment() } else { chosen };
     let chain = diagnostics.require(written.environments.chain(chosen))?;
     let (mut with_nulls, mut unconfirmed) = (base.clone(), Unconfirmed::new());
     let mut teams = teams.specs();
@@ -62,7 +63,10 @@ pub fn resolve(
     let (name, version, kubernetes) = (written.name.clone()?, version?, kubernetes?);
     let spec = typed_spec(&document["spec"], diagnostics)?;
     let environments = chain.iter().map(|(name, part)| (Part::Environment((*name).into()), (*part).clone()));
-    let files = with_nulls["teams"].keys().filter_map(|name| Some((Part::Team(name.into()), teams.get(name)?.clone())));
+    let files = FleetFields(&with_nulls)
+        .teams()
+        .keys()
+        .filter_map(|name| Some((Part::Team(name.into()), teams.get(name)?.clone())));
     let final_values = |layer: &super::layer::Layer| {
         if layer.has_templates { without_templates(&layer.values) } else { layer.values.clone() }
     };
@@ -72,7 +76,14 @@ pub fn resolve(
         name,
         environment: chosen.as_str().map(str::to_owned),
         today: None,
-        controller: Controller::resolve(&spec.controller, &with_nulls, version, &kustomized, &images, diagnostics),
+        controller: Controller::resolve(
+            &spec.controller,
+            FleetFields(&with_nulls),
+            version,
+            &kustomized,
+            &images,
+            diagnostics,
+        ),
         kustomized,
         images,
         parts: [(Part::Fleet, base.clone())].into_iter().chain(environments).chain(files).collect(),
@@ -105,7 +116,7 @@ pub fn resolve(
     fleet.runners = resolved.into_iter().filter_map(Result::transpose).collect::<Result<_, _>>()?;
     fleet.crowded_namespaces = crowded_namespaces(&fleet.runners);
     fleet.workloads = workloads::of(&fleet, diagnostics);
-    fleet.agent = agent::resolve(&fleet, &with_nulls["agent"], diagnostics);
+    fleet.agent = agent::resolve(&fleet, FleetFields(&with_nulls).agent().0, diagnostics);
     diagnostics.extend(runners_elsewhere(&fleet));
     Ok(fleet)
 }
@@ -139,7 +150,7 @@ fn typed_spec(written: &Node, diagnostics: &mut Diagnostics) -> Result<Spec, Rep
             schema::require_fields(shape, tree, &written.origin, diagnostics);
         }
     }
-    if let Some(agent) = spec.get("agent").filter(|agent| agent["image"].text().is_empty()) {
+    if let Some(agent) = spec.get("agent").filter(|agent| AgentFields(agent).image().text().is_empty()) {
         let help = "add `image`, with your build of runner-fleet's Containerfile";
         return Err(diagnostics.fail(kind::MISSING_FIELD.at(&agent.origin, "the agent has no `image`", help)));
     }

@@ -10,6 +10,7 @@ use super::overlay::{Overlay, Spellings};
 use super::scope::{Scope, ScopeKind};
 use crate::diagnostic::{Diagnostic, Origin, kind, one_of, suggest};
 use crate::schema::Schema;
+use crate::view::{EnvironmentFields, FleetFields, SetFields};
 use crate::yaml::{Map, Node};
 
 const MAX_DEPTH: usize = 128;
@@ -32,7 +33,7 @@ impl Environments {
     }
 
     pub fn has(&self, name: &str) -> bool {
-        self.0.get(name).is_some_and(|environment| !environment["abstract"].is_true())
+        self.0.get(name).is_some_and(|environment| !EnvironmentFields(environment).is_abstract().is_true())
     }
 
     /// `chosen` is null if nothing chooses one.
@@ -60,7 +61,7 @@ impl Environments {
         let mut done = Chain::new();
         self.0
             .values()
-            .flat_map(|environment| environment["extends"].items())
+            .flat_map(|environment| EnvironmentFields(environment).extends().items())
             .try_for_each(|name| self.descend(name, &mut Vec::new(), &mut done))
     }
 
@@ -86,7 +87,11 @@ impl Environments {
         }
         if !chain.contains_key(name) {
             trail.push(name);
-            environment["extends"].items().iter().try_for_each(|extended| self.descend(extended, trail, chain))?;
+            EnvironmentFields(environment)
+                .extends()
+                .items()
+                .iter()
+                .try_for_each(|extended| self.descend(extended, trail, chain))?;
             trail.pop();
             chain.insert(name, environment);
         }
@@ -98,13 +103,13 @@ impl Environments {
 pub(super) fn merge(chain: &Chain<'_>, spec: &mut Node, teams: &mut TeamSpecs, overlay: &mut Overlay<'_>) {
     let (shape, before) = (&Schema::get().spec, spec.clone());
     let mut spellings = None;
-    for environment in chain.values().filter(|environment| !environment.is_null()) {
+    for environment in chain.values().filter(|environment| environment.is_present()) {
         let spellings = spellings.get_or_insert_with(|| Spellings::of(spec));
-        for written in environment["unset"].items() {
+        for written in EnvironmentFields(environment).unset().items() {
             let Some(path) = overlay.diagnostics.ok(unset_path(shape, written)) else { continue };
-            let is_in = |part: &Node| !part.dig(&path.keys()).is_null();
+            let is_in = |part: &Node| part.dig(&path.keys()).is_present();
             let of_teams =
-                teams.values_mut().map(|team| team.remove(&path.keys())).filter(|removed| !removed.is_null());
+                teams.values_mut().map(|team| team.remove(&path.keys())).filter(|removed| removed.is_present());
             let is_teams = of_teams.count() > 0;
             if spec.remove(&path.keys()).is_null()
                 && !is_teams
@@ -114,7 +119,7 @@ pub(super) fn merge(chain: &Chain<'_>, spec: &mut Node, teams: &mut TeamSpecs, o
                 overlay.diagnostics.push(unused_unset(&written.origin));
             }
         }
-        unset_in_teams(&environment["repositories"], teams);
+        unset_in_teams(EnvironmentFields(environment).repositories(), teams);
         let mut part = (*environment).clone();
         for own in ["extends", "abstract", "unset"].iter() {
             drop(part.remove(&[own]));
@@ -137,11 +142,12 @@ pub(super) fn merge(chain: &Chain<'_>, spec: &mut Node, teams: &mut TeamSpecs, o
 /// Takes the runners that an environment's `repositories` unset off the teams' lists.
 fn unset_in_teams(repositories: &Node, teams: &mut TeamSpecs) {
     let name = |key: &str| Scope::parse(key).map(|scope| scope.key.to_lowercase());
-    let unsetting = repositories.entries().filter(|(_, layer)| layer.has("unset"));
-    let unsetting: HashMap<_, _> = unsetting.filter_map(|(key, layer)| Some((name(key)?, &layer["unset"]))).collect();
+    let unsetting = repositories.entries().filter(|(_, layer)| SetFields(layer).unset().is_present());
+    let unsetting: HashMap<_, _> =
+        unsetting.filter_map(|(key, layer)| Some((name(key)?, SetFields(layer).unset()))).collect();
     if !unsetting.is_empty() {
         for team in teams.values_mut() {
-            for key in team["repositories"].clone().keys() {
+            for key in FleetFields(team).repositories().clone().keys() {
                 let paths = name(key).and_then(|name| unsetting.get(&name)).into_iter().flat_map(|unset| unset.items());
                 for path in paths.filter_map(|path| unset_path(&Schema::get().settings, path).ok()) {
                     team.remove(&[&["repositories", key], &path.keys()[..]].concat());

@@ -9,6 +9,7 @@ use super::scope::Scope;
 use crate::api::expression::{self, Piece, Reference};
 use crate::diagnostic::{Diagnostic, Diagnostics, Origin, Reported, kind, suggest};
 use crate::schema::{self, Policy, Shape};
+use crate::view::SetFields;
 use crate::yaml::{Node, Value};
 
 const MAX_VALUE_BYTES: usize = 1 << 20;
@@ -167,18 +168,20 @@ impl<'t> Filler<'_, 't> {
     fn work_out(&mut self, name: &'t str, user: &Origin) -> Result<Node, Reported> {
         let tree = self.tree;
         let value = match (self.diagnostics.require(Reference::parse(name, user))?, self.runner) {
-            (Reference::Variable(variable), _) => self.text(&tree["vars"][variable])?,
+            (Reference::Variable(variable), _) => self.text(&SetFields(tree).vars()[variable])?,
             (Reference::FleetName, _) => self.filling.fleet.into(),
             (Reference::FleetEnvironment, _) => self.filling.environment.into(),
             (_, None) => Node::default(),
             (Reference::RunnerKey, Some(runner)) => runner.key.into(),
             (Reference::RunnerTeam, Some(runner)) => runner.team.unwrap_or_default().into(),
             (Reference::RunnerScope, Some(runner)) => runner.scope.short_name().into(),
-            (Reference::RunnerName, Some(Subject { scope, key, .. })) => {
-                self.text(&tree["name"])?.to_text().map_or_else(|| names::default_name(scope, key), String::from).into()
-            }
+            (Reference::RunnerName, Some(Subject { scope, key, .. })) => self
+                .text(SetFields(tree).name())?
+                .to_text()
+                .map_or_else(|| names::default_name(scope, key), String::from)
+                .into(),
             (Reference::RunnerNamespace, Some(_)) => {
-                self.text(&tree["namespace"])?.to_text().as_deref().unwrap_or(self.filling.namespace).into()
+                self.text(SetFields(tree).namespace())?.to_text().as_deref().unwrap_or(self.filling.namespace).into()
             }
         };
         if value.is_null() { Err(self.diagnostics.fail(self.unknown(name, user))) } else { Ok(value) }
@@ -189,8 +192,11 @@ impl<'t> Filler<'_, 't> {
             let help = "declare `spec.environments`, or use a variable";
             return kind::UNKNOWN_VARIABLE.at(user, format!("`{name}` has no value in this fleet"), help);
         };
-        let advice =
-            suggest(variable, self.tree["vars"].keys(), &format!("write `vars: {{{variable}: ...}}` in a layer"));
+        let advice = suggest(
+            variable,
+            SetFields(self.tree).vars().keys(),
+            &format!("write `vars: {{{variable}: ...}}` in a layer"),
+        );
         let help = format!("the runner `{}/{key}` lacks it; {advice}", scope.key);
         kind::UNKNOWN_VARIABLE.at(user, format!("there is no variable `{variable}`"), help)
     }

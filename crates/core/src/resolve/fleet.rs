@@ -21,6 +21,7 @@ use crate::arc::Version;
 use crate::diagnostic::{Diagnostics, Origin};
 use crate::kubernetes::{Kind, ObjectId};
 use crate::schema::Shape;
+use crate::view::FleetFields;
 use crate::yaml::Node;
 
 pub const DEFAULT_NAMESPACE: &str = "arc-runners";
@@ -151,8 +152,8 @@ pub struct Agent {
 
 impl Fleet {
     /// `spec` as it was written.
-    pub fn written(&self) -> &Node {
-        &self.document["spec"]
+    pub fn written(&self) -> FleetFields<'_> {
+        FleetFields(&self.document["spec"])
     }
 
     /// The name in the cluster of an object that the fleet makes, and calls `name`.
@@ -211,7 +212,7 @@ impl Fleet {
 
     /// That of `defaults`, unless it differs from runner to runner; else the fleet's own.
     pub fn default_namespace(&self) -> String {
-        let defaults = &self.written()["defaults"];
+        let defaults = self.written().defaults().0;
         let filled =
             self.filling().of(defaults, None, &mut Diagnostics::default()).filled(&Shape::Text, &defaults["namespace"]);
         filled.unwrap_or_default().as_str().unwrap_or(self.own_namespace()).to_owned()

@@ -8,6 +8,7 @@ use crate::api::credential::is_credential;
 use crate::api::expression;
 use crate::diagnostic::MASK;
 use crate::kubernetes::Kind;
+use crate::view::SetFields;
 use crate::yaml::Node;
 
 /// A shorter value stands in much that has nothing to do with it, so it is found by its origin alone.
@@ -23,12 +24,12 @@ pub struct Hidden {
 impl Hidden {
     /// Adds those of one runner: what sounds or looks like a credential, what feeds a Secret, and all that went into
     /// either. The two trees are its layers before and after they were filled in.
-    pub(super) fn add_runner(&mut self, unfilled: &Node, filled: &Node) {
-        let text_of = |name: &str| filled["vars"][name].to_text().unwrap_or_default();
+    pub(super) fn add_runner(&mut self, unfilled: SetFields<'_>, filled: SetFields<'_>) {
+        let text_of = |name: &str| filled.vars()[name].to_text().unwrap_or_default();
         let mut left: Vec<_> =
-            filled["vars"].keys().filter(|name| is_credential(name, &text_of(name).as_str().into())).collect();
-        for (key, _) in filled["objects"].entries().filter(|(_, object)| Kind::of(object) == Kind::SECRET) {
-            let data = ["data", "stringData"].into_iter().flat_map(|field| unfilled["objects"][key][field].values());
+            filled.vars().keys().filter(|name| is_credential(name, &text_of(name).as_str().into())).collect();
+        for (key, _) in filled.objects().entries().filter(|(_, object)| Kind::of(object) == Kind::SECRET) {
+            let data = ["data", "stringData"].into_iter().flat_map(|field| unfilled.objects()[key][field].values());
             left.extend(data.flat_map(|value| expression::variables_in(value.text())));
         }
         let mut seen = HashSet::new();
@@ -36,7 +37,7 @@ impl Hidden {
             if seen.insert(name) {
                 self.names.insert(name.into());
                 self.add_value(text_of(name));
-                left.extend(expression::variables_in(unfilled["vars"][name].text()));
+                left.extend(expression::variables_in(unfilled.vars()[name].text()));
             }
         }
     }

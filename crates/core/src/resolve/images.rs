@@ -74,7 +74,7 @@ pub struct Images {
 impl Images {
     pub(super) fn new(changes: Rc<ImageChanges>, registries: &Node, diagnostics: &mut Diagnostics) -> Self {
         let mut mirrors = HashMap::new();
-        for (key, value) in registries.entries().filter(|(_, mirror)| !mirror.is_null()) {
+        for (key, value) in registries.entries().filter(|(_, mirror)| mirror.is_present()) {
             let (in_registry, mirror) = (format!("{key}/image"), value.text().trim_end_matches('/'));
             let in_mirror = format!("{mirror}/image");
             let (registry, path) = Image::new(&in_registry).registry_and_path();

@@ -8,6 +8,7 @@ use smol_str::SmolStr;
 use super::fill::has_templates;
 use crate::diagnostic::{Diagnostic, Diagnostics, Origin, Path, kind, suggest};
 use crate::schema::{Policy, Shape};
+use crate::view::SetFields;
 use crate::yaml::Node;
 
 #[derive(Clone, Default)]
@@ -104,6 +105,10 @@ impl Layer {
             is_profile: false,
             weight,
         }
+    }
+
+    pub fn fields(&self) -> SetFields<'_> {
+        SetFields(&self.values)
     }
 
     pub(super) fn refuse_runners(&self, used_by: &str, diagnostics: &mut Diagnostics) {

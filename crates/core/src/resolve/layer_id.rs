@@ -7,6 +7,7 @@ use smol_str::SmolStr;
 
 use super::scope::ScopeKind;
 use crate::diagnostic::{Origin, Path};
+use crate::view::{FleetFields, SetFields};
 use crate::yaml::Node;
 
 /// One of the things that are merged into a fleet's `spec`.
@@ -42,15 +43,15 @@ pub struct LayerId {
 
 impl Section {
     /// The layers of Settings in `spec`, other than runners.
-    pub fn layers_of(spec: &Node) -> impl Iterator<Item = (Self, &Node)> {
-        let profiles = spec["profiles"].entries().map(|(name, layer)| (Self::Profile(name.clone()), layer));
+    pub fn layers_of(spec: FleetFields<'_>) -> impl Iterator<Item = (Self, &Node)> {
+        let profiles = spec.profiles().entries().map(|(name, layer)| (Self::Profile(name.clone()), layer));
         let scopes = ScopeKind::ALL.into_iter().flat_map(|kind| {
-            spec[kind.field()].entries().map(move |(key, layer)| (Self::Scope(kind, key.clone()), layer))
+            spec.0[kind.field()].entries().map(move |(key, layer)| (Self::Scope(kind, key.clone()), layer))
         });
-        let teams = spec["teams"].entries().flat_map(|(name, terms)| {
+        let teams = spec.teams().entries().flat_map(|(name, terms)| {
             ["defaults", "overrides"].map(|field| (Self::ForTeam(name.clone(), field), &terms[field]))
         });
-        [(Self::Defaults, &spec["defaults"]), (Self::Overrides, &spec["overrides"])]
+        [(Self::Defaults, spec.defaults().0), (Self::Overrides, spec.overrides())]
             .into_iter()
             .chain(teams)
             .chain(profiles)
@@ -90,9 +91,9 @@ impl LayerIndex {
             [&[], &["containerDefaults"], &["listener", "containerDefaults"], &["job", "containerDefaults"]];
         let mut index = HashMap::new();
         for (part, spec) in parts {
-            let others = [(Section::Spec, spec), (Section::Controller, &spec["controller"])];
-            for (section, layer) in Section::layers_of(spec).chain(others) {
-                let runners = layer["runners"].entries().map(|(key, runner)| (Some(key), runner));
+            let others = [(Section::Spec, spec), (Section::Controller, FleetFields(spec).controller().0)];
+            for (section, layer) in Section::layers_of(FleetFields(spec)).chain(others) {
+                let runners = SetFields(layer).runners().entries().map(|(key, runner)| (Some(key), runner));
                 for (runner, layer) in runners.chain([(None, layer)]) {
                     for path in CONTAINER_DEFAULTS {
                         let (part, section, runner) = (part.clone(), section.clone(), runner.cloned());

@@ -13,6 +13,7 @@ use crate::diagnostic::{Diagnostics, Source};
 use crate::kubernetes::{ENFORCED_LEVEL, Kind, ObjectId};
 use crate::references;
 use crate::schema::{self, Schema};
+use crate::view::{PodTemplate, SetFields, SetSpec};
 use crate::yaml::{self, Dialect, Node, node};
 
 /// Manifests, by their ids.
@@ -36,16 +37,15 @@ const FIELDS: [(&str, &str); 11] = [
 impl Set {
     /// `objects` are those beside it, which may hold its accounts, its files and its namespace.
     pub fn of_manifest(manifest: &Node, objects: &Objects<'_>, diagnostics: &mut Diagnostics) -> Self {
-        let (id, spec) = (ObjectId::of(manifest), &manifest["spec"]);
+        let (id, spec) = (ObjectId::of(manifest), SetSpec::of(manifest));
         let beside = |kind: Kind<'_>, name: &str| objects.get(&kind.id(&id.namespace, name)).copied();
         let file = |name: &str, key: &str| Some(parsed(&beside(Kind::CONFIG_MAP, name)?["data"][key], name));
-        let job_template =
-            references::job_template_of(&spec["template"]["spec"]).and_then(|(name, key)| file(name, key));
+        let job_template = references::job_template_of(spec.pod().spec().0).and_then(|(name, key)| file(name, key));
 
-        let mut layer = as_layer(&spec["template"])
-            .overlaid(&Node::map(FIELDS.map(|(field, key)| (key.into(), spec[field].clone()))));
-        layer.set(&["listener"], as_layer(&spec["listenerTemplate"]));
-        layer.set(&["job"], job_template.as_ref().map(as_layer));
+        let mut layer =
+            as_layer(spec.pod()).overlaid(&Node::map(FIELDS.map(|(field, key)| (key.into(), spec.0[field].clone()))));
+        layer.set(&["listener"], as_layer(spec.listener()));
+        layer.set(&["job"], job_template.as_ref().map(PodTemplate).map(as_layer));
         layer.set(&["name"], manifest.metadata().name());
         layer.set(&["namespace"], manifest.metadata().namespace());
         let namespace = objects.get(&Kind::NAMESPACE.id("", &id.namespace));
@@ -55,15 +55,15 @@ impl Set {
         tree.set(&["listener", "containers", LISTENER_CONTAINER, "name"], LISTENER_CONTAINER);
         tree.set(&["job", "containers", JOB_CONTAINER, "name"], JOB_CONTAINER);
 
-        let pod = pod(PodRole::Runner, &tree, &spec["template"]);
+        let pod = pod(PodRole::Runner, SetFields(&tree), spec.pod().0);
         let runner = pod.container(RUNNER);
         let mode = mode_of(&pod);
         let names_template = runner.is_some_and(|runner| runner.variable(arc::HOOK_TEMPLATE_VARIABLE).is_set());
         let job = (mode.is_kubernetes() && (job_template.is_some() || !names_template))
-            .then(|| self::pod(PodRole::Job, &tree["job"], job_template.as_ref().unwrap_or(Node::ABSENT)));
-        tree.set(&["containerMode"], Node::from(mode.as_str()).at(&spec["template"].origin));
+            .then(|| self::pod(PodRole::Job, SetFields(&tree).job(), job_template.as_ref().unwrap_or(Node::ABSENT)));
+        tree.set(&["containerMode"], Node::from(mode.as_str()).at(&spec.pod().0.origin));
         tree.set(&["dind", "daemon"], daemon_config_map(&pod).and_then(|name| file(name, "daemon.json")));
-        if tree.has("githubServerTLS") {
+        if SetFields(&tree).server_tls().is_present() {
             tree.set(&["githubServerTLS", "runnerMountPath"], runner.and_then(certificate_folder));
         }
         let accounts = [&pod].into_iter().chain(&job).filter_map(|pod| pod.account.as_deref());
@@ -77,11 +77,11 @@ impl Set {
             name: id.name.to_string(),
             runs_on: arc::runs_on(manifest).to_owned(),
             namespace: id.namespace.to_string(),
-            url: spec["githubConfigUrl"].text().to_owned(),
+            url: spec.url().text().to_owned(),
             mode,
             account: pod.account.clone().unwrap_or_default(),
             declared_accounts: accounts.filter_map(declared).collect(),
-            listener: self::pod(PodRole::Listener, &tree["listener"], &spec["listenerTemplate"]),
+            listener: self::pod(PodRole::Listener, SetFields(&tree).listener(), spec.listener().0),
             tree,
             pod,
             job,
@@ -92,7 +92,7 @@ impl Set {
 impl Pod {
     /// That of a Deployment, a CronJob or their like.
     pub fn of_template(role: PodRole, template: &Node, diagnostics: &mut Diagnostics) -> Self {
-        pod(role, &read(&as_layer(template), diagnostics), template)
+        pod(role, SetFields(&read(&as_layer(PodTemplate(template)), diagnostics)), template)
     }
 }
 
@@ -108,32 +108,32 @@ fn parsed(file: &Node, config_map: &str) -> Node {
 }
 
 /// A PodTemplateSpec, as a layer would say it.
-fn as_layer(template: &Node) -> Node {
-    let mut fields = template["spec"].clone();
+fn as_layer(template: PodTemplate<'_>) -> Node {
+    let mut fields = template.spec().0.clone();
     let mut layer =
         Node::map(["containers", "initContainers", "volumes"].map(|key| (key.into(), fields.remove(&[key]))));
     for account in ["serviceAccountName", "serviceAccount"] {
         fields.remove(&[account]);
     }
     for field in ["labels", "annotations"] {
-        fields.set(&[field], &template["metadata"][field]);
+        fields.set(&[field], &template.metadata().0[field]);
     }
     layer.set(&["pod"], fields);
     layer
 }
 
-fn pod(role: PodRole, layer: &Node, template: &Node) -> Pod {
-    let containers = |collection: &str| layer[collection].values().cloned().map(Container).collect();
-    let mut fields = layer["pod"].clone();
+fn pod(role: PodRole, layer: SetFields<'_>, template: &Node) -> Pod {
+    let containers = |collection: &str| layer.0[collection].values().cloned().map(Container).collect();
+    let mut fields = layer.pod().0.clone();
     Pod {
         named: std::cell::OnceCell::new(),
         role,
         labels: fields.remove(&["labels"]),
         annotations: fields.remove(&["annotations"]),
-        account: template["spec"]["serviceAccountName"].as_str().map(str::to_owned),
+        account: PodTemplate(template).spec().account().as_str().map(str::to_owned),
         containers: containers("containers"),
         init_containers: containers("initContainers"),
-        volumes: layer["volumes"].clone(),
+        volumes: layer.volumes().clone(),
         fields,
         ordered_by_name: None,
         env_circle: None,

@@ -22,7 +22,7 @@ impl<'a> Merged<'a> {
             for (path, _) in &layer.unset {
                 merged.tree.remove(&path.keys());
             }
-            for (path, origin) in layer.nulls.iter().filter(|(path, _)| !merged.tree.dig(&path.keys()).is_null()) {
+            for (path, origin) in layer.nulls.iter().filter(|(path, _)| merged.tree.dig(&path.keys()).is_present()) {
                 diagnostics.push(null_over_value(shape, path, origin));
             }
             diagnostics.extend(mixed_objects(&merged.tree, &layer.values));
@@ -61,8 +61,8 @@ impl<'a> Merged<'a> {
 /// An error for each key of `objects` that two layers use for different kinds.
 pub(super) fn mixed_objects<'a>(lower: &'a Node, higher: &'a Node) -> impl Iterator<Item = Diagnostic> + 'a {
     higher["objects"].entries().filter_map(|(key, object)| {
-        let (first, second) = (&lower["objects"][key]["kind"], &object["kind"]);
-        (!first.is_null() && !second.is_null() && first != second).then(|| {
+        let (first, second) = (lower["objects"][key].kind(), object.kind());
+        (first.is_present() && second.is_present() && first != second).then(|| {
             let message = format!("this {} is merged with a {} that has the same key", second.text(), first.text());
             let help =
                 format!("give it another key, or write `unset: [objects.{key}]`; the other is at {}", first.origin);

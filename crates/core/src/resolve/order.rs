@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use super::container::Container;
 use crate::diagnostic::{Diagnostics, kind, suggest};
+use crate::view::Variable;
 use crate::yaml::{Map, Node};
 
 /// `0..needs.len()` in order, but with what each needs pulled in front of it; and a member of a circle, if any.
@@ -45,13 +46,13 @@ fn references(value: &str) -> impl Iterator<Item = &str> {
 ///
 /// `None` if no variable refers to another.
 pub(super) fn order_env(env: &Node) -> Option<(Node, Option<Node>)> {
-    if !env.values().any(|variable| variable["value"].text().contains("$(")) {
+    if !env.values().any(|variable| Variable(variable).value().text().contains("$(")) {
         return None;
     }
     let variables: Vec<_> = env.entries().collect();
     let index: HashMap<_, _> = variables.iter().enumerate().map(|(at, (name, _))| (name.as_str(), at)).collect();
     let needs = |(at, (_, variable)): (usize, &(_, &Node))| {
-        let named = references(variable["value"].text()).filter_map(|name| index.get(name).copied());
+        let named = references(Variable(variable).value().text()).filter_map(|name| index.get(name).copied());
         // `PATH: $(PATH):/bin` means the one from `envFrom`.
         named.filter(|&need| need != at).collect()
     };

@@ -10,6 +10,7 @@ use super::merge::mixed_objects;
 use super::scope::{Scope, ScopeKind};
 use crate::diagnostic::{Diagnostics, Origin, kind};
 use crate::schema::{self, Policy, Shape};
+use crate::view::SetFields;
 use crate::yaml::{Map, Node};
 
 /// The addresses of runner entries that an overlay was the first to write, without `enabled: true`.
@@ -37,7 +38,7 @@ impl Overlay<'_> {
             *lower = Node::from(Map::default()).at(&higher.origin);
         }
         if shape.is_settings() {
-            self.prepare_layer(shape, lower, higher);
+            self.prepare_layer(shape, lower, SetFields(higher));
         }
         let Some(entries) = lower.map_mut() else { return };
         for (key, value) in higher.entries() {
@@ -57,14 +58,14 @@ impl Overlay<'_> {
         }
     }
 
-    fn prepare_layer(&mut self, shape: &Shape, lower: &mut Node, higher: &Node) {
+    fn prepare_layer(&mut self, shape: &Shape, lower: &mut Node, higher: SetFields<'_>) {
         // A bad path is reported when the merged layer is read.
-        for path in higher["unset"].items().iter().filter_map(|path| unset_path(shape, path).ok()) {
+        for path in higher.unset().items().iter().filter_map(|path| unset_path(shape, path).ok()) {
             lower.remove(&path.keys());
         }
-        self.diagnostics.extend(mixed_objects(lower, higher));
-        let new = higher["runners"].entries().filter(|(key, _)| !lower["runners"].has(key));
-        let unconfirmed = new.filter(|(_, runner)| !runner["enabled"].is_true());
+        self.diagnostics.extend(mixed_objects(lower, higher.0));
+        let new = higher.runners().entries().filter(|(key, _)| !SetFields(lower).runners().has(key));
+        let unconfirmed = new.filter(|(_, runner)| !SetFields(runner).enabled().is_true());
         self.unconfirmed.extend(unconfirmed.filter_map(|(_, runner)| runner.origin.address()));
     }
 

@@ -10,7 +10,7 @@ use super::{container_defaults, order};
 use crate::arc::LISTENER_CONTAINER;
 use crate::diagnostic::Diagnostics;
 use crate::references::{Purpose, Reference, TABLE};
-use crate::view::PodFields;
+use crate::view::{ContainerFields, PodFields, PodTemplate, SetFields, Volume};
 use crate::yaml::{Node, node};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -93,15 +93,15 @@ impl Pod {
             let names: Vec<_> = tree[collection].entries().map(|(name, _)| name.clone()).collect();
             let finish = |name: &smol_str::SmolStr| {
                 let mut container = tree[collection][name].clone();
-                if !tree["containerDefaults"].is_empty() {
+                if !SetFields(&tree).container_defaults().is_empty() {
                     let path = [section, &[collection, name]].concat();
                     let unset = context.merged.unset().iter();
                     let unset: Vec<_> =
                         unset.filter_map(|unset| Some(unset.keys().strip_prefix(&*path)?.to_vec())).collect();
-                    container_defaults::apply(&mut container, &tree["containerDefaults"], &unset);
+                    container_defaults::apply(&mut container, SetFields(&tree).container_defaults(), &unset);
                     tree.set(&[collection, name], &container);
                 }
-                if let Some((env, circle)) = order::order_env(&container["env"]) {
+                if let Some((env, circle)) = order::order_env(ContainerFields(&container).env()) {
                     container.set(&["env"], env);
                     env_circle = env_circle.take().or(circle);
                 }
@@ -114,7 +114,7 @@ impl Pod {
             declared.insert(after_built_in, containers.remove(at));
         }
         let init_containers = order::order_init(&declared, &DIND_CONTAINERS, diagnostics);
-        let mut fields = tree["pod"].clone();
+        let mut fields = SetFields(&tree).pod().0.clone();
         let pod = Self {
             named: OnceCell::new(),
             role: context.role,
@@ -125,7 +125,7 @@ impl Pod {
             env_circle,
             containers,
             init_containers,
-            volumes: with_labelled_claims(&tree["volumes"], &context),
+            volumes: with_labelled_claims(SetFields(&tree).volumes(), &context),
             fields,
         };
         layer.set(section, tree);
@@ -157,7 +157,7 @@ impl Pod {
     pub fn named(&self) -> &[(&'static Reference, Node)] {
         self.named.get_or_init(|| {
             let (template, rows) = (self.template(), TABLE.iter().filter(|row| row.purpose == Purpose::Pod));
-            let spec = &template["spec"];
+            let spec = PodTemplate(&template).spec().0;
             rows.flat_map(|row| row.names(spec).into_iter().map(move |name| (row, name.clone()))).collect()
         })
     }
@@ -208,7 +208,7 @@ impl Pod {
 /// Kubernetes gives the claim of an ephemeral volume none of its pod's labels.
 fn with_labelled_claims(volumes: &Node, context: &PodContext<'_>) -> Node {
     let mut labelled = volumes.clone();
-    for (name, _) in volumes.entries().filter(|(_, volume)| volume["ephemeral"].has("volumeClaimTemplate")) {
+    for (name, _) in volumes.entries().filter(|(_, volume)| Volume(volume).ephemeral().template().is_present()) {
         for (field, inherited) in [("labels", context.labels), ("annotations", context.annotations)] {
             let path = [name, "ephemeral", "volumeClaimTemplate", "metadata", field];
             labelled.set(&path, inherited.overlaid(volumes.dig(&path)).or_absent());

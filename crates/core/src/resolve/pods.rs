@@ -14,7 +14,7 @@ use crate::arc::{self, Feature, HOOK_TEMPLATE_VARIABLE};
 use crate::diagnostic::{Diagnostics, Origin, Path, kind};
 use crate::kubernetes::OS_LABEL;
 use crate::schema::{self, Schema, Shape, merge};
-use crate::view::{ContainerFields, PodFields};
+use crate::view::{Binding, ContainerFields, PodFields, SetFields, Subject};
 use crate::yaml::{Node, node};
 
 /// The fields of a `Runner` that depend on the preset.
@@ -41,9 +41,9 @@ pub(super) fn build(
 ) -> Pods {
     let mode = settings.container_mode;
     settle_dind_containers(&mut merged.tree, mode, diagnostics);
-    let (merged, user) = (&merged, &merged.tree);
-    let labels = fleet.written()["labels"].overlaid(&user["labels"]);
-    let annotations = fleet.written()["annotations"].overlaid(&user["annotations"]);
+    let (merged, user) = (&merged, SetFields(&merged.tree));
+    let labels = fleet.written().labels().overlaid(user.labels());
+    let annotations = fleet.written().annotations().overlaid(user.annotations());
     let is_labelled = !labels.is_empty() || !annotations.is_empty();
     let context = |role, account| PodContext {
         role,
@@ -56,15 +56,15 @@ pub(super) fn build(
     };
 
     // The runner pod names the job template by its hash, so the job pod comes first.
-    let makes_jobs = mode.is_kubernetes() && !user["containers"][RUNNER]["env"].has(HOOK_TEMPLATE_VARIABLE);
+    let makes_jobs = mode.is_kubernetes() && !user.container(RUNNER).env().has(HOOK_TEMPLATE_VARIABLE);
     let (mut job_tree, mut implied) = (Node::default(), Implied::new(merged));
     let job = makes_jobs.then(|| {
-        let account = user["job"]["serviceAccountName"].as_str().map(str::to_owned);
+        let account = user.job().account().as_str().map(str::to_owned);
         job_tree = merged.over(&presets.of_job(JobInputs {
-            has_security_context: !user["job"]["pod"]["securityContext"].is_empty(),
+            has_security_context: !user.job().pod().security().is_empty(),
             is_restricted: settings.pod_security == Some(PodSecurity::Restricted),
             has_account: account.is_some(),
-            grace_seconds: PodFields(&user["pod"]).grace_period().as_int(),
+            grace_seconds: user.pod().grace_period().as_int(),
         }));
         if mode == ContainerMode::Kubernetes {
             implied.complete_job(&mut job_tree);
@@ -76,10 +76,10 @@ pub(super) fn build(
 
     let inputs = preset_inputs(fleet, settings, user, daemon_file.as_ref(), job_file.as_ref());
     let has_listener_template =
-        is_labelled || !user["listener"].is_empty() || inputs.listener_image.is_some() || inputs.listener_on_linux;
+        is_labelled || !user.listener().is_empty() || inputs.listener_image.is_some() || inputs.listener_on_linux;
     let dind_sidecar = mode.is_dind() && inputs.daemon.sidecar;
     let mut tree = merged.over(&presets.get(inputs));
-    tree.set(&["job"], &job_tree["job"]);
+    tree.set(&["job"], SetFields(&job_tree).job().0);
     fill_work_claim(&mut tree);
     implied.complete_runner(&mut tree, settings);
     if !merged.unset().is_empty() {
@@ -119,12 +119,12 @@ fn settle_dind_containers(user: &mut Node, mode: ContainerMode, diagnostics: &mu
             for collection in [home, elsewhere] {
                 let container = Container(user[collection][name].clone());
                 // Sysbox and the like run Docker with no more than its image.
-                let is_whole = container.is_hand_made() || user["pod"].has("runtimeClassName");
+                let is_whole = container.is_hand_made() || SetFields(user).pod().runtime_class().is_present();
                 if !container.has("image") || !is_whole {
                     user.remove(&[collection, name]);
                 }
             }
-        } else if let Some(misplaced) = Some(user.remove(&[elsewhere, name])).filter(|node| !node.is_null()) {
+        } else if let Some(misplaced) = Some(user.remove(&[elsewhere, name])).filter(|node| node.is_present()) {
             let message = format!("in this mode `{name}` is not one of the `{elsewhere}`");
             let help = format!("write it as `{home}.{name}`; `dind.sidecar` decides where the daemon ends up");
             diagnostics.push(kind::MISPLACED_FIELD.at(&misplaced.origin, message, help));
@@ -132,50 +132,50 @@ fn settle_dind_containers(user: &mut Node, mode: ContainerMode, diagnostics: &mu
     }
 }
 
-fn daemon_file(fleet: &Fleet, settings: &Settings, user: &Node) -> Option<ConfigFile> {
+fn daemon_file(fleet: &Fleet, settings: &Settings, user: SetFields<'_>) -> Option<ConfigFile> {
     if !settings.container_mode.is_dind() {
         return None;
     }
     let mut content = Node::from(settings.dind.mtu.map(Daemon::mtu_settings));
     // The daemon exits if a flag and its file both name a mirror, and a file of the user's own has the place of ours.
-    let daemon = &user["containers"][DIND];
-    let mut words = ContainerFields(daemon).words();
+    let daemon = user.container(DIND);
+    let mut words = daemon.words();
     let is_own_file =
         |path: &str| ["/etc/docker", ".config/docker", "/daemon.json"].iter().any(|end| path.ends_with(end));
     if let Some(host) = fleet.images.host_that_mirrors_docker_hub()
         && !words.any(|word| word.contains("--registry-mirror"))
-        && !daemon["volumeMounts"].keys().any(is_own_file)
+        && !daemon.mounts().keys().any(is_own_file)
     {
         content.set(&["registry-mirrors"], node!([(format!("https://{host}"))]));
     }
-    merge(&Shape::Any, &mut content, &user["dind"]["daemon"]);
+    merge(&Shape::Any, &mut content, user.dind().daemon());
     (!content.is_empty()).then(|| ConfigFile::new(&fleet.name, "dind", "daemon.json", content))
 }
 
 /// Whether the runner has the built-in account, and nothing that the fleet or its team declares gives that a right.
-fn has_account_without_rights(fleet: &Fleet, settings: &Settings, user: &Node) -> bool {
+fn has_account_without_rights(fleet: &Fleet, settings: &Settings, user: SetFields<'_>) -> bool {
     let name = BuiltIn::Runner.name(&fleet.name);
-    let declared = &fleet.written()["serviceAccounts"][&name];
+    let declared = &fleet.written().service_accounts()[&name];
     let says_more = |key: &&str| !declared[*key].is_empty();
     !settings.container_mode.is_kubernetes()
         && settings.service_account_name.as_ref().is_none_or(|stated| *stated == name)
         && !["roles", "clusterRoles", "create", "automountServiceAccountToken"].iter().any(says_more)
-        && !*fleet.binds_built_in_account.get_or_init(|| may_bind(fleet.written(), &name))
-        && !may_bind(&user["objects"], &name)
+        && !*fleet.binds_built_in_account.get_or_init(|| may_bind(fleet.written().0, &name))
+        && !may_bind(user.objects(), &name)
 }
 
 /// Whether a binding somewhere in `node` names `account`, as an account or a user, or names a group of accounts.
 fn may_bind(node: &Node, account: &str) -> bool {
     let is_named =
         |name: &str| name.ends_with(account) || name.starts_with("system:serviceaccounts") || name.contains("<<");
-    node["subjects"].items().iter().any(|subject| is_named(subject["name"].text()))
+    Binding(node).subjects().items().iter().any(|subject| is_named(Subject(subject).name().text()))
         || node.values().any(|child| may_bind(child, account))
 }
 
 fn preset_inputs(
     fleet: &Fleet,
     settings: &Settings,
-    user: &Node,
+    user: SetFields<'_>,
     daemon_file: Option<&ConfigFile>,
     job_file: Option<&ConfigFile>,
 ) -> Inputs {
@@ -183,14 +183,14 @@ fn preset_inputs(
     let config_map = |file: &ConfigFile| file.config_map.clone();
     let sidecar_by_default = version.has(Feature::NativeDindSidecar) && fleet.kubernetes.has_native_sidecars();
     let follows_runner_image = mode.is_dind() || mode == ContainerMode::KubernetesNovolume;
-    let runner_image = if follows_runner_image { user["containers"][RUNNER]["image"].as_str() } else { None };
-    let selects_nodes = !user["listener"]["pod"]["nodeSelector"].is_empty();
-    let os = if user["pod"]["os"]["name"].text() == "windows" { Os::Windows } else { settings.os };
+    let runner_image = if follows_runner_image { user.container(RUNNER).image().as_str() } else { None };
+    let selects_nodes = !user.listener().pod().node_selector().is_empty();
+    let os = if user.pod().os().name().text() == "windows" { Os::Windows } else { settings.os };
     let mut daemon = Daemon::new(&settings.dind, sidecar_by_default, daemon_file.map(config_map));
     if mode == ContainerMode::DindRootless {
-        daemon.rootless_image = user["containers"][DIND]["image"].as_str().map(str::to_owned);
+        daemon.rootless_image = user.container(DIND).image().as_str().map(str::to_owned);
     }
-    let pod = PodFields(&user["pod"]);
+    let pod = user.pod();
     let can_wait = os == Os::Linux && pod.node_selector()[OS_LABEL].text() != "windows" && !pod.host_pid().is_true();
     Inputs {
         version,
@@ -198,7 +198,7 @@ fn preset_inputs(
         os: settings.os,
         restricted: (settings.pod_security == Some(PodSecurity::Restricted)).then_some(os),
         runner_image: runner_image.unwrap_or(arc::RUNNER_IMAGE).to_owned(),
-        wait: if can_wait { Wait::beside(user) } else { Wait::Impossible },
+        wait: if can_wait { Wait::beside(user.0) } else { Wait::Impossible },
         needs_no_token: has_account_without_rights(fleet, settings, user),
         daemon,
         certificate: settings.github_server_tls.as_ref().and_then(|tls| {
@@ -211,15 +211,15 @@ fn preset_inputs(
         listener_on_linux: settings.os == Os::Windows || selects_nodes && version.has(Feature::LinuxListener),
         listener_metrics: fleet.spec.controller.metrics.enabled
             && version.has(Feature::ListenerMetrics)
-            && user["listenerMetrics"].is_empty(),
+            && user.listener_metrics().is_empty(),
     }
 }
 
 /// Gives the preset's work volume its claim. One that the user wrote is left alone.
 fn fill_work_claim(tree: &mut Node) {
-    let ephemeral = &tree["volumes"]["work"]["ephemeral"];
+    let ephemeral = SetFields(tree).volume("work").ephemeral().0;
     if ephemeral.is_map() && ephemeral.origin.is_built_in() {
-        let template = node!({"spec": (&tree["workVolumeClaim"])});
+        let template = node!({"spec": (SetFields(tree).work_volume_claim())});
         tree.set(&["volumes", "work", "ephemeral", "volumeClaimTemplate"], template);
     }
 }

@@ -11,6 +11,7 @@ use crate::api::expression;
 use crate::diagnostic::{Diagnostic, Diagnostics, Origin, Path, kind};
 use crate::kubernetes::{ENFORCED_LEVEL, Kind};
 use crate::schema::{Policy, Schema, Shape};
+use crate::view::SetFields;
 use crate::yaml::Node;
 
 /// What the fleet's layer for a repository may give a team's runner there. None of it opens anything to a job.
@@ -64,7 +65,7 @@ struct LastWord<'a> {
 impl<'a> Precedence<'a> {
     pub fn check(&self, diagnostics: &mut Diagnostics) {
         self.warn_of_overridden(diagnostics);
-        if !self.is_false(&self.tree["enabled"]) {
+        if !self.is_false(SetFields(self.tree).enabled()) {
             self.refuse_borrowed(diagnostics);
             self.refuse_removals(diagnostics);
             diagnostics.extend(self.other_server());
@@ -117,10 +118,10 @@ impl<'a> Precedence<'a> {
                         && listed.iter().zip(path).all(|(listed, key)| listed == key || *listed == "*")
                 };
                 let replaces = |higher: &Authored| {
-                    higher.unsetting_of(path).is_some() || !higher.values.dig(path).is_null() && !adds_up(path)
+                    higher.unsetting_of(path).is_some() || higher.values.dig(path).is_present() && !adds_up(path)
                 };
                 if !OF_THE_REPOSITORY.iter().any(matches)
-                    && !self.tree.dig(path).is_null()
+                    && self.tree.dig(path).is_present()
                     && !layers.iter().skip(position + 1).any(replaces)
                 {
                     let field = Path::of(path.iter().copied());
@@ -139,11 +140,11 @@ impl<'a> Precedence<'a> {
     /// A team may replace what it is allowed to, and may not leave its runner without.
     fn refuse_removals(&self, diagnostics: &mut Diagnostics) {
         let layers = &self.stack.layers;
-        let objects = layers.iter().flat_map(|layer| layer.values["objects"].entries());
+        let objects = layers.iter().flat_map(|layer| layer.fields().objects().entries());
         let namespaces = objects.filter(|(_, object)| Kind::of(object) == Kind::NAMESPACE);
         let levels = namespaces.map(|(key, _)| vec!["objects", key, "metadata", "labels", ENFORCED_LEVEL]);
         for path in KEPT.into_iter().map(<[_]>::to_vec).chain(levels).filter(|path| self.tree.dig(path).is_null()) {
-            let Some(last) = layers.iter().rposition(|layer| !layer.values.dig(&path).is_null()) else { continue };
+            let Some(last) = layers.iter().rposition(|layer| layer.values.dig(&path).is_present()) else { continue };
             let removal =
                 layers.iter().skip(last + 1).find_map(|layer| Some((layer.author, layer.unsetting_of(&path)?)));
             if let Some((Author::Team, origin)) = removal {
@@ -161,14 +162,14 @@ impl<'a> Precedence<'a> {
     fn other_server(&self) -> Option<Diagnostic> {
         let (layers, scope) = (&self.stack.layers, &self.stack.scope);
         let server_in = |tree: &Node| {
-            Some(self.filled(&Shape::Text, &tree["githubServerUrl"]).as_str()?.trim_end_matches('/').to_owned())
+            Some(self.filled(&Shape::Text, SetFields(tree).server_url()).as_str()?.trim_end_matches('/').to_owned())
         };
         let server = scope.server.clone().or_else(|| server_in(self.tree)).unwrap_or_else(|| GITHUB.to_owned());
-        let secret_at = layers.iter().rposition(|layer| layer.values.has("githubConfigSecret"))?;
+        let secret_at = layers.iter().rposition(|layer| layer.fields().secret().is_present())?;
         let stated_at = layers
             .iter()
             .take(secret_at + 1)
-            .rposition(|layer| !layer.is_teams() && layer.values.has("githubServerUrl"));
+            .rposition(|layer| !layer.is_teams() && layer.fields().server_url().is_present());
         let stating = stated_at.and_then(|position| layers.get(position));
         let brought = stating.filter(|layer| matches!(layer.author, Author::Team | Author::Repository));
         let secrets_server =
@@ -198,9 +199,9 @@ impl<'a> Precedence<'a> {
         value.origin.is_within(self.environments)
             || expression::names_in(value.text()).any(|name| match name.strip_prefix("vars.") {
                 _ if seen.len() >= MOST_VARIABLES || !seen.insert(name) => false,
-                Some(variable) => self.follows_environment(&self.tree["vars"][variable], seen),
-                None if name == "runner.name" => self.follows_environment(&self.tree["name"], seen),
-                None if name == "runner.namespace" => self.follows_environment(&self.tree["namespace"], seen),
+                Some(variable) => self.follows_environment(&SetFields(self.tree).vars()[variable], seen),
+                None if name == "runner.name" => self.follows_environment(SetFields(self.tree).name(), seen),
+                None if name == "runner.namespace" => self.follows_environment(SetFields(self.tree).namespace(), seen),
                 None => name == "fleet.environment",
             })
     }

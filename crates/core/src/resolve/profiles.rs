@@ -27,7 +27,7 @@ impl<'a> Profiles<'a> {
     pub fn new(spec: &'a Node, budget: &'a mut Budget, diagnostics: &'a mut Diagnostics) -> Result<Self, Diagnostic> {
         let mut read =
             Self { spec, diagnostics, profiles: HashMap::new(), budget, layers: Vec::new(), used: HashSet::new() };
-        for (name, profile) in spec["profiles"].entries().filter(|(_, profile)| !profile.is_null()) {
+        for (name, profile) in spec["profiles"].entries().filter(|(_, profile)| profile.is_present()) {
             let layer = Layer { is_profile: true, ..Layer::clone(&read.layer(profile)) };
             read.profiles.insert(name, Rc::new(layer));
         }

@@ -12,6 +12,7 @@ use crate::api::Settings;
 use crate::diagnostic::Path;
 use crate::kubernetes::{Kind, ObjectId};
 use crate::schedule::{Minimum, Schedule};
+use crate::view::Metadata;
 use crate::yaml::{self, Node, Style};
 
 /// A set, with what only its fleet knows of it.
@@ -90,10 +91,10 @@ impl Runner {
     /// The user's own `objects`, each as its layers wrote it.
     pub fn objects(&self) -> impl Iterator<Item = (ObjectId, &Node)> {
         self.tree["objects"].values().map(|written| {
-            let metadata = &written["metadata"];
+            let metadata = Metadata(&written["metadata"]);
             let fallback = if Kind::of(written) == Kind::NAMESPACE { "" } else { &self.namespace };
-            let namespace = metadata["namespace"].as_str().unwrap_or(fallback);
-            (Kind::of(written).id(namespace, metadata["name"].text()), written)
+            let namespace = metadata.namespace().as_str().unwrap_or(fallback);
+            (Kind::of(written).id(namespace, metadata.name().text()), written)
         })
     }
 

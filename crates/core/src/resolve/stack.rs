@@ -19,6 +19,7 @@ use super::scope::{GITHUB, Scope, ScopeKind};
 use super::team::{Allowance, Claim, Claimed, Claims, Tenant, declared_twice, missing_file};
 use crate::diagnostic::{Diagnostic, Diagnostics, Origin, Reported, kind, suggest};
 use crate::schema::{Schema, Shape};
+use crate::view::{FleetFields, SetFields};
 use crate::yaml::Node;
 
 pub(super) struct Stack {
@@ -66,8 +67,14 @@ pub(super) fn build(
     diagnostics: &mut Diagnostics,
 ) -> Result<Stacks, Reported> {
     let built = Profiles::new(parts.spec, budget, diagnostics).and_then(|profiles| {
-        let mut builder =
-            Builder { parts, spec: parts.spec, profiles, filling, fleet: Rc::default(), stacks: Stacks::default() };
+        let mut builder = Builder {
+            parts,
+            spec: FleetFields(parts.spec),
+            profiles,
+            filling,
+            fleet: Rc::default(),
+            stacks: Stacks::default(),
+        };
         builder.build()?;
         Ok(Stacks { layers: builder.profiles.layers, used_profiles: builder.profiles.used, ..builder.stacks })
     });
@@ -76,7 +83,7 @@ pub(super) fn build(
 
 struct Builder<'a, 'f> {
     parts: &'a Parts<'a>,
-    spec: &'a Node,
+    spec: FleetFields<'a>,
     profiles: Profiles<'a>,
     filling: Filling<'f>,
     fleet: Rc<Frame>,
@@ -89,15 +96,15 @@ type TeamLayers<'a> = (&'a Claim, Vec<Authored>);
 impl Builder<'_, '_> {
     fn build(&mut self) -> Result<(), Diagnostic> {
         let spec = self.spec;
-        self.fleet = Rc::new(self.frame(spec, Author::Fleet)?);
+        self.fleet = Rc::new(self.frame(spec.0, Author::Fleet)?);
         for kind in ScopeKind::ALL {
-            if kind == ScopeKind::Repository && !spec["teams"].is_empty() {
+            if kind == ScopeKind::Repository && !spec.teams().is_empty() {
                 for repository in self.claims()?.repositories {
-                    let written = repository.key_in_spec.as_ref().map(|key| (key, &spec[kind.field()][key]));
+                    let written = repository.key_in_spec.as_ref().map(|key| (key, &spec.0[kind.field()][key]));
                     self.scope(kind, written, &repository)?;
                 }
             } else {
-                for written in spec[kind.field()].entries() {
+                for written in spec.0[kind.field()].entries() {
                     self.scope(kind, Some(written), &Claimed::default())?;
                 }
             }
@@ -121,20 +128,20 @@ impl Builder<'_, '_> {
     fn server(&mut self, team: &Frame) -> String {
         let layers =
             || [&self.fleet.defaults, &team.defaults, &team.overrides, &self.fleet.overrides].into_iter().flatten();
-        if !layers().any(|layer| layer.values.has("githubServerUrl")) {
+        if !layers().any(|layer| layer.fields().server_url().is_present()) {
             return GITHUB.to_owned();
         }
         // Each runner reports what is wrong here.
         let unreported = &mut Diagnostics::default();
         let tree = Merged::new(&Schema::get().settings, layers().map(|layer| &**layer), unreported).tree;
-        let server = self.filling.of(&tree, None, unreported).filled(&Shape::Text, &tree["githubServerUrl"]);
+        let server = self.filling.of(&tree, None, unreported).filled(&Shape::Text, SetFields(&tree).server_url());
         server.unwrap_or_default().as_str().unwrap_or(GITHUB).trim_end_matches('/').to_owned()
     }
 
     fn claims(&mut self) -> Result<Claims, Diagnostic> {
         let (spec, home) = (self.spec, self.server(&Frame::default()));
-        let mut claims = Claims::new(&spec["repositories"], &self.parts.base["repositories"], &home);
-        for (name, terms) in spec["teams"].entries() {
+        let mut claims = Claims::new(spec.repositories(), FleetFields(self.parts.base).repositories(), &home);
+        for (name, terms) in spec.teams().entries() {
             let frame = self.frame(terms, Author::Terms)?;
             let server = self.server(&frame);
             let diagnostics = &mut *self.profiles.diagnostics;
@@ -183,7 +190,7 @@ impl Builder<'_, '_> {
         for claim in &claimed.claims {
             teams.push((claim, self.scope_layers(&claim.key, &claim.written, Author::Team)?));
         }
-        let scope = (!first.is_null()).then(|| Scope::of_kind(kind, key, &first.origin));
+        let scope = (first.is_present()).then(|| Scope::of_kind(kind, key, &first.origin));
         let Some(scope) = scope.and_then(|scope| self.profiles.diagnostics.ok(scope)).map(Rc::new) else {
             return Ok(());
         };
@@ -198,7 +205,7 @@ impl Builder<'_, '_> {
         let (fleet, no_frame) = (self.fleet.clone(), Frame::default());
         let defaults: Vec<_> = fleet.defaults.iter().map(|layer| inherited(kind, layer)).collect();
         // Every runner has a copy of the fleet's labels on each of its pods.
-        let labels = 4 * (self.spec["labels"].weight() + self.spec["annotations"].weight());
+        let labels = 4 * (self.spec.labels().weight() + self.spec.annotations().weight());
         let shared = labels + weight(defaults.iter().chain(&own).chain(&fleet.overrides));
         self.profiles.charge(shared.saturating_mul(listing.len().max(1)), &scope.origin)?;
         for (key, listed) in listing {
@@ -254,7 +261,7 @@ impl Builder<'_, '_> {
                 if sole.is_some() {
                     listing.remove(layer, profiles.diagnostics);
                 } else {
-                    profiles.diagnostics.extend(unlisting(layer, &claim.written));
+                    profiles.diagnostics.extend(unlisting(layer, SetFields(&claim.written)));
                 }
                 listing.add(layer, Some(&claim.team), profiles, Authored::clone)?;
             }
@@ -292,7 +299,9 @@ impl Builder<'_, '_> {
             return claimed.first().map(|claim| claim.team.clone());
         };
         let is_environments = |entry: &Entry| {
-            entry.author == Author::Repository && !claimed.fleets_own["runners"].has(key) && !entry.is_from_profile
+            entry.author == Author::Repository
+                && !SetFields(&claimed.fleets_own).runners().has(key)
+                && !entry.is_from_profile
         };
         let is_others = |entry: &&Entry| !entry.team.as_ref().is_some_and(is_listing_team) && !is_environments(entry);
         diagnostics
@@ -301,8 +310,8 @@ impl Builder<'_, '_> {
     }
 
     fn unconfirmed_runner(&mut self, scope: &Scope, key: &str, origin: &Origin) {
-        let listed = self.spec[scope.kind.field()][&scope.key]["runners"].keys();
-        let known = listed.chain(self.spec["defaults"]["runners"].keys()).filter(|known| *known != key);
+        let listed = self.spec.0[scope.kind.field()][&scope.key]["runners"].keys();
+        let known = listed.chain(self.spec.defaults().runners().keys()).filter(|known| *known != key);
         let advice = suggest(key, known, "check its spelling and its scope's.");
         let help = format!("`{}` has none of that name: {advice} To add one, write `enabled: true`", scope.key);
         let message = format!("this environment is the first to name the runner `{key}`");
@@ -315,19 +324,19 @@ fn weight<'a>(layers: impl Iterator<Item = &'a Authored>) -> usize {
 }
 
 /// The error for a team's `layer` that takes a runner off the list, or changes one there. `written` is the team's scope.
-fn unlisting(layer: &Layer, written: &Node) -> Option<Diagnostic> {
+fn unlisting(layer: &Layer, written: SetFields<'_>) -> Option<Diagnostic> {
     let (_, origin) = layer.unset.iter().find(|(path, _)| match path.keys().as_slice() {
-        ["runners", key, ..] => !written["runners"].has(key),
+        ["runners", key, ..] => !written.runners().has(key),
         keys => keys == ["runners"],
     })?;
     let message = "this would remove runners from a repository that is not the team's alone";
     let help = "remove it; for a runner of your own, write `enabled: false`";
-    Some(kind::TEAM_ALLOWANCE.at(if layer.is_profile { &written["extends"].origin } else { origin }, message, help))
+    Some(kind::TEAM_ALLOWANCE.at(if layer.is_profile { &written.extends().origin } else { origin }, message, help))
 }
 
 /// Repositories have no runner groups, so they drop the one that `defaults` gives to organizations.
 fn inherited(kind: ScopeKind, default: &Authored) -> Authored {
-    if kind != ScopeKind::Repository || !default.values.has("runnerGroup") {
+    if kind != ScopeKind::Repository || default.fields().group().is_null() {
         return default.clone();
     }
     let mut layer = Layer::clone(default);

@@ -19,6 +19,7 @@ use crate::api::Settings;
 use crate::diagnostic::{Diagnostics, Origin, Reported, kind};
 use crate::schedule::Schedule;
 use crate::schema::{self, Schema, Shape};
+use crate::view::SetFields;
 use crate::yaml::Node;
 
 pub(super) struct Resolver<'a> {
@@ -50,7 +51,7 @@ impl<'a> Resolver<'a> {
             presets: Presets::default(),
             filling: fleet.filling(),
             filled: Vec::new(),
-            accounts: Accounts::new(&fleet.written()["serviceAccounts"]),
+            accounts: Accounts::new(fleet.written().service_accounts()),
             hidden: Hidden::default(),
             is_secret_misread,
             cost: Cost::new(fleet, budget),
@@ -69,18 +70,18 @@ impl<'a> Resolver<'a> {
             Precedence { fleet: self.fleet, environments: self.environments, stack, team, tree: &merged.tree }
                 .check(self.diagnostics);
         }
-        let unfilled = (!self.fleet.written()["serviceAccounts"].is_empty()).then(|| merged.tree.clone());
+        let unfilled = (!self.fleet.written().service_accounts().is_empty()).then(|| merged.tree.clone());
         if stack.layers.iter().any(|layer| layer.has_templates) {
             merged.tree = self.filled_in(stack, &merged.tree)?;
         } else if let Some(tree) = &unfilled {
             // An account may use its variables.
-            self.hidden.add_runner(tree, tree);
+            self.hidden.add_runner(SetFields(tree), SetFields(tree));
         }
-        if merged.tree["enabled"] == false.into() {
+        if *SetFields(&merged.tree).enabled() == false.into() {
             return Ok(None);
         }
         let settings = self.typed(stack, &mut merged)?;
-        let schedule = self.schedule(&merged.tree["schedule"], &settings);
+        let schedule = self.schedule(SetFields(&merged.tree).schedule(), &settings);
         let pods = pods::build(self.fleet, merged, &settings, &stack.origin, &mut self.presets, self.diagnostics);
         let mut runner = Runner { schedule, ..self.named(stack, settings, pods) };
         if let Some(tree) = &unfilled {
@@ -97,19 +98,19 @@ impl<'a> Resolver<'a> {
     /// A runner that is not enabled need not have its other variables.
     fn filled_in(&mut self, stack: &Stack, tree: &Node) -> Result<Node, Reported> {
         let mut filler = self.filling.of(tree, Some(stack.subject()), self.diagnostics);
-        let enabled = filler.filled(&Shape::Flag, &tree["enabled"])?;
+        let enabled = filler.filled(&Shape::Flag, SetFields(tree).enabled())?;
         if enabled == false.into() {
             return Ok(Node::map([("enabled".into(), enabled)]));
         }
         let filled = filler.filled(&Schema::get().settings, tree)?;
-        self.hidden.add_runner(tree, &filled);
+        self.hidden.add_runner(SetFields(tree), SetFields(&filled));
         self.filled.push(filled.clone());
         Ok(filled)
     }
 
     fn typed(&mut self, stack: &Stack, merged: &mut Merged<'_>) -> Result<Settings, Reported> {
         schema::require_fields(&Schema::get().settings, &mut merged.tree, &stack.origin, self.diagnostics);
-        let secret = &merged.tree["githubConfigSecret"];
+        let secret = SetFields(&merged.tree).secret();
         if secret.text().is_empty() && !self.is_secret_misread {
             let help = "name the Secret with the GitHub credentials, here or in `spec.defaults.githubConfigSecret`";
             let origin = secret.origin.or(&stack.scope.origin);

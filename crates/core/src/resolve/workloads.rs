@@ -6,13 +6,14 @@ use super::fleet::{Fleet, Workload};
 use super::pod::{Pod, PodRole};
 use crate::diagnostic::Diagnostics;
 use crate::kubernetes::pod_template_of;
+use crate::view::SetFields;
 use crate::yaml::node;
 
 /// Each once, however many runners have it.
 pub(super) fn of(fleet: &Fleet, diagnostics: &mut Diagnostics) -> Vec<Workload> {
     let (mut workloads, mut seen) = (Vec::new(), HashSet::new());
     for (position, runner) in fleet.runners.iter().enumerate() {
-        for (key, (id, written)) in runner.tree["objects"].keys().zip(runner.objects()) {
+        for (key, (id, written)) in runner.fields().objects().keys().zip(runner.objects()) {
             let Some(path) = pod_template_of(&id).filter(|_| seen.insert(id.clone())) else { continue };
             let mut pod = Pod::of_template(PodRole::Own, written.dig(path), diagnostics);
             for claim in written["spec"]["volumeClaimTemplates"].items() {
@@ -26,7 +27,7 @@ pub(super) fn of(fleet: &Fleet, diagnostics: &mut Diagnostics) -> Vec<Workload> 
                 pod,
                 replicas: count.and_then(|count| count.try_into().ok()).unwrap_or(1),
                 runner: position,
-                is_teams: runner.layers.iter().any(|layer| layer.is_teams() && layer.values["objects"].has(key)),
+                is_teams: runner.layers.iter().any(|layer| layer.is_teams() && layer.fields().objects().has(key)),
             });
         }
     }

@@ -11,6 +11,7 @@ use super::runner_limit::check_listed_runners;
 use crate::api;
 use crate::diagnostic::{Diagnostic, Diagnostics, Reported, kind, one_of};
 use crate::schema::{self, Schema};
+use crate::view::FleetFields;
 use crate::yaml::Node;
 
 pub struct Written {
@@ -27,7 +28,7 @@ pub struct Written {
 impl Written {
     pub fn read(raw: &Node, kustomized: Kustomized, diagnostics: &mut Diagnostics) -> Result<Self, Reported> {
         let parts = raw["spec"]["environments"].values().chain([&raw["spec"]]);
-        diagnostics.require(parts.into_iter().try_for_each(check_listed_runners))?;
+        diagnostics.require(parts.map(FleetFields).try_for_each(check_listed_runners))?;
         let mut document = schema::read_document(&Schema::get().fleet, raw, diagnostics)?;
         let name = header(raw, &document, api::KIND, diagnostics).map(str::to_owned);
         let mut mentioned = HashSet::new();
@@ -57,7 +58,7 @@ impl Written {
     pub fn passed_over_environments(&self) -> Option<Diagnostic> {
         let chosen = &self.document["spec"]["environment"];
         let others = one_of(self.environments.names().filter(|name| *name != chosen.text()).take(10));
-        (!chosen.is_null() && !others.is_empty()).then(|| {
+        (chosen.is_present() && !others.is_empty()).then(|| {
             let message = format!("this covers only the environment `{}`, and not {others}", chosen.text());
             kind::OTHER_ENVIRONMENTS.at(&chosen.origin, message, "run again with `--env` for each of the others")
         })
@@ -108,10 +109,10 @@ pub(super) fn required<'a>(
     help: &str,
     diagnostics: &mut Diagnostics,
 ) -> Result<&'a Node, Reported> {
-    if !read.dig(path).is_null() {
+    if read.dig(path).is_present() {
         return Ok(read.dig(path));
     }
-    if !written.dig(path).is_null() {
+    if written.dig(path).is_present() {
         diagnostics.all_clear()?;
     }
     let origin = written.dig(&path[..path.len() - 1]).origin.or(&written.origin);

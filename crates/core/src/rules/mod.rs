@@ -49,7 +49,7 @@ pub fn configurable() -> impl Iterator<Item = &'static str> {
 }
 
 pub fn check(fleets: &[Fleet], diagnostics: &mut Diagnostics) {
-    for (name, level) in fleets.iter().flat_map(|fleet| fleet.written()["checks"].entries()) {
+    for (name, level) in fleets.iter().flat_map(|fleet| fleet.written().checks().entries()) {
         let is_fixed = all().any(|rule| rule.name == name) || kind::ALL.iter().any(|(kind, _)| kind.name == name);
         let (message, help) = match configurable().any(|rule| rule == name) {
             true => continue,

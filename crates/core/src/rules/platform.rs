@@ -34,15 +34,15 @@ impl<'a> Platform<'a> {
         let written = fleet.written();
         Self {
             version: fleet.version,
-            stated_version: &written["arcVersion"],
+            stated_version: written.arc_version(),
             kubernetes: fleet.kubernetes,
             today: fleet.today,
             controller: fleet.controller.pod.as_ref(),
             controller_image: &fleet.controller.image,
-            watched_namespace: &written["controller"]["flags"]["watchSingleNamespace"],
+            watched_namespace: written.controller().flags().watch_single_namespace(),
             has_metrics: fleet.spec.controller.metrics.enabled,
             levels: &fleet.spec.checks,
-            stated_levels: &written["checks"],
+            stated_levels: written.checks(),
         }
     }
 }

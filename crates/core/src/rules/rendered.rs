@@ -48,7 +48,7 @@ impl<'a> Manifests<'a> {
                 workloads.push((Pod::of_template(PodRole::Agent, template, diagnostics), manifest));
             }
         }
-        let made = made.iter().map(|manifest| (manifest["kind"].text(), manifest.metadata().name().text())).collect();
+        let made = made.iter().map(|manifest| (manifest.kind().text(), manifest.metadata().name().text())).collect();
         let levels = fleets.iter().flat_map(|fleet| fleet.spec.checks.clone()).collect();
         Self { objects, sets, workloads, fleets, made, levels, today }
     }
@@ -92,7 +92,7 @@ impl<'a> Manifests<'a> {
             watched_namespace: &flags.and_then(ControllerPod::watched_namespace).into(),
             has_metrics: has_metrics.or(fleet.map(|fleet| fleet.spec.controller.metrics.enabled)).unwrap_or(false),
             levels: fleet.map_or(&self.levels, |fleet| &fleet.spec.checks),
-            stated_levels: fleet.map_or(Node::ABSENT, |fleet| &fleet.written()["checks"]),
+            stated_levels: fleet.map_or(Node::ABSENT, |fleet| fleet.written().checks()),
         });
     }
 }

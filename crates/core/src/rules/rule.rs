@@ -166,7 +166,11 @@ impl Rule {
             }
             for fleet in fleets {
                 if let Some(severity) = severity(&fleet.spec.checks) {
-                    check.run(fleet, fleets, Report { rule, severity, subject: &fleet.written().origin, diagnostics });
+                    check.run(
+                        fleet,
+                        fleets,
+                        Report { rule, severity, subject: &fleet.written().0.origin, diagnostics },
+                    );
                 }
             }
         }
@@ -181,7 +185,7 @@ impl Check {
             Self::Neighbours(check) => return check(fleet, all, &mut report),
             Self::Pod(check) => {
                 for pod in fleet.own_pods() {
-                    report.subject = &fleet.written()[pod.role.as_str()].origin;
+                    report.subject = &fleet.written().0[pod.role.as_str()].origin;
                     check(&platform, pod, &mut report);
                 }
                 for workload in &fleet.workloads {

@@ -2,6 +2,7 @@
 
 use crate::references::{Purpose, TABLE};
 use crate::resolve::{Fleet, Set};
+use crate::view::SetFields;
 use crate::yaml::Node;
 
 /// Something written with `labels` and `annotations`.
@@ -13,12 +14,12 @@ pub struct MetadataSite<'a> {
 /// Every such place, in layers that nothing uses too.
 pub fn metadata(fleet: &Fleet) -> Vec<MetadataSite<'_>> {
     let spec = fleet.written();
-    let mut objects = vec![spec, &spec["controller"], &spec["controller"]["serviceAccount"]];
-    objects.extend(["roles", "secrets"].iter().flat_map(|field| spec[field].values()).chain(&fleet.accounts));
-    let mut pods = vec![&spec["controller"]["pod"], &spec["agent"]["pod"]];
+    let mut objects = vec![spec.0, spec.controller().0, spec.controller().service_account().0];
+    objects.extend(["roles", "secrets"].iter().flat_map(|field| spec.0[field].values()).chain(&fleet.accounts));
+    let mut pods = vec![spec.controller().pod(), spec.agent().pod()];
     for layer in &fleet.layers {
-        objects.extend(layer["resourceMeta"].values().chain([layer]));
-        pods.extend([&layer["pod"], &layer["listener"]["pod"], &layer["job"]["pod"]]);
+        objects.extend(SetFields(layer).resource_meta().values().chain([layer]));
+        pods.extend([SetFields(layer).pod().0, SetFields(layer).listener().pod().0, SetFields(layer).job().pod().0]);
     }
     let objects = objects.into_iter().map(|node| MetadataSite { node, is_pod: false });
     objects.chain(pods.into_iter().map(|node| MetadataSite { node, is_pod: true })).collect()
@@ -26,15 +27,14 @@ pub fn metadata(fleet: &Fleet) -> Vec<MetadataSite<'_>> {
 
 /// Each `serviceAccountName` in any layer.
 pub fn account_names(fleet: &Fleet) -> impl Iterator<Item = &Node> {
-    let names =
-        fleet.layers.iter().flat_map(|layer| [&layer["serviceAccountName"], &layer["job"]["serviceAccountName"]]);
-    names.filter(|name| !name.is_null())
+    let names = fleet.layers.iter().flat_map(|layer| [SetFields(layer).account(), SetFields(layer).job().account()]);
+    names.filter(|name| name.is_present())
 }
 
 /// The proxy servers on the way to GitHub and to the vault.
 pub fn proxy_servers(set: &Set) -> impl Iterator<Item = &Node> {
     let proxies = [set.fields().proxy(), &set.fields().vault()["proxy"]];
-    proxies.into_iter().flat_map(|proxy| [&proxy["http"], &proxy["https"]]).filter(|server| !server.is_null())
+    proxies.into_iter().flat_map(|proxy| [&proxy["http"], &proxy["https"]]).filter(|server| server.is_present())
 }
 
 /// The names of the Secrets and ConfigMaps with which the controller reaches GitHub for a runner.

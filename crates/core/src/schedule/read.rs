@@ -20,7 +20,7 @@ fn invalid(node: &Node, message: impl AsRef<str>, help: impl AsRef<str>) -> Diag
 pub(super) fn schedule(source: Node) -> Result<Schedule, Vec<Diagnostic>> {
     require_map(&source, &["timeZone", "minRunners", "windows"]).map_err(|error| vec![error])?;
     let (mut windows, mut errors) = (Vec::new(), Vec::new());
-    if !source["windows"].is_null() && !source["windows"].is_map() {
+    if source["windows"].is_present() && !source["windows"].is_map() {
         errors.push(invalid(&source, "`windows` is not a map", "give each window a name"));
     }
     for written in source["windows"].values() {

@@ -110,12 +110,12 @@ impl Reader<'_> {
             let mut entry = written.clone();
             if let Some(field) = &keyed.short_form
                 && !written.is_map()
-                && !written.is_null()
+                && written.is_present()
             {
                 entry = Node::map([(field.into(), entry)]).at(&written.origin);
             }
             let own_key = &entry[&keyed.key];
-            if !own_key.is_null() && keyed.canonical(&own_key.to_text().unwrap_or_default()) != keyed.canonical(key) {
+            if own_key.is_present() && keyed.canonical(&own_key.to_text().unwrap_or_default()) != keyed.canonical(key) {
                 let message = format!("`{}` differs from the entry's key `{key}`", keyed.key);
                 self.diagnostics.push(kind::INVALID_VALUE.at(&own_key.origin, message, "remove it: the key says it"));
             }
@@ -127,7 +127,7 @@ impl Reader<'_> {
 
     fn keyed_list(&mut self, keyed: &Keyed, items: &[Node]) -> Value {
         let mut entries = Map::default();
-        for item in items.iter().filter(|item| !item.is_null()) {
+        for item in items.iter().filter(|item| item.is_present()) {
             match item[&keyed.key].to_text() {
                 Some(key) => self.add(keyed, &key, item, &mut entries),
                 None => self.diagnostics.push(kind::MISSING_FIELD.at(
@@ -144,7 +144,7 @@ impl Reader<'_> {
         let origin = written[&keyed.key].origin.or(&written.origin);
         let Ok(key) = self.key(&keyed.canonical(key).into(), origin) else { return };
         let Ok(mut entry) = self.read(&keyed.entry, written) else { return };
-        if !entry.is_null() {
+        if entry.is_present() {
             entry.set(&[&keyed.key], Node::new(Value::Text(key.clone()), origin));
         }
         if entries.insert(key.clone(), entry).is_some() {

@@ -13,6 +13,24 @@ macro_rules! views {
                 pub const KEYS: &'static [&'static str] = &[$($key),*];
 
                 $(views!(@method $method $key $($inner)?);)*
+
+                pub fn is_null(self) -> bool {
+                    self.0.is_null()
+                }
+
+                pub fn is_present(self) -> bool {
+                    self.0.is_present()
+                }
+
+                pub fn is_empty(self) -> bool {
+                    self.0.is_empty()
+                }
+            }
+
+            impl From<$view<'_>> for Node {
+                fn from(view: $view<'_>) -> Self {
+                    view.0.clone()
+                }
             }
         )*
 
@@ -38,10 +56,16 @@ macro_rules! views {
     };
 }
 
+mod fleet;
+mod gitops;
 mod object;
 mod pod;
+mod rbac;
 mod set;
 
+pub use fleet::*;
+pub use gitops::*;
 pub use object::*;
 pub use pod::*;
+pub use rbac::*;
 pub use set::*;

@@ -2,17 +2,47 @@
 
 use k8s_openapi::ByteString;
 
+use super::PodTemplate;
 use crate::yaml::Node;
 
 views! {
     Metadata of k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta {
         annotations: "annotations",
         deleted_at: "deletionTimestamp",
+        finalizers: "finalizers",
         labels: "labels",
         name: "name",
         namespace: "namespace",
         owners: "ownerReferences",
+        resource_version: "resourceVersion",
         uid: "uid",
+    }
+    Contents of k8s_openapi::api::core::v1::Secret {
+        data: "data",
+        string_data: "stringData",
+    }
+    PolicySpec {
+        match_conditions: "matchConditions",
+        match_constraints: "matchConstraints",
+        match_resources: "matchResources",
+        param_ref: "paramRef",
+    }
+    Requirement of k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelectorRequirement {
+        key: "key",
+        operator: "operator",
+        values: "values",
+    }
+    RangeLimits of k8s_openapi::api::core::v1::LimitRangeItem {
+        default: "default",
+        default_request: "defaultRequest",
+        kind: "type",
+        max: "max",
+        min: "min",
+    }
+    Workload of k8s_openapi::api::apps::v1::DeploymentSpec {
+        replicas: "replicas",
+        selector: "selector",
+        template: "template" as PodTemplate,
     }
 }
 
@@ -29,6 +59,16 @@ impl<'a> Metadata<'a> {
 }
 
 impl Node {
+    /// Of an object.
+    pub fn kind(&self) -> &Self {
+        &self["kind"]
+    }
+
+    /// Of an object.
+    pub fn api_version(&self) -> &Self {
+        &self["apiVersion"]
+    }
+
     /// Of an object or a template.
     pub fn metadata(&self) -> Metadata<'_> {
         Metadata(&self["metadata"])

@@ -13,22 +13,30 @@ views! {
     }
     PodFields of kubernetes::PodSpec {
         account: "serviceAccountName",
+        active_deadline_seconds: "activeDeadlineSeconds",
         affinity: "affinity" as Affinity,
         automounts_token: "automountServiceAccountToken",
         containers: "containers",
+        dns_config: "dnsConfig",
+        dns_policy: "dnsPolicy",
         grace_period: "terminationGracePeriodSeconds",
         host_ipc: "hostIPC",
         host_network: "hostNetwork",
         host_pid: "hostPID",
         host_users: "hostUsers",
+        image_pull_secrets: "imagePullSecrets",
         init_containers: "initContainers",
         node_selector: "nodeSelector",
         os: "os" as PodOs,
         overhead: "overhead",
+        preemption_policy: "preemptionPolicy",
+        priority: "priority",
         priority_class: "priorityClassName",
+        resource_claims: "resourceClaims",
         resources: "resources" as Resources,
         runtime_class: "runtimeClassName",
         security: "securityContext" as PodContext,
+        share_process_namespace: "shareProcessNamespace",
         tolerations: "tolerations",
         volumes: "volumes",
     }
@@ -54,15 +62,19 @@ views! {
         env: "env",
         env_from: "envFrom",
         image: "image",
+        image_pull_policy: "imagePullPolicy",
         lifecycle: "lifecycle",
         liveness_probe: "livenessProbe",
         mounts: "volumeMounts",
         name: "name",
         ports: "ports",
         readiness_probe: "readinessProbe",
+        resize_policy: "resizePolicy",
         resources: "resources" as Resources,
+        restart_policy: "restartPolicy",
         security: "securityContext" as ContainerContext,
         startup_probe: "startupProbe",
+        volume_devices: "volumeDevices",
     }
     ContainerContext of kubernetes::SecurityContext {
         allow_privilege_escalation: "allowPrivilegeEscalation",
@@ -92,16 +104,20 @@ views! {
     }
     WindowsOptions of kubernetes::WindowsSecurityContextOptions {
         host_process: "hostProcess",
+        run_as_user_name: "runAsUserName",
     }
     Sysctl of kubernetes::Sysctl {
         name: "name",
     }
     Resources of kubernetes::ResourceRequirements {
+        claims: "claims",
         limits: "limits",
         requests: "requests",
     }
     Port of kubernetes::ContainerPort {
+        host_ip: "hostIP",
         host_port: "hostPort",
+        name: "name",
         number: "containerPort",
         protocol: "protocol",
     }
@@ -114,9 +130,11 @@ views! {
     }
     Volume of kubernetes::Volume {
         claim: "persistentVolumeClaim" as Claim,
+        config_map: "configMap" as ConfigMapSource,
         empty_dir: "emptyDir" as EmptyDir,
         ephemeral: "ephemeral" as Ephemeral,
         host_path: "hostPath",
+        name: "name",
         nfs: "nfs",
     }
     Claim of kubernetes::PersistentVolumeClaimVolumeSource {
@@ -133,11 +151,13 @@ views! {
         spec: "spec" as ClaimSpec,
     }
     ClaimSpec of kubernetes::PersistentVolumeClaimSpec {
+        access_modes: "accessModes",
         resources: "resources" as Resources,
         source: "dataSource",
         source_ref: "dataSourceRef",
     }
     Mount of kubernetes::VolumeMount {
+        mount_propagation: "mountPropagation",
         path: "mountPath",
         read_only: "readOnly",
         sub_path: "subPath",
@@ -145,6 +165,7 @@ views! {
         volume: "name",
     }
     Variable of kubernetes::EnvVar {
+        name: "name",
         source: "valueFrom",
         value: "value",
     }
@@ -152,6 +173,7 @@ views! {
         effect: "effect",
         key: "key",
         operator: "operator",
+        toleration_seconds: "tolerationSeconds",
         value: "value",
     }
     Affinity of kubernetes::Affinity {
@@ -159,6 +181,26 @@ views! {
     }
     Terms of kubernetes::PodAntiAffinity {
         required: "requiredDuringSchedulingIgnoredDuringExecution",
+    }
+    ConfigMapSource of kubernetes::ConfigMapVolumeSource {
+        name: "name",
+    }
+    KeyReference of kubernetes::ConfigMapKeySelector {
+        key: "key",
+        name: "name",
+    }
+    Hooks of kubernetes::Lifecycle {
+        post_start: "postStart",
+        pre_stop: "preStop",
+    }
+    AffinityTerm of kubernetes::PodAffinityTerm {
+        label_selector: "labelSelector",
+        match_label_keys: "matchLabelKeys",
+        mismatch_label_keys: "mismatchLabelKeys",
+    }
+    Spread of kubernetes::TopologySpreadConstraint {
+        topology_key: "topologyKey",
+        when_unsatisfiable: "whenUnsatisfiable",
     }
 }
 

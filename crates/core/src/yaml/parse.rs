@@ -102,7 +102,7 @@ impl<'a> Builder<'a> {
                 (event, span) if event.is_node() => {
                     let root = self.node((event, span.clone()), self.place(span), 1)?;
                     let aliases = std::mem::take(&mut self.aliases);
-                    if !root.is_null() {
+                    if root.is_present() {
                         documents.push(Document {
                             root,
                             aliases,

@@ -82,6 +82,10 @@ impl Node {
         matches!(self.value, Value::Null)
     }
 
+    pub fn is_present(&self) -> bool {
+        !self.is_null()
+    }
+
     pub fn is_map(&self) -> bool {
         matches!(self.value, Value::Map(_))
     }

@@ -22,7 +22,7 @@ pub(super) fn generated(values: &mut Values<'_>, set: &str, mode: ContainerMode)
     let metadata = values.take_both(&format!("{parent}.{kind}."));
     for kind in SHARED {
         let metadata = values.take_in(Feature::ChartMetadata.versions(), &format!("resourceMeta.{kind}"));
-        if !metadata.is_null() {
+        if metadata.is_present() {
             let message = format!("`resourceMeta.{kind}` is left out, since a fleet shares that object");
             let help = "set its labels and annotations in `spec.roles`, `spec.secrets` or `spec.labels`";
             values.intake.left_out(&metadata.origin, message, help);

@@ -3,7 +3,7 @@
 use runner_fleet_core::api::ContainerMode;
 use runner_fleet_core::arc::{self, Feature, Version};
 use runner_fleet_core::resolve::{DIND, KubernetesVersion, RUNNER};
-use runner_fleet_core::view::{ContainerFields, PodFields};
+use runner_fleet_core::view::{ContainerFields, KeyReference, PodFields, Tls};
 use runner_fleet_core::yaml::{Node, node};
 
 fn variable(name: &str, value: impl Into<Node>) -> Node {
@@ -60,7 +60,7 @@ pub(super) fn pod(
         }
         ContainerMode::None | ContainerMode::DindRootless => {}
     }
-    added.certificate(tls);
+    added.certificate(Tls(tls));
     let runner = node!({"name": RUNNER, "env": (Node::list(added.env)), "volumeMounts": (Node::list(added.mounts))});
     node!({
         "containers": ([runner].into_iter().chain(added.containers).collect::<Node>()),
@@ -111,10 +111,10 @@ impl Additions {
         ]);
     }
 
-    fn certificate(&mut self, tls: &Node) {
+    fn certificate(&mut self, tls: Tls<'_>) {
         const VOLUME: &str = "github-server-tls-cert";
-        let (directory, source) = (tls["runnerMountPath"].text(), &tls["certificateFrom"]["configMapKeyRef"]);
-        let key = source["key"].text();
+        let (directory, source) = (tls.runner_mount_path().text(), tls.certificate_from().config_map_key_ref().0);
+        let key = KeyReference(source).key().text();
         if directory.is_empty() || key.is_empty() {
             return;
         }
@@ -122,7 +122,7 @@ impl Additions {
         self.env.extend([variable("NODE_EXTRA_CA_CERTS", &file), variable("RUNNER_UPDATE_CA_CERTS", "1")]);
         self.mounts.push(mount(VOLUME, &file).overlaid(&node!({"subPath": key})));
         self.volumes.push(
-            node!({"name": VOLUME, "configMap": {"name": (&source["name"]), "items": [{"key": key, "path": key}]}}),
+            node!({"name": VOLUME, "configMap": {"name": (KeyReference(source).name()), "items": [{"key": key, "path": key}]}}),
         );
     }
 }

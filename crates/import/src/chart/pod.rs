@@ -45,7 +45,7 @@ pub(super) fn runner_spec(
         .chain(PodFields(added).containers().items().iter().chain(listed.items()).filter(is_other));
 
     let own_work = PodFields(written).volumes().named("work");
-    if own_work.is_some() && !claim.is_null() {
+    if own_work.is_some() && claim.is_present() {
         values.intake.left_out(
             &claim.origin,
             "the chart ignores this claim, since the template has a volume `work`",

@@ -5,7 +5,7 @@ use std::path::Path;
 use runner_fleet_core::api::{Amount, ContainerMode};
 use runner_fleet_core::arc::{RUNNER_HOME, legacy};
 use runner_fleet_core::resolve::{Daemon, RUNNER, is_overcommittable};
-use runner_fleet_core::view::Variable;
+use runner_fleet_core::view::{ContainerFields, Mount, Resources, Variable, Volume};
 use runner_fleet_core::yaml::{Node, node};
 
 use super::controller::Controller;
@@ -52,7 +52,7 @@ pub(super) fn as_runner(runner: &mut Node, image: &Node, intake: &mut Intake<'_>
         intake.note(&image.origin, "this image is kept, and will not start if it is built on a legacy one", help);
         runner.set(&["image"], image);
         // Legacy ARC pulled at each start. Kubernetes does so only for `latest`.
-        if !runner.has("imagePullPolicy") {
+        if ContainerFields(runner).image_pull_policy().is_null() {
             runner.set(&["imagePullPolicy"], "Always");
         }
     }
@@ -72,23 +72,23 @@ pub(super) fn as_runner(runner: &mut Node, image: &Node, intake: &mut Intake<'_>
 }
 
 pub(super) fn as_daemon(daemon: &mut Node, mode: ContainerMode, controller: &Controller) {
-    if !daemon.has("image") && mode == ContainerMode::Dind {
+    if ContainerFields(daemon).image().is_null() && mode == ContainerMode::Dind {
         daemon.set(&["image"], controller.own_docker_image());
     }
     // They came after the daemon's own, and a list replaces the preset's.
     if let Some(own) = daemon.get("args").filter(|arguments| !arguments.is_empty() && mode == ContainerMode::Dind) {
         let own = own.items().iter().filter(|word| word.text() != "dockerd").cloned();
         let all = Daemon::rootful_arguments().items().iter().cloned().chain(own).collect::<Node>();
-        daemon.set(&["args"], all.at(&daemon["args"].origin));
+        daemon.set(&["args"], all.at(&ContainerFields(daemon).args().origin));
     }
 }
 
 /// One container held both the runner and the daemon. Each of the two gets its limits and half of its requests, so that
 /// the pod reserves what it did, and no job has less.
 pub(super) fn split(runner: &mut Node, daemon: &mut Node, intake: &mut Intake<'_>) {
-    let resources = runner["resources"].clone();
+    let resources = ContainerFields(runner).resources().0.clone();
     runner.remove(&["securityContext", "privileged"]);
-    let reserved = resources["limits"].overlaid(&resources["requests"]);
+    let reserved = Resources(&resources).limits().overlaid(Resources(&resources).requests());
     for (resource, amount) in reserved.entries().filter(|(resource, _)| is_overcommittable(resource)) {
         let Some(Amount(thousandths)) = Amount::of(amount) else { continue };
         let half = match (resource.as_str(), thousandths / 2000) {
@@ -97,7 +97,7 @@ pub(super) fn split(runner: &mut Node, daemon: &mut Node, intake: &mut Intake<'_
         };
         for container in [&mut *runner, &mut *daemon] {
             container.set(&["resources", "requests", resource], Node::from(&half).at(&amount.origin));
-            container.set(&["resources", "limits", resource], &resources["limits"][resource]);
+            container.set(&["resources", "limits", resource], &Resources(&resources).limits()[resource]);
         }
     }
     let help = "each has the limits and half of the requests. A job's containers can bind-mount only the work folder, and what \
@@ -116,8 +116,8 @@ pub(super) fn translate_variables(
     let value_of = |name: &str| written.named(name).map(|variable| Variable(variable).value());
     let mut kept = Vec::new();
     for variable in written.items() {
-        let (name, value) = (variable["name"].text(), &variable["value"]);
-        let is_daemons = mode.is_dind() && !value.is_null();
+        let (name, value) = (Variable(variable).name().text(), Variable(variable).value());
+        let is_daemons = mode.is_dind() && value.is_present();
         match name {
             "WAIT_FOR_DOCKER_SECONDS" => {
                 kept.push(
@@ -179,9 +179,9 @@ impl Mover<'_, '_> {
     pub fn pod(&mut self, spec: &mut Node) {
         let volumes = spec.remove(&["volumes"]);
         let (old, kept): (Vec<_>, Vec<_>) =
-            volumes.items().iter().partition(|volume| OLD_VOLUMES.contains(&volume["name"].text()));
+            volumes.items().iter().partition(|volume| OLD_VOLUMES.contains(&Volume(volume).name().text()));
         for volume in old {
-            let message = format!("the volume `{}` and its mounts are left out", volume["name"].text());
+            let message = format!("the volume `{}` and its mounts are left out", Volume(volume).name().text());
             self.intake.left_out(
                 &volume.origin,
                 message,
@@ -206,11 +206,11 @@ impl Mover<'_, '_> {
         for mount in container.remove(&["volumeMounts"]).items() {
             let moved = self.moved(mount, "mountPath");
             let hides_runner =
-                written["name"].text() == RUNNER && Path::new(RUNNER_HOME).starts_with(moved["mountPath"].text());
-            if hides_runner || OLD_VOLUMES.contains(&mount["name"].text()) {
+                written["name"].text() == RUNNER && Path::new(RUNNER_HOME).starts_with(Mount(&moved).path().text());
+            if hides_runner || OLD_VOLUMES.contains(&Mount(mount).volume().text()) {
                 let help = format!("the runner now lies in {RUNNER_HOME} of its image; mount what you need below that");
                 self.intake.left_out(&mount.origin, "this mount is left out", help);
-            } else if mounts.iter().all(|other| other["mountPath"] != moved["mountPath"]) {
+            } else if mounts.iter().all(|other| *Mount(other).path() != *Mount(&moved).path()) {
                 mounts.push(moved);
             }
         }

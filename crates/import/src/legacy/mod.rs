@@ -18,7 +18,7 @@ use runner_fleet_core::arc::{Feature, MAX_SET_NAME, Version};
 use runner_fleet_core::diagnostic::{Diagnostics, Reported, kind};
 use runner_fleet_core::kubernetes::{Kind, OS_LABEL, ObjectId};
 use runner_fleet_core::resolve::{GITHUB, Scope, ScopeKind, default_name};
-use runner_fleet_core::view::PodFields;
+use runner_fleet_core::view::{PodFields, PodTemplate, Requirement, SetFields};
 use runner_fleet_core::yaml::{Node, node};
 
 use super::Options;
@@ -41,7 +41,7 @@ impl Legacy {
     /// Whether anything states the Secret with which `runner` reaches GitHub.
     pub fn has_secret(&self, runner: &Node, options: &Options) -> bool {
         let has_own =
-            [&runner["spec"], &runner["spec"]["template"]["spec"]].map(|spec| spec.has("githubAPICredentialsFrom"));
+            [&runner["spec"], PodTemplate::of(runner).spec().0].map(|spec| spec.has("githubAPICredentialsFrom"));
         has_own.contains(&true) || !self.controllers.is_empty() || options.assigns("githubConfigSecret")
     }
 }
@@ -95,7 +95,7 @@ pub(super) fn sets(
 /// Returns whether `first` exists, and refuses `object` if it differs from `first`.
 fn refuse_twin(first: Option<&Node>, object: &Node, diagnostics: &mut Diagnostics) -> bool {
     if let Some(first) = first.filter(|first| first["spec"] != object["spec"]) {
-        let message = format!("another {} for the same runners is at {}", object["kind"].text(), first.origin);
+        let message = format!("another {} for the same runners is at {}", object.kind().text(), first.origin);
         let help = "name only the files that are deployed, or read the cluster: `runner-fleet import --live`";
         diagnostics.push(kind::NOT_IMPORTED.at(&object.origin, message, help));
     }
@@ -139,12 +139,12 @@ impl Workload<'_> {
             rest.report(intake);
         }
 
-        let account = layer["serviceAccountName"].clone();
+        let account = SetFields(&layer).account().clone();
         settings = settings.overlaid(&layer).overlaid(&node!({
             "namespace": (self.namespace.as_ref()),
             "githubConfigSecret": (secret.as_str().unwrap_or(self.controller.secret())),
             "runnerGroup": group,
-            "scaleSetLabels": (self.labels(name.text(), &labels, &layer["pod"], version, intake)),
+            "scaleSetLabels": (self.labels(name.text(), &labels, SetFields(&layer).pod().0, version, intake)),
         }));
         if secret.is_null() {
             let given = intake.options.assignments.iter().filter(|assignment| assignment.path == "githubConfigSecret");
@@ -176,7 +176,7 @@ impl Workload<'_> {
         let stated: Vec<_> = fields
             .map(|(field, start)| (own.take(field), field, start))
             .into_iter()
-            .filter(|(name, ..)| !name.is_null())
+            .filter(|(name, ..)| name.is_present())
             .collect();
         let [(name, field, start)] = &stated[..] else {
             let help = "write just one; legacy ARC refuses it too";
@@ -231,9 +231,11 @@ fn architecture(pod: &Node, labels: &[String]) -> &'static str {
     let terms =
         pod["affinity"]["nodeAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"]["nodeSelectorTerms"].items();
     let demands = terms.iter().flat_map(|term| term["matchExpressions"].items());
-    let demands = demands.filter(|demand| is_about_it(demand["key"].text()) && demand["operator"].text() == "In");
+    let demands = demands.filter(|demand| {
+        is_about_it(Requirement(demand).key().text()) && Requirement(demand).operator().text() == "In"
+    });
     let mut nodes: Vec<_> =
-        selected.chain(demands.flat_map(|demand| demand["values"].items())).map(Node::text).collect();
+        selected.chain(demands.flat_map(|demand| Requirement(demand).values().items())).map(Node::text).collect();
     if nodes.is_empty() {
         nodes.extend(labels.iter().filter(|label| label.eq_ignore_ascii_case("arm64")).map(|_| "arm64"));
     }

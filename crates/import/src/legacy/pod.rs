@@ -4,7 +4,7 @@ use runner_fleet_core::api::ContainerMode;
 use runner_fleet_core::arc::{self, RUNNER_HOME, legacy};
 use runner_fleet_core::kubernetes::OS_LABEL;
 use runner_fleet_core::resolve::{DIND, RUNNER};
-use runner_fleet_core::view::{Metadata, PodFields};
+use runner_fleet_core::view::{ContainerFields, Metadata, PodFields, PodTemplate, SetFields};
 use runner_fleet_core::yaml::{Node, node};
 
 use super::containers::{self, Mover};
@@ -109,7 +109,10 @@ pub(super) fn layer(
     settings.set(&["serviceAccountName"], PodFields(&spec).account());
     settings.set(&["os"], (PodFields(&spec).node_selector()[OS_LABEL].text() == "windows").then_some("windows"));
     let mut layer = keyed(&spec).overlaid(&settings);
-    layer.set(&["pod"], layer["pod"].overlaid(&intake.metadata(Metadata(&own_metadata(Metadata(metadata))), true)));
+    layer.set(
+        &["pod"],
+        SetFields(&layer).pod().0.overlaid(&intake.metadata(Metadata(&own_metadata(Metadata(metadata))), true)),
+    );
     (mode, layer)
 }
 
@@ -124,7 +127,7 @@ fn mode(own: &mut Fields, is_within: bool, image: &str) -> ContainerMode {
 }
 
 fn extract(containers: &mut Vec<Node>, name: &str) -> Node {
-    let at = containers.iter().position(|container| container["name"].text() == name);
+    let at = containers.iter().position(|container| ContainerFields(container).name().text() == name);
     let mut container = at.map(|at| containers.remove(at)).unwrap_or_default();
     container.remove(&["name"]);
     container
@@ -159,11 +162,11 @@ fn append(parent: &mut Node, field: &str, more: &Node) {
 
 fn daemon_settings(own: &mut Fields, controller: &Controller) -> Node {
     // An empty mirror turns off the one that the controller gives by default.
-    let is_stated = !own.peek("dockerRegistryMirror").is_null();
+    let is_stated = own.peek("dockerRegistryMirror").is_present();
     let mirror = Some(own.take("dockerRegistryMirror"))
         .filter(|_| is_stated)
         .unwrap_or_else(|| controller.mirror.as_ref().into());
-    let daemon = (!mirror.is_null()).then(|| node!({"registry-mirrors": [mirror]}));
+    let daemon = (mirror.is_present()).then(|| node!({"registry-mirrors": [mirror]}));
     node!({"mtu": (own.take("dockerMTU")), "daemon": daemon}).or_absent()
 }
 
@@ -171,7 +174,7 @@ fn add_volumes(spec: &mut Node, own: &mut Fields, mode: ContainerMode, intake: &
     for template in own.take("volumeClaimTemplates").items() {
         let message = "each runner now gets a new, empty volume, where legacy ARC handed the same ones on";
         intake.note(&template.origin, message, "if it was a cache, use a registry mirror or a shared volume instead");
-        let source = node!({"volumeClaimTemplate": {"spec": (&template["spec"])}});
+        let source = node!({"volumeClaimTemplate": {"spec": (PodTemplate(template).spec().0)}});
         append(
             spec,
             "volumes",

@@ -3,7 +3,7 @@
 use runner_fleet_core::arc::flags::{FLAGS, Values};
 use runner_fleet_core::arc::{self, ControllerPod, Version, key};
 use runner_fleet_core::kubernetes::Kind;
-use runner_fleet_core::view::{Metadata, PodTemplate};
+use runner_fleet_core::view::{ControllerFields, Metadata, PodTemplate, Workload};
 use runner_fleet_core::yaml::{Node, node};
 
 use super::Manifest;
@@ -19,18 +19,18 @@ const DERIVED_FLAGS: [&str; 4] =
 /// `spec.controller` for the Deployment.
 pub fn controller(manifest: &Manifest, version: Version, intake: &mut Intake<'_>) -> Node {
     let spec = manifest.spec();
-    let pod = PodTemplate(&spec["template"]).spec();
+    let pod = PodTemplate(Workload(&spec).template().0).spec();
     let manager = ControllerPod::of(pod).container;
     let mut fields = flags(intake, manager.args());
     let labels = own_metadata(manifest.object.metadata());
-    fields = fields.overlaid(&pod_fields(intake, &spec, manager.0, manifest.version)).overlaid(&node!({
+    fields = fields.overlaid(&pod_fields(intake, Workload(&spec), manager.0, manifest.version)).overlaid(&node!({
         "image": (manager.image()),
-        "replicas": (&spec["replicas"]),
+        "replicas": (Workload(&spec).replicas()),
         "serviceAccount": (account(intake, manifest, pod.account())),
         "labels": (intake.without_reserved(Metadata(&labels).labels(), true, false)),
     }));
     let namespace = manifest.namespace().clone();
-    let selector = spec["selector"]["matchLabels"].clone();
+    let selector = Workload(&spec).selector()["matchLabels"].clone();
     DeployedController { name: manifest.name().clone(), namespace, selector, fields }.written(intake, version)
 }
 
@@ -45,7 +45,7 @@ fn account(intake: &mut Intake<'_>, manifest: &Manifest, name: &Node) -> Node {
 }
 
 /// The Deployment's pod, without what a fleet puts into every controller's pod.
-fn pod_fields(intake: &mut Intake<'_>, spec: &Node, manager: &Node, version: Option<Version>) -> Node {
+fn pod_fields(intake: &mut Intake<'_>, spec: Workload<'_>, manager: &Node, version: Option<Version>) -> Node {
     let remove_items = |holder: &mut Node, field: &str, names: &[&str]| {
         let list = holder.remove(&[field]);
         let kept = list.items().iter().filter(|item| !names.contains(&item["name"].text()));
@@ -58,7 +58,7 @@ fn pod_fields(intake: &mut Intake<'_>, spec: &Node, manager: &Node, version: Opt
     remove_items(&mut own, "env", &[arc::LISTENER_IMAGE_VARIABLE, "CONTROLLER_MANAGER_POD_NAMESPACE"]);
     remove_items(&mut own, "volumeMounts", &["tmp"]);
 
-    let template = PodTemplate(&spec["template"]);
+    let template = PodTemplate(spec.template().0);
     let mut pod = template.spec().0.clone();
     let others = template.spec().containers().items().iter().filter(|container| *container != manager);
     let containers: Node = [&own].into_iter().chain(others).collect();
@@ -72,7 +72,7 @@ fn pod_fields(intake: &mut Intake<'_>, spec: &Node, manager: &Node, version: Opt
         pod.remove(&["terminationGracePeriodSeconds"]);
     }
     let mut metadata = own_metadata(template.metadata());
-    for selected in spec["selector"]["matchLabels"].keys() {
+    for selected in spec.selector()["matchLabels"].keys() {
         metadata.remove(&["labels", selected]);
     }
     of_template(intake, PodTemplate(&node!({"metadata": metadata, "spec": pod})))
@@ -104,7 +104,7 @@ fn flags(intake: &mut Intake<'_>, arguments: &Node) -> Node {
             }
         }
     }
-    if fields["metrics"].values().all(|address| address.text() == "0") {
+    if ControllerFields(&fields).metrics().0.values().all(|address| address.text() == "0") {
         fields.remove(&["metrics"]);
     }
     fields

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use runner_fleet_core::api;
 use runner_fleet_core::arc::{self, ControllerPod, Version, key};
 use runner_fleet_core::kubernetes::{Deployer, Kind, ObjectId};
+use runner_fleet_core::view::Subject;
 use runner_fleet_core::yaml::{Node, node};
 
 use crate::release::{Chart, Identity};
@@ -57,7 +58,10 @@ impl Manifest {
             .find_map(|key| self.neighbour(Kind::BINDING, self.object.metadata().annotation(key)))?["subjects"]
             .items()
             .first()?;
-        Some(node!({"name": (&account["name"]), "namespace": (&account["namespace"])}).at(&self.object.origin))
+        Some(
+            node!({"name": (Subject(account).name()), "namespace": (Subject(account).namespace())})
+                .at(&self.object.origin),
+        )
     }
 
     pub(super) fn name(&self) -> &Node {
@@ -70,7 +74,7 @@ impl Manifest {
 
     /// The spec as it was applied, without what the API server has filled in since.
     pub(super) fn spec(&self) -> Node {
-        let (spec, is_live) = (self.object["spec"].without_nulls(), !self.object.metadata().uid().is_null());
+        let (spec, is_live) = (self.object["spec"].without_nulls(), self.object.metadata().uid().is_present());
         if is_live { without_defaults(&spec) } else { spec }
     }
 

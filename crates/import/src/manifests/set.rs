@@ -4,7 +4,7 @@ use runner_fleet_core::api::{self, CHILD_KINDS, ContainerMode};
 use runner_fleet_core::arc::{self, key, rights};
 use runner_fleet_core::diagnostic::Reported;
 use runner_fleet_core::kubernetes::Kind;
-use runner_fleet_core::view::{ContainerFields, Metadata, PodFields, Variable};
+use runner_fleet_core::view::{ContainerFields, Contents, Metadata, PodFields, RoleFields, Variable};
 use runner_fleet_core::yaml::{Node, node};
 
 use super::Manifest;
@@ -120,7 +120,7 @@ fn secret(intake: &mut Intake<'_>, manifest: &Manifest, name: &Node) -> Result<(
         return Ok((name.clone(), Node::default()));
     }
     let stored = manifest.neighbour(Kind::SECRET, name.text()).filter(|_| intake.options.with_secrets);
-    let entries = stored.into_iter().flat_map(|secret| secret["data"].entries());
+    let entries = stored.into_iter().flat_map(|secret| Contents(secret).data().entries());
     let data = Node::map(entries.map(|(key, value)| (key.clone(), value.decoded().into())));
     Ok((name.clone(), generated::secret(intake, name.text(), manifest.namespace().text(), &data).unwrap_or_default()))
 }
@@ -168,7 +168,10 @@ fn extra_rules(intake: &mut Intake<'_>, manifest: &Manifest, account: &Node, mod
             .iter()
             .all(|field| rule[field].items().iter().all(|item| own[field].items().contains(item)))
     };
-    let extra =
-        role["rules"].items().iter().filter(|rule| !built_in.items().iter().any(|granted| is_within(rule, granted)));
+    let extra = RoleFields(role)
+        .rules()
+        .items()
+        .iter()
+        .filter(|rule| !built_in.items().iter().any(|granted| is_within(rule, granted)));
     extra.collect::<Node>().or_absent()
 }

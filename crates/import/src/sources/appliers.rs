@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use runner_fleet_core::kubernetes::Kind;
+use runner_fleet_core::view::ApplicationSource;
 use runner_fleet_core::yaml::Node;
 use runner_fleet_local::files::{self, shell_text, shell_word};
 
@@ -42,7 +43,7 @@ impl Applier {
             _ => (&[], &[]),
         };
         let applier = |source: &Node| {
-            let folder = in_repository(source["path"].text(), file)
+            let folder = in_repository(ApplicationSource(source).path().text(), file)
                 .filter(|folder| folder.is_dir() && !folder.join(CHART_MANIFEST).exists())?;
             let command =
                 if is_fluxs { flux_build(object, &folder, argument) } else { argo::manifests_command(object) };
@@ -56,7 +57,7 @@ impl Applier {
     pub fn as_built(&self, objects: &[Node], top: &Path) -> Vec<Self> {
         let name = self.object.metadata().name().text();
         let is_it = |candidate: &&Node| {
-            candidate["kind"] == self.object["kind"] && candidate.metadata().name().text().contains(name)
+            *candidate.kind() == *self.object.kind() && candidate.metadata().name().text().contains(name)
         };
         let built: Vec<_> = objects.iter().filter(is_it).collect();
         if built.iter().any(|candidate| candidate["spec"] == self.object["spec"]) {
@@ -70,7 +71,7 @@ impl Applier {
     pub fn patch_of_others(&self) -> Option<Unsettled> {
         let matters = |patch: &&Node| {
             let text = patch["patch"].text();
-            (patch["target"]["kind"].text() == "Kustomization" || text.contains(FLUX_GROUP))
+            (patch["target"].kind().text() == "Kustomization" || text.contains(FLUX_GROUP))
                 && ["values", "chart", "releaseName", "targetNamespace"].iter().any(|field| text.contains(field))
         };
         let patch = self.object["spec"]["patches"].items().iter().find(matters)?;

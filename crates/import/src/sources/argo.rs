@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use runner_fleet_core::arc::{self, Version};
 use runner_fleet_core::diagnostic::{Diagnostics, kind};
 use runner_fleet_core::kubernetes::{Deployer, Kind};
+use runner_fleet_core::view::{ApplicationSource, ApplicationSpec, HelmOptions, HelmParameter};
 use runner_fleet_core::yaml::Node;
 use runner_fleet_local::files::shell_text;
 
@@ -21,8 +22,8 @@ pub(super) fn is_application(object: &Node) -> bool {
 }
 
 pub(super) fn sources(application: &Node) -> &[Node] {
-    let spec = &application["spec"];
-    if spec["sources"].is_empty() { std::slice::from_ref(&spec["source"]) } else { spec["sources"].items() }
+    let spec = ApplicationSpec(&application["spec"]);
+    if spec.sources().is_empty() { std::slice::from_ref(spec.source()) } else { spec.sources().items() }
 }
 
 pub(super) fn manifests_command(application: &Node) -> String {
@@ -37,9 +38,9 @@ pub(super) fn cluster(application: &Node) -> Option<&str> {
 
 /// The name and the namespace of the Helm release that `source` renders.
 pub(super) fn release_id(application: &Node, source: &Node) -> (Option<String>, Option<String>) {
-    let helm = &source["helm"];
-    let namespace = text(&helm["namespace"]).or(text(&application["spec"]["destination"]["namespace"]));
-    (text(&helm["releaseName"]).or(text(application.metadata().name())), namespace)
+    let helm = ApplicationSource(source).helm().0;
+    let namespace = text(HelmOptions(helm).namespace()).or(text(&application["spec"]["destination"]["namespace"]));
+    (text(HelmOptions(helm).release_name()).or(text(application.metadata().name())), namespace)
 }
 
 /// Whether the `helm` of a source takes all of its values from files.
@@ -56,28 +57,31 @@ pub(super) fn releases(
     diagnostics: &mut Diagnostics,
 ) -> Vec<Release> {
     let mut releases = Vec::new();
-    for source in sources(application) {
+    for source in sources(application).into_iter().map(ApplicationSource) {
         let by_argo = |node: &Node, cause: &str| Unsettled::by(&node.origin, cause, manifests_command(application));
-        let helm = &source["helm"];
+        let helm = source.helm();
         let Some(chart) = chart(source) else {
             // A chart in a folder at hand speaks for itself.
-            let is_wrapper = mentions_arc(helm) && !has_only_files(helm);
-            if is_wrapper || mentions_arc(&source["chart"]) {
-                recipe.unsettled.push(by_argo(source, "this is another chart than ARC's two"));
+            let is_wrapper = mentions_arc(helm.0) && !has_only_files(helm.0);
+            if is_wrapper || mentions_arc(source.chart()) {
+                recipe.unsettled.push(by_argo(source.0, "this is another chart than ARC's two"));
             }
             continue;
         };
-        let has_variable =
-            helm["parameters"].items().iter().any(|parameter| parameter["value"].text().contains("ARGOCD_"));
-        if has_variable || source.has("plugin") || !helm["fileParameters"].is_empty() {
+        let has_variable = helm
+            .parameters()
+            .items()
+            .iter()
+            .any(|parameter| HelmParameter(parameter).value().text().contains("ARGOCD_"));
+        if has_variable || source.plugin().is_present() || !helm.file_parameters().is_empty() {
             recipe
                 .unsettled
-                .push(by_argo(source, "this takes values from Argo CD's variables, a plugin or `fileParameters`"));
+                .push(by_argo(source.0, "this takes values from Argo CD's variables, a plugin or `fileParameters`"));
             continue;
         }
         let mut layers = Vec::new();
         // The chart's own values lie beneath all others anyway.
-        for reference in helm["valueFiles"].items().iter().skip_while(|file| file.text() == "values.yaml") {
+        for reference in helm.value_files().items().iter().skip_while(|file| file.text() == "values.yaml") {
             match values_file(reference, input, claimed) {
                 Ok(values) => layers.push(values),
                 Err(found) if found.is_empty() => {
@@ -91,15 +95,18 @@ pub(super) fn releases(
             }
         }
         let mut values = layered(layers.iter().chain([&inline_values(helm, diagnostics)]));
-        for parameter in helm["parameters"].items() {
-            let assignment =
-                Assignment::new(&parameter["name"], &parameter["value"], parameter["forceString"].is_true());
+        for parameter in helm.parameters().items() {
+            let assignment = Assignment::new(
+                HelmParameter(parameter).name(),
+                HelmParameter(parameter).value(),
+                HelmParameter(parameter).force_string().is_true(),
+            );
             diagnostics.ok(assignment.map(|assignment| assignment.apply(&mut values)));
         }
-        let (name, namespace) = release_id(application, source);
+        let (name, namespace) = release_id(application, source.0);
         // In ARC's git repository, the revision is a tag that ends in the version.
-        let version = Version::parse(source["targetRevision"].text().trim_start_matches("gha-runner-scale-set-"));
-        let mut release = Release::new(chart, values, Deployer::ArgoCd, &source.origin);
+        let version = Version::parse(source.target_revision().text().trim_start_matches("gha-runner-scale-set-"));
+        let mut release = Release::new(chart, values, Deployer::ArgoCd, &source.0.origin);
         (release.name, release.namespace, release.version) = (name, namespace, version);
         releases.push(release);
     }
@@ -107,10 +114,10 @@ pub(super) fn releases(
 }
 
 /// A folder of that name in another repository than ARC's may have been changed.
-fn chart(source: &Node) -> Option<Chart> {
-    let repository = source["repoURL"].text();
-    let in_git = Chart::named(source["path"].text()).filter(|_| repository.contains(arc::REPOSITORY));
-    Chart::named(source["chart"].text())
+fn chart(source: ApplicationSource<'_>) -> Option<Chart> {
+    let repository = source.repo_url().text();
+    let in_git = Chart::named(source.path().text()).filter(|_| repository.contains(arc::REPOSITORY));
+    Chart::named(source.chart().text())
         .or(in_git)
         .or(Chart::named(repository).filter(|_| repository.starts_with("oci://")))
 }
@@ -132,12 +139,12 @@ fn values_file(reference: &Node, input: &Input, claimed: &mut HashSet<PathBuf>) 
     Err(found.map(|file| file.path).or(path.is_file().then(|| path.to_owned())).into_iter().collect::<Vec<_>>())
 }
 
-fn inline_values(helm: &Node, diagnostics: &mut Diagnostics) -> Node {
-    let (object, values) = (&helm["valuesObject"], &helm["values"]);
+fn inline_values(helm: HelmOptions<'_>, diagnostics: &mut Diagnostics) -> Node {
+    let (object, values) = (helm.values_object(), helm.values());
     if object.is_null() {
         return if values.is_map() { values.clone() } else { file::embedded(values, diagnostics) };
     }
-    if !values.is_null() {
+    if values.is_present() {
         let message = "Argo CD ignores `values` beside `valuesObject`";
         diagnostics.push(kind::VALUE_LEFT_OUT.at(&values.origin, message, "move what you meant into the fleet"));
     }

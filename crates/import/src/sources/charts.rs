@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use runner_fleet_core::diagnostic::{Diagnostics, Origin};
+use runner_fleet_core::view::ApplicationSource;
 use runner_fleet_core::yaml::Node;
 use runner_fleet_local::files::{self, Links, identity, shell_text, shell_word};
 
@@ -32,8 +33,8 @@ pub(super) fn refusals<'a>(
                     installs(&object["spec"]["chart"]["spec"]["chart"], &|_| flux::manifests_command(object));
                 } else if argo::is_application(object) {
                     for source in argo::sources(object) {
-                        installs(&source["path"], &|chart| {
-                            let command = of_application(object, source, chart).filter(|_| is_final);
+                        installs(ApplicationSource(source).path(), &|chart| {
+                            let command = of_application(object, ApplicationSource(source), chart).filter(|_| is_final);
                             command.unwrap_or_else(|| argo::manifests_command(object))
                         });
                     }
@@ -59,10 +60,10 @@ pub(super) fn refusal(chart: &Path, values: &[PathBuf], options: &Options) -> Un
 }
 
 /// `None` if the Application has values that are in no file of the chart's.
-fn of_application(application: &Node, source: &Node, chart: &Path) -> Option<String> {
-    let values: Vec<_> = source["helm"]["valueFiles"].items().iter().map(|file| chart.join(file.text())).collect();
-    let is_plain = argo::has_only_files(&source["helm"]);
-    let (release, namespace) = argo::release_id(application, source);
+fn of_application(application: &Node, source: ApplicationSource<'_>, chart: &Path) -> Option<String> {
+    let values: Vec<_> = source.helm().value_files().items().iter().map(|file| chart.join(file.text())).collect();
+    let is_plain = argo::has_only_files(source.helm().0);
+    let (release, namespace) = argo::release_id(application, source.0);
     (is_plain && values.iter().all(|file| file.is_file())).then_some(template(chart, &release?, &namespace?, &values))
 }
 

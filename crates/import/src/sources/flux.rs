@@ -6,6 +6,7 @@ use itertools::Itertools;
 use runner_fleet_core::arc::{self, Version};
 use runner_fleet_core::diagnostic::{Diagnostics, Origin, Source};
 use runner_fleet_core::kubernetes::{Deployer, FLUX_KUSTOMIZATION, Kind};
+use runner_fleet_core::view::{Contents, FluxReference, ReleaseSpec};
 use runner_fleet_core::yaml::{Node, node};
 use runner_fleet_local::files::shell_text;
 
@@ -36,15 +37,15 @@ impl<'a> Stored<'a> {
     pub fn among(objects: &'a [Node]) -> Self {
         let mut stored = HashMap::<_, Vec<_>>::new();
         for object in objects {
-            stored.entry((object["kind"].text(), object.metadata().name().text())).or_default().push(object);
+            stored.entry((object.kind().text(), object.metadata().name().text())).or_default().push(object);
         }
         Self(stored)
     }
 
     /// The object in the reference's namespace, or else in that of `holder`. There is none if several there differ.
-    fn get(&self, reference: &'a Node, holder: &Node) -> Option<&'a Node> {
-        let namespace = reference["namespace"].as_str().unwrap_or(holder.metadata().namespace().text());
-        let named = self.0.get(&(reference["kind"].text(), reference["name"].text()))?;
+    fn get(&self, reference: FluxReference<'a>, holder: &Node) -> Option<&'a Node> {
+        let namespace = reference.namespace().as_str().unwrap_or(holder.metadata().namespace().text());
+        let named = self.0.get(&(reference.kind().text(), reference.name().text()))?;
         let mut fitting = named.iter().copied().filter(|object| object.metadata().namespace().text() == namespace);
         let first = fitting.next()?;
         fitting
@@ -55,14 +56,14 @@ impl<'a> Stored<'a> {
 
 /// The name and the namespace of its Helm release.
 fn release_id(release: &Node) -> (Option<String>, Option<String>) {
-    let (spec, target) = (&release["spec"], text(&release["spec"]["targetNamespace"]));
+    let (spec, target) = (&release["spec"], text(ReleaseSpec(&release["spec"]).target_namespace()));
     let usual = target.iter().cloned().chain(text(release.metadata().name())).join("-");
-    let name = text(&spec["releaseName"]).or(Some(usual).filter(|name| name.len() <= LONGEST_RELEASE));
+    let name = text(ReleaseSpec(spec).release_name()).or(Some(usual).filter(|name| name.len() <= LONGEST_RELEASE));
     (name, target.or(text(release.metadata().namespace())))
 }
 
 pub(super) fn manifests_command(release: &Node) -> String {
-    let stored_in = text(&release["spec"]["storageNamespace"]).or(text(release.metadata().namespace()));
+    let stored_in = text(ReleaseSpec(&release["spec"]).storage_namespace()).or(text(release.metadata().namespace()));
     let name = shell_text(release_id(release).0.as_deref().unwrap_or("RELEASE"));
     format!("helm get manifest {name} -n {}", shell_text(stored_in.as_deref().unwrap_or("NAMESPACE")))
 }
@@ -74,32 +75,34 @@ pub(super) fn release<'a>(
     recipe: &mut Recipe,
     diagnostics: &mut Diagnostics,
 ) -> Option<Release> {
-    let (spec, mut found) = (&object["spec"], Diagnostics::default());
+    let (spec, mut found) = (ReleaseSpec(&object["spec"]), Diagnostics::default());
     let (values, unread) = values(object, stored, options, &mut found);
     let (named, version) = chart(object, stored);
     let chart = if named.is_null() { options.chart } else { Chart::named(named.text()) };
-    let is_arcs = mentions_arc(named) || mentions_arc(&values) || mentions_arc(&spec["chartRef"]);
+    let is_arcs = mentions_arc(named) || mentions_arc(&values) || mentions_arc(spec.chart_ref().0);
     if !is_arcs && (chart.is_none() || Chart::recognise(&values).is_none()) {
         return None;
     }
-    let in_git = &spec["chart"]["spec"]["sourceRef"];
-    let is_copy = in_git["kind"].text() == "GitRepository"
-        && !stored.get(in_git, object).is_some_and(|source| source["spec"]["url"].text().contains(arc::REPOSITORY));
+    let in_git = spec.chart().spec().source_ref().0;
+    let is_copy = in_git.kind().text() == "GitRepository"
+        && !stored
+            .get(FluxReference(in_git), object)
+            .is_some_and(|source| source["spec"]["url"].text().contains(arc::REPOSITORY));
     let is_built = object.metadata().labels().has(FLUX_KUSTOMIZATION);
     let obstacles = [
         (
             named.is_null() && chart.is_none(),
-            &spec["chartRef"],
+            spec.chart_ref().0,
             "the source of this chart is not here; name its file, or give `--chart`",
         ),
         (chart.is_none() || is_copy, named, "this is another chart than ARC's two"),
-        (!spec["postRenderers"].is_empty(), &spec["postRenderers"], "post-renderers change what the chart renders"),
+        (!spec.post_renderers().is_empty(), spec.post_renderers(), "post-renderers change what the chart renders"),
         (
-            !spec["chart"]["spec"]["valuesFiles"].is_empty(),
-            &spec["chart"],
+            !spec.chart().spec().values_files().is_empty(),
+            spec.chart().0,
             "this takes values files from the chart's source",
         ),
-        (!unread.is_null(), unread, "these values are not here, or are encrypted"),
+        (unread.is_present(), unread, "these values are not here, or are encrypted"),
         (
             !is_built && (has_variable(object) || has_variable(&values)),
             object,
@@ -113,8 +116,8 @@ pub(super) fn release<'a>(
     diagnostics.extend(found);
     let mut release = Release::new(chart?, values, Deployer::Flux, &object.origin);
     (release.name, release.namespace) = release_id(object);
-    release.version = Version::parse(version.text()).filter(|_| in_git["kind"].text() != "GitRepository");
-    release.has_unread_credentials = spec["valuesFrom"].items().iter().any(is_for_credentials);
+    release.version = Version::parse(version.text()).filter(|_| in_git.kind().text() != "GitRepository");
+    release.has_unread_credentials = spec.values_from().items().iter().any(is_for_credentials);
     let namespace = text(object.metadata().namespace()).or(options.namespace.clone());
     release.tools_labels = node!({"helm.toolkit.fluxcd.io/name": (object.metadata().name()), "helm.toolkit.fluxcd.io/namespace": namespace});
     Some(release)
@@ -128,11 +131,12 @@ fn has_variable(node: &Node) -> bool {
 
 /// The chart's name or address, and its version. Both are null if its source is not in the input.
 fn chart<'a>(release: &'a Node, stored: &Stored<'a>) -> (&'a Node, &'a Node) {
-    let (reference, own) = (&release["spec"]["chartRef"], &release["spec"]["chart"]["spec"]);
+    let (reference, own) =
+        (ReleaseSpec(&release["spec"]).chart_ref().0, ReleaseSpec(&release["spec"]).chart().spec().0);
     let source = if reference.is_null() {
         own
     } else {
-        stored.get(reference, release).map_or(Node::ABSENT, |object| &object["spec"])
+        stored.get(FluxReference(reference), release).map_or(Node::ABSENT, |object| &object["spec"])
     };
     // A range wins over a tag.
     let version = source["ref"].get("semver").or(source["ref"].get("tag")).unwrap_or(&source["version"]);
@@ -140,24 +144,24 @@ fn chart<'a>(release: &'a Node, stored: &Stored<'a>) -> (&'a Node, &'a Node) {
 }
 
 fn is_for_credentials(reference: &Node) -> bool {
-    reference["targetPath"].text().starts_with("githubConfigSecret.")
+    FluxReference(reference).target_path().text().starts_with("githubConfigSecret.")
 }
 
 /// Lowest first: `valuesFrom`, `values`, and then what has a `targetPath`. With them comes a reference that leads nowhere.
 fn values<'a>(release: &'a Node, stored: &Stored<'a>, options: &Options, found: &mut Diagnostics) -> (Node, &'a Node) {
     let (mut layers, mut assignments, mut unread) = (Vec::new(), Vec::new(), Node::ABSENT);
-    for reference in release["spec"]["valuesFrom"].items() {
-        let target = &reference["targetPath"];
-        let key = reference["valuesKey"].as_str().unwrap_or("values.yaml");
+    for reference in ReleaseSpec(&release["spec"]).values_from().items().iter().map(FluxReference) {
+        let target = reference.target_path();
+        let key = reference.values_key().as_str().unwrap_or("values.yaml");
         match stored.get(reference, release).and_then(|object| text_in(object, key)) {
             Some(text) if target.is_null() => layers.push(file::embedded(&text, found)),
             Some(text) => assignments.extend(found.ok(Assignment::new(target, &text, false))),
             // The credentials stay out of the fleet anyway.
-            None if is_for_credentials(reference) || options.assigns(target.text()) => {}
-            None => unread = reference,
+            None if is_for_credentials(reference.0) || options.assigns(target.text()) => {}
+            None => unread = reference.0,
         }
     }
-    let mut values = layered(layers.iter().chain([&release["spec"]["values"]]));
+    let mut values = layered(layers.iter().chain([ReleaseSpec(&release["spec"]).values()]));
     for assignment in assignments {
         assignment.apply(&mut values);
     }
@@ -166,11 +170,11 @@ fn values<'a>(release: &'a Node, stored: &Stored<'a>, options: &Options, found: 
 
 /// The text under `key` in a ConfigMap or a Secret.
 fn text_in(object: &Node, key: &str) -> Option<Node> {
-    let data = &object["data"][key];
+    let data = &Contents(object).data()[key];
     if Kind::of(object).name == Kind::CONFIG_MAP.name {
         return data.as_str().filter(|_| !object.has("sops")).map(|_| data.clone());
     }
-    let text = object["stringData"].get(key).cloned().or_else(|| data.decoded().map(Node::from))?;
+    let text = Contents(object).string_data().get(key).cloned().or_else(|| data.decoded().map(Node::from))?;
     let is_encrypted = object.has("sops") || text.text().contains("ENC[");
     (!is_encrypted).then(|| text.moved_to(Origin::root(&Source::secret(object.origin.to_string()), None)))
 }

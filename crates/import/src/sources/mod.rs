@@ -62,7 +62,7 @@ pub(super) fn find(source: Source<'_>, options: &Options, diagnostics: &mut Diag
     let rendered: HashSet<_> = input.objects.iter().flat_map(deployers).collect();
     let is_rendered = |object: &&Node| {
         let (name, namespace) = (object.metadata().name().text(), object.metadata().namespace().text());
-        ["", namespace].iter().any(|namespace| rendered.contains(&(object["kind"].text(), namespace, name)))
+        ["", namespace].iter().any(|namespace| rendered.contains(&(object.kind().text(), namespace, name)))
     };
     let mut clusters = HashSet::new();
     for object in input.objects.iter().filter(|object| !is_rendered(object)) {
@@ -159,7 +159,7 @@ fn manifests(
         let version = Version::parse(object.metadata().label(key::VERSION));
         let version = version.or_else(|| Manifest::image_version(chart, &object));
         let manifest = Manifest { chart, object, version, input: input.clone() };
-        if !manifest.object.metadata().deleted_at().is_null() {
+        if manifest.object.metadata().deleted_at().is_present() {
             let (message, help) = ("this is being deleted, so it is left out", "import again if it comes back");
             diagnostics.push(kind::IMPORT_NOTE.at(&manifest.object.origin, message, help));
         } else if !released.contains(&place(&manifest.identity())) {

@@ -9,6 +9,7 @@ use runner_fleet_core::kubernetes::{Kind, without_hash};
 use runner_fleet_core::pipeline::{Selection, Sources};
 use runner_fleet_core::render::Object;
 use runner_fleet_core::resolve::Fleet;
+use runner_fleet_core::view::Contents;
 use runner_fleet_core::yaml::{self, Node};
 use runner_fleet_core::{arc, documents};
 
@@ -120,15 +121,15 @@ impl Build {
         let objects = || output.iter().map(|(object, _)| object);
         let is_skipped = self.calls.is_empty()
             && !objects().any(|object| Kind::of(object) == arc::SET || api::has_our_label(object));
-        if is_skipped || objects().any(|object| object["apiVersion"].text().starts_with(ours::PREFIX)) {
+        if is_skipped || objects().any(|object| object.api_version().text().starts_with(ours::PREFIX)) {
             let help = format!("list `function-config/render` under `transformers`, and {}", api::ADD_COMPONENT);
             found.push(kind::NO_FLEET.at(&self.kustomization.origin(), "this build does not render a fleet", help));
         }
         // The function sees no ConfigMap under `generators`, nor one of an overlay above it.
         let is_choice = |object: &&Node| {
             let name = object.metadata().name().text();
-            let is_named =
-                without_hash(name) == ours::TOOL || name.contains(ours::TOOL) && object["data"].has("environment");
+            let is_named = without_hash(name) == ours::TOOL
+                || name.contains(ours::TOOL) && Contents(object).data().has("environment");
             Kind::of(object) == Kind::CONFIG_MAP && is_named && !api::has_our_label(object)
         };
         if self.has_environments() {

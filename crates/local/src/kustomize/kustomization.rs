@@ -139,7 +139,7 @@ impl Kustomization {
     }
 
     pub fn is_component(&self) -> bool {
-        self.document["kind"].text() == "Component"
+        self.document.kind().text() == "Component"
     }
 
     pub fn inflates_charts(&self) -> bool {

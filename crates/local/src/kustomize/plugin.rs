@@ -26,14 +26,14 @@ pub(super) enum Plugin {
 impl Plugin {
     pub fn of(config: &Node) -> Self {
         let metadata = &config["metadata"];
-        if config["apiVersion"].text() == "builtin" {
+        if config.api_version().text() == "builtin" {
             return Self::BuiltIn;
         }
         if metadata.get("configFn").is_some() || metadata["annotations"].has("config.k8s.io/function") {
             return Self::Other;
         }
         let Some(annotation) = metadata["annotations"].get(ours::FUNCTION) else {
-            let is_ours = config["apiVersion"].text() == api::API_VERSION && config["kind"].text() == api::KIND;
+            let is_ours = config.api_version().text() == api::API_VERSION && config.kind().text() == api::KIND;
             return if is_ours { Self::Legacy } else { Self::Other };
         };
         // The words are compared, and not their meaning: any other spelling could be read in two ways.

@@ -7,6 +7,7 @@ use runner_fleet_core::api::{self, Step, key as ours};
 use runner_fleet_core::diagnostic::{Diagnostics, kind};
 use runner_fleet_core::kubernetes::{Image, Kind};
 use runner_fleet_core::resolve::{Fleet, IMAGE_VARIABLES, JOB_TEMPLATE, each_listed_image};
+use runner_fleet_core::view::Contents;
 use runner_fleet_core::yaml::Node;
 use runner_fleet_core::{arc, references};
 
@@ -132,7 +133,7 @@ impl<'a> Walk<'a> {
         let is_plain = |name: &&str| name.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
         let Some(name) = target["name"].as_str().filter(is_plain) else { return false };
         !self.built.fleets.iter().any(|fleet| {
-            let mut own = fleet.written()["teams"].keys().chain([fleet.name.as_str()]);
+            let mut own = fleet.written().teams().keys().chain([fleet.name.as_str()]);
             // Without the first pass, a prefix becomes part of the fleet's name.
             own.any(|known| known.contains(name) || name.contains(known) && fleet.final_name(known).contains(name))
         })
@@ -143,7 +144,7 @@ impl<'a> Walk<'a> {
         let is_named = |made: &Node| {
             let own = made.metadata().name().text();
             let plain = self.built.fleets.iter().filter_map(|fleet| fleet.kustomized.affixes.strip(own));
-            kind.is_none_or(|kind| kind == made["kind"].text())
+            kind.is_none_or(|kind| kind == made.kind().text())
                 && plain.chain([own]).any(|candidate| Some(candidate) == name)
         };
         let is_fleets_name = self.built.fleets.iter().any(|fleet| kind.is_none() && Some(fleet.name.as_str()) == name);
@@ -196,7 +197,7 @@ impl<'a> Walk<'a> {
         let mut images = Vec::new();
         for manifest in self.built.manifests.iter().filter(|manifest| api::has_our_label(manifest)) {
             in_variables(manifest, &mut images);
-            for mut template in references::documents(&manifest["data"][JOB_TEMPLATE.1]) {
+            for mut template in references::documents(&Contents(manifest).data()[JOB_TEMPLATE.1]) {
                 each_listed_image(&mut template, &mut |image| images.push(image.text().to_owned()));
             }
         }

@@ -7,6 +7,7 @@ use std::rc::Rc;
 use runner_fleet_core::api::{self, Step};
 use runner_fleet_core::diagnostic::{Diagnostic, Diagnostics, kind};
 use runner_fleet_core::kubernetes::Kind;
+use runner_fleet_core::view::Contents;
 use runner_fleet_core::yaml::Node;
 use runner_fleet_core::{arc, documents};
 
@@ -180,8 +181,8 @@ fn is_plain(one: &Kustomization, has_fleet: bool) -> bool {
     };
     let is_ours = |document: &Node| api::has_our_api_group(document) || Plugin::of(document).is_ours();
     let is_plain_config = |config: &Node| match Plugin::of(config) {
-        Plugin::BuiltIn => one.document["kind"].text() == "Component" && changes_nothing(config),
-        plugin => plugin.is_ours() && config["data"].is_empty(),
+        Plugin::BuiltIn => one.document.kind().text() == "Component" && changes_nothing(config),
+        plugin => plugin.is_ours() && Contents(config).data().is_empty(),
     };
     let is_plain_part = |part: &Part| match &part.content {
         Content::Remote | Content::Unreadable => false,

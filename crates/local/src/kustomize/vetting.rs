@@ -100,7 +100,7 @@ fn vet_file(one: &Kustomization, found: &mut Diagnostics) {
             Content::Folder(folder) if role.is_plugin() => {
                 let late = folder.reached().into_iter().flat_map(|inner| LATE_KEYS.map(|key| &inner.document[key]));
                 found.extend(
-                    late.filter(|value| !value.is_null())
+                    late.filter(|value| value.is_present())
                         .map(|value| refusal(&value.origin, "this could hide which program a plugin runs")),
                 );
             }

@@ -8,6 +8,7 @@ use runner_fleet_core::diagnostic::{Diagnostic, Diagnostics, Origin, kind};
 use runner_fleet_core::inspect::plan::{Action, Plan, Side};
 use runner_fleet_core::kubernetes::{Kind, ObjectId};
 use runner_fleet_core::pipeline::Rendered;
+use runner_fleet_core::view::Contents;
 use runner_fleet_core::yaml::Node;
 use runner_fleet_core::{arc, documents, render};
 
@@ -17,8 +18,9 @@ use crate::files;
 pub(super) fn holds_credential(manifest: &Node) -> bool {
     let is_plain = |text: &str| !text.is_empty() && !text.starts_with("ENC[") && !has_placeholder(text);
     let has_data = || {
-        manifest["stringData"].values().any(|value| is_plain(value.text()))
-            || manifest["data"]
+        Contents(manifest).string_data().values().any(|value| is_plain(value.text()))
+            || Contents(manifest)
+                .data()
                 .values()
                 .any(|value| is_plain(&value.decoded().unwrap_or_else(|| value.text().to_owned())))
     };

@@ -8,6 +8,7 @@ use crate::arc;
 use crate::inspect::{is_gpu, sum};
 use crate::resolve::{Measure, times};
 use crate::schedule::{Minimum, Schedule};
+use crate::view::{ContainerFields, PodFields, PodTemplate, Variable};
 use crate::yaml::Node;
 
 const RESOURCES: [&str; 4] = ["pods", "cpu", "memory", "gpus"];
@@ -52,14 +53,14 @@ fn of_minimum<T>(set: &Node, measure: impl Fn(Minimum<'_>) -> T) -> T {
 fn totals(side: &Side) -> [[Option<u128>; 4]; 2] {
     let mut totals = [[Some(0); 4]; 2];
     for (_, set) in side.sets() {
-        let (pod, job) = (&set["spec"]["template"]["spec"], side.job_pod(set));
-        let has_job = !job.is_null() || starts_job_pods(pod);
+        let (pod, job) = (PodTemplate::of(set).spec().0, side.job_pod(set));
+        let has_job = job.is_present() || starts_job_pods(pod);
         let scales = [
             (Some(of_minimum(set, |minimum| minimum.highest())), [Some(0); 4]),
-            (count(set, "maxRunners"), requests(&job, has_job)),
+            (count(set, "maxRunners"), requests(PodFields(&job), has_job)),
         ];
         for (totals, (count, of_job)) in totals.iter_mut().zip(scales) {
-            for ((total, of_pod), of_job) in totals.iter_mut().zip(requests(pod, true)).zip(of_job) {
+            for ((total, of_pod), of_job) in totals.iter_mut().zip(requests(PodFields(pod), true)).zip(of_job) {
                 *total = sum([*total, times(sum([of_pod, of_job]), count)]);
             }
         }
@@ -68,14 +69,17 @@ fn totals(side: &Side) -> [[Option<u128>; 4]; 2] {
 }
 
 fn starts_job_pods(pod: &Node) -> bool {
-    let mut variables = pod["containers"].items().iter().flat_map(|container| container["env"].items());
-    variables.any(|variable| variable["name"].text() == arc::HOOKS_VARIABLE)
+    let mut variables =
+        PodFields(pod).containers().items().iter().flat_map(|container| ContainerFields(container).env().items());
+    variables.any(|variable| Variable(variable).name().text() == arc::HOOKS_VARIABLE)
 }
 
-fn requests(pod: &Node, exists: bool) -> [Option<u128>; 4] {
-    let containers = pod["containers"].items().iter().chain(pod["initContainers"].items());
-    let gpus: BTreeSet<_> =
-        containers.flat_map(|container| container["resources"]["limits"].keys()).filter(|name| is_gpu(name)).collect();
-    let request = |resource| Measure::Request(resource).of_spec(pod);
+fn requests(pod: PodFields<'_>, exists: bool) -> [Option<u128>; 4] {
+    let containers = pod.containers().items().iter().chain(pod.init_containers().items());
+    let gpus: BTreeSet<_> = containers
+        .flat_map(|container| ContainerFields(container).resources().limits().keys())
+        .filter(|name| is_gpu(name))
+        .collect();
+    let request = |resource| Measure::Request(resource).of_spec(pod.0);
     [Some(u128::from(exists) * 1000), request("cpu"), request("memory"), sum(gpus.into_iter().map(request))]
 }

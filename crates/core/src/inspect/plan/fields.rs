@@ -83,7 +83,7 @@ fn compare(old: Pair<'_>, new: Pair<'_>, path: &mut Path, changes: &mut Vec<Fiel
         // Manifests do not say which variables went into them, so a value whose successor is masked may need it too.
         let is_masked = |pair: Pair<'_>| pair.0 != pair.1;
         let [old, new] = [(old, new), (new, old)].map(|(own, other)| {
-            if is_masked(other) && !is_masked(own) && !own.0.is_null() { MASK.into() } else { own.1.sorted() }
+            if is_masked(other) && !is_masked(own) && own.0.is_present() { MASK.into() } else { own.1.sorted() }
         });
         changes.push(FieldChange { path: redact(&path.to_string()), old, new });
     }

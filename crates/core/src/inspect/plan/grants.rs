@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use super::Side;
 use super::right::RoleName;
 use crate::kubernetes::{ObjectId, RBAC_GROUP};
+use crate::view::{Binding, Subject};
 use crate::yaml::Node;
 
 const ACCOUNTS: &str = "system:serviceaccounts";
@@ -18,7 +19,7 @@ pub(super) struct Grant<'a> {
 pub(super) struct Grants<'a>(HashMap<String, Vec<Grant<'a>>>);
 
 pub(super) fn role_of(binding: &Node) -> RoleName {
-    let role = &binding["roleRef"];
+    let role = Binding(binding).role_ref().0;
     RoleName { kind: role["kind"].text().to_owned(), name: role["name"].text().to_owned() }
 }
 
@@ -30,12 +31,12 @@ impl<'a> Grants<'a> {
     pub fn among(side: &'a Side) -> Self {
         let mut grants: HashMap<_, Vec<_>> = HashMap::new();
         for (id, binding) in side.objects.iter().filter(|(id, _)| id.group == RBAC_GROUP) {
-            for subject in binding["subjects"].items() {
-                let holder = match subject["kind"].text() {
+            for subject in Binding(binding).subjects().items().iter().map(Subject) {
+                let holder = match subject.kind().text() {
                     "ServiceAccount" => {
-                        user(subject["namespace"].as_str().unwrap_or(&id.namespace), subject["name"].text())
+                        user(subject.namespace().as_str().unwrap_or(&id.namespace), subject.name().text())
                     }
-                    _ => subject["name"].text().to_owned(),
+                    _ => subject.name().text().to_owned(),
                 };
                 grants.entry(holder).or_default().push(Grant { binding: id, role: role_of(binding) });
             }

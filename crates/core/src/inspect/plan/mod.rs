@@ -29,7 +29,7 @@ use crate::api::key as ours;
 use crate::diagnostic::{Diagnostics, redact};
 use crate::kubernetes::{Kind, ObjectId};
 use crate::resolve::{Fleet, Hidden};
-use crate::view::SetSpec;
+use crate::view::{Binding, Contents, PodTemplate, SetSpec};
 use crate::yaml::{self, Dialect, Node};
 use crate::{arc, references};
 
@@ -91,7 +91,8 @@ impl Side {
             references::of(set).into_iter().filter(is_job_template).filter_map(|(id, _)| self.objects.get(&id));
         let parse =
             |file: &Node| yaml::parse_file("", file.text().as_bytes(), Dialect::Helm, &mut Diagnostics::default());
-        let mut documents = mounted.flat_map(|config_map| config_map["data"].values()).filter_map(parse).flatten();
+        let mut documents =
+            mounted.flat_map(|config_map| Contents(config_map).data().values()).filter_map(parse).flatten();
         documents.find(|document| document["spec"].has("containers")).map(|pod| pod["spec"].clone()).unwrap_or_default()
     }
 }
@@ -256,7 +257,7 @@ fn summed_up(changes: &[Change], new: &Side, holdings: &Holdings<'_>) -> Vec<Str
 }
 
 fn is_generated_file(id: &ObjectId, manifest: &Node) -> bool {
-    let purpose = match manifest["data"].keys().collect::<Vec<_>>()[..] {
+    let purpose = match Contents(manifest).data().keys().collect::<Vec<_>>()[..] {
         ["template.yaml"] => "job",
         ["daemon.json"] => "dind",
         _ => return false,
@@ -285,11 +286,15 @@ fn verdict(id: &ObjectId, before: Option<&Node>, after: Option<&Node>, is_contro
             Action::Update,
             Some("It is refused, since a selector cannot change. Write the old one as `controller.selector`."),
         ),
-        (Some(before), Some(after)) if is_controller && before["spec"]["template"] != after["spec"]["template"] => {
+        (Some(before), Some(after)) if is_controller && *PodTemplate::of(before).0 != *PodTemplate::of(after).0 => {
             (Action::Roll, None)
         }
         (Some(before), Some(after))
-            if before["subjects"].items().iter().any(|who| !after["subjects"].items().contains(who)) =>
+            if Binding(before)
+                .subjects()
+                .items()
+                .iter()
+                .any(|who| !Binding(after).subjects().items().contains(who)) =>
         {
             (
                 Action::Update,

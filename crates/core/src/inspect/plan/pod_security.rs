@@ -6,30 +6,32 @@ use super::right::Right;
 use crate::arc::{JOB_CONTAINER, LISTENER_CONTAINER};
 use crate::kubernetes::Kind;
 use crate::references;
+use crate::view::{ContainerContext, ContainerFields, PodFields, Volume};
 use crate::yaml::Node;
 
 const PROFILES: [&str; 2] = ["seccompProfile", "appArmorProfile"];
 
-fn containers(pod: &Node) -> impl Iterator<Item = &Node> {
-    pod["containers"].items().iter().chain(pod["initContainers"].items())
+fn containers(pod: PodFields<'_>) -> impl Iterator<Item = &Node> {
+    pod.containers().items().iter().chain(pod.init_containers().items())
 }
 
 /// A field of a security context that a container takes from its pod.
 fn inherited<'a>(pod: &'a Node, container: &'a Node, field: &str) -> &'a Node {
-    container["securityContext"].get(field).unwrap_or(&pod["securityContext"][field])
+    ContainerFields(container).security().0.get(field).unwrap_or(&PodFields(pod).security().0[field])
 }
 
 pub(super) fn privileges(pod: &Node) -> Vec<Right> {
     let shared = ["hostNetwork", "hostPID", "hostIPC"].into_iter().filter(|field| pod[field].is_true());
     let mut privileges: Vec<_> = shared.map(|field| Right::HostNamespace { field }).collect();
-    let paths = pod["volumes"].items().iter().filter_map(|volume| volume["hostPath"]["path"].as_str());
+    let paths =
+        PodFields(pod).volumes().items().iter().filter_map(|volume| Volume(volume).host_path()["path"].as_str());
     privileges.extend(paths.map(|path| Right::HostPath { path: path.to_owned() }));
     let secrets = references::of_pod(pod, "").filter(|id| id.is(Kind::SECRET));
     privileges.extend(secrets.map(|id| Right::Secret { name: id.name.into() }));
-    for container in containers(pod) {
-        let (name, context) = (container["name"].text(), &container["securityContext"]);
+    for container in containers(PodFields(pod)) {
+        let (name, context) = (ContainerFields(container).name().text(), ContainerFields(container).security().0);
         let flags = ["privileged", "allowPrivilegeEscalation"].into_iter().filter(|flag| context[flag].is_true());
-        let capabilities = context["capabilities"]["add"].items().iter().map(Node::text);
+        let capabilities = ContainerContext(context).capabilities().added().items().iter().map(Node::text);
         let root = (inherited(pod, container, "runAsUser").as_int() == Some(0)).then_some("runAsUser: 0");
         let unconfined =
             PROFILES.iter().filter(|field| inherited(pod, container, field)["type"].text() == "Unconfined");
@@ -55,9 +57,10 @@ pub(super) fn lost_restrictions(before: &Node, after: &Node) -> Vec<Right> {
     let kept = of_pod(after);
     let lost = of_pod(before).into_iter().filter(|restriction| !kept.contains(restriction));
     let mut lost: Vec<_> = lost.map(|setting| Right::LostRestriction { container: None, setting }).collect();
-    let successors: HashMap<_, _> = containers(after).map(|container| (container["name"].text(), container)).collect();
-    for container in containers(before) {
-        let name = container["name"].text();
+    let successors: HashMap<_, _> =
+        containers(PodFields(after)).map(|container| (ContainerFields(container).name().text(), container)).collect();
+    for container in containers(PodFields(before)) {
+        let name = ContainerFields(container).name().text();
         // ARC and its hooks make these whether a template names them or not.
         let implied = [JOB_CONTAINER, LISTENER_CONTAINER].contains(&name).then_some(Node::ABSENT);
         let Some(successor) = successors.get(name).copied().or(implied) else { continue };
@@ -73,21 +76,22 @@ pub(super) fn lost_restrictions(before: &Node, after: &Node) -> Vec<Right> {
 
 fn of_pod(pod: &Node) -> Vec<String> {
     let off = ["automountServiceAccountToken", "hostUsers"].into_iter().filter(|field| pod[field] == false.into());
-    let sandbox = pod["runtimeClassName"].as_str().map(|name| format!("runtimeClassName: {name}"));
+    let sandbox = PodFields(pod).runtime_class().as_str().map(|name| format!("runtimeClassName: {name}"));
     off.map(|field| format!("{field}: false")).chain(sandbox).collect()
 }
 
 fn of_container(pod: &Node, container: &Node) -> Vec<String> {
-    let context = &container["securityContext"];
+    let context = ContainerFields(container).security().0;
     let is_confined = |field| matches!(inherited(pod, container, field)["type"].text(), "RuntimeDefault" | "Localhost");
     let flags = [
         ("runAsNonRoot", inherited(pod, container, "runAsNonRoot").is_true()),
-        ("readOnlyRootFilesystem", context["readOnlyRootFilesystem"].is_true()),
-        ("allowPrivilegeEscalation: false", context["allowPrivilegeEscalation"] == false.into()),
+        ("readOnlyRootFilesystem", ContainerContext(context).read_only_root().is_true()),
+        ("allowPrivilegeEscalation: false", *ContainerContext(context).allow_privilege_escalation() == false.into()),
     ];
     let held =
         flags.into_iter().chain(PROFILES.map(|field| (field, is_confined(field)))).filter(|(_, is_held)| *is_held);
-    let capabilities = context["capabilities"]["drop"].items().iter().map(|capability| dropped(capability.text()));
+    let capabilities =
+        ContainerContext(context).capabilities().dropped().items().iter().map(|capability| dropped(capability.text()));
     held.map(|(name, _)| name.to_owned()).chain(capabilities).collect()
 }
 

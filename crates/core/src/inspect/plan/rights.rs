@@ -7,7 +7,7 @@ use super::right::Right;
 use super::{Side, pod_security};
 use crate::api::{PodSecurity, key as ours};
 use crate::kubernetes::{CLOUD_IDENTITIES, ENFORCED_LEVEL, Kind, ObjectId, RBAC_GROUP};
-use crate::view::SetSpec;
+use crate::view::{Binding, PodFields, PodTemplate, RoleFields, RuleFields, SetSpec, Subject};
 use crate::yaml::Node;
 use crate::{arc, render, rules};
 
@@ -48,7 +48,7 @@ impl<'a> Holdings<'a> {
     /// Whether a policy that is not on this side would restrict anything that is.
     fn is_held_back_by(&self, id: &ObjectId, policy: &Node) -> bool {
         let selects = |set: &&Node| {
-            let labels = set.metadata().labels().overlaid(&set["spec"]["template"]["metadata"]["labels"]);
+            let labels = set.metadata().labels().overlaid(PodTemplate::of(set).0.metadata().labels());
             let wanted = &policy["spec"]["podSelector"]["matchLabels"];
             // ARC and the hooks add labels that a fleet may not set.
             let may_be_added = |key| rules::reserved_label(key, false).is_some();
@@ -74,7 +74,8 @@ pub(super) fn gained(id: &ObjectId, former_id: &ObjectId, old: &Holdings<'_>, ne
         new_rules(before, after, is_agents(before) && is_agents(after))
     } else if after.is_null() && new.is_held_back_by(id, before) {
         vec![Right::BarrierRemoved]
-    } else if id.kind == "NetworkPolicy" && !before.is_null() && !after.is_null() && before["spec"] != after["spec"] {
+    } else if id.kind == "NetworkPolicy" && before.is_present() && after.is_present() && before["spec"] != after["spec"]
+    {
         vec![Right::BarrierChanged]
     } else {
         let had = privileges(id, before, old);
@@ -86,7 +87,8 @@ pub(super) fn gained(id: &ObjectId, former_id: &ObjectId, old: &Holdings<'_>, ne
         let gained = privileges(id, after, new)
             .into_iter()
             .filter(|privilege| !had.contains(privilege) && !keeps_account(privilege));
-        let pairs = pods(id, before, old.side).into_iter().zip(pods(id, after, new.side)).filter(|_| !after.is_null());
+        let pairs =
+            pods(id, before, old.side).into_iter().zip(pods(id, after, new.side)).filter(|_| after.is_present());
         let lost = lost_setting(id, before, after).map(|setting| Right::LostRestriction { container: None, setting });
         gained
             .chain(lost)
@@ -101,7 +103,7 @@ fn wider_group(id: &ObjectId, before: &Node, after: &Node) -> Option<Right> {
     let [from, to] = [before, after].map(|set| {
         SetSpec::of(set).group().as_str().filter(|group| !group.is_empty()).unwrap_or(arc::DEFAULT_GROUP).to_owned()
     });
-    let is_move = id.is(arc::SET) && !after.is_null() && !from.eq_ignore_ascii_case(&to);
+    let is_move = id.is(arc::SET) && after.is_present() && !from.eq_ignore_ascii_case(&to);
     (is_move && !from.eq_ignore_ascii_case(arc::DEFAULT_GROUP)).then_some(Right::RunnerGroup { from, to })
 }
 
@@ -135,13 +137,13 @@ fn new_rules(before: &Node, after: &Node, takes_new_names: bool) -> Vec<Right> {
     // The verbs for each target and name. `None` is every name.
     let mut had: HashMap<(Target<'_>, Option<&str>), HashSet<&str>> = HashMap::new();
     let names = |rule| names_of(rule, takes_new_names);
-    for rule in before["rules"].items() {
+    for rule in RoleFields(before).rules().items() {
         for key in targets(rule).flat_map(|target| names(rule).into_iter().map(move |name| (target, name))) {
-            had.entry(key).or_default().extend(rule["verbs"].items().iter().map(Node::text));
+            had.entry(key).or_default().extend(RuleFields(rule).verbs().items().iter().map(Node::text));
         }
     }
     let mut gained = Vec::new();
-    for rule in after["rules"].items() {
+    for rule in RoleFields(after).rules().items() {
         let names = names(rule);
         for (group, target) in targets(rule) {
             let around = [(group, target), (group, ANY), (group.and(Some(ANY)), target), (group.and(Some(ANY)), ANY)];
@@ -150,7 +152,8 @@ fn new_rules(before: &Node, after: &Node, takes_new_names: bool) -> Vec<Right> {
                     around.iter().flat_map(|target| [(*target, name), (*target, None)]).filter_map(|key| had.get(&key));
                 held.any(|verbs| verbs.contains(verb) || verbs.contains(ANY))
             };
-            let verbs = rule["verbs"]
+            let verbs = RuleFields(rule)
+                .verbs()
                 .items()
                 .iter()
                 .map(Node::text)
@@ -167,7 +170,7 @@ fn new_rules(before: &Node, after: &Node, takes_new_names: bool) -> Vec<Right> {
 
 /// The names that `rule` is limited to, or just `None`. With `are_alike`, any such name is the same one.
 fn names_of(rule: &Node, are_alike: bool) -> Vec<Option<&str>> {
-    match rule["resourceNames"].items() {
+    match RuleFields(rule).resource_names().items() {
         [] => vec![None],
         _ if are_alike => vec![Some("")],
         names => names.iter().map(Node::as_str).collect(),
@@ -177,15 +180,16 @@ fn names_of(rule: &Node, are_alike: bool) -> Vec<Option<&str>> {
 fn privileges(id: &ObjectId, manifest: &Node, holdings: &Holdings<'_>) -> BTreeSet<Right> {
     let mut privileges = BTreeSet::new();
     if id.group == RBAC_GROUP {
-        privileges.extend(manifest["subjects"].items().iter().map(|who| {
-            let subject = Kind::new("", who["kind"].text()).id(who["namespace"].text(), who["name"].text());
+        privileges.extend(Binding(manifest).subjects().items().iter().map(|who| {
+            let subject = Kind::new("", Subject(who).kind().text())
+                .id(Subject(who).namespace().text(), Subject(who).name().text());
             Right::Binding { role: role_of(manifest), subject: subject.to_string() }
         }));
     } else if id.is(Kind::ACCOUNT) {
         let identities = CLOUD_IDENTITIES.iter().filter_map(|key| manifest.metadata().annotations()[key].as_str());
         privileges.extend(identities.map(|identity| Right::CloudIdentity { identity: identity.to_owned() }));
     } else {
-        for pod in pods(id, manifest, holdings.side).iter().filter(|pod| pod.has("containers")) {
+        for pod in pods(id, manifest, holdings.side).iter().filter(|pod| PodFields(pod).containers().is_present()) {
             privileges.extend(pod_security::privileges(pod));
             privileges.extend(account_of(&id.namespace, pod, holdings));
         }
@@ -199,7 +203,7 @@ fn pods(id: &ObjectId, manifest: &Node, side: &Side) -> [Node; 5] {
     let spec = &manifest["spec"];
     let [own, listener, scheduled] =
         [&spec["template"], &spec["listenerTemplate"], &spec["jobTemplate"]["spec"]["template"]]
-            .map(|template| template["spec"].clone());
+            .map(|template| PodTemplate(template).spec().0.clone());
     [own, job, listener, scheduled, spec.clone()]
 }
 
@@ -207,13 +211,13 @@ fn pods(id: &ObjectId, manifest: &Node, side: &Side) -> [Node; 5] {
 pub(super) fn accounts_of_jobs(id: &ObjectId, set: &Node, side: &Side) -> Vec<ObjectId> {
     let [runner, job, ..] = pods(id, set, side);
     let name =
-        |pod: &Node| Kind::ACCOUNT.id(&id.namespace, pod["serviceAccountName"].as_str().unwrap_or(DEFAULT_ACCOUNT));
-    [runner, job].iter().filter(|pod| !pod.is_null()).map(name).collect()
+        |pod: &Node| Kind::ACCOUNT.id(&id.namespace, PodFields(pod).account().as_str().unwrap_or(DEFAULT_ACCOUNT));
+    [runner, job].iter().filter(|pod| pod.is_present()).map(name).collect()
 }
 
 /// `None` for an account that is known to have no rights. One that is declared elsewhere may have any.
 fn account_of(namespace: &str, pod: &Node, holdings: &Holdings<'_>) -> Option<Right> {
-    let named = pod["serviceAccountName"].as_str();
+    let named = PodFields(pod).account().as_str();
     let name = named.unwrap_or(DEFAULT_ACCOUNT);
     let grants: Vec<_> = holdings.grants.of(namespace, name).collect();
     let has_identity = |account: &Node| CLOUD_IDENTITIES.iter().any(|key| account.metadata().annotations().has(key));

@@ -130,7 +130,7 @@ pub fn replacement(before: &Node, after: &Node) -> Verdict {
 
 /// GitHub heeds neither their order nor their case.
 fn scale_set_labels(set: &Node) -> BTreeSet<String> {
-    set["spec"]["runnerScaleSetLabels"].items().iter().map(|label| label.text().to_lowercase()).collect()
+    SetSpec::of(set).scale_set_labels().items().iter().map(|label| label.text().to_lowercase()).collect()
 }
 
 fn lost_in_upgrade(before: &Node, after: &Node) -> Verdict {

@@ -62,7 +62,7 @@ pub(super) fn filled(node: &Node, row: &Node) -> Option<Node> {
     let Some((before, rest)) = node.text().split_once("${{") else { return Some(node.clone()) };
     let (expression, after) = rest.split_once("}}")?;
     let value = row.dig(&expression.trim().strip_prefix("matrix.")?.split('.').collect::<Vec<_>>());
-    if before.is_empty() && after.trim().is_empty() && !value.is_null() {
+    if before.is_empty() && after.trim().is_empty() && value.is_present() {
         return filled(value, Node::ABSENT);
     }
     let text = filled(value, Node::ABSENT)?.to_text()?;

@@ -17,7 +17,7 @@ use crate::diagnostic::{Diagnostic, Origin, Severity, nearest, suggest};
 use crate::kubernetes::{Kind, ObjectId};
 use crate::resolve::{DIND, Fleet, RUNNER};
 use crate::rules::WORKFLOW;
-use crate::view::{ContainerFields, Mount, PodFields};
+use crate::view::{ContainerFields, Contents, Mount, PodFields, PodTemplate};
 use crate::yaml::Node;
 use crate::{arc, references};
 
@@ -81,13 +81,15 @@ impl Runners {
         let id = ObjectId::of(manifest);
         if id.is(arc::SET) {
             self.add_set(manifest);
-        } else if id.is(Kind::CONFIG_MAP) && manifest["data"].values().any(|file| file.text().contains("DOCKER_HOST")) {
+        } else if id.is(Kind::CONFIG_MAP)
+            && Contents(manifest).data().values().any(|file| file.text().contains("DOCKER_HOST"))
+        {
             self.with_docker_host.insert(id);
         }
     }
 
     fn add_set(&mut self, set: &Node) {
-        let (spec, pod) = (&set["spec"], &set["spec"]["template"]["spec"]);
+        let (spec, pod) = (&set["spec"], PodTemplate::of(set).spec().0);
         let job_template = references::job_template_of(pod)
             .map(|(name, _)| Kind::CONFIG_MAP.id(set.metadata().namespace().text(), name));
         let mounts_of = |daemon: ContainerFields<'_>| {

@@ -11,7 +11,7 @@ use super::preset::{DIND, Daemon, RUNNER};
 use crate::api::{ContainerMode, Os, Settings};
 use crate::arc::RUNNER_USER;
 use crate::diagnostic::Path;
-use crate::view::{ContainerContext, PodFields, Toleration};
+use crate::view::{ContainerContext, PodFields, SetFields, Toleration};
 use crate::yaml::{Node, node};
 
 pub(super) struct Implied<'a> {
@@ -41,8 +41,8 @@ impl<'a> Implied<'a> {
 
     /// `tree` is the runner's layers over its preset.
     pub fn complete_runner(&mut self, tree: &mut Node, settings: &Settings) {
-        let runner = Container(tree["containers"][RUNNER].clone());
-        let user = user_of(&runner, tree);
+        let runner = Container(SetFields(tree).containers()[RUNNER].clone());
+        let user = user_of(&runner, SetFields(tree));
         // As root, GitHub's `run.sh` exits at once without this.
         if user == Some(0) && !runner.variable("RUNNER_ALLOW_RUNASROOT").is_set() {
             self.set_variable(tree, RUNNER, "RUNNER_ALLOW_RUNASROOT", node!({"value": "1"}));
@@ -50,7 +50,7 @@ impl<'a> Implied<'a> {
         if settings.container_mode == ContainerMode::Dind && user != Some(0) {
             self.join_dockers_group(tree, &runner, user);
         }
-        if settings.container_mode.is_dind() && tree["containers"].has(DIND) {
+        if settings.container_mode.is_dind() && SetFields(tree).containers().has(DIND) {
             self.give_daemon_the_proxy(tree, settings);
             self.share_paths(tree, &settings.dind.shared_paths);
         }
@@ -65,14 +65,14 @@ impl<'a> Implied<'a> {
 
     /// GitHub's image puts only its own user in a group that may use the socket, and only in the default one.
     fn join_dockers_group(&mut self, tree: &mut Node, runner: &Container, user: Option<i64>) {
-        let daemon = Container(tree["containers"][DIND].clone());
+        let daemon = Container(SetFields(tree).containers()[DIND].clone());
         let is_presets = runner.variable("DOCKER_HOST").value().text() == "unix:///var/run/docker.sock"
             && *daemon.fields().args() == Daemon::rootful_arguments()
             && runner.has_githubs_image();
         let (true, Ok(group)) = (is_presets, daemon.variable("DOCKER_GROUP_GID").value().text().parse::<i64>()) else {
             return;
         };
-        let context = PodFields(&tree["pod"]).security();
+        let context = SetFields(tree).pod().security();
         let listed = context.supplemental_groups().items();
         let stated = [context.fs_group(), context.run_as_group(), runner.fields().security().run_as_group()];
         let has_images_groups = user.is_none_or(|user| user == i64::from(RUNNER_USER))
@@ -87,10 +87,10 @@ impl<'a> Implied<'a> {
 
     /// In `kubernetes` mode a job pod runs on its runner's node, and so has to tolerate what would keep it off there.
     pub fn complete_job(&mut self, tree: &mut Node) {
-        let runner = Container(tree["containers"][RUNNER].clone());
+        let runner = Container(SetFields(tree).containers()[RUNNER].clone());
         let is_scheduled = runner.has_scheduled_jobs();
-        let job = PodFields(&tree["job"]["pod"]);
-        if is_scheduled && !job.affinity().0.is_empty() {
+        let job = SetFields(tree).job().pod();
+        if is_scheduled && !job.affinity().is_empty() {
             return;
         }
         // A pod that is given its node passes the scheduler by. Kubernetes tolerates its own taints unasked.
@@ -110,7 +110,7 @@ impl<'a> Implied<'a> {
             let mut candidates = ["", toleration.key().text()].into_iter().filter_map(|key| by_key.get(key)).flatten();
             is_needed(toleration) && !candidates.any(|stated| covers(*stated, toleration))
         };
-        let lacking: Vec<_> = PodFields(&tree["pod"]).tolerations().items().iter().filter(is_lacking).collect();
+        let lacking: Vec<_> = SetFields(tree).pod().tolerations().items().iter().filter(is_lacking).collect();
         if !lacking.is_empty() {
             let all = stated.iter().chain(lacking).collect();
             self.set(tree, &["job", "pod", "tolerations"], all);
@@ -119,11 +119,11 @@ impl<'a> Implied<'a> {
 }
 
 /// `containerDefaults` have not been filled in yet.
-fn user_of(container: &Container, tree: &Node) -> Option<i64> {
-    let default = ContainerContext(&tree["containerDefaults"]["securityContext"]).run_as_user();
+fn user_of(container: &Container, tree: SetFields<'_>) -> Option<i64> {
+    let default = ContainerContext(&tree.container_defaults()["securityContext"]).run_as_user();
     let own = container.fields().security();
     let default = if own.privileged().is_true() { Node::ABSENT } else { default };
-    [own.run_as_user(), default, PodFields(&tree["pod"]).security().run_as_user()].into_iter().find_map(Node::as_int)
+    [own.run_as_user(), default, tree.pod().security().run_as_user()].into_iter().find_map(Node::as_int)
 }
 
 /// Whether `one`, which has the key of `other` or none, may tolerate the taint that `other` is for.

@@ -6,6 +6,7 @@ use super::Implied;
 use crate::api::Settings;
 use crate::arc::ProxyServer;
 use crate::resolve::preset::{DIND, RUNNER};
+use crate::view::{ContainerFields, SetFields, Variable};
 use crate::yaml::{Node, node};
 
 const API_SERVER: &str = "$(KUBERNETES_SERVICE_HOST)";
@@ -13,11 +14,11 @@ const API_SERVER: &str = "$(KUBERNETES_SERVICE_HOST)";
 impl Implied<'_> {
     /// ARC gives the proxy to the runner's container only, and it is the daemon that pulls images.
     pub(super) fn give_daemon_the_proxy(&mut self, tree: &mut Node, settings: &Settings) {
-        let daemon = &tree["containers"][DIND];
-        let has_own = daemon["env"].keys().any(|name| ["http_proxy", "https_proxy"].contains(&&*name.to_lowercase()))
-            || daemon.has("envFrom")
-            || tree["dind"]["daemon"].has("proxies");
-        let has_own_exceptions = daemon["env"].keys().any(|name| name.eq_ignore_ascii_case("no_proxy"));
+        let daemon = ContainerFields(&SetFields(tree).containers()[DIND]);
+        let has_own = daemon.env().keys().any(|name| ["http_proxy", "https_proxy"].contains(&&*name.to_lowercase()))
+            || daemon.env_from().is_present()
+            || SetFields(tree).dind().daemon().has("proxies");
+        let has_own_exceptions = daemon.env().keys().any(|name| name.eq_ignore_ascii_case("no_proxy"));
         let Some(proxy) = settings.proxy.as_ref().filter(|proxy| proxy.http.is_some() || proxy.https.is_some()) else {
             return;
         };
@@ -54,21 +55,23 @@ impl Implied<'_> {
         let Some(proxy) = settings.proxy.as_ref().filter(|proxy| proxy.http.is_some() || proxy.https.is_some()) else {
             return;
         };
-        let runner = tree["containers"][RUNNER].clone();
-        let own = NAMES.map(|name| &runner["env"][name]);
-        if own.iter().any(|variable| variable.has("valueFrom")) {
+        let runner = SetFields(tree).containers()[RUNNER].clone();
+        let own = NAMES.map(|name| &ContainerFields(&runner).env()[name]);
+        if own.iter().any(|variable| Variable(variable).source().is_present()) {
             return;
         }
-        let written =
-            own.iter().map(|variable| variable["value"].text()).chain(proxy.no_proxy.iter().map(String::as_str));
+        let written = own
+            .iter()
+            .map(|variable| Variable(variable).value().text())
+            .chain(proxy.no_proxy.iter().map(String::as_str));
         let entries = written.flat_map(|list| list.split(',')).map(str::trim).filter(|entry| !entry.is_empty());
         let list = entries.chain([API_SERVER]).collect::<indexmap::IndexSet<_>>().into_iter().join(",");
         let [_, is_set] = NAMES.map(|name| self.set_variable(tree, RUNNER, name, node!({"value": (&list)})));
         // With `noProxy`, ARC adds a `no_proxy` of its own after ours, and the runner copies that one to `NO_PROXY`.
-        if is_set && !proxy.no_proxy.is_empty() && !runner["command"].is_empty() {
+        if is_set && !proxy.no_proxy.is_empty() && !ContainerFields(&runner).command().is_empty() {
             let words = ["env", "no_proxy=$(NO_PROXY)"].map(Node::from).into_iter();
-            let command: Node = words.chain(runner["command"].items().iter().cloned()).collect();
-            tree.set(&["containers", RUNNER, "command"], command.at(&runner["command"].origin));
+            let command: Node = words.chain(ContainerFields(&runner).command().items().iter().cloned()).collect();
+            tree.set(&["containers", RUNNER, "command"], command.at(&ContainerFields(&runner).command().origin));
         }
     }
 }

@@ -6,11 +6,11 @@ use super::Implied;
 use crate::arc::{RUNNER_USER, WORK_DIRECTORY};
 use crate::resolve::container::Container;
 use crate::resolve::preset::{DIND, RUNNER};
-use crate::view::{PodFields, Volume};
+use crate::view::{PodFields, SetFields, Volume};
 use crate::yaml::{Node, digest, node};
 
 fn container(tree: &Node, name: &str) -> Container {
-    Container(tree["containers"][name].clone())
+    Container(SetFields(tree).containers()[name].clone())
 }
 
 impl Implied<'_> {
@@ -62,14 +62,16 @@ impl Implied<'_> {
         let runner = container(tree, RUNNER);
         let written =
             || runner.mounts().filter(|mount| !mount.read_only().is_true()).map(|mount| mount.volume().text());
-        if !written().any(|name| Volume(&tree["volumes"][name]).is_claim_to_write()) {
+        if !written().any(|name| Volume(&SetFields(tree).volumes()[name]).is_claim_to_write()) {
             return;
         }
-        let lasting =
-            tree["volumes"].entries().filter(|(_, own)| Volume(own).is_claim_to_write() && !own.has("ephemeral"));
+        let lasting = SetFields(tree)
+            .volumes()
+            .entries()
+            .filter(|(_, own)| Volume(own).is_claim_to_write() && Volume(own).ephemeral().is_null());
         let (own, others): (Vec<_>, Vec<_>) =
             lasting.partition(|(name, _)| runner.mounts().any(|mount| mount.volume().text() == *name));
-        let context = PodFields(&tree["pod"]).security();
+        let context = SetFields(tree).pod().security();
         let is_slow = !own.is_empty() && !context.0.has("fsGroupChangePolicy");
         if others.is_empty()
             && context.fs_group().is_null()

@@ -9,6 +9,7 @@ use crate::diagnostic::{Diagnostic, Diagnostics, Origin, Path, kind, one_of, red
 use crate::resolve::layer::unset_path;
 use crate::resolve::scope::Scope;
 use crate::schema::{Schema, Shape};
+use crate::view::{SetFields, TeamTerms};
 use crate::yaml::Node;
 
 const ALWAYS_ALLOWED: [&str; 4] = ["enabled", "runsOn", "minRunners", "maxRunners"];
@@ -31,11 +32,13 @@ impl Allowance {
     /// `terms` is the team's entry in the fleet. A repository there with no server is on `server`.
     pub fn new(team: &str, terms: &Node, server: &str, diagnostics: &mut Diagnostics) -> Self {
         let mut repositories: HashMap<_, Vec<_>> = HashMap::new();
-        for glob in terms["repositories"].items().iter().filter_map(|glob| diagnostics.ok(pattern(glob, server))) {
+        for glob in
+            TeamTerms(terms).repositories().items().iter().filter_map(|glob| diagnostics.ok(pattern(glob, server)))
+        {
             let start = glob.as_str().split(['*', '?', '[']).next().unwrap_or_default();
             repositories.entry(start.to_owned()).or_default().push(glob);
         }
-        let listed = terms["allow"]["settings"].items().iter().filter(|path| path.text() != ANY_UNSET);
+        let listed = TeamTerms(terms).allow().settings().items().iter().filter(|path| path.text() != ANY_UNSET);
         let listed = listed.filter_map(|path| diagnostics.ok(unset_path(&Schema::get().settings, path)));
         let settings = ALWAYS_ALLOWED.map(|field| Path::of([field])).into_iter().chain(listed).collect();
         Self { team: team.into(), terms: terms.clone(), repositories, settings }
@@ -43,12 +46,12 @@ impl Allowance {
 
     /// Whether the terms have `defaults` or `overrides`.
     pub fn has_layers(&self) -> bool {
-        self.terms.has("defaults") || self.terms.has("overrides")
+        TeamTerms(&self.terms).defaults().is_present() || TeamTerms(&self.terms).overrides().is_present()
     }
 
     /// Whether `allow.settings` has just this `field`, and so leaves it to the team.
     pub fn leaves(&self, field: &str) -> bool {
-        self.terms["allow"]["settings"].items().contains(&field.into())
+        TeamTerms(&self.terms).allow().settings().items().contains(&field.into())
     }
 
     /// Whether the terms name the repository `key` with no wildcard.
@@ -68,7 +71,7 @@ impl Allowance {
     pub fn check(&self, key: &str, scope: &Node, server: &str, diagnostics: &mut Diagnostics) {
         // A key that is no repository gets its own error.
         if url_of(key, server).is_some_and(|url| !self.has_repository(&url)) {
-            let allowed = self.terms["repositories"].items().iter().map(|glob| glob.text().to_owned());
+            let allowed = TeamTerms(&self.terms).repositories().items().iter().map(|glob| glob.text().to_owned());
             let mut refusal =
                 self.refusal(&scope.origin, &format!("use the repository `{key}`"), "repositories", allowed);
             if key.contains("://") {
@@ -76,27 +79,28 @@ impl Allowance {
             }
             diagnostics.push(refusal);
         }
-        for layer in scope["runners"].values().chain([scope]) {
-            self.check_layer(layer, diagnostics);
+        for layer in SetFields(scope).runners().values().chain([scope]) {
+            self.check_layer(SetFields(layer), diagnostics);
         }
     }
 
-    fn check_layer(&self, layer: &Node, diagnostics: &mut Diagnostics) {
-        let (shape, allow) = (&Schema::get().settings, &self.terms["allow"]);
-        for profile in layer["extends"].items().iter().filter(|name| !allow["profiles"].items().contains(name)) {
+    fn check_layer(&self, layer: SetFields<'_>, diagnostics: &mut Diagnostics) {
+        let (shape, allow) = (&Schema::get().settings, TeamTerms(&self.terms).allow().0);
+        for profile in layer.extends().items().iter().filter(|name| !allow["profiles"].items().contains(name)) {
             let allowed = allow["profiles"].items().iter().map(|name| name.text().to_owned());
             let deed = format!("extend `{}`", profile.text());
             diagnostics.push(self.refusal(&profile.origin, &deed, "allow.profiles", allowed));
         }
         let may_unset_any = allow["settings"].items().contains(&ANY_UNSET.into());
-        for written in layer["unset"].items() {
+        for written in layer.unset().items() {
             let is_allowed =
                 |path: &Path| self.allows(&path.keys()) || may_unset_any && !path.keys().starts_with(&["runners"]);
             if let Some(path) = unset_path(shape, written).ok().filter(|path| !is_allowed(path)) {
                 diagnostics.push(self.refused_setting(&written.origin, "unset", &path));
             }
         }
-        for (key, value) in layer.entries().filter(|(key, _)| !matches!(key.as_str(), "runners" | "extends" | "unset"))
+        for (key, value) in
+            layer.0.entries().filter(|(key, _)| !matches!(key.as_str(), "runners" | "extends" | "unset"))
         {
             self.check_value(shape.child(key).unwrap_or(&Shape::Any), value, &mut vec![key], diagnostics);
         }

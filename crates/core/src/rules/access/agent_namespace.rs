@@ -16,7 +16,7 @@ fn check(fleet: &Fleet, fleets: &[Fleet], report: &mut Report<'_>) {
     let Some(agent) = &fleet.agent else { return };
     let mut runners = fleets.iter().flat_map(|fleet| &fleet.runners);
     if let Some(runner) = runners.find(|runner| runner.mode().is_kubernetes() && runner.namespace == agent.namespace) {
-        let written = &fleet.written()["agent"];
+        let written = fleet.written().agent().0;
         report.at(
             written["namespace"].origin.or(&written.origin),
             format!("in {}, the jobs of `{}` could start pods as the agent's account", agent.namespace, runner.title()),

@@ -4,6 +4,7 @@ use crate::kubernetes::Kind;
 use crate::references::Reference;
 use crate::resolve::{Fleet, Pod, PodRole, Set};
 use crate::rules::{Manifests, Report, rule};
+use crate::view::AccountFields;
 use crate::yaml::Node;
 
 rule! {
@@ -65,13 +66,13 @@ fn check_account(set: &Set, pod: &Pod, readers: &Readers<'_>, report: &mut Repor
     let is_required = matches!(required["value"].text().to_lowercase().as_str(), "true" | "1");
     let (cause, reader, help) = match pod.role {
         PodRole::Job => (
-            set.tree["job"]["serviceAccountName"].origin.or(&way.origin),
+            set.fields().job().account().origin.or(&way.origin),
             "job pods run",
             "give job pods an account of their own, without that role".to_owned(),
         ),
         PodRole::Own => (&set.origin, "the team's pod runs", "give it another account".to_owned()),
         _ if hooks.is_null() => (
-            way.origin.or(&set.tree["serviceAccountName"].origin),
+            way.origin.or(&set.fields().account().origin),
             "steps run",
             "bind that role in another namespace than the runners', or limit it with `resourceNames`".to_owned(),
         ),
@@ -87,8 +88,9 @@ fn check_account(set: &Set, pod: &Pod, readers: &Readers<'_>, report: &mut Repor
 }
 
 fn has_token(set: &Set, pod: &Pod, account: &str) -> bool {
-    let of_account = set.declared_account(account).map(|account| &account.tree["automountServiceAccountToken"]);
-    let stated = Some(pod.spec().automounts_token()).filter(|flag| !flag.is_null()).or(of_account);
+    let of_account =
+        set.declared_account(account).map(|account| AccountFields(&account.tree).automount_service_account_token());
+    let stated = Some(pod.spec().automounts_token()).filter(|flag| flag.is_present()).or(of_account);
     let mut projected = pod.volumes.values().flat_map(|volume| volume["projected"]["sources"].items());
     // Kubernetes does not take a token that is meant for another audience.
     stated != Some(&false.into())

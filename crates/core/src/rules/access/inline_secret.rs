@@ -13,7 +13,7 @@ rule! {
 }
 
 fn check(fleet: &Fleet, report: &mut Report<'_>) {
-    for (name, secret) in fleet.written()["secrets"].entries() {
+    for (name, secret) in fleet.written().secrets().entries() {
         let help =
             "create the Secret some other way and keep only its name here, or write `checks: {inline-secret: ignore}`";
         report.at(&secret.origin, format!("the credentials of `{name}` are written in the fleet"), help);

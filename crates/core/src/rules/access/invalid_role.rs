@@ -1,5 +1,6 @@
 use crate::resolve::Fleet;
 use crate::rules::{Report, rule};
+use crate::view::{RoleFields, RuleFields};
 
 rule! {
     /// Kubernetes would refuse a rule of a Role.
@@ -13,8 +14,8 @@ rule! {
 }
 
 fn check(fleet: &Fleet, report: &mut Report<'_>) {
-    for rule in fleet.written()["roles"].values().flat_map(|role| role["rules"].items()) {
-        if !rule["nonResourceURLs"].is_empty() {
+    for rule in fleet.written().roles().values().flat_map(|role| RoleFields(role).rules().items()) {
+        if !RuleFields(rule).non_resource_urls().is_empty() {
             report.at(
                 &rule.origin,
                 "a Role cannot grant `nonResourceURLs`",

@@ -2,6 +2,7 @@ use crate::arc::{APP_KEYS, TOKEN_KEY, credentials};
 use crate::kubernetes::Kind;
 use crate::resolve::{Fleet, Kustomized};
 use crate::rules::{Manifests, Report, rule};
+use crate::view::Contents;
 
 rule! {
     /// A set's Secret has neither a token nor a whole set of App credentials, or an inline one has both. ARC refuses it.
@@ -18,7 +19,7 @@ fn check(fleet: &Fleet, report: &mut Report<'_>) {
     check_generated(fleet, report);
     let is_key =
         |key: &str| !key.is_empty() && key.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte));
-    for data in fleet.written()["secrets"].values().filter_map(|secret| secret.get("stringData")) {
+    for data in fleet.written().secrets().values().filter_map(|secret| secret.get("stringData")) {
         let has = |key: &&str| !data[key].text().is_empty();
         let app_keys = APP_KEYS.into_iter().filter(has).count();
         if !matches!((has(&TOKEN_KEY), app_keys), (true, 0) | (false, 3)) || !data.keys().all(is_key) {
@@ -35,7 +36,7 @@ fn check_generated(fleet: &Fleet, report: &mut Report<'_>) {
         let Some(name) = runner.secret() else { continue };
         let generated =
             beside.find(Kind::SECRET, &runner.namespace, name, affixes).and_then(|target| target.generated.as_ref());
-        if let Some(flaw) = generated.and_then(|secret| credentials::flaw_of_form(&secret["data"])) {
+        if let Some(flaw) = generated.and_then(|secret| credentials::flaw_of_form(Contents(secret).data())) {
             let help = "give the generator the keys that ARC reads, each value with no line break after it: `envs` suits a token";
             report.at(&runner.fields().secret().origin, format!("the generated Secret `{name}` {flaw}"), help);
         }
@@ -54,14 +55,15 @@ fn check_manifests(manifests: &Manifests<'_>, report: &mut Report<'_>) {
         };
         // Another tool may fill an empty one in.
         let secret = manifests.objects.get(&Kind::SECRET.id(&set.namespace, name));
-        let Some(secret) = secret.filter(|secret| !secret["data"].is_empty() || !secret["stringData"].is_empty())
+        let Some(secret) =
+            secret.filter(|secret| !Contents(secret).data().is_empty() || !Contents(secret).string_data().is_empty())
         else {
             continue;
         };
-        let flaw = if secret["stringData"].is_empty() {
-            credentials::flaw_of_form(&secret["data"])
+        let flaw = if Contents(secret).string_data().is_empty() {
+            credentials::flaw_of_form(Contents(secret).data())
         } else {
-            credentials::missing_keys(|key| secret["data"].has(key) || secret["stringData"].has(key))
+            credentials::missing_keys(|key| Contents(secret).data().has(key) || Contents(secret).string_data().has(key))
         };
         if let Some(flaw) = flaw {
             report.at(&secret.origin, format!("the Secret `{name}` {flaw}"), "give it the keys that ARC reads");

@@ -8,6 +8,7 @@ use crate::diagnostic::Origin;
 use crate::kubernetes::{Kind, ObjectId};
 use crate::references;
 use crate::resolve::{Fleet, Objects, Set};
+use crate::view::{Binding, RoleFields, Subject};
 use crate::yaml::Node;
 
 /// Kubernetes' own ClusterRoles that may read Secrets.
@@ -83,7 +84,7 @@ impl<'a> Readers<'a> {
             }
         }
         let roles = objects.iter().filter(|(id, _)| id.is(Kind::ROLE) || id.is(Kind::CLUSTER_ROLE));
-        let reach = |role: &Node| Reach::of(&role["rules"].to_typed::<Vec<_>>().unwrap_or_default());
+        let reach = |role: &Node| Reach::of(&RoleFields(role).rules().to_typed::<Vec<_>>().unwrap_or_default());
         let roles: HashMap<_, _> = roles.map(|(id, role)| (id, reach(role))).collect();
         for (id, binding) in objects.iter().filter(|(id, _)| id.is_binding()) {
             let role = references::role_of(id, binding);
@@ -127,16 +128,16 @@ impl<'a> Readers<'a> {
     }
 
     fn bind(&mut self, id: &ObjectId, binding: &Node, role: &str, reach: &Reach) {
-        for subject in binding["subjects"].items() {
-            let name = subject["name"].text();
-            let account = match subject["kind"].text() {
-                "ServiceAccount" => Some((subject["namespace"].as_str().unwrap_or(&id.namespace), name)),
+        for subject in Binding(binding).subjects().items().iter().map(Subject) {
+            let name = subject.name().text();
+            let account = match subject.kind().text() {
+                "ServiceAccount" => Some((subject.namespace().as_str().unwrap_or(&id.namespace), name)),
                 "User" => name.strip_prefix("system:serviceaccount:").and_then(|account| account.split_once(':')),
                 _ if ["system:authenticated", "system:serviceaccounts"].contains(&name) => Some((ANY, ANY)),
                 _ => name.strip_prefix("system:serviceaccounts:").map(|namespace| (namespace, ANY)),
             };
             if let Some(account) = account {
-                self.add(account, &id.namespace, role, reach, || subject["name"].origin.clone());
+                self.add(account, &id.namespace, role, reach, || subject.name().origin.clone());
             }
         }
     }

@@ -41,7 +41,7 @@ fn check(fleet: &Fleet, report: &mut Report<'_>) {
         for reach in secret.into_iter().chain(account) {
             let message = format!("in {}, the hooks of a kubernetes-mode runner can {reach}", runner.namespace);
             report.at(
-                &runner.tree["containerMode"].origin,
+                &runner.fields().mode().origin,
                 message,
                 "give the kubernetes-mode runners a `namespace` of their own",
             );

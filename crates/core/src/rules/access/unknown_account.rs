@@ -13,7 +13,7 @@ rule! {
 }
 
 fn check(fleet: &Fleet, report: &mut Report<'_>) {
-    let declared = &fleet.written()["serviceAccounts"];
+    let declared = fleet.written().service_accounts();
     for account in sites::account_names(fleet).filter(|name| !declared.has(name.text())) {
         let name = account.text();
         let declare =

@@ -15,7 +15,7 @@ rule! {
 
 fn check(fleet: &Fleet, report: &mut Report<'_>) {
     let built_in = BuiltIn::ROLES.map(|role| role.name(&fleet.name));
-    let is_known = |name: &str| fleet.written()["roles"].has(name) || fleet.built_in_role(name).is_some();
+    let is_known = |name: &str| fleet.written().roles().has(name) || fleet.built_in_role(name).is_some();
     let listed = fleet.accounts.iter().flat_map(|account| account["roles"].items());
     for role in listed.filter(|role| !is_known(role.text())) {
         let known = built_in.iter().chain(fleet.spec.roles.keys()).map(String::as_str);

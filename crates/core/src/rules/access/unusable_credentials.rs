@@ -2,6 +2,7 @@ use crate::api::has_placeholder;
 use crate::arc::{APP_KEYS, Feature};
 use crate::resolve::{Fleet, Runner, ScopeKind};
 use crate::rules::{Report, rule};
+use crate::view::Contents;
 use crate::yaml::Node;
 
 rule! {
@@ -21,7 +22,7 @@ fn check(fleet: &Fleet, report: &mut Report<'_>) {
         check_runner(fleet, runner, report);
     }
     for (runner, secret, first) in super::shared_credentials::second_owners(fleet) {
-        if fleet.written()["secrets"][secret]["stringData"].has(APP_KEYS[1]) {
+        if Contents(&fleet.written().secrets()[secret]).string_data().has(APP_KEYS[1]) {
             let message = format!("`{secret}` holds one installation of an App, and also serves `{first}`");
             report.at(&runner.scope.origin, message, "give each owner its own `githubConfigSecret`");
         }
@@ -30,7 +31,7 @@ fn check(fleet: &Fleet, report: &mut Report<'_>) {
 
 fn check_runner(fleet: &Fleet, runner: &Runner, report: &mut Report<'_>) {
     let Some(secret) = runner.secret() else { return };
-    let [app, installation, _] = APP_KEYS.map(|key| &fleet.written()["secrets"][secret]["stringData"][key]);
+    let [app, installation, _] = APP_KEYS.map(|key| &Contents(&fleet.written().secrets()[secret]).string_data()[key]);
     if app.is_null() {
         return;
     }

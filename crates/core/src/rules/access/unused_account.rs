@@ -16,7 +16,9 @@ rule! {
 fn check(fleet: &Fleet, report: &mut Report<'_>) {
     let mut used: HashSet<_> = sites::account_names(fleet).map(Node::text).collect();
     used.extend(fleet.runners.iter().map(|runner| runner.account.as_str()));
-    for (name, account) in fleet.written()["serviceAccounts"]
+    for (name, account) in fleet
+        .written()
+        .service_accounts()
         .entries()
         .filter(|(name, _)| !used.contains(name.as_str()) && !fleet.mentioned.contains(*name))
     {

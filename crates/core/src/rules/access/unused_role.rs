@@ -14,12 +14,12 @@ rule! {
 }
 
 fn check(fleet: &Fleet, report: &mut Report<'_>) {
-    let written = fleet.written()["serviceAccounts"].values();
+    let written = fleet.written().service_accounts().values();
     let listed: HashSet<_> =
         written.chain(&fleet.accounts).flat_map(|account| account["roles"].items()).map(Node::text).collect();
     let is_bound_unasked =
         |role| role == BuiltIn::Manager || fleet.runners.iter().any(|runner| BuiltIn::of(runner.mode()) == role);
-    for (name, role) in fleet.written()["roles"].entries() {
+    for (name, role) in fleet.written().roles().entries() {
         if !listed.contains(name.as_str())
             && !fleet.mentioned.contains(name)
             && !fleet.built_in_role(name).is_some_and(is_bound_unasked)

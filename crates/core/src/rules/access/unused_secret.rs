@@ -15,7 +15,9 @@ rule! {
 
 fn check(fleet: &Fleet, report: &mut Report<'_>) {
     let used: HashSet<_> = fleet.runners.iter().filter_map(|runner| runner.secret()).collect();
-    for (name, secret) in fleet.written()["secrets"]
+    for (name, secret) in fleet
+        .written()
+        .secrets()
         .entries()
         .filter(|(name, _)| !used.contains(name.as_str()) && !fleet.mentioned.contains(*name))
     {

@@ -13,7 +13,7 @@ rule! {
 }
 
 fn check(fleet: &Fleet, report: &mut Report<'_>) {
-    let image = &fleet.written()["controller"]["image"];
+    let image = fleet.written().controller().image();
     if let Some(tagged) = Version::of_image(&fleet.controller.image).filter(|tagged| *tagged != fleet.version) {
         let written = Some(image).filter(|image| Version::of_image(image.text()) == Some(tagged));
         let help = match written {
@@ -21,6 +21,6 @@ fn check(fleet: &Fleet, report: &mut Report<'_>) {
             None => "give the controller no `newTag` under `images`: patch `arcVersion`, and the image follows",
         };
         let message = format!("this image is ARC {tagged}, and `arcVersion` is {}", fleet.version);
-        report.at(&written.unwrap_or(&fleet.written()["arcVersion"]).origin, message, help);
+        report.at(&written.unwrap_or(fleet.written().arc_version()).origin, message, help);
     }
 }

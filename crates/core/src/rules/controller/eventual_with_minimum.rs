@@ -14,7 +14,7 @@ rule! {
 }
 
 fn check(fleet: &Fleet, runner: &Runner, report: &mut Report<'_>) {
-    let strategy = &fleet.written()["controller"]["flags"]["updateStrategy"];
+    let strategy = fleet.written().controller().flags().update_strategy();
     if strategy.text() == "eventual" && runner.settings.min_runners.is_some_and(|least| least > 0) {
         let message = "with `eventual`, a set that has idle runners does not get a replaced listener back";
         report.at(&strategy.origin, message, "remove it, or write `minRunners: 0`");

@@ -15,7 +15,7 @@ rule! {
 }
 
 fn check(fleet: &Fleet, runner: &Runner, report: &mut Report<'_>) {
-    let strategy = &fleet.written()["controller"]["flags"]["updateStrategy"];
+    let strategy = fleet.written().controller().flags().update_strategy();
     if strategy.text() == "eventual" && runner.schedule.is_some() {
         let message =
             "with `updateStrategy: eventual`, a set would lose its listener whenever its schedule changes its minimum";

@@ -20,7 +20,7 @@ fn check(fleet: &Fleet, report: &mut Report<'_>) {
             Version::NEWEST
         );
         report.at(
-            &fleet.written()["arcVersion"].origin,
+            &fleet.written().arc_version().origin,
             message,
             "upgrade runner-fleet, or compare the output with that version's charts",
         );

@@ -2,6 +2,7 @@ use std::collections::HashMap;
 
 use crate::resolve::{Fleet, Listen};
 use crate::rules::{Report, rule};
+use crate::view::ControllerFields;
 
 rule! {
     /// Two of the controller's servers have one port. It cannot bind the second, and exits.
@@ -13,11 +14,15 @@ rule! {
 }
 
 fn check(fleet: &Fleet, report: &mut Report<'_>) {
-    let (settings, written) = (&fleet.spec.controller, &fleet.written()["controller"]);
+    let (settings, written) = (&fleet.spec.controller, fleet.written().controller().0);
     let servers = [
-        ("metrics", &written["metrics"]["controllerManagerAddr"], settings.metrics.enabled.then_some(":8080")),
-        ("profiling", &written["pprof"]["addr"], Some("")),
-        ("probes", &written["flags"]["healthProbeBindAddress"], Some("")),
+        (
+            "metrics",
+            ControllerFields(written).metrics().controller_manager_addr(),
+            settings.metrics.enabled.then_some(":8080"),
+        ),
+        ("profiling", &ControllerFields(written).pprof()["addr"], Some("")),
+        ("probes", ControllerFields(written).flags().health_probe_bind_address(), Some("")),
     ];
     let mut taken = HashMap::new();
     if settings.install {

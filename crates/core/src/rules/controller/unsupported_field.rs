@@ -3,6 +3,7 @@ use crate::arc::flags::FLAGS;
 use crate::arc::{Feature, POD_FIELDS, Version, Versions};
 use crate::resolve::{Fleet, Set};
 use crate::rules::{Platform, Report, rule};
+use crate::view::SetFields;
 use crate::yaml::Node;
 
 rule! {
@@ -26,7 +27,7 @@ const SETTINGS: [(&str, Feature); 4] = [
 fn check(fleet: &Fleet, report: &mut Report<'_>) {
     let mut checker = VersionCheck { version: fleet.version, report };
     for flag in FLAGS {
-        checker.check(&fleet.written()["controller"], flag.field, flag.versions);
+        checker.check(fleet.written().controller().0, flag.field, flag.versions);
     }
 }
 
@@ -41,23 +42,23 @@ struct VersionCheck<'a, 'b> {
 
 impl VersionCheck<'_, '_> {
     fn check_set(&mut self, set: &Set) {
-        let tree = &set.tree;
+        let tree = SetFields(&set.tree);
         for (pattern, feature) in SETTINGS {
-            self.check(tree, pattern, feature.versions());
+            self.check(tree.0, pattern, feature.versions());
         }
         for (kind, _) in CHILD_KINDS {
-            self.check(&tree["resourceMeta"], kind, Feature::MetadataFields.versions());
+            self.check(tree.resource_meta(), kind, Feature::MetadataFields.versions());
         }
         if set.mode() == ContainerMode::KubernetesNovolume && !self.version.has(Feature::NoVolumeMode) {
-            self.refuse(&tree["containerMode"], set.mode().as_str(), Feature::NoVolumeMode.versions());
+            self.refuse(tree.mode(), set.mode().as_str(), Feature::NoVolumeMode.versions());
         }
         let version = self.version;
         for (versions, patterns) in POD_FIELDS.iter().filter(|(versions, _)| !versions.contains(version)) {
             for pattern in *patterns {
-                for pod in [tree, &tree["listener"]] {
-                    self.check(pod, pattern, *versions);
+                for pod in [tree, tree.listener()] {
+                    self.check(pod.0, pattern, *versions);
                     if let Some(rest) = pattern.strip_prefix("containers.") {
-                        self.check(&pod["initContainers"], rest, *versions);
+                        self.check(pod.init_containers(), rest, *versions);
                     }
                 }
             }

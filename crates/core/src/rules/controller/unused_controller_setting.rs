@@ -1,5 +1,6 @@
 use crate::resolve::Fleet;
 use crate::rules::{Report, rule};
+use crate::view::ControllerFields;
 
 rule! {
     /// A field of `controller` has no effect: it shapes a controller that this fleet does not install, or metrics that
@@ -15,15 +16,15 @@ rule! {
 const DESCRIPTIVE: [&str; 7] = ["install", "namespace", "name", "serviceAccount", "image", "metrics", "flags"];
 
 fn check(fleet: &Fleet, report: &mut Report<'_>) {
-    let (written, settings) = (&fleet.written()["controller"], &fleet.spec.controller);
-    if !settings.metrics.enabled && !written["metrics"].has("enabled") && !written["metrics"].is_empty() {
-        report.at(&written["metrics"].origin, "metrics are off, so this has no effect", "add `enabled: true`");
+    let (written, settings) = (fleet.written().controller(), &fleet.spec.controller);
+    if !settings.metrics.enabled && written.metrics().enabled().is_null() && !written.metrics().is_empty() {
+        report.at(&written.metrics().0.origin, "metrics are off, so this has no effect", "add `enabled: true`");
     }
-    if !written.has("install") {
-        let flags = written["flags"].entries().filter(|(flag, _)| *flag != "watchSingleNamespace");
-        let monitor = written["metrics"].entries().filter(|(field, value)| *field == "podMonitor" && value.is_true());
+    if written.install().is_null() {
+        let flags = written.flags().0.entries().filter(|(flag, _)| *flag != "watchSingleNamespace");
+        let monitor = written.metrics().0.entries().filter(|(field, value)| *field == "podMonitor" && value.is_true());
         for (field, value) in
-            written.entries().filter(|(field, _)| !DESCRIPTIVE.contains(&field.as_str())).chain(flags).chain(monitor)
+            written.0.entries().filter(|(field, _)| !DESCRIPTIVE.contains(&field.as_str())).chain(flags).chain(monitor)
         {
             let help = "add `controller.install: true`; or `install: false` to say that another fleet installs it";
             report.at(

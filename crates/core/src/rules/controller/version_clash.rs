@@ -23,6 +23,6 @@ fn check(fleet: &Fleet, all: &[Fleet], report: &mut Report<'_>) {
             "the fleet `{}` installs ARC {}, which does not look after the sets of this version",
             other.name, other.version
         );
-        report.at(&fleet.written()["arcVersion"].origin, message, format!("write `arcVersion: {}`", other.version));
+        report.at(&fleet.written().arc_version().origin, message, format!("write `arcVersion: {}`", other.version));
     }
 }

@@ -12,9 +12,9 @@ rule! {
 }
 
 fn check(fleet: &Fleet, report: &mut Report<'_>) {
-    if !fleet.lists_runners && !fleet.spec.controller.install && fleet.written()["teams"].is_empty() {
+    if !fleet.lists_runners && !fleet.spec.controller.install && fleet.written().teams().is_empty() {
         let help = "is the file cut off? Add `repositories: {owner/repo: {runners: {small: {}}}}`. To remove the last \
             runner, write `enabled: false` on it";
-        report.at(&fleet.written().origin, "the fleet has no runner and no controller", help);
+        report.at(&fleet.written().0.origin, "the fleet has no runner and no controller", help);
     }
 }

@@ -13,7 +13,7 @@ rule! {
 }
 
 fn check(fleet: &Fleet, report: &mut Report<'_>) {
-    for glob in fleet.written()["otherRunners"].items() {
+    for glob in fleet.written().other_runners().items() {
         if let Err(error) = Pattern::new(glob.text()) {
             report.at(
                 &glob.origin,

@@ -4,6 +4,7 @@ use crate::kubernetes::{ENFORCED_LEVEL, Kind, RBAC_GROUP};
 use crate::resolve::{Fleet, Runner};
 use crate::rules::syntax::{is_label_key, is_label_value};
 use crate::rules::{Report, rule, syntax};
+use crate::view::{Contents, Metadata, Variable};
 use crate::yaml::Node;
 
 rule! {
@@ -17,7 +18,7 @@ rule! {
 }
 
 fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
-    for object in runner.tree["objects"].values() {
+    for object in runner.fields().objects().values() {
         for path in [&["apiVersion"][..], &["kind"], &["metadata", "name"]] {
             if object.dig(path).text().is_empty() {
                 let message = format!("this object needs `{}`, as text", path.join("."));
@@ -31,20 +32,20 @@ fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
         let kind = Kind::of(object);
         if kind.group() == arc::GROUP || kind.api_version.starts_with(ours::PREFIX) {
             report.at(
-                &object["kind"].origin,
+                &object.kind().origin,
                 format!("a {} cannot be an object of your own", kind.name),
                 "declare a runner",
             );
         } else if !kind.name.chars().all(|c| c.is_ascii_alphanumeric()) {
-            report.at(&object["kind"].origin, "this is not the name of a kind", "write only letters and digits");
+            report.at(&object.kind().origin, "this is not the name of a kind", "write only letters and digits");
         } else if kind == Kind::NAMESPACE {
-            check_namespace(&object["metadata"], report);
+            check_namespace(Metadata(&object["metadata"]), report);
         } else if kind.is_cluster_wide() || kind.name == "List" {
             let help = "write one namespaced manifest for each key, and keep the rest beside the fleet";
-            report.at(&object["kind"].origin, format!("a {} has no namespace", kind.name), help);
+            report.at(&object.kind().origin, format!("a {} has no namespace", kind.name), help);
         }
-        check_metadata(&object["metadata"], kind, report);
-        for value in object["data"].values().chain(object["stringData"].values()) {
+        check_metadata(Metadata(&object["metadata"]), kind, report);
+        for value in Contents(object).data().values().chain(Contents(object).string_data().values()) {
             check_text(value, report);
         }
         check_texts(object, report);
@@ -54,7 +55,7 @@ fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
 /// Labels, annotations and variables, at any depth.
 fn check_texts(node: &Node, report: &mut Report<'_>) {
     let maps = ["labels", "matchLabels", "annotations"].into_iter().flat_map(|field| node[field].values());
-    for value in maps.chain(node["env"].items().iter().map(|variable| &variable["value"])) {
+    for value in maps.chain(node["env"].items().iter().map(|variable| Variable(variable).value())) {
         check_text(value, report);
     }
     for child in node.values().chain(node.items()) {
@@ -73,21 +74,21 @@ fn check_text(value: &Node, report: &mut Report<'_>) {
     }
 }
 
-fn check_namespace(metadata: &Node, report: &mut Report<'_>) {
-    let (name, level) = (&metadata["name"], &metadata["labels"][ENFORCED_LEVEL]);
-    if metadata.has("namespace") {
-        report.at(&metadata["namespace"].origin, "a Namespace has no namespace", "remove this");
+fn check_namespace(metadata: Metadata<'_>, report: &mut Report<'_>) {
+    let (name, level) = (metadata.name(), &metadata.labels()[ENFORCED_LEVEL]);
+    if metadata.namespace().is_present() {
+        report.at(&metadata.namespace().origin, "a Namespace has no namespace", "remove this");
     }
     if syntax::is_dns_subdomain(name.text()) && !syntax::is_dns_label(name.text()) {
         report.at(&name.origin, "this is not a valid namespace", "use at most 63 lower-case letters, digits and `-`");
     }
-    if !level.is_null() && level.to_typed::<PodSecurity>().is_err() {
+    if level.is_present() && level.to_typed::<PodSecurity>().is_err() {
         report.at(&level.origin, "this is no level of Pod Security", "write `privileged`, `baseline` or `restricted`");
     }
 }
 
-fn check_metadata(metadata: &Node, kind: Kind<'_>, report: &mut Report<'_>) {
-    let (name, namespace) = (&metadata["name"], &metadata["namespace"]);
+fn check_metadata(metadata: Metadata<'_>, kind: Kind<'_>, report: &mut Report<'_>) {
+    let (name, namespace) = (metadata.name(), metadata.namespace());
     // RBAC takes any name that can stand in a URL's path.
     let is_valid = |name: &str| match kind.group() {
         RBAC_GROUP => syntax::is_path_segment(name),
@@ -96,7 +97,7 @@ fn check_metadata(metadata: &Node, kind: Kind<'_>, report: &mut Report<'_>) {
     if !name.text().is_empty() && !is_valid(name.text()) {
         report.at(&name.origin, "this is not a valid name", "use lower-case letters, digits, `-` and `.`");
     }
-    if !namespace.is_null() && !syntax::is_dns_label(namespace.text()) {
+    if namespace.is_present() && !syntax::is_dns_label(namespace.text()) {
         report.at(
             &namespace.origin,
             "this is not a valid namespace",
@@ -104,10 +105,10 @@ fn check_metadata(metadata: &Node, kind: Kind<'_>, report: &mut Report<'_>) {
         );
     }
     for field in ["labels", "annotations"] {
-        if !metadata[field].is_null() && !metadata[field].is_map() {
-            report.at(&metadata[field].origin, "expected a map", "write `key: value` pairs");
+        if metadata.0[field].is_present() && !metadata.0[field].is_map() {
+            report.at(&metadata.0[field].origin, "expected a map", "write `key: value` pairs");
         }
-        for (name, value) in metadata[field].entries() {
+        for (name, value) in metadata.0[field].entries() {
             let is_valid = |text: &str| field == "annotations" || is_label_value(text);
             if name.starts_with(ours::PREFIX) && name != ours::ALLOW_DELETE {
                 report.at(&value.origin, format!("`{name}` is reserved"), "remove it: this tool sets it");

@@ -17,7 +17,7 @@ const MOST_JUDGED: usize = 100;
 
 fn check(fleet: &Fleet, report: &mut Report<'_>) {
     for field in ScopeKind::ALL.map(ScopeKind::field) {
-        let merged = &fleet.written()[field];
+        let merged = &fleet.written().0[field];
         let environments = fleet.parts.iter().filter(|(part, _)| matches!(part, Part::Environment(_)));
         let added = environments.flat_map(|(_, spec)| spec[field].entries());
         let added = added.filter(|(key, scope)| merged[key].origin.is(&scope.origin));

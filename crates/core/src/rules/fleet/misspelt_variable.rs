@@ -23,7 +23,7 @@ fn check(fleet: &Fleet, report: &mut Report<'_>) {
     let is_used = |name: &str| used.contains(name) || fleet.mentioned.contains(format!("vars.{name}").as_str());
     let mut judged = BTreeSet::new();
     for (name, value) in fleet.layers.iter().flat_map(|layer| layer["vars"].entries()) {
-        if !is_used(name) && !value.is_null() && judged.insert(name) {
+        if !is_used(name) && value.is_present() && judged.insert(name) {
             let Some(meant) = nearest(name, used.iter().copied()) else { continue };
             report.at(&value.origin, format!("nothing uses the variable `{name}`"), format!("did you mean `{meant}`?"));
         }

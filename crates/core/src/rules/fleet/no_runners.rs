@@ -20,6 +20,6 @@ fn check(fleet: &Fleet, report: &mut Report<'_>) {
         && !fleet.spec.controller.install
     {
         let help = "enable a runner";
-        report.at(&fleet.written().origin, "the fleet has no runner and no controller", help);
+        report.at(&fleet.written().0.origin, "the fleet has no runner and no controller", help);
     }
 }

@@ -14,6 +14,10 @@ rule! {
 fn check(fleet: &Fleet, runner: &Runner, report: &mut Report<'_>) {
     if runner.schedule.is_some() && fleet.agent.is_none() {
         let help = "add `agent: {image: ...}` to `spec`, with your build of runner-fleet's image";
-        report.at(&runner.tree["schedule"].origin, "nothing follows this schedule, since the fleet has no agent", help);
+        report.at(
+            &runner.fields().schedule().origin,
+            "nothing follows this schedule, since the fleet has no agent",
+            help,
+        );
     }
 }

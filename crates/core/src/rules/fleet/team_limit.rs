@@ -32,7 +32,7 @@ fn check(fleet: &Fleet, report: &mut Report<'_>) {
         let runner = &fleet.runners[workload.runner];
         workloads.entry(runner.team.as_deref()).or_default().push((workload, runner));
     }
-    for (team, terms) in fleet.written()["teams"].entries() {
+    for (team, terms) in fleet.written().teams().entries() {
         for (name, limit) in terms["limits"].entries() {
             if KNOWN.contains(&name.as_str()) || name.contains('/') || name.starts_with("hugepages-") {
                 let runners = runners.get(team.as_str()).map_or(&[][..], Vec::as_slice);

@@ -35,11 +35,11 @@ fn check(fleet: &Fleet, report: &mut Report<'_>) {
 /// What the team's file has at `path`, if the runner still has anything there.
 fn written_by_team<'a>(runner: &'a Runner, path: &[&str]) -> Option<&'a Node> {
     let written = runner.layers.iter().filter(|layer| layer.is_teams()).map(|layer| layer.values.dig(path));
-    written.rev().find(|value| !value.is_null() && !runner.tree.dig(path).is_null())
+    written.rev().find(|value| value.is_present() && runner.tree.dig(path).is_present())
 }
 
 fn check_objects(runner: &Runner, team: &str, report: &mut Report<'_>) {
-    for (key, (id, _)) in runner.tree["objects"].keys().zip(runner.objects()) {
+    for (key, (id, _)) in runner.fields().objects().keys().zip(runner.objects()) {
         let is_outside = id.is(Kind::NAMESPACE) || id.namespace != runner.namespace;
         if let Some(written) = written_by_team(runner, &["objects", key])
             && is_outside
@@ -51,7 +51,7 @@ fn check_objects(runner: &Runner, team: &str, report: &mut Report<'_>) {
 }
 
 fn check_job_template(fleet: &Fleet, runner: &Runner, team: &str, report: &mut Report<'_>) {
-    let limits_resources = fleet.written()["teams"][team]["limits"].keys().any(|name| !name.ends_with("Runners"));
+    let limits_resources = fleet.written().teams()[team]["limits"].keys().any(|name| !name.ends_with("Runners"));
     if let Some(written) = written_by_team(runner, &["containers", RUNNER, "env", HOOK_TEMPLATE_VARIABLE])
         && runner.mode().is_kubernetes()
         && (limits_resources || runner.settings.pod_security.is_some())

@@ -12,7 +12,9 @@ rule! {
 }
 
 fn check(fleet: &Fleet, report: &mut Report<'_>) {
-    for (name, profile) in fleet.written()["profiles"]
+    for (name, profile) in fleet
+        .written()
+        .profiles()
         .entries()
         .filter(|(name, _)| !fleet.used_profiles.contains(*name) && !fleet.mentioned.contains(*name))
     {

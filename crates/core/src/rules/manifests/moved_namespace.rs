@@ -7,6 +7,7 @@ use crate::references;
 use crate::resolve::{Pod, PodRole};
 use crate::rules::rendered::label;
 use crate::rules::{Manifests, Report, rule};
+use crate::view::{PolicySpec, Requirement, RuleFields};
 use crate::yaml::Node;
 
 rule! {
@@ -40,26 +41,27 @@ fn check(manifests: &Manifests<'_>, report: &mut Report<'_>) {
     let mut named: HashMap<_, Named<'_>> = HashMap::new();
     for (id, &manifest) in manifests.objects.iter().filter(|(id, _)| id.is(Kind::POLICY_BINDING) || id.is(Kind::POLICY))
     {
-        let (own, spec) = (named.entry(fleet_of(manifest)).or_default(), &manifest["spec"]);
+        let (own, spec) = (named.entry(fleet_of(manifest)).or_default(), PolicySpec(&manifest["spec"]));
         if id.is(Kind::POLICY_BINDING) {
-            own.guarded.extend(spec["paramRef"]["namespace"].as_str());
-            let rules = spec["matchResources"]["resourceRules"].items();
-            own.listed.extend(rules.iter().flat_map(|rule| rule["resourceNames"].items()).map(Node::text));
+            own.guarded.extend(spec.param_ref()["namespace"].as_str());
+            let rules = spec.match_resources()["resourceRules"].items();
+            own.listed.extend(rules.iter().flat_map(|rule| RuleFields(rule).resource_names().items()).map(Node::text));
         }
-        let selected = spec["matchConstraints"]["namespaceSelector"]["matchExpressions"].items();
-        own.guarded.extend(selected.iter().flat_map(|requirement| requirement["values"].items()).map(Node::text));
-        let conditions = spec["matchConditions"].items().iter().map(|condition| condition["expression"].text());
+        let selected = spec.match_constraints()["namespaceSelector"]["matchExpressions"].items();
+        own.guarded
+            .extend(selected.iter().flat_map(|requirement| Requirement(requirement).values().items()).map(Node::text));
+        let conditions = spec.match_conditions().items().iter().map(|condition| condition["expression"].text());
         own.conditions.extend(conditions.filter(|condition| condition.contains("\"Deployment/")));
     }
     for (pod, cron_job) in manifests.workloads(PodRole::Agent) {
         named.entry(fleet_of(cron_job)).or_default().agents.push(pod);
     }
     named.remove("");
-    for (_, set) in manifests.sets.iter().filter(|(_, set)| !label(set, ours::LISTED).is_null()) {
+    for (_, set) in manifests.sets.iter().filter(|(_, set)| label(set, ours::LISTED).is_present()) {
         let Some(own) = named.get(fleet_of(set)) else { continue };
         let is_guarded = |id: &ObjectId| {
             own.listed.contains(id.name.as_str())
-                || manifests.objects.get(id).is_some_and(|object| !label(object, ours::LISTED).is_null())
+                || manifests.objects.get(id).is_some_and(|object| label(object, ours::LISTED).is_present())
         };
         for (id, _) in references::of(set).iter().filter(|(id, _)| id.is(Kind::SECRET) && !is_guarded(id)) {
             let help = "generate or rename it in the kustomization that lists `function-config/render`";

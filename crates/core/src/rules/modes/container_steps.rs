@@ -26,9 +26,13 @@ fn check(_: &Platform<'_>, set: &Set, report: &mut Report<'_>) {
                 format!("with the sidecar `{}`, container steps hang", container.name()),
                 help,
             );
-        } else if container.name() == JOB_CONTAINER && !container["envFrom"].is_empty() {
+        } else if container.name() == JOB_CONTAINER && !container.fields().env_from().is_empty() {
             let help = "write each variable under `env`, with `valueFrom`";
-            report.at(&container["envFrom"].origin, "with `envFrom` here, container steps lose their variables", help);
+            report.at(
+                &container.fields().env_from().origin,
+                "with `envFrom` here, container steps lose their variables",
+                help,
+            );
         }
     }
 }

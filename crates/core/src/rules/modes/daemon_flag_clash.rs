@@ -43,7 +43,7 @@ fn check(_: &Platform<'_>, set: &Set, report: &mut Report<'_>) {
         };
         let from_mtu = if matches!(key, "mtu" | "default-network-opts") { dind.mtu() } else { Node::ABSENT };
         let setting = dind.daemon().get(key).unwrap_or(from_mtu);
-        if !setting.is_null() {
+        if setting.is_present() {
             let help = if key == "group" {
                 "write `dind.groupID` instead"
             } else {

@@ -21,13 +21,13 @@ fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
         return;
     };
     let group = group.to_string();
-    let has_variable = daemon["env"]["DOCKER_GROUP_GID"]["value"].text() == group;
+    let has_variable = daemon.fields().env()["DOCKER_GROUP_GID"]["value"].text() == group;
     let uses_it = |word: &str| {
         word.rsplit(['=', ' ']).any(|part| part == group) || has_variable && word.contains("DOCKER_GROUP_GID")
     };
     if !daemon.fields().words().any(uses_it) {
         let help = "give `containers.dind.args` the flag `--group=$(DOCKER_GROUP_GID)` and leave that variable alone, \
             or remove this";
-        report.at(&runner.tree["dind"]["groupID"].origin, "the daemon is not started with this group", help);
+        report.at(&runner.fields().dind().group_id().origin, "the daemon is not started with this group", help);
     }
 }

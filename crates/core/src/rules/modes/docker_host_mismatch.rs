@@ -15,8 +15,10 @@ rule! {
 
 fn check(_: &Platform<'_>, set: &Set, report: &mut Report<'_>) {
     let Some((client, daemon)) = set.container().zip(set.daemon()) else { return };
-    let (wanted, words) =
-        (&client["env"]["DOCKER_HOST"]["value"], [daemon["command"].items(), daemon["args"].items()].concat());
+    let (wanted, words) = (
+        &client.fields().env()["DOCKER_HOST"]["value"],
+        [daemon.fields().command().items(), daemon.fields().args().items()].concat(),
+    );
     // A script may start the daemon in any way.
     if words.first().is_none_or(|program| program.text() != "dockerd") || wanted.text().contains('$') {
         return;
@@ -42,6 +44,10 @@ fn check(_: &Platform<'_>, set: &Set, report: &mut Report<'_>) {
             "the daemon listens at {}; remove `DOCKER_HOST`, or change both and mount the socket's folder in both",
             hosts.join(", ")
         );
-        report.at(wanted.origin.or(&daemon["args"].origin), "no Docker daemon listens where the runner looks", help);
+        report.at(
+            wanted.origin.or(&daemon.fields().args().origin),
+            "no Docker daemon listens where the runner looks",
+            help,
+        );
     }
 }

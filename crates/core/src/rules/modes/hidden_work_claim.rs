@@ -16,8 +16,8 @@ rule! {
 }
 
 fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
-    let (claim, work) = (&runner.tree["workVolumeClaim"], &runner.pod.volumes["work"]);
-    let highest = |path: &[&str]| runner.layers.iter().rposition(|layer| !layer.values.dig(path).is_null());
+    let (claim, work) = (runner.fields().work_volume_claim(), &runner.pod.volumes["work"]);
+    let highest = |path: &[&str]| runner.layers.iter().rposition(|layer| layer.values.dig(path).is_present());
     let is_hand_made = work.entries().any(|(field, source)| field != "name" && !source.origin.is_built_in());
     let is_hidden = || highest(&["workVolumeClaim"]) >= highest(&["volumes", "work"]);
     if runner.mode() == ContainerMode::Kubernetes && is_hand_made && is_hidden() {

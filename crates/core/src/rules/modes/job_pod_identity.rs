@@ -21,7 +21,7 @@ fn check(_: &Platform<'_>, set: &Set, report: &mut Report<'_>) {
     {
         let message = format!("job pods run as `default`, without the cloud identity of `{}`", set.account);
         report.at(
-            &set.tree["serviceAccountName"].origin,
+            &set.fields().account().origin,
             message,
             "give the identity to an account that `job.serviceAccountName` names",
         );

@@ -14,7 +14,7 @@ rule! {
 }
 
 fn check(_: &Platform<'_>, pod: &Pod, report: &mut Report<'_>) {
-    let secrets = &pod.fields["imagePullSecrets"];
+    let secrets = pod.spec().image_pull_secrets();
     if pod.role == PodRole::Job && !secrets.is_empty() {
         let help =
             "put `imagePullSecrets` on an account in `spec.serviceAccounts`, and name it in `job.serviceAccountName`";

@@ -15,14 +15,16 @@ rule! {
 }
 
 fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
-    let written = &runner.tree["job"];
+    let written = runner.fields().job().0;
     match &runner.job {
         Some(job) => {
-            for container in
-                job.containers.iter().filter(|container| job.only_patches(container) && container.has("image"))
+            for container in job
+                .containers
+                .iter()
+                .filter(|container| job.only_patches(container) && container.fields().image().is_present())
             {
                 report.at(
-                    &container["image"].origin,
+                    &container.fields().image().origin,
                     "the hooks ignore this image",
                     "remove it: the workflow's `container` and `services` choose theirs",
                 );

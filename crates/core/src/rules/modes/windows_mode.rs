@@ -17,6 +17,6 @@ rule! {
 fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
     if runner.settings.os == Os::Windows && runner.mode() != ContainerMode::None {
         let message = format!("`containerMode: {}` does not work on Windows", runner.mode().as_str());
-        report.at(&runner.tree["os"].origin, message, "write `containerMode: none` beside it");
+        report.at(&runner.fields().os().origin, message, "write `containerMode: none` beside it");
     }
 }

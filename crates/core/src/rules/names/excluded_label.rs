@@ -15,10 +15,10 @@ rule! {
 }
 
 fn check(fleet: &Fleet, report: &mut Report<'_>) {
-    for prefix in fleet.written()["controller"]["flags"]["excludeLabelPropagationPrefixes"].items() {
+    for prefix in fleet.written().controller().flags().exclude_label_propagation_prefixes().items() {
         let mut needed = [key::VERSION, key::COMPONENT, key::PART_OF, key::SET_NAME]
             .into_iter()
-            .chain(fleet.written()["labels"].keys());
+            .chain(fleet.written().labels().keys());
         if let Some(label) = needed.find(|label| label.starts_with(prefix.text())) {
             report.at(
                 &prefix.origin,

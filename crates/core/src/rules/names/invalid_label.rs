@@ -17,7 +17,7 @@ rule! {
 const MAX_ANNOTATION_BYTES: usize = 256 << 10;
 
 fn check(fleet: &Fleet, report: &mut Report<'_>) {
-    check_labels(&fleet.written()["controller"]["selector"], report);
+    check_labels(fleet.written().controller().selector(), report);
     for site in sites::metadata(fleet) {
         check_labels(&site.node["labels"], report);
         check_labels(&site.node["nodeSelector"], report);

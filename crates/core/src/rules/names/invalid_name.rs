@@ -3,6 +3,7 @@ use crate::arc::MAX_SET_NAME;
 use crate::resolve::{Fleet, Pod, Set};
 use crate::rules::syntax::{LABEL_NAME, OBJECT_NAME, is_dns_label, is_dns_subdomain, is_label_value, is_path_segment};
 use crate::rules::{Platform, Report, rule, sites};
+use crate::view::{AccountFields, ControllerFields, Metadata, Variable, Volume};
 use crate::yaml::Node;
 
 rule! {
@@ -19,24 +20,26 @@ const EXPRESSIONS: &str = "write `<< runner.key >>` for `{runner}`, and `<< runn
 
 fn check(fleet: &Fleet, report: &mut Report<'_>) {
     let (metadata, spec) = (&fleet.document["metadata"], fleet.written());
-    let controller = &spec["controller"];
+    let controller = spec.controller();
     let fits_label = |name: &str| is_dns_subdomain(name) && is_label_value(name);
-    for name in [&metadata["name"], &controller["name"], &controller["serviceAccount"]["name"]] {
+    for name in [Metadata(metadata).name(), controller.name(), controller.service_account().name()] {
         require(name, fits_label, &format!("{OBJECT_NAME}, 63 at most"), report);
     }
-    for namespace in [&metadata["namespace"], &controller["namespace"], &controller["flags"]["watchSingleNamespace"]] {
+    for namespace in
+        [Metadata(metadata).namespace(), controller.namespace(), controller.flags().watch_single_namespace()]
+    {
         require(namespace, is_dns_label, LABEL_NAME, report);
     }
-    require(&spec["agent"]["namespace"], is_dns_label, LABEL_NAME, report);
+    require(spec.agent().namespace(), is_dns_label, LABEL_NAME, report);
     if fleet.spec.controller.install && fleet.controller.account == "default" {
         let message = "the controller cannot run as `default`: every pod in its namespace would get its rights";
-        report.at(&controller["serviceAccount"]["name"].origin, message, "choose another name");
+        report.at(&controller.service_account().name().origin, message, "choose another name");
     }
-    for (name, declared) in spec["serviceAccounts"].entries().chain(spec["secrets"].entries()) {
+    for (name, declared) in spec.service_accounts().entries().chain(spec.secrets().entries()) {
         require(&Node::from(name.as_str()).at(&declared.origin), is_dns_subdomain, OBJECT_NAME, report);
     }
-    let roles = spec["roles"].entries().map(|(name, role)| Node::from(name.as_str()).at(&role.origin));
-    let cluster_roles = fleet.accounts.iter().flat_map(|account| account["clusterRoles"].items());
+    let roles = spec.roles().entries().map(|(name, role)| Node::from(name.as_str()).at(&role.origin));
+    let cluster_roles = fleet.accounts.iter().flat_map(|account| AccountFields(account).cluster_roles().items());
     for role in roles.chain(cluster_roles.cloned()) {
         require(&role, is_path_segment, "use at most 180 characters, and neither `/` nor `%`", report);
     }
@@ -97,19 +100,21 @@ fn check_set(_: &Platform<'_>, set: &Set, report: &mut Report<'_>) {
 
 fn check_pod(pod: &Pod, report: &mut Report<'_>) {
     for volume in pod.volumes.values() {
-        require(&volume["name"], is_dns_label, LABEL_NAME, report);
+        require(Volume(volume).name(), is_dns_label, LABEL_NAME, report);
     }
     for container in pod.all_containers() {
         let is_patch = pod.only_patches(container);
         require(
-            &container["name"],
+            container.fields().name(),
             |name| is_dns_label(if is_patch { name.strip_prefix('$').unwrap_or(name) } else { name }),
             LABEL_NAME,
             report,
         );
         let is_variable =
             |name: &str| !name.is_empty() && name.bytes().all(|byte| matches!(byte, b' '..=b'~') && byte != b'=');
-        for variable in container["env"].values().filter(|variable| !is_variable(variable["name"].text())) {
+        for variable in
+            container.fields().env().values().filter(|variable| !is_variable(Variable(variable).name().text()))
+        {
             report.at(
                 &variable.origin,
                 "this is not a valid name for a variable",

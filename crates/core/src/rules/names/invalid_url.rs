@@ -19,7 +19,7 @@ rule! {
 
 fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
     // A scope's URL wins over a server that it inherits, but not in silence over one written in the scope itself.
-    let server = &runner.tree["githubServerUrl"];
+    let server = runner.fields().server_url();
     let differs =
         runner.scope.server.as_ref().zip(server.as_str()).is_some_and(|(own, set)| own != set.trim_end_matches('/'));
     if differs && server.origin.is_within(&runner.scope.origin) {

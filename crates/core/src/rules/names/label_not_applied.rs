@@ -15,10 +15,11 @@ rule! {
 }
 
 fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
-    let meta = &runner.tree["resourceMeta"];
+    let meta = runner.fields().resource_meta();
     let children =
         CHILD_KINDS.iter().filter(|(kind, _)| !kind.ends_with("Secret")).map(|(kind, _)| &meta[kind]["labels"]);
-    for (name, value) in children.chain([&runner.tree["listener"]["pod"]["labels"]]).flat_map(|labels| labels.entries())
+    for (name, value) in
+        children.chain([&runner.fields().listener().pod().0["labels"]]).flat_map(|labels| labels.entries())
     {
         let on_set = meta["autoscalingRunnerSet"]["labels"].get(name).or(runner.labels.get(name));
         if on_set.is_some_and(|on_set| on_set != value) {

@@ -29,7 +29,7 @@ impl ScaleSetsSoFar {
     /// Reports the first runner of `fleet` whose scale set an earlier environment has.
     pub fn add(&mut self, fleet: &Fleet, diagnostics: &mut Diagnostics) {
         let Some((environment, mut report)) =
-            fleet.environment.as_ref().zip(RULE.report(&fleet.spec.checks, &fleet.written().origin, diagnostics))
+            fleet.environment.as_ref().zip(RULE.report(&fleet.spec.checks, &fleet.written().0.origin, diagnostics))
         else {
             return;
         };

@@ -43,7 +43,7 @@ fn check_access(set: &Set, container: &Container, report: &mut Report<'_>) {
         return;
     }
     let account = set.declared_account(&set.account);
-    let of_pod = Some(set.pod.spec().automounts_token()).filter(|flag| !flag.is_null());
+    let of_pod = Some(set.pod.spec().automounts_token()).filter(|flag| flag.is_present());
     let automounts = of_pod.or(account.map(|account| &account.tree["automountServiceAccountToken"]));
     if let Some(flag) = automounts.filter(|flag| **flag == false.into() && container.mount_at(TOKEN).is_none()) {
         let help = "write `pod.automountServiceAccountToken: true`; job pods can do without under `job.pod`";
@@ -65,7 +65,7 @@ fn check_claim(set: &Set, container: &Container, report: &mut Report<'_>) {
     let volume = Volume(&set.pod.volumes[name]);
     let is_found = match named.value().as_str() {
         Some(claim) if !claim.contains('$') => volume.claim().name().text() == claim,
-        _ => named.is_set() || name == "work" && !volume.ephemeral().0.is_null(),
+        _ => named.is_set() || name == "work" && volume.ephemeral().is_present(),
     };
     if !is_found {
         let cause = named.0.origin.or(&volume.0.origin).or(&set.fields().mode().origin);

@@ -4,7 +4,7 @@ use crate::api::Amount;
 use crate::kubernetes::Kind;
 use crate::resolve::{Container, Fleet, Measure, Objects, Pod, PodRole};
 use crate::rules::{Report, rule};
-use crate::view::Volume;
+use crate::view::{RangeLimits, Volume};
 use crate::yaml::Node;
 
 rule! {
@@ -75,11 +75,13 @@ impl<'a> Admission<'a> {
         let defaulted = |container: &Container| {
             let own = container.fields().resources();
             let (mut limits, mut requests) = (own.limits().clone(), own.limits().overlaid(own.requests()));
-            for range in bounds.ranges.iter().filter(|range| range["type"].text() == "Container") {
+            for range in
+                bounds.ranges.iter().copied().map(RangeLimits).filter(|range| range.kind().text() == "Container")
+            {
                 // Kubernetes fills the missing defaults of a range in from its other values.
-                let default = range["max"].overlaid(&range["default"]);
+                let default = range.max().overlaid(range.default());
                 limits = default.overlaid(&limits);
-                requests = range["min"].overlaid(&default).overlaid(&range["defaultRequest"]).overlaid(&requests);
+                requests = range.min().overlaid(&default).overlaid(range.default_request()).overlaid(&requests);
             }
             container.with_resources(requests, limits)
         };
@@ -108,7 +110,7 @@ impl<'a> Admission<'a> {
     fn judge(&self, report: &mut Report<'_>) {
         let role = self.pod.role.as_str();
         for range in &self.bounds.ranges {
-            match range["type"].text() {
+            match RangeLimits(range).kind().text() {
                 "Container" => self.all().for_each(|container| {
                     let what = format!("the container `{}` of the {role} pod", container.name());
                     within(range, &what, |resource| (container.request(resource), container.limit(resource)), report);
@@ -117,7 +119,7 @@ impl<'a> Admission<'a> {
                     let amounts =
                         |resource: &str| (self.total(Measure::Request(resource)), self.total(Measure::Limit(resource)));
                     // A pod's own `resources` take the place of these sums.
-                    if self.pod.spec().resources().0.is_empty() {
+                    if self.pod.spec().resources().is_empty() {
                         within(range, &format!("the {role} pod"), amounts, report);
                     }
                 }
@@ -147,7 +149,7 @@ impl<'a> Admission<'a> {
             Measure::Limit(resource) => container.limit(resource).is_some(),
             Measure::Request(resource) => container.request(resource).is_some(),
         };
-        if matches!(measure.resource(), "cpu" | "memory") && self.pod.spec().resources().0.is_empty() {
+        if matches!(measure.resource(), "cpu" | "memory") && self.pod.spec().resources().is_empty() {
             for container in self.all().filter(|container| !is_stated(container)) {
                 let message = format!(
                     "this quota refuses the {role} pod, whose container `{}` has no `{name}`",

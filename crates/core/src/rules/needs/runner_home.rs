@@ -55,6 +55,6 @@ fn stays_empty(pod: &Pod, user: &Container, mount: Mount<'_>) -> bool {
     let others = pod.all_containers().filter(|other| other.name() != user.name());
     let is_filled = others.flat_map(Container::mounts).any(|other| other.volume() == mount.volume());
     let claim = volume.ephemeral().template().spec();
-    let is_new_claim = !volume.ephemeral().0.is_null() && claim.source().is_null() && claim.source_ref().is_null();
-    (!volume.empty_dir().0.is_null() || is_new_claim) && !is_filled
+    let is_new_claim = volume.ephemeral().is_present() && claim.source().is_null() && claim.source_ref().is_null();
+    (volume.empty_dir().is_present() || is_new_claim) && !is_filled
 }

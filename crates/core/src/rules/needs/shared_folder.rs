@@ -33,8 +33,9 @@ fn check(_: &Platform<'_>, set: &Set, report: &mut Report<'_>) {
         let Some(mount) = container.and_then(|container| container.mount_at(folder)) else { continue };
         let volume = Volume(&set.pod.volumes[mount.volume().text()]);
         let is_kept_apart = !set.pod.spec().affinity().against_pods().required().is_empty();
-        let is_shared =
-            !volume.claim().0.is_null() || !volume.nfs().is_null() || !volume.host_path().is_null() && !is_kept_apart;
+        let is_shared = volume.claim().is_present()
+            || volume.nfs().is_present()
+            || volume.host_path().is_present() && !is_kept_apart;
         if is_shared && mount.sub_path_expression().is_null() {
             let help = format!("{cure}; or part it with `subPathExpr`, or write `maxRunners: 1`");
             report.at(

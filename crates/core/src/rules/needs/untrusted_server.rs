@@ -1,6 +1,7 @@
 use crate::arc::RUNNER_USER;
 use crate::resolve::{CERTIFICATE_VOLUME, Container, Pod, Set};
 use crate::rules::{Platform, Report, rule};
+use crate::view::Tls;
 use crate::yaml::Node;
 
 rule! {
@@ -21,13 +22,15 @@ const READ_DIRECTLY: &str = "/etc/ssl/certs";
 fn check(_: &Platform<'_>, set: &Set, report: &mut Report<'_>) {
     let tls = set.fields().server_tls();
     // Another image may hold the certificate.
-    let Some(container) = set.container().filter(|runner| runner.has_githubs_image() && !tls.is_null()) else { return };
+    let Some(container) = set.container().filter(|runner| runner.has_githubs_image() && tls.is_present()) else {
+        return;
+    };
     let by_hand = |path: &str| {
         container
             .mounts()
             .any(|mount| mount.path().text().starts_with(path) && mount.volume().text() != CERTIFICATE_VOLUME)
     };
-    let folder = &tls["runnerMountPath"];
+    let folder = Tls(tls).runner_mount_path();
     if ["SSL_CERT_FILE", "SSL_CERT_DIR"].iter().any(|name| container.variable(name).is_set())
         || by_hand(UPDATED)
         || by_hand("/etc/ssl")
@@ -36,7 +39,7 @@ fn check(_: &Platform<'_>, set: &Set, report: &mut Report<'_>) {
     {
         return;
     }
-    let key = &tls["certificateFrom"]["configMapKeyRef"]["key"];
+    let key = Tls(tls).certificate_from().config_map_key_ref().key();
     let message = "the runner will not trust the GitHub server";
     if let Some(obstacle) = obstacle_to_sudo(&set.pod, container) {
         let help = format!("write `runnerMountPath: {READ_DIRECTLY}`, and give git the file as `GIT_SSL_CAINFO`");

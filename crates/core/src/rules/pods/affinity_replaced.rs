@@ -27,11 +27,11 @@ fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
     for (pod, list) in runner
         .pods()
         .flat_map(|pod| LISTS.map(|list| (pod, list)))
-        .filter(|(pod, list)| !pod.fields.dig(list).is_null())
+        .filter(|(pod, list)| pod.fields.dig(list).is_present())
     {
         let (path, kept) = ([pod.role.section(), &["pod"], list].concat(), pod.fields.dig(list));
         let mut writers =
-            runner.layers.iter().rev().filter(|profile| profile.is_profile && !profile.values.dig(&path).is_null());
+            runner.layers.iter().rev().filter(|profile| profile.is_profile && profile.values.dig(&path).is_present());
         let Some(winner) = writers.next().filter(|profile| profile.values.dig(&path).origin.is(&kept.origin)) else {
             continue;
         };

@@ -2,6 +2,7 @@ use crate::diagnostic::one_of;
 use crate::resolve::{Container, Pod};
 use crate::rules::{Platform, Report, rule};
 use crate::schema::HANDLERS;
+use crate::view::{ClaimSpec, ContainerContext, Hooks, Toleration, Variable, Volume};
 use crate::yaml::Node;
 
 rule! {
@@ -18,26 +19,30 @@ rule! {
 const PROBES: [&str; 3] = ["livenessProbe", "readinessProbe", "startupProbe"];
 
 fn check(_: &Platform<'_>, pod: &Pod, report: &mut Report<'_>) {
-    for volume in pod.volumes.values() {
-        at_most_one(volume, volume.keys().filter(|key| *key != "name"), report);
-        let claim = &volume["ephemeral"]["volumeClaimTemplate"]["spec"];
-        if volume.has("ephemeral")
-            && (claim["accessModes"].is_empty() || !claim["resources"]["requests"].has("storage"))
+    for volume in pod.volumes.values().map(Volume) {
+        at_most_one(volume.0, volume.0.keys().filter(|key| *key != "name"), report);
+        let claim = ClaimSpec(volume.ephemeral().template().spec().0);
+        if volume.ephemeral().is_present()
+            && (claim.access_modes().is_empty() || !claim.resources().requests().has("storage"))
         {
             let help = "write `accessModes: [ReadWriteOnce]` and `resources: {requests: {storage: 1Gi}}`";
-            report.at(claim.origin.or(&volume.origin), "a volume claim needs an access mode and a size", help);
+            report.at(claim.0.origin.or(&volume.0.origin), "a volume claim needs an access mode and a size", help);
         }
     }
-    for toleration in pod.fields["tolerations"].items() {
-        let exists = toleration["operator"].text() == "Exists";
-        if exists && !toleration["value"].text().is_empty() {
+    for toleration in pod.spec().tolerations().items().iter().map(Toleration) {
+        let exists = toleration.operator().text() == "Exists";
+        if exists && !toleration.value().text().is_empty() {
             report.at(
-                &toleration.origin,
+                &toleration.0.origin,
                 "a toleration with `operator: Exists` cannot have a value",
                 "remove one of the two",
             );
-        } else if !exists && toleration["key"].text().is_empty() {
-            report.at(&toleration.origin, "a toleration without a key needs `operator: Exists`", "add one of the two");
+        } else if !exists && toleration.key().text().is_empty() {
+            report.at(
+                &toleration.0.origin,
+                "a toleration without a key needs `operator: Exists`",
+                "add one of the two",
+            );
         }
     }
     for init in pod.init_containers.iter().filter(|init| !init.is_sidecar()) {
@@ -52,14 +57,16 @@ fn check(_: &Platform<'_>, pod: &Pod, report: &mut Report<'_>) {
 }
 
 fn check_container(container: &Container, report: &mut Report<'_>) {
-    for variable in container["env"].values().filter(|variable| variable.has("valueFrom")) {
-        let value = (!variable["value"].text().is_empty()).then_some("value");
-        at_most_one(variable, variable["valueFrom"].keys().chain(value), report);
+    for variable in container.fields().env().values().filter(|variable| Variable(variable).source().is_present()) {
+        let value = (!Variable(variable).value().text().is_empty()).then_some("value");
+        at_most_one(variable, Variable(variable).source().keys().chain(value), report);
     }
-    let lifecycle = &container["lifecycle"];
+    let lifecycle = container.fields().lifecycle();
     let actions = PROBES.map(|probe| &container[probe]);
-    for action in
-        actions.into_iter().chain([&lifecycle["postStart"], &lifecycle["preStop"]]).filter(|action| !action.is_null())
+    for action in actions
+        .into_iter()
+        .chain([Hooks(lifecycle).post_start(), Hooks(lifecycle).pre_stop()])
+        .filter(|action| action.is_present())
     {
         let mut handlers = HANDLERS.into_iter().filter(|handler| action.has(handler)).peekable();
         if handlers.peek().is_none() {
@@ -67,9 +74,9 @@ fn check_container(container: &Container, report: &mut Report<'_>) {
         }
         at_most_one(action, handlers, report);
     }
-    let security = &container["securityContext"];
-    let escalation = &security["allowPrivilegeEscalation"];
-    if security["privileged"].is_true() && *escalation == false.into() {
+    let security = container.fields().security().0;
+    let escalation = ContainerContext(security).allow_privilege_escalation();
+    if ContainerContext(security).privileged().is_true() && *escalation == false.into() {
         let help = "remove it; in `containerDefaults.securityContext` it would skip privileged containers";
         report.at(&escalation.origin, "a privileged container cannot have `allowPrivilegeEscalation: false`", help);
     }

@@ -25,7 +25,7 @@ fn check(platform: &Platform<'_>, set: &Set, report: &mut Report<'_>) {
             next release";
         let expired = if expiry.is_estimate { "has probably expired" } else { "expired" };
         report.at(
-            &container["image"].origin,
+            &container.fields().image().origin,
             format!("GitHub refuses a runner this old: it {expired} by {}", expiry.day),
             help,
         );

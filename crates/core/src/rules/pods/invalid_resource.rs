@@ -22,7 +22,7 @@ fn check(_: &Platform<'_>, pod: &Pod, report: &mut Report<'_>) {
     };
     let amounts = pod
         .all_containers()
-        .flat_map(|container| container["resources"].values())
+        .flat_map(|container| container.fields().resources().0.values())
         .flat_map(|amounts| amounts.entries());
     for (name, amount) in amounts.filter(|(name, _)| !is_resource(name)) {
         let help = suggest(

@@ -18,7 +18,9 @@ fn check(_: &Platform<'_>, pod: &Pod, report: &mut Report<'_>) {
         let name = container.name();
         match container.image() {
             Some(image) if image.trim() == image => {}
-            Some(_) => report.at(&container["image"].origin, "the image has white space around it", "remove it"),
+            Some(_) => {
+                report.at(&container.fields().image().origin, "the image has white space around it", "remove it")
+            }
             None => {
                 let others = pod.all_containers().map(|other| other.name()).filter(|other| *other != name);
                 let help = nearest(name, others).map_or_else(

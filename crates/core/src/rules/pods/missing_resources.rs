@@ -30,7 +30,7 @@ fn check(platform: &Platform<'_>, pod: &Pod, report: &mut Report<'_>) {
         format!(", or for all in `{defaults}.containerDefaults.resources`")
     };
     for container in pod.all_containers() {
-        let missing = WANTED.iter().filter(|(kind, resource)| !container["resources"][kind].has(resource));
+        let missing = WANTED.iter().filter(|(kind, resource)| !container.fields().resources().0[kind].has(resource));
         let missing: Vec<_> = missing.map(|(kind, resource)| format!("{kind}.{resource}")).collect();
         if !missing.is_empty() {
             // A container that only the preset mentions is the same mistake in every runner: report it once.

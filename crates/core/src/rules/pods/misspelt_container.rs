@@ -23,7 +23,7 @@ fn check(_: &Platform<'_>, pod: &Pod, report: &mut Report<'_>) {
         PodRole::Agent | PodRole::Own => return,
     };
     let added = pod.all_containers().filter(|container| !presets.contains(&container.name()));
-    for container in added.filter(|container| container.has("image") && !pod.only_patches(container)) {
+    for container in added.filter(|container| container.fields().image().is_present() && !pod.only_patches(container)) {
         let by_name = nearest(container.name(), presets.iter().map(|name| name.trim_start_matches('$')));
         // One letter makes another word of a short name, as `kind` is beside `dind`.
         let is_slip = |meant: &&str| meant.len() > 4 || strsim::hamming(meant, container.name()) != Ok(1);

@@ -21,7 +21,7 @@ fn check(_: &Platform<'_>, pod: &Pod, report: &mut Report<'_>) {
     };
     let mounts = pod
         .all_containers()
-        .flat_map(|container| container["volumeMounts"].values().chain(container["volumeDevices"].items()));
+        .flat_map(|container| container.fields().mounts().values().chain(container.fields().volume_devices().items()));
     for mount in mounts {
         let name = mount["name"].text();
         if !pod.volumes.has(name) && !added_later.contains(&name) {

@@ -16,6 +16,6 @@ fn check(_: &Platform<'_>, pod: &Pod, report: &mut Report<'_>) {
     for container in pod.containers.iter().filter(|container| container.is_sidecar()) {
         let help = "move the container to `initContainers`, or remove this; for the daemon, `dind.sidecar` does both";
         let message = "`restartPolicy: Always` makes a sidecar only of an init container";
-        report.at(&container["restartPolicy"].origin, message, help);
+        report.at(&container.fields().restart_policy().origin, message, help);
     }
 }

@@ -142,7 +142,7 @@ impl Judge<'_, '_> {
         for flag in [spec.host_network(), spec.host_pid(), spec.host_ipc()].into_iter().filter(|flag| flag.is_true()) {
             self.refuse(flag, "the node's namespaces", REMOVE);
         }
-        for path in pod.volumes.values().map(|volume| Volume(volume).host_path()).filter(|path| !path.is_null()) {
+        for path in pod.volumes.values().map(|volume| Volume(volume).host_path()).filter(|path| path.is_present()) {
             self.refuse(path, "a folder of the node", "use an `emptyDir` or a volume claim");
         }
         for name in context.sysctls().items().iter().map(|sysctl| Sysctl(sysctl).name()) {

@@ -17,10 +17,12 @@ rule! {
 
 fn check(_: &Platform<'_>, pod: &Pod, report: &mut Report<'_>) {
     let amount = |node: &Node| node.as_str().and_then(Amount::parse);
-    for resources in pod.all_containers().map(|container| &container["resources"]).chain([&pod.fields["resources"]]) {
+    for resources in
+        pod.all_containers().map(|container| container.fields().resources().0).chain([pod.spec().resources().0])
+    {
         for (name, request) in resources["requests"].entries() {
             let limit = &resources["limits"][name];
-            if !limit.is_null() && amount(request) > amount(limit) {
+            if limit.is_present() && amount(request) > amount(limit) {
                 let message = format!("the {name} request, {}, is above the limit, {}", request.text(), limit.text());
                 report.at(&request.origin, message, format!("lower it, or raise the limit at {}", limit.origin.path()));
             } else if !is_overcommittable(name) && amount(request) != amount(limit) {

@@ -18,7 +18,7 @@ fn check(platform: &Platform<'_>, pod: &Pod, report: &mut Report<'_>) {
     };
     for container in pod.containers_with_own_image() {
         let Some(image) = container.image().filter(|image| !is_pinned(image)) else { continue };
-        let origin = container["image"].origin.or(&platform.stated_levels[RULE.name].origin);
+        let origin = container.fields().image().origin.or(&platform.stated_levels[RULE.name].origin);
         // In `defaults`, it would give every other runner that container too.
         let place = if DIND_CONTAINERS.contains(&container.name()) { ", beside the `containerMode`" } else { "" };
         report.at(

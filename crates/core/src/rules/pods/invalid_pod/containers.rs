@@ -6,7 +6,7 @@ use crate::arc::LISTENER_CONTAINER;
 use crate::diagnostic::{one_of, suggest};
 use crate::resolve::{Container, PodRole, is_overcommittable};
 use crate::rules::syntax::is_label_key;
-use crate::view::Port;
+use crate::view::{Mount, Port, Resources, Volume};
 use crate::yaml::Node;
 
 const VARIABLE_FIELDS: [&str; 9] = [
@@ -29,17 +29,19 @@ impl Checker<'_, '_> {
         if is_padded {
             self.refuse(container, "image", "the image has white space around it", "remove it");
         }
-        self.no_repeats(container["ports"].items(), "name", |port| text(port, "name"));
+        self.no_repeats(container.fields().ports().items(), "name", |port| text(port, "name"));
         // A pod may have these twice, but ARC's CRD and a server-side apply both key the list by them.
         if self.pod.role != PodRole::Job {
             // `port-clash` reports the ports that the controller's flags give it.
-            let is_from_flag = |port: &&Node| self.pod.role == PodRole::Controller && port["name"].text() == "pprof";
-            let ports = container["ports"].items().iter().filter(|port| !is_from_flag(port)).collect::<Vec<_>>();
+            let is_from_flag =
+                |port: &&Node| self.pod.role == PodRole::Controller && Port(port).name().text() == "pprof";
+            let ports =
+                container.fields().ports().items().iter().filter(|port| !is_from_flag(port)).collect::<Vec<_>>();
             self.no_repeats(ports, "port and protocol", |port| {
                 Some((Port(port).number().as_int()?, Port(port).protocol().as_str().unwrap_or("TCP")))
             });
         }
-        self.no_repeats(container["resizePolicy"].items(), "resource", |policy| text(policy, "resourceName"));
+        self.no_repeats(container.fields().resize_policy().items(), "resource", |policy| text(policy, "resourceName"));
         for probe in ["livenessProbe", "startupProbe"].map(|probe| &container[probe]) {
             let is_several = probe["successThreshold"].as_int().is_some_and(|count| count > 1);
             if is_several {
@@ -51,7 +53,7 @@ impl Checker<'_, '_> {
                 );
             }
         }
-        let (readiness, grace) = (&container["readinessProbe"], "terminationGracePeriodSeconds");
+        let (readiness, grace) = (container.fields().readiness_probe(), "terminationGracePeriodSeconds");
         if readiness.has(grace) {
             self.refuse(readiness, grace, "a readiness probe ends no container", "remove this");
         }
@@ -64,9 +66,9 @@ impl Checker<'_, '_> {
                 "remove it, or state a later `kubernetesVersion`",
             );
         }
-        let is_privileged = container["securityContext"]["privileged"].is_true();
-        for mount in container["volumeMounts"].values() {
-            let is_shared = mount["mountPropagation"].text() == "Bidirectional" && !is_privileged;
+        let is_privileged = container.fields().security().privileged().is_true();
+        for mount in container.fields().mounts().values() {
+            let is_shared = Mount(mount).mount_propagation().text() == "Bidirectional" && !is_privileged;
             if is_shared {
                 self.refuse(
                     mount,
@@ -80,18 +82,18 @@ impl Checker<'_, '_> {
     }
 
     fn devices(&mut self, container: &Container) {
-        let devices = container["volumeDevices"].items();
+        let devices = container.fields().volume_devices().items();
         self.no_repeats(devices, "name", |device| text(device, "name"));
         self.no_repeats(devices, "path", |device| text(device, "devicePath"));
         for device in devices {
-            let volume = &self.pod.volumes[device["name"].text()];
-            let is_claim = volume.is_null() || volume.has("persistentVolumeClaim") || volume.has("ephemeral");
+            let volume = Volume(&self.pod.volumes[device["name"].text()]);
+            let is_claim = volume.is_null() || volume.claim().is_present() || volume.ephemeral().is_present();
             if !is_claim {
                 self.refuse(device, "name", "only a volume claim can be a device", "mount this volume instead");
             }
-            let mut mounts = container["volumeMounts"].values();
-            let is_mounted =
-                mounts.any(|mount| mount["name"] == device["name"] || mount["mountPath"] == device["devicePath"]);
+            let mut mounts = container.fields().mounts().values();
+            let is_mounted = mounts
+                .any(|mount| *Mount(mount).volume() == device["name"] || *Mount(mount).path() == device["devicePath"]);
             if is_mounted {
                 self.refuse(device, "name", "a mount has this device's volume or path", "remove one of the two");
             }
@@ -100,22 +102,22 @@ impl Checker<'_, '_> {
 
     /// Init containers run one at a time, and so may share theirs.
     pub(super) fn host_ports(&mut self) {
-        let is_on_host = self.pod.fields["hostNetwork"].is_true();
-        let host_port = |port: &Node| port["hostPort"].as_int().filter(|number| *number != 0);
+        let is_on_host = self.pod.spec().host_network().is_true();
+        let host_port = |port: &Node| Port(port).host_port().as_int().filter(|number| *number != 0);
         let groups = self.pod.init_containers.chunks(1).chain([self.pod.containers.as_slice()]);
         for containers in groups {
             self.no_repeats(
-                containers.iter().flat_map(|container| container["ports"].items()),
+                containers.iter().flat_map(|container| container.fields().ports().items()),
                 "port on the node",
                 |port| {
-                    let number = host_port(port).or(if is_on_host { port["containerPort"].as_int() } else { None })?;
-                    Some((number, text(port, "protocol").unwrap_or("TCP"), port["hostIP"].text()))
+                    let number = host_port(port).or(if is_on_host { Port(port).number().as_int() } else { None })?;
+                    Some((number, text(port, "protocol").unwrap_or("TCP"), Port(port).host_ip().text()))
                 },
             );
         }
-        for port in self.pod.containers.iter().flat_map(|container| container["ports"].items()) {
+        for port in self.pod.containers.iter().flat_map(|container| container.fields().ports().items()) {
             let differs =
-                is_on_host && host_port(port).is_some_and(|number| Some(number) != port["containerPort"].as_int());
+                is_on_host && host_port(port).is_some_and(|number| Some(number) != Port(port).number().as_int());
             if differs {
                 self.refuse(port, "hostPort", "with `hostNetwork` this must equal `containerPort`", "remove it");
             }
@@ -132,11 +134,10 @@ impl Checker<'_, '_> {
             }
             "EnvFromSource" => self.exactly_one(node, &["configMapRef", "secretRef"]),
             "ResourceFieldSelector" => self.resource_field(node),
-            "ResourceRequirements" => self.resources(node),
+            "ResourceRequirements" => self.resources(Resources(node)),
             "SleepAction" => {
-                let grace = self.pod.fields["terminationGracePeriodSeconds"]
-                    .as_int()
-                    .map(|seconds| if seconds < 0 { 1 } else { seconds });
+                let grace =
+                    self.pod.spec().grace_period().as_int().map(|seconds| if seconds < 0 { 1 } else { seconds });
                 let grace = grace.or(self.pod.role.grace_seconds()).unwrap_or(DEFAULT_GRACE_SECONDS);
                 if node["seconds"].as_int().is_some_and(|seconds| !(0..=grace).contains(&seconds)) {
                     let help = "shorten it, or raise `pod.terminationGracePeriodSeconds`";
@@ -191,7 +192,8 @@ impl Checker<'_, '_> {
                 if is_admin && node[field] == false.into() {
                     self.refuse(node, field, "`CAP_SYS_ADMIN` always allows escalation", "remove one of the two");
                 }
-                let is_exposed = node["procMount"].text() == "Unmasked" && self.pod.fields["hostUsers"] != false.into();
+                let is_exposed =
+                    node["procMount"].text() == "Unmasked" && *self.pod.spec().host_users() != false.into();
                 if is_exposed {
                     self.refuse(node, "procMount", "`Unmasked` needs a user namespace", "write `pod.hostUsers: false`");
                 }
@@ -244,8 +246,8 @@ impl Checker<'_, '_> {
         }
     }
 
-    fn resources(&mut self, resources: &Node) {
-        let sides = [&resources["limits"], &resources["requests"]];
+    fn resources(&mut self, resources: Resources<'_>) {
+        let sides = [resources.limits(), resources.requests()];
         let has_basics = sides.iter().any(|side| side.has("cpu") || side.has("memory"));
         for (side, (name, amount)) in sides.into_iter().flat_map(|side| side.entries().map(move |entry| (side, entry)))
         {
@@ -272,11 +274,11 @@ impl Checker<'_, '_> {
                 }
             }
         }
-        let claims = resources["claims"].items();
+        let claims = resources.claims().items();
         self.no_repeats(claims, "name and request", |claim| Some((claim["name"].text(), claim["request"].text())));
         for claim in claims {
             let is_declared =
-                self.pod.fields["resourceClaims"].items().iter().any(|declared| declared["name"] == claim["name"]);
+                self.pod.spec().resource_claims().items().iter().any(|declared| declared["name"] == claim["name"]);
             if !is_declared {
                 self.refuse(claim, "name", "the pod has no such claim", "declare it in `pod.resourceClaims`");
             }

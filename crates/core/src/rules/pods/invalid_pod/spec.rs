@@ -4,6 +4,7 @@ use super::{Checker, text};
 use crate::api::Amount;
 use crate::kubernetes::LINUX_ONLY;
 use crate::resolve::{Measure, PodRole};
+use crate::view::{PodContext, PodFields, Resources, Sysctl, WindowsOptions};
 use crate::yaml::Node;
 
 /// Of a pod's or a container's `securityContext`.
@@ -11,65 +12,67 @@ const IPC_SYSCTLS: [&str; 4] = ["kernel.shm", "kernel.msg", "kernel.sem", "fs.mq
 
 impl Checker<'_, '_> {
     pub(super) fn spec(&mut self) {
-        let pod = &self.pod.fields;
+        let pod = PodFields(&self.pod.fields);
         self.namespaces(pod);
         self.dns(pod);
         self.operating_system(pod);
         self.annotations();
-        self.no_repeats(pod["resourceClaims"].items(), "name", |claim| text(claim, "name"));
-        for claim in pod["resourceClaims"].items() {
+        self.no_repeats(pod.resource_claims().items(), "name", |claim| text(claim, "name"));
+        for claim in pod.resource_claims().items() {
             self.exactly_one(claim, &["resourceClaimName", "resourceClaimTemplateName"]);
         }
         // Admission sets these from a class, and refuses a pod that says otherwise.
-        let is_classless = text(pod, "priorityClassName").is_none();
+        let is_classless = text(pod.0, "priorityClassName").is_none();
         for (field, is_set) in [
-            ("priority", pod["priority"].as_int().is_some_and(|priority| priority != 0)),
-            ("preemptionPolicy", pod["preemptionPolicy"].text() == "Never"),
+            ("priority", pod.priority().as_int().is_some_and(|priority| priority != 0)),
+            ("preemptionPolicy", pod.preemption_policy().text() == "Never"),
         ] {
             if is_classless && is_set {
-                self.refuse(pod, field, "this comes from a PriorityClass", "write `priorityClassName` instead");
+                self.refuse(pod.0, field, "this comes from a PriorityClass", "write `priorityClassName` instead");
             }
         }
-        let has_overhead = !pod["overhead"].is_empty() && !pod.has("runtimeClassName");
+        let has_overhead = !pod.overhead().is_empty() && pod.runtime_class().is_null();
         if has_overhead {
-            self.refuse(pod, "overhead", "this comes from a RuntimeClass", "write `runtimeClassName` instead");
+            self.refuse(pod.0, "overhead", "this comes from a RuntimeClass", "write `runtimeClassName` instead");
         }
-        if self.pod.role == PodRole::Agent && text(pod, "restartPolicy") == Some("Always") {
-            self.refuse(pod, "restartPolicy", "a Job's pod has to end", "remove this");
+        if self.pod.role == PodRole::Agent && text(pod.0, "restartPolicy") == Some("Always") {
+            self.refuse(pod.0, "restartPolicy", "a Job's pod has to end", "remove this");
         }
         if self.pod.role == PodRole::Controller {
-            let ends = text(pod, "restartPolicy").is_some_and(|policy| policy != "Always");
+            let ends = text(pod.0, "restartPolicy").is_some_and(|policy| policy != "Always");
             if ends {
-                self.refuse(pod, "restartPolicy", "a Deployment's pod always restarts", "remove this");
+                self.refuse(pod.0, "restartPolicy", "a Deployment's pod always restarts", "remove this");
             }
-            if pod.has("activeDeadlineSeconds") {
-                self.refuse(pod, "activeDeadlineSeconds", "a Deployment's pod has no deadline", "remove this");
+            if pod.active_deadline_seconds().is_present() {
+                self.refuse(pod.0, "activeDeadlineSeconds", "a Deployment's pod has no deadline", "remove this");
             }
         }
     }
 
-    fn namespaces(&mut self, pod: &Node) {
-        let has_own_users = pod["hostUsers"] == false.into();
+    fn namespaces(&mut self, pod: PodFields<'_>) {
+        let has_own_users = *pod.host_users() == false.into();
         for field in ["hostNetwork", "hostPID", "hostIPC"] {
-            if has_own_users && pod[field].is_true() {
-                self.refuse(pod, field, "this cannot go with `hostUsers: false`", "remove one of the two");
+            if has_own_users && pod.0[field].is_true() {
+                self.refuse(pod.0, field, "this cannot go with `hostUsers: false`", "remove one of the two");
             }
         }
-        for container in
-            self.pod.all_containers().filter(|container| has_own_users && !container["volumeDevices"].is_empty())
+        for container in self
+            .pod
+            .all_containers()
+            .filter(|container| has_own_users && !container.fields().volume_devices().is_empty())
         {
             self.refuse(container, "volumeDevices", "this cannot go with `hostUsers: false`", "remove one of the two");
         }
-        let shares_twice = pod["hostPID"].is_true() && pod["shareProcessNamespace"].is_true();
+        let shares_twice = pod.host_pid().is_true() && pod.share_process_namespace().is_true();
         if shares_twice {
-            self.refuse(pod, "shareProcessNamespace", "this cannot go with `hostPID`", "remove one of the two");
+            self.refuse(pod.0, "shareProcessNamespace", "this cannot go with `hostPID`", "remove one of the two");
         }
-        let sysctls = pod["securityContext"]["sysctls"].items();
+        let sysctls = pod.security().sysctls().items();
         self.no_repeats(sysctls, "name", |sysctl| text(sysctl, "name"));
         for sysctl in sysctls {
-            let name = sysctl["name"].text().replace('/', ".");
-            let is_the_nodes = pod["hostNetwork"].is_true() && name.starts_with("net.")
-                || pod["hostIPC"].is_true() && IPC_SYSCTLS.iter().any(|prefix| name.starts_with(prefix));
+            let name = Sysctl(sysctl).name().text().replace('/', ".");
+            let is_the_nodes = pod.host_network().is_true() && name.starts_with("net.")
+                || pod.host_ipc().is_true() && IPC_SYSCTLS.iter().any(|prefix| name.starts_with(prefix));
             if is_the_nodes {
                 self.refuse(
                     sysctl,
@@ -81,11 +84,11 @@ impl Checker<'_, '_> {
         }
     }
 
-    fn dns(&mut self, pod: &Node) {
-        let config = &pod["dnsConfig"];
-        let has_none = pod["dnsPolicy"].text() == "None" && config["nameservers"].is_empty();
+    fn dns(&mut self, pod: PodFields<'_>) {
+        let config = pod.dns_config();
+        let has_none = pod.dns_policy().text() == "None" && config["nameservers"].is_empty();
         if has_none {
-            self.refuse(pod, "dnsPolicy", "`None` needs a name server", "add `dnsConfig: {nameservers: [10.0.0.2]}`");
+            self.refuse(pod.0, "dnsPolicy", "`None` needs a name server", "add `dnsConfig: {nameservers: [10.0.0.2]}`");
         }
         for (field, most) in [("nameservers", 3), ("searches", 32)] {
             if config[field].items().len() > most {
@@ -94,11 +97,10 @@ impl Checker<'_, '_> {
         }
     }
 
-    fn operating_system(&mut self, pod: &Node) {
-        let contexts = || {
-            self.pod.all_containers().map(|container| &container["securityContext"]).chain([&pod["securityContext"]])
-        };
-        let (contexts, os): (Vec<_>, _) = (contexts().collect(), pod["os"]["name"].text());
+    fn operating_system(&mut self, pod: PodFields<'_>) {
+        let contexts =
+            || self.pod.all_containers().map(|container| container.fields().security().0).chain([pod.security().0]);
+        let (contexts, os): (Vec<_>, _) = (contexts().collect(), pod.os().name().text());
         for context in contexts {
             let foreign: &[&str] = match os {
                 "windows" => &LINUX_ONLY,
@@ -113,8 +115,8 @@ impl Checker<'_, '_> {
                     "remove it, or `unset` it for this runner",
                 );
             }
-            let windows = &context["windowsOptions"];
-            let is_isolated = windows["hostProcess"].is_true() && !pod["hostNetwork"].is_true();
+            let windows = PodContext(context).windows().0;
+            let is_isolated = WindowsOptions(windows).host_process().is_true() && !pod.host_network().is_true();
             if is_isolated {
                 self.refuse(
                     windows,
@@ -123,15 +125,16 @@ impl Checker<'_, '_> {
                     "write `pod.hostNetwork: true`",
                 );
             }
-            if windows["runAsUserName"].as_str() == Some("") {
+            if WindowsOptions(windows).run_as_user_name().as_str() == Some("") {
                 self.refuse(windows, "runAsUserName", "the user's name is empty", "remove it");
             }
         }
         if os == "windows" {
-            let on = ["hostPID", "hostIPC"].into_iter().filter(|field| pod[field].is_true());
-            let stated = ["hostUsers", "shareProcessNamespace", "resources"].into_iter().filter(|field| pod.has(field));
+            let on = ["hostPID", "hostIPC"].into_iter().filter(|field| pod.0[field].is_true());
+            let stated =
+                ["hostUsers", "shareProcessNamespace", "resources"].into_iter().filter(|field| pod.0.has(field));
             for field in on.chain(stated) {
-                self.refuse(pod, field, format!("a pod with `os.name: windows` cannot have `{field}`"), "remove it");
+                self.refuse(pod.0, field, format!("a pod with `os.name: windows` cannot have `{field}`"), "remove it");
             }
         }
     }
@@ -171,11 +174,11 @@ impl Checker<'_, '_> {
 
     /// What the pod as a whole asks for must cover its containers.
     pub(super) fn pod_resources(&mut self) {
-        let resources = &self.pod.fields["resources"];
-        if !resources["claims"].is_empty() {
+        let resources = self.pod.spec().resources().0;
+        if !Resources(resources).claims().is_empty() {
             self.refuse(resources, "claims", "only a container can have claims", "move them to one");
         }
-        for (side, is_limit) in [(&resources["requests"], false), (&resources["limits"], true)] {
+        for (side, is_limit) in [(Resources(resources).requests(), false), (Resources(resources).limits(), true)] {
             for (name, amount) in side.entries() {
                 let is_known = matches!(name.as_str(), "cpu" | "memory") || name.starts_with("hugepages-");
                 if !is_known {

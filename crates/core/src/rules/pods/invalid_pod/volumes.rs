@@ -4,6 +4,7 @@ use super::{Checker, text};
 use crate::api::Amount;
 use crate::rules::names::check_labels;
 use crate::rules::syntax::{OBJECT_NAME, is_dns_subdomain, is_label_key};
+use crate::view::Metadata;
 use crate::yaml::Node;
 
 const FILE_FIELDS: [&str; 5] =
@@ -46,21 +47,21 @@ impl Checker<'_, '_> {
                 }
             }
             "PersistentVolumeClaimTemplate" => {
-                let metadata = &node["metadata"];
-                check_labels(&metadata["labels"], self.report);
-                for key in metadata["annotations"].keys().filter(|key| !is_label_key(&key.to_lowercase())) {
+                let metadata = Metadata(&node["metadata"]);
+                check_labels(metadata.labels(), self.report);
+                for key in metadata.annotations().keys().filter(|key| !is_label_key(&key.to_lowercase())) {
                     self.refuse(
-                        &metadata["annotations"],
+                        metadata.annotations(),
                         key,
                         "this is not a valid annotation key",
                         "write `name` or `example.com/name`",
                     );
                 }
                 for field in
-                    metadata.keys().filter(|field| !matches!(*field, "labels" | "annotations" | "creationTimestamp"))
+                    metadata.0.keys().filter(|field| !matches!(*field, "labels" | "annotations" | "creationTimestamp"))
                 {
                     self.refuse(
-                        metadata,
+                        metadata.0,
                         field,
                         "a claim's template may have only labels and annotations",
                         "remove this",
