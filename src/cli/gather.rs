@@ -161,7 +161,10 @@ impl Builder<'_> {
         for top in &tops {
             self.add(top, within(top), diagnostics);
         }
-        let Some(chosen) = chosen.filter(|_| self.builds.len() > first) else { return };
+        if (self.builds.len() <= first) {
+            return;
+        }
+        let Some(chosen) = chosen else { return };
         let mut added = self.builds.split_off(first);
         added.retain(|(_, build)| !build.is_for_another_environment(chosen));
         if added.is_empty() {

@@ -110,7 +110,10 @@ pub fn foreign_maker(live: &Live) -> Option<&str> {
 
 /// The fields that others have added to `live`, and that an apply leaves, with the name of their manager.
 pub fn additions<'a>(live: &'a Live, takeover: Option<&Takeover>) -> Vec<(&'a str, Vec<Path>)> {
-    let Some(ours) = live.our_fields().filter(|_| !keeps_its_fields(live)) else { return Vec::new() };
+    if keeps_its_fields(live) {
+        return Vec::new();
+    }
+    let Some(ours) = live.our_fields() else { return Vec::new() };
     let is_left = |name: &str| takeover.is_none_or(|takeover| !takeover.from.iter().any(|manager| manager == name));
     let added = others(live).map(|(manager, fields)| (manager.name(), field_set::beyond(&with_data(&fields), ours)));
     added.filter(|(name, paths)| is_left(name) && !paths.is_empty()).collect()

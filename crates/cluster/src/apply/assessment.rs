@@ -86,7 +86,10 @@ impl<'a> Assessment<'a> {
         let wanted_by_scale_set: HashMap<_, _> =
             wanted_sets.map(|item| (ScaleSetIdentity::of(&item.outcome), &item.manifest.id)).collect();
         let is_going = |item: &Item<'a>| {
-            let set = item.live?.as_set().filter(|_| matches!(item.permission, WritePermission::Ours))?;
+            if !matches!(item.permission, WritePermission::Ours) {
+                return None;
+            }
+            let set = item.live?.as_set()?;
             let is_taken_over = wanted_by_scale_set.get(&set.scale_set()).is_some_and(|wanted| **wanted != set.id);
             (is_taken_over
                 || set.is_terminating()

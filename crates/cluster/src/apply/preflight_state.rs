@@ -47,7 +47,9 @@ impl PreflightState {
         self.hopeless.retain(|id| !coming.due.contains(id));
         self.hopeless.append(&mut verdict.hopeless);
         let is_ordered = assessment.items.iter().all(|item| !item.is_due || item.manifest.stage != Stage::Shared);
-        if let Some(secrets) = some_of(&verdict.awaited).filter(|_| is_ordered && !verdict.must_wait)
+        if let Some(secrets) = some_of(&verdict.awaited)
+            && is_ordered
+            && !verdict.must_wait
             && now > *self.awaits_secrets_since.get_or_insert(now) + PATIENCE
         {
             verdict

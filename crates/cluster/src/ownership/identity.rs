@@ -83,7 +83,10 @@ impl<'a> Ownership<'a> {
     /// The refusal of a default address, if another fleet's inventory is there, or if nothing is there and this fleet may
     /// be elsewhere.
     pub fn address_in_doubt(&self) -> Option<Diagnostic> {
-        let address = self.address.as_ref().filter(|_| self.desired.inventory.is_none())?;
+        if self.desired.inventory.is_some() {
+            return None;
+        }
+        let address = self.address.as_ref()?;
         if self.own.is_some() {
             let own = self.inventory_in_use()?;
             let theirs = &own.inventory.identity;
@@ -116,7 +119,10 @@ impl<'a> Ownership<'a> {
 
     /// The refusal of a default address with nothing at it, if sets in other namespaces have the fleet's name.
     pub fn namesake_without_inventory(&self) -> Option<Diagnostic> {
-        let address = self.address.as_ref().filter(|_| self.desired.inventory.is_none() && self.own.is_none())?;
+        if !(self.desired.inventory.is_none() && self.own.is_none()) {
+            return None;
+        }
+        let address = self.address.as_ref()?;
         let namespaces = self.desired.namespaces();
         let is_elsewhere = |set: &Set<'a>| {
             !namespaces.contains(&set.id.namespace)

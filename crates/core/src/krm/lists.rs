@@ -74,7 +74,10 @@ pub(super) fn to_lists(document: &mut Node, orders: &Node) {
         return;
     }
     each_keyed(document, &mut |_, keyed, map, path| {
-        let Some(order) = orders.get(&name_of(path)).filter(|_| map.is_map()) else { return };
+        if !map.is_map() {
+            return;
+        }
+        let Some(order) = orders.get(&name_of(path)) else { return };
         let mut rest: Map = map.entries().map(|(key, value)| (key.clone(), value.clone())).collect();
         let first: Vec<_> =
             order.items().iter().filter_map(|key| Some((key.to_text()?, rest.remove(key.text())?))).collect();

@@ -21,7 +21,10 @@ const DEADLINE_SECONDS: u32 = 240;
 
 /// A fleet with no runner gives it nothing to do.
 pub(super) fn objects(fleet: &Fleet) -> Vec<Object> {
-    let Some(agent) = fleet.agent.as_ref().filter(|_| !fleet.runners.is_empty()) else { return Vec::new() };
+    if fleet.runners.is_empty() {
+        return Vec::new();
+    }
+    let Some(agent) = fleet.agent.as_ref() else { return Vec::new() };
     let mut objects =
         vec![draft(fleet, &agent.namespace, &agent.name).typed(&ServiceAccount::default()), cron_job(fleet, agent)];
     // Two fleets of one name can each have an agent if those run in different namespaces.

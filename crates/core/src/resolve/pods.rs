@@ -14,7 +14,7 @@ use crate::arc::{self, Feature, HOOK_TEMPLATE_VARIABLE};
 use crate::diagnostic::{Diagnostics, Origin, Path, kind};
 use crate::kubernetes::OS_LABEL;
 use crate::schema::{self, Schema, Shape, merge};
-use crate::view::{Binding, ContainerFields, PodFields, SetFields, Subject};
+use crate::view::{Binding, SetFields, Subject};
 use crate::yaml::{Node, node};
 
 /// The fields of a `Runner` that depend on the preset.

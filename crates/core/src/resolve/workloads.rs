@@ -6,7 +6,6 @@ use super::fleet::{Fleet, Workload};
 use super::pod::{Pod, PodRole};
 use crate::diagnostic::Diagnostics;
 use crate::kubernetes::pod_template_of;
-use crate::view::SetFields;
 use crate::yaml::node;
 
 /// Each once, however many runners have it.

@@ -220,7 +220,10 @@ impl Mover<'_, '_> {
 
     fn moved(&self, holder: &Node, field: &str) -> Node {
         let below = |folder: &str| {
-            let rest = holder[field].text().strip_prefix(folder.trim_end_matches('/')).filter(|_| folder.len() > 1)?;
+            if (folder.len() <= 1) {
+                return None;
+            }
+            let rest = holder[field].text().strip_prefix(folder.trim_end_matches('/'))?;
             (rest.is_empty() || rest.starts_with('/')).then_some(rest)
         };
         let in_work = below(self.work_folder).map(|rest| format!("{RUNNER_HOME}/_work{rest}"));

@@ -64,7 +64,9 @@ pub(super) fn unsafe_changes(stored: &[&Node], rendered: &Rendered, diagnostics:
     }
     // To switch every runner off is the first of those steps.
     let is_switched_off = sets().next().is_none() && rendered.fleets.iter().any(|fleet| fleet.lists_runners);
-    if let Some(fleet) = rendered.fleets.first().filter(|_| !is_switched_off && !diagnostics.has_errors())
+    if let Some(fleet) = rendered.fleets.first()
+        && !is_switched_off
+        && !diagnostics.has_errors()
         && old.sets().all(|(id, _)| !origins.contains_key(id))
     {
         let message = format!("this keeps none of the {} sets that the folder has for the fleet", stored.len());

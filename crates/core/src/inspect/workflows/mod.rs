@@ -214,7 +214,10 @@ impl Runners {
         }
         let known = || self.sets.iter().flat_map(|set| &set.labels).map(String::as_str);
         if let Some(label) = target.hosted_label().filter(|label| !self.by_label.contains_key(*label)) {
-            let meant = nearest(label, known()).filter(|_| !is_standard(label))?;
+            if is_standard(label) {
+                return None;
+            }
+            let meant = nearest(label, known())?;
             return Some(Finding::Misspelt { label: label.to_owned(), meant: meant.to_owned() });
         }
         let missing: Vec<_> = target.labels.iter().filter(|label| !self.by_label.contains_key(*label)).collect();

@@ -11,7 +11,7 @@ use super::preset::{DIND, Daemon, RUNNER};
 use crate::api::{ContainerMode, Os, Settings};
 use crate::arc::RUNNER_USER;
 use crate::diagnostic::Path;
-use crate::view::{ContainerContext, PodFields, SetFields, Toleration};
+use crate::view::{ContainerContext, SetFields, Toleration};
 use crate::yaml::{Node, node};
 
 pub(super) struct Implied<'a> {

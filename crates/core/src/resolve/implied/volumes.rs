@@ -6,7 +6,7 @@ use super::Implied;
 use crate::arc::{RUNNER_USER, WORK_DIRECTORY};
 use crate::resolve::container::Container;
 use crate::resolve::preset::{DIND, RUNNER};
-use crate::view::{PodFields, SetFields, Volume};
+use crate::view::{SetFields, Volume};
 use crate::yaml::{Node, digest, node};
 
 fn container(tree: &Node, name: &str) -> Container {

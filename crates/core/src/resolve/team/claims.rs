@@ -90,8 +90,10 @@ impl Claimed {
 
     /// The error for a runner that no team lists, where two teams name a repository and the fleet does not.
     pub fn contest(&self) -> Option<Diagnostic> {
-        let Claim { key, written, .. } =
-            self.claims.last().filter(|_| self.first().is_some() && self.claims.len() > 1)?;
+        if !(self.first().is_some() && self.claims.len() > 1) {
+            return None;
+        }
+        let Claim { key, written, .. } = self.claims.last()?;
         let message = format!("two teams use `{key}`, so the runners that `defaults` list there are neither's");
         let help = format!("leave it to one team, or have the fleet name it: `spec.repositories.{key}: {{}}`");
         Some(kind::TEAM_FILE.at(&written.origin, message, help))

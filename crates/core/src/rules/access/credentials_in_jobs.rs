@@ -60,7 +60,10 @@ fn check_pod(set: &Set, pod: &Pod, readers: &Readers<'_>, report: &mut Report<'_
 
 fn check_account(set: &Set, pod: &Pod, readers: &Readers<'_>, report: &mut Report<'_>) {
     let account = pod.account.as_deref().unwrap_or("default");
-    let Some(way) = readers.way_of(&set.namespace, account).filter(|_| has_token(set, pod, account)) else { return };
+    if !has_token(set, pod, account) {
+        return;
+    }
+    let Some(way) = readers.way_of(&set.namespace, account) else { return };
     let variable = |name| set.container().map_or(Node::ABSENT, |runner| runner.variable(name).0);
     let (hooks, required) = (variable(HOOKS_VARIABLE), variable(REQUIRE_CONTAINER_VARIABLE));
     let is_required = matches!(required["value"].text().to_lowercase().as_str(), "true" | "1");

@@ -102,7 +102,10 @@ fn place(target: &Target) -> String {
 
 /// `holder` is the map in which the name stands.
 fn missing_keys<'a>(kind: Kind<'_>, path: &[&str], holder: &'a Node, target: &Target) -> Vec<&'a str> {
-    let Some(object) = target.generated.as_ref().filter(|_| !holder["optional"].is_true()) else { return Vec::new() };
+    if holder["optional"].is_true() {
+        return Vec::new();
+    }
+    let Some(object) = target.generated.as_ref() else { return Vec::new() };
     let mut keys: Vec<_> =
         holder["items"].items().iter().chain([holder]).filter_map(|item| item["key"].as_str()).collect();
     if kind == Kind::SECRET && path.ends_with(&["credentialSecretRef"]) {

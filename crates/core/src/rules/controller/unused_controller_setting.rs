@@ -1,6 +1,5 @@
 use crate::resolve::Fleet;
 use crate::rules::{Report, rule};
-use crate::view::ControllerFields;
 
 rule! {
     /// A field of `controller` has no effect: it shapes a controller that this fleet does not install, or metrics that

@@ -3,7 +3,7 @@ use crate::arc::MAX_SET_NAME;
 use crate::resolve::{Fleet, Pod, Set};
 use crate::rules::syntax::{LABEL_NAME, OBJECT_NAME, is_dns_label, is_dns_subdomain, is_label_value, is_path_segment};
 use crate::rules::{Platform, Report, rule, sites};
-use crate::view::{AccountFields, ControllerFields, Metadata, Variable, Volume};
+use crate::view::{AccountFields, Metadata, Variable, Volume};
 use crate::yaml::Node;
 
 rule! {

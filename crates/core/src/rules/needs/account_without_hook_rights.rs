@@ -14,7 +14,10 @@ rule! {
 }
 
 fn check(fleet: &Fleet, runner: &Runner, report: &mut Report<'_>) {
-    let Some(account) = runner.declared_account(&runner.account).filter(|_| runner.mode().is_kubernetes()) else {
+    if !runner.mode().is_kubernetes() {
+        return;
+    }
+    let Some(account) = runner.declared_account(&runner.account) else {
         return;
     };
     let settings = &account.settings;
