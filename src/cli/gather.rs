@@ -161,7 +161,7 @@ impl Builder<'_> {
         for top in &tops {
             self.add(top, within(top), diagnostics);
         }
-        if (self.builds.len() <= first) {
+        if self.builds.len() <= first {
             return;
         }
         let Some(chosen) = chosen else { return };

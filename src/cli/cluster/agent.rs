@@ -7,7 +7,7 @@ use runner_fleet_core::resolve::Controller;
 
 use super::connection::{self, Connection, Timeout};
 use super::target;
-use crate::cli::{Output, console, load};
+use crate::cli::{Output, load};
 
 /// Give each scheduled set the minimum that is due, record each set's findings on it, and end
 ///
@@ -74,9 +74,9 @@ impl Agent {
             !fleets.is_empty() && fleets.iter().all(|fleet| fleet.agent.as_ref().is_some_and(|agent| agent.repairs));
         let task = Task { sets, time: self.at, repairs: self.repair || all_repair, is_confirmed: self.yes };
         let cluster = if self.in_cluster {
-            connection::in_pod(&self.account_dir, &self.timeout, &console::say)
+            connection::in_pod(&self.account_dir, &self.timeout)
         } else {
-            self.connection.open(Some(&self.timeout), &console::say)
+            self.connection.open(Some(&self.timeout))
         };
         let ending = cluster
             .and_then(|cluster| agent::run(&cluster, &task).map_err(|error| error.diagnostics(cluster.address())));

@@ -8,9 +8,9 @@ use runner_fleet_core::kubernetes::{Kind, ObjectId};
 use runner_fleet_core::yaml::Node;
 use runner_fleet_local::input::{Input, Wanted};
 
-use super::connection::Timeout;
+use super::connection::{Timeout, show};
 use super::target::{Target, run_id};
-use crate::cli::{Output, console, load};
+use crate::cli::{Output, load};
 
 /// Bring a cluster to a fleet: install, change, upgrade and prune, without losing a running job
 ///
@@ -70,7 +70,7 @@ impl Apply {
             ..Options::new(Goal::Apply)
         };
         let ending = self.target.connection.with(Some(&self.timeout), diagnostics, |cluster| {
-            apply::run(cluster, &desired, &options, &run_id(), &console::print)
+            apply::run(cluster, &desired, &options, &run_id(), &show)
         });
         ending.map(Output::from)
     }

@@ -20,18 +20,13 @@ pub struct Connection {
 }
 
 impl Connection {
-    /// `report` is told of each step.
-    pub(super) fn open<'a>(
-        &self,
-        timeout: Option<&Timeout>,
-        report: &'a dyn Fn(&str),
-    ) -> Result<Cluster<'a>, Vec<Diagnostic>> {
+    pub(super) fn open(&self, timeout: Option<&Timeout>) -> Result<Cluster<'static>, Vec<Diagnostic>> {
         let client = Client::new(self.kubeconfig.as_deref(), self.context.as_deref()).map_err(|message| {
             let file =
                 self.kubeconfig.as_ref().map_or_else(|| "the kubeconfig".to_owned(), |path| path.display().to_string());
             vec![kind::CLUSTER.at(&Origin::named(file), message, "name a cluster with `--kubeconfig` and `--context`")]
         })?;
-        contact(client, timeout, report)
+        contact(client, timeout)
     }
 
     /// Connects, and does `work`. An error of either is recorded.
@@ -43,7 +38,7 @@ impl Connection {
     ) -> Result<T, Reported> {
         // Whoever reads them may still want to stop the run.
         console::report(&diagnostics.take_warnings());
-        let cluster = self.open(timeout, &console::say);
+        let cluster = self.open(timeout);
         recorded(
             cluster.and_then(|cluster| work(&cluster).map_err(|error| error.diagnostics(cluster.address()))),
             diagnostics,
@@ -52,11 +47,7 @@ impl Connection {
 }
 
 /// As the account whose files are in `folder`.
-pub(super) fn in_pod<'a>(
-    folder: &Path,
-    timeout: &Timeout,
-    report: &'a dyn Fn(&str),
-) -> Result<Cluster<'a>, Vec<Diagnostic>> {
+pub(super) fn in_pod(folder: &Path, timeout: &Timeout) -> Result<Cluster<'static>, Vec<Diagnostic>> {
     let client = Client::in_pod(folder).map_err(|message| {
         vec![kind::CLUSTER.at(
             &Origin::named("--in-cluster"),
@@ -64,17 +55,13 @@ pub(super) fn in_pod<'a>(
             "outside a pod, leave this flag out and use a kubeconfig",
         )]
     })?;
-    contact(client, Some(timeout), report)
+    contact(client, Some(timeout))
 }
 
-fn contact<'a>(
-    client: Client,
-    timeout: Option<&Timeout>,
-    report: &'a dyn Fn(&str),
-) -> Result<Cluster<'a>, Vec<Diagnostic>> {
-    let cluster = Cluster::new(client, timeout.map(Timeout::deadline), report);
+fn contact(client: Client, timeout: Option<&Timeout>) -> Result<Cluster<'static>, Vec<Diagnostic>> {
+    let cluster = Cluster::new(client, timeout.map(Timeout::deadline), &report);
     cluster.make_contact().map_err(|error| error.diagnostics(cluster.address()))?;
-    console::say(&format!("cluster: {}", redact(cluster.address())));
+    report(&format!("cluster: {}", cluster.address()));
     Ok(cluster)
 }
 
@@ -86,9 +73,19 @@ pub(super) fn recorded<T>(result: Result<T, Vec<Diagnostic>>, diagnostics: &mut 
     })
 }
 
+// A server's words and a kubeconfig's may hold a credential. All that a command says leaves by one of these three.
+
+fn report(progress: &str) {
+    console::say(&redact(progress));
+}
+
+pub(super) fn show(preview: &str) -> Result<(), Diagnostic> {
+    console::print(&redact(preview))
+}
+
 impl From<Ending> for Output {
     fn from(Ending { is_finished, text }: Ending) -> Self {
-        Self { text, passed: is_finished }
+        Self { text: redact(&text), passed: is_finished }
     }
 }
 

@@ -5,7 +5,7 @@ use runner_fleet_cluster::restart;
 use runner_fleet_core::diagnostic::{Diagnostics, Reported};
 use runner_fleet_core::{arc, inspect};
 
-use super::connection::{Connection, Timeout};
+use super::connection::{Connection, Timeout, show};
 use super::target;
 use crate::cli::{Output, console, load};
 
@@ -54,9 +54,9 @@ impl Restart {
             sets.extend(desired.sets().map(|set| set.id.clone()));
         }
         let options = restart::Options { is_confirmed: self.yes, skips_preflight: self.skip_preflight };
-        let ending = self.connection.with(Some(&self.timeout), diagnostics, |cluster| {
-            restart::run(cluster, &desired, &sets, options, &console::print)
-        });
+        let ending = self
+            .connection
+            .with(Some(&self.timeout), diagnostics, |cluster| restart::run(cluster, &desired, &sets, options, &show));
         ending.map(Output::from)
     }
 }

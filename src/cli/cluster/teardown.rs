@@ -4,7 +4,7 @@ use clap::Args;
 use runner_fleet_cluster::apply::{self, Goal, Options};
 use runner_fleet_core::diagnostic::{Diagnostics, Reported};
 
-use super::connection::{Timeout, recorded};
+use super::connection::{Timeout, recorded, show};
 use super::target::{self, Target, run_id};
 use crate::cli::{Output, console, load};
 
@@ -38,7 +38,7 @@ impl Teardown {
     pub(super) fn run(self, diagnostics: &mut Diagnostics) -> Result<Output, Reported> {
         let mut desired = target::selected(&self.paths, &self.reading, diagnostics)?;
         desired.inventory = self.target.inventory;
-        let cluster = match self.target.connection.open(Some(&self.timeout), &console::say) {
+        let cluster = match self.target.connection.open(Some(&self.timeout)) {
             Err(errors) if !self.yes => {
                 for error in errors {
                     console::say(&format!("note: {}, so these steps follow from the file alone", error.message));
@@ -49,7 +49,7 @@ impl Teardown {
             cluster => recorded(cluster, diagnostics)?,
         };
         let options = Options { is_confirmed: self.yes, adopts: self.adopt, ..Options::new(Goal::Teardown) };
-        let ending = apply::run(&cluster, &desired, &options, &run_id(), &console::print);
+        let ending = apply::run(&cluster, &desired, &options, &run_id(), &show);
         recorded(ending.map_err(|error| error.diagnostics(cluster.address())), diagnostics).map(Output::from)
     }
 }

@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use runner_fleet_core::diagnostic::redact;
 use runner_fleet_core::kubernetes::{Kind, ObjectId};
 
 use super::events::Event;
@@ -194,7 +193,7 @@ impl Run<'_> {
 
     fn ending(self, sets: usize) -> Ending {
         let Self { changes, failures, mut text, task, .. } = self;
-        text.extend(failures.iter().map(|failure| format!("failed: {}\n", redact(failure))));
+        text.extend(failures.iter().map(|failure| format!("failed: {}\n", failure)));
         text += &match changes {
             0 if failures.is_empty() => format!("Sets: {sets}. Nothing is due.\n"),
             1.. if !task.is_confirmed => "Nothing was changed: add --yes to do this.\n".to_owned(),

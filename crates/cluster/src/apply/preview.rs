@@ -4,7 +4,6 @@ use std::collections::{HashMap, HashSet};
 
 use runner_fleet_core::api::key as ours;
 use runner_fleet_core::arc;
-use runner_fleet_core::diagnostic::redact;
 use runner_fleet_core::inspect::plan::{self, Action, Change, Plan, Side};
 use runner_fleet_core::kubernetes::ObjectId;
 use runner_fleet_core::render::Stage;
@@ -36,11 +35,7 @@ impl Preview {
         let plan = plan_of(list, assessment);
         let text = match assessment.options.goal {
             Goal::Teardown => {
-                let what = format!(
-                    "{} at {}",
-                    assessment.ownership.recorded.identity,
-                    redact(&assessment.observation.address)
-                );
+                let what = format!("{} at {}", assessment.ownership.recorded.identity, assessment.observation.address);
                 let emptied = list.steps().filter(|step| matches!(step, Step::Apply { .. })).filter_map(Step::object);
                 let objects = list.removed.values().copied().chain(emptied);
                 steps_listed::text(&what, objects.map(|live| (Stage::of(&live.id, live.tree()), &live.id)))

@@ -31,6 +31,7 @@ pub(super) struct Repair {
 }
 
 impl Finding {
+    /// Every finding is built here, so that none can carry a credential.
     pub(crate) fn new(
         problem: Problem,
         object: Option<&ObjectId>,
@@ -42,8 +43,8 @@ impl Finding {
             objects: object.cloned().into_iter().collect(),
             is_fault: true,
             stops_service: false,
-            cause: cause.into(),
-            cure: cure.into(),
+            cause: redact(&cause.into()),
+            cure: redact(&cure.into()),
             repair: None,
         }
     }
@@ -123,6 +124,6 @@ impl fmt::Display for Finding {
             named.push(format!("and {} more", self.objects.len() - MOST_NAMED));
         }
         let object = if named.is_empty() { String::new() } else { format!(": {}", named.join(", ")) };
-        writeln!(f, "{}{object}\n  cause: {}\n  cure:  {}", self.name(), redact(&self.cause), redact(&self.cure))
+        writeln!(f, "{}{object}\n  cause: {}\n  cure:  {}", self.name(), self.cause, self.cure)
     }
 }

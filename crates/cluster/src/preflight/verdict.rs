@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use runner_fleet_core::diagnostic::{Diagnostic, redact};
+use runner_fleet_core::diagnostic::Diagnostic;
 use runner_fleet_core::kubernetes::ObjectId;
 use runner_fleet_core::view::SetSpec;
 
@@ -57,10 +57,10 @@ impl Verdict {
                 verdict.errors.push(refusal(message, format!("{cure}; or add `--skip-preflight`")));
             } else {
                 let outlook = if part == Part::Doubtful { "may not" } else { "cannot" };
-                verdict.warnings.push(redact(&format!("warning: preflight: {sets} {outlook} work: {cause}\n  {cure}")));
+                verdict.warnings.push(format!("warning: preflight: {sets} {outlook} work: {cause}\n  {cure}"));
             }
         }
-        verdict.warnings.extend(report.unchecked.iter().map(|why| redact(&format!("warning: not checked: {why}"))));
+        verdict.warnings.extend(report.unchecked.iter().map(|why| format!("warning: not checked: {why}")));
         verdict
     }
 }

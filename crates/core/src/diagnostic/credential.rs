@@ -52,7 +52,8 @@ pub fn sounds_secret(name: &str) -> bool {
 /// `text` with tokens, private keys, the user part of URLs and the value in `PASSWORD=value` masked.
 pub fn redact(text: &str) -> String {
     let is_word = |c: char| c.is_ascii_alphanumeric() || c == '_';
-    let mut text = mask_after(text, "PRIVATE KEY-----", |_, rest| rest.len());
+    let mut text =
+        mask_after(text, "PRIVATE KEY-----", |_, rest| if rest.starts_with(MASK) { MASK.len() } else { rest.len() });
     for prefix in TOKEN_PREFIXES {
         text = mask_after(&text, prefix, |before, rest| {
             if before.ends_with(|c: char| c.is_ascii_alphanumeric()) {
@@ -101,6 +102,12 @@ mod tests {
         assert_eq!(redact("`ghp_abc123` or github_pat_1_x."), "`ghp_***` or github_pat_***.");
         assert_eq!(redact("http://me:p@/s@proxy:3128 and https://b/c"), "http://***@proxy:3128 and https://b/c");
         assert_eq!(redact("--password=a DB_PASS='b' `token:c`"), "--password=*** DB_PASS=***' `token:***`");
+    }
+
+    #[test]
+    fn a_second_pass_keeps_what_follows_a_masked_key() {
+        let shown = redact("-----BEGIN PRIVATE KEY-----\nabc") + "\nthe next line";
+        assert_eq!(redact(&shown), "-----BEGIN PRIVATE KEY-----***\nthe next line");
     }
 
     #[test]

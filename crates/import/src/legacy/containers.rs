@@ -220,7 +220,7 @@ impl Mover<'_, '_> {
 
     fn moved(&self, holder: &Node, field: &str) -> Node {
         let below = |folder: &str| {
-            if (folder.len() <= 1) {
+            if folder.len() <= 1 {
                 return None;
             }
             let rest = holder[field].text().strip_prefix(folder.trim_end_matches('/'))?;

@@ -57,7 +57,7 @@ pub(super) fn releases(
     diagnostics: &mut Diagnostics,
 ) -> Vec<Release> {
     let mut releases = Vec::new();
-    for source in sources(application).into_iter().map(ApplicationSource) {
+    for source in sources(application).iter().map(ApplicationSource) {
         let by_argo = |node: &Node, cause: &str| Unsettled::by(&node.origin, cause, manifests_command(application));
         let helm = source.helm();
         let Some(chart) = chart(source) else {
