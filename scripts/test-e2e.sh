@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Runs the end-to-end tests, after installing the programs that they need where those are missing.
-# Arguments go to the test runner. docs/testing.md describes the variables.
+# Arguments go to the test runner. docs/development.md describes the variables.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 . scripts/tools.sh

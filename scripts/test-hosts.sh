@@ -1,10 +1,10 @@
 #!/usr/bin/env bash
-# Runs the scenarios under Argo CD, kpt and Flux, whose binaries are in $HOST_BINARIES. See docs/testing.md.
+# Runs the scenarios under Argo CD, kpt and Flux, whose binaries are in $HOST_BINARIES. See docs/development.md.
 # Arguments go to the test runner.
 set -euo pipefail
 cd "$(dirname "$0")/.."
-: "${ARC_BINARIES:?name the folder with the controller binaries: see docs/testing.md}"
-: "${HOST_BINARIES:?name the folder with Argo CD, kpt and Flux: see docs/testing.md}"
+: "${ARC_BINARIES:?name the folder with the controller binaries: see docs/development.md}"
+: "${HOST_BINARIES:?name the folder with Argo CD, kpt and Flux: see docs/development.md}"
 . scripts/tools.sh
 
 need_api_server

@@ -1,10 +1,10 @@
 #!/usr/bin/env bash
-# Runs the scenarios on a real node, whose disk is in $NODE_FILES. See docs/testing.md.
+# Runs the scenarios on a real node, whose disk is in $NODE_FILES. See docs/development.md.
 # Arguments go to the test runner. The agent's image is made around a release's binary, unless PROGRAM names a static one.
 set -euo pipefail
 cd "$(dirname "$0")/.."
-: "${NODE_FILES:?name the folder with the disk of the node: see docs/testing.md}"
-: "${ARC_CRDS:?name the folder with the CRDs of ARC: see docs/testing.md}"
+: "${NODE_FILES:?name the folder with the disk of the node: see docs/development.md}"
+: "${ARC_CRDS:?name the folder with the CRDs of ARC: see docs/development.md}"
 . scripts/tools.sh
 
 need_api_server

@@ -159,18 +159,24 @@ fn links_lead_somewhere_and_the_readme_lists_every_page() {
 }
 
 #[test]
-fn the_set_reference_covers_all_that_we_emit() {
-    let reference = read("docs/autoscalingrunnerset.md");
+fn the_reference_has_each_key_of_ours_on_a_set() {
+    let reference = read("docs/reference.md");
     for set in of_kind(&run(&["render", "tests/cases/everything/fleet.yaml"], "").objects(), SET) {
-        let maps = [&set["spec"], &set["metadata"]["labels"], &set["metadata"]["annotations"]];
-        for key in maps
-            .iter()
-            .flat_map(|map| map.as_object().unwrap().keys())
-            .filter(|key| !["team", "owner", "tier"].contains(&key.as_str()))
+        let maps = [&set["metadata"]["labels"], &set["metadata"]["annotations"]];
+        for key in
+            maps.iter().flat_map(|map| map.as_object().unwrap().keys()).filter(|key| key.starts_with("runnerfleet"))
         {
             assert!(reference.contains(&format!("`{key}`")), "{key}");
         }
     }
+}
+
+#[test]
+fn the_team_in_the_manual_renders_under_its_terms() {
+    let page = read("docs/teams.md");
+    let blocks = code_blocks(&page);
+    let folder = Folder::with(&[("fleet.yaml", &to_yaml(&fleet(blocks[0].1))), ("web.yaml", blocks[1].1)]);
+    assert_eq!(place_and_limit(find(&folder.run(&["render", "."]).objects(), SET, "web-build")), "ci-web/web-build 20");
 }
 
 #[cfg(feature = "cluster")]

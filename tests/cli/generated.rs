@@ -125,7 +125,7 @@ fn presets_are_current() {
     let mut body = format!(
         "## Presets\n\nThe pod that a runner gets before any layer of yours, for ARC {} on a recent Kubernetes. Any \
             value here can be changed\n\
-         or [unset](layers.md#unset). [Testing](testing.md#the-same-as-the-chart) lists how they differ from the chart's.\n",
+         or [unset](fleet.md#unset). [Testing](development.md#the-same-as-the-chart) lists how they differ from the chart's.\n",
         arc::Version::NEWEST
     );
     let modes = ContainerMode::ALL.map(|mode| node!({"containerMode": (mode.as_str())}));

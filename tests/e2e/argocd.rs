@@ -24,7 +24,7 @@ fn install(cluster: &Cluster, deployment: &str, container: &str) {
 #[test]
 fn the_manuals_commands_keep_all_that_an_installation_has() {
     let cluster = Cluster::start();
-    let page = read("docs/argocd.md");
+    let page = read("docs/gitops.md");
     let scripts: Vec<_> =
         code_blocks(&page).into_iter().filter(|(_, script)| script.contains("--patch-file")).collect();
     assert_eq!(scripts.len(), 3);

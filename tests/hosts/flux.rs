@@ -60,7 +60,7 @@ impl Flux {
         };
         world.send("create", &sources.map(source_crd)).ok();
         world.kubectl("wait crd --all --for=condition=Established").ok();
-        let page = read("docs/flux.md");
+        let page = read("docs/gitops.md");
         let blocks = code_blocks(&page);
         world.apply(&documents(blocks.iter().find(|(_, text)| text.contains("kind: Kustomization")).unwrap().1));
         let line = format!(

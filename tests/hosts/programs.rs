@@ -10,7 +10,7 @@ use runner_fleet_support::*;
 /// A program or a folder of CRDs.
 pub fn provided(name: &str) -> PathBuf {
     let path = setting("HOST_BINARIES").join(name);
-    assert!(path.exists(), "HOST_BINARIES has no {name}: see docs/testing.md");
+    assert!(path.exists(), "HOST_BINARIES has no {name}: see docs/development.md");
     path
 }
 

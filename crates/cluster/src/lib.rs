@@ -4,7 +4,7 @@
 //! snapshot into *steps*, which are single writes. The executor makes those steps, and the command looks again. Only
 //! `api` does I/O.
 //!
-//! An object is *live* when it was read from the cluster, and *wanted* when the fleet renders it. docs/glossary.md has
+//! An object is *live* when it was read from the cluster, and *wanted* when the fleet renders it. docs/reference.md has
 //! the words that users see, such as set, inventory and guard.
 
 // A module imports only from those above it.

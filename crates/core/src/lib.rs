@@ -2,7 +2,7 @@
 //!
 //! This is a part of the program `runner-fleet`, and has no stable interface of its own.
 
-// Data flows down this list. docs/architecture.md says what each module is for.
+// Data flows down this list.
 pub mod diagnostic;
 
 pub mod yaml;

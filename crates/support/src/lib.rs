@@ -306,7 +306,7 @@ pub fn code_blocks(page: &str) -> Vec<(&str, &str)> {
 /// A path from the environment. Without it a test fails; it never skips.
 pub fn setting(name: &str) -> PathBuf {
     let path =
-        PathBuf::from(std::env::var_os(name).unwrap_or_else(|| panic!("{name} is not set: see docs/testing.md")));
-    assert!(path.exists(), "{name} is {}, which does not exist: see docs/testing.md", path.display());
+        PathBuf::from(std::env::var_os(name).unwrap_or_else(|| panic!("{name} is not set: see docs/development.md")));
+    assert!(path.exists(), "{name} is {}, which does not exist: see docs/development.md", path.display());
     path
 }

@@ -147,3 +147,20 @@ fn the_two_passes_alone_change_no_fleet() {
     }
     assert!(compared > 5, "{compared}");
 }
+
+#[test]
+fn the_overlays_in_the_manual_build() {
+    for page in ["README.md", "docs/kustomize.md"].map(read) {
+        let folder = Folder::with(&[]);
+        folder.run(&["init", "https://github.com/acme/web", "--env", "production"]).ok();
+        folder.write("production/github.env", "github_token=unused\n");
+        for (language, text) in code_blocks(&page) {
+            if let Some(file) = language.strip_prefix("yaml ").filter(|file| file.ends_with(".yaml")) {
+                folder.write(file, text);
+            }
+        }
+        let built =
+            folder.exec("kustomize", &["build", "--enable-alpha-plugins", "--enable-exec", "production"]).objects();
+        assert_eq!(place_and_limit(find(&built, SET, "web-small")), "ci-production/web-small 50");
+    }
+}

@@ -45,7 +45,7 @@ impl Installation {
         world.install_crds_from(&provided("argocd-crds"));
         world.kubectl("create namespace argocd").ok();
         world.send("apply", &documents(&STOCK.replace("TRACKING", tracking))).ok();
-        let page = read("docs/argocd.md");
+        let page = read("docs/gitops.md");
         let scripts = code_blocks(&page);
         let script = |words: &str| scripts.iter().find(|(_, script)| script.contains(words)).unwrap().1;
         world.shell(script(if route == Route::Plugin { "--build-options" } else { "--argocd-image" })).ok();

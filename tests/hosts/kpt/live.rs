@@ -9,7 +9,7 @@ use crate::fleets::*;
 
 /// The manual's command that starts with `words`, on the package `runners`.
 fn as_in_the_manual(folder: &Folder, words: &str) -> Run {
-    let page = read("docs/kpt.md");
+    let page = read("docs/kustomize.md");
     let line = page.lines().find(|line| line.starts_with(words)).unwrap();
     kpt(folder, line.trim_start_matches("kpt "))
 }

@@ -1,6 +1,6 @@
 //! Seeded histories of a small cluster in memory, with the promises of the cluster commands checked at every write.
 //!
-//! `HISTORIES` sets how many are played, and `FIRST_SEED` where they start. `docs/testing.md` has more.
+//! `HISTORIES` sets how many are played, and `FIRST_SEED` where they start. `docs/development.md` has more.
 #![allow(clippy::unwrap_used, clippy::panic, reason = "a test's helpers fail by panicking")]
 
 mod admission;
