@@ -25,7 +25,7 @@ pub(super) fn build(build: &Build, fleets: &[Fleet], today: Option<Date>) -> Dia
         return found;
     }
     build.check(fleets, &mut found);
-    let key = |finding: &Diagnostic| (finding.rule, finding.message.clone());
+    let key = |finding: &Diagnostic| (finding.rule, finding.message.text().to_owned());
     let as_made: Vec<_> = build.made.iter().collect();
     let known: HashSet<_> =
         manifests(&as_made, fleets, &build.made, today).into_iter().map(|finding| key(&finding)).collect();

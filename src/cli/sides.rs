@@ -199,14 +199,13 @@ fn forgiven(found: Diagnostic) -> Diagnostic {
     forgiven_if((is_fleets || is_choice) && found.rule != kind::TEAM_FILE.name, found)
 }
 
-fn forgiven_if(is_fleets: bool, found: Diagnostic) -> Diagnostic {
+fn forgiven_if(is_fleets: bool, mut found: Diagnostic) -> Diagnostic {
     let about_reaching = [kind::IO, kind::LIMIT, kind::NO_KUSTOMIZE, kind::UNTRUSTED_BUILD];
     if found.severity != Severity::Error || !is_fleets || about_reaching.iter().any(|kind| kind.name == found.rule) {
         return found;
     }
-    let help = format!(
-        "{}\nthis is an error in OLD, so what is applied may differ from it; `plan --live` asks the cluster",
-        found.help
-    );
-    Diagnostic { severity: Severity::Warning, help, ..found }
+    found
+        .message
+        .add_help("\nthis is an error in OLD, so what is applied may differ from it; `plan --live` asks the cluster");
+    Diagnostic { severity: Severity::Warning, ..found }
 }

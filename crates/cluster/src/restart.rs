@@ -151,7 +151,7 @@ fn preflight(cluster: &Cluster<'_>, snapshot: &Snapshot, desired: &Desired, sets
     };
     let verdict = Preflight::default().run(cluster, &candidates.into_iter().collect::<Vec<_>>(), &[], &nothing)?;
     for warning in verdict.warnings.iter() {
-        cluster.report(warning);
+        cluster.report(&format!("warning: {warning}"));
     }
     if verdict.errors.is_empty() { Ok(verdict.hopeless) } else { Err(Error::Refused(verdict.errors)) }
 }

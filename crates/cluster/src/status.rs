@@ -181,7 +181,7 @@ impl Status {
         let object = |id: &ObjectId| json!({"kind": *id.kind, "namespace": *id.namespace, "name": *id.name});
         let finding = |finding: &Finding| {
             let objects: Json = finding.objects.iter().map(object).collect();
-            let (cause, cure) = (&finding.cause, &finding.cure);
+            let (cause, cure) = (finding.message.text(), finding.message.help());
             json!({"name": finding.name(), "objects": objects, "cause": cause, "cure": cure})
         };
         json!({"sets": self.sets, "findings": self.findings.iter().map(finding).collect::<Json>()})

@@ -19,11 +19,6 @@ pub fn some_of<'a>(objects: impl IntoIterator<Item = &'a ObjectId>) -> Option<St
     })
 }
 
-/// An indented line for each.
-pub fn lines<'a>(objects: impl IntoIterator<Item = &'a ObjectId>) -> String {
-    objects.into_iter().map(|id| format!("\n  {id}")).collect()
-}
-
 /// `5 min`, `3 h 5 min` or `2 d 3 h`.
 pub fn age(time: SignedDuration) -> String {
     match (time.as_hours() / 24, time.as_hours() % 24, time.as_mins() % 60) {

@@ -168,7 +168,9 @@ impl Sources {
         }
         for (mut finding, names) in findings.into_values() {
             if names.len() < all_covered.len() {
-                finding.help += &format!("\nthis is with the environment {}", one_of(names.into_iter().take(5)));
+                finding
+                    .message
+                    .add_help(format!("\nthis is with the environment {}", one_of(names.into_iter().take(5))));
             }
             diagnostics.push(finding);
         }

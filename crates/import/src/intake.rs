@@ -39,8 +39,8 @@ impl Intake<'_> {
             if finding.rule == kind::UNKNOWN_FIELD.name {
                 self.left_out(
                     origin,
-                    format!("{}: Kubernetes drops it, and so does the fleet", finding.message),
-                    &finding.help,
+                    format!("{}: Kubernetes drops it, and so does the fleet", finding.message.text()),
+                    finding.message.help(),
                 );
             } else {
                 self.diagnostics.push(Diagnostic { origin: origin.clone(), ..finding });

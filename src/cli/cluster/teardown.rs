@@ -41,7 +41,7 @@ impl Teardown {
         let cluster = match self.target.connection.open(Some(&self.timeout)) {
             Err(errors) if !self.yes => {
                 for error in errors {
-                    console::say(&format!("note: {}, so these steps follow from the file alone", error.message));
+                    console::say(&format!("note: {}, so these steps follow from the file alone", error.message.text()));
                 }
                 let steps = apply::steps_of_teardown(&desired);
                 return Ok(format!("{steps}Nothing was changed: add --yes to do this.\n").into());

@@ -3,10 +3,11 @@
 use jiff::Timestamp;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use runner_fleet_core::api::key as ours;
-use runner_fleet_core::diagnostic::redact;
+use runner_fleet_core::diagnostic::Message;
 use runner_fleet_core::yaml::{Node, digest, node};
 
 use crate::api::{Request, Verb};
+use crate::doctor::Finding;
 use crate::live::Live;
 
 /// The server takes no longer message.
@@ -15,23 +16,24 @@ const LONGEST_MESSAGE: usize = 1024;
 pub struct Event {
     kind: &'static str,
     reason: String,
-    message: String,
+    message: Message,
 }
 
 impl Event {
     pub fn normal(reason: &str, message: String) -> Self {
-        Self { kind: "Normal", reason: reason.to_owned(), message }
+        Self { kind: "Normal", reason: reason.to_owned(), message: Message::note(message) }
     }
 
     /// The finding `dead-listener` has the reason `DeadListener`.
-    pub fn of_finding(name: &str, message: String) -> Self {
-        let words = name.split('-').filter_map(|word| word.split_at_checked(1));
+    pub fn of_finding(finding: &Finding) -> Self {
+        let message = Message::note(format!("{}. Cure: {}", finding.message.text(), finding.message.help()));
+        let words = finding.name().split('-').filter_map(|word| word.split_at_checked(1));
         Self { kind: "Warning", reason: words.map(|(first, rest)| first.to_uppercase() + rest).collect(), message }
     }
 
     pub fn request(&self, set: &Live, now: Timestamp) -> Request {
-        let (message, time) = (redact(&self.message), Node::from_typed(&Time(now)));
-        let suffix = digest(&node!([(set.uid()), (&message), (now.to_string())]), 16);
+        let (message, time) = (self.message.text(), Node::from_typed(&Time(now)));
+        let suffix = digest(&node!([(set.uid()), message, (now.to_string())]), 16);
         let event = node!({
             "apiVersion": "v1",
             "kind": "Event",

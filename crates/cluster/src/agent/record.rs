@@ -5,7 +5,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use itertools::Itertools;
 use jiff::{SignedDuration, Timestamp};
 use runner_fleet_core::api::key as ours;
-use runner_fleet_core::diagnostic::redact;
 use serde_json::json;
 
 use super::backoff::Backoff;
@@ -49,9 +48,7 @@ impl<'a> Record<'a> {
                 _ => {}
             }
             if !lines.contains_key(finding.name()) && !recorded.contains(finding.name()) {
-                record
-                    .events
-                    .push(Event::of_finding(finding.name(), format!("{}. Cure: {}", finding.cause, finding.cure)));
+                record.events.push(Event::of_finding(finding));
             }
             lines.entry(finding.name()).or_insert(line);
         }
@@ -68,7 +65,7 @@ impl<'a> Record<'a> {
 }
 
 fn line(finding: &Finding, held_until: Option<Timestamp>) -> String {
-    let cause = redact(&finding.cause).replace(char::is_control, " ");
+    let cause = finding.message.text().replace(char::is_control, " ");
     let held =
         held_until.map(|time| format!(" (it has come back, and is not repaired again before {})", to_the_second(time)));
     format!("{}: {}{}", finding.name(), &cause[..cause.floor_char_boundary(LONGEST_LINE)], held.unwrap_or_default())

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use runner_fleet_core::arc;
+use runner_fleet_core::diagnostic::Message;
 use runner_fleet_core::kubernetes::ObjectId;
 
 use super::assessment::Assessment;
@@ -10,7 +11,7 @@ use super::options::Goal;
 use super::prune::PruneDecision;
 use crate::executor::Ending;
 use crate::step::{Journal, Step};
-use crate::wording::{lines, some_of};
+use crate::wording::some_of;
 
 fn unfinished(text: String) -> Ending {
     Ending { is_finished: false, text }
@@ -48,11 +49,10 @@ fn of_teardown(assessment: &Assessment<'_>) -> Ending {
     {
         return unfinished(format!("{} and what goes with it stay: {why}.\nRun this again to carry on.\n", live.id));
     } else if !stray_sets.is_empty() {
-        return unfinished(format!(
-            "These sets have the fleet's label, but the file does not list them, so they and what they need stay:{}\n\
-             If they are this fleet's, tear down the version of the file that lists them.\n",
-            lines(stray_sets)
-        ));
+        let title =
+            "These sets have the fleet's label, but the file does not list them, so they and what they need stay:";
+        let way_on = "If they are this fleet's, tear down the version of the file that lists them.";
+        return unfinished(format!("{}\n{way_on}\n", Message::list(title, stray_sets)));
     }
     let mut listed = assessment.desired.sets().filter_map(|set| assessment.snapshot.get(&set.id));
     if let Some(other_owner) = listed.find_map(|set| ownership.owner_of(set).other_fleet())
@@ -65,15 +65,10 @@ fn of_teardown(assessment: &Assessment<'_>) -> Ending {
         return Ending { is_finished: true, text };
     }
     let with_same_name = ownership.labelled().filter(|live| live.id.is(arc::SET) || live.as_controller().is_some());
-    let text = match lines(with_same_name.map(|live| &live.id)) {
-        with_same_name if with_same_name.is_empty() => {
-            "The fleet is gone. Its namespaces and ARC's CRDs remain.\n".to_owned()
-        }
-        with_same_name => {
-            format!(
-                "The fleet is gone. These are taken for another fleet or environment of its name:{with_same_name}\n"
-            )
-        }
+    let title = "The fleet is gone. These are taken for another fleet or environment of its name:";
+    let text = match Message::list(title, with_same_name.map(|live| &live.id)) {
+        others if others.items().is_empty() => "The fleet is gone. Its namespaces and ARC's CRDs remain.\n".to_owned(),
+        others => format!("{others}\n"),
     };
     Ending { is_finished: true, text }
 }

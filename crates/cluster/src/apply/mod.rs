@@ -40,6 +40,7 @@ pub use options::{Goal, Options};
 use preflight_state::PreflightState;
 use preview::{Preview, Shown};
 use runner_fleet_core::arc;
+use runner_fleet_core::diagnostic::Message;
 use runner_fleet_core::inspect::plan::Plan;
 use runner_fleet_core::kubernetes::{Kind, ObjectId};
 use runner_fleet_core::view::Contents;
@@ -70,8 +71,11 @@ pub fn plan(cluster: &Cluster<'_>, desired: &Desired) -> Result<Plan, Error> {
     let list = order::of_apply(&assessment, &Journal::default(), &BTreeSet::new());
     let Preview { mut plan, notes, .. } = Preview::of(&list, &assessment);
     let objections = refusals::doubt_about_identity(&assessment).into_iter().chain(refusals::objections(&assessment));
-    plan.advice.extend(notes.iter().map(|note| note.replace("\n ", "")));
-    plan.advice.extend(objections.map(|refusal| format!("`runner-fleet apply` would refuse: {}.", refusal.message)));
+    plan.advice.extend(notes);
+    plan.advice.extend(
+        objections
+            .map(|refusal| Message::note(format!("`runner-fleet apply` would refuse: {}.", refusal.message.text()))),
+    );
     Ok(plan)
 }
 
@@ -204,7 +208,7 @@ impl Driver<'_> {
         let preview = Preview::of(&list, &assessment);
         (self.show)(&state.shown.news(&preview))?;
         for warning in &verdict.warnings {
-            self.cluster.report(warning);
+            self.cluster.report(&format!("warning: {warning}"));
         }
         refusals.extend(verdict.errors);
         if !refusals.is_empty() {

@@ -1,9 +1,10 @@
 //! What a run says beside its plan: what it takes over, what it leaves, and why.
 
 use std::collections::BTreeMap;
+use std::fmt::Display;
 
 use runner_fleet_core::arc::key;
-use runner_fleet_core::diagnostic::{Path, redact};
+use runner_fleet_core::diagnostic::{Message, Path};
 use runner_fleet_core::inspect::plan;
 use runner_fleet_core::kubernetes::{Kind, ObjectId};
 use smol_str::SmolStr;
@@ -17,15 +18,15 @@ use crate::difference;
 use crate::live::{Live, Phase};
 use crate::ownership::WritePermission;
 use crate::takeover::{self, Takeover};
-use crate::wording::{lines, some_of};
+use crate::wording::some_of;
 
 /// The most added fields that a note names for one object.
 const MOST_FIELDS: usize = 10;
 
-/// Returns the notes. Each is one line, or a title with an indented list.
-pub fn all(assessment: &Assessment<'_>) -> Vec<String> {
-    let parts = [about_versions, about_inventory, takeovers, left_alone, strays];
-    parts.into_iter().flat_map(|part| part(assessment)).map(|note| redact(&note)).collect()
+pub fn all(assessment: &Assessment<'_>) -> Vec<Message> {
+    let notes = |part: fn(&Assessment<'_>) -> Vec<String>| part(assessment).into_iter().map(Message::note).collect();
+    [notes(about_versions), notes(about_inventory), takeovers(assessment), notes(left_alone), strays(assessment)]
+        .concat()
 }
 
 fn about_versions(assessment: &Assessment<'_>) -> Vec<String> {
@@ -118,7 +119,7 @@ fn ours<'a, 'b>(assessment: &'b Assessment<'a>) -> impl Iterator<Item = (&'b Ite
 }
 
 /// Notes on the objects whose fields change owner. A diff does not show that.
-fn takeovers(assessment: &Assessment<'_>) -> Vec<String> {
+fn takeovers(assessment: &Assessment<'_>) -> Vec<Message> {
     let mut by_manager: BTreeMap<String, Vec<&ObjectId>> = BTreeMap::new();
     for (item, live, takeover) in
         ours(assessment).filter(|(item, ..)| item.is_due && assessment.options.goal == Goal::Apply)
@@ -130,12 +131,12 @@ fn takeovers(assessment: &Assessment<'_>) -> Vec<String> {
             by_manager.entry("as they are".to_owned()).or_default().push(&item.manifest.id);
         }
     }
-    by_manager.into_iter().map(|(from, ids)| format!("These are taken over {from}:{}", lines(ids))).collect()
+    by_manager.into_iter().map(|(from, ids)| Message::list(format!("These are taken over {from}:"), ids)).collect()
 }
 
 /// Notes on the values that are not the fleet's, and that stay: those that others have added, and those that a webhook
 /// puts in place of the fleet's.
-pub fn deviations(assessment: &Assessment<'_>) -> Vec<String> {
+pub fn deviations(assessment: &Assessment<'_>) -> Vec<Message> {
     let named = |fields: Vec<String>| {
         let more = if fields.len() > MOST_FIELDS { " and more" } else { "" };
         format!("{}{more}", fields[..fields.len().min(MOST_FIELDS)].join(", "))
@@ -180,7 +181,7 @@ pub fn deviations(assessment: &Assessment<'_>) -> Vec<String> {
             notes.push(format!("The cluster's admission gives {} other values: {}.", manifest.id, named(fields)));
         }
     }
-    notes.iter().map(|note| redact(note)).collect()
+    notes.into_iter().map(Message::note).collect()
 }
 
 fn left_alone(assessment: &Assessment<'_>) -> Vec<String> {
@@ -213,23 +214,19 @@ fn left_alone(assessment: &Assessment<'_>) -> Vec<String> {
     notes
 }
 
-fn strays(assessment: &Assessment<'_>) -> Vec<String> {
+fn strays(assessment: &Assessment<'_>) -> Vec<Message> {
     let (near, far) = (&assessment.strays.near, &assessment.strays.far);
+    let kept = |what: &dyn Display, but: &str| Message::note(format!("kept {what}: it has the fleet's label, {but}"));
     let mut notes = Vec::new();
     if assessment.options.goal == Goal::Teardown {
-        notes.extend(
-            near.iter()
-                .map(|live| format!("kept {}: it has the fleet's label, but the file does not list it", live.id)),
-        );
+        notes.extend(near.iter().map(|live| kept(&live.id, "but the file does not list it")));
     } else if !near.is_empty() {
         let title = "These have the fleet's label and are in no inventory, so they stay. --adopt takes them in and prunes them:";
-        notes.push(format!("{title}{}", lines(near.iter().map(|live| &live.id))));
+        notes.push(Message::list(title, near.iter().map(|live| &live.id)));
     }
-    for namespace in &assessment.strays.namespaces {
-        notes.push(format!("kept {}: it has the fleet's label, and is never pruned", namespace.id));
-    }
+    notes.extend(assessment.strays.namespaces.iter().map(|namespace| kept(&namespace.id, "and is never pruned")));
     if let Some(sets) = some_of(far.iter().map(|live| &live.id)) {
-        notes.push(format!("kept {sets}: it has the fleet's label, but is in another namespace and in no inventory"));
+        notes.push(kept(&sets, "but is in another namespace and in no inventory"));
     }
     notes
 }

@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::time::Duration;
 
 use runner_fleet_core::arc::ScaleSetIdentity;
+use runner_fleet_core::diagnostic::Message;
 use runner_fleet_core::inspect::plan::{self, Action};
 use runner_fleet_core::kubernetes::{ENFORCED_LEVEL, Kind, ObjectId};
 use runner_fleet_core::render::Stage;
@@ -27,7 +28,7 @@ pub struct PreflightState {
     /// The sets that could not work at the last look before they were applied.
     pub hopeless: BTreeSet<ObjectId>,
     preflight: Preflight,
-    warnings: HashSet<String>,
+    warnings: HashSet<Message>,
     /// The time of the first look at which the run was waiting for nothing but such a Secret.
     awaits_secrets_since: Option<Duration>,
 }
@@ -54,7 +55,7 @@ impl PreflightState {
         {
             verdict
                 .warnings
-                .push(format!("warning: preflight: {secrets} is not made yet, and its sets start when it is"));
+                .push(Message::note(format!("preflight: {secrets} is not made yet, and its sets start when it is")));
             verdict.awaited.clear();
         }
         verdict.warnings.retain(|warning| self.warnings.insert(warning.clone()));

@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use runner_fleet_core::api::key as ours;
 use runner_fleet_core::arc;
+use runner_fleet_core::diagnostic::Message;
 use runner_fleet_core::inspect::plan::{self, Action, Change, Plan, Side};
 use runner_fleet_core::kubernetes::ObjectId;
 use runner_fleet_core::render::Stage;
@@ -19,12 +20,10 @@ use crate::live::{Live, Runner, Set};
 use crate::snapshot::by_set;
 use crate::step::Step;
 
-const SERVICE_STOPS: &str = "Service stops";
-
 pub struct Preview {
     pub plan: Plan,
     /// What the plan does not say: what is left as it is, and why.
-    pub notes: Vec<String>,
+    pub notes: Vec<Message>,
     /// Whether the cluster has values that are not the fleet's, and that no step changes.
     pub has_deviations: bool,
     text: String,
@@ -49,13 +48,14 @@ impl Preview {
         let released = list.steps().filter(|step| matches!(step, Step::Apply { .. })).map(Step::id);
         let released = released
             .filter(|id| assessment.options.goal == Goal::Apply && !assessment.desired.objects.contains_key(id));
-        notes.extend(released.map(|id| format!("{id}: it stays, and the fleet gives up its fields there.")));
+        notes.extend(
+            released.map(|id| Message::note(format!("{id}: it stays, and the fleet gives up its fields there."))),
+        );
         let records =
             list.steps().find(|step| matches!(step, Step::Record(_))).and(assessment.ownership.address.as_ref());
-        notes
-            .extend(records.map(|address| {
-                format!("The run is recorded in the inventory {}/{}.", address.namespace, address.name)
-            }));
+        notes.extend(records.map(|address| {
+            Message::note(format!("The run is recorded in the inventory {}/{}.", address.namespace, address.name))
+        }));
         Self { plan, notes, has_deviations, text }
     }
 }
@@ -65,7 +65,8 @@ impl Preview {
 #[derive(Default)]
 pub struct Shown {
     changes: Option<HashSet<(ObjectId, Action, String)>>,
-    notes: HashSet<String>,
+    /// The text of each note, with the items that it has listed.
+    notes: HashMap<String, HashSet<String>>,
 }
 
 impl Shown {
@@ -82,13 +83,11 @@ impl Shown {
         };
         self.changes.get_or_insert_default().extend(facts);
         for note in &preview.notes {
-            // A note may be a title and a list, of which only the new lines are shown.
-            let mut lines = note.lines();
-            let title = lines.next().unwrap_or_default();
-            let is_new = self.notes.insert(title.to_owned());
-            let listed: Vec<_> = lines.filter(|line| self.notes.insert(format!("{title}{line}"))).collect();
-            if is_new || !listed.is_empty() {
-                text.extend([title].into_iter().chain(listed).flat_map(|line| [line, "\n"]));
+            let is_new = !self.notes.contains_key(note.text());
+            let listed = self.notes.entry(note.text().to_owned()).or_default();
+            let items: Vec<_> = note.items().iter().filter(|item| listed.insert((*item).clone())).collect();
+            if is_new || !items.is_empty() {
+                text += &format!("{}\n", Message::list(note.text(), items));
             }
         }
         text
@@ -107,7 +106,7 @@ fn facts(change: &Change) -> Vec<(ObjectId, Action, String)> {
         Action::Delete => vec![fact(Action::Delete, "")],
         _ => change.paths().map(|path| fact(Action::Update, path)).collect(),
     };
-    if change.notes.iter().any(|note| note.starts_with(SERVICE_STOPS)) {
+    if change.stops_service {
         facts.push(fact(Action::Recreate, ""));
     }
     facts
@@ -162,19 +161,20 @@ fn plan_of(list: &List<'_>, assessment: &Assessment<'_>) -> Plan {
         if let Some(set) = scheduled
             && { matches!(change.action, Action::Create | Action::Recreate) && assessment.options.goal == Goal::Apply }
         {
-            change.notes.push(format!(
-                "spec.minRunners: {}, by its schedule",
-                SetSpec::of(set).min_runners().as_int().unwrap_or(0)
-            ));
+            let minimum = SetSpec::of(set).min_runners().as_int().unwrap_or(0);
+            change.notes.push(Message::note(format!("spec.minRunners: {minimum}, by its schedule")));
         }
         let restarts_listener =
             change.id.is(arc::SET) && matches!(change.action, Action::Roll | Action::RestartListener);
         if restarts_listener && serving.pod(&change.id.namespace).is_some_and(|pod| pod.updates_eventually()) {
-            change.notes.push(format!(
-                "{SERVICE_STOPS}: with `updateStrategy: eventual`, it gets its listener back when its running jobs have \
-                 finished ({} now) and no idle runner is left.",
-                jobs.get(&change.id).map_or(0, Vec::len)
-            ));
+            let running = jobs.get(&change.id).map_or(0, Vec::len);
+            stop_service(
+                change,
+                &format!(
+                    "with `updateStrategy: eventual`, it gets its listener back when its running jobs have finished \
+                     ({running} now) and no idle runner is left."
+                ),
+            );
         }
     }
     plan
@@ -188,10 +188,12 @@ fn as_listed(change: &mut Change, list: &List<'_>, assessment: &Assessment<'_>, 
     let (live, is_ours_to_apply) = (assessment.snapshot.get(&change.id), assessment.options.goal != Goal::Plan);
     if change.action == Action::Create && live.is_some_and(Live::is_terminating) {
         change.action = Action::Recreate;
-        change.notes = vec![
-            "It is being deleted, which an apply does not undo. It can be made again once it has gone.".to_owned(),
-        ];
-        change.notes.extend(live.and_then(Live::as_set).map(|old| service_stops(old, &change.id, jobs)));
+        change.notes = vec![Message::note(
+            "It is being deleted, which an apply does not undo. It can be made again once it has gone.",
+        )];
+        if let Some(old) = live.and_then(Live::as_set) {
+            wait_for_deletion(change, old, jobs);
+        }
     } else if let Some(old) = assessment.successors.get(&change.id)
         && is_ours_to_apply
     {
@@ -204,25 +206,33 @@ fn as_listed(change: &mut Change, list: &List<'_>, assessment: &Assessment<'_>, 
         change
             .notes
             .truncate(usize::from(change.action == Action::Recreate && assessment.observation.survival.keeps_sets()));
-        change.notes.push(service_stops(*old, &change.id, jobs));
+        wait_for_deletion(change, *old, jobs);
     } else if is_ours_to_apply && change.action == Action::Delete && live.is_some_and(|live| live.as_set().is_none()) {
         change.notes.clear();
         if change.id.is(arc::EPHEMERAL_SET) {
-            change.notes.push("The new controller makes its own. Running jobs finish.".to_owned());
+            change.notes.push(Message::note("The new controller makes its own. Running jobs finish."));
         } else if live.is_some_and(|live| live.label("owner") == "helm") {
-            change.notes.push(
-                "It is Helm's record, by which `helm uninstall` would delete what the fleet takes over.".to_owned(),
-            );
+            change.notes.push(Message::note(
+                "It is Helm's record, by which `helm uninstall` would delete what the fleet takes over.",
+            ));
         }
     }
 }
 
-fn service_stops(old: Set<'_>, new: &ObjectId, jobs: &Jobs<'_>) -> String {
-    let first = if old.id == *new { "the old set".to_owned() } else { format!("{}/{}", old.id.namespace, old.id.name) };
-    format!(
-        "{SERVICE_STOPS}: {first} is deleted first, and no job starts on `{}` until its running jobs have finished \
-         ({} now) and this set is made.",
-        arc::runs_on(old.tree()),
-        jobs.get(&old.id).map_or(0, Vec::len)
-    )
+fn wait_for_deletion(change: &mut Change, old: Set<'_>, jobs: &Jobs<'_>) {
+    let first =
+        if old.id == change.id { "the old set".to_owned() } else { format!("{}/{}", old.id.namespace, old.id.name) };
+    let (runs_on, running) = (arc::runs_on(old.tree()), jobs.get(&old.id).map_or(0, Vec::len));
+    stop_service(
+        change,
+        &format!(
+            "{first} is deleted first, and no job starts on `{runs_on}` until its running jobs have finished \
+             ({running} now) and this set is made."
+        ),
+    );
+}
+
+fn stop_service(change: &mut Change, why: &str) {
+    change.stops_service = true;
+    change.notes.push(Message::note(format!("Service stops: {why}")));
 }

@@ -75,7 +75,7 @@ fn failures_count_until_a_pod_has_lived_for_a_while() {
         let runner = object(arc::RUNNER, "a", 1, json!({"failures": failures}));
         let findings = examine_queues(&look(&[&[pod("web", 1), runner], pods].concat()), at(100));
         let crashes = findings.into_iter().find(|finding| finding.name() == "crashing");
-        crashes.map(|finding| (finding.is_fault, finding.stops_service, finding.cause.contains("`dind`")))
+        crashes.map(|finding| (finding.is_fault, finding.stops_service, finding.message.text().contains("`dind`")))
     };
     let twice = json!({"one": "then", "two": "now"});
     assert_eq!(found(twice.clone(), &[]), Some((true, true, true)));

@@ -12,10 +12,11 @@ use crate::live::Live;
 pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
     let mut findings: Vec<_> = context.snapshot.of(arc::SET).flat_map(|set| of_set(context, set)).collect();
     // Old runners deregister with the Secret that they started with, which their set may name no more.
-    let mut causes: HashSet<_> = findings.iter().map(|finding| finding.cause.clone()).collect();
+    let mut causes: HashSet<_> = findings.iter().map(|finding| finding.message.text().to_owned()).collect();
     let old = context.snapshot.of(arc::EPHEMERAL_SET).chain(context.snapshot.of(arc::RUNNER));
     findings.extend(
-        old.flat_map(|holder| missing_secrets(context, holder)).filter(|finding| causes.insert(finding.cause.clone())),
+        old.flat_map(|holder| missing_secrets(context, holder))
+            .filter(|finding| causes.insert(finding.message.text().to_owned())),
     );
     findings
 }

@@ -6,7 +6,7 @@ use std::fmt;
 use indexmap::IndexMap;
 use indexmap::map::Entry;
 use runner_fleet_core::arc;
-use runner_fleet_core::diagnostic::redact;
+use runner_fleet_core::diagnostic::Message;
 use runner_fleet_core::kubernetes::ObjectId;
 
 use super::{Problem, Repairs};
@@ -20,8 +20,8 @@ pub struct Finding {
     pub is_fault: bool,
     /// Whether its sets can start no job.
     pub stops_service: bool,
-    pub cause: String,
-    pub cure: String,
+    /// Its text is the cause, and its help the cure.
+    pub message: Message,
     pub(super) repair: Option<Repair>,
 }
 
@@ -31,20 +31,22 @@ pub(super) struct Repair {
 }
 
 impl Finding {
-    /// Every finding is built here, so that none can carry a credential.
     pub(crate) fn new(
         problem: Problem,
         object: Option<&ObjectId>,
-        cause: impl Into<String>,
-        cure: impl Into<String>,
+        cause: impl AsRef<str>,
+        cure: impl AsRef<str>,
     ) -> Self {
+        Self::saying(problem, object, Message::new(cause, cure))
+    }
+
+    pub(super) fn saying(problem: Problem, object: Option<&ObjectId>, message: Message) -> Self {
         Self {
             problem,
             objects: object.cloned().into_iter().collect(),
             is_fault: true,
             stops_service: false,
-            cause: redact(&cause.into()),
-            cure: redact(&cure.into()),
+            message,
             repair: None,
         }
     }
@@ -100,12 +102,7 @@ impl Finding {
 pub(super) fn one_for_each_cause(findings: Vec<Finding>) -> Vec<Finding> {
     let mut merged = IndexMap::new();
     for (at, finding) in findings.into_iter().enumerate() {
-        match merged.entry((
-            finding.problem,
-            finding.cause.clone(),
-            finding.cure.clone(),
-            finding.repair.as_ref().map(|_| at),
-        )) {
+        match merged.entry((finding.problem, finding.message.clone(), finding.repair.as_ref().map(|_| at))) {
             Entry::Vacant(vacant) => drop(vacant.insert(finding)),
             Entry::Occupied(mut first) => first.get_mut().objects.extend(finding.objects),
         }
@@ -124,6 +121,6 @@ impl fmt::Display for Finding {
             named.push(format!("and {} more", self.objects.len() - MOST_NAMED));
         }
         let object = if named.is_empty() { String::new() } else { format!(": {}", named.join(", ")) };
-        writeln!(f, "{}{object}\n  cause: {}\n  cure:  {}", self.name(), self.cause, self.cure)
+        writeln!(f, "{}{object}\n  cause: {}\n  cure:  {}", self.name(), self.message.text(), self.message.help())
     }
 }

@@ -36,7 +36,7 @@ pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
     snapshot.runners().filter_map(finding).collect()
 }
 
-fn finding(problem: Problem, runner: Runner<'_>, cause: String, cure: impl Into<String>) -> Finding {
+fn finding(problem: Problem, runner: Runner<'_>, cause: String, cure: impl AsRef<str>) -> Finding {
     Finding::new(problem, Some(&runner.set().unwrap_or(runner.id.clone())), cause, cure)
 }
 
@@ -57,14 +57,14 @@ fn of_own_pod(context: &Context<'_>, runner: Runner<'_>) -> Option<Finding> {
         return Some(finding(Problem::StuckPod, runner, cause, cure));
     }
     let trouble = pods::trouble(pod)?;
-    Some(finding(trouble.problem, runner, format!("for {name}, which has a job, {}", trouble.cause), trouble.cure))
+    Some(trouble.of(&runner.set().unwrap_or(runner.id.clone()), &format!("for {name}, which has a job, ")))
 }
 
 fn of_job_pods(runner: Runner<'_>, job_pods: &[Pod<'_>]) -> Option<Finding> {
     job_pods.iter().find_map(|pod| {
         // A step that fails is the workflow's own affair.
         let trouble = pods::trouble(*pod).filter(|trouble| trouble.problem != Problem::Crashing)?;
-        let cause = format!("{} waits for its job pod {}, and {}", runner.id.name, pod.id.name, trouble.cause);
+        let cause = format!("{} waits for its job pod {}, and {}", runner.id.name, pod.id.name, trouble.message.text());
         let cure =
             "see the workflow's `container` and the fleet's `job`, or add nodes; the job waits until it times out";
         Some(finding(Problem::JobPod, runner, cause, cure))

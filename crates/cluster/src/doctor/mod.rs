@@ -185,9 +185,9 @@ fn spare_other_fleets(finding: &mut Finding, desired: &Desired, ownership: &Owne
     if let Some(other) = object.fleet()
         && (has_other_set || ownership.fleet_of_another_name(object).is_some())
     {
-        finding.cure = format!(
+        finding.message.set_help(format!(
             "it is the fleet `{other}`'s, and not in this file: run `doctor --fix` with its file, or with none"
-        );
+        ));
         finding.repair = None;
     }
 }

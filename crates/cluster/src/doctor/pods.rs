@@ -4,19 +4,31 @@ use jiff::{SignedDuration, Timestamp};
 use k8s_openapi::api::core::v1::{ContainerState, ContainerStatus};
 use k8s_openapi::apimachinery::pkg::api::resource::Quantity;
 use runner_fleet_core::api::Amount;
+use runner_fleet_core::diagnostic::Message;
+use runner_fleet_core::kubernetes::ObjectId;
 use runner_fleet_core::resolve::{DIND, Measure};
 use runner_fleet_core::view::PodFields;
 use runner_fleet_core::yaml::Node;
 
-use super::Problem;
+use super::{Finding, Problem};
 use crate::live::{Pod, Quota, Runner};
 use crate::snapshot::Snapshot;
 
 /// The cause names no pod, so that the pods which share it give one finding.
 pub(super) struct Trouble {
     pub problem: Problem,
-    pub cause: String,
-    pub cure: &'static str,
+    pub message: Message,
+}
+
+impl Trouble {
+    pub fn new(problem: Problem, cause: impl AsRef<str>, cure: &str) -> Self {
+        Self { problem, message: Message::new(cause, cure) }
+    }
+
+    /// `context` goes before the cause.
+    pub fn of(self, object: &ObjectId, context: &str) -> Finding {
+        Finding::saying(self.problem, Some(object), self.message.after(context))
+    }
 }
 
 const SLOW_START: SignedDuration = SignedDuration::from_mins(5);
@@ -34,11 +46,11 @@ pub fn is_ready(snapshot: &Snapshot, runner: Runner<'_>) -> bool {
 pub(super) fn trouble(pod: Pod<'_>) -> Option<Trouble> {
     let mut conditions = pod.status.conditions.iter().flatten();
     if let Some(condition) = conditions.find(|condition| condition.reason.as_deref() == Some("Unschedulable")) {
-        return Some(Trouble {
-            problem: Problem::Unschedulable,
-            cause: format!("no node can take the pod: {}", condition.message.as_deref().unwrap_or_default()),
-            cure: "add nodes, or change the requests, `nodeSelector` or tolerations",
-        });
+        return Some(Trouble::new(
+            Problem::Unschedulable,
+            format!("no node can take the pod: {}", condition.message.as_deref().unwrap_or_default()),
+            "add nodes, or change the requests, `nodeSelector` or tolerations",
+        ));
     }
     pod.status.init_container_statuses.iter().chain(&pod.status.container_statuses).flatten().find_map(of_container)
 }
@@ -46,10 +58,12 @@ pub(super) fn trouble(pod: Pod<'_>) -> Option<Trouble> {
 /// The trouble of a pod that stays Pending although [`trouble`] finds nothing. Some causes, such as a volume that
 /// cannot be mounted, show only in its Events.
 pub(super) fn never_started(pod: Pod<'_>, now: Timestamp) -> Option<Trouble> {
-    (pod.phase() == "Pending" && now.duration_since(pod.created()?) > SLOW_START).then(|| Trouble {
-        problem: Problem::NeverStarted,
-        cause: format!("the pod has been Pending for over {} minutes", SLOW_START.as_mins()),
-        cure: "see its Events with `kubectl describe pod`; most often a volume names something that does not exist",
+    (pod.phase() == "Pending" && now.duration_since(pod.created()?) > SLOW_START).then(|| {
+        Trouble::new(
+            Problem::NeverStarted,
+            format!("the pod has been Pending for over {} minutes", SLOW_START.as_mins()),
+            "see its Events with `kubectl describe pod`; most often a volume names something that does not exist",
+        )
     })
 }
 
@@ -70,11 +84,11 @@ pub(super) fn earlier_failures(runner: Runner<'_>, pod: Option<Pod<'_>>, now: Ti
         [reason, message] => format!("{reason} {message}").trim().to_owned(),
     };
     let how_often = if runner.status.failures.len() > 1 { "keeps failing" } else { "has failed once" };
-    Some(Trouble {
-        problem: Problem::Crashing,
-        cause: format!("a runner's pod {how_often}, and ARC makes it again: {why}"),
-        cure: "read the next pod's logs with `kubectl logs --follow --all-containers`; the controller's log has the exit code",
-    })
+    Some(Trouble::new(
+        Problem::Crashing,
+        format!("a runner's pod {how_often}, and ARC makes it again: {why}"),
+        "read the next pod's logs with `kubectl logs --follow --all-containers`; the controller's log has the exit code",
+    ))
 }
 
 fn of_container(status: &ContainerStatus) -> Option<Trouble> {
@@ -83,28 +97,24 @@ fn of_container(status: &ContainerStatus) -> Option<Trouble> {
         .map(|state| state.as_ref().and_then(|state: &ContainerState| state.terminated.as_ref()));
     let [now, last] = ends.map(|end| end.map(|end| end.exit_code).filter(|code| *code != 0));
     Some(match waiting.and_then(|waiting| waiting.reason.as_deref()).unwrap_or_default() {
-        "ErrImagePull" | "ImagePullBackOff" | "InvalidImageName" | "ErrImageNeverPull" => Trouble {
-            problem: Problem::ImagePull,
-            cause: format!("the image {} cannot be pulled", status.image),
-            cure: "check its name and tag, and `pod.imagePullSecrets`",
-        },
+        "ErrImagePull" | "ImagePullBackOff" | "InvalidImageName" | "ErrImageNeverPull" => Trouble::new(
+            Problem::ImagePull,
+            format!("the image {} cannot be pulled", status.image),
+            "check its name and tag, and `pod.imagePullSecrets`",
+        ),
         "CreateContainerConfigError" | "CreateContainerError" | "RunContainerError" => {
             let why = waiting.and_then(|waiting| waiting.message.as_deref()).unwrap_or_default();
-            Trouble {
-                problem: Problem::ContainerConfig,
-                cause: format!("the container `{container}` cannot be started: {why}"),
-                cure: "create what it names, or correct the container in the fleet",
-            }
+            Trouble::new(
+                Problem::ContainerConfig,
+                format!("the container `{container}` cannot be started: {why}"),
+                "create what it names, or correct the container in the fleet",
+            )
         }
         reason => {
             let code = now.or((reason == "CrashLoopBackOff").then(|| last.unwrap_or(1)))?;
             let is_out_of_memory = ends.iter().flatten().any(|end| end.reason.as_deref() == Some("OOMKilled"));
             let cure = if is_out_of_memory { "raise its memory limit" } else { "read its log with `kubectl logs`" };
-            Trouble {
-                problem: Problem::Crashing,
-                cause: format!("the container `{container}` exits with {code}"),
-                cure,
-            }
+            Trouble::new(Problem::Crashing, format!("the container `{container}` exits with {code}"), cure)
         }
     })
 }
@@ -128,10 +138,10 @@ pub(super) fn over_quota(quotas: &[Quota<'_>], namespace: &str, spec: &Node) -> 
                 .is_some_and(|(wanted, hard)| wanted > 0 && used.saturating_add(wanted) > hard.0)
         };
         let (name, hard) = quota.spec.hard.iter().flatten().find(is_full)?;
-        Some(Trouble {
-            problem: Problem::OverQuota,
-            cause: format!("{} has no room for another runner: `{name}` is limited to {}", quota.id, hard.0),
-            cure: "raise the quota, or lower the runners' requests or `maxRunners`",
-        })
+        Some(Trouble::new(
+            Problem::OverQuota,
+            format!("{} has no room for another runner: `{name}` is limited to {}", quota.id, hard.0),
+            "raise the quota, or lower the runners' requests or `maxRunners`",
+        ))
     })
 }

@@ -8,7 +8,7 @@ use runner_fleet_core::kubernetes::Kind;
 use super::dormant::{self, OUTDATED_CAUSE, OUTDATED_CURE};
 use super::pods::{self, Trouble};
 use super::{Context, Finding, Problem};
-use crate::live::{Controller, Listener, Live, Phase, Quota, Runner, Set};
+use crate::live::{Controller, Listener, Phase, Quota, Runner, Set};
 use crate::snapshot::{RunnerState, by_set};
 
 /// How long a new listener may be without a pod.
@@ -65,16 +65,12 @@ pub(super) fn check(context: &Context<'_>, earlier: &[Finding]) -> Vec<Finding> 
                 is_fault: runner.status.failures.len() != 1
                     || trouble.problem != Problem::Crashing
                     || snapshot.pod_of(runner).and_then(pods::trouble).is_some(),
-                ..finding(&set, trouble)
+                ..trouble.of(&set.id, "")
             }));
         }
         findings.extend(paused(set).or_else(|| at_maximum(context, set, runners).filter(|_| !stuck.contains(&set.id))));
     }
     findings
-}
-
-fn finding(subject: &Live, trouble: Trouble) -> Finding {
-    Finding::new(trouble.problem, Some(&subject.id), trouble.cause, trouble.cure)
 }
 
 fn unready_controller(context: &Context<'_>, deployment: Controller<'_>) -> Finding {
@@ -83,14 +79,14 @@ fn unready_controller(context: &Context<'_>, deployment: Controller<'_>) -> Find
     let refusal = conditions
         .find(|condition| condition.type_.as_deref() == Some("ReplicaFailure"))
         .and_then(|condition| condition.message.as_deref());
-    let why = trouble.as_ref().map(|trouble| trouble.cause.as_str()).or(refusal).map(|why| format!(": {why}"));
+    let why = trouble.as_ref().map(|trouble| trouble.message.text()).or(refusal).map(|why| format!(": {why}"));
     let cause = format!("it has no ready pod, so no listener or runner is started{}", why.unwrap_or_default());
     let look = format!("see `kubectl describe pods -n {}`", deployment.id.namespace);
     Finding::new(
         Problem::ControllerNotReady,
         Some(&deployment.id),
         cause,
-        trouble.map_or(look, |trouble| trouble.cure.to_owned()),
+        trouble.map_or(look, |trouble| trouble.message.help().to_owned()),
     )
 }
 
@@ -135,16 +131,16 @@ fn of_listener(context: &Context<'_>, set: Set<'_>, listeners: &[Listener<'_>]) 
         return snapshot.sees(Kind::POD, &listener.id.namespace).then_some(finding);
     };
     Some(match pods::trouble(pod).or_else(|| pods::never_started(pod, context.now))? {
-        Trouble { problem: Problem::Crashing, cause, cure } => {
-            let cause = format!("{cause}; most often GitHub refuses {credentials}, or cannot be reached");
+        Trouble { problem: Problem::Crashing, message } => {
+            let cause = format!("{}; most often GitHub refuses {credentials}, or cannot be reached", message.text());
             Finding::new(
                 Problem::ListenerCrashing,
                 Some(&set.id),
                 cause,
-                format!("{cure}; after a change of the Secret, run `runner-fleet restart`"),
+                format!("{}; after a change of the Secret, run `runner-fleet restart`", message.help()),
             )
         }
-        trouble => finding(&set, Trouble { cause: format!("for its listener, {}", trouble.cause), ..trouble }),
+        trouble => trouble.of(&set.id, "for its listener, "),
     })
 }
 
@@ -153,17 +149,13 @@ fn of_runner(context: &Context<'_>, runner: Runner<'_>, quotas: &[Quota<'_>]) ->
     match (snapshot.state_of(runner), snapshot.pod_of(&runner)) {
         _ if runner.is_terminating() => None,
         (RunnerState::Failed, _) if status.phase == Phase::Outdated => {
-            Some(Trouble { problem: Problem::OutdatedRunner, cause: OUTDATED_CAUSE.to_owned(), cure: OUTDATED_CURE })
+            Some(Trouble::new(Problem::OutdatedRunner, OUTDATED_CAUSE, OUTDATED_CURE))
         }
-        (RunnerState::Failed, _) => Some(Trouble {
-            problem: Problem::FailedRunner,
-            cause: format!(
-                "a runner failed ({}): {}",
-                status.reason,
-                status.message.replace(runner.id.name.as_str(), "...")
-            ),
-            cure: "correct that, then run `runner-fleet restart`: failed runners count towards `maxRunners`",
-        }),
+        (RunnerState::Failed, _) => Some(Trouble::new(
+            Problem::FailedRunner,
+            format!("a runner failed ({}): {}", status.reason, status.message.replace(runner.id.name.as_str(), "...")),
+            "correct that, then run `runner-fleet restart`: failed runners count towards `maxRunners`",
+        )),
         (RunnerState::Free, Some(pod)) => {
             pods::trouble(pod).or_else(|| pods::earlier_failures(runner, Some(pod), context.now))
         }

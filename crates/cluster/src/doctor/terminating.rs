@@ -27,7 +27,9 @@ pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
                 .take_if(|repair| repair.needs == Repairs::Forced || finding.problem == Problem::StuckFinalizer);
         }
         if let Some(runner) = jobs.get(&object.id) {
-            finding.cure = format!("wait until the job of {runner} has ended; nothing is forced before that");
+            finding
+                .message
+                .set_help(format!("wait until the job of {runner} has ended; nothing is forced before that"));
         }
         Some(finding)
     };
@@ -103,7 +105,7 @@ fn stuck(context: &Context<'_>, object: &Live, jobs: &HashMap<ObjectId, &ObjectI
         .or_else(|| dependencies::missing_secrets(context, object).pop());
     let waited = context.now.as_second() - object.terminating_since()?.as_second();
     match (lacking, context.controller(namespace).filter(|controller| !controller.is_ready())) {
-        (Some(lacking), _) => finding(lacking.cause, &lacking.cure),
+        (Some(lacking), _) => Some(Finding::saying(Problem::StuckTerminating, Some(&object.id), lacking.message)),
         (_, Some(controller)) => finding(
             format!("it waits for the controller, {}, which has no ready pod", controller.id),
             "look at that Deployment's events and logs",

@@ -75,8 +75,9 @@ impl<'a> Ownership<'a> {
             self.mismatch(stored.inventory.identity.environment.as_deref(), &help)
         });
         at_address.or_else(|| {
-            let refusal = self.sets_of_another_environment()?;
-            Some(Diagnostic { help: format!("{}{way_on}", refusal.help), ..refusal })
+            let mut refusal = self.sets_of_another_environment()?;
+            refusal.message.add_help(way_on);
+            Some(refusal)
         })
     }
 

@@ -1,5 +1,6 @@
 //! A level of Pod Security, a LimitRange or a quota that the run brings must admit the pods of the sets beside it.
 
+use runner_fleet_core::diagnostic::Message;
 use runner_fleet_core::kubernetes::{Kind, ObjectId};
 use runner_fleet_core::resolve::Objects;
 use runner_fleet_core::rules;
@@ -44,8 +45,8 @@ pub(super) fn check<'a>(
         let home = candidate.controller.map(|(home, _)| home);
         for why in rules::refusals_of_pods(candidate.tree, home, &gates, &files) {
             let cause = format!("its namespace would refuse a pod after this run: {why}");
-            let cure = "change the pod, or the rules of that namespace".to_owned();
-            report.flaws.push((candidate, Flaw { part: Part::Runners, is_old: false, cause, cure }));
+            let message = Message::new(cause, "change the pod, or the rules of that namespace");
+            report.flaws.push((candidate, Flaw { part: Part::Runners, is_old: false, message }));
         }
     }
     Ok(())

@@ -13,6 +13,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 pub use gates::gated_namespace;
 use runner_fleet_core::arc::ControllerPod;
+use runner_fleet_core::diagnostic::Message;
 use runner_fleet_core::kubernetes::ObjectId;
 use runner_fleet_core::yaml::Node;
 pub use verdict::{Stake, Verdict};
@@ -49,8 +50,7 @@ struct Flaw {
     part: Part,
     /// Whether the set that is being replaced has the same flaw already.
     is_old: bool,
-    cause: String,
-    cure: String,
+    message: Message,
 }
 
 /// What the checks have found.

@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use runner_fleet_core::arc::{self, credentials, credentials_of};
+use runner_fleet_core::diagnostic::Message;
 use runner_fleet_core::kubernetes::{Kind, ObjectId};
 use runner_fleet_core::references;
 use runner_fleet_core::view::{Contents, PodFields, SetSpec};
@@ -91,9 +92,9 @@ impl<'a> Surroundings<'a> {
 
     pub(super) fn check<'c>(&self, candidate: &'c Candidate<'c>, report: &mut Report<'c>) {
         for (id, part) in self.needs(candidate) {
-            let (cause, cure) = match self.get(&id) {
+            let message = match self.get(&id) {
                 Some(object) => match flaw_in(candidate, &id, object) {
-                    Some(flaw) => (format!("{id} {flaw}"), format!("correct the {}", id.kind)),
+                    Some(flaw) => Message::new(format!("{id} {flaw}"), format!("correct the {}", id.kind)),
                     None => continue,
                 },
                 None if !self.snapshot.lacks(&id) => {
@@ -105,14 +106,17 @@ impl<'a> Surroundings<'a> {
                     report.awaited.push((candidate, id));
                     continue;
                 }
-                None => (format!("{id} does not exist"), format!("create the {}, or add it to the fleet", id.kind)),
+                None => Message::new(
+                    format!("{id} does not exist"),
+                    format!("create the {}, or add it to the fleet", id.kind),
+                ),
             };
             // The run may be about to put it right.
             let is_reordered = self.ordered.get(&id).is_some_and(|order| self.coming.due.contains(order));
             let part = if is_reordered { Part::Doubtful } else { part };
             let needs_it = |(live, _): (&Live, _)| references::of_connection(live.tree()).any(|needed| needed == id);
             let is_old = !candidate.has_listener && candidate.replaces.is_some_and(needs_it);
-            report.flaws.push((candidate, Flaw { part, is_old, cause, cure }));
+            report.flaws.push((candidate, Flaw { part, is_old, message }));
         }
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use runner_fleet_core::arc;
+use runner_fleet_core::diagnostic::Message;
 use runner_fleet_core::kubernetes::{Kind, ObjectId};
 use runner_fleet_core::view::{ContainerFields, PodTemplate};
 use runner_fleet_core::yaml::{self, Node, node};
@@ -75,8 +76,8 @@ pub(super) fn check<'a>(
             }
         };
         let cause = format!("{namespace} refuses its {} pod: {why}", pod.role);
-        let cure = "change the pod, or the rules of that namespace".to_owned();
-        report.flaws.push((pod.candidate, Flaw { part: pod.part, is_old: false, cause, cure }));
+        let message = Message::new(cause, "change the pod, or the rules of that namespace");
+        report.flaws.push((pod.candidate, Flaw { part: pod.part, is_old: false, message }));
     }
     Ok(())
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use runner_fleet_core::diagnostic::Diagnostic;
+use runner_fleet_core::diagnostic::{Diagnostic, Message};
 use runner_fleet_core::kubernetes::ObjectId;
 use runner_fleet_core::view::SetSpec;
 
@@ -21,7 +21,7 @@ pub enum Stake {
 pub struct Verdict {
     pub errors: Vec<Diagnostic>,
     /// The warnings, which include what could not be checked.
-    pub warnings: Vec<String>,
+    pub warnings: Vec<Message>,
     /// The Secrets that an object of the fleet has yet to make.
     pub awaited: BTreeSet<ObjectId>,
     /// Whether a working set would be replaced by one that needs one of those.
@@ -50,17 +50,18 @@ impl Verdict {
             }
             grouped.entry((flaw, is_error)).or_default().insert(candidate.id);
         }
-        for ((Flaw { part, cause, cure, .. }, is_error), sets) in grouped {
+        for ((Flaw { part, message, .. }, is_error), sets) in grouped {
             let sets = some_of(sets).unwrap_or_default();
             if is_error {
-                let message = format!("preflight: {sets} would take the place of what works, and cannot: {cause}");
-                verdict.errors.push(refusal(message, format!("{cure}; or add `--skip-preflight`")));
+                let cause =
+                    format!("preflight: {sets} would take the place of what works, and cannot: {}", message.text());
+                verdict.errors.push(refusal(cause, format!("{}; or add `--skip-preflight`", message.help())));
             } else {
                 let outlook = if part == Part::Doubtful { "may not" } else { "cannot" };
-                verdict.warnings.push(format!("warning: preflight: {sets} {outlook} work: {cause}\n  {cure}"));
+                verdict.warnings.push(message.after(format!("preflight: {sets} {outlook} work: ")));
             }
         }
-        verdict.warnings.extend(report.unchecked.iter().map(|why| format!("warning: not checked: {why}")));
+        verdict.warnings.extend(report.unchecked.iter().map(|why| Message::note(format!("not checked: {why}"))));
         verdict
     }
 }

@@ -360,7 +360,7 @@ pub fn run(world: &RefCell<World>, invocation: Invocation<'_>) -> Outcome {
                 error
                     .diagnostics("memory")
                     .iter()
-                    .map(|own| format!("error: {}\n{}\n", own.message, own.help))
+                    .map(|error| format!("error: {}\n{}\n", error.message.text(), error.message.help()))
                     .collect(),
             )
         }

@@ -2,6 +2,7 @@
 
 mod credential;
 pub mod kind;
+mod message;
 mod origin;
 mod path;
 pub mod print;
@@ -14,6 +15,7 @@ use std::fmt;
 
 pub use credential::{MASK, redact, sounds_secret};
 use itertools::Itertools;
+pub use message::Message;
 pub use origin::{Origin, Source, SourceKind};
 pub use path::{Path, Step};
 pub use printable::{printable, printable_lines};
@@ -44,29 +46,23 @@ pub struct Diagnostic {
     pub rule: &'static str,
     pub severity: Severity,
     pub origin: Origin,
-    pub message: String,
-    pub help: String,
+    pub message: Message,
     /// The field that was probably meant here and could not be read, so that its absence needs no second error.
     pub meant: Option<String>,
 }
 
 impl Diagnostic {
-    /// Every finding is built here, so that none can carry a credential.
-    pub fn new(rule: &'static str, severity: Severity, origin: &Origin, message: &str, help: &str) -> Self {
-        let help = match variables_in(origin) {
-            variables if variables.is_empty() => redact(help),
-            variables => redact(&format!("{help}\nthe value comes from {variables}")),
-        };
-        Self { rule, severity, origin: origin.clone(), message: redact(message), help, meant: None }
+    pub fn new(rule: &'static str, severity: Severity, origin: &Origin, text: &str, help: &str) -> Self {
+        let mut message = Message::new(text, help);
+        if !origin.variables().is_empty() {
+            message.add_help(format!("\nthe value comes from {}", variables_in(origin)));
+        }
+        Self { rule, severity, origin: origin.clone(), message, meant: None }
     }
 
     /// Findings with equal ones count once.
     pub fn identity(&self) -> (&'static str, String, String) {
-        (self.rule, format!("{}{}", self.origin, variables_in(&self.origin)), self.message.clone())
-    }
-
-    fn mask(&mut self, mask: &impl Fn(&str) -> String) {
-        (self.message, self.help) = (mask(&self.message), mask(&self.help));
+        (self.rule, format!("{}{}", self.origin, variables_in(&self.origin)), self.message.text().to_owned())
     }
 
     pub fn meaning(self, field: Option<&str>) -> Self {
@@ -107,7 +103,7 @@ impl Diagnostics {
     /// Passes the words of each finding, so far and to come, through `mask`.
     pub fn mask(&mut self, mask: impl Fn(&str) -> String + 'static) {
         for diagnostic in self.found.iter_mut() {
-            diagnostic.mask(&mask);
+            diagnostic.message.mask(&mask);
         }
         self.masks.push(Box::new(mask));
     }
@@ -118,7 +114,7 @@ impl Diagnostics {
             return;
         }
         for mask in self.masks.iter() {
-            diagnostic.mask(mask);
+            diagnostic.message.mask(mask);
         }
         self.errors += usize::from(severity == Severity::Error);
         self.notes += usize::from(severity == Severity::Note);

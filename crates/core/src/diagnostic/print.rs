@@ -28,7 +28,7 @@ fn group(diagnostic: &Diagnostic) -> Group<'_> {
         Severity::Note => Level::NOTE,
     };
     let origin = &diagnostic.origin;
-    let mut group = Group::with_title(level.primary_title(printable(&diagnostic.message)).id(diagnostic.rule));
+    let mut group = Group::with_title(level.primary_title(printable(diagnostic.message.text())).id(diagnostic.rule));
     if let Some(source) = origin.source() {
         group = match (quote::excerpt(diagnostic), origin.position()) {
             (Some(excerpt), _) => group.element(
@@ -46,7 +46,7 @@ fn group(diagnostic: &Diagnostic) -> Group<'_> {
     if let Some(path) = field(diagnostic) {
         group = group.element(Level::NOTE.with_name("at").message(path));
     }
-    group.element(Level::HELP.message(printable_lines(&diagnostic.help)))
+    group.element(Level::HELP.message(printable_lines(diagnostic.message.help())))
 }
 
 /// The path of the field that caused a finding, if it is about one.
@@ -61,8 +61,8 @@ pub fn json(diagnostics: &Diagnostics) -> String {
         json!({
             "rule": diagnostic.rule,
             "severity": diagnostic.severity.as_str(),
-            "message": printable(&diagnostic.message),
-            "help": printable_lines(&diagnostic.help),
+            "message": printable(diagnostic.message.text()),
+            "help": printable_lines(diagnostic.message.help()),
             "path": field(diagnostic),
             "file": diagnostic.origin.source().map(|source| &source.name),
             "line": line,
@@ -108,7 +108,7 @@ pub fn sarif(diagnostics: &Diagnostics, fallback: &str, shown: fn(&str) -> Strin
 /// For a format that has one text for a finding.
 fn whole_message(diagnostic: &Diagnostic) -> String {
     let at = field(diagnostic).map(|path| format!("{path}: ")).unwrap_or_default();
-    format!("{at}{}\nhelp: {}", printable(&diagnostic.message), printable_lines(&diagnostic.help))
+    format!("{at}{}\nhelp: {}", printable(diagnostic.message.text()), printable_lines(diagnostic.message.help()))
 }
 
 /// Workflow commands, which GitHub Actions shows on the lines of a pull request. `shown` is as for [`sarif`].

@@ -55,7 +55,7 @@ fn result(diagnostic: &Diagnostic) -> Node {
         _ => (None, None),
     };
     node!({
-        "message": (format!("{}; {}", diagnostic.message, diagnostic.help)),
+        "message": (format!("{}; {}", diagnostic.message.text(), diagnostic.message.help())),
         "severity": (diagnostic.severity.as_str()),
         "resourceRef": object,
         "field": (print::field(diagnostic).map(|path| node!({"path": path}))),

@@ -30,7 +30,8 @@ pub fn refusals_of_pods(
     }
     own_quota::judge(rules, pods.into_iter(), &mut Report::of_errors(&mut of_limits));
     // One reason of each kind is enough to refuse.
-    let first =
-        |found: Diagnostics, rule: &str| Some(format!("it violates {rule}: {}", found.into_iter().next()?.message));
+    let first = |found: Diagnostics, rule: &str| {
+        Some(format!("it violates {rule}: {}", found.into_iter().next()?.message.text()))
+    };
     first(of_levels, "PodSecurity").into_iter().chain(first(of_limits, "a LimitRange or a quota")).collect()
 }

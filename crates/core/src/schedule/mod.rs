@@ -37,7 +37,8 @@ impl Schedule {
     pub fn of_set(set: &Node) -> Result<Option<Self>, String> {
         let Some(annotation) = set.metadata().annotations()[ours::SCHEDULE].as_str() else { return Ok(None) };
         let source = serde_json::from_str(annotation).map_err(|error| format!("it is not JSON: {error}"))?;
-        let first = |errors: Vec<Diagnostic>| errors.into_iter().map(|error| error.message).next().unwrap_or_default();
+        let first =
+            |errors: Vec<Diagnostic>| errors.first().map(|error| error.message.text().to_owned()).unwrap_or_default();
         read::schedule(source).map(Some).map_err(first)
     }
 

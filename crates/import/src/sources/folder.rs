@@ -86,7 +86,7 @@ impl Folders {
                 Err(_) if !helm.is_empty() => {
                     recipe.unsettled.push(Unsettled::by(&top.origin(), "this has Helm render a chart", command));
                 }
-                Err(why) => recipe.unsettled.push(Unsettled::by(&why.origin, why.message, command)),
+                Err(why) => recipe.unsettled.push(Unsettled::by(&why.origin, why.message.text(), command)),
             }
         }
         for (path, file) in self.files.iter().filter(|(path, _)| !self.included.contains(*path)) {

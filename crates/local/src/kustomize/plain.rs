@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::rc::Rc;
 
-use runner_fleet_core::diagnostic::{Diagnostic, Diagnostics};
+use runner_fleet_core::diagnostic::{Diagnostic, Diagnostics, Message};
 use runner_fleet_core::documents;
 use runner_fleet_core::yaml::Node;
 
@@ -27,7 +27,10 @@ impl Builder {
         let kustomize = match self.kustomize.take() {
             Some(known) => known,
             None => Kustomize::find(top, false).map_err(|missing| Diagnostic {
-                message: "it takes `kustomize` on the PATH to see what this builds".into(),
+                message: Message::new(
+                    "it takes `kustomize` on the PATH to see what this builds",
+                    missing.message.help(),
+                ),
                 ..missing
             })?,
         };

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use itertools::Itertools;
 use runner_fleet_core::arc::{self, ScaleSetIdentity};
-use runner_fleet_core::diagnostic::{Diagnostics, kind};
+use runner_fleet_core::diagnostic::{Diagnostics, Message, kind};
 use runner_fleet_core::kubernetes::{Kind, ObjectId};
 use runner_fleet_core::pipeline::Rendered;
 use runner_fleet_core::references::Needs;
@@ -34,7 +34,7 @@ pub struct Changes {
     /// The files of a fleet that was rendered together with these, and is no longer in their folder.
     pub orphaned: Vec<String>,
     /// About the files that stay.
-    pub notes: BTreeSet<String>,
+    pub notes: BTreeSet<Message>,
 }
 
 /// Tells the files of the fleets just rendered from those of others.
@@ -155,10 +155,10 @@ impl Changes {
                 );
                 diagnostics.push(kind::OBJECT_CLASH.at(&set.origin, message, HELP));
             }
-            changes.notes.insert(format!(
+            changes.notes.insert(Message::note(format!(
                 "the files of the fleet {} stay; if it was renamed or moved, delete them",
                 listed(&owners)
-            ));
+            )));
             if is_orphan {
                 changes.orphaned.push(name.clone());
             }
@@ -200,13 +200,11 @@ impl Changes {
         }
         for (name, id, _) in stale {
             let lives_there = |manifest: &&&Node| id.is(Kind::NAMESPACE) && ObjectId::of(manifest).namespace == id.name;
-            match needs
-                .user_of(id)
-                .cloned()
-                .or_else(|| theirs.iter().find(lives_there).map(|manifest| ObjectId::of(manifest)))
-            {
-                Some(holder) => drop(self.notes.insert(format!("{name} stays, since {holder} needs it"))),
-                None => self.removed.push((*name).clone()),
+            let holder = || theirs.iter().find(lives_there).map(|manifest| ObjectId::of(manifest));
+            if let Some(holder) = needs.user_of(id).cloned().or_else(holder) {
+                self.notes.insert(Message::note(format!("{name} stays, since {holder} needs it")));
+            } else {
+                self.removed.push((*name).clone());
             }
         }
     }

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
+use itertools::Itertools;
 use runner_fleet_core::api::{credential, has_placeholder};
 use runner_fleet_core::diagnostic::{Diagnostic, Diagnostics, Origin, kind};
 use runner_fleet_core::inspect::plan::{Action, Plan, Side};
@@ -54,7 +55,7 @@ pub(super) fn unsafe_changes(stored: &[&Node], rendered: &Rendered, diagnostics:
         let origin = origins.get(&change.id).copied().unwrap_or(&Origin::BUILT_IN);
         let help = format!(
             "{}\nNothing was changed. If the folder is not deployed, add `--allow-replace`",
-            change.notes.join("\n")
+            change.notes.iter().join("\n")
         );
         diagnostics.push(kind::REFUSED.at(
             origin,

@@ -29,7 +29,7 @@ fn body(plan: &Plan) -> String {
         changes.iter().flat_map(|change| plan.rights_of(change).into_iter().map(|right| (prose(&right), *change)));
     let first_rights: String =
         plan.first_rights.iter().flatten().map(|right| format!("- {}\n", prose(&plan.masked(right)))).collect();
-    let advice: String = plan.advice.iter().map(|step| format!("- {step}\n")).collect();
+    let advice: String = plan.advice.iter().map(|step| format!("- {}\n", step.on_one_line())).collect();
     let parts = [
         ("Dangerous", grouped(dangerous.into_iter().flat_map(lines), MOST_NAMED_IF_DANGEROUS) + &advice),
         ("Widens rights", grouped(rights, MOST_NAMED_IF_DANGEROUS) + &first_rights),
@@ -53,7 +53,7 @@ fn lines(change: &Change) -> Vec<(String, &Change)> {
         .fields
         .iter()
         .map(|field| format!("{}: {}", code(&field.path), field.words().map(|value| code(&value)).join(" → ")));
-    let notes = Some(prose(&change.notes.join(" "))).filter(|notes| !notes.is_empty());
+    let notes = Some(prose(&change.notes.iter().join(" "))).filter(|notes| !notes.is_empty());
     let mut lines: Vec<_> =
         notes.into_iter().chain(fields).map(|line| format!("**{}**: {line}", change.verb())).collect();
     if lines.is_empty() {

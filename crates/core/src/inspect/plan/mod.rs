@@ -26,7 +26,7 @@ use smol_str::SmolStr;
 use upgrade::Upgrade;
 
 use crate::api::key as ours;
-use crate::diagnostic::{Diagnostics, redact};
+use crate::diagnostic::{Diagnostics, Message, redact};
 use crate::kubernetes::{Kind, ObjectId};
 use crate::resolve::{Fleet, Hidden};
 use crate::view::{Binding, Contents, PodTemplate, SetSpec};
@@ -113,7 +113,9 @@ pub enum Action {
 pub struct Change {
     pub id: ObjectId,
     pub action: Action,
-    pub notes: Vec<String>,
+    pub notes: Vec<Message>,
+    /// Whether a note says that its jobs wait for a time. Only a plan against a cluster can tell.
+    pub stops_service: bool,
     team: Option<SmolStr>,
     fields: Vec<FieldChange>,
     /// What it may do that it could not before.
@@ -131,7 +133,7 @@ pub struct Plan {
     unchanged_sets: usize,
     capacity: Vec<Capacity>,
     /// The steps that the plan as a whole takes.
-    pub advice: Vec<String>,
+    pub advice: Vec<Message>,
     /// Where there was no set before: the rights of all that is created, in a few lines.
     first_rights: Option<Vec<String>>,
     hidden: Hidden,
@@ -147,7 +149,7 @@ impl Plan {
     pub fn new(old: &Side, new: &Side) -> Self {
         let upgrade = Upgrade::between(old, new);
         let plan = Self::knowing(old, new, upgrade.as_ref().is_some_and(|upgrade| upgrade.keeps_sets));
-        Self { advice: upgrade.into_iter().flat_map(|upgrade| upgrade.advice).map(str::to_owned).collect(), ..plan }
+        Self { advice: upgrade.into_iter().flat_map(|upgrade| upgrade.advice).map(Message::note).collect(), ..plan }
     }
 
     /// Only what concerns `team`. It is judged among all the rest, since a set may take another's scale set.
@@ -196,7 +198,8 @@ impl Plan {
             changes.push(Change {
                 id: id.clone(),
                 action,
-                notes: notes.iter().map(|note| redact(&hidden.masked_text(note))).collect(),
+                notes: notes.iter().map(|note| Message::note(hidden.masked_text(note))).collect(),
+                stops_service: false,
                 team: new.teams.get(id).or(old.teams.get(id)).cloned(),
                 fields: compared.map(|(before, after)| fields::between(before, after, &hidden)).unwrap_or_default(),
                 new_rights: rights::gained(id, former_id, &had, &has),

@@ -11,7 +11,7 @@ use super::right::Right;
 use super::{Action, Change, Plan};
 use crate::api::{Amount, credential};
 use crate::arc;
-use crate::diagnostic::{printable, redact};
+use crate::diagnostic::{Message, printable, redact};
 use crate::inspect::units;
 use crate::yaml::{self, Node, Style, node};
 
@@ -132,7 +132,10 @@ fn widens(right: String) -> String {
 fn changes(plan: &Plan) -> Vec<String> {
     let details = |change: &Change| {
         let fields = change.fields.iter().map(|field| format!("{}: {}", field.path, field.words().join(" -> ")));
-        fields.chain(plan.rights_of(change).into_iter().map(widens)).chain(change.notes.iter().cloned()).collect()
+        fields
+            .chain(plan.rights_of(change).into_iter().map(widens))
+            .chain(change.notes.iter().map(Message::on_one_line))
+            .collect()
     };
     let details: Vec<Vec<String>> = plan.changes.iter().map(details).collect();
     let heading = |change: &Change| (if change.id.is(arc::SET) { "sets" } else { "objects" }, change.verb());
@@ -176,7 +179,7 @@ fn body(plan: &Plan) -> String {
             lines.push(format!("{title}: {}.", changes.join(", ")));
         }
     }
-    lines.iter().chain(&plan.advice).map(|line| one_line(line)).collect()
+    lines.into_iter().chain(plan.advice.iter().map(Message::on_one_line)).map(|line| one_line(&line)).collect()
 }
 
 fn right_as_data(plan: &Plan, right: &Right) -> Node {
@@ -204,7 +207,7 @@ pub fn json(plans: &[Plan]) -> Json {
             "action": action,
             "fields": fields.into_iter().collect::<Json>(),
             "rights": change.new_rights.iter().map(|right| right_as_data(plan, right)).collect::<Node>(),
-            "notes": change.notes,
+            "notes": change.notes.iter().map(Message::on_one_line).collect::<Vec<_>>(),
         })
     };
     let capacity = |capacity: &Capacity| {
@@ -218,7 +221,7 @@ pub fn json(plans: &[Plan]) -> Json {
             "changes": plan.changes.iter().map(|change| of_change(plan, change)).collect::<Json>(),
             "unchangedSets": plan.unchanged_sets,
             "capacity": plan.capacity.iter().map(capacity).collect::<Json>(),
-            "advice": plan.advice,
+            "advice": plan.advice.iter().map(Message::on_one_line).collect::<Vec<_>>(),
             "unknown": plan.is_unknown,
         })
     };

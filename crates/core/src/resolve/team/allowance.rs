@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use glob::{MatchOptions, Pattern};
 use smol_str::SmolStr;
 
-use crate::diagnostic::{Diagnostic, Diagnostics, Origin, Path, kind, one_of, redact};
+use crate::diagnostic::{Diagnostic, Diagnostics, Origin, Path, kind, one_of};
 use crate::resolve::layer::unset_path;
 use crate::resolve::scope::Scope;
 use crate::schema::{Schema, Shape};
@@ -75,7 +75,7 @@ impl Allowance {
             let mut refusal =
                 self.refusal(&scope.origin, &format!("use the repository `{key}`"), "repositories", allowed);
             if key.contains("://") {
-                refusal.help += &format!("\nthe team's GitHub server is {}", redact(server));
+                refusal.message.add_help(format!("\nthe team's GitHub server is {server}"));
             }
             diagnostics.push(refusal);
         }
