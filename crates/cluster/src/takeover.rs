@@ -151,7 +151,7 @@ impl Takeover {
         }
         let remainder = |manager: &Manager| {
             let mut entry = manager.0.clone();
-            if taken.iter().any(|(own, _)| std::ptr::eq(*own, manager)) {
+            if taken.iter().any(|(other, _)| other.0 == manager.0) {
                 let reserved = field_set::split(manager.fields(), &is_reserved).0;
                 entry.remove(&["fieldsV1"]);
                 entry.set(&["fieldsV1"], reserved);

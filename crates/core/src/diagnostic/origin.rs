@@ -2,6 +2,7 @@
 
 use std::cell::OnceCell;
 use std::fmt;
+use std::hash::{Hash, Hasher};
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -198,29 +199,26 @@ impl Origin {
         }
     }
 
+    /// Whether both are one place that the user wrote.
     pub fn is(&self, other: &Self) -> bool {
-        matches!((&self.0, &other.0), (Some(one), Some(other)) if Rc::ptr_eq(one, other))
+        !self.is_built_in() && self == other
     }
 
     pub fn is_within(&self, outer: &Self) -> bool {
-        outer.0.as_deref().is_some_and(|outer| self.places().any(|place| std::ptr::eq(place, outer)))
+        self.outwards().any(|origin| origin == outer)
     }
 
-    /// Tells this place from every other, for as long as it exists.
-    pub fn address(&self) -> Option<usize> {
-        self.addresses().next()
-    }
-
-    /// Its own, and then those of the places around it.
-    pub fn addresses(&self) -> impl Iterator<Item = usize> {
-        self.places().map(|place| std::ptr::from_ref(place).addr())
+    /// This origin, and then those of the values around it. A built-in one has none.
+    pub fn outwards(&self) -> impl Iterator<Item = &Self> {
+        std::iter::successors(Some(self), |origin| match origin.0.as_deref()? {
+            Place::Root { .. } => None,
+            Place::Child { parent, .. } | Place::Patched { parent, .. } => Some(parent),
+        })
+        .filter(|origin| !origin.is_built_in())
     }
 
     fn places(&self) -> impl Iterator<Item = &Place> {
-        std::iter::successors(self.0.as_deref(), |place| match place {
-            Place::Root { .. } => None,
-            Place::Child { parent, .. } | Place::Patched { parent, .. } => parent.0.as_deref(),
-        })
+        self.outwards().filter_map(|origin| origin.0.as_deref())
     }
 
     pub fn source(&self) -> Option<&Rc<Source>> {
@@ -258,6 +256,21 @@ impl Origin {
     pub fn position(&self) -> Option<(usize, usize)> {
         let excerpt = self.excerpt()?;
         Some((excerpt.number, excerpt.line.get(..excerpt.marked.start)?.chars().count() + 1))
+    }
+}
+
+/// An origin equals its clones. Two readings of one text give different ones.
+impl PartialEq for Origin {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.as_ref().map(Rc::as_ptr) == other.0.as_ref().map(Rc::as_ptr)
+    }
+}
+
+impl Eq for Origin {}
+
+impl Hash for Origin {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.0.as_ref().map(Rc::as_ptr).hash(state);
     }
 }
 

@@ -132,8 +132,7 @@ impl<'t> Filler<'_, 't> {
                 Piece::Expression(name) => self.value_of(name, &node.origin)?,
             };
             for source in [&last.origin].into_iter().chain(last.origin.variables()) {
-                if !source.is_built_in() && sources.len() < MAX_SOURCES && !sources.iter().any(|known| source.is(known))
-                {
+                if !source.is_built_in() && sources.len() < MAX_SOURCES && !sources.contains(source) {
                     sources.push(source.clone());
                 }
             }

@@ -83,7 +83,7 @@ impl fmt::Display for LayerId {
 }
 
 /// Finds a value's layer by its origin.
-pub struct LayerIndex(HashMap<usize, LayerId>);
+pub struct LayerIndex(HashMap<Origin, LayerId>);
 
 impl LayerIndex {
     pub fn new(parts: &[(Part, Node)]) -> Self {
@@ -98,7 +98,7 @@ impl LayerIndex {
                     for path in CONTAINER_DEFAULTS {
                         let (part, section, runner) = (part.clone(), section.clone(), runner.cloned());
                         let id = LayerId { part, section, runner, container_defaults: path };
-                        index.extend(layer.dig(path).origin.address().map(|address| (address, id)));
+                        index.insert(layer.dig(path).origin.clone(), id);
                     }
                 }
             }
@@ -108,6 +108,6 @@ impl LayerIndex {
 
     /// The innermost layer around `origin`.
     pub fn of(&self, origin: &Origin) -> Option<&LayerId> {
-        origin.addresses().find_map(|address| self.0.get(&address))
+        origin.outwards().find_map(|around| self.0.get(around))
     }
 }

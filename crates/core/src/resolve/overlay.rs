@@ -13,8 +13,8 @@ use crate::schema::{self, Policy, Shape};
 use crate::view::SetFields;
 use crate::yaml::{Map, Node};
 
-/// The addresses of runner entries that an overlay was the first to write, without `enabled: true`.
-pub(super) type Unconfirmed = HashSet<usize>;
+/// The runner entries that an overlay was the first to write, without `enabled: true`.
+pub(super) type Unconfirmed = HashSet<Origin>;
 
 pub(super) struct Overlay<'a> {
     pub unconfirmed: &'a mut Unconfirmed,
@@ -66,7 +66,7 @@ impl Overlay<'_> {
         self.diagnostics.extend(mixed_objects(lower, higher.0));
         let new = higher.runners().entries().filter(|(key, _)| !SetFields(lower).runners().has(key));
         let unconfirmed = new.filter(|(_, runner)| !SetFields(runner).enabled().is_true());
-        self.unconfirmed.extend(unconfirmed.filter_map(|(_, runner)| runner.origin.address()));
+        self.unconfirmed.extend(unconfirmed.map(|(_, runner)| runner.origin.clone()));
     }
 
     fn null_over_value(&mut self, origin: &Origin) {

@@ -210,9 +210,7 @@ impl Builder<'_, '_> {
         self.profiles.charge(shared.saturating_mul(listing.len().max(1)), &scope.origin)?;
         for (key, listed) in listing {
             let origin = listed.entries.last().map(|entry| entry.origin.clone()).unwrap_or_default();
-            let is_unconfirmed =
-                |entry: &Entry| entry.origin.address().is_some_and(|address| self.parts.unconfirmed.contains(&address));
-            if listed.entries.iter().all(is_unconfirmed) {
+            if listed.entries.iter().all(|entry| self.parts.unconfirmed.contains(&entry.origin)) {
                 self.unconfirmed_runner(&scope, &key, &origin);
             }
             let team = self.owner(&key, &listed, claimed);
@@ -220,7 +218,7 @@ impl Builder<'_, '_> {
             let mut layers = defaults.clone();
             layers.extend(frame.defaults.iter().map(|layer| inherited(kind, layer)));
             let is_owners =
-                |(claim, _): &&TeamLayers<'_>| team.as_ref().is_some_and(|team| Rc::ptr_eq(team, &claim.team));
+                |(claim, _): &&TeamLayers<'_>| team.as_ref().is_some_and(|team| team.name == claim.team.name);
             layers.extend(teams.iter().filter(is_owners).flat_map(|(_, layers)| layers).cloned());
             self.profiles.charge(weight(layers.iter().skip(defaults.len()).chain(&frame.overrides)), &origin)?;
             put_over(&mut layers, own.clone());
@@ -282,7 +280,7 @@ impl Builder<'_, '_> {
             return Some(team.clone());
         }
         let listing_team = listed.entries.iter().find_map(|entry| Some((entry, entry.team.as_ref()?)));
-        let is_listing_team = |team: &Rc<Tenant>| listing_team.is_some_and(|(_, owner)| Rc::ptr_eq(owner, team));
+        let is_listing_team = |team: &Rc<Tenant>| listing_team.is_some_and(|(_, owner)| owner.name == team.name);
         for Claim { written, .. } in claimed.claims.iter().filter(|claim| !is_listing_team(&claim.team)) {
             if let Some(((_, setting), runner)) =
                 written.entries().find(|(key, _)| *key != "runners").zip(listed.entries.last())

@@ -55,7 +55,7 @@ impl Surveyor {
         let included: HashSet<_> =
             all.iter().flat_map(|one| one.reached().into_iter().skip(1)).map(|one| &one.file).collect();
         let is_top = |one: &&Rc<Kustomization>| {
-            let is_own = own.as_ref().is_some_and(|kustomization| Rc::ptr_eq(kustomization, one));
+            let is_own = own.as_ref().is_some_and(|kustomization| kustomization.file == one.file);
             !included.contains(&one.file) && leads_to_runners(one, is_own)
         };
         let tops = all.iter().filter(is_top).cloned().collect();
@@ -85,8 +85,8 @@ impl Surveyor {
 }
 
 impl Survey {
-    fn is_own(&self, top: &Rc<Kustomization>) -> bool {
-        self.own.as_ref().is_some_and(|kustomization| Rc::ptr_eq(kustomization, top))
+    fn is_own(&self, top: &Kustomization) -> bool {
+        self.own.as_ref().is_some_and(|kustomization| kustomization.file == top.file)
     }
 
     /// Whether reading the files would not give what kustomize builds.
