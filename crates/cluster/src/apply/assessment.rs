@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use runner_fleet_core::api::{PodSecurity, key as ours};
 use runner_fleet_core::arc::{self, ScaleSetIdentity, key};
-use runner_fleet_core::kubernetes::{ENFORCED_LEVEL, Kind, ObjectId};
+use runner_fleet_core::kubernetes::{Kind, ObjectId};
 use runner_fleet_core::render;
 use runner_fleet_core::resolve::RUNNER;
 use runner_fleet_core::view::{PodFields, SetSpec};
@@ -303,9 +303,7 @@ fn has_hooks(pod: PodFields<'_>) -> bool {
 
 impl<'a> Item<'a> {
     fn raises_level(&self) -> bool {
-        let level = |namespace: &Node| {
-            namespace.metadata().labels()[ENFORCED_LEVEL].to_typed().unwrap_or(PodSecurity::Privileged)
-        };
+        let level = PodSecurity::of_namespace;
         self.manifest.id.is(Kind::NAMESPACE) && self.live.is_some_and(|live| level(&self.outcome) > level(live.tree()))
     }
 

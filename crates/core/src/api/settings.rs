@@ -10,6 +10,8 @@ use serde::Deserialize;
 use super::pod::{ContainerDefaults, Containers, InitContainers, Job, Labels, Listener, Pod, Tree, Volumes};
 use super::schedule::Schedule;
 use crate::arc::{KeyVault, ListenerConfig, ListenerMetrics, Metadata, Proxy, ServerTls};
+use crate::kubernetes::ENFORCED_LEVEL;
+use crate::yaml::Node;
 
 /// One layer: `defaults`, a profile, a scope, a runner or `overrides`.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
@@ -156,6 +158,11 @@ pub enum PodSecurity {
 }
 
 impl PodSecurity {
+    /// The level that a Namespace enforces. One without the label admits every pod.
+    pub fn of_namespace(namespace: &Node) -> Self {
+        namespace.metadata().labels()[ENFORCED_LEVEL].to_typed().unwrap_or(Self::Privileged)
+    }
+
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Privileged => "privileged",

@@ -59,7 +59,7 @@ impl Container {
     /// Whether it says how it runs, as a container of the user's own does and an override of a preset's need not.
     pub fn is_hand_made(&self) -> bool {
         let fields = self.fields();
-        fields.security().privileged().is_true()
+        fields.is_privileged()
             || [fields.command(), fields.args(), fields.mounts()].iter().any(|field| !field.is_empty())
     }
 

@@ -3,8 +3,9 @@
 use super::needs::own_quota;
 use super::pods::pod_security;
 use super::rule::Report;
+use crate::api::PodSecurity;
 use crate::diagnostic::Diagnostics;
-use crate::kubernetes::{ENFORCED_LEVEL, Kind};
+use crate::kubernetes::Kind;
 use crate::resolve::{Objects, Pod, PodRole, Set};
 use crate::yaml::Node;
 
@@ -21,10 +22,8 @@ pub fn refusals_of_pods(
     let pods: Vec<_> = set.pods().filter_map(|pod| Some((namespace_of(pod)?, pod))).collect();
     let (mut of_levels, mut of_limits) = (Diagnostics::default(), Diagnostics::default());
     for (namespace, pod) in &pods {
-        let level = rules
-            .get(&Kind::NAMESPACE.id("", namespace))
-            .map(|namespace| &namespace.metadata().labels()[ENFORCED_LEVEL]);
-        if let Some(level) = level.and_then(|level| level.to_typed().ok()) {
+        if let Some(namespace) = rules.get(&Kind::NAMESPACE.id("", namespace)) {
+            let level = PodSecurity::of_namespace(namespace);
             pod_security::judge(level, &set, pod, &mut Report::of_errors(&mut of_levels));
         }
     }

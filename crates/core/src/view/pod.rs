@@ -216,12 +216,32 @@ impl<'a> PodFields<'a> {
     pub fn container(self, name: &str) -> Option<ContainerFields<'a>> {
         self.containers().named(name).or(self.init_containers().named(name)).map(ContainerFields)
     }
+
+    /// Its containers, and then its init containers.
+    pub fn all_containers(self) -> impl Iterator<Item = ContainerFields<'a>> {
+        [self.containers(), self.init_containers()]
+            .into_iter()
+            .flat_map(|all| all.items().iter().chain(all.values()))
+            .map(ContainerFields)
+    }
+
+    /// Each field that puts it in one of the node's namespaces, with its value.
+    pub fn host_namespaces(self) -> impl Iterator<Item = (&'static str, &'a Node)> {
+        ["hostNetwork", "hostPID", "hostIPC"]
+            .into_iter()
+            .map(|field| (field, &self.0[field]))
+            .filter(|(_, flag)| flag.is_true())
+    }
 }
 
 impl<'a> ContainerFields<'a> {
     /// Its `command`, and then its `args`.
     pub fn words(self) -> impl Iterator<Item = &'a str> + Clone {
         self.command().items().iter().chain(self.args().items()).map(Node::text)
+    }
+
+    pub fn is_privileged(self) -> bool {
+        self.security().privileged().is_true()
     }
 
     /// One that is not there has no value and no source.
@@ -236,7 +256,12 @@ impl Variable<'_> {
     }
 }
 
-impl Volume<'_> {
+impl<'a> Volume<'a> {
+    /// The folder or file of the node that it mounts, if any.
+    pub fn path_on_node(self) -> &'a Node {
+        &self.host_path()["path"]
+    }
+
     pub fn is_claim_to_write(self) -> bool {
         !self.ephemeral().0.is_null() || !self.claim().0.is_null() && !self.claim().read_only().is_true()
     }

@@ -110,8 +110,7 @@ fn wider_group(id: &ObjectId, before: &Node, after: &Node) -> Option<Right> {
 /// What a Namespace or an account no longer keeps its pods from.
 fn lost_setting(id: &ObjectId, before: &Node, after: &Node) -> Option<String> {
     const TOKEN: &str = "automountServiceAccountToken";
-    let level =
-        |namespace: &Node| namespace.metadata().labels()[ENFORCED_LEVEL].to_typed().unwrap_or(PodSecurity::Privileged);
+    let level = PodSecurity::of_namespace;
     if after.is_null() {
         None
     } else if id.is(Kind::NAMESPACE) {

@@ -17,7 +17,7 @@ use crate::diagnostic::{Diagnostic, Origin, Severity, nearest, suggest};
 use crate::kubernetes::{Kind, ObjectId};
 use crate::resolve::{DIND, Fleet, RUNNER};
 use crate::rules::WORKFLOW;
-use crate::view::{ContainerFields, Contents, Mount, PodFields, PodTemplate};
+use crate::view::{ContainerFields, Contents, Mount, PodTemplate, SetSpec};
 use crate::yaml::Node;
 use crate::{arc, references};
 
@@ -89,34 +89,30 @@ impl Runners {
     }
 
     fn add_set(&mut self, set: &Node) {
-        let (spec, pod) = (&set["spec"], PodTemplate::of(set).spec().0);
-        let job_template = references::job_template_of(pod)
+        let (spec, pod) = (SetSpec::of(set), PodTemplate::of(set).spec());
+        let job_template = references::job_template_of(pod.0)
             .map(|(name, _)| Kind::CONFIG_MAP.id(set.metadata().namespace().text(), name));
         let mounts_of = |daemon: ContainerFields<'_>| {
             daemon.mounts().items().iter().map(|mount| Mount(mount).path().text().to_owned()).collect()
         };
-        let labels = spec["runnerScaleSetLabels"].items().iter().map(Node::text).chain([arc::runs_on(set)]);
-        let named = |list: &'_ Node, name| list.items().iter().find(|item| item["name"].text() == name).cloned();
-        let runner = named(&pod["containers"], RUNNER).unwrap_or_default();
-        let variable = |name| named(&runner["env"], name);
+        let labels = spec.scale_set_labels().items().iter().map(Node::text).chain([arc::runs_on(set)]);
+        let runner = pod.container(RUNNER).unwrap_or(ContainerFields(Node::ABSENT));
         // A hand-made Docker counts too: a privileged container, a runtime made for it, or a mounted socket.
-        let mut containers = pod["containers"].items().iter().chain(pod["initContainers"].items());
-        let has_daemon = variable("DOCKER_HOST").is_some()
-            || pod["runtimeClassName"].text().contains("sysbox")
-            || containers.any(|container| container["securityContext"]["privileged"].is_true())
-            || runner["volumeMounts"].items().iter().any(|mount| mount["mountPath"].text().ends_with("docker.sock"));
-        let hooks = variable(arc::HOOKS_VARIABLE);
+        let has_daemon = runner.variable("DOCKER_HOST").is_present()
+            || pod.runtime_class().text().contains("sysbox")
+            || pod.all_containers().any(ContainerFields::is_privileged)
+            || runner.mounts().items().iter().any(|mount| Mount(mount).path().text().ends_with("docker.sock"));
+        let hooks = runner.variable(arc::HOOKS_VARIABLE);
         let set = Set {
             labels: labels.map(str::to_lowercase).collect(),
             group: arc::ScaleSetIdentity::of(set).group,
-            is_stopped: spec["maxRunners"].as_int() == Some(0),
+            is_stopped: spec.max_runners().as_int() == Some(0),
             has_daemon,
             job_template,
-            daemon_mounts: PodFields(pod).container(DIND).map(mounts_of),
-            has_hooks: hooks.is_some(),
-            has_kubernetes_hooks: hooks.is_some_and(|hooks| hooks["value"].text().contains("/k8s")),
-            needs_job_container: variable(arc::REQUIRE_CONTAINER_VARIABLE)
-                .is_some_and(|required| required["value"].text() == "true"),
+            daemon_mounts: pod.container(DIND).map(mounts_of),
+            has_hooks: hooks.is_present(),
+            has_kubernetes_hooks: hooks.value().text().contains("/k8s"),
+            needs_job_container: runner.variable(arc::REQUIRE_CONTAINER_VARIABLE).value().text() == "true",
         };
         for label in set.labels.iter() {
             self.by_label.entry(label.clone()).or_default().push(self.sets.len());

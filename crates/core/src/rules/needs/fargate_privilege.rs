@@ -14,8 +14,7 @@ fn check(_: &Platform<'_>, pod: &Pod, report: &mut Report<'_>) {
     let selected =
         pod.spec().node_selector().get("eks.amazonaws.com/compute-type").filter(|value| value.text() == "fargate");
     let Some(mark) = pod.labels.get("eks.amazonaws.com/fargate-profile").or(selected) else { return };
-    if let Some(container) = pod.all_containers().find(|container| container.fields().security().privileged().is_true())
-    {
+    if let Some(container) = pod.all_containers().find(|container| container.fields().is_privileged()) {
         let help = "run it on a node group, or use `containerMode: kubernetes-novolume`";
         report.at(&mark.origin, format!("Fargate refuses the privileged container `{}`", container.name()), help);
     }

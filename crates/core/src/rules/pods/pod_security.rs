@@ -82,7 +82,7 @@ fn check_set(platform: &Platform<'_>, set: &Set, report: &mut Report<'_>) {
     };
     let mut judge = Judge { level, set, kubernetes: platform.kubernetes, report };
     let mode = set.fields().mode();
-    if set.daemon().is_some_and(|daemon| daemon.fields().security().privileged().is_true()) {
+    if set.daemon().is_some_and(|daemon| daemon.fields().is_privileged()) {
         return judge.refuse(mode, "the Docker daemon, which is privileged", "use `containerMode: kubernetes`");
     }
     if level == PodSecurity::Restricted && set.mode() == ContainerMode::KubernetesNovolume {
@@ -139,7 +139,7 @@ impl Judge<'_, '_> {
 
     fn baseline_pod(&mut self, pod: &Pod) {
         let (spec, context) = (pod.spec(), pod.spec().security());
-        for flag in [spec.host_network(), spec.host_pid(), spec.host_ipc()].into_iter().filter(|flag| flag.is_true()) {
+        for (_, flag) in spec.host_namespaces() {
             self.refuse(flag, "the node's namespaces", REMOVE);
         }
         for path in pod.volumes.values().map(|volume| Volume(volume).host_path()).filter(|path| path.is_present()) {

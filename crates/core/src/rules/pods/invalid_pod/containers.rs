@@ -66,7 +66,7 @@ impl Checker<'_, '_> {
                 "remove it, or state a later `kubernetesVersion`",
             );
         }
-        let is_privileged = container.fields().security().privileged().is_true();
+        let is_privileged = container.fields().is_privileged();
         for mount in container.fields().mounts().values() {
             let is_shared = Mount(mount).mount_propagation().text() == "Bidirectional" && !is_privileged;
             if is_shared {

@@ -51,8 +51,8 @@ impl Checker<'_, '_> {
 
     fn namespaces(&mut self, pod: PodFields<'_>) {
         let has_own_users = *pod.host_users() == false.into();
-        for field in ["hostNetwork", "hostPID", "hostIPC"] {
-            if has_own_users && pod.0[field].is_true() {
+        if has_own_users {
+            for (field, _) in pod.host_namespaces() {
                 self.refuse(pod.0, field, "this cannot go with `hostUsers: false`", "remove one of the two");
             }
         }
