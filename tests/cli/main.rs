@@ -42,7 +42,5 @@ mod schedules;
 mod server;
 mod streams;
 mod teams;
-mod tenancy;
-mod tenancy_properties;
 mod variables;
 mod workflows;

@@ -107,7 +107,7 @@ fn a_teams_own_pods_are_held_to_its_terms() {
     let with = |container: &str| {
         let pod = yaml(&format!("spec: {{containers: [{{name: a, image: 'a:1', {container}}}]}}"));
         let file = json!({"acme/api": {"objects": {"a": workload("Deployment", &pod)}}});
-        run(&["render", "-"], crate::tenancy::with("{}", &file.to_string()))
+        run(&["render", "-"], crate::teams::terms::with("{}", &file.to_string()))
     };
     with("resources: {limits: {cpu: 11}}").ok();
     with("resources: {limits: {cpu: 12}}").refused(&["`cpu: 26`"]);

@@ -9,7 +9,7 @@ mod bad_commits;
 mod changes;
 mod health;
 mod overlays;
-mod tenants;
+mod several_fleets;
 
 /// Makes a test for each route of each scenario.
 macro_rules! by_both_routes {

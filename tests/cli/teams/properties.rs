@@ -7,8 +7,8 @@ use proptest::sample::select;
 use proptest::test_runner::TestRunner;
 use runner_fleet_support::*;
 
+use super::terms::with;
 use crate::properties::config;
-use crate::tenancy::with;
 
 /// A repository whose layer gives the fleet's own runner what no team may have.
 const INFRA: &str = "repositories: {acme/infra: {namespace: infra, serviceAccountName: deployer, githubConfigSecret: forbidden,

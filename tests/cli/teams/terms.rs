@@ -2,7 +2,7 @@
 
 use runner_fleet_support::*;
 
-use crate::teams::team;
+use super::files::team;
 
 const FLEET: &str = r#"{
   createNamespaces: true,

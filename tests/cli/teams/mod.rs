@@ -1,0 +1,5 @@
+//! Teams, and what the fleet lets them do.
+
+mod files;
+mod properties;
+pub mod terms;
