@@ -33,7 +33,7 @@ fn sample(field: &str, schema: &Value) -> Value {
             "[{metadata: {name: marker}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}]"
         }
         ("scheduledOverrides", _) => {
-            "[{startTime: '2027-01-01T00:00:00Z', endTime: '2027-01-02T00:00:00Z', minReplicas: 7}]"
+            "[{startTime: '2020-01-01T00:00:00Z', endTime: '2020-01-02T00:00:00Z', recurrenceRule: {frequency: Weekly}, minReplicas: 7}]"
         }
         ("dockerdWithinRunnerContainer", _) => "true",
         ("dockerMTU", _) => "1400",
