@@ -95,6 +95,10 @@ change() {
     } >"change-$1/$side.yaml"
   done
 }
+# Each set has a namespace of its own, and so a Secret of its own that the manifests lack.
+manifests() {
+  { head_of_fleet; echo ' repositories:'; seq "$1" | sed 's|.*|  acme/r&: {namespace: n&, runners: {a: {}}}|'; } | runner-fleet render -
+}
 resource_list() {
   printf 'kind: ResourceList\nfunctionConfig:\n'
   sed 's/^/  /' fleet-1/fleet.yaml
@@ -109,6 +113,7 @@ for count in 1000 10000; do
   { runner-fleet <"first-$count.yaml"; echo functionConfig:; sed 's/^/  /' function-config/render/render.yaml; } >"last-$count.yaml"
 done
 for count in 10000 100000; do resource_list $count >"items-$count.yaml"; done
+for count in 200 2000; do manifests $count >"manifests-$count.yaml"; done
 for count in 200 2000; do teams $count && environments $count >"environments-$count.yaml"; done
 for count in 1000 10000; do one_team $count && kustomizations $((count / 10)); done
 for count in 300 3000; do windows $count >"windows-$count.yaml" && change $count; done
@@ -169,6 +174,7 @@ row "Render 200 teams, then 2,000" 200 "runner-fleet render teams-200" 2000 "run
 row "Render a team with 1,000 repositories, then 10,000" 1000 "runner-fleet render team-1000" 10000 "runner-fleet render team-10000"
 row "Check beside 200 kustomizations, then 2,000" 0 "runner-fleet check kustomizations-100" 0 "runner-fleet check kustomizations-1000"
 row "Check 200 environments, then 2,000" 0 "runner-fleet check environments-200.yaml" 0 "runner-fleet check environments-2000.yaml"
+row "Check the manifests of 200 namespaces, then 2,000" 0 "runner-fleet check manifests-200.yaml" 0 "runner-fleet check manifests-2000.yaml"
 row "List 1,000 sets, then 10,000" 0 "runner-fleet list fleet-1000/fleet.yaml" 0 "runner-fleet list fleet-10000/fleet.yaml"
 row "List a schedule of 300 windows, then 3,000" 0 "runner-fleet list windows-300.yaml" 0 "runner-fleet list windows-3000.yaml"
 row "Plan 300 changed sets in five environments, then 3,000" \

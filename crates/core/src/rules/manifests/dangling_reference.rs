@@ -1,4 +1,6 @@
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
+
+use itertools::Itertools;
 
 use crate::api::key as ours;
 use crate::arc::{self, key};
@@ -29,7 +31,8 @@ const RENDER_LAST: &str = "kustomize cannot rename it here: list the fleet under
 fn check(manifests: &Manifests<'_>, report: &mut Report<'_>) {
     let with_more = manifests.objects.iter().filter(|(id, _)| !id.is(arc::SET));
     let fleets_with_more = with_more.filter_map(|(_, manifest)| label(manifest, ours::FLEET).as_str()).collect();
-    let mut judge = Judge { manifests, fleets_with_more, seen: HashSet::new(), report };
+    let by_kind = manifests.objects.keys().into_group_map_by(|id| id.kind.as_str());
+    let mut judge = Judge { manifests, by_kind, fleets_with_more, seen: HashSet::new(), report };
     for (set, manifest) in &manifests.sets {
         for reference in TABLE {
             let section = Holder::SET.section(reference.purpose).unwrap_or_default();
@@ -58,6 +61,7 @@ fn check(manifests: &Manifests<'_>, report: &mut Report<'_>) {
 
 struct Judge<'a, 'r> {
     manifests: &'a Manifests<'a>,
+    by_kind: HashMap<&'a str, Vec<&'a ObjectId>>,
     /// The fleets of which there is more here than sets.
     fleets_with_more: HashSet<&'a str>,
     seen: HashSet<ObjectId>,
@@ -85,7 +89,9 @@ impl Judge<'_, '_> {
             return;
         }
         let origin = name.origin.or(&set.origin);
-        let of_kind = || self.manifests.objects.keys().filter(|other| other.kind == id.kind && other.group == id.group);
+        let of_kind = || {
+            self.by_kind.get(id.kind.as_str()).into_iter().flatten().copied().filter(|other| other.group == id.group)
+        };
         let renamed = |other: &&ObjectId| other.name != id.name && is_renamed(&id.name, &other.name, set);
         if let Some(other) = of_kind().filter(|other| other.namespace == id.namespace).find(renamed) {
             self.report.at(origin, format!("this names {id}, which is now `{}`", other.name), help);
