@@ -11,14 +11,14 @@ use super::redact;
 pub struct Message {
     text: String,
     /// What the text introduces, such as the objects that it is about.
-    items: Vec<String>,
+    items: Box<[String]>,
     /// Empty if there is nothing to do.
     help: String,
 }
 
 impl Message {
     pub fn new(text: impl AsRef<str>, help: impl AsRef<str>) -> Self {
-        Self { text: redact(text.as_ref()), items: Vec::new(), help: redact(help.as_ref()) }
+        Self { text: redact(text.as_ref()), items: Box::default(), help: redact(help.as_ref()) }
     }
 
     pub fn note(text: impl AsRef<str>) -> Self {
