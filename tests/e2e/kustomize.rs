@@ -35,9 +35,9 @@ fn a_forgotten_flag_fails_the_build() {
 }
 
 #[test]
-fn the_readmes_first_screen_works_when_pasted() {
+fn the_readmes_fleet_works_when_pasted() {
     let (readme, folder) = (read("README.md"), Folder::with(&[]));
-    let blocks = code_blocks(&readme);
+    let blocks = code_blocks(readme.split_once("## A fleet").unwrap().1);
     assert_eq!(of_kind(&folder.exec("bash", &["-ec", blocks[2].1]).objects(), SET).count(), 1);
     for (_, file) in &blocks[..2] {
         folder.write(file.lines().next().unwrap().trim_start_matches("# "), file);
