@@ -2,8 +2,6 @@
 
 use std::fmt::Write;
 
-use smallvec::SmallVec;
-
 use super::{Map, Node, Value, yaml_1_1_flag};
 
 const WIDTH: usize = 120;
@@ -64,16 +62,14 @@ impl Node {
     }
 }
 
-type Entries<'a> = SmallVec<[(&'a str, &'a Node); 12]>;
-
 /// A map's entries by key, with `name` first since it says what the rest is about.
-pub(super) fn sorted_entries(node: &Node) -> Entries<'_> {
+pub(super) fn sorted_entries(node: &Node) -> Vec<(&str, &Node)> {
     let mut entries = entries(node);
     entries.sort_unstable_by_key(|(key, _)| (*key != "name", key.bytes().next(), *key));
     entries
 }
 
-fn entries(node: &Node) -> Entries<'_> {
+fn entries(node: &Node) -> Vec<(&str, &Node)> {
     node.entries().map(|(key, value)| (key.as_str(), value)).collect()
 }
 
@@ -161,9 +157,7 @@ impl Writer<'_> {
     }
 
     fn indent(&mut self, columns: usize) {
-        const SPACES: &str = "                ";
-        self.text.extend(std::iter::repeat_n(SPACES, columns / SPACES.len()));
-        self.text.push_str(&SPACES[..columns % SPACES.len()]);
+        self.text.extend(std::iter::repeat_n(' ', columns));
     }
 }
 
