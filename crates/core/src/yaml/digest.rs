@@ -50,9 +50,7 @@ fn encode(node: &Node, bytes: &mut Vec<u8>) {
 
 /// No UTF-8 text holds the closing byte, and numbers have a fixed width.
 fn tagged(tag: u8, content: &[u8], bytes: &mut Vec<u8>) {
-    bytes.push(tag);
-    bytes.extend_from_slice(content);
-    bytes.push(0xff);
+    bytes.extend([tag].iter().chain(content).chain(&[0xff]));
 }
 
 impl Node {
