@@ -1,6 +1,8 @@
 # shellcheck shell=bash
 # Stands in for Runner.Listener, which gets it as its configuration. The lines before it set RUNNER, GITHUB and STEPS.
 
+# A drain finds it by this name, however the image has started bash.
+printf Runner.Listener >/proc/$$/comm
 # The real one does this too, and the hooks inherit it.
 export NO_PROXY=${no_proxy:-${NO_PROXY:-}}
 export no_proxy=$NO_PROXY
