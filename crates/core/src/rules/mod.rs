@@ -3,6 +3,7 @@
 mod platform;
 mod rendered;
 mod rule;
+mod run;
 mod sites;
 mod syntax;
 
@@ -24,6 +25,7 @@ use platform::Platform;
 pub use rendered::Manifests;
 pub use rule::{Level, Rule};
 use rule::{Report, rule};
+pub use run::check_manifests;
 
 use crate::diagnostic::{Diagnostics, kind, suggest};
 use crate::resolve::Fleet;
@@ -67,21 +69,10 @@ pub fn check(fleets: &[Fleet], diagnostics: &mut Diagnostics) {
         };
         diagnostics.push(kind::INVALID_CHECK.at(&level.origin, message, help));
     }
-    for rule in all() {
-        rule.run(fleets, diagnostics);
-    }
+    run::on_fleets(fleets, Rule::severity, diagnostics);
 }
 
 /// The findings of the rules that are off until a fleet turns them on, and that `check` mentions.
 pub fn advise(fleets: &[Fleet], diagnostics: &mut Diagnostics) {
-    for rule in all() {
-        rule.advise(fleets, diagnostics);
-    }
-}
-
-/// The rules on sets, pods and references, with their notes.
-pub fn check_manifests(manifests: &Manifests<'_>, diagnostics: &mut Diagnostics) {
-    for rule in all() {
-        rule.run_on_manifests(manifests, diagnostics);
-    }
+    run::on_fleets(fleets, Rule::note, diagnostics);
 }

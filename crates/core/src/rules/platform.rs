@@ -11,7 +11,6 @@ use crate::yaml::Node;
 
 pub type Levels = BTreeMap<String, CheckLevel>;
 
-#[derive(Clone, Copy)]
 pub struct Platform<'a> {
     pub version: Version,
     /// Where that is stated.
@@ -22,7 +21,7 @@ pub struct Platform<'a> {
     pub controller: Option<&'a Pod>,
     pub controller_image: &'a str,
     /// The only namespace whose sets the controller serves; null if it serves all.
-    pub watched_namespace: &'a Node,
+    pub watched_namespace: Node,
     pub has_metrics: bool,
     pub levels: &'a Levels,
     /// The same, with their origins.
@@ -39,7 +38,7 @@ impl<'a> Platform<'a> {
             today: fleet.today,
             controller: fleet.controller.pod.as_ref(),
             controller_image: &fleet.controller.image,
-            watched_namespace: written.controller().flags().watch_single_namespace(),
+            watched_namespace: written.controller().flags().watch_single_namespace().clone(),
             has_metrics: fleet.spec.controller.metrics.enabled,
             levels: &fleet.spec.checks,
             stated_levels: written.checks(),

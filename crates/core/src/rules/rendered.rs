@@ -68,15 +68,15 @@ impl<'a> Manifests<'a> {
         self.workloads(PodRole::Controller).find(serves).or(self.workloads(PodRole::Controller).next())
     }
 
-    /// Calls `judge` with what is known around a set or a workload.
-    pub fn around(&self, manifest: &'a Node, judge: impl FnOnce(&Platform<'_>)) {
+    /// What is known around a set or a workload.
+    pub fn platform_of(&self, manifest: &'a Node) -> Platform<'_> {
         let fleet = self.fleets_of(manifest).next();
         let controller = self.controller_for(manifest.metadata().namespace().text());
         let flags = controller.map(|(_, deployment)| ControllerPod::of_deployment(deployment));
         let stated_version = label(manifest, key::VERSION);
         let has_metrics =
             flags.map(|flags| flags.flag("listener-metrics-addr").any(|address| !matches!(address, "" | "0")));
-        judge(&Platform {
+        Platform {
             version: fleet
                 .map(|fleet| fleet.version)
                 .or(Version::parse(stated_version.text()))
@@ -89,10 +89,10 @@ impl<'a> Manifests<'a> {
                 .map(ControllerPod::image)
                 .or(fleet.map(|fleet| &*fleet.controller.image))
                 .unwrap_or_default(),
-            watched_namespace: &flags.and_then(ControllerPod::watched_namespace).into(),
+            watched_namespace: flags.and_then(ControllerPod::watched_namespace).into(),
             has_metrics: has_metrics.or(fleet.map(|fleet| fleet.spec.controller.metrics.enabled)).unwrap_or(false),
             levels: fleet.map_or(&self.levels, |fleet| &fleet.spec.checks),
             stated_levels: fleet.map_or(Node::ABSENT, |fleet| fleet.written().checks()),
-        });
+        }
     }
 }

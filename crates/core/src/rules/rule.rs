@@ -42,8 +42,8 @@ pub enum Check {
     Runners(fn(&[&Runner], &mut Report<'_>)),
 }
 
-/// Declares the file's `RULE`, whose doc comment is its reference. It calls `check`, after `+ Set` also `check_set`, and after `and Manifests`
-/// also `check_manifests`.
+/// Declares the file's `RULE`, whose doc comment is its reference. It calls `check`, after `+ Set` also `check_set`,
+/// and after `and Manifests` also `check_manifests`.
 macro_rules! rule {
     ($(#[doc = $doc:literal])+ $name:literal, $level:ident) => {
         $crate::rules::rule!(@ $(#[doc = $doc])+ $name, $level, &[]);
@@ -68,10 +68,10 @@ macro_rules! rule {
 pub(super) use rule;
 
 pub struct Report<'a> {
-    rule: &'static str,
-    severity: Severity,
-    subject: &'a Origin,
-    diagnostics: &'a mut Diagnostics,
+    pub(super) rule: &'static str,
+    pub(super) severity: Severity,
+    pub(super) subject: &'a Origin,
+    pub(super) diagnostics: &'a mut Diagnostics,
 }
 
 impl<'a> Report<'a> {
@@ -101,8 +101,13 @@ impl Rule {
         }
     }
 
-    fn note(&self, levels: &Levels) -> Option<Severity> {
+    /// For a rule that `levels` leave at [`Level::Advice`].
+    pub(super) fn note(&self, levels: &Levels) -> Option<Severity> {
         (self.level == Level::Advice && !levels.contains_key(self.name)).then_some(Severity::Note)
+    }
+
+    pub(super) fn severity_or_note(&self, levels: &Levels) -> Option<Severity> {
+        self.severity(levels).or(self.note(levels))
     }
 
     /// For what the command `check` looks at by itself; `None` if the rule is ignored.
@@ -112,104 +117,6 @@ impl Rule {
         subject: &'a Origin,
         diagnostics: &'a mut Diagnostics,
     ) -> Option<Report<'a>> {
-        let severity = self.severity(levels).or(self.note(levels))?;
-        Some(Report { rule: self.name, severity, subject, diagnostics })
-    }
-
-    pub(super) fn run(&self, fleets: &[Fleet], diagnostics: &mut Diagnostics) {
-        self.run_as(|levels| self.severity(levels), fleets, diagnostics);
-    }
-
-    /// What it would find in the fleets that leave it at [`Level::Advice`].
-    pub(super) fn advise(&self, fleets: &[Fleet], diagnostics: &mut Diagnostics) {
-        if self.level == Level::Advice {
-            self.run_as(|levels| self.note(levels), fleets, diagnostics);
-        }
-    }
-
-    pub(super) fn run_on_manifests(&self, manifests: &Manifests<'_>, diagnostics: &mut Diagnostics) {
-        for check in self.checks {
-            if let Check::Manifests(check) = check {
-                if let Some(mut report) = self.report(&manifests.levels, &Origin::BUILT_IN, diagnostics) {
-                    check(manifests, &mut report);
-                }
-            } else if matches!(check, Check::Set(_) | Check::Pod(_)) {
-                for (set, manifest) in &manifests.sets {
-                    manifests.around(manifest, |platform| {
-                        if let Some(mut report) = self.report(platform.levels, &manifest.origin, diagnostics) {
-                            check.run_on_set(platform, set, &mut report);
-                        }
-                    });
-                }
-            }
-            let Check::Pod(check) = check else { continue };
-            for (pod, manifest) in &manifests.workloads {
-                manifests.around(manifest, |platform| {
-                    if let Some(mut report) = self.report(platform.levels, &manifest.origin, diagnostics) {
-                        check(platform, pod, &mut report);
-                    }
-                });
-            }
-        }
-    }
-
-    fn run_as(&self, severity: impl Fn(&Levels) -> Option<Severity>, fleets: &[Fleet], diagnostics: &mut Diagnostics) {
-        let rule = self.name;
-        for check in self.checks {
-            if let Check::Runners(check) = check {
-                let runners: Vec<_> = fleets.iter().flat_map(|fleet| &fleet.runners).collect();
-                check(
-                    &runners,
-                    &mut Report { rule, severity: Severity::Error, subject: &Origin::BUILT_IN, diagnostics },
-                );
-                continue;
-            }
-            for fleet in fleets {
-                if let Some(severity) = severity(&fleet.spec.checks) {
-                    check.run(
-                        fleet,
-                        fleets,
-                        Report { rule, severity, subject: &fleet.written().0.origin, diagnostics },
-                    );
-                }
-            }
-        }
-    }
-}
-
-impl Check {
-    fn run<'a>(&self, fleet: &'a Fleet, all: &[Fleet], mut report: Report<'a>) {
-        let platform = Platform::of(fleet);
-        match self {
-            Self::Fleet(check) => return check(fleet, &mut report),
-            Self::Neighbours(check) => return check(fleet, all, &mut report),
-            Self::Pod(check) => {
-                for pod in fleet.own_pods() {
-                    report.subject = &fleet.written().0[pod.role.as_str()].origin;
-                    check(&platform, pod, &mut report);
-                }
-                for workload in &fleet.workloads {
-                    report.subject = &fleet.runners[workload.runner].origin;
-                    check(&platform, &workload.pod, &mut report);
-                }
-            }
-            Self::Manifests(_) | Self::Runners(_) => return,
-            Self::Runner(_) | Self::Set(_) => {}
-        }
-        for runner in &fleet.runners {
-            report.subject = &runner.origin;
-            match self {
-                Self::Runner(check) => check(fleet, runner, &mut report),
-                _ => self.run_on_set(&platform, runner, &mut report),
-            }
-        }
-    }
-
-    fn run_on_set(&self, platform: &Platform<'_>, set: &Set, report: &mut Report<'_>) {
-        match self {
-            Self::Set(check) => check(platform, set, report),
-            Self::Pod(check) => set.pods().for_each(|pod| check(platform, pod, report)),
-            Self::Fleet(_) | Self::Runner(_) | Self::Manifests(_) | Self::Neighbours(_) | Self::Runners(_) => {}
-        }
+        Some(Report { rule: self.name, severity: self.severity_or_note(levels)?, subject, diagnostics })
     }
 }
