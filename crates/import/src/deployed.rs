@@ -117,8 +117,7 @@ impl DeployedController {
         if ControllerFields(&fields).containers()["manager"].keys().all(|field| field == "name") {
             fields.remove(&["containers", "manager"]);
         }
-        let fields = Node::map(fields.entries().map(|(key, value)| (key.clone(), value.clone().or_absent())));
-        intake.scrub(&fields).at(intake.origin)
+        intake.scrub(&fields.mapped(|_, value| value.clone().or_absent())).at(intake.origin)
     }
 }
 

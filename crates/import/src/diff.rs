@@ -34,7 +34,7 @@ fn descend<'a>(
     let mut changes = Node::default();
     for (key, _) in target.entries().chain(base.entries().filter(|(key, _)| !target.has(key))) {
         path.push(key);
-        changes.set(&[key], descend(shape.child(key).unwrap_or(&Shape::Any), &base[key], &target[key], path, unset));
+        changes.set(&[key], descend(shape.at(key), &base[key], &target[key], path, unset));
         path.pop();
     }
     changes.at(&target.origin)

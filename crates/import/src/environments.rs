@@ -58,10 +58,7 @@ fn common(shape: &Shape, one: &Node, other: &Node) -> Node {
     if !merges(shape, one, other) {
         return Node::default();
     }
-    let shared = Node::map(
-        one.entries()
-            .map(|(key, child)| (key.clone(), common(shape.child(key).unwrap_or(&Shape::Any), child, &other[key]))),
-    );
+    let shared = one.mapped(|key, child| common(shape.at(key), child, &other[key]));
     // A runner or a scope that both environments have is named in the shared part, even if they share none of its
     // settings.
     if shape.is_settings() { shared } else { shared.or_absent() }
@@ -69,10 +66,10 @@ fn common(shape: &Shape, one: &Node, other: &Node) -> Node {
 
 /// What `whole` has beyond `base`, which is part of it.
 fn beyond(base: &Node, whole: &Node) -> Node {
-    match base.is_map() {
+    match base {
         _ if base == whole => Node::default(),
-        true => Node::map(whole.entries().map(|(key, child)| (key.clone(), beyond(&base[key], child)))).or_absent(),
-        false => whole.clone(),
+        _ if base.is_map() => whole.mapped(|key, child| beyond(&base[key], child)).or_absent(),
+        _ => whole.clone(),
     }
 }
 

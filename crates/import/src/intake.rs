@@ -131,5 +131,5 @@ fn embedded_credential<'a>(field: &str, node: &'a Node) -> Option<&'a Node> {
         return Some(node);
     }
     let after_flag = node.items().windows(2).find(|pair| follows_secret_flag(&pair[0], &pair[1])).map(|pair| &pair[1]);
-    after_flag.or_else(|| node.items().iter().chain(node.values()).find_map(|child| embedded_credential("", child)))
+    after_flag.or_else(|| node.children().find_map(|child| embedded_credential("", child)))
 }

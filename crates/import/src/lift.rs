@@ -43,7 +43,7 @@ fn common(shape: &Shape, nodes: &[&Node]) -> Node {
             "initContainers" if children.iter().any(|child| child.entries().len() > 1) => {
                 are_identical(&children).then_some(&first[key]).into()
             }
-            _ => common(shape.child(key).unwrap_or(&Shape::Any), &children),
+            _ => common(shape.at(key), &children),
         }
     };
     let entries = match shape {
@@ -105,7 +105,7 @@ fn without(shape: &Shape, node: &Node, lifted: &Node) -> Option<Node> {
             key.clone(),
             value.items().iter().filter(|path| !lifted[key].items().contains(path)).collect::<Node>().or_absent(),
         )),
-        _ => Some((key.clone(), without(shape.child(key).unwrap_or(&Shape::Any), value, &lifted[key])?)),
+        _ => Some((key.clone(), without(shape.at(key), value, &lifted[key])?)),
     };
     Some(Node::map(node.entries().filter_map(rest)).at(&node.origin)).filter(|rest| !rest.is_empty())
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use runner_fleet_core::diagnostic::Reported;
 use runner_fleet_core::resolve::RUNNER;
-use runner_fleet_core::schema::{self, Policy, Schema, Shape};
+use runner_fleet_core::schema::{self, Policy, Schema};
 use runner_fleet_core::view::PodTemplate;
 use runner_fleet_core::yaml::{Node, node};
 
@@ -101,10 +101,9 @@ fn compact(place: &[&str], map: &Node) -> Node {
     if !map.is_map() {
         return map.clone();
     }
-    let shape = place.iter().try_fold(&Schema::get().settings, |shape, key| shape.child(key));
-    let field = |key: &str, value: &Node| match shape.and_then(|shape| shape.child(key)).map(Shape::policy) {
-        Some(Policy::Add) if value.is_list() => value.without_repeats(),
-        _ => value.without_nulls(),
-    };
-    Node::map(map.entries().map(|(key, value)| (key.clone(), field(key, value).or_absent()))).at(&map.origin)
+    let shape = Schema::get().settings.dig(place);
+    map.mapped(|key, value| {
+        let adds_up = value.is_list() && shape.at(key).policy() == Policy::Add;
+        if adds_up { value.without_repeats() } else { value.without_nulls() }.or_absent()
+    })
 }

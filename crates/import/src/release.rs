@@ -108,7 +108,7 @@ impl Release {
 
     /// The name that the values or the release state for a set, which is what `runs-on` says.
     pub fn set_name(&self) -> Option<&str> {
-        self.values["runnerScaleSetName"].as_str().filter(|name| !name.is_empty()).or(self.name.as_deref())
+        self.values["runnerScaleSetName"].stated().or(self.name.as_deref())
     }
 
     /// `None` if the chart has to look the controller up.
@@ -121,10 +121,7 @@ impl Release {
         Identity {
             chart: self.chart,
             name: self.set_name().unwrap_or(self.chart.name()),
-            namespace: self.values["namespaceOverride"]
-                .as_str()
-                .filter(|namespace| !namespace.is_empty())
-                .or(self.namespace.as_deref()),
+            namespace: self.values["namespaceOverride"].stated().or(self.namespace.as_deref()),
             version: self.version,
             image_version: Version::of_image(&format!(":{}", self.values["image"]["tag"].text())),
             tool: self.tool,

@@ -22,11 +22,7 @@ pub(super) fn shorten(shape: &Shape, node: &Node) -> Node {
             let mut entries: Vec<_> = node.entries().collect();
             let rank = |key: &str| shape.record().and(LEADING.split_whitespace().position(|field| field == key));
             entries.sort_by_cached_key(|(key, _)| (*key == "runners", rank(key).unwrap_or(usize::MAX), *key));
-            Node::map(
-                entries
-                    .into_iter()
-                    .map(|(key, value)| (key.clone(), shorten(shape.child(key).unwrap_or(&Shape::Any), value))),
-            )
+            Node::map(entries.into_iter().map(|(key, value)| (key.clone(), shorten(shape.at(key), value))))
         }
         _ => node.clone(),
     };

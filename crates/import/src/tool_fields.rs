@@ -60,11 +60,10 @@ pub(super) fn without_defaults(node: &Node) -> Node {
     if node.is_list() {
         return node.items().iter().map(without_defaults).collect::<Node>().at(&node.origin);
     }
-    let kept = node.entries().filter(|(key, value)| !is_default(key, value));
-    let entry = |(key, value): (&smol_str::SmolStr, &Node)| {
-        let is_free_text =
-            matches!(key.as_str(), "labels" | "annotations" | "nodeSelector" | "matchLabels" | "volumeAttributes");
-        (key.clone(), if is_free_text { value.clone() } else { without_defaults(value) })
+    let entry = |key: &str, value: &Node| match key {
+        _ if is_default(key, value) => Node::default(),
+        "labels" | "annotations" | "nodeSelector" | "matchLabels" | "volumeAttributes" => value.clone(),
+        _ => without_defaults(value),
     };
-    if node.is_map() { Node::map(kept.map(entry)).at(&node.origin) } else { node.clone() }
+    if node.is_map() { node.mapped(entry) } else { node.clone() }
 }

@@ -48,21 +48,16 @@ pub fn follows_secret_flag(previous: &Node, argument: &Node) -> bool {
 pub fn masked(name: &str, tree: &Node) -> Node {
     // These sound like credentials, and are the names of objects.
     let is_reference = ["githubConfigSecret", "secretName", "credentialSecretRef"].contains(&name);
-    let hidden =
-        |data: &Node| Node::map(data.entries().map(|(key, value)| (key.clone(), Node::from(MASK).at(&value.origin))));
+
     let shown = if tree.kind().text() == "Secret" && tree.has("apiVersion") {
-        let is_data = |key: &str| matches!(key, "data" | "stringData");
-        let entry = |key: &str, child: &Node| match is_data(key) {
-            true if child.is_map() => hidden(child),
-            true => MASK.into(),
-            false => masked(key, child),
-        };
-        Node::map(tree.entries().map(|(key, child)| (key.clone(), entry(key, child))))
+        tree.mapped(|key, child| match key {
+            "data" | "stringData" if child.is_map() => child.mapped(|_, value| Node::from(MASK).at(&value.origin)),
+            "data" | "stringData" => MASK.into(),
+            _ => masked(key, child),
+        })
     } else if tree.is_map() {
         let own = tree["name"].as_str().unwrap_or(name);
-        Node::map(
-            tree.entries().map(|(key, child)| (key.clone(), masked(if key == "value" { own } else { key }, child))),
-        )
+        tree.mapped(|key, child| masked(if key == "value" { own } else { key }, child))
     } else if tree.is_list() {
         let previous = [Node::ABSENT].into_iter().chain(tree.items());
         let item = |(previous, item)| if follows_secret_flag(previous, item) { MASK.into() } else { masked("", item) };

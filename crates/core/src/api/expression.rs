@@ -94,12 +94,12 @@ pub fn has_near_miss(text: &str) -> bool {
             .trim_start()
             .trim_start_matches(['.', '$']);
         let (root, rest) = inner.split_once('.').unwrap_or_default();
-        let has_our_api_group =
+        let has_our_root =
             root.len() < 10 && (root.starts_with("variable") || nearest(root, ["vars", "runner", "fleet"]).is_some());
         let is_expression = (start..start + 2).any(|at| leading_expression(&text[at..]).is_some());
         // A here-document has no `>` before the end of its line, or only one that redirects.
         let is_closed = rest.lines().next().is_some_and(|line| line.contains(">>") || line.trim_end().ends_with('>'));
-        has_our_api_group && !root.contains(char::is_whitespace) && !is_expression && (is_closed || start == 0)
+        has_our_root && !root.contains(char::is_whitespace) && !is_expression && (is_closed || start == 0)
     })
 }
 

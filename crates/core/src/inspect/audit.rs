@@ -44,7 +44,7 @@ impl Audit {
             )
         };
         let (pods, secret) = (|| [&runner.pod].into_iter().chain(&runner.job), runner.fields().secret().text());
-        let group = runner.fields().group().as_str().filter(|group| !group.is_empty()).unwrap_or(arc::DEFAULT_GROUP);
+        let group = runner.fields().group().stated().unwrap_or(arc::DEFAULT_GROUP);
         Self {
             group: (runner.scope.kind != ScopeKind::Repository).then(|| shown(group)),
             url: shown(&runner.url),

@@ -119,7 +119,7 @@ fn collect(shape: &Shape, node: &Node, path: &mut Path, row: &mut impl FnMut(&Pa
                 if let Shape::Keyed(keyed) = shape {
                     child.remove(&[&keyed.key]);
                 }
-                descend(Step::Key(key.clone()), shape.child(key).unwrap_or(&Shape::Any), &child);
+                descend(Step::Key(key.clone()), shape.at(key), &child);
             }
         }
         _ => row(path, node),

@@ -109,8 +109,7 @@ pub fn new_objects<'a>(job: &Job<'_>, rendered: &'a Rendered, diagnostics: &mut 
 fn is_shared(item: &Node, object: &Object) -> bool {
     let mut item = item.clone();
     item.change(&["metadata", "annotations"], &mut |annotations| {
-        let own = annotations.entries().filter(|(key, _)| !is_hosts_annotation(key) && *key != ours::SOURCE);
-        *annotations = Node::map(own.map(|(key, value)| (key.clone(), value.clone())));
+        *annotations = annotations.filtered(|key, _| !is_hosts_annotation(key) && key != ours::SOURCE);
     });
     api::has_our_label(&item) && render::is_same_but_for_fleet(&item, &object.manifest())
 }

@@ -97,8 +97,7 @@ impl<'a> Files<'a> {
             earlier = self.unclaimed.remove(&place);
         }
         if let Some(item) = earlier {
-            let annotations = item.metadata().annotations().entries().filter(|(key, _)| is_bookkeeping(key));
-            return Node::map(annotations.map(|(key, value)| (key.clone(), value.clone())));
+            return item.metadata().annotations().filtered(|key, _| is_bookkeeping(key));
         }
         let package = (PACKAGE_PATH, fleet.metadata().annotations()[PACKAGE_PATH].clone());
         let entries = PATH.map(|key| (key, Node::from(&place.1))).into_iter().chain(INDEX.map(|key| (key, "0".into())));

@@ -52,7 +52,7 @@ fn matches(selector: &Node, object: &Node) -> bool {
         "labels" | "annotations" => {
             wanted.entries().all(|(key, value)| metadata[field.as_str()][key.as_str()].to_text() == value.to_text())
         }
-        _ if wanted.is_empty() || wanted.as_str() == Some("") => true,
+        _ if wanted.is_blank() => true,
         "name" | "namespace" => metadata[field.as_str()].to_text() == wanted.to_text(),
         _ => object[field.as_str()].to_text() == wanted.to_text(),
     })

@@ -107,19 +107,16 @@ impl Reference {
     /// Each name, with the map that it stands in.
     pub fn names_with_holders<'a>(&self, section: &'a Node) -> Vec<(&'a Node, &'a Node)> {
         let mut names = Vec::new();
-        if !self.unless.is_some_and(|field| section.has(field)) {
-            collect(section, self.path, &mut names);
+        if let Some((key, path)) = self.path.split_last()
+            && !self.unless.is_some_and(|field| section.has(field))
+        {
+            section.each_at(path, &mut |holder| {
+                if holder[key].stated().is_some() {
+                    names.push((&holder[key], holder));
+                }
+            });
         }
         names
-    }
-}
-
-fn collect<'a>(node: &'a Node, path: &[&str], names: &mut Vec<(&'a Node, &'a Node)>) {
-    match path {
-        ["*", rest @ ..] => node.items().iter().for_each(|item| collect(item, rest, names)),
-        [key] => names.extend(node.get(key).filter(|name| !name.text().is_empty()).map(|name| (name, node))),
-        [key, rest @ ..] => node.get(key).into_iter().for_each(|child| collect(child, rest, names)),
-        [] => {}
     }
 }
 

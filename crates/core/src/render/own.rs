@@ -78,13 +78,13 @@ fn pass_on(fleet: &Fleet, template: &mut Node) {
 
 /// Kubernetes takes only text in these, whatever type a variable has.
 fn with_text_labels(node: &Node) -> Node {
-    let entry = |(key, value): (&smol_str::SmolStr, &Node)| match key.as_str() {
-        "labels" | "matchLabels" | "annotations" if value.is_map() => (key.clone(), as_texts(value)),
-        "env" if value.is_list() => (key.clone(), value.items().iter().map(as_texts).collect()),
-        _ => (key.clone(), with_text_labels(value)),
+    let entry = |key: &str, value: &Node| match key {
+        "labels" | "matchLabels" | "annotations" if value.is_map() => as_texts(value),
+        "env" if value.is_list() => value.items().iter().map(as_texts).collect(),
+        _ => with_text_labels(value),
     };
     match &node.value {
-        Value::Map(_) => Node::map(node.entries().map(entry)).at(&node.origin),
+        Value::Map(_) => node.mapped(entry),
         Value::List(items) => items.iter().map(with_text_labels).collect(),
         _ => node.clone(),
     }
@@ -92,5 +92,5 @@ fn with_text_labels(node: &Node) -> Node {
 
 fn as_texts(map: &Node) -> Node {
     let text = |value: &Node| value.to_text().map_or_else(|| value.clone(), |text| Value::Text(text).into());
-    if map.is_map() { Node::map(map.entries().map(|(key, value)| (key.clone(), text(value)))) } else { map.clone() }
+    if map.is_map() { map.mapped(|_, value| text(value)) } else { map.clone() }
 }

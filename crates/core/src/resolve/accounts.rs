@@ -10,7 +10,7 @@ use super::merge::deserialize;
 use super::runner::Runner;
 use super::set::DeclaredAccount;
 use crate::diagnostic::{Diagnostics, Reported, kind};
-use crate::schema::{Schema, Shape};
+use crate::schema::Schema;
 use crate::yaml::Node;
 
 /// The accounts that runners have used so far.
@@ -32,9 +32,9 @@ impl<'a> Accounts<'a> {
     where
         'a: 't,
     {
-        let shape = Schema::get().spec.child("serviceAccounts").and_then(|accounts| accounts.child(""));
+        let shape = Schema::get().spec.dig(&["serviceAccounts", ""]);
         let used = runner.accounts().filter_map(|name| Some((name, self.declared.get(name)?)));
-        used.map(|(name, written)| Ok((name.into(), filler.filled(shape.unwrap_or(&Shape::Any), written)?))).collect()
+        used.map(|(name, written)| Ok((name.into(), filler.filled(shape, written)?))).collect()
     }
 
     /// Equal results are one account, and two that differ in one namespace are an error.

@@ -30,7 +30,7 @@ impl Container {
     }
 
     pub fn image(&self) -> Option<&str> {
-        self.fields().image().as_str().filter(|image| !image.is_empty())
+        self.fields().image().stated()
     }
 
     /// From GitHub's registry or a mirror of it, so that we know what it holds.
@@ -108,21 +108,20 @@ impl Container {
     }
 
     pub(super) fn to_manifest(&self) -> Node {
-        let field = |key: &str, value: &Node| match key {
+        self.mapped(|key, value| match key {
             "before" => Node::default(),
             "env" | "volumeMounts" => value.values().collect::<Node>().or_absent(),
             "resources" => without_empty(value),
             "securityContext" => value.clone().or_absent(),
             _ => value.clone(),
-        };
-        Node::map(self.entries().map(|(key, value)| (key.clone(), field(key, value))))
+        })
     }
 }
 
 /// `unset` leaves empty maps behind. Kubernetes would not mind, but a reader would.
 pub(super) fn without_empty(map: &Node) -> Node {
     if map.values().any(Node::is_empty) {
-        return Node::map(map.entries().map(|(key, value)| (key.clone(), value.clone().or_absent()))).or_absent();
+        return map.mapped(|_, value| value.clone().or_absent()).or_absent();
     }
     map.clone().or_absent()
 }

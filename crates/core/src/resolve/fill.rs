@@ -69,15 +69,13 @@ pub(super) struct Filler<'a, 't> {
 
 /// Whether any value in `node` would be changed by filling in.
 pub(super) fn has_templates(node: &Node) -> bool {
-    expression::is_template(node.text()) || node.items().iter().chain(node.values()).any(has_templates)
+    expression::is_template(node.text()) || node.children().any(has_templates)
 }
 
 /// The values of `node` that are final as written.
 pub(super) fn without_templates(node: &Node) -> Node {
     match &node.value {
-        Value::Map(_) => {
-            Node::map(node.entries().map(|(key, child)| (key.clone(), without_templates(child)))).at(&node.origin)
-        }
+        Value::Map(_) => node.mapped(|_, child| without_templates(child)),
         _ if has_templates(node) => Node::default(),
         _ => node.clone(),
     }
@@ -111,7 +109,7 @@ impl<'t> Filler<'_, 't> {
             let child = match shape {
                 _ if own_key == Some(key) => Ok(child.clone()),
                 Shape::Keyed(keyed) => self.map(&keyed.entry, child, Some(&keyed.key)),
-                _ => self.filled(shape.child(key).unwrap_or(&Shape::Any), child),
+                _ => self.filled(shape.at(key), child),
             };
             child.map(|child| (key.clone(), child))
         };

@@ -74,7 +74,7 @@ impl Hidden {
     pub fn masked(&self, tree: &Node) -> Node {
         let shown = match tree.to_text() {
             _ if self.is_empty() => return tree.clone(),
-            None if tree.is_map() => Node::map(tree.entries().map(|(key, child)| (key.clone(), self.masked(child)))),
+            None if tree.is_map() => tree.mapped(|_, child| self.masked(child)),
             None if tree.is_list() => tree.items().iter().map(|item| self.masked(item)).collect(),
             None => tree.clone(),
             Some(text) => match self.masked_text(&text) {

@@ -47,7 +47,7 @@ impl Overlay<'_> {
                 *entry =
                     entry.items().iter().chain(value.items()).collect::<Node>().without_repeats().at(&value.origin);
             } else {
-                self.merge(shape.child(key).unwrap_or(&Shape::Any), entry, value);
+                self.merge(shape.at(key), entry, value);
             }
         }
         // As reading does: only what was written as a list has an order of its own.

@@ -191,7 +191,7 @@ impl<'a> Precedence<'a> {
     }
 
     fn is_false(&self, flag: &Node) -> bool {
-        self.filled(&Shape::Flag, flag) == false.into()
+        self.filled(&Shape::Flag, flag).is_false()
     }
 
     fn follows_environment(&self, value: &'a Node, seen: &mut HashSet<&'a str>) -> bool {
@@ -235,9 +235,7 @@ fn undoing<'a>(overrides: &'a Layer, path: &[&str], value: &Node) -> Option<&'a 
 }
 
 fn adds_up(path: &[&str]) -> bool {
-    path.iter()
-        .try_fold(&Schema::get().settings, |shape, key| shape.child(key))
-        .is_some_and(|shape| shape.policy() == Policy::Add)
+    Schema::get().settings.dig(path).policy() == Policy::Add
 }
 
 fn each_value<'a>(node: &'a Node, path: &mut Vec<&'a str>, visit: &mut impl FnMut(&[&str], &Node)) {

@@ -77,7 +77,7 @@ impl<'a> Resolver<'a> {
             // An account may use its variables.
             self.hidden.add_runner(SetFields(tree), SetFields(tree));
         }
-        if *SetFields(&merged.tree).enabled() == false.into() {
+        if SetFields(&merged.tree).enabled().is_false() {
             return Ok(None);
         }
         let settings = self.typed(stack, &mut merged)?;
@@ -99,7 +99,7 @@ impl<'a> Resolver<'a> {
     fn filled_in(&mut self, stack: &Stack, tree: &Node) -> Result<Node, Reported> {
         let mut filler = self.filling.of(tree, Some(stack.subject()), self.diagnostics);
         let enabled = filler.filled(&Shape::Flag, SetFields(tree).enabled())?;
-        if enabled == false.into() {
+        if enabled.is_false() {
             return Ok(Node::map([("enabled".into(), enabled)]));
         }
         let filled = filler.filled(&Schema::get().settings, tree)?;

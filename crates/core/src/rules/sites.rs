@@ -46,15 +46,11 @@ pub fn references(set: &Set) -> Vec<Node> {
 
 /// Visits each text of the fleet, its environment and its teams as it was written, before any expression is filled in.
 pub fn each_written_text<'a>(fleet: &'a Fleet, visit: &mut impl FnMut(&'a Node)) {
-    fn walk<'a>(node: &'a Node, visit: &mut impl FnMut(&'a Node)) {
-        if node.as_str().is_some() {
-            visit(node);
-        }
-        for child in node.values().chain(node.items()) {
-            walk(child, visit);
-        }
-    }
-    for (_, spec) in fleet.parts.iter() {
-        walk(spec, visit);
+    for (_, spec) in &fleet.parts {
+        spec.walk(&mut |node| {
+            if node.as_str().is_some() {
+                visit(node);
+            }
+        });
     }
 }

@@ -123,10 +123,7 @@ fn advice(shape: &Shape, record: &Record, key: &str, value: &Node) -> String {
     if let Some((.., home)) = HOMES.iter().find(|(types, keys, _)| types.contains(&name) && keys.contains(&key)) {
         return (*home).to_owned();
     }
-    let has_key = |path: &&&[&str]| {
-        let place = path.iter().try_fold(shape, |shape, key| shape.child(key));
-        place.and_then(Shape::record).is_some_and(|record| record.fields.contains_key(key))
-    };
+    let has_key = |path: &&&[&str]| shape.dig(path).record().is_some_and(|record| record.fields.contains_key(key));
     let nearby = NEARBY.iter().filter(|(owner, _)| *owner == name).flat_map(|(_, paths)| *paths);
     let homes: Vec<_> = nearby.filter(has_key).map(|path| format!("{}.{key}", path.join("."))).collect();
     match nearest(key, fields()) {

@@ -23,7 +23,7 @@ pub fn merge(shape: &Shape, lower: &mut Node, higher: &Node) {
         }
         for (key, value) in higher.entries() {
             if let Some(map) = lower.map_mut() {
-                merge(shape.child(key).unwrap_or(&Shape::Any), map.slot(key.clone()), value);
+                merge(shape.at(key), map.slot(key.clone()), value);
             }
         }
     }

@@ -177,6 +177,15 @@ impl Shape {
         }
     }
 
+    /// The same, and [`Self::Any`] where the schema has nothing.
+    pub fn at(&self, key: &str) -> &Self {
+        self.child(key).unwrap_or(&Self::Any)
+    }
+
+    pub fn dig(&self, keys: &[&str]) -> &Self {
+        keys.iter().fold(self, |shape, key| shape.at(key))
+    }
+
     pub fn policy(&self) -> Policy {
         match self {
             Self::List { adds: true, .. } => Policy::Add,

@@ -219,10 +219,7 @@ impl<'a> PodFields<'a> {
 
     /// Its containers, and then its init containers.
     pub fn all_containers(self) -> impl Iterator<Item = ContainerFields<'a>> {
-        [self.containers(), self.init_containers()]
-            .into_iter()
-            .flat_map(|all| all.items().iter().chain(all.values()))
-            .map(ContainerFields)
+        [self.containers(), self.init_containers()].into_iter().flat_map(|all| all.children()).map(ContainerFields)
     }
 
     /// Each field that puts it in one of the node's namespaces, with its value.

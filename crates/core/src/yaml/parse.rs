@@ -300,7 +300,7 @@ fn merge_into(map: &mut Map, merged: &Node, origin: &Origin) -> Result<(), Diagn
 }
 
 fn height(node: &Node) -> usize {
-    let below = node.items().iter().chain(node.values()).map(height).max().unwrap_or(0);
+    let below = node.children().map(height).max().unwrap_or(0);
     below + usize::from(node.is_map() || node.is_list())
 }
 

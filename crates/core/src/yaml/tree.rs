@@ -104,6 +104,11 @@ impl Node {
         }
     }
 
+    /// Empty, or the empty text.
+    pub fn is_blank(&self) -> bool {
+        self.is_empty() || self.as_str() == Some("")
+    }
+
     /// Null in place of an empty collection, so that `node!` leaves it out.
     pub fn or_absent(self) -> Self {
         if self.is_empty() { Self::default() } else { self }
@@ -120,6 +125,11 @@ impl Node {
     /// The text, or the empty string.
     pub fn text(&self) -> &str {
         self.as_str().unwrap_or_default()
+    }
+
+    /// The text, unless it is empty, which Go does not tell from a field that is not set.
+    pub fn stated(&self) -> Option<&str> {
+        self.as_str().filter(|text| !text.is_empty())
     }
 
     /// Text, an integer or a boolean, as text.
@@ -141,6 +151,10 @@ impl Node {
 
     pub fn is_true(&self) -> bool {
         matches!(self.value, Value::Bool(true))
+    }
+
+    pub fn is_false(&self) -> bool {
+        matches!(self.value, Value::Bool(false))
     }
 
     /// A list's items; none for anything else.
@@ -166,6 +180,29 @@ impl Node {
 
     pub fn values(&self) -> impl Iterator<Item = &Self> {
         self.entries().map(|(_, node)| node)
+    }
+
+    /// A list's items or a map's values.
+    pub fn children(&self) -> impl Iterator<Item = &Self> {
+        self.items().iter().chain(self.values())
+    }
+
+    /// Visits this node, and then all that is below it.
+    pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Self)) {
+        visit(self);
+        for child in self.children() {
+            child.walk(visit);
+        }
+    }
+
+    /// Visits each node that is at `path`, in which `*` is each child.
+    pub fn each_at<'a>(&'a self, path: &[&str], visit: &mut impl FnMut(&'a Self)) {
+        match path.split_first() {
+            _ if self.is_null() => {}
+            None => visit(self),
+            Some((&"*", rest)) => self.children().for_each(|child| child.each_at(rest, visit)),
+            Some((key, rest)) => self[key].each_at(rest, visit),
+        }
     }
 
     pub fn get(&self, key: &str) -> Option<&Self> {
@@ -267,18 +304,19 @@ impl Node {
         }
     }
 
+    /// A map with the same keys, and the values that `change` gives. A null one is left out.
+    pub fn mapped(&self, mut change: impl FnMut(&str, &Self) -> Self) -> Self {
+        Self::map(self.entries().map(|(key, node)| (key.clone(), change(key, node)))).at(&self.origin)
+    }
+
     /// A map of the entries that pass `test`.
     pub fn filtered(&self, test: impl Fn(&str, &Self) -> bool) -> Self {
-        let kept = self.entries().filter(|(key, node)| test(key, node));
-        Self::map(kept.map(|(key, node)| (key.clone(), node.clone()))).at(&self.origin)
+        self.mapped(|key, node| test(key, node).then_some(node).into())
     }
 
     /// The tree without the null entries of its maps.
     pub fn without_nulls(&self) -> Self {
-        if !self.has_nulls() {
-            return self.clone();
-        }
-        Self::map(self.entries().map(|(key, node)| (key.clone(), node.without_nulls()))).at(&self.origin)
+        if self.has_nulls() { self.mapped(|_, node| node.without_nulls()) } else { self.clone() }
     }
 
     fn has_nulls(&self) -> bool {

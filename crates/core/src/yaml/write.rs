@@ -124,7 +124,7 @@ impl Writer<'_> {
         if self.style != Style::Compact || !(node.is_list() || node.is_map()) {
             return false;
         }
-        let is_flat = node.values().chain(node.items()).all(|child| child.is_empty() || !child.is_map());
+        let is_flat = node.children().all(|child| child.is_empty() || !child.is_map());
         let is_outline = indent < 4 || indent < 8 && !is_flat;
         if is_outline {
             return false;

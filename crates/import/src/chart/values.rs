@@ -3,7 +3,7 @@
 use runner_fleet_core::api;
 use runner_fleet_core::arc::{Feature, Version, Versions};
 use runner_fleet_core::diagnostic::nearest;
-use runner_fleet_core::yaml::{Node, Value};
+use runner_fleet_core::yaml::Node;
 
 use crate::intake::Intake;
 use crate::release::{Chart, Release};
@@ -34,8 +34,7 @@ impl<'a> Values<'a> {
     /// Takes a value as a template's `with` sees it: one that is empty, zero or false gives null.
     pub fn take(&mut self, path: &str) -> Node {
         let value = self.take_exactly(path);
-        let is_blank = value.as_str() == Some("") || matches!(value.value, Value::Int(0) | Value::Bool(false));
-        if is_blank { Node::default() } else { value.or_absent() }
+        if value.is_blank() || value.is_false() || value.as_int() == Some(0) { Node::default() } else { value }
     }
 
     /// Takes a value if the chart's version is among `versions`. Otherwise it stays, and is reported as ignored.
@@ -95,24 +94,16 @@ impl<'a> Values<'a> {
         if value.is_map() {
             return value.entries().for_each(|(key, value)| self.ignored(&format!("{path}.{key}"), value));
         }
-        let reason = match value.as_str() {
-            _ if value.is_empty() => return,
-            Some("") => return,
-            Some(text) if api::has_placeholder(text) => {
-                let help = "fill it in, or import what is deployed: `runner-fleet import --live`";
-                self.intake.refuse(
-                    &value.origin,
-                    format!("`{path}` is a placeholder, whose value decides what is deployed"),
-                    help,
-                );
-                return;
-            }
-            _ => "the chart has no such key in this version or mode, or wants another type",
-        };
-        self.intake.left_out(
-            &value.origin,
-            format!("chart {} ignores `{path}`", self.version),
-            format!("{reason}; add what you meant to the fleet"),
-        );
+        if api::has_placeholder(value.text()) {
+            let message = format!("`{path}` is a placeholder, whose value decides what is deployed");
+            self.intake.refuse(
+                &value.origin,
+                message,
+                "fill it in, or import what is deployed: `runner-fleet import --live`",
+            );
+        } else if !value.is_blank() {
+            let help = "the chart has no such key in this version or mode, or wants another type; add what you meant to the fleet";
+            self.intake.left_out(&value.origin, format!("chart {} ignores `{path}`", self.version), help);
+        }
     }
 }

@@ -95,7 +95,7 @@ impl Fields {
 
     /// Null for what is empty, which Go does not tell from what is absent.
     pub fn take(&mut self, field: &str) -> Node {
-        Some(self.0.remove(&[field]).or_absent()).filter(|value| value.as_str() != Some("")).unwrap_or_default()
+        Some(self.0.remove(&[field])).filter(|value| !value.is_blank()).into()
     }
 
     pub fn take_if(&mut self, field: &str, has_use: bool) -> Node {
@@ -103,7 +103,7 @@ impl Fields {
     }
 
     pub fn report(self, intake: &mut Intake<'_>) {
-        for (field, value) in self.0.entries().filter(|(_, value)| !value.is_empty() && value.as_str() != Some("")) {
+        for (field, value) in self.0.entries().filter(|(_, value)| !value.is_blank()) {
             let (message, help) = match REASONS.iter().find(|(fields, _)| fields.contains(&field.as_str())) {
                 Some((_, reason)) => (format!("`{field}` is left out"), *reason),
                 None => (

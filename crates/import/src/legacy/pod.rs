@@ -117,7 +117,7 @@ pub(super) fn layer(
 }
 
 fn mode(own: &mut Fields, is_within: bool, image: &str) -> ContainerMode {
-    let has_sidecar = own.take("dockerEnabled") != false.into();
+    let has_sidecar = !own.take("dockerEnabled").is_false();
     match own.take_if("containerMode", own.peek("containerMode").text() == "kubernetes").is_null() {
         false => ContainerMode::Kubernetes,
         true if is_within && image.contains("rootless") => ContainerMode::DindRootless,
@@ -195,9 +195,9 @@ fn add_volumes(spec: &mut Node, own: &mut Fields, mode: ContainerMode, intake: &
 }
 
 fn note_lost_labels(spec: &Node, intake: &mut Intake<'_>) {
-    fn search(node: &Node, intake: &mut Intake<'_>) {
-        let keys = node["matchLabels"].keys().chain([node["key"].text()]);
-        if let Some(label) = keys.into_iter().find(|key| OWN_LABELS.contains(key)) {
+    let mut judge = |node: &Node| {
+        let mut keys = node["matchLabels"].keys().chain([node["key"].text()]);
+        if let Some(label) = keys.find(|key| OWN_LABELS.contains(key)) {
             let message = format!("no pod will have the label `{label}`, which {} set", legacy::GROUP);
             intake.note(
                 &node.origin,
@@ -205,11 +205,8 @@ fn note_lost_labels(spec: &Node, intake: &mut Intake<'_>) {
                 "select `actions.github.com/scale-set-name` instead, also in budgets and policies",
             );
         }
-        for child in node.values().chain(node.items()) {
-            search(child, intake);
-        }
-    }
-    for field in [&spec["affinity"], &spec["topologySpreadConstraints"]].into_iter() {
-        search(field, intake);
+    };
+    for field in ["affinity", "topologySpreadConstraints"] {
+        spec[field].walk(&mut judge);
     }
 }

@@ -97,12 +97,10 @@ fn plain_settings(intake: &mut Intake<'_>, manifest: &Manifest, spec: &mut Node)
 
 /// ARC reads an empty text as a field that is not set.
 fn without_blanks(value: &Node) -> Node {
-    if value.as_str() == Some("") {
-        Node::default()
-    } else if value.is_map() {
-        Node::map(value.entries().map(|(key, child)| (key.clone(), without_blanks(child)))).at(&value.origin)
+    if value.is_map() {
+        value.mapped(|_, child| without_blanks(child))
     } else {
-        value.clone().or_absent()
+        (!value.is_blank()).then_some(value).into()
     }
 }
 

@@ -50,5 +50,5 @@ fn values_in(node: &Node) -> Option<Controller> {
     {
         return Controller::of_values(&file::embedded(node, &mut Diagnostics::default()));
     }
-    Controller::of_values(node).or_else(|| node.values().chain(node.items()).find_map(values_in))
+    Controller::of_values(node).or_else(|| node.children().find_map(values_in))
 }

@@ -174,5 +174,5 @@ fn place<'a>(one: &Identity<'a>) -> (Option<&'a str>, Option<&'a str>) {
 }
 
 fn text(node: &Node) -> Option<String> {
-    node.as_str().filter(|text| !text.is_empty()).map(str::to_owned)
+    node.stated().map(str::to_owned)
 }

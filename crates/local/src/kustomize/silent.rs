@@ -186,17 +186,13 @@ impl<'a> Walk<'a> {
 
     /// The names of the images that the build has in job templates and in variables.
     fn images_in_text(&self) -> BTreeSet<String> {
-        fn in_variables(node: &Node, images: &mut Vec<String>) {
-            if IMAGE_VARIABLES.contains(&node["name"].text()) {
-                images.push(node["value"].text().to_owned());
-            }
-            for child in node.values().chain(node.items()) {
-                in_variables(child, images);
-            }
-        }
         let mut images = Vec::new();
         for manifest in self.built.manifests.iter().filter(|manifest| api::has_our_label(manifest)) {
-            in_variables(manifest, &mut images);
+            manifest.walk(&mut |node| {
+                if IMAGE_VARIABLES.contains(&node["name"].text()) {
+                    images.push(node["value"].text().to_owned());
+                }
+            });
             for mut template in references::documents(&Contents(manifest).data()[JOB_TEMPLATE.1]) {
                 each_listed_image(&mut template, &mut |image| images.push(image.text().to_owned()));
             }

@@ -114,5 +114,5 @@ fn url_in(node: &Node) -> Option<&Node> {
     let is_remote = |file: &&Node| file.text().splitn(2, '=').any(is_url);
     let named = node.entries().filter(|(key, _)| FILE_KEYS.iter().any(|file| file.eq_ignore_ascii_case(key)));
     let own = named.flat_map(|(_, value)| value.items().iter().chain([value])).find(is_remote);
-    own.or_else(|| node.values().chain(node.items()).find_map(url_in))
+    own.or_else(|| node.children().find_map(url_in))
 }

@@ -29,7 +29,7 @@ pub(super) fn holds_credential(manifest: &Node) -> bool {
 }
 
 fn has_credential_text(node: &Node) -> bool {
-    credential::is_token_or_login(node.text()) || node.values().chain(node.items()).any(has_credential_text)
+    credential::is_token_or_login(node.text()) || node.children().any(has_credential_text)
 }
 
 pub(super) fn credential(object: &render::Object) -> Diagnostic {

@@ -71,7 +71,7 @@ pub(super) fn lost_restrictions(before: &Node, after: &Node) -> Vec<Right> {
 }
 
 fn of_pod(pod: PodFields<'_>) -> Vec<String> {
-    let off = ["automountServiceAccountToken", "hostUsers"].into_iter().filter(|field| pod.0[field] == false.into());
+    let off = ["automountServiceAccountToken", "hostUsers"].into_iter().filter(|field| pod.0[field].is_false());
     let sandbox = pod.runtime_class().as_str().map(|name| format!("runtimeClassName: {name}"));
     off.map(|field| format!("{field}: false")).chain(sandbox).collect()
 }
@@ -82,7 +82,7 @@ fn of_container(pod: PodFields<'_>, container: ContainerFields<'_>) -> Vec<Strin
     let flags = [
         ("runAsNonRoot", inherited(pod, container, "runAsNonRoot").is_true()),
         ("readOnlyRootFilesystem", context.read_only_root().is_true()),
-        ("allowPrivilegeEscalation: false", *context.allow_privilege_escalation() == false.into()),
+        ("allowPrivilegeEscalation: false", context.allow_privilege_escalation().is_false()),
     ];
     let held =
         flags.into_iter().chain(PROFILES.map(|field| (field, is_confined(field)))).filter(|(_, is_held)| *is_held);

@@ -100,9 +100,8 @@ pub(super) fn gained(id: &ObjectId, former_id: &ObjectId, old: &Holdings<'_>, ne
 
 /// Only GitHub knows which repositories a group admits, so any move counts but one out of the default group.
 fn wider_group(id: &ObjectId, before: &Node, after: &Node) -> Option<Right> {
-    let [from, to] = [before, after].map(|set| {
-        SetSpec::of(set).group().as_str().filter(|group| !group.is_empty()).unwrap_or(arc::DEFAULT_GROUP).to_owned()
-    });
+    let [from, to] =
+        [before, after].map(|set| SetSpec::of(set).group().stated().unwrap_or(arc::DEFAULT_GROUP).to_owned());
     let is_move = id.is(arc::SET) && after.is_present() && !from.eq_ignore_ascii_case(&to);
     (is_move && !from.eq_ignore_ascii_case(arc::DEFAULT_GROUP)).then_some(Right::RunnerGroup { from, to })
 }
@@ -116,7 +115,7 @@ fn lost_setting(id: &ObjectId, before: &Node, after: &Node) -> Option<String> {
     } else if id.is(Kind::NAMESPACE) {
         (level(after) < level(before)).then(|| format!("{ENFORCED_LEVEL}: {}", level(before).as_str()))
     } else {
-        (id.is(Kind::ACCOUNT) && before[TOKEN] == false.into() && after[TOKEN] != false.into())
+        (id.is(Kind::ACCOUNT) && before[TOKEN].is_false() && !after[TOKEN].is_false())
             .then(|| format!("{TOKEN}: false"))
     }
 }

@@ -102,7 +102,7 @@ impl Allowance {
         for (key, value) in
             layer.0.entries().filter(|(key, _)| !matches!(key.as_str(), "runners" | "extends" | "unset"))
         {
-            self.check_value(shape.child(key).unwrap_or(&Shape::Any), value, &mut vec![key], diagnostics);
+            self.check_value(shape.at(key), value, &mut vec![key], diagnostics);
         }
     }
 
@@ -114,7 +114,7 @@ impl Allowance {
             return diagnostics.push(self.refused_setting(&node.origin, "set", &Path::of(path.iter().copied())));
         }
         for (key, child) in node.entries() {
-            let inner = shape.child(key).unwrap_or(&Shape::Any);
+            let inner = shape.at(key);
             path.push(key);
             if let (Shape::Keyed(keyed), true) = (shape, child.is_map()) {
                 let mut entry = child.clone();

@@ -96,6 +96,6 @@ fn has_token(set: &Set, pod: &Pod, account: &str) -> bool {
     let stated = Some(pod.spec().automounts_token()).filter(|flag| flag.is_present()).or(of_account);
     let mut projected = pod.volumes.values().flat_map(|volume| volume["projected"]["sources"].items());
     // Kubernetes does not take a token that is meant for another audience.
-    stated != Some(&false.into())
+    !stated.is_some_and(Node::is_false)
         || projected.any(|source| source.has("serviceAccountToken") && !source["serviceAccountToken"].has("audience"))
 }

@@ -70,7 +70,7 @@ impl VersionCheck<'_, '_> {
             return;
         }
         match pattern.split_once('.') {
-            Some(("*", rest)) => node.values().chain(node.items()).for_each(|child| self.check(child, rest, versions)),
+            Some(("*", rest)) => node.children().for_each(|child| self.check(child, rest, versions)),
             Some((key, rest)) => self.check(&node[key], rest, versions),
             None if node[pattern].is_empty() => {}
             None => self.refuse(&node[pattern], pattern, versions),

@@ -48,18 +48,15 @@ fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
         for value in Contents(object).data().values().chain(Contents(object).string_data().values()) {
             check_text(value, report);
         }
-        check_texts(object, report);
+        object.walk(&mut |node| check_texts(node, report));
     }
 }
 
-/// Labels, annotations and variables, at any depth.
+/// Labels, annotations and variables.
 fn check_texts(node: &Node, report: &mut Report<'_>) {
     let maps = ["labels", "matchLabels", "annotations"].into_iter().flat_map(|field| node[field].values());
     for value in maps.chain(node["env"].items().iter().map(|variable| Variable(variable).value())) {
         check_text(value, report);
-    }
-    for child in node.values().chain(node.items()) {
-        check_texts(child, report);
     }
 }
 

@@ -26,7 +26,7 @@ fn check(_: &Platform<'_>, set: &Set, report: &mut Report<'_>) {
         report.at(&user.origin, "the Docker daemon runs as this user, and exits unless it is root", help);
     }
     // Sysbox and the like give a container what it needs without privilege.
-    let has_own_runtime = pod.spec().runtime_class().is_present() || *pod.spec().host_users() == false.into();
+    let has_own_runtime = pod.spec().runtime_class().is_present() || pod.spec().host_users().is_false();
     if !context.privileged().is_true() && !has_own_runtime {
         let help = "keep `privileged: true`, or give the pod a `runtimeClassName` that runs Docker without it";
         report.at(

@@ -45,7 +45,7 @@ fn check_access(set: &Set, container: &Container, report: &mut Report<'_>) {
     let account = set.declared_account(&set.account);
     let of_pod = Some(set.pod.spec().automounts_token()).filter(|flag| flag.is_present());
     let automounts = of_pod.or(account.map(|account| &account.tree["automountServiceAccountToken"]));
-    if let Some(flag) = automounts.filter(|flag| **flag == false.into() && container.mount_at(TOKEN).is_none()) {
+    if let Some(flag) = automounts.filter(|flag| flag.is_false() && container.mount_at(TOKEN).is_none()) {
         let help = "write `pod.automountServiceAccountToken: true`; job pods can do without under `job.pod`";
         report.at(&flag.origin, "without its token, the runner cannot start job pods", help);
     }

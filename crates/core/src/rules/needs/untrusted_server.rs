@@ -59,7 +59,7 @@ fn obstacle_to_sudo<'a>(pod: &'a Pod, container: &'a Container) -> Option<&'a No
     let needs_sudo = user.as_int() != Some(0);
     let obstacles = [
         (context.read_only_root(), context.read_only_root().is_true()),
-        (context.allow_privilege_escalation(), needs_sudo && *context.allow_privilege_escalation() == false.into()),
+        (context.allow_privilege_escalation(), needs_sudo && context.allow_privilege_escalation().is_false()),
         (dropped, needs_sudo && lists(dropped, "ALL") && !lists(added, "SETUID")),
         (user, needs_sudo && user.as_int().is_some_and(|user| user != i64::from(RUNNER_USER))),
     ];

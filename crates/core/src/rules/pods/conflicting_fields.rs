@@ -76,7 +76,7 @@ fn check_container(container: &Container, report: &mut Report<'_>) {
     }
     let security = container.fields().security().0;
     let escalation = ContainerContext(security).allow_privilege_escalation();
-    if ContainerContext(security).privileged().is_true() && *escalation == false.into() {
+    if ContainerContext(security).privileged().is_true() && escalation.is_false() {
         let help = "remove it; in `containerDefaults.securityContext` it would skip privileged containers";
         report.at(&escalation.origin, "a privileged container cannot have `allowPrivilegeEscalation: false`", help);
     }

@@ -134,7 +134,7 @@ impl Judge<'_, '_> {
 
     /// From Kubernetes 1.35, root in a user namespace of its own is not held to be root.
     fn has_own_users(&self, pod: &Pod) -> bool {
-        *pod.spec().host_users() == false.into() && self.kubernetes.is_stated_from(35)
+        pod.spec().host_users().is_false() && self.kubernetes.is_stated_from(35)
     }
 
     fn baseline_pod(&mut self, pod: &Pod) {
@@ -233,7 +233,7 @@ impl Judge<'_, '_> {
         if user.as_int() == Some(0) && !self.has_own_users(pod) {
             self.refuse(user, "running as root", "write 1001, the runner's user");
         }
-        if *non_root == false.into() && !self.has_own_users(pod) {
+        if non_root.is_false() && !self.has_own_users(pod) {
             self.refuse(non_root, "a container that may run as root", REMOVE);
         }
     }
@@ -250,7 +250,7 @@ impl Judge<'_, '_> {
             return;
         }
         let or_container = |value: &'_ Node| if value.is_null() { Node::clone(container) } else { value.clone() };
-        if *own.allow_privilege_escalation() != false.into() {
+        if !own.allow_privilege_escalation().is_false() {
             let cure = "write `allowPrivilegeEscalation: false`";
             self.refuse(&or_container(own.allow_privilege_escalation()), "gaining privileges, as `sudo` does", cure);
         }

@@ -1,6 +1,6 @@
 //! Containers, and the types within them.
 
-use super::{Checker, text};
+use super::Checker;
 use crate::api::Amount;
 use crate::arc::LISTENER_CONTAINER;
 use crate::diagnostic::{one_of, suggest};
@@ -29,7 +29,7 @@ impl Checker<'_, '_> {
         if is_padded {
             self.refuse(container, "image", "the image has white space around it", "remove it");
         }
-        self.no_repeats(container.fields().ports().items(), "name", |port| text(port, "name"));
+        self.no_repeats(container.fields().ports().items(), "name", |port| port["name"].stated());
         // A pod may have these twice, but ARC's CRD and a server-side apply both key the list by them.
         if self.pod.role != PodRole::Job {
             // `port-clash` reports the ports that the controller's flags give it.
@@ -41,7 +41,9 @@ impl Checker<'_, '_> {
                 Some((Port(port).number().as_int()?, Port(port).protocol().as_str().unwrap_or("TCP")))
             });
         }
-        self.no_repeats(container.fields().resize_policy().items(), "resource", |policy| text(policy, "resourceName"));
+        self.no_repeats(container.fields().resize_policy().items(), "resource", |policy| {
+            policy["resourceName"].stated()
+        });
         for probe in ["livenessProbe", "startupProbe"].map(|probe| &container[probe]) {
             let is_several = probe["successThreshold"].as_int().is_some_and(|count| count > 1);
             if is_several {
@@ -57,7 +59,7 @@ impl Checker<'_, '_> {
         if readiness.has(grace) {
             self.refuse(readiness, grace, "a readiness probe ends no container", "remove this");
         }
-        let restarts = text(container, "restartPolicy").is_some_and(|policy| is_init && policy != "Always");
+        let restarts = container["restartPolicy"].stated().is_some_and(|policy| is_init && policy != "Always");
         if restarts && !self.platform.kubernetes.is_stated_from(35) {
             self.refuse(
                 container,
@@ -83,8 +85,8 @@ impl Checker<'_, '_> {
 
     fn devices(&mut self, container: &Container) {
         let devices = container.fields().volume_devices().items();
-        self.no_repeats(devices, "name", |device| text(device, "name"));
-        self.no_repeats(devices, "path", |device| text(device, "devicePath"));
+        self.no_repeats(devices, "name", |device| device["name"].stated());
+        self.no_repeats(devices, "path", |device| device["devicePath"].stated());
         for device in devices {
             let volume = Volume(&self.pod.volumes[device["name"].text()]);
             let is_claim = volume.is_null() || volume.claim().is_present() || volume.ephemeral().is_present();
@@ -111,7 +113,7 @@ impl Checker<'_, '_> {
                 "port on the node",
                 |port| {
                     let number = host_port(port).or(if is_on_host { Port(port).number().as_int() } else { None })?;
-                    Some((number, text(port, "protocol").unwrap_or("TCP"), Port(port).host_ip().text()))
+                    Some((number, port["protocol"].stated().unwrap_or("TCP"), Port(port).host_ip().text()))
                 },
             );
         }
@@ -150,7 +152,7 @@ impl Checker<'_, '_> {
                 }
             }
             "VolumeMount" => {
-                let has_both = text(node, "subPath").and(text(node, "subPathExpr")).is_some();
+                let has_both = node["subPath"].stated().and(node["subPathExpr"].stated()).is_some();
                 if has_both {
                     self.refuse(
                         node,
@@ -173,7 +175,7 @@ impl Checker<'_, '_> {
             "SeccompProfile" | "AppArmorProfile" => {
                 let is_local = node["type"].text() == "Localhost";
                 let has_profile = if is_local && name == "AppArmorProfile" {
-                    text(node, "localhostProfile").is_some()
+                    node["localhostProfile"].stated().is_some()
                 } else {
                     node.has("localhostProfile")
                 };
@@ -189,11 +191,10 @@ impl Checker<'_, '_> {
             "SecurityContext" => {
                 let is_admin = node["capabilities"]["add"].items().contains(&"CAP_SYS_ADMIN".into());
                 let field = "allowPrivilegeEscalation";
-                if is_admin && node[field] == false.into() {
+                if is_admin && node[field].is_false() {
                     self.refuse(node, field, "`CAP_SYS_ADMIN` always allows escalation", "remove one of the two");
                 }
-                let is_exposed =
-                    node["procMount"].text() == "Unmasked" && *self.pod.spec().host_users() != false.into();
+                let is_exposed = node["procMount"].text() == "Unmasked" && !self.pod.spec().host_users().is_false();
                 if is_exposed {
                     self.refuse(node, "procMount", "`Unmasked` needs a user namespace", "write `pod.hostUsers: false`");
                 }

@@ -170,7 +170,7 @@ pub(super) fn check(name: &str, owner: &Node, report: &mut Report<'_>) {
     }
     for (field, demands) in demands(name) {
         let value = &owner[field];
-        let is_unset = value.is_empty() || value.as_str() == Some("");
+        let is_unset = value.is_blank();
         if is_unset && matches!(demands.first(), Some(Required)) {
             report.at(
                 value.origin.or(&owner.origin),

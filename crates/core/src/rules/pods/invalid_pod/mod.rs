@@ -35,15 +35,15 @@ struct Checker<'a, 'r> {
 
 fn check(platform: &Platform<'_>, pod: &Pod, report: &mut Report<'_>) {
     let mut checker = Checker { platform, pod, report };
-    let shape = |field| Schema::get().settings.child(field).unwrap_or(&Shape::Any);
-    let container = shape("containers").child("").unwrap_or(&Shape::Any);
+    let shape = &Schema::get().settings;
+    let container = shape.dig(&["containers", ""]);
     let inits = pod.init_containers.iter().map(|container| (container, true));
     for (own, is_init) in inits.chain(pod.containers.iter().map(|container| (container, false))) {
         checker.walk(container, own);
         checker.container(own, is_init);
     }
-    checker.walk(shape("volumes"), &pod.volumes);
-    checker.walk(shape("pod"), &pod.fields);
+    checker.walk(shape.at("volumes"), &pod.volumes);
+    checker.walk(shape.at("pod"), &pod.fields);
     checker.host_ports();
     checker.spec();
     if pod.role != PodRole::Listener {
@@ -100,9 +100,4 @@ impl Checker<'_, '_> {
             );
         }
     }
-}
-
-/// Kubernetes reads empty text as a field that is not set.
-fn text<'a>(node: &'a Node, field: &str) -> Option<&'a str> {
-    node[field].as_str().filter(|text| !text.is_empty())
 }

@@ -1,6 +1,6 @@
 //! Tolerations, affinities and spread.
 
-use super::{Checker, text};
+use super::Checker;
 use crate::api::has_placeholder;
 use crate::rules::names::check_labels;
 use crate::rules::syntax::{LABEL_VALUE, OBJECT_NAME, is_dns_subdomain, is_label_value};
@@ -47,8 +47,8 @@ impl Checker<'_, '_> {
                     "`topologyKey` and `whenUnsatisfiable`",
                     |spread| Some((Spread(spread).topology_key().text(), Spread(spread).when_unsatisfiable().text())),
                 );
-                self.no_repeats(node["schedulingGates"].items(), "name", |gate| text(gate, "name"));
-                let is_gated = text(node, "nodeName").is_some() && !node["schedulingGates"].is_empty();
+                self.no_repeats(node["schedulingGates"].items(), "name", |gate| gate["name"].stated());
+                let is_gated = node["nodeName"].stated().is_some() && !node["schedulingGates"].is_empty();
                 if is_gated {
                     self.refuse(
                         node,

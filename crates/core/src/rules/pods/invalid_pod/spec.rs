@@ -1,6 +1,6 @@
 //! What the fields and annotations of a whole pod must be together.
 
-use super::{Checker, text};
+use super::Checker;
 use crate::api::Amount;
 use crate::kubernetes::LINUX_ONLY;
 use crate::resolve::{Measure, PodRole};
@@ -17,12 +17,12 @@ impl Checker<'_, '_> {
         self.dns(pod);
         self.operating_system(pod);
         self.annotations();
-        self.no_repeats(pod.resource_claims().items(), "name", |claim| text(claim, "name"));
+        self.no_repeats(pod.resource_claims().items(), "name", |claim| claim["name"].stated());
         for claim in pod.resource_claims().items() {
             self.exactly_one(claim, &["resourceClaimName", "resourceClaimTemplateName"]);
         }
         // Admission sets these from a class, and refuses a pod that says otherwise.
-        let is_classless = text(pod.0, "priorityClassName").is_none();
+        let is_classless = pod.0["priorityClassName"].stated().is_none();
         for (field, is_set) in [
             ("priority", pod.priority().as_int().is_some_and(|priority| priority != 0)),
             ("preemptionPolicy", pod.preemption_policy().text() == "Never"),
@@ -35,11 +35,11 @@ impl Checker<'_, '_> {
         if has_overhead {
             self.refuse(pod.0, "overhead", "this comes from a RuntimeClass", "write `runtimeClassName` instead");
         }
-        if self.pod.role == PodRole::Agent && text(pod.0, "restartPolicy") == Some("Always") {
+        if self.pod.role == PodRole::Agent && pod.0["restartPolicy"].stated() == Some("Always") {
             self.refuse(pod.0, "restartPolicy", "a Job's pod has to end", "remove this");
         }
         if self.pod.role == PodRole::Controller {
-            let ends = text(pod.0, "restartPolicy").is_some_and(|policy| policy != "Always");
+            let ends = pod.0["restartPolicy"].stated().is_some_and(|policy| policy != "Always");
             if ends {
                 self.refuse(pod.0, "restartPolicy", "a Deployment's pod always restarts", "remove this");
             }
@@ -50,7 +50,7 @@ impl Checker<'_, '_> {
     }
 
     fn namespaces(&mut self, pod: PodFields<'_>) {
-        let has_own_users = *pod.host_users() == false.into();
+        let has_own_users = pod.host_users().is_false();
         if has_own_users {
             for (field, _) in pod.host_namespaces() {
                 self.refuse(pod.0, field, "this cannot go with `hostUsers: false`", "remove one of the two");
@@ -68,7 +68,7 @@ impl Checker<'_, '_> {
             self.refuse(pod.0, "shareProcessNamespace", "this cannot go with `hostPID`", "remove one of the two");
         }
         let sysctls = pod.security().sysctls().items();
-        self.no_repeats(sysctls, "name", |sysctl| text(sysctl, "name"));
+        self.no_repeats(sysctls, "name", |sysctl| sysctl["name"].stated());
         for sysctl in sysctls {
             let name = Sysctl(sysctl).name().text().replace('/', ".");
             let is_the_nodes = pod.host_network().is_true() && name.starts_with("net.")

@@ -1,6 +1,6 @@
 //! The sources of volumes.
 
-use super::{Checker, text};
+use super::Checker;
 use crate::api::Amount;
 use crate::rules::names::check_labels;
 use crate::rules::syntax::{OBJECT_NAME, is_dns_subdomain, is_label_key};
@@ -23,7 +23,7 @@ impl Checker<'_, '_> {
                 self.exactly_one(node, &["fieldRef", "resourceFieldRef"]);
                 self.field_path(&node["fieldRef"], &FILE_FIELDS);
                 let resource = &node["resourceFieldRef"];
-                let is_nameless = resource.is_map() && text(resource, "containerName").is_none();
+                let is_nameless = resource.is_map() && resource["containerName"].stated().is_none();
                 if is_nameless {
                     self.refuse(resource, "containerName", "in a volume this needs `containerName`", "add it");
                 }
@@ -34,11 +34,11 @@ impl Checker<'_, '_> {
                     self.exactly_one(source, &source.keys().collect::<Vec<_>>());
                 }
                 let files = sources.iter().flat_map(Node::values).flat_map(|source| source["items"].items());
-                self.no_repeats(files, "path", |file| text(file, "path"));
+                self.no_repeats(files, "path", |file| file["path"].stated());
             }
             "CSIVolumeSource" => {
                 let is_driver = |name: &str| name.len() <= 63 && is_dns_subdomain(&name.to_lowercase());
-                if !text(node, "driver").is_none_or(is_driver) {
+                if !node["driver"].stated().is_none_or(is_driver) {
                     self.refuse(node, "driver", "this is not a driver's name", OBJECT_NAME);
                 }
                 let secret = &node["nodePublishSecretRef"];
@@ -82,8 +82,8 @@ impl Checker<'_, '_> {
                     self.refuse(requests, "storage", "a claim needs some storage", "write an amount such as `1Gi`");
                 }
                 for source in [&node["dataSource"], &node["dataSourceRef"]] {
-                    let is_unknown = text(source, "apiGroup").is_none()
-                        && text(source, "kind").is_some_and(|kind| kind != "PersistentVolumeClaim");
+                    let is_unknown = source["apiGroup"].stated().is_none()
+                        && source["kind"].stated().is_some_and(|kind| kind != "PersistentVolumeClaim");
                     if is_unknown {
                         self.refuse(
                             source,
