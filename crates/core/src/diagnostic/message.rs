@@ -10,7 +10,7 @@ use super::redact;
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Message {
     text: String,
-    /// What the text introduces, such as the objects that it is about.
+    /// What the text introduces, such as the objects that it is about. The box keeps an error small enough to return.
     items: Box<[String]>,
     /// Empty if there is nothing to do.
     help: String,

@@ -9,45 +9,51 @@ pub use table::{CLASSES, HOLDERS, Holder, Purpose, Reference, TABLE};
 
 use crate::arc;
 use crate::kubernetes::{Kind, ObjectId};
-use crate::view::{Binding, ContainerFields, Mount, PodFields, Variable, Volume};
+use crate::view::{Binding, ContainerFields, Mount, PodFields, Volume};
 use crate::yaml::Node;
+
+/// The name of an object, with the place where it stands.
+pub type Named = (&'static Reference, Node);
+
+/// All that a holder's `section` for `purpose` names.
+pub fn named_in(section: &Node, purpose: Purpose) -> Vec<Named> {
+    let mut named = Vec::new();
+    for row in purpose.rows() {
+        row.each_name(section, |name, _| named.push((row, name.clone())));
+    }
+    named
+}
 
 /// Each place where a pod's `spec` names an object of `kind`.
 pub fn names_in_pod<'a>(spec: &'a Node, kind: Kind<'a>) -> impl Iterator<Item = &'a Node> {
-    let references = TABLE.iter().filter(move |reference| reference.purpose == Purpose::Pod && reference.kind == kind);
-    references.flat_map(|reference| reference.names(spec))
+    Purpose::Pod.rows().filter(move |reference| reference.kind == kind).flat_map(|reference| reference.names(spec))
 }
 
 /// The objects that a pod's `spec` names.
 pub fn of_pod<'a>(spec: &'a Node, namespace: &'a str) -> impl Iterator<Item = ObjectId> + 'a {
-    let references = TABLE.iter().filter(|reference| reference.purpose == Purpose::Pod);
-    references.flat_map(move |reference| {
-        reference.names(spec).into_iter().map(move |name| reference.kind.id(namespace, name.text()))
-    })
+    named_in(spec, Purpose::Pod).into_iter().map(|(row, name)| row.kind.id(namespace, name.text()))
 }
 
 /// Those without which it does not start.
-pub fn required_by_pod<'a>(spec: &'a Node, namespace: &'a str) -> impl Iterator<Item = ObjectId> + 'a {
-    let references = TABLE.iter().filter(|reference| reference.purpose == Purpose::Pod);
-    references.flat_map(move |reference| {
-        reference.required_names(spec).into_iter().map(move |name| reference.kind.id(namespace, name.text()))
-    })
+pub fn required_by_pod(spec: &Node, namespace: &str) -> impl Iterator<Item = ObjectId> + use<> {
+    let mut required = Vec::new();
+    for row in Purpose::Pod.rows() {
+        row.each_name(spec, |name, holder| {
+            if !holder["optional"].is_true() {
+                required.push(row.kind.id(namespace, name.text()));
+            }
+        });
+    }
+    required.into_iter()
 }
 
 /// The ConfigMap and its key from which the runner pod with this `spec` reads the template for job pods.
 pub fn job_template_of(spec: &Node) -> Option<(&str, &str)> {
-    let named = |list: &'_ Node, name: &str| list.items().iter().position(|item| item["name"].text() == name);
-    PodFields(spec).containers().items().iter().find_map(|container| {
-        let variable = ContainerFields(container)
-            .env()
-            .items()
-            .get(named(ContainerFields(container).env(), arc::HOOK_TEMPLATE_VARIABLE)?)?;
-        let (folder, file) = Variable(variable).value().text().rsplit_once('/')?;
-        let mount =
-            ContainerFields(container).mounts().items().iter().find(|mount| Mount(mount).path().text() == folder)?;
-        let volume =
-            PodFields(spec).volumes().items().get(named(PodFields(spec).volumes(), Mount(mount).volume().text())?)?;
-        Some((Volume(volume).config_map().name().as_str()?, file))
+    let pod = PodFields(spec);
+    pod.containers().items().iter().map(ContainerFields).find_map(|container| {
+        let (folder, file) = container.variable(arc::HOOK_TEMPLATE_VARIABLE).value().text().rsplit_once('/')?;
+        let mount = container.mounts().items().iter().map(Mount).find(|mount| mount.path().text() == folder)?;
+        Some((Volume(pod.volumes().named(mount.volume().text())?).config_map().name().as_str()?, file))
     })
 }
 

@@ -15,6 +15,12 @@ pub enum Purpose {
     Pod,
 }
 
+impl Purpose {
+    pub fn rows(self) -> impl Iterator<Item = &'static Reference> {
+        TABLE.iter().filter(move |row| row.purpose == self)
+    }
+}
+
 pub struct Reference {
     pub kind: Kind<'static>,
     pub purpose: Purpose,
@@ -95,28 +101,22 @@ pub const CLASSES: &[Reference] = &[
 impl Reference {
     /// The names that stand at this place in `section`.
     pub fn names<'a>(&self, section: &'a Node) -> Vec<&'a Node> {
-        self.names_with_holders(section).into_iter().map(|(name, _)| name).collect()
-    }
-
-    /// Less those that are marked as `optional`.
-    pub fn required_names<'a>(&self, section: &'a Node) -> Vec<&'a Node> {
-        let names = self.names_with_holders(section).into_iter();
-        names.filter(|(_, holder)| !holder["optional"].is_true()).map(|(name, _)| name).collect()
-    }
-
-    /// Each name, with the map that it stands in.
-    pub fn names_with_holders<'a>(&self, section: &'a Node) -> Vec<(&'a Node, &'a Node)> {
         let mut names = Vec::new();
+        self.each_name(section, |name, _| names.push(name));
+        names
+    }
+
+    /// Visits each of them, with the map that it stands in.
+    pub fn each_name<'a>(&self, section: &'a Node, mut visit: impl FnMut(&'a Node, &'a Node)) {
         if let Some((key, path)) = self.path.split_last()
             && !self.unless.is_some_and(|field| section.has(field))
         {
             section.each_at(path, &mut |holder| {
                 if holder[key].stated().is_some() {
-                    names.push((&holder[key], holder));
+                    visit(&holder[key], holder);
                 }
             });
         }
-        names
     }
 }
 

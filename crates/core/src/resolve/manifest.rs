@@ -1,5 +1,6 @@
 //! A rendered manifest, read as the [`Set`] or the [`Pod`] that a fleet would give.
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
@@ -85,6 +86,7 @@ impl Set {
             tree,
             pod,
             job,
+            named: OnceCell::new(),
         }
     }
 }
@@ -126,7 +128,7 @@ fn pod(role: PodRole, layer: SetFields<'_>, template: &Node) -> Pod {
     let containers = |collection: &str| layer.0[collection].values().cloned().map(Container).collect();
     let mut fields = layer.pod().0.clone();
     Pod {
-        named: std::cell::OnceCell::new(),
+        named: OnceCell::new(),
         role,
         labels: fields.remove(&["labels"]),
         annotations: fields.remove(&["annotations"]),

@@ -1,6 +1,7 @@
 //! A finished pod. Its parts stay trees: checked by the schema, shared between runners, and with their origins.
 
 use std::cell::OnceCell;
+use std::ops::Deref;
 
 use super::container::{Container, without_empty};
 use super::images::Images;
@@ -9,8 +10,8 @@ use super::preset::{DIND, DIND_CONTAINERS, INIT_EXTERNALS, INIT_ROOTLESS, RUNNER
 use super::{container_defaults, order};
 use crate::arc::LISTENER_CONTAINER;
 use crate::diagnostic::Diagnostics;
-use crate::references::{Purpose, Reference, TABLE};
-use crate::view::{ContainerFields, PodFields, PodTemplate, SetFields, Volume};
+use crate::references::{self, Named, Purpose};
+use crate::view::{ContainerFields, PodFields, SetFields, Volume};
 use crate::yaml::{Node, node};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -67,7 +68,7 @@ pub struct Pod {
     pub ordered_by_name: Option<[Container; 2]>,
     /// A variable that refers to itself through others.
     pub env_circle: Option<Node>,
-    pub(super) named: OnceCell<Vec<(&'static Reference, Node)>>,
+    pub(super) named: OnceCell<Vec<Named>>,
 }
 
 /// What a pod is made of, besides its own tree.
@@ -154,11 +155,16 @@ impl Pod {
     }
 
     /// Each name of an object in its `spec`, with the place where that stands.
-    pub fn named(&self) -> &[(&'static Reference, Node)] {
+    pub fn named(&self) -> &[Named] {
         self.named.get_or_init(|| {
-            let (template, rows) = (self.template(), TABLE.iter().filter(|row| row.purpose == Purpose::Pod));
-            let spec = PodTemplate(&template).spec().0;
-            rows.flat_map(|row| row.names(spec).into_iter().map(move |name| (row, name.clone()))).collect()
+            let containers = |all: &[Container]| all.iter().map(Deref::deref).collect::<Node>();
+            let parts = node!({
+            "serviceAccountName": (self.account.as_ref()),
+            "containers": (containers(&self.containers)),
+            "initContainers": (containers(&self.init_containers)),
+            "volumes": (&self.volumes),
+            });
+            references::named_in(&self.fields.overlaid(&parts), Purpose::Pod)
         })
     }
 

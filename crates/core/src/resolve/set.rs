@@ -1,5 +1,6 @@
 //! A runner scale set as ARC gets it. A fleet's runner has one, and so has a rendered manifest.
 
+use std::cell::OnceCell;
 use std::rc::Rc;
 
 use smol_str::SmolStr;
@@ -10,6 +11,7 @@ use super::preset::{DIND, RUNNER};
 use crate::api::{Account, ContainerMode};
 use crate::arc::ScaleSetIdentity;
 use crate::diagnostic::Origin;
+use crate::references::{self, Named, Purpose};
 use crate::view::SetFields;
 use crate::yaml::{Node, node};
 
@@ -30,6 +32,7 @@ pub struct Set {
     pub listener: Pod,
     /// In the kubernetes modes, unless the template for it is out of sight.
     pub job: Option<Pod>,
+    pub(super) named: OnceCell<Vec<Named>>,
 }
 
 /// An entry of `spec.serviceAccounts` as one namespace has it, or a ServiceAccount among manifests.
@@ -80,6 +83,11 @@ impl Set {
 
     pub fn scale_set(&self) -> ScaleSetIdentity {
         ScaleSetIdentity::new(&self.url, self.fields().group().as_str(), &self.runs_on)
+    }
+
+    /// The Secrets and ConfigMaps with which the controller reaches GitHub for it.
+    pub fn named(&self) -> &[Named] {
+        self.named.get_or_init(|| references::named_in(&self.connection(), Purpose::Connection))
     }
 
     /// The fields of its manifest that say how to reach GitHub.

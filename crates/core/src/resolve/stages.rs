@@ -1,5 +1,7 @@
 //! One runner, in stages: merge its layers, fill in expressions, type the result, and put the preset beneath it.
 
+use std::cell::OnceCell;
+
 use super::accounts::Accounts;
 use super::budget::Budget;
 use super::cost::Cost;
@@ -149,6 +151,7 @@ impl<'a> Resolver<'a> {
             pod,
             listener,
             job,
+            named: OnceCell::new(),
         };
         Runner {
             set,

@@ -1,6 +1,5 @@
 //! The places in a fleet that several rules look at.
 
-use crate::references::{Purpose, TABLE};
 use crate::resolve::{Fleet, Set};
 use crate::view::SetFields;
 use crate::yaml::Node;
@@ -35,13 +34,6 @@ pub fn account_names(fleet: &Fleet) -> impl Iterator<Item = &Node> {
 pub fn proxy_servers(set: &Set) -> impl Iterator<Item = &Node> {
     let proxies = [set.fields().proxy(), &set.fields().vault()["proxy"]];
     proxies.into_iter().flat_map(|proxy| [&proxy["http"], &proxy["https"]]).filter(|server| server.is_present())
-}
-
-/// The names of the Secrets and ConfigMaps with which the controller reaches GitHub for a runner.
-pub fn references(set: &Set) -> Vec<Node> {
-    let connection = set.connection();
-    let references = TABLE.iter().filter(|reference| reference.purpose == Purpose::Connection);
-    references.flat_map(|reference| reference.names(&connection)).cloned().collect()
 }
 
 /// Visits each text of the fleet, its environment and its teams as it was written, before any expression is filled in.

@@ -10,8 +10,9 @@ use super::{Node, Value};
 /// SHA-256 in lower-case hex.
 pub fn sha256_hex(bytes: &[u8]) -> String {
     let hash = ring::digest::digest(&SHA256, bytes);
-    let nibbles = hash.as_ref().iter().copied().flat_map(|byte| [byte >> 4, byte & 15]);
-    nibbles.filter_map(|nibble| char::from_digit(nibble.into(), 16)).collect()
+    let digit = |nibble: u8| b"0123456789abcdef"[usize::from(nibble)];
+    let digits: Vec<_> = hash.as_ref().iter().flat_map(|byte| [digit(byte >> 4), digit(byte & 15)]).collect();
+    String::from_utf8(digits).unwrap_or_default()
 }
 
 /// The first `length` hex digits of a hash of the tree's value, whatever its key order or YAML style.
@@ -48,7 +49,8 @@ fn encode(node: &Node, bytes: &mut Vec<u8>) {
     }
 }
 
-/// No UTF-8 text holds the closing byte, and numbers have a fixed width.
+/// No UTF-8 text holds the closing byte, and numbers have a fixed width. The chain copies a short text sooner than
+/// musl's `memcpy` does.
 fn tagged(tag: u8, content: &[u8], bytes: &mut Vec<u8>) {
     bytes.extend([tag].iter().chain(content).chain(&[0xff]));
 }

@@ -25,13 +25,16 @@ impl<V: Default> OrderedMap<V> {
         &self.entries
     }
 
+    /// Inlined, so that a key which is known when compiling is compared as a few words.
+    #[inline]
     fn position(&self, key: &str) -> Option<usize> {
         match &self.index {
-            Some(index) => index.get(key).copied(),
+            Some(index) => look_up(index, key),
             None => self.entries.iter().position(|(own, _)| own == key),
         }
     }
 
+    #[inline]
     pub fn get(&self, key: &str) -> Option<&V> {
         self.position(key).map(|at| &self.entries[at].1)
     }
@@ -93,6 +96,11 @@ impl<V: Default> OrderedMap<V> {
         }
         Some(self.entries.remove(at).1)
     }
+}
+
+#[inline(never)]
+fn look_up(index: &HashMap<SmolStr, usize>, key: &str) -> Option<usize> {
+    index.get(key).copied()
 }
 
 /// The order of the keys does not count.

@@ -205,6 +205,7 @@ impl Node {
         }
     }
 
+    #[inline]
     pub fn get(&self, key: &str) -> Option<&Self> {
         match &self.value {
             Value::Map(map) => map.get(key),
@@ -351,6 +352,7 @@ impl Node {
 impl Index<&str> for Node {
     type Output = Self;
 
+    #[inline]
     fn index(&self, key: &str) -> &Self {
         self.get(key).unwrap_or(Self::ABSENT)
     }

@@ -9,25 +9,19 @@ use std::collections::BTreeSet;
 use super::policy::{Guard, deletions, matching, of_namespaces, requiring, witnesses};
 use crate::api::key::LISTED;
 use crate::kubernetes::Kind;
-use crate::references::{Purpose, TABLE};
 use crate::render::object::Object;
 use crate::resolve::Set;
 use crate::yaml::{self, Node, node};
 
 /// The Secrets, ConfigMaps and accounts that a set names.
-fn needs(set: &Set) -> Vec<(Kind<'static>, Node)> {
-    let (connection, mut needs) = (set.connection(), Vec::new());
-    for row in TABLE.iter().filter(|row| row.purpose == Purpose::Connection) {
-        needs.extend(row.names(&connection).into_iter().map(|name| (row.kind, name.clone())));
-    }
-    needs.extend(set.pod.named().iter().map(|(row, name)| (row.kind, name.clone())));
-    needs.retain(|(kind, _)| [Kind::SECRET, Kind::CONFIG_MAP, Kind::ACCOUNT].contains(kind));
-    needs
+fn needs(set: &Set) -> impl Iterator<Item = (Kind<'static>, &Node)> {
+    let named = set.named().iter().chain(set.pod.named()).map(|(row, name)| (row.kind, name));
+    named.filter(|(kind, _)| [Kind::SECRET, Kind::CONFIG_MAP, Kind::ACCOUNT].contains(kind))
 }
 
 /// The label's value on a set.
 pub fn label(set: &Set) -> String {
-    yaml::digest(&needs(set).into_iter().map(|(_, name)| name).collect(), 10)
+    yaml::digest(&needs(set).map(|(_, name)| name).collect(), 10)
 }
 
 /// What the sets in a fleet's crowded namespaces need.

@@ -8,7 +8,7 @@ use super::policy::{Guard, Keeping};
 use crate::api::key as ours;
 use crate::arc::{self, Feature, key};
 use crate::kubernetes::{FLUX_KUSTOMIZATION, Kind, RBAC_GROUP};
-use crate::references::{Holder, Purpose, Reference, TABLE};
+use crate::references::{Holder, Purpose, Reference};
 use crate::render::object::Object;
 
 /// The annotation on what `kpt live` has applied.
@@ -109,7 +109,7 @@ fn names_deleted(holder: &Holder, purpose: Purpose) -> String {
         unless.unwrap_or_default() + &is_deleted_name("params", &[section, reference.path].concat())
     };
     let of_kind = |kind: Kind<'_>| {
-        let rows = TABLE.iter().filter(|reference| reference.purpose == purpose && reference.kind == kind);
+        let rows = purpose.rows().filter(|reference| reference.kind == kind);
         let any = rows.map(names).join(" || ");
         (!any.is_empty()).then(|| format!("request.kind.kind == {} && ({any})", quoted(kind.name)))
     };

@@ -1,6 +1,5 @@
-use crate::kubernetes::Kind;
-use crate::references::{Purpose, TABLE};
-use crate::resolve::{Fleet, Pod, PodRole, Target};
+use crate::references::{Purpose, Reference};
+use crate::resolve::{Fleet, Kustomized, Pod, PodRole, Target};
 use crate::rules::{Report, rule};
 use crate::yaml::Node;
 
@@ -57,38 +56,36 @@ impl Judge<'_, '_> {
 
     /// `out_of_reach` names the place, if kustomize cannot write there.
     fn section(&mut self, section: &Node, purpose: Purpose, namespace: &str, out_of_reach: Option<&str>) {
-        let kustomized = &self.fleet.kustomized;
-        for reference in TABLE.iter().filter(|reference| reference.purpose == purpose) {
-            for (name, holder) in reference.names_with_holders(section) {
-                let what = || format!("the generated {} `{}`", reference.kind.name, name.text());
-                let is_generated = |target: &&Target| target.generated.is_some();
-                let Some(other) = kustomized.beside.all(reference.kind, name.text()).find(is_generated) else {
-                    continue;
-                };
-                match kustomized.beside.find(reference.kind, namespace, name.text(), &kustomized.affixes) {
-                    None => self.report.at(
-                        &name.origin,
-                        format!("{} is {}, and is needed in {namespace}", what(), place(other)),
-                        format!(
-                            "give the generator `namespace: {namespace}`; write one for each namespace that needs it"
-                        ),
-                    ),
-                    Some(target) => {
-                        if let Some(place) = out_of_reach
-                            && target.is_hashed
-                        {
-                            let message =
-                                format!("{} gets a hash in its name, which cannot follow into {place}", what());
-                            let help = "give the generator `options: {disableNameSuffixHash: true}`";
-                            self.report.at(&name.origin, message, help);
-                        }
-                        for key in missing_keys(reference.kind, reference.path, holder, target) {
-                            let help = format!("give the generator that key, as in `files: [{key}=FILE]`");
-                            self.report.at(&name.origin, format!("{} has no key `{key}`", what()), help);
-                        }
-                    }
-                }
-            }
+        for reference in purpose.rows() {
+            reference.each_name(section, |name, holder| self.name(reference, name, holder, namespace, out_of_reach));
+        }
+    }
+
+    /// `holder` is the map in which `name` stands.
+    fn name(&mut self, reference: &Reference, name: &Node, holder: &Node, namespace: &str, out_of_reach: Option<&str>) {
+        let Kustomized { beside, affixes, .. } = &self.fleet.kustomized;
+        let Some(other) = beside.all(reference.kind, name.text()).find(|target| target.generated.is_some()) else {
+            return;
+        };
+        let what = format!("the generated {} `{}`", reference.kind.name, name.text());
+        let Some(target) = beside.find(reference.kind, namespace, name.text(), affixes) else {
+            let help =
+                format!("give the generator `namespace: {namespace}`; write one for each namespace that needs it");
+            return self.report.at(
+                &name.origin,
+                format!("{what} is {}, and is needed in {namespace}", place(other)),
+                help,
+            );
+        };
+        if let Some(place) = out_of_reach
+            && target.is_hashed
+        {
+            let message = format!("{what} gets a hash in its name, which cannot follow into {place}");
+            self.report.at(&name.origin, message, "give the generator `options: {disableNameSuffixHash: true}`");
+        }
+        for key in missing_keys(reference, holder, target) {
+            let help = format!("give the generator that key, as in `files: [{key}=FILE]`");
+            self.report.at(&name.origin, format!("{what} has no key `{key}`"), help);
         }
     }
 }
@@ -100,15 +97,11 @@ fn place(target: &Target) -> String {
     }
 }
 
-/// `holder` is the map in which the name stands.
-fn missing_keys<'a>(kind: Kind<'_>, path: &[&str], holder: &'a Node, target: &Target) -> Vec<&'a str> {
-    if holder["optional"].is_true() {
-        return Vec::new();
-    }
-    let Some(object) = target.generated.as_ref() else { return Vec::new() };
+fn missing_keys<'a>(reference: &Reference, holder: &'a Node, target: &Target) -> Vec<&'a str> {
+    let (Some(object), false) = (&target.generated, holder["optional"].is_true()) else { return Vec::new() };
     let mut keys: Vec<_> =
         holder["items"].items().iter().chain([holder]).filter_map(|item| item["key"].as_str()).collect();
-    if kind == Kind::SECRET && path.ends_with(&["credentialSecretRef"]) {
+    if reference.path.ends_with(&["credentialSecretRef"]) {
         keys.extend(["username", "password"]);
     }
     keys.retain(|key| !["data", "binaryData", "stringData"].iter().any(|field| object[field].has(key)));

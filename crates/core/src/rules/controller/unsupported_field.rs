@@ -1,9 +1,10 @@
+use std::sync::LazyLock;
+
 use crate::api::{CHILD_KINDS, ContainerMode};
 use crate::arc::flags::FLAGS;
 use crate::arc::{Feature, POD_FIELDS, Version, Versions};
 use crate::resolve::{Fleet, Set};
 use crate::rules::{Platform, Report, rule};
-use crate::view::SetFields;
 use crate::yaml::Node;
 
 rule! {
@@ -24,63 +25,58 @@ const SETTINGS: [(&str, Feature); 4] = [
     ("scaleSetLabels", Feature::ScaleSetLabels),
 ];
 
+/// The paths of [`POD_FIELDS`] as keys. Each that is for containers is there for init containers too.
+static POD_PATHS: LazyLock<Vec<(Versions, Vec<&str>)>> = LazyLock::new(|| {
+    let mut paths = Vec::new();
+    for (versions, patterns) in POD_FIELDS {
+        for keys in patterns.iter().map(|pattern| pattern.split('.').collect::<Vec<_>>()) {
+            paths.extend(
+                keys.strip_prefix(&["containers"]).map(|rest| (*versions, [&["initContainers"], rest].concat())),
+            );
+            paths.push((*versions, keys));
+        }
+    }
+    paths
+});
+
 fn check(fleet: &Fleet, report: &mut Report<'_>) {
-    let mut checker = VersionCheck { version: fleet.version, report };
-    for flag in FLAGS {
-        checker.check(fleet.written().controller().0, flag.field, flag.versions);
+    for flag in FLAGS.iter().filter(|flag| !flag.versions.contains(fleet.version)) {
+        refuse_at(fleet.written().controller().0, &flag.path(), flag.versions, fleet.version, report);
     }
 }
 
 fn check_set(platform: &Platform<'_>, set: &Set, report: &mut Report<'_>) {
-    VersionCheck { version: platform.version, report }.check_set(set);
+    let (fields, version) = (set.fields(), platform.version);
+    for (field, feature) in SETTINGS {
+        refuse_at(fields.0, &[field], feature.versions(), version, report);
+    }
+    for (kind, _) in CHILD_KINDS {
+        refuse_at(fields.resource_meta(), &[kind], Feature::MetadataFields.versions(), version, report);
+    }
+    if set.mode() == ContainerMode::KubernetesNovolume && !version.has(Feature::NoVolumeMode) {
+        refuse(fields.mode(), set.mode().as_str(), Feature::NoVolumeMode.versions(), version, report);
+    }
+    for (versions, path) in POD_PATHS.iter() {
+        for pod in [fields, fields.listener()] {
+            refuse_at(pod.0, path, *versions, version, report);
+        }
+    }
 }
 
-struct VersionCheck<'a, 'b> {
-    version: Version,
-    report: &'a mut Report<'b>,
-}
-
-impl VersionCheck<'_, '_> {
-    fn check_set(&mut self, set: &Set) {
-        let tree = SetFields(&set.tree);
-        for (pattern, feature) in SETTINGS {
-            self.check(tree.0, pattern, feature.versions());
-        }
-        for (kind, _) in CHILD_KINDS {
-            self.check(tree.resource_meta(), kind, Feature::MetadataFields.versions());
-        }
-        if set.mode() == ContainerMode::KubernetesNovolume && !self.version.has(Feature::NoVolumeMode) {
-            self.refuse(tree.mode(), set.mode().as_str(), Feature::NoVolumeMode.versions());
-        }
-        let version = self.version;
-        for (versions, patterns) in POD_FIELDS.iter().filter(|(versions, _)| !versions.contains(version)) {
-            for pattern in *patterns {
-                for pod in [tree, tree.listener()] {
-                    self.check(pod.0, pattern, *versions);
-                    if let Some(rest) = pattern.strip_prefix("containers.") {
-                        self.check(pod.init_containers(), rest, *versions);
-                    }
-                }
+/// Refuses what `root` has at `path`, unless `version` is among the `versions` that have that field.
+fn refuse_at(root: &Node, path: &[&str], versions: Versions, version: Version, report: &mut Report<'_>) {
+    if let Some(name) = path.last()
+        && !versions.contains(version)
+    {
+        root.each_at(path, &mut |value| {
+            if !value.is_empty() {
+                refuse(value, name, versions, version, report);
             }
-        }
+        });
     }
+}
 
-    fn check(&mut self, node: &Node, pattern: &str, versions: Versions) {
-        if node.is_null() || versions.contains(self.version) {
-            return;
-        }
-        match pattern.split_once('.') {
-            Some(("*", rest)) => node.children().for_each(|child| self.check(child, rest, versions)),
-            Some((key, rest)) => self.check(&node[key], rest, versions),
-            None if node[pattern].is_empty() => {}
-            None => self.refuse(&node[pattern], pattern, versions),
-        }
-    }
-
-    fn refuse(&mut self, node: &Node, name: &str, versions: Versions) {
-        let message = format!("`{name}` needs ARC {versions}, and `arcVersion` is {}", self.version);
-        let help =
-            if self.version < versions.since { "remove it, or upgrade" } else { "remove it: ARC has dropped it" };
-        self.report.at(&node.origin, message, help);
-    }
+fn refuse(node: &Node, name: &str, versions: Versions, version: Version, report: &mut Report<'_>) {
+    let help = if version < versions.since { "remove it, or upgrade" } else { "remove it: ARC has dropped it" };
+    report.at(&node.origin, format!("`{name}` needs ARC {versions}, and `arcVersion` is {version}"), help);
 }

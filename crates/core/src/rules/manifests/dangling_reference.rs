@@ -5,7 +5,7 @@ use itertools::Itertools;
 use crate::api::key as ours;
 use crate::arc::{self, key};
 use crate::kubernetes::{Kind, ObjectId, without_hash};
-use crate::references::{self, Holder, Purpose, TABLE};
+use crate::references::{self, Holder, TABLE};
 use crate::resolve::{BuiltIn, Pod, PodRole, Set};
 use crate::rules::rendered::label;
 use crate::rules::{Manifests, Report, rule};
@@ -75,11 +75,8 @@ impl Judge<'_, '_> {
         let listener = controller.map(|(_, deployment)| (&set.listener, deployment.metadata().namespace().text()));
         let pods: Vec<(&Pod, &str)> = set.job.iter().map(|job| (job, set.namespace.as_str())).chain(listener).collect();
         for (pod, namespace) in pods {
-            let template = pod.template();
-            for reference in TABLE.iter().filter(|reference| reference.purpose == Purpose::Pod) {
-                for name in reference.names(&template["spec"]) {
-                    self.name(reference.kind.id(namespace, name.text()), name, manifest, RENDER_LAST);
-                }
+            for (reference, name) in pod.named() {
+                self.name(reference.kind.id(namespace, name.text()), name, manifest, RENDER_LAST);
             }
         }
     }

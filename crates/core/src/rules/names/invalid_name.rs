@@ -2,7 +2,7 @@ use crate::api::has_placeholder;
 use crate::arc::MAX_SET_NAME;
 use crate::resolve::{Fleet, Pod, Set};
 use crate::rules::syntax::{LABEL_NAME, OBJECT_NAME, is_dns_label, is_dns_subdomain, is_label_value, is_path_segment};
-use crate::rules::{Platform, Report, rule, sites};
+use crate::rules::{Platform, Report, rule};
 use crate::view::{AccountFields, Metadata, Variable, Volume};
 use crate::yaml::Node;
 
@@ -88,10 +88,10 @@ fn check_set(_: &Platform<'_>, set: &Set, report: &mut Report<'_>) {
     }
     require(set.fields().namespace(), is_dns_label, LABEL_NAME, report);
     // Not quoted: what stands in place of a Secret's name is often its content.
-    for reference in
-        sites::references(set).iter().filter(|name| !is_dns_subdomain(name.text()) && !has_placeholder(name.text()))
-    {
-        report.at(&reference.origin, "this is not the name of a Secret or ConfigMap", OBJECT_NAME);
+    for (_, name) in set.named() {
+        if !is_dns_subdomain(name.text()) && !has_placeholder(name.text()) {
+            report.at(&name.origin, "this is not the name of a Secret or ConfigMap", OBJECT_NAME);
+        }
     }
     for pod in set.pods() {
         check_pod(pod, report);

@@ -22,7 +22,7 @@ fn check_set(_: &Platform<'_>, set: &Set, report: &mut Report<'_>) {
     let own = [fields.server_url(), fields.group(), fields.runs_on(), &fields.vault()["azureKeyVault"]["url"]];
     let images = set.pod.containers_with_own_image().map(|container| container.fields().image());
     let urls = sites::proxy_servers(set).map(|server| &server["url"]);
-    for value in own.into_iter().chain(images).chain(urls).chain(&sites::references(set)) {
+    for value in own.into_iter().chain(images).chain(urls).chain(set.named().iter().map(|(_, name)| name)) {
         judge(value, report);
     }
 }
