@@ -49,6 +49,16 @@ pub struct Ending {
     pub text: String,
 }
 
+impl Ending {
+    pub fn finished(text: impl Into<String>) -> Self {
+        Self { is_finished: true, text: text.into() }
+    }
+
+    pub fn unfinished(text: impl Into<String>) -> Self {
+        Self { is_finished: false, text: text.into() }
+    }
+}
+
 pub(super) struct Executor<'a> {
     cluster: &'a Cluster<'a>,
     pub journal: Journal,

@@ -13,7 +13,7 @@ use super::live::{Controller, Live, Phase};
 use super::preflight::{Candidate, Coming, Preflight, Stake};
 use super::readiness::{Aim, Wait};
 use super::selection;
-use super::snapshot::{RunnerState, Snapshot, by_set};
+use super::snapshot::{Lives, RunnerState, Snapshot};
 use super::step::Step;
 use super::survey::Survey;
 use super::wording::some_of;
@@ -45,12 +45,11 @@ pub fn run(
     let left =
         format!("Busy runners left alone: {}.", first.busy_runners().filter(|runner| is_chosen(runner, sets)).count());
     if !options.is_confirmed {
-        return Ok(Ending { is_finished: true, text: format!("{left}\nNothing was changed: add --yes to do this.\n") });
+        return Ok(Ending::finished(format!("{left}\nNothing was changed: add --yes to do this.\n")));
     }
     // The new objects that replace those of the plan are left alone.
     let planned: HashSet<_> = replaceable(&first, sets).map(Live::uid).collect();
-    let (mut executor, mut restarted, mut ending) =
-        (Executor::new(cluster), Sets::new(), Ending { is_finished: true, text: String::new() });
+    let (mut executor, mut restarted, mut ending) = (Executor::new(cluster), Sets::new(), Ending::finished(""));
     for wave in &waves {
         let obstacle = executor.run(|_| {
             let snapshot = match look(cluster, desired, sets)? {
@@ -90,7 +89,7 @@ fn look(cluster: &Cluster<'_>, desired: &Desired, sets: &Sets) -> Result<Result<
     survey.list_workloads(&selection::namespaces(Some(desired)))?;
     selection::require_environment(&survey, Some(desired))?;
     Ok(match obstacle(&survey.snapshot, desired, sets) {
-        Some(why) => Err(Ending { is_finished: false, text: format!("Stopped: {why}.\n") }),
+        Some(why) => Err(Ending::unfinished(format!("Stopped: {why}.\n"))),
         None => Ok(survey.snapshot),
     })
 }
@@ -98,14 +97,13 @@ fn look(cluster: &Cluster<'_>, desired: &Desired, sets: &Sets) -> Result<Result<
 /// One set for each Secret comes before the rest. The very first is alone, since many Secrets may be copies of one. Only
 /// a set that has a listener can show that its Secret is good.
 fn waves(snapshot: &Snapshot, sets: &Sets) -> Vec<Sets> {
-    let (listeners, mut secrets) = (by_set(snapshot.listeners()), HashSet::new());
-    let working = snapshot
-        .sets()
-        .filter(|set| sets.contains(&set.id) && set.is_in_service(false) && listeners.contains_key(&set.id));
-    let mut dry_runs = working
+    let (listeners, mut secrets) = (snapshot.listeners().by_set(), HashSet::new());
+    let working =
+        snapshot.sets().filter(|set| sets.contains(&set.id) && set.is_in_service(false) && listeners.has(&set.id));
+    let mut witnesses = working
         .filter(|set| secrets.insert((&set.live.id.namespace, set.fields().secret().text())))
         .map(|set| set.id.clone());
-    let (first, others): (Sets, Sets) = (dry_runs.next().into_iter().collect(), dry_runs.collect());
+    let (first, others): (Sets, Sets) = (witnesses.next().into_iter().collect(), witnesses.collect());
     let rest = &(sets - &first) - &others;
     [first, others, rest].into_iter().filter(|wave| !wave.is_empty()).collect()
 }
@@ -121,9 +119,9 @@ fn plan(snapshot: &Snapshot, sets: &Sets, waves: &[Sets]) -> String {
             format!("{} stays out of service: only a newer `containers.runner.image` brings it back.\n", set.id)
         };
     }
-    let jobs = by_set(snapshot.busy_runners());
+    let jobs = snapshot.busy_runners().by_set();
     let waits = |id: &&ObjectId| {
-        jobs.contains_key(id)
+        jobs.has(id)
             && snapshot.controller_for(&id.namespace).is_some_and(|controller| controller.pod().updates_eventually())
     };
     text.extend(some_of(sets.iter().filter(waits)).map(|sets| {
@@ -134,12 +132,12 @@ fn plan(snapshot: &Snapshot, sets: &Sets, waves: &[Sets]) -> String {
 
 /// Returns the sets that could not work after a restart. It is an error if one of them works now.
 fn preflight(cluster: &Cluster<'_>, snapshot: &Snapshot, desired: &Desired, sets: &Sets) -> Result<Sets, Error> {
-    let listeners = by_set(snapshot.listeners());
+    let listeners = snapshot.listeners().by_set();
     let candidates = snapshot.sets().filter(|set| sets.contains(&set.id)).map(|set| Candidate {
         id: &set.live.id,
         tree: set.live.tree(),
-        replaces: set.is_in_service(listeners.contains_key(&set.id)).then_some((set.live, Stake::Everything)),
-        has_listener: listeners.contains_key(&set.id),
+        replaces: set.is_in_service(listeners.has(&set.id)).then_some((set.live, Stake::Everything)),
+        has_listener: listeners.has(&set.id),
         controller: snapshot
             .controller_for(&set.id.namespace)
             .map(|controller| (controller.live.id.namespace.as_str(), controller.pod())),
@@ -149,7 +147,7 @@ fn preflight(cluster: &Cluster<'_>, snapshot: &Snapshot, desired: &Desired, sets
         due: BTreeSet::new(),
         sets: desired.sets().filter_map(|set| snapshot.get(&set.id)).map(Live::tree).collect(),
     };
-    let verdict = Preflight::default().run(cluster, &candidates.into_iter().collect::<Vec<_>>(), &[], &nothing)?;
+    let verdict = Preflight::default().run(cluster, &candidates.collect::<Vec<_>>(), &[], &nothing)?;
     for warning in verdict.warnings.iter() {
         cluster.report(&format!("warning: {warning}"));
     }

@@ -1,7 +1,9 @@
 //! What the cluster had at one look, and how much of it that look covered.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::ops::Deref;
 
+use itertools::Itertools;
 use jiff::{SignedDuration, Timestamp};
 use runner_fleet_core::arc::{self, key};
 use runner_fleet_core::kubernetes::{GroupKind, Kind, ObjectId};
@@ -223,15 +225,31 @@ fn pod_id(owner: &Live) -> ObjectId {
     Kind::POD.id(&owner.id.namespace, &owner.id.name)
 }
 
-/// Listeners, ephemeral sets or runners, by their set.
-pub fn by_set<T: std::ops::Deref<Target = Live>>(children: impl Iterator<Item = T>) -> HashMap<ObjectId, Vec<T>> {
-    let mut grouped: HashMap<_, Vec<_>> = HashMap::new();
-    for child in children {
-        if let Some(set) = child.set() {
-            grouped.entry(set).or_default().push(child);
-        }
+/// For any iterator of live objects.
+pub trait Lives: Iterator<Item: Deref<Target = Live>> + Sized {
+    /// Those that are not being deleted.
+    fn living(self) -> impl Iterator<Item = Self::Item> {
+        self.filter(|object| !object.is_terminating())
     }
-    grouped
+
+    fn by_set(self) -> BySet<Self::Item> {
+        BySet(self.filter_map(|child| Some((child.set()?, child))).into_group_map())
+    }
+}
+
+impl<I: Iterator<Item: Deref<Target = Live>>> Lives for I {}
+
+/// Listeners, ephemeral sets or runners, by their set.
+pub struct BySet<T>(pub HashMap<ObjectId, Vec<T>>);
+
+impl<T> BySet<T> {
+    pub fn of(&self, set: &ObjectId) -> &[T] {
+        self.0.get(set).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn has(&self, set: &ObjectId) -> bool {
+        self.0.contains_key(set)
+    }
 }
 
 pub fn forbidden_to_list(kind: &str, namespace: &str) -> String {

@@ -15,7 +15,7 @@ use super::doctor::{self, Finding, Problem};
 use super::live::{Listener, Live, Runner, Set};
 use super::ownership::Owner;
 use super::selection;
-use super::snapshot::{RunnerState, Snapshot, by_set, forbidden_to_list};
+use super::snapshot::{Lives, RunnerState, Snapshot, forbidden_to_list};
 use super::survey::Survey;
 use super::wording::age;
 
@@ -104,32 +104,28 @@ impl Status {
         now: Timestamp,
     ) -> Self {
         let is_wanted = |id: &ObjectId| !id.is(arc::SET) || wanted.is_none_or(|wanted| wanted.contains(id));
-        let jobs = by_set(snapshot.busy_runners());
-        for set in
-            snapshot.sets().filter(|set| set.is_terminating() && is_wanted(&set.id) && jobs.contains_key(&set.id))
-        {
+        let jobs = snapshot.busy_runners().by_set();
+        for set in snapshot.sets().filter(|set| set.is_terminating() && is_wanted(&set.id) && jobs.has(&set.id)) {
             let runs_on = arc::runs_on(set.tree());
             let cause = format!("it is being deleted, and no job starts on `{runs_on}` while its running jobs finish");
             let cure = "wait for those; a set that takes its place is made by an `apply` after that";
-            findings.push(Finding::new(Problem::Draining, Some(&set.id), cause, cure));
+            findings.push(Problem::Draining.at(&set.id, cause, cure));
         }
         let absent = wanted.into_iter().flatten().filter(|id| snapshot.get(id).is_none());
         let absent: Vec<_> = absent.cloned().collect();
         if !absent.is_empty() {
-            let finding = Finding::new(
-                Problem::NotApplied,
-                None,
-                "the fleet has it, and the cluster does not",
-                "apply the fleet",
+            findings.push(
+                Problem::NotApplied
+                    .anywhere("the fleet has it, and the cluster does not", "apply the fleet")
+                    .concerning(absent),
             );
-            findings.push(finding.concerning(absent));
         }
         let is_unseen = |(kind, namespace): &(&GroupKind, &str)| {
             !namespace.is_empty() || wanted.is_none() || **kind != Kind::DEPLOYMENT.group_kind()
         };
         findings.extend(snapshot.forbidden().filter(is_unseen).map(|(kind, namespace)| {
             let cause = format!("{}, so what depends on them is not shown", forbidden_to_list(&kind.name, namespace));
-            Finding::new(Problem::MissingRight, None, cause, "grant that right, or use another `--context`")
+            Problem::MissingRight.anywhere(cause, "grant that right, or use another `--context`")
         }));
         let mut names: HashMap<_, Vec<_>> = HashMap::new();
         for finding in &findings {
@@ -137,13 +133,10 @@ impl Status {
                 names.entry(id).or_default().push(finding.name());
             }
         }
-        let (mut listeners, mut runners) = (by_set(snapshot.listeners()), by_set(snapshot.runners()));
-        let row = |set: Set<'_>| {
-            let (listeners, runners) = (listeners.remove(&set.id), runners.remove(&set.id));
-            SetStatus {
-                findings: names.remove(&set.id).unwrap_or_default(),
-                ..SetStatus::of(snapshot, set, &listeners.unwrap_or_default(), &runners.unwrap_or_default(), now)
-            }
+        let (listeners, runners) = (snapshot.listeners().by_set(), snapshot.runners().by_set());
+        let row = |set: Set<'_>| SetStatus {
+            findings: names.remove(&set.id).unwrap_or_default(),
+            ..SetStatus::of(snapshot, set, listeners.of(&set.id), runners.of(&set.id), now)
         };
         let sets = snapshot.sets().filter(|set| is_wanted(&set.id)).map(row).collect();
         Self { sets, findings }

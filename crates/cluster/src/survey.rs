@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use itertools::Itertools;
 use runner_fleet_core::api::key as ours;
 use runner_fleet_core::kubernetes::{Kind, ObjectId};
 use runner_fleet_core::{arc, references};
@@ -169,10 +170,5 @@ impl<'a> Survey<'a> {
 
 /// Namespaces in order, each once, and without the empty one.
 pub fn distinct(namespaces: impl IntoIterator<Item = SmolStr>) -> Vec<SmolStr> {
-    namespaces
-        .into_iter()
-        .filter(|namespace| !namespace.is_empty())
-        .collect::<BTreeSet<_>>()
-        .into_iter()
-        .collect::<Vec<_>>()
+    namespaces.into_iter().filter(|namespace| !namespace.is_empty()).sorted().dedup().collect()
 }

@@ -112,13 +112,9 @@ impl Client {
         }
         let resources: Rc<[_]> = match self.get::<APIResourceList>(&root_of(api_version)).await {
             Ok(found) => found.resources.into(),
-            Err(Error::Unexpected(why)) if why.ends_with("(404)") && api_version != "v1" => {
-                if self
-                    .versions_of(Kind::new(api_version, "").group())
-                    .await?
-                    .iter()
-                    .any(|served| served == api_version)
-                {
+            Err(Error::NoSuchPath(_)) if api_version != "v1" => {
+                let listed = self.versions_of(Kind::new(api_version, "").group()).await?;
+                if listed.iter().any(|served| served == api_version) {
                     return Err(Error::Busy(format!("it lists {api_version}, and does not serve it"), None));
                 }
                 Rc::from([])

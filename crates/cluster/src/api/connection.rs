@@ -129,7 +129,7 @@ impl<'a> Cluster<'a> {
             } else if self.is_late() {
                 return Err(Error::TimedOut(error.to_string()));
             } else if *cause != told {
-                self.report(&format!("trying again: {}", cause));
+                self.report(&format!("trying again: {cause}"));
                 told.clone_from(cause);
             }
             match pause {

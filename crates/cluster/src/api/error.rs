@@ -38,6 +38,9 @@ pub enum Error {
     /// The time is up, for this reason.
     #[error("timed out: {0}")]
     TimedOut(String),
+    /// A proxy, or a path that is not served, has answered 404 and named no object.
+    #[error("the cluster gave an unexpected answer: {0} (404)")]
+    NoSuchPath(String),
     /// An answer that no API server gives.
     #[error("the cluster gave an unexpected answer: {0}")]
     Unexpected(String),
@@ -68,7 +71,9 @@ impl Error {
     pub fn diagnostics(self, server: &str) -> Vec<Diagnostic> {
         let help = match &self {
             Self::Refused(refusals) => return refusals.clone(),
-            Self::Temporary(_) | Self::Unexpected(_) => "check the network, `--kubeconfig` and `--context`",
+            Self::Temporary(_) | Self::NoSuchPath(_) | Self::Unexpected(_) => {
+                "check the network, `--kubeconfig` and `--context`"
+            }
             Self::Busy(..) => "see to what it names, or wait; running the command again is safe",
             Self::TimedOut(_) => "running the command again is safe, and carries on; `--timeout` gives it longer",
             Self::NotServed { kind, .. } if kind.group == arc::GROUP => {

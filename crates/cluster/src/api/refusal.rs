@@ -68,9 +68,9 @@ pub(super) fn of_status(status: &Status, request: Option<&Request>, retry_after:
         401 => Error::Unauthorized,
         403 if status.message.contains(ours::ALLOW_DELETE) => Error::Guarded(message()),
         403 => Error::Forbidden(message()),
-        // A proxy, or a path that is not served, answers 404 too, but names no object.
+
         404 if status.details.as_ref().is_some_and(|details| !details.name.is_empty()) => Error::Gone(message()),
-        404 => Error::Unexpected(format!("{} (404)", message())),
+        404 => Error::NoSuchPath(message()),
         409 => Error::Conflict(message()),
         500 if request.is_some_and(|request| !request.is_read())
             && BAD_VALUES.iter().any(|words| status.message.contains(words)) =>

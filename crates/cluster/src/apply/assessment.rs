@@ -218,7 +218,7 @@ impl<'a> Assessment<'a> {
             return Vec::new();
         }
         let is_old = |runner: &Runner<'a>| {
-            let pod = PodFields(&runner.tree()["spec"]["spec"]);
+            let pod = runner.pod_spec();
             let set = runner.set().and_then(|id| match self.desired.objects.get(&id) {
                 Some(manifest) => Some(&manifest.tree),
                 None => {

@@ -41,7 +41,7 @@ pub struct Outcome {
     basis: Option<Live>,
 }
 
-pub type Trials = HashMap<ObjectId, DryRun>;
+pub type DryRuns = HashMap<ObjectId, DryRun>;
 
 /// A hash of the manifest, of which fields we manage, and of their live values. A Secret's values are left out, and
 /// compared directly.
@@ -77,10 +77,10 @@ pub struct Tester<'a> {
 }
 
 impl Tester<'_> {
-    /// `earlier` are the trials of the last look.
-    pub fn run(&self, journal: &Journal, mut earlier: Trials) -> Result<Trials, Error> {
+    /// `earlier` are the dry runs of the last look.
+    pub fn run(&self, journal: &Journal, mut earlier: DryRuns) -> Result<DryRuns, Error> {
         let applied: HashMap<_, _> = journal.applied().map(|applied| (&applied.0.id, applied)).collect();
-        let (mut dry_runs, mut unknown) = (Trials::new(), Vec::new());
+        let (mut dry_runs, mut unknown) = (DryRuns::new(), Vec::new());
         for manifest in self.desired.objects.values() {
             let (id, live) = (&manifest.id, self.snapshot.get(&manifest.id));
             let namespace = Kind::NAMESPACE.id("", &id.namespace);
@@ -141,7 +141,7 @@ impl Tester<'_> {
     }
 
     /// Whether the refusal may only mean that something which this run applies first is still missing.
-    fn is_early(&self, manifest: &Manifest, error: &Error, dry_runs: &Trials) -> bool {
+    fn is_early(&self, manifest: &Manifest, error: &Error, dry_runs: &DryRuns) -> bool {
         let changes = |crd: &Manifest| match dry_runs.get(&crd.id) {
             Some(DryRun::Outcome(Outcome { content, basis, .. })) => {
                 basis.as_ref().is_none_or(|live| live.tree()["spec"] != content["spec"])

@@ -13,16 +13,14 @@ use crate::executor::Ending;
 use crate::step::{Journal, Step};
 use crate::wording::some_of;
 
-fn unfinished(text: String) -> Ending {
-    Ending { is_finished: false, text }
-}
-
 pub fn overtaken() -> Ending {
-    unfinished("Stopped: another run has written the inventory. When it has finished, run this again.\n".to_owned())
+    Ending::unfinished("Stopped: another run has written the inventory. When it has finished, run this again.\n")
 }
 
 pub fn came_back(set: &ObjectId) -> Ending {
-    unfinished(format!("{set} is back. Stop whatever applies it, such as Argo CD's self-heal, and run this again.\n"))
+    Ending::unfinished(format!(
+        "{set} is back. Stop whatever applies it, such as Argo CD's self-heal, and run this again.\n"
+    ))
 }
 
 /// The ending of a run that has nothing left to do.
@@ -38,7 +36,7 @@ pub fn of(assessment: &Assessment<'_>, journal: &Journal, has_deviations: bool) 
         (0, 0) => "The cluster is up to date.\n".to_owned(),
         (applied, deleted) => format!("Applied {applied} and deleted {deleted}.\n"),
     };
-    Ending { is_finished: true, text }
+    Ending::finished(text)
 }
 
 fn of_teardown(assessment: &Assessment<'_>) -> Ending {
@@ -47,12 +45,15 @@ fn of_teardown(assessment: &Assessment<'_>) -> Ending {
     if let Some((live, PruneDecision::Blocked(why))) =
         decisions.iter().find(|(_, decision)| matches!(decision, PruneDecision::Blocked(_)))
     {
-        return unfinished(format!("{} and what goes with it stay: {why}.\nRun this again to carry on.\n", live.id));
+        return Ending::unfinished(format!(
+            "{} and what goes with it stay: {why}.\nRun this again to carry on.\n",
+            live.id
+        ));
     } else if !stray_sets.is_empty() {
         let title =
             "These sets have the fleet's label, but the file does not list them, so they and what they need stay:";
         let way_on = "If they are this fleet's, tear down the version of the file that lists them.";
-        return unfinished(format!("{}\n{way_on}\n", Message::list(title, stray_sets)));
+        return Ending::unfinished(format!("{}\n{way_on}\n", Message::list(title, stray_sets)));
     }
     let mut listed = assessment.desired.sets().filter_map(|set| assessment.snapshot.get(&set.id));
     if let Some(other_owner) = listed.find_map(|set| ownership.owner_of(set).other_fleet())
@@ -62,7 +63,7 @@ fn of_teardown(assessment: &Assessment<'_>) -> Ending {
             "This fleet has no inventory, and sets that it lists stay: they belong to {other_owner}.\n\
              If that is this fleet under another name, tear it down with the file that has that name.\n"
         );
-        return Ending { is_finished: true, text };
+        return Ending::finished(text);
     }
     let with_same_name = ownership.labelled().filter(|live| live.id.is(arc::SET) || live.as_controller().is_some());
     let title = "The fleet is gone. These are taken for another fleet or environment of its name:";
@@ -70,7 +71,7 @@ fn of_teardown(assessment: &Assessment<'_>) -> Ending {
         others if others.items().is_empty() => "The fleet is gone. Its namespaces and ARC's CRDs remain.\n".to_owned(),
         others => format!("{others}\n"),
     };
-    Ending { is_finished: true, text }
+    Ending::finished(text)
 }
 
 /// Tracks which wanted sets are out of service, so that a run which ends early can name them.

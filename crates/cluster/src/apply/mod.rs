@@ -214,8 +214,7 @@ impl Driver<'_> {
         if !refusals.is_empty() {
             return Err(Error::Refused(refusals));
         } else if !self.options.is_confirmed {
-            let text = "Nothing was changed: add --yes to do this.\n".to_owned();
-            return Ok(Next::Finish(Vec::new(), Ending { is_finished: true, text }));
+            return Ok(Next::Finish(Vec::new(), Ending::finished("Nothing was changed: add --yes to do this.\n")));
         } else if let Some(set) = came_back(&list, journal) {
             return Ok(Next::Finish(Vec::new(), ending::came_back(set)));
         }

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use runner_fleet_core::api::key as ours;
 use runner_fleet_core::kubernetes::{Kind, ObjectId};
 
-use super::dry_run::{Tester, Trials};
+use super::dry_run::{DryRuns, Tester};
 use super::options::{Goal, Options};
 use super::survival::SetSurvival;
 use super::versions::controller_pods;
@@ -32,7 +32,7 @@ const FLUX_SOURCES: [(Kind<'_>, &str); 2] = [
 pub struct Observation {
     pub snapshot: Snapshot,
     pub inventories: Inventories,
-    pub dry_runs: Trials,
+    pub dry_runs: DryRuns,
     pub survival: SetSurvival,
     /// The minimums that a webhook puts in place of those that schedules ask for.
     pub altered_minimums: HashMap<ObjectId, i64>,
@@ -75,7 +75,7 @@ impl Observation {
                 survey.snapshot.all().filter(|object| object.fleet().is_some()).filter_map(flux_source).collect();
             let named = sources.iter().filter(|(_, id)| !id.namespace.is_empty());
             survey.get_if_allowed(&named.map(|(kind, id)| Request::get(*kind, id)).collect::<Vec<_>>())?;
-            Trials::new()
+            DryRuns::new()
         } else {
             read_for_comparison(&mut survey, desired, journal, &previous.snapshot)?;
             survival = SetSurvival::read(&mut survey, cluster, desired, &previous.survival)?;

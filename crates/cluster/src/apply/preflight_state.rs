@@ -15,7 +15,7 @@ use super::versions::Serving;
 use crate::api::{Cluster, Error};
 use crate::live::{Live, Set};
 use crate::preflight::{Candidate, Coming, Preflight, Stake, Verdict, gated_namespace};
-use crate::snapshot::by_set;
+use crate::snapshot::Lives;
 use crate::wording::some_of;
 
 /// How long to wait for a Secret that an operator is to make, if only new sets need it. They replace nothing, so the
@@ -70,8 +70,8 @@ fn coming<'a>(assessment: &Assessment<'a>) -> Coming<'a> {
 
 fn candidates<'a>(assessment: &Assessment<'a>) -> Vec<Candidate<'a>> {
     let Assessment { desired, snapshot, going, successors, .. } = assessment;
-    let (serving, listeners) = (Serving::after(desired, snapshot), by_set(snapshot.listeners()));
-    let is_working = |live: &Live| live.as_set().is_some_and(|set| set.is_in_service(listeners.contains_key(&set.id)));
+    let (serving, listeners) = (Serving::after(desired, snapshot), snapshot.listeners().by_set());
+    let is_working = |live: &Live| live.as_set().is_some_and(|set| set.is_in_service(listeners.has(&set.id)));
     let is_dropped = |live: &&Live| !desired.objects.contains_key(&live.id) && is_working(live);
     let dropped: Vec<_> = going.iter().map(|set| set.live).filter(is_dropped).collect();
     let dropped: Vec<_> = dropped.into_iter().map(|live| (ScaleSetIdentity::of(live.tree()).url, live)).collect();
@@ -94,7 +94,7 @@ fn candidates<'a>(assessment: &Assessment<'a>) -> Vec<Candidate<'a>> {
             id: &item.manifest.id,
             tree: &item.manifest.tree,
             replaces,
-            has_listener: replaces.is_some_and(|(live, _)| listeners.contains_key(&live.id)),
+            has_listener: replaces.is_some_and(|(live, _)| listeners.has(&live.id)),
             controller: serving.controller(&item.manifest.id.namespace),
         }
     };
@@ -116,9 +116,9 @@ fn beside_new_rules<'a>(assessment: &Assessment<'a>) -> Vec<Candidate<'a>> {
     if namespaces.is_empty() {
         return Vec::new();
     }
-    let (serving, listeners) = (Serving::after(desired, snapshot), by_set(snapshot.listeners()));
+    let (serving, listeners) = (Serving::after(desired, snapshot), snapshot.listeners().by_set());
     let candidate = |set: Set<'a>| {
-        let (id, has_listener) = (&set.live.id, listeners.contains_key(&set.id));
+        let (id, has_listener) = (&set.live.id, listeners.has(&set.id));
         let (controller, wanted) = (serving.controller(&id.namespace), desired.objects.get(id));
         let is_gated =
             namespaces.contains(id.namespace.as_str()) || controller.is_some_and(|(home, _)| namespaces.contains(home));

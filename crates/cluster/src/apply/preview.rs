@@ -17,7 +17,7 @@ use super::survival::SetSurvival;
 use super::versions::Serving;
 use super::{notes, steps_listed};
 use crate::live::{Live, Runner, Set};
-use crate::snapshot::by_set;
+use crate::snapshot::{BySet, Lives};
 use crate::step::Step;
 
 pub struct Preview {
@@ -154,12 +154,13 @@ fn plan_of(list: &List<'_>, assessment: &Assessment<'_>) -> Plan {
     let is_racing = assessment.options.goal == Goal::Plan && *survival == SetSurvival::AfterRoleUpdate;
     let mut plan = Plan::knowing(&old, &new, survival.keeps_sets() && !is_racing);
     let (jobs, serving) =
-        (by_set(assessment.snapshot.busy_runners()), Serving::after(assessment.desired, assessment.snapshot));
+        (assessment.snapshot.busy_runners().by_set(), Serving::after(assessment.desired, assessment.snapshot));
     for change in &mut plan.changes {
         as_listed(change, list, assessment, &jobs);
         let scheduled = new.objects.get(&change.id).filter(|set| !set.metadata().annotation(ours::SCHEDULE).is_empty());
         if let Some(set) = scheduled
-            && { matches!(change.action, Action::Create | Action::Recreate) && assessment.options.goal == Goal::Apply }
+            && matches!(change.action, Action::Create | Action::Recreate)
+            && assessment.options.goal == Goal::Apply
         {
             let minimum = SetSpec::of(set).min_runners().as_int().unwrap_or(0);
             change.notes.push(Message::note(format!("spec.minRunners: {minimum}, by its schedule")));
@@ -167,7 +168,7 @@ fn plan_of(list: &List<'_>, assessment: &Assessment<'_>) -> Plan {
         let restarts_listener =
             change.id.is(arc::SET) && matches!(change.action, Action::Roll | Action::RestartListener);
         if restarts_listener && serving.pod(&change.id.namespace).is_some_and(|pod| pod.updates_eventually()) {
-            let running = jobs.get(&change.id).map_or(0, Vec::len);
+            let running = jobs.of(&change.id).len();
             stop_service(
                 change,
                 &format!(
@@ -180,7 +181,7 @@ fn plan_of(list: &List<'_>, assessment: &Assessment<'_>) -> Plan {
     plan
 }
 
-type Jobs<'a> = HashMap<ObjectId, Vec<Runner<'a>>>;
+type Jobs<'a> = BySet<Runner<'a>>;
 
 /// Words a change as the list makes it. One that is unsafe for other tools becomes a deletion, a wait and a
 /// creation.
@@ -222,7 +223,7 @@ fn as_listed(change: &mut Change, list: &List<'_>, assessment: &Assessment<'_>, 
 fn wait_for_deletion(change: &mut Change, old: Set<'_>, jobs: &Jobs<'_>) {
     let first =
         if old.id == change.id { "the old set".to_owned() } else { format!("{}/{}", old.id.namespace, old.id.name) };
-    let (runs_on, running) = (arc::runs_on(old.tree()), jobs.get(&old.id).map_or(0, Vec::len));
+    let (runs_on, running) = (arc::runs_on(old.tree()), jobs.of(&old.id).len());
     stop_service(
         change,
         &format!(

@@ -71,7 +71,7 @@ pub struct InUse<'a> {
     of_other_controllers: Needs,
 }
 
-/// Returns each surplus object with its fate, in the order of deletion, and the usage from which the fates follow.
+/// Returns each surplus object with what becomes of it, in the order of deletion, and the needs that decide that.
 pub fn decisions<'a>(
     ownership: &Ownership<'a>,
     snapshot: &'a Snapshot,
@@ -181,7 +181,7 @@ impl<'a> InUse<'a> {
             return PruneDecision::Keep(format!("it is deleted, and waits for [{}]", live.finalizers().join(", ")));
         }
         if stage == Stage::Controller
-            && let Some(decision) = self.fate_with_controller(live)
+            && let Some(decision) = self.decision_with_controller(live)
         {
             return decision;
         }
@@ -207,8 +207,8 @@ impl<'a> InUse<'a> {
         }
     }
 
-    /// The fate of an object of the controller or the guard. It is `None` if the object may be treated like any other.
-    fn fate_with_controller(&self, live: &Live) -> Option<PruneDecision> {
+    /// What becomes of an object of the controller or the guard. It is `None` if the object may be treated like any other.
+    fn decision_with_controller(&self, live: &Live) -> Option<PruneDecision> {
         let is_replaced = self.wanted.values().any(|manifest| manifest.as_controller().is_some());
         let lost: Vec<_> =
             self.surplus.iter().filter_map(|object| object.as_controller()).filter(|_| !is_replaced).collect();

@@ -5,11 +5,10 @@ use std::collections::HashSet;
 use runner_fleet_core::arc::{self, ControllerPod, Version, crd, key};
 use runner_fleet_core::diagnostic::Diagnostic;
 use runner_fleet_core::kubernetes::{Kind, ObjectId};
-use runner_fleet_core::view::PodFields;
 
 use crate::desired::{Desired, Manifest};
 use crate::live::{Controller, Live, Set};
-use crate::snapshot::Snapshot;
+use crate::snapshot::{Lives, Snapshot};
 use crate::wording::{refusal, some_of};
 
 /// The label selector for the pods of ARC's controllers.
@@ -30,7 +29,7 @@ impl<'a> MinorUpgrade<'a> {
         desired.controllers().find_map(|new| {
             let old = snapshot.get(&new.id)?.as_controller()?;
             let (from, to) = (old.version()?, new.arc_version()?);
-            (!to.spares(&from.to_string())).then_some(Self { old, from, to })
+            (!to.spares_those_of(from)).then_some(Self { old, from, to })
         })
     }
 }
@@ -42,18 +41,15 @@ pub fn old_pods<'a>(desired: &Desired, snapshot: &'a Snapshot) -> Vec<&'a Live> 
         desired.controllers().filter_map(|wanted| snapshot.get(&wanted.id)?.as_controller()).collect();
     let running =
         snapshot.pods().filter(|pod| !pod.has_ended() && controllers.iter().any(|controller| controller.has_pod(*pod)));
-    let is_old = |pod: &&Live| {
-        let version = ControllerPod::of(PodFields(&pod.tree()["spec"])).version();
-        version.is_some_and(|version| labels.iter().any(|label| !version.spares(label)))
-    };
-    running.map(|pod| pod.live).filter(is_old).collect()
+    let is_old = |version: Version| labels.iter().any(|label| !version.spares(label));
+    running.filter(|pod| pod.arc_version().is_some_and(is_old)).map(|pod| pod.live).collect()
 }
 
 /// Whether the fleet's controller is new, changes its minor version, or changes the namespaces that it serves.
 pub fn is_changing(controller: &Manifest, snapshot: &Snapshot) -> bool {
     let is_as_it_was = |live: Controller<'_>| {
         let has_version =
-            live.version().zip(controller.arc_version()).is_none_or(|(old, new)| new.spares(&old.to_string()));
+            live.version().zip(controller.arc_version()).is_none_or(|(old, new)| new.spares_those_of(old));
         has_version
             && Some(live.pod().watched_namespace()) == controller.as_controller().map(ControllerPod::watched_namespace)
     };
@@ -121,9 +117,9 @@ pub fn refusals(desired: &Desired, snapshot: &Snapshot, facts: &VersionFacts<'_>
         // start.
         let doomed = desired.sets().filter(is_other).filter(|set| facts.loss.is_some() || !(facts.is_serving)(&set.id));
         if let Some(set) = some_of(doomed.map(|set| &set.id)) {
-            let decision = if facts.loss.is_some() { "delete" } else { "never start" };
+            let effect = if facts.loss.is_some() { "delete" } else { "never start" };
             let help = format!("write `arcVersion: {version}`, or upgrade {} first", controller.id);
-            refusals.push(refusal(format!("the controller is {version}, and would {decision} {set}"), help));
+            refusals.push(refusal(format!("the controller is {version}, and would {effect} {set}"), help));
         }
     }
     let steps_back = upgrade.is_some_and(|upgrade| upgrade.to < upgrade.from);
@@ -137,7 +133,7 @@ pub fn left_behind<'a>(controller: &'a Manifest, snapshot: &'a Snapshot) -> impl
     let is_other = move |set: &Set<'_>| {
         own.is_some_and(|(pod, version)| pod.serves(&set.id.namespace) && !version.spares(set.label(key::VERSION)))
     };
-    snapshot.sets().filter(|set| !set.is_terminating()).filter(is_other).map(|set| &set.live.id)
+    snapshot.sets().living().filter(is_other).map(|set| &set.live.id)
 }
 
 fn danger_to_others(controller: &Manifest, snapshot: &Snapshot, facts: &VersionFacts<'_>) -> Option<Diagnostic> {

@@ -18,7 +18,7 @@ const SLOW: jiff::SignedDuration = jiff::SignedDuration::from_mins(1);
 fn wait(progress: String, details: &str, awaited: Vec<Live>) -> Next<Ending> {
     let text =
         format!("Timed out {progress}\n{details}Nothing that a runner uses was pruned. Run this again to carry on.\n");
-    Next::Wait { progress, awaited, if_late: Ending { is_finished: false, text } }
+    Next::Wait { progress, awaited, if_late: Ending::unfinished(text) }
 }
 
 pub fn for_server(id: &ObjectId) -> Next<Ending> {

@@ -9,6 +9,7 @@ use runner_fleet_core::kubernetes::Kind;
 
 use super::{Context, Finding, Problem};
 use crate::live::{CronJob, Live};
+use crate::snapshot::Lives;
 use crate::wording::age;
 
 /// The time of three scheduled runs.
@@ -16,7 +17,7 @@ const LONGEST_SILENCE: SignedDuration = SignedDuration::from_mins(15);
 
 pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
     let snapshot = context.snapshot;
-    let sets = snapshot.sets().filter(|set| !set.is_terminating()).map(|set| set.live);
+    let sets = snapshot.sets().living().map(|set| set.live);
     let agents: BTreeSet<_> = sets.map(|set| (set.label(ours::FLEET), set.annotation(ours::AGENT_NAMESPACE))).collect();
     let finding = |(fleet, namespace): (&str, &str)| {
         let is_it = |object: &&Live| {
@@ -31,7 +32,7 @@ pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
                 let cause = format!(
                     "the agent of the fleet `{fleet}` has no CronJob in {namespace}, so no schedule is followed"
                 );
-                Some(Finding::new(Problem::AgentNotRunning, None, cause, "apply the fleet"))
+                Some(Problem::AgentNotRunning.anywhere(cause, "apply the fleet"))
             }
         }
     };
@@ -40,7 +41,7 @@ pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
 
 fn of_cron_job(context: &Context<'_>, cron_job: CronJob<'_>) -> Option<Finding> {
     let (id, status) = (&cron_job.id, cron_job.status);
-    let finding = |name, cause: &str, cure: &str| Finding::new(name, Some(id), cause, cure);
+    let finding = |name: Problem, cause: &str, cure: &str| name.at(id, cause, cure);
     let [started, succeeded] =
         [&status.last_schedule_time, &status.last_successful_time].map(|time| time.as_ref().map(|time| time.0));
     let silence =
@@ -60,10 +61,7 @@ fn of_cron_job(context: &Context<'_>, cron_job: CronJob<'_>) -> Option<Finding> 
             &format!("see `kubectl describe cronjob -n {} {}`", id.namespace, id.name),
         ))
     } else if started.is_none() && succeeded.is_none() {
-        Some(Finding {
-            is_fault: false,
-            ..finding(Problem::AgentNotRunning, "it has not run yet", "it runs every five minutes")
-        })
+        Some(finding(Problem::AgentNotRunning, "it has not run yet", "it runs every five minutes").intended())
     } else if started > succeeded && (!is_active || silence(succeeded) > LONGEST_SILENCE) {
         let last =
             succeeded.map_or("none has succeeded".to_owned(), |time| format!("the last to succeed ended at {time}"));

@@ -8,7 +8,7 @@ use runner_fleet_core::inspect::plan;
 use runner_fleet_core::kubernetes::{Kind, ObjectId};
 use serde_json::{Map, Value as Json, json};
 
-use super::{Context, Finding, Problem, Repairs};
+use super::{Context, Finding, Problem};
 use crate::live::{Live, Manager};
 use crate::step::Step;
 use crate::{difference, field_set, takeover};
@@ -51,14 +51,10 @@ fn annotations(set: &Live) -> Option<Finding> {
     let removal: Map<_, _> = leftovers.map(|annotation| (annotation.to_owned(), Json::Null)).collect();
     (api::has_our_label(set.tree()) && !set.is_terminating() && !removal.is_empty()).then(|| {
         let cause = "the chart's cleanup-* annotations name objects that the fleet does not make";
-        let finding = Finding::new(
-            Problem::ChartLeftover,
-            Some(&set.id),
-            cause,
-            "`--fix` removes them, and then those objects' finalizers",
-        );
+        let finding =
+            Problem::ChartLeftover.at(&set.id, cause, "`--fix` removes them, and then those objects' finalizers");
         let step = Step::patch_metadata(set, json!({"annotations": removal}), "cleanup-* annotations removed");
-        finding.repaired_by(Repairs::Safe, step)
+        finding.repaired_by(step)
     })
 }
 
@@ -88,7 +84,7 @@ fn helm_ownership(object: &Live) -> Option<Finding> {
     if object.id.is(arc::SET) && !left_over.is_empty() {
         cause += &format!(", such as {}", left_over.join(", "));
     }
-    let finding = |cure| Finding::new(Problem::ChartLeftover, Some(&object.id), cause, cure);
+    let finding = |cure| Problem::ChartLeftover.at(&object.id, cause, cure);
     if object.id.is(arc::SET) && plan::replacement(&before, &after).is_some() {
         return Some(finding("write those in the fleet; without them, the set has to be made again"));
     }
@@ -99,16 +95,13 @@ fn helm_ownership(object: &Live) -> Option<Finding> {
         patch,
         "Helm's ownership removed, with the fields that only Helm had set".to_owned(),
     );
-    Some(
-        finding("`--fix` removes Helm as their owner, and the fields that the fleet lacks")
-            .repaired_by(Repairs::Safe, step),
-    )
+    Some(finding("`--fix` removes Helm as their owner, and the fields that the fleet lacks").repaired_by(step))
 }
 
 /// `set` is a live set that needs the object; `user` may also be a runner that drains.
 fn finalizer(object: &Live, set: Option<&ObjectId>, user: Option<&ObjectId>) -> Finding {
     let finding = |cause: &str, cure: &str| {
-        Finding::new(Problem::OrphanedFinalizer, Some(&object.id), format!("{cause} {}", key::CLEANUP_PROTECTION), cure)
+        Problem::OrphanedFinalizer.at(&object.id, format!("{cause} {}", key::CLEANUP_PROTECTION), cure)
     };
     match (set, user) {
         (Some(set), _) if object.is_terminating() => finding(
@@ -123,7 +116,7 @@ fn finalizer(object: &Live, set: Option<&ObjectId>, user: Option<&ObjectId>) -> 
             let strip =
                 Step::strip_finalizers(object, |finalizer| finalizer == key::CLEANUP_PROTECTION, "finalizer removed");
             finding("no set names it, so nothing will ever remove its finalizer", "`--fix` removes the finalizer")
-                .repaired_by(Repairs::Safe, strip)
+                .repaired_by(strip)
         }
     }
 }

@@ -9,7 +9,7 @@ use runner_fleet_core::kubernetes::ObjectId;
 use super::{Finding, Problem};
 use crate::api::{Cluster, Error};
 use crate::live::{EphemeralSet, Listener, Live, Runner};
-use crate::snapshot::{RunnerState, Snapshot, by_set};
+use crate::snapshot::{Lives, RunnerState, Snapshot};
 use crate::survey::{Survey, distinct};
 
 /// ARC makes what it is asked for within this time. What comes later takes the place of something.
@@ -87,12 +87,12 @@ impl Churn {
         for lineage in self.0.values_mut() {
             lineage.is_in_doubt = false;
         }
-        for listener in snapshot.listeners().filter(|listener| !listener.is_terminating()) {
+        for listener in snapshot.listeners().living() {
             self.note_listener(snapshot, listener, now);
         }
-        let runners = by_set(snapshot.runners());
-        for (set, ephemeral_sets) in by_set(snapshot.ephemeral_sets().filter(|ephemeral| !ephemeral.is_terminating())) {
-            let runners = runners.get(&set).map_or(&[][..], Vec::as_slice);
+        let runners = snapshot.runners().by_set();
+        for (set, ephemeral_sets) in snapshot.ephemeral_sets().living().by_set().0 {
+            let runners = runners.of(&set);
             // A set that runs a job works, and its runners come and go for that reason.
             match ephemeral_sets[..] {
                 [only] if !runners.iter().any(|runner| runner.got_job()) => {
@@ -135,7 +135,7 @@ impl Churn {
             let lost =
                 self.0.iter().filter(|((_, own), lineage)| *own == problem && lineage.total() >= TOO_MANY_LOSSES);
             let sets: BTreeSet<_> = lost.map(|((set, _), _)| set.clone()).collect();
-            let finding = Finding::new(problem, None, cause, cure).stopping_service();
+            let finding = problem.anywhere(cause, cure).stopping_service();
             (!sets.is_empty()).then(|| finding.concerning(sets.into_iter().collect()))
         };
         let of_listener = (

@@ -5,12 +5,12 @@ use runner_fleet_core::arc;
 
 use super::{Finding, Problem};
 use crate::desired::Desired;
-use crate::snapshot::Snapshot;
+use crate::snapshot::{Lives, Snapshot};
 
 /// `sets` should reach past the fleet's namespaces, since the other set is usually elsewhere.
 pub(crate) fn check(sets: &Snapshot, desired: Option<&Desired>) -> Vec<Finding> {
     let mut adopters: IndexMap<_, Vec<_>> = IndexMap::new();
-    for set in sets.sets().filter(|set| !set.is_terminating()) {
+    for set in sets.sets().living() {
         adopters.entry(set.scale_set()).or_default().push(set);
     }
     let mut findings = Vec::new();
@@ -25,7 +25,7 @@ pub(crate) fn check(sets: &Snapshot, desired: Option<&Desired>) -> Vec<Finding> 
                 "give all but one another `runsOn` than `{}`, or another `runnerGroup`",
                 arc::runs_on(set.tree())
             );
-            findings.push(Finding::new(Problem::RunsOnClash, Some(&set.id), cause, cure));
+            findings.push(Problem::RunsOnClash.at(&set.id, cause, cure));
         }
     }
     super::finding::one_for_each_cause(findings)

@@ -6,13 +6,13 @@ use runner_fleet_core::arc::credentials;
 
 use super::{Context, Finding, Problem};
 use crate::live::{Live, Set};
-use crate::snapshot::by_set;
+use crate::snapshot::Lives;
 
 const VALUES: [&str; 2] = ["f:data", "f:stringData"];
 
 pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
-    let (snapshot, listeners) =
-        (context.snapshot, by_set(context.snapshot.listeners().filter(|listener| !listener.is_terminating())));
+    let snapshot = context.snapshot;
+    let listeners = snapshot.listeners().living().by_set();
     let finding = |set: Set<'_>| {
         let secret = snapshot.get(&set.credentials()?)?;
         let flaw = match secret.tree().get("data") {
@@ -21,19 +21,14 @@ pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
         };
         if let Some(flaw) = flaw {
             let cure = "correct the Secret, then run `runner-fleet restart`";
-            return Some(Finding::new(Problem::MalformedSecret, Some(&set.id), format!("{} {flaw}", secret.id), cure));
+            return Some(Problem::MalformedSecret.at(&set.id, format!("{} {flaw}", secret.id), cure));
         }
-        let pods = listeners.get(&set.id)?.iter().filter_map(|listener| snapshot.pod_of(listener));
+        let pods = listeners.of(&set.id).iter().filter_map(|listener| snapshot.pod_of(listener));
         let started = pods.filter_map(|pod| pod.created()).max()?;
         (secret.last_written(&VALUES)? > started).then(|| {
             let cause =
                 format!("its listener is older than {}, and so still has the credentials from before", secret.id);
-            Finding::new(
-                Problem::StaleCredentials,
-                Some(&set.id),
-                cause,
-                "run `runner-fleet restart` before those are revoked",
-            )
+            Problem::StaleCredentials.at(&set.id, cause, "run `runner-fleet restart` before those are revoked")
         })
     };
     snapshot.sets().filter_map(finding).collect()

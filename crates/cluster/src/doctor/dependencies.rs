@@ -30,7 +30,7 @@ fn of_connection(context: &Context<'_>, set: &Live) -> Vec<Finding> {
     let without_key = references::of(set.tree()).into_iter().find_map(|(id, _)| {
         let key = arc::missing_certificate(set.tree(), &id, context.snapshot.get(&id)?.tree())?;
         let cause = format!("{id} has no key `{key}`, so the controller cannot reach GitHub for this set");
-        Some(Finding::new(Problem::MissingConfigMap, Some(&set.id), cause, "add the certificate under that key"))
+        Some(Problem::MissingConfigMap.at(&set.id, cause, "add the certificate under that key"))
     });
     missing_secrets(context, set).into_iter().chain(without_key).collect()
 }
@@ -44,7 +44,7 @@ pub(super) fn missing_secrets(context: &Context<'_>, holder: &Live) -> Vec<Findi
             "create the {} under that name; if an ExternalSecret or another object is to make it, read that one's status",
             id.kind
         );
-        Finding::new(name, Some(&holder.id), cause, cure).stopping_service()
+        name.at(&holder.id, cause, cure).stopping_service()
     };
     references::of_connection(holder.tree()).filter(|id| context.snapshot.lacks(id)).map(finding).collect()
 }
@@ -60,7 +60,7 @@ pub(super) fn of_set(context: &Context<'_>, set: &Live) -> Vec<Finding> {
         let cure = "apply the fleet again, with `controller.namespace` and `controller.serviceAccount.name` as they \
             are in the cluster";
         let cause = format!("{cause}, so the controller can neither start runners nor clean up");
-        Finding::new(Problem::MissingManagerRole, Some(&set.id), cause, cure)
+        Problem::MissingManagerRole.at(&set.id, cause, cure)
     });
     of_connection(context, set).into_iter().chain(role).collect()
 }

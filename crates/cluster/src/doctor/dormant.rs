@@ -3,9 +3,9 @@
 use runner_fleet_core::arc::Feature;
 use serde_json::json;
 
-use super::{Context, Finding, Problem, Repairs};
+use super::{Context, Finding, Problem};
 use crate::live::{EphemeralSet, Runner, Set};
-use crate::snapshot::RunnerState;
+use crate::snapshot::{Lives, RunnerState};
 use crate::step::Step;
 
 pub(super) const OUTDATED_CAUSE: &str = "GitHub no longer accepts this version of the runner";
@@ -16,7 +16,7 @@ pub(super) const OUTDATED_CURE: &str = "set a newer `containers.runner.image`, a
 pub(super) fn outdated(context: &Context<'_>, set: Set<'_>, ephemeral_sets: &[EphemeralSet<'_>]) -> Finding {
     let finding = |cure: String| {
         let cause = format!("{OUTDATED_CAUSE}, so the controller has taken the set out of service");
-        Finding::new(Problem::OutdatedRunner, Some(&set.id), cause, cure)
+        Problem::OutdatedRunner.at(&set.id, cause, cure)
     };
     let version = context.matching_controller(&set).and_then(|controller| controller.version());
     if version.is_none_or(|version| version.has(Feature::OneEphemeralSet)) {
@@ -28,7 +28,7 @@ pub(super) fn outdated(context: &Context<'_>, set: Set<'_>, ephemeral_sets: &[Ep
         return finding(format!("{cure}, once its old runners have gone"));
     }
     let revival = Step::Patch(set.live.clone(), json!({"status": {"phase": "Pending"}}), "revived".to_owned());
-    finding(cure).repaired_by(Repairs::Safe, revival)
+    finding(cure).repaired_by(revival)
 }
 
 /// The finding for a set without a listener under `updateStrategy: eventual`. It gets one only when it has no runner.
@@ -38,22 +38,19 @@ pub(super) fn withheld(
     ephemeral_sets: &[EphemeralSet<'_>],
     runners: &[Runner<'_>],
 ) -> Option<Finding> {
-    context
-        .matching_controller(&set)
-        .filter(|controller| controller.pod().updates_eventually() && !runners.is_empty())?;
-    let newest = ephemeral_sets
-        .iter()
-        .filter(|ephemeral| !ephemeral.is_terminating())
-        .max_by_key(|ephemeral| ephemeral.created())?;
+    if runners.is_empty() || !context.matching_controller(&set)?.pod().updates_eventually() {
+        return None;
+    }
+    let newest = ephemeral_sets.iter().copied().living().max_by_key(|ephemeral| ephemeral.created())?;
     let finding = |cause: &str, cure: &str| {
         let cause = format!("with `updateStrategy: eventual` it gets no listener while it has a runner, and {cause}");
-        Finding::new(Problem::ListenerWithheld, Some(&set.id), cause, cure)
+        Problem::ListenerWithheld.at(&set.id, cause, cure)
     };
     if newest.spec.replicas > 0 {
         let patch = json!({"spec": {"replicas": 0, "patchID": 0}});
         let step = Step::Patch(newest.live.clone(), patch, "asked for no idle runner".to_owned());
         let cure = "`doctor --fix` removes the idle runners, and the listener then comes; running jobs finish first";
-        return Some(finding("its idle runners stay for ever", cure).repaired_by(Repairs::Safe, step));
+        return Some(finding("its idle runners stay for ever", cure).repaired_by(step));
     }
     let has_job = runners.iter().any(|runner| context.snapshot.state_of(*runner) == RunnerState::Busy);
     has_job

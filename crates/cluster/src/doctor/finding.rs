@@ -30,29 +30,26 @@ pub(super) struct Repair {
     pub needs: Repairs,
 }
 
+impl Problem {
+    pub(crate) fn at(self, object: &ObjectId, cause: impl AsRef<str>, cure: impl AsRef<str>) -> Finding {
+        self.anywhere(cause, cure).concerning(vec![object.clone()])
+    }
+
+    /// A finding that is about no object in particular.
+    pub(crate) fn anywhere(self, cause: impl AsRef<str>, cure: impl AsRef<str>) -> Finding {
+        let message = Message::new(cause, cure);
+        Finding { problem: self, objects: Vec::new(), is_fault: true, stops_service: false, message, repair: None }
+    }
+}
+
 impl Finding {
-    pub(crate) fn new(
-        problem: Problem,
-        object: Option<&ObjectId>,
-        cause: impl AsRef<str>,
-        cure: impl AsRef<str>,
-    ) -> Self {
-        Self::saying(problem, object, Message::new(cause, cure))
-    }
-
-    pub(super) fn saying(problem: Problem, object: Option<&ObjectId>, message: Message) -> Self {
-        Self {
-            problem,
-            objects: object.cloned().into_iter().collect(),
-            is_fault: true,
-            stops_service: false,
-            message,
-            repair: None,
-        }
-    }
-
     pub fn name(&self) -> &'static str {
         self.problem.name()
+    }
+
+    /// `context` goes before the cause.
+    pub(super) fn of(self, object: &ObjectId, context: &str) -> Self {
+        Self { objects: vec![object.clone()], message: self.message.after(context), ..self }
     }
 
     pub(crate) fn concerning(self, objects: Vec<ObjectId>) -> Self {
@@ -92,9 +89,16 @@ impl Finding {
         Self { stops_service: true, ..self }
     }
 
-    pub(super) fn repaired_by(mut self, needs: Repairs, step: Step) -> Self {
-        self.repair = Some(Repair { step, needs });
-        self
+    pub(super) fn intended(self) -> Self {
+        Self { is_fault: false, ..self }
+    }
+
+    pub(super) fn repaired_by(self, step: Step) -> Self {
+        Self { repair: Some(Repair { step, needs: Repairs::Safe }), ..self }
+    }
+
+    pub(super) fn forced_by(self, step: Step) -> Self {
+        Self { repair: Some(Repair { step, needs: Repairs::Forced }), ..self }
     }
 }
 

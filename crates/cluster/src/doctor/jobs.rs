@@ -6,7 +6,7 @@ use jiff::SignedDuration;
 use runner_fleet_core::arc::{self, key};
 
 use super::pods::{self};
-use super::{Context, Finding, Problem, Repairs};
+use super::{Context, Finding, Problem};
 use crate::live::{Phase, Pod, Runner};
 use crate::snapshot::RunnerState;
 use crate::step::Step;
@@ -37,7 +37,7 @@ pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
 }
 
 fn finding(problem: Problem, runner: Runner<'_>, cause: String, cure: impl AsRef<str>) -> Finding {
-    Finding::new(problem, Some(&runner.set().unwrap_or(runner.id.clone())), cause, cure)
+    problem.at(&runner.set().unwrap_or(runner.id.clone()), cause, cure)
 }
 
 fn lost(context: &Context<'_>, runner: Runner<'_>) -> Option<Finding> {
@@ -45,7 +45,7 @@ fn lost(context: &Context<'_>, runner: Runner<'_>) -> Option<Finding> {
     (is_kept && context.snapshot.lacks_pod_of(&runner)).then(|| {
         let cause = format!("{} has a job and no pod: that job is lost, and takes up a place", runner.id.name);
         finding(Problem::LostRunner, runner, cause, "`doctor --fix` deletes the runner; run the job again at GitHub")
-            .repaired_by(Repairs::Safe, Step::Delete(runner.live.clone()))
+            .repaired_by(Step::Delete(runner.live.clone()))
     })
 }
 

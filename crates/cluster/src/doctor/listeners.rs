@@ -7,14 +7,14 @@ use runner_fleet_core::arc::{self, Feature, Version, key};
 use runner_fleet_core::kubernetes::Kind;
 use serde_json::{Map, json};
 
-use super::{Context, Finding, Problem, Repairs};
+use super::{Context, Finding, Problem};
 use crate::live::{Listener, Live};
 use crate::outlived;
-use crate::snapshot::by_set;
+use crate::snapshot::Lives;
 use crate::step::Step;
 
 pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
-    let living = |kind| context.snapshot.of(kind).filter(|object| !object.is_terminating());
+    let living = |kind| context.snapshot.of(kind).living();
     // The controller acts on a set's newest child of each kind.
     let mut newest = HashMap::new();
     for child in living(arc::LISTENER).chain(living(arc::EPHEMERAL_SET)) {
@@ -51,12 +51,10 @@ pub(super) fn superseded(context: &Context<'_>) -> Vec<Finding> {
     let mut findings = dead(context);
     let told: HashSet<_> =
         findings.iter().filter_map(|finding| Some(finding.repair.as_ref()?.step.id().clone())).collect();
-    let families = by_set(context.snapshot.listeners().filter(|listener| !listener.is_terminating()));
-    for listener in
-        context.snapshot.listeners().filter(|listener| !listener.is_terminating() && !told.contains(&listener.id))
-    {
+    let families = context.snapshot.listeners().living().by_set();
+    for listener in context.snapshot.listeners().living().filter(|listener| !told.contains(&listener.id)) {
         let Some(set) = listener.set().filter(|set| context.snapshot.get(set).is_some()) else { continue };
-        if families.get(&set).into_iter().flatten().any(|other| other.created() > listener.created()) {
+        if families.of(&set).iter().any(|other| other.created() > listener.created()) {
             findings.extend(of_listener(context, listener, true).map(|finding| finding.concerning(vec![set])));
         }
     }
@@ -66,32 +64,29 @@ pub(super) fn superseded(context: &Context<'_>) -> Vec<Finding> {
 /// Listeners that run, and scale an ephemeral set that is gone. ARC makes one now and then, when its cache lags.
 fn dead(context: &Context<'_>) -> Vec<Finding> {
     let snapshot = context.snapshot;
-    let current = by_set(snapshot.ephemeral_sets().filter(|ephemeral| !ephemeral.is_terminating()));
+    let current = snapshot.ephemeral_sets().living().by_set();
     let finding = |listener: Listener<'_>| {
         let target =
             listener.target().filter(|id| snapshot.lacks(id) || snapshot.get(id).is_some_and(Live::is_terminating))?;
-        let set =
-            snapshot.get(&listener.set()?).filter(|set| !set.is_terminating() && current.contains_key(&set.id))?;
+        let set = snapshot.get(&listener.set()?).filter(|set| !set.is_terminating() && current.has(&set.id))?;
         if context.controller(&set.id.namespace).is_some() && context.matching_controller(set).is_none() {
             return None;
         }
         let cause = format!("its listener scales {target}, which is gone, so no runner is ever asked for");
         let cure = "`doctor --fix` deletes the listener, and the controller makes one that works";
         Some(
-            Finding::new(Problem::DeadListener, Some(&set.id), cause, cure)
+            Problem::DeadListener
+                .at(&set.id, cause, cure)
                 .stopping_service()
-                .repaired_by(Repairs::Safe, Step::Delete(listener.live.clone())),
+                .repaired_by(Step::Delete(listener.live.clone())),
         )
     };
-    snapshot.listeners().filter(|listener| !listener.is_terminating()).filter_map(finding).collect()
+    snapshot.listeners().living().filter_map(finding).collect()
 }
 
 fn of_listener(context: &Context<'_>, listener: Listener<'_>, has_newer: bool) -> Option<Finding> {
-    let deleting = |name, cause: String, cure| {
-        Some(
-            Finding::new(name, Some(&listener.id), cause, cure)
-                .repaired_by(Repairs::Safe, Step::Delete(listener.live.clone())),
-        )
+    let deleting = |name: Problem, cause: String, cure| {
+        Some(name.at(&listener.id, cause, cure).repaired_by(Step::Delete(listener.live.clone())))
     };
     let set_id = listener.set()?;
     if context.snapshot.lacks(&set_id) {
@@ -121,9 +116,8 @@ fn of_listener(context: &Context<'_>, listener: Listener<'_>, has_newer: bool) -
     let is_old =
         Version::of_image(running).zip(controller.version()).is_some_and(|(own, controller)| own != controller);
     is_old.then(|| {
-        Finding::new(
-            Problem::StaleListener,
-            Some(&listener.id),
+        Problem::StaleListener.at(
+            &listener.id,
             cause,
             "a new one would get the same image: apply its fleet, and the controller's, with one `arcVersion`",
         )
@@ -148,15 +142,8 @@ fn old_labels(context: &Context<'_>, ephemeral: &Live) -> Option<Finding> {
     let stale: Map<_, _> = stale.map(|(name, value)| (name.clone(), value.as_str().into())).collect();
     let names = Some(stale.keys().cloned().join(", ")).filter(|names| !names.is_empty())?;
     let cause = format!("its set has other values for {names}; a change of labels alone rolls nothing");
-    let finding = Finding::new(
-        Problem::StaleLabels,
-        Some(&ephemeral.id),
-        cause,
-        "`--fix` copies the labels, and new runners get them",
-    );
-    Some(
-        finding.repaired_by(Repairs::Safe, Step::patch_metadata(ephemeral, json!({"labels": stale}), "labels updated")),
-    )
+    let finding = Problem::StaleLabels.at(&ephemeral.id, cause, "`--fix` copies the labels, and new runners get them");
+    Some(finding.repaired_by(Step::patch_metadata(ephemeral, json!({"labels": stale}), "labels updated")))
 }
 
 /// A listener's Role and RoleBinding are in another namespace than the listener, so it cannot own them.
@@ -165,12 +152,7 @@ fn orphaned_rights(context: &Context<'_>, rights: &Live) -> Option<Finding> {
         (rights.label("auto-scaling-listener-namespace"), rights.label("auto-scaling-listener-name"));
     let listener = arc::LISTENER.id(namespace, name);
     (!name.is_empty() && context.snapshot.lacks(&listener)).then(|| {
-        let finding = Finding::new(
-            Problem::OrphanedListener,
-            Some(&rights.id),
-            format!("{listener} is gone"),
-            "`--fix` deletes it",
-        );
-        finding.repaired_by(Repairs::Safe, Step::Delete(rights.clone()))
+        let finding = Problem::OrphanedListener.at(&rights.id, format!("{listener} is gone"), "`--fix` deletes it");
+        finding.repaired_by(Step::Delete(rights.clone()))
     })
 }

@@ -1,35 +1,15 @@
-//! Why a pod does not run.
+//! Why a pod does not run. These findings name no pod, so that the pods which share a cause give one.
 
 use jiff::{SignedDuration, Timestamp};
 use k8s_openapi::api::core::v1::{ContainerState, ContainerStatus};
 use k8s_openapi::apimachinery::pkg::api::resource::Quantity;
 use runner_fleet_core::api::Amount;
-use runner_fleet_core::diagnostic::Message;
-use runner_fleet_core::kubernetes::ObjectId;
 use runner_fleet_core::resolve::{DIND, Measure};
-use runner_fleet_core::view::PodFields;
 use runner_fleet_core::yaml::Node;
 
 use super::{Finding, Problem};
 use crate::live::{Pod, Quota, Runner};
 use crate::snapshot::Snapshot;
-
-/// The cause names no pod, so that the pods which share it give one finding.
-pub(super) struct Trouble {
-    pub problem: Problem,
-    pub message: Message,
-}
-
-impl Trouble {
-    pub fn new(problem: Problem, cause: impl AsRef<str>, cure: &str) -> Self {
-        Self { problem, message: Message::new(cause, cure) }
-    }
-
-    /// `context` goes before the cause.
-    pub fn of(self, object: &ObjectId, context: &str) -> Finding {
-        Finding::saying(self.problem, Some(object), self.message.after(context))
-    }
-}
 
 const SLOW_START: SignedDuration = SignedDuration::from_mins(5);
 const RECOVERY: SignedDuration = SignedDuration::from_mins(1);
@@ -43,11 +23,10 @@ pub fn is_ready(snapshot: &Snapshot, runner: Runner<'_>) -> bool {
     snapshot.pod_of(&runner).map_or(runner.status.ready && !snapshot.lacks_pod_of(&runner), is_running)
 }
 
-pub(super) fn trouble(pod: Pod<'_>) -> Option<Trouble> {
+pub(super) fn trouble(pod: Pod<'_>) -> Option<Finding> {
     let mut conditions = pod.status.conditions.iter().flatten();
     if let Some(condition) = conditions.find(|condition| condition.reason.as_deref() == Some("Unschedulable")) {
-        return Some(Trouble::new(
-            Problem::Unschedulable,
+        return Some(Problem::Unschedulable.anywhere(
             format!("no node can take the pod: {}", condition.message.as_deref().unwrap_or_default()),
             "add nodes, or change the requests, `nodeSelector` or tolerations",
         ));
@@ -57,10 +36,9 @@ pub(super) fn trouble(pod: Pod<'_>) -> Option<Trouble> {
 
 /// The trouble of a pod that stays Pending although [`trouble`] finds nothing. Some causes, such as a volume that
 /// cannot be mounted, show only in its Events.
-pub(super) fn never_started(pod: Pod<'_>, now: Timestamp) -> Option<Trouble> {
+pub(super) fn never_started(pod: Pod<'_>, now: Timestamp) -> Option<Finding> {
     (pod.phase() == "Pending" && now.duration_since(pod.created()?) > SLOW_START).then(|| {
-        Trouble::new(
-            Problem::NeverStarted,
+        Problem::NeverStarted.anywhere(
             format!("the pod has been Pending for over {} minutes", SLOW_START.as_mins()),
             "see its Events with `kubectl describe pod`; most often a volume names something that does not exist",
         )
@@ -69,13 +47,13 @@ pub(super) fn never_started(pod: Pod<'_>, now: Timestamp) -> Option<Trouble> {
 
 /// The trouble of a runner whose earlier pods have failed, until one has lived for a while. ARC deletes each at once, and
 /// keeps neither the container's name nor its exit code.
-pub(super) fn earlier_failures(runner: Runner<'_>, pod: Option<Pod<'_>>, now: Timestamp) -> Option<Trouble> {
+pub(super) fn earlier_failures(runner: Runner<'_>, pod: Option<Pod<'_>>, now: Timestamp) -> Option<Finding> {
     let has_recovered =
         |pod: Pod<'_>| is_running(pod) && pod.created().is_some_and(|at| now.duration_since(at) > RECOVERY);
     if runner.status.failures.is_empty() || pod.is_some_and(has_recovered) {
         return None;
     }
-    let inits = PodFields(&runner.tree()["spec"]["spec"]).init_containers();
+    let inits = runner.pod_spec().init_containers();
     let has_started = runner.tree()["status"]["phase"].text() == "Running";
     let why = match [runner.status.reason.as_str(), &runner.status.message] {
         ["", ""] if has_started || inits.is_empty() => "the container `runner` exits".to_owned(),
@@ -84,28 +62,22 @@ pub(super) fn earlier_failures(runner: Runner<'_>, pod: Option<Pod<'_>>, now: Ti
         [reason, message] => format!("{reason} {message}").trim().to_owned(),
     };
     let how_often = if runner.status.failures.len() > 1 { "keeps failing" } else { "has failed once" };
-    Some(Trouble::new(
-        Problem::Crashing,
-        format!("a runner's pod {how_often}, and ARC makes it again: {why}"),
-        "read the next pod's logs with `kubectl logs --follow --all-containers`; the controller's log has the exit code",
-    ))
+    Some(Problem::Crashing.anywhere(format!("a runner's pod {how_often}, and ARC makes it again: {why}"), "read the next pod's logs with `kubectl logs --follow --all-containers`; the controller's log has the exit code"))
 }
 
-fn of_container(status: &ContainerStatus) -> Option<Trouble> {
+fn of_container(status: &ContainerStatus) -> Option<Finding> {
     let (container, waiting) = (&status.name, status.state.as_ref().and_then(|state| state.waiting.as_ref()));
     let ends = [&status.state, &status.last_state]
         .map(|state| state.as_ref().and_then(|state: &ContainerState| state.terminated.as_ref()));
     let [now, last] = ends.map(|end| end.map(|end| end.exit_code).filter(|code| *code != 0));
     Some(match waiting.and_then(|waiting| waiting.reason.as_deref()).unwrap_or_default() {
-        "ErrImagePull" | "ImagePullBackOff" | "InvalidImageName" | "ErrImageNeverPull" => Trouble::new(
-            Problem::ImagePull,
+        "ErrImagePull" | "ImagePullBackOff" | "InvalidImageName" | "ErrImageNeverPull" => Problem::ImagePull.anywhere(
             format!("the image {} cannot be pulled", status.image),
             "check its name and tag, and `pod.imagePullSecrets`",
         ),
         "CreateContainerConfigError" | "CreateContainerError" | "RunContainerError" => {
             let why = waiting.and_then(|waiting| waiting.message.as_deref()).unwrap_or_default();
-            Trouble::new(
-                Problem::ContainerConfig,
+            Problem::ContainerConfig.anywhere(
                 format!("the container `{container}` cannot be started: {why}"),
                 "create what it names, or correct the container in the fleet",
             )
@@ -114,13 +86,13 @@ fn of_container(status: &ContainerStatus) -> Option<Trouble> {
             let code = now.or((reason == "CrashLoopBackOff").then(|| last.unwrap_or(1)))?;
             let is_out_of_memory = ends.iter().flatten().any(|end| end.reason.as_deref() == Some("OOMKilled"));
             let cure = if is_out_of_memory { "raise its memory limit" } else { "read its log with `kubectl logs`" };
-            Trouble::new(Problem::Crashing, format!("the container `{container}` exits with {code}"), cure)
+            Problem::Crashing.anywhere(format!("the container `{container}` exits with {code}"), cure)
         }
     })
 }
 
 /// The quota of `namespace` that has no room for a pod with this `spec`. ARC records no such refusal.
-pub(super) fn over_quota(quotas: &[Quota<'_>], namespace: &str, spec: &Node) -> Option<Trouble> {
+pub(super) fn over_quota(quotas: &[Quota<'_>], namespace: &str, spec: &Node) -> Option<Finding> {
     let is_for_all = |quota: &&Quota<'_>| {
         quota.id.namespace == namespace && quota.spec.scopes.is_none() && quota.spec.scope_selector.is_none()
     };
@@ -138,8 +110,7 @@ pub(super) fn over_quota(quotas: &[Quota<'_>], namespace: &str, spec: &Node) -> 
                 .is_some_and(|(wanted, hard)| wanted > 0 && used.saturating_add(wanted) > hard.0)
         };
         let (name, hard) = quota.spec.hard.iter().flatten().find(is_full)?;
-        Some(Trouble::new(
-            Problem::OverQuota,
+        Some(Problem::OverQuota.anywhere(
             format!("{} has no room for another runner: `{name}` is limited to {}", quota.id, hard.0),
             "raise the quota, or lower the runners' requests or `maxRunners`",
         ))

@@ -6,10 +6,10 @@ use runner_fleet_core::arc;
 use runner_fleet_core::kubernetes::Kind;
 
 use super::dormant::{self, OUTDATED_CAUSE, OUTDATED_CURE};
-use super::pods::{self, Trouble};
+use super::pods::{self};
 use super::{Context, Finding, Problem};
 use crate::live::{Controller, Listener, Phase, Quota, Runner, Set};
-use crate::snapshot::{RunnerState, by_set};
+use crate::snapshot::{Lives, RunnerState};
 
 /// How long a new listener may be without a pod.
 const START_SECONDS: i64 = 60;
@@ -31,10 +31,10 @@ pub(super) fn check(context: &Context<'_>, earlier: &[Finding]) -> Vec<Finding> 
         .filter(|finding| CAUSES.contains(&finding.problem))
         .flat_map(|finding| &finding.objects)
         .collect();
-    let (listeners, runners) = (by_set(snapshot.listeners()), by_set(snapshot.runners()));
-    let ephemeral_sets = by_set(snapshot.ephemeral_sets());
-    let stuck = earlier.iter().filter(|finding| finding.is_fault).flat_map(|finding| &finding.objects);
-    let stuck: HashSet<_> = stuck.into_iter().collect();
+    let (listeners, runners) = (snapshot.listeners().by_set(), snapshot.runners().by_set());
+    let ephemeral_sets = snapshot.ephemeral_sets().by_set();
+    let stuck: HashSet<_> =
+        earlier.iter().filter(|finding| finding.is_fault).flat_map(|finding| &finding.objects).collect();
     let quotas: Vec<_> = snapshot.quotas().collect();
     let unready = context.controllers.iter().filter(|controller| controller.is_active() && !controller.is_ready());
     let mut findings: Vec<_> = unready.map(|controller| unready_controller(context, *controller)).collect();
@@ -42,9 +42,9 @@ pub(super) fn check(context: &Context<'_>, earlier: &[Finding]) -> Vec<Finding> 
         let namespace = &set.id.namespace;
         let is_served =
             context.controller(namespace).map_or(!context.has_no_controller(namespace), Controller::is_ready);
-        let listeners = listeners.get(&set.id).map_or(&[][..], Vec::as_slice);
-        let runners = runners.get(&set.id).map_or(&[][..], Vec::as_slice);
-        let ephemeral_sets = ephemeral_sets.get(&set.id).map_or(&[][..], Vec::as_slice);
+        let listeners = listeners.of(&set.id);
+        let runners = runners.of(&set.id);
+        let ephemeral_sets = ephemeral_sets.of(&set.id);
         if set.status.phase == Phase::Outdated {
             findings.push(dormant::outdated(context, set, ephemeral_sets).stopping_service());
             continue;
@@ -82,9 +82,8 @@ fn unready_controller(context: &Context<'_>, deployment: Controller<'_>) -> Find
     let why = trouble.as_ref().map(|trouble| trouble.message.text()).or(refusal).map(|why| format!(": {why}"));
     let cause = format!("it has no ready pod, so no listener or runner is started{}", why.unwrap_or_default());
     let look = format!("see `kubectl describe pods -n {}`", deployment.id.namespace);
-    Finding::new(
-        Problem::ControllerNotReady,
-        Some(&deployment.id),
+    Problem::ControllerNotReady.at(
+        &deployment.id,
         cause,
         trouble.map_or(look, |trouble| trouble.message.help().to_owned()),
     )
@@ -97,16 +96,16 @@ fn of_listener(context: &Context<'_>, set: Set<'_>, listeners: &[Listener<'_>]) 
     let log = home.map_or("the controller's log".to_owned(), |controller| {
         format!("`kubectl logs -n {} deploy/{}`", controller.id.namespace, controller.id.name)
     });
-    let living = listeners.iter().filter(|listener| !listener.is_terminating());
-    let Some(listener) = living.max_by_key(|listener| snapshot.pod_of(listener).is_some()) else {
+
+    let Some(listener) = listeners.iter().copied().living().max_by_key(|listener| snapshot.pod_of(listener).is_some())
+    else {
         if !set.is_registered() {
             let cause = format!(
                 "it is not registered at GitHub: {credentials} are missing, malformed or refused, or its URL or group \
                     is wrong"
             );
-            return Some(Finding::new(
-                Problem::NotRegistered,
-                Some(&set.id),
+            return Some(Problem::NotRegistered.at(
+                &set.id,
                 cause,
                 format!("unless it is seconds old, {log} says which"),
             ));
@@ -114,28 +113,24 @@ fn of_listener(context: &Context<'_>, set: Set<'_>, listeners: &[Listener<'_>]) 
         let cause = "it has no listener, so nothing takes its jobs from GitHub";
         let cure = format!("unless it has just lost one, see {log}");
         let is_certain = snapshot.sees(arc::LISTENER, home.map_or("", |controller| &controller.id.namespace));
-        return is_certain.then(|| Finding::new(Problem::NoListener, Some(&set.id), cause, cure));
+        return is_certain.then(|| Problem::NoListener.at(&set.id, cause, cure));
     };
-    let Some(pod) = snapshot.pod_of(listener) else {
+    let Some(pod) = snapshot.pod_of(&listener) else {
         let is_new = context.now.duration_since(listener.created().unwrap_or_default()).as_secs() < START_SECONDS;
         let finding = if is_new {
             let cure = format!("if it has none in a minute, {log} says why, such as a fault in {credentials}");
-            Finding {
-                is_fault: false,
-                ..Finding::new(Problem::ListenerStarting, Some(&set.id), "its new listener has no pod yet", cure)
-            }
+            Problem::ListenerStarting.at(&set.id, "its new listener has no pod yet", cure).intended()
         } else {
             let cause = format!("its listener has no pod: that was refused, or keeps failing with {credentials}");
-            Finding::new(Problem::NoListener, Some(&set.id), cause, format!("see {log}"))
+            Problem::NoListener.at(&set.id, cause, format!("see {log}"))
         };
         return snapshot.sees(Kind::POD, &listener.id.namespace).then_some(finding);
     };
     Some(match pods::trouble(pod).or_else(|| pods::never_started(pod, context.now))? {
-        Trouble { problem: Problem::Crashing, message } => {
+        Finding { problem: Problem::Crashing, message, .. } => {
             let cause = format!("{}; most often GitHub refuses {credentials}, or cannot be reached", message.text());
-            Finding::new(
-                Problem::ListenerCrashing,
-                Some(&set.id),
+            Problem::ListenerCrashing.at(
+                &set.id,
                 cause,
                 format!("{}; after a change of the Secret, run `runner-fleet restart`", message.help()),
             )
@@ -144,15 +139,14 @@ fn of_listener(context: &Context<'_>, set: Set<'_>, listeners: &[Listener<'_>]) 
     })
 }
 
-fn of_runner(context: &Context<'_>, runner: Runner<'_>, quotas: &[Quota<'_>]) -> Option<Trouble> {
+fn of_runner(context: &Context<'_>, runner: Runner<'_>, quotas: &[Quota<'_>]) -> Option<Finding> {
     let (snapshot, status) = (context.snapshot, runner.status);
     match (snapshot.state_of(runner), snapshot.pod_of(&runner)) {
         _ if runner.is_terminating() => None,
         (RunnerState::Failed, _) if status.phase == Phase::Outdated => {
-            Some(Trouble::new(Problem::OutdatedRunner, OUTDATED_CAUSE, OUTDATED_CURE))
+            Some(Problem::OutdatedRunner.anywhere(OUTDATED_CAUSE, OUTDATED_CURE))
         }
-        (RunnerState::Failed, _) => Some(Trouble::new(
-            Problem::FailedRunner,
+        (RunnerState::Failed, _) => Some(Problem::FailedRunner.anywhere(
             format!("a runner failed ({}): {}", status.reason, status.message.replace(runner.id.name.as_str(), "...")),
             "correct that, then run `runner-fleet restart`: failed runners count towards `maxRunners`",
         )),
@@ -160,7 +154,7 @@ fn of_runner(context: &Context<'_>, runner: Runner<'_>, quotas: &[Quota<'_>]) ->
             pods::trouble(pod).or_else(|| pods::earlier_failures(runner, Some(pod), context.now))
         }
         (RunnerState::Free, None) if snapshot.lacks_pod_of(&runner) => {
-            pods::over_quota(quotas, &runner.id.namespace, &runner.tree()["spec"]["spec"])
+            pods::over_quota(quotas, &runner.id.namespace, runner.pod_spec().0)
                 .or_else(|| pods::earlier_failures(runner, None, context.now))
         }
         _ => None,
@@ -168,15 +162,8 @@ fn of_runner(context: &Context<'_>, runner: Runner<'_>, quotas: &[Quota<'_>]) ->
 }
 
 fn paused(set: Set<'_>) -> Option<Finding> {
-    let finding = || {
-        Finding::new(
-            Problem::Paused,
-            Some(&set.id),
-            "the fleet has paused it, so it takes no new job",
-            "remove `paused`, and apply",
-        )
-    };
-    set.is_paused().then(|| Finding { is_fault: false, ..finding() })
+    let cause = "the fleet has paused it, so it takes no new job";
+    set.is_paused().then(|| Problem::Paused.at(&set.id, cause, "remove `paused`, and apply").intended())
 }
 
 fn at_maximum(context: &Context<'_>, set: Set<'_>, runners: &[Runner<'_>]) -> Option<Finding> {
@@ -184,9 +171,6 @@ fn at_maximum(context: &Context<'_>, set: Set<'_>, runners: &[Runner<'_>]) -> Op
     let busy = runners.iter().filter(|runner| context.snapshot.state_of(**runner) == RunnerState::Busy);
     (busy.count() >= most).then(|| {
         let cause = format!("`maxRunners` is {most}, and that many runners are busy");
-        Finding {
-            is_fault: false,
-            ..Finding::new(Problem::AtMaximum, Some(&set.id), cause, "wait for a job to end, or raise it")
-        }
+        Problem::AtMaximum.at(&set.id, cause, "wait for a job to end, or raise it").intended()
     })
 }

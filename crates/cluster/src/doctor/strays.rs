@@ -21,7 +21,7 @@ pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
             "unless another fleet of that name has it: `kubectl delete autoscalingrunnerset {} -n {}`; its jobs finish",
             set.id.name, set.id.namespace
         );
-        Finding::new(Problem::StraySet, Some(&set.id), cause, cure)
+        Problem::StraySet.at(&set.id, cause, cure)
     };
     context.snapshot.of(arc::SET).filter(is_stray).map(finding).collect()
 }

@@ -39,9 +39,8 @@ pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
     let namespaces = snapshot.of(Kind::NAMESPACE).filter(|namespace| held.contains(&namespace.id.name));
     for container in namespaces.chain(snapshot.of(Kind::CRD)).filter(|container| container.is_terminating()) {
         let cure = "deal with the findings about what is in it; never remove its own finalizers";
-        findings.push(Finding::new(
-            Problem::StuckTerminating,
-            Some(&container.id),
+        findings.push(Problem::StuckTerminating.at(
+            &container.id,
             "it waits for ARC's objects in it, which have finalizers",
             cure,
         ));
@@ -65,8 +64,7 @@ fn running_jobs<'a>(context: &Context<'a>) -> HashMap<ObjectId, &'a ObjectId> {
 }
 
 fn stuck(context: &Context<'_>, object: &Live, jobs: &HashMap<ObjectId, &ObjectId>) -> Option<Finding> {
-    let finding =
-        |cause: String, cure: &str| Some(Finding::new(Problem::StuckTerminating, Some(&object.id), cause, cure));
+    let finding = |cause: String, cure: &str| Some(Problem::StuckTerminating.at(&object.id, cause, cure));
     let (own, foreign): (Vec<_>, Vec<_>) =
         object.finalizers().partition(|finalizer| key::FINALIZERS.contains(finalizer));
     if own.is_empty() {
@@ -83,7 +81,7 @@ fn stuck(context: &Context<'_>, object: &Live, jobs: &HashMap<ObjectId, &ObjectI
         let outcome = format!("ARC's finalizers removed{}", left_at_github(object));
         let strip = Step::strip_finalizers(object, |finalizer| key::FINALIZERS.contains(&finalizer), outcome);
         let finding = finding(format!("no controller is left to remove {}", own.join(", ")), cure)?;
-        return Some(finding.repaired_by(Repairs::Forced, strip));
+        return Some(finding.forced_by(strip));
     }
     let is_in_place = context
         .controller(namespace)
@@ -95,8 +93,8 @@ fn stuck(context: &Context<'_>, object: &Live, jobs: &HashMap<ObjectId, &ObjectI
         let cause = format!("it has {unknown} from another version of ARC, and this controller never removes that");
         let strip =
             Step::strip_finalizers(object, |finalizer| finalizer == unknown, "the other version's finalizer removed");
-        let finding = Finding::new(Problem::StuckFinalizer, Some(&object.id), cause, "`--fix` removes the finalizer");
-        return Some(finding.repaired_by(Repairs::Safe, strip));
+        let finding = Problem::StuckFinalizer.at(&object.id, cause, "`--fix` removes the finalizer");
+        return Some(finding.repaired_by(strip));
     }
     let lacking = set
         .as_ref()
@@ -105,7 +103,7 @@ fn stuck(context: &Context<'_>, object: &Live, jobs: &HashMap<ObjectId, &ObjectI
         .or_else(|| dependencies::missing_secrets(context, object).pop());
     let waited = context.now.as_second() - object.terminating_since()?.as_second();
     match (lacking, context.controller(namespace).filter(|controller| !controller.is_ready())) {
-        (Some(lacking), _) => Some(Finding::saying(Problem::StuckTerminating, Some(&object.id), lacking.message)),
+        (Some(lacking), _) => finding(lacking.message.text().to_owned(), lacking.message.help()),
         (_, Some(controller)) => finding(
             format!("it waits for the controller, {}, which has no ready pod", controller.id),
             "look at that Deployment's events and logs",
@@ -119,7 +117,7 @@ fn stuck(context: &Context<'_>, object: &Live, jobs: &HashMap<ObjectId, &ObjectI
                 "it predates `spec.patchID`, so the CRD refuses the controller's patches".to_owned(),
                 "`--fix` sets that field",
             )?;
-            Some(finding.repaired_by(Repairs::Safe, Step::patch_metadata(object, serde_json::json!({}), "patchID set")))
+            Some(finding.repaired_by(Step::patch_metadata(object, serde_json::json!({}), "patchID set")))
         }
         _ => finding(
             format!("the controller has not removed {} in {waited} s", own.join(", ")),
@@ -150,11 +148,10 @@ fn abandoned(context: &Context<'_>, object: &Live) -> Option<Finding> {
     if object.id.is(arc::LISTENER) || !context.snapshot.lacks(&owner) || !context.has_no_controller(namespace) {
         return None;
     }
-    let finding = Finding::new(
-        Problem::OrphanedRunners,
-        Some(&object.id),
+    let finding = Problem::OrphanedRunners.at(
+        &object.id,
         format!("{owner} is gone, and so is the controller"),
         "`--fix --force` deletes it",
     );
-    Some(finding.repaired_by(Repairs::Forced, Step::Delete(object.clone())))
+    Some(finding.forced_by(Step::Delete(object.clone())))
 }

@@ -2,14 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use runner_fleet_core::arc::{self, ControllerPod, Version, crd, key};
+use runner_fleet_core::arc::{self, Version, crd, key};
 use runner_fleet_core::kubernetes::Kind;
 use runner_fleet_core::resolve::Fleet;
-use runner_fleet_core::view::PodFields;
 
-use super::{Context, Finding, Problem, Repairs};
+use super::{Context, Finding, Problem};
 use crate::live::{Live, Pod};
 use crate::outlived;
+use crate::snapshot::Lives;
 
 pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
     let mut findings = live_sets(context);
@@ -22,7 +22,7 @@ pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
 pub(super) fn live_sets(context: &Context<'_>) -> Vec<Finding> {
     let mut findings = Vec::new();
     let mut unserved = BTreeSet::new();
-    for set in context.snapshot.of(arc::SET).filter(|set| !set.is_terminating()) {
+    for set in context.snapshot.of(arc::SET).living() {
         let (namespace, label) = (&set.id.namespace, set.label(key::VERSION));
         let version = context.controller(namespace).and_then(|controller| controller.version());
         if let Some(version) = version.filter(|version| !version.spares(label)) {
@@ -35,17 +35,13 @@ pub(super) fn live_sets(context: &Context<'_>) -> Vec<Finding> {
             let cure = format!(
                 "write `arcVersion: {version}` and apply; check that no kustomize `labels` or `images` changes either"
             );
-            findings.push(Finding::new(Problem::VersionMismatch, Some(&set.id), cause, cure));
+            findings.push(Problem::VersionMismatch.at(&set.id, cause, cure));
         } else if context.has_no_controller(namespace) && unserved.insert(namespace) {
             let cause = format!(
                 "no controller runs for the sets in {namespace}, so their jobs stay queued and deleting them hangs"
             );
-            findings.push(Finding::new(
-                Problem::NoController,
-                None,
-                cause,
-                "install one with `controller.install`, or scale it up",
-            ));
+            findings
+                .push(Problem::NoController.anywhere(cause, "install one with `controller.install`, or scale it up"));
         }
     }
     findings
@@ -61,18 +57,16 @@ pub(super) fn outlived(context: &Context<'_>) -> Vec<Finding> {
         let cause =
             format!("an older ARC made it, and {version} never removes it: it may go on making runners of its own");
         let is_old = |pod: Pod<'_>| {
-            let own = ControllerPod::of(PodFields(&pod.tree()["spec"])).version();
-            controller.has_pod(pod) && !pod.has_ended() && own.is_some_and(|stated| stated != version)
+            controller.has_pod(pod) && !pod.has_ended() && pod.arc_version().is_some_and(|own| own != version)
         };
-        let finding = |cure| Finding::new(Problem::OldEphemeralSet, Some(&live.id), cause, cure);
+        let finding = |cure| Problem::OldEphemeralSet.at(&live.id, cause, cure);
         Some(if !snapshot.sees(Kind::POD, &controller.id.namespace) || snapshot.pods().any(is_old) {
             finding("`doctor --fix` retires it, once it can see that no pod of the old controller is left")
         } else {
-            finding("`doctor --fix` retires it; running jobs finish")
-                .repaired_by(Repairs::Safe, outlived::retirement(live, snapshot)?)
+            finding("`doctor --fix` retires it; running jobs finish").repaired_by(outlived::retirement(live, snapshot)?)
         })
     };
-    snapshot.of(arc::EPHEMERAL_SET).filter(|live| !live.is_terminating()).filter_map(finding).collect()
+    snapshot.of(arc::EPHEMERAL_SET).living().filter_map(finding).collect()
 }
 
 fn fleets(context: &Context<'_>) -> Vec<Finding> {
@@ -80,13 +74,13 @@ fn fleets(context: &Context<'_>) -> Vec<Finding> {
         let first = fleet.runners.first().map(|runner| runner.namespace.as_str());
         let controller =
             context.controller(first.or(fleet.watched_namespace()).unwrap_or(&fleet.controller.namespace))?;
-        let version = controller.version().filter(|version| !version.spares(&fleet.version.to_string()))?;
+        let version = controller.version().filter(|version| !version.spares_those_of(fleet.version))?;
         let cause = format!(
             "the controller is {version} and the fleet `{}` says {}, so applying it changes the version of one or the other",
             fleet.name, fleet.version
         );
         let cure = format!("write `arcVersion: {version}`; or upgrade with `runner-fleet apply --crds`");
-        Some(Finding::new(Problem::VersionMismatch, Some(&controller.id), cause, cure))
+        Some(Problem::VersionMismatch.at(&controller.id, cause, cure))
     };
     context.fleets.iter().filter_map(finding).collect()
 }
@@ -100,9 +94,8 @@ fn crds(context: &Context<'_>) -> Vec<Finding> {
         let field = crd::missing_field(crd.tree(), wanted)?;
         let cause =
             format!("it is older than ARC {wanted}: it lacks `spec.{field}`, and drops such fields without a word");
-        Some(Finding::new(
-            Problem::StaleCrd,
-            Some(&crd.id),
+        Some(Problem::StaleCrd.at(
+            &crd.id,
             cause,
             "apply what `runner-fleet crds` prints, server-side; Helm never upgrades CRDs",
         ))

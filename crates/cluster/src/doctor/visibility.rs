@@ -11,7 +11,7 @@ pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
     let missing = arc::KINDS.into_iter().filter(|kind| !snapshot.serves(*kind)).map(|kind| {
         let cure = "apply ARC's CRDs: `runner-fleet crds` prints their kustomization";
         let cause = format!("the cluster does not know the kind {}", kind.name);
-        Finding::new(Problem::MissingCrd, Some(&arc::crd_of(kind)), cause, cure)
+        Problem::MissingCrd.at(&arc::crd_of(kind), cause, cure)
     });
     // Without pods, a runner that has a job id counts as busy, which is safe.
     let forbidden = snapshot.forbidden().filter(|(kind, _)| **kind != Kind::POD.group_kind());
@@ -20,5 +20,5 @@ pub(super) fn check(context: &Context<'_>) -> Vec<Finding> {
 
 pub(super) fn missing_right(refusal: &str) -> Finding {
     let cause = format!("{refusal}, so what depends on them was not checked");
-    Finding::new(Problem::MissingRight, None, cause, "grant that right, or use another `--context`")
+    Problem::MissingRight.anywhere(cause, "grant that right, or use another `--context`")
 }

@@ -9,7 +9,7 @@ use k8s_openapi::api::core::v1::{PodStatus, ResourceQuotaSpec, ResourceQuotaStat
 use runner_fleet_core::api::key as ours;
 use runner_fleet_core::arc::{self, ControllerPod, ScaleSetIdentity, Version, key};
 use runner_fleet_core::kubernetes::ObjectId;
-use runner_fleet_core::view::{PodTemplate, SetSpec};
+use runner_fleet_core::view::{PodFields, PodTemplate, SetSpec};
 
 use super::kinds::{CronJobSpec, EphemeralSetSpec, Fields, ListenerSpec, Phase, RunnerStatus, SetStatus};
 use super::object::{Live, Manager};
@@ -144,7 +144,12 @@ impl<'a> Listener<'a> {
     }
 }
 
-impl Runner<'_> {
+impl<'a> Runner<'a> {
+    /// What its pod is made from.
+    pub fn pod_spec(self) -> PodFields<'a> {
+        PodTemplate(&self.live.tree()["spec"]).spec()
+    }
+
     /// Whether it was ever given a job. `Snapshot::state_of` says whether that still runs.
     pub(crate) fn got_job(self) -> bool {
         !self.status.job_id.is_empty() || self.status.job_request_id != 0
@@ -166,6 +171,11 @@ impl Runner<'_> {
 impl Pod<'_> {
     pub fn phase(&self) -> &str {
         self.status.phase.as_deref().unwrap_or_default()
+    }
+
+    /// The version of ARC that a controller's pod runs.
+    pub fn arc_version(self) -> Option<Version> {
+        ControllerPod::of(PodTemplate(self.tree()).spec()).version()
     }
 
     /// An evicted pod has ended too, though it stays listed.

@@ -1,6 +1,5 @@
 //! What a set lacks to be ready. What the controller made before the last change does not count.
 
-use std::collections::HashMap;
 use std::fmt;
 
 use runner_fleet_core::arc::{self, Feature, Version, key};
@@ -10,7 +9,7 @@ use runner_fleet_core::yaml::Node;
 use crate::difference::has_all_of;
 use crate::doctor;
 use crate::live::{EphemeralSet, Listener, Runner, Set};
-use crate::snapshot::{RunnerState, Snapshot, by_set};
+use crate::snapshot::{BySet, Lives, RunnerState, Snapshot};
 
 /// What a set is still waiting for, in the order in which it gets each.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -40,18 +39,18 @@ impl fmt::Display for Lack {
 /// A snapshot, with what the controller has made sorted by set.
 pub struct Families<'a> {
     snapshot: &'a Snapshot,
-    listeners: HashMap<ObjectId, Vec<Listener<'a>>>,
-    ephemeral_sets: HashMap<ObjectId, Vec<EphemeralSet<'a>>>,
-    runners: HashMap<ObjectId, Vec<Runner<'a>>>,
+    listeners: BySet<Listener<'a>>,
+    ephemeral_sets: BySet<EphemeralSet<'a>>,
+    runners: BySet<Runner<'a>>,
 }
 
 impl<'a> Families<'a> {
     pub fn of(snapshot: &'a Snapshot) -> Self {
         Self {
             snapshot,
-            listeners: by_set(snapshot.listeners().filter(|listener| !listener.is_terminating())),
-            ephemeral_sets: by_set(snapshot.ephemeral_sets().filter(|ephemeral| !ephemeral.is_terminating())),
-            runners: by_set(snapshot.runners().filter(|runner| !runner.is_terminating())),
+            listeners: snapshot.listeners().living().by_set(),
+            ephemeral_sets: snapshot.ephemeral_sets().living().by_set(),
+            runners: snapshot.runners().living().by_set(),
         }
     }
 
@@ -60,8 +59,8 @@ impl<'a> Families<'a> {
         let Some(set) = self.snapshot.get(id).filter(|set| !set.is_terminating()).and_then(|set| set.as_set()) else {
             return Some(Lack::Existence);
         };
-        let ephemeral_sets = self.ephemeral_sets.get(id).map_or(&[][..], Vec::as_slice);
-        let listeners = self.listeners.get(id).map_or(&[][..], Vec::as_slice);
+        let ephemeral_sets = self.ephemeral_sets.of(id);
+        let listeners = self.listeners.of(id);
         let is_in_place =
             Version::parse(set.label(key::VERSION)).is_some_and(|version| version.has(Feature::OneEphemeralSet));
         let is_current = |listener: &&Listener<'_>| {
@@ -84,8 +83,7 @@ impl<'a> Families<'a> {
             let owner = runner
                 .owner(arc::EPHEMERAL_SET)
                 .map(|name| ephemeral_sets.iter().find(|ephemeral| ephemeral.id.name == name));
-            let is_old =
-                |ephemeral: &EphemeralSet<'_>| is_in_place && runner.tree()["spec"]["spec"] != *runner_pod(*ephemeral);
+            let is_old = |ephemeral: &EphemeralSet<'_>| is_in_place && runner.pod_spec().0 != runner_pod(*ephemeral);
             match (self.snapshot.state_of(**runner), owner) {
                 (_, Some(None)) | (RunnerState::Done | RunnerState::Failed, _) => false,
                 (RunnerState::Busy, _) => true,
@@ -94,7 +92,7 @@ impl<'a> Families<'a> {
                 }
             }
         };
-        let ready = self.runners.get(id).into_iter().flatten().filter(counts).count();
+        let ready = self.runners.of(id).iter().filter(counts).count();
         usize::try_from(set.min_runners().unwrap_or(0)).is_ok_and(|least| ready < least).then_some(Lack::Runners)
     }
 }

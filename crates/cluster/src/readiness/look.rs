@@ -190,12 +190,11 @@ impl Look<'_> {
 
     fn waiting(&self, progress: &str, lacks: &BTreeMap<&ObjectId, Lack>) -> Next<Ending> {
         let if_late = if lacks.is_empty() && self.is_in_doubt {
-            let text = "Timed out. A listener or a runner has just been replaced, and may be crashing.\n";
-            Ending { is_finished: false, text: text.to_owned() }
+            Ending::unfinished("Timed out. A listener or a runner has just been replaced, and may be crashing.\n")
         } else if lacks.is_empty() {
-            Ending { is_finished: true, text: String::new() }
+            Ending::finished("")
         } else {
-            Ending { is_finished: false, text: format!("Timed out. {}", self.report(lacks)) }
+            Ending::unfinished(format!("Timed out. {}", self.report(lacks)))
         };
         // A job may take hours, so then only its runner is read.
         let only_jobs = lacks.keys().all(|id| self.waits_for_jobs(id));

@@ -226,6 +226,11 @@ impl Version {
             label.strip_prefix(&major_and_minor).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'));
         label == self.to_string() || self.has(Feature::MinorVersionMatch) && same_minor
     }
+
+    /// The same for the sets of a version.
+    pub fn spares_those_of(self, other: Self) -> bool {
+        self.spares(&other.to_string())
+    }
 }
 
 impl fmt::Display for Version {

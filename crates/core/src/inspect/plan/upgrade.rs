@@ -27,7 +27,7 @@ impl Upgrade {
         let version = |manifest: &Node| Version::parse(manifest.metadata().label(key::VERSION));
         let versioned = new.objects.iter().filter(|(id, after)| id.is(arc::SET) || arc::is_controller(after));
         let mut pairs = versioned.filter_map(|(id, after)| version(old.objects.get(id)?).zip(version(after)));
-        let (from, to) = pairs.find(|(from, to)| !to.spares(&from.to_string()) || !from.spares(&to.to_string()))?;
+        let (from, to) = pairs.find(|&(from, to)| !to.spares_those_of(from) || !from.spares_those_of(to))?;
         let may_delete = |side: &Side| {
             !side.objects.values().any(arc::is_controller) || side.objects.values().any(rights::lets_delete_sets)
         };

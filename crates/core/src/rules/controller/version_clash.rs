@@ -14,7 +14,7 @@ fn check(fleet: &Fleet, all: &[Fleet], report: &mut Report<'_>) {
     };
     // A folder may hold the fleets of several clusters, so one controller that suits is enough.
     let (suited, unsuited): (Vec<_>, Vec<_>) =
-        all.iter().filter(serves).partition(|other| other.version.spares(&fleet.version.to_string()));
+        all.iter().filter(serves).partition(|other| other.version.spares_those_of(fleet.version));
     if let Some(other) = unsuited.first()
         && suited.is_empty()
         && !fleet.runners.is_empty()
