@@ -2,7 +2,7 @@
 
 use runner_fleet_core::api::{self, expression};
 use runner_fleet_core::arc::Version;
-use runner_fleet_core::diagnostic::{Diagnostics, Origin};
+use runner_fleet_core::diagnostic::Diagnostics;
 use runner_fleet_core::resolve::{self, Budget, Runner, Teams, Written};
 use runner_fleet_core::yaml::{Key, Map, Node, Value, node};
 
@@ -50,8 +50,7 @@ impl Trial {
     /// What is wrong with `settings` is not reported: the finished fleet is checked as a whole.
     pub fn runner(&self, settings: &Node) -> Option<Runner> {
         let spec = self.spec.overlaid(&node!({"organizations": {"trial": {"runners": {"trial": settings}}}}));
-        // Presets tell a user's values from their own by origin.
-        let fleet = fleet(node!({"name": "trial"}), spec).moved_to(Origin::named("trial"));
+        let fleet = fleet(node!({"name": "trial"}), spec);
         let diagnostics = &mut Diagnostics::default();
         let written = Written::read(&fleet, Default::default(), diagnostics).ok()?;
         resolve::resolve(&written, Node::ABSENT, &Teams::default(), &mut Budget::for_one_of(1), diagnostics)

@@ -80,7 +80,7 @@ pub(super) fn build(
     let dind_sidecar = mode.is_dind() && inputs.daemon.sidecar;
     let mut tree = merged.over(&presets.get(inputs));
     tree.set(&["job"], SetFields(&job_tree).job().0);
-    fill_work_claim(&mut tree);
+    fill_work_claim(&mut tree, user);
     implied.complete_runner(&mut tree, settings);
     if !merged.unset().is_empty() {
         schema::require_fields(&Schema::get().settings, &mut tree, origin, diagnostics);
@@ -216,9 +216,8 @@ fn preset_inputs(
 }
 
 /// Gives the preset's work volume its claim. One that the user wrote is left alone.
-fn fill_work_claim(tree: &mut Node) {
-    let ephemeral = SetFields(tree).volume("work").ephemeral().0;
-    if ephemeral.is_map() && ephemeral.origin.is_built_in() {
+fn fill_work_claim(tree: &mut Node, user: SetFields<'_>) {
+    if SetFields(tree).volume("work").ephemeral().is_present() && user.volume("work").ephemeral().is_null() {
         let template = node!({"spec": (SetFields(tree).work_volume_claim())});
         tree.set(&["volumes", "work", "ephemeral", "volumeClaimTemplate"], template);
     }

@@ -18,9 +18,11 @@ rule! {
 fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
     let (claim, work) = (runner.fields().work_volume_claim(), &runner.pod.volumes["work"]);
     let highest = |path: &[&str]| runner.layers.iter().rposition(|layer| layer.values.dig(path).is_present());
-    let is_hand_made = work.entries().any(|(field, source)| field != "name" && !source.origin.is_built_in());
-    let is_hidden = || highest(&["workVolumeClaim"]) >= highest(&["volumes", "work"]);
-    if runner.mode() == ContainerMode::Kubernetes && is_hand_made && is_hidden() {
+    let is_hand_made = |at: usize| runner.layers[at].fields().volume("work").0.keys().any(|field| field != "name");
+    let is_hidden = || {
+        highest(&["volumes", "work"]).is_some_and(|at| is_hand_made(at) && highest(&["workVolumeClaim"]) >= Some(at))
+    };
+    if runner.mode() == ContainerMode::Kubernetes && work.is_present() && is_hidden() {
         report.at(
             &work.origin,
             "`volumes.work` hides `workVolumeClaim`",
