@@ -75,13 +75,14 @@ pub(super) struct DeployedController {
 impl DeployedController {
     /// `spec.controller`, without the values that are the default.
     pub fn written(self, intake: &mut Intake<'_>, version: Version) -> Node {
+        let deployed = ControllerFields(&self.fields);
         let usual_selector = Controller::chart_selector(key::CONTROLLER_PART, self.namespace.text(), "arc");
         let selector = (self.selector != usual_selector).then_some(&self.selector);
         let mut fields = node!({"name": (&self.name), "namespace": (&self.namespace), "selector": selector})
             .overlaid(&self.fields)
             .overlaid(&node!({"install": true}));
-        if let Some(image) = ControllerFields(&self.fields).image().text().strip_suffix(&format!(":{version}")) {
-            fields.set(&["image"], Node::from(image).at(&ControllerFields(&self.fields).image().origin));
+        if let Some(image) = deployed.image().text().strip_suffix(&format!(":{version}")) {
+            fields.set(&["image"], Node::from(image).at(&deployed.image().origin));
         }
         let mut defaults = vec![
             (vec!["name"], Controller::DEFAULT_NAME),
@@ -93,14 +94,11 @@ impl DeployedController {
         ];
         defaults.extend(FLAGS.iter().filter_map(|flag| Some((flag.path(), flag.default?.0))));
         defaults.retain(|(path, _)| path[0] != "metrics");
-        if ControllerFields(&self.fields).metrics().is_present() {
+        if deployed.metrics().is_present() {
             fields.set(&["metrics", "enabled"], true);
             for (field, default) in METRICS {
                 // The chart passes an address that is left out as an empty one.
-                fields.set(
-                    &["metrics", field],
-                    ControllerFields(&self.fields).metrics().0.get(field).cloned().unwrap_or("".into()),
-                );
+                fields.set(&["metrics", field], deployed.metrics().0.get(field).cloned().unwrap_or("".into()));
                 defaults.push((vec!["metrics", field], default));
             }
         }

@@ -33,12 +33,8 @@ pub(super) fn write(
     diagnostics: &mut Diagnostics,
 ) -> Result<String, Reported> {
     let controller = controller_for(controller, &sets, options, diagnostics);
-    let entries = entries(
-        &sets,
-        &controller,
-        &Trial::new(options, version, ControllerFields(&controller).metrics().enabled().is_present()),
-        diagnostics,
-    );
+    let trial = Trial::new(options, version, ControllerFields(&controller).metrics().enabled().is_present());
+    let entries = entries(&sets, &controller, &trial, diagnostics);
     let declarations = layered(sets.iter().map(|set| &set.declarations));
     refuse_built_in_names(&options.name, &declarations, diagnostics);
     diagnostics.all_clear()?;
@@ -115,20 +111,15 @@ fn controller_for(
             node!({"namespace": (&release.namespace), "name": (controller_name(&release.name, arc::key::CONTROLLER_PART))})
         });
         // The values know an account that has another name than the chart's.
-        let account =
-            stated.clone().find(|account| Subject(account).name().is_present() && Subject(account).namespace().is_present()).cloned().or(given)?;
+        let account = stated.clone().find(|account| account.has("name") && account.has("namespace")).cloned().or(given)?;
         let unless = |field: &str, default| account.get(field).filter(|value| value.text() != default);
         let name = unless("name", Controller::DEFAULT_NAME).map(|name| node!({"name": name}));
         Some(node!({"namespace": (unless("namespace", Controller::DEFAULT_NAMESPACE)), "serviceAccount": name}))
     });
     let controller = controller.unwrap_or_default();
-    let name = ControllerFields(&controller)
-        .service_account()
-        .name()
-        .as_str()
-        .or(ControllerFields(&controller).name().as_str())
-        .unwrap_or(Controller::DEFAULT_NAME);
-    let namespace = ControllerFields(&controller).namespace().as_str().unwrap_or(Controller::DEFAULT_NAMESPACE);
+    let fields = ControllerFields(&controller);
+    let name = fields.service_account().name().as_str().or(fields.name().as_str()).unwrap_or(Controller::DEFAULT_NAME);
+    let namespace = fields.namespace().as_str().unwrap_or(Controller::DEFAULT_NAMESPACE);
     for account in stated {
         let differs = [("namespace", namespace), ("name", name)]
             .iter()
@@ -156,7 +147,7 @@ fn controller_for(
 
 /// An existing account of that name would be taken for the built-in, and given to every runner.
 fn refuse_built_in_names(fleet: &str, declarations: &Node, diagnostics: &mut Diagnostics) {
-    for built_in in [BuiltIn::Runner, BuiltIn::KubeMode, BuiltIn::KubeNoVolume].map(|account| account.name(fleet)) {
+    for built_in in BuiltIn::ACCOUNTS.map(|account| account.name(fleet)) {
         if let Some(account) = FleetFields(declarations).service_accounts().get(&built_in) {
             diagnostics.push(kind::NOT_IMPORTED.at(
                 &account.origin,
@@ -209,10 +200,9 @@ fn entries(
         keep_pod_labels(&mut settings, set, controller);
         let scope = (set.scope.kind, set.scope.key.clone());
         // The key is the `runs-on` name, or the object's where two groups share one.
-        let keys = [set.runs_on.clone(), set.name.text().to_owned()]
-            .into_iter()
-            .chain((2..).map(|number| format!("{}-{number}", set.runs_on)));
-        let key = keys.into_iter().find(|key| taken.insert((scope.clone(), key.clone()))).unwrap_or_default();
+        let numbered = (2..).map(|number| format!("{}-{number}", set.runs_on));
+        let mut keys = [set.runs_on.clone(), set.name.text().to_owned()].into_iter().chain(numbered);
+        let key = keys.find(|key| taken.insert((scope.clone(), key.clone()))).unwrap_or_default();
         let name = if set.name.text() == key {
             Node::from(super::trial::NAMED_BY_KEY).at(&set.name.origin)
         } else {
@@ -263,12 +253,8 @@ fn layers(mut entries: Vec<Entry>, lifting: Lifting) -> Node {
     let mut spec = node!({"defaults": (short_form::shorten(shape, &defaults).or_absent())});
     if lifting == Lifting::Profiles {
         let mode = |entry: &Entry| {
-            SetFields(&entry.settings)
-                .mode()
-                .as_str()
-                .or(SetFields(&defaults).mode().as_str())
-                .unwrap_or("plain")
-                .to_owned()
+            let stated = [&entry.settings, &defaults].into_iter().find_map(|layer| SetFields(layer).mode().as_str());
+            stated.unwrap_or("plain").to_owned()
         };
         entries.sort_by_key(mode);
         let all = entries.len();

@@ -137,19 +137,10 @@ fn daemon_settings(pods: &Node, head: &Node, trial: &Trial) -> Option<Node> {
     let is_default = trial.runner(head)?.pod.init_containers.iter().any(|init| init.name() == DIND) == is_sidecar;
     let daemon = PodFields(pods).container(DIND).unwrap_or(ContainerFields(Node::ABSENT));
     let is_rootless = SetFields(head).mode().text() == ContainerMode::DindRootless.as_str();
-    let group = daemon
-        .variable("DOCKER_GROUP_GID")
-        .value()
-        .text()
-        .parse::<u16>()
-        .ok()
-        .map(u32::from)
-        .filter(|group| !is_rootless && *group != Daemon::DEFAULT_GROUP);
-    let user = daemon
-        .security()
-        .run_as_user()
-        .as_int()
-        .filter(|user| is_rootless && ![0, Daemon::DEFAULT_USER.into()].contains(user));
+    let group = daemon.variable("DOCKER_GROUP_GID").value().text().parse::<u16>().ok().map(u32::from);
+    let group = group.filter(|group| !is_rootless && *group != Daemon::DEFAULT_GROUP);
+    let user = daemon.security().run_as_user().as_int();
+    let user = user.filter(|user| is_rootless && ![0, Daemon::DEFAULT_USER.into()].contains(user));
     Some(node!({"sidecar": ((!is_default).then_some(is_sidecar)), "groupID": group, "userID": user}))
 }
 

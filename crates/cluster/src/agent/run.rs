@@ -168,13 +168,14 @@ impl Run<'_> {
     }
 
     fn announce(&mut self, set: &Live, events: &[Event]) -> Result<(), Error> {
-        if self.task.is_confirmed {
-            for event in events.iter() {
-                match self.cluster.send(event.request(set, self.cluster.now())) {
-                    // The first attempt has reached the server after all.
-                    Ok(_) | Err(Error::Conflict(_)) => {}
-                    Err(error) => self.tolerate(&set.id, Err(error))?,
-                }
+        if !self.task.is_confirmed {
+            return Ok(());
+        }
+        for event in events {
+            match self.cluster.send(event.request(set, self.cluster.now())) {
+                // The first attempt has reached the server after all.
+                Ok(_) | Err(Error::Conflict(_)) => {}
+                Err(error) => self.tolerate(&set.id, Err(error))?,
             }
         }
         Ok(())

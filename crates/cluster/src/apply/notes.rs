@@ -75,21 +75,18 @@ fn about_inventory(assessment: &Assessment<'_>) -> Vec<String> {
     let ownership = &assessment.ownership;
     let (identity, mut notes) = (&ownership.recorded.identity, Vec::new());
     let is_teardown = assessment.options.goal == Goal::Teardown;
-    if let Some(own) = ownership.own
-        && !is_teardown
-    {
+    if let Some(own) = ownership.own {
         let recorded = &own.inventory.identity;
-        if !recorded.fleets.is_empty() && !recorded.has_names_of(identity)
+        if is_teardown {
+            notes.push(format!(
+                "The inventory {} is deleted last, unless something that it lists has to stay.",
+                own.name()
+            ));
+        } else if !recorded.fleets.is_empty() && !recorded.has_names_of(identity)
             || recorded.environment != identity.environment
         {
             notes.push(format!("This takes the place of {own}."));
         }
-    }
-    if let Some(own) = ownership.own
-        && is_teardown
-    {
-        notes
-            .push(format!("The inventory {} is deleted last, unless something that it lists has to stay.", own.name()));
     }
     for other in &ownership.others {
         let theirs = &other.inventory;

@@ -123,7 +123,7 @@ impl<'a> InUse<'a> {
         };
         let matters =
             !surplus.is_empty() || wanted.values().filter(|manifest| manifest.id.is_binding()).any(loses_subject);
-        let holders = |objects: &[&'a Live]| objects.iter().copied().filter(|_| matters).collect::<Vec<_>>();
+        let holders = |objects: &[&'a Live]| if matters { objects.to_vec() } else { Vec::new() };
         // An account that stays in use must not hold on to a binding that the fleet has taken from it.
         let around = || snapshot.surroundings().filter(|live| !(live.id.is_binding() && going.contains(&live.id)));
         let sets = wanted.values().filter(|manifest| matters && manifest.stage == Stage::Sets).map(|set| &set.tree);
@@ -217,8 +217,8 @@ impl<'a> InUse<'a> {
         } else if render::is_guard(&live.id) {
             if let Some(why) = self.snapshot.blind_spot(&[arc::SET, Kind::DEPLOYMENT], "") {
                 return Some(PruneDecision::Blocked(why));
-            } else if let Some(other_fleets_object) = self.also_guarded_by(live) {
-                return Some(PruneDecision::Keep(format!("it also guards {}", other_fleets_object.id)));
+            } else if let Some(neighbour) = self.also_guarded_by(live) {
+                return Some(PruneDecision::Keep(format!("it also guards {}", neighbour.id)));
             }
         } else if let Some(user) = self.of_other_controllers.user_of(&live.id) {
             return Some(PruneDecision::Keep(format!("{user} needs it")));
@@ -254,14 +254,14 @@ impl<'a> InUse<'a> {
             |policy: &&&Live| policy.id.is(Kind::POLICY) && policy.id.name == guard.tree()["spec"]["policyName"].text();
         let policy = self.surplus.iter().find(is_its_policy).copied().unwrap_or(guard).tree();
         let is_covered = |live: &&Live| live.fleet() == guard.fleet() && render::covers(policy, &live.id.namespace);
-        let other_fleets_object = sets.chain(controllers().map(|controller| controller.live)).find(is_covered)?;
+        let neighbour = sets.chain(controllers().map(|controller| controller.live)).find(is_covered)?;
         let Some(namespace) = guard.tree()["spec"]["paramRef"]["namespace"].as_str() else {
-            return Some(other_fleets_object);
+            return Some(neighbour);
         };
         let is_there = |controller: Controller<'_>| {
             controller.id.namespace == namespace || controller.pod().watched_namespace() == Some(namespace)
         };
         let is_in_use = self.foreign.iter().any(|live| live.id.namespace == namespace) || controllers().any(is_there);
-        is_in_use.then_some(other_fleets_object)
+        is_in_use.then_some(neighbour)
     }
 }

@@ -101,11 +101,8 @@ fn of_apply(assessment: &Assessment<'_>) -> Vec<Diagnostic> {
             (format!("{} is the inventory", manifest.id), "rename it, or name another with `--inventory`");
         refusals.push(kind::INVALID_VALUE.at(&manifest.tree.origin, message, help));
     }
-    let foreign_sets_in_the_way = assessment.foreign_sets_in_the_way();
-    if let Some((first, named)) = foreign_sets_in_the_way
-        .first()
-        .zip(some_of(foreign_sets_in_the_way.iter().map(|foreign_set| &foreign_set.live.id)))
-    {
+    let in_the_way = assessment.foreign_sets_in_the_way();
+    if let Some((first, named)) = in_the_way.first().zip(some_of(in_the_way.iter().map(|set| &set.live.id))) {
         let way_on = match ownership.owner_of(first.live) {
             Owner::OtherInventory(other_owner) => {
                 format!(
@@ -129,9 +126,10 @@ fn of_apply(assessment: &Assessment<'_>) -> Vec<Diagnostic> {
     {
         refusals.push(refusal(why, "grant that right: a set could otherwise take another's scale set"));
     }
-    let releases =
-        assessment.items.iter().filter(|_| options.adopts).filter_map(|item| takeover::helm_release(item.live?));
-    if let Some(why) = releases.filter_map(|(namespace, _)| snapshot.blind_spot(&[Kind::SECRET], namespace)).next() {
+    let mut releases = assessment.items.iter().filter_map(|item| takeover::helm_release(item.live?));
+    if options.adopts
+        && let Some(why) = releases.find_map(|(namespace, _)| snapshot.blind_spot(&[Kind::SECRET], namespace))
+    {
         refusals.push(refusal(
             why,
             "grant that right: by its record there, `helm uninstall` would delete what this takes over",

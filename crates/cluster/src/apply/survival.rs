@@ -5,6 +5,7 @@
 
 use std::collections::BTreeSet;
 
+use itertools::Itertools;
 use k8s_openapi::api::authorization::v1::{ResourceAttributes, SubjectAccessReview, SubjectAccessReviewSpec};
 use k8s_openapi::api::rbac::v1::Subject;
 use runner_fleet_core::arc::{self, ControllerPod, Version, key, rights};
@@ -61,14 +62,8 @@ impl SetSurvival {
             survey.list(Kind::BINDING, &distinct(open.iter().map(|(encounter, _)| encounter.namespace.clone())))?;
             let roles = open.iter().flat_map(|(encounter, _)| encounter.roles(&survey.snapshot)).map(|(_, role)| role);
             let kind = |role: &ObjectId| if role.namespace.is_empty() { Kind::CLUSTER_ROLE } else { Kind::ROLE };
-            survey.get_if_allowed(
-                &roles
-                    .into_iter()
-                    .collect::<BTreeSet<_>>()
-                    .iter()
-                    .map(|id| Request::get(kind(id), id))
-                    .collect::<Vec<_>>(),
-            )?;
+            let requests: Vec<_> = roles.sorted().dedup().map(|id| Request::get(kind(&id), &id)).collect();
+            survey.get_if_allowed(&requests)?;
         }
         let now = if questions.is_empty() { Self::NotAtStake } else { judge(desired, &survey.snapshot, &open) };
         Ok(match (now, earlier) {

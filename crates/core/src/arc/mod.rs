@@ -24,6 +24,21 @@ use crate::kubernetes::{Kind, ObjectId};
 use crate::view::{Contents, SetSpec};
 use crate::yaml::Node;
 
+/// The fields of a set's `spec`, each with the name that a layer gives it.
+pub const SPEC_FIELDS: [(&str, &str); 11] = [
+    ("githubConfigSecret", "githubConfigSecret"),
+    ("githubServerTLS", "githubServerTLS"),
+    ("listenerConfig", "listenerConfig"),
+    ("listenerMetrics", "listenerMetrics"),
+    ("maxRunners", "maxRunners"),
+    ("minRunners", "minRunners"),
+    ("proxy", "proxy"),
+    ("runnerGroup", "runnerGroup"),
+    ("runnerScaleSetLabels", "scaleSetLabels"),
+    ("runnerScaleSetName", "runsOn"),
+    ("vaultConfig", "keyVault"),
+];
+
 pub const GROUP: &str = "actions.github.com";
 pub const API_VERSION: &str = "actions.github.com/v1alpha1";
 pub const SET: Kind<'_> = Kind::new(API_VERSION, "AutoscalingRunnerSet");

@@ -13,17 +13,24 @@ pub(super) enum Output<'a> {
     Object(Node),
 }
 
+impl Output<'_> {
+    /// `write` appends a tree as an item of a list, or as a document.
+    fn write(self, text: &mut String, write: fn(&mut String, &Node, Style)) {
+        match self {
+            Self::Item(Item { text: Some(verbatim), .. }) => *text += verbatim,
+            Self::Item(Item { node, .. }) => write(text, node, Style::Ordered),
+            Self::Document(node) => write(text, &node, Style::Ordered),
+            Self::Object(manifest) => write(text, &manifest, Style::Manifest),
+        }
+    }
+}
+
 pub(super) fn write<'a>(items: impl IntoIterator<Item = Output<'a>>, diagnostics: &Diagnostics) -> String {
     let mut items = items.into_iter().peekable();
     let mut text = String::from("apiVersion: config.kubernetes.io/v1\nkind: ResourceList\n");
     text += if items.peek().is_none() { "items: []\n" } else { "items:\n" };
     for item in items {
-        match item {
-            Output::Item(Item { text: Some(verbatim), .. }) => text += verbatim,
-            Output::Item(Item { node, .. }) => yaml::write_item(&mut text, node, Style::Ordered),
-            Output::Document(node) => yaml::write_item(&mut text, &node, Style::Ordered),
-            Output::Object(manifest) => yaml::write_item(&mut text, &manifest, Style::Manifest),
-        }
+        item.write(&mut text, yaml::write_item);
     }
     let results: Node = diagnostics.sorted().into_iter().map(result).collect();
     if !results.is_empty() {
@@ -35,12 +42,7 @@ pub(super) fn write<'a>(items: impl IntoIterator<Item = Output<'a>>, diagnostics
 pub(super) fn write_legacy<'a>(items: impl Iterator<Item = Output<'a>>) -> String {
     let mut text = String::new();
     for item in items {
-        match item {
-            Output::Item(Item { text: Some(verbatim), .. }) => text += verbatim,
-            Output::Item(Item { node, .. }) => yaml::write_document(&mut text, node, Style::Ordered),
-            Output::Document(node) => yaml::write_document(&mut text, &node, Style::Ordered),
-            Output::Object(manifest) => yaml::write_document(&mut text, &manifest, Style::Manifest),
-        }
+        item.write(&mut text, yaml::write_document);
     }
     text
 }

@@ -65,14 +65,10 @@ impl<'a> Bindings<'a> {
     fn among(objects: &'a HashMap<ObjectId, &Node>) -> Self {
         let mut bindings = Self::default();
         for (id, binding) in objects.iter().filter(|(id, _)| id.is_binding()) {
-            let accounts = Binding(binding)
-                .subjects()
-                .items()
-                .iter()
-                .filter(|who| Subject(who).kind().text() == Kind::ACCOUNT.name);
-            for account in accounts {
-                let namespace = Subject(account).namespace().as_str().unwrap_or(&id.namespace);
-                let account = Kind::ACCOUNT.id(namespace, Subject(account).name().text());
+            let subjects = Binding(binding).subjects().items().iter().map(Subject);
+            for account in subjects.filter(|who| who.kind().text() == Kind::ACCOUNT.name) {
+                let account =
+                    Kind::ACCOUNT.id(account.namespace().as_str().unwrap_or(&id.namespace), account.name().text());
                 bindings.of_account.entry(account).or_default().push(id.clone());
             }
             if binding.metadata().label(key::COMPONENT) == ours::MANAGER_COMPONENT {

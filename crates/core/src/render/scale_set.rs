@@ -10,7 +10,7 @@ use crate::api::{CHILD_KINDS, ManagerRole, key as ours};
 use crate::arc::{self, Feature, key};
 use crate::resolve::{BuiltIn, Fleet, Runner};
 use crate::schedule::Minimum;
-use crate::view::{Metadata, SetFields};
+use crate::view::Metadata;
 use crate::yaml::{Node, digest, node};
 
 /// The metadata fields that a change of would not roll the runners by itself.
@@ -74,7 +74,7 @@ fn manifest(fleet: &Fleet, runner: &Runner) -> Node {
 }
 
 fn spec(fleet: &Fleet, runner: &Runner) -> Node {
-    let (settings, tree) = (&runner.settings, &runner.tree);
+    let (settings, fields) = (&runner.settings, runner.fields());
     let minimum = match runner.minimum() {
         // A host leaves alone what a manifest does not mention, so the agent's value stays.
         Minimum::Scheduled(_) => None,
@@ -84,11 +84,11 @@ fn spec(fleet: &Fleet, runner: &Runner) -> Node {
     let mut spec = runner.connection().overlaid(&node!({
         "runnerGroup": (settings.runner_group.as_ref().filter(|group| !group.is_empty())),
         "runnerScaleSetName": (&runner.runs_on),
-        "runnerScaleSetLabels": (SetFields(tree).scale_set_labels().clone().or_absent()),
+        "runnerScaleSetLabels": (fields.scale_set_labels().clone().or_absent()),
         "minRunners": minimum,
         "maxRunners": (runner.maximum()),
-        "listenerMetrics": (SetFields(tree).listener_metrics().clone().or_absent()),
-        "listenerConfig": (SetFields(tree).listener_config().clone().or_absent()),
+        "listenerMetrics": (fields.listener_metrics().clone().or_absent()),
+        "listenerConfig": (fields.listener_config().clone().or_absent()),
         "listenerTemplate": (runner.has_listener_template.then(|| runner.listener.template())),
         "template": (runner.pod.template()),
     }));

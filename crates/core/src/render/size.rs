@@ -29,9 +29,10 @@ fn most_annotations(node: &Node) -> usize {
 
 pub(super) fn check(object: &Object) -> Option<Diagnostic> {
     let manifest = Some(object.manifest()).filter(|manifest| manifest.weight() > MOST_ANNOTATIONS)?;
+    let contents = Contents(&manifest);
     let data = match Kind::of(&manifest) {
-        Kind::CONFIG_MAP => bytes_in(Contents(&manifest).data()) + bytes_in(&manifest["binaryData"]) / 4 * 3,
-        Kind::SECRET => bytes_in(Contents(&manifest).string_data()) + bytes_in(Contents(&manifest).data()) / 4 * 3,
+        Kind::CONFIG_MAP => bytes_in(contents.data()) + bytes_in(&manifest["binaryData"]) / 4 * 3,
+        Kind::SECRET => bytes_in(contents.string_data()) + bytes_in(contents.data()) / 4 * 3,
         _ => 0,
     };
     let (what, limit) = if most_annotations(&manifest) > MOST_ANNOTATIONS {

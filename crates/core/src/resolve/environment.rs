@@ -87,11 +87,9 @@ impl Environments {
         }
         if !chain.contains_key(name) {
             trail.push(name);
-            EnvironmentFields(environment)
-                .extends()
-                .items()
-                .iter()
-                .try_for_each(|extended| self.descend(extended, trail, chain))?;
+            for extended in EnvironmentFields(environment).extends().items() {
+                self.descend(extended, trail, chain)?;
+            }
             trail.pop();
             chain.insert(name, environment);
         }
@@ -121,8 +119,8 @@ pub(super) fn merge(chain: &Chain<'_>, spec: &mut Node, teams: &mut TeamSpecs, o
         }
         unset_in_teams(EnvironmentFields(environment).repositories(), teams);
         let mut part = (*environment).clone();
-        for own in ["extends", "abstract", "unset"].iter() {
-            drop(part.remove(&[own]));
+        for own in ["extends", "abstract", "unset"] {
+            part.remove(&[own]);
         }
         for kind in ScopeKind::ALL.into_iter().filter(|kind| environment.has(kind.field())) {
             let mut scopes = Map::default();

@@ -20,21 +20,6 @@ use crate::yaml::{self, Dialect, Node, node};
 /// Manifests, by their ids.
 pub type Objects<'a> = BTreeMap<ObjectId, &'a Node>;
 
-/// The fields of a set's `spec`, each with the name that a layer gives it.
-const FIELDS: [(&str, &str); 11] = [
-    ("githubConfigSecret", "githubConfigSecret"),
-    ("githubServerTLS", "githubServerTLS"),
-    ("listenerConfig", "listenerConfig"),
-    ("listenerMetrics", "listenerMetrics"),
-    ("maxRunners", "maxRunners"),
-    ("minRunners", "minRunners"),
-    ("proxy", "proxy"),
-    ("runnerGroup", "runnerGroup"),
-    ("runnerScaleSetLabels", "scaleSetLabels"),
-    ("runnerScaleSetName", "runsOn"),
-    ("vaultConfig", "keyVault"),
-];
-
 impl Set {
     /// `objects` are those beside it, which may hold its accounts, its files and its namespace.
     pub fn of_manifest(manifest: &Node, objects: &Objects<'_>, diagnostics: &mut Diagnostics) -> Self {
@@ -43,8 +28,8 @@ impl Set {
         let file = |name: &str, key: &str| Some(parsed(&beside(Kind::CONFIG_MAP, name)?["data"][key], name));
         let job_template = references::job_template_of(spec.pod().spec().0).and_then(|(name, key)| file(name, key));
 
-        let mut layer =
-            as_layer(spec.pod()).overlaid(&Node::map(FIELDS.map(|(field, key)| (key.into(), spec.0[field].clone()))));
+        let mut layer = as_layer(spec.pod())
+            .overlaid(&Node::map(arc::SPEC_FIELDS.map(|(field, key)| (key.into(), spec.0[field].clone()))));
         layer.set(&["listener"], as_layer(spec.listener()));
         layer.set(&["job"], job_template.as_ref().map(PodTemplate).map(as_layer));
         layer.set(&["name"], manifest.metadata().name());

@@ -12,7 +12,7 @@ use crate::api::{Account, ContainerMode};
 use crate::arc::ScaleSetIdentity;
 use crate::diagnostic::Origin;
 use crate::references::{self, Named, Purpose};
-use crate::view::SetFields;
+use crate::view::{AccountFields, SetFields};
 use crate::yaml::{Node, node};
 
 pub struct Set {
@@ -74,6 +74,16 @@ impl Set {
     /// `None` for a built-in account that the fleet says no more about.
     pub fn declared_account(&self, name: &str) -> Option<&DeclaredAccount> {
         self.declared_accounts.iter().map(Rc::as_ref).find(|account| account.name == name)
+    }
+
+    /// The `automountServiceAccountToken` of one of its pods, or else that of the pod's account.
+    pub fn automounts_token<'a>(&'a self, pod: &'a Pod) -> &'a Node {
+        match self.declared_account(pod.account.as_deref().unwrap_or("default")) {
+            Some(account) if pod.spec().automounts_token().is_null() => {
+                AccountFields(&account.tree).automount_service_account_token()
+            }
+            _ => pod.spec().automounts_token(),
+        }
     }
 
     /// The Secret with its GitHub credentials, unless they are in a vault.

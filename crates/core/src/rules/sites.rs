@@ -16,9 +16,9 @@ pub fn metadata(fleet: &Fleet) -> Vec<MetadataSite<'_>> {
     let mut objects = vec![spec.0, spec.controller().0, spec.controller().service_account().0];
     objects.extend(["roles", "secrets"].iter().flat_map(|field| spec.0[field].values()).chain(&fleet.accounts));
     let mut pods = vec![spec.controller().pod(), spec.agent().pod()];
-    for layer in &fleet.layers {
-        objects.extend(SetFields(layer).resource_meta().values().chain([layer]));
-        pods.extend([SetFields(layer).pod().0, SetFields(layer).listener().pod().0, SetFields(layer).job().pod().0]);
+    for layer in fleet.layers.iter().map(SetFields) {
+        objects.extend(layer.resource_meta().values().chain([layer.0]));
+        pods.extend([layer, layer.listener(), layer.job()].map(|owner| owner.pod().0));
     }
     let objects = objects.into_iter().map(|node| MetadataSite { node, is_pod: false });
     objects.chain(pods.into_iter().map(|node| MetadataSite { node, is_pod: true })).collect()

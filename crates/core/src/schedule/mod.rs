@@ -10,6 +10,7 @@ use std::collections::BinaryHeap;
 
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
+pub use read::DAY_NAMES;
 use window::{MINUTES_IN_A_WEEK, Window};
 
 use crate::api::key as ours;

@@ -10,7 +10,7 @@ use super::window::{Days, MINUTES_IN_A_DAY, Window};
 use crate::diagnostic::{Diagnostic, kind, nearest};
 use crate::yaml::Node;
 
-const DAY_NAMES: [&str; 7] = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"];
+pub const DAY_NAMES: [&str; 7] = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"];
 
 fn invalid(node: &Node, message: impl AsRef<str>, help: impl AsRef<str>) -> Diagnostic {
     kind::INVALID_VALUE.at(&node.origin, message, help)

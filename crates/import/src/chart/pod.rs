@@ -22,10 +22,10 @@ pub(super) fn runner_spec(
     values: &mut Values<'_>,
     written: &Node,
     mode: ContainerMode,
-    added: &Node,
+    added: PodFields<'_>,
     claim: &Node,
 ) -> Result<Node, Reported> {
-    let added_runner = PodFields(added).containers().named(RUNNER).unwrap_or(Node::ABSENT);
+    let added_runner = added.containers().named(RUNNER).unwrap_or(Node::ABSENT);
     let default = node!([(default_runner())]);
     let listed = written.get("containers").unwrap_or(&default);
     let mut runner = pod_fields::runner_container(&mut values.intake, listed)?.clone();
@@ -40,9 +40,8 @@ pub(super) fn runner_spec(
         report_dropped_daemon(values, dropped, added);
     }
     let is_other = |container: &&Node| container["name"].text() != RUNNER && Some(*container) != dropped;
-    let containers = [&runner]
-        .into_iter()
-        .chain(PodFields(added).containers().items().iter().chain(listed.items()).filter(is_other));
+    let containers =
+        [&runner].into_iter().chain(added.containers().items().iter().chain(listed.items()).filter(is_other));
 
     let own_work = PodFields(written).volumes().named("work");
     if own_work.is_some() && claim.is_present() {
@@ -54,7 +53,7 @@ pub(super) fn runner_spec(
     }
     let claim = node!({}).overlaid(claim).at(&claim.origin);
     let claimed = node!({"name": "work", "ephemeral": {"volumeClaimTemplate": {"spec": claim}}});
-    let added_volumes = PodFields(added).volumes().items().iter().filter_map(|volume| match volume["name"].text() {
+    let added_volumes = added.volumes().items().iter().filter_map(|volume| match volume["name"].text() {
         "work" if own_work.is_some() => None,
         "work" if mode == ContainerMode::Kubernetes => Some(&claimed),
         _ => Some(volume),
@@ -67,18 +66,18 @@ pub(super) fn runner_spec(
     };
     let assembled = node!({
         "containers": (containers.collect::<Node>()),
-        "initContainers": (both("initContainers", PodFields(added).init_containers().items().iter().collect())),
+        "initContainers": (both("initContainers", added.init_containers().items().iter().collect())),
         "volumes": (both("volumes", added_volumes.collect())),
     });
     Ok(node!({"restartPolicy": "Never"}).overlaid(written).overlaid(&assembled))
 }
 
-fn report_dropped_daemon(values: &mut Values<'_>, dropped: &Node, added: &Node) {
+fn report_dropped_daemon(values: &mut Values<'_>, dropped: &Node, added: PodFields<'_>) {
     let shape = &Schema::get().settings;
     let read = |container: &Node| {
         schema::read(shape, &node!({"containers": [container]}), &mut Diagnostics::default()).unwrap_or_default()
     };
-    let built_in = PodFields(added).container(DIND).map_or(Node::ABSENT, |daemon| daemon.0);
+    let built_in = added.container(DIND).map_or(Node::ABSENT, |daemon| daemon.0);
     let mut meant = read(dropped).without_nulls();
     meant.remove(&["containers", DIND, "restartPolicy"]);
     let lines = short_form::shorten(shape, &diff::diff(shape, &read(built_in), &meant).0);

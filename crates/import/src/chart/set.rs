@@ -4,6 +4,7 @@ use runner_fleet_core::api::ContainerMode;
 use runner_fleet_core::arc::{Feature, Version, key};
 use runner_fleet_core::diagnostic::Reported;
 use runner_fleet_core::schema::Shape;
+use runner_fleet_core::view::PodFields;
 use runner_fleet_core::yaml::{Node, node};
 
 use super::values::Values;
@@ -98,7 +99,7 @@ fn pods(values: &mut Values<'_>, spec: &Node, mode: ContainerMode, settings: &No
     } else {
         Node::default()
     };
-    let spec = pod::runner_spec(values, spec, mode, &added, &claim)?;
+    let spec = pod::runner_spec(values, spec, mode, PodFields(&added), &claim)?;
     let runner = template(values, "template", &spec);
     let listener = if values.peek("listenerTemplate").is_empty() {
         Node::default()

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use runner_fleet_core::api::{Amount, ContainerMode};
-use runner_fleet_core::arc::{RUNNER_HOME, legacy};
+use runner_fleet_core::arc::{RUNNER_HOME, WORK_DIRECTORY, legacy};
 use runner_fleet_core::resolve::{Daemon, RUNNER, is_overcommittable};
 use runner_fleet_core::view::{ContainerFields, Mount, Resources, Variable, Volume};
 use runner_fleet_core::yaml::{Node, node};
@@ -86,9 +86,10 @@ pub(super) fn as_daemon(daemon: &mut Node, mode: ContainerMode, controller: &Con
 /// One container held both the runner and the daemon. Each of the two gets its limits and half of its requests, so that
 /// the pod reserves what it did, and no job has less.
 pub(super) fn split(runner: &mut Node, daemon: &mut Node, intake: &mut Intake<'_>) {
-    let resources = ContainerFields(runner).resources().0.clone();
+    let written = ContainerFields(runner).resources().0.clone();
+    let resources = Resources(&written);
     runner.remove(&["securityContext", "privileged"]);
-    let reserved = Resources(&resources).limits().overlaid(Resources(&resources).requests());
+    let reserved = resources.limits().overlaid(resources.requests());
     for (resource, amount) in reserved.entries().filter(|(resource, _)| is_overcommittable(resource)) {
         let Some(Amount(thousandths)) = Amount::of(amount) else { continue };
         let half = match (resource.as_str(), thousandths / 2000) {
@@ -97,12 +98,12 @@ pub(super) fn split(runner: &mut Node, daemon: &mut Node, intake: &mut Intake<'_
         };
         for container in [&mut *runner, &mut *daemon] {
             container.set(&["resources", "requests", resource], Node::from(&half).at(&amount.origin));
-            container.set(&["resources", "limits", resource], &Resources(&resources).limits()[resource]);
+            container.set(&["resources", "limits", resource], &resources.limits()[resource]);
         }
     }
     let help = "each has the limits and half of the requests. A job's containers can bind-mount only the work folder, and what \
         you also mount in `containers.dind`";
-    intake.note(&resources.origin, "the Docker daemon moves from the runner's container to one of its own", help);
+    intake.note(&written.origin, "the Docker daemon moves from the runner's container to one of its own", help);
 }
 
 /// Drops the variables that nothing reads any more, and turns the daemon's into `settings`.
@@ -117,6 +118,7 @@ pub(super) fn translate_variables(
     let mut kept = Vec::new();
     for variable in written.items() {
         let (name, value) = (Variable(variable).name().text(), Variable(variable).value());
+        let mut leave_out = |why| intake.left_out(&variable.origin, format!("`{name}` is left out"), why);
         let is_daemons = mode.is_dind() && value.is_present();
         match name {
             "WAIT_FOR_DOCKER_SECONDS" => {
@@ -137,35 +139,20 @@ pub(super) fn translate_variables(
                 match value_of("DOCKER_DEFAULT_ADDRESS_POOL_BASE").zip(size) {
                     Some((base, size)) => settings
                         .set(&["dind", "daemon", "default-address-pools"], node!([{"base": base, "size": size}])),
-                    None => intake.left_out(
-                        &variable.origin,
-                        format!("`{name}` is left out"),
-                        "it had no effect without its twin",
-                    ),
+                    None => leave_out("it had no effect without its twin"),
                 }
             }
-            _ if ENTRY_POINTS.contains(&name) => {
-                intake.left_out(
-                    &variable.origin,
-                    format!("`{name}` is left out"),
-                    "only the legacy image's entry point read it",
-                );
-            }
-            _ if DOCKER_WIRING.contains(&name) && mode.is_dind() && value_of("DOCKER_HOST").is_none_or(is_in_pod) => {
-                intake.left_out(
-                    &variable.origin,
-                    format!("`{name}` is left out"),
-                    "the mode connects the runner to its daemon",
-                );
+            _ if ENTRY_POINTS.contains(&name) => leave_out("only the legacy image's entry point read it"),
+            _ if DOCKER_WIRING.contains(&name)
+                && mode.is_dind()
+                && value_of("DOCKER_HOST").is_none_or(Daemon::is_in_pod) =>
+            {
+                leave_out("the mode connects the runner to its daemon");
             }
             _ => kept.push(variable.clone()),
         }
     }
     runner.set(&["env"], Node::list(kept).at(&written.origin).or_absent());
-}
-
-fn is_in_pod(address: &Node) -> bool {
-    ["unix://", "tcp://localhost", "tcp://127."].iter().any(|start| address.text().starts_with(start))
 }
 
 /// Moves what lay under `/runner` to where GitHub's image has it.
@@ -226,7 +213,7 @@ impl Mover<'_, '_> {
             let rest = holder[field].text().strip_prefix(folder.trim_end_matches('/'))?;
             (rest.is_empty() || rest.starts_with('/')).then_some(rest)
         };
-        let in_work = below(self.work_folder).map(|rest| format!("{RUNNER_HOME}/_work{rest}"));
+        let in_work = below(self.work_folder).map(|rest| format!("{WORK_DIRECTORY}{rest}"));
         let path = in_work.or_else(|| below("/runner").map(|rest| format!("{RUNNER_HOME}{rest}")));
         let mut moved = holder.clone();
         moved.set(&[field], path.map(|path| Node::from(path).at(&holder[field].origin)));

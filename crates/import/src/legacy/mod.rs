@@ -24,6 +24,7 @@ use runner_fleet_core::yaml::{Node, node};
 use super::Options;
 use super::deployed::DeployedSet;
 use super::intake::Intake;
+use crate::deployed;
 
 /// What a source holds of legacy ARC.
 #[derive(Default)]
@@ -147,12 +148,11 @@ impl Workload<'_> {
             "scaleSetLabels": (self.labels(name.text(), &labels, SetFields(&layer).pod().0, version, intake)),
         }));
         if secret.is_null() {
-            let given = intake.options.assignments.iter().filter(|assignment| assignment.path == "githubConfigSecret");
-            for own in given {
-                own.apply(&mut settings);
+            for given in intake.options.assignments.iter().filter(|given| given.path == "githubConfigSecret") {
+                given.apply(&mut settings);
             }
         }
-        let existing = account.as_str().map(|name| node!({(name): (node!({"create": false}).at(&account.origin))}));
+        let declarations = account.as_str().map(|_| deployed::existing_account(&account).1);
         let fits = name.text().len() <= MAX_SET_NAME && !name.text().contains('.');
         let set = DeployedSet {
             origin: self.object.origin.clone(),
@@ -160,11 +160,11 @@ impl Workload<'_> {
             runs_on: name.text().to_owned(),
             scope,
             mode,
-            has_own_account: existing.is_some(),
+            has_own_account: declarations.is_some(),
             settings: settings
                 .overlaid(&node!({"containerMode": ((mode != ContainerMode::None).then_some(mode.as_str()))})),
             pods: None,
-            declarations: node!({"serviceAccounts": existing}),
+            declarations: declarations.unwrap_or_else(|| node!({})),
             controller_account: Node::default(),
             inherited_labels: Node::default(),
         };
@@ -202,40 +202,31 @@ impl Workload<'_> {
             intake.left_out(&own.origin, message, "to keep them as they are, pass `--arc-version 0.14.2`");
             return Node::default();
         }
-        let written = own
-            .items()
-            .iter()
-            .filter_map(Node::to_text)
-            .map(String::from)
-            .chain(self.controller.labels.iter().cloned());
+        let written: Vec<_> = own.items().iter().filter_map(Node::to_text).collect();
         // Legacy ARC joins them with commas, and the runner parts them again.
-        let written = written.into_iter().join(",");
+        let written =
+            written.iter().map(|label| label.as_str()).chain(self.controller.labels.iter().map(String::as_str));
         let written: Vec<_> =
-            written.split(',').map(str::trim).filter(|part| !part.is_empty()).map(String::from).collect();
+            written.flat_map(|label| label.split(',')).map(str::trim).filter(|part| !part.is_empty()).collect();
         let system = if PodFields(pod).node_selector()[OS_LABEL].text() == "windows" { "windows" } else { "linux" };
-        let mut labels: Vec<String> = Vec::new();
-        for label in ["self-hosted", system, architecture(pod, &written)].map(String::from).into_iter().chain(written) {
-            if !labels.iter().map(String::as_str).chain([runs_on]).any(|known| known.eq_ignore_ascii_case(&label)) {
-                labels.push(label);
-            }
-        }
-        labels.into_iter().collect::<Node>().at(own.origin.or(&self.object.origin))
+        let labels = ["self-hosted", system, architecture(pod, &written)].into_iter().chain(written);
+        let labels =
+            labels.unique_by(|label| label.to_ascii_lowercase()).filter(|label| !label.eq_ignore_ascii_case(runs_on));
+        labels.collect::<Node>().at(own.origin.or(&self.object.origin))
     }
 }
 
 /// The runner's architecture, as GitHub names it. It is `x64` unless the pod's nodes or the runner's labels say
 /// otherwise.
-fn architecture(pod: &Node, labels: &[String]) -> &'static str {
+fn architecture(pod: &Node, labels: &[&str]) -> &'static str {
     let is_about_it = |key: &str| key.ends_with("kubernetes.io/arch");
     let selected = PodFields(pod).node_selector().entries().filter(|(key, _)| is_about_it(key)).map(|(_, value)| value);
     let terms =
         pod["affinity"]["nodeAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"]["nodeSelectorTerms"].items();
-    let demands = terms.iter().flat_map(|term| term["matchExpressions"].items());
-    let demands = demands.filter(|demand| {
-        is_about_it(Requirement(demand).key().text()) && Requirement(demand).operator().text() == "In"
-    });
+    let demands = terms.iter().flat_map(|term| term["matchExpressions"].items()).map(Requirement);
+    let demands = demands.filter(|demand| is_about_it(demand.key().text()) && demand.operator().text() == "In");
     let mut nodes: Vec<_> =
-        selected.chain(demands.flat_map(|demand| Requirement(demand).values().items())).map(Node::text).collect();
+        selected.chain(demands.flat_map(|demand| demand.values().items())).map(Node::text).collect();
     if nodes.is_empty() {
         nodes.extend(labels.iter().filter(|label| label.eq_ignore_ascii_case("arm64")).map(|_| "arm64"));
     }

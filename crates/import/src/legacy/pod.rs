@@ -1,7 +1,7 @@
 //! A legacy runner's pod, as a mode and what differs from that mode's preset.
 
 use runner_fleet_core::api::ContainerMode;
-use runner_fleet_core::arc::{self, RUNNER_HOME, legacy};
+use runner_fleet_core::arc::{self, legacy};
 use runner_fleet_core::kubernetes::OS_LABEL;
 use runner_fleet_core::resolve::{DIND, RUNNER};
 use runner_fleet_core::view::{ContainerFields, Metadata, PodFields, PodTemplate, SetFields};
@@ -92,7 +92,7 @@ pub(super) fn layer(
     own.take_if("workDir", matches!(own.peek("workDir").text(), "/runner/_work" | arc::WORK_DIRECTORY));
     add_volumes(&mut spec, own, mode, intake);
     if PodFields(&spec).volumes().named(WORK).is_some() && mode == ContainerMode::None {
-        append(&mut runner, "volumeMounts", &node!([{"name": WORK, "mountPath": (format!("{RUNNER_HOME}/_work"))}]));
+        append(&mut runner, "volumeMounts", &node!([{"name": WORK, "mountPath": (arc::WORK_DIRECTORY)}]));
     }
     let built_in = [(RUNNER, runner), (DIND, daemon)].into_iter().filter(|(_, container)| !container.is_empty());
     let built_in = built_in

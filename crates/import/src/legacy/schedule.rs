@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 use jiff::civil::{Date, date};
 use jiff::fmt::temporal::Pieces;
 use jiff::{Span, Timestamp};
+use runner_fleet_core::schedule::DAY_NAMES;
 use runner_fleet_core::yaml::{Node, node};
 
 use super::fields;
@@ -15,8 +16,7 @@ use crate::intake::Intake;
 
 const DAY: i64 = 24 * 60;
 const WEEK: i64 = 7 * DAY;
-/// The first of these is the day of the week of day 0.
-const WEEKDAYS: [&str; 7] = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"];
+/// A Monday.
 const DAY_ZERO: Date = date(1970, 1, 5);
 /// Each day up to the last change is looked at, and may be written out.
 const MOST_DAYS: i64 = 10 * 366;
@@ -85,7 +85,7 @@ pub(super) fn of(written: &Node, base: u32, today: Date, intake: &mut Intake<'_>
             dated.entry(part).or_default().push(day);
         }
     }
-    let weekday = |day: i64| WEEKDAYS[day.rem_euclid(7) as usize].to_owned();
+    let weekday = |day: i64| DAY_NAMES[day.rem_euclid(7) as usize].to_owned();
     let date = |day: i64| DAY_ZERO.saturating_add(Span::new().try_days(day).unwrap_or_default()).to_string();
     let weekly = weekly.iter().zip(1..).map(|((part, days), number)| {
         (

@@ -18,19 +18,20 @@ const DERIVED_FLAGS: [&str; 4] =
 
 /// `spec.controller` for the Deployment.
 pub fn controller(manifest: &Manifest, version: Version, intake: &mut Intake<'_>) -> Node {
-    let spec = manifest.spec();
-    let pod = PodTemplate(Workload(&spec).template().0).spec();
+    let written = manifest.spec();
+    let spec = Workload(&written);
+    let pod = spec.template().spec();
     let manager = ControllerPod::of(pod).container;
     let mut fields = flags(intake, manager.args());
     let labels = own_metadata(manifest.object.metadata());
-    fields = fields.overlaid(&pod_fields(intake, Workload(&spec), manager.0, manifest.version)).overlaid(&node!({
+    fields = fields.overlaid(&pod_fields(intake, spec, manager.0, manifest.version)).overlaid(&node!({
         "image": (manager.image()),
-        "replicas": (Workload(&spec).replicas()),
+        "replicas": (spec.replicas()),
         "serviceAccount": (account(intake, manifest, pod.account())),
         "labels": (intake.without_reserved(Metadata(&labels).labels(), true, false)),
     }));
     let namespace = manifest.namespace().clone();
-    let selector = Workload(&spec).selector()["matchLabels"].clone();
+    let selector = spec.selector()["matchLabels"].clone();
     DeployedController { name: manifest.name().clone(), namespace, selector, fields }.written(intake, version)
 }
 
@@ -58,7 +59,7 @@ fn pod_fields(intake: &mut Intake<'_>, spec: Workload<'_>, manager: &Node, versi
     remove_items(&mut own, "env", &[arc::LISTENER_IMAGE_VARIABLE, "CONTROLLER_MANAGER_POD_NAMESPACE"]);
     remove_items(&mut own, "volumeMounts", &["tmp"]);
 
-    let template = PodTemplate(spec.template().0);
+    let template = spec.template();
     let mut pod = template.spec().0.clone();
     let others = template.spec().containers().items().iter().filter(|container| *container != manager);
     let containers: Node = [&own].into_iter().chain(others).collect();

@@ -14,19 +14,6 @@ use crate::intake::Intake;
 use crate::pod_fields;
 use crate::tool_fields::{own_metadata, tools_labels};
 
-/// The fields of a set's spec that a fleet takes as they are, each with its name in a fleet.
-const PLAIN_FIELDS: [(&str, &str); 9] = [
-    ("runnerGroup", "runnerGroup"),
-    ("proxy", "proxy"),
-    ("githubServerTLS", "githubServerTLS"),
-    ("listenerMetrics", "listenerMetrics"),
-    ("listenerConfig", "listenerConfig"),
-    ("runnerScaleSetLabels", "scaleSetLabels"),
-    ("vaultConfig", "keyVault"),
-    ("minRunners", "minRunners"),
-    ("maxRunners", "maxRunners"),
-];
-
 pub fn set(manifest: &Manifest, intake: &mut Intake<'_>) -> Result<DeployedSet, Reported> {
     note_schedule(intake, manifest);
     // Each field is removed as it is read, so that the rest can be reported.
@@ -89,7 +76,7 @@ fn plain_settings(intake: &mut Intake<'_>, manifest: &Manifest, spec: &mut Node)
     {
         settings.set(&["resourceMeta", kind], intake.metadata(Metadata(&metadata), false));
     }
-    for (field, setting) in PLAIN_FIELDS {
+    for (field, setting) in arc::SPEC_FIELDS {
         settings.set(&[setting], without_blanks(&spec.remove(&[field])));
     }
     settings

@@ -38,9 +38,9 @@ pub(super) fn cluster(application: &Node) -> Option<&str> {
 
 /// The name and the namespace of the Helm release that `source` renders.
 pub(super) fn release_id(application: &Node, source: &Node) -> (Option<String>, Option<String>) {
-    let helm = ApplicationSource(source).helm().0;
-    let namespace = text(HelmOptions(helm).namespace()).or(text(&application["spec"]["destination"]["namespace"]));
-    (text(HelmOptions(helm).release_name()).or(text(application.metadata().name())), namespace)
+    let helm = ApplicationSource(source).helm();
+    let namespace = text(helm.namespace()).or(text(&application["spec"]["destination"]["namespace"]));
+    (text(helm.release_name()).or(text(application.metadata().name())), namespace)
 }
 
 /// Whether the `helm` of a source takes all of its values from files.
@@ -68,11 +68,8 @@ pub(super) fn releases(
             }
             continue;
         };
-        let has_variable = helm
-            .parameters()
-            .items()
-            .iter()
-            .any(|parameter| HelmParameter(parameter).value().text().contains("ARGOCD_"));
+        let parameters = || helm.parameters().items().iter().map(HelmParameter);
+        let has_variable = parameters().any(|parameter| parameter.value().text().contains("ARGOCD_"));
         if has_variable || source.plugin().is_present() || !helm.file_parameters().is_empty() {
             recipe
                 .unsettled
@@ -95,12 +92,8 @@ pub(super) fn releases(
             }
         }
         let mut values = layered(layers.iter().chain([&inline_values(helm, diagnostics)]));
-        for parameter in helm.parameters().items() {
-            let assignment = Assignment::new(
-                HelmParameter(parameter).name(),
-                HelmParameter(parameter).value(),
-                HelmParameter(parameter).force_string().is_true(),
-            );
+        for parameter in parameters() {
+            let assignment = Assignment::new(parameter.name(), parameter.value(), parameter.force_string().is_true());
             diagnostics.ok(assignment.map(|assignment| assignment.apply(&mut values)));
         }
         let (name, namespace) = release_id(application, source.0);

@@ -56,9 +56,10 @@ impl<'a> Stored<'a> {
 
 /// The name and the namespace of its Helm release.
 fn release_id(release: &Node) -> (Option<String>, Option<String>) {
-    let (spec, target) = (&release["spec"], text(ReleaseSpec(&release["spec"]).target_namespace()));
+    let spec = ReleaseSpec(&release["spec"]);
+    let target = text(spec.target_namespace());
     let usual = target.iter().cloned().chain(text(release.metadata().name())).join("-");
-    let name = text(ReleaseSpec(spec).release_name()).or(Some(usual).filter(|name| name.len() <= LONGEST_RELEASE));
+    let name = text(spec.release_name()).or(Some(usual).filter(|name| name.len() <= LONGEST_RELEASE));
     (name, target.or(text(release.metadata().namespace())))
 }
 
@@ -131,12 +132,12 @@ fn has_variable(node: &Node) -> bool {
 
 /// The chart's name or address, and its version. Both are null if its source is not in the input.
 fn chart<'a>(release: &'a Node, stored: &Stored<'a>) -> (&'a Node, &'a Node) {
-    let (reference, own) =
-        (ReleaseSpec(&release["spec"]).chart_ref().0, ReleaseSpec(&release["spec"]).chart().spec().0);
+    let spec = ReleaseSpec(&release["spec"]);
+    let (reference, own) = (spec.chart_ref(), spec.chart().spec().0);
     let source = if reference.is_null() {
         own
     } else {
-        stored.get(FluxReference(reference), release).map_or(Node::ABSENT, |object| &object["spec"])
+        stored.get(reference, release).map_or(Node::ABSENT, |object| &object["spec"])
     };
     // A range wins over a tag.
     let version = source["ref"].get("semver").or(source["ref"].get("tag")).unwrap_or(&source["version"]);

@@ -178,9 +178,8 @@ fn names_of(rule: &Node, are_alike: bool) -> Vec<Option<&str>> {
 fn privileges(id: &ObjectId, manifest: &Node, holdings: &Holdings<'_>) -> BTreeSet<Right> {
     let mut privileges = BTreeSet::new();
     if id.group == RBAC_GROUP {
-        privileges.extend(Binding(manifest).subjects().items().iter().map(|who| {
-            let subject = Kind::new("", Subject(who).kind().text())
-                .id(Subject(who).namespace().text(), Subject(who).name().text());
+        privileges.extend(Binding(manifest).subjects().items().iter().map(Subject).map(|who| {
+            let subject = Kind::new("", who.kind().text()).id(who.namespace().text(), who.name().text());
             Right::Binding { role: role_of(manifest), subject: subject.to_string() }
         }));
     } else if id.is(Kind::ACCOUNT) {

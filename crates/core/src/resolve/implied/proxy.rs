@@ -5,8 +5,9 @@ use itertools::Itertools;
 use super::Implied;
 use crate::api::Settings;
 use crate::arc::ProxyServer;
+use crate::resolve::Container;
 use crate::resolve::preset::{DIND, RUNNER};
-use crate::view::{ContainerFields, SetFields, Variable};
+use crate::view::{ContainerFields, SetFields};
 use crate::yaml::{Node, node};
 
 const API_SERVER: &str = "$(KUBERNETES_SERVICE_HOST)";
@@ -55,23 +56,21 @@ impl Implied<'_> {
         let Some(proxy) = settings.proxy.as_ref().filter(|proxy| proxy.http.is_some() || proxy.https.is_some()) else {
             return;
         };
-        let runner = SetFields(tree).containers()[RUNNER].clone();
-        let own = NAMES.map(|name| &ContainerFields(&runner).env()[name]);
-        if own.iter().any(|variable| Variable(variable).source().is_present()) {
+        let runner = Container(SetFields(tree).containers()[RUNNER].clone());
+        let (own, command) = (NAMES.map(|name| runner.variable(name)), runner.fields().command());
+        if own.iter().any(|variable| variable.source().is_present()) {
             return;
         }
-        let written = own
-            .iter()
-            .map(|variable| Variable(variable).value().text())
-            .chain(proxy.no_proxy.iter().map(String::as_str));
+        let written =
+            own.iter().map(|variable| variable.value().text()).chain(proxy.no_proxy.iter().map(String::as_str));
         let entries = written.flat_map(|list| list.split(',')).map(str::trim).filter(|entry| !entry.is_empty());
         let list = entries.chain([API_SERVER]).collect::<indexmap::IndexSet<_>>().into_iter().join(",");
         let [_, is_set] = NAMES.map(|name| self.set_variable(tree, RUNNER, name, node!({"value": (&list)})));
         // With `noProxy`, ARC adds a `no_proxy` of its own after ours, and the runner copies that one to `NO_PROXY`.
-        if is_set && !proxy.no_proxy.is_empty() && !ContainerFields(&runner).command().is_empty() {
-            let words = ["env", "no_proxy=$(NO_PROXY)"].map(Node::from).into_iter();
-            let command: Node = words.chain(ContainerFields(&runner).command().items().iter().cloned()).collect();
-            tree.set(&["containers", RUNNER, "command"], command.at(&ContainerFields(&runner).command().origin));
+        if is_set && !proxy.no_proxy.is_empty() && !command.is_empty() {
+            let words =
+                ["env", "no_proxy=$(NO_PROXY)"].map(Node::from).into_iter().chain(command.items().iter().cloned());
+            tree.set(&["containers", RUNNER, "command"], words.collect::<Node>().at(&command.origin));
         }
     }
 }

@@ -39,6 +39,11 @@ impl Daemon {
         }
     }
 
+    /// Whether the `address` in `DOCKER_HOST` is that of a daemon in the same pod.
+    pub fn is_in_pod(address: &Node) -> bool {
+        ["unix://", "tcp://localhost", "tcp://127."].iter().any(|start| address.text().starts_with(start))
+    }
+
     pub fn rootful_arguments() -> Node {
         node!(["dockerd", (format!("--host={}", socket("/var/run"))), "--group=$(DOCKER_GROUP_GID)"])
     }

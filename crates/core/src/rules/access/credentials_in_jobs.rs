@@ -4,7 +4,6 @@ use crate::kubernetes::Kind;
 use crate::references::Reference;
 use crate::resolve::{Fleet, Pod, PodRole, Set};
 use crate::rules::{Manifests, Report, rule};
-use crate::view::AccountFields;
 use crate::yaml::Node;
 
 rule! {
@@ -60,7 +59,7 @@ fn check_pod(set: &Set, pod: &Pod, readers: &Readers<'_>, report: &mut Report<'_
 
 fn check_account(set: &Set, pod: &Pod, readers: &Readers<'_>, report: &mut Report<'_>) {
     let account = pod.account.as_deref().unwrap_or("default");
-    if !has_token(set, pod, account) {
+    if !has_token(set, pod) {
         return;
     }
     let Some(way) = readers.way_of(&set.namespace, account) else { return };
@@ -90,12 +89,9 @@ fn check_account(set: &Set, pod: &Pod, readers: &Readers<'_>, report: &mut Repor
     report.at(cause.or(&set.origin), message, help);
 }
 
-fn has_token(set: &Set, pod: &Pod, account: &str) -> bool {
-    let of_account =
-        set.declared_account(account).map(|account| AccountFields(&account.tree).automount_service_account_token());
-    let stated = Some(pod.spec().automounts_token()).filter(|flag| flag.is_present()).or(of_account);
+fn has_token(set: &Set, pod: &Pod) -> bool {
     let mut projected = pod.volumes.values().flat_map(|volume| volume["projected"]["sources"].items());
     // Kubernetes does not take a token that is meant for another audience.
-    !stated.is_some_and(Node::is_false)
+    !set.automounts_token(pod).is_false()
         || projected.any(|source| source.has("serviceAccountToken") && !source["serviceAccountToken"].has("audience"))
 }

@@ -53,17 +53,13 @@ fn check_manifests(manifests: &Manifests<'_>, report: &mut Report<'_>) {
             );
             continue;
         };
-        // Another tool may fill an empty one in.
-        let secret = manifests.objects.get(&Kind::SECRET.id(&set.namespace, name));
-        let Some(secret) =
-            secret.filter(|secret| !Contents(secret).data().is_empty() || !Contents(secret).string_data().is_empty())
-        else {
-            continue;
-        };
-        let flaw = if Contents(secret).string_data().is_empty() {
-            credentials::flaw_of_form(Contents(secret).data())
-        } else {
-            credentials::missing_keys(|key| Contents(secret).data().has(key) || Contents(secret).string_data().has(key))
+        let Some(secret) = manifests.objects.get(&Kind::SECRET.id(&set.namespace, name)) else { continue };
+        let (data, texts) = (Contents(secret).data(), Contents(secret).string_data());
+        let flaw = match (data.is_empty(), texts.is_empty()) {
+            // Another tool may fill an empty one in.
+            (true, true) => None,
+            (false, true) => credentials::flaw_of_form(data),
+            (_, false) => credentials::missing_keys(|key| data.has(key) || texts.has(key)),
         };
         if let Some(flaw) = flaw {
             report.at(&secret.origin, format!("the Secret `{name}` {flaw}"), "give it the keys that ARC reads");

@@ -1,6 +1,5 @@
 use crate::resolve::{Fleet, Listen};
 use crate::rules::{Report, rule};
-use crate::view::{ControllerFields, MetricsFields};
 
 rule! {
     /// An address for metrics, profiling or probes has no port.
@@ -14,16 +13,13 @@ rule! {
 }
 
 fn check(fleet: &Fleet, report: &mut Report<'_>) {
-    let controller = fleet.written().controller().0;
-    let metrics = ControllerFields(controller).metrics().0;
+    let controller = fleet.written().controller();
+    let metrics = controller.metrics();
     // `0`, or nothing, turns one of the two metrics servers off.
-    let servers = [MetricsFields(metrics).controller_manager_addr(), MetricsFields(metrics).listener_addr()]
+    let servers = [metrics.controller_manager_addr(), metrics.listener_addr()]
         .into_iter()
         .filter(|address| !matches!(address.text(), "0" | ""));
-    for address in servers.chain([
-        &ControllerFields(controller).pprof()["addr"],
-        ControllerFields(controller).flags().health_probe_bind_address(),
-    ]) {
+    for address in servers.chain([&controller.pprof()["addr"], controller.flags().health_probe_bind_address()]) {
         if address.as_str().is_some_and(|address| Listen(address).port().is_none()) {
             report.at(
                 &address.origin,

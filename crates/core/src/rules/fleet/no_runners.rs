@@ -19,7 +19,6 @@ fn check(fleet: &Fleet, report: &mut Report<'_>) {
         && fleet.empty_scopes.is_empty()
         && !fleet.spec.controller.install
     {
-        let help = "enable a runner";
-        report.at(&fleet.written().0.origin, "the fleet has no runner and no controller", help);
+        report.at(&fleet.written().0.origin, "the fleet has no runner and no controller", "enable a runner");
     }
 }

@@ -1,5 +1,6 @@
-use crate::resolve::Set;
+use crate::resolve::{Daemon, Set};
 use crate::rules::{Platform, Report, rule};
+use crate::yaml::Node;
 
 rule! {
     /// The runner looks for Docker where the `dind` container does not listen. It waits two minutes, and then takes jobs
@@ -15,21 +16,15 @@ rule! {
 
 fn check(_: &Platform<'_>, set: &Set, report: &mut Report<'_>) {
     let Some((client, daemon)) = set.container().zip(set.daemon()) else { return };
-    let (wanted, words) = (
-        &client.fields().env()["DOCKER_HOST"]["value"],
-        [daemon.fields().command().items(), daemon.fields().args().items()].concat(),
-    );
+    let (wanted, words) = (client.variable("DOCKER_HOST").value(), daemon.fields().words().collect::<Vec<_>>());
     // A script may start the daemon in any way.
-    if words.first().is_none_or(|program| program.text() != "dockerd") || wanted.text().contains('$') {
+    if words.first() != Some(&"dockerd") || wanted.text().contains('$') {
         return;
     }
-    let after_flag =
-        words.windows(2).filter(|pair| matches!(pair[0].text(), "-H" | "--host")).map(|pair| pair[1].text());
-    let hosts = words.iter().filter_map(|word| word.text().strip_prefix("--host=").or(word.text().strip_prefix("-H=")));
-    let hosts: Vec<_> = hosts
-        .chain(after_flag)
-        .chain(set.fields().dind().daemon()["hosts"].items().iter().map(|host| host.text()))
-        .collect();
+    let after_flag = words.windows(2).filter(|pair| matches!(pair[0], "-H" | "--host")).map(|pair| pair[1]);
+    let in_flag = words.iter().filter_map(|word| word.strip_prefix("--host=").or(word.strip_prefix("-H=")));
+    let in_file = set.fields().dind().daemon()["hosts"].items().iter().map(Node::text);
+    let hosts: Vec<_> = in_flag.chain(after_flag).chain(in_file).collect();
     let serves = |host: &&str| match (wanted.text().split_once("://"), host.split_once("://")) {
         _ if host.contains('$') => true,
         (Some(("unix", path)), Some(("unix", own))) => {
@@ -38,8 +33,7 @@ fn check(_: &Platform<'_>, set: &Set, report: &mut Report<'_>) {
         (Some(("tcp", address)), Some(("tcp", own))) => address.rsplit(':').next() == own.rsplit(':').next(),
         _ => false,
     };
-    let is_in_pod = ["unix://", "tcp://localhost", "tcp://127."].iter().any(|start| wanted.text().starts_with(start));
-    if is_in_pod && !hosts.is_empty() && !hosts.iter().any(serves) {
+    if Daemon::is_in_pod(wanted) && !hosts.is_empty() && !hosts.iter().any(serves) {
         let help = format!(
             "the daemon listens at {}; remove `DOCKER_HOST`, or change both and mount the socket's folder in both",
             hosts.join(", ")

@@ -1,4 +1,4 @@
-use crate::arc::{HOOKS_VARIABLE, RUNNER_HOME};
+use crate::arc::{HOOKS_VARIABLE, RUNNER_HOME, WORK_DIRECTORY};
 use crate::resolve::{Container, Set};
 use crate::rules::{Platform, Report, rule};
 use crate::view::Volume;
@@ -42,14 +42,12 @@ fn check_access(set: &Set, container: &Container, report: &mut Report<'_>) {
     if container.variable("KUBECONFIG").is_set() {
         return;
     }
-    let account = set.declared_account(&set.account);
-    let of_pod = Some(set.pod.spec().automounts_token()).filter(|flag| flag.is_present());
-    let automounts = of_pod.or(account.map(|account| &account.tree["automountServiceAccountToken"]));
-    if let Some(flag) = automounts.filter(|flag| flag.is_false() && container.mount_at(TOKEN).is_none()) {
+    let flag = set.automounts_token(&set.pod);
+    if flag.is_false() && container.mount_at(TOKEN).is_none() {
         let help = "write `pod.automountServiceAccountToken: true`; job pods can do without under `job.pod`";
         report.at(&flag.origin, "without its token, the runner cannot start job pods", help);
     }
-    if !set.mode().is_kubernetes() && account.is_none() {
+    if !set.mode().is_kubernetes() && set.declared_account(&set.account).is_none() {
         let message = "the account of this mode has no right to start job pods";
         report.at(
             &container.variable(HOOKS_VARIABLE).0.origin,
@@ -60,7 +58,7 @@ fn check_access(set: &Set, container: &Container, report: &mut Report<'_>) {
 }
 
 fn check_claim(set: &Set, container: &Container, report: &mut Report<'_>) {
-    let (named, mount) = (container.variable(CLAIM_NAME), container.mount_at(&format!("{RUNNER_HOME}/_work")));
+    let (named, mount) = (container.variable(CLAIM_NAME), container.mount_at(WORK_DIRECTORY));
     let name = mount.map(|mount| mount.volume().text()).unwrap_or_default();
     let volume = Volume(&set.pod.volumes[name]);
     let is_found = match named.value().as_str() {

@@ -1,5 +1,5 @@
 use crate::api::ContainerMode;
-use crate::arc::RUNNER_HOME;
+use crate::arc::WORK_DIRECTORY;
 use crate::resolve::Set;
 use crate::rules::{Platform, Report, rule};
 use crate::view::Volume;
@@ -24,10 +24,10 @@ fn check(_: &Platform<'_>, set: &Set, report: &mut Report<'_>) {
     if set.fields().max_runners().as_int().is_some_and(|most| most <= 1) {
         return;
     }
-    let work = format!("{RUNNER_HOME}/_work");
+
     let folders = [
         (set.daemon(), docker_root(set), "Docker's data", CACHE),
-        (set.container(), work.as_str(), "one work folder", WORK),
+        (set.container(), WORK_DIRECTORY, "one work folder", WORK),
     ];
     for (container, folder, what, cure) in folders {
         let Some(mount) = container.and_then(|container| container.mount_at(folder)) else { continue };

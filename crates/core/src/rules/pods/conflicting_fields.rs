@@ -2,7 +2,7 @@ use crate::diagnostic::one_of;
 use crate::resolve::{Container, Pod};
 use crate::rules::{Platform, Report, rule};
 use crate::schema::HANDLERS;
-use crate::view::{ClaimSpec, ContainerContext, Hooks, Toleration, Variable, Volume};
+use crate::view::{Hooks, Toleration, Variable, Volume};
 use crate::yaml::Node;
 
 rule! {
@@ -21,7 +21,7 @@ const PROBES: [&str; 3] = ["livenessProbe", "readinessProbe", "startupProbe"];
 fn check(_: &Platform<'_>, pod: &Pod, report: &mut Report<'_>) {
     for volume in pod.volumes.values().map(Volume) {
         at_most_one(volume.0, volume.0.keys().filter(|key| *key != "name"), report);
-        let claim = ClaimSpec(volume.ephemeral().template().spec().0);
+        let claim = volume.ephemeral().template().spec();
         if volume.ephemeral().is_present()
             && (claim.access_modes().is_empty() || !claim.resources().requests().has("storage"))
         {
@@ -57,26 +57,21 @@ fn check(_: &Platform<'_>, pod: &Pod, report: &mut Report<'_>) {
 }
 
 fn check_container(container: &Container, report: &mut Report<'_>) {
-    for variable in container.fields().env().values().filter(|variable| Variable(variable).source().is_present()) {
-        let value = (!Variable(variable).value().text().is_empty()).then_some("value");
-        at_most_one(variable, Variable(variable).source().keys().chain(value), report);
+    for variable in container.fields().env().values().map(Variable).filter(|variable| variable.source().is_present()) {
+        let value = variable.value().stated().map(|_| "value");
+        at_most_one(variable.0, variable.source().keys().chain(value), report);
     }
-    let lifecycle = container.fields().lifecycle();
-    let actions = PROBES.map(|probe| &container[probe]);
-    for action in actions
-        .into_iter()
-        .chain([Hooks(lifecycle).post_start(), Hooks(lifecycle).pre_stop()])
-        .filter(|action| action.is_present())
-    {
+    let hooks = Hooks(container.fields().lifecycle());
+    let actions = PROBES.map(|probe| &container[probe]).into_iter().chain([hooks.post_start(), hooks.pre_stop()]);
+    for action in actions.filter(|action| action.is_present()) {
         let mut handlers = HANDLERS.into_iter().filter(|handler| action.has(handler)).peekable();
         if handlers.peek().is_none() {
             report.at(&action.origin, "this has no handler", "add `exec`, `httpGet` or `tcpSocket`");
         }
         at_most_one(action, handlers, report);
     }
-    let security = container.fields().security().0;
-    let escalation = ContainerContext(security).allow_privilege_escalation();
-    if ContainerContext(security).privileged().is_true() && escalation.is_false() {
+    let escalation = container.fields().security().allow_privilege_escalation();
+    if container.fields().is_privileged() && escalation.is_false() {
         let help = "remove it; in `containerDefaults.securityContext` it would skip privileged containers";
         report.at(&escalation.origin, "a privileged container cannot have `allowPrivilegeEscalation: false`", help);
     }

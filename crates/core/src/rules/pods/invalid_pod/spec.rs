@@ -4,7 +4,7 @@ use super::Checker;
 use crate::api::Amount;
 use crate::kubernetes::LINUX_ONLY;
 use crate::resolve::{Measure, PodRole};
-use crate::view::{PodContext, PodFields, Resources, Sysctl, WindowsOptions};
+use crate::view::{PodContext, PodFields, Sysctl};
 use crate::yaml::Node;
 
 /// Of a pod's or a container's `securityContext`.
@@ -50,18 +50,16 @@ impl Checker<'_, '_> {
     }
 
     fn namespaces(&mut self, pod: PodFields<'_>) {
-        let has_own_users = pod.host_users().is_false();
-        if has_own_users {
+        if pod.host_users().is_false() {
+            let (message, help) = ("this cannot go with `hostUsers: false`", "remove one of the two");
             for (field, _) in pod.host_namespaces() {
-                self.refuse(pod.0, field, "this cannot go with `hostUsers: false`", "remove one of the two");
+                self.refuse(pod.0, field, message, help);
             }
-        }
-        for container in self
-            .pod
-            .all_containers()
-            .filter(|container| has_own_users && !container.fields().volume_devices().is_empty())
-        {
-            self.refuse(container, "volumeDevices", "this cannot go with `hostUsers: false`", "remove one of the two");
+            for container in
+                self.pod.all_containers().filter(|container| !container.fields().volume_devices().is_empty())
+            {
+                self.refuse(container, "volumeDevices", message, help);
+            }
         }
         let shares_twice = pod.host_pid().is_true() && pod.share_process_namespace().is_true();
         if shares_twice {
@@ -98,10 +96,9 @@ impl Checker<'_, '_> {
     }
 
     fn operating_system(&mut self, pod: PodFields<'_>) {
-        let contexts =
-            || self.pod.all_containers().map(|container| container.fields().security().0).chain([pod.security().0]);
-        let (contexts, os): (Vec<_>, _) = (contexts().collect(), pod.os().name().text());
-        for context in contexts {
+        let contexts = self.pod.all_containers().map(|container| container.fields().security().0);
+        let os = pod.os().name().text();
+        for context in contexts.chain([pod.security().0]) {
             let foreign: &[&str] = match os {
                 "windows" => &LINUX_ONLY,
                 "linux" => &["windowsOptions"],
@@ -115,18 +112,18 @@ impl Checker<'_, '_> {
                     "remove it, or `unset` it for this runner",
                 );
             }
-            let windows = PodContext(context).windows().0;
-            let is_isolated = WindowsOptions(windows).host_process().is_true() && !pod.host_network().is_true();
+            let windows = PodContext(context).windows();
+            let is_isolated = windows.host_process().is_true() && !pod.host_network().is_true();
             if is_isolated {
                 self.refuse(
-                    windows,
+                    windows.0,
                     "hostProcess",
                     "a host process needs `hostNetwork`",
                     "write `pod.hostNetwork: true`",
                 );
             }
-            if WindowsOptions(windows).run_as_user_name().as_str() == Some("") {
-                self.refuse(windows, "runAsUserName", "the user's name is empty", "remove it");
+            if windows.run_as_user_name().as_str() == Some("") {
+                self.refuse(windows.0, "runAsUserName", "the user's name is empty", "remove it");
             }
         }
         if os == "windows" {
@@ -174,11 +171,11 @@ impl Checker<'_, '_> {
 
     /// What the pod as a whole asks for must cover its containers.
     pub(super) fn pod_resources(&mut self) {
-        let resources = self.pod.spec().resources().0;
-        if !Resources(resources).claims().is_empty() {
-            self.refuse(resources, "claims", "only a container can have claims", "move them to one");
+        let resources = self.pod.spec().resources();
+        if !resources.claims().is_empty() {
+            self.refuse(resources.0, "claims", "only a container can have claims", "move them to one");
         }
-        for (side, is_limit) in [(Resources(resources).requests(), false), (Resources(resources).limits(), true)] {
+        for (side, is_limit) in [(resources.requests(), false), (resources.limits(), true)] {
             for (name, amount) in side.entries() {
                 let is_known = matches!(name.as_str(), "cpu" | "memory") || name.starts_with("hugepages-");
                 if !is_known {
