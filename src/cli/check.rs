@@ -2,7 +2,6 @@ use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
 use jiff::civil::Date;
-use jiff::{Timestamp, tz};
 use runner_fleet_core::arc::{self, ScaleSetIdentity, Version};
 use runner_fleet_core::diagnostic::{Diagnostics, Origin, Severity, kind, print};
 use runner_fleet_core::inspect::workflows::{Runners, Tally};
@@ -93,7 +92,7 @@ impl Check {
 
     fn check(&self, diagnostics: &mut Diagnostics) {
         let (paths, reading) = (&self.fleets.paths, &self.fleets.reading);
-        let today = self.date.unwrap_or_else(|| Timestamp::now().to_zoned(tz::TimeZone::UTC).date());
+        let today = self.date.unwrap_or_else(super::today);
         let selection = Selection { today: Some(today), ..reading.selection() };
         let gathering = Gathering::of(paths, Several::WholeTree);
         let mut found = gathering.read(Wanted::FleetsAmongOthers, &selection, reading.enable_exec, false, diagnostics);

@@ -118,7 +118,7 @@ impl Import {
             arc_version: self.arc_version,
             kubernetes_version: self.kubernetes_version.clone(),
             with_secrets: self.with_secrets,
-            today: jiff::Timestamp::now().to_zoned(jiff::tz::TimeZone::UTC).date(),
+            today: super::today(),
         };
         let imported = self.import(&options, diagnostics)?;
         let counts = [(imported.releases, "release"), (imported.legacy_runners, "legacy runner")].into_iter();

@@ -125,3 +125,8 @@ pub fn main() -> ExitCode {
     console::report(&diagnostics);
     ExitCode::from(u8::from(diagnostics.has_errors() || !output.is_ok_and(|output| output.passed)))
 }
+
+/// In UTC, so that all machines agree.
+fn today() -> jiff::civil::Date {
+    jiff::Timestamp::now().to_zoned(jiff::tz::TimeZone::UTC).date()
+}

@@ -60,8 +60,7 @@ pub struct Agent {
 
 impl Agent {
     pub(super) fn run(self, diagnostics: &mut Diagnostics) -> Result<Output, Reported> {
-        let desired = (!self.paths.is_empty()).then(|| target::selected(&self.paths, &self.reading, diagnostics));
-        let desired = desired.transpose()?;
+        let desired = target::selected_if_named(&self.paths, &self.reading, diagnostics)?;
         let sets = match (&desired, &self.fleet) {
             (Some(desired), _) => Sets::Listed(desired),
             (None, Some(fleet)) => {

@@ -73,7 +73,7 @@ pub(super) fn recorded<T>(result: Result<T, Vec<Diagnostic>>, diagnostics: &mut 
     })
 }
 
-// A server's words and a kubeconfig's may hold a credential. All that a command says leaves by one of these three.
+// A server's words and a kubeconfig's may hold a credential. Text that is no `Message` leaves by one of these three.
 
 fn report(progress: &str) {
     console::say(&redact(progress));

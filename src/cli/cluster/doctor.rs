@@ -34,8 +34,7 @@ pub struct Doctor {
 
 impl Doctor {
     pub(super) fn run(self, diagnostics: &mut Diagnostics) -> Result<Output, Reported> {
-        let desired = (!self.paths.is_empty()).then(|| target::selected(&self.paths, &self.reading, diagnostics));
-        let desired = desired.transpose()?;
+        let desired = target::selected_if_named(&self.paths, &self.reading, diagnostics)?;
         let repairs = match (self.fix, self.force) {
             (false, _) => Repairs::None,
             (true, false) => Repairs::Safe,

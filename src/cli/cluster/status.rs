@@ -29,8 +29,7 @@ pub struct Status {
 
 impl Status {
     pub(super) fn run(self, diagnostics: &mut Diagnostics) -> Result<Output, Reported> {
-        let desired = (!self.paths.is_empty()).then(|| target::selected(&self.paths, &self.reading, diagnostics));
-        let desired = desired.transpose()?;
+        let desired = target::selected_if_named(&self.paths, &self.reading, diagnostics)?;
         let status = self.connection.with(None, diagnostics, |cluster| status::read(cluster, desired.as_ref()))?;
         Ok(Output::from(match self.format {
             Format::Text => status.text(),

@@ -98,6 +98,15 @@ pub(super) fn selected(
     Ok(desired(side, rendered, None))
 }
 
+/// `None` without paths, where a command is about all sets.
+pub(super) fn selected_if_named(
+    paths: &[PathBuf],
+    reading: &load::Reading,
+    diagnostics: &mut Diagnostics,
+) -> Result<Option<Desired>, Reported> {
+    if paths.is_empty() { Ok(None) } else { selected(paths, reading, diagnostics).map(Some) }
+}
+
 /// Sets that an overlay has renamed or moved after the function count as manifests: their fleet does not say which
 /// inventory is theirs, and two such overlays would share one.
 fn desired(side: Side, rendered: Rendered, inventory: Option<ObjectId>) -> Desired {
