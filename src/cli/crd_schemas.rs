@@ -21,7 +21,7 @@ impl CrdSchemas {
             for version in crd["spec"]["versions"].items().iter().filter(|version| version["served"].is_true()) {
                 let mut schema = closed(&version["schema"]["openAPIV3Schema"]);
                 // The API server judges these by itself.
-                for field in ["apiVersion", "kind", "metadata"].iter() {
+                for field in ["apiVersion", "kind", "metadata"] {
                     schema["properties"][field] = json!({});
                 }
                 match jsonschema::draft4::options().should_validate_formats(false).build(&schema) {

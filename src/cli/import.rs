@@ -134,7 +134,7 @@ impl Import {
             let deployed = self.connection.with(None, diagnostics, |cluster| {
                 runner_fleet_cluster::deployed::read(cluster, self.namespace.as_deref(), self.with_secrets)
             })?;
-            for why in deployed.unseen.iter() {
+            if let Some(why) = &deployed.unseen {
                 console::say(&format!("note: any legacy runners are left out: {why}"));
             }
             return import::import(Source::Objects(deployed.objects), options, diagnostics);
@@ -143,7 +143,7 @@ impl Import {
             return import::import(Source::Paths(&self.paths), options, diagnostics);
         }
         let mut places = indexmap::IndexMap::<_, Vec<_>>::new();
-        for (name, path) in self.environments.iter() {
+        for (name, path) in &self.environments {
             places.entry(name.as_str()).or_default().push(path.clone());
         }
         import::import_environments(&places.into_iter().collect::<Vec<_>>(), options, diagnostics)

@@ -79,7 +79,7 @@ fn into_folder(
     diagnostics: &mut Diagnostics,
 ) -> Result<Output, Reported> {
     let changes = output_dir::changes(directory, rendered, options, diagnostics)?;
-    for note in changes.notes.iter() {
+    for note in &changes.notes {
         say(&format!("note: {note}"));
     }
     if only_checks {

@@ -143,8 +143,8 @@ impl Given {
             Some(_) if self.builds.contains_key(folder) => Part::Built(folder),
             Some(_) => Part::Absent,
             None => {
-                let fleets = other.builds.get(folder).into_iter().flat_map(|(_, fleets)| fleets);
-                Part::Files(fleets.filter_map(|fleet| fleet.environment.as_deref()).next())
+                let mut fleets = other.builds.get(folder).into_iter().flat_map(|(_, fleets)| fleets);
+                Part::Files(fleets.find_map(|fleet| fleet.environment.as_deref()))
             }
         }
     }

@@ -41,7 +41,7 @@ fn each_known_leak_is_closed() {
     for file in files(&root().join("tests/faults/credentials")) {
         let (path, is_fleet) = (file.to_str().unwrap(), read(&file).contains("RunnerFleet"));
         if is_fleet {
-            for format in ["text", "json", "github"].iter() {
+            for format in ["text", "json", "github"] {
                 assert_silent(&run(&["check", "--format", format, path], "").exits(1));
             }
         } else {

@@ -95,7 +95,7 @@ pub fn unrecorded(manifests: &str, environment: &str) -> String {
 #[test]
 fn it_merges_field_by_field() {
     let same = |environment: &str, base: &str, by_hand: &str| {
-        assert_eq!(unrecorded(&chosen(environment, base).ok().stdout, "e"), render(by_hand).ok().stdout)
+        assert_eq!(unrecorded(&chosen(environment, base).ok().stdout, "e"), render(by_hand).ok().stdout);
     };
     let profiles = "profiles: {a: {minRunners: 1}, b: {maxRunners: 2}}";
     same(
@@ -148,7 +148,7 @@ fn init_writes_the_layout_and_overwrites_nothing() {
         ["fleet/fleet.yaml", "fleet/kustomization.yaml", "production/kustomization.yaml", "staging/kustomization.yaml"]
     );
     assert_eq!(copy.len(), files(&root().join("function-config")).len());
-    for file in copy.iter() {
+    for file in &copy {
         assert_eq!(folder.read(file), read(file));
     }
     let written = yaml(&folder.read("fleet/fleet.yaml"));
@@ -189,7 +189,7 @@ fn an_environment_renders_as_the_fleet_merged_by_hand() {
     };
     seeded((part(), part(), part()), |(base, parent, mut child)| {
         let (mut whole, mut by_hand) = (fleet(&base.to_string()), fleet(&base.to_string()));
-        for part in [&parent, &child].iter() {
+        for part in [&parent, &child] {
             merge(&mut by_hand["spec"], part);
         }
         child["extends"] = json!(["parent"]);

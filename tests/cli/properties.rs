@@ -130,7 +130,7 @@ fn values(index: usize) -> impl Strategy<Value = Value> {
     ];
     choices.map(|options| proptest::sample::select(options.to_vec())).prop_map(move |parts| {
         let mut values = json!({"githubConfigSecret": "app", "runnerScaleSetName": format!("set-{index}")});
-        for part in parts.iter() {
+        for part in &parts {
             merge(&mut values, &yaml(part));
         }
         values

@@ -66,7 +66,7 @@ fn names_and_stamps_never_change() {
     let objects = run(&["render", "tests/cases/everything/fleet.yaml"], "").objects();
     let templates = of_kind(&objects, SET).map(|set| {
         let template = &set["spec"]["template"];
-        let hash = <sha2::Sha256 as sha2::Digest>::digest(template.to_string());
+        let hash = <Sha256 as Digest>::digest(template.to_string());
         format!(
             "{} {} {:02x?}",
             text(&set["metadata"]["name"]),

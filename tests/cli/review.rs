@@ -26,7 +26,7 @@ fn an_account_widens_rights_wherever_and_however_it_is_bound() {
         let binding = format!(
             "{{apiVersion: rbac.authorization.k8s.io/v1, {binding}, roleRef: {{kind: ClusterRole, name: admin}}, subjects: [{subject}]}}"
         );
-        for side in ["old", "new"].iter() {
+        for side in ["old", "new"] {
             folder.write(format!("{side}/binding.yaml"), &binding);
         }
         let says = ["WIDENS RIGHTS: runs as the account `deploy`, which has the ClusterRole `admin`", expected];

@@ -148,7 +148,7 @@ fn preflight(cluster: &Cluster<'_>, snapshot: &Snapshot, desired: &Desired, sets
         sets: desired.sets().filter_map(|set| snapshot.get(&set.id)).map(Live::tree).collect(),
     };
     let verdict = Preflight::default().run(cluster, &candidates.collect::<Vec<_>>(), &[], &nothing)?;
-    for warning in verdict.warnings.iter() {
+    for warning in &verdict.warnings {
         cluster.report(&format!("warning: {warning}"));
     }
     if verdict.errors.is_empty() { Ok(verdict.hopeless) } else { Err(Error::Refused(verdict.errors)) }

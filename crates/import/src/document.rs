@@ -204,7 +204,7 @@ fn entries(
         let mut keys = [set.runs_on.clone(), set.name.text().to_owned()].into_iter().chain(numbered);
         let key = keys.find(|key| taken.insert((scope.clone(), key.clone()))).unwrap_or_default();
         let name = if set.name.text() == key {
-            Node::from(super::trial::NAMED_BY_KEY).at(&set.name.origin)
+            Node::from(trial::NAMED_BY_KEY).at(&set.name.origin)
         } else {
             set.name.clone()
         };
@@ -240,7 +240,7 @@ fn layers(mut entries: Vec<Entry>, lifting: Lifting) -> Node {
             .iter_mut()
             .map(|layer| Node::map(kept.iter().map(|field| ((*field).into(), layer.remove(&[field])))))
             .collect();
-        let common = if lifting != Lifting::None { lift::lift(shape, &mut layers) } else { Node::default() };
+        let common = if lifting == Lifting::None { Node::default() } else { lift::lift(shape, &mut layers) };
         for ((entry, layer), kept) in entries.iter_mut().zip(layers).zip(kept) {
             entry.settings = layer.overlaid(&kept).at(&layer.origin);
         }
@@ -277,7 +277,7 @@ fn layers(mut entries: Vec<Entry>, lifting: Lifting) -> Node {
         // A profile lies above its runner's scope, and would win over what moved there.
         let mut scope =
             if FleetFields(&spec).profiles().is_present() { Node::default() } else { lift_from(&mut entries, &[]) };
-        for entry in entries.iter() {
+        for entry in &entries {
             scope.set(&["runners", &entry.key], &entry.settings);
         }
         let origin = entries.first().map(|entry| entry.settings.origin.clone()).unwrap_or_default();

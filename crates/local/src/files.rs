@@ -105,7 +105,7 @@ pub fn files_in(folder: &Path, extensions: &[&str], links: Links, diagnostics: &
             Err(error) if error.loop_ancestor().is_some() => {}
             Err(error) if links == Links::FollowIfThere && error.path().is_some_and(leads_nowhere) => {}
             Err(error) => {
-                diagnostics.push(io_error(error.path().unwrap_or(folder).to_owned().as_path(), "read", &error.into()))
+                diagnostics.push(io_error(error.path().unwrap_or(folder).to_owned().as_path(), "read", &error.into()));
             }
         }
     }

@@ -140,8 +140,8 @@ pub struct Parsed {
 impl Parsed {
     pub fn of(path: &Path, bytes: &[u8]) -> Self {
         let mut findings = Diagnostics::default();
-        let documents = documents_in(&files::name(path), bytes, &mut findings);
-        let is_broken_fleet = documents.is_none() && files::mentions(bytes, &[api::KIND, api::TEAM_KIND]);
+        let documents = documents_in(&name(path), bytes, &mut findings);
+        let is_broken_fleet = documents.is_none() && mentions(bytes, &[api::KIND, api::TEAM_KIND]);
         let documents = documents.unwrap_or_default();
         if path != Path::new("-") {
             findings.extend(strays_in_team_file(&documents.iter().collect::<Vec<_>>()));

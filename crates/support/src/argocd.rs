@@ -33,7 +33,7 @@ pub fn sync(
         let is_last = has_option("PruneLast=true") || annotation(object, "sync-options").contains("PruneLast=true");
         waves.entry(if is_last { i64::MAX } else { *swapped[&wave(object)] }).or_default()[0].push(object.clone());
     }
-    for object in new.iter() {
+    for object in new {
         waves.entry(wave(object)).or_default()[1].push(object.clone());
     }
     let cascade = if has_option("PrunePropagationPolicy=background") { "background" } else { "foreground" };

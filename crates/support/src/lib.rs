@@ -125,7 +125,7 @@ pub fn yaml(text: &str) -> Value {
 pub fn merge(lower: &mut Value, higher: &Value) {
     match (lower.as_object_mut(), higher.as_object()) {
         (Some(lower), Some(higher)) => {
-            higher.iter().for_each(|(key, value)| merge(lower.entry(key).or_insert(Value::Null), value))
+            higher.iter().for_each(|(key, value)| merge(lower.entry(key).or_insert(Value::Null), value));
         }
         _ => *lower = higher.clone(),
     }
@@ -249,7 +249,7 @@ pub struct Folder(tempfile::TempDir);
 impl Folder {
     pub fn with(files: &[(&str, &str)]) -> Self {
         let folder = Self(tempfile::tempdir().unwrap());
-        for (name, text) in files.iter() {
+        for (name, text) in files {
             folder.write(name, text);
         }
         folder
@@ -267,7 +267,7 @@ impl Folder {
 
     /// Copies a folder of the project to the same place here.
     pub fn copy(&self, folder: &str) {
-        for file in files(&root().join(folder)).iter() {
+        for file in &files(&root().join(folder)) {
             self.write(file.strip_prefix(root()).unwrap(), read(file));
         }
     }

@@ -91,7 +91,7 @@ impl World {
     }
 
     pub fn controller_log(&self) -> String {
-        std::fs::read_to_string(self.folder.path().join("controller.log")).unwrap_or_default()
+        fs::read_to_string(self.folder.path().join("controller.log")).unwrap_or_default()
     }
 
     /// Those of `resource` that belong to the set called `set`, and are not being deleted.
@@ -245,6 +245,6 @@ impl World {
     }
 }
 
-pub fn crds(version: &str) -> std::path::PathBuf {
+pub fn crds(version: &str) -> PathBuf {
     setting("ARC_BINARIES").join(version).join("crds")
 }

@@ -75,7 +75,7 @@ pub(super) fn additions(layout: &Layout<'_>) -> Result<Additions, Diagnostic> {
     for (file, text, existing, what) in tools {
         match existing {
             Some(theirs) => {
-                additions.advice.push(format!("Left {} as it is. Add {what} to it:\n{text}", name(&theirs)))
+                additions.advice.push(format!("Left {} as it is. Add {what} to it:\n{text}", name(&theirs)));
             }
             None => additions.files.push((root.join(file), text)),
         }

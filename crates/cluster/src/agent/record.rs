@@ -43,7 +43,7 @@ impl<'a> Record<'a> {
             match repair {
                 Some(step) if held_until.is_none() => record.repairs.push((finding, step)),
                 _ if finding.stops_service && !is_settling(set, finding, now) => {
-                    degraded = degraded.or(Some(line.clone()))
+                    degraded = degraded.or(Some(line.clone()));
                 }
                 _ => {}
             }

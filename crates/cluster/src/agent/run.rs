@@ -194,7 +194,7 @@ impl Run<'_> {
 
     fn ending(self, sets: usize) -> Ending {
         let Self { changes, failures, mut text, task, .. } = self;
-        text.extend(failures.iter().map(|failure| format!("failed: {}\n", failure)));
+        text.extend(failures.iter().map(|failure| format!("failed: {failure}\n")));
         text += &match changes {
             0 if failures.is_empty() => format!("Sets: {sets}. Nothing is due.\n"),
             1.. if !task.is_confirmed => "Nothing was changed: add --yes to do this.\n".to_owned(),

@@ -85,7 +85,7 @@ pub fn decisions<'a>(
         match ownership.reason_not_to_delete(live) {
             Some(why) => decisions.push((live, PruneDecision::Forget(why))),
             None if is_released(live) => {
-                decisions.push((live, PruneDecision::Forget("Kubernetes has made it".to_owned())))
+                decisions.push((live, PruneDecision::Forget("Kubernetes has made it".to_owned())));
             }
             None => surplus.push(live),
         }

@@ -200,7 +200,7 @@ fn of_teardown(assessment: &Assessment<'_>) -> Vec<Diagnostic> {
         ));
     }
     if !options.adopts {
-        for tool in [Deployer::ArgoCd, Deployer::Flux].into_iter() {
+        for tool in [Deployer::ArgoCd, Deployer::Flux] {
             let managed =
                 deleted(assessment).filter(|live| live.deployer() == tool && !is_suspended_in_flux(live, snapshot));
             if let Some(objects) = some_of(managed.map(|live| &live.id)) {

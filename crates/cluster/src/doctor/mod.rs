@@ -154,7 +154,7 @@ pub fn run(cluster: &Cluster<'_>, desired: Option<&Desired>, repairs: Repairs) -
         }
         if let Some(desired) = desired {
             let ownership = selection::by_labels(desired, &snapshot);
-            for finding in findings.iter_mut() {
+            for finding in &mut findings {
                 spare_other_fleets(finding, desired, &ownership, &snapshot);
             }
         }

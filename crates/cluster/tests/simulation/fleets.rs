@@ -119,10 +119,10 @@ impl Fleet {
             (18, _) => self.has_default_account ^= true,
             (19, _) => self.is_restricted ^= true,
             (14 | 16 | 17, _) if self.has_controller || self.name == "two" => {
-                self.version = rng.choice(VERSIONS).unwrap()
+                self.version = rng.choice(VERSIONS).unwrap();
             }
             (15, _) if self.organization.starts_with("acme") => {
-                self.organization = rng.choice(["acme", "acme-2"]).unwrap()
+                self.organization = rng.choice(["acme", "acme-2"]).unwrap();
             }
             _ => self.runners.values_mut().for_each(|runner| runner.max += 1),
         }

@@ -100,9 +100,9 @@ impl World {
                     manifest.set(&path, old.tree().dig(&path));
                 }
                 if is_set(&old) {
-                    manifest.set(&["spec", "maxRunners"], 77)
+                    manifest.set(&["spec", "maxRunners"], 77);
                 } else {
-                    manifest.set(&["data", "github_token"], "b2xk")
+                    manifest.set(&["data", "github_token"], "b2xk");
                 }
                 let mut whole = object(old.kind(), &old.id.namespace, &old.id.name, node!({}));
                 runner_fleet_core::schema::merge(&runner_fleet_core::schema::Shape::Any, &mut whole, &manifest);

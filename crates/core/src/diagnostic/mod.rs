@@ -102,7 +102,7 @@ impl fmt::Debug for Diagnostics {
 impl Diagnostics {
     /// Passes the words of each finding, so far and to come, through `mask`.
     pub fn mask(&mut self, mask: impl Fn(&str) -> String + 'static) {
-        for diagnostic in self.found.iter_mut() {
+        for diagnostic in &mut self.found {
             diagnostic.message.mask(&mask);
         }
         self.masks.push(Box::new(mask));
@@ -113,7 +113,7 @@ impl Diagnostics {
         if count > MAX_FINDINGS || !self.seen.insert(diagnostic.identity()) {
             return;
         }
-        for mask in self.masks.iter() {
+        for mask in &self.masks {
             diagnostic.message.mask(mask);
         }
         self.errors += usize::from(severity == Severity::Error);
@@ -216,7 +216,7 @@ impl IntoIterator for Diagnostics {
 
 impl Extend<Diagnostic> for Diagnostics {
     fn extend<I: IntoIterator<Item = Diagnostic>>(&mut self, diagnostics: I) {
-        for diagnostic in diagnostics.into_iter() {
+        for diagnostic in diagnostics {
             self.push(diagnostic);
         }
     }

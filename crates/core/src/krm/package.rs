@@ -133,7 +133,7 @@ impl<'a> Dependencies<'a> {
             match object.stage {
                 Stage::Controller => dependencies.controller.push(&object.id),
                 Stage::Shared if serves_all && !object.is_own => {
-                    dependencies.shared.entry((&object.fleet, &object.id.namespace)).or_default().push(&object.id)
+                    dependencies.shared.entry((&object.fleet, &object.id.namespace)).or_default().push(&object.id);
                 }
                 _ => {}
             }

@@ -51,7 +51,7 @@ impl Hidden {
 
     pub fn extend(&mut self, other: &Self) {
         self.names.extend(other.names.iter().cloned());
-        for value in other.values.iter() {
+        for value in &other.values {
             self.add_value(value.clone());
         }
     }

@@ -30,7 +30,7 @@ pub(super) fn pass_on(metadata: &Node, spec: &mut Node) {
         match value.text().parse::<i32>() {
             // One wave for all objects would undo their order, so all the waves move together.
             Ok(wave) if key == ours::SYNC_WAVE => {
-                spec.set(&["lifecycle", "syncWave"], Node::from(wave).at(&value.origin))
+                spec.set(&["lifecycle", "syncWave"], Node::from(wave).at(&value.origin));
             }
             _ => spec.set(&["annotations", key], value),
         }

@@ -118,7 +118,7 @@ impl Builder<'_, '_> {
             defaults: self.profiles.expand(&defaults, author)?,
             overrides: self.profiles.expand(&overrides, author)?,
         };
-        for layer in frame.overrides.iter() {
+        for layer in &frame.overrides {
             layer.refuse_runners("`overrides`", self.profiles.diagnostics);
         }
         Ok(frame)

@@ -73,7 +73,7 @@ impl Written {
 /// The names by which anything in `node` refers to a profile, an account, a role, a Secret or a variable.
 fn collect_mentions(node: &Node, names: &mut HashSet<SmolStr>) {
     names.extend(api::expression::names_in(node.text()).map(SmolStr::from));
-    for item in node.items().iter() {
+    for item in node.items() {
         collect_mentions(item, names);
     }
     for (key, value) in node.entries() {

@@ -46,7 +46,7 @@ impl<'a> Judge<'a> {
                 (Check::Runners(check), Subject::Runners(runners)) => check(runners, report),
                 (Check::Set(check), Subject::Set(platform, set)) => check(platform, set, report),
                 (Check::Pod(check), Subject::Set(platform, set)) => {
-                    set.pods().for_each(|pod| check(platform, pod, report))
+                    set.pods().for_each(|pod| check(platform, pod, report));
                 }
                 (Check::Pod(check), Subject::Pod(platform, pod)) => check(platform, pod, report),
                 (Check::Manifests(check), Subject::Manifests(manifests)) => check(manifests, report),

@@ -128,10 +128,10 @@ pub(super) fn translate_variables(
             }
             "MTU" if is_daemons => settings.set(&["dind", "mtu"], value),
             "DOCKER_REGISTRY_MIRROR" if is_daemons => {
-                settings.set(&["dind", "daemon", "registry-mirrors"], node!([value]))
+                settings.set(&["dind", "daemon", "registry-mirrors"], node!([value]));
             }
             "DOCKER_INSECURE_REGISTRY" if is_daemons => {
-                settings.set(&["dind", "daemon", "insecure-registries"], node!([value]))
+                settings.set(&["dind", "daemon", "insecure-registries"], node!([value]));
             }
             "DOCKER_DEFAULT_ADDRESS_POOL_BASE" | "DOCKER_DEFAULT_ADDRESS_POOL_SIZE" if is_daemons => {
                 let size =

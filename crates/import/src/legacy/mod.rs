@@ -128,7 +128,7 @@ impl Workload<'_> {
             _ => (Fields::new(&template.take("spec")), None),
         };
         own.require_types(intake);
-        for pod in spec.iter() {
+        if let Some(pod) = &spec {
             Fields::new(pod).require_types(intake);
         }
         let secret = own.take("githubAPICredentialsFrom")["secretRef"]["name"].clone();
@@ -136,7 +136,7 @@ impl Workload<'_> {
         let group = own.take_if("group", scope.kind != ScopeKind::Repository);
         let labels = own.take("labels");
         let (mode, layer) = pod::layer(&mut own, spec, &metadata, self.controller, intake);
-        for rest in [outer, template, own].into_iter() {
+        for rest in [outer, template, own] {
             rest.report(intake);
         }
 

@@ -73,7 +73,7 @@ pub(super) fn of(written: &Node, base: u32, today: Date, intake: &mut Intake<'_>
     let (mut weekly, mut dated) = (BTreeMap::<Part, Vec<i64>>::new(), BTreeMap::<Part, Vec<i64>>::new());
     for weekday in 0..7 {
         let unusual = |from| Some(minimum_at(usual(weekday) * DAY + from)).filter(|minimum| *minimum != base);
-        for part in parts(&edges, unusual).into_iter() {
+        for part in parts(&edges, unusual) {
             weekly.entry(part).or_default().push(weekday);
         }
     }
@@ -81,7 +81,7 @@ pub(super) fn of(written: &Node, base: u32, today: Date, intake: &mut Intake<'_>
     for day in today - 1..settled {
         let unusual =
             |from| Some(minimum_at(day * DAY + from)).filter(|minimum| *minimum != minimum_at(usual(day) * DAY + from));
-        for part in parts(&edges, unusual).into_iter() {
+        for part in parts(&edges, unusual) {
             dated.entry(part).or_default().push(day);
         }
     }

@@ -125,7 +125,7 @@ fn values_file(reference: &Node, input: &Input, claimed: &mut HashSet<PathBuf>) 
     };
     if let Some(named) = only(&input.named_values) {
         claimed.insert(named.identity.clone());
-        return Ok(named.values.clone());
+        return Ok(named.values);
     }
     let found = only(&input.found_values);
     claimed.extend(found.iter().map(|file| file.identity.clone()));

@@ -44,7 +44,7 @@ impl Folders {
         let all: Vec<_> = all.filter(|path| seen.insert(identity(path))).collect();
         let charts = all.iter().filter(|path| path.ends_with(CHART_MANIFEST)).map(|path| folder_of(path));
         folders.charts = charts.map(|chart| (identity(chart), chart.to_owned())).collect();
-        for path in all.iter() {
+        for path in &all {
             if files::is_kustomization(path) {
                 let own = folders.builder.kustomization(folder_of(path));
                 folders.kustomizations.extend(own.map(|kustomization| (identity(folder_of(path)), kustomization)));

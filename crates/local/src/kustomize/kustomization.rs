@@ -198,7 +198,7 @@ impl Reader {
         }
         let mut parts = Vec::new();
         if depth <= MAX_DEPTH {
-            for (field, role) in FIELDS.into_iter() {
+            for (field, role) in FIELDS {
                 for entry in document[field].items() {
                     parts.push(Part {
                         role,

@@ -60,9 +60,9 @@ impl<'a> Ownership<'a> {
                 ownership.ours.extend(stored.owners.iter().filter(|owner| owner.name == set.fleet).cloned());
             }
         }
-        let ours = contents.generated.values().filter(|stored| ownership.others(stored).is_empty());
+        let mut ours = contents.generated.values().filter(|stored| ownership.others(stored).is_empty());
         let new = rendered.fleets.get(1).and(ownership.ours.first()).map(Owner::to_string);
-        ownership.group = ours.filter_map(|stored| stored.group.clone()).next().or(new);
+        ownership.group = ours.find_map(|stored| stored.group.clone()).or(new);
         ownership
     }
 

@@ -102,7 +102,7 @@ impl Plan {
 /// Each different text that `print` makes of the plans, with the environments that have it.
 pub(super) fn alike(plans: &[Plan], print: fn(&Plan) -> String) -> IndexMap<String, Vec<&str>> {
     let mut texts: IndexMap<_, Vec<_>> = IndexMap::new();
-    for plan in plans.iter() {
+    for plan in plans {
         texts.entry(print(plan)).or_default().extend(plan.environment.as_deref());
     }
     texts

@@ -114,7 +114,7 @@ impl Runners {
             has_kubernetes_hooks: hooks.value().text().contains("/k8s"),
             needs_job_container: runner.variable(arc::REQUIRE_CONTAINER_VARIABLE).value().text() == "true",
         };
-        for label in set.labels.iter() {
+        for label in &set.labels {
             self.by_label.entry(label.clone()).or_default().push(self.sets.len());
         }
         self.sets.push(set);

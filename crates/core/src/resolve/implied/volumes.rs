@@ -41,7 +41,12 @@ impl Implied<'_> {
                 }
 
                 _ => {
-                    self.mount_empty_folder(tree, &[RUNNER, DIND], &format!("shared-{}", digest(&path.into(), 8)), path)
+                    self.mount_empty_folder(
+                        tree,
+                        &[RUNNER, DIND],
+                        &format!("shared-{}", digest(&path.into(), 8)),
+                        path,
+                    );
                 }
             }
         }

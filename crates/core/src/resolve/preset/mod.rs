@@ -85,7 +85,7 @@ fn build(inputs: &Inputs) -> Node {
         ContainerMode::None => {}
         ContainerMode::Dind | ContainerMode::DindRootless => fragments.extend(dind::fragments(inputs)),
         ContainerMode::Kubernetes | ContainerMode::KubernetesNovolume => {
-            fragments.extend(kubernetes::fragments(inputs))
+            fragments.extend(kubernetes::fragments(inputs));
         }
     }
     fragments.extend(drain::fragment(inputs.wait, inputs.mode.is_dind(), inputs.daemon.sidecar));

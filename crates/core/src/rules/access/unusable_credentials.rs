@@ -18,7 +18,7 @@ rule! {
 }
 
 fn check(fleet: &Fleet, report: &mut Report<'_>) {
-    for runner in fleet.runners.iter() {
+    for runner in &fleet.runners {
         check_runner(fleet, runner, report);
     }
     for (runner, secret, first) in super::shared_credentials::second_owners(fleet) {

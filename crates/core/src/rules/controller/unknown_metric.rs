@@ -46,7 +46,7 @@ fn check(platform: &Platform<'_>, set: &Set, report: &mut Report<'_>) {
         }
     }
     if !platform.has_metrics {
-        for (at, fault, cure) in metrics::crashes(written).into_iter() {
+        for (at, fault, cure) in metrics::crashes(written) {
             report.at(
                 &at.origin,
                 format!("{fault}, which crashes the listener if the controller has metrics on"),

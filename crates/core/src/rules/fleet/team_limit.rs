@@ -70,7 +70,7 @@ fn check_sum(
         match (share, runner.settings.max_runners) {
             (Some(share), _) => shares.push((share, runner)),
             (None, None) => {
-                report.at(&runner.origin, "this runner has no maximum", format!("set `maxRunners`: {allowed}"))
+                report.at(&runner.origin, "this runner has no maximum", format!("set `maxRunners`: {allowed}"));
             }
             (None, Some(_)) => report.at(
                 &runner.origin,
@@ -80,7 +80,7 @@ fn check_sum(
         }
     }
     if ![RUNNERS, IDLE].contains(&name) {
-        for (workload, runner) in workloads.iter() {
+        for (workload, runner) in workloads {
             match times(Measure::Limit(name).of_pod(&workload.pod), Some(workload.replicas)) {
                 Some(share) => shares.push((share, runner)),
                 None => report.at(

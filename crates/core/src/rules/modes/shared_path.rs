@@ -19,7 +19,7 @@ const NEEDED: [&str; 11] =
 
 fn check(_: &Fleet, runner: &Runner, report: &mut Report<'_>) {
     if runner.mode().is_dind() {
-        for written in runner.fields().dind().shared_paths().items().iter() {
+        for written in runner.fields().dind().shared_paths().items() {
             let (path, home) = (Path::new(written.text()), Path::new(RUNNER_HOME));
             let needed = NEEDED.map(Into::into).into_iter().chain(["bin", "externals"].map(|folder| home.join(folder)));
             if !written.text().starts_with('/') || path.components().any(|part| part == Component::ParentDir) {

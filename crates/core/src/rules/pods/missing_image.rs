@@ -19,7 +19,7 @@ fn check(_: &Platform<'_>, pod: &Pod, report: &mut Report<'_>) {
         match container.image() {
             Some(image) if image.trim() == image => {}
             Some(_) => {
-                report.at(&container.fields().image().origin, "the image has white space around it", "remove it")
+                report.at(&container.fields().image().origin, "the image has white space around it", "remove it");
             }
             None => {
                 let others = pod.all_containers().map(|other| other.name()).filter(|other| *other != name);

@@ -129,10 +129,10 @@ impl Checker<'_, '_> {
     pub(super) fn part_of_container(&mut self, name: &str, node: &Node) {
         match name {
             "EnvVarSource" if node.is_empty() => {
-                self.exactly_one(node, &["fieldRef", "resourceFieldRef", "configMapKeyRef", "secretKeyRef"])
+                self.exactly_one(node, &["fieldRef", "resourceFieldRef", "configMapKeyRef", "secretKeyRef"]);
             }
             "EnvVarSource" if node["fieldRef"]["fieldPath"].text() != "spec.host" => {
-                self.field_path(&node["fieldRef"], &VARIABLE_FIELDS)
+                self.field_path(&node["fieldRef"], &VARIABLE_FIELDS);
             }
             "EnvFromSource" => self.exactly_one(node, &["configMapRef", "secretRef"]),
             "ResourceFieldSelector" => self.resource_field(node),

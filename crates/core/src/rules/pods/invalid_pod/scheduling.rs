@@ -26,7 +26,7 @@ impl Checker<'_, '_> {
                 }
             }
             "NodeSelectorTerm" => {
-                node["matchFields"].items().iter().for_each(|field| self.node_field(Requirement(field)))
+                node["matchFields"].items().iter().for_each(|field| self.node_field(Requirement(field)));
             }
             "PodAffinityTerm" => self.label_keys(AffinityTerm(node)),
             "TopologySpreadConstraint" => {
