@@ -6,11 +6,11 @@ use super::implied::Implied;
 use super::merge::Merged;
 use super::pod::{Pod, PodContext, PodRole};
 use super::preset::{
-    Certificate, DIND, DIND_CONTAINERS, Daemon, Inputs, JOB_TEMPLATE, JobInputs, Presets, RUNNER, Wait,
+    Certificate, DIND, DIND_CONTAINERS, Daemon, Inputs, JOB_TEMPLATE, JobInputs, Names, Presets, RUNNER, Wait,
 };
 use super::runner::ConfigFile;
 use crate::api::{ContainerMode, Os, PodSecurity, Settings};
-use crate::arc::{self, Feature, HOOK_TEMPLATE_VARIABLE};
+use crate::arc::{Feature, HOOK_TEMPLATE_VARIABLE};
 use crate::diagnostic::{Diagnostics, Origin, Path, kind};
 use crate::kubernetes::OS_LABEL;
 use crate::schema::{self, Schema, Shape, merge};
@@ -74,11 +74,15 @@ pub(super) fn build(
     let job_file = job.as_ref().map(|job| ConfigFile::new(&fleet.name, "job", JOB_TEMPLATE.1, job.template()));
     let daemon_file = daemon_file(fleet, settings, user);
 
-    let inputs = preset_inputs(fleet, settings, user, daemon_file.as_ref(), job_file.as_ref());
+    let inputs = preset_inputs(fleet, settings, user, daemon_file.as_ref(), makes_jobs);
     let has_listener_template =
         is_labelled || !user.listener().is_empty() || inputs.listener_image.is_some() || inputs.listener_on_linux;
     let dind_sidecar = mode.is_dind() && inputs.daemon.sidecar;
-    let mut tree = merged.over(&presets.get(inputs));
+    let names = Names {
+        runner_image: user.container(RUNNER).image().as_str(),
+        job_template: job_file.as_ref().map(|file| file.config_map.as_str()),
+    };
+    let mut tree = merged.over(&presets.get(inputs, &names));
     tree.set(&["job"], SetFields(&job_tree).job().0);
     fill_work_claim(&mut tree, user);
     implied.complete_runner(&mut tree, settings);
@@ -177,16 +181,13 @@ fn preset_inputs(
     settings: &Settings,
     user: SetFields<'_>,
     daemon_file: Option<&ConfigFile>,
-    job_file: Option<&ConfigFile>,
+    has_job_template: bool,
 ) -> Inputs {
     let (version, controller, mode) = (fleet.version, &fleet.controller, settings.container_mode);
-    let config_map = |file: &ConfigFile| file.config_map.clone();
     let sidecar_by_default = version.has(Feature::NativeDindSidecar) && fleet.kubernetes.has_native_sidecars();
-    let follows_runner_image = mode.is_dind() || mode == ContainerMode::KubernetesNovolume;
-    let runner_image = if follows_runner_image { user.container(RUNNER).image().as_str() } else { None };
     let selects_nodes = !user.listener().pod().node_selector().is_empty();
     let os = if user.pod().os().name().text() == "windows" { Os::Windows } else { settings.os };
-    let mut daemon = Daemon::new(&settings.dind, sidecar_by_default, daemon_file.map(config_map));
+    let mut daemon = Daemon::new(&settings.dind, sidecar_by_default, daemon_file.map(|file| file.config_map.clone()));
     if mode == ContainerMode::DindRootless {
         daemon.rootless_image = user.container(DIND).image().as_str().map(str::to_owned);
     }
@@ -197,7 +198,6 @@ fn preset_inputs(
         mode,
         os: settings.os,
         restricted: (settings.pod_security == Some(PodSecurity::Restricted)).then_some(os),
-        runner_image: runner_image.unwrap_or(arc::RUNNER_IMAGE).to_owned(),
         wait: if can_wait { Wait::beside(user.0) } else { Wait::Impossible },
         needs_no_token: has_account_without_rights(fleet, settings, user),
         daemon,
@@ -206,7 +206,7 @@ fn preset_inputs(
             let directory = tls.runner_mount_path.clone().filter(|directory| !directory.is_empty())?;
             Some(Certificate { config_map: reference.name.clone(), key: reference.key.clone(), directory })
         }),
-        job_template: job_file.map(config_map),
+        has_job_template,
         listener_image: controller.pins_listeners.then(|| controller.written_image.clone()),
         listener_on_linux: settings.os == Os::Windows || selects_nodes && version.has(Feature::LinuxListener),
         listener_metrics: fleet.spec.controller.metrics.enabled

@@ -88,7 +88,7 @@ fn common(inputs: &Inputs, socket_directory: &str) -> Node {
     let verbose = (!inputs.version.has(Feature::QuietExternalsCopy)).then_some("-v");
     node!({
         "initContainers": {INIT_EXTERNALS: {
-            "image": (&inputs.runner_image),
+            "image": (arc::RUNNER_IMAGE),
             "command": ["cp"],
             "args": ["-r", verbose, "/home/runner/externals/.", "/home/runner/tmpDir/"],
             "volumeMounts": {"/home/runner/tmpDir": "dind-externals"},

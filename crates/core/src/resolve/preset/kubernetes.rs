@@ -15,10 +15,12 @@ pub(super) fn fragments(inputs: &Inputs) -> Vec<Node> {
         ContainerMode::Kubernetes => vec![hooks("k8s"), work_volume()],
         _ => vec![
             hooks("k8s-novolume"),
-            node!({"containers": {RUNNER: {"env": {(arc::RUNNER_IMAGE_VARIABLE): (&inputs.runner_image)}}}}),
+            node!({"containers": {RUNNER: {"env": {(arc::RUNNER_IMAGE_VARIABLE): (arc::RUNNER_IMAGE)}}}}),
         ],
     };
-    fragments.extend(inputs.job_template.as_deref().map(job_template));
+    if inputs.has_job_template {
+        fragments.push(job_template());
+    }
     fragments
 }
 
@@ -40,7 +42,8 @@ fn work_volume() -> Node {
     })
 }
 
-fn job_template(config_map: &str) -> Node {
+/// The ConfigMap's name is filled in for each runner.
+fn job_template() -> Node {
     const DIRECTORY: &str = "/etc/runner-fleet";
     let (volume, file) = JOB_TEMPLATE;
     node!({
@@ -48,7 +51,7 @@ fn job_template(config_map: &str) -> Node {
             "env": {HOOK_TEMPLATE_VARIABLE: (format!("{DIRECTORY}/{file}"))},
             "volumeMounts": {DIRECTORY: {"name": volume, "readOnly": true}},
         }},
-        "volumes": {(volume): {"configMap": {"name": config_map}}},
+        "volumes": {(volume): {"configMap": {"name": ""}}},
     })
 }
 

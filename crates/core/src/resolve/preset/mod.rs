@@ -22,7 +22,7 @@ pub const RUNNER: &str = "runner";
 /// The volume with the certificate of `githubServerTLS`.
 pub const CERTIFICATE_VOLUME: &str = "github-server-tls-cert";
 
-/// All that a preset depends on.
+/// All that a preset depends on, apart from its [`Names`].
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) struct Inputs {
     pub version: Version,
@@ -30,17 +30,22 @@ pub(super) struct Inputs {
     pub os: Os,
     /// For `podSecurity: restricted`: the system for which to fill in contexts.
     pub restricted: Option<Os>,
-    pub runner_image: String,
     pub wait: Wait,
     /// Whether its account has no right.
     pub needs_no_token: bool,
     pub daemon: Daemon,
     pub certificate: Option<Certificate>,
-    /// The ConfigMap with the template for job pods.
-    pub job_template: Option<String>,
+    pub has_job_template: bool,
     pub listener_image: Option<String>,
     pub listener_on_linux: bool,
     pub listener_metrics: bool,
+}
+
+/// What often differs between runners that are otherwise alike.
+pub(super) struct Names<'a> {
+    pub runner_image: Option<&'a str>,
+    /// The ConfigMap with the template for job pods.
+    pub job_template: Option<&'a str>,
 }
 
 /// A certificate authority to mount in the runner.
@@ -59,12 +64,29 @@ pub(super) struct Presets {
 }
 
 impl Presets {
-    pub fn get(&mut self, inputs: Inputs) -> Node {
-        self.of_runners.entry(inputs).or_insert_with_key(build).clone()
+    pub fn get(&mut self, inputs: Inputs, names: &Names<'_>) -> Node {
+        let mode = inputs.mode;
+        let mut preset = self.of_runners.entry(inputs).or_insert_with_key(build).clone();
+        if let Some((path, image)) = copy_of_runner_image(mode).zip(names.runner_image) {
+            preset.set(path, image);
+        }
+        if let Some(config_map) = names.job_template {
+            preset.set(&["volumes", JOB_TEMPLATE.0, "configMap", "name"], config_map);
+        }
+        preset
     }
 
     pub fn of_job(&mut self, inputs: JobInputs) -> Node {
         self.of_jobs.entry(inputs).or_insert_with_key(build_job).clone()
+    }
+}
+
+/// Where the preset of `mode` repeats the runner's image.
+fn copy_of_runner_image(mode: ContainerMode) -> Option<&'static [&'static str]> {
+    match mode {
+        ContainerMode::Dind | ContainerMode::DindRootless => Some(&["initContainers", INIT_EXTERNALS, "image"]),
+        ContainerMode::KubernetesNovolume => Some(&["containers", RUNNER, "env", arc::RUNNER_IMAGE_VARIABLE, "value"]),
+        ContainerMode::None | ContainerMode::Kubernetes => None,
     }
 }
 
