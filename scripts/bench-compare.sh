@@ -180,5 +180,6 @@ row "List a schedule of 300 windows, then 3,000" 0 "runner-fleet list windows-30
 row "Plan 300 changed sets in five environments, then 3,000" \
   0 "runner-fleet plan change-300/1.yaml change-300/2.yaml" 0 "runner-fleet plan change-3000/1.yaml change-3000/2.yaml"
 
-kilobytes=$(/usr/bin/time -f %M runner-fleet render fleet-10000/fleet.yaml 2>&1 >/dev/null)
-printf '\nPeak memory for 10,000 sets: %s MB.\n' $((kilobytes * 1024 / 1000000))
+megabytes() { echo $(($(/usr/bin/time -f %M runner-fleet "$@" 2>&1 >/dev/null) * 1024 / 1000000)); }
+printf '\nPeak memory for 10,000 sets: %s MB, and %s MB in the last pass.\n' \
+  "$(megabytes render fleet-10000/fleet.yaml)" "$(megabytes <last-10000.yaml)"
