@@ -52,10 +52,10 @@ pub fn sounds_secret(name: &str) -> bool {
 /// `text` with tokens, private keys, the user part of URLs and the value in `PASSWORD=value` masked.
 pub fn redact(text: &str) -> String {
     let is_word = |c: char| c.is_ascii_alphanumeric() || c == '_';
-    let mut text =
-        mask_after(text, "PRIVATE KEY-----", |_, rest| if rest.starts_with(MASK) { MASK.len() } else { rest.len() });
+    let mut text = text.to_owned();
+    mask_after(&mut text, "PRIVATE KEY-----", |_, rest| if rest.starts_with(MASK) { MASK.len() } else { rest.len() });
     for prefix in TOKEN_PREFIXES {
-        text = mask_after(&text, prefix, |before, rest| {
+        mask_after(&mut text, prefix, |before, rest| {
             if before.ends_with(|c: char| c.is_ascii_alphanumeric()) {
                 0
             } else {
@@ -65,11 +65,11 @@ pub fn redact(text: &str) -> String {
             }
         });
     }
-    text = mask_after(&text, "://", |_, rest| {
+    mask_after(&mut text, "://", |_, rest| {
         rest.split(char::is_whitespace).next().and_then(|url| url.rfind('@')).unwrap_or(0)
     });
     for separator in ["=", ":"] {
-        text = mask_after(&text, separator, |before, rest| {
+        mask_after(&mut text, separator, |before, rest| {
             let name = before.rsplit(|c| !is_word(c) && c != '-').next().unwrap_or_default();
             let unquoted = rest.trim_start_matches(['"', '\'']);
             let value = unquoted.split(|c: char| c.is_whitespace() || "`\"'".contains(c)).next().unwrap_or_default();
@@ -82,15 +82,19 @@ pub fn redact(text: &str) -> String {
 }
 
 /// `secret_length` gets the text before and after each `marker`.
-fn mask_after(text: &str, marker: &str, secret_length: impl Fn(&str, &str) -> usize) -> String {
+fn mask_after(text: &mut String, marker: &str, secret_length: impl Fn(&str, &str) -> usize) {
+    // Most texts lack most markers, and `contains` sees that much sooner than a split does.
+    if !text.contains(marker) {
+        return;
+    }
     let mut masked = String::new();
-    let mut rest = text;
+    let mut rest = text.as_str();
     while let Some((before, after)) = rest.split_once(marker) {
         let (secret, tail) = after.split_at(secret_length(before, after));
         masked.extend([before, marker, if secret.is_empty() { "" } else { MASK }]);
         rest = tail;
     }
-    masked + rest
+    *text = masked + rest;
 }
 
 #[cfg(test)]
