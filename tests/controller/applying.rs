@@ -95,7 +95,7 @@ fn restart_after_a_rotated_secret() {
 fn status_finds_credentials_that_github_refuses() {
     let world = World::start("0.14.2");
     let mut fleet = inline(&world, "revoked", "");
-    fleet["spec"]["secrets"]["revoked"]["stringData"]["github_token"] = json!(runner_fleet_support::github::REVOKED);
+    fleet["spec"]["secrets"]["revoked"]["stringData"]["github_token"] = json!(github::REVOKED);
     world.tool_apply(&fleet, "--yes").ok();
     world.until("the controller is refused", || world.controller_log().contains("401"));
     world.until("status says so", || world.tool("status").stdout.contains("not-registered"));

@@ -167,7 +167,7 @@ fn a_restart_with_a_bad_token_takes_down_one_set() {
     let rotate =
         |token: &str| world.patch("secret github-app -n arc-runners", &json!({"stringData": {"github_token": token}}));
 
-    rotate(runner_fleet_support::github::REVOKED);
+    rotate(github::REVOKED);
     world.tool("status").prints(&["stale-credentials"]);
     world.tool("restart fleet.yaml --yes --timeout 2m").exits(1).prints(&["listener-crashing", "was not restarted"]);
     assert_eq!(listeners(), before);

@@ -142,7 +142,7 @@ fn upgrade(versions: &[&'static str], way: Way) {
         assert_eq!(identities(&world), before);
         assert!(jobs.iter().all(|job| world.is_running(job)));
     }
-    for job in jobs.into_iter() {
+    for job in jobs {
         world.finish(job);
     }
     world.until("one ephemeral set is left of each", || world.api.list(ARC, "ephemeralrunnersets").len() == 2);

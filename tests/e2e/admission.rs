@@ -88,10 +88,7 @@ fn a_value_that_a_webhook_caps_is_named_and_a_stamp_stops_nobody() {
     cluster.tool_apply(&scheduled, "--yes").ok();
     eventually("the agent is held to its fields", || {
         let patch = r#"{"spec":{"maxRunners":7}}"#;
-        let line = format!(
-            "patch {SMALL} --as {} --dry-run=server --type=merge -p {patch}",
-            runner_fleet_support::agent::AGENT
-        );
+        let line = format!("patch {SMALL} --as {} --dry-run=server --type=merge -p {patch}", agent::AGENT);
         cluster.kubectl(&line).stderr.contains("may change only")
     });
     eventually("only the minimum is capped", || {

@@ -119,7 +119,7 @@ pub fn import_rendered_and_live(cases: Vec<PathBuf>) -> usize {
         compare("rendered", from_file, &rendered, &|ours| ours);
 
         let mut applied = rendered.clone();
-        for object in applied.iter_mut() {
+        for object in &mut applied {
             drop(object["metadata"].as_object_mut().unwrap().remove("finalizers"));
         }
         if cluster.send("create", &applied).code == 0 {
@@ -169,12 +169,12 @@ fn each_version_passes_its_own_crd_and_makes_valid_pods() {
             // The CRD does judge: it refuses what a later version would get.
             let newest = run(&["render", "-"], everything.to_string()).objects();
             cluster.prepare(&newest);
-            runner_fleet_support::cluster::eventually("the CRD is in force", || {
+            cluster::eventually("the CRD is in force", || {
                 cluster.try_out(&newest).stderr.contains("field not declared in schema")
             });
         }
         let objects = run(&["render", "-"], fleet.to_string()).objects();
-        runner_fleet_support::cluster::eventually("the CRD takes the fleet", || cluster.try_out(&objects).code == 0);
+        cluster::eventually("the CRD takes the fleet", || cluster.try_out(&objects).code == 0);
         cluster.apply(&objects);
         cluster.try_out(&arc::pods(&objects)).ok();
     }

@@ -31,7 +31,7 @@ fn a_plugin_runs_once_and_again_when_its_credentials_expire_or_are_refused() {
     let told = with_plugin(&cluster, "kubeconfig", &json!({"token": "admin"}), |own| drop(status(own).ok()));
     assert_eq!(told.iter().map(|own| &own["spec"]["interactive"]).collect::<Vec<_>>(), [false]);
     let told = with_plugin(&cluster, "kubeconfig", &json!({"token": "unknown"}), |own| {
-        drop(status(own).refused(&["may have expired"]))
+        drop(status(own).refused(&["may have expired"]));
     });
     assert_eq!(told.len(), 1);
     let expired = json!({"token": "admin", "expirationTimestamp": "2000-01-01T00:00:00Z"});

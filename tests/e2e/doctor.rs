@@ -52,7 +52,7 @@ fn it_finds_each_fault_and_repairs_only_what_is_safe() {
     assert_eq!(findings(&cluster), [""; 0]);
 
     let version = |version| json!({"metadata": {"labels": {"app.kubernetes.io/version": version}}});
-    for what in [THE_SET, EPHEMERAL_SET].iter() {
+    for what in [THE_SET, EPHEMERAL_SET] {
         cluster.patch(what, &version("0.13.1"));
     }
     assert_eq!(findings(&cluster), ["version-mismatch"]);

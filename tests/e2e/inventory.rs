@@ -69,7 +69,7 @@ fn restored_objects_are_still_the_fleets() {
     cluster.patch(set, &json!({"metadata": {"annotations": {"runner-scale-set-id": "7"}}}));
     let mut backup = items(&cluster.get(&format!("{ALL} -n n"))["items"]).to_vec();
     cluster.send("delete", &backup).ok();
-    for object in backup.iter_mut() {
+    for object in &mut backup {
         object["metadata"]["resourceVersion"] = Value::Null;
     }
     cluster.send("create --field-manager=velero-server", &backup).ok();

@@ -161,7 +161,7 @@ fn a_runner_whose_name_is_also_a_folder_is_restarted_alone() {
         to_yaml(&fleet("{teams: {web: {repositories: [acme/api]}}, defaults: {runners: {web: {}}}}")),
     );
     crate::arc::reconcile(&cluster, &objects);
-    cluster.apply(&[runner_fleet_support::cluster::secret("arc-runners", "github-app")]);
+    cluster.apply(&[cluster::secret("arc-runners", "github-app")]);
     let ready = r#"{"status":{"replicas":1,"readyReplicas":1}}"#;
     cluster
         .kubectl(&format!(

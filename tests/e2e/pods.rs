@@ -65,7 +65,7 @@ fn mutate(settings: &mut Value, pointer: &str, choice: Index) -> String {
         Value::Bool(flag) => *flag = !*flag,
         Value::Array(list) => list.clear(),
         Value::Object(map) => {
-            drop(map.keys().nth(choice.index(map.len().max(1))).cloned().and_then(|key| map.remove(&key)))
+            drop(map.keys().nth(choice.index(map.len().max(1))).cloned().and_then(|key| map.remove(&key)));
         }
         Value::Null => {}
     }
@@ -193,7 +193,7 @@ fn a_pod_security_level_refuses_just_what_admission_does() {
     let mut cases = Vec::new();
     for [one, other] in choices {
         let mut settings = yaml("{containers: {runner: {image: 'runner:1'}, extra: {image: 'extra:1'}}}");
-        for fragment in [one, other].into_iter() {
+        for fragment in [one, other] {
             merge(&mut settings, fragment);
         }
         for level in ["baseline", "restricted"] {

@@ -133,10 +133,9 @@ fn replay(seed: usize, history: &[Value]) {
     cluster.serve(&[("iam.services.k8s.aws", "Role")]);
     cluster.prepare(&[]);
     let crds = files(&setting("ARC_CRDS").join("0.14.2"));
-    cluster.folder.write(
-        "crds.yaml",
-        String::from_iter(crds.iter().map(|file| runner_fleet_support::cluster::without_descriptions(&read(file)))),
-    );
+    cluster
+        .folder
+        .write("crds.yaml", String::from_iter(crds.iter().map(|file| cluster::without_descriptions(&read(file)))));
     let api = Api::new(&cluster.url, "system");
     for (at, event) in history.iter().enumerate() {
         if event["command"].is_null() {

@@ -117,11 +117,11 @@ fn apply_sets_the_minimum_with_no_gap_and_never_above_the_maximum() {
         (unscheduled(""), None),
     ] {
         cluster.folder.write("fleet.yaml", to_yaml(&fleet));
-        let api = runner_fleet_support::api::Api::new(&cluster.url, "system");
+        let api = api::Api::new(&cluster.url, "system");
         let mut seen = Vec::new();
         let (run, _) = cluster.tool_through("apply fleet.yaml --yes", |_, _| {
             seen.extend(
-                api.list(runner_fleet_support::api::ARC, "autoscalingrunnersets")
+                api.list(api::ARC, "autoscalingrunnersets")
                     .iter()
                     .map(|set| ["minRunners", "maxRunners"].map(|field| set["spec"][field].as_u64())),
             );
@@ -213,7 +213,7 @@ fn a_finding_is_recorded_once_renewed_and_cleared() {
     assert_eq!(reasons(&cluster), ["MinimumChanged", "Unschedulable"]);
 
     // What it may not see, it does not call mended.
-    let hide_pods = |asked: &runner_fleet_support::proxy::Asked, _: &[_]| {
+    let hide_pods = |asked: &proxy::Asked, _: &[_]| {
         if asked.url.contains("/pods") { Verdict::Answer(403) } else { Verdict::Pass }
     };
     cluster.tool_through(&format!("agent --yes {AT_NIGHT}"), hide_pods).0.exits(1).prints(&["forbidden to list pods"]);

@@ -74,7 +74,7 @@ fn each_cause_of_a_queue_is_one_finding() {
     let few = cluster.requests_of(|| drop(status())).len();
     let unschedulable = json!({"conditions": [{"type": "PodScheduled", "status": "False", "reason": "Unschedulable", "message": "no cpu"}]});
     for (trouble, expected) in [(waiting("ImagePullBackOff"), "image-pull"), (unschedulable, "unschedulable")] {
-        for pod in pods.iter() {
+        for pod in &pods {
             set_status(&cluster, &address(pod), &trouble);
         }
         assert_eq!(found(), expected);
@@ -87,7 +87,7 @@ fn each_cause_of_a_queue_is_one_finding() {
         (json!({"phase": "Outdated"}), "outdated-runner"),
         (json!({"phase": "Running", "jobId": "j"}), "at-maximum"),
     ] {
-        for name in ["a", "b"].iter() {
+        for name in ["a", "b"] {
             set_status(&cluster, &address(&runner(name)), &state);
         }
         assert_eq!(found(), expected);

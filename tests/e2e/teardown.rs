@@ -75,9 +75,9 @@ fn stage(cluster: &Cluster, files: &[&str]) {
     for file in files {
         let objects = documents(&read(format!("tests/faults/cluster/{file}.yaml")));
         if objects[0]["kind"] == "RunnerFleet" {
-            drop(cluster.apply_fleet(file, &objects[0]))
+            drop(cluster.apply_fleet(file, &objects[0]));
         } else {
-            cluster.apply(&objects)
+            cluster.apply(&objects);
         }
     }
 }

@@ -104,9 +104,7 @@ fn the_live_plan_knows_what_is_going_and_what_is_kept() {
 fn a_manifest_that_is_named_beside_the_fleet_is_applied_and_one_in_its_folder_is_mentioned() {
     let cluster = Cluster::start();
     cluster.folder.write("ci/fleet.yaml", to_yaml(&whole("")));
-    cluster
-        .folder
-        .write("ci/secret.yaml", to_yaml(&runner_fleet_support::cluster::secret("arc-runners", "github-app")));
+    cluster.folder.write("ci/secret.yaml", to_yaml(&cluster::secret("arc-runners", "github-app")));
     cluster.tool("apply ci --yes").ok().says(&["Secret arc-runners/github-app at ci/secret.yaml", "is left out"]);
     assert!(!cluster.has(SECRET));
     cluster.tool("apply ci/fleet.yaml ci/secret.yaml --yes").ok().prints(&["Secret arc-runners/github-app: create"]);

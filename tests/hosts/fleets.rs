@@ -82,12 +82,12 @@ pub fn await_guard(world: &World) {
 /// What `runner-fleet crds` prints, with the release's files beside it in place of their addresses.
 pub fn crd_files(fleet: &Value) -> Vec<(String, String)> {
     let mut kustomization = run(&["crds", "-"], fleet.to_string()).objects().remove(0);
-    let folder = runner_fleet_support::world::crds(text(&fleet["spec"]["arcVersion"]));
+    let folder = world::crds(text(&fleet["spec"]["arcVersion"]));
     let mut files = Vec::new();
     for address in kustomization["resources"].as_array_mut().unwrap() {
         let name = text(address).rsplit('/').next().unwrap().to_owned();
         *address = json!(name);
-        files.push((name.clone(), runner_fleet_support::cluster::without_descriptions(&read(folder.join(name)))));
+        files.push((name.clone(), cluster::without_descriptions(&read(folder.join(name)))));
     }
     files.push(("kustomization.yaml".to_owned(), to_yaml(&kustomization)));
     files
@@ -101,7 +101,7 @@ pub fn generating(token: &str) -> String {
 /// The name that the set has for its Secret, once the guard acts for that.
 #[track_caller]
 pub fn guarded_secret(world: &World) -> String {
-    let name = text(&world.get(runner_fleet_support::world::THE_SET)["spec"]["githubConfigSecret"]).to_owned();
+    let name = text(&world.get(world::THE_SET)["spec"]["githubConfigSecret"]).to_owned();
     world.until("the guard acts", || world.guards(&format!("secret {name} -n arc-runners")));
     name
 }

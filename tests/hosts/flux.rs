@@ -261,7 +261,7 @@ fn a_generated_secret_is_rotated_under_a_busy_runner_and_an_unrendered_fleet_pru
     let job = flux.start_job("web-small");
     flux.api.send("PATCH", KUSTOMIZATION, &json!({"spec": {"path": "runners"}}));
     flux.until("the build has failed", || flux.ready()["reason"] == "BuildFailed");
-    assert!(!is_terminating(&flux.get(runner_fleet_support::world::THE_SET)));
+    assert!(!is_terminating(&flux.get(world::THE_SET)));
     flux.finish(job);
     flux.assert_never_denied();
 }

@@ -250,7 +250,7 @@ pub fn comparable(mut objects: Vec<Value>, others: &[Value], is_built: bool) -> 
         assert!(!is_built || !masked.contains("-HASH") || names.contains(word), "`{word}` dangles");
         Some(masked)
     };
-    for object in objects.iter_mut() {
+    for object in &mut objects {
         replace_words(object, &mut mask, is_in_name);
     }
     // A list of names in an expression is sorted, and a suffix can change the order.

@@ -61,7 +61,7 @@ fn a_listener_that_cannot_run_is_degraded_until_it_is_mended_or_the_finding_is_s
 
     record(unschedulable.clone(), "Degraded");
     let expired = json!({"metadata": {"annotations": {"runnerfleet.dev/findings-expire": "2020-01-01T00:00:00Z"}}});
-    argo.patch(runner_fleet_support::world::THE_SET, &expired);
+    argo.patch(world::THE_SET, &expired);
     has_health("Healthy");
 
     // The repair prunes an account, which waits for the set's health. The agent does not run again.

@@ -59,6 +59,6 @@ fn a_set_that_github_has_not_registered_is_never_healthy() {
     argo.create(NAME, "--path runners");
     argo.await_node(NAME, SET, "Progressing", "register");
     argo.await_status("it is Degraded", |status| status["health"]["status"] == "Degraded");
-    argo.apply(&[runner_fleet_support::cluster::secret("arc-runners", "github-app")]);
+    argo.apply(&[cluster::secret("arc-runners", "github-app")]);
     argo.await_status("it is Healthy", |status| status["health"]["status"] == "Healthy");
 }

@@ -80,7 +80,7 @@ fn the_applications_own_settings_reach_the_fleet() {
 fn each_overlay_of_the_company_is_synced_and_healthy() {
     for (overlay, sets) in [("staging", 39), ("production-us", 39), ("production-eu", 38)] {
         let argo = Argo::start("0.14.2", Route::Sidecar, "annotation");
-        for folder in ["examples/company", "function-config"].iter() {
+        for folder in ["examples/company", "function-config"] {
             argo.repository.copy("", folder);
         }
         // The example's version and server are not among the test's programs.
